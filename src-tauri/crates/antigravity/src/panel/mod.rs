@@ -1,0 +1,5 @@
+//! The agent panel, read and driven over CDP.
+
+mod reading;
+
+pub use reading::{Generation, PanelState};

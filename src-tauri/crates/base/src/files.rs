@@ -1,0 +1,91 @@
+//! Reading files that people edit, and replacing files whole.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+/// Settings and manifests are a few kilobytes; anything past this is not one.
+pub const MAX_TEXT_BYTES: u64 = 8 << 20;
+
+/// The bytes of a small file, or `None` if there is no such file.
+pub fn read_bytes(path: &Path) -> io::Result<Option<Vec<u8>>> {
+    match fs::metadata(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+        // Opening a pipe would wait for ever.
+        Ok(found) if !found.is_file() => return Err(io::Error::other("it is not a file")),
+        other => other?,
+    };
+    let mut bytes = Vec::new();
+    File::open(path)?.take(MAX_TEXT_BYTES + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > MAX_TEXT_BYTES {
+        return Err(io::Error::other(format!("it is larger than {} MiB", MAX_TEXT_BYTES >> 20)));
+    }
+    Ok(Some(bytes))
+}
+
+/// The text of a small file, without its byte-order mark, or `None` if there is no such file.
+pub fn read_text(path: &Path) -> io::Result<Option<String>> {
+    Ok(read_bytes(path)?.map(|bytes| decode(&bytes)))
+}
+
+pub fn decode(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
+}
+
+/// Replaces a file in one step, keeping its permissions and any link that leads to it.
+/// A new file is private to the user.
+pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let path = dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let folder = path.parent().unwrap_or(Path::new("."));
+    fs::create_dir_all(folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(bytes)?;
+    if let Ok(old) = fs::metadata(&path) {
+        file.as_file().set_permissions(old.permissions())?;
+    }
+    file.as_file().sync_all()?;
+    file.persist(&path)?;
+    Ok(())
+}
+
+/// Creates a folder, and its missing parents, that only the user can enter.
+pub fn create_private_folder(path: &Path) -> io::Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)
+}
+
+/// Opens a file for reading and writing. If it is missing, it is created private to the user.
+pub fn open_private(path: &Path) -> io::Result<File> {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.read(true).write(true).create(true).truncate(false).open(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_past_the_limit_is_refused_and_a_missing_one_is_none() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("huge");
+        assert_eq!(read_text(&path).unwrap(), None);
+        File::create(&path).unwrap().set_len(1 << 40).unwrap();
+        assert_eq!(read_text(&path).unwrap_err().to_string(), "it is larger than 8 MiB");
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn replacing_through_a_link_keeps_the_link() {
+        let folder = tempfile::tempdir().unwrap();
+        let (real, link) = (folder.path().join("real"), folder.path().join("link"));
+        fs::write(&real, "old").unwrap();
+        std::os::unix::fs::symlink(&real, &link).unwrap();
+        replace(&link, b"new").unwrap();
+        assert!(link.is_symlink());
+        assert_eq!(fs::read_to_string(&real).unwrap(), "new");
+    }
+}

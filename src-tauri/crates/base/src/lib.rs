@@ -1,0 +1,20 @@
+//! What every job needs: folders, settings, the store, the journal, locks and child processes.
+//!
+//! Nothing here knows Antigravity.
+
+pub mod files;
+mod folders;
+pub mod journal;
+mod lock;
+pub mod logs;
+mod os;
+mod problem;
+pub mod settings;
+mod store;
+
+pub use folders::Folders;
+pub use lock::Lock;
+pub use os::Os;
+pub use problem::{Code, Problem, Result};
+pub use settings::Settings;
+pub use store::Store;

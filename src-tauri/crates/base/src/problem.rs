@@ -1,0 +1,82 @@
+//! The error that users see: a code to branch on, the cause, and the next step.
+
+use std::fmt;
+use std::io;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+pub type Result<T> = std::result::Result<T, Problem>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct Problem {
+    pub code: Code,
+    pub message: String,
+    pub fix: String,
+}
+
+/// Scripts and the UI branch on these names, so a released one never changes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Code {
+    Usage,
+    Io,
+    Settings,
+    Store,
+    StoreTooNew,
+    Desktop,
+
+    AntigravityNotFound,
+    AntigravityNotRunning,
+    AmbiguousInstall,
+    AgentBusy,
+    ConfirmationNeeded,
+    QuitRefused,
+    StartFailed,
+    NoFreePort,
+    ArgvUnreadable,
+    DebugPortClosed,
+    NotAntigravity,
+    ConnectionLost,
+    NoWindow,
+    AmbiguousWindow,
+    RemoteWindow,
+    UnknownPanel,
+    PromptNotDelivered,
+
+    FolderNotFound,
+    NoCheck,
+    CheckNotFound,
+    FolderInUse,
+    WindowInUse,
+    RunNotFound,
+    RunEnded,
+    NothingPending,
+    AgentError,
+    QuotaExhausted,
+}
+
+impl Problem {
+    pub fn new(code: Code, message: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { code, message: message.into(), fix: fix.into() }
+    }
+
+    /// `action` completes "Could not … `path`", as in `"read"`.
+    pub fn io(action: &str, path: &Path, error: &io::Error) -> Self {
+        let fix = match error.kind() {
+            io::ErrorKind::NotFound => "Check that the path exists.",
+            io::ErrorKind::StorageFull => "Free some disk space and try again.",
+            _ => "Check the path and its permissions, then try again.",
+        };
+        Self::new(Code::Io, format!("Could not {action} {}: {error}.", path.display()), fix)
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.message, self.fix)
+    }
+}
+
+impl std::error::Error for Problem {}

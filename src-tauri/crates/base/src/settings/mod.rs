@@ -1,0 +1,122 @@
+//! What the user can set. `template.toml` documents each value, and `file` reads and edits them.
+
+mod file;
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+pub use file::{create_if_missing, load, set};
+
+pub const MAX_ITERATIONS: u32 = 100;
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    pub antigravity: AntigravitySettings,
+    #[serde(rename = "loop")]
+    pub ralph: LoopSettings,
+    pub accept: AcceptSettings,
+    pub shortcuts: Shortcuts,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct AntigravitySettings {
+    /// The executable or `.app`. Loading expands `~` and reads an empty path as none.
+    pub path: Option<PathBuf>,
+    /// The first of the four debugging ports that are tried.
+    pub port: u16,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct LoopSettings {
+    pub max_iterations: u32,
+    pub check_timeout_seconds: u32,
+    pub stall_seconds: u32,
+    pub background_seconds: u32,
+    pub approval_seconds: u32,
+    pub question_seconds: u32,
+    pub settle_ms: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct AcceptSettings {
+    /// Whether the tray accepts in all windows. A run always does in its own.
+    pub enabled: bool,
+    pub level: Level,
+    pub allow: Rules,
+    pub ask: Rules,
+    pub deny: Rules,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "String")]
+pub enum Level {
+    /// Allows ordinary development work.
+    #[default]
+    Standard,
+    /// Allows only what is on a list.
+    Strict,
+}
+
+/// Patterns with `*`, for each kind of request.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Rules {
+    pub commands: Vec<String>,
+    pub files: Vec<String>,
+    pub urls: Vec<String>,
+    pub mcp: Vec<String>,
+}
+
+/// Global shortcuts; `None` is turned off.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(default, deny_unknown_fields)]
+pub struct Shortcuts {
+    pub menu: Option<String>,
+    pub accept: Option<String>,
+    pub copy_prompt: Option<String>,
+}
+
+impl Default for AntigravitySettings {
+    fn default() -> Self {
+        Self { path: None, port: 9000 }
+    }
+}
+
+impl Default for LoopSettings {
+    fn default() -> Self {
+        Self {
+            max_iterations: 10,
+            check_timeout_seconds: 900,
+            stall_seconds: 900,
+            background_seconds: 120,
+            approval_seconds: 300,
+            question_seconds: 120,
+            settle_ms: 1500,
+        }
+    }
+}
+
+impl Default for Shortcuts {
+    fn default() -> Self {
+        let with = |key| Some(format!("CmdOrCtrl+Alt+Shift+{key}"));
+        Self { menu: with('L'), accept: with('A'), copy_prompt: with('C') }
+    }
+}
+
+impl TryFrom<String> for Level {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        match name.trim().to_lowercase().as_str() {
+            "standard" => Ok(Self::Standard),
+            "strict" => Ok(Self::Strict),
+            _ => Err(format!("expected \"standard\" or \"strict\", found {name:?}")),
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! The one API under the tray app and the command line.

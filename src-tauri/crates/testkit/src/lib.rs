@@ -1,0 +1,1 @@
+//! Stand-ins for Antigravity, for tests, benchmarks and the demo.
