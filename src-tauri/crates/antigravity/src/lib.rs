@@ -2,8 +2,10 @@
 //!
 //! Nothing here decides anything about a run.
 
+mod endpoint;
 mod request;
 
 pub mod panel;
 
+pub use endpoint::Endpoint;
 pub use request::Request;
