@@ -5,3 +5,5 @@ pub mod approval;
 pub mod check;
 
 pub mod run;
+
+pub mod policy;
