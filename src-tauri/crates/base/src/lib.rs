@@ -9,6 +9,8 @@ mod lock;
 pub mod logs;
 mod os;
 mod problem;
+pub mod process;
+pub mod redact;
 pub mod settings;
 mod store;
 

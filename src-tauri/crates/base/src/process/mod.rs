@@ -1,0 +1,35 @@
+//! Child processes: those that must outlive us, and those that must not.
+
+mod detached;
+mod login;
+mod tree;
+
+use tokio::process::Command;
+
+pub use detached::spawn_detached;
+pub use login::login_path;
+pub use tree::Tree;
+
+/// What `sh` calls itself in its own complaints, which tells them from those of any shell that
+/// the command starts in turn.
+pub const SHELL_NAME: &str = "perigee-sh";
+
+#[cfg(windows)]
+const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+
+/// A command line, as the system's shell reads it.
+#[cfg(unix)]
+pub fn shell(line: &str) -> Command {
+    let mut command = Command::new("/bin/sh");
+    command.args(["-c", line, SHELL_NAME]);
+    command
+}
+
+/// A command line, as the system's shell reads it.
+#[cfg(windows)]
+pub fn shell(line: &str) -> Command {
+    let mut command = Command::new(std::env::var_os("ComSpec").unwrap_or("cmd.exe".into()));
+    // cmd knows no backslash escapes. With /s it drops the outer quotes and keeps the rest as is.
+    command.raw_arg(format!("/d /s /c \"{line}\""));
+    command
+}

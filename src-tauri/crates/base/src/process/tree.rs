@@ -1,0 +1,102 @@
+//! A child process that is ended together with everything that it started.
+
+use std::collections::HashSet;
+use std::ffi::OsStr;
+use std::io;
+use std::process::{ExitStatus, Stdio};
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use process_wrap::tokio::{ChildWrapper, CommandWrap, KillOnDrop};
+use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
+use tokio::process::{ChildStderr, ChildStdout, Command};
+
+/// Each sweep catches what was forked during the one before.
+const MAX_SWEEPS: usize = 20;
+
+/// Dropping it kills the process and all its descendants.
+#[derive(Debug)]
+pub struct Tree {
+    child: Box<dyn ChildWrapper>,
+    session: Option<Pid>,
+    /// An entry of the environment. A daemon sheds its parent and its session, but keeps this.
+    mark: String,
+}
+
+impl Tree {
+    /// Starts `command` with no input, no terminal and no console window.
+    pub fn spawn(mut command: Command) -> io::Result<Self> {
+        static STARTED: AtomicU64 = AtomicU64::new(0);
+        // The name is what is unique, so that a tree within a tree carries both marks.
+        let name = format!(
+            "PERIGEE_TREE_{}_{}_{}",
+            std::process::id(),
+            jiff::Timestamp::now().as_second().unsigned_abs(),
+            STARTED.fetch_add(1, Ordering::Relaxed),
+        );
+        command.env(&name, "1").stdin(Stdio::null());
+
+        let mut command = CommandWrap::from(command);
+        #[cfg(unix)]
+        command.wrap(process_wrap::tokio::ProcessSession);
+        #[cfg(windows)]
+        command
+            .wrap(process_wrap::tokio::CreationFlags(super::CREATE_NO_WINDOW))
+            .wrap(process_wrap::tokio::JobObject);
+        let child = command.wrap(KillOnDrop).spawn()?;
+        Ok(Self { session: child.id().map(Pid::from_u32), child, mark: format!("{name}=1") })
+    }
+
+    /// Takes the pipe, if the command was given one.
+    pub fn stdout(&mut self) -> Option<ChildStdout> {
+        self.child.stdout().take()
+    }
+
+    /// Takes the pipe, if the command was given one.
+    pub fn stderr(&mut self) -> Option<ChildStderr> {
+        self.child.stderr().take()
+    }
+
+    /// Waits for the first process alone, not for what it left running. Safe to cancel.
+    pub async fn wait(&mut self) -> io::Result<ExitStatus> {
+        self.child.inner_mut().wait().await
+    }
+
+    /// Kills members wherever they went, which a signal to the process group does not.
+    fn sweep(&self) {
+        let Ok(mut system) = System::new() else { return };
+        let details =
+            ProcessRefreshKind::nothing().without_tasks().with_environ(UpdateKind::Always);
+        let mut killed = HashSet::new();
+        for _ in 0..MAX_SWEEPS {
+            system.refresh_processes_specifics(ProcessesToUpdate::All, true, details);
+            let before = killed.len();
+            for process in system.processes().values() {
+                let parent_of = |child: &&Process| system.process(child.parent()?);
+                let mut lineage =
+                    std::iter::successors(Some(process), parent_of).take(system.processes().len());
+                if lineage.any(|one| self.owns(one)) && killed.insert(process.pid()) {
+                    process.kill();
+                }
+            }
+            if killed.len() == before {
+                break;
+            }
+        }
+    }
+
+    fn owns(&self, process: &Process) -> bool {
+        process.session_id().is_some_and(|session| Some(session) == self.session)
+            || process.environ().iter().any(|entry| entry == OsStr::new(&self.mark))
+    }
+}
+
+impl Drop for Tree {
+    fn drop(&mut self) {
+        // Nothing escapes a Windows job. Elsewhere, look while parents still link the tree.
+        if cfg!(unix) {
+            self.sweep();
+        }
+        // This fails when nothing is left to kill.
+        let _ = self.child.start_kill();
+    }
+}
