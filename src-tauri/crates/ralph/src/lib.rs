@@ -4,6 +4,10 @@ pub mod approval;
 
 pub mod check;
 
+mod folder;
+
+pub mod git;
+
 pub mod run;
 
 pub mod policy;

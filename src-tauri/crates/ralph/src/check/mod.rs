@@ -1,5 +1,15 @@
 //! Runs the command that says whether the work is done.
 
+mod capture;
+mod done;
+mod excerpt;
+mod missing;
 mod result;
+mod runner;
+mod signs;
+#[cfg(test)]
+mod tests;
 
+pub use done::says_done;
 pub use result::{CheckResult, CheckStatus};
+pub use runner::run;

@@ -1,0 +1,125 @@
+//! Starts a check, reads what it prints, and ends it.
+
+use std::io;
+use std::path::Path;
+use std::process::Stdio;
+use std::time::Duration;
+
+use perigee_base::process::{self, Tree};
+use perigee_base::{Code, Problem, Result};
+use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::time::{self, Instant, MissedTickBehavior};
+
+use super::capture::Capture;
+use super::{CheckResult, CheckStatus, excerpt, missing};
+
+const SNAPSHOT_EVERY: Duration = Duration::from_millis(500);
+/// How long to read on if something out of our reach still holds a pipe open.
+const LAST_WORDS: Duration = Duration::from_secs(1);
+const READ_BYTES: usize = 64 << 10;
+
+const UNATTENDED: [(&str, &str); 3] = [
+    // Test runners take this to mean: run once, do not watch, ask nothing.
+    ("CI", "true"),
+    ("GIT_TERMINAL_PROMPT", "0"),
+    // Otherwise what Python printed before it hung dies with it.
+    ("PYTHONUNBUFFERED", "1"),
+];
+
+/// Runs `command` in the system's shell in `dir`, with the user's login `PATH`.
+///
+/// `on_output` gets a snapshot twice a second while there is new output. Everything that the
+/// command started is ended when it exits, at the timeout, and when this future is dropped.
+pub async fn run(
+    command: &str,
+    dir: &Path,
+    timeout: Duration,
+    mut on_output: impl FnMut(CheckResult) + Send,
+) -> Result<CheckResult> {
+    crate::folder::require(dir)?;
+    if command.trim().is_empty() {
+        // A shell would call that a success.
+        let fix = "Give a command that exits with 0 when the work is done, such as `npm test`.";
+        return Err(Problem::new(Code::NoCheck, "The check command is empty.", fix));
+    }
+    let failed = |error: io::Error| Problem::io("run the check in", dir, &error);
+    let path = process::login_path().await;
+    let mut shell = process::shell(command);
+    shell.current_dir(dunce::simplified(dir)).env("PATH", &path).envs(UNATTENDED);
+    shell.stdout(Stdio::piped()).stderr(Stdio::piped());
+
+    let started = Instant::now();
+    let mut tree = Tree::spawn(shell).map_err(failed)?;
+    let (mut stdout, mut stderr) = (Pipe::new(tree.stdout()), Pipe::new(tree.stderr()));
+    let snapshot = |stdout: &Capture, stderr: &Capture| CheckResult {
+        command: command.to_owned(),
+        status: CheckStatus::Running,
+        exit_code: None,
+        duration_ms: started.elapsed().as_millis() as u64,
+        output: excerpt::of(stdout, stderr),
+        output_bytes: stdout.total() + stderr.total(),
+    };
+
+    let mut deadline = std::pin::pin!(time::sleep(timeout));
+    let mut ticks = time::interval_at(started + SNAPSHOT_EVERY, SNAPSHOT_EVERY);
+    ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    let mut unreported = false;
+    let exit = loop {
+        tokio::select! {
+            exit = tree.wait() => break Some(exit.map_err(failed)?),
+            () = &mut deadline => break None,
+            () = stdout.read(), if stdout.is_open() => unreported = true,
+            () = stderr.read(), if stderr.is_open() => unreported = true,
+            _ = ticks.tick(), if unreported => {
+                on_output(snapshot(&stdout.capture, &stderr.capture));
+                unreported = false;
+                ticks.reset();
+            }
+        }
+        // A pipe that is always ready must not keep the caller from cancelling.
+        tokio::task::yield_now().await;
+    };
+    drop(tree);
+    let _ = time::timeout(LAST_WORDS, async { tokio::join!(stdout.drain(), stderr.drain()) }).await;
+
+    let mut result = snapshot(&stdout.capture, &stderr.capture);
+    result.exit_code = exit.and_then(|exit| exit.code());
+    result.status = match exit {
+        None => CheckStatus::TimedOut,
+        Some(exit) if exit.success() => CheckStatus::Passed,
+        Some(_) if missing::is_command_missing(&result, dir, &path) => CheckStatus::NotFound,
+        Some(_) => CheckStatus::Failed,
+    };
+    Ok(result)
+}
+
+struct Pipe<R> {
+    reader: Option<R>,
+    buffer: Vec<u8>,
+    capture: Capture,
+}
+
+impl<R: AsyncRead + Unpin> Pipe<R> {
+    fn new(reader: Option<R>) -> Self {
+        Self { reader, buffer: vec![0; READ_BYTES], capture: Capture::default() }
+    }
+
+    fn is_open(&self) -> bool {
+        self.reader.is_some()
+    }
+
+    /// Safe to cancel.
+    async fn read(&mut self) {
+        let Some(reader) = &mut self.reader else { return };
+        match reader.read(&mut self.buffer).await {
+            Ok(0) | Err(_) => self.reader = None,
+            Ok(count) => self.capture.push(&self.buffer[..count]),
+        }
+    }
+
+    async fn drain(&mut self) {
+        while self.is_open() {
+            self.read().await;
+        }
+    }
+}
