@@ -5,6 +5,7 @@
 mod endpoint;
 mod request;
 
+pub mod app;
 pub mod panel;
 
 pub use endpoint::Endpoint;

@@ -1,0 +1,231 @@
+//! "Keep CDP on": the debugging port as a lasting switch in the editor's `argv.json`.
+
+use std::path::Path;
+
+use jsonc_parser::ParseOptions;
+use jsonc_parser::cst::{CstObject, CstObjectProp, CstRootNode};
+use perigee_base::{Code, Problem, Result, Store, files, journal};
+
+use super::App;
+use super::arguments::PORT;
+
+/// Any free port, which the editor announces in `DevToolsActivePort`. Only a string counts.
+const ANY_PORT: &str = "0";
+
+const ADDED: &str = "keep_cdp";
+const REMOVED: &str = "keep_cdp_removed";
+
+/// The editor's own dialect. It ignores a file with any other liberty in it.
+const DIALECT: ParseOptions = ParseOptions {
+    allow_comments: true,
+    allow_trailing_commas: true,
+    allow_loose_object_property_names: false,
+    allow_missing_commas: false,
+    allow_single_quoted_strings: false,
+    allow_hexadecimal_numbers: false,
+    allow_unary_plus_numbers: false,
+    allow_bare_decimal_point_numbers: false,
+    allow_non_finite_numbers: false,
+    allow_extended_string_escapes: false,
+};
+
+/// Takes effect when the app next starts.
+pub fn set_keep_cdp(store: &Store, app: &App, on: bool) -> Result<()> {
+    let file = app.install.product.argv_file(&app.places.home).ok_or_else(|| {
+        Problem::new(
+            Code::Usage,
+            format!("{} always opens a debugging port.", app.install.product.name()),
+            "\"Keep CDP on\" is only for the IDE, so there is nothing to change.",
+        )
+    })?;
+    if on { turn_on(store, &file) } else { turn_off(store, &file) }
+}
+
+/// A file that cannot be read opens no port: the editor falls back on its defaults.
+pub(super) fn is_on(file: &Path) -> bool {
+    Argv::read(file).is_ok_and(|argv| argv.opens_port())
+}
+
+fn turn_on(store: &Store, file: &Path) -> Result<()> {
+    let argv = Argv::read(file)?;
+    if argv.opens_port() { Ok(()) } else { journal::apply(store, ADDED, file, &argv.with_port()) }
+}
+
+fn turn_off(store: &Store, file: &Path) -> Result<()> {
+    journal::undo(store, ADDED, file, |now, _| Ok(Argv::parse(file, now)?.without_port()))?;
+    // The user, or another tool, may have set it.
+    let argv = Argv::read(file)?;
+    if argv.opens_port() {
+        journal::apply(store, REMOVED, file, &argv.without_port())
+    } else {
+        Ok(())
+    }
+}
+
+struct Argv {
+    byte_order_mark: &'static str,
+    root: CstRootNode,
+    object: CstObject,
+}
+
+impl Argv {
+    fn read(file: &Path) -> Result<Self> {
+        let bytes = files::read_bytes(file).map_err(|e| unreadable(file, &e.to_string()))?;
+        Self::parse(file, &bytes.unwrap_or_default())
+    }
+
+    /// Decodes strictly, because every other byte has to be written back as it was.
+    fn parse(file: &Path, bytes: &[u8]) -> Result<Self> {
+        let text = str::from_utf8(bytes).map_err(|_| unreadable(file, "it is not UTF-8"))?;
+        let byte_order_mark = if text.starts_with('\u{feff}') { "\u{feff}" } else { "" };
+        let root = CstRootNode::parse(&text[byte_order_mark.len()..], &DIALECT)
+            .map_err(|error| unreadable(file, &error.to_string()))?;
+        let object =
+            root.object_value_or_create().ok_or_else(|| unreadable(file, "it is no object"))?;
+        Ok(Self { byte_order_mark, root, object })
+    }
+
+    /// As everywhere in JSON, the last of them counts.
+    fn port_entries(&self) -> Vec<CstObjectProp> {
+        let is_port = |entry: &CstObjectProp| entry.decoded_name().as_deref() == Some(PORT);
+        self.object.properties().into_iter().filter(is_port).collect()
+    }
+
+    fn opens_port(&self) -> bool {
+        let text = |entry: CstObjectProp| entry.value()?.as_string_lit()?.decoded_value().ok();
+        self.port_entries().pop().and_then(text).is_some_and(|port| port.parse::<u16>().is_ok())
+    }
+
+    fn with_port(self) -> Vec<u8> {
+        match self.port_entries().pop() {
+            Some(entry) => entry.set_value(ANY_PORT.into()),
+            None => drop(self.object.append(PORT, ANY_PORT.into())),
+        }
+        self.bytes()
+    }
+
+    fn without_port(self) -> Vec<u8> {
+        self.port_entries().into_iter().for_each(CstObjectProp::remove);
+        self.bytes()
+    }
+
+    fn bytes(&self) -> Vec<u8> {
+        format!("{}{}", self.byte_order_mark, self.root).into_bytes()
+    }
+}
+
+fn unreadable(file: &Path, cause: &str) -> Problem {
+    Problem::new(
+        Code::ArgvUnreadable,
+        format!("{} cannot be used, and was left as it is: {cause}.", file.display()),
+        "Correct it in Antigravity with \"Preferences: Configure Runtime Arguments\".",
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+    use std::path::PathBuf;
+
+    use perigee_base::Folders;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn with_file(before: Option<&[u8]>) -> (tempfile::TempDir, Store, PathBuf) {
+        let own = tempfile::tempdir().unwrap();
+        let store = Store::open(&Folders::within(own.path(), own.path())).unwrap();
+        let file = own.path().join("argv.json");
+        before.inspect(|before| fs::write(&file, before).unwrap());
+        (own, store, file)
+    }
+
+    fn check(before: Option<&str>, expected: &str) {
+        let (_own, store, file) = with_file(before.map(str::as_bytes));
+        assert!(!is_on(&file));
+        for _ in 0..2 {
+            turn_on(&store, &file).unwrap();
+            assert_eq!(fs::read_to_string(&file).unwrap(), expected);
+        }
+        assert!(is_on(&file));
+        turn_off(&store, &file).unwrap();
+        assert_eq!(fs::read_to_string(&file).ok().as_deref(), before);
+    }
+
+    #[test]
+    fn on_adds_one_line_and_off_restores_the_file() {
+        check(None, "{\n  \"remote-debugging-port\": \"0\"\n}\n");
+        check(
+            Some("\u{feff}// mine\r\n{\r\n\t\"locale\": \"de\" // why\r\n}"),
+            "\u{feff}// mine\r\n{\r\n\t\"locale\": \"de\", // why\r\n\t\"remote-debugging-port\": \"0\"\r\n}",
+        );
+    }
+
+    #[test]
+    fn a_number_which_the_editor_ignores_is_not_on() {
+        check(Some(r#"{"remote-debugging-port": 9000}"#), r#"{"remote-debugging-port": "0"}"#);
+    }
+
+    #[test]
+    fn off_keeps_what_was_written_since() {
+        let (_own, store, file) = with_file(Some(b"{\n\t\"locale\": \"de\"\n}"));
+        turn_on(&store, &file).unwrap();
+        fs::write(&file, fs::read_to_string(&file).unwrap().replace("\"de\"", "\"fr\"")).unwrap();
+        turn_off(&store, &file).unwrap();
+        assert_eq!(fs::read_to_string(&file).unwrap(), "{\n\t\"locale\": \"fr\"\n}");
+    }
+
+    #[test]
+    fn a_port_that_the_user_set_is_kept_by_on_and_removed_by_off() {
+        let own = "{\n\t\"remote-debugging-port\": \"9004\",\n\t\"locale\": \"de\"\n}";
+        let (_own, store, file) = with_file(Some(own.as_bytes()));
+        turn_on(&store, &file).unwrap();
+        assert_eq!(fs::read_to_string(&file).unwrap(), own);
+        turn_off(&store, &file).unwrap();
+        assert_eq!(fs::read_to_string(&file).unwrap(), "{\n\t\"locale\": \"de\"\n}");
+    }
+
+    #[test]
+    fn a_broken_file_is_left_alone_and_the_cause_named() {
+        let deep = format!("{{\"a\": {}", "[".repeat(100_000));
+        for (bytes, cause) in [
+            (&b"{\n\"a\": 1\n\"b\": 2}"[..], "line 2"),
+            (b"[]", "no object"),
+            (b"\xff\xfe{\0}\0", "not UTF-8"),
+            (deep.as_bytes(), "nesting"),
+        ] {
+            let (_own, store, file) = with_file(Some(bytes));
+            for turn in [turn_on, turn_off] {
+                let problem = turn(&store, &file).unwrap_err();
+                assert_eq!(problem.code, Code::ArgvUnreadable);
+                assert!(problem.message.contains(cause), "{problem}");
+            }
+            assert_eq!(fs::read(&file).unwrap(), bytes);
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn on_keeps_every_comment_and_off_touches_only_our_line(
+            gaps in prop::array::uniform5("(// note\r?\n|/\\* note \\*/|\r?\n|\t| ){0,3}"),
+            entry in "(\"a\": 1,?)?",
+        ) {
+            let [a, b, c, d, e] = gaps;
+            let before = format!("{a}{{{b}{entry}{c}{d}}}{e}");
+            let parse = |bytes: &[u8]| Argv::parse(Path::new("argv.json"), bytes).unwrap();
+            let on = parse(before.as_bytes()).with_port();
+            prop_assert!(parse(&on).opens_port());
+            let off = parse(&on).without_port();
+            prop_assert!(!parse(&off).opens_port());
+            let [on, off] = [on, off].map(|bytes| String::from_utf8(bytes).unwrap());
+            let notes = |text: &str| text.matches("note").count();
+            let beside_ours = on.lines().find(|line| line.contains(PORT)).map_or(0, notes);
+            prop_assert_eq!(notes(&on), notes(&before));
+            prop_assert!(notes(&off) >= notes(&before) - beside_ours);
+            prop_assert_eq!(off.contains("\"a\": 1"), !entry.is_empty());
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! Antigravity as a program: where it is installed, whether it runs, and its debugging port.
+
+mod arguments;
+pub mod argv;
+mod install;
+mod ports;
+mod process;
+mod product;
+mod relaunch;
+
+use std::path::Path;
+
+use perigee_base::settings::AntigravitySettings;
+use perigee_base::{Code, Folders, Os, Problem, Result};
+
+pub use install::Install;
+pub use ports::discover;
+pub use product::Product;
+pub use relaunch::{Goal, Plan};
+
+use crate::Endpoint;
+use process::{Instance, Processes};
+use product::Places;
+
+/// An install, and its main process at the moment when it was found.
+#[derive(Clone, Debug)]
+pub struct App {
+    pub install: Install,
+    instance: Option<Instance>,
+    places: Places,
+}
+
+/// The install that `named` or else the settings point to, or else every one that is found.
+pub fn find(
+    folders: &Folders,
+    settings: &AntigravitySettings,
+    named: Option<&Path>,
+) -> Result<Vec<App>> {
+    let places = Places::of(folders);
+    let processes = Processes::list()?;
+    let installs = match (named, &settings.path) {
+        (Some(path), _) => install::named(Os::CURRENT, path).map_err(|cause| {
+            let message = format!("{} {cause}.", path.display());
+            Problem::new(Code::AntigravityNotFound, message, "`perigee ide apps` lists installs.")
+        })?,
+        (None, Some(path)) => install::named(Os::CURRENT, path).map_err(|cause| {
+            Problem::new(
+                Code::AntigravityNotFound,
+                format!("The setting antigravity.path names {}, which {cause}.", path.display()),
+                format!("Correct or remove it in {}.", folders.settings().display()),
+            )
+        })?,
+        (None, None) => {
+            let on_path = product::LAUNCHERS.iter().filter_map(|name| which::which(name).ok());
+            let leads = places.install_folders().into_iter().chain(on_path);
+            install::among(Os::CURRENT, leads.chain(processes.executables()))
+        }
+    };
+    let app = |install: Install| App {
+        instance: processes.main_of(&install),
+        install,
+        places: places.clone(),
+    };
+    Ok(installs.into_iter().map(app).collect())
+}
+
+/// The only app, or the only one that is running.
+pub fn choose(folders: &Folders, mut apps: Vec<App>) -> Result<App> {
+    if apps.iter().any(App::is_running) {
+        apps.retain(App::is_running);
+    }
+    if apps.len() > 1 {
+        let all: Vec<_> = apps.iter().map(|app| app.install.to_string()).collect();
+        return Err(Problem::new(
+            Code::AmbiguousInstall,
+            format!("There is more than one Antigravity: {}.", all.join("; ")),
+            "Name one with --app, or as antigravity.path in the settings.",
+        ));
+    }
+    apps.pop().ok_or_else(|| not_installed(folders))
+}
+
+impl App {
+    pub fn is_running(&self) -> bool {
+        self.instance.is_some()
+    }
+
+    /// Whether this process was started inside the app, as from its terminal, and so may be
+    /// ended when the app quits.
+    pub fn hosts_this_process(&self) -> bool {
+        self.instance.as_ref().is_some_and(|instance| instance.hosts_us)
+    }
+
+    /// The debugging port that this very app has open.
+    pub async fn endpoint(&self) -> Option<Endpoint> {
+        ports::of(self).await
+    }
+
+    /// Whether "Keep CDP on" is set; `None` for the product that has no such setting.
+    pub fn keeps_cdp(&self) -> Option<bool> {
+        self.install.product.argv_file(&self.places.home).map(|file| argv::is_on(&file))
+    }
+}
+
+fn not_installed(folders: &Folders) -> Problem {
+    Problem::new(
+        Code::AntigravityNotFound,
+        "Antigravity was not found in the usual places.",
+        format!("Install it, or set antigravity.path in {}.", folders.settings().display()),
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    pub fn app(product: Product, home: &Path, running: bool) -> App {
+        let path = home.join(format!("{product:?}"));
+        App {
+            install: Install { product, executable: path.clone(), path },
+            instance: running.then(Instance::default),
+            places: Places::usual(Os::Linux, home, home),
+        }
+    }
+
+    #[test]
+    fn the_only_app_or_the_only_running_one_is_chosen() {
+        let home = Path::new("home");
+        let chosen = |running: &[bool]| {
+            let apps = Product::ALL.iter().zip(running).map(|(&p, &runs)| app(p, home, runs));
+            let chosen = choose(&Folders::within(home, home), apps.collect());
+            chosen.map(|app| app.install.product).map_err(|problem| problem.code)
+        };
+        assert_eq!(chosen(&[]), Err(Code::AntigravityNotFound));
+        assert_eq!(chosen(&[false]), Ok(Product::ALL[0]));
+        assert_eq!(chosen(&[false, true, false]), Ok(Product::ALL[1]));
+        assert_eq!(chosen(&[false, false]), Err(Code::AmbiguousInstall));
+        assert_eq!(chosen(&[true, true]), Err(Code::AmbiguousInstall));
+    }
+}

@@ -1,0 +1,341 @@
+//! Quits Antigravity politely and starts it again, with or without a debugging port.
+
+use std::ffi::OsStr;
+use std::process::Command;
+use std::time::Duration;
+
+use perigee_base::process::spawn_detached;
+use perigee_base::{Code, Os, Problem, Result};
+use tokio::time::{Instant, sleep, timeout_at};
+
+use super::ports::{self, BROWSER_AGENT};
+use super::process::{self, Processes};
+use super::{App, Install, Product};
+use crate::Endpoint;
+
+const QUIT_TIME: Duration = Duration::from_secs(10);
+/// The single-instance lock outlasts the process by a moment.
+const LOCK_TIME: Duration = Duration::from_secs(1);
+const START_TIME: Duration = Duration::from_secs(30);
+/// A start that fails, or hands over to another instance, is over by then.
+const STEADY_TIME: Duration = Duration::from_secs(2);
+const POLL: Duration = Duration::from_millis(200);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Goal {
+    /// A port that is open already will do; else this one or one of the next three.
+    AnyPort(u16),
+    /// This port, or one of the next three if it is taken.
+    Port(u16),
+    NoPort,
+}
+
+/// A relaunch that has been checked and has changed nothing yet.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    pub app: App,
+    /// The port that is open now.
+    pub open: Option<u16>,
+    /// False if the app already runs as wished.
+    pub needed: bool,
+    /// The port to start it with.
+    port: Option<u16>,
+}
+
+impl Plan {
+    /// The variable that marks a process to which a relaunch was handed.
+    pub const DETACHED: &str = "PERIGEE_RELAUNCH_DETACHED";
+
+    pub async fn new(app: App, goal: Goal) -> Result<Self> {
+        let open = app.endpoint().await.map(|endpoint| endpoint.port);
+        Self::decide(app, open, goal, ports::first_free)
+    }
+
+    fn decide(
+        app: App,
+        open: Option<u16>,
+        goal: Goal,
+        first_free: impl Fn(u16, Option<u16>) -> Result<u16>,
+    ) -> Result<Self> {
+        let kept = app.keeps_cdp() == Some(true);
+        let port = match goal {
+            Goal::NoPort if app.install.product == Product::App => {
+                return Err(Problem::new(
+                    Code::Usage,
+                    "Antigravity 2.x opens a debugging port by itself whenever it starts.",
+                    "Quit it to close the port.",
+                ));
+            }
+            Goal::NoPort if kept => {
+                return Err(Problem::new(
+                    Code::Usage,
+                    "\"Keep CDP on\" would open the port again as soon as Antigravity starts.",
+                    "Turn it off first, in the tray or with `perigee ide keep-cdp off`.",
+                ));
+            }
+            Goal::NoPort => None,
+            Goal::Port(port @ (..1024 | BROWSER_AGENT)) => {
+                let owner = if port == BROWSER_AGENT {
+                    "Antigravity's browser agent"
+                } else {
+                    "the system"
+                };
+                let message = format!("Port {port} is reserved for {owner}.");
+                return Err(Problem::new(Code::Usage, message, "Choose another, such as 9000."));
+            }
+            Goal::AnyPort(_) if open.is_some() => open,
+            // argv.json comes before the command line, so a relaunch would not move the port.
+            Goal::Port(_) if open.is_some() && kept => open,
+            Goal::AnyPort(first) | Goal::Port(first) => Some(first_free(first, open)?),
+        };
+        // A port that is asked for but not seen, such as the browser agent's, may yet be open.
+        let asked_for = app.instance.as_ref().and_then(|instance| instance.arguments.port());
+        let needed = !app.is_running() || port != open || (port.is_none() && asked_for.is_some());
+        Ok(Self { app, open, needed, port })
+    }
+
+    /// What will happen, or why nothing has to, as a sentence.
+    pub fn summary(&self) -> String {
+        let name = self.app.install.product.name();
+        let how = match self.port {
+            None => "without a debugging port".to_owned(),
+            Some(_) if self.needed && self.app.keeps_cdp() == Some(true) => {
+                "with the debugging port that \"Keep CDP on\" chooses".to_owned()
+            }
+            Some(port) => format!("with debugging port {port}"),
+        };
+        match (self.needed, self.app.is_running()) {
+            (false, _) => format!("{name} is already running {how}."),
+            (true, false) => format!("{name} will start {how}."),
+            (true, true) => format!("{name} will be asked to quit, then start again {how}."),
+        }
+    }
+
+    /// Returns the port that answers afterwards.
+    pub async fn carry_out(&self, progress: &(impl Fn(&str) + Sync)) -> Result<Option<u16>> {
+        if !self.needed {
+            return Ok(self.open);
+        }
+        let install = &self.app.install;
+        if let Some(instance) = &self.app.instance {
+            progress(&format!("Asking {} to quit", install.product.name()));
+            quit(install, instance.pid).await?;
+            sleep(LOCK_TIME).await;
+        }
+        // A helper that outlived the app may still hold its port.
+        let port = self.port.map(|port| ports::first_free(port, None).unwrap_or(port));
+        let ran_with = self.app.instance.clone().unwrap_or_default().arguments;
+
+        progress(&format!("Starting {}", install.product.name()));
+        let mut command = start_command(Os::CURRENT, install, &ran_with.for_relaunch(port));
+        for (name, _) in std::env::vars_os().filter(|(name, _)| is_inherited_by_mistake(name)) {
+            command.env_remove(name);
+        }
+        command.current_dir(&self.app.places.home);
+        spawn_detached(command).map_err(|error| {
+            let message = format!("Could not start {install}: {error}.");
+            Problem::new(Code::StartFailed, message, "Start it yourself, or reinstall it.")
+        })?;
+
+        if port.is_some() {
+            progress("Waiting for the debugging port");
+        }
+        self.confirm(port).await
+    }
+
+    async fn confirm(&self, port: Option<u16>) -> Result<Option<u16>> {
+        let started = Instant::now();
+        let mut app = self.app.clone();
+        while started.elapsed() < START_TIME {
+            sleep(POLL).await;
+            app.instance = Processes::list()?.main_of(&app.install);
+            let open = match (app.endpoint().await, port) {
+                // A wrapper may hand over to a program that we cannot tell to be the app.
+                (None, Some(port)) if !app.is_running() => Endpoint::at(port).await.ok(),
+                (open, _) => open,
+            };
+            match (open, port) {
+                (Some(open), Some(_)) => return Ok(Some(open.port)),
+                (Some(open), None) => {
+                    return Err(Problem::new(
+                        Code::StartFailed,
+                        format!("{} opened port {} without being asked.", app.install, open.port),
+                        "Look for --remote-debugging-port in its launcher or flags file.",
+                    ));
+                }
+                (None, None) if app.is_running() && started.elapsed() > STEADY_TIME => {
+                    return Ok(None);
+                }
+                (None, _) => {}
+            }
+        }
+        let (install, seconds) = (&app.install, START_TIME.as_secs());
+        Err(match app.is_running() {
+            true => Problem::new(
+                Code::DebugPortClosed,
+                format!("{install} started, but no debugging port answered in {seconds} seconds."),
+                "If it is still loading, wait and run `perigee ide status`. \
+                 Otherwise try \"Keep CDP on\" and relaunch.",
+            ),
+            false => Problem::new(
+                Code::StartFailed,
+                format!("{install} was started, but did not keep running."),
+                "Quit any other copy of it and try again, or start it in a terminal to see why.",
+            ),
+        })
+    }
+}
+
+/// Never kills: that would lose unsaved files and the state of conversations.
+async fn quit(install: &Install, pid: u32) -> Result<()> {
+    let deadline = Instant::now() + QUIT_TIME;
+    let asked = match quit_command(Os::CURRENT, install, pid) {
+        None => process::terminate(pid)?,
+        Some(command) => {
+            let mut command = tokio::process::Command::from(command);
+            #[cfg(windows)]
+            command.creation_flags(0x0800_0000); // CREATE_NO_WINDOW
+            let answer = timeout_at(deadline, command.kill_on_drop(true).output()).await;
+            // No answer in time means that the app is showing a question.
+            answer.map_or(true, |output| output.is_ok_and(|output| output.status.success()))
+        }
+    };
+    while process::is_running(pid)? {
+        if Instant::now() > deadline {
+            let name = install.product.name();
+            let message = match asked {
+                true => format!("{name} did not quit in {} seconds.", QUIT_TIME.as_secs()),
+                false => format!("{name} or the system turned down the request to quit."),
+            };
+            let fix = "It may be asking about unsaved work. Quit it yourself, then relaunch again.";
+            return Err(Problem::new(Code::QuitRefused, message, fix));
+        }
+        sleep(POLL).await;
+    }
+    Ok(())
+}
+
+/// `None` where SIGTERM is the polite way.
+fn quit_command(os: Os, install: &Install, pid: u32) -> Option<Command> {
+    let mut command;
+    match os {
+        Os::Mac if is_bundle(install) => {
+            command = Command::new("/usr/bin/osascript");
+            // The path is an argument, so that nothing in it is read as script.
+            command.args(["-e", "on run argv", "-e", "tell application (item 1 of argv) to quit"]);
+            command.args(["-e", "end run"]).arg(&install.path);
+        }
+        Os::Windows => {
+            command = Command::new("taskkill.exe");
+            command.args(["/PID", &pid.to_string()]);
+        }
+        Os::Mac | Os::Linux => return None,
+    }
+    Some(command)
+}
+
+fn start_command(os: Os, install: &Install, arguments: &[String]) -> Command {
+    let mut command = Command::new(&install.executable);
+    if os == Os::Mac && is_bundle(install) {
+        // Through Launch Services the app has its own permissions, not Perigee's.
+        command = Command::new("/usr/bin/open");
+        command.args(["-n", "-a"]).arg(&install.path).arg("--args");
+    }
+    command.args(arguments);
+    command
+}
+
+fn is_bundle(install: &Install) -> bool {
+    install.path != install.executable
+}
+
+/// An editor's terminal sets these. With `ELECTRON_RUN_AS_NODE` the app would start as Node.
+fn is_inherited_by_mistake(variable: &OsStr) -> bool {
+    let name = variable.to_string_lossy().to_uppercase();
+    name.starts_with("ELECTRON_") || name.starts_with("VSCODE_") || name == Plan::DETACHED
+}
+
+#[cfg(test)]
+mod tests {
+    use std::iter;
+    use std::path::Path;
+
+    use super::*;
+    use crate::app::arguments::Arguments;
+    use crate::app::tests::app;
+
+    /// `state` has any of: `2.x`, `running`, `kept`, `on 9222`. Port 9000 is someone else's.
+    fn check(state: &str, open: Option<u16>, goal: Goal, expected: &str) {
+        let home = tempfile::tempdir().unwrap();
+        let product = if state.contains("2.x") { Product::App } else { Product::Ide };
+        let mut app = app(product, home.path(), state.contains("running"));
+        if state.contains("kept") {
+            let file = product.argv_file(home.path()).unwrap();
+            perigee_base::files::replace(&file, br#"{"remote-debugging-port": "0"}"#).unwrap();
+        }
+        if state.contains("on 9222") {
+            let words = ["--remote-debugging-port=9222".to_owned()];
+            app.instance.as_mut().unwrap().arguments = Arguments::from_words(&words, home.path());
+        }
+        let plan = Plan::decide(app, open, goal, |first, _| Ok(first.max(9001)));
+        let said = plan.map_or_else(|problem| problem.message, |plan| plan.summary());
+        assert!(said.contains(expected), "{state}, {open:?}, {goal:?} gave {said:?}");
+    }
+
+    #[test]
+    fn an_open_port_is_used_unless_another_is_named() {
+        check(
+            "running",
+            Some(41000),
+            Goal::AnyPort(9000),
+            "already running with debugging port 41000",
+        );
+        check("2.x running", Some(41000), Goal::AnyPort(9000), "already running");
+        check("running", Some(9001), Goal::Port(9000), "already running with debugging port 9001");
+        check("running", Some(9001), Goal::Port(9100), "start again with debugging port 9100");
+    }
+
+    #[test]
+    fn an_app_is_quit_only_if_it_runs_otherwise_than_wished() {
+        check("", None, Goal::AnyPort(9000), "IDE will start with debugging port 9001");
+        check("", None, Goal::NoPort, "IDE will start without");
+        check("running", None, Goal::AnyPort(9000), "asked to quit, then start again with");
+        check("running", None, Goal::NoPort, "already running without");
+        check("running", Some(9001), Goal::NoPort, "start again without");
+        check("running on 9222", None, Goal::NoPort, "start again without");
+    }
+
+    #[test]
+    fn nothing_is_promised_that_the_app_would_overrule() {
+        check("2.x running", Some(41000), Goal::NoPort, "by itself");
+        check("running kept", Some(41000), Goal::NoPort, "would open the port again");
+        check("running kept", Some(41000), Goal::Port(9100), "running with debugging port 41000");
+        check("running kept", None, Goal::Port(9100), "that \"Keep CDP on\" chooses");
+    }
+
+    #[test]
+    fn reserved_ports_are_refused() {
+        check("", None, Goal::Port(9222), "browser agent");
+        check("", None, Goal::Port(80), "the system");
+    }
+
+    fn line(command: Command) -> String {
+        let words = iter::once(command.get_program()).chain(command.get_args());
+        words.map(|word| word.to_string_lossy()).collect::<Vec<_>>().join("|")
+    }
+
+    #[test]
+    fn each_system_is_asked_in_its_own_way_and_none_by_force() {
+        let plain = app(Product::Ide, Path::new(""), false).install;
+        let bundle = Install { path: "/A \"b\".app".into(), ..plain.clone() };
+        assert!(quit_command(Os::Linux, &plain, 7).is_none());
+        assert_eq!(line(quit_command(Os::Windows, &plain, 7).unwrap()), "taskkill.exe|/PID|7");
+        let script = line(quit_command(Os::Mac, &bundle, 7).unwrap());
+        assert!(script.ends_with("argv) to quit|-e|end run|/A \"b\".app"), "{script}");
+
+        let start = |os, install| line(start_command(os, install, &["--x".to_owned()]));
+        assert_eq!(start(Os::Linux, &plain), "Ide|--x");
+        assert_eq!(start(Os::Windows, &plain), "Ide|--x");
+        assert_eq!(start(Os::Mac, &bundle), "/usr/bin/open|-n|-a|/A \"b\".app|--args|--x");
+    }
+}
