@@ -1,0 +1,165 @@
+//! A home folder, settings and ports that belong to one test.
+
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::net::{Ipv4Addr, TcpListener};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use tempfile::TempDir;
+use toml_edit::{DocumentMut, Item, Table};
+
+use crate::processes;
+
+/// Dropping it ends every process started through [`Sandbox::command`], detached or not, and
+/// removes its folder.
+pub struct Sandbox {
+    root: PathBuf,
+    port: u16,
+    _claim: TcpListener,
+    _folder: TempDir,
+}
+
+impl Sandbox {
+    pub fn new() -> Self {
+        let folder = tempfile::Builder::new().prefix("perigee-").tempdir().expect("a temp folder");
+        // The temp folder of macOS is behind a link, and Perigee reports resolved paths.
+        let root = dunce::canonicalize(folder.path()).expect("the temp folder's real path");
+        let (port, claim) = reserve_ports();
+        let sandbox = Self { root, port, _claim: claim, _folder: folder };
+        for (_, folder) in sandbox.environment() {
+            create_private_folder(&folder);
+        }
+        let path = toml_edit::value(sandbox.antigravity_path().to_string_lossy().as_ref());
+        let settings = format!("[antigravity]\npath = {path}\nport = {port}\n");
+        fs::write(sandbox.settings_file(), settings).expect("the sandbox's settings");
+        sandbox
+    }
+
+    /// The folder that holds all the others.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn home(&self) -> PathBuf {
+        self.root.join("home")
+    }
+
+    pub fn perigee_home(&self) -> PathBuf {
+        self.root.join("perigee")
+    }
+
+    pub fn settings_file(&self) -> PathBuf {
+        self.perigee_home().join("settings.toml")
+    }
+
+    /// The setting `antigravity.path`. Nothing is there until a test puts it there.
+    pub fn antigravity_path(&self) -> PathBuf {
+        let program = if cfg!(windows) { "Antigravity.exe" } else { "antigravity" };
+        self.root.join("install").join(program)
+    }
+
+    /// The setting `antigravity.port`: the first of four that no other sandbox has.
+    pub fn port(&self) -> u16 {
+        self.port
+    }
+
+    /// Where `product` ("Antigravity" or "Antigravity IDE") keeps its data on this system.
+    pub fn data_folder(&self, product: &str) -> PathBuf {
+        let parent = match std::env::consts::OS {
+            "macos" => "Library/Application Support",
+            "windows" => "AppData/Roaming",
+            _ => ".config",
+        };
+        self.home().join(parent).join(product)
+    }
+
+    /// The variables that keep a program inside the sandbox.
+    pub fn environment(&self) -> Vec<(&'static str, PathBuf)> {
+        let home = self.home();
+        vec![
+            ("PERIGEE_HOME", self.perigee_home()),
+            ("HOME", home.clone()),
+            ("USERPROFILE", home.clone()),
+            ("APPDATA", home.join("AppData/Roaming")),
+            ("LOCALAPPDATA", home.join("AppData/Local")),
+            ("XDG_CACHE_HOME", home.join(".cache")),
+            ("XDG_CONFIG_HOME", home.join(".config")),
+            ("XDG_DATA_HOME", home.join(".local/share")),
+            ("XDG_STATE_HOME", home.join(".local/state")),
+            ("XDG_RUNTIME_DIR", self.root.join("run")),
+        ]
+    }
+
+    /// `program` with the sandbox's environment, in its home folder, with nothing on stdin.
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        // Inside a git hook these would point git at Perigee's own repository.
+        for name in ["GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE"] {
+            command.env_remove(name);
+        }
+        command.envs(self.environment()).current_dir(self.home()).stdin(Stdio::null());
+        command
+    }
+
+    /// Merges TOML such as `"[loop]\nstall_seconds = 2"` into the settings; later values win.
+    pub fn add_settings(&self, text: &str) -> &Self {
+        let parse = |text: &str| text.parse::<DocumentMut>().expect("settings in TOML");
+        let file = self.settings_file();
+        let mut settings = parse(&fs::read_to_string(&file).expect("the sandbox's settings"));
+        merge(&mut settings, &parse(text));
+        // A running tray must never see the file empty: it would look at the default port.
+        let next = file.with_extension("next");
+        fs::write(&next, settings.to_string()).expect("the new settings");
+        fs::rename(next, file).expect("the new settings in place");
+        self
+    }
+}
+
+impl Default for Sandbox {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Drop for Sandbox {
+    fn drop(&mut self) {
+        let mut mark = OsString::from("PERIGEE_HOME=");
+        mark.push(self.perigee_home());
+        processes::end_marked(&mark);
+    }
+}
+
+fn merge(settings: &mut Table, more: &Table) {
+    for (key, item) in more {
+        match (settings.get_mut(key), item) {
+            (Some(Item::Table(old)), Item::Table(new)) => merge(old, new),
+            _ => settings[key] = item.clone(),
+        }
+    }
+}
+
+fn create_private_folder(folder: &Path) {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder).expect("a folder in the sandbox");
+}
+
+/// Ports come in blocks of five, below every system's ephemeral range. Listening on the fifth
+/// claims the block against other test processes, and the claim cannot outlive its process.
+fn reserve_ports() -> (u16, TcpListener) {
+    const FIRST: u32 = 20_000;
+    const BLOCKS: u32 = 2_000;
+    static TRIED: AtomicU32 = AtomicU32::new(0);
+    let listen = |port| TcpListener::bind((Ipv4Addr::LOCALHOST, port)).ok();
+    (0..BLOCKS)
+        .find_map(|_| {
+            let block = std::process::id() % BLOCKS * 61 + TRIED.fetch_add(1, Ordering::Relaxed);
+            let port = u16::try_from(FIRST + block % BLOCKS * 5).ok()?;
+            let claim = listen(port + 4)?;
+            (port..port + 4).all(|port| listen(port).is_some()).then_some((port, claim))
+        })
+        .expect("four free ports in a row")
+}
