@@ -69,19 +69,28 @@ impl Tree {
         let mut killed = HashSet::new();
         for _ in 0..MAX_SWEEPS {
             system.refresh_processes_specifics(ProcessesToUpdate::All, true, details);
-            let before = killed.len();
-            for process in system.processes().values() {
-                let parent_of = |child: &&Process| system.process(child.parent()?);
-                let mut lineage =
-                    std::iter::successors(Some(process), parent_of).take(system.processes().len());
-                if lineage.any(|one| self.owns(one)) && killed.insert(process.pid()) {
-                    process.kill();
-                }
-            }
-            if killed.len() == before {
+            let mut members = self.members(&system);
+            members.retain(|member| killed.insert(member.pid()));
+            if members.is_empty() {
                 break;
             }
+            for member in members {
+                member.kill();
+            }
         }
+    }
+
+    /// Parents first: a shell that saw its child die would go on to its next command.
+    fn members<'a>(&self, system: &'a System) -> Vec<&'a Process> {
+        let all = system.processes();
+        let lineage = |process: &'a Process| {
+            // The list is not read in one instant, so reused ids could form a circle.
+            std::iter::successors(Some(process), |child| all.get(&child.parent()?)).take(all.len())
+        };
+        let mut members: Vec<&Process> =
+            all.values().filter(|process| lineage(process).any(|one| self.owns(one))).collect();
+        members.sort_by_cached_key(|member| lineage(member).count());
+        members
     }
 
     fn owns(&self, process: &Process) -> bool {

@@ -143,14 +143,16 @@ fn mark(shown: &mut String, omitted: u64) {
     *shown += &format!("[… {amount} omitted …]\n");
 }
 
-/// Leaves out the word at each end that was cut: half a secret would not be recognised.
+/// Leaves out the line, or else the word, at a cut: half a secret would not be recognised.
 fn without_fragments(bytes: &[u8], start_cut: bool, end_cut: bool) -> Range<usize> {
-    let in_word = |byte: &&u8| !byte.is_ascii_whitespace();
-    let first = bytes.iter().take(FRAGMENT_BYTES).take_while(in_word).count();
-    let last = bytes[first..].iter().rev().take(FRAGMENT_BYTES).take_while(in_word).count();
-    // Pieces start with a line unless lines are very long.
-    let mid_line = start_cut && !bytes.iter().take(FRAGMENT_BYTES).any(|byte| *byte == b'\n');
-    (if mid_line { first } else { 0 })..bytes.len() - if end_cut { last } else { 0 }
+    fn fragment<'a>(from_cut: impl Iterator<Item = &'a u8> + Clone) -> usize {
+        let near = from_cut.take(FRAGMENT_BYTES);
+        let line = near.clone().position(|byte| *byte == b'\n');
+        line.unwrap_or_else(|| near.take_while(|byte| !byte.is_ascii_whitespace()).count())
+    }
+    let start = if start_cut { fragment(bytes.iter()) } else { 0 };
+    let end = if end_cut { fragment(bytes[start..].iter().rev()) } else { 0 };
+    start..bytes.len() - end
 }
 
 /// The text without colour codes and control characters, and of a progress bar its last state.
@@ -254,6 +256,12 @@ mod tests {
     fn an_endless_line_keeps_its_ends_and_its_failure() {
         let dots = "é.".repeat(200_000);
         check(&format!("first{dots}FAIL sum{dots}last"), "", &["first", "FAIL sum", "last"]);
+    }
+
+    #[test]
+    fn a_cut_leaves_no_half_of_a_secret() {
+        let token = format!("ghp_{} ", "Z".repeat(150));
+        assert!(!excerpt(token.repeat(5000), "").contains('Z'));
     }
 
     #[test]
