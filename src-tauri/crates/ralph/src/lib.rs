@@ -4,6 +4,8 @@ pub mod approval;
 
 pub mod check;
 
+pub mod detect;
+
 mod folder;
 
 pub mod git;

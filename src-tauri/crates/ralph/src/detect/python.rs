@@ -1,0 +1,113 @@
+//! Python: which test runner, and in which environment.
+
+use perigee_base::Os;
+
+use super::project::{OWN_TOOL, Project, mentions};
+
+const MARKERS: [&str; 5] =
+    ["setup.py", "setup.cfg", "requirements.txt", "requirements-dev.txt", "Pipfile"];
+
+/// Where the project's tools are installed.
+enum Environment {
+    Managed(&'static str),
+    Virtual { python: String },
+    System { python: &'static str },
+}
+
+impl Environment {
+    fn tool(&self, command: &str) -> String {
+        match self {
+            Self::Managed(manager) => format!("{manager} run {command}"),
+            Self::Virtual { python } => format!("{python} -m {command}"),
+            Self::System { .. } => command.to_owned(),
+        }
+    }
+
+    fn python(&self, arguments: &str) -> String {
+        match self {
+            Self::Managed(manager) => format!("{manager} run python {arguments}"),
+            Self::Virtual { python } => format!("{python} {arguments}"),
+            Self::System { python } => format!("{python} {arguments}"),
+        }
+    }
+}
+
+pub fn detect(project: &mut Project) {
+    let pyproject = project.find(&["pyproject.toml"]).map(|file| project.toml(&file));
+    let configures =
+        |tool: &str| pyproject.as_ref().and_then(|all| all.get("tool")?.get(tool)).is_some();
+    let setup = project.read(&["setup.cfg"]).unwrap_or_default();
+    let tox_ini = project.read(&["tox.ini"]);
+    let environment = environment(project, configures);
+
+    let has_pytest = configures("pytest")
+        || project.has(&["pytest.ini", ".pytest.ini", "pytest.toml", "conftest.py"])
+        || mentions(&setup, r"^\[tool:pytest\]");
+    // Other tools keep their settings in tox.ini too.
+    let is_for_tox = |ini: &str| mentions(ini, r"^\[(tox|testenv)") || !mentions(ini, r"^\[");
+    let has_tox = configures("tox")
+        || project.has(&["tox.toml"])
+        || tox_ini.as_deref().is_some_and(is_for_tox);
+
+    if has_pytest {
+        project.test(OWN_TOOL, environment.tool("pytest"));
+    }
+    // These two make environments of their own.
+    if has_tox {
+        project.test(OWN_TOOL, "tox");
+    }
+    if project.has(&["noxfile.py"]) {
+        project.test(9, "nox");
+    }
+    if project.read(&["manage.py"]).is_some_and(|script| mentions(&script, "(?i)django")) {
+        project.test(OWN_TOOL, environment.python("manage.py test"));
+    }
+    if pyproject.is_some() || tox_ini.is_some_and(|ini| mentions(&ini, r"^\[pytest\]")) {
+        project.test(OWN_TOOL, environment.tool("pytest"));
+    } else if !has_pytest && project.has(&MARKERS) {
+        project.test(8, environment.python("-m pytest"));
+    }
+
+    if configures("mypy")
+        || project.has(&["mypy.ini", ".mypy.ini"])
+        || mentions(&setup, r"^\[mypy\]")
+    {
+        project.types(environment.tool("mypy ."));
+    }
+    if configures("pyright") || project.has(&["pyrightconfig.json"]) {
+        project.types(environment.tool("pyright"));
+    }
+    if configures("ruff") || project.has(&["ruff.toml", ".ruff.toml"]) {
+        project.lint(environment.tool("ruff check ."));
+    }
+}
+
+fn environment(project: &mut Project, configures: impl Fn(&str) -> bool) -> Environment {
+    const MANAGERS: [&str; 3] = ["uv", "poetry", "pdm"];
+    let locked = MANAGERS.into_iter().find(|name| project.has(&[&format!("{name}.lock")]));
+    // [tool.pdm] may only set up its build backend.
+    if let Some(manager) =
+        locked.or_else(|| ["uv", "poetry"].into_iter().find(|name| configures(name)))
+    {
+        return Environment::Managed(manager);
+    }
+    if project.has(&["Pipfile"]) {
+        return Environment::Managed("pipenv");
+    }
+    let (python, extension) =
+        if project.os == Os::Windows { ("Scripts/python", ".exe") } else { ("bin/python", "") };
+    for folder in [".venv", "venv"] {
+        if project.dir.join(format!("{folder}/{python}{extension}")).is_file() {
+            return Environment::Virtual { python: project.program(&format!("{folder}/{python}")) };
+        }
+    }
+    if project.has(&["pyproject.toml"]) {
+        for dir in project.enclosing().iter().filter(|dir| dir.join("uv.lock").is_file()) {
+            let outer = project.text(dir.join("pyproject.toml")).unwrap_or_default();
+            if mentions(&outer, r"^\[tool\.uv\.workspace\]") {
+                return Environment::Managed("uv");
+            }
+        }
+    }
+    Environment::System { python: project.python }
+}
