@@ -1,31 +1,86 @@
 //! Stand-ins for Antigravity, for tests, benchmarks and the demo.
 //!
 //! Everything blocks, so a test is a plain `#[test]`. A stand-in panics when it cannot do as it is
-//! told, and ends its processes and removes its folders when dropped.
+//! told, and ends its processes and removes its folders when dropped. It needs Chromium or Chrome
+//! (on `PATH`, in its usual place, or named by `CHROMIUM`), git, and npm to build.
+//!
+//! | Type | Is |
+//! |---|---|
+//! | [`Sandbox`] | A home folder, settings and ports of the test's own, and a failing project |
+//! | [`Antigravity`] | Chromium, behind a debugging port that the test can cut ([`Relay`]) |
+//! | [`Page`] | Fixed HTML, such as a capture, where a generation would put it ([`Host`]) |
+//! | [`Window`] | A working panel of one [`Generation`], with a real Lexical editor |
+//! | [`Agent`] | What answers there: a script of [`Step`]s, or Google's real [`Engine`] |
+//!
+//! # A run against a live window
 //!
 //! ```no_run
 //! # use perigee_testkit::*;
 //! let sandbox = Sandbox::new();
+//! let project = sandbox.failing_project("calendar");
+//! let antigravity = Antigravity::start(&sandbox);
+//! let agent = Agent::scripted([
+//!     vec![Step::write(SOURCE_FILE, WRONG_FIX), Step::say("Fixed.")],
+//!     vec![Step::ask_to_run("make test"), Step::write(SOURCE_FILE, RIGHT_FIX), Step::say("DONE")],
+//! ]);
+//! let window = antigravity.open_window(Generation::MidB, &project, agent);
+//!
+//! let mut perigee = sandbox.command("target/debug/perigee");
+//! perigee.args(["loop", "start", "Make the tests pass"]).current_dir(&project).status().unwrap();
+//!
+//! assert!(window.messages()[1].text.contains(WRONG_FIX_FAILURE));
+//! assert_eq!(window.prompts()[0].answers, [Answer::Allowed]);
+//! window.assert_no_harm();
+//! ```
+//!
+//! To act in the middle of a turn, hold the agent at a [`Gate`]. Wait with [`wait_for`] or a
+//! window's own `wait_for_…`, never for a fixed time.
+//!
+//! # A capture
+//!
+//! ```no_run
+//! # use perigee_testkit::*;
+//! # let sandbox = Sandbox::new();
 //! let antigravity = Antigravity::start(&sandbox);
 //! let page = antigravity.open_file(Host::B, "shop - Antigravity - cart.js", "capture.html");
-//! let status = sandbox.command("perigee").args(["ide", "status"]).output();
-//! assert_eq!(page.clicks(), []);
+//! sandbox.command("target/debug/perigee").args(["ide", "accept", "--once"]).status().unwrap();
+//! assert_eq!(page.clicks()[0].text, "Run⌥⏎");
 //! ```
+//!
+//! # How true the live panel is
+//!
+//! Its markup, in `panel/`, is written after captures of A, both Bs and mid C. Late C, D and every
+//! prompt but B's command card are constructed from what other tools rely on; all timings are
+//! invented. It misbehaves on purpose, and [`Options`] sets how much:
+//!
+//! - It looks idle after a send and between tools, while its timers tick with no progress.
+//! - Stop shows during an approval, gives way to a draft, and is missing while mid C is busy.
+//! - Send can be the microphone. A message sent during a turn is queued.
+//! - Old turns are unloaded, and a conversation is renamed during its first turn.
+//! - A prompt stays for a moment after its answer, so that a second click is caught.
+//! - A radio option reaches Submit only after the script that clicked it has yielded.
+//! - It is full of decoys, and any click but the few that Perigee needs counts as wrong.
 
+mod agent;
 mod browser;
 mod processes;
 mod project;
 mod sandbox;
 mod wait;
+mod window;
 
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use tokio::runtime::{Builder, Runtime};
 
+pub use agent::{Agent, Engine, Gate, Step};
 pub use browser::{Antigravity, Click, Host, Page, Relay};
 pub use project::{FIRST_FAILURE, RIGHT_FIX, SOURCE_FILE, WRONG_FIX, WRONG_FIX_FAILURE};
 pub use sandbox::Sandbox;
 pub use wait::{wait_for, wait_until};
+pub use window::{
+    Answer, Generation, Message, Options, Prompt, PromptKind, Remote, SOURCE_TEXT, Window,
+};
 
 fn runtime() -> &'static Runtime {
     static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {

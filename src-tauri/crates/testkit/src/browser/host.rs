@@ -53,7 +53,7 @@ impl Host {
     }
 
     /// `panel` is the panel's document. `workbench` puts an iframe into the page around it.
-    pub(super) fn routes(
+    pub(crate) fn routes(
         &self,
         port: u16,
         title: &str,

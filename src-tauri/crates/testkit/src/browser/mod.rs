@@ -18,6 +18,7 @@ pub use self::page::Page;
 pub use self::relay::Relay;
 pub use self::site::Click;
 use self::site::Site;
+use crate::window::Backend;
 use crate::{Sandbox, locked};
 
 /// Starts with no window. Dropping it closes the port and ends Chromium.
@@ -25,6 +26,7 @@ pub struct Antigravity {
     chromium: Arc<Chromium>,
     relay: Relay,
     sites: Mutex<Vec<Arc<Site>>>,
+    backends: Mutex<Vec<Arc<Backend>>>,
 }
 
 impl Antigravity {
@@ -46,7 +48,7 @@ impl Antigravity {
     fn launch(port: u16, headed: bool) -> Self {
         let chromium = Arc::new(Chromium::start(headed));
         let relay = Relay::start(port, chromium.port);
-        Self { chromium, relay, sites: Mutex::default() }
+        Self { chromium, relay, sites: Mutex::default(), backends: Mutex::default() }
     }
 
     pub fn port(&self) -> u16 {
@@ -79,7 +81,11 @@ impl Antigravity {
         self.open_html(host, title, &html)
     }
 
-    fn open(&self, host: Host, routes: impl FnOnce(u16) -> Router) -> Page {
+    pub(crate) fn keep(&self, backend: Arc<Backend>) {
+        locked(&self.backends).push(backend);
+    }
+
+    pub(crate) fn open(&self, host: Host, routes: impl FnOnce(u16) -> Router) -> Page {
         let site = Arc::new(Site::serve(routes));
         locked(&self.sites).push(site.clone());
         Page::open(self.chromium.clone(), site, host)
@@ -91,5 +97,6 @@ impl Drop for Antigravity {
         self.relay.refuse_connections();
         self.relay.drop_connections();
         self.chromium.end();
+        locked(&self.backends).iter().for_each(|backend| backend.shut_down());
     }
 }

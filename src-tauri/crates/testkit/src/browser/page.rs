@@ -73,7 +73,12 @@ impl Page {
     pub fn close(&self) {
         let target = json!({ "targetId": self.target });
         self.chromium.call("Target.closeTarget", target).expect("the window to close");
-        wait_until("the window to close", || self.listing().is_none());
+        wait_until("the window to close", || !self.is_open());
+    }
+
+    /// False once the window has been closed, by a person too.
+    pub fn is_open(&self) -> bool {
+        self.listing().is_some()
     }
 
     /// Saves a PNG of the window.
@@ -105,7 +110,7 @@ impl Page {
     }
 
     fn find_target(&self, wanted: impl Fn(&Value) -> bool) -> Option<Value> {
-        let list = self.chromium.call("Target.getTargets", json!({})).expect("the open windows");
+        let list = self.chromium.call("Target.getTargets", json!({})).ok()?;
         list["targetInfos"].as_array()?.iter().find(|target| wanted(target)).cloned()
     }
 

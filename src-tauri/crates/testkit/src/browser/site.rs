@@ -68,7 +68,7 @@ impl Drop for Site {
 /// Serves `html` with the recorder. It goes last, where the parser takes it into the body
 /// whether `html` is a document or a fragment, and then removes itself.
 pub(super) fn document(html: &str, title: Option<&str>) -> MethodRouter {
-    let recorder = include_str!("recorder.js");
+    let recorder = include_str!(concat!(env!("OUT_DIR"), "/recorder.js"));
     let title = title.map_or_else(String::new, |title| {
         format!("document.title = {};", serde_json::json!(title)).replace('<', "\\u003c")
     });

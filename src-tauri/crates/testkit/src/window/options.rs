@@ -1,0 +1,134 @@
+//! Which Antigravity a live window plays, and how badly it behaves.
+
+use std::path::Path;
+use std::time::Duration;
+
+use serde::Serialize;
+use url::Url;
+
+use crate::{Host, SOURCE_FILE};
+
+/// The first four follow captures of the real panel. No capture exists of the last two.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Generation {
+    /// The IDE before 1.18.3.
+    A,
+    /// The IDE of February 2026.
+    EarlyB,
+    /// "Antigravity IDE" of July 2026.
+    MidB,
+    /// The 2.x app of July 2026.
+    MidC,
+    /// The 2.x app of late 2026.
+    LateC,
+    /// The IDE of late 2026.
+    D,
+}
+
+impl Generation {
+    pub const ALL: [Self; 6] =
+        [Self::A, Self::EarlyB, Self::MidB, Self::MidC, Self::LateC, Self::D];
+
+    /// Whether the window has a source editor and names its project in the title.
+    pub fn is_ide(self) -> bool {
+        !matches!(self, Self::MidC | Self::LateC)
+    }
+
+    /// Whether edits wait for "Accept all".
+    pub fn holds_edits(self) -> bool {
+        matches!(self, Self::A | Self::EarlyB | Self::MidB)
+    }
+}
+
+/// Where a window's files are, if not on this machine.
+#[derive(Clone, Debug)]
+pub enum Remote {
+    Ssh(String),
+    Wsl(String),
+    Container(String),
+}
+
+/// Start from [`Options::new`], as in `Options { loaded_turns: 1, ..Options::new(generation) }`.
+#[derive(Clone, Debug, Serialize)]
+pub struct Options {
+    #[serde(skip)]
+    pub generation: Generation,
+    /// In place of the usual `project - Antigravity - file`.
+    #[serde(skip)]
+    pub title: Option<String>,
+    /// Shows in the title as `[SSH: host]` and the like, and in D's `workspaceUri`.
+    #[serde(skip)]
+    pub remote: Option<Remote>,
+    /// How long the panel looks idle after a message is sent.
+    #[serde(skip)]
+    pub idle_after_send: Duration,
+    /// How long it looks idle after an edit or a command.
+    #[serde(skip)]
+    pub idle_between_tools: Duration,
+    /// How long a prompt stays, and takes clicks, after its answer.
+    #[serde(skip)]
+    pub prompt_lingers: Duration,
+    /// No stop control while busy, as in a capture of mid C, where it is on by default. Stop
+    /// still shows during an approval.
+    pub hides_stop: bool,
+    /// How many turns stay in the document.
+    pub loaded_turns: usize,
+    /// Unloads the user's message too, as soon as the agent has taken a step.
+    pub unloads_current_message: bool,
+}
+
+impl Options {
+    pub fn new(generation: Generation) -> Self {
+        Self {
+            generation,
+            title: None,
+            remote: None,
+            idle_after_send: Duration::from_millis(250),
+            idle_between_tools: Duration::from_millis(100),
+            prompt_lingers: Duration::from_millis(400),
+            hides_stop: generation == Generation::MidC,
+            loaded_turns: 2,
+            unloads_current_message: false,
+        }
+    }
+
+    pub(super) fn window_title(&self, project: &str) -> String {
+        let remote = match &self.remote {
+            Some(Remote::Ssh(host)) => format!(" [SSH: {host}]"),
+            Some(Remote::Wsl(distribution)) => format!(" [WSL: {distribution}]"),
+            Some(Remote::Container(name)) => format!(" [Dev Container: {name}]"),
+            None => String::new(),
+        };
+        let product = match self.generation {
+            Generation::MidB | Generation::D => "Antigravity IDE",
+            _ => "Antigravity",
+        };
+        match &self.title {
+            Some(title) => title.clone(),
+            None if self.generation.is_ide() => {
+                format!("{project}{remote} - {product} - {SOURCE_FILE}")
+            }
+            None => product.to_owned(),
+        }
+    }
+
+    pub(super) fn host(&self, project: &Path) -> Host {
+        let authority = self.remote.as_ref().map(|remote| match remote {
+            Remote::Ssh(host) => format!("ssh-remote%2B{host}"),
+            Remote::Wsl(distribution) => format!("wsl%2B{distribution}"),
+            Remote::Container(name) => format!("dev-container%2B{name}"),
+        });
+        match (self.generation, authority) {
+            (Generation::A, _) => Host::A,
+            (Generation::EarlyB | Generation::MidB, _) => Host::B,
+            (Generation::MidC | Generation::LateC, _) => Host::c(),
+            (Generation::D, None) => Host::d(project),
+            (Generation::D, Some(authority)) => {
+                let folder = Url::from_file_path(project).expect("an absolute project path");
+                let workspace_uri = format!("vscode-remote://{authority}{}", folder.path());
+                Host::D { workspace_uri, conversation: None }
+            }
+        }
+    }
+}
