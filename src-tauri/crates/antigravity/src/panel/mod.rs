@@ -1,5 +1,17 @@
 //! The agent panel, read and driven over CDP.
+//!
+//! `page/` holds the script that runs in Antigravity's page, and its selectors as data.
 
+mod cdp;
+mod choose;
+mod permission;
 mod reading;
+mod session;
+mod window;
 
-pub use reading::{Generation, PanelState};
+pub use choose::{choose, names_project};
+pub use reading::{
+    Background, Generation, Offer, OfferKind, PanelState, Place, Reading, Trouble, unknown_panel,
+};
+pub use session::{Action, Panel};
+pub use window::{Window, windows};

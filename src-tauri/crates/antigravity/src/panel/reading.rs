@@ -1,7 +1,12 @@
-//! What a panel shows at one moment.
+//! What a panel shows at one moment. `page/read.js` has the other end.
 
+use perigee_base::{Code, Problem};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
+
+use super::permission;
+use super::window::Host;
+use crate::Request;
 
 /// The four designs of the panel; `docs/antigravity.md` says which product has which.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -26,4 +31,164 @@ pub enum PanelState {
     Error,
     #[default]
     Unknown,
+}
+
+/// The default is a window with no panel that we know.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+pub struct Reading {
+    #[serde(rename = "layout", deserialize_with = "generation_of_layout")]
+    pub generation: Option<Generation>,
+    /// It has an editor and a send control.
+    pub ready: bool,
+    /// A turn is under way, which it also is while a prompt waits.
+    pub working: bool,
+    pub place: Place,
+    /// Lets an action check that `place` is still the same.
+    pub place_key: String,
+    /// The start of what is in the editor.
+    pub draft: Option<String>,
+    /// The agent's last text in the latest turn, finished or not.
+    pub answer: Option<String>,
+    /// Changes when the latest turn shows something new. Empty while it shows nothing.
+    pub progress: String,
+    pub last_step: Option<String>,
+    pub trouble: Option<Trouble>,
+    pub background: Background,
+    pub offers: Vec<Offer>,
+}
+
+/// Which conversation is showing, as far as the panel tells.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+pub struct Place {
+    pub id: Option<String>,
+    pub title: Option<String>,
+    /// The project that a new conversation of the 2.x app would start in.
+    pub project: Option<String>,
+    /// The start of each user message that is loaded, oldest first.
+    pub messages: Vec<String>,
+    /// The last of `messages` opened the latest turn, with nothing unloaded after it.
+    pub opener_shown: bool,
+    pub blank: bool,
+}
+
+/// The error that ended the latest turn.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+pub struct Trouble {
+    pub quota: bool,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+pub struct Background {
+    /// Each running task's command; empty text where it is not shown.
+    pub tasks: Vec<String>,
+    pub subagents: bool,
+    /// A subagent waits for a person, with its prompt out of view.
+    pub blocked: bool,
+}
+
+/// Something that waits for a click.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+pub struct Offer {
+    pub kind: OfferKind,
+    /// All that a decision rests on. The click checks it again.
+    pub key: String,
+    pub title: String,
+    pub target: Option<String>,
+    pub folder: Option<String>,
+    /// It has a control that allows this once.
+    pub can_allow: bool,
+    /// It was answered, and has not gone yet.
+    pub clicked: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum OfferKind {
+    Permission,
+    Question,
+    Plan,
+    Edits,
+    Retry,
+}
+
+impl Offer {
+    /// What a permission is for.
+    pub fn request(&self) -> Request {
+        permission::classify(&self.title, self.target.as_deref(), self.folder.as_deref())
+    }
+}
+
+impl Reading {
+    pub fn state(&self) -> PanelState {
+        match self.turn_state() {
+            PanelState::Idle | PanelState::Background | PanelState::Busy
+                if self.background.blocked =>
+            {
+                PanelState::Approval
+            }
+            state => state,
+        }
+    }
+
+    /// The state of the conversation's own turn, whatever a blocked subagent needs.
+    pub fn turn_state(&self) -> PanelState {
+        let answered = self.offers.iter().any(|o| o.clicked && o.kind != OfferKind::Edits);
+        if self.offer(OfferKind::Permission).is_some() {
+            PanelState::Approval
+        } else if self.offer(OfferKind::Question).is_some() {
+            PanelState::Question
+        } else if self.offer(OfferKind::Plan).is_some() {
+            PanelState::Plan
+        } else if self.working || answered {
+            PanelState::Busy
+        } else if let Some(trouble) = &self.trouble {
+            if trouble.quota { PanelState::Quota } else { PanelState::Error }
+        } else if !self.ready {
+            PanelState::Unknown
+        } else if self.background.subagents || !self.background.tasks.is_empty() {
+            PanelState::Background
+        } else {
+            PanelState::Idle
+        }
+    }
+
+    /// The offer of this kind that has not been answered.
+    pub fn offer(&self, kind: OfferKind) -> Option<&Offer> {
+        self.offers.iter().find(|offer| offer.kind == kind && !offer.clicked)
+    }
+
+    /// The latest turn's answer, once the agent has stopped adding to it.
+    pub fn final_answer(&self) -> Option<&str> {
+        use PanelState::{Background, Idle, Plan};
+        self.answer.as_deref().filter(|_| matches!(self.turn_state(), Idle | Background | Plan))
+    }
+
+    /// C and D share their markup, and the 1.x Manager has B's without the side panel.
+    pub(super) fn hosted_by(mut self, host: Host) -> Self {
+        match host {
+            Host::Frame => self.generation = Some(Generation::D),
+            Host::Manager => self.generation = Some(Generation::B),
+            Host::Workbench | Host::App => {}
+        }
+        self
+    }
+}
+
+fn generation_of_layout<'de, D: serde::Deserializer<'de>>(
+    from: D,
+) -> Result<Option<Generation>, D::Error> {
+    Ok(Some(match String::deserialize(from)?.as_str() {
+        "frame" => Generation::A,
+        "side" => Generation::B,
+        _ => Generation::C,
+    }))
+}
+
+pub fn unknown_panel(window_title: &str) -> Problem {
+    Problem::new(
+        Code::UnknownPanel,
+        format!("The window \"{window_title}\" shows no agent panel that Perigee knows."),
+        "Open the panel there (Cmd/Ctrl+L). If it is open, Antigravity has changed it: update Perigee.",
+    )
 }

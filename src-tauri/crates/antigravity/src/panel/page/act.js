@@ -1,0 +1,127 @@
+// All that Perigee does to the panel. Each action first checks that the panel is still as it
+// was read, in the same script as its click, and returns whether it acted.
+/* exported perform */
+
+/** @typedef {{ action: string, place: string, text: string, key: string, allow: boolean }} Order */
+
+/** @param {boolean} wholePage @param {Order} order */
+async function perform(wholePage, order) {
+  const view = look(wholePage);
+  if (order.action === "read") return view && read(view);
+  if (!view || digest(JSON.stringify(placeOf(view))) !== order.place) return false;
+  switch (order.action) {
+    case "new_conversation":
+      return newConversation(view, order.text);
+    case "paste":
+      return paste(view, order.text);
+    case "send":
+      return send(view, order.text);
+    case "stop":
+      return click(all(view.root, css.stop)[0]);
+    default:
+      return answer(view, order, () => look(wholePage));
+  }
+}
+
+/** @param {HTMLElement | null | undefined} control */
+function click(control) {
+  if (!control || !isEnabled(control)) return false;
+  control.click();
+  return true;
+}
+
+/** @param {View} view @param {string} project the folder's name, for an app that lists projects */
+function newConversation(view, project) {
+  if (draftOf(view) !== null) return false;
+  const inProject = all(view.root, css.newInProject).filter((button) => {
+    const row = button.closest(css.projectRow);
+    return row && plain(row, "button").toLowerCase() === project.toLowerCase();
+  });
+  if (inProject.length === 1) return click(inProject[0]);
+  const named = () => controls(view, view.root, "newConversation")[0];
+  const inSidebar = all(view.root.querySelector(css.sidebar), "button").find((button) =>
+    says(label(button), "newConversation"),
+  );
+  return click(all(view.root, css.newConversation)[0] ?? inSidebar ?? named());
+}
+
+/**
+ * A paste event reaches its element wherever the focus is, which typed input would not.
+ * @param {View} view @param {string} text
+ */
+async function paste(view, text) {
+  const { editor } = view;
+  if (!editor || view.working || draftOf(view) !== null) return false;
+  const restoreFocus = rememberFocus();
+  // Lexical pastes at the selection, and has none in an editor that was never clicked.
+  editor.ownerDocument.getSelection()?.collapse(editor.firstElementChild ?? editor, 0);
+  const clipboardData = new DataTransfer();
+  clipboardData.setData("text/plain", text);
+  editor.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
+  await microtasks();
+  restoreFocus();
+  return true;
+}
+
+/** The user may be typing in a source file. */
+function rememberFocus() {
+  const focused = /** @type {HTMLElement | null} */ (document.activeElement);
+  const selection = document.getSelection();
+  const range = focused?.isContentEditable && selection?.rangeCount ? selection.getRangeAt(0).cloneRange() : null;
+  return () => {
+    if (!focused || focused === document.body || document.activeElement === focused) return;
+    focused.focus({ preventScroll: true });
+    if (range) {
+      selection?.removeAllRanges();
+      selection?.addRange(range);
+    }
+  };
+}
+
+/** Sends only if the editor reads back as `text`. @param {View} view @param {string} text */
+async function send(view, text) {
+  // A rich-text editor reads back with other line breaks.
+  const squeezed = (/** @type {string} */ words) => words.replace(/\s+/g, "");
+  const button = sendButton(view);
+  if (!button || view.working || button.matches(css.queue)) return false;
+  if (says(button.getAttribute("aria-label") ?? "", "microphone")) return false;
+  if (squeezed(view.editor?.textContent ?? "") !== squeezed(text)) return false;
+  const restoreFocus = rememberFocus();
+  const sent = click(button);
+  await microtasks();
+  restoreFocus();
+  return sent;
+}
+
+/** @param {View} view @param {Order} order @param {() => View | null} lookAgain */
+async function answer(view, { key, allow }, lookAgain) {
+  const find = (/** @type {View | null} */ now) =>
+    now && offersOf(now).find((offer) => keyOf(offer).toWellFormed() === key);
+  const offer = find(view);
+  const progress = progressOf(view);
+  if (!offer || wasClicked(offer, progress)) return false;
+
+  let control = allow ? offer.yes : (offer.no ?? offer.skip);
+  if (control && offer.submit && control !== offer.skip) {
+    if (isChosen(control) !== true) click(control);
+    await microtasks();
+    const now = find(lookAgain());
+    // Choosing was enough.
+    if (!now) return true;
+    const option = allow ? now.yes : now.no;
+    const ready = option && isChosen(option) !== false && now.submit && isEnabled(now.submit);
+    control = ready ? now.submit : allow ? null : now.skip;
+  }
+  if (!control || !click(control)) return false;
+  memory.clicks.set(offer.kind, { key: keyOf(offer), control, time: Date.now(), progress });
+  if (offer.kind === "plan") memory.plans.add(control);
+  return true;
+}
+
+/** @param {HTMLElement} option @returns {boolean | null} null if the option does not tell */
+function isChosen(option) {
+  const radio = option.querySelector("input") ?? (option.tagName === "LABEL" ? /** @type {HTMLLabelElement} */ (option).control : null);
+  if (radio) return /** @type {HTMLInputElement} */ (radio).checked;
+  const marked = option.closest("[aria-checked]") ?? option.querySelector("[aria-checked]");
+  return marked && marked.getAttribute("aria-checked") === "true";
+}

@@ -1,0 +1,70 @@
+// The scripts in this folder are joined into one function that runs in Antigravity's page.
+
+type Names<Keys extends string> = Readonly<Record<Keys, string>>;
+
+/** The content of `selectors.toml`, the function's argument. */
+declare const selectors: {
+  css: Names<
+    | "frame" | "sidePanel" | "conversation" | "conversationId" | "log" | "unloaded"
+    | "userMessage" | "userText" | "latestTurn" | "answer" | "thinking" | "step" | "ticker"
+    | "composer" | "editor" | "composerInput" | "editorChip" | "attachment" | "send" | "queue" | "stop"
+    | "working" | "task" | "newConversation" | "newInProject" | "projectRow" | "projectPicker"
+    | "sidebar" | "button" | "expander" | "menu" | "quoted" | "plan" | "choiceCard" | "choiceGroup"
+    | "choiceTitle" | "choiceOption" | "choiceTarget" | "choiceRefusal" | "choiceSubmit"
+    | "choiceSkip" | "banner"
+  >;
+  words: Names<
+    | "microphone" | "newConversation" | "commandTitle" | "run" | "allowOnce" | "refuse"
+    | "optionOnce" | "optionNo" | "permissionTitle" | "submit" | "skip" | "acceptEdits"
+    | "rejectEdits" | "proceed" | "retry" | "dismiss" | "errorRow" | "errorBanner" | "quota"
+    | "tasks" | "subagents" | "blocked"
+  >;
+};
+
+type Word = keyof typeof selectors.words;
+
+/** The parts of the panel at one moment. */
+interface View {
+  layout: "frame" | "side" | "page";
+  root: Element;
+  conversation: Element | null;
+  /** Where the messages are. */
+  log: Element | null;
+  editor: HTMLElement | null;
+  messages: Element[];
+  /** The latest turn is what follows this, or the whole log if there is none. */
+  turnStart: Element | null;
+  /** The agent's text in the latest turn, without its thinking. */
+  answers: Element[];
+  working: boolean;
+}
+
+/** Something that waits for a click. */
+interface Offer {
+  kind: "permission" | "question" | "plan" | "edits" | "retry";
+  title: string;
+  target: string | null;
+  folder: string | null;
+  yes: HTMLElement | null;
+  no: HTMLElement | null;
+  /** In a card of options, `yes` and `no` only choose, and this sends the choice. */
+  submit?: HTMLElement | null;
+  skip?: HTMLElement | null;
+}
+
+/** A click on an offer, remembered in the page so that no process repeats it. */
+interface Click {
+  key: string;
+  control: Element;
+  time: number;
+  progress: string;
+}
+
+interface Memory {
+  clicks: Map<Offer["kind"], Click>;
+  plans: WeakSet<Element>;
+}
+
+interface Window {
+  __perigeeMemory?: Memory;
+}

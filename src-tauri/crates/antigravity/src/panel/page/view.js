@@ -1,0 +1,130 @@
+// The parts of the panel, and which of them belong to the latest turn.
+/* exported look, inLatestTurn, isCurrent, progressOf, sendButton, draftOf, placeOf */
+
+/** @param {boolean} wholePage the page is the panel, and not an editor that holds one */
+function findRoot(wholePage) {
+  const framed = /** @type {HTMLIFrameElement | null} */ (document.querySelector(css.frame));
+  const side = document.querySelector(css.sidePanel);
+  if (framed?.contentDocument?.body?.querySelector(`${css.conversation}, ${css.editor}`)) {
+    return { layout: /** @type {const} */ ("frame"), root: framed.contentDocument.body };
+  }
+  if (side) return { layout: /** @type {const} */ ("side"), root: side };
+  const parts = [css.conversation, css.composer, css.composerInput, css.send, css.stop].join();
+  if (wholePage && document.querySelector(parts)) {
+    return { layout: /** @type {const} */ ("page"), root: document.body };
+  }
+  return null;
+}
+
+/** @param {boolean} wholePage @returns {View | null} */
+function look(wholePage) {
+  const found = findRoot(wholePage);
+  if (!found) return null;
+  const { root } = found;
+  const conversation = root.querySelector(css.conversation);
+  const log = conversation?.querySelector(css.log) ?? null;
+  const history = log ?? conversation;
+  const outermost = (/** @type {string} */ selector) =>
+    all(history, selector).filter(
+      (element) => !element.parentElement?.closest(`${css.answer}, ${css.userMessage}`),
+    );
+
+  const messages = outermost(css.userMessage).filter(
+    (message) => message.hasAttribute("data-testid") || message.querySelector(css.userText),
+  );
+  const marks = [messages.at(-1), all(history, css.unloaded).at(-1)].filter((mark) => !!mark);
+  const turnStart = marks.find((mark) => !marks.some((other) => follows(other, mark))) ?? null;
+
+  // A comment box or an old message being edited is a Lexical editor too.
+  const editors = all(root, css.editor).filter((editor) => !editor.closest(css.userMessage));
+  const editor =
+    editors.find((one) => one.closest(`${css.composer}, ${css.composerInput}`)) ?? editors.at(-1);
+  const working = root.querySelector(css.stop) ?? conversation?.querySelector(css.working);
+
+  /** @type {View} */
+  const view = {
+    ...found,
+    conversation,
+    log,
+    editor: editor ?? null,
+    messages,
+    turnStart,
+    answers: [],
+    working: !!working,
+  };
+  view.answers = outermost(css.answer).filter(
+    (answer) => inLatestTurn(answer, view) && !isThinking(answer, history),
+  );
+  return view;
+}
+
+/** @param {Element} answer @param {Element | null} history */
+function isThinking(answer, history) {
+  const thinking = answer.closest(css.thinking);
+  return !!thinking && thinking !== history && !!history?.contains(thinking);
+}
+
+/** @param {Element} element @param {View} view */
+function inLatestTurn(element, view) {
+  if (!(view.log ?? view.conversation)?.contains(element)) return false;
+  const turn = element.closest("[data-turn-content]");
+  if (turn && !turn.matches(css.latestTurn)) return false;
+  return !view.turnStart || follows(element, view.turnStart);
+}
+
+/** In the latest turn, or beside the messages as a banner is. @param {Element} element @param {View} view */
+function isCurrent(element, view) {
+  const first = view.messages[0];
+  const last = view.messages.at(-1);
+  const among = view.log
+    ? view.log.contains(element)
+    : !!first && !!last && follows(element, first) && !follows(element, last);
+  return !among || inLatestTurn(element, view);
+}
+
+/** Changes when the latest turn shows something new; empty while it shows nothing. @param {View} view */
+function progressOf(view) {
+  const history = view.log ?? view.conversation;
+  if (!history) return "";
+  const still = `style, ${css.ticker}, ${css.composer}, ${css.editor}`;
+  const words = [...textNodes(history)]
+    .filter(({ element }) => inLatestTurn(element, view) && !element.closest(still))
+    .map(({ text, element }) => (isChrome(element) ? withoutTimes(text) : text));
+  return digest(words.join(""));
+}
+
+/** @param {string} text */
+function withoutTimes(text) {
+  return text.replace(/<?\d+([.:]\d+)*\s?(ms|s|m|h|sec(ond)?s?|min(ute)?s?)(?![a-z])|\d+(:\d\d)+|[.…\s]/g, "");
+}
+
+/** The control in the send position, which may be the microphone. @param {View} view */
+function sendButton(view) {
+  return all(view.root, css.send).at(-1) ?? null;
+}
+
+/** What the user would lose, or send by mistake, if we used the editor. @param {View} view */
+function draftOf(view) {
+  const text = view.editor ? plain(view.editor) : "";
+  const extra = view.editor?.querySelector(css.editorChip) ?? view.root.querySelector(css.attachment);
+  return text || (extra ? "(attachment)" : null);
+}
+
+/** Which conversation is showing, as far as the panel tells. @param {View} view */
+function placeOf(view) {
+  const header = view.root.querySelector(css.newConversation)?.parentElement?.previousElementSibling;
+  const picker = view.root.querySelector(css.projectPicker);
+  const project = picker && plain(picker);
+  const id = view.conversation?.closest(css.conversationId) ?? view.conversation?.querySelector(css.conversationId);
+  const path = view.layout === "page" ? /^\/c\/([\w-]+)/.exec(location.pathname) : null;
+  const opening = (/** @type {Element} */ message) =>
+    clip(plain(message.querySelector(css.userText) ?? message), 120);
+  return {
+    id: id?.getAttribute("data-cascade-id") || (path?.[1] ?? null),
+    title: header && view.layout !== "page" ? clip(plain(header), 200) : null,
+    project: project && !says(project, "newConversation") ? clip(project, 200) : null,
+    messages: view.messages.slice(-20).map(opening),
+    opener_shown: !!view.turnStart && view.turnStart === view.messages.at(-1),
+    blank: !view.turnStart && view.answers.length === 0 && !(view.log && plain(view.log)),
+  };
+}
