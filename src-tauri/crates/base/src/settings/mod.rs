@@ -94,7 +94,7 @@ impl Default for LoopSettings {
             max_iterations: 10,
             check_timeout_seconds: 900,
             stall_seconds: 900,
-            background_seconds: 120,
+            background_seconds: 60,
             approval_seconds: 300,
             question_seconds: 120,
             settle_ms: 1500,

@@ -38,6 +38,7 @@ function newConversation(view, project) {
     return row && plain(row, "button").toLowerCase() === project.toLowerCase();
   });
   if (inProject.length === 1) return click(inProject[0]);
+  if (placeOf(view).blank) return false;
   const named = () => controls(view, view.root, "newConversation")[0];
   const inSidebar = all(view.root.querySelector(css.sidebar), "button").find((button) =>
     says(label(button), "newConversation"),
@@ -83,7 +84,7 @@ async function send(view, text) {
   // A rich-text editor reads back with other line breaks.
   const squeezed = (/** @type {string} */ words) => words.replace(/\s+/g, "");
   const button = sendButton(view);
-  if (!button || view.working || button.matches(css.queue)) return false;
+  if (!button || view.working) return false;
   if (says(button.getAttribute("aria-label") ?? "", "microphone")) return false;
   if (squeezed(view.editor?.textContent ?? "") !== squeezed(text)) return false;
   const restoreFocus = rememberFocus();

@@ -39,7 +39,7 @@ function look(wholePage) {
   const editors = all(root, css.editor).filter((editor) => !editor.closest(css.userMessage));
   const editor =
     editors.find((one) => one.closest(`${css.composer}, ${css.composerInput}`)) ?? editors.at(-1);
-  const working = root.querySelector(css.stop) ?? conversation?.querySelector(css.working);
+  const working = root.querySelector(`${css.stop}, ${css.queue}`) ?? conversation?.querySelector(css.working);
 
   /** @type {View} */
   const view = {

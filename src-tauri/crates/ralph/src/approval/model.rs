@@ -1,4 +1,4 @@
-//! The log of decisions, which is also where a person answers what the policy will not decide.
+//! A decision, or a question to a person, as users and scripts see it.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};

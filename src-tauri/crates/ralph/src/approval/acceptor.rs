@@ -1,0 +1,223 @@
+//! Decides, for one window, what to do about each offer in its panel. It does no I/O.
+
+use std::time::Duration;
+
+use perigee_antigravity::Request;
+use perigee_antigravity::panel::{Action, Offer, OfferKind, PanelState, Reading};
+
+use super::{ApprovalKind, Decider};
+use crate::policy::{Decision, Place, Policy};
+
+const MAX_RETRIES: u32 = 5;
+const FIRST_BACK_OFF: Duration = Duration::from_secs(2);
+/// A panel idle for this long has put its errors behind it.
+const RECOVERED_AFTER: Duration = Duration::from_secs(10);
+const BLOCKED_KEY: &str = "blocked subagent";
+
+/// How long a run waits for a person.
+#[derive(Clone, Copy, Debug)]
+pub struct Patience {
+    pub approval: Duration,
+    pub question: Duration,
+}
+
+/// What a decision is about, and why it goes the way it does.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Matter {
+    pub key: String,
+    pub kind: ApprovalKind,
+    pub subject: String,
+    pub reason: String,
+}
+
+/// A matter that is before a person.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Ask {
+    pub matter: Matter,
+    pub answerable: bool,
+    pub patience: Option<Duration>,
+}
+
+/// A person's answer to the ask with this key.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Reply {
+    pub key: String,
+    pub allow: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Ruling {
+    pub matter: Matter,
+    pub allow: bool,
+    pub by: Decider,
+    /// The click that carries it out, if one is needed.
+    pub action: Option<Action>,
+}
+
+/// `ask` is repeated for as long as it stands, so its absence withdraws it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Moves {
+    pub ruling: Option<Ruling>,
+    pub ask: Option<Ask>,
+}
+
+pub struct Acceptor {
+    policy: Policy,
+    place: Place,
+    /// `None` outside a run, where plans and questions are the user's and nothing times out.
+    patience: Option<Patience>,
+    asked: Option<(String, Duration)>,
+    retries: u32,
+    error_since: Option<Duration>,
+    idle_since: Option<Duration>,
+    /// The blocked subagent was refused or outwaited, and stays in the panel.
+    pub left_blocked: bool,
+}
+
+impl Acceptor {
+    pub fn new(policy: Policy, place: Place, patience: Option<Patience>) -> Self {
+        Self {
+            policy,
+            place,
+            patience,
+            asked: None,
+            retries: 0,
+            error_since: None,
+            idle_since: None,
+            left_blocked: false,
+        }
+    }
+
+    pub fn step(&mut self, reading: &Reading, reply: Option<&Reply>, now: Duration) -> Moves {
+        self.left_blocked &= reading.background.blocked;
+        let mut moves = match self.consider(reading) {
+            Some(Ok(ruling)) => Moves { ruling: Some(ruling), ask: None },
+            Some(Err(ask)) => self.put_to_person(ask, reply, now),
+            None => Moves::default(),
+        };
+        if moves.ask.is_none() {
+            self.asked = None;
+        }
+        let retry = self.retry(reading, now);
+        let edits = reading.offer(OfferKind::Edits).map(|offer| {
+            let reason = "Edits are kept, and git can undo them.";
+            by_policy(matter(offer, ApprovalKind::Edits, reason), true)
+        });
+        moves.ruling = moves.ruling.or(retry).or(edits);
+        moves
+    }
+
+    /// To be told of each ruling that took effect.
+    pub fn carried_out(&mut self, ruling: &Ruling) {
+        self.asked.take_if(|(key, _)| *key == ruling.matter.key);
+        self.left_blocked |= ruling.matter.key == BLOCKED_KEY;
+        if ruling.matter.kind == ApprovalKind::Retry {
+            self.retries += 1;
+            self.error_since = None;
+        }
+    }
+
+    /// Whether the error in `reading` is going to be retried.
+    pub fn will_retry(&self, reading: &Reading) -> bool {
+        reading.turn_state() == PanelState::Error
+            && reading.offer(OfferKind::Retry).is_some()
+            && !self.retries_are_spent()
+    }
+
+    pub fn retries_are_spent(&self) -> bool {
+        self.retries >= MAX_RETRIES
+    }
+
+    /// Starts the wait for a person anew, as after a pause.
+    pub fn forget_ask(&mut self) {
+        self.asked = None;
+    }
+
+    /// The most pressing thing in the panel: ruled on, or in need of a person.
+    fn consider(&self, reading: &Reading) -> Option<Result<Ruling, Ask>> {
+        if let Some(offer) = reading.offer(OfferKind::Permission) {
+            return Some(self.judge(offer));
+        }
+        if let Some(patience) = self.patience {
+            if let Some(offer) = reading.offer(OfferKind::Question) {
+                let reason = "The agent has a question. Answer it in Antigravity.";
+                let matter = matter(offer, ApprovalKind::Question, reason);
+                return Some(Err(Ask { matter, answerable: false, patience: Some(patience.question) }));
+            }
+            if let Some(offer) = reading.offer(OfferKind::Plan) {
+                let reason = "A run proceeds with the agent's plan.";
+                return Some(Ok(by_policy(matter(offer, ApprovalKind::Plan, reason), true)));
+            }
+        }
+        (reading.background.blocked && !self.left_blocked).then(|| {
+            let matter = Matter {
+                key: BLOCKED_KEY.into(),
+                kind: ApprovalKind::Other,
+                subject: "A subagent is blocked".into(),
+                reason: "Its request is out of view. Open the subagent in Antigravity.".into(),
+            };
+            Err(Ask { matter, answerable: false, patience: self.patience.map(|p| p.approval) })
+        })
+    }
+
+    fn judge(&self, offer: &Offer) -> Result<Ruling, Ask> {
+        let request = offer.request();
+        let verdict = self.policy.judge(&request, &self.place);
+        let kind = match request {
+            Request::Command { .. } => ApprovalKind::Command,
+            Request::File { .. } => ApprovalKind::File,
+            Request::Url { .. } => ApprovalKind::Url,
+            Request::Mcp { .. } => ApprovalKind::Mcp,
+            Request::Other { .. } => ApprovalKind::Other,
+        };
+        let subject = request.subject().to_owned();
+        let mut matter = Matter { key: offer.key.clone(), kind, subject, reason: verdict.reason };
+        match verdict.decision {
+            Decision::Deny => return Ok(by_policy(matter, false)),
+            Decision::Allow if offer.can_allow => return Ok(by_policy(matter, true)),
+            Decision::Allow => matter.reason = "It offers no way to allow it just this once.".into(),
+            Decision::Ask => {}
+        }
+        Err(Ask { matter, answerable: offer.can_allow, patience: self.patience.map(|p| p.approval) })
+    }
+
+    fn put_to_person(&mut self, ask: Ask, reply: Option<&Reply>, now: Duration) -> Moves {
+        let key = &ask.matter.key;
+        let since = self.asked.take().filter(|(asked, _)| asked == key).map_or(now, |(_, at)| at);
+        self.asked = Some((key.clone(), since));
+        let decided = match reply.filter(|reply| reply.key == *key) {
+            Some(reply) => Some((reply.allow && ask.answerable, Decider::Person)),
+            None => ask.patience.filter(|limit| now - since >= *limit).map(|_| (false, Decider::Timeout)),
+        };
+        let ruling = decided.map(|(allow, by)| ruling(ask.matter.clone(), allow, by));
+        Moves { ruling, ask: Some(ask) }
+    }
+
+    fn retry(&mut self, reading: &Reading, now: Duration) -> Option<Ruling> {
+        let is_idle = reading.turn_state() == PanelState::Idle;
+        self.idle_since = is_idle.then(|| self.idle_since.unwrap_or(now));
+        if self.patience.is_none() && self.idle_since.is_some_and(|at| now - at >= RECOVERED_AFTER) {
+            self.retries = 0;
+        }
+        self.error_since = self.will_retry(reading).then(|| self.error_since.unwrap_or(now));
+        if now - self.error_since? < FIRST_BACK_OFF * 2u32.pow(self.retries) {
+            return None;
+        }
+        let reason = format!("Retry {} of {MAX_RETRIES} after an agent error.", self.retries + 1);
+        let offer = reading.offer(OfferKind::Retry)?;
+        Some(by_policy(matter(offer, ApprovalKind::Retry, &reason), true))
+    }
+}
+
+fn matter(offer: &Offer, kind: ApprovalKind, reason: &str) -> Matter {
+    Matter { key: offer.key.clone(), kind, subject: offer.title.clone(), reason: reason.into() }
+}
+
+fn by_policy(matter: Matter, allow: bool) -> Ruling {
+    ruling(matter, allow, Decider::Policy)
+}
+
+fn ruling(matter: Matter, allow: bool, by: Decider) -> Ruling {
+    let action = (matter.key != BLOCKED_KEY).then(|| Action::Answer { key: matter.key.clone(), allow });
+    Ruling { matter, allow, by, action }
+}

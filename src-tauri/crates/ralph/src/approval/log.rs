@@ -1,0 +1,151 @@
+//! The `approvals` table: every decision, and where a person answers what the policy will not.
+
+use jiff::Timestamp;
+use perigee_base::{Lock, Result, Store, redact};
+use rusqlite::{Params, Row, params};
+
+use super::{Approval, ApprovalState, Ask, Decider, Matter};
+use crate::locks;
+use crate::rows::{from_word, word};
+
+const RECENT: u32 = 200;
+/// Decisions of a run stay with it; of the others, only this many.
+const KEPT_OUTSIDE_RUNS: u32 = 10_000;
+
+/// Where a matter came up.
+#[derive(Clone, Debug)]
+pub struct Origin {
+    /// The run and its iteration.
+    pub run: Option<(String, u32)>,
+    pub window_id: String,
+    pub window: String,
+}
+
+/// Records a matter as pending, and returns its id.
+pub fn ask(store: &Store, origin: &Origin, ask: &Ask) -> Result<i64> {
+    let expires = ask.patience.map(|patience| Timestamp::now() + patience);
+    insert(store, origin, &ask.matter, ask.answerable, expires, None)
+}
+
+/// Records a decision that no person was asked about.
+pub fn decided(store: &Store, origin: &Origin, matter: &Matter, allow: bool) -> Result<i64> {
+    insert(store, origin, matter, true, None, Some(allow))
+}
+
+fn insert(
+    store: &Store,
+    origin: &Origin,
+    matter: &Matter,
+    answerable: bool,
+    expires: Option<Timestamp>,
+    allowed: Option<bool>,
+) -> Result<i64> {
+    let now = Timestamp::now();
+    let (run, iteration) = origin.run.clone().unzip();
+    store.write(|db| {
+        db.execute(
+            "INSERT INTO approvals (run_id, iteration, window_id, window, kind, subject, reason,
+                 answerable, state, decided_by, asked_at, expires_at, decided_at)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            params![
+                run,
+                iteration,
+                origin.window_id,
+                origin.window,
+                word(matter.kind),
+                redact::secrets(&matter.subject),
+                redact::secrets(&matter.reason),
+                answerable,
+                word(allowed.map_or(ApprovalState::Pending, state_of)),
+                word(allowed.map(|_| Decider::Policy)),
+                word(now),
+                word(expires),
+                word(allowed.map(|_| now)),
+            ],
+        )?;
+        let id = db.last_insert_rowid();
+        let old = id - i64::from(KEPT_OUTSIDE_RUNS);
+        db.execute("DELETE FROM approvals WHERE run_id IS NULL AND id <= ?", [old])?;
+        Ok(id)
+    })
+}
+
+/// A person's answer. Returns false if the matter is no longer pending.
+pub fn answer(store: &Store, id: i64, allow: bool) -> Result<bool> {
+    Ok(decide(store, "id = ?4 AND state = 'pending'", id, allow, Decider::Person)? > 0)
+}
+
+/// What was really done about a matter that a person was asked about.
+pub fn settle(store: &Store, id: i64, allow: bool, by: Decider) -> Result<()> {
+    decide(store, "id = ?4", id, allow, by).map(drop)
+}
+
+fn decide(store: &Store, which: &str, id: i64, allow: bool, by: Decider) -> Result<usize> {
+    let sql = format!("UPDATE approvals SET state = ?1, decided_by = ?2, decided_at = ?3 WHERE {which}");
+    store.write(|db| db.execute(&sql, (word(state_of(allow)), word(by), word(Timestamp::now()), id)))
+}
+
+/// Marks a matter that left the panel before an answer of ours reached it.
+pub fn withdraw(store: &Store, id: i64) -> Result<()> {
+    let sql = "UPDATE approvals SET state = 'gone', decided_at = ? WHERE id = ?";
+    store.write(|db| db.execute(sql, (word(Timestamp::now()), id))).map(drop)
+}
+
+/// Withdraws what a process that has died left pending in a window or a run.
+pub fn withdraw_leftovers(store: &Store, origin: &Origin) -> Result<()> {
+    let run = origin.run.as_ref().map(|(id, _)| id);
+    let left = select(store, "state = 'pending' AND (window_id = ? OR run_id = ?)", (&origin.window_id, run))?;
+    left.iter().try_for_each(|approval| withdraw(store, approval.id))
+}
+
+pub fn get(store: &Store, id: i64) -> Result<Option<Approval>> {
+    Ok(select(store, "id = ?", [id])?.pop())
+}
+
+/// What waits for a person, oldest first, where a live process is there to take the answer.
+pub fn pending(store: &Store) -> Result<Vec<Approval>> {
+    let sql = "SELECT * FROM approvals WHERE state = 'pending' ORDER BY id";
+    let row = |row: &Row| Ok((approval(row)?, row.get::<_, String>("window_id")?));
+    let rows: Vec<_> = store.read(|db| db.prepare(sql)?.query_map([], row)?.collect())?;
+    let attended = |(approval, window): &(Approval, String)| {
+        let lock = approval.run.as_deref().map_or_else(|| locks::window(window), locks::run);
+        Lock::is_held(store.folders(), &lock)
+    };
+    Ok(rows.into_iter().filter(attended).map(|(approval, _)| approval).collect())
+}
+
+/// Newest first.
+pub fn recent(store: &Store) -> Result<Vec<Approval>> {
+    select(store, "true ORDER BY id DESC LIMIT ?", [RECENT])
+}
+
+/// Oldest first.
+pub fn of_run(store: &Store, run: &str) -> Result<Vec<Approval>> {
+    select(store, "run_id = ? ORDER BY id", [run])
+}
+
+fn select(store: &Store, which: &str, params: impl Params) -> Result<Vec<Approval>> {
+    let sql = format!("SELECT * FROM approvals WHERE {which}");
+    store.read(|db| db.prepare(&sql)?.query_map(params, approval)?.collect())
+}
+
+fn approval(row: &Row) -> rusqlite::Result<Approval> {
+    Ok(Approval {
+        id: row.get("id")?,
+        run: row.get("run_id")?,
+        iteration: row.get("iteration")?,
+        window: row.get("window")?,
+        kind: from_word(row, "kind")?,
+        subject: row.get("subject")?,
+        reason: row.get("reason")?,
+        answerable: row.get("answerable")?,
+        state: from_word(row, "state")?,
+        decided_by: from_word(row, "decided_by")?,
+        asked_at: from_word(row, "asked_at")?,
+        expires_at: from_word(row, "expires_at")?,
+    })
+}
+
+fn state_of(allow: bool) -> ApprovalState {
+    if allow { ApprovalState::Allowed } else { ApprovalState::Denied }
+}

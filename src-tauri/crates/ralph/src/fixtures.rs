@@ -1,0 +1,28 @@
+//! Values that several test modules start from.
+
+use crate::check::{CheckResult, CheckStatus};
+use crate::run::{IfPassing, RunSpec, RunWindow, Until};
+
+pub fn spec() -> RunSpec {
+    RunSpec {
+        task: "Make the tests pass".into(),
+        dir: "/src/shop".into(),
+        until: Until::Tests,
+        check: Some("make test".into()),
+        max_iterations: 10,
+        if_passing: IfPassing::Ask,
+        port: None,
+        window: RunWindow { id: "w".into(), title: "shop".into(), remote: None },
+    }
+}
+
+pub fn check_result(status: CheckStatus) -> CheckResult {
+    CheckResult {
+        command: "make test".into(),
+        status,
+        exit_code: Some((status != CheckStatus::Passed).into()),
+        duration_ms: 1,
+        output: String::new(),
+        output_bytes: 0,
+    }
+}

@@ -1,0 +1,261 @@
+//! The `runs` and `iterations` tables.
+
+use std::hash::{BuildHasher, RandomState};
+
+use jiff::{SignedDuration, Timestamp};
+use perigee_base::{Code, Folders, Lock, Problem, Result, Store, redact};
+use rusqlite::{Connection, Params, Row, params};
+use serde::{Deserialize, Serialize};
+
+use super::{Ending, Iteration, Progress, Run, RunSpec, RunStatus, RunSummary};
+use crate::check::CheckResult;
+use crate::rows::{from_json, from_word, json, word};
+use crate::{approval, locks};
+
+/// How long a new run counts as alive before its process has taken it up.
+const START_TIME: SignedDuration = SignedDuration::from_secs(15);
+
+/// What the user last asked of a run. Its process follows it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Wish {
+    Run,
+    Pause,
+    Cancel,
+}
+
+#[derive(Clone, Debug)]
+pub struct Record {
+    pub summary: RunSummary,
+    pub spec: RunSpec,
+    pub progress: Progress,
+    is_new: bool,
+}
+
+impl Record {
+    pub fn is_live(&self) -> bool {
+        !matches!(self.summary.status, RunStatus::Interrupted | RunStatus::Ended(_))
+    }
+}
+
+/// Records a new run, unless a live one has its window or folder.
+pub fn create(store: &Store, spec: &RunSpec) -> Result<String> {
+    store.write(|db| {
+        if let Some(problem) = rival(db, store.folders(), "", spec)? {
+            return Ok(Err(problem));
+        }
+        let mut taken = db.prepare("SELECT 1 FROM runs WHERE id = ?")?;
+        let id = loop {
+            let id = format!("{:06x}", RandomState::new().hash_one(0) >> 40);
+            if !taken.exists([&id])? {
+                break id;
+            }
+        };
+        db.execute(
+            "INSERT INTO runs (id, spec, progress, status, activity, started_at, updated_at)
+             VALUES (?1, ?2, ?3, 'running', 'Starting.', ?4, ?4)",
+            (&id, json(spec)?, json(&Progress::default())?, word(Timestamp::now())),
+        )?;
+        Ok(Ok(id))
+    })?
+}
+
+/// Gives a run the window and folder in `spec`, unless another live run has one of them.
+pub fn claim(store: &Store, id: &str, spec: &RunSpec) -> Result<()> {
+    store.write(|db| {
+        if let Some(problem) = rival(db, store.folders(), id, spec)? {
+            return Ok(Err(problem));
+        }
+        let sql = "UPDATE runs SET spec = ?, updated_at = ? WHERE id = ?";
+        db.execute(sql, (json(spec)?, word(Timestamp::now()), id)).map(|_| Ok(()))
+    })?
+}
+
+/// Fails if another live run has the window or folder in `spec`.
+pub fn ensure_free(store: &Store, id: &str, spec: &RunSpec) -> Result<()> {
+    store.read(|db| rival(db, store.folders(), id, spec))?.map_or(Ok(()), Err)
+}
+
+fn rival(db: &Connection, folders: &Folders, id: &str, spec: &RunSpec) -> rusqlite::Result<Option<Problem>> {
+    let others = select(db, "ended_at IS NULL AND id != ?", [id])?;
+    Ok(others.iter().filter(|other| has_process(folders, other)).find_map(|other| {
+        let (id, dir) = (&other.summary.id, &other.spec.dir);
+        let (code, what) = if dir.starts_with(&spec.dir) || spec.dir.starts_with(dir) {
+            (Code::FolderInUse, dir.display().to_string())
+        } else if other.spec.window.id == spec.window.id {
+            (Code::WindowInUse, format!("the window \"{}\"", other.spec.window.title))
+        } else {
+            return None;
+        };
+        let fix = format!("Wait for it, or end it with `perigee loop cancel {id}`.");
+        Some(Problem::new(code, format!("Run {id} is already working in {what}."), fix))
+    }))
+}
+
+/// Newest first.
+pub fn all(store: &Store) -> Result<Vec<Record>> {
+    load(store, "true ORDER BY rowid DESC", [])
+}
+
+pub fn live(store: &Store) -> Result<Vec<Record>> {
+    let open = load(store, "ended_at IS NULL ORDER BY rowid DESC", [])?;
+    Ok(open.into_iter().filter(Record::is_live).collect())
+}
+
+/// The run whose id is `id` or starts with it.
+pub fn find(store: &Store, id: &str) -> Result<Record> {
+    let id = id.trim().to_lowercase();
+    let mut found = load(store, "?1 != '' AND substr(id, 1, length(?1)) = ?1", [&id])?;
+    let message = match (found.pop(), found.is_empty()) {
+        (Some(record), true) => return Ok(record),
+        (Some(_), false) => format!("More than one run's id starts with \"{id}\"."),
+        (None, _) => format!("There is no run \"{id}\"."),
+    };
+    Err(Problem::new(Code::RunNotFound, message, "`perigee loop list` shows the ids."))
+}
+
+fn load(store: &Store, which: &str, params: impl Params) -> Result<Vec<Record>> {
+    let mut records = store.read(|db| select(db, which, params))?;
+    for record in &mut records {
+        if record.summary.ended_at.is_none() && !has_process(store.folders(), record) {
+            // It may have ended, and freed its lock, since it was read.
+            let again = store.read(|db| select(db, "id = ?", [&record.summary.id]))?.pop();
+            *record = again.unwrap_or_else(|| record.clone());
+            if record.summary.ended_at.is_none() {
+                record.summary.status = RunStatus::Interrupted;
+                record.summary.activity = "Its process has stopped. Resume it to go on.".into();
+                record.summary.problem = None;
+            }
+        }
+    }
+    Ok(records)
+}
+
+fn has_process(folders: &Folders, record: &Record) -> bool {
+    record.is_new || Lock::is_held(folders, &locks::run(&record.summary.id))
+}
+
+fn select(db: &Connection, which: &str, params: impl Params) -> rusqlite::Result<Vec<Record>> {
+    db.prepare(&format!("SELECT * FROM runs WHERE {which}"))?.query_map(params, record)?.collect()
+}
+
+fn record(row: &Row) -> rusqlite::Result<Record> {
+    let (spec, progress): (RunSpec, Progress) = (from_json(row, "spec")?, from_json(row, "progress")?);
+    let status = from_word(row, "status")?;
+    let started_at: Timestamp = from_word(row, "started_at")?;
+    let untouched = started_at == from_word(row, "updated_at")?;
+    let summary = RunSummary {
+        id: row.get("id")?,
+        status,
+        outcome: if let RunStatus::Ended(outcome) = status { Some(outcome) } else { None },
+        activity: row.get("activity")?,
+        task: spec.task.clone(),
+        dir: spec.dir.clone(),
+        until: spec.until,
+        check: spec.check.clone(),
+        iterations: progress.iteration,
+        max_iterations: spec.max_iterations,
+        problem: from_json(row, "problem")?,
+        started_at,
+        ended_at: from_word(row, "ended_at")?,
+    };
+    let is_new = untouched && Timestamp::now().duration_since(started_at) < START_TIME;
+    Ok(Record { summary, spec, progress, is_new })
+}
+
+/// The run with all its iterations and approvals.
+pub fn detail(store: &Store, record: Record) -> Result<Run> {
+    let id = &record.summary.id;
+    let iteration = |row: &Row| {
+        Ok(Iteration {
+            number: row.get("number")?,
+            prompt: row.get::<_, Option<String>>("prompt")?.unwrap_or_default(),
+            answer: row.get("answer")?,
+            note: row.get("note")?,
+            check: from_json(row, "result")?,
+            started_at: from_word(row, "started_at")?,
+            ended_at: from_word(row, "ended_at")?,
+        })
+    };
+    let sql = "SELECT * FROM iterations WHERE run_id = ? ORDER BY number";
+    let mut history: Vec<Iteration> = store.read(|db| db.prepare(sql)?.query_map([id], iteration)?.collect())?;
+    let first_check = history.extract_if(.., |first| first.number == 0).next().and_then(|first| first.check);
+    let approvals = approval::log::of_run(store, id)?;
+    Ok(Run { window: record.spec.window.title, summary: record.summary, first_check, history, approvals })
+}
+
+pub fn wish(store: &Store, id: &str) -> Result<Wish> {
+    store.read(|db| db.query_row("SELECT wish FROM runs WHERE id = ?", [id], |row| from_word(row, "wish")))
+}
+
+/// A cancel is final.
+pub fn set_wish(store: &Store, id: &str, wish: Wish) -> Result<()> {
+    let sql = "UPDATE runs SET wish = ? WHERE id = ? AND wish != 'cancel'";
+    store.write(|db| db.execute(sql, (word(wish), id))).map(drop)
+}
+
+pub fn set_status(
+    store: &Store,
+    id: &str,
+    status: RunStatus,
+    activity: &str,
+    problem: Option<&Problem>,
+) -> Result<()> {
+    store.write(|db| write_status(db, id, status, activity, problem))
+}
+
+fn write_status(
+    db: &Connection,
+    id: &str,
+    status: RunStatus,
+    activity: &str,
+    problem: Option<&Problem>,
+) -> rusqlite::Result<()> {
+    let now = word(Timestamp::now());
+    let ended = now.as_ref().filter(|_| matches!(status, RunStatus::Ended(_)));
+    let problem = problem.map(|problem| Problem { message: redact::secrets(&problem.message), ..problem.clone() });
+    db.execute(
+        "UPDATE runs SET status = ?, activity = ?, problem = ?, updated_at = ?, ended_at = ? WHERE id = ?",
+        params![word(status), redact::secrets(activity), problem.as_ref().map(json).transpose()?, now, ended, id],
+    )
+    .map(drop)
+}
+
+/// Saves where the run stands. The first save in an iteration opens it, with its `prompt`.
+pub fn save(store: &Store, id: &str, progress: &Progress, prompt: Option<&str>) -> Result<()> {
+    store.write(|db| {
+        db.execute("UPDATE runs SET progress = ? WHERE id = ?", (json(progress)?, id))?;
+        close_iterations(db, id, progress.iteration)?;
+        db.execute(
+            "INSERT OR IGNORE INTO iterations (run_id, number, prompt, started_at) VALUES (?, ?, ?, ?)",
+            (id, progress.iteration, prompt.map(redact::secrets), word(Timestamp::now())),
+        )
+        .map(drop)
+    })
+}
+
+pub fn end(store: &Store, id: &str, progress: &Progress, ending: &Ending) -> Result<()> {
+    store.write(|db| {
+        db.execute("UPDATE runs SET progress = ? WHERE id = ?", (json(progress)?, id))?;
+        close_iterations(db, id, u32::MAX)?;
+        db.execute("UPDATE iterations SET result = NULL WHERE run_id = ? AND result ->> 'status' = 'running'", [id])?;
+        db.execute("UPDATE approvals SET state = 'gone' WHERE run_id = ? AND state = 'pending'", [id])?;
+        write_status(db, id, RunStatus::Ended(ending.outcome), &ending.message, ending.problem.as_ref())
+    })
+}
+
+fn close_iterations(db: &Connection, id: &str, before: u32) -> rusqlite::Result<usize> {
+    let sql = "UPDATE iterations SET ended_at = ? WHERE run_id = ? AND number < ? AND ended_at IS NULL";
+    db.execute(sql, (word(Timestamp::now()), id, before))
+}
+
+pub fn set_answer(store: &Store, id: &str, number: u32, answer: Option<&str>, note: Option<&str>) -> Result<()> {
+    let sql = "UPDATE iterations SET answer = coalesce(?, answer), note = ? WHERE run_id = ? AND number = ?";
+    let row = (answer.map(redact::secrets), note.map(redact::secrets), id, number);
+    store.write(|db| db.execute(sql, row)).map(drop)
+}
+
+pub fn set_check(store: &Store, id: &str, number: u32, check: Option<&CheckResult>) -> Result<()> {
+    let sql = "UPDATE iterations SET result = ? WHERE run_id = ? AND number = ?";
+    store.write(|db| db.execute(sql, (check.map(json).transpose()?, id, number))).map(drop)
+}

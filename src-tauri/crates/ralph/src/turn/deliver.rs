@@ -1,0 +1,233 @@
+//! Getting the prompt into the run's own conversation, exactly once.
+
+use std::time::Duration;
+
+use perigee_antigravity::panel::{Action, Generation, PanelState, Reading, names_project};
+use perigee_base::{Code, Problem};
+
+use super::{Delivery, Next, Orders, Turn, is_active};
+use crate::approval::{ApprovalKind, Ask, Decider, Matter, Moves, Reply, Ruling};
+use crate::run::RunStatus;
+
+const MAX_TRIES: u32 = 3;
+/// How long the panel gets to show that a click or a paste took effect.
+const REACTION: Duration = Duration::from_secs(3);
+/// How long a prompt may stay in the editor before its click counts as lost.
+const STILL_UNSENT: Duration = Duration::from_secs(10);
+/// How long a prompt may be in neither editor nor conversation before it counts as lost.
+const VANISHED: Duration = Duration::from_secs(20);
+
+const SENDING: &str = "Sending the prompt.";
+
+#[derive(Default)]
+pub(super) struct Sending {
+    opening: Tries,
+    pasting: Tries,
+    clicks: u32,
+    clicked_at: Option<Duration>,
+    /// Since when the editor has held a prompt that would not go.
+    held_since: Option<Duration>,
+    /// When the user's own conversation was last seen working.
+    other_active_at: Option<Duration>,
+    any_project: bool,
+}
+
+impl Sending {
+    pub(super) fn look_away(&mut self) {
+        self.clicked_at = None;
+        self.held_since = None;
+    }
+}
+
+/// Attempts at one action, with time for each to take effect.
+#[derive(Default)]
+struct Tries {
+    count: u32,
+    last: Option<Duration>,
+}
+
+enum Try {
+    Now,
+    Wait,
+    GiveUp,
+}
+
+impl Tries {
+    fn next(&mut self, now: Duration) -> Try {
+        if self.last.is_some_and(|last| now - last < REACTION) {
+            Try::Wait
+        } else if self.count >= MAX_TRIES {
+            Try::GiveUp
+        } else {
+            *self = Self { count: self.count + 1, last: Some(now) };
+            Try::Now
+        }
+    }
+}
+
+impl Turn {
+    /// Before the run has a conversation: gets an empty one in the right project, then delivers.
+    pub(super) fn open(&mut self, reading: &Reading, reply: Option<&Reply>, now: Duration) -> Next {
+        let place = &reading.place;
+        if self.thread.delivery != Delivery::NotYet {
+            return if place.blank && !reading.working {
+                self.deliver(reading, reply, now)
+            } else {
+                waiting("The prompt was sent, but its conversation is not showing. Open it to let the run go on.")
+            };
+        }
+        if is_active(reading) {
+            self.sending.other_active_at = Some(now);
+        }
+        if self.sending.other_active_at.is_some_and(|at| now - at < self.limits.settle) {
+            return waiting("The agent is busy in another conversation. The run starts when it is free.");
+        }
+        if reading.draft.is_some() && !(place.blank && self.holds_prompt(reading)) {
+            return draft_in_the_way();
+        }
+
+        let in_project = place.project.as_ref().map(|name| names_project(name, &self.spec.dir));
+        let may_have_better = reading.generation == Some(Generation::C) && in_project != Some(true);
+        if !place.blank || (may_have_better && self.sending.opening.count == 0 && reading.draft.is_none()) {
+            let project = self.spec.dir.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            let action = match self.sending.opening.next(now) {
+                Try::Now => Some(Action::NewConversation { project }),
+                Try::Wait => None,
+                Try::GiveUp => return needs_you("Perigee could not open a new conversation.", "Open one in that window."),
+            };
+            return Orders::doing("Opening a new conversation.", action).into();
+        }
+        if let (Some(false), false, Some(project)) = (in_project, self.sending.any_project, &place.project) {
+            let subject = format!("Start in the project \"{project}\"");
+            let reason = format!(
+                "That may not be {}. Choose the project in Antigravity, or approve to start in this one.",
+                self.spec.dir.display()
+            );
+            let (next, allowed) = ask(subject, reason, reply);
+            self.sending.any_project = allowed;
+            return next;
+        }
+        self.deliver(reading, reply, now)
+    }
+
+    /// A long first turn can push its own prompt out of view before it is seen.
+    pub(super) fn was_just_opened(&self, reading: &Reading, now: Duration) -> bool {
+        self.thread.known.is_none()
+            && self.sending.clicked_at.is_some_and(|at| now - at < REACTION)
+            && !reading.place.blank
+            && reading.place.messages.is_empty()
+    }
+
+    /// Looks in our conversation for proof that the prompt has arrived.
+    pub(super) fn confirm(&mut self, reading: &Reading) {
+        let place = &reading.place;
+        let is_shown = place.messages.iter().any(|message| message.starts_with(&self.marker));
+        let is_answered = match &self.thread.delivery {
+            Delivery::Clicked { progress } if !place.opener_shown && !self.holds_prompt(reading) => {
+                reading.working || (!reading.progress.is_empty() && reading.progress != *progress)
+            }
+            _ => false,
+        };
+        if self.thread.delivery != Delivery::Arrived && (is_shown || is_answered) {
+            self.thread.delivery = Delivery::Arrived;
+            self.watch.begin();
+        }
+    }
+
+    pub(super) fn deliver(&mut self, reading: &Reading, reply: Option<&Reply>, now: Duration) -> Next {
+        if self.thread.delivery != Delivery::NotYet {
+            let waited = now - *self.sending.clicked_at.get_or_insert(now);
+            if waited < if self.holds_prompt(reading) { STILL_UNSENT } else { VANISHED } {
+                return Orders::doing(SENDING, None).into();
+            }
+            if !self.holds_prompt(reading) && !reading.place.opener_shown {
+                let reason = "The prompt may have gone to a conversation that is not showing. \
+                              Open that one, or approve to send the prompt again.";
+                let (next, allowed) = ask("Send the prompt again".into(), reason.into(), reply);
+                if allowed {
+                    self.thread.delivery = Delivery::NotYet;
+                }
+                return next;
+            }
+            self.thread.delivery = Delivery::NotYet;
+        }
+        if self.sending.clicks >= MAX_TRIES {
+            return undelivered("Clicking Send has no effect.");
+        }
+        if self.watch.was_active_within(self.limits.settle, now) {
+            return Orders::doing(SENDING, None).into();
+        }
+        if self.holds_prompt(reading) {
+            return self.send(reading, now);
+        }
+        self.sending.held_since = None;
+        if reading.draft.is_some() {
+            return draft_in_the_way();
+        }
+        match self.sending.pasting.next(now) {
+            Try::Now => Orders::doing(SENDING, Some(Action::Paste(self.prompt.clone()))).into(),
+            Try::Wait => Orders::doing(SENDING, None).into(),
+            Try::GiveUp if reading.turn_state() == PanelState::Quota => self.settle(reading, now),
+            Try::GiveUp => undelivered("The panel's editor does not take the prompt."),
+        }
+    }
+
+    fn send(&mut self, reading: &Reading, now: Duration) -> Next {
+        self.thread.delivery = Delivery::Clicked { progress: reading.progress.clone() };
+        self.sending.clicks += 1;
+        self.sending.clicked_at = Some(now);
+        let action = Some(Action::Send(self.prompt.clone()));
+        if now - *self.sending.held_since.get_or_insert(now) < STILL_UNSENT * MAX_TRIES {
+            return Orders::doing(SENDING, action).into();
+        }
+        let problem = Problem::new(
+            Code::PromptNotDelivered,
+            "The prompt in the editor was changed, or Send is disabled.",
+            "Send it yourself, or clear the editor for another try.",
+        );
+        Orders { action, ..Orders::about(RunStatus::NeedsYou, problem) }.into()
+    }
+
+    pub(super) fn send_declined(&mut self) {
+        self.thread.delivery = Delivery::NotYet;
+        self.sending.clicks = self.sending.clicks.saturating_sub(1);
+        self.sending.clicked_at = None;
+    }
+
+    fn holds_prompt(&self, reading: &Reading) -> bool {
+        reading.draft.as_ref().is_some_and(|draft| draft.starts_with(&self.marker))
+    }
+}
+
+/// Puts a doubt to a person, and returns whether they have said to go on. A no ends the run.
+fn ask(subject: String, reason: String, reply: Option<&Reply>) -> (Next, bool) {
+    let matter = Matter { key: subject.clone(), kind: ApprovalKind::Other, subject, reason };
+    let allow = reply.filter(|reply| reply.key == matter.key).map(|reply| reply.allow);
+    if allow == Some(false) {
+        return (undelivered(&format!("You answered no to: {}.", matter.subject)), false);
+    }
+    let ruling = allow.map(|allow| Ruling { matter: matter.clone(), allow, by: Decider::Person, action: None });
+    let orders = Orders::new(RunStatus::NeedsYou, format!("{}? {}", matter.subject, matter.reason));
+    let ask = Some(Ask { matter, answerable: true, patience: None });
+    (Orders { moves: Some(Moves { ruling, ask }), ..orders }.into(), allow.is_some())
+}
+
+fn waiting(why: &str) -> Next {
+    Orders::new(RunStatus::Waiting, why).into()
+}
+
+fn draft_in_the_way() -> Next {
+    waiting("The panel's editor holds your draft. Send or clear it to let the run go on.")
+}
+
+fn needs_you(message: &str, fix: &str) -> Next {
+    Orders::about(RunStatus::NeedsYou, Problem::new(Code::PromptNotDelivered, message, fix)).into()
+}
+
+fn undelivered(cause: &str) -> Next {
+    Next::Fail(Problem::new(
+        Code::PromptNotDelivered,
+        format!("The prompt could not be sent. {cause}"),
+        "Check that you can send a message in that window yourself, then start the run again.",
+    ))
+}

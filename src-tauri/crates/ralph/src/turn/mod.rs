@@ -1,0 +1,196 @@
+//! One turn in the agent panel: deliver the prompt once, attend to the agent, and tell when it
+//! has finished. Readings and the time go in, and orders come out; it does no I/O.
+
+mod deliver;
+#[cfg(test)]
+mod tests;
+mod thread;
+mod watch;
+
+use std::time::Duration;
+
+use perigee_antigravity::panel::{Action, PanelState, Reading, unknown_panel};
+use perigee_base::Problem;
+use serde::{Deserialize, Serialize};
+pub use thread::{Delivery, Thread};
+
+use crate::approval::{Acceptor, Moves, Reply, Ruling};
+use crate::run::{Limits, Progress, RunSpec, RunStatus, prompt};
+
+/// How a turn ended.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TurnEnd {
+    pub said_done: bool,
+    /// Why the agent did not get to finish.
+    pub failure: Option<Failure>,
+    /// What the agent should know at the next prompt.
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Failure {
+    Hung,
+    Quota(String),
+    /// An error that offers no Retry.
+    Error(String),
+    RetriesSpent(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Next {
+    Go(Box<Orders>),
+    End(TurnEnd),
+    Fail(Problem),
+}
+
+/// What to do now, and what to tell the user meanwhile.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Orders {
+    pub action: Option<Action>,
+    /// `None` leaves a standing ask as it is, as while the conversation is out of sight.
+    pub moves: Option<Moves>,
+    pub status: RunStatus,
+    pub activity: String,
+    pub problem: Option<Problem>,
+    /// Something is about to happen, so look again soon.
+    pub soon: bool,
+}
+
+impl Orders {
+    fn new(status: RunStatus, activity: impl Into<String>) -> Self {
+        let moves = Some(Moves::default());
+        Self { action: None, moves, status, activity: activity.into(), problem: None, soon: false }
+    }
+
+    fn about(status: RunStatus, problem: Problem) -> Self {
+        Self { problem: Some(problem.clone()), ..Self::new(status, problem.message) }
+    }
+
+    fn doing(activity: &str, action: Option<Action>) -> Self {
+        Self { action, soon: true, ..Self::new(RunStatus::Running, activity) }
+    }
+}
+
+impl From<Orders> for Next {
+    fn from(orders: Orders) -> Self {
+        Self::Go(Box::new(orders))
+    }
+}
+
+pub struct Turn {
+    run: String,
+    spec: RunSpec,
+    marker: String,
+    prompt: String,
+    limits: Limits,
+    acceptor: Acceptor,
+    thread: Thread,
+    blind_since: Option<Duration>,
+    sending: deliver::Sending,
+    watch: watch::Watch,
+}
+
+impl Turn {
+    /// The turn of the iteration in `progress`, from wherever its delivery has got to.
+    pub fn new(run: &str, spec: &RunSpec, progress: &Progress, limits: Limits, mut acceptor: Acceptor) -> Self {
+        acceptor.left_blocked = progress.thread.left_blocked;
+        Self {
+            run: run.to_owned(),
+            spec: spec.clone(),
+            marker: prompt::marker(run, progress.iteration),
+            prompt: prompt::for_iteration(run, progress.iteration, spec, &progress.feedback),
+            limits,
+            acceptor,
+            thread: progress.thread.clone(),
+            blind_since: None,
+            sending: deliver::Sending::default(),
+            watch: watch::Watch::default(),
+        }
+    }
+
+    /// To be saved whenever it has changed, before the orders are carried out.
+    pub fn thread(&self) -> &Thread {
+        &self.thread
+    }
+
+    /// What the agent has said so far in this turn.
+    pub fn answer(&self) -> Option<&str> {
+        self.watch.answer.as_deref().filter(|_| self.thread.delivery == Delivery::Arrived)
+    }
+
+    pub fn step(&mut self, sight: Result<&Reading, &Problem>, reply: Option<&Reply>, now: Duration) -> Next {
+        let reading = match sight {
+            Ok(reading) if reading.turn_state() != PanelState::Unknown => reading,
+            Ok(_) => return self.blind(unknown_panel(&self.spec.window.title), now),
+            Err(problem) => return self.blind(problem.clone(), now),
+        };
+        self.blind_since = None;
+
+        if !self.is_ours(reading) && !self.was_just_opened(reading, now) {
+            if self.thread.known.is_none() {
+                return self.open(reading, reply, now);
+            }
+            self.watch.look_away();
+            let why = "Another conversation is showing. Go back to this run's to let it go on.";
+            return Orders { moves: None, ..Orders::new(RunStatus::Waiting, why) }.into();
+        }
+        self.thread.learn(reading);
+        self.confirm(reading);
+
+        if let Some(orders) = self.attend(reading, reply, now) {
+            orders.into()
+        } else if self.thread.delivery == Delivery::Arrived {
+            self.settle(reading, now)
+        } else {
+            self.deliver(reading, reply, now)
+        }
+    }
+
+    /// To be told when an order's action was not carried out, because the panel had changed.
+    pub fn declined(&mut self, action: &Action) {
+        if matches!(action, Action::Send(_)) {
+            self.send_declined();
+        }
+    }
+
+    /// To be told of each ruling that took effect.
+    pub fn carried_out(&mut self, ruling: &Ruling) {
+        self.acceptor.carried_out(ruling);
+        self.thread.left_blocked = self.acceptor.left_blocked;
+        self.note_ruling(ruling);
+    }
+
+    /// Stops the clocks, as for a pause.
+    pub fn look_away(&mut self) {
+        self.blind_since = None;
+        self.watch.look_away();
+        self.acceptor.forget_ask();
+    }
+
+    pub fn is_ours(&self, reading: &Reading) -> bool {
+        self.thread.is_showing(&self.run, reading, &self.watch.progress)
+    }
+
+    /// Whether the agent has gone on since the turn seemed to end.
+    pub fn has_resumed(&self, reading: &Reading) -> bool {
+        let has_new_answer = reading.answer.is_some() && reading.answer != self.watch.answer;
+        self.is_ours(reading) && (is_active(reading) || has_new_answer)
+    }
+
+    /// With no panel to read, nothing is known, and least of all that the turn is over.
+    fn blind(&mut self, problem: Problem, now: Duration) -> Next {
+        self.watch.look_away();
+        self.sending.look_away();
+        if now - *self.blind_since.get_or_insert(now) >= self.limits.stall {
+            return Next::Fail(problem);
+        }
+        Orders { moves: None, ..Orders::about(RunStatus::Waiting, problem) }.into()
+    }
+}
+
+/// Whether a turn is under way, be it working or waiting for a click.
+pub fn is_active(reading: &Reading) -> bool {
+    use PanelState::{Approval, Busy, Plan, Question};
+    matches!(reading.turn_state(), Busy | Approval | Question | Plan)
+}

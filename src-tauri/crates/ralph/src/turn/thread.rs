@@ -1,0 +1,70 @@
+//! What a run knows of its conversation, and how it tells it from the user's others.
+
+use perigee_antigravity::panel::Reading;
+use serde::{Deserialize, Serialize};
+
+use crate::run::prompt;
+
+/// Stored as JSON, so a field that is added needs a default.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Thread {
+    pub delivery: Delivery,
+    /// `None` until the first prompt has arrived.
+    pub(super) known: Option<Known>,
+    /// Background tasks that were waited for once, and are not again.
+    pub(super) outwaited: Vec<String>,
+    pub(super) left_blocked: bool,
+}
+
+/// How far the prompt of this iteration has got.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Delivery {
+    #[default]
+    NotYet,
+    /// Saved before Send is clicked, with what the panel showed until then. From here on only
+    /// the panel can tell whether it went.
+    Clicked { progress: String },
+    Arrived,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Known {
+    id: Option<String>,
+    title: Option<String>,
+    /// Tells the latest user message, which the user may have added, from others.
+    last_message: Option<u64>,
+}
+
+impl Thread {
+    /// Whether the panel shows the conversation of `run`.
+    ///
+    /// `last_progress` is what that conversation showed last. Most panels give no id, and unload
+    /// old messages, so a long turn can show none of our markers.
+    pub fn is_showing(&self, run: &str, reading: &Reading, last_progress: &str) -> bool {
+        let place = &reading.place;
+        if let Some((ours, shown)) = self.known.as_ref().and_then(|k| k.id.as_ref()).zip(place.id.as_ref()) {
+            return ours == shown;
+        }
+        if place.messages.iter().any(|message| prompt::run_of(message) == Some(run)) {
+            return true;
+        }
+        let Some(known) = self.known.as_ref().filter(|_| !place.blank) else { return false };
+        let retitled = !last_progress.is_empty() && reading.progress == last_progress;
+        let last = place.messages.last().map(|message| checksum(message));
+        (place.title == known.title || retitled) && (last.is_none() || last == known.last_message)
+    }
+
+    /// Notes what identifies the conversation that is showing, which must be ours.
+    pub(super) fn learn(&mut self, reading: &Reading) {
+        let (known, place) = (self.known.get_or_insert_default(), &reading.place);
+        known.id = place.id.clone().or(known.id.take());
+        known.title.clone_from(&place.title);
+        known.last_message = place.messages.last().map(|text| checksum(text)).or(known.last_message);
+    }
+}
+
+/// The same in every release, and keeps the user's words out of the store.
+fn checksum(text: &str) -> u64 {
+    text.bytes().fold(0, |sum, byte| sum.wrapping_mul(257).wrapping_add(byte.into()))
+}

@@ -1,0 +1,218 @@
+//! Attending to the agent while it works, and telling when it has finished.
+
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use perigee_antigravity::panel::{Action, PanelState, Reading};
+use perigee_base::{Code, Problem, redact};
+use regex::Regex;
+
+use super::{Failure, Next, Orders, Turn, TurnEnd, is_active};
+use crate::approval::{ApprovalKind, Decider, Reply, Ruling};
+use crate::check::says_done;
+use crate::run::RunStatus;
+use crate::words::{excerpt, span};
+
+/// An idle panel with no answer in it is more likely between tools than finished.
+const SETTLE_WITHOUT_ANSWER: Duration = Duration::from_secs(10);
+const BETWEEN_STOPS: Duration = Duration::from_secs(5);
+const STOP_TIME: Duration = Duration::from_secs(30);
+const MAX_NOTES: usize = 10;
+
+const WORKING: &str = "The agent is working.";
+
+/// Commands that are not meant to end, and so are not waited for.
+static SERVER: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(concat!(
+        r"\b(npm|pnpm|yarn|bun) (run )?(dev|start|serve|preview|watch)\b|\b(next|nuxt|astro|tauri) dev\b",
+        r"|\b(ng|php artisan|hugo|jekyll) serve\b|\bhttp\.server\b|\brunserver\b|\brails s(erver)?\b",
+        r"|\b(uvicorn|nodemon)\b|\bflask run\b|\s--watch(\s|$)|^(npx )?vite( dev| --.*)?$",
+    ))
+    .expect("the pattern is valid")
+});
+
+#[derive(Default)]
+pub(super) struct Watch {
+    pub(super) progress: String,
+    pub(super) answer: Option<String>,
+    /// When the turn last showed something new, or had a reason not to.
+    news_at: Option<Duration>,
+    /// Since when the agent has neither worked nor spoken.
+    quiet_since: Option<Duration>,
+    active_at: Option<Duration>,
+    /// When Stop was first and last clicked.
+    stopping: Option<(Duration, Duration)>,
+    notes: Vec<String>,
+}
+
+impl Watch {
+    /// What was seen before the prompt arrived belongs to the turn before.
+    pub(super) fn begin(&mut self) {
+        *self = Self { notes: std::mem::take(&mut self.notes), ..Self::default() };
+    }
+
+    pub(super) fn look_away(&mut self) {
+        self.news_at = None;
+        self.quiet_since = None;
+    }
+
+    pub(super) fn was_active_within(&self, time: Duration, now: Duration) -> bool {
+        self.active_at.is_some_and(|at| now - at < time)
+    }
+
+    fn observe(&mut self, reading: &Reading, now: Duration) {
+        if self.news_at.is_none() || reading.progress != self.progress {
+            self.news_at = Some(now);
+        }
+        if reading.answer != self.answer {
+            self.quiet_since = None;
+        }
+        self.progress.clone_from(&reading.progress);
+        self.answer.clone_from(&reading.answer);
+    }
+
+    fn without_news(&self, now: Duration) -> Duration {
+        now - self.news_at.unwrap_or(now)
+    }
+
+    fn note(&mut self, note: String) {
+        let note = redact::secrets(&note);
+        if self.notes.len() < MAX_NOTES && !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
+    }
+}
+
+impl Turn {
+    /// The orders for as long as the agent works or something waits for a decision.
+    pub(super) fn attend(&mut self, reading: &Reading, reply: Option<&Reply>, now: Duration) -> Option<Orders> {
+        self.watch.observe(reading, now);
+        let moves = self.acceptor.step(reading, reply, now);
+        self.thread.left_blocked = self.acceptor.left_blocked;
+        let retrying = self.acceptor.will_retry(reading);
+
+        let orders = if let (Some(ask), None) = (&moves.ask, &moves.ruling) {
+            self.watch.news_at = Some(now);
+            let matter = &ask.matter;
+            Orders::new(RunStatus::NeedsYou, format!("{}: {}", excerpt(&matter.subject, 200), matter.reason))
+        } else if is_active(reading) && self.watch.without_news(now) >= self.limits.stall {
+            self.stop(reading, now)
+        } else if retrying {
+            Orders::new(RunStatus::Running, "The agent failed. Retrying shortly.")
+        } else if is_active(reading) || moves.ask.is_some() {
+            Orders::new(RunStatus::Running, WORKING)
+        } else if moves.ruling.is_some() && self.watch.without_news(now) < SETTLE_WITHOUT_ANSWER {
+            // Only edits are left to accept. A bar that will not go must not hold up the run.
+            return Some(Orders { moves: Some(moves), ..Orders::doing(WORKING, None) });
+        } else {
+            return None;
+        };
+        self.watch.quiet_since = None;
+        self.watch.active_at = Some(now);
+        Some(Orders { moves: Some(moves), ..orders })
+    }
+
+    fn stop(&mut self, reading: &Reading, now: Duration) -> Orders {
+        if self.watch.stopping.is_none() {
+            let step = reading.last_step.as_deref().unwrap_or("nothing");
+            self.watch.note(format!(
+                "Your last turn showed nothing new for {}, so it was stopped. It hung at: {step}\n\
+                 Avoid commands that wait for input or never end, or run them in the background.",
+                span(self.limits.stall)
+            ));
+        }
+        let (first, last) = self.watch.stopping.unzip();
+        let due = last.is_none_or(|last| now - last >= BETWEEN_STOPS);
+        let first = first.unwrap_or(now);
+        self.watch.stopping = Some((first, last.filter(|_| !due).unwrap_or(now)));
+        let action = due.then_some(Action::Stop);
+        if now - first < STOP_TIME {
+            return Orders::doing("The turn has hung. Stopping it.", action);
+        }
+        let problem = Problem::new(
+            Code::AgentError,
+            "The turn has hung, and Perigee cannot stop it.",
+            "Stop it in Antigravity, and the run goes on.",
+        );
+        Orders { action, ..Orders::about(RunStatus::NeedsYou, problem) }
+    }
+
+    /// The panel looks finished. The turn ends if it stays so.
+    pub(super) fn settle(&mut self, reading: &Reading, now: Duration) -> Next {
+        let limits = self.limits;
+        let quiet = now - *self.watch.quiet_since.get_or_insert(now);
+        let without_news = self.watch.without_news(now);
+        let stopped = self.watch.stopping.is_some();
+        let has_content = !reading.progress.is_empty();
+        let has_begun = has_content || reading.trouble.is_some() || self.watch.active_at.is_some();
+        let has_closed = reading.answer.is_some() || stopped || (has_content && reading.trouble.is_some());
+
+        let needed = match (has_closed, has_begun) {
+            (true, _) => limits.settle,
+            (false, true) => limits.settle.max(SETTLE_WITHOUT_ANSWER),
+            (false, false) => limits.stall,
+        };
+        // A server can print into a finished turn for ever.
+        let is_printing = reading.turn_state() != PanelState::Background
+            && without_news < needed
+            && quiet < limits.background;
+        if quiet < needed || is_printing {
+            return Orders { soon: has_closed, ..Orders::new(RunStatus::Running, WORKING) }.into();
+        }
+        if let Some(orders) = self.wait_for_background(reading, quiet) {
+            return orders.into();
+        }
+
+        let failure = match reading.trouble.clone() {
+            Some(trouble) if trouble.quota => Some(Failure::Quota(trouble.text)),
+            _ if stopped => Some(Failure::Hung),
+            Some(trouble) if self.acceptor.retries_are_spent() => Some(Failure::RetriesSpent(trouble.text)),
+            Some(trouble) => {
+                self.watch.note(format!("Your last turn ended with an error: {}", trouble.text));
+                Some(Failure::Error(trouble.text))
+            }
+            None if !has_begun => Some(Failure::Error("nothing at all.".into())),
+            None => None,
+        };
+        let said_done = failure.is_none() && reading.answer.as_deref().is_some_and(says_done);
+        self.watch.quiet_since = None;
+        Next::End(TurnEnd { said_done, failure, notes: self.watch.notes.clone() })
+    }
+
+    fn wait_for_background(&mut self, reading: &Reading, quiet: Duration) -> Option<Orders> {
+        const SUBAGENTS: &str = "subagents";
+        let background = &reading.background;
+        let tasks = background.tasks.iter().filter(|task| !SERVER.is_match(task));
+        let mut work: Vec<_> = tasks.map(|task| (redact::secrets(task), self.limits.background)).collect();
+        // Subagents do the task itself, so they get as long as a silent turn does.
+        work.extend(background.subagents.then(|| (SUBAGENTS.to_owned(), self.limits.stall)));
+
+        let outwaited = &mut self.thread.outwaited;
+        outwaited.retain(|old| work.iter().any(|(name, _)| name == old));
+        work.retain(|(name, _)| !outwaited.contains(name));
+        if reading.trouble.is_none() && work.iter().any(|(_, limit)| quiet < *limit) {
+            return Some(Orders::new(RunStatus::Running, "Waiting for the agent's background work."));
+        }
+        for (name, _) in work {
+            let what = if name.is_empty() { "a task" } else { &name };
+            self.watch.note(format!("Still running in the background when the check began: {what}"));
+            outwaited.push(name);
+        }
+        None
+    }
+
+    pub(super) fn note_ruling(&mut self, ruling: &Ruling) {
+        if ruling.allow {
+            return;
+        }
+        let subject = excerpt(&ruling.matter.subject, 300);
+        self.watch.note(match (ruling.matter.kind, ruling.by) {
+            (ApprovalKind::Question, _) => format!(
+                "Nobody answered your question, so it was skipped: {subject}\n\
+                 Decide for yourself, and state your assumption."
+            ),
+            (_, Decider::Timeout) => format!("Nobody approved this in time, so do without it: {subject}"),
+            _ => format!("This was refused, so do without it: {subject}"),
+        });
+    }
+}
