@@ -1,1 +1,108 @@
-//! The perigee command.
+//! The `perigee` command: a thin shell over `perigee_core`, with no GTK or WebKit.
+
+mod follow;
+mod ide;
+mod output;
+mod project;
+mod runs;
+mod start;
+mod terminal;
+mod wording;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use output::Output;
+use perigee_core::{Code, Problem, Result};
+
+/// Keeps Google Antigravity's agent working until the tests pass.
+#[derive(Parser)]
+#[command(name = "perigee", version, after_help = "Example:\n  perigee loop start \"Make the tests pass\"")]
+struct Cli {
+    /// Print one JSON value on stdout, errors too
+    #[arg(long, global = true)]
+    json: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Start and steer runs of the loop
+    #[command(subcommand, after_help = "Example:\n  perigee loop start \"Make the tests pass\"")]
+    Loop(runs::Command),
+    /// Reach Antigravity's windows
+    #[command(subcommand, after_help = "Example:\n  perigee ide status")]
+    Ide(ide::Command),
+    /// Show a project's test and build commands
+    #[command(after_help = "Example:\n  perigee detect ~/src/shop --json")]
+    Detect(project::Detect),
+    /// Ask the approval policy
+    #[command(subcommand, after_help = "Example:\n  perigee policy check 'git push --force'")]
+    Policy(project::Policy),
+}
+
+pub fn main() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => return wrong_usage(&error),
+    };
+    let output = Output::new(cli.json);
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|error| {
+        Problem::new(Code::Io, format!("Could not start: {error}."), "Close some programs and try again.")
+    });
+    let result = runtime.and_then(|runtime| {
+        let result = runtime.block_on(run(cli.command, output));
+        // A question that was left unanswered must not hold up the exit.
+        runtime.shutdown_background();
+        result
+    });
+    result.unwrap_or_else(|problem| output.problem(&problem))
+}
+
+async fn run(command: Command, output: Output) -> Result<ExitCode> {
+    match command {
+        Command::Loop(command) => return runs::run(command, output).await,
+        Command::Ide(command) => ide::run(command, output).await?,
+        Command::Detect(detect) => project::detect(&detect, output)?,
+        Command::Policy(policy) => project::policy(&policy, output)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn wrong_usage(error: &clap::Error) -> ExitCode {
+    let wants_json = std::env::args_os().take_while(|word| word != "--").any(|word| word == "--json");
+    if !wants_json || !error.use_stderr() {
+        error.exit();
+    }
+    let text = error.to_string();
+    let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+    let message = perigee_core::excerpt(cause, 500);
+    Output::new(true).problem(&Problem::new(Code::Usage, message, "Add --help to see the usage."))
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    #[test]
+    fn every_command_has_an_example_that_parses() {
+        fn check(command: &clap::Command) {
+            let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+            let examples: Vec<_> = help.lines().map(str::trim).filter(|line| line.starts_with("perigee ")).collect();
+            assert!(!examples.is_empty(), "{} has no example", command.get_name());
+            for example in examples {
+                // Every second piece is within quotes, and so one word.
+                let pieces = example.split(['"', '\'']).enumerate();
+                let words = pieces.flat_map(|(at, piece)| {
+                    if at % 2 == 1 { vec![piece] } else { piece.split_whitespace().collect() }
+                });
+                assert!(Cli::try_parse_from(words).is_ok(), "{example}");
+            }
+            command.get_subcommands().for_each(check);
+        }
+        check(&Cli::command());
+    }
+}

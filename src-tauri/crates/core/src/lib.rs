@@ -1,1 +1,50 @@
-//! The one API under the tray app and the command line.
+//! The one API under the tray app and the command line. It joins the jobs, and does their I/O.
+
+mod accept;
+mod desk;
+mod preferences;
+mod projects;
+mod runner;
+mod runs;
+mod watch;
+mod windows;
+
+pub use perigee_antigravity::panel::{Generation, PanelState};
+pub use perigee_base::settings::{MAX_ITERATIONS, Shortcuts};
+use perigee_base::{Store, logs};
+pub use perigee_base::{Code, Folders, Os, Problem, Result, Settings, process};
+pub use perigee_ralph::approval::{Approval, ApprovalKind, ApprovalState, Decider};
+pub use perigee_ralph::check::{CheckResult, CheckStatus};
+pub use perigee_ralph::detect::{Commands, Suggestion, SuggestionKind};
+pub use perigee_ralph::policy::{Decision, Verdict};
+pub use perigee_ralph::run::{IfPassing, Iteration, Outcome, Run, RunStatus, RunSummary, Until};
+pub use perigee_ralph::words::excerpt;
+pub use preferences::Notice;
+pub use projects::{Project, check_command, detect};
+pub use runs::RunRequest;
+pub use watch::Watch;
+pub use windows::WindowStatus;
+
+/// Cheap to clone.
+#[derive(Clone)]
+pub struct Perigee {
+    store: Store,
+}
+
+impl Perigee {
+    /// Opens the user's store, and starts the log.
+    pub fn open() -> Result<Self> {
+        let folders = Folders::find()?;
+        let store = Store::open(&folders)?;
+        logs::start(&folders);
+        Ok(Self { store })
+    }
+
+    pub fn folders(&self) -> &Folders {
+        self.store.folders()
+    }
+
+    fn store(&self) -> &Store {
+        &self.store
+    }
+}

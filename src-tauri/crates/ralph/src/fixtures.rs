@@ -12,7 +12,7 @@ pub fn spec() -> RunSpec {
         max_iterations: 10,
         if_passing: IfPassing::Ask,
         port: None,
-        window: RunWindow { id: "w".into(), title: "shop".into(), remote: None },
+        window: RunWindow { id: "w".into(), title: "shop".into(), remote: None, standalone: false },
     }
 }
 

@@ -1,6 +1,12 @@
 //! The Ralph loop: its decisions, its checks and the approval policy.
 
 pub mod approval;
+#[cfg(test)]
+mod fixtures;
+pub mod locks;
+mod rows;
+pub mod turn;
+pub mod words;
 
 pub mod check;
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use perigee_base::{Code, Problem, Result};
 
-use super::window::{Host, Window};
+use super::window::Window;
 
 const PRODUCT_NAMES: [&str; 2] = ["antigravity", "antigravity ide"];
 const HOW_TO_PICK: &str = "in the wizard, or with --window and an id from `perigee ide status`";
@@ -51,7 +51,7 @@ fn has_open(window: &Window, folder: &Path) -> bool {
     match (&window.folder, folder.file_name()) {
         (Some(own), _) => dunce::canonicalize(own).as_deref().unwrap_or(own) == folder,
         (None, Some(name)) => {
-            matches!(window.host, Host::Workbench | Host::Frame)
+            !window.is_standalone()
                 && title_names(&window.title, &name.to_string_lossy())
         }
         (None, None) => false,
@@ -59,7 +59,7 @@ fn has_open(window: &Window, folder: &Path) -> bool {
 }
 
 fn is_untied(window: &Window) -> bool {
-    matches!(window.host, Host::App | Host::Manager)
+    window.is_standalone()
         || (window.folder.is_none() && parts(&window.title).is_empty())
 }
 
@@ -90,6 +90,7 @@ fn split(text: &str) -> impl Iterator<Item = String> {
 mod tests {
     use super::*;
     use crate::Endpoint;
+    use crate::panel::window::Host;
 
     fn window(title: &str) -> Window {
         Window {

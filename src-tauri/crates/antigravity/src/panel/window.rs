@@ -30,6 +30,13 @@ pub struct Window {
     pub(super) host: Host,
 }
 
+impl Window {
+    /// The 2.x app and the Agent Manager have no folder of their own.
+    pub fn is_standalone(&self) -> bool {
+        matches!(self.host, Host::App | Host::Manager)
+    }
+}
+
 /// The kind of page that holds the panel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Host {

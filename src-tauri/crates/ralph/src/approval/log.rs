@@ -28,8 +28,8 @@ pub fn ask(store: &Store, origin: &Origin, ask: &Ask) -> Result<i64> {
 }
 
 /// Records a decision that no person was asked about.
-pub fn decided(store: &Store, origin: &Origin, matter: &Matter, allow: bool) -> Result<i64> {
-    insert(store, origin, matter, true, None, Some(allow))
+pub fn decided(store: &Store, origin: &Origin, matter: &Matter, allow: bool) -> Result<()> {
+    insert(store, origin, matter, true, None, Some(allow)).map(drop)
 }
 
 fn insert(

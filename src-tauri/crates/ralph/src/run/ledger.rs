@@ -32,12 +32,6 @@ pub struct Record {
     is_new: bool,
 }
 
-impl Record {
-    pub fn is_live(&self) -> bool {
-        !matches!(self.summary.status, RunStatus::Interrupted | RunStatus::Ended(_))
-    }
-}
-
 /// Records a new run, unless a live one has its window or folder.
 pub fn create(store: &Store, spec: &RunSpec) -> Result<String> {
     store.write(|db| {
@@ -99,7 +93,7 @@ pub fn all(store: &Store) -> Result<Vec<Record>> {
 
 pub fn live(store: &Store) -> Result<Vec<Record>> {
     let open = load(store, "ended_at IS NULL ORDER BY rowid DESC", [])?;
-    Ok(open.into_iter().filter(Record::is_live).collect())
+    Ok(open.into_iter().filter(|record| record.summary.status.is_live()).collect())
 }
 
 /// The run whose id is `id` or starts with it.
@@ -141,14 +135,18 @@ fn select(db: &Connection, which: &str, params: impl Params) -> rusqlite::Result
 
 fn record(row: &Row) -> rusqlite::Result<Record> {
     let (spec, progress): (RunSpec, Progress) = (from_json(row, "spec")?, from_json(row, "progress")?);
-    let status = from_word(row, "status")?;
+    let (status, activity) = match (from_word(row, "status")?, from_word(row, "wish")?) {
+        (status @ RunStatus::Ended(_), _) | (status, Wish::Run) => (status, row.get("activity")?),
+        (_, Wish::Pause) => (RunStatus::Paused, "Paused. Nothing is sent or approved until it resumes.".into()),
+        (_, Wish::Cancel) => (RunStatus::Running, "Cancelling.".into()),
+    };
     let started_at: Timestamp = from_word(row, "started_at")?;
     let untouched = started_at == from_word(row, "updated_at")?;
     let summary = RunSummary {
         id: row.get("id")?,
         status,
         outcome: if let RunStatus::Ended(outcome) = status { Some(outcome) } else { None },
-        activity: row.get("activity")?,
+        activity,
         task: spec.task.clone(),
         dir: spec.dir.clone(),
         until: spec.until,

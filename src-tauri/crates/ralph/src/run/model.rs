@@ -56,6 +56,13 @@ pub enum RunStatus {
     Ended(Outcome),
 }
 
+impl RunStatus {
+    /// It has a process, and so its window and its folder.
+    pub fn is_live(self) -> bool {
+        !matches!(self, Self::Interrupted | Self::Ended(_))
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
 pub struct RunSummary {
     pub id: String,

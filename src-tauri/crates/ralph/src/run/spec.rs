@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use perigee_antigravity::panel::Window;
 use perigee_base::settings::LoopSettings;
 use serde::{Deserialize, Serialize};
 
@@ -30,6 +31,19 @@ pub struct RunWindow {
     pub title: String,
     /// Where its files are, if not on this machine.
     pub remote: Option<String>,
+    /// It is the 2.x app or the Agent Manager, and not an editor.
+    pub standalone: bool,
+}
+
+impl From<&Window> for RunWindow {
+    fn from(window: &Window) -> Self {
+        Self {
+            id: window.id.clone(),
+            title: window.title.clone(),
+            remote: window.remote.clone(),
+            standalone: window.is_standalone(),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

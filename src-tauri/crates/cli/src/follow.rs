@@ -1,0 +1,202 @@
+//! Drives a run in this process, and shows its progress on the terminal.
+
+use std::collections::HashMap;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use perigee_core::{
+    Approval, ApprovalState, CheckStatus, Outcome, Perigee, Result, Run, RunStatus, Until, excerpt,
+};
+use tokio::sync::mpsc;
+
+use crate::output::{Output, printable};
+use crate::{terminal, wording};
+
+const REFRESH: Duration = Duration::from_millis(250);
+
+/// Ctrl-C cancels the run. Any other signal to end leaves it interrupted, to be resumed.
+pub async fn drive(perigee: &Perigee, id: &str, output: Output) -> Result<ExitCode> {
+    let mut screen = Screen::new(perigee, id, output)?;
+    let mut typed = typed_lines();
+    let mut refresh = tokio::time::interval(REFRESH);
+    let (driving, hung_up) = (perigee.drive(id), hung_up());
+    let cancelling = async {
+        let _ = tokio::signal::ctrl_c().await;
+        let _ = perigee.cancel(id).await;
+        std::future::pending::<()>().await;
+    };
+    tokio::pin!(driving, hung_up, cancelling);
+    loop {
+        tokio::select! {
+            driven = &mut driving => break driven?,
+            () = &mut hung_up => break,
+            () = &mut cancelling => {}
+            Some(line) = typed.recv() => screen.answer(&line),
+            _ = refresh.tick() => screen.refresh()?,
+        }
+    }
+    screen.refresh()?;
+    screen.bar.finish_and_clear();
+
+    let run = perigee.run_summary(id)?;
+    output.result(&run, || match run.outcome {
+        Some(_) => wording::ending(&run),
+        None => format!("Run {id} was interrupted. Go on with `perigee loop resume {id}`."),
+    });
+    Ok(if run.outcome == Some(Outcome::Passed) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+#[cfg(unix)]
+fn hung_up() -> impl Future<Output = ()> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let signals = signal(SignalKind::terminate()).ok().zip(signal(SignalKind::hangup()).ok());
+    async {
+        let Some((mut terminate, mut hangup)) = signals else { return std::future::pending().await };
+        tokio::select! { _ = terminate.recv() => {}, _ = hangup.recv() => {} }
+    }
+}
+
+/// On Windows a check is in a job object, which ends it with this process.
+#[cfg(windows)]
+fn hung_up() -> impl Future<Output = ()> {
+    std::future::pending()
+}
+
+fn typed_lines() -> mpsc::UnboundedReceiver<String> {
+    let (sender, lines) = mpsc::unbounded_channel();
+    if terminal::is_interactive() {
+        std::thread::spawn(move || std::io::stdin().lines().map_while(|line| line.ok()).try_for_each(|line| sender.send(line)));
+    }
+    lines
+}
+
+/// Tells which decisions are new or have changed.
+pub struct Decisions {
+    run: Option<String>,
+    seen: HashMap<i64, ApprovalState>,
+}
+
+impl Decisions {
+    /// Those of `run`, or those made outside runs.
+    pub fn from_now(perigee: &Perigee, run: Option<&str>) -> Result<Self> {
+        let mut decisions = Self { run: run.map(str::to_owned), seen: HashMap::new() };
+        decisions.news(perigee)?;
+        Ok(decisions)
+    }
+
+    pub fn news(&mut self, perigee: &Perigee) -> Result<Vec<Approval>> {
+        let mut recent = perigee.recent_approvals()?;
+        let seen = std::mem::replace(&mut self.seen, recent.iter().map(|one| (one.id, one.state)).collect());
+        recent.retain(|one| one.run == self.run && seen.get(&one.id) != Some(&one.state));
+        recent.reverse();
+        Ok(recent)
+    }
+}
+
+struct Screen<'a> {
+    perigee: &'a Perigee,
+    id: &'a str,
+    output: Output,
+    bar: ProgressBar,
+    decisions: Decisions,
+    /// The request that a typed answer is for.
+    asking: Option<i64>,
+    activity: String,
+    iterations_begun: u32,
+    checks_shown: usize,
+}
+
+impl<'a> Screen<'a> {
+    fn new(perigee: &'a Perigee, id: &'a str, output: Output) -> Result<Self> {
+        let run = perigee.run(id)?;
+        output.progress(&format!("Run {id} in \"{}\", until {}.", run.window, wording::condition(&run.summary)));
+        let style = ProgressStyle::with_template("{spinner} {wide_msg} {elapsed}").expect("the template is valid");
+        Ok(Self {
+            perigee,
+            id,
+            output,
+            bar: ProgressBar::new_spinner().with_style(style),
+            decisions: Decisions::from_now(perigee, Some(id))?,
+            asking: None,
+            activity: String::new(),
+            iterations_begun: run.summary.iterations.saturating_sub(1),
+            checks_shown: finished_checks(&run).count(),
+        })
+    }
+
+    fn say(&self, line: &str) {
+        self.bar.suspend(|| self.output.progress(line));
+    }
+
+    fn refresh(&mut self) -> Result<()> {
+        for approval in self.decisions.news(self.perigee)? {
+            self.tell_of(&approval);
+        }
+        let summary = self.perigee.run_summary(self.id)?;
+        if summary.activity != self.activity || summary.iterations != self.iterations_begun {
+            self.tell_of_steps(&self.perigee.run(self.id)?);
+            let is_held_up = matches!(summary.status, RunStatus::Waiting | RunStatus::Paused);
+            match &summary.problem {
+                _ if summary.outcome.is_some() => {}
+                Some(problem) => self.say(&format!("  {problem}")),
+                None if is_held_up => self.say(&format!("  {}", summary.activity)),
+                None => {}
+            }
+            self.bar.set_message(printable(&excerpt(&summary.activity, 200)));
+            self.activity = summary.activity;
+        }
+        // A spinner would write over what the person types.
+        if self.asking.is_none() {
+            self.bar.tick();
+        }
+        Ok(())
+    }
+
+    fn tell_of_steps(&mut self, run: &Run) {
+        let checks: Vec<_> = finished_checks(run).skip(self.checks_shown).collect();
+        for (number, check) in checks {
+            self.begin(number, run);
+            let already = number == 0 && check.status == CheckStatus::Passed && run.summary.until != Until::Done;
+            self.say(&format!("  {}{}", wording::check(check), if already { ": it passes already" } else { "" }));
+            self.checks_shown += 1;
+        }
+        self.begin(run.summary.iterations, run);
+    }
+
+    fn begin(&mut self, number: u32, run: &Run) {
+        while self.iterations_begun < number {
+            self.iterations_begun += 1;
+            self.say(&format!("Iteration {} of {}", self.iterations_begun, run.summary.max_iterations));
+        }
+    }
+
+    fn tell_of(&mut self, approval: &Approval) {
+        self.say(&format!("  {}", wording::approval(approval)));
+        let is_pending = approval.state == ApprovalState::Pending;
+        self.asking.take_if(|asking| *asking == approval.id);
+        if is_pending && approval.answerable && terminal::is_interactive() {
+            self.asking = Some(approval.id);
+            self.say("  Type y or n, then Enter.");
+        } else if is_pending && approval.answerable {
+            self.say(&format!("  Answer with `perigee loop approve {0}` or `perigee loop deny {0}`.", self.id));
+        }
+    }
+
+    fn answer(&mut self, line: &str) {
+        if let Some(approval) = self.asking.take_if(|_| !line.trim().is_empty())
+            && let Err(problem) = self.perigee.answer(approval, terminal::is_yes(line))
+        {
+            self.say(&problem.to_string());
+        }
+    }
+}
+
+/// Each check that is over, with the number of its iteration. The latest one can still be
+/// discarded, if the agent turns out to have gone on.
+fn finished_checks(run: &Run) -> impl Iterator<Item = (u32, &perigee_core::CheckResult)> {
+    let ended = run.history.iter().filter(|iteration| iteration.ended_at.is_some());
+    let later = ended.filter_map(|iteration| Some((iteration.number, iteration.check.as_ref()?)));
+    let first = run.first_check.iter().filter(|check| check.status != CheckStatus::Running);
+    first.map(|check| (0, check)).chain(later)
+}

@@ -1,0 +1,83 @@
+//! `ide`: Antigravity's windows and auto-accept.
+
+use std::time::Duration;
+
+use clap::{Args, Subcommand};
+use perigee_core::{Perigee, Problem, Result};
+use serde_json::json;
+
+use crate::follow::Decisions;
+use crate::output::Output;
+use crate::wording;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Show what each window's agent panel shows
+    #[command(after_help = "Example:\n  perigee ide status --json")]
+    Status(Port),
+    /// Approve by the policy in all windows, until Ctrl-C
+    #[command(after_help = "Example:\n  perigee ide accept --once")]
+    Accept {
+        #[command(flatten)]
+        port: Port,
+        /// Deal with what is pending now, then exit
+        #[arg(long)]
+        once: bool,
+    },
+}
+
+#[derive(Args)]
+pub struct Port {
+    /// Antigravity's debugging port, if it is not found by itself
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    pub port: Option<u16>,
+}
+
+pub async fn run(command: Command, output: Output) -> Result<()> {
+    let perigee = Perigee::open()?;
+    match command {
+        Command::Status(Port { port }) => {
+            let windows = perigee.windows(port).await?;
+            output.result(&json!({ "windows": windows }), || match &windows[..] {
+                [] => "The port is open, but no window of Antigravity is behind it.".into(),
+                windows => windows.iter().map(wording::window).collect::<Vec<_>>().join("\n"),
+            });
+        }
+        Command::Accept { port: Port { port }, once: true } => {
+            let decisions = perigee.accept_once(port).await?;
+            output.result(&json!({ "decisions": decisions }), || match &decisions[..] {
+                [] => "Nothing waits for approval, or a run or the tray is in charge of it.".into(),
+                decisions => decisions.iter().map(wording::approval).collect::<Vec<_>>().join("\n"),
+            });
+        }
+        Command::Accept { port: Port { port }, once: false } => accept(&perigee, port, output).await?,
+    }
+    Ok(())
+}
+
+async fn accept(perigee: &Perigee, port: Option<u16>, output: Output) -> Result<()> {
+    // What is wrong from the start is an error. Later on it is waited out.
+    perigee.settings()?;
+    perigee.windows(port).await?;
+    output.progress("Accepting by the policy. Ctrl-C ends it.");
+    let on_problem = |problem: Option<&Problem>| {
+        output.progress(&problem.map_or("Connected again.".into(), Problem::to_string));
+    };
+    let mut decisions = Decisions::from_now(perigee, None)?;
+    let report = async {
+        loop {
+            tokio::time::sleep(Duration::from_millis(300)).await;
+            match decisions.news(perigee) {
+                Ok(news) => news.iter().for_each(|approval| output.progress(&wording::approval(approval))),
+                Err(problem) => break problem,
+            }
+        }
+    };
+    tokio::select! {
+        () = perigee.auto_accept(port, on_problem) => {}
+        problem = report => return Err(problem),
+        _ = tokio::signal::ctrl_c() => {}
+    }
+    output.result(&json!({ "stopped": true }), || "Stopped.".into());
+    Ok(())
+}

@@ -1,0 +1,49 @@
+//! Results go to stdout, as text or as one JSON value. Progress goes to stderr.
+
+use std::io::{Write, stderr, stdout};
+use std::process::ExitCode;
+
+use perigee_core::{Code, Problem};
+use serde::Serialize;
+
+#[derive(Clone, Copy)]
+pub struct Output {
+    json: bool,
+}
+
+impl Output {
+    pub fn new(json: bool) -> Self {
+        Self { json }
+    }
+
+    /// A reader that has gone, such as `head`, is no error.
+    pub fn result(self, value: &impl Serialize, text: impl FnOnce() -> String) {
+        let mut stdout = stdout().lock();
+        let _ = if self.json {
+            serde_json::to_writer(&mut stdout, value).map_err(Into::into).and_then(|()| writeln!(stdout))
+        } else {
+            writeln!(stdout, "{}", printable(text().trim_end()))
+        };
+    }
+
+    pub fn progress(self, text: &str) {
+        let _ = writeln!(stderr(), "{}", printable(text));
+    }
+
+    pub fn problem(self, problem: &Problem) -> ExitCode {
+        if self.json {
+            self.result(&serde_json::json!({ "error": problem }), String::new);
+        } else {
+            self.progress(&format!("error: {}\n{}", problem.message, problem.fix));
+        }
+        ExitCode::from(if problem.code == Code::Usage { 2 } else { 1 })
+    }
+}
+
+/// Text from a model or a command must not steer the terminal, or reorder what a person approves.
+pub fn printable(text: &str) -> String {
+    let steers = |c: char| {
+        (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    text.replace("\r\n", "\n").replace(steers, "\u{fffd}")
+}

@@ -1,0 +1,50 @@
+//! `detect` and `policy check`.
+
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand};
+use perigee_core::Result;
+
+use crate::output::Output;
+use crate::wording::name;
+
+#[derive(Args)]
+pub struct Detect {
+    /// The project's folder
+    #[arg(default_value = ".")]
+    dir: PathBuf,
+}
+
+#[derive(Subcommand)]
+pub enum Policy {
+    /// Show what auto-accept would do with a command, and why. The command is not run
+    #[command(after_help = "Example:\n  perigee policy check 'rm -rf node_modules && npm ci'")]
+    Check {
+        /// The whole command line, in quotes
+        command: String,
+        /// The project that it would run in
+        #[arg(long, default_value = ".")]
+        dir: PathBuf,
+    },
+}
+
+pub fn detect(Detect { dir }: &Detect, output: Output) -> Result<()> {
+    let commands = perigee_core::detect(dir)?;
+    for warning in &commands.warnings {
+        output.progress(&format!("warning: {warning}"));
+    }
+    output.result(&commands, || {
+        let main = [("test", &commands.test), ("build", &commands.build)];
+        let main = main.map(|(kind, command)| format!("{kind:<6} {}\n", command.as_deref().unwrap_or("(none found)")));
+        let others = commands.others.iter().map(|other| format!("{:<6} {}\n", name(other.kind), other.command));
+        let hint = commands.test.is_none().then(|| "\nGive a run its command with --check.".to_owned());
+        main.into_iter().chain(others).chain(hint).collect()
+    });
+    Ok(())
+}
+
+pub fn policy(Policy::Check { command, dir }: &Policy, output: Output) -> Result<()> {
+    let verdict = perigee_core::check_command(command, dir)?;
+    output.result(&verdict, || format!("{}: {}", name(verdict.decision), verdict.reason));
+    Ok(())
+}

@@ -1,0 +1,132 @@
+//! `loop`: listing and steering runs.
+
+use std::process::ExitCode;
+
+use clap::{Args, Subcommand};
+use perigee_core::{Code, Perigee, Problem, Result};
+use serde_json::json;
+
+use crate::output::Output;
+use crate::start::{self, Start};
+use crate::wording;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Prompt the agent, run the check, feed failures back, and repeat. Exits 0 only if it passed
+    #[command(after_help = "Examples:\n  perigee loop start \"Make the tests pass\"\n  \
+        perigee loop start \"Fix the type errors\" --check 'npx tsc --noEmit' --detach")]
+    Start(Start),
+    /// List the runs, newest first
+    #[command(after_help = "Example:\n  perigee loop list")]
+    List,
+    /// Show each iteration of a run
+    #[command(after_help = "Example:\n  perigee loop show 3f9a1c")]
+    Show(Id),
+    /// Send and approve nothing more until it is resumed
+    #[command(after_help = "Example:\n  perigee loop pause 3f9a1c")]
+    Pause(Id),
+    /// Let a paused run go on, or take up one whose process has died
+    #[command(after_help = "Example:\n  perigee loop resume 3f9a1c")]
+    Resume {
+        #[command(flatten)]
+        id: Id,
+        /// If it needs a new process, leave that in the background
+        #[arg(long)]
+        detach: bool,
+    },
+    /// End a run, and stop its agent
+    #[command(after_help = "Example:\n  perigee loop cancel 3f9a1c")]
+    Cancel(Id),
+    /// Allow the request that waits for you
+    #[command(after_help = "Example:\n  perigee loop approve 3f9a1c")]
+    Approve(Id),
+    /// Refuse the request that waits for you
+    #[command(after_help = "Example:\n  perigee loop deny 3f9a1c")]
+    Deny(Id),
+    /// Print the prompt that carries a run's work on, to paste yourself
+    #[command(after_help = "Example:\n  perigee loop prompt 3f9a1c")]
+    Prompt(Id),
+}
+
+#[derive(Args)]
+pub struct Id {
+    /// The run's id, or its start [default: the live run, or else the latest]
+    id: Option<String>,
+}
+
+impl Id {
+    fn resolve(&self, perigee: &Perigee) -> Result<String> {
+        if let Some(id) = &self.id {
+            return Ok(perigee.run_summary(id)?.id);
+        }
+        let runs = perigee.runs()?;
+        if runs.iter().filter(|run| run.status.is_live()).count() > 1 {
+            let fix = "Name one; `perigee loop list` shows the ids.";
+            return Err(Problem::new(Code::Usage, "More than one run is live.", fix));
+        }
+        Ok(perigee.current_run()?.id)
+    }
+}
+
+pub async fn run(command: Command, output: Output) -> Result<ExitCode> {
+    let perigee = &Perigee::open()?;
+    let tell_status = |id: &str| {
+        let run = perigee.run_summary(id)?;
+        output.result(&run, || format!("Run {id}: {}", run.activity));
+        Result::Ok(())
+    };
+    match command {
+        Command::Start(start) => return start::start(perigee, start, output).await,
+        Command::Resume { id, detach } => return start::resume(perigee, &id.resolve(perigee)?, detach, output).await,
+        Command::List => {
+            let runs = perigee.runs()?;
+            output.result(&runs, || wording::runs(&runs));
+        }
+        Command::Show(id) => {
+            let run = perigee.run(&id.resolve(perigee)?)?;
+            output.result(&run, || wording::run(&run));
+        }
+        Command::Pause(id) => {
+            let id = id.resolve(perigee)?;
+            perigee.pause(&id)?;
+            tell_status(&id)?;
+        }
+        Command::Cancel(id) => {
+            let id = id.resolve(perigee)?;
+            perigee.cancel(&id).await?;
+            tell_status(&id)?;
+        }
+        Command::Approve(id) => answer(perigee, &id, true, output)?,
+        Command::Deny(id) => answer(perigee, &id, false, output)?,
+        Command::Prompt(id) => {
+            let id = id.resolve(perigee)?;
+            let prompt = perigee.continuation_prompt(Some(&id))?;
+            output.result(&json!({ "id": id, "prompt": prompt }), || prompt.clone());
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn answer(perigee: &Perigee, id: &Id, allow: bool, output: Output) -> Result<()> {
+    let mut pending = perigee.pending_approvals()?;
+    // With no id, a request that the tray's auto-accept met can be meant too.
+    if id.id.is_some() {
+        let run = id.resolve(perigee)?;
+        pending.retain(|approval| approval.run.as_ref() == Some(&run));
+    }
+    let approval = match &pending[..] {
+        [approval] => approval,
+        [] => {
+            let fix = "`perigee loop show` says what the run is doing.";
+            return Err(Problem::new(Code::NothingPending, "Nothing waits for an answer.", fix));
+        }
+        _ => {
+            let fix = "Name the run, or answer in the tray or in Antigravity.";
+            return Err(Problem::new(Code::Usage, "More than one request waits for an answer.", fix));
+        }
+    };
+    perigee.answer(approval.id, allow)?;
+    let result = json!({ "id": approval.run, "allowed": allow, "subject": approval.subject });
+    output.result(&result, || format!("{}: {}", if allow { "Approved" } else { "Refused" }, approval.subject));
+    Ok(())
+}

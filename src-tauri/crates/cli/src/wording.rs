@@ -1,0 +1,137 @@
+//! Runs, windows and decisions as text for a terminal.
+
+use jiff::tz::TimeZone;
+use perigee_core::{
+    Approval, ApprovalState, CheckResult, CheckStatus, Decider, Iteration, Run, RunSummary, Until, WindowStatus,
+    excerpt,
+};
+use serde::Serialize;
+
+/// How much of an answer or a check's output `show` prints. `--json` has all of it.
+const TAIL_LINES: usize = 12;
+
+/// The name that a case of an enum has in JSON.
+pub fn name(case: impl Serialize) -> String {
+    serde_json::json!(case).as_str().unwrap_or_default().to_owned()
+}
+
+pub fn window(window: &WindowStatus) -> String {
+    let generation = window.generation.map(|generation| format!(", panel {}", name(generation)));
+    let id: String = window.id.chars().take(8).collect();
+    let mut text = format!(
+        "{}: {}\n  id {id}, port {}{}\n",
+        window.title,
+        name(window.state),
+        window.port,
+        generation.unwrap_or_default()
+    );
+    let rows = [
+        window.command.as_ref().map(|command| format!("asks to run: {command}")),
+        window.detail.clone(),
+        window.last_answer.as_ref().map(|answer| format!("answer: {}", excerpt(answer, 200))),
+        window.draft.then(|| "the editor holds a draft".into()),
+        window.remote.as_ref().map(|remote| format!("its files are not on this machine ({remote})")),
+        window.run.as_ref().map(|run| format!("run {run} is in charge")),
+        window.problem.as_ref().map(ToString::to_string),
+    ];
+    text.extend(rows.into_iter().flatten().map(|row| format!("  {row}\n")));
+    text
+}
+
+pub fn approval(approval: &Approval) -> String {
+    let Approval { subject, reason, .. } = approval;
+    let verb = if approval.state == ApprovalState::Allowed { "allowed" } else { "refused" };
+    let short = excerpt(subject, 100);
+    match (approval.state, approval.decided_by) {
+        // A person must see all of what they approve.
+        (ApprovalState::Pending, _) => format!("needs you: {subject}\n    {reason}"),
+        (ApprovalState::Gone, _) => format!("no longer waiting: {short}"),
+        (_, Some(Decider::Person)) => format!("{verb} by you: {short}"),
+        (_, Some(Decider::Timeout)) => format!("{verb}, as nobody answered: {short}"),
+        (ApprovalState::Allowed, _) => format!("{verb}: {short}"),
+        _ => format!("{verb}: {short} ({reason})"),
+    }
+}
+
+pub fn check(check: &CheckResult) -> String {
+    let verdict = match (check.status, check.exit_code) {
+        (CheckStatus::Running, _) => "is running".into(),
+        (CheckStatus::Passed, _) => "passed".into(),
+        (CheckStatus::TimedOut, _) => "timed out".into(),
+        (CheckStatus::NotFound, _) => "could not be started".into(),
+        (CheckStatus::Failed, Some(code)) => format!("failed with exit code {code}"),
+        (CheckStatus::Failed, None) => "was ended by a signal".into(),
+    };
+    format!("`{}` {verdict} ({:.1} s)", check.command, check.duration_ms as f64 / 1000.0)
+}
+
+pub fn condition(run: &RunSummary) -> String {
+    match (run.until, &run.check) {
+        (Until::Done, Some(check)) => format!("the agent says DONE and `{check}` succeeds"),
+        (_, Some(check)) => format!("`{check}` succeeds"),
+        (_, None) => "the agent says DONE".into(),
+    }
+}
+
+pub fn ending(run: &RunSummary) -> String {
+    let fix = run.problem.as_ref().map_or("", |problem| &problem.fix);
+    format!("{}: {}\n{fix}", name(run.status), run.activity).trim_end().to_owned()
+}
+
+pub fn runs(runs: &[RunSummary]) -> String {
+    if runs.is_empty() {
+        return "No runs yet. Start one with `perigee loop start \"Make the tests pass\"`.".into();
+    }
+    let row = |[id, status, iteration, started, project, task]: [&str; 6]| {
+        format!("{id:<7} {status:<15} {iteration:<10} {started:<13} {project:<18} {task}\n")
+    };
+    let rows = runs.iter().map(|run| {
+        row([
+            &run.id,
+            &name(run.status),
+            &format!("{} of {}", run.iterations, run.max_iterations),
+            &run.started_at.to_zoned(TimeZone::system()).strftime("%b %e %H:%M").to_string(),
+            &excerpt(&run.dir.file_name().unwrap_or_default().to_string_lossy(), 17),
+            &excerpt(&run.task, 40),
+        ])
+    });
+    row(["ID", "STATUS", "ITERATION", "STARTED", "PROJECT", "TASK"]) + &rows.collect::<String>()
+}
+
+pub fn run(run: &Run) -> String {
+    let summary = &run.summary;
+    let mut text = format!(
+        "Run {}, {}\n\nTask:    {}\nProject: {}\nWindow:  {}\nUntil:   {}\n",
+        summary.id,
+        ending(summary),
+        excerpt(&summary.task, 300),
+        summary.dir.display(),
+        run.window,
+        condition(summary),
+    );
+    if let Some(first) = &run.first_check {
+        text += &format!("\nBefore the first prompt\n  {}\n{}", check(first), approvals(run, 0));
+    }
+    text.extend(run.history.iter().map(|one| iteration(run, one)));
+    text
+}
+
+fn iteration(run: &Run, iteration: &Iteration) -> String {
+    let mut text = format!("\nIteration {} of {}\n", iteration.number, run.summary.max_iterations);
+    text += &approvals(run, iteration.number);
+    text.extend(iteration.answer.iter().map(|answer| format!("  The agent:\n{}", tail(answer))));
+    text.extend(iteration.note.iter().map(|note| format!("  For the next prompt:\n{}", tail(note))));
+    text.extend(iteration.check.iter().map(|result| format!("  {}\n{}", check(result), tail(&result.output))));
+    text
+}
+
+fn approvals(run: &Run, number: u32) -> String {
+    let within = run.approvals.iter().filter(|one| one.iteration == Some(number));
+    within.map(|one| format!("  {}\n", approval(one))).collect()
+}
+
+fn tail(text: &str) -> String {
+    let skipped = text.lines().count().saturating_sub(TAIL_LINES);
+    let gap = (skipped > 0).then(|| format!("    … {skipped} more lines in --json\n"));
+    gap.into_iter().chain(text.lines().skip(skipped).map(|line| format!("    {line}\n"))).collect()
+}

@@ -1,0 +1,87 @@
+//! Carries out auto-accept's moves in one window, logs them, and brings back a person's answer.
+
+use perigee_antigravity::panel::{Panel, Reading};
+use perigee_base::{Store, redact};
+use perigee_ralph::approval::log::{self, Origin};
+use perigee_ralph::approval::{Ask, Moves, Reply, Ruling};
+
+use crate::{ApprovalState, Result, excerpt};
+
+pub struct Desk {
+    store: Store,
+    origin: Origin,
+    /// The row and key of the matter that is before a person.
+    open: Option<(i64, String)>,
+}
+
+impl Desk {
+    /// The caller must be the one in charge of the window, or of the run.
+    pub fn new(store: &Store, origin: Origin) -> Result<Self> {
+        log::withdraw_leftovers(store, &origin)?;
+        Ok(Self { store: store.clone(), origin, open: None })
+    }
+
+    pub fn reply(&self) -> Result<Option<Reply>> {
+        let Some((id, key)) = &self.open else { return Ok(None) };
+        let allow = match log::get(&self.store, *id)?.map(|approval| approval.state) {
+            Some(ApprovalState::Allowed) => true,
+            Some(ApprovalState::Denied) => false,
+            _ => return Ok(None),
+        };
+        Ok(Some(Reply { key: key.clone(), allow }))
+    }
+
+    /// Puts `ask` before a person, in place of any other.
+    pub fn show(&mut self, ask: Option<&Ask>) -> Result<()> {
+        let key = ask.map(|ask| &ask.matter.key);
+        if let Some((id, _)) = self.open.take_if(|(_, open)| Some(&*open) != key) {
+            log::withdraw(&self.store, id)?;
+        }
+        if let (None, Some(ask)) = (&self.open, ask) {
+            self.open = Some((log::ask(&self.store, &self.origin, ask)?, ask.matter.key.clone()));
+            self.tell("Asked a person about", &ask.matter.subject, &ask.matter.reason);
+        }
+        Ok(())
+    }
+
+    /// Returns the ruling if it took effect.
+    pub async fn carry_out(&mut self, moves: Moves, panel: &mut Panel, seen: &Reading) -> Result<Option<Ruling>> {
+        self.show(moves.ask.as_ref())?;
+        let Some(ruling) = moves.ruling else { return Ok(None) };
+        let took_effect = match &ruling.action {
+            None => true,
+            // If the connection drops, the click may have landed. The log errs on saying so.
+            Some(action) => panel.act(seen, action).await.unwrap_or(!self.is_open(&ruling)),
+        };
+        if took_effect {
+            self.record(&ruling)?;
+        }
+        Ok(took_effect.then_some(ruling))
+    }
+
+    pub fn record(&mut self, ruling: &Ruling) -> Result<()> {
+        let is_open = self.is_open(ruling);
+        match self.open.take_if(|_| is_open) {
+            Some((id, _)) => log::settle(&self.store, id, ruling.allow, ruling.by)?,
+            None => log::decided(&self.store, &self.origin, &ruling.matter, ruling.allow)?,
+        }
+        let verb = if ruling.allow { "allowed" } else { "refused" };
+        self.tell(&format!("{:?} {verb}", ruling.by), &ruling.matter.subject, &ruling.matter.reason);
+        Ok(())
+    }
+
+    fn is_open(&self, ruling: &Ruling) -> bool {
+        self.open.as_ref().is_some_and(|(_, key)| *key == ruling.matter.key)
+    }
+
+    fn tell(&self, what: &str, subject: &str, reason: &str) {
+        let clean = |text| excerpt(&redact::secrets(text), 500);
+        tracing::info!("{what} {:?} in {:?}: {}", clean(subject), self.origin.window, clean(reason));
+    }
+}
+
+impl Drop for Desk {
+    fn drop(&mut self) {
+        let _ = self.show(None);
+    }
+}

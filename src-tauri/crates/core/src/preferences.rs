@@ -1,0 +1,81 @@
+//! Settings, one-time notices and the log.
+
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::path::PathBuf;
+
+use perigee_base::{files, logs, settings};
+
+use crate::{Perigee, Result, Settings, Shortcuts};
+
+const LOG_TAIL_BYTES: u64 = 128 << 10;
+
+/// Something that the user is told only once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Notice {
+    Welcome,
+    /// What an open debugging port allows.
+    OpenPort,
+}
+
+impl Notice {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Welcome => "welcome",
+            Self::OpenPort => "open_port",
+        }
+    }
+}
+
+impl Perigee {
+    /// Read anew each time, since people edit the file.
+    pub fn settings(&self) -> Result<Settings> {
+        settings::load(self.folders())
+    }
+
+    /// The file's path, after writing the commented template if there is none.
+    pub fn settings_file(&self) -> Result<PathBuf> {
+        settings::create_if_missing(self.folders())?;
+        Ok(self.folders().settings())
+    }
+
+    pub fn set_auto_accept(&self, enabled: bool) -> Result<()> {
+        settings::set(self.folders(), "accept", "enabled", enabled)
+    }
+
+    pub fn set_shortcuts(&self, new: &Shortcuts) -> Result<()> {
+        let old = self.settings()?.shortcuts;
+        for (key, old, new) in [
+            ("menu", old.menu, &new.menu),
+            ("accept", old.accept, &new.accept),
+            ("copy_prompt", old.copy_prompt, &new.copy_prompt),
+        ] {
+            if old != *new {
+                settings::set(self.folders(), "shortcuts", key, new.as_deref().unwrap_or("off"))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn notice_was_shown(&self, notice: Notice) -> Result<bool> {
+        self.store().notice_was_shown(notice.name())
+    }
+
+    pub fn mark_notice_shown(&self, notice: Notice) -> Result<()> {
+        self.store().mark_notice_shown(notice.name())
+    }
+
+    /// The last lines of the newest log; empty if there is none.
+    pub fn recent_log(&self) -> String {
+        let tail = |path| {
+            let mut file = File::open(path)?;
+            let start = file.metadata()?.len().saturating_sub(LOG_TAIL_BYTES);
+            file.seek(SeekFrom::Start(start))?;
+            let mut bytes = Vec::new();
+            file.take(LOG_TAIL_BYTES).read_to_end(&mut bytes)?;
+            let text = files::decode(&bytes);
+            std::io::Result::Ok(text.split_inclusive('\n').skip((start > 0).into()).collect())
+        };
+        logs::newest(self.folders()).and_then(|path| tail(path).ok()).unwrap_or_default()
+    }
+}

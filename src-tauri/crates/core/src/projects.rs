@@ -1,0 +1,59 @@
+//! What can be said of a project before a run starts.
+
+use std::path::{Path, PathBuf};
+
+use perigee_antigravity::Request;
+use perigee_base::settings;
+use perigee_ralph::policy::{Place, Policy};
+use perigee_ralph::run::Limits;
+use perigee_ralph::{check, folder, git};
+use serde::Serialize;
+use ts_rs::TS;
+
+use crate::{CheckResult, Commands, Folders, Os, Perigee, Problem, Result, Verdict};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
+pub struct Project {
+    pub dir: PathBuf,
+    pub commands: Commands,
+    /// How many paths git sees as changed or new; `None` outside a repository.
+    pub uncommitted: Option<u32>,
+}
+
+impl Perigee {
+    pub async fn project(&self, dir: &Path) -> Result<Project> {
+        let dir = project_folder(self.folders(), dir)?;
+        let commands = perigee_ralph::detect::detect(&dir, Os::CURRENT)?;
+        Ok(Project { commands, uncommitted: git::uncommitted(&dir).await, dir })
+    }
+
+    /// Runs a check as a run would. Dropping the future ends it.
+    pub async fn try_check(&self, dir: &Path, command: &str) -> Result<CheckResult> {
+        let limits = Limits::from(&self.settings()?.ralph);
+        check::run(command, &project_folder(self.folders(), dir)?, limits.check, |_| {}).await
+    }
+}
+
+/// The project's commands. It needs no store.
+pub fn detect(dir: &Path) -> Result<Commands> {
+    perigee_ralph::detect::detect(&project_folder(&Folders::find()?, dir)?, Os::CURRENT)
+}
+
+/// What auto-accept would do with `command` in `dir`. It needs no store.
+pub fn check_command(command: &str, dir: &Path) -> Result<Verdict> {
+    let folders = Folders::find()?;
+    let policy = Policy::new(&settings::load(&folders)?.accept)?;
+    let place = place(&folders, Some(project_folder(&folders, dir)?));
+    Ok(policy.judge(&Request::Command { command: command.into(), folder: None }, &place))
+}
+
+pub(crate) fn place(folders: &Folders, project: Option<PathBuf>) -> Place {
+    Place { project, home: folders.home.clone(), os: Os::CURRENT }
+}
+
+/// The one name of a folder that a person typed, with `~` and links resolved.
+pub(crate) fn project_folder(folders: &Folders, typed: &Path) -> Result<PathBuf> {
+    let dir = typed.strip_prefix("~").map_or(typed.to_owned(), |rest| folders.home.join(rest));
+    folder::require(&dir)?;
+    dunce::canonicalize(&dir).map_err(|e| Problem::io("open", &dir, &e))
+}

@@ -1,0 +1,99 @@
+//! Antigravity's windows, and what each one's panel shows.
+
+use std::path::Path;
+
+use futures::future::join_all;
+use perigee_antigravity::panel::{self, OfferKind, Panel, Reading, Window};
+use perigee_antigravity::{Endpoint, Request, app};
+use perigee_ralph::run::ledger;
+use serde::Serialize;
+use ts_rs::TS;
+
+use crate::projects::project_folder;
+use crate::{Generation, PanelState, Perigee, Problem, Result};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
+pub struct WindowStatus {
+    pub id: String,
+    pub port: u16,
+    pub title: String,
+    pub generation: Option<Generation>,
+    pub state: PanelState,
+    /// The command that awaits approval, if it is in view.
+    pub command: Option<String>,
+    /// The latest turn's answer, once that turn is over.
+    pub last_answer: Option<String>,
+    /// What else the state is about: an error, a question, or a request that is no command.
+    pub detail: Option<String>,
+    /// The editor holds text that the user has not sent.
+    pub draft: bool,
+    /// Where its files are, if not on this machine.
+    pub remote: Option<String>,
+    /// The run that is in charge of it.
+    pub run: Option<String>,
+    /// Why the state is unknown.
+    pub problem: Option<Problem>,
+}
+
+impl Perigee {
+    /// The windows behind `port`, or behind every port of Antigravity's that is found.
+    pub async fn windows(&self, port: Option<u16>) -> Result<Vec<WindowStatus>> {
+        let windows = self.find_windows(port).await?;
+        join_all(windows.iter().map(|window| self.status_of(window))).await.into_iter().collect()
+    }
+
+    /// The window that a run in `dir` would choose.
+    pub async fn window_for(&self, dir: &Path) -> Result<WindowStatus> {
+        let dir = project_folder(self.folders(), dir)?;
+        self.status_of(panel::choose(&self.find_windows(None).await?, &dir)?).await
+    }
+
+    pub(crate) async fn find_windows(&self, port: Option<u16>) -> Result<Vec<Window>> {
+        let endpoints = match port {
+            Some(port) => vec![Endpoint::at(port).await?],
+            None => app::discover(self.folders(), &self.settings()?.antigravity).await?,
+        };
+        let (found, failed): (Vec<_>, Vec<_>) =
+            join_all(endpoints.iter().map(panel::windows)).await.into_iter().partition(Result::is_ok);
+        // One product that hangs does not hide the other.
+        let lists = if found.is_empty() { failed } else { found };
+        Ok(lists.into_iter().collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    pub(crate) async fn status_of(&self, window: &Window) -> Result<WindowStatus> {
+        let (reading, problem) = match async { Panel::attach(window).await?.read().await }.await {
+            Ok(reading) => (reading, None),
+            Err(problem) => (Reading::default(), Some(problem)),
+        };
+        let state = reading.state();
+        let request = reading.offer(OfferKind::Permission).map(|offer| offer.request());
+        let (command, other_request) = match request {
+            Some(Request::Command { command, .. }) => (Some(command), None),
+            other => (None, other.map(|request| request.subject().to_owned())),
+        };
+        let detail = other_request
+            .or_else(|| reading.offer(OfferKind::Question).map(|offer| offer.title.clone()))
+            .or_else(|| reading.trouble.as_ref().map(|trouble| trouble.text.clone()))
+            .or_else(|| reading.background.blocked.then(|| "A subagent is blocked.".into()));
+        let unknown = (state == PanelState::Unknown).then(|| panel::unknown_panel(&window.title));
+        Ok(WindowStatus {
+            id: window.id.clone(),
+            port: window.endpoint.port,
+            title: window.title.clone(),
+            generation: reading.generation,
+            state,
+            command,
+            last_answer: reading.final_answer().map(str::to_owned),
+            detail,
+            draft: reading.draft.is_some(),
+            remote: window.remote.clone(),
+            run: self.run_in(&window.id)?,
+            problem: problem.or(unknown),
+        })
+    }
+
+    pub(crate) fn run_in(&self, window_id: &str) -> Result<Option<String>> {
+        let run = ledger::live(self.store())?.into_iter().find(|run| run.spec.window.id == window_id);
+        Ok(run.map(|run| run.summary.id))
+    }
+}
