@@ -52,7 +52,9 @@ fn hung_up() -> impl Future<Output = ()> {
     use tokio::signal::unix::{SignalKind, signal};
     let signals = signal(SignalKind::terminate()).ok().zip(signal(SignalKind::hangup()).ok());
     async {
-        let Some((mut terminate, mut hangup)) = signals else { return std::future::pending().await };
+        let Some((mut terminate, mut hangup)) = signals else {
+            return std::future::pending().await;
+        };
         tokio::select! { _ = terminate.recv() => {}, _ = hangup.recv() => {} }
     }
 }
@@ -66,7 +68,12 @@ fn hung_up() -> impl Future<Output = ()> {
 fn typed_lines() -> mpsc::UnboundedReceiver<String> {
     let (sender, lines) = mpsc::unbounded_channel();
     if terminal::is_interactive() {
-        std::thread::spawn(move || std::io::stdin().lines().map_while(|line| line.ok()).try_for_each(|line| sender.send(line)));
+        std::thread::spawn(move || {
+            std::io::stdin()
+                .lines()
+                .map_while(|line| line.ok())
+                .try_for_each(|line| sender.send(line))
+        });
     }
     lines
 }
@@ -87,7 +94,10 @@ impl Decisions {
 
     pub fn news(&mut self, perigee: &Perigee) -> Result<Vec<Approval>> {
         let mut recent = perigee.recent_approvals()?;
-        let seen = std::mem::replace(&mut self.seen, recent.iter().map(|one| (one.id, one.state)).collect());
+        let seen = std::mem::replace(
+            &mut self.seen,
+            recent.iter().map(|one| (one.id, one.state)).collect(),
+        );
         recent.retain(|one| one.run == self.run && seen.get(&one.id) != Some(&one.state));
         recent.reverse();
         Ok(recent)
@@ -110,8 +120,13 @@ struct Screen<'a> {
 impl<'a> Screen<'a> {
     fn new(perigee: &'a Perigee, id: &'a str, output: Output) -> Result<Self> {
         let run = perigee.run(id)?;
-        output.progress(&format!("Run {id} in \"{}\", until {}.", run.window, wording::condition(&run.summary)));
-        let style = ProgressStyle::with_template("{spinner} {wide_msg} {elapsed}").expect("the template is valid");
+        output.progress(&format!(
+            "Run {id} in \"{}\", until {}.",
+            run.window,
+            wording::condition(&run.summary)
+        ));
+        let style = ProgressStyle::with_template("{spinner} {wide_msg} {elapsed}")
+            .expect("the template is valid");
         Ok(Self {
             perigee,
             id,
@@ -157,8 +172,14 @@ impl<'a> Screen<'a> {
         let checks: Vec<_> = finished_checks(run).skip(self.checks_shown).collect();
         for (number, check) in checks {
             self.begin(number, run);
-            let already = number == 0 && check.status == CheckStatus::Passed && run.summary.until != Until::Done;
-            self.say(&format!("  {}{}", wording::check(check), if already { ": it passes already" } else { "" }));
+            let already = number == 0
+                && check.status == CheckStatus::Passed
+                && run.summary.until != Until::Done;
+            self.say(&format!(
+                "  {}{}",
+                wording::check(check),
+                if already { ": it passes already" } else { "" }
+            ));
             self.checks_shown += 1;
         }
         self.begin(run.summary.iterations, run);
@@ -167,7 +188,10 @@ impl<'a> Screen<'a> {
     fn begin(&mut self, number: u32, run: &Run) {
         while self.iterations_begun < number {
             self.iterations_begun += 1;
-            self.say(&format!("Iteration {} of {}", self.iterations_begun, run.summary.max_iterations));
+            self.say(&format!(
+                "Iteration {} of {}",
+                self.iterations_begun, run.summary.max_iterations
+            ));
         }
     }
 
@@ -179,7 +203,10 @@ impl<'a> Screen<'a> {
             self.asking = Some(approval.id);
             self.say("  Type y or n, then Enter.");
         } else if is_pending && approval.answerable {
-            self.say(&format!("  Answer with `perigee loop approve {0}` or `perigee loop deny {0}`.", self.id));
+            self.say(&format!(
+                "  Answer with `perigee loop approve {0}` or `perigee loop deny {0}`.",
+                self.id
+            ));
         }
     }
 

@@ -50,7 +50,9 @@ pub async fn run(command: Command, output: Output) -> Result<()> {
                 decisions => decisions.iter().map(wording::approval).collect::<Vec<_>>().join("\n"),
             });
         }
-        Command::Accept { port: Port { port }, once: false } => accept(&perigee, port, output).await?,
+        Command::Accept { port: Port { port }, once: false } => {
+            accept(&perigee, port, output).await?
+        }
     }
     Ok(())
 }
@@ -68,7 +70,9 @@ async fn accept(perigee: &Perigee, port: Option<u16>, output: Output) -> Result<
         loop {
             tokio::time::sleep(Duration::from_millis(300)).await;
             match decisions.news(perigee) {
-                Ok(news) => news.iter().for_each(|approval| output.progress(&wording::approval(approval))),
+                Ok(news) => {
+                    news.iter().for_each(|approval| output.progress(&wording::approval(approval)))
+                }
                 Err(problem) => break problem,
             }
         }

@@ -17,7 +17,11 @@ use perigee_core::{Code, Problem, Result};
 
 /// Keeps Google Antigravity's agent working until the tests pass.
 #[derive(Parser)]
-#[command(name = "perigee", version, after_help = "Example:\n  perigee loop start \"Make the tests pass\"")]
+#[command(
+    name = "perigee",
+    version,
+    after_help = "Example:\n  perigee loop start \"Make the tests pass\""
+)]
 struct Cli {
     /// Print one JSON value on stdout, errors too
     #[arg(long, global = true)]
@@ -48,9 +52,14 @@ pub fn main() -> ExitCode {
         Err(error) => return wrong_usage(&error),
     };
     let output = Output::new(cli.json);
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|error| {
-        Problem::new(Code::Io, format!("Could not start: {error}."), "Close some programs and try again.")
-    });
+    let runtime =
+        tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|error| {
+            Problem::new(
+                Code::Io,
+                format!("Could not start: {error}."),
+                "Close some programs and try again.",
+            )
+        });
     let result = runtime.and_then(|runtime| {
         let result = runtime.block_on(run(cli.command, output));
         // A question that was left unanswered must not hold up the exit.
@@ -71,7 +80,8 @@ async fn run(command: Command, output: Output) -> Result<ExitCode> {
 }
 
 fn wrong_usage(error: &clap::Error) -> ExitCode {
-    let wants_json = std::env::args_os().take_while(|word| word != "--").any(|word| word == "--json");
+    let wants_json =
+        std::env::args_os().take_while(|word| word != "--").any(|word| word == "--json");
     if !wants_json || !error.use_stderr() {
         error.exit();
     }
@@ -91,7 +101,8 @@ mod tests {
     fn every_command_has_an_example_that_parses() {
         fn check(command: &clap::Command) {
             let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
-            let examples: Vec<_> = help.lines().map(str::trim).filter(|line| line.starts_with("perigee ")).collect();
+            let examples: Vec<_> =
+                help.lines().map(str::trim).filter(|line| line.starts_with("perigee ")).collect();
             assert!(!examples.is_empty(), "{} has no example", command.get_name());
             for example in examples {
                 // Every second piece is within quotes, and so one word.

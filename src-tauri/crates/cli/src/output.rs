@@ -20,7 +20,9 @@ impl Output {
     pub fn result(self, value: &impl Serialize, text: impl FnOnce() -> String) {
         let mut stdout = stdout().lock();
         let _ = if self.json {
-            serde_json::to_writer(&mut stdout, value).map_err(Into::into).and_then(|()| writeln!(stdout))
+            serde_json::to_writer(&mut stdout, value)
+                .map_err(Into::into)
+                .and_then(|()| writeln!(stdout))
         } else {
             writeln!(stdout, "{}", printable(text().trim_end()))
         };
@@ -43,7 +45,8 @@ impl Output {
 /// Text from a model or a command must not steer the terminal, or reorder what a person approves.
 pub fn printable(text: &str) -> String {
     let steers = |c: char| {
-        (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        (c.is_control() && c != '\n' && c != '\t')
+            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
     };
     text.replace("\r\n", "\n").replace(steers, "\u{fffd}")
 }

@@ -35,9 +35,15 @@ pub fn detect(Detect { dir }: &Detect, output: Output) -> Result<()> {
     }
     output.result(&commands, || {
         let main = [("test", &commands.test), ("build", &commands.build)];
-        let main = main.map(|(kind, command)| format!("{kind:<6} {}\n", command.as_deref().unwrap_or("(none found)")));
-        let others = commands.others.iter().map(|other| format!("{:<6} {}\n", name(other.kind), other.command));
-        let hint = commands.test.is_none().then(|| "\nGive a run its command with --check.".to_owned());
+        let main = main.map(|(kind, command)| {
+            format!("{kind:<6} {}\n", command.as_deref().unwrap_or("(none found)"))
+        });
+        let others = commands
+            .others
+            .iter()
+            .map(|other| format!("{:<6} {}\n", name(other.kind), other.command));
+        let hint =
+            commands.test.is_none().then(|| "\nGive a run its command with --check.".to_owned());
         main.into_iter().chain(others).chain(hint).collect()
     });
     Ok(())

@@ -77,7 +77,9 @@ pub async fn run(command: Command, output: Output) -> Result<ExitCode> {
     };
     match command {
         Command::Start(start) => return start::start(perigee, start, output).await,
-        Command::Resume { id, detach } => return start::resume(perigee, &id.resolve(perigee)?, detach, output).await,
+        Command::Resume { id, detach } => {
+            return start::resume(perigee, &id.resolve(perigee)?, detach, output).await;
+        }
         Command::List => {
             let runs = perigee.runs()?;
             output.result(&runs, || wording::runs(&runs));
@@ -122,11 +124,17 @@ fn answer(perigee: &Perigee, id: &Id, allow: bool, output: Output) -> Result<()>
         }
         _ => {
             let fix = "Name the run, or answer in the tray or in Antigravity.";
-            return Err(Problem::new(Code::Usage, "More than one request waits for an answer.", fix));
+            return Err(Problem::new(
+                Code::Usage,
+                "More than one request waits for an answer.",
+                fix,
+            ));
         }
     };
     perigee.answer(approval.id, allow)?;
     let result = json!({ "id": approval.run, "allowed": allow, "subject": approval.subject });
-    output.result(&result, || format!("{}: {}", if allow { "Approved" } else { "Refused" }, approval.subject));
+    output.result(&result, || {
+        format!("{}: {}", if allow { "Approved" } else { "Refused" }, approval.subject)
+    });
     Ok(())
 }

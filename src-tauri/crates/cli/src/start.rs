@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 
 use clap::{Args, ValueEnum};
 use perigee_core::{
-    Code, IfPassing, MAX_ITERATIONS, Perigee, Problem, Result, RunRequest, RunSummary, Until, process,
+    Code, IfPassing, MAX_ITERATIONS, Perigee, Problem, Result, RunRequest, RunSummary, Until,
+    process,
 };
 
 use crate::ide::Port;
@@ -86,18 +87,26 @@ pub async fn start(perigee: &Perigee, start: Start, output: Output) -> Result<Ex
     };
     if let Some(count @ 1..) = perigee.project(&run.dir).await?.uncommitted {
         let paths = if count == 1 { "path" } else { "paths" };
-        output.progress(&format!("warning: {count} uncommitted {paths} will be mixed with the agent's changes."));
+        output.progress(&format!(
+            "warning: {count} uncommitted {paths} will be mixed with the agent's changes."
+        ));
     }
     resume(perigee, &run.id, detach, output).await
 }
 
-async fn pick_window(perigee: &Perigee, port: Option<u16>, output: Output) -> Result<Option<String>> {
+async fn pick_window(
+    perigee: &Perigee,
+    port: Option<u16>,
+    output: Output,
+) -> Result<Option<String>> {
     let windows = perigee.windows(port).await?;
     for (number, window) in (1..).zip(&windows) {
         output.progress(&format!("  {number}. {}", window.title));
     }
     let number = terminal::ask("Which one?").and_then(|answer| answer.parse::<usize>().ok());
-    Ok(number.and_then(|number| windows.get(number.checked_sub(1)?)).map(|window| window.id.clone()))
+    Ok(number
+        .and_then(|number| windows.get(number.checked_sub(1)?))
+        .map(|window| window.id.clone()))
 }
 
 pub async fn resume(perigee: &Perigee, id: &str, detach: bool, output: Output) -> Result<ExitCode> {
@@ -109,7 +118,9 @@ pub async fn resume(perigee: &Perigee, id: &str, detach: bool, output: Output) -
         launch(perigee, id).await?;
     }
     let run: RunSummary = perigee.run_summary(id)?;
-    output.result(&run, || format!("Run {id} goes on in the background. See it with `perigee loop show {id}`."));
+    output.result(&run, || {
+        format!("Run {id} goes on in the background. See it with `perigee loop show {id}`.")
+    });
     Ok(ExitCode::SUCCESS)
 }
 

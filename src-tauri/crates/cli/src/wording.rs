@@ -2,8 +2,8 @@
 
 use jiff::tz::TimeZone;
 use perigee_core::{
-    Approval, ApprovalState, CheckResult, CheckStatus, Decider, Iteration, Run, RunSummary, Until, WindowStatus,
-    excerpt,
+    Approval, ApprovalState, CheckResult, CheckStatus, Decider, Iteration, Run, RunSummary, Until,
+    WindowStatus, excerpt,
 };
 use serde::Serialize;
 
@@ -30,7 +30,10 @@ pub fn window(window: &WindowStatus) -> String {
         window.detail.clone(),
         window.last_answer.as_ref().map(|answer| format!("answer: {}", excerpt(answer, 200))),
         window.draft.then(|| "the editor holds a draft".into()),
-        window.remote.as_ref().map(|remote| format!("its files are not on this machine ({remote})")),
+        window
+            .remote
+            .as_ref()
+            .map(|remote| format!("its files are not on this machine ({remote})")),
         window.run.as_ref().map(|run| format!("run {run} is in charge")),
         window.problem.as_ref().map(ToString::to_string),
     ];
@@ -90,7 +93,10 @@ pub fn runs(runs: &[RunSummary]) -> String {
             &run.id,
             &name(run.status),
             &format!("{} of {}", run.iterations, run.max_iterations),
-            &run.started_at.to_zoned(TimeZone::system()).strftime("%b %e %H:%M").to_string(),
+            &run.started_at
+                .to_zoned_datetime(TimeZone::system())
+                .strftime("%b %e %H:%M")
+                .to_string(),
             &excerpt(&run.dir.file_name().unwrap_or_default().to_string_lossy(), 17),
             &excerpt(&run.task, 40),
         ])
@@ -120,8 +126,15 @@ fn iteration(run: &Run, iteration: &Iteration) -> String {
     let mut text = format!("\nIteration {} of {}\n", iteration.number, run.summary.max_iterations);
     text += &approvals(run, iteration.number);
     text.extend(iteration.answer.iter().map(|answer| format!("  The agent:\n{}", tail(answer))));
-    text.extend(iteration.note.iter().map(|note| format!("  For the next prompt:\n{}", tail(note))));
-    text.extend(iteration.check.iter().map(|result| format!("  {}\n{}", check(result), tail(&result.output))));
+    text.extend(
+        iteration.note.iter().map(|note| format!("  For the next prompt:\n{}", tail(note))),
+    );
+    text.extend(
+        iteration
+            .check
+            .iter()
+            .map(|result| format!("  {}\n{}", check(result), tail(&result.output))),
+    );
     text
 }
 

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use futures::future::join_all;
 use perigee_antigravity::panel::{Panel, Window};
 use perigee_base::Lock;
-use perigee_ralph::approval::log::{self, Origin};
 use perigee_ralph::approval::Acceptor;
+use perigee_ralph::approval::log::{self, Origin};
 use perigee_ralph::locks;
 use perigee_ralph::policy::Policy;
 use tokio::task::JoinSet;
@@ -25,7 +25,11 @@ const MAX_RULINGS_IN_A_PASS: usize = 10;
 impl Perigee {
     /// Accepts by the policy until dropped. `on_problem` hears when something gets in the way,
     /// and `None` when it has cleared.
-    pub async fn auto_accept(&self, port: Option<u16>, on_problem: impl Fn(Option<&Problem>) + Send + Sync) {
+    pub async fn auto_accept(
+        &self,
+        port: Option<u16>,
+        on_problem: impl Fn(Option<&Problem>) + Send + Sync,
+    ) {
         let mut attendants = JoinSet::new();
         let mut attended = HashMap::new();
         let (mut rules, mut reported) = (None, None);
@@ -101,15 +105,21 @@ impl Perigee {
 
     /// Ends when the window goes or a run takes it. The next search finds it again if it can.
     async fn attend(&self, window: &Window, policy: Policy) -> Result<()> {
-        let Some(mut attendant) = Attendant::take_charge(self, window, policy).await? else { return Ok(()) };
-        while self.run_in(&window.id)?.is_none() && attendant.step().await?.state != PanelState::Unknown {
+        let Some(mut attendant) = Attendant::take_charge(self, window, policy).await? else {
+            return Ok(());
+        };
+        while self.run_in(&window.id)?.is_none()
+            && attendant.step().await?.state != PanelState::Unknown
+        {
             sleep(BETWEEN_READINGS).await;
         }
         Ok(())
     }
 
     async fn pass(&self, window: &Window, policy: Policy) -> Result<Option<Attendant>> {
-        let Some(mut attendant) = Attendant::take_charge(self, window, policy).await? else { return Ok(None) };
+        let Some(mut attendant) = Attendant::take_charge(self, window, policy).await? else {
+            return Ok(None);
+        };
         let mut rulings = Vec::new();
         while rulings.len() < MAX_RULINGS_IN_A_PASS && !rulings.contains(&ApprovalKind::Retry) {
             let round = attendant.step().await?;
@@ -140,12 +150,19 @@ struct Round {
 
 impl Attendant {
     /// `None` if a run or another process is in charge.
-    async fn take_charge(perigee: &Perigee, window: &Window, policy: Policy) -> Result<Option<Self>> {
+    async fn take_charge(
+        perigee: &Perigee,
+        window: &Window,
+        policy: Policy,
+    ) -> Result<Option<Self>> {
         if perigee.run_in(&window.id)?.is_some() {
             return Ok(None);
         }
-        let Some(lock) = Lock::take(perigee.folders(), &locks::window(&window.id))? else { return Ok(None) };
-        let origin = Origin { run: None, window_id: window.id.clone(), window: window.title.clone() };
+        let Some(lock) = Lock::take(perigee.folders(), &locks::window(&window.id))? else {
+            return Ok(None);
+        };
+        let origin =
+            Origin { run: None, window_id: window.id.clone(), window: window.title.clone() };
         Ok(Some(Self {
             desk: Desk::new(perigee.store(), origin)?,
             panel: Panel::attach(window).await?,
@@ -157,12 +174,17 @@ impl Attendant {
 
     async fn step(&mut self) -> Result<Round> {
         let reading = self.panel.read().await?;
-        let moves = self.acceptor.step(&reading, self.desk.reply()?.as_ref(), self.started.elapsed());
+        let moves =
+            self.acceptor.step(&reading, self.desk.reply()?.as_ref(), self.started.elapsed());
         let backing_off = moves.ruling.is_none() && self.acceptor.will_retry(&reading);
         let ruling = self.desk.carry_out(moves, &mut self.panel, &reading).await?;
         if let Some(ruling) = &ruling {
             self.acceptor.carried_out(ruling);
         }
-        Ok(Round { state: reading.turn_state(), ruled: ruling.map(|ruling| ruling.matter.kind), backing_off })
+        Ok(Round {
+            state: reading.turn_state(),
+            ruled: ruling.map(|ruling| ruling.matter.kind),
+            backing_off,
+        })
     }
 }

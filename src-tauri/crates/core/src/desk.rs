@@ -45,7 +45,12 @@ impl Desk {
     }
 
     /// Returns the ruling if it took effect.
-    pub async fn carry_out(&mut self, moves: Moves, panel: &mut Panel, seen: &Reading) -> Result<Option<Ruling>> {
+    pub async fn carry_out(
+        &mut self,
+        moves: Moves,
+        panel: &mut Panel,
+        seen: &Reading,
+    ) -> Result<Option<Ruling>> {
         self.show(moves.ask.as_ref())?;
         let Some(ruling) = moves.ruling else { return Ok(None) };
         let took_effect = match &ruling.action {
@@ -66,7 +71,11 @@ impl Desk {
             None => log::decided(&self.store, &self.origin, &ruling.matter, ruling.allow)?,
         }
         let verb = if ruling.allow { "allowed" } else { "refused" };
-        self.tell(&format!("{:?} {verb}", ruling.by), &ruling.matter.subject, &ruling.matter.reason);
+        self.tell(
+            &format!("{:?} {verb}", ruling.by),
+            &ruling.matter.subject,
+            &ruling.matter.reason,
+        );
         Ok(())
     }
 
@@ -76,7 +85,12 @@ impl Desk {
 
     fn tell(&self, what: &str, subject: &str, reason: &str) {
         let clean = |text| excerpt(&redact::secrets(text), 500);
-        tracing::info!("{what} {:?} in {:?}: {}", clean(subject), self.origin.window, clean(reason));
+        tracing::info!(
+            "{what} {:?} in {:?}: {}",
+            clean(subject),
+            self.origin.window,
+            clean(reason)
+        );
     }
 }
 

@@ -11,8 +11,8 @@ mod windows;
 
 pub use perigee_antigravity::panel::{Generation, PanelState};
 pub use perigee_base::settings::{MAX_ITERATIONS, Shortcuts};
-use perigee_base::{Store, logs};
 pub use perigee_base::{Code, Folders, Os, Problem, Result, Settings, process};
+use perigee_base::{Store, logs};
 pub use perigee_ralph::approval::{Approval, ApprovalKind, ApprovalState, Decider};
 pub use perigee_ralph::check::{CheckResult, CheckStatus};
 pub use perigee_ralph::detect::{Commands, Suggestion, SuggestionKind};

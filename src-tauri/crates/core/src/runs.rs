@@ -15,7 +15,8 @@ use ts_rs::TS;
 
 use crate::projects::project_folder;
 use crate::{
-    ApprovalState, Code, IfPassing, MAX_ITERATIONS, Os, Perigee, Problem, Result, Run, RunStatus, RunSummary, Until,
+    ApprovalState, Code, IfPassing, MAX_ITERATIONS, Os, Perigee, Problem, Result, Run, RunStatus,
+    RunSummary, Until,
 };
 
 const MAX_TASK_CHARS: usize = 100_000;
@@ -45,11 +46,16 @@ impl Perigee {
         let max_iterations = request.max_iterations.unwrap_or(settings.ralph.max_iterations);
         if !(1..=MAX_ITERATIONS).contains(&max_iterations) {
             let message = format!("A run cannot have {max_iterations} iterations.");
-            return Err(Problem::new(Code::Usage, message, format!("Choose from 1 to {MAX_ITERATIONS}.")));
+            return Err(Problem::new(
+                Code::Usage,
+                message,
+                format!("Choose from 1 to {MAX_ITERATIONS}."),
+            ));
         }
         let dir = project_folder(self.folders(), &request.dir)?;
         let own_check = request.check.as_deref().map(str::trim).filter(|check| !check.is_empty());
-        let check = own_check.map_or_else(|| detected_check(&dir, request.until), |own| Ok(Some(own.into())));
+        let check = own_check
+            .map_or_else(|| detected_check(&dir, request.until), |own| Ok(Some(own.into())));
 
         let window = self.window_of(&request, &dir).await;
         // That the files are elsewhere explains a check that is not found here.
@@ -58,7 +64,10 @@ impl Perigee {
         {
             return Err(Problem::new(
                 Code::RemoteWindow,
-                format!("The files of \"{}\" are not on this machine ({remote}), where checks run.", window.title),
+                format!(
+                    "The files of \"{}\" are not on this machine ({remote}), where checks run.",
+                    window.title
+                ),
                 "Give a custom check that reaches them, such as --check 'ssh host make test'.",
             ));
         }
@@ -68,7 +77,16 @@ impl Perigee {
         }
 
         let RunRequest { until, if_passing, port, .. } = request;
-        let spec = RunSpec { task, dir, until, check, max_iterations, if_passing, port, window: (&window).into() };
+        let spec = RunSpec {
+            task,
+            dir,
+            until,
+            check,
+            max_iterations,
+            if_passing,
+            port,
+            window: (&window).into(),
+        };
         let id = ledger::create(self.store(), &spec)?;
         Ok(ledger::find(self.store(), &id)?.summary)
     }
@@ -76,7 +94,9 @@ impl Perigee {
     async fn window_of(&self, request: &RunRequest, dir: &Path) -> Result<Window> {
         let windows = self.find_windows(request.port).await?;
         let Some(wanted) = &request.window else { return panel::choose(&windows, dir).cloned() };
-        let mut named = windows.into_iter().filter(|w| w.id.starts_with(&wanted.to_uppercase()) || w.title == *wanted);
+        let mut named = windows
+            .into_iter()
+            .filter(|w| w.id.starts_with(&wanted.to_uppercase()) || w.title == *wanted);
         let (code, how_many) = match (named.next(), named.next()) {
             (Some(window), None) => return Ok(window),
             (Some(_), Some(_)) => (Code::AmbiguousWindow, "More than one"),
@@ -152,7 +172,11 @@ impl Perigee {
         while self.run_summary(&id)?.outcome.is_none() {
             if Instant::now() > deadline {
                 let message = format!("Run {id} has not stopped yet.");
-                return Err(Problem::new(Code::AgentError, message, "It ends when its process gets to it."));
+                return Err(Problem::new(
+                    Code::AgentError,
+                    message,
+                    "It ends when its process gets to it.",
+                ));
             }
             // If its process has died, this one does the stopping.
             self.drive(&id).await?;
@@ -179,7 +203,11 @@ fn valid_task(typed: &str) -> Result<String> {
     }
     if task.chars().count() > MAX_TASK_CHARS {
         let message = format!("The task is longer than {MAX_TASK_CHARS} characters.");
-        return Err(Problem::new(Code::Usage, message, "Put the details in a file, and name it in the task."));
+        return Err(Problem::new(
+            Code::Usage,
+            message,
+            "Put the details in a file, and name it in the task.",
+        ));
     }
     Ok(task)
 }
@@ -190,11 +218,19 @@ fn detected_check(dir: &Path, until: Until) -> Result<Option<String>> {
         Until::Done => return Ok(None),
         Until::Tests => commands().map(|found| (found.test, "test", found.warnings))?,
         Until::Build => commands().map(|found| (found.build, "build", found.warnings))?,
-        Until::Custom => return Err(Problem::new(Code::NoCheck, "The custom check is empty.", "Type its command.")),
+        Until::Custom => {
+            return Err(Problem::new(
+                Code::NoCheck,
+                "The custom check is empty.",
+                "Type its command.",
+            ));
+        }
     };
     found.map(Some).ok_or_else(|| {
-        let message = format!("No {what} command was found in {}. {}", dir.display(), warnings.join(" "));
-        let fix = "Name the command yourself (--check), or run until the agent says DONE (--until done).";
+        let message =
+            format!("No {what} command was found in {}. {}", dir.display(), warnings.join(" "));
+        let fix =
+            "Name the command yourself (--check), or run until the agent says DONE (--until done).";
         Problem::new(Code::NoCheck, message.trim_end(), fix)
     })
 }

@@ -22,7 +22,9 @@ impl Perigee {
         let files = [folders.change_signal(), folders.settings()];
         let (changed, changes) = mpsc::sync_channel(1);
         let on_event = move |event: notify::Result<Event>| {
-            let is_ours = |path: &std::path::PathBuf| files.iter().any(|file| file.file_name() == path.file_name());
+            let is_ours = |path: &std::path::PathBuf| {
+                files.iter().any(|file| file.file_name() == path.file_name())
+            };
             // Reading the settings is an event too, and would wake the reader for ever.
             if event.is_ok_and(|event| !event.kind.is_access() && event.paths.iter().any(is_ours)) {
                 let _ = changed.try_send(());

@@ -53,8 +53,10 @@ impl Perigee {
             Some(port) => vec![Endpoint::at(port).await?],
             None => app::discover(self.folders(), &self.settings()?.antigravity).await?,
         };
-        let (found, failed): (Vec<_>, Vec<_>) =
-            join_all(endpoints.iter().map(panel::windows)).await.into_iter().partition(Result::is_ok);
+        let (found, failed): (Vec<_>, Vec<_>) = join_all(endpoints.iter().map(panel::windows))
+            .await
+            .into_iter()
+            .partition(Result::is_ok);
         // One product that hangs does not hide the other.
         let lists = if found.is_empty() { failed } else { found };
         Ok(lists.into_iter().collect::<Result<Vec<_>>>()?.concat())
@@ -93,7 +95,8 @@ impl Perigee {
     }
 
     pub(crate) fn run_in(&self, window_id: &str) -> Result<Option<String>> {
-        let run = ledger::live(self.store())?.into_iter().find(|run| run.spec.window.id == window_id);
+        let run =
+            ledger::live(self.store())?.into_iter().find(|run| run.spec.window.id == window_id);
         Ok(run.map(|run| run.summary.id))
     }
 }

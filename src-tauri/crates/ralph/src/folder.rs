@@ -6,7 +6,7 @@ use std::path::Path;
 use perigee_base::{Code, Problem, Result};
 
 /// Says what is wrong unless `dir` is a folder.
-pub(crate) fn require(dir: &Path) -> Result<()> {
+pub fn require(dir: &Path) -> Result<()> {
     let cause = match dir.metadata() {
         Ok(found) if found.is_dir() => return Ok(()),
         Ok(_) => format!("{} is a file, not a folder.", dir.display()),

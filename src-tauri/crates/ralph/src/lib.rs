@@ -12,7 +12,7 @@ pub mod check;
 
 pub mod detect;
 
-mod folder;
+pub mod folder;
 
 pub mod git;
 

@@ -63,6 +63,7 @@
 
 mod agent;
 mod browser;
+mod cli;
 mod processes;
 mod project;
 mod sandbox;
@@ -75,6 +76,7 @@ use tokio::runtime::{Builder, Runtime};
 
 pub use agent::{Agent, Engine, Gate, Step};
 pub use browser::{Antigravity, Click, Host, Page, Relay};
+pub use cli::{Cli, Finished};
 pub use project::{FIRST_FAILURE, RIGHT_FIX, SOURCE_FILE, WRONG_FIX, WRONG_FIX_FAILURE};
 pub use sandbox::Sandbox;
 pub use wait::{wait_for, wait_until};

@@ -51,16 +51,14 @@ fn has_open(window: &Window, folder: &Path) -> bool {
     match (&window.folder, folder.file_name()) {
         (Some(own), _) => dunce::canonicalize(own).as_deref().unwrap_or(own) == folder,
         (None, Some(name)) => {
-            !window.is_standalone()
-                && title_names(&window.title, &name.to_string_lossy())
+            !window.is_standalone() && title_names(&window.title, &name.to_string_lossy())
         }
         (None, None) => false,
     }
 }
 
 fn is_untied(window: &Window) -> bool {
-    window.is_standalone()
-        || (window.folder.is_none() && parts(&window.title).is_empty())
+    window.is_standalone() || (window.folder.is_none() && parts(&window.title).is_empty())
 }
 
 pub(super) fn title_names(title: &str, folder_name: &str) -> bool {

@@ -37,7 +37,11 @@ impl Perigee {
             Err(Halt::Cancelled) => Ending::new(Outcome::Cancelled, runner.stop_agent().await),
             Err(Halt::Failed(problem)) => problem.into(),
         };
-        tracing::info!("Run {id} ended as {:?}: {:?}", ending.outcome, redact::secrets(&ending.message));
+        tracing::info!(
+            "Run {id} ended as {:?}: {:?}",
+            ending.outcome,
+            redact::secrets(&ending.message)
+        );
         ledger::end(self.store(), &id, &runner.progress, &ending)
     }
 }
@@ -125,7 +129,8 @@ impl Runner {
         self.report(RunStatus::Running, &format!("Running `{command}`."), None)?;
         let (store, number) = (self.perigee.store(), self.progress.iteration);
         let show = |result: &CheckResult| ledger::set_check(store, &self.id, number, Some(result));
-        let checking = check::run(&command, &self.spec.dir, self.limits.check, |so_far| drop(show(&so_far)));
+        let checking =
+            check::run(&command, &self.spec.dir, self.limits.check, |so_far| drop(show(&so_far)));
         tokio::pin!(checking);
         let result = loop {
             tokio::select! {
@@ -151,7 +156,12 @@ impl Runner {
         loop {
             self.is_paused()?;
             if let Some(reply) = desk.reply()? {
-                desk.record(&Ruling { matter, allow: reply.allow, by: Decider::Person, action: None })?;
+                desk.record(&Ruling {
+                    matter,
+                    allow: reply.allow,
+                    by: Decider::Person,
+                    action: None,
+                })?;
                 return Ok(reply.allow);
             }
             sleep(TICK).await;
@@ -169,20 +179,34 @@ impl Runner {
     fn desk(&self) -> Result<Desk> {
         let window = &self.spec.window;
         let run = Some((self.id.clone(), self.progress.iteration));
-        Desk::new(self.perigee.store(), Origin { run, window_id: window.id.clone(), window: window.title.clone() })
+        Desk::new(
+            self.perigee.store(),
+            Origin { run, window_id: window.id.clone(), window: window.title.clone() },
+        )
     }
 
     fn save(&self) -> Result<()> {
         let Progress { iteration, feedback, .. } = &self.progress;
-        let prompt = (*iteration > 0).then(|| prompt::for_iteration(&self.id, *iteration, &self.spec, feedback));
+        let prompt = (*iteration > 0)
+            .then(|| prompt::for_iteration(&self.id, *iteration, &self.spec, feedback));
         ledger::save(self.perigee.store(), &self.id, &self.progress, prompt.as_deref())
     }
 
-    fn report(&mut self, status: RunStatus, activity: &str, problem: Option<&Problem>) -> Result<()> {
+    fn report(
+        &mut self,
+        status: RunStatus,
+        activity: &str,
+        problem: Option<&Problem>,
+    ) -> Result<()> {
         let report = Some((status, activity.to_owned()));
         if self.reported != report {
             ledger::set_status(self.perigee.store(), &self.id, status, activity, problem)?;
-            tracing::info!("Run {}, iteration {}: {:?}", self.id, self.progress.iteration, redact::secrets(activity));
+            tracing::info!(
+                "Run {}, iteration {}: {:?}",
+                self.id,
+                self.progress.iteration,
+                redact::secrets(activity)
+            );
             self.reported = report;
         }
         Ok(())

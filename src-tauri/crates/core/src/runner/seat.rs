@@ -15,7 +15,12 @@ pub struct Seat {
 
 impl Seat {
     /// Reads the panel of `run`. After a restart of Antigravity, `spec` gets the new window.
-    pub async fn read(&mut self, perigee: &Perigee, run: &str, spec: &mut RunSpec) -> Result<Reading> {
+    pub async fn read(
+        &mut self,
+        perigee: &Perigee,
+        run: &str,
+        spec: &mut RunSpec,
+    ) -> Result<Reading> {
         let mut panel = match self.panel.take() {
             Some(panel) => panel,
             None => self.attach(perigee, run, spec).await?,
@@ -34,7 +39,9 @@ impl Seat {
     async fn attach(&mut self, perigee: &Perigee, run: &str, spec: &mut RunSpec) -> Result<Panel> {
         let mut windows = perigee.find_windows(spec.port).await?;
         let ours = &spec.window;
-        windows.retain(|w: &Window| w.id == ours.id || (w.is_standalone(), &w.remote) == (ours.standalone, &ours.remote));
+        windows.retain(|w: &Window| {
+            w.id == ours.id || (w.is_standalone(), &w.remote) == (ours.standalone, &ours.remote)
+        });
         let window = match windows.iter().find(|window| window.id == ours.id) {
             Some(window) => window,
             None => {
@@ -47,13 +54,15 @@ impl Seat {
         };
         if self.lock.is_none() {
             // Auto-accept lets go at its next reading, once it sees the run.
-            self.lock = Some(Lock::take(perigee.folders(), &locks::window(&window.id))?.ok_or_else(|| {
-                Problem::new(
-                    Code::WindowInUse,
-                    "Waiting for another Perigee process to let go of the window.",
-                    "If this lasts, end `perigee ide accept` or turn auto-accept off.",
-                )
-            })?);
+            self.lock = Some(
+                Lock::take(perigee.folders(), &locks::window(&window.id))?.ok_or_else(|| {
+                    Problem::new(
+                        Code::WindowInUse,
+                        "Waiting for another Perigee process to let go of the window.",
+                        "If this lasts, end `perigee ide accept` or turn auto-accept off.",
+                    )
+                })?,
+            );
         }
         Panel::attach(window).await
     }

@@ -62,7 +62,9 @@ impl Runner {
                 _ => BETWEEN_RECONNECTS,
             };
             self.obey(orders, sight.ok(), turn, &mut desk).await?;
-            if turn.answer() != saved_answer.as_deref() && saved_at.elapsed() >= BETWEEN_ANSWER_SAVES {
+            if turn.answer() != saved_answer.as_deref()
+                && saved_at.elapsed() >= BETWEEN_ANSWER_SAVES
+            {
                 self.save_answer(turn, None)?;
                 (saved_answer, saved_at) = (turn.answer().map(str::to_owned), Instant::now());
             }
@@ -70,7 +72,13 @@ impl Runner {
         }
     }
 
-    async fn obey(&mut self, orders: Orders, seen: Option<Reading>, turn: &mut Turn, desk: &mut Desk) -> Result<()> {
+    async fn obey(
+        &mut self,
+        orders: Orders,
+        seen: Option<Reading>,
+        turn: &mut Turn,
+        desk: &mut Desk,
+    ) -> Result<()> {
         if let (Some(seen), Some(panel)) = (seen, self.seat.panel()) {
             if let Some(moves) = orders.moves
                 && let Some(ruling) = desk.carry_out(moves, panel, &seen).await?
@@ -90,12 +98,16 @@ impl Runner {
 
     pub(super) async fn turn_has_resumed(&mut self) -> bool {
         let reading = self.read().await;
-        self.turn.as_ref().zip(reading.ok()).is_some_and(|(turn, reading)| turn.has_resumed(&reading))
+        self.turn
+            .as_ref()
+            .zip(reading.ok())
+            .is_some_and(|(turn, reading)| turn.has_resumed(&reading))
     }
 
     /// Stops the agent if it is working for this run, and says how that went.
     pub(super) async fn stop_agent(&mut self) -> &'static str {
-        const NOT_STOPPED: &str = "Cancelled. The agent could not be stopped from here: stop it in Antigravity.";
+        const NOT_STOPPED: &str =
+            "Cancelled. The agent could not be stopped from here: stop it in Antigravity.";
         if self.progress.step != Step::Turn || self.progress.thread.delivery == Delivery::NotYet {
             return "Cancelled.";
         }
@@ -110,17 +122,29 @@ impl Runner {
                     if stopped_at.is_none_or(|at| at.elapsed() >= BETWEEN_STOPS) {
                         if panel.act(&reading, &Action::Stop).await != Ok(false) {
                             stopped_at = Some(Instant::now());
-                        } else if let Some(offer) = reading.offer(OfferKind::Permission).or(reading.offer(OfferKind::Question)) {
+                        } else if let Some(offer) = reading
+                            .offer(OfferKind::Permission)
+                            .or(reading.offer(OfferKind::Question))
+                        {
                             // A card can take the place of the editor and its Stop.
-                            let _ = panel.act(&reading, &Action::Answer { key: offer.key.clone(), allow: false }).await;
+                            let _ = panel
+                                .act(
+                                    &reading,
+                                    &Action::Answer { key: offer.key.clone(), allow: false },
+                                )
+                                .await;
                         } else if !reading.working {
                             return "Cancelled.";
                         }
                     }
                 }
-                (Some(_), Some(_)) if stopped_at.is_some() => return "Cancelled, and the agent was stopped.",
+                (Some(_), Some(_)) if stopped_at.is_some() => {
+                    return "Cancelled, and the agent was stopped.";
+                }
                 // It may only be between two tools.
-                (Some(_), Some(_)) if active_at.elapsed() >= self.limits.settle => return "Cancelled.",
+                (Some(_), Some(_)) if active_at.elapsed() >= self.limits.settle => {
+                    return "Cancelled.";
+                }
                 (Some(_), Some(_)) => {}
                 _ if began.elapsed() >= BETWEEN_STOPS => break,
                 _ => {}
@@ -143,6 +167,12 @@ impl Runner {
     }
 
     fn save_answer(&self, turn: &Turn, note: Option<&str>) -> Result<()> {
-        ledger::set_answer(self.perigee.store(), &self.id, self.progress.iteration, turn.answer(), note)
+        ledger::set_answer(
+            self.perigee.store(),
+            &self.id,
+            self.progress.iteration,
+            turn.answer(),
+            note,
+        )
     }
 }

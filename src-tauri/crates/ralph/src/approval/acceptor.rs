@@ -142,7 +142,11 @@ impl Acceptor {
             if let Some(offer) = reading.offer(OfferKind::Question) {
                 let reason = "The agent has a question. Answer it in Antigravity.";
                 let matter = matter(offer, ApprovalKind::Question, reason);
-                return Some(Err(Ask { matter, answerable: false, patience: Some(patience.question) }));
+                return Some(Err(Ask {
+                    matter,
+                    answerable: false,
+                    patience: Some(patience.question),
+                }));
             }
             if let Some(offer) = reading.offer(OfferKind::Plan) {
                 let reason = "A run proceeds with the agent's plan.";
@@ -175,10 +179,16 @@ impl Acceptor {
         match verdict.decision {
             Decision::Deny => return Ok(by_policy(matter, false)),
             Decision::Allow if offer.can_allow => return Ok(by_policy(matter, true)),
-            Decision::Allow => matter.reason = "It offers no way to allow it just this once.".into(),
+            Decision::Allow => {
+                matter.reason = "It offers no way to allow it just this once.".into()
+            }
             Decision::Ask => {}
         }
-        Err(Ask { matter, answerable: offer.can_allow, patience: self.patience.map(|p| p.approval) })
+        Err(Ask {
+            matter,
+            answerable: offer.can_allow,
+            patience: self.patience.map(|p| p.approval),
+        })
     }
 
     fn put_to_person(&mut self, ask: Ask, reply: Option<&Reply>, now: Duration) -> Moves {
@@ -187,7 +197,10 @@ impl Acceptor {
         self.asked = Some((key.clone(), since));
         let decided = match reply.filter(|reply| reply.key == *key) {
             Some(reply) => Some((reply.allow && ask.answerable, Decider::Person)),
-            None => ask.patience.filter(|limit| now - since >= *limit).map(|_| (false, Decider::Timeout)),
+            None => ask
+                .patience
+                .filter(|limit| now - since >= *limit)
+                .map(|_| (false, Decider::Timeout)),
         };
         let ruling = decided.map(|(allow, by)| ruling(ask.matter.clone(), allow, by));
         Moves { ruling, ask: Some(ask) }
@@ -196,7 +209,8 @@ impl Acceptor {
     fn retry(&mut self, reading: &Reading, now: Duration) -> Option<Ruling> {
         let is_idle = reading.turn_state() == PanelState::Idle;
         self.idle_since = is_idle.then(|| self.idle_since.unwrap_or(now));
-        if self.patience.is_none() && self.idle_since.is_some_and(|at| now - at >= RECOVERED_AFTER) {
+        if self.patience.is_none() && self.idle_since.is_some_and(|at| now - at >= RECOVERED_AFTER)
+        {
             self.retries = 0;
         }
         self.error_since = self.will_retry(reading).then(|| self.error_since.unwrap_or(now));
@@ -218,6 +232,7 @@ fn by_policy(matter: Matter, allow: bool) -> Ruling {
 }
 
 fn ruling(matter: Matter, allow: bool, by: Decider) -> Ruling {
-    let action = (matter.key != BLOCKED_KEY).then(|| Action::Answer { key: matter.key.clone(), allow });
+    let action =
+        (matter.key != BLOCKED_KEY).then(|| Action::Answer { key: matter.key.clone(), allow });
     Ruling { matter, allow, by, action }
 }

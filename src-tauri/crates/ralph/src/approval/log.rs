@@ -81,8 +81,10 @@ pub fn settle(store: &Store, id: i64, allow: bool, by: Decider) -> Result<()> {
 }
 
 fn decide(store: &Store, which: &str, id: i64, allow: bool, by: Decider) -> Result<usize> {
-    let sql = format!("UPDATE approvals SET state = ?1, decided_by = ?2, decided_at = ?3 WHERE {which}");
-    store.write(|db| db.execute(&sql, (word(state_of(allow)), word(by), word(Timestamp::now()), id)))
+    let sql =
+        format!("UPDATE approvals SET state = ?1, decided_by = ?2, decided_at = ?3 WHERE {which}");
+    store
+        .write(|db| db.execute(&sql, (word(state_of(allow)), word(by), word(Timestamp::now()), id)))
 }
 
 /// Marks a matter that left the panel before an answer of ours reached it.
@@ -94,7 +96,11 @@ pub fn withdraw(store: &Store, id: i64) -> Result<()> {
 /// Withdraws what a process that has died left pending in a window or a run.
 pub fn withdraw_leftovers(store: &Store, origin: &Origin) -> Result<()> {
     let run = origin.run.as_ref().map(|(id, _)| id);
-    let left = select(store, "state = 'pending' AND (window_id = ? OR run_id = ?)", (&origin.window_id, run))?;
+    let left = select(
+        store,
+        "state = 'pending' AND (window_id = ? OR run_id = ?)",
+        (&origin.window_id, run),
+    )?;
     left.iter().try_for_each(|approval| withdraw(store, approval.id))
 }
 

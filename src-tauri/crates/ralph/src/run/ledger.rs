@@ -70,7 +70,12 @@ pub fn ensure_free(store: &Store, id: &str, spec: &RunSpec) -> Result<()> {
     store.read(|db| rival(db, store.folders(), id, spec))?.map_or(Ok(()), Err)
 }
 
-fn rival(db: &Connection, folders: &Folders, id: &str, spec: &RunSpec) -> rusqlite::Result<Option<Problem>> {
+fn rival(
+    db: &Connection,
+    folders: &Folders,
+    id: &str,
+    spec: &RunSpec,
+) -> rusqlite::Result<Option<Problem>> {
     let others = select(db, "ended_at IS NULL AND id != ?", [id])?;
     Ok(others.iter().filter(|other| has_process(folders, other)).find_map(|other| {
         let (id, dir) = (&other.summary.id, &other.spec.dir);
@@ -134,10 +139,13 @@ fn select(db: &Connection, which: &str, params: impl Params) -> rusqlite::Result
 }
 
 fn record(row: &Row) -> rusqlite::Result<Record> {
-    let (spec, progress): (RunSpec, Progress) = (from_json(row, "spec")?, from_json(row, "progress")?);
+    let (spec, progress): (RunSpec, Progress) =
+        (from_json(row, "spec")?, from_json(row, "progress")?);
     let (status, activity) = match (from_word(row, "status")?, from_word(row, "wish")?) {
         (status @ RunStatus::Ended(_), _) | (status, Wish::Run) => (status, row.get("activity")?),
-        (_, Wish::Pause) => (RunStatus::Paused, "Paused. Nothing is sent or approved until it resumes.".into()),
+        (_, Wish::Pause) => {
+            (RunStatus::Paused, "Paused. Nothing is sent or approved until it resumes.".into())
+        }
         (_, Wish::Cancel) => (RunStatus::Running, "Cancelling.".into()),
     };
     let started_at: Timestamp = from_word(row, "started_at")?;
@@ -176,14 +184,24 @@ pub fn detail(store: &Store, record: Record) -> Result<Run> {
         })
     };
     let sql = "SELECT * FROM iterations WHERE run_id = ? ORDER BY number";
-    let mut history: Vec<Iteration> = store.read(|db| db.prepare(sql)?.query_map([id], iteration)?.collect())?;
-    let first_check = history.extract_if(.., |first| first.number == 0).next().and_then(|first| first.check);
+    let mut history: Vec<Iteration> =
+        store.read(|db| db.prepare(sql)?.query_map([id], iteration)?.collect())?;
+    let first_check =
+        history.extract_if(.., |first| first.number == 0).next().and_then(|first| first.check);
     let approvals = approval::log::of_run(store, id)?;
-    Ok(Run { window: record.spec.window.title, summary: record.summary, first_check, history, approvals })
+    Ok(Run {
+        window: record.spec.window.title,
+        summary: record.summary,
+        first_check,
+        history,
+        approvals,
+    })
 }
 
 pub fn wish(store: &Store, id: &str) -> Result<Wish> {
-    store.read(|db| db.query_row("SELECT wish FROM runs WHERE id = ?", [id], |row| from_word(row, "wish")))
+    store.read(|db| {
+        db.query_row("SELECT wish FROM runs WHERE id = ?", [id], |row| from_word(row, "wish"))
+    })
 }
 
 /// A cancel is final.
@@ -211,7 +229,8 @@ fn write_status(
 ) -> rusqlite::Result<()> {
     let now = word(Timestamp::now());
     let ended = now.as_ref().filter(|_| matches!(status, RunStatus::Ended(_)));
-    let problem = problem.map(|problem| Problem { message: redact::secrets(&problem.message), ..problem.clone() });
+    let problem = problem
+        .map(|problem| Problem { message: redact::secrets(&problem.message), ..problem.clone() });
     db.execute(
         "UPDATE runs SET status = ?, activity = ?, problem = ?, updated_at = ?, ended_at = ? WHERE id = ?",
         params![word(status), redact::secrets(activity), problem.as_ref().map(json).transpose()?, now, ended, id],
@@ -243,11 +262,18 @@ pub fn end(store: &Store, id: &str, progress: &Progress, ending: &Ending) -> Res
 }
 
 fn close_iterations(db: &Connection, id: &str, before: u32) -> rusqlite::Result<usize> {
-    let sql = "UPDATE iterations SET ended_at = ? WHERE run_id = ? AND number < ? AND ended_at IS NULL";
+    let sql =
+        "UPDATE iterations SET ended_at = ? WHERE run_id = ? AND number < ? AND ended_at IS NULL";
     db.execute(sql, (word(Timestamp::now()), id, before))
 }
 
-pub fn set_answer(store: &Store, id: &str, number: u32, answer: Option<&str>, note: Option<&str>) -> Result<()> {
+pub fn set_answer(
+    store: &Store,
+    id: &str,
+    number: u32,
+    answer: Option<&str>,
+    note: Option<&str>,
+) -> Result<()> {
     let sql = "UPDATE iterations SET answer = coalesce(?, answer), note = ? WHERE run_id = ? AND number = ?";
     let row = (answer.map(redact::secrets), note.map(redact::secrets), id, number);
     store.write(|db| db.execute(sql, row)).map(drop)

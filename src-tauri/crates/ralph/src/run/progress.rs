@@ -67,7 +67,9 @@ impl Progress {
     /// Moves to the next step, or returns how the run ends.
     pub fn advance(&mut self, spec: &RunSpec, event: Event) -> Option<Ending> {
         match (event, self.step.clone()) {
-            (Event::Checked(check), Step::Check(turn)) => return self.after_turn(spec, turn, check),
+            (Event::Checked(check), Step::Check(turn)) => {
+                return self.after_turn(spec, turn, check);
+            }
             (Event::Checked(check), _) => return self.after_first_check(spec, check),
             (Event::GoOn(false), _) => return Some(passed_already()),
             (Event::GoOn(true), _) => self.next_iteration(),
@@ -80,7 +82,8 @@ impl Progress {
     fn after_first_check(&mut self, spec: &RunSpec, check: Option<CheckResult>) -> Option<Ending> {
         let status = check.as_ref().map(|check| check.status);
         if let Some(check) = check.as_ref().filter(|check| check.status == CheckStatus::NotFound) {
-            let said = check.output.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default();
+            let said =
+                check.output.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default();
             return Some(Ending::from(Problem::new(
                 Code::CheckNotFound,
                 format!("The check `{}` could not be started: {}", check.command, said.trim()),
@@ -97,18 +100,26 @@ impl Progress {
         None
     }
 
-    fn after_turn(&mut self, spec: &RunSpec, turn: TurnEnd, check: Option<CheckResult>) -> Option<Ending> {
+    fn after_turn(
+        &mut self,
+        spec: &RunSpec,
+        turn: TurnEnd,
+        check: Option<CheckResult>,
+    ) -> Option<Ending> {
         let passes = check.as_ref().is_none_or(|check| check.status == CheckStatus::Passed);
         // A check that passed all along shows nothing about a turn that was cut short.
-        let passed_before = self.feedback.check.as_ref().is_some_and(|c| c.status == CheckStatus::Passed);
+        let passed_before =
+            self.feedback.check.as_ref().is_some_and(|c| c.status == CheckStatus::Passed);
         let is_met = match spec.until {
             Until::Done => passes && turn.said_done,
             _ => passes && !(passed_before && turn.failure.is_some()),
         };
-        self.errors = if matches!(turn.failure, Some(Failure::Error(_))) { self.errors + 1 } else { 0 };
+        self.errors =
+            if matches!(turn.failure, Some(Failure::Error(_))) { self.errors + 1 } else { 0 };
         self.feedback = Feedback { check, notes: turn.notes, said_done: turn.said_done };
 
-        let count = format!("{} iteration{}", self.iteration, if self.iteration == 1 { "" } else { "s" });
+        let count =
+            format!("{} iteration{}", self.iteration, if self.iteration == 1 { "" } else { "s" });
         let (met, unmet) = match spec.until {
             Until::Tests => ("The tests pass", "The tests still fail"),
             Until::Build => ("The build succeeds", "The build still fails"),
@@ -123,7 +134,11 @@ impl Progress {
             Some(Failure::RetriesSpent(text)) => Some(keeps_failing(&text)),
             Some(Failure::Error(text)) if self.errors >= MAX_ERRORS => Some(keeps_failing(&text)),
             _ if self.iteration >= spec.max_iterations => {
-                let unmet = if passes && spec.until != Until::Done { "The agent has not finished" } else { unmet };
+                let unmet = if passes && spec.until != Until::Done {
+                    "The agent has not finished"
+                } else {
+                    unmet
+                };
                 Some(Ending::new(Outcome::MaxIterations, format!("{unmet} after {count}.")))
             }
             _ => {
@@ -167,7 +182,8 @@ mod tests {
 
     /// Plays events such as `fail; turn; pass`, and gives the outcome or the step that is next.
     fn check(spec: &RunSpec, script: &str, expected: &str) {
-        let turn = |said_done, failure| Event::TurnEnded(TurnEnd { said_done, failure, notes: vec![] });
+        let turn =
+            |said_done, failure| Event::TurnEnded(TurnEnd { said_done, failure, notes: vec![] });
         let mut progress = Progress::default();
         let mut ending = None;
         for word in script.split("; ") {
@@ -189,7 +205,8 @@ mod tests {
             };
             ending = progress.advance(spec, event);
         }
-        let state = ending.map_or(format!("{:?}", progress.step), |end| format!("{:?}", end.outcome));
+        let state =
+            ending.map_or(format!("{:?}", progress.step), |end| format!("{:?}", end.outcome));
         assert_eq!(format!("{state} {}", progress.iteration), expected, "{script}");
     }
 

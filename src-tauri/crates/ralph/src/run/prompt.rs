@@ -27,7 +27,8 @@ pub fn run_of(message: &str) -> Option<&str> {
 }
 
 pub fn for_iteration(run: &str, iteration: u32, spec: &RunSpec, feedback: &Feedback) -> String {
-    let heading = format!("{} Iteration {iteration} of {}", marker(run, iteration), spec.max_iterations);
+    let heading =
+        format!("{} Iteration {iteration} of {}", marker(run, iteration), spec.max_iterations);
     [heading, continuation(spec, feedback), UNATTENDED.into()].join("\n\n")
 }
 
@@ -59,7 +60,9 @@ pub fn continuation(spec: &RunSpec, feedback: &Feedback) -> String {
 fn report(check: &CheckResult, said_done: bool) -> String {
     let command = &check.command;
     let verdict = match (check.status, check.exit_code) {
-        (CheckStatus::Passed, _) => return format!("`{command}` passes now, and must keep passing."),
+        (CheckStatus::Passed, _) => {
+            return format!("`{command}` passes now, and must keep passing.");
+        }
         (CheckStatus::TimedOut, _) => {
             format!("did not finish in {} seconds and was ended", check.duration_ms / 1000)
         }
@@ -92,7 +95,9 @@ mod tests {
     fn a_prompt_opens_with_its_marker_and_carries_task_notes_and_failure() {
         let feedback = Feedback { notes: vec!["It hung.".into()], ..failing("FAIL: 1 != 2\0") };
         let prompt = for_iteration("abc123", 2, &spec(), &feedback);
-        assert!(prompt.starts_with("[Perigee abc123/2] Iteration 2 of 10\n\nTask: Make the tests pass"));
+        assert!(
+            prompt.starts_with("[Perigee abc123/2] Iteration 2 of 10\n\nTask: Make the tests pass")
+        );
         assert!(prompt.contains("It hung.\n\n`make test` fails with exit code 1"));
         assert!(prompt.contains("```\nFAIL: 1 != 2\n```"));
         assert_eq!(run_of(&prompt), Some("abc123"));

@@ -73,14 +73,18 @@ impl Turn {
             return if place.blank && !reading.working {
                 self.deliver(reading, reply, now)
             } else {
-                waiting("The prompt was sent, but its conversation is not showing. Open it to let the run go on.")
+                waiting(
+                    "The prompt was sent, but its conversation is not showing. Open it to let the run go on.",
+                )
             };
         }
         if is_active(reading) {
             self.sending.other_active_at = Some(now);
         }
         if self.sending.other_active_at.is_some_and(|at| now - at < self.limits.settle) {
-            return waiting("The agent is busy in another conversation. The run starts when it is free.");
+            return waiting(
+                "The agent is busy in another conversation. The run starts when it is free.",
+            );
         }
         if reading.draft.is_some() && !(place.blank && self.holds_prompt(reading)) {
             return draft_in_the_way();
@@ -88,16 +92,26 @@ impl Turn {
 
         let in_project = place.project.as_ref().map(|name| names_project(name, &self.spec.dir));
         let may_have_better = reading.generation == Some(Generation::C) && in_project != Some(true);
-        if !place.blank || (may_have_better && self.sending.opening.count == 0 && reading.draft.is_none()) {
-            let project = self.spec.dir.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        if !place.blank
+            || (may_have_better && self.sending.opening.count == 0 && reading.draft.is_none())
+        {
+            let project =
+                self.spec.dir.file_name().unwrap_or_default().to_string_lossy().into_owned();
             let action = match self.sending.opening.next(now) {
                 Try::Now => Some(Action::NewConversation { project }),
                 Try::Wait => None,
-                Try::GiveUp => return needs_you("Perigee could not open a new conversation.", "Open one in that window."),
+                Try::GiveUp => {
+                    return needs_you(
+                        "Perigee could not open a new conversation.",
+                        "Open one in that window.",
+                    );
+                }
             };
             return Orders::doing("Opening a new conversation.", action).into();
         }
-        if let (Some(false), false, Some(project)) = (in_project, self.sending.any_project, &place.project) {
+        if let (Some(false), false, Some(project)) =
+            (in_project, self.sending.any_project, &place.project)
+        {
             let subject = format!("Start in the project \"{project}\"");
             let reason = format!(
                 "That may not be {}. Choose the project in Antigravity, or approve to start in this one.",
@@ -123,7 +137,9 @@ impl Turn {
         let place = &reading.place;
         let is_shown = place.messages.iter().any(|message| message.starts_with(&self.marker));
         let is_answered = match &self.thread.delivery {
-            Delivery::Clicked { progress } if !place.opener_shown && !self.holds_prompt(reading) => {
+            Delivery::Clicked { progress }
+                if !place.opener_shown && !self.holds_prompt(reading) =>
+            {
                 reading.working || (!reading.progress.is_empty() && reading.progress != *progress)
             }
             _ => false,
@@ -134,7 +150,12 @@ impl Turn {
         }
     }
 
-    pub(super) fn deliver(&mut self, reading: &Reading, reply: Option<&Reply>, now: Duration) -> Next {
+    pub(super) fn deliver(
+        &mut self,
+        reading: &Reading,
+        reply: Option<&Reply>,
+        now: Duration,
+    ) -> Next {
         if self.thread.delivery != Delivery::NotYet {
             let waited = now - *self.sending.clicked_at.get_or_insert(now);
             if waited < if self.holds_prompt(reading) { STILL_UNSENT } else { VANISHED } {
@@ -206,7 +227,12 @@ fn ask(subject: String, reason: String, reply: Option<&Reply>) -> (Next, bool) {
     if allow == Some(false) {
         return (undelivered(&format!("You answered no to: {}.", matter.subject)), false);
     }
-    let ruling = allow.map(|allow| Ruling { matter: matter.clone(), allow, by: Decider::Person, action: None });
+    let ruling = allow.map(|allow| Ruling {
+        matter: matter.clone(),
+        allow,
+        by: Decider::Person,
+        action: None,
+    });
     let orders = Orders::new(RunStatus::NeedsYou, format!("{}? {}", matter.subject, matter.reason));
     let ask = Some(Ask { matter, answerable: true, patience: None });
     (Orders { moves: Some(Moves { ruling, ask }), ..orders }.into(), allow.is_some())

@@ -93,7 +93,13 @@ pub struct Turn {
 
 impl Turn {
     /// The turn of the iteration in `progress`, from wherever its delivery has got to.
-    pub fn new(run: &str, spec: &RunSpec, progress: &Progress, limits: Limits, mut acceptor: Acceptor) -> Self {
+    pub fn new(
+        run: &str,
+        spec: &RunSpec,
+        progress: &Progress,
+        limits: Limits,
+        mut acceptor: Acceptor,
+    ) -> Self {
         acceptor.left_blocked = progress.thread.left_blocked;
         Self {
             run: run.to_owned(),
@@ -119,7 +125,12 @@ impl Turn {
         self.watch.answer.as_deref().filter(|_| self.thread.delivery == Delivery::Arrived)
     }
 
-    pub fn step(&mut self, sight: Result<&Reading, &Problem>, reply: Option<&Reply>, now: Duration) -> Next {
+    pub fn step(
+        &mut self,
+        sight: Result<&Reading, &Problem>,
+        reply: Option<&Reply>,
+        now: Duration,
+    ) -> Next {
         let reading = match sight {
             Ok(reading) if reading.turn_state() != PanelState::Unknown => reading,
             Ok(_) => return self.blind(unknown_panel(&self.spec.window.title), now),

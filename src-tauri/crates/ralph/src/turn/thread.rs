@@ -24,7 +24,9 @@ pub enum Delivery {
     NotYet,
     /// Saved before Send is clicked, with what the panel showed until then. From here on only
     /// the panel can tell whether it went.
-    Clicked { progress: String },
+    Clicked {
+        progress: String,
+    },
     Arrived,
 }
 
@@ -43,7 +45,9 @@ impl Thread {
     /// old messages, so a long turn can show none of our markers.
     pub fn is_showing(&self, run: &str, reading: &Reading, last_progress: &str) -> bool {
         let place = &reading.place;
-        if let Some((ours, shown)) = self.known.as_ref().and_then(|k| k.id.as_ref()).zip(place.id.as_ref()) {
+        if let Some((ours, shown)) =
+            self.known.as_ref().and_then(|k| k.id.as_ref()).zip(place.id.as_ref())
+        {
             return ours == shown;
         }
         if place.messages.iter().any(|message| prompt::run_of(message) == Some(run)) {
@@ -60,7 +64,8 @@ impl Thread {
         let (known, place) = (self.known.get_or_insert_default(), &reading.place);
         known.id = place.id.clone().or(known.id.take());
         known.title.clone_from(&place.title);
-        known.last_message = place.messages.last().map(|text| checksum(text)).or(known.last_message);
+        known.last_message =
+            place.messages.last().map(|text| checksum(text)).or(known.last_message);
     }
 }
 

@@ -85,7 +85,12 @@ impl Watch {
 
 impl Turn {
     /// The orders for as long as the agent works or something waits for a decision.
-    pub(super) fn attend(&mut self, reading: &Reading, reply: Option<&Reply>, now: Duration) -> Option<Orders> {
+    pub(super) fn attend(
+        &mut self,
+        reading: &Reading,
+        reply: Option<&Reply>,
+        now: Duration,
+    ) -> Option<Orders> {
         self.watch.observe(reading, now);
         let moves = self.acceptor.step(reading, reply, now);
         self.thread.left_blocked = self.acceptor.left_blocked;
@@ -94,7 +99,10 @@ impl Turn {
         let orders = if let (Some(ask), None) = (&moves.ask, &moves.ruling) {
             self.watch.news_at = Some(now);
             let matter = &ask.matter;
-            Orders::new(RunStatus::NeedsYou, format!("{}: {}", excerpt(&matter.subject, 200), matter.reason))
+            Orders::new(
+                RunStatus::NeedsYou,
+                format!("{}: {}", excerpt(&matter.subject, 200), matter.reason),
+            )
         } else if is_active(reading) && self.watch.without_news(now) >= self.limits.stall {
             self.stop(reading, now)
         } else if retrying {
@@ -145,7 +153,8 @@ impl Turn {
         let stopped = self.watch.stopping.is_some();
         let has_content = !reading.progress.is_empty();
         let has_begun = has_content || reading.trouble.is_some() || self.watch.active_at.is_some();
-        let has_closed = reading.answer.is_some() || stopped || (has_content && reading.trouble.is_some());
+        let has_closed =
+            reading.answer.is_some() || stopped || (has_content && reading.trouble.is_some());
 
         let needed = match (has_closed, has_begun) {
             (true, _) => limits.settle,
@@ -166,7 +175,9 @@ impl Turn {
         let failure = match reading.trouble.clone() {
             Some(trouble) if trouble.quota => Some(Failure::Quota(trouble.text)),
             _ if stopped => Some(Failure::Hung),
-            Some(trouble) if self.acceptor.retries_are_spent() => Some(Failure::RetriesSpent(trouble.text)),
+            Some(trouble) if self.acceptor.retries_are_spent() => {
+                Some(Failure::RetriesSpent(trouble.text))
+            }
             Some(trouble) => {
                 self.watch.note(format!("Your last turn ended with an error: {}", trouble.text));
                 Some(Failure::Error(trouble.text))
@@ -183,7 +194,8 @@ impl Turn {
         const SUBAGENTS: &str = "subagents";
         let background = &reading.background;
         let tasks = background.tasks.iter().filter(|task| !SERVER.is_match(task));
-        let mut work: Vec<_> = tasks.map(|task| (redact::secrets(task), self.limits.background)).collect();
+        let mut work: Vec<_> =
+            tasks.map(|task| (redact::secrets(task), self.limits.background)).collect();
         // Subagents do the task itself, so they get as long as a silent turn does.
         work.extend(background.subagents.then(|| (SUBAGENTS.to_owned(), self.limits.stall)));
 
@@ -191,11 +203,15 @@ impl Turn {
         outwaited.retain(|old| work.iter().any(|(name, _)| name == old));
         work.retain(|(name, _)| !outwaited.contains(name));
         if reading.trouble.is_none() && work.iter().any(|(_, limit)| quiet < *limit) {
-            return Some(Orders::new(RunStatus::Running, "Waiting for the agent's background work."));
+            return Some(Orders::new(
+                RunStatus::Running,
+                "Waiting for the agent's background work.",
+            ));
         }
         for (name, _) in work {
             let what = if name.is_empty() { "a task" } else { &name };
-            self.watch.note(format!("Still running in the background when the check began: {what}"));
+            self.watch
+                .note(format!("Still running in the background when the check began: {what}"));
             outwaited.push(name);
         }
         None
@@ -211,7 +227,9 @@ impl Turn {
                 "Nobody answered your question, so it was skipped: {subject}\n\
                  Decide for yourself, and state your assumption."
             ),
-            (_, Decider::Timeout) => format!("Nobody approved this in time, so do without it: {subject}"),
+            (_, Decider::Timeout) => {
+                format!("Nobody approved this in time, so do without it: {subject}")
+            }
             _ => format!("This was refused, so do without it: {subject}"),
         });
     }

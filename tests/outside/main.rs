@@ -1,0 +1,21 @@
+//! The outside suite: real captures of the panel, and Google's real engine.
+//!
+//! It reads the folder `shared` beside the repository, or the one in `PERIGEE_SHARED`, and fails
+//! if that is missing. `scripts/outside` runs it.
+
+mod captures;
+
+use std::path::{Path, PathBuf};
+
+use perigee_testkit::{Cli, Sandbox};
+
+fn shared(path: &str) -> PathBuf {
+    let beside = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared");
+    let path = std::env::var_os("PERIGEE_SHARED").map_or_else(beside, PathBuf::from).join(path);
+    assert!(path.exists(), "{} is missing; set PERIGEE_SHARED", path.display());
+    path
+}
+
+fn cli(sandbox: &Sandbox) -> Cli<'_> {
+    Cli::new(sandbox, env!("CARGO_BIN_EXE_perigee"))
+}
