@@ -122,7 +122,10 @@ impl Runner {
         let log = File::options().create(true).append(true).open(self.folder.join("stderr.log"));
         let mut command = Command::new(&self.python);
         command.arg(&self.tool).args([action, "--workspace"]).arg(project);
-        command.envs(self.environment.clone()).current_dir(&self.folder);
+        command
+            .envs(self.environment.clone())
+            .env("TMPDIR", &self.folder)
+            .current_dir(&self.folder);
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(log.expect("the engine's log"));
         command
     }

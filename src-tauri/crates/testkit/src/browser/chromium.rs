@@ -45,6 +45,9 @@ const FLAGS: &[&str] = &[
     "--disable-renderer-backgrounding",
     // Makes a cross-origin iframe a target of its own.
     "--site-per-process",
+    // Halves the work of a start: each of these has a renderer of its own.
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,WebUIReloadButton,\
+     SpareRendererForSitePerProcess",
     "--disable-breakpad",
     "--disable-dev-shm-usage",
     "--disable-extensions",
