@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::follow::Decisions;
 use crate::output::Output;
-use crate::wording;
+use crate::{relaunch, wording};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -24,6 +24,8 @@ pub enum Command {
         #[arg(long)]
         once: bool,
     },
+    #[command(flatten)]
+    App(relaunch::Command),
 }
 
 #[derive(Args)]
@@ -36,6 +38,7 @@ pub struct Port {
 pub async fn run(command: Command, output: Output) -> Result<()> {
     let perigee = Perigee::open()?;
     match command {
+        Command::App(command) => relaunch::run(&perigee, command, output).await?,
         Command::Status(Port { port }) => {
             let windows = perigee.windows(port).await?;
             output.result(&json!({ "windows": windows }), || match &windows[..] {

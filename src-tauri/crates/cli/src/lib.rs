@@ -4,6 +4,7 @@ mod follow;
 mod ide;
 mod output;
 mod project;
+mod relaunch;
 mod runs;
 mod start;
 mod terminal;

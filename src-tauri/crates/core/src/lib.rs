@@ -1,6 +1,7 @@
 //! The one API under the tray app and the command line. It joins the jobs, and does their I/O.
 
 mod accept;
+mod apps;
 mod desk;
 mod preferences;
 mod projects;
@@ -9,6 +10,8 @@ mod runs;
 mod watch;
 mod windows;
 
+pub use apps::{AppStatus, RelaunchPlan, RelaunchRequest};
+pub use perigee_antigravity::app::Product;
 pub use perigee_antigravity::panel::{Generation, PanelState};
 pub use perigee_base::settings::{MAX_ITERATIONS, Shortcuts};
 pub use perigee_base::{Code, Folders, Os, Problem, Result, Settings, process};

@@ -1,0 +1,222 @@
+//! Antigravity's installs: their state, relaunching one, and "Keep CDP on".
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::{Duration, Instant};
+use std::{env, io};
+
+use futures::future::join_all;
+use perigee_antigravity::app::{self, App, Goal, Plan, Product};
+use perigee_base::process::spawn_detached;
+use perigee_base::{Code, Lock, Problem, Result, files};
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::{Notice, PanelState, Perigee, WindowStatus};
+
+const PORT_NOTICE: &str = "While the debugging port is open, any program on this computer, under \
+    any account, can read Antigravity's windows and act as you in them, which includes running \
+    commands. Other computers cannot reach it. A relaunch without the port closes it.";
+
+/// Longer than quitting and starting may take together.
+const HAND_OVER_TIME: Duration = Duration::from_secs(90);
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct AppStatus {
+    pub product: Product,
+    pub name: String,
+    pub path: PathBuf,
+    pub running: bool,
+    pub port: Option<u16>,
+    /// `None` for the 2.x app, which has no such setting.
+    pub keep_cdp: Option<bool>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct RelaunchRequest {
+    /// `None` for the only install, or the only one that is running.
+    pub app: Option<PathBuf>,
+    pub cdp: bool,
+    /// `None` for a port that is open already, or else the one in the settings.
+    pub port: Option<u16>,
+}
+
+/// What to show before asking for confirmation.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct RelaunchPlan {
+    pub app: AppStatus,
+    /// False if the app already runs as wished.
+    pub needed: bool,
+    pub summary: String,
+    pub warnings: Vec<String>,
+    /// Work was seen that quitting would interrupt. The warnings name it.
+    pub busy: bool,
+    /// What an open port allows, until that has been said once.
+    pub port_notice: Option<String>,
+}
+
+impl AppStatus {
+    fn new(app: &App, port: Option<u16>) -> Self {
+        Self {
+            product: app.install.product,
+            name: app.install.product.name().to_owned(),
+            path: app.install.path.clone(),
+            running: app.is_running(),
+            port,
+            keep_cdp: app.keeps_cdp(),
+        }
+    }
+
+    async fn of(app: &App) -> Self {
+        Self::new(app, app.endpoint().await.map(|endpoint| endpoint.port))
+    }
+}
+
+impl Perigee {
+    /// Empty if none is installed; an error if the settings name a wrong one.
+    pub async fn apps(&self) -> Result<Vec<AppStatus>> {
+        Ok(join_all(self.find_apps(None)?.iter().map(AppStatus::of)).await)
+    }
+
+    /// Changes nothing.
+    pub async fn plan_relaunch(&self, request: &RelaunchRequest) -> Result<RelaunchPlan> {
+        let plan = self.plan(request).await?;
+        let (mut warnings, mut busy) = (Vec::new(), false);
+        if plan.needed && plan.app.is_running() {
+            (warnings, busy) = self.at_stake(plan.open).await;
+        }
+        Ok(RelaunchPlan {
+            app: AppStatus::new(&plan.app, plan.open),
+            needed: plan.needed,
+            summary: plan.summary(),
+            warnings,
+            busy,
+            port_notice: if request.cdp { self.port_notice()? } else { None },
+        })
+    }
+
+    /// Call it once the user has seen and confirmed [`Perigee::plan_relaunch`].
+    pub async fn relaunch(
+        &self,
+        request: &RelaunchRequest,
+        progress: impl Fn(&str) + Send + Sync,
+    ) -> Result<AppStatus> {
+        let answer_file = env::var_os(Plan::DETACHED).map(PathBuf::from);
+        let relaunch = async {
+            let plan = self.plan(request).await?;
+            if request.cdp {
+                self.mark_notice_shown(Notice::OpenPort)?;
+            }
+            if plan.needed && plan.app.hosts_this_process() && answer_file.is_none() {
+                progress(
+                    "Perigee was started from Antigravity and may close with it; the relaunch goes on",
+                );
+                return self.hand_over(&plan.app, request).await;
+            }
+            let _only_one = Lock::take(self.folders(), "relaunch")?.ok_or_else(|| {
+                let message = "Another relaunch is under way.";
+                Problem::new(Code::StartFailed, message, "Wait for it to end.")
+            })?;
+            let port = plan.carry_out(&progress).await?;
+            Ok(AppStatus { running: true, ..AppStatus::new(&plan.app, port) })
+        };
+        let result = relaunch.await;
+        if let (Some(file), Ok(answer)) = (&answer_file, serde_json::to_vec(&result)) {
+            files::replace(file, &answer).map_err(|e| Problem::io("write", file, &e))?;
+        }
+        result
+    }
+
+    /// Takes effect when the app next starts.
+    pub fn set_keep_cdp(&self, app: Option<&Path>, on: bool) -> Result<()> {
+        let mut apps = self.find_apps(app)?;
+        if apps.iter().any(|app| app.keeps_cdp().is_some()) {
+            apps.retain(|app| app.keeps_cdp().is_some());
+        }
+        app::argv::set_keep_cdp(self.store(), &app::choose(self.folders(), apps)?, on)
+    }
+
+    /// What an open port allows, until [`Notice::OpenPort`] is marked as shown.
+    pub fn port_notice(&self) -> Result<Option<String>> {
+        Ok((!self.notice_was_shown(Notice::OpenPort)?).then(|| PORT_NOTICE.to_owned()))
+    }
+
+    fn find_apps(&self, named: Option<&Path>) -> Result<Vec<App>> {
+        app::find(self.folders(), &self.settings()?.antigravity, named)
+    }
+
+    async fn plan(&self, request: &RelaunchRequest) -> Result<Plan> {
+        let goal = match (request.cdp, request.port) {
+            (false, _) => Goal::NoPort,
+            (true, Some(port)) => Goal::Port(port),
+            (true, None) => Goal::AnyPort(self.settings()?.antigravity.port),
+        };
+        Plan::new(app::choose(self.folders(), self.find_apps(request.app.as_deref())?)?, goal).await
+    }
+
+    /// Warnings about quitting now, and whether any is of work that was seen.
+    async fn at_stake(&self, open: Option<u16>) -> (Vec<String>, bool) {
+        let blind = |why: &str| format!("Perigee cannot see whether an agent is busy. {why}");
+        let Some(port) = open else {
+            return (vec![blind("There is no debugging port to look through.")], false);
+        };
+        let windows = match self.windows(Some(port)).await {
+            Ok(windows) => windows,
+            Err(problem) => return (vec![blind(&problem.message)], false),
+        };
+        let mut warnings: Vec<_> = windows.iter().flat_map(work_in).collect();
+        let busy = !warnings.is_empty();
+        let unknown = windows.iter().filter(|window| window.state == PanelState::Unknown);
+        warnings.extend(unknown.map(|w| blind(&format!("\"{}\" shows no known panel.", w.title))));
+        (warnings, busy)
+    }
+
+    /// Antigravity ends what runs in its terminals when it quits, so a process apart from it does
+    /// the work. Should this one live on, it learns the result from a file.
+    async fn hand_over(&self, app: &App, request: &RelaunchRequest) -> Result<AppStatus> {
+        let answer_file = self.folders().logs().join("relaunch.json");
+        files::replace(&answer_file, b"").map_err(|e| Problem::io("write", &answer_file, &e))?;
+        let program =
+            command_program().map_err(|e| Problem::io("find", Path::new("perigee"), &e))?;
+        let mut command = Command::new(&program);
+        command.args(["ide", "relaunch", "--yes", "--app"]).arg(&app.install.path);
+        match request.cdp {
+            true => command.args(request.port.map(|port| format!("--port={port}"))),
+            false => command.arg("--no-cdp"),
+        };
+        command.env(Plan::DETACHED, &answer_file);
+        spawn_detached(command).map_err(|e| Problem::io("start", &program, &e))?;
+
+        let started = Instant::now();
+        while started.elapsed() < HAND_OVER_TIME {
+            tokio::time::sleep(Duration::from_millis(200)).await;
+            let answer = files::read_bytes(&answer_file).ok().flatten().unwrap_or_default();
+            if let Ok(result) = serde_json::from_slice(&answer) {
+                return result;
+            }
+        }
+        Err(Problem::new(
+            Code::StartFailed,
+            "The process that was to relaunch Antigravity did not report back.",
+            "Run the command again in a terminal outside Antigravity.",
+        ))
+    }
+}
+
+fn work_in(window: &WindowStatus) -> impl Iterator<Item = String> {
+    let title = &window.title;
+    let agent = match window.state {
+        PanelState::Busy | PanelState::Background => Some("is busy"),
+        PanelState::Approval | PanelState::Plan | PanelState::Question => Some("awaits an answer"),
+        PanelState::Idle | PanelState::Quota | PanelState::Error | PanelState::Unknown => None,
+    };
+    let agent = agent.map(|state| format!("The agent in \"{title}\" {state}."));
+    agent
+        .into_iter()
+        .chain(window.run.as_ref().map(|id| format!("Run {id} is active in \"{title}\".")))
+}
+
+/// The `perigee` command, which is installed beside the tray app.
+fn command_program() -> io::Result<PathBuf> {
+    Ok(env::current_exe()?.with_file_name(format!("perigee{}", env::consts::EXE_SUFFIX)))
+}
