@@ -35,7 +35,7 @@ const KNOWN_TOKENS: [&str; 13] = [
 /// How the name of a secret ends.
 const NAME: &str =
     "(?:TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|(?:API|ACCESS|SECRET|PRIVATE)[_-]?KEY)";
-/// A shell word. It stops short of anything that runs, so a mask never hides a command.
+/// A shell word. It stops short of a substitution and of the next command.
 const WORD: &str = r#"(?:"([^"\n`(]+)"|'([^'\n`(]+)'|([^\s"'`;&|<>()\\=-][^\s"'`;&|<>()\\]*))"#;
 /// From a name to its value, in a header, JSON, YAML or code.
 const IS: &str = r#"\\?["']?[ \t]*[:=][ \t]*\\?["']?"#;
@@ -167,7 +167,7 @@ mod tests {
     }
 
     #[test]
-    fn a_mask_never_hides_a_command_or_a_variable() {
+    fn variables_substitutions_and_the_next_command_stay() {
         check(r#"API_TOKEN="$(cat key)" A_TOKEN=$OTHER B_TOKEN=`id` C_TOKEN=«x»;make"#);
     }
 

@@ -1,6 +1,7 @@
 //! Keeps a bounded part of a stream of any size: its start, its failures and its end.
 
 use std::ops::Range;
+use std::time::{Duration, Instant};
 
 use super::signs::{self, Finds, RANKS};
 
@@ -11,6 +12,9 @@ const BEFORE_FAILURE_BYTES: usize = 1 << 10;
 const AFTER_FAILURE_BYTES: usize = 4 << 10;
 /// When the unbroken end has grown to this, it is searched and cut back.
 const WINDOW_BYTES: usize = 256 << 10;
+/// Once searching has taken this long, it gets only a tenth of the time, so that a flood is not
+/// slowed down to its pace.
+const FULL_SEARCH: Duration = Duration::from_secs(5);
 
 /// An unbroken part of the stream.
 #[derive(Clone, Default)]
@@ -33,12 +37,20 @@ pub struct Capture {
     start: Piece,
     failures: [Finds<Piece>; RANKS],
     window: Piece,
+    began: Instant,
+    searching: Duration,
 }
 
 impl Default for Capture {
     fn default() -> Self {
         let failures = std::array::from_fn(Finds::new);
-        Self { start: Piece::default(), failures, window: Piece::default() }
+        Self {
+            start: Piece::default(),
+            failures,
+            window: Piece::default(),
+            began: Instant::now(),
+            searching: Duration::ZERO,
+        }
     }
 }
 
@@ -57,16 +69,27 @@ impl Capture {
         if window.offset == 0 {
             self.start = window.part(signs::around(&window.bytes, 0, 0, START_BYTES));
         }
-        // A failure just past the cut would lose the lines before it, so it is taken now.
-        let searched = if window.offset == 0 { 0 } else { BEFORE_FAILURE_BYTES };
-        for finds in &mut self.failures {
-            finds.scan(&window.bytes, searched..cut + BEFORE_FAILURE_BYTES, |place| {
-                let (before, after) = (BEFORE_FAILURE_BYTES, AFTER_FAILURE_BYTES);
-                window.part(signs::around(&window.bytes, place, before, after))
-            });
+        if self.searching < FULL_SEARCH + self.began.elapsed() / 10 {
+            let started = Instant::now();
+            self.keep_failures(cut);
+            self.searching += started.elapsed();
         }
         self.window.bytes.drain(..cut);
         self.window.offset += cut as u64;
+    }
+
+    fn keep_failures(&mut self, cut: usize) {
+        let (window, before, after) = (&self.window, BEFORE_FAILURE_BYTES, AFTER_FAILURE_BYTES);
+        // A failure just past the cut would lose the lines before it, so it is taken now.
+        let (searched, end) = (if window.offset == 0 { 0 } else { before }, cut + before);
+        let log = &window.bytes[..end + 2 * after];
+        if signs::any_in(log) {
+            for finds in &mut self.failures {
+                finds.scan(log, searched..end, |place| {
+                    window.part(signs::around(log, place, before, after))
+                });
+            }
+        }
     }
 
     /// What was kept, in order, with a gap between each piece and the next.

@@ -69,6 +69,13 @@ impl<T> Finds<T> {
     }
 }
 
+/// One pass that spares a pass for each rank, as most of a long log has no sign at all.
+pub fn any_in(log: &[u8]) -> bool {
+    static ANY: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(&PATTERNS.join("|")).expect("a valid pattern"));
+    ANY.is_match(log)
+}
+
 /// The bytes `before` and `after` a place, widened to whole lines unless those are very long.
 pub fn around(log: &[u8], place: usize, before: usize, after: usize) -> Range<usize> {
     let (start, end) = (place.saturating_sub(before), (place + after).min(log.len()));
