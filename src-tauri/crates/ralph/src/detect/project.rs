@@ -125,7 +125,7 @@ impl Project {
     /// A file's text with Unix line ends. A missing file is `None`, an unreadable one a warning too.
     pub fn text(&mut self, file: impl AsRef<Path>) -> Option<String> {
         let text = files::read_text(&self.dir.join(&file));
-        Some(self.or_warn(file.as_ref(), text)??.replace("\r\n", "\n"))
+        Some(self.or_warn(file.as_ref(), text)??.replace("\r\n", "\n").replace('\r', "\n"))
     }
 
     /// The text of the first of these files that is there.

@@ -288,6 +288,7 @@ fn only_defined_targets_are_offered() {
     for (file, test, build) in [
         ("Makefile=all: app\nlint \\\n  test: app # a=b\n\t./app\n", "make test", "make"),
         ("GNUmakefile=help:\nbuild:\ncheck:\n", "make check", "make build"),
+        ("Makefile=app:\rtest:\r", "make test", "make"),
         ("makefile=test:\n\t./run\n", "make test", ""),
         (
             "Makefile=.PHONY: test\ntest := 1\ntest: A = 1\napp:\n\techo test: x\n# test:\n",
