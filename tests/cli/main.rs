@@ -1,6 +1,8 @@
 //! The real `perigee` binary against the testkit's stand-ins.
 
 mod bad_input;
+#[cfg(unix)]
+mod relaunch;
 
 use perigee_testkit::{Cli, Sandbox};
 

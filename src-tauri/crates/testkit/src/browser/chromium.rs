@@ -27,7 +27,7 @@ const PROGRAMS: &[&str] = &[
     r"C:\Program Files (x86)\Microsoft\Edge\Application\msedge.exe",
 ];
 
-const FLAGS: &[&str] = &[
+pub(crate) const FLAGS: &[&str] = &[
     "--remote-debugging-port=0",
     "--no-startup-window",
     "--no-first-run",
@@ -151,7 +151,7 @@ impl Drop for Chromium {
     }
 }
 
-fn program() -> PathBuf {
+pub(crate) fn program() -> PathBuf {
     std::env::var_os("CHROMIUM")
         .map(PathBuf::from)
         .or_else(|| PROGRAMS.iter().find_map(|name| which::which(name).ok()))

@@ -1,6 +1,6 @@
 //! Chromium in the part of Antigravity: its debugging port and its windows.
 
-mod chromium;
+pub(crate) mod chromium;
 mod host;
 mod page;
 mod relay;
