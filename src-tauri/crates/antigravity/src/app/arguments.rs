@@ -91,6 +91,12 @@ impl Arguments {
         self.value("user-data-dir").map(PathBuf::from)
     }
 
+    /// A folder switch that was parted from its value: the rewrite may put every switch before
+    /// every other word.
+    pub fn unknown_folder(&self) -> Option<&'static str> {
+        FOLDERS.into_iter().find(|&folder| self.0.contains(&(folder.to_owned(), None)))
+    }
+
     /// The arguments that start the app as it ran, but with this debugging port or none.
     pub fn for_relaunch(&self, port: Option<u16>) -> Vec<String> {
         let lasts = |name: &str| !ONCE.contains(&name) && !name.starts_with("remote-debugging-");

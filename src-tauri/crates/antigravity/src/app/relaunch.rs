@@ -8,6 +8,7 @@ use perigee_base::process::spawn_detached;
 use perigee_base::{Code, Os, Problem, Result};
 use tokio::time::{Instant, sleep, timeout_at};
 
+use super::arguments::Arguments;
 use super::ports::{self, BROWSER_AGENT};
 use super::process::{self, Processes};
 use super::{App, Install, Product};
@@ -89,8 +90,16 @@ impl Plan {
             Goal::AnyPort(first) | Goal::Port(first) => Some(first_free(first, open)?),
         };
         // A port that is asked for but not seen, such as the browser agent's, may yet be open.
-        let asked_for = app.instance.as_ref().and_then(|instance| instance.arguments.port());
+        let ran_with = app.instance.as_ref().map(|instance| &instance.arguments);
+        let asked_for = ran_with.and_then(Arguments::port);
         let needed = !app.is_running() || port != open || (port.is_none() && asked_for.is_some());
+        if needed && let Some(switch) = ran_with.and_then(Arguments::unknown_folder) {
+            return Err(Problem::new(
+                Code::StartFailed,
+                format!("Antigravity runs with --{switch}, but its folder cannot be made out."),
+                format!("Quit it, start it with --{switch}=FOLDER, and relaunch again."),
+            ));
+        }
         Ok(Self { app, open, needed, port })
     }
 
@@ -261,10 +270,9 @@ mod tests {
     use std::path::Path;
 
     use super::*;
-    use crate::app::arguments::Arguments;
     use crate::app::tests::app;
 
-    /// `state` has any of: `2.x`, `running`, `kept`, `on 9222`. Port 9000 is someone else's.
+    /// `state` has any of: `2.x`, `running`, `kept`, and switches. Port 9000 is someone else's.
     fn check(state: &str, open: Option<u16>, goal: Goal, expected: &str) {
         let home = tempfile::tempdir().unwrap();
         let product = if state.contains("2.x") { Product::App } else { Product::Ide };
@@ -273,9 +281,8 @@ mod tests {
             let file = product.argv_file(home.path()).unwrap();
             perigee_base::files::replace(&file, br#"{"remote-debugging-port": "0"}"#).unwrap();
         }
-        if state.contains("on 9222") {
-            let words = ["--remote-debugging-port=9222".to_owned()];
-            app.instance.as_mut().unwrap().arguments = Arguments::from_words(&words, home.path());
+        if let Some(instance) = &mut app.instance {
+            instance.arguments = Arguments::from_title(state, home.path(), Path::is_dir);
         }
         let plan = Plan::decide(app, open, goal, |first, _| Ok(first.max(9001)));
         let said = plan.map_or_else(|problem| problem.message, |plan| plan.summary());
@@ -302,7 +309,7 @@ mod tests {
         check("running", None, Goal::AnyPort(9000), "asked to quit, then start again with");
         check("running", None, Goal::NoPort, "already running without");
         check("running", Some(9001), Goal::NoPort, "start again without");
-        check("running on 9222", None, Goal::NoPort, "start again without");
+        check("running --remote-debugging-port=9222", None, Goal::NoPort, "start again without");
     }
 
     #[test]
@@ -311,6 +318,12 @@ mod tests {
         check("running kept", Some(41000), Goal::NoPort, "would open the port again");
         check("running kept", Some(41000), Goal::Port(9100), "running with debugging port 41000");
         check("running kept", None, Goal::Port(9100), "that \"Keep CDP on\" chooses");
+    }
+
+    #[test]
+    fn an_app_is_not_quit_if_it_might_come_back_with_another_profile() {
+        let state = "running --user-data-dir --no-sandbox /data /project";
+        check(state, None, Goal::AnyPort(9000), "--user-data-dir, but its folder cannot be");
     }
 
     #[test]
