@@ -65,6 +65,8 @@
 mod agent;
 mod browser;
 mod cli;
+#[cfg(target_os = "linux")]
+pub mod desktop;
 #[cfg(unix)]
 mod installed;
 mod processes;

@@ -1,0 +1,90 @@
+//! The two services that a desktop's panel offers on the session bus.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use zbus::blocking::{Connection, connection};
+use zbus::interface;
+use zbus::zvariant::OwnedValue;
+
+use super::Tray;
+use crate::locked;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Notification {
+    pub title: String,
+    /// Markup, to a real server.
+    pub body: String,
+}
+
+pub(super) struct Bus {
+    connection: Connection,
+    notifications: Notifications,
+    watcher: Watcher,
+}
+
+#[derive(Clone, Default)]
+struct Notifications(Arc<Mutex<Vec<Notification>>>);
+
+/// Holds the bus name of each icon that has registered.
+#[derive(Clone, Default)]
+struct Watcher(Arc<Mutex<Vec<String>>>);
+
+/// `Notify`'s arguments: app, id to replace, icon, title, body, actions, hints, timeout.
+type Notify = (String, u32, String, String, String, Vec<String>, HashMap<String, OwnedValue>, i32);
+
+impl Bus {
+    pub fn join(address: &str) -> Self {
+        let notifications = Notifications::default();
+        let connection = connection::Builder::address(address)
+            .and_then(|bus| bus.serve_at("/org/freedesktop/Notifications", notifications.clone()))
+            .and_then(|bus| bus.name("org.freedesktop.Notifications"))
+            .and_then(|bus| bus.method_timeout(crate::wait::PATIENCE).build())
+            .expect("a connection to the test's bus");
+        Self { connection, notifications, watcher: Watcher::default() }
+    }
+
+    pub fn host_tray(&self) {
+        let served =
+            self.connection.object_server().at("/StatusNotifierWatcher", self.watcher.clone());
+        served.expect("the tray's object");
+        self.connection.request_name("org.kde.StatusNotifierWatcher").expect("the tray's name");
+    }
+
+    pub fn trays(&self) -> Vec<Tray> {
+        let names = locked(&self.watcher.0).clone();
+        names.into_iter().filter_map(|name| Tray::at(&self.connection, name)).collect()
+    }
+
+    pub fn notifications(&self) -> Vec<Notification> {
+        locked(&self.notifications.0).clone()
+    }
+}
+
+#[interface(name = "org.freedesktop.Notifications")]
+impl Notifications {
+    fn notify(&self, arguments: Notify) -> u32 {
+        let mut all = locked(&self.0);
+        all.push(Notification { title: arguments.3, body: arguments.4 });
+        all.len() as u32
+    }
+
+    fn get_capabilities(&self) -> Vec<&str> {
+        vec!["actions", "body", "body-markup"]
+    }
+}
+
+#[interface(name = "org.kde.StatusNotifierWatcher")]
+impl Watcher {
+    fn register_status_notifier_item(&self, name: String) {
+        let mut names = locked(&self.0);
+        if !names.contains(&name) {
+            names.push(name);
+        }
+    }
+
+    #[zbus(property)]
+    fn is_status_notifier_host_registered(&self) -> bool {
+        true
+    }
+}

@@ -1,0 +1,249 @@
+//! A Linux desktop for one test: its own X display, session bus, tray and notification server.
+//!
+//! ```no_run
+//! # use perigee_testkit::{Sandbox, desktop::Desktop};
+//! let sandbox = Sandbox::new();
+//! let desktop = Desktop::start(&sandbox);
+//! let window = desktop.drive("target/debug/perigee-app", &["--show", "new"]);
+//! window.start_loop(&sandbox.failing_project("calendar"), "Make the tests pass");
+//! desktop.tray().wait_for_row("Iteration 1 of 10");
+//! desktop.wait_for_notification("Passed");
+//! ```
+
+mod bus;
+mod tray;
+mod window;
+
+use std::ffi::OsStr;
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+
+pub use bus::Notification;
+pub use tray::{Row, Tray};
+pub use window::Window;
+
+use crate::{Sandbox, processes, wait_for, wait_until};
+use bus::Bus;
+
+/// With no service folders, the bus starts none of the machine's own portals or daemons.
+const BUS_CONFIG: &str = r#"<busconfig>
+  <type>session</type>
+  <listen>unix:runtime=yes</listen>
+  <policy context="default">
+    <allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/>
+  </policy>
+</busconfig>"#;
+
+pub struct Desktop<'a> {
+    sandbox: &'a Sandbox,
+    display: String,
+    address: String,
+    bus: Bus,
+    dark: bool,
+    servers: Vec<Process>,
+}
+
+/// A program in a process group of its own, ended with its descendants when dropped.
+pub struct Process(Child);
+
+impl<'a> Desktop<'a> {
+    pub fn start(sandbox: &'a Sandbox) -> Self {
+        let desktop = Self::without_tray(sandbox);
+        desktop.bus.host_tray();
+        desktop
+    }
+
+    /// Like GNOME with no extension for tray icons.
+    pub fn without_tray(sandbox: &'a Sandbox) -> Self {
+        let mut xvfb = sandbox.command("Xvfb");
+        xvfb.args("-displayfd 1 -noreset -nolisten tcp -screen 0 1280x900x24".split(' '));
+        let (xvfb, number) = Process::announcing(xvfb);
+
+        let config = sandbox.root().join("bus.conf");
+        fs::write(&config, BUS_CONFIG).expect("the bus's configuration");
+        let mut dbus = sandbox.command("dbus-daemon");
+        dbus.args(["--nofork", "--print-address", "--config-file"]).arg(config);
+        let (dbus, address) = Process::announcing(dbus);
+
+        let (display, bus) = (format!(":{number}"), Bus::join(&address));
+        let mut desktop = Self { sandbox, display, address, bus, dark: false, servers: vec![] };
+        let openbox = Process::start(desktop.command("openbox").stdout(Stdio::null()));
+        desktop.servers = vec![openbox, dbus, xvfb];
+        wait_until("the window manager", || desktop.xdotool(&["get_num_desktops"]).is_some());
+        desktop
+    }
+
+    /// For programs started from now on.
+    pub fn set_dark(&mut self, dark: bool) {
+        self.dark = dark;
+    }
+
+    /// `program` in the sandbox, on this desktop.
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = self.sandbox.command(program);
+        command.env_remove("WAYLAND_DISPLAY").envs([
+            ("DISPLAY", self.display.as_str()),
+            ("DBUS_SESSION_BUS_ADDRESS", &self.address),
+            ("DBUS_SYSTEM_BUS_ADDRESS", &self.address),
+            ("GDK_BACKEND", "x11"),
+            ("GTK_THEME", if self.dark { "Adwaita:dark" } else { "Adwaita" }),
+            ("NO_AT_BRIDGE", "1"),
+        ]);
+        command
+    }
+
+    /// Starts the app as a user would.
+    pub fn launch(&self, app: impl AsRef<OsStr>, arguments: &[&str]) -> Process {
+        Process::start(self.command(app).args(arguments))
+    }
+
+    /// Starts the app under WebDriver. `arguments` must make it open its window.
+    pub fn drive(&self, app: impl AsRef<Path>, arguments: &[&str]) -> Window {
+        let window = Window::open(self.command("WebKitWebDriver"), app.as_ref(), arguments);
+        self.wait_for_window("Perigee");
+        window
+    }
+
+    /// Waits for the app's icon.
+    pub fn tray(&self) -> Tray {
+        wait_for("a tray icon", || self.trays().pop())
+    }
+
+    /// The icons on show.
+    pub fn trays(&self) -> Vec<Tray> {
+        self.bus.trays()
+    }
+
+    /// Oldest first.
+    pub fn notifications(&self) -> Vec<Notification> {
+        self.bus.notifications()
+    }
+
+    #[track_caller]
+    pub fn wait_for_notification(&self, in_title: &str) -> Notification {
+        wait_for(&format!("a notification titled {in_title:?}"), || {
+            self.notifications().into_iter().find(|it| it.title.contains(in_title))
+        })
+    }
+
+    /// The id of the visible window with exactly this title.
+    pub fn window(&self, title: &str) -> Option<String> {
+        let found = self.xdotool(&["search", "--onlyvisible", "--name", &format!("^{title}$")])?;
+        found.lines().next().map(str::to_owned)
+    }
+
+    /// Returns once it has the keyboard too.
+    #[track_caller]
+    pub fn wait_for_window(&self, title: &str) -> String {
+        wait_for(&format!("the window {title:?}"), || {
+            self.window(title).filter(|id| self.xdotool(&["getactivewindow"]).as_ref() == Some(id))
+        })
+    }
+
+    /// Asks it to close, as its close button does.
+    pub fn close_window(&self, title: &str) {
+        self.wait_for_window(title);
+        self.press("alt+F4");
+        wait_until("the window to close", || self.window(title).is_none());
+    }
+
+    pub fn resize_window(&self, title: &str, width: u32, height: u32) {
+        let (id, width, height) =
+            (self.wait_for_window(title), width.to_string(), height.to_string());
+        self.xdotool(&["windowsize", "--sync", &id, &width, &height]).expect("a resized window");
+    }
+
+    /// `keys` as in `"ctrl+alt+shift+l"`.
+    pub fn press(&self, keys: &str) {
+        self.xdotool(&["key", keys]).expect("a key press");
+    }
+
+    pub fn type_text(&self, text: &str) {
+        self.xdotool(&["type", text]).expect("typed text");
+    }
+
+    pub fn clipboard(&self) -> String {
+        self.output("xclip", &["-out", "-selection", "clipboard"]).unwrap_or_default()
+    }
+
+    /// Saves a picture of a window, with ImageMagick.
+    pub fn screenshot(&self, title: &str, file: &Path) {
+        let arguments = ["-window", &self.wait_for_window(title), &file.to_string_lossy()];
+        self.output("import", &arguments).expect("a screenshot");
+    }
+
+    fn xdotool(&self, arguments: &[&str]) -> Option<String> {
+        self.output("xdotool", arguments)
+    }
+
+    /// `None` if it fails.
+    fn output(&self, program: &str, arguments: &[&str]) -> Option<String> {
+        let output = self.command(program).args(arguments).output();
+        let output = output.unwrap_or_else(|error| panic!("the tests need {program}: {error}"));
+        output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().to_owned())
+    }
+}
+
+impl Drop for Desktop<'_> {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            eprintln!("Notifications: {:#?}", self.notifications());
+        }
+        // Asked politely, Xvfb removes its socket and its lock.
+        for server in &mut self.servers {
+            server.signal_group("TERM");
+            server.0.wait().ok();
+        }
+    }
+}
+
+impl Process {
+    fn start(command: &mut Command) -> Self {
+        let program = command.get_program().to_owned();
+        let child = command.process_group(0).spawn();
+        Self(child.unwrap_or_else(|error| panic!("the tests need {program:?}: {error}")))
+    }
+
+    /// Starts a server that prints its address once it is ready.
+    fn announcing(mut command: Command) -> (Self, String) {
+        let mut process = Self::start(command.stdout(Stdio::piped()).stderr(Stdio::null()));
+        let mut line = String::new();
+        let stdout = process.0.stdout.as_mut().expect("a pipe");
+        BufReader::new(stdout).read_line(&mut line).expect("the server's address");
+        assert!(!line.is_empty(), "{:?} did not start", command.get_program());
+        (process, line.trim().to_owned())
+    }
+
+    pub fn id(&self) -> u32 {
+        self.0.id()
+    }
+
+    /// Returns whether it succeeded.
+    #[track_caller]
+    pub fn wait_for_exit(&mut self) -> bool {
+        wait_for("the program to exit", || self.0.try_wait().expect("its status")).success()
+    }
+
+    /// SIGKILL, for it and everything else in its process group.
+    pub fn kill_group(&mut self) {
+        self.signal_group("KILL");
+        self.wait_for_exit();
+    }
+
+    fn signal_group(&mut self, signal: &str) {
+        // Once it has been waited for, its id may be another's.
+        if let Ok(None) = self.0.try_wait() {
+            let kill = format!("kill -s {signal} -- -{}", self.id());
+            Command::new("sh").args(["-c", &kill]).status().ok();
+        }
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        processes::end_tree(&mut self.0);
+    }
+}

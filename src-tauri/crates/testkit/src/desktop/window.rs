@@ -1,0 +1,149 @@
+//! The app's main window, driven through WebKit's WebDriver.
+
+use std::net::{Ipv4Addr, TcpListener, TcpStream};
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use http_body_util::{BodyExt, Full};
+use hyper::body::Bytes;
+use hyper_util::client::legacy::Client;
+use hyper_util::rt::TokioExecutor;
+use serde_json::{Value, json};
+
+use super::Process;
+use crate::wait::PATIENCE;
+use crate::{runtime, wait_for, wait_until};
+
+/// Dropping it ends the app.
+pub struct Window {
+    session: String,
+    /// The app is its child, in its process group.
+    driver: Process,
+}
+
+impl Window {
+    pub(super) fn open(mut driver: Command, app: &Path, arguments: &[&str]) -> Self {
+        let free = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).and_then(|port| port.local_addr());
+        let address = free.expect("a free port");
+        driver.arg(format!("--port={}", address.port())).env("TAURI_WEBVIEW_AUTOMATION", "true");
+        let driver = Process::start(driver.stdout(Stdio::null()));
+        wait_until("WebDriver", || TcpStream::connect(address).is_ok());
+
+        let options = json!({ "webkitgtk:browserOptions": { "binary": app, "args": arguments } });
+        let sessions = format!("http://{address}/session");
+        let created = post(&sessions, json!({ "capabilities": { "alwaysMatch": options } }));
+        let id = created.expect("the app under WebDriver")["sessionId"].take();
+        Self { session: format!("{sessions}/{}", id.as_str().expect("a session")), driver }
+    }
+
+    /// Opens the wizard, fills it in, and waits until it has found the project's commands.
+    pub fn fill_wizard(&self, project: &Path, task: &str) {
+        self.click("New loop");
+        self.fill("project", &project.to_string_lossy());
+        self.fill("task", task);
+        wait_until("a detected command", || !self.value("check").is_empty());
+    }
+
+    /// Clicks through the wizard with its defaults, and returns once the Runs view shows the run.
+    pub fn start_loop(&self, project: &Path, task: &str) {
+        self.fill_wizard(project, task);
+        self.click("Start");
+        self.wait_for_text("Copy prompt");
+    }
+
+    /// Clicks the button or label that has this text or accessible name, once it is enabled.
+    #[track_caller]
+    pub fn click(&self, name: &str) {
+        self.click_within("", name);
+    }
+
+    /// The same, below the elements that an XPath such as `//dialog` selects.
+    #[track_caller]
+    pub fn click_within(&self, parent: &str, name: &str) {
+        let named =
+            format!(r#"normalize-space()="{name}" or @aria-label="{name}" or @title="{name}""#);
+        self.click_at(&format!(
+            "{parent}//*[self::button or self::label][{named}][not(@disabled)]"
+        ));
+    }
+
+    #[track_caller]
+    pub fn click_at(&self, xpath: &str) {
+        wait_for(&format!("a click on {xpath}"), || self.on_element(xpath, "click", json!({})));
+    }
+
+    /// Replaces the text of the field with this id, by typing.
+    #[track_caller]
+    pub fn fill(&self, id: &str, text: &str) {
+        let field = format!("//*[@id='{id}']");
+        wait_until(&format!("the field {id} to take {text:?}"), || {
+            self.on_element(&field, "clear", json!({}));
+            self.on_element(&field, "value", json!({ "text": text }));
+            self.value(id) == text
+        });
+    }
+
+    /// The text of the field with this id.
+    pub fn value(&self, id: &str) -> String {
+        self.string(&format!("document.getElementById('{id}')?.value"))
+    }
+
+    /// All the text on show.
+    pub fn text(&self) -> String {
+        self.string("document.body?.innerText")
+    }
+
+    #[track_caller]
+    pub fn wait_for_text(&self, text: &str) {
+        wait_until(&format!("the window to show {text:?}"), || self.text().contains(text));
+    }
+
+    /// The value of a JavaScript expression. A promise is awaited.
+    pub fn eval(&self, expression: &str) -> Value {
+        self.try_eval(expression).unwrap_or_else(|error| panic!("{expression}: {error}"))
+    }
+
+    /// SIGKILL for the app's whole process group.
+    pub fn kill_group(mut self) {
+        self.driver.kill_group();
+    }
+
+    fn string(&self, expression: &str) -> String {
+        self.eval(expression).as_str().unwrap_or_default().to_owned()
+    }
+
+    fn try_eval(&self, expression: &str) -> Result<Value, String> {
+        let script = json!({ "script": format!("return {expression}"), "args": [] });
+        post(&format!("{}/execute/sync", self.session), script)
+    }
+
+    /// `None` while the element is missing, covered or being replaced.
+    fn on_element(&self, xpath: &str, command: &str, body: Value) -> Option<Value> {
+        let query = json!({ "using": "xpath", "value": xpath });
+        let found = post(&format!("{}/element", self.session), query).ok()?;
+        let element = found.as_object()?.values().next()?.as_str()?;
+        post(&format!("{}/element/{element}/{command}", self.session), body).ok()
+    }
+}
+
+impl Drop for Window {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            eprintln!("The window showed: {:?}", self.try_eval("document.body.innerText"));
+        }
+    }
+}
+
+fn post(url: &str, body: Value) -> Result<Value, String> {
+    let exchange = async {
+        let request = hyper::Request::post(url).body(Full::<Bytes>::from(body.to_string()))?;
+        let response = Client::builder(TokioExecutor::new()).build_http().request(request).await?;
+        let succeeded = response.status().is_success();
+        let bytes = response.into_body().collect().await?.to_bytes();
+        let value = serde_json::from_slice::<Value>(&bytes)?["value"].take();
+        if succeeded { Ok(value) } else { Err(value.to_string().into()) }
+    };
+    let answer: Result<Value, Box<dyn std::error::Error>> =
+        runtime().block_on(async { tokio::time::timeout(PATIENCE, exchange).await? });
+    answer.map_err(|error| error.to_string())
+}
