@@ -2,11 +2,14 @@
 
 mod accept;
 mod apps;
+#[cfg(test)]
+mod bindings;
 mod desk;
 mod preferences;
 mod projects;
 mod runner;
 mod runs;
+pub mod tray;
 mod watch;
 mod windows;
 

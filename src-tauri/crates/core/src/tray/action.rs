@@ -1,0 +1,78 @@
+//! What a person can ask of the tray, from its menu, a shortcut or the window.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(tag = "name", rename_all = "snake_case")]
+pub enum Action {
+    Show {
+        view: View,
+    },
+    /// Opens the menu of actions, or closes it.
+    Actions,
+    Pause {
+        run: String,
+    },
+    Resume {
+        run: String,
+    },
+    Cancel {
+        run: String,
+    },
+    Answer {
+        approval: i64,
+        allow: bool,
+    },
+    SetAutoAccept {
+        on: bool,
+    },
+    SetKeepCdp {
+        app: PathBuf,
+        on: bool,
+    },
+    /// Of the live or latest run, if none is named.
+    CopyPrompt {
+        run: Option<String>,
+    },
+    OpenSettings,
+    Quit,
+}
+
+/// What the main window can show.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(tag = "name", rename_all = "snake_case")]
+pub enum View {
+    Welcome,
+    /// The wizard.
+    New {
+        project: Option<PathBuf>,
+    },
+    Runs {
+        run: Option<String>,
+    },
+    /// With `start`, the newest run's check begins at once.
+    Check {
+        start: bool,
+    },
+    Antigravity,
+    /// The confirmation of a relaunch, with or without the port.
+    Relaunch {
+        cdp: bool,
+    },
+    Log,
+    Settings,
+}
+
+impl View {
+    pub const NEW: Self = Self::New { project: None };
+    pub const RUNS: Self = Self::Runs { run: None };
+}
+
+impl From<View> for Action {
+    fn from(view: View) -> Self {
+        Self::Show { view }
+    }
+}

@@ -1,0 +1,184 @@
+//! What the tray shows and says, as functions of a [`Snapshot`]. Nothing here does I/O.
+
+mod action;
+mod choices;
+mod menu;
+mod notifications;
+mod text;
+
+use perigee_base::settings::{LoopSettings, Shortcuts};
+use perigee_base::{Os, Problem};
+use perigee_ralph::approval::Approval;
+use perigee_ralph::run::{RunStatus, RunSummary};
+use serde::Serialize;
+use ts_rs::TS;
+
+pub use action::{Action, View};
+pub use choices::{Choice, choices};
+pub use menu::{Row, menu};
+pub use notifications::{Notification, notifications};
+
+use crate::AppStatus;
+
+/// All that the tray knows at one moment.
+#[derive(Clone, Serialize, TS)]
+pub struct Snapshot {
+    /// Newest first.
+    pub runs: Vec<RunSummary>,
+    pub pending: Vec<Approval>,
+    /// As last seen, which may be a minute ago.
+    pub apps: Vec<AppStatus>,
+    pub auto_accept: bool,
+    pub max_iterations: u32,
+    pub shortcuts: Shortcuts,
+    /// Why the settings or the store cannot be read.
+    pub problem: Option<Problem>,
+    /// Why auto-accept, though on, can do nothing.
+    pub accept_problem: Option<Problem>,
+    pub shortcut_problems: Vec<Problem>,
+}
+
+/// What the window needs to know of the desktop around it.
+#[derive(Serialize, TS)]
+pub struct Desktop {
+    pub home: String,
+    pub mac: bool,
+    pub wayland: bool,
+    /// False if nothing on this desktop shows tray icons.
+    pub tray: bool,
+    pub default_shortcuts: Shortcuts,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Icon {
+    Idle,
+    Running,
+    NeedsYou,
+}
+
+impl Default for Snapshot {
+    fn default() -> Self {
+        Self {
+            runs: Vec::new(),
+            pending: Vec::new(),
+            apps: Vec::new(),
+            auto_accept: false,
+            max_iterations: LoopSettings::default().max_iterations,
+            // Until the settings have been read, any of them may be turned off.
+            shortcuts: Shortcuts { menu: None, accept: None, copy_prompt: None },
+            problem: None,
+            accept_problem: None,
+            shortcut_problems: Vec::new(),
+        }
+    }
+}
+
+impl Snapshot {
+    /// The runs that have a process.
+    pub fn live_runs(&self) -> impl Iterator<Item = &RunSummary> {
+        self.runs.iter().filter(|run| is_live(run))
+    }
+
+    /// Live runs, then paused and interrupted ones.
+    fn open_runs(&self) -> impl Iterator<Item = &RunSummary> {
+        let halted = self.runs.iter().filter(|run| run.outcome.is_none() && !is_live(run));
+        self.live_runs().chain(halted)
+    }
+
+    /// The project of the run that asks, or else the window's title.
+    fn place_of(&self, approval: &Approval) -> String {
+        let run = self.runs.iter().find(|run| approval.run.as_ref() == Some(&run.id));
+        run.map_or_else(|| text::shorten(&approval.window, text::NAME), text::project)
+    }
+
+    pub fn icon(&self) -> Icon {
+        if self.problem.is_some() || !self.pending.is_empty() || self.runs.iter().any(needs_you) {
+            Icon::NeedsYou
+        } else if self.live_runs().next().is_some() {
+            Icon::Running
+        } else {
+            Icon::Idle
+        }
+    }
+
+    /// Only our own words, since some panels read a tooltip as markup.
+    pub fn tooltip(&self) -> String {
+        let live: Vec<_> = self.live_runs().collect();
+        match (self.icon(), &live[..]) {
+            (Icon::NeedsYou, _) => "Perigee needs you".to_owned(),
+            (_, []) => "Perigee".to_owned(),
+            (_, [run]) => format!("Perigee: {}", text::progress(run)),
+            _ => format!("Perigee: {} loops are running", live.len()),
+        }
+    }
+
+    /// macOS shows this beside the icon. Elsewhere it is the icon's name.
+    pub fn title(&self, os: Os) -> String {
+        if os != Os::Mac {
+            return "Perigee".to_owned();
+        }
+        let run = self.live_runs().find(|run| run.iterations > 0);
+        run.map(|run| format!("{}/{}", run.iterations, run.max_iterations)).unwrap_or_default()
+    }
+}
+
+fn is_live(run: &RunSummary) -> bool {
+    matches!(run.status, RunStatus::Running | RunStatus::Waiting | RunStatus::NeedsYou)
+}
+
+fn needs_you(run: &RunSummary) -> bool {
+    match run.status {
+        RunStatus::NeedsYou | RunStatus::Interrupted => true,
+        RunStatus::Paused => run.problem.is_some(),
+        _ => false,
+    }
+}
+
+#[cfg(test)]
+mod samples;
+
+#[cfg(test)]
+mod tests {
+    use perigee_ralph::run::Outcome;
+
+    use super::samples::*;
+    use super::*;
+
+    #[track_caller]
+    fn check(snapshot: Snapshot, icon: Icon, tooltip: &str) {
+        assert_eq!((snapshot.icon(), snapshot.tooltip().as_str()), (icon, tooltip));
+    }
+
+    #[test]
+    fn the_icon_is_idle_unless_a_run_is_at_work() {
+        check(Snapshot::default(), Icon::Idle, "Perigee");
+        check(with_run(RunStatus::Ended(Outcome::Failed)), Icon::Idle, "Perigee");
+        check(with_run(RunStatus::Paused), Icon::Idle, "Perigee");
+        check(with_run(RunStatus::Running), Icon::Running, "Perigee: Iteration 3 of 10");
+        let runs = vec![run("a", RunStatus::Waiting), run("b", RunStatus::Running)];
+        let two = Snapshot { runs, ..Snapshot::default() };
+        check(two, Icon::Running, "Perigee: 2 loops are running");
+    }
+
+    #[test]
+    fn whatever_only_a_person_can_mend_shows_on_the_icon() {
+        let mut paused_by_itself = with_run(RunStatus::Paused);
+        paused_by_itself.runs[0].problem = Some(problem());
+        for snapshot in [
+            paused_by_itself,
+            with_run(RunStatus::Interrupted),
+            with_request("rm -r src"),
+            Snapshot { problem: Some(problem()), ..Snapshot::default() },
+        ] {
+            check(snapshot, Icon::NeedsYou, "Perigee needs you");
+        }
+    }
+
+    #[test]
+    fn only_macos_counts_iterations_beside_the_icon() {
+        let running = with_run(RunStatus::Running);
+        assert_eq!(running.title(Os::Mac), "3/10");
+        assert_eq!(running.title(Os::Linux), "Perigee");
+        assert_eq!(Snapshot::default().title(Os::Mac), "");
+    }
+}

@@ -1,0 +1,167 @@
+//! Which notifications a change of snapshot gives.
+
+use jiff::Timestamp;
+use perigee_base::{Os, Problem};
+use perigee_ralph::run::{RunStatus, RunSummary};
+
+use super::{Snapshot, is_live, text};
+
+/// The most characters of foreign text in a notification.
+const BODY: usize = 240;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Notification {
+    pub title: String,
+    body: String,
+}
+
+impl Notification {
+    pub fn new(title: impl Into<String>, body: &str) -> Self {
+        Self { title: title.into(), body: text::shorten(body, BODY) }
+    }
+
+    /// Always ends with the fix, however long the cause.
+    pub fn of_problem(title: impl Into<String>, problem: &Problem) -> Self {
+        let [cause, fix] = [&problem.message, &problem.fix].map(|part| text::shorten(part, BODY));
+        Self { title: title.into(), body: format!("{cause} {fix}") }
+    }
+
+    /// Linux's notification servers read the body, though not the title, as markup.
+    pub fn body(&self, os: Os) -> String {
+        match os {
+            Os::Linux => self.body.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;"),
+            Os::Mac | Os::Windows => self.body.clone(),
+        }
+    }
+}
+
+/// What is news in `after`. A run that ended before the tray `started` is not.
+pub fn notifications(before: &Snapshot, after: &Snapshot, started: Timestamp) -> Vec<Notification> {
+    let mut news = Vec::new();
+    if let (None, Some(problem)) = (&before.problem, &after.problem) {
+        news.push(Notification::of_problem("Perigee needs you", problem));
+    }
+    for problem in &after.shortcut_problems {
+        if !before.shortcut_problems.contains(problem) {
+            news.push(Notification::of_problem("A shortcut does not work", problem));
+        }
+    }
+    for asked in &after.pending {
+        if !before.pending.iter().any(|known| known.id == asked.id) {
+            let title = format!("Needs you · {}", after.place_of(asked));
+            let question = text::request(asked.kind);
+            let stop = if question.ends_with('?') { "" } else { ":" };
+            news.push(Notification::new(title, &format!("{question}{stop} {}", asked.subject)));
+        }
+    }
+    for run in after.runs.iter().filter(|run| run.ended_at.is_none_or(|end| end >= started)) {
+        news.extend(about_run(before.runs.iter().find(|known| known.id == run.id), run));
+    }
+    news
+}
+
+fn about_run(before: Option<&RunSummary>, run: &RunSummary) -> Option<Notification> {
+    let was_live = before.is_some_and(is_live);
+    let what = match run.status {
+        status if before.is_some_and(|it| it.status == status && it.problem == run.problem) => {
+            return None;
+        }
+        // Without a problem it waits on a request, which is told as such.
+        RunStatus::NeedsYou if run.problem.is_some() => "Needs you",
+        RunStatus::Ended(outcome) => text::outcome(outcome),
+        RunStatus::Interrupted if was_live => "Interrupted",
+        RunStatus::Paused if was_live && run.problem.is_some() => "Paused",
+        _ => return None,
+    };
+    let title = format!("{what} · {}", text::project(run));
+    Some(match &run.problem {
+        Some(problem) => Notification::of_problem(title, problem),
+        None => Notification::new(title, &run.activity),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use jiff::SignedDuration;
+    use perigee_ralph::run::Outcome;
+
+    use super::super::samples::*;
+    use super::*;
+
+    const PASSED: RunStatus = RunStatus::Ended(Outcome::Passed);
+
+    /// What a tray that started at noon says as it sees each snapshot twice.
+    #[track_caller]
+    fn check(snapshots: &[Snapshot], expected: &[&str]) {
+        let (mut before, mut said) = (&Snapshot::default(), Vec::new());
+        for after in snapshots.iter().flat_map(|snapshot| [snapshot, snapshot]) {
+            let news = notifications(before, after, NOON);
+            said.extend(news.iter().map(|it| format!("{}: {}", it.title, it.body)));
+            before = after;
+        }
+        assert_eq!(said, expected);
+    }
+
+    #[test]
+    fn an_outcome_is_told_once_even_if_the_run_was_never_seen_at_work() {
+        let told = ["Passed · shop: What it is doing."];
+        check(&[with_run(RunStatus::Running), with_run(PASSED)], &told);
+        check(&[with_run(PASSED)], &told);
+    }
+
+    #[test]
+    fn what_ended_or_died_before_the_tray_started_is_not_told() {
+        let mut earlier = with_run(PASSED);
+        earlier.runs[0].ended_at = Some(NOON - SignedDuration::from_secs(1));
+        check(&[earlier], &[]);
+        check(&[with_run(RunStatus::Interrupted)], &[]);
+    }
+
+    #[test]
+    fn a_stop_that_the_user_did_not_ask_for_is_told() {
+        let running = || with_run(RunStatus::Running);
+        let mut paused = with_run(RunStatus::Paused);
+        check(&[running(), paused.clone()], &[]);
+        paused.runs[0].problem = Some(problem());
+        check(&[running(), paused], &["Paused · shop: The cause. The fix."]);
+        let died = with_run(RunStatus::Interrupted);
+        check(&[running(), died], &["Interrupted · shop: What it is doing."]);
+    }
+
+    #[test]
+    fn a_run_that_is_held_up_by_a_problem_is_told_once() {
+        let mut held_up = with_run(RunStatus::NeedsYou);
+        held_up.runs[0].problem = Some(problem());
+        check(&[with_run(RunStatus::Running), held_up], &["Needs you · shop: The cause. The fix."]);
+    }
+
+    #[test]
+    fn each_request_is_told_once() {
+        let mut second = with_request("make test");
+        second.pending[0].id += 1;
+        second.pending[0].kind = perigee_ralph::approval::ApprovalKind::GoOn;
+        check(
+            &[with_request("rm a"), second],
+            &[
+                "Needs you · shop: Run this command? rm a",
+                "Needs you · shop: The check passes already: make test",
+            ],
+        );
+    }
+
+    #[test]
+    fn settings_that_stay_broken_while_they_are_edited_are_told_once() {
+        let broken = |message: &str| Snapshot {
+            problem: Some(Problem { message: message.to_owned(), ..problem() }),
+            ..Snapshot::default()
+        };
+        check(&[broken("Line 1."), broken("Line 2.")], &["Perigee needs you: Line 1. The fix."]);
+    }
+
+    #[test]
+    fn foreign_text_is_never_markup() {
+        let notification = Notification::new("", "<a href='x'>a</a> &amp; b");
+        assert_eq!(notification.body(Os::Linux), "&lt;a href='x'&gt;a&lt;/a&gt; &amp;amp; b");
+        assert_eq!(notification.body(Os::Mac), "<a href='x'>a</a> &amp; b");
+    }
+}

@@ -1,0 +1,231 @@
+// Generated from the Rust types. To update it: UPDATE_BINDINGS=1 cargo test --workspace --lib bindings
+
+export type Action = { "name": "show", view: View, } | { "name": "actions" } | { "name": "pause", run: string, } | { "name": "resume", run: string, } | { "name": "cancel", run: string, } | { "name": "answer", approval: number, allow: boolean, } | { "name": "set_auto_accept", on: boolean, } | { "name": "set_keep_cdp", app: string, on: boolean, } | { "name": "copy_prompt", run: string | null, } | { "name": "open_settings" } | { "name": "quit" };
+
+export type AppStatus = { product: Product, name: string, path: string, running: boolean, port: number | null,
+/**
+ * `None` for the 2.x app, which has no such setting.
+ */
+keep_cdp: boolean | null, };
+
+export type Approval = { id: number,
+/**
+ * `None` if the tray's own auto-accept met it.
+ */
+run: string | null, iteration: number | null,
+/**
+ * The window's title.
+ */
+window: string, kind: ApprovalKind,
+/**
+ * The command, path, URL, tool or question.
+ */
+subject: string, reason: string,
+/**
+ * False if it can be approved only in Antigravity, as a question or a subagent's prompt.
+ */
+answerable: boolean, state: ApprovalState, decided_by: Decider | null, asked_at: string,
+/**
+ * When a run stops waiting for an answer.
+ */
+expires_at: string | null, };
+
+export type ApprovalKind = "command" | "file" | "url" | "mcp" | "other" | "edits" | "plan" | "question" | "retry" | "go_on";
+
+export type ApprovalState = "pending" | "allowed" | "denied" | "gone";
+
+export type CheckResult = { command: string, status: CheckStatus,
+/**
+ * `None` while it runs, and if a signal or the timeout ended it.
+ */
+exit_code: number | null, duration_ms: number,
+/**
+ * What matters from both streams: bounded, without colour codes or secrets.
+ */
+output: string,
+/**
+ * The size of all that it printed.
+ */
+output_bytes: number, };
+
+export type CheckStatus = "running" | "passed" | "failed" | "timed_out" | "not_found";
+
+export type Choice = { label: string, detail: string, action: Action, };
+
+export type Code = "usage" | "io" | "settings" | "store" | "store_too_new" | "desktop" | "antigravity_not_found" | "antigravity_not_running" | "ambiguous_install" | "agent_busy" | "confirmation_needed" | "quit_refused" | "start_failed" | "no_free_port" | "argv_unreadable" | "debug_port_closed" | "not_antigravity" | "connection_lost" | "no_window" | "ambiguous_window" | "remote_window" | "unknown_panel" | "prompt_not_delivered" | "folder_not_found" | "no_check" | "check_not_found" | "folder_in_use" | "window_in_use" | "run_not_found" | "run_ended" | "nothing_pending" | "agent_error" | "quota_exhausted";
+
+export type Commands = { test: string | null, build: string | null,
+/**
+ * Linters, type checks, and the tests and builds that lost on priority.
+ */
+others: Array<Suggestion>, warnings: Array<string>, };
+
+export type Decider = "policy" | "person" | "timeout";
+
+export type Desktop = { home: string, mac: boolean, wayland: boolean,
+/**
+ * False if nothing on this desktop shows tray icons.
+ */
+tray: boolean, default_shortcuts: Shortcuts, };
+
+export type Generation = "A" | "B" | "C" | "D";
+
+export type IfPassing = "ask" | "go_on" | "stop";
+
+export type Iteration = { number: number, prompt: string,
+/**
+ * Grows while the agent works.
+ */
+answer: string | null,
+/**
+ * Anything unusual about the turn, as that it hung and was stopped.
+ */
+note: string | null, check: CheckResult | null, started_at: string, ended_at: string | null, };
+
+export type Outcome = "passed" | "max_iterations" | "over_budget" | "cancelled" | "failed";
+
+export type PanelState = "idle" | "busy" | "background" | "approval" | "plan" | "question" | "quota" | "error" | "unknown";
+
+export type Problem = { code: Code, message: string, fix: string, };
+
+export type Product = "app" | "ide" | "ide1";
+
+export type Project = { dir: string, commands: Commands,
+/**
+ * How many paths git sees as changed or new; `None` outside a repository.
+ */
+uncommitted: number | null, };
+
+export type RelaunchPlan = { app: AppStatus,
+/**
+ * False if the app already runs as wished.
+ */
+needed: boolean, summary: string, warnings: Array<string>,
+/**
+ * Work was seen that quitting would interrupt. The warnings name it.
+ */
+busy: boolean,
+/**
+ * What an open port allows, until that has been said once.
+ */
+port_notice: string | null, };
+
+export type RelaunchRequest = {
+/**
+ * `None` for the only install, or the only one that is running.
+ */
+app: string | null, cdp: boolean,
+/**
+ * `None` for a port that is open already, or else the one in the settings.
+ */
+port: number | null, };
+
+export type Run = {
+/**
+ * The title of its window.
+ */
+window: string,
+/**
+ * The check that ran before the first prompt.
+ */
+first_check: CheckResult | null, history: Array<Iteration>,
+/**
+ * Oldest first.
+ */
+approvals: Array<Approval>, id: string, status: RunStatus, outcome: Outcome | null,
+/**
+ * One sentence on what it is doing or waiting for, or on how it ended.
+ */
+activity: string, task: string, dir: string, until: Until, check: string | null,
+/**
+ * How many have begun; 0 during the first check.
+ */
+iterations: number, max_iterations: number,
+/**
+ * Why it failed, or why it paused by itself.
+ */
+problem: Problem | null, started_at: string, ended_at: string | null, };
+
+export type RunRequest = { task: string, dir: string, until: Until,
+/**
+ * Replaces the detected command.
+ */
+check: string | null, max_iterations: number | null, port: number | null,
+/**
+ * A window's id or its start, in place of the one that has the project open.
+ */
+window: string | null, if_passing: IfPassing, };
+
+export type RunStatus = "running" | "waiting" | "needs_you" | "paused" | "interrupted" | Outcome;
+
+export type RunSummary = { id: string, status: RunStatus, outcome: Outcome | null,
+/**
+ * One sentence on what it is doing or waiting for, or on how it ended.
+ */
+activity: string, task: string, dir: string, until: Until, check: string | null,
+/**
+ * How many have begun; 0 during the first check.
+ */
+iterations: number, max_iterations: number,
+/**
+ * Why it failed, or why it paused by itself.
+ */
+problem: Problem | null, started_at: string, ended_at: string | null, };
+
+export type Shortcuts = { menu: string | null, accept: string | null, copy_prompt: string | null, };
+
+export type Snapshot = {
+/**
+ * Newest first.
+ */
+runs: Array<RunSummary>, pending: Array<Approval>,
+/**
+ * As last seen, which may be a minute ago.
+ */
+apps: Array<AppStatus>, auto_accept: boolean, max_iterations: number, shortcuts: Shortcuts,
+/**
+ * Why the settings or the store cannot be read.
+ */
+problem: Problem | null,
+/**
+ * Why auto-accept, though on, can do nothing.
+ */
+accept_problem: Problem | null, shortcut_problems: Array<Problem>, };
+
+export type Suggestion = { kind: SuggestionKind, command: string, };
+
+export type SuggestionKind = "test" | "build" | "lint" | "types";
+
+export type Until = "tests" | "build" | "done" | "custom";
+
+export type View = { "name": "welcome" } | { "name": "new", project: string | null, } | { "name": "runs", run: string | null, } | { "name": "check", start: boolean, } | { "name": "antigravity" } | { "name": "relaunch", cdp: boolean, } | { "name": "log" } | { "name": "settings" };
+
+export type WindowStatus = { id: string, port: number, title: string, generation: Generation | null, state: PanelState,
+/**
+ * The command that awaits approval, if it is in view.
+ */
+command: string | null,
+/**
+ * The latest turn's answer, once that turn is over.
+ */
+last_answer: string | null,
+/**
+ * What else the state is about: an error, a question, or a request that is no command.
+ */
+detail: string | null,
+/**
+ * The editor holds text that the user has not sent.
+ */
+draft: boolean,
+/**
+ * Where its files are, if not on this machine.
+ */
+remote: string | null,
+/**
+ * The run that is in charge of it.
+ */
+run: string | null,
+/**
+ * Why the state is unknown.
+ */
+problem: Problem | null, };
