@@ -1,0 +1,77 @@
+<!-- The main window: the sidebar, problems that concern every view, and the view on show. -->
+<script lang="ts">
+  import { app } from "./lib/app.svelte";
+  import ProblemNote from "./parts/ProblemNote.svelte";
+  import RelaunchDialog from "./parts/RelaunchDialog.svelte";
+  import Sidebar from "./parts/Sidebar.svelte";
+  import Antigravity from "./views/Antigravity.svelte";
+  import Check from "./views/Check.svelte";
+  import Log from "./views/Log.svelte";
+  import Runs from "./views/Runs.svelte";
+  import Settings from "./views/Settings.svelte";
+  import Welcome from "./views/Welcome.svelte";
+  import Wizard from "./views/Wizard.svelte";
+
+  const page = $derived(app.page);
+  const lasting = $derived(app.snapshot.problem);
+  const passing = $derived(app.problem?.message === lasting?.message ? undefined : app.problem);
+</script>
+
+<div class="window">
+  <Sidebar />
+  <main>
+    {#if lasting ?? passing}
+      <div class="problems stack">
+        {#if lasting}<ProblemNote problem={lasting} />{/if}
+        {#if passing}
+          <ProblemNote problem={passing}>
+            <button onclick={() => (app.problem = undefined)}>Dismiss</button>
+          </ProblemNote>
+        {/if}
+      </div>
+    {/if}
+    {#if page.name === "runs"}
+      <Runs chosen={page.run} />
+    {:else}
+      {#key page}
+        {#if page.name === "welcome"}
+          <Welcome />
+        {:else if page.name === "new"}
+          <Wizard folder={page.project} />
+        {:else if page.name === "check"}
+          <Check start={page.start} />
+        {:else if page.name === "antigravity"}
+          <Antigravity />
+        {:else if page.name === "log"}
+          <Log />
+        {:else}
+          <Settings />
+        {/if}
+      {/key}
+    {/if}
+  </main>
+</div>
+
+{#if app.relaunch}
+  <RelaunchDialog request={app.relaunch} onclose={() => (app.relaunch = undefined)} />
+{/if}
+
+<style>
+  .window {
+    display: flex;
+    height: 100%;
+  }
+
+  main {
+    display: flex;
+    flex: 1;
+    flex-direction: column;
+    min-width: 0;
+    container-type: inline-size;
+  }
+
+  .problems {
+    padding: 12px 22px;
+    border-bottom: 1px solid var(--line);
+  }
+</style>

@@ -1,0 +1,56 @@
+// What the whole window shares: the tray's snapshot, the view on show, and the time.
+
+import * as backend from "./backend";
+import type { Action, Desktop, Problem, RelaunchRequest, Snapshot, View } from "./bindings";
+
+/** A relaunch is a dialog over the view that was on show. */
+export type Page = Exclude<View, { name: "relaunch" }>;
+
+class App {
+  // `connect` sets these two before anything is mounted.
+  snapshot = $state.raw() as Snapshot;
+  desktop = $state.raw() as Desktop;
+  page = $state.raw<Page>({ name: "runs", run: null });
+  relaunch = $state.raw<RelaunchRequest>();
+  /** Why the last action failed. */
+  problem = $state.raw<Problem>();
+  now = $state(Date.now());
+
+  async connect() {
+    await backend.onChange(() => void this.#refresh());
+    await backend.onViewRequest(() => void this.#showRequested());
+    this.desktop = await backend.desktop();
+    await this.#refresh();
+    await this.#showRequested();
+    setInterval(() => (this.now = Date.now()), 1000);
+  }
+
+  show(view: View) {
+    this.problem = undefined;
+    if (view.name === "relaunch") this.relaunch ??= { app: null, cdp: view.cdp, port: null };
+    else this.page = view;
+  }
+
+  /** Resolves to whether it worked. */
+  async perform(action: Action): Promise<boolean> {
+    this.problem = undefined;
+    try {
+      await backend.perform(action);
+      return true;
+    } catch (error) {
+      this.problem = backend.asProblem(error);
+      return false;
+    }
+  }
+
+  async #refresh() {
+    this.snapshot = await backend.snapshot();
+  }
+
+  async #showRequested() {
+    const view = await backend.requestedView();
+    if (view) this.show(view);
+  }
+}
+
+export const app = new App();

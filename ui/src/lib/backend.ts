@@ -1,0 +1,66 @@
+// The only module that talks to Tauri. Each function is a command in `src-tauri/src/commands.rs`,
+// and rejects with a `Problem`.
+
+import { Channel, invoke } from "@tauri-apps/api/core";
+import { listen } from "@tauri-apps/api/event";
+import { getCurrentWindow } from "@tauri-apps/api/window";
+
+import type {
+  Action,
+  AppStatus,
+  Approval,
+  CheckResult,
+  Choice,
+  Desktop,
+  Problem,
+  Project,
+  RelaunchPlan,
+  RelaunchRequest,
+  Run,
+  RunRequest,
+  RunSummary,
+  Shortcuts,
+  Snapshot,
+  View,
+  WindowStatus,
+} from "./bindings";
+
+export const isActionsWindow = () => getCurrentWindow().label === "actions";
+export const onChange = (changed: () => void) => listen("changed", changed);
+export const onViewRequest = (requested: () => void) => listen("view", requested);
+
+export const reveal = () => invoke<null>("reveal");
+export const close = () => invoke<null>("close");
+export const desktop = () => invoke<Desktop>("desktop");
+export const requestedView = () => invoke<View | null>("requested_view");
+export const snapshot = () => invoke<Snapshot>("snapshot");
+export const choices = () => invoke<Choice[]>("choices");
+export const choose = (action: Action) => invoke<null>("choose", { action });
+export const perform = (action: Action) => invoke<null>("perform", { action });
+
+export const pickFolder = () => invoke<string | null>("pick_folder");
+export const project = (dir: string) => invoke<Project>("project", { dir });
+export const windowFor = (dir: string) => invoke<WindowStatus>("window_for", { dir });
+/** Resolves to null if `stopCheck` or another check ends it. */
+export const tryCheck = (dir: string, command: string) =>
+  invoke<CheckResult | null>("try_check", { dir, command });
+export const stopCheck = () => invoke<null>("stop_check");
+export const startRun = (request: RunRequest) => invoke<RunSummary>("start_run", { request });
+export const run = (id: string) => invoke<Run>("run", { id });
+
+export const apps = () => invoke<AppStatus[]>("apps");
+export const windows = () => invoke<WindowStatus[]>("windows");
+export const planRelaunch = (request: RelaunchRequest) =>
+  invoke<RelaunchPlan>("plan_relaunch", { request });
+export const relaunch = (request: RelaunchRequest, onStep: (step: string) => void) =>
+  invoke<AppStatus>("relaunch", { request, steps: new Channel(onStep) });
+
+export const decisions = () => invoke<Approval[]>("decisions");
+export const logText = () => invoke<string>("log_text");
+export const setShortcuts = (shortcuts: Shortcuts) => invoke<null>("set_shortcuts", { shortcuts });
+
+/** What a command rejected with. Tauri's own errors are plain text. */
+export function asProblem(error: unknown): Problem {
+  if (typeof error === "object" && error !== null && "fix" in error) return error as Problem;
+  return { code: "desktop", message: String(error), fix: "Restart Perigee and try again." };
+}

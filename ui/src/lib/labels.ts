@@ -1,0 +1,85 @@
+// The words and colours for each state that the backend reports.
+
+import type { Approval, ApprovalKind, CheckStatus, PanelState, RunStatus, Until } from "./bindings";
+
+export type Tone = "neutral" | "active" | "good" | "warning" | "bad";
+
+export interface Label {
+  text: string;
+  tone: Tone;
+}
+
+export const runLabels: Record<RunStatus, Label> = {
+  running: { text: "Running", tone: "active" },
+  waiting: { text: "Waiting", tone: "active" },
+  needs_you: { text: "Needs you", tone: "warning" },
+  paused: { text: "Paused", tone: "neutral" },
+  interrupted: { text: "Interrupted", tone: "warning" },
+  passed: { text: "Passed", tone: "good" },
+  max_iterations: { text: "Out of iterations", tone: "bad" },
+  over_budget: { text: "Out of quota", tone: "bad" },
+  cancelled: { text: "Cancelled", tone: "neutral" },
+  failed: { text: "Failed", tone: "bad" },
+};
+
+export const checkLabels: Record<CheckStatus, Label> = {
+  running: { text: "Checking", tone: "active" },
+  passed: { text: "Check passed", tone: "good" },
+  failed: { text: "Check failed", tone: "bad" },
+  timed_out: { text: "Check timed out", tone: "bad" },
+  not_found: { text: "Command not found", tone: "bad" },
+};
+
+export const panelLabels: Record<PanelState, Label> = {
+  idle: { text: "Idle", tone: "good" },
+  busy: { text: "Working", tone: "active" },
+  background: { text: "Background work", tone: "active" },
+  approval: { text: "Awaits approval", tone: "warning" },
+  plan: { text: "Shows a plan", tone: "warning" },
+  question: { text: "Asks a question", tone: "warning" },
+  quota: { text: "Out of quota", tone: "bad" },
+  error: { text: "Agent error", tone: "bad" },
+  unknown: { text: "Not recognised", tone: "bad" },
+};
+
+export const conditions: Record<Until, string> = {
+  tests: "Tests pass",
+  build: "Build succeeds",
+  done: "Agent says DONE",
+  custom: "Custom command",
+};
+
+export const goals: Record<Until, string> = {
+  tests: "until the tests pass",
+  build: "until the build succeeds",
+  done: "until the agent says DONE",
+  custom: "until the check passes",
+};
+
+export const requests: Record<ApprovalKind, string> = {
+  command: "The agent wants to run a command",
+  file: "The agent wants to use a file",
+  url: "The agent wants to open an address",
+  mcp: "The agent wants to use a tool",
+  other: "The agent asks for permission",
+  edits: "The agent's edits await review",
+  plan: "The agent proposes a plan",
+  question: "The agent asks a question",
+  retry: "The agent stopped with an error",
+  go_on: "There may be nothing to fix",
+};
+
+export function decisionLabel({ state, decided_by }: Approval): Label {
+  const byPerson = decided_by === "person";
+  switch (state) {
+    case "pending":
+      return { text: "Waiting", tone: "warning" };
+    case "allowed":
+      return { text: byPerson ? "You approved" : "Allowed", tone: "good" };
+    case "denied":
+      if (decided_by === "timeout") return { text: "No answer", tone: "bad" };
+      return { text: byPerson ? "You denied" : "Denied", tone: "bad" };
+    case "gone":
+      return { text: "Left the panel", tone: "neutral" };
+  }
+}

@@ -1,0 +1,49 @@
+import { asProblem } from "./backend";
+import type { Problem } from "./bindings";
+
+/** The state of a call to the backend. Of calls that overlap, only the last one counts. */
+export class Request<T> {
+  value = $state.raw<T>();
+  problem = $state.raw<Problem>();
+  busy = $state(false);
+  #latest = 0;
+
+  /** The old value stays until the answer comes. Resolves to undefined on a problem. */
+  async send(call: Promise<T>): Promise<T | undefined> {
+    const mine = ++this.#latest;
+    this.busy = true;
+    let value: T | undefined;
+    let problem: Problem | undefined;
+    try {
+      value = await call;
+    } catch (error) {
+      problem = asProblem(error);
+    }
+    if (mine !== this.#latest) return undefined;
+    this.value = value;
+    this.problem = problem;
+    this.busy = false;
+    return value;
+  }
+
+  /** Repeats the call, with a pause between, until the returned function is called. */
+  poll(call: () => Promise<T>, pauseMs: number): () => void {
+    let timer: number | undefined;
+    let stopped = false;
+    const next = async () => {
+      await this.send(call());
+      if (!stopped) timer = setTimeout(() => void next(), pauseMs);
+    };
+    void next();
+    return () => {
+      stopped = true;
+      clearTimeout(timer);
+    };
+  }
+
+  clear() {
+    this.#latest++;
+    this.value = this.problem = undefined;
+    this.busy = false;
+  }
+}

@@ -1,0 +1,122 @@
+<script lang="ts">
+  import logo from "../../../icons/icon.svg";
+  import { app, type Page } from "../lib/app.svelte";
+  import type { IconName } from "../lib/icons";
+  import Icon from "./Icon.svelte";
+
+  const places: { label: string; icon: IconName; page: Page }[] = [
+    { label: "New loop", icon: "plus", page: { name: "new", project: null } },
+    { label: "Runs", icon: "loop", page: { name: "runs", run: null } },
+    { label: "Check", icon: "tick", page: { name: "check", start: false } },
+    { label: "Antigravity", icon: "window", page: { name: "antigravity" } },
+    { label: "Log", icon: "lines", page: { name: "log" } },
+    { label: "Settings", icon: "sliders", page: { name: "settings" } },
+  ];
+
+  const pending = $derived(app.snapshot.pending.length);
+
+  function onkeydown(event: KeyboardEvent) {
+    const held = (app.desktop.mac ? event.metaKey : event.ctrlKey) && !event.altKey;
+    const place = places[Number(event.key) - 1];
+    if (held && place && !event.defaultPrevented) app.show(place.page);
+  }
+</script>
+
+<svelte:window {onkeydown} />
+
+<nav aria-label="Views">
+  <div class="brand row">
+    <img src={logo} alt="" width="26" height="26" />
+    <span class="name">Perigee</span>
+  </div>
+  {#each places as { label, icon, page }, index (label)}
+    <button
+      class="quiet"
+      title="{label} ({app.desktop.mac ? '⌘' : 'Ctrl+'}{index + 1})"
+      aria-label={label}
+      aria-current={page.name === app.page.name ? "page" : undefined}
+      onclick={() => {
+        app.show(page);
+      }}
+    >
+      <Icon name={icon} />
+      <span class="name">{label}</span>
+      {#if page.name === "runs" && pending > 0}<span class="count">{pending}</span>{/if}
+    </button>
+  {/each}
+  <span class="grow"></span>
+  {#if !app.desktop.tray}
+    <p class="name soft small">This desktop has no tray, so closing the window quits Perigee.</p>
+  {/if}
+  <button
+    class="quiet"
+    title="Runs go on without the tray"
+    aria-label="Quit"
+    onclick={() => app.perform({ name: "quit" })}
+  >
+    <Icon name="power" />
+    <span class="name">Quit</span>
+  </button>
+</nav>
+
+<style>
+  nav {
+    display: flex;
+    flex: none;
+    flex-direction: column;
+    gap: 2px;
+    width: 156px;
+    padding: 14px 8px 8px;
+    border-right: 1px solid var(--line);
+    background: var(--side);
+  }
+
+  .brand {
+    gap: 5px;
+    padding: 4px 5px 14px;
+    font-size: 14px;
+    font-weight: 600;
+  }
+
+  button {
+    position: relative;
+    justify-content: start;
+    gap: 10px;
+    padding: 0 9px;
+  }
+
+  button[aria-current] {
+    background-color: var(--hover);
+    color: var(--text);
+  }
+
+  .count {
+    position: absolute;
+    right: 6px;
+    min-width: 16px;
+    border-radius: 8px;
+    background: var(--warning);
+    color: var(--page);
+    font-size: 11px;
+    line-height: 16px;
+  }
+
+  p {
+    padding: 6px 10px;
+  }
+
+  @media (max-width: 760px) {
+    nav {
+      width: 53px;
+    }
+
+    .name {
+      display: none;
+    }
+
+    .count {
+      top: -2px;
+      right: -4px;
+    }
+  }
+</style>

@@ -1,0 +1,151 @@
+<!-- Every run, newest first, beside the chosen one. -->
+<script lang="ts">
+  import { app } from "../lib/app.svelte";
+  import { runLabels } from "../lib/labels";
+  import { folderName } from "../lib/paths";
+  import { moment } from "../lib/time";
+  import Empty from "../parts/Empty.svelte";
+  import PendingRequest from "../parts/PendingRequest.svelte";
+  import RunDetail from "../parts/RunDetail.svelte";
+
+  const PAGE = 50;
+
+  const { chosen }: { chosen: string | null } = $props();
+  let listed = $state(PAGE);
+
+  const runs = $derived(app.snapshot.runs);
+  const shown = $derived(
+    runs.find((run) => run.id === chosen) ??
+      runs.find((run) => run.status === "needs_you") ??
+      runs.find((run) => run.outcome === null) ??
+      runs[0],
+  );
+
+  // Settle on one run, so that another never slides under a click meant for this one.
+  $effect(() => {
+    if (shown && chosen === null) app.page = { name: "runs", run: shown.id };
+  });
+</script>
+
+<div class="runs">
+  {#if runs.length > 0}
+    <nav aria-label="Runs">
+      {#each runs.slice(0, listed) as run (run.id)}
+        <button
+          class="run"
+          aria-current={run === shown}
+          onclick={() => {
+            app.show({ name: "runs", run: run.id });
+          }}
+        >
+          <span class="one-line">{run.task}</span>
+          <span class="row small soft">
+            <span class="grow one-line">{folderName(run.dir)}</span>
+            <span class="fixed">{moment(run.started_at, app.now)}</span>
+          </span>
+          <span class="status small {runLabels[run.status].tone}">
+            {runLabels[run.status].text}
+            {#if run.outcome === null && run.iterations > 0}
+              · {run.iterations} of {run.max_iterations}
+            {/if}
+          </span>
+        </button>
+      {/each}
+      {#if runs.length > listed}
+        <button class="quiet" onclick={() => (listed += PAGE)}>Show older runs</button>
+      {/if}
+    </nav>
+  {/if}
+  {#key shown?.id}
+    <div class="page">
+      {#each app.snapshot.pending.filter((it) => it.run === null) as approval (approval.id)}
+        <PendingRequest {approval} />
+      {/each}
+      {#if shown}
+        <RunDetail run={shown} />
+      {:else}
+        <Empty icon="loop" title="No runs yet">
+          <p>
+            Start a loop, and each iteration's prompt, answer and check appear here as they happen.
+          </p>
+          <button
+            class="primary"
+            onclick={() => {
+              app.show({ name: "new", project: null });
+            }}
+          >
+            Start a loop
+          </button>
+        </Empty>
+      {/if}
+    </div>
+  {/key}
+</div>
+
+<style>
+  .runs {
+    display: flex;
+    flex: 1;
+    min-height: 0;
+  }
+
+  .page {
+    gap: 16px;
+    padding-inline: 22px;
+  }
+
+  nav {
+    display: flex;
+    flex: none;
+    flex-direction: column;
+    gap: 2px;
+    width: 216px;
+    padding: 8px;
+    overflow: auto;
+    border-right: 1px solid var(--line);
+  }
+
+  .run {
+    display: grid;
+    grid-template-columns: minmax(0, 1fr);
+    gap: 1px;
+    padding: 8px 10px;
+    border: 0;
+    background-color: transparent;
+    text-align: left;
+  }
+
+  .run[aria-current="true"] {
+    background-color: var(--hover);
+  }
+
+  .run .soft {
+    font-weight: 400;
+  }
+
+  .status {
+    color: var(--tone);
+  }
+
+  @container (max-width: 640px) {
+    .runs {
+      flex-direction: column;
+    }
+
+    nav {
+      flex-direction: row;
+      width: auto;
+      border-right: 0;
+      border-bottom: 1px solid var(--line);
+    }
+
+    .run {
+      width: 180px;
+      padding-block: 4px;
+    }
+
+    .run .soft {
+      display: none;
+    }
+  }
+</style>
