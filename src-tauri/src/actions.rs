@@ -1,0 +1,97 @@
+//! Carries out an [`Action`], wherever it was asked for.
+
+use perigee_core::Result;
+use perigee_core::tray::{Action, Notification};
+use tauri::{AppHandle, Manager, async_runtime};
+use tauri_plugin_clipboard_manager::ClipboardExt;
+
+use crate::refresh::{self, Change};
+use crate::state::Shared;
+use crate::{notify, refused, sidecar, windows};
+
+/// [`perform_aloud`], in the background.
+pub fn start(app: &AppHandle, action: Action) {
+    let app = app.clone();
+    async_runtime::spawn(async move { perform_aloud(&app, action).await });
+}
+
+/// For the menus and the shortcuts, which have only a notification to answer with.
+pub async fn perform_aloud(app: &AppHandle, action: Action) {
+    let done = confirmation(&action);
+    let notification = match perform(app, action).await {
+        Ok(()) => done,
+        Err(problem) => Some(Notification::of_problem("That did not work", &problem)),
+    };
+    if let Some(notification) = notification {
+        notify::show(app, &notification);
+    }
+}
+
+pub async fn perform(app: &AppHandle, action: Action) -> Result<()> {
+    let result = carry_out(app, action).await;
+    if let Err(problem) = &result {
+        tracing::warn!("{problem}");
+    }
+    app.state::<Shared>().report(Change::Data);
+    result
+}
+
+async fn carry_out(app: &AppHandle, action: Action) -> Result<()> {
+    let core = || app.state::<Shared>().core();
+    match action {
+        Action::Show { view } => windows::show(app, Some(view))?,
+        Action::Actions => windows::toggle_actions(app)?,
+        Action::Pause { run } => core()?.pause(&run)?,
+        Action::Resume { run } => sidecar::resume(app, &run).await?,
+        Action::Cancel { run } => core()?.cancel(&run).await?,
+        Action::Answer { approval, allow } => core()?.answer(approval, allow)?,
+        Action::SetAutoAccept { on } => core()?.set_auto_accept(on)?,
+        Action::SetKeepCdp { app: path, on } => {
+            core()?.set_keep_cdp(Some(&path), on)?;
+            refresh::scan(app).await?;
+        }
+        Action::CopyPrompt { run } => {
+            let prompt = core()?.continuation_prompt(run.as_deref())?;
+            app.clipboard().write_text(prompt).map_err(|error| {
+                refused("use the clipboard", error, "Print it with `perigee loop prompt ID`.")
+            })?;
+        }
+        Action::OpenSettings => {
+            let file = core()?.settings_file()?;
+            let opened = async_runtime::spawn_blocking({
+                let file = file.clone();
+                || open::that(file)
+            });
+            // Some openers return only when the editor closes.
+            let patience = std::time::Duration::from_secs(3);
+            if let Ok(Ok(Err(_))) = tokio::time::timeout(patience, opened).await {
+                let fix = format!("Open {} in any text editor.", file.display());
+                return Err(refused("open the settings", "no program took the file", &fix));
+            }
+        }
+        Action::Quit => app.exit(0),
+    }
+    Ok(())
+}
+
+/// What to say after an action whose effect cannot be seen.
+fn confirmation(action: &Action) -> Option<Notification> {
+    let (title, body) = match action {
+        Action::SetAutoAccept { on: true } => {
+            ("Auto-accept is on", "Perigee approves ordinary work in all windows.")
+        }
+        Action::SetAutoAccept { on: false } => {
+            ("Auto-accept is off", "A run still approves ordinary work in its own window.")
+        }
+        Action::SetKeepCdp { on: true, .. } => (
+            "CDP stays on",
+            "Antigravity opens the port at every start. Any program on this computer can then \
+             control it.",
+        ),
+        Action::CopyPrompt { .. } => {
+            ("Continuation prompt copied", "Paste it into the agent panel.")
+        }
+        _ => return None,
+    };
+    Some(Notification::new(title, body))
+}

@@ -1,0 +1,71 @@
+//! The app's command line. A second launch hands its arguments to the first.
+
+use std::path::{Path, PathBuf};
+
+use clap::{Parser, ValueEnum};
+use perigee_core::tray::{Action, View};
+
+/// Perigee's tray app. If it is running already, this opens its window.
+#[derive(Parser)]
+#[command(version, after_help = "Example: perigee-app --project ~/code/shop")]
+pub struct Arguments {
+    /// Open a view
+    #[arg(long, value_name = "VIEW", num_args = 0..=1, default_missing_value = "runs")]
+    #[arg(ignore_case = true)]
+    show: Option<Show>,
+    /// Open the wizard on this project
+    #[arg(long, value_name = "DIR")]
+    project: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Show {
+    New,
+    Runs,
+    Check,
+    Antigravity,
+    Log,
+    Settings,
+    Actions,
+}
+
+impl Arguments {
+    /// `folder` is where the app was launched from.
+    pub fn action(self, folder: &Path) -> Option<Action> {
+        let project = self.project.map(|dir| folder.join(dir).components().collect());
+        let view = match self.show.or(project.as_ref().map(|_| Show::New))? {
+            Show::New => View::New { project },
+            Show::Runs => View::RUNS,
+            Show::Check => View::Check { start: false },
+            Show::Antigravity => View::Antigravity,
+            Show::Log => View::Log,
+            Show::Settings => View::Settings,
+            Show::Actions => return Some(Action::Actions),
+        };
+        Some(view.into())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[track_caller]
+    fn check(line: &str, expected: Option<View>) {
+        let arguments = Arguments::try_parse_from(line.split(' ')).unwrap();
+        assert_eq!(arguments.action(Path::new("/code")), expected.map(Action::from));
+    }
+
+    #[test]
+    fn arguments_choose_the_view() {
+        check("app", None);
+        check("app --show", Some(View::RUNS));
+        check("app --show Log", Some(View::Log));
+    }
+
+    #[test]
+    fn a_project_opens_the_wizard_and_is_found_from_the_launch_folder() {
+        check("app --project ./shop", Some(View::New { project: Some("/code/shop".into()) }));
+        check("app --show new --project .", Some(View::New { project: Some("/code".into()) }));
+    }
+}

@@ -1,0 +1,38 @@
+//! What the desktop offers. macOS and Windows always have a display and a tray; Linux may not.
+
+use std::env;
+
+const LINUX: bool = cfg!(target_os = "linux");
+
+fn is_set(variable: &str) -> bool {
+    env::var_os(variable).is_some_and(|value| !value.is_empty())
+}
+
+/// Exits with a message, where the window toolkit would panic.
+pub fn require_display() {
+    if LINUX && !is_set("DISPLAY") && !is_wayland() {
+        eprintln!("There is no display for the tray app. Use the `perigee` command here instead.");
+        std::process::exit(1);
+    }
+}
+
+pub fn is_wayland() -> bool {
+    LINUX && is_set("WAYLAND_DISPLAY")
+}
+
+/// Creating a tray icon succeeds even when nothing shows it, so this asks the session's bus.
+#[cfg(target_os = "linux")]
+pub async fn shows_tray() -> bool {
+    const WATCHER: &str = "org.kde.StatusNotifierWatcher";
+    let ask = async {
+        let bus = zbus::Connection::session().await?;
+        let watcher = zbus::Proxy::new(&bus, WATCHER, "/StatusNotifierWatcher", WATCHER).await?;
+        watcher.get_property::<bool>("IsStatusNotifierHostRegistered").await
+    };
+    matches!(tokio::time::timeout(std::time::Duration::from_secs(5), ask).await, Ok(Ok(true)))
+}
+
+#[cfg(not(target_os = "linux"))]
+pub async fn shows_tray() -> bool {
+    true
+}

@@ -1,0 +1,121 @@
+//! The global shortcuts.
+
+use perigee_core::tray::{Action, Snapshot};
+use perigee_core::{Code, Problem, Result, Shortcuts};
+use tauri::{AppHandle, Manager, Wry, async_runtime};
+use tauri_plugin_global_shortcut::{Builder, GlobalShortcut, Modifiers, Shortcut, ShortcutState};
+
+use crate::state::Shared;
+use crate::{actions, refused};
+
+type Meaning = fn(&Snapshot) -> Action;
+
+fn each(shortcuts: &Shortcuts) -> impl Iterator<Item = (&str, Meaning)> {
+    let all: [(_, Meaning); 3] = [
+        (&shortcuts.menu, |_| Action::Actions),
+        (&shortcuts.accept, |now| Action::SetAutoAccept { on: !now.auto_accept }),
+        (&shortcuts.copy_prompt, |_| Action::CopyPrompt { run: None }),
+    ];
+    all.into_iter().filter_map(|(keys, meaning)| Some((keys.as_deref()?, meaning)))
+}
+
+/// Replaces those registered before. One that fails does not stop the rest.
+pub fn register(app: &AppHandle, shortcuts: &Shortcuts) -> Vec<Problem> {
+    let Some(system) = app.try_state::<GlobalShortcut<Wry>>() else {
+        let fix = "Turn them off in Settings, and use the tray's menu.";
+        return vec![refused("set up global shortcuts", "the desktop has none", fix)];
+    };
+    if let Err(error) = system.unregister_all() {
+        tracing::warn!("Could not release the old shortcuts: {error}");
+    }
+    let mut taken = Vec::new();
+    let mut register = |keys, meaning: Meaning| {
+        let shortcut = parse(keys, &mut taken)?;
+        let registered = system.on_shortcut(shortcut, move |app, _, event| {
+            if event.state == ShortcutState::Pressed {
+                let app = app.clone();
+                async_runtime::spawn(async move {
+                    actions::start(&app, meaning(&app.state::<Shared>().snapshot().await));
+                });
+            }
+        });
+        registered.map_err(|error| {
+            tracing::warn!("Could not register {keys}: {error}");
+            unusable(keys, "is taken by another program, or is not on this keyboard")
+        })
+    };
+    each(shortcuts).filter_map(|(keys, meaning)| register(keys, meaning).err()).collect()
+}
+
+/// Call it on the main thread. The app works on if this fails, and `register` says so.
+pub fn install(app: &AppHandle) {
+    if let Err(error) = app.plugin(Builder::new().build()) {
+        eprintln!("No global shortcuts: {error}");
+    }
+}
+
+/// The problem that `new` would add to those of `old`, so that the window can refuse to save it.
+pub fn check(old: &Shortcuts, new: &Shortcuts) -> Result<()> {
+    let problems = |shortcuts| {
+        let mut taken = Vec::new();
+        each(shortcuts).filter_map(|(keys, _)| parse(keys, &mut taken).err()).collect::<Vec<_>>()
+    };
+    let known = problems(old);
+    problems(new).into_iter().find(|problem| !known.contains(problem)).map_or(Ok(()), Err)
+}
+
+fn parse(keys: &str, taken: &mut Vec<Shortcut>) -> Result<Shortcut> {
+    let shortcut: Shortcut = (keys.trim().parse())
+        .map_err(|_| unusable(keys, "is not a list of keys such as Ctrl+Alt+Shift+L"))?;
+    let function_key = shortcut.key.to_string().strip_prefix('F').is_some_and(is_number);
+    if (shortcut.mods - Modifiers::SHIFT).is_empty() && !function_key {
+        return Err(unusable(
+            keys,
+            "has no Ctrl, Alt or Cmd, so it would get in the way of typing",
+        ));
+    }
+    if taken.contains(&shortcut) {
+        return Err(unusable(keys, "is given to two actions"));
+    }
+    taken.push(shortcut);
+    Ok(shortcut)
+}
+
+fn is_number(text: &str) -> bool {
+    text.parse::<u8>().is_ok()
+}
+
+fn unusable(keys: &str, why: &str) -> Problem {
+    let fix = "Choose other keys in Perigee's settings, or turn it off.";
+    Problem::new(Code::Desktop, format!("The shortcut {keys} {why}."), fix)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn refusal(menu: &str) -> Option<String> {
+        let new = Shortcuts { menu: Some(menu.to_owned()), ..Shortcuts::default() };
+        check(&Shortcuts::default(), &new).err().map(|problem| problem.message)
+    }
+
+    #[test]
+    fn keys_are_taken_as_people_type_them() {
+        for keys in ["Ctrl+Alt+K", " ctrl + shift + 1 ", "Super+Space", "F9"] {
+            assert_eq!(refusal(keys), None);
+        }
+    }
+
+    #[test]
+    fn keys_that_cannot_work_are_refused_with_the_reason() {
+        assert!(refusal("Ctrl+Banana").unwrap().contains("is not a list of keys"));
+        assert!(refusal("Shift+F").unwrap().contains("in the way of typing"));
+        assert!(refusal("shift+alt+cmdorctrl+a").unwrap().contains("given to two actions"));
+    }
+
+    #[test]
+    fn one_bad_shortcut_does_not_block_a_change_to_another() {
+        let old = Shortcuts { menu: Some("Banana".to_owned()), ..Shortcuts::default() };
+        assert_eq!(check(&old, &Shortcuts { accept: None, ..old.clone() }), Ok(()));
+    }
+}

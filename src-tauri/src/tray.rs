@@ -1,0 +1,62 @@
+//! The tray icon.
+
+use perigee_core::Os;
+use perigee_core::tray::{Icon, Snapshot, View, menu};
+use tauri::image::Image;
+use tauri::tray::{MouseButton, TrayIcon, TrayIconBuilder, TrayIconEvent};
+use tauri::{AppHandle, include_image};
+
+use crate::actions;
+use crate::menu::Shown;
+
+pub struct Tray {
+    handle: TrayIcon,
+    menu: Option<Shown>,
+    /// The icon, the tooltip and the title.
+    look: Option<(Icon, String, String)>,
+}
+
+fn image(icon: Icon) -> Image<'static> {
+    match icon {
+        Icon::Idle => include_image!("icons/tray/idle.png"),
+        Icon::Running => include_image!("icons/tray/running.png"),
+        Icon::NeedsYou => include_image!("icons/tray/needs-you.png"),
+    }
+}
+
+impl Tray {
+    pub fn new(app: &AppHandle) -> tauri::Result<Self> {
+        let handle = TrayIconBuilder::with_id("perigee")
+            .icon_templated(image(Icon::Idle))
+            .on_tray_icon_event(|tray, event| {
+                // On macOS and Windows a left click opens the menu. Linux leaves it to the app.
+                let left = matches!(event, TrayIconEvent::Click { button: MouseButton::Left, .. });
+                if left && Os::CURRENT == Os::Linux {
+                    actions::start(tray.app_handle(), View::RUNS.into());
+                }
+            })
+            .build(app)?;
+        Ok(Self { handle, menu: None, look: None })
+    }
+
+    pub fn show(&mut self, snapshot: &Snapshot) -> tauri::Result<()> {
+        let look = (snapshot.icon(), snapshot.tooltip(), snapshot.title(Os::CURRENT));
+        if self.look.as_ref() != Some(&look) {
+            self.handle.set_icon_templated(Some(image(look.0)))?;
+            self.handle.set_tooltip(Some(&look.1))?;
+            self.handle.set_title(Some(&look.2))?;
+            self.look = Some(look);
+        }
+
+        let rows = menu(snapshot);
+        match &mut self.menu {
+            Some(shown) if shown.fits(&rows) => shown.update(rows),
+            _ => {
+                let (menu, shown) = Shown::build(self.handle.app_handle(), rows)?;
+                self.handle.set_menu(Some(menu))?;
+                self.menu = Some(shown);
+                Ok(())
+            }
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! The main window and the menu of actions. Each has a webview only while it is open.
+//!
+//! A window starts hidden, and its page asks for it to be shown once there is something to see.
+
+use std::sync::Mutex;
+
+use perigee_core::tray::View;
+use perigee_core::{Problem, Result};
+use tauri::{
+    AppHandle, Emitter, Manager, Url, WebviewUrl, WebviewWindow, WebviewWindowBuilder, Window,
+    WindowEvent, Wry, async_runtime,
+};
+
+use crate::refused;
+use crate::state::{Shared, locked};
+
+const MAIN: &str = "main";
+const ACTIONS: &str = "actions";
+
+/// Two quick requests must not both create the window.
+static OPENING: Mutex<()> = Mutex::new(());
+
+/// Not for the main thread, on which Windows cannot create a webview.
+pub fn show(app: &AppHandle, view: Option<View>) -> Result<()> {
+    let _opening = locked(&OPENING);
+    if view.is_some() {
+        *locked(&app.state::<Shared>().view) = view;
+    }
+    match app.get_webview_window(MAIN) {
+        Some(window) => window.emit("view", ()).and_then(|()| reveal(&window)),
+        None => builder(app, MAIN)
+            .title("Perigee")
+            .inner_size(980.0, 680.0)
+            .min_inner_size(460.0, 400.0)
+            .prevent_overflow()
+            .build()
+            .map(drop),
+    }
+    .map_err(not_opened)
+}
+
+/// Shows the main window with the view that it has.
+pub fn raise(app: &AppHandle) {
+    let app = app.clone();
+    async_runtime::spawn(async move { show(&app, None).inspect_err(|it| tracing::warn!("{it}")) });
+}
+
+pub fn toggle_actions(app: &AppHandle) -> Result<()> {
+    let _opening = locked(&OPENING);
+    match app.get_webview_window(ACTIONS) {
+        Some(window) => window.destroy(),
+        None => builder(app, ACTIONS)
+            .title("Perigee actions")
+            .inner_size(520.0, 400.0)
+            .resizable(false)
+            .decorations(false)
+            .always_on_top(true)
+            .skip_taskbar(true)
+            .visible_on_all_workspaces(true)
+            .build()
+            .map(drop),
+    }
+    .map_err(not_opened)
+}
+
+pub fn reveal(window: &WebviewWindow) -> tauri::Result<()> {
+    window.unminimize()?;
+    window.show()?;
+    window.set_focus()
+}
+
+pub fn on_event(window: &Window, event: &WindowEvent) {
+    match (window.label(), event) {
+        (ACTIONS, WindowEvent::Focused(false)) if window.is_visible().unwrap_or(false) => {
+            window.destroy().ok();
+        }
+        (MAIN, WindowEvent::Destroyed) => {
+            let app = window.app_handle().clone();
+            async_runtime::spawn(async move { app.state::<Shared>().trial.stop().await });
+        }
+        _ => {}
+    }
+}
+
+fn builder<'a>(app: &'a AppHandle, label: &str) -> WebviewWindowBuilder<'a, Wry, AppHandle> {
+    WebviewWindowBuilder::new(app, label, WebviewUrl::default())
+        .visible(false)
+        .center()
+        .on_navigation(is_ours)
+}
+
+fn is_ours(url: &Url) -> bool {
+    url.scheme() == "tauri" || url.host_str() == Some("tauri.localhost")
+}
+
+fn not_opened(error: tauri::Error) -> Problem {
+    refused("open the window", error, "Restart Perigee, or use the `perigee` command.")
+}
