@@ -18,7 +18,7 @@
   $effect(() => apps.poll(backend.apps, 3000));
   $effect(() => windows.poll(backend.windows, 1500));
 
-  const problem = $derived(windows.problem ?? apps.problem);
+  const lasting = $derived(app.snapshot.problem?.message);
 
   function label({ running, port }: AppStatus): Label {
     if (port !== null) return { text: `Port ${String(port)} is open`, tone: "good" };
@@ -39,6 +39,9 @@
     <p class="soft">What Perigee sees through the debugging port (CDP), as it happens.</p>
   </header>
 
+  {#if apps.problem && ![lasting, windows.problem?.message].includes(apps.problem.message)}
+    <ProblemNote problem={apps.problem} />
+  {/if}
   {#each apps.value ?? [] as found (found.path)}
     <section class="card list" aria-label={found.name}>
       <div class="row wrap">
@@ -74,8 +77,8 @@
 
   <section class="stack">
     <h2>Windows</h2>
-    {#if problem}
-      {#if problem.message !== app.snapshot.problem?.message}<ProblemNote {problem} />{/if}
+    {#if windows.problem}
+      {#if windows.problem.message !== lasting}<ProblemNote problem={windows.problem} />{/if}
     {:else if !windows.value}
       <p class="soft" role="status">Looking for Antigravity…</p>
     {:else if windows.value.length === 0}
