@@ -1,0 +1,130 @@
+//! What the wizard finds, warns of and refuses.
+
+use std::fs;
+
+use perigee_testkit::desktop::Desktop;
+use perigee_testkit::{
+    Agent, FIRST_FAILURE, Generation, Options, RIGHT_FIX, Remote, SOURCE_FILE, Sandbox, wait_for,
+    wait_until,
+};
+
+use crate::{APP, Ide, TASK, perigee, start_antigravity, wait_for_status};
+
+#[test]
+fn each_problem_comes_with_its_fix_and_nothing_starts() {
+    let sandbox = Sandbox::new();
+    let project = sandbox.failing_project("calendar");
+    let desktop = Desktop::start(&sandbox);
+    let window = desktop.drive(APP, &["--show", "new"]);
+
+    window.fill("project", "~/nowhere");
+    window.wait_for_text(&sandbox.home().join("nowhere").to_string_lossy());
+    window.fill("project", "~/projects");
+    window.wait_for_text("No test command was found");
+
+    window.fill_wizard(&project, TASK);
+    window.fill("iterations", "101");
+    assert_eq!(window.eval("document.forms[0].checkValidity()"), false);
+    window.fill("iterations", "100");
+    window.click("Start");
+    wait_until("the problem", || {
+        window.eval("!!document.querySelector('footer [role=alert]')") == true
+    });
+    assert_eq!(perigee(&sandbox, &["loop", "list"]), serde_json::json!([]));
+}
+
+#[test]
+fn try_it_shows_the_output_and_stop_ends_the_command() {
+    let sandbox = Sandbox::new();
+    let project = sandbox.failing_project("calendar");
+    fs::write(project.join("notes.txt"), "Not committed").unwrap();
+    let desktop = Desktop::start(&sandbox);
+    let window = desktop.drive(APP, &["--show", "new"]);
+    window.fill_wizard(&project, TASK);
+    window.wait_for_text("1 file has uncommitted changes");
+    window.click("Try it");
+    window.wait_for_text(FIRST_FAILURE);
+
+    window.fill("check", "echo $$ > pid; exec sleep 600");
+    assert!(!window.text().contains(FIRST_FAILURE));
+    window.click("Try it");
+    let pid: u32 = wait_for("the command", || {
+        fs::read_to_string(project.join("pid")).ok()?.trim().parse().ok()
+    });
+    window.click("Stop");
+    wait_until("the command to end", || {
+        fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default().is_empty()
+    });
+}
+
+#[test]
+fn a_suggested_linter_becomes_a_custom_condition() {
+    let sandbox = Sandbox::new();
+    let project = sandbox.home().join("site");
+    fs::create_dir(&project).unwrap();
+    let package = r#"{ "scripts": { "test": "vitest run", "lint": "eslint ." } }"#;
+    fs::write(project.join("package.json"), package).unwrap();
+    let desktop = Desktop::start(&sandbox);
+    let window = desktop.drive(APP, &["--show", "new"]);
+    window.fill_wizard(&project, TASK);
+    window.click_at("//button[code='npm run lint']");
+    assert_eq!(window.value("check"), "npm run lint");
+    let chosen = window.eval("document.querySelector('[name=until]:checked').labels[0].innerText");
+    assert_eq!(chosen.as_str().unwrap().trim(), "Custom command");
+}
+
+#[test]
+fn a_check_that_passes_already_asks_unless_told_to_go_on() {
+    let sandbox = Sandbox::new();
+    let ide = Ide::open(&sandbox, Agent::saying("Added."));
+    fs::write(ide.project.join(SOURCE_FILE), RIGHT_FIX).unwrap();
+    let desktop = Desktop::start(&sandbox);
+    let window = desktop.drive(APP, &["--show", "new"]);
+
+    window.start_loop(&ide.project, "Not needed");
+    window.wait_for_text("The check passes already");
+    window.click("Stop");
+    wait_for_status(&sandbox, "passed");
+
+    window.fill_wizard(&ide.project, "Add a feature");
+    window.click_at("//*[@id='go-on']");
+    window.click("Start");
+    assert!(ide.panel.wait_for_message(1).text.contains("Add a feature"));
+}
+
+#[test]
+fn of_two_windows_on_a_project_the_user_chooses_one() {
+    let sandbox = Sandbox::new();
+    let ide = Ide::open(&sandbox, Agent::saying("First."));
+    let title = "calendar - Antigravity IDE - test.sh";
+    let options = Options { title: Some(title.to_owned()), ..Options::new(Generation::MidB) };
+    let second = ide.antigravity.open_window_with(options, &ide.project, Agent::saying("Second."));
+    let desktop = Desktop::start(&sandbox);
+    let window = desktop.drive(APP, &["--show", "new"]);
+
+    window.fill_wizard(&ide.project, TASK);
+    window.click_at(&format!("//label[span='{title}']"));
+    window.click("Start");
+    assert!(second.wait_for_message(1).text.contains(TASK));
+    assert_eq!(ide.panel.messages().len(), 0);
+}
+
+#[test]
+fn a_remote_window_needs_a_command_of_the_users_own() {
+    let sandbox = Sandbox::new();
+    let project = sandbox.failing_project("calendar");
+    let antigravity = start_antigravity(&sandbox);
+    let remote = Some(Remote::Ssh("builder".to_owned()));
+    let options = Options { remote, ..Options::new(Generation::MidB) };
+    let panel = antigravity.open_window_with(options, &project, Agent::saying("Done."));
+    let desktop = Desktop::start(&sandbox);
+    let window = desktop.drive(APP, &["--project", project.to_str().unwrap()]);
+
+    window.wait_for_text("files are on another machine");
+    assert_eq!(window.value("check"), "");
+    window.fill("task", TASK);
+    window.fill("check", "false");
+    window.click("Start");
+    panel.wait_for_message(1);
+    assert_eq!(perigee(&sandbox, &["loop", "list"])[0]["until"], "custom");
+}
