@@ -1,0 +1,111 @@
+//! The reasons not to allow something, and their wording.
+
+use super::syntax::{MAX_LENGTH, Unreadable};
+use super::{Decision, UNKNOWN, Verdict};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Danger {
+    DenyRule(String),
+    AskRule(String),
+
+    Deletes,
+    Discards,
+    WritesOutside(String),
+    WritesGit(String),
+    RunsOutside(String),
+    ChangesMachine,
+    RewritesHistory,
+    Publishes,
+    ReachesMachine,
+    Privilege,
+    Credentials(String),
+    ShowsSecrets,
+    RunsDownload,
+    InlineCode(String),
+    Kills,
+    ChangesPerigee,
+    UnknownTarget,
+
+    ReadsOutside,
+    RemoteUrl,
+    McpTool,
+    UnknownRequest,
+
+    Unreadable(Unreadable),
+    TooLong,
+    UnknownProgram,
+    Unlisted,
+}
+
+impl Danger {
+    /// Whether it says only that the command was not understood or not recognised.
+    pub fn is_doubt(&self) -> bool {
+        matches!(self, Self::Unreadable(Unreadable::Syntax) | Self::UnknownProgram | Self::Unlisted)
+    }
+
+    /// Of several dangers, the first with the highest rank is reported.
+    pub fn rank(&self) -> u8 {
+        match self {
+            Self::DenyRule(_) => 3,
+            Self::Unlisted => 0,
+            _ if self.is_doubt() => 1,
+            _ => 2,
+        }
+    }
+
+    pub fn verdict(&self, part: &str) -> Verdict {
+        let decision = if let Self::DenyRule(_) = self { Decision::Deny } else { Decision::Ask };
+        Verdict { decision, reason: format!("{} {}.", quote(part), self.predicate()) }
+    }
+
+    fn predicate(&self) -> String {
+        match self {
+            Self::DenyRule(rule) => format!("matches your deny rule {}", quote(rule)),
+            Self::AskRule(rule) => format!("matches your ask rule {}", quote(rule)),
+            Self::Deletes => "deletes files or data other than build output".into(),
+            Self::Discards => "discards work that git may not be able to bring back".into(),
+            Self::WritesOutside(path) => format!("writes outside the project, to {}", quote(path)),
+            Self::WritesGit(path) => format!("writes to git's own files, at {}", quote(path)),
+            Self::RunsOutside(path) => format!("would run outside the project, in {}", quote(path)),
+            Self::ChangesMachine => "installs or changes something outside the project".into(),
+            Self::RewritesHistory => "rewrites or removes git history".into(),
+            Self::Publishes => "publishes, uploads or changes something on a server".into(),
+            Self::ReachesMachine => "connects to another machine".into(),
+            Self::Privilege => "uses raised privileges".into(),
+            Self::Credentials(name) => {
+                format!("touches {}, which may hold credentials", quote(name))
+            }
+            Self::ShowsSecrets => "can show or change credentials".into(),
+            Self::RunsDownload => "runs code that was just downloaded".into(),
+            Self::InlineCode(call) => {
+                format!("has code that can change files or run programs, at {}", quote(call))
+            }
+            Self::Kills => "stops processes or the machine".into(),
+            Self::ChangesPerigee => "changes Perigee's own settings or approvals".into(),
+            Self::UnknownTarget => "writes to a place that is not known until it runs".into(),
+            Self::ReadsOutside => "is outside the project".into(),
+            Self::RemoteUrl => "is not an address that your level or rules allow".into(),
+            Self::McpTool => "is an MCP tool that no rule of yours allows".into(),
+            Self::UnknownRequest => "is not a request that Perigee can judge".into(),
+            Self::Unreadable(Unreadable::Syntax) => "could not be parsed".into(),
+            Self::Unreadable(Unreadable::TooComplex) => {
+                "nests too deeply or expands too far to be judged".into()
+            }
+            Self::TooLong => format!("is longer than the limit of {} KiB", MAX_LENGTH / 1024),
+            Self::UnknownProgram => "runs a program or code that is not known until it runs".into(),
+            Self::Unlisted => "is not on the strict level's allow-list".into(),
+        }
+    }
+}
+
+/// `text` in backquotes, on one line and short enough for a notification.
+pub fn quote(text: &str) -> String {
+    const MOST: usize = 100;
+    let mut shown = text.trim().chars().map(|c| match c {
+        UNKNOWN => '…',
+        c if c.is_control() => ' ',
+        c => c,
+    });
+    let start: String = shown.by_ref().take(MOST).collect();
+    format!("`{start}{}`", if shown.next().is_some() { "…" } else { "" })
+}

@@ -1,0 +1,301 @@
+//! Where a path leads, and whether it may be read, written or deleted.
+//!
+//! Paths are text with `/` between names, so that any system can judge those of the others.
+
+use std::fs;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use perigee_base::Os;
+use regex::{Captures, Regex};
+
+use super::danger::Danger;
+use super::rules::wildcard;
+use super::tables::{files, listed, regex};
+use super::{Place, UNKNOWN};
+
+/// Stands for the project when its path is not known.
+const NOWHERE: &str = "/\u{fdd1}/\u{fdd1}";
+const MAX_PATH: usize = 4096;
+const MAX_LINKS: usize = 40;
+
+pub static CMD_VARIABLE: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"%([A-Za-z_][A-Za-z0-9_()]+)(:[^%]*)?%"));
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    Write,
+    Delete,
+}
+
+pub struct Places {
+    pub os: Os,
+    /// Whether the paths are this machine's, so that links can be followed.
+    local: bool,
+    project: String,
+    home: String,
+    temps: Vec<String>,
+}
+
+pub struct Target {
+    /// Absolute, with `..` and links still in it.
+    pub written: String,
+    /// Where it really leads.
+    pub path: String,
+    /// Relative to the project, if it is in it.
+    pub inside: Option<String>,
+    /// As `~/…`, if it is in the home folder.
+    pub in_home: Option<String>,
+    /// A device, or a file in the temp folder.
+    pub scratch: bool,
+    pub ignores_case: bool,
+}
+
+/// What follows `folder` in `path`, if that is the folder or lies in it.
+pub fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
+    let rest = path.strip_prefix(folder.trim_end_matches('/'))?;
+    if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
+}
+
+fn has_drive(path: &str) -> bool {
+    path.split_once(':').is_some_and(|(drive, _)| {
+        (drive.len() == 1 && drive.starts_with(|c: char| c.is_ascii_alphabetic()))
+            || listed(files::POWERSHELL_DRIVES, &drive.to_lowercase())
+    })
+}
+
+impl Places {
+    pub fn new(place: &Place) -> Self {
+        let local = place.project.is_some() && place.os == Os::CURRENT;
+        let (project, home) = (NOWHERE.to_owned(), String::new());
+        let mut places = Self { os: place.os, local, project, home, temps: Vec::new() };
+        let real = |path: &Path| places.resolve(&dunce::simplified(path).to_string_lossy());
+        let home = real(&place.home);
+        let project = place.project.as_deref().map_or(NOWHERE.to_owned(), real);
+        let mut temps: Vec<_> = files::temp_folders(place.os)
+            .iter()
+            .map(|folder| real(Path::new(&folder.replacen('~', &home, 1))))
+            .collect();
+        temps.extend(local.then(|| real(&std::env::temp_dir())));
+        (places.project, places.home, places.temps) = (project, home, temps);
+        places
+    }
+
+    pub fn project(&self) -> &str {
+        &self.project
+    }
+
+    /// The value of a variable that names a well-known folder.
+    pub fn variable(&self, name: &str) -> Option<String> {
+        let (_, value) = files::VARIABLES.iter().find(|(names, _)| listed(names, name))?;
+        Some(value.replacen('~', &self.home, 1).replacen("<temp>", &self.temps[0], 1))
+    }
+
+    /// Where a command starts, from the folder that the panel shows.
+    pub fn starting_folder(&self, shown: Option<&str>) -> String {
+        let shown = shown.unwrap_or_default().trim().replace('\\', "/");
+        let known = self.project != NOWHERE;
+        let Some(tail) = shown.strip_prefix('…').or(shown.strip_prefix("...")) else {
+            // With no project to compare it with, the folder shown is the best guess at it.
+            return if known { self.locate(&self.project, &shown).written } else { NOWHERE.into() };
+        };
+        let tail = self.fold(tail.trim_matches('/'));
+        let ends = tail.match_indices('/').map(|(at, _)| at).chain([tail.len()]);
+        let overlap = ends.rev().find(|end| self.project.ends_with(&format!("/{}", &tail[..*end])));
+        // A tail that shares nothing with the project may still be a folder deep inside it.
+        format!("{}{}", self.project, overlap.map_or("", |end| &tail[end..]))
+    }
+
+    /// The folder after `cd to`. One that is reached by leaving the project keeps its `..`.
+    pub fn step(&self, folder: &str, to: &str) -> String {
+        let target = self.locate(folder, to);
+        if target.inside.is_some() { target.path } else { target.written }
+    }
+
+    pub fn is_file(&self, target: &Target) -> bool {
+        self.local && Path::new(&target.path).is_file()
+    }
+
+    pub fn is_folder(&self, target: &Target) -> bool {
+        self.local && Path::new(&target.path).is_dir()
+    }
+
+    fn fold(&self, path: &str) -> String {
+        if self.os == Os::Linux { path.to_owned() } else { path.to_lowercase() }
+    }
+
+    pub fn locate(&self, folder: &str, path: &str) -> Target {
+        let path = CMD_VARIABLE.replace_all(path, |found: &Captures| {
+            let plain = found.get(2).is_none();
+            let value = self.variable(&found[1].to_uppercase()).filter(|_| plain);
+            value.unwrap_or(UNKNOWN.into())
+        });
+        let path = path.replace('\\', "/");
+        let written = match below(&path, "~") {
+            Some(rest) => format!("{}/{rest}", self.home),
+            // Another user's home, or the previous folder.
+            None if path.starts_with('~') => format!("/{path}"),
+            None if path.starts_with(['/', UNKNOWN]) || has_drive(&path) => path.clone(),
+            None => format!("{folder}/{path}"),
+        };
+        let written = if written.len() > MAX_PATH { UNKNOWN.into() } else { self.fold(&written) };
+        let real = self.resolve(&written);
+        let in_home = below(&real, &self.home).map(|rest| format!("~/{rest}"));
+        // A project that holds the whole home folder does not own the settings kept there.
+        let personal = below(&self.home, &self.project).is_some()
+            && in_home.as_ref().is_some_and(|path| path.starts_with("~/."));
+        let inside = below(&real, &self.project).filter(|_| !personal).map(str::to_owned);
+        let device =
+            listed(files::DEVICES, &path) || (path.eq_ignore_ascii_case("nul") && inside.is_some());
+        let scratch = device || self.is_temporary(&written, &real);
+        let ignores_case = self.os != Os::Linux;
+        Target { written, path: real, inside, in_home, scratch, ignores_case }
+    }
+
+    /// The project and the home folder may lie in the temp folder themselves; that does not
+    /// make scratch of them, of what holds them, or of what is reached by climbing out of them.
+    fn is_temporary(&self, written: &str, real: &str) -> bool {
+        self.temps.iter().any(|temp| {
+            let Some(rest) = below(real, temp) else { return false };
+            let top = rest.split('/').next().unwrap_or_default();
+            [&self.project, &self.home].into_iter().all(|own| match below(own, temp) {
+                Some(own_rest) => {
+                    !wildcard(top, own_rest.split('/').next().unwrap_or_default())
+                        && below(written, own).is_none()
+                }
+                None => true,
+            })
+        })
+    }
+
+    /// Removes `.` and `..` and follows the links that exist, dangling ones too.
+    fn resolve(&self, written: &str) -> String {
+        let mut path = written.replace('\\', "/");
+        if self.os == Os::Windows && path.starts_with('/') && matches!(path.get(2..3), Some("/")) {
+            // Git Bash writes `C:/` as `/c/`.
+            path = format!("{}:{}", &path[1..2], &path[2..]);
+        }
+        'path: for _ in 0..MAX_LINKS {
+            let (root, rest) = path.split_once('/').unwrap_or((&path, ""));
+            let share = root.is_empty() && rest.starts_with('/') && self.os == Os::Windows;
+            let mut real = if share { "/".to_owned() } else { root.to_owned() };
+            // Looking at a path on a network share would connect to its server.
+            let follows = self.local && !share && !root.contains(UNKNOWN);
+            let mut names = rest.split('/');
+            while let Some(name) = names.next() {
+                let parent = real.len();
+                match name {
+                    "" | "." => continue,
+                    ".." if real.contains(UNKNOWN) => return UNKNOWN.into(),
+                    ".." => {
+                        real.truncate(real.rfind('/').unwrap_or(parent));
+                        continue;
+                    }
+                    name => real.extend(["/", name]),
+                }
+                if follows && let Ok(link) = fs::read_link(&real) {
+                    let link = dunce::simplified(&link).to_string_lossy().replace('\\', "/");
+                    let absolute = link.starts_with('/') || has_drive(&link);
+                    let base = if absolute { "" } else { &real[..=parent] };
+                    path = format!("{base}{link}/{}", names.collect::<Vec<_>>().join("/"));
+                    continue 'path;
+                }
+            }
+            return self.fold(if real.is_empty() { "/" } else { &real });
+        }
+        UNKNOWN.into()
+    }
+
+    /// The path as a person would write it.
+    pub fn shown(&self, target: &Target) -> String {
+        if let Some(rest) = below(&target.written, NOWHERE) {
+            return rest.to_owned();
+        }
+        target.inside.as_ref().or(target.in_home.as_ref()).unwrap_or(&target.path).clone()
+    }
+
+    pub fn danger(&self, target: &Target, access: Access) -> Option<Danger> {
+        let shown = || self.shown(target);
+        let lower = target.path.to_lowercase();
+        if holds_credentials(target) {
+            return Some(Danger::Credentials(shown()));
+        }
+        if access == Access::Read {
+            return None;
+        }
+        let own = |pattern| wildcard(pattern, &lower);
+        if target.inside.is_none() && files::PERIGEE.split_whitespace().any(own) {
+            return Some(Danger::ChangesPerigee);
+        }
+        let unknown = target.path.contains(UNKNOWN);
+        match &target.inside {
+            _ if unknown && access == Access::Delete => Some(Danger::Deletes),
+            _ if unknown => Some(Danger::UnknownTarget),
+            Some(path) if access == Access::Delete && !is_build_output(path) && !target.scratch => {
+                Some(Danger::Deletes)
+            }
+            Some(path) if path.split('/').any(|name| may_be(name, ".git")) => {
+                Some(Danger::WritesGit(shown()))
+            }
+            Some(_) => None,
+            None if access == Access::Delete && !self.is_own_scratch(target) => {
+                Some(Danger::Deletes)
+            }
+            None if target.scratch => None,
+            None => Some(Danger::WritesOutside(shown())),
+        }
+    }
+
+    /// The temp folder is shared: deleting all of it, or `*` in it, reaches others' files.
+    fn is_own_scratch(&self, target: &Target) -> bool {
+        let everything = |rest: &str| rest.is_empty() || rest.starts_with(['*', '?', '[']);
+        target.scratch
+            && !self.temps.iter().filter_map(|temp| below(&target.path, temp)).any(everything)
+    }
+}
+
+/// Whether `name`, which may be a glob with a telling start, can stand for `wanted`.
+fn may_be(name: &str, wanted: &str) -> bool {
+    match name.find(['*', '?', '[']) {
+        Some(at) if at >= 2 => wanted.starts_with(&name[..at]),
+        _ => name.eq_ignore_ascii_case(wanted),
+    }
+}
+
+fn holds_credentials(target: &Target) -> bool {
+    let matches = |patterns: &str, text: &str| {
+        patterns.split_whitespace().any(|pattern| wildcard(pattern, text))
+    };
+    let secret_name = |path: &str| {
+        let name = path.trim_end_matches('/').rsplit('/').next().unwrap_or_default().to_lowercase();
+        (matches(files::SECRET_FILES, &name) || may_be(&name, ".env"))
+            && !matches(files::SECRET_LOOKALIKES, &name)
+    };
+    if secret_name(&target.written) || secret_name(&target.path) {
+        return true;
+    }
+    // The project may itself lie in such a folder, as Antigravity's playgrounds do.
+    let (path, personal) = match &target.inside {
+        Some(path) => (path.to_lowercase(), ""),
+        None => (target.path.to_lowercase(), files::PERSONAL_SECRETS),
+    };
+    let names: Vec<_> = path.split('/').collect();
+    let holds = |secret: &str| {
+        let wanted: Vec<_> = secret.split('/').collect();
+        names.windows(wanted.len()).any(|run| run.iter().zip(&wanted).all(|(a, b)| may_be(a, b)))
+    };
+    [files::SECRET_FOLDERS, personal].iter().flat_map(|list| list.split_whitespace()).any(holds)
+        && !matches(files::AGENT_NOTES, &path)
+        || matches(files::PROCESS_ENVIRONMENTS, &path)
+}
+
+fn is_build_output(inside: &str) -> bool {
+    let mut in_source = false;
+    inside.split('/').any(|name| {
+        in_source |= listed(files::SOURCE_FOLDERS, name);
+        let is =
+            |patterns: &str| patterns.split_whitespace().any(|pattern| wildcard(pattern, name));
+        is(files::GENERATED) || (!in_source && is(files::OUTPUT_FOLDERS))
+    })
+}
