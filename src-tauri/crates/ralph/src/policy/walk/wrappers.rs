@@ -64,7 +64,10 @@ impl Walk<'_> {
         if call.name != "env" {
             self.known_dangers(&Call { args: own.to_vec(), ..call.clone() });
         }
-        for (option, value) in options.options.iter().filter(|(_, value)| !value.is_empty()) {
+        let may_be_file = |(option, value): &&(String, &str)| {
+            !value.is_empty() && !listed(wrapper.script, option)
+        };
+        for (option, value) in options.options.iter().filter(may_be_file) {
             let logs = option == "-o" && listed("time strace ltrace", &call.name);
             self.touch(value, if logs { Access::Write } else { Access::Read });
         }
@@ -73,7 +76,7 @@ impl Walk<'_> {
             settings.iter().for_each(|(name, value)| walk.assign(name, value));
             if !scripts.is_empty() {
                 let text = format!("{} {}", scripts.join("\n"), words.join(" "));
-                return walk.shell(&text, Dialect::Posix, input);
+                return walk.shell(text.trim_end(), Dialect::Posix, input);
             }
             if wrapper.joins {
                 walk.shell(&words.join(" "), Dialect::Posix, input);
