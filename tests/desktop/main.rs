@@ -19,6 +19,7 @@ use perigee_testkit::{
 use serde_json::Value;
 
 const APP: &str = env!("CARGO_BIN_EXE_perigee-app");
+const PERIGEE: &str = env!("CARGO_BIN_EXE_perigee");
 const TASK: &str = "Make the tests pass";
 
 /// Antigravity with one window, on a project whose tests fail.
@@ -60,7 +61,7 @@ fn start_antigravity(sandbox: &Sandbox) -> Antigravity {
 
 #[track_caller]
 fn perigee(sandbox: &Sandbox, arguments: &[&str]) -> Value {
-    Cli::new(sandbox, env!("CARGO_BIN_EXE_perigee")).json(arguments)
+    Cli::new(sandbox, PERIGEE).json(arguments)
 }
 
 /// Of the newest run.

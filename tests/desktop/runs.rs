@@ -1,11 +1,13 @@
 //! A run, followed and controlled from the tray and the Runs view.
 
+use std::process::Stdio;
+
 use perigee_testkit::desktop::Desktop;
 use perigee_testkit::{
     Agent, Gate, RIGHT_FIX, SOURCE_FILE, Sandbox, Step, WRONG_FIX, WRONG_FIX_FAILURE, wait_until,
 };
 
-use crate::{APP, Ide, TASK, titles, tray_only, wait_for_status};
+use crate::{APP, Ide, PERIGEE, TASK, titles, tray_only, wait_for_status};
 
 #[test]
 fn the_wizard_starts_a_run_that_the_tray_follows_to_its_outcome() {
@@ -95,6 +97,32 @@ fn a_run_survives_a_kill_of_the_trays_process_group() {
     desktop.tray().click("Copy the continuation prompt");
     desktop.wait_for_notification("copied");
     assert_eq!(titles(&desktop), ["Continuation prompt copied"]);
+}
+
+#[test]
+fn a_run_whose_process_is_killed_is_told_and_can_be_resumed() {
+    let (sandbox, gate) = (Sandbox::new(), Gate::new());
+    let ide = Ide::held_at(&sandbox, &gate);
+    let desktop = Desktop::start(&sandbox);
+    let (_app, tray) = tray_only(&desktop);
+    let mut command = sandbox.command(PERIGEE);
+    command.args(["loop", "start", TASK]).current_dir(&ide.project).stderr(Stdio::null());
+    let mut run = command.spawn().unwrap();
+    gate.wait_until_reached();
+    tray.wait_for_row("Iteration 1");
+
+    run.kill().unwrap();
+    run.wait().unwrap();
+    desktop.wait_for_notification("Interrupted");
+    tray.click("Resume");
+    gate.open();
+    desktop.wait_for_notification("Passed");
+    assert_eq!(ide.panel.messages().len(), 1);
+
+    wait_until("a click on the notification to open the window", || {
+        desktop.click_newest_notification();
+        desktop.window("Perigee").is_some()
+    });
 }
 
 #[test]

@@ -1,7 +1,6 @@
 //! Pictures of every view, for the docs and for looking at a change to the pages.
 
 use std::path::Path;
-use std::time::Duration;
 
 use perigee_testkit::desktop::Desktop;
 use perigee_testkit::{Agent, Installed, RIGHT_FIX, SOURCE_FILE, Sandbox, Step, WRONG_FIX};
@@ -29,12 +28,13 @@ fn picture_every_view(theme: &str) {
     desktop.set_dark(theme == "dark");
     let window = desktop.drive(APP, &[]);
     let save = |title: &str, name: &str| {
-        // Nothing tells when X has the new frame.
-        std::thread::sleep(Duration::from_millis(700));
         desktop.screenshot(title, &folder.join(format!("{name}-{theme}.png")));
     };
     let picture = |name: &str, once_it_shows: &str| {
         window.wait_for_text(once_it_shows);
+        window.eval(
+            "new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)))",
+        );
         save("Perigee", name);
     };
 
@@ -49,6 +49,7 @@ fn picture_every_view(theme: &str) {
 
     let ide = Ide::open(&sandbox, leap_year_agent());
     window.fill_wizard(&ide.project, TASK);
+    window.click_at("//*[@id='go-on']");
     window.click("Try it");
     picture("wizard", "Check failed");
     window.click("Start");
@@ -59,12 +60,13 @@ fn picture_every_view(theme: &str) {
     save("Perigee actions", "actions");
     desktop.press("Escape");
     window.click("Runs");
-    window.click("Deny");
+    window.click("Approve");
     picture("runs", "Check passed");
     desktop.tray().click("Run the check");
-    picture("check", "without the agent");
+    window.wait_for_text("without the agent");
+    picture("check", "Check passed");
     window.click("Log");
-    picture("log", "You denied");
+    picture("log", "You approved");
     window.click("Settings");
     picture("settings", "Global shortcuts");
 
@@ -87,7 +89,7 @@ fn leap_year_agent() -> Agent {
         vec![
             Step::write(SOURCE_FILE, RIGHT_FIX),
             Step::ask_to_run("make test"),
-            Step::ask_to_run("git push origin main"),
+            Step::ask_to_run("rm leap.sh.orig"),
             Step::say(
                 "That broke 2000: every 400th year is a leap year after all. I added the rule.",
             ),

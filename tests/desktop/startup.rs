@@ -96,6 +96,9 @@ fn broken_settings_show_their_cause_until_they_are_mended() {
     tray.wait_for_row("Show the problem");
     assert!(desktop.wait_for_notification("needs you").body.contains("max_iterations is 0"));
 
+    window.click("Open the settings file");
+    wait_until("an editor", || desktop.opened() == [sandbox.settings_file().to_string_lossy()]);
+
     tray.click("Auto-accept");
     desktop.wait_for_notification("That did not work");
     wait_until("the tick to go again", || !tray.wait_for_row("Auto-accept").checked);

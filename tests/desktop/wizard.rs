@@ -34,6 +34,21 @@ fn each_problem_comes_with_its_fix_and_nothing_starts() {
 }
 
 #[test]
+fn the_folder_chosen_in_the_systems_dialog_fills_the_field() {
+    let sandbox = Sandbox::new();
+    let desktop = Desktop::start(&sandbox);
+    let window = desktop.drive(APP, &["--show", "new"]);
+    window.click("Choose…");
+    desktop.wait_for_window("Choose a project");
+    // It opens on the home folder, and Enter goes down from there until it takes one.
+    wait_until("the dialog to close", || {
+        desktop.press("Return");
+        desktop.window("Choose a project").is_none()
+    });
+    wait_until("a folder in the field", || window.value("project").starts_with('~'));
+}
+
+#[test]
 fn try_it_shows_the_output_and_stop_ends_the_command() {
     let sandbox = Sandbox::new();
     let project = sandbox.failing_project("calendar");

@@ -10,6 +10,9 @@ use zbus::zvariant::OwnedValue;
 use super::Tray;
 use crate::locked;
 
+const NOTIFICATIONS: &str = "org.freedesktop.Notifications";
+const NOTIFICATIONS_PATH: &str = "/org/freedesktop/Notifications";
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Notification {
     pub title: String,
@@ -37,8 +40,8 @@ impl Bus {
     pub fn join(address: &str) -> Self {
         let notifications = Notifications::default();
         let connection = connection::Builder::address(address)
-            .and_then(|bus| bus.serve_at("/org/freedesktop/Notifications", notifications.clone()))
-            .and_then(|bus| bus.name("org.freedesktop.Notifications"))
+            .and_then(|bus| bus.serve_at(NOTIFICATIONS_PATH, notifications.clone()))
+            .and_then(|bus| bus.name(NOTIFICATIONS))
             .and_then(|bus| bus.method_timeout(crate::wait::PATIENCE).build())
             .expect("a connection to the test's bus");
         Self { connection, notifications, watcher: Watcher::default() }
@@ -54,6 +57,13 @@ impl Bus {
     pub fn trays(&self) -> Vec<Tray> {
         let names = locked(&self.watcher.0).clone();
         names.into_iter().filter_map(|name| Tray::at(&self.connection, name)).collect()
+    }
+
+    pub fn click_newest_notification(&self) {
+        let click = (self.notifications().len() as u32, "default");
+        self.connection
+            .emit_signal(None::<&str>, NOTIFICATIONS_PATH, NOTIFICATIONS, "ActionInvoked", &click)
+            .expect("a click on a notification");
     }
 
     pub fn notifications(&self) -> Vec<Notification> {

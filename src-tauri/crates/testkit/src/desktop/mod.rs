@@ -37,6 +37,10 @@ const BUS_CONFIG: &str = r#"<busconfig>
   </policy>
 </busconfig>"#;
 
+/// A file that this process wrote could still be open in another test's child, and so not run.
+const INSTALL_OPENER: &str = r#"mkdir -p ../bin && cd ../bin &&
+    printf '#!/bin/sh\necho "$1" >> "$0.log"\n' > xdg-open && chmod +x xdg-open"#;
+
 pub struct Desktop<'a> {
     sandbox: &'a Sandbox,
     display: String,
@@ -70,6 +74,7 @@ impl<'a> Desktop<'a> {
 
         let (display, bus) = (format!(":{number}"), Bus::join(&address));
         let mut desktop = Self { sandbox, display, address, bus, dark: false, servers: vec![] };
+        desktop.output("sh", &["-c", INSTALL_OPENER]).expect("a stand-in for xdg-open");
         let openbox = Process::start(desktop.command("openbox").stdout(Stdio::null()));
         desktop.servers = vec![openbox, dbus, xvfb];
         wait_until("the window manager", || desktop.xdotool(&["get_num_desktops"]).is_some());
@@ -84,11 +89,14 @@ impl<'a> Desktop<'a> {
     /// `program` in the sandbox, on this desktop.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = self.sandbox.command(program);
-        command.env_remove("WAYLAND_DISPLAY").envs([
+        let mut path = self.sandbox.root().join("bin:").into_os_string();
+        path.push(std::env::var_os("PATH").unwrap_or_default());
+        command.env("PATH", path).env_remove("WAYLAND_DISPLAY").envs([
             ("DISPLAY", self.display.as_str()),
             ("DBUS_SESSION_BUS_ADDRESS", &self.address),
             ("DBUS_SYSTEM_BUS_ADDRESS", &self.address),
             ("GDK_BACKEND", "x11"),
+            ("GSETTINGS_BACKEND", "memory"),
             ("GTK_THEME", if self.dark { "Adwaita:dark" } else { "Adwaita" }),
             ("NO_AT_BRIDGE", "1"),
         ]);
@@ -127,6 +135,10 @@ impl<'a> Desktop<'a> {
         wait_for(&format!("a notification titled {in_title:?}"), || {
             self.notifications().into_iter().find(|it| it.title.contains(in_title))
         })
+    }
+
+    pub fn click_newest_notification(&self) {
+        self.bus.click_newest_notification();
     }
 
     /// The id of the visible window with exactly this title.
@@ -169,10 +181,22 @@ impl<'a> Desktop<'a> {
         self.output("xclip", &["-out", "-selection", "clipboard"]).unwrap_or_default()
     }
 
-    /// Saves a picture of a window, with ImageMagick.
+    /// The files that programs have asked the desktop to open.
+    pub fn opened(&self) -> Vec<String> {
+        let list = fs::read_to_string(self.sandbox.root().join("bin/xdg-open.log"));
+        list.unwrap_or_default().lines().map(str::to_owned).collect()
+    }
+
+    /// Saves a picture of a window once it has been painted and is still, with ImageMagick.
     pub fn screenshot(&self, title: &str, file: &Path) {
-        let arguments = ["-window", &self.wait_for_window(title), &file.to_string_lossy()];
-        self.output("import", &arguments).expect("a screenshot");
+        let (id, file) = (self.wait_for_window(title), file.to_string_lossy());
+        let mut before = None;
+        wait_until("a still picture", || {
+            self.output("import", &["-window", &id, &file]).expect("a screenshot");
+            let seen = self.output("identify", &["-format", "%k %#", &file]);
+            let blank = seen.as_ref().is_none_or(|colours| colours.starts_with("1 "));
+            !blank && std::mem::replace(&mut before, seen.clone()) == seen
+        });
     }
 
     fn xdotool(&self, arguments: &[&str]) -> Option<String> {
