@@ -97,6 +97,7 @@ async fn perform(app: AppHandle, action: Action) -> Result<()> {
 #[command]
 async fn pick_folder(window: WebviewWindow) -> tauri::Result<Option<PathBuf>> {
     let dialog = window.dialog().file().set_title("Choose a project").set_parent(&window);
+    let dialog = dialog.set_directory(window.path().home_dir()?);
     let picked = async_runtime::spawn_blocking(|| dialog.blocking_pick_folder()).await?;
     Ok(picked.and_then(|folder| folder.into_path().ok()))
 }

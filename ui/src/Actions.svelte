@@ -105,6 +105,7 @@
     flex: 1;
     padding: 6px;
     overflow-y: auto;
+    scroll-padding: 6px;
   }
 
   button {

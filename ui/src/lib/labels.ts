@@ -69,6 +69,12 @@ export const requests: Record<ApprovalKind, string> = {
   go_on: "There may be nothing to fix",
 };
 
+/** The reason, for showing below the subject, which it need not repeat. */
+export function shortReason({ subject, reason }: Approval): string {
+  const quoted = `\`${subject}\` `;
+  return reason.startsWith(quoted) ? `It ${reason.slice(quoted.length)}` : reason;
+}
+
 export function decisionLabel({ state, decided_by }: Approval): Label {
   const byPerson = decided_by === "person";
   switch (state) {

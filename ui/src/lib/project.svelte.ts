@@ -9,10 +9,13 @@ const TYPING_PAUSE_MS = 300;
 export function followProject(typed: () => string): Request<Project> {
   const project = new Request<Project>();
   const dir = $derived(typedPath(typed()));
+  let pause = 0;
   $effect(() => {
     project.clear();
+    const wait = pause;
+    pause = TYPING_PAUSE_MS;
     if (!dir) return;
-    const timer = setTimeout(() => void project.send(backend.project(dir)), TYPING_PAUSE_MS);
+    const timer = setTimeout(() => void project.send(backend.project(dir)), wait);
     return () => {
       clearTimeout(timer);
     };

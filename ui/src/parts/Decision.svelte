@@ -1,8 +1,9 @@
 <!-- One request of the agent's, and what became of it. -->
 <script lang="ts">
   import type { Approval } from "../lib/bindings";
-  import { decisionLabel, requests } from "../lib/labels";
+  import { decisionLabel, requests, shortReason } from "../lib/labels";
   import Badge from "./Badge.svelte";
+  import Sentence from "./Sentence.svelte";
 
   const { approval }: { approval: Approval } = $props();
 </script>
@@ -10,7 +11,7 @@
 <div class="decision grow">
   <div class="grow">
     {#if approval.subject}<code>{approval.subject}</code>{:else}{requests[approval.kind]}{/if}
-    <p class="soft small">{approval.reason}</p>
+    <p class="soft small"><Sentence text={shortReason(approval)} /></p>
   </div>
   <Badge label={decisionLabel(approval)} />
 </div>

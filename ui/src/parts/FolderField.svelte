@@ -11,7 +11,7 @@
 
   const recent = $derived(
     [...new Set(app.snapshot.runs.map((run) => withTilde(run.dir, app.desktop.home)))]
-      .filter((folder) => folder !== value)
+      .filter((folder) => folder !== withTilde(value, app.desktop.home))
       .slice(0, RECENT),
   );
 

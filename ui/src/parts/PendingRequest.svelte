@@ -2,9 +2,10 @@
 <script lang="ts">
   import { app } from "../lib/app.svelte";
   import type { Approval } from "../lib/bindings";
-  import { requests } from "../lib/labels";
+  import { requests, shortReason } from "../lib/labels";
   import { duration } from "../lib/time";
   import Note from "./Note.svelte";
+  import Sentence from "./Sentence.svelte";
 
   const { approval }: { approval: Approval } = $props();
 
@@ -17,7 +18,7 @@
   <div class="stack">
     <h2>{requests[approval.kind]}{approval.run === null ? ` in ${approval.window}` : ""}</h2>
     {#if approval.subject}<pre class="well">{approval.subject}</pre>{/if}
-    <p>{approval.reason}</p>
+    <p><Sentence text={shortReason(approval)} /></p>
     <div class="row wrap">
       {#if approval.answerable}
         <button class="primary" onclick={() => answer(true)}>{goOn ? "Go on" : "Approve"}</button>

@@ -35,6 +35,7 @@
   import { app } from "../lib/app.svelte";
   import type { Problem } from "../lib/bindings";
   import Note from "./Note.svelte";
+  import Sentence from "./Sentence.svelte";
 
   const { problem, children }: { problem: Problem; children?: Snippet } = $props();
   const remedy = $derived(remedies[problem.code]);
@@ -44,8 +45,8 @@
 </script>
 
 <Note tone="bad">
-  <p><strong>{problem.message}</strong></p>
-  <p>{problem.fix}</p>
+  <p><strong><Sentence text={problem.message} /></strong></p>
+  <p><Sentence text={problem.fix} /></p>
   {#snippet buttons()}
     {#if remedy && !leadsHere}
       <button type="button" onclick={() => app.perform(remedy.action)}>{remedy.label}</button>

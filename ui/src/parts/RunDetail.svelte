@@ -14,6 +14,7 @@
   import IterationEntry from "./IterationEntry.svelte";
   import PendingRequest from "./PendingRequest.svelte";
   import ProblemNote from "./ProblemNote.svelte";
+  import Sentence from "./Sentence.svelte";
 
   const { run }: { run: RunSummary } = $props();
 
@@ -22,6 +23,7 @@
 
   const halted = $derived(run.status === "paused" || run.status === "interrupted");
   const live = $derived(run.outcome === null && !halted);
+  const pending = $derived(app.snapshot.pending.filter((it) => it.run === run.id));
   const history = $derived(detail.value?.history ?? []);
   const firstCheck = $derived(detail.value?.first_check);
   const decided = $derived(detail.value?.approvals.filter((it) => it.state !== "pending") ?? []);
@@ -60,10 +62,12 @@
     {/each}
   </div>
   <p role="status">
-    {#if run.iterations > 0}
+    {#if run.iterations > 0 && run.outcome === null}
       <strong>Iteration {run.iterations} of {run.max_iterations}.</strong>
     {/if}
-    {#if run.activity !== run.problem?.message}{run.activity}{/if}
+    {#if pending.length === 0 && run.activity !== run.problem?.message}<Sentence
+        text={run.activity}
+      />{/if}
   </p>
   <div class="row wrap">
     {#if run.outcome === null}
@@ -80,7 +84,7 @@
   </div>
 </header>
 
-{#each app.snapshot.pending.filter((it) => it.run === run.id) as approval (approval.id)}
+{#each pending as approval (approval.id)}
   <PendingRequest {approval} />
 {/each}
 {#if run.problem}<ProblemNote problem={run.problem} />{/if}

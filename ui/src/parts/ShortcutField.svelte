@@ -60,6 +60,7 @@
   .keys {
     gap: 3px;
     min-width: 160px;
+    margin-left: auto;
   }
 
   .listening {

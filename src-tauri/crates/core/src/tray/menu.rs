@@ -90,6 +90,7 @@ fn open_run(run: &RunSummary) -> Vec<Row> {
     let heading = format!("{} · {}", text::progress(run), text::project(run));
     let state = match (&run.problem, run.status) {
         (Some(problem), _) => &problem.message,
+        (None, RunStatus::NeedsYou) => "Waiting for your answer",
         (None, RunStatus::Paused) => "Paused",
         (None, RunStatus::Interrupted) => "Interrupted",
         (None, _) => &run.activity,
