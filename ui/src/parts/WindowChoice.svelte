@@ -23,6 +23,7 @@
 
   const unclear = $derived(["ambiguous_window", "no_window"].includes(own.problem?.code ?? ""));
   const offered = $derived(unclear ? (all.value ?? []) : []);
+  const looking = $derived(unclear ? !(all.value ?? all.problem) : !(own.value ?? own.problem));
 
   $effect(() => own.poll(() => backend.windowFor(dir), 2000));
   $effect(() => (unclear ? all.poll(backend.windows, 2000) : undefined));
@@ -31,10 +32,15 @@
   });
 </script>
 
-{#if own.value?.problem}
+{#if looking}
+  <!-- As tall as the usual answer, so that the fields below stay where they are. -->
+  <p class="line row small soft" aria-busy="true">
+    <Icon name="window" size={14} /> Looking for its window…
+  </p>
+{:else if own.value?.problem}
   <ProblemNote problem={own.value.problem} />
 {:else if own.value}
-  <p class="row small soft">
+  <p class="line row small soft">
     <Icon name="window" size={14} />
     <span class="one-line">Runs in {own.value.title}</span>
     <Badge label={panelLabels[own.value.state]} />
@@ -56,7 +62,7 @@
 {/if}
 
 <style>
-  label {
-    display: flex;
+  .line {
+    height: 20px;
   }
 </style>

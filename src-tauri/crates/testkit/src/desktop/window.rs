@@ -36,12 +36,13 @@ impl Window {
         Self { session: format!("{sessions}/{}", id.as_str().expect("a session")), driver }
     }
 
-    /// Opens the wizard, fills it in, and waits until it has found the project's commands.
+    /// Opens the wizard, fills it in, and waits until it has found the check and the window.
     pub fn fill_wizard(&self, project: &Path, task: &str) {
         self.click("New loop");
         self.fill("project", &project.to_string_lossy());
         self.fill("task", task);
         wait_until("a detected command", || !self.value("check").is_empty());
+        wait_until("its window", || self.eval("document.querySelector('[aria-busy]')").is_null());
     }
 
     /// Clicks through the wizard with its defaults, and returns once the Runs view shows the run.
