@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::prompt::Feedback;
 use super::{IfPassing, Outcome, RunSpec, Until};
 use crate::check::{CheckResult, CheckStatus};
-use crate::turn::{Delivery, Failure, Thread, TurnEnd};
+use crate::turn::{Delivery, Failure, Thread, TurnEnd, out_of_quota};
 
 /// Turns in a row that may end in an error with no Retry, before the run gives up.
 const MAX_ERRORS: u32 = 3;
@@ -19,7 +19,8 @@ pub struct Progress {
     /// What the prompt of this iteration tells the agent.
     pub feedback: Feedback,
     pub thread: Thread,
-    errors: u32,
+    /// Turns in a row that have ended in an error.
+    pub errors: u32,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -130,7 +131,7 @@ impl Progress {
             return Some(Ending::new(Outcome::Passed, format!("{met} after {count}.")));
         }
         match turn.failure {
-            Some(Failure::Quota(text)) => Some(out_of_quota(&text)),
+            Some(Failure::Quota(text)) => Some(out_of_quota(&text).into()),
             Some(Failure::RetriesSpent(text)) => Some(keeps_failing(&text)),
             Some(Failure::Error(text)) if self.errors >= MAX_ERRORS => Some(keeps_failing(&text)),
             _ if self.iteration >= spec.max_iterations => {
@@ -157,14 +158,6 @@ impl Progress {
 
 fn passed_already() -> Ending {
     Ending::new(Outcome::Passed, "The check passes already, so nothing was sent to the agent.")
-}
-
-fn out_of_quota(text: &str) -> Ending {
-    Ending::from(Problem::new(
-        Code::QuotaExhausted,
-        format!("The model's quota is spent. Antigravity says: {text}"),
-        "Start the run again after the reset, or with another model chosen in Antigravity.",
-    ))
 }
 
 fn keeps_failing(text: &str) -> Ending {

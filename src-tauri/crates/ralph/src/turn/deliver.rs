@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use perigee_antigravity::panel::{Action, Generation, PanelState, Reading, names_project};
+use perigee_antigravity::panel::{Action, Generation, Reading, names_project};
 use perigee_base::{Code, Problem};
 
-use super::{Delivery, Next, Orders, Turn, is_active};
+use super::{Delivery, Next, Orders, Turn, is_active, out_of_quota};
 use crate::approval::{ApprovalKind, Ask, Decider, Matter, Moves, Reply, Ruling};
 use crate::run::RunStatus;
 
@@ -172,6 +172,9 @@ impl Turn {
             }
             self.thread.delivery = Delivery::NotYet;
         }
+        if let Some(trouble) = reading.trouble.as_ref().filter(|t| t.quota && !reading.ready) {
+            return Next::Fail(out_of_quota(&trouble.text));
+        }
         if self.sending.clicks >= MAX_TRIES {
             return undelivered("Clicking Send has no effect.");
         }
@@ -188,7 +191,6 @@ impl Turn {
         match self.sending.pasting.next(now) {
             Try::Now => Orders::doing(SENDING, Some(Action::Paste(self.prompt.clone()))).into(),
             Try::Wait => Orders::doing(SENDING, None).into(),
-            Try::GiveUp if reading.turn_state() == PanelState::Quota => self.settle(reading, now),
             Try::GiveUp => undelivered("The panel's editor does not take the prompt."),
         }
     }

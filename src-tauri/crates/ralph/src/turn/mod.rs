@@ -10,7 +10,7 @@ mod watch;
 use std::time::Duration;
 
 use perigee_antigravity::panel::{Action, PanelState, Reading, unknown_panel};
-use perigee_base::Problem;
+use perigee_base::{Code, Problem};
 use serde::{Deserialize, Serialize};
 pub use thread::{Delivery, Thread};
 
@@ -204,4 +204,12 @@ impl Turn {
 pub fn is_active(reading: &Reading) -> bool {
     use PanelState::{Approval, Busy, Plan, Question};
     matches!(reading.turn_state(), Busy | Approval | Question | Plan)
+}
+
+pub(crate) fn out_of_quota(text: &str) -> Problem {
+    Problem::new(
+        Code::QuotaExhausted,
+        format!("The model's quota is spent. Antigravity says: {text}"),
+        "Start the run again after the reset, or with another model chosen in Antigravity.",
+    )
 }
