@@ -1,6 +1,11 @@
 //! The real `perigee` binary against the testkit's stand-ins.
 
+mod approvals;
 mod bad_input;
+mod control;
+mod loops;
+mod neighbours;
+mod scene;
 #[cfg(unix)]
 mod relaunch;
 
