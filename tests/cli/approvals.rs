@@ -32,7 +32,10 @@ fn a_person_answers_from_the_command_line_or_in_antigravity() {
 
         scene.wait_for_status(&id, "needs_you", "git push");
         let window = &scene.cli().json(&["ide", "status"])["windows"][0];
-        assert_eq!([&window["state"], &window["command"], &window["run"]], ["approval", "git push", &id]);
+        assert_eq!(
+            [&window["state"], &window["command"], &window["run"]],
+            ["approval", "git push", &id]
+        );
         scene.cli().json(&["loop", "approve", &id]);
         scene.wait_for_status(&id, "needs_you", "rm -rf src");
         scene.cli().json(&["loop", "deny", &id]);
@@ -41,7 +44,11 @@ fn a_person_answers_from_the_command_line_or_in_antigravity() {
 
         let run = scene.expect(&id, "passed", 1);
         assert_eq!(scene.answers(), [[Allowed], [Refused], [Allowed]], "{generation:?}");
-        let logged = json!([["command", "allowed", "person"], ["command", "denied", "person"], ["command", "gone", null]]);
+        let logged = json!([
+            ["command", "allowed", "person"],
+            ["command", "denied", "person"],
+            ["command", "gone", null]
+        ]);
         assert_eq!(json!(decisions(&run)), logged);
     }
 }
@@ -49,14 +56,24 @@ fn a_person_answers_from_the_command_line_or_in_antigravity() {
 #[test]
 fn what_nobody_answers_is_refused_or_skipped_and_the_agent_is_told() {
     for generation in [Generation::MidC, Generation::LateC] {
-        let first = vec![Step::ask_to_run("npm publish"), Step::question("Tabs or spaces?"), Step::say("Hm.")];
+        let first = vec![
+            Step::ask_to_run("npm publish"),
+            Step::question("Tabs or spaces?"),
+            Step::say("Hm."),
+        ];
         let scene = Scene::new(generation, [first, fix()]);
         scene.sandbox.add_settings("[loop]\napproval_seconds = 1\nquestion_seconds = 1");
         let run = scene.expect(&scene.detach(&[]), "passed", 2);
         assert_eq!(scene.answers(), [[Refused], [Skipped]]);
-        assert_eq!(json!(decisions(&run)), json!([["command", "denied", "timeout"], ["question", "denied", "timeout"]]));
+        assert_eq!(
+            json!(decisions(&run)),
+            json!([["command", "denied", "timeout"], ["question", "denied", "timeout"]])
+        );
         let told = scene.window.wait_for_message(2).text;
-        assert!(told.contains("npm publish") && told.contains("skipped: Tabs or spaces?"), "{told}");
+        assert!(
+            told.contains("npm publish") && told.contains("skipped: Tabs or spaces?"),
+            "{told}"
+        );
     }
 }
 
@@ -82,7 +99,12 @@ fn the_users_rules_cover_files_urls_and_mcp_tools() {
 #[test]
 fn a_run_proceeds_with_a_plan_retries_errors_and_allows_the_same_command_twice() {
     for generation in [Generation::MidB, Generation::LateC] {
-        let steps = [Step::plan("Mend the century rule"), Step::fail(2), Step::ask_to_run("ls"), Step::ask_to_run("ls")];
+        let steps = [
+            Step::plan("Mend the century rule"),
+            Step::fail(2),
+            Step::ask_to_run("ls"),
+            Step::ask_to_run("ls"),
+        ];
         let scene = Scene::new(generation, [fix_after(steps)]);
         let run = scene.expect(&scene.detach(&[]), "passed", 1);
         assert_eq!(scene.answers(), [[Allowed]; 5], "{generation:?}");
@@ -112,24 +134,42 @@ fn a_blocked_subagent_needs_a_person_in_antigravity() {
     let scene = Scene::new(Generation::MidC, [fix_after([Step::blocked_subagent(&unblocked)])]);
     let id = scene.detach(&[]);
     scene.wait_for_status(&id, "needs_you", "subagent");
-    assert!(scene.cli().problem("nothing_pending", &["loop", "approve", &id]).contains("only in Antigravity"));
+    assert!(
+        scene
+            .cli()
+            .problem("nothing_pending", &["loop", "approve", &id])
+            .contains("only in Antigravity")
+    );
     unblocked.open();
     scene.expect(&id, "passed", 1);
 }
 
 #[test]
 fn by_itself_it_accepts_in_every_window_once_and_leaves_plans_to_the_user() {
-    let turn = [Step::ask_to_run("cargo test"), Step::pending_edits(), Step::ask_to_run("git push"), Step::plan("Next")];
+    let turn = [
+        Step::ask_to_run("cargo test"),
+        Step::pending_edits(),
+        Step::ask_to_run("git push"),
+        Step::plan("Next"),
+    ];
     let scene = Scene::new(Generation::MidB, [turn.clone()]);
     let blog = scene.sandbox.failing_project("blog");
-    let other = scene.antigravity.open_window(Generation::A, &blog, Agent::scripted([[Step::ask_to_run("ls")]]));
+    let other = scene.antigravity.open_window(
+        Generation::A,
+        &blog,
+        Agent::scripted([[Step::ask_to_run("ls")]]),
+    );
     let acceptors = [accept(&scene), accept(&scene)];
     scene.window.send("Go");
     other.send("Go");
 
     other.wait_for_turns(1);
-    wait_until("the push to be put to a person", || scene.cli().run(&["loop", "approve"]).code == Some(0));
-    wait_until("the plan", || scene.cli().json(&["ide", "status"])["windows"][1]["state"] == "plan");
+    wait_until("the push to be put to a person", || {
+        scene.cli().run(&["loop", "approve"]).code == Some(0)
+    });
+    wait_until("the plan", || {
+        scene.cli().json(&["ide", "status"])["windows"][1]["state"] == "plan"
+    });
     acceptors.into_iter().for_each(end);
     scene.cli().json(&["ide", "accept", "--once"]);
 
@@ -141,7 +181,10 @@ fn by_itself_it_accepts_in_every_window_once_and_leaves_plans_to_the_user() {
 
 #[test]
 fn a_run_takes_its_window_over_from_auto_accept() {
-    let scene = Scene::new(Generation::MidB, [vec![Step::ask_to_run("ls")], fix_after([Step::ask_to_run("pwd")])]);
+    let scene = Scene::new(
+        Generation::MidB,
+        [vec![Step::ask_to_run("ls")], fix_after([Step::ask_to_run("pwd")])],
+    );
     let acceptor = accept(&scene);
     scene.window.send("Go");
     scene.window.wait_for_turns(1);

@@ -9,7 +9,8 @@ use crate::scene::{Scene, fix, fix_after};
 #[test]
 fn a_paused_run_approves_and_sends_nothing_until_it_is_resumed() {
     let gate = Gate::new();
-    let scene = Scene::new(Generation::MidB, [fix_after([Step::wait(&gate), Step::ask_to_run("ls")])]);
+    let scene =
+        Scene::new(Generation::MidB, [fix_after([Step::wait(&gate), Step::ask_to_run("ls")])]);
     let id = scene.detach(&[]);
     gate.wait_until_reached();
     scene.wait_for_status(&id, "running", "working");
@@ -28,10 +29,15 @@ fn a_paused_run_approves_and_sends_nothing_until_it_is_resumed() {
 
 #[test]
 fn cancel_stops_the_agent() {
-    for (generation, step) in [(Generation::EarlyB, Step::hang("sleep 999")), (Generation::D, Step::ask_to_run("git push"))] {
+    for (generation, step) in [
+        (Generation::EarlyB, Step::hang("sleep 999")),
+        (Generation::D, Step::ask_to_run("git push")),
+    ] {
         let scene = Scene::new(generation, [[step]]);
         let id = scene.detach(&[]);
-        wait_until("the turn", || scene.cli().json(&["ide", "status"])["windows"][0]["state"] != "idle");
+        wait_until("the turn", || {
+            scene.cli().json(&["ide", "status"])["windows"][0]["state"] != "idle"
+        });
         let run = scene.cli().json(&["loop", "cancel", &id]);
         assert_eq!(run["activity"], "Cancelled, and the agent was stopped.", "{generation:?}");
         scene.expect(&id, "cancelled", 1);
@@ -60,14 +66,18 @@ fn ctrl_c_cancels_and_ends_all_that_the_check_started() {
     let mut start = scene.cli().command(&scene.start_args(&["--check", check, "--json"]));
     let running = start.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
     let sleeper = wait_for("the check", || std::fs::read_to_string(scene.project.join("pid")).ok());
-    let run = |program, args: &[&str]| std::process::Command::new(program).args(args).output().unwrap();
+    let run =
+        |program, args: &[&str]| std::process::Command::new(program).args(args).output().unwrap();
     assert!(run("kill", &["-INT", &running.id().to_string()]).status.success());
 
     let output = running.wait_with_output().unwrap();
     let result: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
     assert_eq!((output.status.code(), result["outcome"].as_str()), (Some(1), Some("cancelled")));
     wait_until("the check's child to end", || {
-        matches!(run("ps", &["-o", "stat=", "-p", sleeper.trim()]).stdout.trim_ascii(), [] | [b'Z', ..])
+        matches!(
+            run("ps", &["-o", "stat=", "-p", sleeper.trim()]).stdout.trim_ascii(),
+            [] | [b'Z', ..]
+        )
     });
 }
 
@@ -75,7 +85,8 @@ fn ctrl_c_cancels_and_ends_all_that_the_check_started() {
 fn a_killed_run_shows_as_interrupted_and_resumes_without_sending_twice() {
     let gate = Gate::new();
     let scene = Scene::new(Generation::MidB, [fix_after([Step::wait(&gate)])]);
-    let mut running = scene.cli().command(&scene.start_args(&[])).stderr(Stdio::null()).spawn().unwrap();
+    let mut running =
+        scene.cli().command(&scene.start_args(&[])).stderr(Stdio::null()).spawn().unwrap();
     scene.window.wait_for_message(1);
     running.kill().unwrap();
     running.wait().unwrap();
@@ -92,7 +103,8 @@ fn a_killed_run_shows_as_interrupted_and_resumes_without_sending_twice() {
 fn a_dropped_connection_and_a_reload_send_nothing_twice() {
     for generation in [Generation::A, Generation::D] {
         let gate = Gate::new();
-        let scene = Scene::new(generation, [vec![Step::say("Not yet.")], fix_after([Step::wait(&gate)])]);
+        let scene =
+            Scene::new(generation, [vec![Step::say("Not yet.")], fix_after([Step::wait(&gate)])]);
         let relay = scene.antigravity.relay();
         scene.window.on_next_message(move || {
             relay.refuse_connections();

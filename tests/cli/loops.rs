@@ -22,12 +22,18 @@ fn fixes_in_two_iterations(generation: Generation) {
 
     let result = scene.cli().json(&scene.start_args(&[]));
     let run = scene.expect(result["id"].as_str().unwrap(), "passed", 2);
-    let [first, second] = &scene.window.messages()[..] else { panic!("{:#?}", scene.window.messages()) };
+    let [first, second] = &scene.window.messages()[..] else {
+        panic!("{:#?}", scene.window.messages())
+    };
     assert!(first.text.contains("Make the tests pass") && first.text.contains(FIRST_FAILURE));
     assert!(second.text.contains(WRONG_FIX_FAILURE) && !second.queued);
     assert!(first.conversation == second.conversation && first.conversation != older);
     assert_eq!(first.project.as_deref(), Some("calendar"));
-    assert!(scene.answers().iter().all(|answers| answers == &[Answer::Allowed]), "{:?}", scene.answers());
+    assert!(
+        scene.answers().iter().all(|answers| answers == &[Answer::Allowed]),
+        "{:?}",
+        scene.answers()
+    );
     assert_eq!(run["approvals"].as_array().unwrap().len(), scene.answers().len());
     assert_eq!(run["approvals"][0]["subject"], "make test");
     assert!(run["history"][0]["answer"].as_str().unwrap().starts_with("Centuries are"));
@@ -61,18 +67,26 @@ fn a_run_that_uses_up_its_iterations_fails_and_shows_its_progress() {
     let finished = scene.cli().run(&scene.start_args(&["--max-iterations", "2"]));
     assert_eq!(finished.code, Some(1));
     assert_eq!(finished.stdout, "max_iterations: The tests still fail after 2 iterations.\n");
-    for line in ["1 uncommitted path", "Iteration 1 of 2", "Iteration 2 of 2", "`make test` failed"] {
+    for line in ["1 uncommitted path", "Iteration 1 of 2", "Iteration 2 of 2", "`make test` failed"]
+    {
         assert!(finished.stderr.contains(line), "{finished:#?}");
     }
     let prompt = scene.cli().run(&["loop", "prompt"]).stdout;
-    assert!(prompt.starts_with("Task: Make the tests pass") && prompt.contains(FIRST_FAILURE), "{prompt}");
+    assert!(
+        prompt.starts_with("Task: Make the tests pass") && prompt.contains(FIRST_FAILURE),
+        "{prompt}"
+    );
 }
 
 #[test]
 fn done_counts_only_as_the_agents_own_closing_line() {
     let turns = [
         vec![Step::think("DONE"), Step::say("I am not DONE yet.")],
-        vec![Step::say("DONE"), Step::write("a", ""), Step::say("You asked for:\n\n```\nDONE\n```")],
+        vec![
+            Step::say("DONE"),
+            Step::write("a", ""),
+            Step::say("You asked for:\n\n```\nDONE\n```"),
+        ],
         vec![Step::say("That is all.\n\n**DONE**")],
     ];
     let scene = Scene::new(Generation::EarlyB, turns);
@@ -102,7 +116,10 @@ fn a_check_that_passes_already_is_told_and_the_user_decides() {
     }
     // With no terminal there is nobody to ask.
     let finished = scene.cli().run(&scene.start_args(&[]));
-    assert!(finished.code == Some(0) && finished.stderr.contains("passes already"), "{finished:#?}");
+    assert!(
+        finished.code == Some(0) && finished.stderr.contains("passes already"),
+        "{finished:#?}"
+    );
     assert_eq!(scene.window.messages().len(), 2);
 }
 
@@ -141,7 +158,8 @@ fn a_hung_turn_is_stopped_and_the_agent_told_but_a_long_one_is_not() {
 #[test]
 fn background_work_is_waited_for_and_a_dev_server_is_not() {
     let slow = Step::background("./generate", Duration::from_secs(5));
-    let scene = Scene::new(Generation::MidC, [fix_after([Step::background_for_ever("npm run dev"), slow])]);
+    let scene =
+        Scene::new(Generation::MidC, [fix_after([Step::background_for_ever("npm run dev"), slow])]);
     scene.sandbox.add_settings("[loop]\nbackground_seconds = 3600");
     let id = scene.detach(&[]);
     scene.wait_for_status(&id, "running", "background");
@@ -153,7 +171,8 @@ fn background_work_is_waited_for_and_a_dev_server_is_not() {
 fn a_turn_that_goes_on_during_the_check_is_waited_for_and_checked_again() {
     let turn = fix_after([Step::say("One moment."), Step::look_idle(Duration::from_secs(3))]);
     let scene = Scene::new(Generation::MidB, [turn]);
-    let check = "make test; status=$?; test -e first || { touch first; exit 1; }; sleep 3; exit $status";
+    let check =
+        "make test; status=$?; test -e first || { touch first; exit 1; }; sleep 3; exit $status";
     fs::write(scene.project.join("check.sh"), check).unwrap();
     scene.expect(&scene.detach(&["--check", "sh check.sh"]), "passed", 1);
 }
@@ -173,8 +192,15 @@ fn a_spent_quota_ends_the_run_with_nothing_clicked() {
 
 #[test]
 fn a_run_keeps_its_conversation_when_its_own_messages_are_unloaded() {
-    let options = Options { loaded_turns: 1, unloads_current_message: true, ..Options::new(Generation::EarlyB) };
-    let scene = Scene::with(options, Agent::scripted([vec![Step::write("a", ""), Step::say("Not yet.")], fix()]));
+    let options = Options {
+        loaded_turns: 1,
+        unloads_current_message: true,
+        ..Options::new(Generation::EarlyB)
+    };
+    let scene = Scene::with(
+        options,
+        Agent::scripted([vec![Step::write("a", ""), Step::say("Not yet.")], fix()]),
+    );
     scene.expect(&scene.detach(&[]), "passed", 2);
     assert_eq!(scene.window.messages().len(), 2);
 }

@@ -5,9 +5,9 @@ mod bad_input;
 mod control;
 mod loops;
 mod neighbours;
-mod scene;
 #[cfg(unix)]
 mod relaunch;
+mod scene;
 
 use perigee_testkit::{Cli, Sandbox};
 

@@ -12,7 +12,10 @@ fn a_run_waits_for_a_draft_and_for_its_own_conversation() {
         scene.window.type_draft("half a thought");
         let id = scene.detach(&[]);
         scene.wait_for_status(&id, "waiting", "draft");
-        assert_eq!((scene.window.draft().as_str(), scene.window.messages().len()), ("half a thought", 0));
+        assert_eq!(
+            (scene.window.draft().as_str(), scene.window.messages().len()),
+            ("half a thought", 0)
+        );
         scene.window.clear_draft();
 
         scene.wait_for_status(&id, "running", "working");
@@ -31,7 +34,8 @@ fn a_run_waits_for_a_draft_and_for_its_own_conversation() {
 fn the_window_is_chosen_by_project_and_no_other_page_is_touched() {
     let scene = Scene::new(Generation::MidB, [fix()]);
     let other = scene.sandbox.failing_project("calendar-admin");
-    let other = scene.antigravity.open_window(Generation::MidB, &other, Agent::saying("Wrong window."));
+    let other =
+        scene.antigravity.open_window(Generation::MidB, &other, Agent::saying("Wrong window."));
     let lookalike = r#"<div data-testid="conversation-view"><div><span>Run command?</span><pre>ls</pre>
         <button>Reject</button><button>Run</button></div></div>"#;
     let preview = scene.antigravity.open_html(Host::c(), "calendar", lookalike);
@@ -40,15 +44,26 @@ fn the_window_is_chosen_by_project_and_no_other_page_is_touched() {
     scene.cli().json(&["ide", "accept", "--once"]);
     assert_eq!(scene.cli().json(&["ide", "status"])["windows"].as_array().unwrap().len(), 2);
     assert_eq!((other.clicks(), preview.clicks()), (vec![], vec![]));
-    assert_eq!(preview.eval("Object.getOwnPropertySymbols(window).some(s => /perigee/.test(s.description))"), false);
+    assert_eq!(
+        preview
+            .eval("Object.getOwnPropertySymbols(window).some(s => /perigee/.test(s.description))"),
+        false
+    );
 }
 
 #[test]
 fn two_windows_on_one_project_are_ambiguous_until_one_is_named() {
     let scene = Scene::new(Generation::MidB, [fix()]);
-    let options = Options { title: Some("README — calendar".into()), ..Options::new(Generation::MidB) };
-    let second = scene.antigravity.open_window_with(options, &scene.project, Agent::scripted([fix()]));
-    assert!(scene.cli().problem("ambiguous_window", &scene.start_args(&[])).contains("README — calendar"));
+    let options =
+        Options { title: Some("README — calendar".into()), ..Options::new(Generation::MidB) };
+    let second =
+        scene.antigravity.open_window_with(options, &scene.project, Agent::scripted([fix()]));
+    assert!(
+        scene
+            .cli()
+            .problem("ambiguous_window", &scene.start_args(&[]))
+            .contains("README — calendar")
+    );
 
     let id = &scene.cli().json(&["ide", "status"])["windows"][0]["id"];
     scene.expect(&scene.detach(&["--window", &id.as_str().unwrap()[..8]]), "passed", 1);
@@ -62,7 +77,11 @@ fn two_runs_never_share_a_folder_or_a_window() {
     let first = scene.detach(&[]);
     let inner = scene.project.join("docs");
     std::fs::create_dir(&inner).unwrap();
-    for (dir, code) in [(&scene.project, "folder_in_use"), (&inner, "folder_in_use"), (&scene.sandbox.failing_project("blog"), "window_in_use")] {
+    for (dir, code) in [
+        (&scene.project, "folder_in_use"),
+        (&inner, "folder_in_use"),
+        (&scene.sandbox.failing_project("blog"), "window_in_use"),
+    ] {
         let start = ["loop", "start", "x", "--until", "done", "--dir", dir.to_str().unwrap()];
         assert!(scene.cli().problem(code, &start).contains(&first));
     }
@@ -72,9 +91,20 @@ fn two_runs_never_share_a_folder_or_a_window() {
 
 #[test]
 fn a_remote_window_needs_a_custom_check() {
-    for (generation, remote) in [(Generation::MidB, Remote::Ssh("box".into())), (Generation::D, Remote::Wsl("Ubuntu".into()))] {
-        let scene = Scene::with(Options { remote: Some(remote), ..Options::new(generation) }, Agent::scripted([fix()]));
-        assert!(scene.cli().problem("remote_window", &scene.start_args(&[])).contains("not on this machine"));
+    for (generation, remote) in [
+        (Generation::MidB, Remote::Ssh("box".into())),
+        (Generation::D, Remote::Wsl("Ubuntu".into())),
+    ] {
+        let scene = Scene::with(
+            Options { remote: Some(remote), ..Options::new(generation) },
+            Agent::scripted([fix()]),
+        );
+        assert!(
+            scene
+                .cli()
+                .problem("remote_window", &scene.start_args(&[]))
+                .contains("not on this machine")
+        );
         scene.expect(&scene.detach(&["--check", "sh test.sh"]), "passed", 1);
     }
 }

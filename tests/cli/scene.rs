@@ -23,7 +23,10 @@ pub fn fix_after(steps: impl IntoIterator<Item = Step>) -> Vec<Step> {
 }
 
 impl Scene {
-    pub fn new<T: Into<Vec<Step>>>(generation: Generation, turns: impl IntoIterator<Item = T>) -> Self {
+    pub fn new<T: Into<Vec<Step>>>(
+        generation: Generation,
+        turns: impl IntoIterator<Item = T>,
+    ) -> Self {
         Self::with(Options::new(generation), Agent::scripted(turns))
     }
 
@@ -41,7 +44,8 @@ impl Scene {
     }
 
     pub fn start_args<'a>(&'a self, more: &[&'a str]) -> Vec<&'a str> {
-        [&["loop", "start", "Make the tests pass", "--dir", self.project.to_str().unwrap()], more].concat()
+        [&["loop", "start", "Make the tests pass", "--dir", self.project.to_str().unwrap()], more]
+            .concat()
     }
 
     /// Starts a run in the background, and returns its id.
