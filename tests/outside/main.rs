@@ -4,6 +4,8 @@
 //! if that is missing. `scripts/outside` runs it.
 
 mod captures;
+#[cfg(all(target_os = "linux", feature = "app"))]
+mod engine;
 
 use std::path::{Path, PathBuf};
 

@@ -4,8 +4,10 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use serde_json::Value;
+use tokio::time::timeout;
 
-use crate::{Sandbox, wait_for};
+use crate::wait::PATIENCE;
+use crate::{Sandbox, runtime, wait_for};
 
 pub struct Cli<'a> {
     sandbox: &'a Sandbox,
@@ -30,14 +32,17 @@ impl<'a> Cli<'a> {
         command
     }
 
+    /// Panics if the command does not end, as a run that waits for ever would not.
+    #[track_caller]
     pub fn run(&self, args: &[&str]) -> Finished {
-        let output = self.command(args).output().expect("perigee starts");
+        let mut command = tokio::process::Command::from(self.command(args));
+        let ending = async { timeout(PATIENCE, command.kill_on_drop(true).output()).await };
+        let output = runtime().block_on(ending);
+        let output = output.unwrap_or_else(|_| panic!("perigee {args:?} did not end"));
+        let output = output.expect("perigee starts");
         let text = |bytes| String::from_utf8(bytes).expect("perigee prints UTF-8");
-        Finished {
-            code: output.status.code(),
-            stdout: text(output.stdout),
-            stderr: text(output.stderr),
-        }
+        let code = output.status.code();
+        Finished { code, stdout: text(output.stdout), stderr: text(output.stderr) }
     }
 
     /// Runs with `--json`, checks the exit code, and returns the one value printed.

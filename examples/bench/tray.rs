@@ -1,0 +1,71 @@
+//! The idle tray's private memory and CPU, beside a bare Tauri tray's.
+
+use std::fs;
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use perigee_testkit::desktop::{Desktop, Process};
+use perigee_testkit::*;
+
+use crate::{built, verdict};
+
+const WARM_UP: Duration = Duration::from_secs(5);
+const SAMPLE: Duration = Duration::from_secs(30);
+/// The unit of CPU time in `/proc`.
+const TICKS_PER_SECOND: f64 = 100.0;
+
+pub fn measure() -> bool {
+    let sandbox = Sandbox::new();
+    let antigravity = Antigravity::start(&sandbox);
+    antigravity.write_active_port(&sandbox.data_folder("Antigravity IDE"));
+    let project = sandbox.failing_project("calendar");
+    let _window = antigravity.open_window(Generation::MidB, &project, Agent::saying("Hello."));
+    let desktop = Desktop::start(&sandbox);
+    let app = built("../perigee-app");
+
+    println!("The idle tray, over {} s", SAMPLE.as_secs());
+    let bare = idle("a bare Tauri tray", &desktop, desktop.launch(built("bare_tray"), &[]));
+    let first_launch = desktop.launch(&app, &[]);
+    desktop.close_window("Perigee");
+    idle("Perigee, after a window was closed", &desktop, first_launch);
+    let perigee = idle("Perigee", &desktop, desktop.launch(&app, &[]));
+    sandbox.add_settings("[accept]\nenabled = true");
+    let accepting = idle("Perigee, auto-accepting in one window", &desktop, desktop.launch(&app, &[]));
+    verdict("private memory, to the bare tray's", perigee / bare, 1.5)
+        & verdict("the same with auto-accept on", accepting / bare, 1.5)
+}
+
+/// Prints the figures of a program and all its descendants, and returns their memory in MiB.
+fn idle(name: &str, desktop: &Desktop, program: Process) -> f64 {
+    desktop.tray();
+    sleep(WARM_UP);
+    let family = family_of(program.id());
+    let total = |of: fn(u32) -> Option<f64>| family.iter().map(|&id| of(id).expect("a live process")).sum::<f64>();
+    let (began, before) = (Instant::now(), total(cpu_seconds));
+    sleep(SAMPLE);
+    let cpu = 100.0 * (total(cpu_seconds) - before) / began.elapsed().as_secs_f64();
+    let memory = total(private_mib);
+    println!("  {name}: {memory:.1} MiB private, {cpu:.2}% of a core, {} process(es)", family.len());
+    drop(program);
+    wait_until("the icon to go", || desktop.trays().is_empty());
+    memory
+}
+
+fn family_of(id: u32) -> Vec<u32> {
+    let threads = fs::read_dir(format!("/proc/{id}/task")).into_iter().flatten().flatten();
+    let lists: String = threads.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok()).collect();
+    let children = lists.split_whitespace().filter_map(|child| child.parse().ok());
+    children.flat_map(family_of).chain([id]).collect()
+}
+
+fn cpu_seconds(id: u32) -> Option<f64> {
+    let stat = fs::read_to_string(format!("/proc/{id}/stat")).ok()?;
+    let user_and_system = stat.rsplit_once(')')?.1.split_whitespace().skip(11).take(2);
+    user_and_system.map(|ticks| Some(ticks.parse::<f64>().ok()? / TICKS_PER_SECOND)).sum()
+}
+
+fn private_mib(id: u32) -> Option<f64> {
+    let maps = fs::read_to_string(format!("/proc/{id}/smaps_rollup")).ok()?;
+    let kib = maps.lines().find_map(|line| line.strip_prefix("Pss_Anon:"))?;
+    Some(kib.trim().trim_end_matches(" kB").parse::<f64>().ok()? / 1024.0)
+}

@@ -1,0 +1,64 @@
+//! Opens the real app against the testkit's panel and a failing sample project.
+//! `scripts/demo` builds and runs it.
+
+use std::env;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use perigee_testkit::*;
+
+fn main() {
+    let sandbox = Sandbox::new();
+    let project = sandbox.failing_project("calendar");
+    let antigravity = Antigravity::start_headed(&sandbox);
+    antigravity.write_active_port(&sandbox.data_folder("Antigravity IDE"));
+    let window = antigravity.open_window(Generation::MidB, &project, Agent::replying(turn));
+
+    let examples = env::current_exe().expect("the demo's own path");
+    let mut app = sandbox.command(examples.with_file_name("../perigee-app"));
+    app.args(["--show", "new", "--project"]).arg(&project);
+    // The sandbox has a home of its own, but the display is the user's.
+    let usual_authority = env::home_dir().map(|home| home.join(".Xauthority"));
+    let authority = env::var_os("XAUTHORITY").map(PathBuf::from).or(usual_authority);
+    app.envs(authority.map(|file| ("XAUTHORITY", file)));
+    app.envs(env::var_os("XDG_RUNTIME_DIR").map(|folder| ("XDG_RUNTIME_DIR", folder)));
+    let mut app = app.spawn().expect("perigee-app is built");
+
+    println!("The browser window stands in for Antigravity, with a scripted agent.");
+    println!("In Perigee's window, type \"Make the tests pass\" and press Start.");
+    println!("Quit Perigee or close the stand-in to end the demo. Nothing is kept.");
+    let started = Instant::now();
+    while window.is_open() && matches!(app.try_wait(), Ok(None)) {
+        std::thread::sleep(Duration::from_millis(300));
+    }
+    if started.elapsed() < Duration::from_secs(3) {
+        eprintln!("The app ended at once. If Perigee is running already, quit it and try again.");
+    }
+    let _ = app.kill().and_then(|()| app.wait());
+}
+
+/// Gets it wrong once, and right when it is shown the failure.
+fn turn(message: &str) -> Vec<Step> {
+    let moment = || Step::busy(Duration::from_millis(1500));
+    if message.contains(WRONG_FIX_FAILURE) {
+        vec![
+            Step::think("2000 is divisible by 400, so it is a leap year after all."),
+            moment(),
+            Step::write(SOURCE_FILE, RIGHT_FIX),
+            Step::pending_edits(),
+            moment(),
+            Step::ask_to_run("git commit -am 'Fix leap years' && git push"),
+            Step::say("Every 400th year is a leap year again. `is_leap` now has all three rules."),
+        ]
+    } else {
+        vec![
+            Step::think("I will run the tests to see the failure."),
+            moment(),
+            Step::ask_to_run("make test"),
+            moment(),
+            Step::write(SOURCE_FILE, WRONG_FIX),
+            Step::pending_edits(),
+            Step::say("1900 was taken for a leap year. Centuries are now common years."),
+        ]
+    }
+}
