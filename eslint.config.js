@@ -7,7 +7,6 @@ export default defineConfig(
   globalIgnores(["target", "gen", "**/dist"]),
   js.configs.recommended,
   ts.configs.recommendedTypeChecked,
-  svelte.configs.recommended,
   {
     languageOptions: {
       parserOptions: { projectService: true, extraFileExtensions: [".svelte"] },
@@ -17,6 +16,7 @@ export default defineConfig(
   },
   {
     files: ["**/*.svelte", "**/*.svelte.ts"],
+    extends: [svelte.configs.recommended],
     languageOptions: { parserOptions: { parser: ts.parser } },
   },
   {

@@ -58,7 +58,9 @@ async function paste(view, text) {
   editor.ownerDocument.getSelection()?.collapse(editor.firstElementChild ?? editor, 0);
   const clipboardData = new DataTransfer();
   clipboardData.setData("text/plain", text);
-  editor.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
+  editor.dispatchEvent(
+    new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }),
+  );
   await microtasks();
   restoreFocus();
   return true;
@@ -68,7 +70,10 @@ async function paste(view, text) {
 function rememberFocus() {
   const focused = /** @type {HTMLElement | null} */ (document.activeElement);
   const selection = document.getSelection();
-  const range = focused?.isContentEditable && selection?.rangeCount ? selection.getRangeAt(0).cloneRange() : null;
+  const range =
+    focused?.isContentEditable && selection?.rangeCount
+      ? selection.getRangeAt(0).cloneRange()
+      : null;
   return () => {
     if (!focused || focused === document.body || document.activeElement === focused) return;
     focused.focus({ preventScroll: true });
@@ -121,7 +126,9 @@ async function answer(view, { key, allow }, lookAgain) {
 
 /** @param {HTMLElement} option @returns {boolean | null} null if the option does not tell */
 function isChosen(option) {
-  const radio = option.querySelector("input") ?? (option.tagName === "LABEL" ? /** @type {HTMLLabelElement} */ (option).control : null);
+  const radio =
+    option.querySelector("input") ??
+    (option.tagName === "LABEL" ? /** @type {HTMLLabelElement} */ (option).control : null);
   if (radio) return /** @type {HTMLInputElement} */ (radio).checked;
   const marked = option.closest("[aria-checked]") ?? option.querySelector("[aria-checked]");
   return marked && marked.getAttribute("aria-checked") === "true";

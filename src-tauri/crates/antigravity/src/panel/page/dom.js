@@ -77,7 +77,9 @@ function plain(node, skip) {
 
 /** A control's words, without an option's number or a keyboard hint. @param {Element} control */
 function label(control) {
-  return plain(control, "textarea, kbd").replace(/^\d+[.)]?\s*/, "").replace(KEY_HINT, "");
+  return plain(control, "textarea, kbd")
+    .replace(/^\d+[.)]?\s*/, "")
+    .replace(KEY_HINT, "");
 }
 
 /**

@@ -60,7 +60,9 @@ function buttonCard(view) {
 
 /** Splits `folder $ command`, where the first two are spans of their own. @param {Element} block */
 function commandIn(block) {
-  const [folder, sign, ...rest] = [...block.childNodes].filter((node) => node.nodeType !== Node.COMMENT_NODE);
+  const [folder, sign, ...rest] = [...block.childNodes].filter(
+    (node) => node.nodeType !== Node.COMMENT_NODE,
+  );
   const source = (/** @type {Node[]} */ nodes) => nodes.map(exactText).join("").trim();
   if (folder && sign?.nodeName === "SPAN" && /^[$>]$/.test(plain(sign))) {
     return { folder: plain(folder) || null, target: source(rest) };
@@ -148,7 +150,14 @@ function edits(view) {
   const count = /\b(\d+) Files? With Changes/i;
   const found = count.exec(plain(closestWith(view, yes, (at) => count.test(plain(at))) ?? pair));
   if (found?.[1] === "0") return null;
-  return { kind: "edits", title: found?.[0] ?? "Changed files", target: null, folder: null, yes, no: null };
+  return {
+    kind: "edits",
+    title: found?.[0] ?? "Changed files",
+    target: null,
+    folder: null,
+    yes,
+    no: null,
+  };
 }
 
 /** @param {View} view @returns {Offer | null} */

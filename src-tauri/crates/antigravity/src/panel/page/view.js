@@ -39,7 +39,8 @@ function look(wholePage) {
   const editors = all(root, css.editor).filter((editor) => !editor.closest(css.userMessage));
   const editor =
     editors.find((one) => one.closest(`${css.composer}, ${css.composerInput}`)) ?? editors.at(-1);
-  const working = root.querySelector(`${css.stop}, ${css.queue}`) ?? conversation?.querySelector(css.working);
+  const working =
+    root.querySelector(`${css.stop}, ${css.queue}`) ?? conversation?.querySelector(css.working);
 
   /** @type {View} */
   const view = {
@@ -95,7 +96,10 @@ function progressOf(view) {
 
 /** @param {string} text */
 function withoutTimes(text) {
-  return text.replace(/<?\d+([.:]\d+)*\s?(ms|s|m|h|sec(ond)?s?|min(ute)?s?)(?![a-z])|\d+(:\d\d)+|[.…\s]/g, "");
+  return text.replace(
+    /<?\d+([.:]\d+)*\s?(ms|s|m|h|sec(ond)?s?|min(ute)?s?)(?![a-z])|\d+(:\d\d)+|[.…\s]/g,
+    "",
+  );
 }
 
 /** The control in the send position, which may be the microphone. @param {View} view */
@@ -106,16 +110,20 @@ function sendButton(view) {
 /** What the user would lose, or send by mistake, if we used the editor. @param {View} view */
 function draftOf(view) {
   const text = view.editor ? plain(view.editor) : "";
-  const extra = view.editor?.querySelector(css.editorChip) ?? view.root.querySelector(css.attachment);
+  const extra =
+    view.editor?.querySelector(css.editorChip) ?? view.root.querySelector(css.attachment);
   return text || (extra ? "(attachment)" : null);
 }
 
 /** Which conversation is showing, as far as the panel tells. @param {View} view */
 function placeOf(view) {
-  const header = view.root.querySelector(css.newConversation)?.parentElement?.previousElementSibling;
+  const header = view.root.querySelector(css.newConversation)?.parentElement
+    ?.previousElementSibling;
   const picker = view.root.querySelector(css.projectPicker);
   const project = picker && plain(picker);
-  const id = view.conversation?.closest(css.conversationId) ?? view.conversation?.querySelector(css.conversationId);
+  const id =
+    view.conversation?.closest(css.conversationId) ??
+    view.conversation?.querySelector(css.conversationId);
   const path = view.layout === "page" ? /^\/c\/([\w-]+)/.exec(location.pathname) : null;
   const opening = (/** @type {Element} */ message) =>
     clip(plain(message.querySelector(css.userText) ?? message), 120);
