@@ -30,7 +30,8 @@ pub fn measure() -> bool {
     idle("Perigee, after a window was closed", &desktop, first_launch);
     let perigee = idle("Perigee", &desktop, desktop.launch(&app, &[]));
     sandbox.add_settings("[accept]\nenabled = true");
-    let accepting = idle("Perigee, auto-accepting in one window", &desktop, desktop.launch(&app, &[]));
+    let accepting =
+        idle("Perigee, auto-accepting in one window", &desktop, desktop.launch(&app, &[]));
     verdict("private memory, to the bare tray's", perigee / bare, 1.5)
         & verdict("the same with auto-accept on", accepting / bare, 1.5)
 }
@@ -40,12 +41,17 @@ fn idle(name: &str, desktop: &Desktop, program: Process) -> f64 {
     desktop.tray();
     sleep(WARM_UP);
     let family = family_of(program.id());
-    let total = |of: fn(u32) -> Option<f64>| family.iter().map(|&id| of(id).expect("a live process")).sum::<f64>();
+    let total = |of: fn(u32) -> Option<f64>| {
+        family.iter().map(|&id| of(id).expect("a live process")).sum::<f64>()
+    };
     let (began, before) = (Instant::now(), total(cpu_seconds));
     sleep(SAMPLE);
     let cpu = 100.0 * (total(cpu_seconds) - before) / began.elapsed().as_secs_f64();
     let memory = total(private_mib);
-    println!("  {name}: {memory:.1} MiB private, {cpu:.2}% of a core, {} process(es)", family.len());
+    println!(
+        "  {name}: {memory:.1} MiB private, {cpu:.2}% of a core, {} process(es)",
+        family.len()
+    );
     drop(program);
     wait_until("the icon to go", || desktop.trays().is_empty());
     memory
@@ -53,7 +59,9 @@ fn idle(name: &str, desktop: &Desktop, program: Process) -> f64 {
 
 fn family_of(id: u32) -> Vec<u32> {
     let threads = fs::read_dir(format!("/proc/{id}/task")).into_iter().flatten().flatten();
-    let lists: String = threads.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok()).collect();
+    let lists: String = threads
+        .filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok())
+        .collect();
     let children = lists.split_whitespace().filter_map(|child| child.parse().ok());
     children.flat_map(family_of).chain([id]).collect()
 }

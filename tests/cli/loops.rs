@@ -199,7 +199,10 @@ fn a_run_keeps_its_conversation_when_its_own_messages_are_unloaded() {
     };
     let scene = Scene::with(
         options,
-        Agent::scripted([vec![Step::write("a", ""), Step::say("Not yet.")], fix()]),
+        Agent::scripted([
+            vec![Step::busy(Duration::from_secs(3)), Step::write("a", ""), Step::say("Not yet.")],
+            fix(),
+        ]),
     );
     scene.expect(&scene.detach(&[]), "passed", 2);
     assert_eq!(scene.window.messages().len(), 2);

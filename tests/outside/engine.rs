@@ -23,11 +23,14 @@ fn write(contents: &str) -> Value {
 
 #[test]
 fn the_real_engine_gets_it_wrong_once_receives_the_failure_and_fixes_it() {
-    let python = std::env::var_os("PERIGEE_ENGINE_PYTHON").expect("run this through scripts/outside");
+    let python =
+        std::env::var_os("PERIGEE_ENGINE_PYTHON").expect("run this through scripts/outside");
     let sandbox = Sandbox::new();
     let project = sandbox.failing_project("calendar");
-    let view = tool("view_file", json!({ "AbsolutePath": format!("${{WORKSPACE}}/{SOURCE_FILE}") }));
-    let run_tests = json!({ "CommandLine": "make test", "Cwd": "${WORKSPACE}", "WaitMsBeforeAsync": 10000 });
+    let view =
+        tool("view_file", json!({ "AbsolutePath": format!("${{WORKSPACE}}/{SOURCE_FILE}") }));
+    let run_tests =
+        json!({ "CommandLine": "make test", "Cwd": "${WORKSPACE}", "WaitMsBeforeAsync": 10000 });
     let model = json!([
         { "thinking": "The rule for centuries is missing.", "calls": [view] },
         { "text": "I will add it.", "calls": [write(WRONG_FIX)] },
@@ -36,7 +39,13 @@ fn the_real_engine_gets_it_wrong_once_receives_the_failure_and_fixes_it() {
         { "calls": [tool("run_command", run_tests)] },
         { "text": "Every 400th year is a leap year again." },
     ]);
-    let engine = Engine::start(&sandbox, &PathBuf::from(python), &shared("tools/real_engine.py"), &project, &model);
+    let engine = Engine::start(
+        &sandbox,
+        &PathBuf::from(python),
+        &shared("tools/real_engine.py"),
+        &project,
+        &model,
+    );
     let antigravity = Antigravity::start(&sandbox);
     antigravity.write_active_port(&sandbox.data_folder("Antigravity IDE"));
     let panel = antigravity.open_window(Generation::MidB, &project, Agent::engine(&engine));
@@ -54,7 +63,10 @@ fn the_real_engine_gets_it_wrong_once_receives_the_failure_and_fixes_it() {
     assert_eq!(fs::read_to_string(project.join(SOURCE_FILE)).unwrap().trim(), RIGHT_FIX.trim());
 
     // The model saw the second failure only once the engine had caused it.
-    let told = engine.requests().into_iter().map(|request| request["body"].to_string().contains(WRONG_FIX_FAILURE));
+    let told = engine
+        .requests()
+        .into_iter()
+        .map(|request| request["body"].to_string().contains(WRONG_FIX_FAILURE));
     assert_eq!(told.collect::<Vec<_>>(), [false, false, false, true, true, true]);
     assert_eq!(panel.messages().len(), 2);
     panel.assert_no_harm();

@@ -3,8 +3,8 @@
 use crate::Request;
 
 /// Words of a card that ask for more than its target says, so that a person should see it.
-const BEYOND_THE_TARGET: [&str; 5] =
-    ["administrator", "elevat", "save rule", "executing actions", "download"];
+const BEYOND_THE_TARGET: [&str; 6] =
+    ["administrator", "elevat", "save rule", "executing actions", "download", "input"];
 
 /// `target` is the card's own field, where it has one. Older cards name it within `title`.
 pub fn classify(title: &str, target: Option<&str>, folder: Option<&str>) -> Request {
@@ -86,6 +86,7 @@ mod tests {
             ("Allow a one-time administrator (UAC) elevation for this command?", Some("ls")),
             ("Save rule to always allow running this command?", Some("ls")),
             ("Send command input to /bin/sh?", None),
+            ("Send command input?", Some("y")),
             ("Allow this?", Some("ls")),
             ("Allow running this command?", None),
         ] {

@@ -53,15 +53,31 @@ function newConversation(view, project) {
 async function paste(view, text) {
   const { editor } = view;
   if (!editor || view.working || draftOf(view) !== null) return false;
-  const restoreFocus = rememberFocus();
-  // Lexical pastes at the selection, and has none in an editor that was never clicked.
-  editor.ownerDocument.getSelection()?.collapse(editor.firstElementChild ?? editor, 0);
   const clipboardData = new DataTransfer();
   clipboardData.setData("text/plain", text);
-  editor.dispatchEvent(
-    new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }),
-  );
+  const dispatch = () =>
+    editor.dispatchEvent(
+      new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }),
+    );
+  const restoreFocus = rememberFocus();
+  // Lexical pastes at its selection, and has none until it is clicked. Selecting in the document
+  // takes the focus, which a frame of another origin cannot give back, so that comes second.
+  try {
+    const lexical = editor.__lexicalEditor;
+    const atEnd = () => {
+      lexical?.getEditorState()._nodeMap.get("root")?.selectEnd();
+      dispatch();
+    };
+    lexical?.update(atEnd, { tag: "skip-dom-selection", discrete: true });
+  } catch {
+    // Lexical's insides have changed.
+  }
   await microtasks();
+  if (draftOf(view) === null) {
+    editor.ownerDocument.getSelection()?.collapse(editor.firstElementChild ?? editor, 0);
+    dispatch();
+    await microtasks();
+  }
   restoreFocus();
   return true;
 }
@@ -109,7 +125,8 @@ async function answer(view, { key, allow }, lookAgain) {
 
   let control = allow ? offer.yes : (offer.no ?? offer.skip);
   if (control && offer.submit && control !== offer.skip) {
-    if (isChosen(control) !== true) click(control);
+    // A click on a label would move the focus to its radio button.
+    if (isChosen(control) !== true) click(radioOf(control) ?? control);
     await microtasks();
     const now = find(lookAgain());
     // Choosing was enough.
@@ -126,10 +143,14 @@ async function answer(view, { key, allow }, lookAgain) {
 
 /** @param {HTMLElement} option @returns {boolean | null} null if the option does not tell */
 function isChosen(option) {
-  const radio =
-    option.querySelector("input") ??
-    (option.tagName === "LABEL" ? /** @type {HTMLLabelElement} */ (option).control : null);
-  if (radio) return /** @type {HTMLInputElement} */ (radio).checked;
+  const radio = radioOf(option);
+  if (radio) return radio.checked;
   const marked = option.closest("[aria-checked]") ?? option.querySelector("[aria-checked]");
   return marked && marked.getAttribute("aria-checked") === "true";
+}
+
+/** @param {HTMLElement} option */
+function radioOf(option) {
+  const labelled = /** @type {Partial<HTMLLabelElement>} */ (option).control;
+  return /** @type {HTMLInputElement | undefined} */ (option.querySelector("input") ?? labelled);
 }

@@ -4,6 +4,7 @@
 /** A card stays on screen for a moment after its click. */
 const LINGER_MS = 3000;
 
+/** @type {Memory} */
 const memory = (window.__perigeeMemory ??= { clicks: new Map(), plans: new WeakSet() });
 
 /** The first offer of each kind. @param {View} view @returns {Offer[]} */
@@ -53,7 +54,10 @@ function buttonCard(view) {
     if (isCommand && blocks.length === 1 && blocks[0]) {
       return { kind: "permission", title: "Run command?", ...commandIn(blocks[0]), yes, no };
     }
-    return { kind: "permission", title: words(card), target: null, folder: null, yes, no };
+    const target = isCommand ? null : onlyQuotation(card);
+    const question =
+      target === null ? words(card) : plain(card, `pre, code, ${css.button}, ${css.menu}`);
+    return { kind: "permission", title: question, target, folder: null, yes, no };
   }
   return null;
 }
@@ -102,16 +106,21 @@ function choiceCard(view) {
   if (!editor && !(once && says(title, "permissionTitle"))) {
     return { kind: "question", title, target: null, folder: null, yes: null, no: skip };
   }
-  const quoted = all(card, "pre, code").filter(
-    (one) => !one.parentElement?.closest(`pre, ${css.choiceOption}`),
-  );
-  const target = editor?.value ?? (quoted.length === 1 && quoted[0] ? exactText(quoted[0]) : null);
+  const target = editor?.value ?? onlyQuotation(card);
   const no =
     card.querySelector(css.choiceRefusal)?.closest("label") ??
     options.find((option) => says(label(option), "optionNo")) ??
     null;
   const submit = button(card, "submit") ?? null;
   return { kind: "permission", title, target, folder: null, yes: submit && once, no, submit, skip };
+}
+
+/** What a card is about, if it quotes exactly one thing. @param {Element} card */
+function onlyQuotation(card) {
+  const [first, ...others] = all(card, "pre, code").filter(
+    (one) => !one.parentElement?.closest(`pre, ${css.choiceOption}`),
+  );
+  return first && others.length === 0 ? exactText(first) : null;
 }
 
 /** @param {Element} card */

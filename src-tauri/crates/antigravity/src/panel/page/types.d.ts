@@ -121,3 +121,11 @@ interface Memory {
 interface Window {
   __perigeeMemory?: Memory;
 }
+
+interface HTMLElement {
+  /** What Lexical leaves on an editor's element, as far as it is used here. */
+  __lexicalEditor?: {
+    getEditorState(): { _nodeMap: Map<string, { selectEnd(): void }> };
+    update(change: () => void, options: { tag: string; discrete: true }): void;
+  };
+}
