@@ -12,7 +12,22 @@ use serde_json::{Value, json};
 
 use super::Process;
 use crate::wait::PATIENCE;
-use crate::{runtime, wait_for, wait_until};
+use crate::{runtime, wait_until};
+
+/// WebDriver clicks where an element was, and a live page may have moved it since. This swallows
+/// a click that misses, and notes one that lands.
+const AIM: &str = "(xpath) => {
+    window.clickLanded = false;
+    removeEventListener('click', window.checkAim, true);
+    window.checkAim = (click) => {
+        const wanted = document.evaluate(xpath, document, null, XPathResult.FIRST_ORDERED_NODE_TYPE);
+        window.clickLanded = wanted.singleNodeValue?.contains(click.target) ?? false;
+        if (window.clickLanded) return;
+        click.preventDefault();
+        click.stopPropagation();
+    };
+    addEventListener('click', window.checkAim, { capture: true, once: true });
+}";
 
 /// Dropping it ends the app.
 pub struct Window {
@@ -70,7 +85,12 @@ impl Window {
 
     #[track_caller]
     pub fn click_at(&self, xpath: &str) {
-        wait_for(&format!("a click on {xpath}"), || self.on_element(xpath, "click", json!({})));
+        wait_until(&format!("a click on {xpath}"), || {
+            self.eval(&format!("({AIM})({})", json!(xpath)));
+            // A click that closes the window leaves nothing to ask.
+            self.on_element(xpath, "click", json!({})).is_some()
+                && self.try_eval("window.clickLanded") != Ok(json!(false))
+        });
     }
 
     /// Replaces the text of the field with this id, by typing.
