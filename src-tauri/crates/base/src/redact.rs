@@ -65,7 +65,9 @@ static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
         rule(format!("(?i)x-[a-z-]*(?:[cx]srf-?token|api-key){IS}({OPAQUE})"), |_| true),
         rule(format!("{NAME}={WORD}"), is_literal),
         rule(format!("(?i)--[a-z_-]*{NAME}(?:=| +){WORD}"), is_literal),
-        rule(format!("(?i)[?&][a-z_]*{NAME}=([\\w%+/~.-]+)"), |_| true),
+        rule(r"(?i)[?&][a-z_]*pass(?:word|wd)=([\w%+/~.-]+)".into(), is_literal),
+        // Tests of links compare short made-up tokens.
+        rule(format!("(?i)[?&][a-z_]*{NAME}=([\\w%+/~.-]{{12,}})"), |_| true),
         rule(format!("(?i)(?:(?:{NAME}|authorization){IS}|bearer +|#t=)({OPAQUE})"), looks_random),
     ]
 });
@@ -96,12 +98,13 @@ impl Rule {
     }
 }
 
-/// Neither a variable, a placeholder, nor the next word of a sentence about an option.
+/// Not a variable, a placeholder, a missing value, or the next word of a sentence about an option.
 fn is_literal(value: &[u8]) -> bool {
     const PROSE: [&str; 9] =
         ["and", "argument", "flag", "is", "must", "option", "or", "requires", "to"];
+    const MISSING: [&str; 5] = ["undefined", "null", "None", "nil", "unset"];
     !matches!(value, [b'$' | b'{', ..] | [b'%', .., b'%'])
-        && !PROSE.iter().any(|word| word.as_bytes() == value)
+        && !PROSE.iter().chain(&MISSING).any(|word| word.as_bytes() == value)
 }
 
 /// Longer than a word, and with more digits than a name in code has.
@@ -141,7 +144,7 @@ mod tests {
         check("postgres://me:«p@ss:wörd»@db/app redis://:«pw»@db");
         check("NPM_TOKEN=«abc» PGPASSWORD='«two words»' AWS_SECRET_ACCESS_KEY=\"«a/b»\" make");
         check("server --csrf_token «abc» --password=«hunter2» --port 1");
-        check("/cb?access_token=«abc»&page=2#t=«0f8fad5b-d9cb-469f»");
+        check("/cb?access_token=«abcdefghijkl»&password=«pw»&page=2#t=«0f8fad5b-d9cb-469f»");
     }
 
     #[test]
@@ -158,6 +161,8 @@ mod tests {
 
     #[test]
     fn test_output_and_code_stay_readable() {
+        check("assert '/reset?token=abc' == '/reset?token=abd'");
+        check("API_TOKEN=undefined DB_PASSWORD=None postgres://me:undefined@db");
         check("expected token: Ident, found token=Comma");
         check(r#"assert password == "x" and API_TOKEN=="y"; let token = lexer.next_token_v2();"#);
         check("commit 9fceb02d0ae598e95dc970b74767f19372d61af8 MAX_TOKENS=4096");
