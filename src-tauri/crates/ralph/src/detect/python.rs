@@ -1,11 +1,16 @@
 //! Python: which test runner, and in which environment.
 
+use std::fs;
+
 use perigee_base::Os;
 
 use super::project::{OWN_TOOL, Project, mentions};
 
 const MARKERS: [&str; 5] =
     ["setup.py", "setup.cfg", "requirements.txt", "requirements-dev.txt", "Pipfile"];
+
+/// For a guess that any other tool, or a task runner's target, should beat.
+const GUESS: u8 = 5;
 
 /// Where the project's tools are installed.
 enum Environment {
@@ -62,10 +67,28 @@ pub fn detect(project: &mut Project) {
     if project.read(&["manage.py"]).is_some_and(|script| mentions(&script, "(?i)django")) {
         project.test(OWN_TOOL, environment.python("manage.py test"));
     }
-    if pyproject.is_some() || tox_ini.is_some_and(|ini| mentions(&ini, r"^\[pytest\]")) {
+    let test_file = test_file(project);
+    // Projects in any language keep the settings of a formatter or a spell checker there.
+    let only_settings = pyproject.as_ref().is_some_and(|all| {
+        let describes = ["project", "build-system"].iter().any(|key| all.get(key).is_some());
+        all.get("tool").is_some() && !describes && !configures("poetry") && test_file.is_none()
+    });
+    if (pyproject.is_some() && !only_settings)
+        || tox_ini.is_some_and(|ini| mentions(&ini, r"^\[pytest\]"))
+    {
         project.test(OWN_TOOL, environment.tool("pytest"));
     } else if !has_pytest && project.has(&MARKERS) {
         project.test(8, environment.python("-m pytest"));
+    } else if only_settings {
+        project.test(GUESS, environment.tool("pytest"));
+    } else if let Some((folder, file)) = test_file.filter(|_| !has_pytest) {
+        let source = project.text(format!("{folder}/{file}")).unwrap_or_default();
+        let runner = if mentions(&source, r"\bTestCase\b") && !mentions(&source, r"\bpytest\b") {
+            format!("-m unittest discover -s {folder}")
+        } else {
+            "-m pytest".to_owned()
+        };
+        project.test(GUESS, environment.python(&runner));
     }
 
     if configures("mypy")
@@ -80,6 +103,18 @@ pub fn detect(project: &mut Project) {
     if configures("ruff") || project.has(&["ruff.toml", ".ruff.toml"]) {
         project.lint(environment.tool("ruff check ."));
     }
+}
+
+/// The folder and name of the first `test_*.py`.
+fn test_file(project: &Project) -> Option<(&'static str, String)> {
+    [".", "tests", "test"].into_iter().find_map(|folder| {
+        let entries = fs::read_dir(project.dir.join(folder)).ok()?.flatten();
+        let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
+        Some((
+            folder,
+            names.filter(|name| name.starts_with("test_") && name.ends_with(".py")).min()?,
+        ))
+    })
 }
 
 fn environment(project: &mut Project, configures: impl Fn(&str) -> bool) -> Environment {

@@ -118,6 +118,25 @@ fn the_highest_priority_wins_and_the_rest_is_offered() {
 }
 
 #[test]
+fn settings_for_a_python_tool_do_not_make_a_python_project() {
+    let settings = "pyproject.toml=[tool.ruff]";
+    check(&[settings, "go.mod"], "go test ./...", "go build ./...");
+    check(&[settings, "Makefile=test:"], "make test", "");
+    check(&[settings], "pytest", "");
+    check(&[settings, "Makefile=test:", "tests/test_a.py"], "pytest", "");
+    check(&["pyproject.toml=[project]\n[tool.maturin]", "Cargo.toml"], "pytest", "cargo build");
+}
+
+#[test]
+fn python_tests_are_found_without_a_manifest() {
+    check(&["test_a.py=def test_a(): pass"], "python -m pytest", "");
+    let case = "tests/test_a.py=class A(unittest.TestCase): pass";
+    check(&[case], "python -m unittest discover -s tests", "");
+    check(&[case, "Makefile=test:"], "make test", "");
+    check(&["main.py", "tests/data.py"], "", "");
+}
+
+#[test]
 fn the_package_manager_is_the_projects_or_its_workspaces() {
     check(&[SCRIPTS, "pnpm-lock.yaml", "package-lock.json"], "pnpm test", "pnpm run build");
     check(&[SCRIPTS, "yarn.lock"], "yarn test", "yarn run build");
