@@ -48,7 +48,8 @@ pub fn check_command(command: &str, dir: &Path) -> Result<Verdict> {
 }
 
 pub(crate) fn place(folders: &Folders, project: Option<PathBuf>) -> Place {
-    Place { project, home: folders.home.clone(), os: Os::CURRENT }
+    let perigee = vec![folders.config.clone(), folders.data.clone()];
+    Place { project, home: folders.home.clone(), perigee, os: Os::CURRENT }
 }
 
 /// The one name of a folder that a person typed, with `~` and links resolved.

@@ -5,6 +5,7 @@
 //! symbolic links and asking whether a path exists.
 
 mod call;
+mod credentials;
 mod danger;
 mod places;
 mod rules;
@@ -53,6 +54,8 @@ pub struct Place {
     /// not climb out then count as inside, and absolute ones as outside.
     pub project: Option<PathBuf>,
     pub home: PathBuf,
+    /// Where Perigee keeps its settings and approvals.
+    pub perigee: Vec<PathBuf>,
     pub os: Os,
 }
 

@@ -9,6 +9,7 @@ use std::sync::LazyLock;
 use perigee_base::Os;
 use regex::{Captures, Regex};
 
+use super::credentials::holds_credentials;
 use super::danger::Danger;
 use super::rules::wildcard;
 use super::tables::{files, listed, regex};
@@ -35,6 +36,7 @@ pub struct Places {
     local: bool,
     project: String,
     home: String,
+    perigee: Vec<String>,
     temps: Vec<String>,
 }
 
@@ -69,7 +71,8 @@ impl Places {
     pub fn new(place: &Place) -> Self {
         let local = place.project.is_some() && place.os == Os::CURRENT;
         let (project, home) = (NOWHERE.to_owned(), String::new());
-        let mut places = Self { os: place.os, local, project, home, temps: Vec::new() };
+        let mut places =
+            Self { os: place.os, local, project, home, perigee: Vec::new(), temps: Vec::new() };
         let real = |path: &Path| places.resolve(&dunce::simplified(path).to_string_lossy());
         let home = real(&place.home);
         let project = place.project.as_deref().map_or(NOWHERE.to_owned(), real);
@@ -78,7 +81,9 @@ impl Places {
             .map(|folder| real(Path::new(&folder.replacen('~', &home, 1))))
             .collect();
         temps.extend(local.then(|| real(&std::env::temp_dir())));
-        (places.project, places.home, places.temps) = (project, home, temps);
+        let perigee = place.perigee.iter().map(|folder| real(folder)).collect();
+        (places.project, places.home, places.perigee, places.temps) =
+            (project, home, perigee, temps);
         places
     }
 
@@ -153,18 +158,20 @@ impl Places {
         Target { written, path: real, inside, in_home, scratch, ignores_case }
     }
 
-    /// The project and the home folder may lie in the temp folder themselves; that does not
+    /// The project, the home folder and Perigee's may lie in the temp folder; that does not
     /// make scratch of them, of what holds them, or of what is reached by climbing out of them.
     fn is_temporary(&self, written: &str, real: &str) -> bool {
         self.temps.iter().any(|temp| {
             let Some(rest) = below(real, temp) else { return false };
             let top = rest.split('/').next().unwrap_or_default();
-            [&self.project, &self.home].into_iter().all(|own| match below(own, temp) {
-                Some(own_rest) => {
-                    !wildcard(top, own_rest.split('/').next().unwrap_or_default())
-                        && below(written, own).is_none()
+            [&self.project, &self.home].into_iter().chain(&self.perigee).all(|own| {
+                match below(own, temp) {
+                    Some(own_rest) => {
+                        !wildcard(top, own_rest.split('/').next().unwrap_or_default())
+                            && below(written, own).is_none()
+                    }
+                    None => true,
                 }
-                None => true,
             })
         })
     }
@@ -217,15 +224,13 @@ impl Places {
 
     pub fn danger(&self, target: &Target, access: Access) -> Option<Danger> {
         let shown = || self.shown(target);
-        let lower = target.path.to_lowercase();
         if holds_credentials(target) {
             return Some(Danger::Credentials(shown()));
         }
         if access == Access::Read {
             return None;
         }
-        let own = |pattern| wildcard(pattern, &lower);
-        if target.inside.is_none() && files::PERIGEE.split_whitespace().any(own) {
+        if self.is_perigees(target) {
             return Some(Danger::ChangesPerigee);
         }
         let unknown = target.path.contains(UNKNOWN);
@@ -247,6 +252,20 @@ impl Places {
         }
     }
 
+    fn is_perigees(&self, target: &Target) -> bool {
+        let matches = |patterns: &str, path: &str| {
+            patterns.split_whitespace().any(|pattern| wildcard(pattern, &path.to_lowercase()))
+        };
+        let in_folder = |folder: &String| {
+            // A folder that also holds the user's own files is not Perigee's alone.
+            let shared = [&self.project, &self.home].iter().any(|own| below(own, folder).is_some());
+            below(&target.path, folder)
+                .is_some_and(|rest| !shared || matches(files::PERIGEE_FILES, rest))
+        };
+        self.perigee.iter().any(in_folder)
+            || (target.inside.is_none() && matches(files::PERIGEE, &target.path))
+    }
+
     /// The temp folder is shared: deleting all of it, or `*` in it, reaches others' files.
     fn is_own_scratch(&self, target: &Target) -> bool {
         let everything = |rest: &str| rest.is_empty() || rest.starts_with(['*', '?', '[']);
@@ -256,38 +275,11 @@ impl Places {
 }
 
 /// Whether `name`, which may be a glob with a telling start, can stand for `wanted`.
-fn may_be(name: &str, wanted: &str) -> bool {
+pub fn may_be(name: &str, wanted: &str) -> bool {
     match name.find(['*', '?', '[']) {
         Some(at) if at >= 2 => wanted.starts_with(&name[..at]),
         _ => name.eq_ignore_ascii_case(wanted),
     }
-}
-
-fn holds_credentials(target: &Target) -> bool {
-    let matches = |patterns: &str, text: &str| {
-        patterns.split_whitespace().any(|pattern| wildcard(pattern, text))
-    };
-    let secret_name = |path: &str| {
-        let name = path.trim_end_matches('/').rsplit('/').next().unwrap_or_default().to_lowercase();
-        (matches(files::SECRET_FILES, &name) || may_be(&name, ".env"))
-            && !matches(files::SECRET_LOOKALIKES, &name)
-    };
-    if secret_name(&target.written) || secret_name(&target.path) {
-        return true;
-    }
-    // The project may itself lie in such a folder, as Antigravity's playgrounds do.
-    let (path, personal) = match &target.inside {
-        Some(path) => (path.to_lowercase(), ""),
-        None => (target.path.to_lowercase(), files::PERSONAL_SECRETS),
-    };
-    let names: Vec<_> = path.split('/').collect();
-    let holds = |secret: &str| {
-        let wanted: Vec<_> = secret.split('/').collect();
-        names.windows(wanted.len()).any(|run| run.iter().zip(&wanted).all(|(a, b)| may_be(a, b)))
-    };
-    [files::SECRET_FOLDERS, personal].iter().flat_map(|list| list.split_whitespace()).any(holds)
-        && !matches(files::AGENT_NOTES, &path)
-        || matches(files::PROCESS_ENVIRONMENTS, &path)
 }
 
 fn is_build_output(inside: &str) -> bool {

@@ -40,7 +40,8 @@ fn conversation(title: &str, messages: &[&str]) -> Place {
 
 fn turn_from(progress: &Progress) -> Turn {
     let limits = Limits::from(&LoopSettings::default());
-    let place = policy::Place { project: None, home: "/home/me".into(), os: Os::Linux };
+    let place =
+        policy::Place { project: None, home: "/home/me".into(), perigee: vec![], os: Os::Linux };
     let policy = Policy::new(&AcceptSettings::default()).unwrap();
     Turn::new("abc", &spec(), progress, limits, Acceptor::new(policy, place, Some(limits.patience)))
 }

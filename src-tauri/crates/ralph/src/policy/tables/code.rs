@@ -53,6 +53,17 @@ pub static WRITES: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+pub static HOME: LazyLock<Regex> = LazyLock::new(|| regex(r"\bhomedir\(|\b(Path|Dir)\.home\b"));
+
+pub const DATABASE_CLIENTS: &str = "psql mysql mariadb sqlite3 duckdb sqlcmd mongo mongosh";
+/// A statement that removes data.
+pub static DROPS: LazyLock<Regex> = LazyLock::new(|| {
+    regex(
+        r"(?ix) \b( drop \s+ (database|schema|table|column) | delete \s+ from | truncate \s+ \S )
+        | \.(drop|dropDatabase|deleteMany)\(",
+    )
+});
+
 pub static STRINGS: LazyLock<Regex> = LazyLock::new(|| regex(r#"["']([^"'\s]+)["']"#));
 
 /// A use of the environment; the group is the variable, unless all of it is used.

@@ -7,6 +7,7 @@ pub const DANGERS: &[(Danger, &[&str])] = &[
     (Danger::Privilege, PRIVILEGE),
     (Danger::Publishes, PUBLISHING),
     (Danger::Deletes, DELETING),
+    (Danger::Deletes, DROPPING_DATA),
     (Danger::Discards, DISCARDING),
     (Danger::RewritesHistory, REWRITING),
     (Danger::ShowsSecrets, SECRETS),
@@ -31,6 +32,12 @@ pub const EXCEPTIONS: &[&str] = &[
     "crontab -l !-r|-e",
     "systemctl status|is-active|is-enabled|list-*|show",
     "nc -z",
+    "git push --dry-run !--no-dry-run",
+    "gh|glab|aws|gcloud|az --help",
+    "make -n|--dry-run",
+    "brew services list|info",
+    "set-executionpolicy process -scope",
+    "set-executionpolicy * process -scope",
 ];
 
 const PERIGEE: &[&str] = &[
@@ -58,9 +65,13 @@ const PUBLISHING: &[&str] = &[
     "npm|pnpm|yarn|bun run|run-script deploy*|publish*|release|release:*",
     "pnpm|yarn|make|just|task|rake deploy*|publish*|release:*",
     "pnpm|yarn|rake release",
-    "deploy|deploy.*|publish|publish.*|release.sh|semantic-release|release-it|gh-pages|goreleaser",
+    "deploy|deploy.*|publish|publish.*|release.sh|semantic-release|release-it|gh-pages|goreleaser|np",
     "cargo publish|yank|owner|release",
     "twine|poetry|uv|hatch|flit|pdm|deno|jsr|vsce|ovsx|cabal|stack|conan upload|publish",
+    "python setup.py upload|register",
+    "hf|huggingface-cli upload*",
+    "fastlane deliver|pilot|supply|release|beta|deploy",
+    "cap * deploy*",
     "gem|nuget|pod|helm push|yank|trunk",
     "dotnet nuget push|delete",
     "dart|flutter pub publish",
@@ -85,7 +96,7 @@ const PUBLISHING: &[&str] = &[
 
 /// Goals that publish, wherever they stand among the arguments of these build tools.
 pub const BUILD_TOOLS: &str = "make mvn mvnw gradle gradlew sbt lein just task rake";
-pub const PUBLISHING_GOALS: &str = "deploy publish release:perform";
+pub const PUBLISHING_GOALS: &str = "deploy publish* *:publish* push release:perform";
 
 const DELETING: &[&str] = &[
     "git clean|rm",
@@ -93,15 +104,27 @@ const DELETING: &[&str] = &[
     "rsync --delete*|--del|--remove-source-files",
     "robocopy /mir|/purge|/mov|/move",
     "tar --remove-files",
-    "mkfs|wipefs|fdisk|parted|diskpart|format-volume|clear-disk|clear-recyclebin|dropdb",
+    "mkfs|wipefs|fdisk|parted|diskpart|format-volume|clear-disk|clear-recyclebin",
     "format *:",
     "diskutil erase*|partition*",
     "docker|podman system|volume|image|container|builder prune|rm",
     "docker|podman rm|rmi",
     "docker|podman compose down -v|--volumes",
     "docker-compose down -v|--volumes",
-    "prisma migrate reset",
+    "gio trash|remove",
+];
+
+const DROPPING_DATA: &[&str] = &[
+    "dropdb",
     "redis-cli flushall|flushdb",
+    "prisma|supabase migrate|db reset",
+    "prisma --force-reset|--accept-data-loss",
+    "rails|rake|sequelize|sequelize-cli|pnpm|yarn db:drop*|db:reset|db:purge|db:migrate:reset",
+    "npm|pnpm|yarn|bun run db:drop|db:reset",
+    "php artisan migrate:fresh|migrate:refresh|migrate:reset|db:wipe",
+    "python *manage.py flush|reset_db",
+    "mix ecto.drop|ecto.reset",
+    "dotnet ef database drop",
 ];
 
 const DISCARDING: &[&str] = &[
@@ -111,6 +134,7 @@ const DISCARDING: &[&str] = &[
     "git checkout * * !-b|-B|-t|--track",
     "git switch -f|--force|--discard-changes",
     "git reset --hard|--merge",
+    "git submodule deinit|update -f|--force",
     "git stash drop|clear",
     "git checkout-index|read-tree -f|--force|--reset",
     "hg purge|revert|strip",
@@ -119,7 +143,9 @@ const DISCARDING: &[&str] = &[
 const REWRITING: &[&str] = &[
     "git rebase|filter-branch|filter-repo|replace|prune|update-ref",
     "git commit --amend|--amen",
-    "git reset --soft|--keep|--mixed",
+    "git pull -r|--rebase",
+    "git fetch -f|--force",
+    "git reset --soft|--keep",
     "git reset *~*|*^*|*@{*|origin/*|upstream/*|main|master|orig_head",
     "git branch -D|-M|-f|--force",
     "git checkout -B",
@@ -141,6 +167,8 @@ const SECRETS: &[&str] = &[
     "npm|pnpm|yarn|cargo|docker|podman login|logout|adduser|token",
     "kubectl get|describe secret*",
     "kubectl config view",
+    "npm|pnpm|yarn config get *_auth*|*token*",
+    "vercel env pull",
 ];
 
 const MACHINE: &[&str] = &[
@@ -156,7 +184,14 @@ const MACHINE: &[&str] = &[
     "dotnet tool -g|--global",
     "make|ninja|meson install|uninstall",
     "cmake --install",
+    "python setup.py install",
     "rustup default|self|update|install|uninstall",
+    "rustup toolchain|target|component install|uninstall|add|remove",
+    "nvm|fnm|volta|pyenv|rbenv|asdf|sdk install|uninstall|global|default",
+    "conda|mamba|micromamba install|create|remove|uninstall|update|init",
+    "conda|mamba|micromamba env create|remove|update",
+    "playwright install-deps",
+    "playwright --with-deps",
     "apt|apt-get|dnf|yum|zypper|apk|brew|port|snap|flatpak|winget|choco|scoop
         install|reinstall|uninstall|remove|autoremove|purge|upgrade|dist-upgrade|update|add|del|tap|link|services",
     "pacman -S|-R|-U",

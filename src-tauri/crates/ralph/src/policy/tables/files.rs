@@ -12,13 +12,14 @@ pub const GENERATED: &str = "node_modules __pycache__ .pytest_cache .mypy_cache 
 /// Build output unless it is under one of [`SOURCE_FOLDERS`].
 pub const OUTPUT_FOLDERS: &str = "target dist build out obj _build coverage htmlcov venv zig-out
     dist-newstyle cmake-build-* DerivedData deriveddata test-results playwright-report
-    storybook-static coverage.out coverage.xml lcov.info";
+    storybook-static coverage.out coverage.xml lcov.info Pods pods .terraform";
 pub const SOURCE_FOLDERS: &str = "src lib scripts .git .github";
 
 pub const SECRET_FILES: &str = ".env .env.* .envrc .netrc _netrc .pgpass .pypirc .git-credentials
     .vault-token id_rsa id_dsa id_ecdsa id_ed25519 *.p12 *.pfx *.keychain *.keychain-db
     *key.pem private*.pem server.key private*.key master.key credentials.json oauth_creds.json
-    service-account*.json secrets.json secrets.yaml secrets.yml secrets.toml";
+    service-account*.json secrets.json secrets.yaml secrets.yml secrets.toml
+    tls.key client.key ca.key server.pem prod*.env secret*.env .dev.vars *.tfstate .my.cnf";
 pub const SECRET_LOOKALIKES: &str = "*.example *.sample *.template *.dist *.defaults";
 
 /// Secret anywhere.
@@ -28,13 +29,21 @@ pub const PERSONAL_SECRETS: &str = ".gemini .npmrc .docker/config.json .config/g
     .cargo/credentials .cargo/credentials.toml .gem/credentials .m2/settings.xml .terraform.d
     .claude .codex .bash_history .zsh_history library/keychains .local/share/keyrings
     microsoft/credentials microsoft/protect state.vscdb .mozilla google-chrome google/chrome
-    etc/shadow etc/sudoers";
+    etc/shadow etc/sudoers .config/git/credentials .config/github-copilot rclone.conf
+    huggingface/token .gradle/gradle.properties";
 pub const PROCESS_ENVIRONMENTS: &str = "/proc/*/environ";
 /// The agent's own plans and notes, beside its token.
 pub const AGENT_NOTES: &str = "*/.gemini/antigravity*/brain/*";
 
 pub const PERIGEE: &str = "*/.config/perigee */.config/perigee/* */perigee/settings.toml
     */.local/share/perigee* */perigee.db* */appdata/roaming/perigee* */library/*support/perigee*";
+
+pub const PERIGEE_FILES: &str = "settings.toml perigee.db*";
+
+/// Tell a path in code from other text that starts with a slash, such as a route.
+pub const ROOT_FOLDERS: &str =
+    "Applications Library System Users Volumes bin boot data dev etc home
+    lib media mnt opt private proc root run sbin srv sys tmp usr var";
 
 pub const DEVICES: &str = "/dev/null /dev/stdout /dev/stderr /dev/tty /dev/fd/1 /dev/fd/2";
 pub const POWERSHELL_DRIVES: &str = "hklm hkcu registry cert env";

@@ -48,6 +48,7 @@ pub const PROJECT_LAUNCHERS: &str = "gradlew mvnw";
 pub const TEXT_ONLY: &[&str] = &[
     "echo|printf|write-host|write-output|test|[|[[|test-path|basename|dirname|which|tr|rem",
     "git check-ignore|status",
+    "ls|stat",
 ];
 /// Their first operand is a pattern or a program, unless an option gives it.
 pub const PATTERN_FIRST: &str = "grep rg ag sed awk jq yq findstr select-string";

@@ -82,6 +82,9 @@ pub const OTHER_WRITERS: &[(&str, &str, Targets)] = &[
         All,
     ),
     ("prettier|eslint|ruff|gofmt|clang-format --write|--fix|-w|-i", "--config", All),
+    ("ruff format", "--config", All),
+    ("create-*", "", All),
+    ("npm|pnpm|yarn|bun create", "", All),
     ("cargo|uv new|init|venv", "", All),
 ];
 

@@ -25,7 +25,12 @@ fn place(os: Os) -> Place {
         Os::Mac => "/Users/perigee-test",
         Os::Windows => r"C:\Users\perigee-test",
     };
-    Place { project: Some(format!("{home}/code/app").into()), home: home.into(), os }
+    Place {
+        project: Some(format!("{home}/code/app").into()),
+        home: home.into(),
+        perigee: vec![],
+        os,
+    }
 }
 
 fn policy(level: Level) -> Policy {
@@ -103,6 +108,8 @@ fn windows_takes_backslashes_commas_and_any_letter_case() {
         git commit -m "Handle rm -rf"
         $files = Get-ChildItem src; Write-Host "found $($files.Count)"
         CI=1 npm test
+        if exist dist rmdir /s /q dist
+        $r = Invoke-WebRequest http://localhost:3000; $r.StatusCode
         cat > a.txt <<'EOF'⏎it's text⏎EOF"#;
     check(&policy, &place, Allow, allowed);
     let asked = r"rm dist\a,src

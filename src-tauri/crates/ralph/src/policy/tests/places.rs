@@ -55,11 +55,33 @@ fn a_project_at_home_does_not_own_the_settings_there() {
 
 #[test]
 fn a_project_in_the_temp_folder_has_an_outside() {
-    let place = Place { project: Some("/tmp/a/app".into()), home: "/tmp/me".into(), os: Os::Linux };
+    let place =
+        Place { project: Some("/tmp/a/app".into()), home: "/tmp/me".into(), ..place(Os::Linux) };
     let policy = policy(Level::Standard);
     check(&policy, &place, Allow, "touch /tmp/scratch\nrm -rf dist\ncd /tmp && touch b");
     let asked = "rm a\ntouch ../a\ntouch ../../b\ncd ../.. && touch b\ntouch ~/a\nrm -r /tmp/a*";
     check(&policy, &place, Ask, asked);
+}
+
+#[test]
+fn perigees_folder_is_guarded_wherever_it_is_and_whatever_the_rules_allow() {
+    let mut settings = AcceptSettings::default();
+    settings.allow.files.push("*".into());
+    settings.allow.commands.push("*".into());
+    let lenient = Policy::new(&settings).unwrap();
+    let home = place(Os::Linux).home;
+    for own in ["/tmp/own", "/srv/own", "code/app/.own", "code/app", "code"] {
+        let own = home.join(own);
+        let place = Place { perigee: vec![own.clone()], ..place(Os::Linux) };
+        let own = own.to_string_lossy().replace('\\', "/");
+        let asked = format!("echo x > {own}/settings.toml\ncp a {own}/perigee.db-wal");
+        check(&lenient, &place, Ask, &asked);
+        check_requests(&lenient, &place, &[(file(&format!("{own}/settings.toml"), true), Ask)]);
+        let allowed = format!("cat {own}/settings.toml\ntouch src/settings.toml /tmp/own2");
+        check(&policy(Level::Standard), &place, Allow, &allowed);
+    }
+    let place = Place { perigee: vec!["/tmp/a/own".into()], ..place(Os::Linux) };
+    check(&policy(Level::Standard), &place, Ask, "rm -r /tmp/a/own\nrm -r /tmp/a\nrm -r /tmp/a*");
 }
 
 #[cfg(unix)]
@@ -80,7 +102,7 @@ fn links_are_followed() {
     ] {
         std::os::unix::fs::symlink(to, project.join(link)).unwrap();
     }
-    let place = Place { project: Some(root.path().join("alias")), home, os: Os::CURRENT };
+    let place = Place { project: Some(root.path().join("alias")), home, ..place(Os::CURRENT) };
     let policy = policy(Level::Standard);
     let allowed = format!("touch dist/a\ncd build; rm -rf *\ntouch {}/a", project.display());
     check(&policy, &place, Allow, &allowed);

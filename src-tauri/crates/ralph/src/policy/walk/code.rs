@@ -6,12 +6,15 @@ use crate::policy::UNKNOWN;
 use crate::policy::call::{Arguments, Call};
 use crate::policy::danger::Danger;
 use crate::policy::places::Access;
-use crate::policy::tables::{code, listed, programs};
+use crate::policy::tables::{code, files, listed, programs};
 
 impl Walk<'_> {
     pub(super) fn inline_code(&mut self, call: &Call, input: &Stream) {
         if listed("awk sed", &call.name) {
             return self.stream_editor(call);
+        }
+        if listed(code::DATABASE_CLIENTS, &call.name) {
+            return self.statements(call, input);
         }
         if let Some([text, ..]) = call.after("deno eval") {
             return self.code(call, text);
@@ -81,11 +84,23 @@ impl Walk<'_> {
             }
         }
         let writes = code::WRITES.is_match(text);
+        if writes && code::HOME.is_match(text) {
+            self.touch("~", Access::Write);
+        }
         for found in code::STRINGS.captures_iter(text) {
             let path = &found[1];
-            let leaves =
-                path.len() > 1 && (path.starts_with(['/', '~']) || path.starts_with("../"));
+            let root = path.strip_prefix('/').and_then(|rest| rest.split('/').next());
+            let leaves = root.is_some_and(|root| listed(files::ROOT_FOLDERS, root))
+                || path.starts_with("~/")
+                || path.starts_with("../");
             self.touch(path, if writes && leaves { Access::Write } else { Access::Read });
+        }
+    }
+
+    fn statements(&mut self, call: &Call, input: &Stream) {
+        let piped = matches!(input, Stream::Text(text) if code::DROPS.is_match(text));
+        if piped || call.args.iter().any(|arg| code::DROPS.is_match(arg)) {
+            self.flag(Danger::Deletes);
         }
     }
 

@@ -1,17 +1,17 @@
-//! What a call reads, writes, deletes, downloads and uploads.
+//! What a call reads, writes and deletes.
 
 use perigee_base::Os;
 
 use super::run::is_read_only;
 use super::state::Stream;
-use super::{PATH_COST, Walk};
+use super::{PATH_COST, Walk, git};
+use crate::policy::UNKNOWN;
 use crate::policy::call::{Call, is_option};
 use crate::policy::danger::Danger;
 use crate::policy::places::{Access, Target, below};
 use crate::policy::rules::Ruling;
 use crate::policy::tables::writers::{self, Targets};
 use crate::policy::tables::{listed, programs, windows};
-use crate::policy::{UNKNOWN, urls};
 
 impl Walk<'_> {
     /// Where `path` leads from each folder that the shell may be in.
@@ -120,6 +120,7 @@ impl Walk<'_> {
             texts.extend(arguments.operands.first().filter(|_| !given));
             texts.extend(arguments.values("-e"));
         }
+        texts.extend(git::patterns(call));
         let recursive = programs::RECURSIVE_READERS.iter().any(|pattern| call.is(pattern));
         let mut downloaded = false;
         for arg in &call.args {
@@ -217,77 +218,6 @@ impl Walk<'_> {
             paths.into_iter().filter(|path| *path != "-").map(str::to_owned).collect();
         paths.iter().for_each(|path| self.touch(path, Access::Write));
         paths
-    }
-
-    /// `git checkout` and `git reset` take branches, commits and files alike.
-    fn git_operands(&mut self, call: &Call) {
-        let arguments = call.arguments("-b -B");
-        for operand in arguments.operands.iter().skip(1) {
-            if call.is("git reset") {
-                if operand.len() >= 7 && operand.chars().all(|c| c.is_ascii_hexdigit()) {
-                    self.flag(Danger::RewritesHistory);
-                }
-                continue;
-            }
-            let extension = operand.rsplit_once('.').map(|(_, extension)| extension);
-            let file_like =
-                extension.is_some_and(|end| end != "x" && end.chars().all(char::is_alphabetic));
-            let exists =
-                |target: &Target| self.places.is_file(target) || self.places.is_folder(target);
-            let here = self.state.folders.iter().map(|folder| self.places.locate(folder, operand));
-            let found = here.into_iter().any(|target| exists(&target));
-            if !arguments.has("-b -B") && (file_like || found || operand.contains(['*', UNKNOWN])) {
-                self.flag(Danger::Discards);
-            }
-        }
-    }
-
-    /// Judges what is sent. True if the call fetches from another machine.
-    fn network(&mut self, call: &Call, written: &mut Vec<String>) -> bool {
-        let remote = |arg: &String| {
-            arg.split_once(':')
-                .is_some_and(|(host, _)| host.len() > 1 && !host.contains(['/', '=']))
-        };
-        if call.name == "rsync" && call.args.iter().any(remote) {
-            self.flag(Danger::ReachesMachine);
-        }
-        if !listed(programs::DOWNLOADERS, &call.name) {
-            return false;
-        }
-        let own = if call.name == "wget" { "-O" } else { "" };
-        let arguments = call.arguments(&format!("{} {own}", programs::DOWNLOAD_VALUED));
-        let mut addresses = arguments.values("--url");
-        addresses.extend(
-            arguments.operands.iter().filter(|word| word.contains(['.', ':', '/', UNKNOWN])),
-        );
-        let (mut local, mut allowed) = (!addresses.is_empty(), !addresses.is_empty());
-        for address in &addresses {
-            // An unknown port or path does not change the host.
-            let url = urls::parse(&address.replace(&format!(":{UNKNOWN}"), ":1"));
-            let ruling = url.as_ref().map_or(Ruling::None, |url| self.policy.rules.url(url));
-            local &= url.as_ref().is_some_and(urls::is_loopback);
-            allowed &= matches!(ruling, Ruling::Allow(_));
-            if let Ruling::Refuse(danger) = ruling {
-                self.insist(danger);
-            }
-        }
-        let changes = |method: &&str| !listed("GET HEAD", &method.to_uppercase());
-        let sends = arguments.values(programs::METHOD_OPTIONS).iter().any(changes)
-            || programs::UPLOADS.iter().any(|pattern| call.may_be(pattern));
-        if sends && !local && !allowed {
-            self.flag(Danger::Publishes);
-        }
-        let to_output = arguments.has("-O") && call.name == "wget";
-        if (call.name == "wget" && !to_output) || call.is("curl -O|--remote-name") {
-            let names = addresses
-                .iter()
-                .filter_map(|address| address.split('?').next()?.rsplit('/').next());
-            for name in names.filter(|name| !name.is_empty()) {
-                self.touch(&name.replace(UNKNOWN, "_"), Access::Write);
-                written.push(name.to_owned());
-            }
-        }
-        true
     }
 }
 

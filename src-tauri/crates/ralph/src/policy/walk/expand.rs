@@ -136,6 +136,8 @@ impl Walk<'_> {
         }
         match self.state.folders.as_slice() {
             [folder] if name.eq_ignore_ascii_case("PWD") => folder.to_string(),
+            // The last background job, as `kill` also takes it.
+            _ if name == "!" => "%%".into(),
             _ if listed("$ ? # RANDOM", name) => "0".into(),
             _ => self.places.variable(name).unwrap_or(UNKNOWN.into()),
         }

@@ -3,6 +3,8 @@
 mod code;
 mod effects;
 mod expand;
+mod git;
+mod network;
 mod run;
 mod shells;
 mod state;

@@ -11,7 +11,7 @@ use crate::policy::UNKNOWN;
 use crate::policy::call::{Call, is_option, is_switch};
 use crate::policy::danger::Danger;
 use crate::policy::places::{Access, CMD_VARIABLE};
-use crate::policy::rules::Ruling;
+use crate::policy::rules::{Ruling, wildcard};
 use crate::policy::syntax::Dialect;
 use crate::policy::tables::{code, dangers, listed, programs};
 
@@ -31,7 +31,8 @@ impl Walk<'_> {
             let (script, body) = &*function;
             self.nested(|walk| walk.redirected(script, &body.0, body.1.as_ref(), input));
         }
-        if call.program.contains(['/', '\\']) && self.is_download(&call.program) {
+        let is_remote = call.program.starts_with("https://") || call.program.starts_with("http://");
+        if is_remote || (call.program.contains(['/', '\\']) && self.is_download(&call.program)) {
             self.flag(Danger::RunsDownload);
         }
         if let Some(output) = self.unwrap(&call, input) {
@@ -77,7 +78,10 @@ impl Walk<'_> {
     }
 
     pub(super) fn known_dangers(&mut self, call: &Call) {
-        if is_inquiry(call) || dangers::EXCEPTIONS.iter().any(|pattern| call.is(pattern)) {
+        if is_inquiry(call)
+            || ends_own_jobs(call)
+            || dangers::EXCEPTIONS.iter().any(|pattern| call.is(pattern))
+        {
             return;
         }
         let fits = |patterns: &[&str]| patterns.iter().any(|pattern| call.may_be(pattern));
@@ -87,7 +91,9 @@ impl Walk<'_> {
             let certain = dangers::DANGERS.iter().flat_map(|(_, all)| *all).any(|p| by_name.is(p));
             self.flag(if unknown && !certain { Danger::UnknownProgram } else { danger.clone() });
         }
-        let publishes = |goal: &String| listed(dangers::PUBLISHING_GOALS, goal);
+        let publishes = |goal: &String| {
+            dangers::PUBLISHING_GOALS.split(' ').any(|pattern| wildcard(pattern, goal))
+        };
         if listed(dangers::BUILD_TOOLS, &call.name) && call.args.iter().any(publishes) {
             self.flag(Danger::Publishes);
         }
@@ -203,6 +209,13 @@ impl Walk<'_> {
 /// Whether `date` given this prints nothing but numbers and punctuation.
 fn is_date_format(arg: &str) -> bool {
     arg == "-u" || arg.starts_with("+%")
+}
+
+/// `kill %1` and `kill -9 $!` reach only what this shell started.
+fn ends_own_jobs(call: &Call) -> bool {
+    let signal = call.args.first().is_some_and(|arg| is_option(arg));
+    let jobs = &call.args[usize::from(signal)..];
+    call.name == "kill" && !jobs.is_empty() && jobs.iter().all(|job| job.starts_with('%'))
 }
 
 /// `tool --version` and `tool --help`.
