@@ -4,12 +4,13 @@ use perigee_core::{Problem, Result};
 use serde::Deserialize;
 use tauri::AppHandle;
 use tauri_plugin_shell::ShellExt;
+use tauri_plugin_shell::process::CommandEvent;
 
 use crate::refused;
 
 #[derive(Deserialize)]
-struct Failure {
-    error: Problem,
+struct Answer {
+    error: Option<Problem>,
 }
 
 /// Starts a new run too.
@@ -20,12 +21,19 @@ pub async fn resume(app: &AppHandle, run: &str) -> Result<()> {
     };
     let command = app.shell().sidecar("perigee").map_err(|error| failed(&error))?;
     let command = command.args(["loop", "resume", run, "--detach", "--json"]);
-    let output = command.output().await.map_err(|error| failed(&error))?;
-    if output.status.success() {
-        return Ok(());
+    let (mut events, _child) = command.spawn().map_err(|error| failed(&error))?;
+    // Its one line is the answer. On Windows the run inherits the pipe, so its end comes late.
+    let mut complaints = Vec::new();
+    while let Some(event) = events.recv().await {
+        match event {
+            CommandEvent::Stdout(line) => {
+                let answer: Answer =
+                    serde_json::from_slice(&line).map_err(|error| failed(&error))?;
+                return answer.error.map_or(Ok(()), Err);
+            }
+            CommandEvent::Stderr(line) => complaints.extend(line),
+            _ => {}
+        }
     }
-    Err(match serde_json::from_slice::<Failure>(&output.stdout) {
-        Ok(failure) => failure.error,
-        Err(_) => failed(&String::from_utf8_lossy(&output.stderr).trim()),
-    })
+    Err(failed(&String::from_utf8_lossy(&complaints).trim()))
 }

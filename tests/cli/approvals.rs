@@ -215,3 +215,21 @@ fn controls_that_the_agent_writes_into_its_answer_are_not_controls() {
     assert_eq!(cli.json(&["ide", "accept", "--once", "--port", &port])["decisions"], json!([]));
     assert_eq!(page.clicks(), []);
 }
+
+#[test]
+fn auto_accept_serves_the_users_own_conversation_while_a_run_waits_for_it() {
+    let gate = Gate::new();
+    let theirs = vec![Step::wait(&gate), Step::ask_to_run("npm test"), Step::say("Done.")];
+    let scene = Scene::new(Generation::MidB, [theirs, fix_after([Step::ask_to_run("pwd")])]);
+    let acceptor = accept(&scene);
+    scene.window.send("My own work");
+    gate.wait_until_reached();
+    let id = scene.detach(&[]);
+    scene.wait_for_status(&id, "waiting", "another conversation");
+    gate.open();
+
+    let run = scene.expect(&id, "passed", 1);
+    end(acceptor);
+    assert_eq!(scene.answers(), [[Allowed], [Allowed]]);
+    assert_eq!(json!(decisions(&run)), json!([["command", "allowed", "policy"]]));
+}

@@ -146,3 +146,31 @@ fn a_panel_that_becomes_unknown_is_not_a_finished_turn() {
     assert_eq!(run["problem"]["code"], "unknown_panel");
     assert!(run["history"][0]["check"].is_null());
 }
+
+#[cfg(unix)]
+#[test]
+fn cancel_during_the_check_stops_an_agent_that_has_gone_on() {
+    let scene = Scene::new(Generation::MidB, [[Step::say("Not yet.")], [Step::hang("sleep 999")]]);
+    let id = scene.detach(&["--check", "if test -e ran; then sleep 999; fi; touch ran; false"]);
+    scene.cli().run_when(&id, "the second check", |run| {
+        run["iterations"] == 1 && run["activity"].as_str().unwrap().starts_with("Running")
+    });
+    scene.window.send("And one more thing");
+    scene.cli().json(&["loop", "cancel", &id]);
+    assert_eq!(scene.window.stops(), 1);
+}
+
+#[test]
+fn cancel_tells_of_background_work_that_goes_on() {
+    let scene = Scene::new(
+        Generation::LateC,
+        [[Step::background_for_ever("./migrate"), Step::say("Begun.")]],
+    );
+    let id = scene.detach(&[]);
+    scene.wait_for_status(&id, "running", "background");
+    let run = scene.cli().json(&["loop", "cancel", &id]);
+    assert!(
+        run["activity"].as_str().unwrap().contains("Background work is still running"),
+        "{run:#}"
+    );
+}

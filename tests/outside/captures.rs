@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use perigee_testkit::{Antigravity, Click, Host, Sandbox};
+use perigee_testkit::{Antigravity, Cli, Click, Host, Sandbox};
 use serde_json::{Value, json};
 
 use crate::{cli, shared};
@@ -129,4 +129,75 @@ fn a_refused_command_gets_the_real_cards_reject() {
     );
     cli(&sandbox).json(&["ide", "accept", "--once", "--port", &antigravity.port().to_string()]);
     assert_eq!(page.clicks().iter().map(|click| &click.text).collect::<Vec<_>>(), ["Reject"]);
+}
+
+/// Changes a capture with a script, and returns its reading and what auto-accept then clicks.
+fn changed(antigravity: &Antigravity, cli: &Cli, file: &str, script: &str) -> (Value, Vec<String>) {
+    let host = if file.starts_with("app") { Host::c() } else { Host::B };
+    let page =
+        antigravity.open_file(host, "project", shared(&format!("samples/panel/{file}.html")));
+    let named = "(text) => [...document.querySelectorAll('span')].find((e) => e.textContent.startsWith(text))";
+    page.eval(&format!(
+        "{{ const named = {named}, card = document.querySelector('pre.font-mono'); {script} }}; 0"
+    ));
+    let port = antigravity.port().to_string();
+    let window = cli.json(&["ide", "status", "--port", &port])["windows"][0].take();
+    cli.json(&["ide", "accept", "--once", "--port", &port]);
+    let clicks = page.clicks().into_iter().map(|click| click.text).collect();
+    page.close();
+    (json!([window["state"], window["command"]]), clicks)
+}
+
+#[test]
+fn likely_variants_of_the_captures_are_read_right() {
+    const CARD: &str = "ide-side-panel-run-command";
+    const RETRY: &str = "document.body.insertAdjacentHTML('beforeend', \
+        '<div><h3>Agent terminated due to error</h3><button>Dismiss</button><button>Retry</button></div>')";
+    let sandbox = Sandbox::new();
+    let antigravity = Antigravity::start(&sandbox);
+    let check = |file, script: &str, reading: Value, clicks: &[&str]| {
+        let (seen, clicked) = changed(&antigravity, &cli(&sandbox), file, script);
+        assert!(seen == reading && clicked == clicks, "{script}: {seen}, {clicked:?}");
+    };
+
+    let windows =
+        "card.children[1].textContent = ' > '; card.lastChild.nodeValue = 'cd web\\nnpm test'";
+    check(CARD, windows, json!(["approval", "cd web\nnpm test"]), &["Run⌥⏎"]);
+    let no_folder = "card.children[0].remove(); card.lastChild.nodeValue = 'rm -rf src'";
+    check(CARD, no_folder, json!(["approval", "rm -rf src"]), &[]);
+    check(CARD, "card.textContent = '…/project $ rm -rf src'", json!(["approval", null]), &[]);
+    let folded = "card.closest('.rounded-lg').remove(); document.getElementById('conversation')\
+        .insertAdjacentHTML('beforeend', '<div><span>1 Step Requires Input</span><button>Expand</button></div>')";
+    check(CARD, folded, json!(["approval", null]), &[]);
+    let renamed = "document.querySelector('.antigravity-agent-side-panel').className = ''";
+    check("ide-side-panel-busy", renamed, json!(["busy", null]), &[]);
+
+    let error = |text| format!("named('Individual quota').textContent = '{text}'; {RETRY}");
+    let quota = error("Sorry: the quota limit for this model is reached.");
+    check("app-2x-quota-error", &quota, json!(["quota", null]), &[]);
+    check(
+        "app-2x-quota-error",
+        &error("Our servers are busy."),
+        json!(["error", null]),
+        &["Retry"],
+    );
+}
+
+#[test]
+fn a_card_that_is_slow_to_go_is_not_clicked_again() {
+    let sandbox = Sandbox::new();
+    let antigravity = Antigravity::start(&sandbox);
+    let page = antigravity.open_file(
+        Host::B,
+        "project",
+        shared("samples/panel/ide-side-panel-run-command.html"),
+    );
+    let an_hour_later_with_more_text =
+        "{ const later = Date.now() + 3600e3; Date.now = () => later;
+        document.querySelector('.leading-relaxed p').append('more') }; 0";
+    for _ in 0..2 {
+        cli(&sandbox).json(&["ide", "accept", "--once", "--port", &antigravity.port().to_string()]);
+        page.eval(an_hour_later_with_more_text);
+    }
+    assert_eq!(page.clicks().len(), 1);
 }

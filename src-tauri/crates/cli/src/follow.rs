@@ -125,13 +125,11 @@ impl<'a> Screen<'a> {
             run.window,
             wording::condition(&run.summary)
         ));
-        let style = ProgressStyle::with_template("{spinner} {wide_msg} {elapsed}")
-            .expect("the template is valid");
         Ok(Self {
             perigee,
             id,
             output,
-            bar: ProgressBar::new_spinner().with_style(style),
+            bar: spinner(),
             decisions: Decisions::from_now(perigee, Some(id))?,
             asking: None,
             activity: String::new(),
@@ -161,10 +159,7 @@ impl<'a> Screen<'a> {
             self.bar.set_message(printable(&excerpt(&summary.activity, 200)));
             self.activity = summary.activity;
         }
-        // A spinner would write over what the person types.
-        if self.asking.is_none() {
-            self.bar.tick();
-        }
+        self.bar.tick();
         Ok(())
     }
 
@@ -198,9 +193,11 @@ impl<'a> Screen<'a> {
     fn tell_of(&mut self, approval: &Approval) {
         self.say(&format!("  {}", wording::approval(approval)));
         let is_pending = approval.state == ApprovalState::Pending;
-        self.asking.take_if(|asking| *asking == approval.id);
+        if self.asking == Some(approval.id) {
+            self.ask(None);
+        }
         if is_pending && approval.answerable && terminal::is_interactive() {
-            self.asking = Some(approval.id);
+            self.ask(Some(approval.id));
             self.say("  Type y or n, then Enter.");
         } else if is_pending && approval.answerable {
             self.say(&format!(
@@ -210,13 +207,26 @@ impl<'a> Screen<'a> {
         }
     }
 
-    fn answer(&mut self, line: &str) {
-        if let Some(approval) = self.asking.take_if(|_| !line.trim().is_empty())
+    /// The spinner is put away while a person is asked, or it would write over what they type.
+    fn ask(&mut self, approval: Option<i64>) {
+        self.asking = approval;
+        self.bar.finish_and_clear();
+        self.bar = approval.map_or_else(spinner, |_| ProgressBar::hidden());
+        self.activity.clear();
+    }
+
+    fn answer(&self, line: &str) {
+        if let Some(approval) = self.asking.filter(|_| !line.trim().is_empty())
             && let Err(problem) = self.perigee.answer(approval, terminal::is_yes(line))
         {
             self.say(&problem.to_string());
         }
     }
+}
+
+fn spinner() -> ProgressBar {
+    let style = ProgressStyle::with_template("{spinner} {wide_msg}");
+    ProgressBar::new_spinner().with_style(style.expect("the template is valid"))
 }
 
 /// Each check that is over, with the number of its iteration. The latest one can still be

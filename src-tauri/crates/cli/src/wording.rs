@@ -2,8 +2,8 @@
 
 use jiff::tz::TimeZone;
 use perigee_core::{
-    Approval, ApprovalState, CheckResult, CheckStatus, Decider, Iteration, Run, RunSummary, Until,
-    WindowStatus, excerpt,
+    Approval, ApprovalKind, ApprovalState, CheckResult, CheckStatus, Decider, Iteration, Run,
+    RunSummary, Until, WindowStatus, excerpt,
 };
 use serde::Serialize;
 
@@ -13,6 +13,10 @@ const TAIL_LINES: usize = 12;
 /// The name that a case of an enum has in JSON.
 pub fn name(case: impl Serialize) -> String {
     serde_json::json!(case).as_str().unwrap_or_default().to_owned()
+}
+
+fn local(time: jiff::Timestamp, format: &str) -> String {
+    time.to_zoned_datetime(TimeZone::system()).strftime(format).to_string()
 }
 
 pub fn window(window: &WindowStatus) -> String {
@@ -43,11 +47,17 @@ pub fn window(window: &WindowStatus) -> String {
 
 pub fn approval(approval: &Approval) -> String {
     let Approval { subject, reason, .. } = approval;
-    let verb = if approval.state == ApprovalState::Allowed { "allowed" } else { "refused" };
+    let refused = if approval.kind == ApprovalKind::Question { "skipped" } else { "refused" };
+    let verb = if approval.state == ApprovalState::Allowed { "allowed" } else { refused };
+    let deadline = approval
+        .expires_at
+        .map(|at| format!(" With no answer it is {refused} at {}.", local(at, "%H:%M")));
     let short = excerpt(subject, 100);
     match (approval.state, approval.decided_by) {
         // A person must see all of what they approve.
-        (ApprovalState::Pending, _) => format!("needs you: {subject}\n    {reason}"),
+        (ApprovalState::Pending, _) => {
+            format!("needs you: {subject}\n    {reason}{}", deadline.unwrap_or_default())
+        }
         (ApprovalState::Gone, _) => format!("no longer waiting: {short}"),
         (_, Some(Decider::Person)) => format!("{verb} by you: {short}"),
         (_, Some(Decider::Timeout)) => format!("{verb}, as nobody answered: {short}"),
@@ -93,10 +103,7 @@ pub fn runs(runs: &[RunSummary]) -> String {
             &run.id,
             &name(run.status),
             &format!("{} of {}", run.iterations, run.max_iterations),
-            &run.started_at
-                .to_zoned_datetime(TimeZone::system())
-                .strftime("%b %e %H:%M")
-                .to_string(),
+            &local(run.started_at, "%b %e %H:%M"),
             &excerpt(&run.dir.file_name().unwrap_or_default().to_string_lossy(), 17),
             &excerpt(&run.task, 40),
         ])

@@ -15,7 +15,7 @@ use tokio::time::sleep;
 
 use crate::desk::Desk;
 use crate::projects::place;
-use crate::{Approval, ApprovalKind, Code, PanelState, Perigee, Problem, Result};
+use crate::{Approval, ApprovalKind, Code, PanelState, Perigee, Problem, Result, RunStatus};
 
 const BETWEEN_READINGS: Duration = Duration::from_millis(400);
 const BETWEEN_SEARCHES: Duration = Duration::from_secs(3);
@@ -103,14 +103,17 @@ impl Perigee {
         ))
     }
 
+    /// A run that waits is not using its window: the user is, with a conversation of their own.
+    fn is_free(&self, window: &Window) -> Result<bool> {
+        Ok(self.run_in(&window.id)?.is_none_or(|run| run.status == RunStatus::Waiting))
+    }
+
     /// Ends when the window goes or a run takes it. The next search finds it again if it can.
     async fn attend(&self, window: &Window, policy: Policy) -> Result<()> {
         let Some(mut attendant) = Attendant::take_charge(self, window, policy).await? else {
             return Ok(());
         };
-        while self.run_in(&window.id)?.is_none()
-            && attendant.step().await?.state != PanelState::Unknown
-        {
+        while self.is_free(window)? && attendant.step().await?.state != PanelState::Unknown {
             sleep(BETWEEN_READINGS).await;
         }
         Ok(())
@@ -155,7 +158,7 @@ impl Attendant {
         window: &Window,
         policy: Policy,
     ) -> Result<Option<Self>> {
-        if perigee.run_in(&window.id)?.is_some() {
+        if !perigee.is_free(window)? {
             return Ok(None);
         }
         let Some(lock) = Lock::take(perigee.folders(), &locks::window(&window.id))? else {

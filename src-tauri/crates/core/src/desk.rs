@@ -21,12 +21,17 @@ impl Desk {
         Ok(Self { store: store.clone(), origin, open: None })
     }
 
-    pub fn reply(&self) -> Result<Option<Reply>> {
+    pub fn reply(&mut self) -> Result<Option<Reply>> {
         let Some((id, key)) = &self.open else { return Ok(None) };
         let allow = match log::get(&self.store, *id)?.map(|approval| approval.state) {
             Some(ApprovalState::Allowed) => true,
             Some(ApprovalState::Denied) => false,
-            _ => return Ok(None),
+            Some(ApprovalState::Pending) => return Ok(None),
+            // Another process took it for a leftover. If it still stands, it is asked anew.
+            Some(ApprovalState::Gone) | None => {
+                self.open = None;
+                return Ok(None);
+            }
         };
         Ok(Some(Reply { key: key.clone(), allow }))
     }

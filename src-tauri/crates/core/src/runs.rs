@@ -222,7 +222,7 @@ fn detected_check(dir: &Path, until: Until) -> Result<Option<String>> {
             return Err(Problem::new(
                 Code::NoCheck,
                 "The custom check is empty.",
-                "Type its command.",
+                "Give the command that must succeed.",
             ));
         }
     };

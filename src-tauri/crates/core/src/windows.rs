@@ -10,7 +10,7 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use crate::projects::project_folder;
-use crate::{Generation, PanelState, Perigee, Problem, Result};
+use crate::{Generation, PanelState, Perigee, Problem, Result, RunSummary};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
 pub struct WindowStatus {
@@ -76,7 +76,7 @@ impl Perigee {
         let detail = other_request
             .or_else(|| reading.offer(OfferKind::Question).map(|offer| offer.title.clone()))
             .or_else(|| reading.trouble.as_ref().map(|trouble| trouble.text.clone()))
-            .or_else(|| reading.background.blocked.then(|| "A subagent is blocked.".into()));
+            .or_else(|| reading.background.blocked.then(|| "A request waits out of view.".into()));
         let unknown = (state == PanelState::Unknown).then(|| panel::unknown_panel(&window.title));
         Ok(WindowStatus {
             id: window.id.clone(),
@@ -89,14 +89,13 @@ impl Perigee {
             detail,
             draft: reading.draft.is_some(),
             remote: window.remote.clone(),
-            run: self.run_in(&window.id)?,
+            run: self.run_in(&window.id)?.map(|run| run.id),
             problem: problem.or(unknown),
         })
     }
 
-    pub(crate) fn run_in(&self, window_id: &str) -> Result<Option<String>> {
-        let run =
-            ledger::live(self.store())?.into_iter().find(|run| run.spec.window.id == window_id);
-        Ok(run.map(|run| run.summary.id))
+    pub(crate) fn run_in(&self, window_id: &str) -> Result<Option<RunSummary>> {
+        let mut live = ledger::live(self.store())?.into_iter();
+        Ok(live.find(|run| run.spec.window.id == window_id).map(|run| run.summary))
     }
 }

@@ -12,7 +12,11 @@ const HOW_TO_PICK: &str = "in the wizard, or with --window and an id from `perig
 /// The window for `dir`: the one that has it open, else one that has a folder above it open,
 /// else one that is not tied to a folder, as the 2.x app's.
 pub fn choose<'a>(windows: &'a [Window], dir: &Path) -> Result<&'a Window> {
-    let having = |folder: &Path| windows.iter().filter(|w| has_open(w, folder)).collect::<Vec<_>>();
+    let having = |folder: &Path| {
+        // The folders above the project here say nothing of those on another machine.
+        let comparable = windows.iter().filter(|w| w.remote.is_none() || folder == dir);
+        comparable.filter(|w| has_open(w, folder)).collect::<Vec<_>>()
+    };
     let nearest = dir.ancestors().map(having).find(|found| !found.is_empty());
     let fitting = nearest.unwrap_or_else(|| windows.iter().filter(|w| is_untied(w)).collect());
     let titles = |windows: &[&Window]| {
@@ -75,7 +79,8 @@ fn parts(title: &str) -> Vec<String> {
     };
     let mut parts: Vec<_> = split(title).map(undecorated).filter(|part| !part.is_empty()).collect();
     if let Some(product) = parts.iter().rposition(|part| PRODUCT_NAMES.contains(&part.as_str())) {
-        parts.remove(product);
+        // What follows the product's name is the open file, unless nothing comes before it.
+        parts.drain(if product == 0 { 0..1 } else { product..parts.len() });
     }
     parts
 }
@@ -135,6 +140,7 @@ mod tests {
         check(&["blog - Antigravity"], "/antigravity/shop", Err(Code::NoWindow));
         check(&["blog - Antigravity", "app"], "/src/shop", Ok("app"));
         check(&[], "/src/shop", Err(Code::NoWindow));
+        check(&["blog - Antigravity - shop"], "/src/shop", Err(Code::NoWindow));
     }
 
     #[test]

@@ -83,7 +83,7 @@ pub struct Background {
     /// Each running task's command; empty text where it is not shown.
     pub tasks: Vec<String>,
     pub subagents: bool,
-    /// A subagent waits for a person, with its prompt out of view.
+    /// A subagent or a folded step waits for a person, with its prompt out of view.
     pub blocked: bool,
 }
 

@@ -85,14 +85,18 @@ fn own_windows(endpoint: &Endpoint, targets: &[Target]) -> Vec<Window> {
     // Other editors have a workbench too, and any page can be on loopback.
     let is_ours = endpoint.vouched
         || of(Host::Frame).chain(of(Host::Manager)).next().is_some()
-        || of(Host::Workbench).any(|page| page.url.to_lowercase().contains("antigravity"));
+        || of(Host::Workbench).any(names_the_product);
     if !is_ours {
         return Vec::new();
     }
 
+    // The 2.x app serves itself over TLS, which a preview beside it seldom does.
+    let has_tls = of(Host::App).any(|page| page.url.starts_with("https:"));
+    let is_preview = |page: &Target| is_ide || (has_tls && !page.url.starts_with("https:"));
+
     let mut windows: Vec<Window> = pages
         .iter()
-        .filter(|(_, host)| *host != Host::Frame && !(is_ide && *host == Host::App))
+        .filter(|(page, host)| *host != Host::Frame && !(*host == Host::App && is_preview(page)))
         .map(|(page, host)| Window {
             id: page.target_id.clone(),
             title: title_of(page),
@@ -152,6 +156,13 @@ fn framed(endpoint: &Endpoint, frame: &Target, windows: &mut Vec<Window>) -> Win
         target: frame.target_id.clone(),
         host: Host::Frame,
     }
+}
+
+/// The address has the install's path in it, and the title may have the product after a folder.
+fn names_the_product(workbench: &Target) -> bool {
+    let mut after_the_first = workbench.title.split(" - ").skip(1);
+    workbench.url.to_lowercase().contains("antigravity")
+        || after_the_first.any(|part| matches!(part, "Antigravity" | "Antigravity IDE"))
 }
 
 fn host_of(target: &Target) -> Option<Host> {
@@ -228,6 +239,9 @@ mod tests {
             },
         ];
         assert_eq!(titles(true, &targets), ["Manager", "shop - Antigravity"]);
+        let beside_the_app =
+            [page("Chat", "https://127.0.0.1:5/"), page("Mine", "http://localhost:3/")];
+        assert_eq!(titles(true, &beside_the_app), ["Chat"]);
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! The process of one run. `perigee_ralph` decides; this reads, clicks, checks and saves.
 
+mod cancel;
 mod seat;
 mod turn;
 

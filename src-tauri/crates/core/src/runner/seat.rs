@@ -1,11 +1,18 @@
 //! A run's hold on its window: the lock, and a connection that is made again when it drops.
 
+use std::time::{Duration, Instant};
+
 use perigee_antigravity::panel::{self, Panel, Reading, Window};
 use perigee_base::Lock;
 use perigee_ralph::locks;
 use perigee_ralph::run::{RunSpec, RunWindow, ledger};
 
-use crate::{Code, PanelState, Perigee, Problem, Result};
+use tokio::time::sleep;
+
+use crate::{PanelState, Perigee, Result};
+
+/// Auto-accept lets go at its next reading, once it sees that the run no longer waits.
+const HANDOVER_TIME: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
 pub struct Seat {
@@ -36,6 +43,23 @@ impl Seat {
         self.panel.as_mut()
     }
 
+    /// Becomes the one process that may click in the window. Returns false if another stays so.
+    pub async fn take_charge(&mut self, perigee: &Perigee, spec: &RunSpec) -> Result<bool> {
+        let began = Instant::now();
+        while self.lock.is_none() && began.elapsed() < HANDOVER_TIME {
+            self.lock = Lock::take(perigee.folders(), &locks::window(&spec.window.id))?;
+            if self.lock.is_none() {
+                sleep(Duration::from_millis(50)).await;
+            }
+        }
+        Ok(self.lock.is_some())
+    }
+
+    /// While the run waits, auto-accept may serve the user's own conversation.
+    pub fn stand_back(&mut self) {
+        self.lock = None;
+    }
+
     async fn attach(&mut self, perigee: &Perigee, run: &str, spec: &mut RunSpec) -> Result<Panel> {
         let mut windows = perigee.find_windows(spec.port).await?;
         let ours = &spec.window;
@@ -52,18 +76,6 @@ impl Seat {
                 window
             }
         };
-        if self.lock.is_none() {
-            // Auto-accept lets go at its next reading, once it sees the run.
-            self.lock = Some(
-                Lock::take(perigee.folders(), &locks::window(&window.id))?.ok_or_else(|| {
-                    Problem::new(
-                        Code::WindowInUse,
-                        "Waiting for another Perigee process to let go of the window.",
-                        "If this lasts, end `perigee ide accept` or turn auto-accept off.",
-                    )
-                })?,
-            );
-        }
         Panel::attach(window).await
     }
 }

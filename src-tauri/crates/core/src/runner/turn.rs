@@ -2,22 +2,20 @@
 
 use std::time::{Duration, Instant};
 
-use perigee_antigravity::panel::{Action, OfferKind, Reading};
+use perigee_antigravity::panel::Reading;
 use perigee_ralph::approval::Acceptor;
-use perigee_ralph::run::{Step, ledger};
-use perigee_ralph::turn::{Delivery, Next, Orders, Turn, TurnEnd, is_active};
+use perigee_ralph::run::ledger;
+use perigee_ralph::turn::{Next, Orders, Turn, TurnEnd};
 use tokio::time::sleep;
 
 use super::{Flow, Runner, TICK};
-use crate::Result;
 use crate::desk::Desk;
 use crate::projects::place;
+use crate::{Result, RunStatus};
 
 const SOON: Duration = Duration::from_millis(40);
 const BETWEEN_RECONNECTS: Duration = Duration::from_millis(500);
 const BETWEEN_ANSWER_SAVES: Duration = Duration::from_millis(500);
-const STOP_TIME: Duration = Duration::from_secs(8);
-const BETWEEN_STOPS: Duration = Duration::from_secs(3);
 
 impl Runner {
     pub(super) async fn take_turn(&mut self) -> Flow<TurnEnd> {
@@ -27,7 +25,7 @@ impl Runner {
         end
     }
 
-    fn new_turn(&self) -> Turn {
+    pub(super) fn new_turn(&self) -> Turn {
         let project = self.spec.window.remote.is_none().then(|| self.spec.dir.clone());
         let place = place(self.perigee.folders(), project);
         let acceptor = Acceptor::new(self.policy.clone(), place, Some(self.limits.patience));
@@ -79,21 +77,30 @@ impl Runner {
         turn: &mut Turn,
         desk: &mut Desk,
     ) -> Result<()> {
-        if let (Some(seen), Some(panel)) = (seen, self.seat.panel()) {
+        self.report(orders.status, &orders.activity, orders.problem.as_ref())?;
+        if orders.status == RunStatus::Waiting {
+            self.seat.stand_back();
+            return orders.moves.map_or(Ok(()), |moves| desk.show(moves.ask.as_ref()));
+        }
+        let in_charge = self.seat.take_charge(&self.perigee, &self.spec).await?;
+        let mut declined = orders.action.as_ref();
+        if let (true, Some(seen), Some(panel)) = (in_charge, seen, self.seat.panel()) {
             if let Some(moves) = orders.moves
                 && let Some(ruling) = desk.carry_out(moves, panel, &seen).await?
             {
                 turn.carried_out(&ruling);
             }
             // After an error nothing is assumed: the next reading shows what happened.
-            if let Some(action) = &orders.action
-                && panel.act(&seen, action).await == Ok(false)
+            if let Some(action) = declined
+                && panel.act(&seen, action).await != Ok(false)
             {
-                turn.declined(action);
+                declined = None;
             }
-            self.save_thread(turn)?;
         }
-        self.report(orders.status, &orders.activity, orders.problem.as_ref())
+        if let Some(action) = declined {
+            turn.declined(action);
+        }
+        self.save_thread(turn)
     }
 
     pub(super) async fn turn_has_resumed(&mut self) -> bool {
@@ -104,57 +111,7 @@ impl Runner {
             .is_some_and(|(turn, reading)| turn.has_resumed(&reading))
     }
 
-    /// Stops the agent if it is working for this run, and says how that went.
-    pub(super) async fn stop_agent(&mut self) -> &'static str {
-        const NOT_STOPPED: &str =
-            "Cancelled. The agent could not be stopped from here: stop it in Antigravity.";
-        if self.progress.step != Step::Turn || self.progress.thread.delivery == Delivery::NotYet {
-            return "Cancelled.";
-        }
-        let turn = self.turn.take().unwrap_or_else(|| self.new_turn());
-        let began = Instant::now();
-        let (mut active_at, mut stopped_at) = (began, None::<Instant>);
-        while began.elapsed() < STOP_TIME {
-            let reading = self.read().await.ok().filter(|reading| turn.is_ours(reading));
-            match (reading, self.seat.panel()) {
-                (Some(reading), Some(panel)) if is_active(&reading) => {
-                    active_at = Instant::now();
-                    if stopped_at.is_none_or(|at| at.elapsed() >= BETWEEN_STOPS) {
-                        if panel.act(&reading, &Action::Stop).await != Ok(false) {
-                            stopped_at = Some(Instant::now());
-                        } else if let Some(offer) = reading
-                            .offer(OfferKind::Permission)
-                            .or(reading.offer(OfferKind::Question))
-                        {
-                            // A card can take the place of the editor and its Stop.
-                            let _ = panel
-                                .act(
-                                    &reading,
-                                    &Action::Answer { key: offer.key.clone(), allow: false },
-                                )
-                                .await;
-                        } else if !reading.working {
-                            return "Cancelled.";
-                        }
-                    }
-                }
-                (Some(_), Some(_)) if stopped_at.is_some() => {
-                    return "Cancelled, and the agent was stopped.";
-                }
-                // It may only be between two tools.
-                (Some(_), Some(_)) if active_at.elapsed() >= self.limits.settle => {
-                    return "Cancelled.";
-                }
-                (Some(_), Some(_)) => {}
-                _ if began.elapsed() >= BETWEEN_STOPS => break,
-                _ => {}
-            }
-            sleep(TICK).await;
-        }
-        NOT_STOPPED
-    }
-
-    async fn read(&mut self) -> Result<Reading> {
+    pub(super) async fn read(&mut self) -> Result<Reading> {
         self.seat.read(&self.perigee, &self.id, &mut self.spec).await
     }
 

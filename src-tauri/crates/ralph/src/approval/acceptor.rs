@@ -157,8 +157,8 @@ impl Acceptor {
             let matter = Matter {
                 key: BLOCKED_KEY.into(),
                 kind: ApprovalKind::Other,
-                subject: "A subagent is blocked".into(),
-                reason: "Its request is out of view. Open the subagent in Antigravity.".into(),
+                subject: "A subagent or a folded step is blocked".into(),
+                reason: "Its request is out of view. Open it in Antigravity.".into(),
             };
             Err(Ask { matter, answerable: false, patience: self.patience.map(|p| p.approval) })
         })

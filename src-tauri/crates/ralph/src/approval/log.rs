@@ -98,7 +98,7 @@ pub fn withdraw_leftovers(store: &Store, origin: &Origin) -> Result<()> {
     let run = origin.run.as_ref().map(|(id, _)| id);
     let left = select(
         store,
-        "state = 'pending' AND (window_id = ? OR run_id = ?)",
+        "state = 'pending' AND (run_id IS NULL AND window_id = ? OR run_id = ?)",
         (&origin.window_id, run),
     )?;
     left.iter().try_for_each(|approval| withdraw(store, approval.id))

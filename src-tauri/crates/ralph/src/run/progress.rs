@@ -1,5 +1,6 @@
 //! The loop itself: from each step's result to the next step or the outcome. It does no I/O.
 
+use perigee_base::process::SHELL_NAME;
 use perigee_base::{Code, Problem};
 use serde::{Deserialize, Serialize};
 
@@ -85,6 +86,7 @@ impl Progress {
         if let Some(check) = check.as_ref().filter(|check| check.status == CheckStatus::NotFound) {
             let said =
                 check.output.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default();
+            let said = said.replace(SHELL_NAME, "sh");
             return Some(Ending::from(Problem::new(
                 Code::CheckNotFound,
                 format!("The check `{}` could not be started: {}", check.command, said.trim()),

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use perigee_antigravity::panel::{Action, Generation, Reading, names_project};
+use perigee_antigravity::panel::{Action, Generation, PanelState, Reading, names_project};
 use perigee_base::{Code, Problem};
 
-use super::{Delivery, Next, Orders, Turn, is_active, out_of_quota};
+use super::{Delivery, Next, Orders, Turn, out_of_quota};
 use crate::approval::{ApprovalKind, Ask, Decider, Matter, Moves, Reply, Ruling};
 use crate::run::RunStatus;
 
@@ -78,8 +78,18 @@ impl Turn {
                 )
             };
         }
-        if is_active(reading) {
-            self.sending.other_active_at = Some(now);
+        match reading.turn_state() {
+            PanelState::Approval | PanelState::Question => {
+                self.sending.other_active_at = Some(now);
+                return waiting(
+                    "The agent waits for an answer in another conversation. The run starts when it is free.",
+                );
+            }
+            // A plan that was never answered can stay for ever.
+            state if state == PanelState::Busy || reading.working => {
+                self.sending.other_active_at = Some(now)
+            }
+            _ => {}
         }
         if self.sending.other_active_at.is_some_and(|at| now - at < self.limits.settle) {
             return waiting(

@@ -31,6 +31,8 @@ pub struct TurnEnd {
 #[serde(rename_all = "snake_case")]
 pub enum Failure {
     Hung,
+    /// As when the user stops it.
+    NoAnswer,
     Quota(String),
     /// An error that offers no Retry.
     Error(String),
@@ -122,7 +124,7 @@ impl Turn {
 
     /// What the agent has said so far in this turn.
     pub fn answer(&self) -> Option<&str> {
-        self.watch.answer.as_deref().filter(|_| self.thread.delivery == Delivery::Arrived)
+        self.watch.last.answer.as_deref().filter(|_| self.thread.delivery == Delivery::Arrived)
     }
 
     pub fn step(
@@ -180,12 +182,12 @@ impl Turn {
     }
 
     pub fn is_ours(&self, reading: &Reading) -> bool {
-        self.thread.is_showing(&self.run, reading, &self.watch.progress)
+        self.thread.is_showing(&self.run, reading, &self.watch.last)
     }
 
     /// Whether the agent has gone on since the turn seemed to end.
     pub fn has_resumed(&self, reading: &Reading) -> bool {
-        let has_new_answer = reading.answer.is_some() && reading.answer != self.watch.answer;
+        let has_new_answer = reading.answer.is_some() && reading.answer != self.watch.last.answer;
         self.is_ours(reading) && (is_active(reading) || has_new_answer)
     }
 

@@ -199,7 +199,8 @@ fn an_earlier_answers_done_does_not_count() {
     assert!(stage.finish("DONE").wait(2.0).end().said_done);
     stage.restart(2).wait(1.0).panel.working = true;
     stage.wait(1.0).panel.working = false;
-    assert!(!stage.wait(11.0).end().said_done);
+    let end = stage.wait(11.0).end();
+    assert_eq!((end.said_done, end.failure), (false, Some(Failure::NoAnswer)));
 }
 
 #[test]
@@ -229,7 +230,10 @@ fn an_unknown_panel_or_a_lost_connection_never_ends_a_turn_well() {
 fn the_users_conversation_and_draft_are_waited_for_and_left_alone() {
     let theirs = Reading { place: conversation("Theirs", &["Hello"]), working: true, ..blank() };
     let mut stage = Stage::new(theirs.clone());
-    stage.offer(OfferKind::Permission, "ls").wait(60.0 * MINUTE).is(RunStatus::Waiting, "busy");
+    stage
+        .offer(OfferKind::Permission, "ls")
+        .wait(60.0 * MINUTE)
+        .is(RunStatus::Waiting, "in another conversation");
     stage.panel = Reading { working: false, draft: Some("mine".into()), ..theirs.clone() };
     stage.wait(60.0 * MINUTE).is(RunStatus::Waiting, "draft");
     assert!(stage.actions.is_empty() && stage.rulings.is_empty());
@@ -252,6 +256,25 @@ fn our_conversation_is_known_with_its_messages_unloaded_but_not_by_its_title_alo
     stage.wait(1.0).is(RunStatus::Waiting, "Another conversation");
     stage.panel.place = conversation("Theirs", &[]);
     stage.say("b").wait(1.0).is(RunStatus::Waiting, "Another conversation");
+}
+
+#[test]
+fn with_no_title_either_only_an_unbroken_turn_is_known_for_ours() {
+    let untitled = Place::default();
+    let mut stage = Stage::working();
+    stage.panel.place.title = None;
+    stage.wait(1.0).panel.place = untitled;
+    stage.say("Looking").wait(1.0).is(RunStatus::Running, "working");
+    let ours = stage.panel.clone();
+    stage.finish("DONE").wait(60.0).is(RunStatus::Waiting, "Another conversation").panel = ours;
+    assert!(!stage.wait(1.0).finish("Looking is done.").wait(2.0).end().said_done);
+}
+
+#[test]
+fn an_old_plan_that_nobody_answered_does_not_keep_a_run_from_starting() {
+    let mut stage = Stage::new(Reading { place: conversation("Theirs", &["Plan it"]), ..blank() });
+    assert_eq!(stage.offer(OfferKind::Plan, "Plan").wait(1.0).sends(), 1);
+    assert_eq!(stage.rulings, []);
 }
 
 #[test]

@@ -38,25 +38,47 @@ pub(super) struct Known {
     last_message: Option<u64>,
 }
 
+/// The latest reading of the run's conversation.
+#[derive(Default)]
+pub(super) struct Glimpse {
+    pub progress: String,
+    pub answer: Option<String>,
+    /// The agent was working, and nothing else has been seen since.
+    pub working: bool,
+}
+
+impl Glimpse {
+    /// All that there is to go by in the Agent Manager, which shows no title either.
+    fn is_continued_by(&self, reading: &Reading) -> bool {
+        let answers = self.answer.as_ref().zip(reading.answer.as_ref());
+        self.working && (reading.working || answers.is_some_and(|(old, new)| new.starts_with(old)))
+    }
+}
+
 impl Thread {
     /// Whether the panel shows the conversation of `run`.
     ///
-    /// `last_progress` is what that conversation showed last. Most panels give no id, and unload
-    /// old messages, so a long turn can show none of our markers.
-    pub fn is_showing(&self, run: &str, reading: &Reading, last_progress: &str) -> bool {
+    /// `last` is what that conversation showed last. Most panels give no id, and unload old
+    /// messages, so a long turn can show none of our markers.
+    pub(super) fn is_showing(&self, run: &str, reading: &Reading, last: &Glimpse) -> bool {
         let place = &reading.place;
-        if let Some((ours, shown)) =
-            self.known.as_ref().and_then(|k| k.id.as_ref()).zip(place.id.as_ref())
-        {
+        let ids = self.known.as_ref().and_then(|known| known.id.as_ref()).zip(place.id.as_ref());
+        if let Some((ours, shown)) = ids {
             return ours == shown;
         }
         if place.messages.iter().any(|message| prompt::run_of(message) == Some(run)) {
             return true;
         }
         let Some(known) = self.known.as_ref().filter(|_| !place.blank) else { return false };
-        let retitled = !last_progress.is_empty() && reading.progress == last_progress;
-        let last = place.messages.last().map(|message| checksum(message));
-        (place.title == known.title || retitled) && (last.is_none() || last == known.last_message)
+        let unchanged = !last.progress.is_empty() && reading.progress == last.progress;
+        let same_title = place.title == known.title;
+        match place.messages.last() {
+            Some(message) => {
+                Some(checksum(message)) == known.last_message && (same_title || unchanged)
+            }
+            None if place.title.is_some() => same_title || unchanged,
+            None => unchanged || (same_title && last.is_continued_by(reading)),
+        }
     }
 
     /// Notes what identifies the conversation that is showing, which must be ours.

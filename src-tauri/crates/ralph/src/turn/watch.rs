@@ -3,10 +3,11 @@
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use perigee_antigravity::panel::{Action, PanelState, Reading};
+use perigee_antigravity::panel::{Action, PanelState, Reading, Trouble};
 use perigee_base::{Code, Problem, redact};
 use regex::Regex;
 
+use super::thread::Glimpse;
 use super::{Failure, Next, Orders, Turn, TurnEnd, is_active};
 use crate::approval::{ApprovalKind, Decider, Reply, Ruling};
 use crate::check::says_done;
@@ -33,8 +34,7 @@ static SERVER: LazyLock<Regex> = LazyLock::new(|| {
 
 #[derive(Default)]
 pub(super) struct Watch {
-    pub(super) progress: String,
-    pub(super) answer: Option<String>,
+    pub(super) last: Glimpse,
     /// When the turn last showed something new, or had a reason not to.
     news_at: Option<Duration>,
     /// Since when the agent has neither worked nor spoken.
@@ -52,6 +52,7 @@ impl Watch {
     }
 
     pub(super) fn look_away(&mut self) {
+        self.last.working = false;
         self.news_at = None;
         self.quiet_since = None;
     }
@@ -61,14 +62,14 @@ impl Watch {
     }
 
     fn observe(&mut self, reading: &Reading, now: Duration) {
-        if self.news_at.is_none() || reading.progress != self.progress {
+        if self.news_at.is_none() || reading.progress != self.last.progress {
             self.news_at = Some(now);
         }
-        if reading.answer != self.answer {
+        if reading.answer != self.last.answer {
             self.quiet_since = None;
         }
-        self.progress.clone_from(&reading.progress);
-        self.answer.clone_from(&reading.answer);
+        let Reading { progress, answer, working, .. } = reading.clone();
+        self.last = Glimpse { progress, answer, working };
     }
 
     fn without_news(&self, now: Duration) -> Duration {
@@ -101,7 +102,7 @@ impl Turn {
             let matter = &ask.matter;
             Orders::new(
                 RunStatus::NeedsYou,
-                format!("{}: {}", excerpt(&matter.subject, 200), matter.reason),
+                format!("Waiting for your answer to: {}", excerpt(&matter.subject, 200)),
             )
         } else if is_active(reading) && self.watch.without_news(now) >= self.limits.stall {
             self.stop(reading, now)
@@ -172,7 +173,9 @@ impl Turn {
             return orders.into();
         }
 
-        let failure = match reading.trouble.clone() {
+        let masked =
+            |trouble: &Trouble| Trouble { text: redact::secrets(&trouble.text), ..*trouble };
+        let failure = match reading.trouble.as_ref().map(masked) {
             Some(trouble) if trouble.quota => Some(Failure::Quota(trouble.text)),
             _ if stopped => Some(Failure::Hung),
             Some(trouble) if self.acceptor.retries_are_spent() => {
@@ -183,6 +186,7 @@ impl Turn {
                 Some(Failure::Error(trouble.text))
             }
             None if !has_begun => Some(Failure::Error("nothing at all.".into())),
+            None if reading.answer.is_none() => Some(Failure::NoAnswer),
             None => None,
         };
         let said_done = failure.is_none() && reading.answer.as_deref().is_some_and(says_done);

@@ -120,8 +120,7 @@ async function answer(view, { key, allow }, lookAgain) {
   const find = (/** @type {View | null} */ now) =>
     now && offersOf(now).find((offer) => keyOf(offer).toWellFormed() === key);
   const offer = find(view);
-  const progress = progressOf(view);
-  if (!offer || wasClicked(offer, progress)) return false;
+  if (!offer || wasClicked(offer)) return false;
 
   let control = allow ? offer.yes : (offer.no ?? offer.skip);
   if (control && offer.submit && control !== offer.skip) {
@@ -136,7 +135,7 @@ async function answer(view, { key, allow }, lookAgain) {
     control = ready ? now.submit : allow ? null : now.skip;
   }
   if (!control || !click(control)) return false;
-  memory.clicks.set(offer.kind, { key: keyOf(offer), control, time: Date.now(), progress });
+  memory.clicks.set(offer.kind, { key: keyOf(offer), control, time: Date.now() });
   if (offer.kind === "plan") memory.plans.add(control);
   return true;
 }

@@ -23,15 +23,14 @@ function keyOf({ kind, title, target, folder }) {
 }
 
 /**
- * The agent can ask the same thing twice running. It counts as a new offer only once the
- * first has had time to go, and something shows that the panel has moved on.
- * @param {Offer} offer @param {string} progress
+ * The agent can ask the same thing twice running. It counts as a new offer only once the first
+ * has been seen gone, or has had time to go and its control is no longer there.
+ * @param {Offer} offer
  */
-function wasClicked(offer, progress) {
+function wasClicked(offer) {
   const click = memory.clicks.get(offer.kind);
   if (click?.key !== keyOf(offer)) return false;
-  if (Date.now() - click.time < LINGER_MS) return true;
-  return click.control.isConnected && click.progress === progress;
+  return click.control.isConnected || Date.now() - click.time < LINGER_MS;
 }
 
 /** A card with a button that allows and one that refuses. @param {View} view @returns {Offer | null} */
@@ -52,7 +51,8 @@ function buttonCard(view) {
     const blocks = all(card, "pre");
     const isCommand = says(title, "commandTitle") || says(label(yes), "run");
     if (isCommand && blocks.length === 1 && blocks[0]) {
-      return { kind: "permission", title: "Run command?", ...commandIn(blocks[0]), yes, no };
+      const command = commandIn(blocks[0]);
+      if (command.target) return { kind: "permission", title: "Run command?", ...command, yes, no };
     }
     const target = isCommand ? null : onlyQuotation(card);
     const question =
@@ -62,16 +62,20 @@ function buttonCard(view) {
   return null;
 }
 
-/** Splits `folder $ command`, where the first two are spans of their own. @param {Element} block */
+/** Splits `folder $ command`, where the sign is a span of its own. @param {Element} block */
 function commandIn(block) {
-  const [folder, sign, ...rest] = [...block.childNodes].filter(
-    (node) => node.nodeType !== Node.COMMENT_NODE,
-  );
-  const source = (/** @type {Node[]} */ nodes) => nodes.map(exactText).join("").trim();
-  if (folder && sign?.nodeName === "SPAN" && /^[$>]$/.test(plain(sign))) {
-    return { folder: plain(folder) || null, target: source(rest) };
+  const nodes = [...block.childNodes].filter((node) => node.nodeType !== Node.COMMENT_NODE);
+  const source = (/** @type {Node[]} */ part) => part.map(exactText).join("").trim();
+  const sign = nodes
+    .slice(0, 2)
+    .findIndex((node) => node.nodeName === "SPAN" && /^[$>]$/.test(plain(node)));
+  if (sign >= 0) {
+    return { folder: source(nodes.slice(0, sign)) || null, target: source(nodes.slice(sign + 1)) };
   }
-  return { folder: null, target: source([block]) };
+  // With a folder or a sign left in front, a command would pass for another program.
+  const whole = source(nodes);
+  const isBare = !block.querySelector("span") && !/^(\S*[/\\…]\S*\s*)?[$>]\s/.test(whole);
+  return { folder: null, target: isBare ? whole : null };
 }
 
 /** Every character, with line breaks kept: they separate commands. @param {Node} node @returns {string} */
@@ -204,7 +208,7 @@ function troubleOf(view) {
       : !row && isCurrent(element, view) && (banner ?? element.closest(css.banner));
     if (!counts) continue;
     const words = row ? plain(row) : plain(banner ?? element, css.button);
-    const quota = says(words, "quota") || says(text, "quota");
+    const quota = says(words, "aboutQuota") || says(words, "quota") || says(text, "quota");
     found.push({ element, quota, text: clip(words, 500) });
   }
   return found.find((one) => one.quota) ?? found.at(-1) ?? null;

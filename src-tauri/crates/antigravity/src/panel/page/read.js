@@ -6,7 +6,7 @@ const MAX_TARGET = 200_000;
 
 /** @param {View} view */
 function read(view) {
-  const progress = progressOf(view);
+  const offers = offersOf(view);
   const trouble = troubleOf(view);
   const answer = view.answers.at(-1);
   const draft = draftOf(view);
@@ -19,18 +19,18 @@ function read(view) {
     place_key: digest(JSON.stringify(place)),
     draft: draft && clip(draft, 120),
     answer: answer ? clip(textOf(answer).trim(), -MAX_ANSWER) : null,
-    progress,
+    progress: progressOf(view),
     last_step: lastStep(view),
     trouble: trouble && { quota: trouble.quota, text: trouble.text },
-    background: background(view),
-    offers: offersOf(view).map((offer) => ({
+    background: background(view, offers),
+    offers: offers.map((offer) => ({
       kind: offer.kind,
       key: keyOf(offer).length > MAX_TARGET ? "" : keyOf(offer).toWellFormed(),
       title: clip(offer.title, 2000),
       target: offer.target && clip(offer.target, MAX_TARGET),
       folder: offer.folder && clip(offer.folder, 2000),
       can_allow: !!offer.yes && keyOf(offer).length <= MAX_TARGET,
-      clicked: wasClicked(offer, progress),
+      clicked: wasClicked(offer),
     })),
   };
 }
@@ -42,17 +42,23 @@ function lastStep(view) {
   return (step && clip(plain(step, `${css.menu}, ${css.ticker}`), 300)) || null;
 }
 
-/** The work that goes on beside the turn, from the list above the editor. @param {View} view */
-function background(view) {
-  const lines = [...textNodes(view.root.querySelector(css.composer) ?? view.root)]
-    .filter(({ element }) => isChrome(element) && !view.log?.contains(element))
-    .map(({ element }) => element.textContent.trim())
-    .filter((line) => line.length < 80);
-  const any = (/** @type {Word} */ word) => lines.some((line) => says(line, word));
+/**
+ * The work that goes on beside the turn, from the list above the editor.
+ * @param {View} view @param {Offer[]} offers
+ */
+function background(view, offers) {
+  const lines = (/** @type {Element} */ scope) =>
+    [...textNodes(scope)]
+      .filter(({ element }) => !view.log?.contains(element) && isChrome(element))
+      .map(({ element }) => element.textContent.trim())
+      .filter((line) => line.length < 80);
+  const listed = lines(view.root.querySelector(css.composer) ?? view.root);
+  const any = (/** @type {Word} */ word) => listed.some((line) => says(line, word));
   const tasks = all(view.root, css.task).map((task) => clip(plain(task), 200));
+  const inView = offers.some(({ kind }) => kind === "permission" || kind === "question");
   return {
     tasks: any("tasks") ? (tasks.length > 0 ? tasks.slice(0, 50) : [""]) : [],
     subagents: any("subagents"),
-    blocked: any("blocked"),
+    blocked: any("blocked") || (!inView && lines(view.root).some((line) => says(line, "folded"))),
   };
 }

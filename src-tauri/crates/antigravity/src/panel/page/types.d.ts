@@ -8,6 +8,7 @@ declare const selectors: {
     | "frame"
     | "sidePanel"
     | "conversation"
+    | "hallmark"
     | "conversationId"
     | "log"
     | "unloaded"
@@ -68,6 +69,8 @@ declare const selectors: {
     | "errorRow"
     | "errorBanner"
     | "quota"
+    | "aboutQuota"
+    | "folded"
     | "tasks"
     | "subagents"
     | "blocked"
@@ -110,7 +113,6 @@ interface Click {
   key: string;
   control: Element;
   time: number;
-  progress: string;
 }
 
 interface Memory {

@@ -9,11 +9,14 @@ function findRoot(wholePage) {
     return { layout: /** @type {const} */ ("frame"), root: framed.contentDocument.body };
   }
   if (side) return { layout: /** @type {const} */ ("side"), root: side };
-  const parts = [css.conversation, css.composer, css.composerInput, css.send, css.stop].join();
-  if (wholePage && document.querySelector(parts)) {
+  if (wholePage && document.querySelector(css.hallmark)) {
     return { layout: /** @type {const} */ ("page"), root: document.body };
   }
-  return null;
+  // The side panel's class is the likeliest part to be renamed.
+  const conversation = document.querySelector(css.conversation);
+  let root = document.querySelector(css.hallmark);
+  while (root && !root.contains(conversation)) root = root.parentElement;
+  return root && { layout: /** @type {const} */ ("side"), root };
 }
 
 /** @param {boolean} wholePage @returns {View | null} */
