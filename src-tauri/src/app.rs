@@ -52,6 +52,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         .setup(|app| {
             #[cfg(target_os = "macos")]
             app.set_activation_policy(tauri::ActivationPolicy::Accessory);
+            #[cfg(target_os = "macos")]
+            notify::borrow_a_bundle();
             shortcuts::install(app.handle());
             refresh::start(app.handle());
             notify::open_window_on_click(app.handle());

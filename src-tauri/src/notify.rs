@@ -14,6 +14,16 @@ pub fn show(app: &AppHandle, notification: &Notification) {
     }
 }
 
+/// macOS shows notifications only for a bundle, so a bare binary borrows Terminal's name.
+#[cfg(target_os = "macos")]
+pub fn borrow_a_bundle() {
+    let in_bundle =
+        |exe: std::path::PathBuf| exe.parent().is_some_and(|it| it.ends_with("Contents/MacOS"));
+    if !std::env::current_exe().is_ok_and(in_bundle) {
+        notify_rust::set_application("com.apple.Terminal").ok();
+    }
+}
+
 pub fn open_window_on_click(app: &AppHandle) {
     let handle = app.clone();
     let listening = app.notification().on_action(move |click| {

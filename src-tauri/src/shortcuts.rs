@@ -1,12 +1,16 @@
 //! The global shortcuts.
 
+use std::sync::Mutex;
+
 use perigee_core::tray::{Action, Snapshot};
 use perigee_core::{Code, Problem, Result, Shortcuts};
 use tauri::{AppHandle, Manager, Wry, async_runtime};
 use tauri_plugin_global_shortcut::{Builder, GlobalShortcut, Modifiers, Shortcut, ShortcutState};
 
-use crate::state::Shared;
+use crate::state::{Shared, locked};
 use crate::{actions, refused};
+
+static REGISTERED: Mutex<Vec<Shortcut>> = Mutex::new(Vec::new());
 
 type Meaning = fn(&Snapshot) -> Action;
 
@@ -25,13 +29,15 @@ pub fn register(app: &AppHandle, shortcuts: &Shortcuts) -> Vec<Problem> {
         let fix = "Turn them off in Settings, and use the tray's menu.";
         return vec![refused("set up global shortcuts", "the desktop has none", fix)];
     };
-    if let Err(error) = system.unregister_all() {
+    // `unregister_all` waits for the main thread while holding a lock that a key press needs there.
+    let mut registered = locked(&REGISTERED);
+    if let Err(error) = system.unregister_multiple(std::mem::take(&mut *registered)) {
         tracing::warn!("Could not release the old shortcuts: {error}");
     }
     let mut taken = Vec::new();
     let mut register = |keys, meaning: Meaning| {
         let shortcut = parse(keys, &mut taken)?;
-        let registered = system.on_shortcut(shortcut, move |app, _, event| {
+        let result = system.on_shortcut(shortcut, move |app, _, event| {
             if event.state == ShortcutState::Pressed {
                 let app = app.clone();
                 async_runtime::spawn(async move {
@@ -39,7 +45,7 @@ pub fn register(app: &AppHandle, shortcuts: &Shortcuts) -> Vec<Problem> {
                 });
             }
         });
-        registered.map_err(|error| {
+        result.map(|()| registered.push(shortcut)).map_err(|error| {
             tracing::warn!("Could not register {keys}: {error}");
             unusable(keys, "is taken by another program, or is not on this keyboard")
         })

@@ -152,6 +152,7 @@ fn a_panel_that_becomes_unknown_is_not_a_finished_turn() {
 fn cancel_during_the_check_stops_an_agent_that_has_gone_on() {
     let scene = Scene::new(Generation::MidB, [[Step::say("Not yet.")], [Step::hang("sleep 999")]]);
     let id = scene.detach(&["--check", "if test -e ran; then sleep 999; fi; touch ran; false"]);
+    scene.window.wait_for_turns(1);
     scene.cli().run_when(&id, "the second check", |run| {
         run["iterations"] == 1 && run["activity"].as_str().unwrap().starts_with("Running")
     });
@@ -173,4 +174,22 @@ fn cancel_tells_of_background_work_that_goes_on() {
         run["activity"].as_str().unwrap().contains("Background work is still running"),
         "{run:#}"
     );
+}
+
+#[test]
+fn a_run_finds_its_project_again_after_a_restart_on_another_port() {
+    let Scene { window, antigravity, project, sandbox } = Scene::new(Generation::MidB, [fix()]);
+    let cli = crate::cli(&sandbox);
+    window.type_draft("half a thought");
+    let run =
+        cli.json(&["loop", "start", "Fix it", "--dir", project.to_str().unwrap(), "--detach"]);
+    let id = run["id"].as_str().unwrap();
+    cli.run_when(id, "the wait", |run| run["status"] == "waiting");
+    drop((window, antigravity));
+
+    let restarted = Antigravity::start_on(0);
+    let window = restarted.open_window(Generation::MidB, &project, Agent::scripted([fix()]));
+    restarted.write_active_port(&sandbox.data_folder("Antigravity IDE"));
+    assert_eq!(cli.ended(id)["outcome"], "passed");
+    assert_eq!(window.messages().len(), 1);
 }

@@ -142,7 +142,11 @@ activity: string, task: string, dir: string, until: Until, check: string | null,
  */
 iterations: number, max_iterations: number,
 /**
- * Why it failed, or why it paused by itself.
+ * It has been waiting for the same thing for over a minute.
+ */
+held_up: boolean,
+/**
+ * Why it failed, or what is in its way.
  */
 problem: Problem | null, started_at: string, ended_at: string | null, };
 
@@ -168,7 +172,11 @@ activity: string, task: string, dir: string, until: Until, check: string | null,
  */
 iterations: number, max_iterations: number,
 /**
- * Why it failed, or why it paused by itself.
+ * It has been waiting for the same thing for over a minute.
+ */
+held_up: boolean,
+/**
+ * Why it failed, or what is in its way.
  */
 problem: Problem | null, started_at: string, ended_at: string | null, };
 

@@ -53,7 +53,7 @@
       {:else}
         <p class="soft">{live && latest && !iteration.check ? "None yet." : "None."}</p>
       {/if}
-      {#if iteration.note}<Note tone="warning">{iteration.note}</Note>{/if}
+      {#if iteration.note}<Note tone="warning">For the agent: {iteration.note}</Note>{/if}
     </dd>
     {#if iteration.check}
       <dt>Check</dt>

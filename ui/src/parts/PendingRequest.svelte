@@ -11,21 +11,31 @@
 
   const goOn = $derived(approval.kind === "go_on");
   const question = $derived(approval.kind === "question");
-  const answer = (allow: boolean) => app.perform({ name: "answer", approval: approval.id, allow });
+  // These would show a command in another order than the one it runs in.
+  const subject = $derived(approval.subject.replace(/\p{Bidi_Control}/gu, "\ufffd"));
+
+  function answer(click: MouseEvent, allow: boolean) {
+    // By the second half of a double click, another request may be in this one's place.
+    if (click.detail <= 1) void app.perform({ name: "answer", approval: approval.id, allow });
+  }
 </script>
 
 <Note tone="warning">
   <div class="stack">
     <h2>{requests[approval.kind]}{approval.run === null ? ` in ${approval.window}` : ""}</h2>
-    {#if approval.subject}<pre class="well">{approval.subject}</pre>{/if}
+    {#if subject}<pre class="well">{subject}</pre>{/if}
     <p><Sentence text={shortReason(approval)} /></p>
     <div class="row wrap">
       {#if approval.answerable}
-        <button class="primary" onclick={() => answer(true)}>{goOn ? "Go on" : "Approve"}</button>
+        <button class="primary" onclick={(click) => answer(click, true)}>
+          {goOn ? "Go on" : "Approve"}
+        </button>
       {:else if !approval.reason.includes("Antigravity")}
         <span>It can be approved only in Antigravity.</span>
       {/if}
-      <button onclick={() => answer(false)}>{goOn ? "Stop" : question ? "Skip" : "Deny"}</button>
+      <button onclick={(click) => answer(click, false)}>
+        {goOn ? "Stop" : question ? "Skip" : "Deny"}
+      </button>
       {#if approval.expires_at}
         <span class="soft small fixed" aria-live="off">
           {question ? "Skipped" : "Refused"} in

@@ -49,6 +49,14 @@
         </button>
       </li>
     </ol>
+    <button
+      class="quiet"
+      onclick={() => {
+        app.show({ name: "antigravity" });
+      }}
+    >
+      Keep CDP on, or relaunch without the port…
+    </button>
     <p class="soft small">
       {#if app.desktop.tray}
         Perigee stays in the {app.desktop.mac ? "menu bar" : "tray"} when you close this window.

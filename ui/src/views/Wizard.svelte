@@ -71,7 +71,8 @@
         until,
         check: command.trim() || null,
         max_iterations: iterations,
-        port: target?.port ?? null,
+        // A port would be kept for the whole run, and a restart of Antigravity can change it.
+        port: null,
         window: target?.id ?? null,
         if_passing: draft.goOn ? "go_on" : "ask",
       }),

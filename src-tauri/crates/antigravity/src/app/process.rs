@@ -75,6 +75,10 @@ impl Processes {
 
     /// If it runs more than once, the one with the usual data folder, then the oldest.
     pub fn main_of(&self, install: &Install) -> Option<Instance> {
+        // What runs an AppImage's own file is its mount, and ending that would crash the app.
+        if install.executable.extension().is_some_and(|end| end.eq_ignore_ascii_case("appimage")) {
+            return None;
+        }
         let own: Vec<_> = self.mains().filter(|one| one.program == install.executable).collect();
         let is_child = |pid| self.ancestors(pid).any(|above| own.iter().any(|o| o.pid == above));
         let main = (own.iter().filter(|one| !is_child(one.pid)))
@@ -193,6 +197,16 @@ mod tests {
         };
         let install = Install { product: Product::Ide1, path: EXE.into(), executable: EXE.into() };
         processes.main_of(&install).map(|instance| instance.pid)
+    }
+
+    #[test]
+    fn the_mount_of_an_appimage_is_not_the_main_process() {
+        let image = PathBuf::from("/opt/Antigravity.AppImage");
+        let (program, arguments) = (image.clone(), Arguments::default());
+        let mount = Candidate { pid: 7, started: 0, program, arguments, node_mode: false };
+        let processes = Processes { parents: Default::default(), candidates: vec![mount] };
+        let install = Install { product: Product::Ide1, path: image.clone(), executable: image };
+        assert!(processes.main_of(&install).is_none());
     }
 
     #[test]

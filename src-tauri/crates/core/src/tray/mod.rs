@@ -127,11 +127,7 @@ fn is_live(run: &RunSummary) -> bool {
 }
 
 fn needs_you(run: &RunSummary) -> bool {
-    match run.status {
-        RunStatus::NeedsYou | RunStatus::Interrupted => true,
-        RunStatus::Paused => run.problem.is_some(),
-        _ => false,
-    }
+    run.held_up || matches!(run.status, RunStatus::NeedsYou | RunStatus::Interrupted)
 }
 
 #[cfg(test)]
@@ -162,10 +158,10 @@ mod tests {
 
     #[test]
     fn whatever_only_a_person_can_mend_shows_on_the_icon() {
-        let mut paused_by_itself = with_run(RunStatus::Paused);
-        paused_by_itself.runs[0].problem = Some(problem());
+        let mut held_up = with_run(RunStatus::Waiting);
+        held_up.runs[0].held_up = true;
         for snapshot in [
-            paused_by_itself,
+            held_up,
             with_run(RunStatus::Interrupted),
             with_request("rm -r src"),
             Snapshot { problem: Some(problem()), ..Snapshot::default() },

@@ -63,6 +63,7 @@ pub fn notifications(before: &Snapshot, after: &Snapshot, started: Timestamp) ->
 fn about_run(before: Option<&RunSummary>, run: &RunSummary) -> Option<Notification> {
     let was_live = before.is_some_and(is_live);
     let what = match run.status {
+        RunStatus::Waiting if run.held_up && !before.is_some_and(|it| it.held_up) => "Waiting",
         status if before.is_some_and(|it| it.status == status && it.problem == run.problem) => {
             return None;
         }
@@ -70,7 +71,6 @@ fn about_run(before: Option<&RunSummary>, run: &RunSummary) -> Option<Notificati
         RunStatus::NeedsYou if run.problem.is_some() => "Needs you",
         RunStatus::Ended(outcome) => text::outcome(outcome),
         RunStatus::Interrupted if was_live => "Interrupted",
-        RunStatus::Paused if was_live && run.problem.is_some() => "Paused",
         _ => return None,
     };
     let title = format!("{what} · {}", text::project(run));
@@ -120,10 +120,11 @@ mod tests {
     #[test]
     fn a_stop_that_the_user_did_not_ask_for_is_told() {
         let running = || with_run(RunStatus::Running);
-        let mut paused = with_run(RunStatus::Paused);
-        check(&[running(), paused.clone()], &[]);
-        paused.runs[0].problem = Some(problem());
-        check(&[running(), paused], &["Paused · shop: The cause. The fix."]);
+        check(&[running(), with_run(RunStatus::Paused)], &[]);
+        let mut waiting = with_run(RunStatus::Waiting);
+        check(&[running(), waiting.clone()], &[]);
+        waiting.runs[0].held_up = true;
+        check(&[running(), waiting], &["Waiting · shop: What it is doing."]);
         let died = with_run(RunStatus::Interrupted);
         check(&[running(), died], &["Interrupted · shop: What it is doing."]);
     }

@@ -23,6 +23,7 @@ pub fn run(id: &str, status: RunStatus) -> RunSummary {
         check: Some("make test".to_owned()),
         iterations: 3,
         max_iterations: 10,
+        held_up: false,
         problem: None,
         started_at: Timestamp::UNIX_EPOCH,
         ended_at: outcome.map(|_| NOON),

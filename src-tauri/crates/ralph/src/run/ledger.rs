@@ -15,6 +15,8 @@ use crate::{approval, locks};
 /// How long a new run counts as alive before its process has taken it up.
 const START_TIME: SignedDuration = SignedDuration::from_secs(15);
 
+const LONG_WAIT: SignedDuration = SignedDuration::from_secs(60);
+
 /// What the user last asked of a run. Its process follows it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -123,7 +125,7 @@ fn load(store: &Store, which: &str, params: impl Params) -> Result<Vec<Record>> 
             if record.summary.ended_at.is_none() {
                 record.summary.status = RunStatus::Interrupted;
                 record.summary.activity = "Its process has stopped. Resume it to go on.".into();
-                record.summary.problem = None;
+                (record.summary.problem, record.summary.held_up) = (None, false);
             }
         }
     }
@@ -149,7 +151,8 @@ fn record(row: &Row) -> rusqlite::Result<Record> {
         (_, Wish::Cancel) => (RunStatus::Running, "Cancelling.".into()),
     };
     let started_at: Timestamp = from_word(row, "started_at")?;
-    let untouched = started_at == from_word(row, "updated_at")?;
+    let updated_at: Timestamp = from_word(row, "updated_at")?;
+    let unchanged_for = Timestamp::now().duration_since(updated_at);
     let summary = RunSummary {
         id: row.get("id")?,
         status,
@@ -161,11 +164,12 @@ fn record(row: &Row) -> rusqlite::Result<Record> {
         check: spec.check.clone(),
         iterations: progress.iteration,
         max_iterations: spec.max_iterations,
-        problem: from_json(row, "problem")?,
+        held_up: status == RunStatus::Waiting && unchanged_for > LONG_WAIT,
+        problem: if status == RunStatus::Paused { None } else { from_json(row, "problem")? },
         started_at,
         ended_at: from_word(row, "ended_at")?,
     };
-    let is_new = untouched && Timestamp::now().duration_since(started_at) < START_TIME;
+    let is_new = started_at == updated_at && unchanged_for < START_TIME;
     Ok(Record { summary, spec, progress, is_new })
 }
 

@@ -77,7 +77,9 @@ pub struct RunSummary {
     /// How many have begun; 0 during the first check.
     pub iterations: u32,
     pub max_iterations: u32,
-    /// Why it failed, or why it paused by itself.
+    /// It has been waiting for the same thing for over a minute.
+    pub held_up: bool,
+    /// Why it failed, or what is in its way.
     pub problem: Option<Problem>,
     #[ts(as = "String")]
     pub started_at: Timestamp,

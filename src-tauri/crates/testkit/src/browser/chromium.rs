@@ -15,10 +15,10 @@ use crate::wait::PATIENCE;
 use crate::{locked, processes, runtime, wait_for};
 
 const PROGRAMS: &[&str] = &[
-    "chromium",
-    "chromium-browser",
     "google-chrome",
     "google-chrome-stable",
+    "chromium",
+    "chromium-browser",
     "chrome",
     "/Applications/Chromium.app/Contents/MacOS/Chromium",
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",

@@ -99,6 +99,7 @@ pub const BUILD_TOOLS: &str = "make mvn mvnw gradle gradlew sbt lein just task r
 pub const PUBLISHING_GOALS: &str = "deploy publish* *:publish* push release:perform";
 
 const DELETING: &[&str] = &[
+    "cmake -E rm|remove|remove_directory",
     "git clean|rm",
     "git worktree remove --force|-f",
     "rsync --delete*|--del|--remove-source-files",
@@ -145,6 +146,7 @@ const REWRITING: &[&str] = &[
     "git commit --amend|--amen",
     "git pull -r|--rebase",
     "git fetch -f|--force",
+    "git fetch * +*",
     "git reset --soft|--keep",
     "git reset *~*|*^*|*@{*|origin/*|upstream/*|main|master|orig_head",
     "git branch -D|-M|-f|--force",

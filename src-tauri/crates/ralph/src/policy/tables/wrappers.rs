@@ -21,7 +21,7 @@ const fn wrapper(pattern: &'static str, valued: &'static str) -> Wrapper {
 pub const WRAPPERS: &[Wrapper] = &[
     wrapper("command !-v|-V", ""),
     wrapper("nohup|builtin|setsid|busybox|unbuffer|chronic|caffeinate|winpty|call|&|coproc", ""),
-    wrapper("noglob|corepack|cross-env|xcrun|ccache|valgrind|dbus-run-session|nyc|c8", ""),
+    wrapper("noglob|corepack|cross-env|shx|xcrun|ccache|valgrind|dbus-run-session|nyc|c8", ""),
     wrapper("exec", "-a"),
     wrapper("time", "-f -o --format --output"),
     wrapper("nice|ionice", "-n -c --adjustment"),
