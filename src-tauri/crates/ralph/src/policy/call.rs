@@ -202,7 +202,7 @@ impl Call {
     fn subcommand(&self, from: usize, wanted: &str, generous: bool) -> Option<usize> {
         let mut may_be_value = false;
         for (at, arg) in self.args.iter().enumerate().skip(from) {
-            if is_option(arg) || arg.starts_with('+') {
+            if is_option(arg) || (arg.starts_with('+') && !arg.contains(':')) {
                 may_be_value = generous && is_option(arg) && !arg.contains('=');
             } else if any_matches(wanted, '|', &arg.to_lowercase())
                 || (generous && !may_be_value && from == 0 && arg.starts_with(UNKNOWN))
