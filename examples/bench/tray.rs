@@ -1,10 +1,11 @@
 //! The idle tray's private memory and CPU, beside a bare Tauri tray's.
 
 use std::fs;
+use std::path::Path;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use perigee_testkit::desktop::{Desktop, Process};
+use perigee_testkit::desktop::Desktop;
 use perigee_testkit::*;
 
 use crate::{built, verdict};
@@ -20,25 +21,33 @@ pub fn measure() -> bool {
     antigravity.write_active_port(&sandbox.data_folder("Antigravity IDE"));
     let project = sandbox.failing_project("calendar");
     let _window = antigravity.open_window(Generation::MidB, &project, Agent::saying("Hello."));
-    let desktop = Desktop::start(&sandbox);
-    let app = built("../perigee-app");
+    let (bare, app) = (built("bare_tray"), built("../perigee-app"));
 
     println!("The idle tray, over {} s", SAMPLE.as_secs());
-    let bare = idle("a bare Tauri tray", &desktop, desktop.launch(built("bare_tray"), &[]));
-    let first_launch = desktop.launch(&app, &[]);
-    desktop.close_window("Perigee");
-    idle("Perigee, after a window was closed", &desktop, first_launch);
-    let perigee = idle("Perigee", &desktop, desktop.launch(&app, &[]));
+    // The first launch opens the welcome.
+    let closed = idle("Perigee, after a window was closed", &sandbox, &app, Some(&[]));
+    let bare_closed =
+        idle("a bare tray, after a window was closed", &sandbox, &bare, Some(&["window"]));
+    let perigee = idle("Perigee", &sandbox, &app, None);
+    let bare = idle("a bare tray", &sandbox, &bare, None);
     sandbox.add_settings("[accept]\nenabled = true");
-    let accepting =
-        idle("Perigee, auto-accepting in one window", &desktop, desktop.launch(&app, &[]));
+    let accepting = idle("Perigee, auto-accepting in one window", &sandbox, &app, None);
     verdict("private memory, to the bare tray's", perigee / bare, 1.5)
         & verdict("the same with auto-accept on", accepting / bare, 1.5)
+        & verdict("the same after both have closed a window", closed / bare_closed, 1.5)
 }
 
 /// Prints the figures of a program and all its descendants, and returns their memory in MiB.
-fn idle(name: &str, desktop: &Desktop, program: Process) -> f64 {
+/// `with_window` are the arguments with which it opens one, which is then closed.
+fn idle(name: &str, sandbox: &Sandbox, program: &Path, with_window: Option<&[&str]>) -> f64 {
+    // A display each: the first GTK program on one loads the GL driver, and later ones do not.
+    let desktop = Desktop::start(sandbox);
+    let program = desktop.launch(program, with_window.unwrap_or_default());
     desktop.tray();
+    if with_window.is_some() {
+        sleep(WARM_UP);
+        desktop.close_window("Perigee");
+    }
     sleep(WARM_UP);
     let family = family_of(program.id());
     let total = |of: fn(u32) -> Option<f64>| {
@@ -48,12 +57,7 @@ fn idle(name: &str, desktop: &Desktop, program: Process) -> f64 {
     sleep(SAMPLE);
     let cpu = 100.0 * (total(cpu_seconds) - before) / began.elapsed().as_secs_f64();
     let memory = total(private_mib);
-    println!(
-        "  {name}: {memory:.1} MiB private, {cpu:.2}% of a core, {} process(es)",
-        family.len()
-    );
-    drop(program);
-    wait_until("the icon to go", || desktop.trays().is_empty());
+    println!("  {name}: {memory:.1} MiB private, {cpu:.2}% of a core");
     memory
 }
 
