@@ -100,7 +100,7 @@ impl Acceptor {
         }
         let retry = self.retry(reading, now);
         let edits = reading.offer(OfferKind::Edits).map(|offer| {
-            let reason = "Edits are kept, and git can undo them.";
+            let reason = "Pending edits are always accepted.";
             by_policy(matter(offer, ApprovalKind::Edits, reason), true)
         });
         moves.ruling = moves.ruling.or(retry).or(edits);
