@@ -69,11 +69,14 @@ impl Tray {
         wait_for(&format!("the menu row {start:?}"), || self.row(start))
     }
 
-    /// Waits for the row first.
+    /// Waits for the row first, and for it to hold still: a click ticks a row at once, but its
+    /// action changes only when the app has replaced the menu, which gives it a new id.
     #[track_caller]
     pub fn click(&self, start: &str) {
         wait_for(&format!("a click on the menu row {start:?}"), || {
             let row = self.row(start).filter(|row| row.enabled)?;
+            std::thread::sleep(std::time::Duration::from_millis(500));
+            self.row(start).filter(|later| (later.id, later.checked) == (row.id, row.checked))?;
             // This fails if the menu was replaced in between.
             self.menu.call::<_, _, ()>("Event", &(row.id, "clicked", Value::from(""), 0u32)).ok()
         });
