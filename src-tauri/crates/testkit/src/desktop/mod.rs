@@ -20,6 +20,7 @@ use std::io::{BufRead, BufReader};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
 
 pub use bus::Notification;
 pub use tray::{Row, Tray};
@@ -157,9 +158,17 @@ impl<'a> Desktop<'a> {
 
     /// Asks it to close, as its close button does.
     pub fn close_window(&self, title: &str) {
-        self.wait_for_window(title);
-        self.press("alt+F4");
-        wait_until("the window to close", || self.window(title).is_none());
+        let id = self.wait_for_window(title);
+        let mut pressed = None::<Instant>;
+        wait_until("the window to close", || {
+            // A key can be lost while the window manager is still setting up its bindings.
+            let is_due = pressed.is_none_or(|at| at.elapsed() > Duration::from_secs(5));
+            if is_due && self.xdotool(&["getactivewindow"]).as_ref() == Some(&id) {
+                self.press("alt+F4");
+                pressed = Some(Instant::now());
+            }
+            self.window(title).is_none()
+        });
     }
 
     pub fn resize_window(&self, title: &str, width: u32, height: u32) {
