@@ -57,7 +57,7 @@ impl Window {
         self.fill("project", &project.to_string_lossy());
         self.fill("task", task);
         wait_until("a detected command", || !self.value("check").is_empty());
-        wait_until("its window", || self.eval("document.querySelector('[aria-busy]')").is_null());
+        wait_until("its window", || self.eval("!document.querySelector('[aria-busy]')") == true);
     }
 
     /// Clicks through the wizard with its defaults, and returns once the Runs view shows the run.
