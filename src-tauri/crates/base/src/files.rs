@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// Settings and manifests are a few kilobytes; anything past this is not one.
 pub const MAX_TEXT_BYTES: u64 = 8 << 20;
@@ -46,6 +46,11 @@ pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     file.as_file().sync_all()?;
     file.persist(&path)?;
     Ok(())
+}
+
+/// A path as a person typed it, where a leading `~` is `home`.
+pub fn expand_home(typed: &Path, home: &Path) -> PathBuf {
+    typed.strip_prefix("~").map_or_else(|_| typed.to_owned(), |rest| home.join(rest))
 }
 
 /// Creates a folder, and its missing parents, that only the user can enter.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use perigee_antigravity::Request;
-use perigee_base::settings;
+use perigee_base::{files, settings};
 use perigee_ralph::policy::{Place, Policy};
 use perigee_ralph::run::Limits;
 use perigee_ralph::{check, folder, git};
@@ -54,7 +54,7 @@ pub(crate) fn place(folders: &Folders, project: Option<PathBuf>) -> Place {
 
 /// The one name of a folder that a person typed, with `~` and links resolved.
 pub(crate) fn project_folder(folders: &Folders, typed: &Path) -> Result<PathBuf> {
-    let dir = typed.strip_prefix("~").map_or(typed.to_owned(), |rest| folders.home.join(rest));
+    let dir = files::expand_home(typed, &folders.home);
     folder::require(&dir)?;
     dunce::canonicalize(&dir).map_err(|e| Problem::io("open", &dir, &e))
 }

@@ -81,8 +81,7 @@ fn parse(text: &str, home: &Path) -> std::result::Result<Settings, String> {
     check_ranges(&settings)?;
 
     let path = settings.antigravity.path.take().filter(|path| !path.as_os_str().is_empty());
-    settings.antigravity.path =
-        path.map(|path| path.strip_prefix("~").map(|rest| home.join(rest)).unwrap_or(path));
+    settings.antigravity.path = path.map(|path| files::expand_home(&path, home));
     Ok(settings)
 }
 

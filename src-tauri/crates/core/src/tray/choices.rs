@@ -3,7 +3,7 @@
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::{Action, Snapshot, View, is_live, text};
+use super::{Action, Snapshot, View, is_at_work, text};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
 pub struct Choice {
@@ -25,7 +25,7 @@ pub fn choices(snapshot: &Snapshot) -> Vec<Choice> {
     add("Start a loop", "", View::NEW.into());
     for run in snapshot.open_runs() {
         let detail = format!("{} · {}", text::progress(run), text::project(run));
-        if is_live(run) {
+        if is_at_work(run) {
             add("Pause the run", &detail, Action::Pause { run: run.id.clone() });
         } else {
             add("Resume the run", &detail, Action::Resume { run: run.id.clone() });

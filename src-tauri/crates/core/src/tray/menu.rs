@@ -4,7 +4,7 @@ use perigee_ralph::approval::{Approval, ApprovalKind};
 use perigee_ralph::run::{RunStatus, RunSummary};
 
 use super::text::{self, LINE};
-use super::{Action, Snapshot, View, is_live};
+use super::{Action, Snapshot, View, is_at_work};
 use crate::AppStatus;
 
 /// How many requests, and how many runs, get rows of their own.
@@ -98,7 +98,7 @@ fn open_run(run: &RunSummary) -> Vec<Row> {
     vec![
         item(&heading, View::Runs { run: Some(id()) }),
         note(state),
-        if is_live(run) {
+        if is_at_work(run) {
             item("Pause", Action::Pause { run: id() })
         } else {
             item("Resume", Action::Resume { run: id() })

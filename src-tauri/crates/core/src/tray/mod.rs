@@ -74,14 +74,14 @@ impl Default for Snapshot {
 }
 
 impl Snapshot {
-    /// The runs that have a process.
+    /// The runs that have a process and are not paused.
     pub fn live_runs(&self) -> impl Iterator<Item = &RunSummary> {
-        self.runs.iter().filter(|run| is_live(run))
+        self.runs.iter().filter(|run| is_at_work(run))
     }
 
     /// Live runs, then paused and interrupted ones.
     fn open_runs(&self) -> impl Iterator<Item = &RunSummary> {
-        let halted = self.runs.iter().filter(|run| run.outcome.is_none() && !is_live(run));
+        let halted = self.runs.iter().filter(|run| run.outcome.is_none() && !is_at_work(run));
         self.live_runs().chain(halted)
     }
 
@@ -122,7 +122,7 @@ impl Snapshot {
     }
 }
 
-fn is_live(run: &RunSummary) -> bool {
+fn is_at_work(run: &RunSummary) -> bool {
     matches!(run.status, RunStatus::Running | RunStatus::Waiting | RunStatus::NeedsYou)
 }
 

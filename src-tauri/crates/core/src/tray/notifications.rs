@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use perigee_base::{Os, Problem};
 use perigee_ralph::run::{RunStatus, RunSummary};
 
-use super::{Snapshot, is_live, text};
+use super::{Snapshot, is_at_work, text};
 
 /// The most characters of foreign text in a notification.
 const BODY: usize = 240;
@@ -61,7 +61,7 @@ pub fn notifications(before: &Snapshot, after: &Snapshot, started: Timestamp) ->
 }
 
 fn about_run(before: Option<&RunSummary>, run: &RunSummary) -> Option<Notification> {
-    let was_live = before.is_some_and(is_live);
+    let was_at_work = before.is_some_and(is_at_work);
     let what = match run.status {
         RunStatus::Waiting if run.held_up && !before.is_some_and(|it| it.held_up) => "Waiting",
         status if before.is_some_and(|it| it.status == status && it.problem == run.problem) => {
@@ -70,7 +70,7 @@ fn about_run(before: Option<&RunSummary>, run: &RunSummary) -> Option<Notificati
         // Without a problem it waits on a request, which is told as such.
         RunStatus::NeedsYou if run.problem.is_some() => "Needs you",
         RunStatus::Ended(outcome) => text::outcome(outcome),
-        RunStatus::Interrupted if was_live => "Interrupted",
+        RunStatus::Interrupted if was_at_work => "Interrupted",
         _ => return None,
     };
     let title = format!("{what} · {}", text::project(run));
