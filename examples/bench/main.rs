@@ -1,5 +1,5 @@
 //! The figures of `docs/benchmarks.md`. `scripts/bench` builds and runs this.
-//! It exits with 1 if a target is missed.
+//! Names choose among the benchmarks. It exits with 1 if a target is missed.
 
 mod iteration;
 #[cfg(target_os = "linux")]
@@ -8,11 +8,26 @@ mod tray;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-fn main() -> ExitCode {
-    let met = iteration::measure();
+/// Each returns whether its targets are met.
+type Benchmark = fn() -> bool;
+
+const ALL: &[(&str, Benchmark)] = &[
+    ("iteration", iteration::measure),
     #[cfg(target_os = "linux")]
-    let met = met & tray::measure();
-    if met { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    ("tray", tray::measure),
+];
+
+fn main() -> ExitCode {
+    let asked: Vec<String> = std::env::args().skip(1).collect();
+    let names: Vec<_> = ALL.iter().map(|(name, _)| *name).collect();
+    if let Some(unknown) = asked.iter().find(|name| !names.contains(&name.as_str())) {
+        eprintln!("There is no benchmark {unknown:?}. Choose from: {}.", names.join(", "));
+        return ExitCode::from(2);
+    }
+    let chosen =
+        ALL.iter().filter(|(name, _)| asked.is_empty() || asked.iter().any(|it| it == name));
+    let missed = chosen.filter(|(_, measure)| !measure()).count();
+    if missed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
 /// A program of the same build, by its path from the examples' folder.

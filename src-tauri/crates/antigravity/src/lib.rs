@@ -1,4 +1,5 @@
-//! All that Google can change: installs, processes and the agent panel.
+//! All that Google can change: installs, processes, the agent panel, the language server, hooks,
+//! and the shapes of what they send.
 //!
 //! Nothing here decides anything about a run.
 
@@ -6,7 +7,12 @@ mod endpoint;
 mod request;
 
 pub mod app;
+pub mod extension;
+pub mod hooks;
 pub mod panel;
+pub mod quota;
+pub mod server;
+pub mod wire;
 
 pub use endpoint::Endpoint;
 pub use request::Request;

@@ -69,6 +69,16 @@ impl Folders {
         self.data.join("logs")
     }
 
+    /// Where antigravity-trace keeps its files too.
+    pub fn traces(&self) -> PathBuf {
+        self.home.join("antigravity-trace")
+    }
+
+    /// Anything in it may be deleted at any time.
+    pub fn cache(&self) -> PathBuf {
+        self.data.join("cache")
+    }
+
     pub fn locks(&self) -> PathBuf {
         self.data.join("locks")
     }

@@ -8,6 +8,7 @@ mod relaunch;
 mod runs;
 mod start;
 mod terminal;
+mod trace;
 mod wording;
 
 use std::process::ExitCode;
@@ -47,7 +48,8 @@ enum Command {
     Policy(project::Policy),
 }
 
-pub fn main() -> ExitCode {
+/// `viewer` is the page with which trace files begin.
+pub fn main(viewer: &'static str) -> ExitCode {
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(error) => return wrong_usage(&error),
@@ -62,7 +64,7 @@ pub fn main() -> ExitCode {
             )
         });
     let result = runtime.and_then(|runtime| {
-        let result = runtime.block_on(run(cli.command, output));
+        let result = runtime.block_on(run(cli.command, output, viewer));
         // A question that was left unanswered must not hold up the exit.
         runtime.shutdown_background();
         result
@@ -70,7 +72,7 @@ pub fn main() -> ExitCode {
     result.unwrap_or_else(|problem| output.problem(&problem))
 }
 
-async fn run(command: Command, output: Output) -> Result<ExitCode> {
+async fn run(command: Command, output: Output, _viewer: &'static str) -> Result<ExitCode> {
     match command {
         Command::Loop(command) => return runs::run(command, output).await,
         Command::Ide(command) => ide::run(command, output).await?,

@@ -18,6 +18,8 @@ pub struct Settings {
     #[serde(rename = "loop")]
     pub ralph: LoopSettings,
     pub accept: AcceptSettings,
+    pub trace: TraceSettings,
+    pub quota: QuotaSettings,
     pub shortcuts: Shortcuts,
 }
 
@@ -73,6 +75,23 @@ pub struct Rules {
     pub mcp: Vec<String>,
 }
 
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct TraceSettings {
+    /// 0 keeps traces for ever.
+    pub keep_days: u32,
+}
+
+/// Both are percentages left.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct QuotaSettings {
+    /// Negative is off.
+    pub threshold: f64,
+    /// 0 is off.
+    pub reserve: f64,
+}
+
 /// Global shortcuts; `None` is turned off.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(default, deny_unknown_fields)]
@@ -99,6 +118,12 @@ impl Default for LoopSettings {
             question_seconds: 120,
             settle_ms: 1500,
         }
+    }
+}
+
+impl Default for QuotaSettings {
+    fn default() -> Self {
+        Self { threshold: 20.0, reserve: 0.0 }
     }
 }
 

@@ -1,0 +1,1 @@
+//! Where Antigravity tells its quota, and what its answers mean.

@@ -1,0 +1,1 @@
+//! The language server: its flags and its protobuf messages.

@@ -1,0 +1,5 @@
+//! The shapes of model calls.
+
+mod summary;
+
+pub use summary::{Purpose, Refusal, Summary, Tokens};

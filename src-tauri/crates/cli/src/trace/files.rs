@@ -1,0 +1,1 @@
+//! `perigee trace list`, `cat` and `export`.

@@ -1,0 +1,5 @@
+//! `perigee trace`.
+
+mod files;
+mod run;
+mod shadow;

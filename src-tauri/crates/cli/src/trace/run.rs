@@ -1,0 +1,1 @@
+//! `perigee trace run`.

@@ -1,0 +1,1 @@
+//! `perigee trace install`, `uninstall` and `status`.

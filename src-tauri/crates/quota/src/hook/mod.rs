@@ -1,0 +1,1 @@
+//! What the hook answers, as a function of a reading and a clock.

@@ -1,0 +1,109 @@
+//! One recorded call. The field names are those of antigravity-trace, and more.
+
+use jiff::Timestamp;
+use perigee_antigravity::wire::Summary;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use ts_rs::TS;
+
+/// By name. A header that came several times has an array.
+pub type Headers = Map<String, Value>;
+
+/// A call with every delta expanded.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
+#[ts(optional_fields)]
+pub struct Call {
+    #[serde(flatten)]
+    pub head: Head,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional, type = "unknown")]
+    pub request: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional, type = "Record<string, unknown>")]
+    pub req_headers: Option<Headers>,
+    /// A stream of one event is that event, and a stream of several an array.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional, type = "unknown")]
+    pub response: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional, type = "Record<string, unknown>")]
+    pub resp_headers: Option<Headers>,
+}
+
+/// All of a call but its bodies and headers: enough to list, filter and chart it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
+pub struct Head {
+    /// A [`Label`], or whatever another tool wrote.
+    pub label: String,
+    /// The path and query, or what names the call on a channel that has none.
+    pub endpoint: String,
+    /// Local `HH:MM:SS.mmm`. The writer derives it and `end_time` from `started` and `duration`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub end_time: Option<String>,
+    /// In seconds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub duration: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional, type = "string")]
+    pub started: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub method: Option<String>,
+    /// Where the call really went.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub host: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub status: Option<u16>,
+    /// Seconds from the start to the first byte of the response's body.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub first_event: Option<f64>,
+    /// Why the call broke in transit. What the service answered is in `summary`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    /// `true` if the caller hung up before the end.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cancelled: Option<bool>,
+    /// How many calls were forwarded, but could not be recorded, just before this one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lost_before: Option<u32>,
+    /// What is missing from this record or may be inexact, in a sentence.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub incomplete: Option<String>,
+    /// Every model call has one, and no other call. The writer and the reader fill it in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub summary: Option<Summary>,
+}
+
+/// The channel that a call went through.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Label {
+    /// Cloud Code, and model calls made with an API key.
+    Cloud,
+    Inference,
+    Api,
+    Analytics,
+    Extension,
+    Https,
+    Lsp,
+    Uds,
+    Stdio,
+}
+
+impl Label {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Cloud => "CLOUD",
+            Self::Inference => "INFERENCE",
+            Self::Api => "API",
+            Self::Analytics => "ANALYTICS",
+            Self::Extension => "EXTENSION",
+            Self::Https => "HTTPS",
+            Self::Lsp => "LSP",
+            Self::Uds => "UDS",
+            Self::Stdio => "STDIO",
+        }
+    }
+}

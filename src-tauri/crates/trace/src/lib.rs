@@ -1,0 +1,14 @@
+//! Traces: recording the calls that Antigravity makes, and the files that hold them.
+//!
+//! Only `shadow` may open the store, since the recorder and the shim must work without it.
+
+mod call;
+pub mod file;
+mod overview;
+pub mod proxy;
+pub mod recorder;
+pub mod shadow;
+pub mod shim;
+
+pub use call::{Call, Head, Headers, Label};
+pub use overview::{Flaw, Overview};

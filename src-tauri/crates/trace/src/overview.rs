@@ -1,0 +1,23 @@
+//! What the viewer shows of a trace before any call is opened.
+
+use serde::Serialize;
+use ts_rs::TS;
+
+use crate::Head;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
+pub struct Overview {
+    pub title: String,
+    /// In order. A call is asked for by its place here.
+    pub calls: Vec<Head>,
+    pub flaws: Vec<Flaw>,
+}
+
+/// A part of a file that could not be read. The rest still shows.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
+pub struct Flaw {
+    pub file: String,
+    /// From 1, as an editor counts. `None` if it concerns the whole file.
+    pub line: Option<u64>,
+    pub message: String,
+}

@@ -1,0 +1,1 @@
+//! The proxies that calls pass through on their way.

@@ -1,0 +1,1 @@
+//! Takes copies of calls and has them written, without ever holding a call up.

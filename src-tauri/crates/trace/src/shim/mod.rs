@@ -1,0 +1,1 @@
+//! The program that stands in the shadow extension where the language server was.
