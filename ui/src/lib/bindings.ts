@@ -34,6 +34,56 @@ export type ApprovalKind = "command" | "file" | "url" | "mcp" | "other" | "edits
 
 export type ApprovalState = "pending" | "allowed" | "denied" | "gone";
 
+export type Call = { request?: unknown, req_headers?: Record<string, unknown>,
+/**
+ * A stream of one event is that event, and a stream of several an array.
+ */
+response?: unknown, resp_headers?: Record<string, unknown>,
+/**
+ * A [`Label`], or whatever another tool wrote.
+ */
+label: string,
+/**
+ * The path and query, or what names the call on a channel that has none.
+ */
+endpoint: string,
+/**
+ * Local `HH:MM:SS.mmm`. The writer derives it and `end_time` from `started` and `duration`.
+ */
+time?: string, endTime?: string,
+/**
+ * In seconds.
+ */
+duration?: number, started?: string, method?: string,
+/**
+ * Where the call really went.
+ */
+host?: string, status?: number,
+/**
+ * Seconds from the start to the first byte of the response's body.
+ */
+firstEvent?: number,
+/**
+ * Why the call broke in transit. What the service answered is in `summary`.
+ */
+error?: string,
+/**
+ * `true` if the caller hung up before the end.
+ */
+cancelled?: boolean,
+/**
+ * How many calls were forwarded, but could not be recorded, just before this one.
+ */
+lostBefore?: number,
+/**
+ * What is missing from this record or may be inexact, in a sentence.
+ */
+incomplete?: string,
+/**
+ * Every model call has one, and no other call. The writer and the reader fill it in.
+ */
+summary?: Summary, };
+
 export type CheckResult = { command: string, status: CheckStatus,
 /**
  * `None` while it runs, and if a signal or the timeout ended it.
@@ -68,7 +118,59 @@ export type Desktop = { home: string, mac: boolean, wayland: boolean,
  */
 tray: boolean, default_shortcuts: Shortcuts, };
 
+export type Flaw = { file: string,
+/**
+ * From 1, as an editor counts. `None` if it concerns the whole file.
+ */
+line: number | null, message: string, };
+
 export type Generation = "A" | "B" | "C" | "D";
+
+export type Head = {
+/**
+ * A [`Label`], or whatever another tool wrote.
+ */
+label: string,
+/**
+ * The path and query, or what names the call on a channel that has none.
+ */
+endpoint: string,
+/**
+ * Local `HH:MM:SS.mmm`. The writer derives it and `end_time` from `started` and `duration`.
+ */
+time?: string, endTime?: string,
+/**
+ * In seconds.
+ */
+duration?: number, started?: string, method?: string,
+/**
+ * Where the call really went.
+ */
+host?: string, status?: number,
+/**
+ * Seconds from the start to the first byte of the response's body.
+ */
+firstEvent?: number,
+/**
+ * Why the call broke in transit. What the service answered is in `summary`.
+ */
+error?: string,
+/**
+ * `true` if the caller hung up before the end.
+ */
+cancelled?: boolean,
+/**
+ * How many calls were forwarded, but could not be recorded, just before this one.
+ */
+lostBefore?: number,
+/**
+ * What is missing from this record or may be inexact, in a sentence.
+ */
+incomplete?: string,
+/**
+ * Every model call has one, and no other call. The writer and the reader fill it in.
+ */
+summary?: Summary, };
 
 export type IfPassing = "ask" | "go_on" | "stop";
 
@@ -84,6 +186,12 @@ note: string | null, check: CheckResult | null, started_at: string, ended_at: st
 
 export type Outcome = "passed" | "max_iterations" | "over_budget" | "cancelled" | "failed";
 
+export type Overview = { title: string,
+/**
+ * In order. A call is asked for by its place here.
+ */
+calls: Array<Head>, flaws: Array<Flaw>, };
+
 export type PanelState = "idle" | "busy" | "background" | "approval" | "plan" | "question" | "quota" | "error" | "unknown";
 
 export type Problem = { code: Code, message: string, fix: string, };
@@ -95,6 +203,18 @@ export type Project = { dir: string, commands: Commands,
  * How many paths git sees as changed or new; `None` outside a repository.
  */
 uncommitted: number | null, };
+
+export type Purpose = "agent" | "subagent" | "title" | "review" | "compaction" | "other";
+
+export type Refusal = { code?: number, message: string,
+/**
+ * Such as `QUOTA_EXHAUSTED`, `RATE_LIMIT_EXCEEDED` or `MODEL_CAPACITY_EXHAUSTED`.
+ */
+reason?: string, resetsAt?: string,
+/**
+ * In seconds.
+ */
+retryAfter?: number, };
 
 export type RelaunchPlan = { app: AppStatus,
 /**
@@ -203,6 +323,30 @@ accept_problem: Problem | null, shortcut_problems: Array<Problem>, };
 export type Suggestion = { kind: SuggestionKind, command: string, };
 
 export type SuggestionKind = "test" | "build" | "lint" | "types";
+
+export type Summary = { purpose: Purpose, model?: string,
+/**
+ * Calls that carry one growing history share this. A subagent has its own.
+ */
+conversation?: string,
+/**
+ * The conversation that the user began, if that is another.
+ */
+root?: string, tokens?: Tokens,
+/**
+ * A short line for lists: the tools called, or else how the answer begins.
+ */
+gist?: string, refusal?: Refusal, };
+
+export type Tokens = {
+/**
+ * Without the cached ones.
+ */
+input: number, cached: number,
+/**
+ * With the thinking.
+ */
+output: number, thinking: number, };
 
 export type Until = "tests" | "build" | "done" | "custom";
 

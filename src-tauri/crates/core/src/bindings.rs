@@ -4,6 +4,7 @@ use std::any::TypeId;
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
+use perigee_trace::{Call, Overview};
 use ts_rs::{Config, TS, TypeVisitor};
 
 use crate::tray::{Choice, Desktop, Snapshot};
@@ -30,8 +31,10 @@ impl TypeVisitor for Declarations {
 
 fn typescript() -> String {
     let mut all = Declarations::default();
+    all.visit::<Call>();
     all.visit::<Choice>();
     all.visit::<Desktop>();
+    all.visit::<Overview>();
     all.visit::<Project>();
     all.visit::<RelaunchPlan>();
     all.visit::<RelaunchRequest>();

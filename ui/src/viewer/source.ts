@@ -1,0 +1,11 @@
+// Where the viewer gets a trace from: the app's backend, or the file that it is part of.
+
+import type { Call, Overview } from "../lib/bindings";
+
+export interface Source {
+  /** Replaced by a longer one while a live trace grows. */
+  readonly overview: Overview;
+  call(index: number): Promise<Call>;
+  /** The calls that introduce the text, in any letter case. */
+  search(text: string): Promise<number[]>;
+}
