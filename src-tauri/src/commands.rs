@@ -52,6 +52,7 @@ async fn reveal(window: WebviewWindow) -> tauri::Result<()> {
 
 #[command]
 async fn close(window: WebviewWindow) -> tauri::Result<()> {
+    crate::windows::dismiss_actions(window.label());
     window.destroy()
 }
 
@@ -84,6 +85,7 @@ async fn choices(shared: State<'_>) -> Result<Vec<Choice>> {
 /// From the menu of actions. It closes last, because without a tray that may quit the app.
 #[command]
 async fn choose(window: WebviewWindow, action: Action) -> tauri::Result<()> {
+    crate::windows::dismiss_actions(window.label());
     window.hide()?;
     actions::perform_aloud(window.app_handle(), action).await;
     window.destroy()

@@ -3,6 +3,7 @@
 //! A window starts hidden, and its page asks for it to be shown once there is something to see.
 
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use perigee_core::tray::View;
 use perigee_core::{Problem, Result};
@@ -15,10 +16,15 @@ use crate::refused;
 use crate::state::{Shared, locked};
 
 const MAIN: &str = "main";
-const ACTIONS: &str = "actions";
+const ACTIONS: &str = "actions-";
 
 /// Two quick requests must not both create the window.
 static OPENING: Mutex<()> = Mutex::new(());
+
+/// The label of the menu of actions that is on show. Each has its own, because one that has gone
+/// from view lasts until its action is done, and the next must open meanwhile.
+static ACTIONS_ON_SHOW: Mutex<Option<String>> = Mutex::new(None);
+static ACTIONS_OPENED: AtomicU64 = AtomicU64::new(0);
 
 /// Not for the main thread, on which Windows cannot create a webview.
 pub fn show(app: &AppHandle, view: Option<View>) -> Result<()> {
@@ -47,20 +53,28 @@ pub fn raise(app: &AppHandle) {
 
 pub fn toggle_actions(app: &AppHandle) -> Result<()> {
     let _opening = locked(&OPENING);
-    match app.get_webview_window(ACTIONS) {
-        Some(window) => window.destroy(),
-        None => builder(app, ACTIONS)
-            .title("Perigee actions")
-            .inner_size(520.0, 400.0)
-            .resizable(false)
-            .decorations(false)
-            .always_on_top(true)
-            .skip_taskbar(true)
-            .visible_on_all_workspaces(true)
-            .build()
-            .map(drop),
+    let on_show = locked(&ACTIONS_ON_SHOW).take();
+    if let Some(window) = on_show.and_then(|label| app.get_webview_window(&label)) {
+        return window.destroy().map_err(not_opened);
     }
-    .map_err(not_opened)
+    let label = format!("{ACTIONS}{}", ACTIONS_OPENED.fetch_add(1, Ordering::Relaxed));
+    *locked(&ACTIONS_ON_SHOW) = Some(label.clone());
+    builder(app, &label)
+        .title("Perigee actions")
+        .inner_size(520.0, 400.0)
+        .resizable(false)
+        .decorations(false)
+        .always_on_top(true)
+        .skip_taskbar(true)
+        .visible_on_all_workspaces(true)
+        .build()
+        .map(drop)
+        .map_err(not_opened)
+}
+
+/// From now on the shortcut opens a new menu of actions. Returns whether this one was on show.
+pub fn dismiss_actions(label: &str) -> bool {
+    locked(&ACTIONS_ON_SHOW).take_if(|on_show| on_show == label).is_some()
 }
 
 pub fn reveal(window: &WebviewWindow) -> tauri::Result<()> {
@@ -71,9 +85,12 @@ pub fn reveal(window: &WebviewWindow) -> tauri::Result<()> {
 
 pub fn on_event(window: &Window, event: &WindowEvent) {
     match (window.label(), event) {
-        (ACTIONS, WindowEvent::Focused(false)) if window.is_visible().unwrap_or(false) => {
+        (label, WindowEvent::Focused(false))
+            if window.is_visible().unwrap_or(false) && dismiss_actions(label) =>
+        {
             window.destroy().ok();
         }
+        (label, WindowEvent::CloseRequested { .. }) => _ = dismiss_actions(label),
         (MAIN, WindowEvent::Destroyed) => {
             let app = window.app_handle().clone();
             async_runtime::spawn(async move { app.state::<Shared>().trial.stop().await });

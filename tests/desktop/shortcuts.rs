@@ -35,9 +35,10 @@ fn the_default_keys_toggle_auto_accept_copy_the_prompt_and_open_the_actions() {
     };
     choose("pause", "Escape");
     choose("cancel", "Return");
-    wait_for_status(&sandbox, "cancelled");
+    // The next menu opens while the agent is still being stopped.
     choose("logs", "Return");
     desktop.wait_for_window("Perigee");
+    wait_for_status(&sandbox, "cancelled");
 }
 
 #[test]

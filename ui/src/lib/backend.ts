@@ -25,7 +25,7 @@ import type {
   WindowStatus,
 } from "./bindings";
 
-export const isActionsWindow = () => getCurrentWindow().label === "actions";
+export const isActionsWindow = () => getCurrentWindow().label.startsWith("actions-");
 export const onChange = (changed: () => void) => listen("changed", changed);
 export const onViewRequest = (requested: () => void) => listen("view", requested);
 
