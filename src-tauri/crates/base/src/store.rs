@@ -11,7 +11,10 @@ use rusqlite_migration::{M, MigrationDefinitionError, Migrations};
 use crate::{Code, Folders, Problem, Result, files};
 
 /// Append only: a released migration never changes.
-const MIGRATIONS: &[M<'_>] = &[M::up(include_str!("../migrations/001_runs.sql"))];
+const MIGRATIONS: &[M<'_>] = &[
+    M::up(include_str!("../migrations/001_runs.sql")),
+    M::up(include_str!("../migrations/002_quota.sql")),
+];
 
 const BUSY_TIMEOUT: Duration = Duration::from_secs(15);
 

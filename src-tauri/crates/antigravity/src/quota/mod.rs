@@ -1,1 +1,12 @@
 //! Where Antigravity tells its quota, and what its answers mean.
+
+pub mod answers;
+mod pools;
+mod reading;
+
+pub use pools::{Span, pool_name};
+pub use reading::{Client, Pool, Reading, Source, Window};
+
+/// Set for an `agy` that Perigee runs to read the quota. Hooks and status lines that find it do
+/// nothing, so that a refresh cannot start another.
+pub const READING_VARIABLE: &str = "PERIGEE_READING_QUOTA";

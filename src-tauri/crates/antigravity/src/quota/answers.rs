@@ -1,0 +1,178 @@
+//! Turns what each source says into a reading. A field of an unexpected shape is unknown.
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use super::{Client, Pool, Reading, Source, Window, pools};
+use crate::wire::Refusal;
+
+/// A plan has five buckets today.
+const MAX_WINDOWS: usize = 64;
+/// The longest email address.
+const MAX_NAME_CHARS: usize = 254;
+
+/// What `agy` gives a status line on stdin. `None` if it holds no quota, as at startup.
+pub fn status_line(stdin: &Value, now: Timestamp) -> Option<Reading> {
+    let buckets = stdin["quota"].as_object()?.iter();
+    let windows = buckets.filter_map(|(id, fields)| bucket(id, fields, now));
+    Some(Reading {
+        account: email(&stdin["email"]),
+        clients: vec![Client::Cli],
+        plan: name(&stdin["plan_tier"]),
+        agy_version: name(&stdin["version"]),
+        session: ["conversation_id", "session_id", "cwd"].iter().find_map(|key| name(&stdin[key])),
+        ..reading(Source::StatusLine, now, windows)?
+    })
+}
+
+/// The answer to `RetrieveUserQuotaSummary`.
+pub fn summary(body: &Value, now: Timestamp) -> Option<Reading> {
+    let response = &body["response"];
+    let grouped = list(&response["groups"]).flat_map(|group| list(&group["buckets"]));
+    let windows = (grouped.chain(list(&response["buckets"])))
+        .filter_map(|fields| bucket(fields["bucketId"].as_str()?, fields, now));
+    reading(Source::Summary, now, windows)
+}
+
+/// The `command.data` that `agy -p /usage` prints.
+pub fn usage(data: &Value, now: Timestamp) -> Option<Reading> {
+    let buckets = list(&data["groups"]).flat_map(|group| list(&group["buckets"]));
+    let windows = buckets.filter_map(|fields| bucket(fields["id"].as_str()?, fields, now));
+    Some(Reading { clients: vec![Client::Cli], ..reading(Source::Usage, now, windows)? })
+}
+
+/// The `command.data` that `agy -p /credits` prints.
+pub fn credits(data: &Value) -> Option<u64> {
+    count(&data["remaining_credits"])
+}
+
+/// The answer to `GetUserStatus`, or to `GetCommandModelConfigs`. It names the account even when
+/// it has no pools.
+pub fn user_status(body: &Value, now: Timestamp) -> Reading {
+    let user = &body["userStatus"];
+    let rows = list(&user["cascadeModelConfigData"]["clientModelConfigs"])
+        .chain(list(&body["clientModelConfigs"]));
+    let all = rows.filter_map(|row| model_row(row, now));
+    let mut windows: Vec<_> = all.collect();
+    // Of a pool's rows, the first is kept.
+    windows.sort_by(|a, b| a.1.remaining.unwrap_or(1.0).total_cmp(&b.1.remaining.unwrap_or(1.0)));
+    let amounts = list(&user["userTier"]["availableCredits"]).map(|credit| {
+        let amount = &credit["creditAmount"];
+        if amount.is_null() { credit["creditType"].as_str().map(|_| 0) } else { count(amount) }
+    });
+    Reading {
+        account: email(&user["email"]),
+        plan: name(&user["userTier"]["name"]),
+        credits: amounts.flatten().reduce(u64::saturating_add),
+        ..Reading::new(Source::UserStatus, now, windows)
+    }
+}
+
+/// A call to `model` that was refused at `at`, if that was for lack of quota. `plan` tells which
+/// pools there are.
+pub fn refusal(
+    refusal: &Refusal,
+    model: &str,
+    at: Timestamp,
+    plan: Option<&Reading>,
+) -> Option<Reading> {
+    if refusal.reason.as_deref() != Some("QUOTA_EXHAUSTED") {
+        return None;
+    }
+    let in_plan = plan.and_then(|plan| plan.pool_of(model)).map(|pool: &Pool| pool.id.as_str());
+    let pool = in_plan.or(pools::of_model(model).first().copied())?;
+    reading(Source::Trace, at, [whole_pool(pool, 0.0, refusal.resets_at, at)])
+}
+
+fn reading(
+    source: Source,
+    now: Timestamp,
+    windows: impl IntoIterator<Item = (String, Window)>,
+) -> Option<Reading> {
+    let reading = Reading::new(source, now, windows.into_iter().take(MAX_WINDOWS));
+    (!reading.pools.is_empty()).then_some(reading)
+}
+
+/// Here a fraction of 0 is written out, so a missing one is unknown.
+fn bucket(id: &str, fields: &Value, now: Timestamp) -> Option<(String, Window)> {
+    let either = |snake: &str, camel: &str| {
+        let found = [&fields[snake], &fields[camel], &fields["remaining"][camel]];
+        found.into_iter().find(|value| !value.is_null()).unwrap_or(&Value::Null)
+    };
+    let id = plain(id).filter(|_| fields.is_object())?;
+    let (pool, span) = pools::of_bucket(&id, fields["window"].as_str());
+    // A disabled bucket claims to be full.
+    let disabled = fields["disabled"] == true;
+    let window = Window {
+        id: id.clone(),
+        span,
+        remaining: fraction(either("remaining_fraction", "remainingFraction"))
+            .filter(|_| !disabled),
+        amount: count(either("remaining_amount", "remainingAmount")).filter(|_| !disabled),
+        resets_at: time(either("reset_time", "resetTime")),
+        disabled,
+        read_at: now,
+    };
+    Some((pool.to_owned(), window))
+}
+
+/// Here a fraction of 0 is left out, so a reset time without one means empty.
+fn model_row(row: &Value, now: Timestamp) -> Option<(String, Window)> {
+    let names = [&row["label"], &row["modelId"], &row["modelOrAlias"]["model"]];
+    let pool = names.iter().find_map(|name| pools::of_model(name.as_str()?).first())?;
+    let resets_at = time(&row["quotaInfo"]["resetTime"]);
+    let remaining = match &row["quotaInfo"]["remainingFraction"] {
+        Value::Null => resets_at.map(|_| 0.0),
+        written => fraction(written),
+    };
+    Some(whole_pool(pool, remaining?, resets_at, now))
+}
+
+fn whole_pool(
+    pool: &str,
+    remaining: f64,
+    resets_at: Option<Timestamp>,
+    read_at: Timestamp,
+) -> (String, Window) {
+    let (id, remaining) = (pool.to_owned(), Some(remaining));
+    let window =
+        Window { id, span: None, remaining, amount: None, resets_at, disabled: false, read_at };
+    (pool.to_owned(), window)
+}
+
+fn list(value: &Value) -> impl Iterator<Item = &Value> {
+    value.as_array().into_iter().flatten()
+}
+
+/// Names reach terminals, menus and the model, so one with control characters is refused.
+fn plain(text: &str) -> Option<String> {
+    let text = text.trim();
+    let fits = (1..=MAX_NAME_CHARS).contains(&text.chars().count());
+    (fits && !text.contains(char::is_control)).then(|| text.to_owned())
+}
+
+fn name(value: &Value) -> Option<String> {
+    plain(value.as_str()?)
+}
+
+fn email(value: &Value) -> Option<String> {
+    name(value).map(|email| email.to_lowercase())
+}
+
+fn fraction(value: &Value) -> Option<f64> {
+    value.as_f64().filter(|fraction| (0.0..=1.0).contains(fraction))
+}
+
+/// Protobuf's JSON writes a 64-bit number as a string.
+fn count(value: &Value) -> Option<u64> {
+    value.as_u64().or_else(|| value.as_str()?.parse().ok())
+}
+
+/// The start of 1970 stands for none.
+fn time(value: &Value) -> Option<Timestamp> {
+    let time = match count(value) {
+        Some(seconds) => Timestamp::from_second(seconds.try_into().ok()?).ok()?,
+        None => value.as_str()?.parse().ok()?,
+    };
+    (time.as_second() > 0).then_some(time)
+}

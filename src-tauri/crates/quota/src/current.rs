@@ -1,0 +1,149 @@
+//! The latest reading of each account, and how a new reading joins them.
+
+use jiff::{SignedDuration, Timestamp};
+use perigee_antigravity::quota::{Client, Reading, Source, Window};
+use serde::{Deserialize, Serialize};
+
+use crate::state::State;
+
+/// By then every window has reset, so the reading says nothing.
+const FORGET_AFTER: SignedDuration = SignedDuration::from_hours(8 * 24);
+const MAX_ACCOUNTS: usize = 8;
+/// Sources round a reset differently, and an error gives it as a delay.
+const SAME_RESET: SignedDuration = SignedDuration::from_secs(5);
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Current {
+    /// One for each account, the latest first.
+    pub readings: Vec<Reading>,
+}
+
+impl State for Current {
+    const NAME: &str = "current";
+}
+
+impl Current {
+    /// The reading of the account that `client` is signed in to. If that is not known, the
+    /// reading of the only account in use, whose `clients` then lack this one.
+    pub fn of(&self, client: Option<Client>) -> Option<&Reading> {
+        client.and_then(|client| self.own(client)).or_else(|| self.only())
+    }
+
+    pub fn own(&self, client: Client) -> Option<&Reading> {
+        self.readings.iter().find(|reading| reading.clients.contains(&client))
+    }
+
+    /// Without the accounts that every client has left.
+    pub fn in_use(&self) -> impl Iterator<Item = &Reading> {
+        self.readings.iter().filter(|one| !one.clients.is_empty() || one.account.is_none())
+    }
+
+    fn only(&self) -> Option<&Reading> {
+        let mut in_use = self.in_use();
+        in_use.next().filter(|_| in_use.next().is_none())
+    }
+
+    /// Takes in a reading, and returns its account's new one. `None` if it is older news.
+    pub(crate) fn add(&mut self, mut new: Reading, now: Timestamp) -> Option<&Reading> {
+        let held = self.account_of(&new).cloned();
+        if let Some(held) = held {
+            // A held reading from the future, after the clock was set back, must not block others.
+            if (new.read_at < held.read_at && held.read_at <= now) || is_echo(&new, &held) {
+                return None;
+            }
+            self.readings.retain(|other| *other != held);
+            new = merged(held, new);
+        }
+        self.readings.retain_mut(|other| {
+            let replaced = key(other) == key(&new);
+            let had_clients = !other.clients.is_empty();
+            other.clients.retain(|client| !new.clients.contains(client));
+            let nameless = other.account.is_none() && had_clients && other.clients.is_empty();
+            !replaced && !nameless && now.duration_since(other.read_at) < FORGET_AFTER
+        });
+        self.readings.insert(0, new);
+        self.readings.truncate(MAX_ACCOUNTS);
+        self.readings.first()
+    }
+
+    /// A reading without an email is of the account that its client last had, unless their
+    /// windows disagree; or else of the account that has one of its windows.
+    fn account_of(&self, new: &Reading) -> Option<&Reading> {
+        if new.account.is_some() {
+            return self.readings.iter().find(|held| held.account == new.account);
+        }
+        let twin = || self.readings.iter().find(|held| share_a_window(held, new));
+        match new.clients.first() {
+            Some(&client) => (self.own(client))
+                .filter(|held| held.account.is_some() && !disagree(held, new))
+                .or_else(|| twin().filter(|held| held.account.is_some()))
+                .or_else(|| self.own(client).filter(|held| held.account.is_none())),
+            None => (twin().or_else(|| self.only()))
+                .or_else(|| self.in_use().find(|held| held.clients.is_empty())),
+        }
+    }
+}
+
+/// Names an account in the history and the alerts: its email, or else its client's folder.
+pub fn key(reading: &Reading) -> &str {
+    let client = || reading.clients.first().map_or("traces", |client| client.folder());
+    reading.account.as_deref().unwrap_or_else(client)
+}
+
+/// Whether two looks at windows in use saw the same period between resets.
+pub fn same_cycle(a: &Window, b: &Window) -> bool {
+    let resets = a.resets_at.zip(b.resets_at).filter(|_| a.is_touched() && b.is_touched());
+    resets.is_some_and(|(a, b)| a.duration_since(b).abs() <= SAME_RESET)
+}
+
+/// A window begins with its first call, so its reset time is as good as a fingerprint.
+fn share_a_window(a: &Reading, b: &Reading) -> bool {
+    a.windows().any(|(pool, window)| {
+        b.pool(&pool.id).is_some_and(|pool| pool.windows.iter().any(|w| same_cycle(window, w)))
+    })
+}
+
+fn disagree(held: &Reading, new: &Reading) -> bool {
+    let mut running = held.windows().map(|(_, window)| window).filter(|window| {
+        window.span.is_some() && window.is_touched() && !window.has_reset(new.read_at)
+    });
+    !share_a_window(held, new)
+        && running.any(|old| new.window(&old.id).is_some_and(|new| new.remaining.is_some()))
+}
+
+/// An idle `agy` repeats what it last fetched. Between resets quota only falls, so more of it
+/// than another session or source has seen is such a repeat, and so is a cycle that is over.
+fn is_echo(new: &Reading, held: &Reading) -> bool {
+    let same_session = held.source == Source::StatusLine && held.session == new.session;
+    let is_behind = |(_, window): (_, &Window)| {
+        held.window(&window.id).is_some_and(|known| {
+            let over = window.has_reset(known.read_at) && !known.has_reset(known.read_at);
+            over || (same_cycle(window, known) && window.remaining > known.remaining)
+        })
+    };
+    new.source == Source::StatusLine && !same_session && new.windows().any(is_behind)
+}
+
+/// What `new` says, and what it is silent about from `held`.
+fn merged(held: Reading, new: Reading) -> Reading {
+    let kept = held.windows().filter(|(_, window)| {
+        !new.source.is_complete()
+            && new.window(&window.id).is_none()
+            && !window.has_reset(new.read_at)
+    });
+    let windows = new.windows().chain(kept).map(|(pool, window)| (pool.id.clone(), window.clone()));
+    let pools = Reading::new(new.source, new.read_at, windows).pools;
+    let mut clients = [held.clients, new.clients].concat();
+    clients.sort();
+    clients.dedup();
+    Reading {
+        account: new.account.or(held.account),
+        clients,
+        plan: new.plan.or(held.plan),
+        credits: new.credits.or(held.credits),
+        agy_version: new.agy_version.or(held.agy_version),
+        pools,
+        ..new
+    }
+}

@@ -1,0 +1,81 @@
+//! Keeps readings: in the store, and the latest ones in a small file too, because opening the
+//! store would cost the hook more than all else that it does.
+
+use std::io;
+use std::path::PathBuf;
+
+use jiff::{SignedDuration, Timestamp};
+use perigee_antigravity::quota::{Reading, Window};
+use perigee_base::{Folders, Problem, Result, Store, files};
+
+use crate::state::State;
+use crate::{Current, history};
+
+/// How often a reading that has not changed is written again, to show that it is fresh.
+const CONFIRM_EVERY: SignedDuration = SignedDuration::from_mins(1);
+
+impl Current {
+    /// Reads the small file and nothing else. It is empty until there is a reading.
+    pub fn cached(folders: &Folders) -> Result<Self> {
+        let path = Self::cache_file(folders);
+        let read = || match files::read_bytes(&path)? {
+            Some(json) => serde_json::from_slice(&json).map_err(io::Error::from),
+            None => Ok(Self::default()),
+        };
+        read().map_err(|error| Problem {
+            fix: "`perigee quota --refresh` writes it again.".into(),
+            ..Problem::io("read", &path, &error)
+        })
+    }
+
+    pub fn cache_file(folders: &Folders) -> PathBuf {
+        folders.cache().join("quota.json")
+    }
+
+    pub fn stored(store: &Store) -> Result<Self> {
+        store.read(Self::get)
+    }
+
+    fn cache(&self, folders: &Folders) -> Result<()> {
+        let path = Self::cache_file(folders);
+        files::create_private_folder(&folders.cache())
+            .and_then(|()| files::replace(&path, &serde_json::to_vec(self)?))
+            .map_err(|error| Problem::io("write", &path, &error))
+    }
+}
+
+pub fn record(store: &Store, reading: Reading) -> Result<()> {
+    store.write(|db| {
+        let mut current = Current::get(db)?;
+        let read_at = reading.read_at;
+        if let Some(merged) = current.add(reading, Timestamp::now()) {
+            history::add(db, merged, read_at)?;
+            current.put(db)?;
+        }
+        // Within the transaction, so that writers replace the file in the order of the store.
+        Ok(current.cache(store.folders()))
+    })?
+}
+
+/// For a source that repeats itself many times a second: opens the store only for news.
+pub fn record_if_new(folders: &Folders, reading: Reading) -> Result<()> {
+    let before = Current::cached(folders).unwrap_or_default();
+    let (mut after, now) = (before.clone(), reading.read_at);
+    match after.add(reading.clone(), now) {
+        Some(new) if !before.readings.iter().any(|held| repeats(new, held)) => {
+            record(&Store::open(folders)?, reading)
+        }
+        _ => Ok(()),
+    }
+}
+
+fn repeats(new: &Reading, held: &Reading) -> bool {
+    let values = |reading: &Reading| -> Vec<_> {
+        let reset = |window: &Window| window.resets_at.filter(|_| window.is_touched());
+        reading.windows().map(|(_, w)| (w.id.clone(), w.remaining, w.amount, reset(w))).collect()
+    };
+    new.read_at.duration_since(held.read_at).abs() < CONFIRM_EVERY
+        && (&new.account, &new.clients, &new.plan) == (&held.account, &held.clients, &held.plan)
+        && new.agy_version == held.agy_version
+        && values(new) == values(held)
+}
