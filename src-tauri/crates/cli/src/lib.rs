@@ -40,6 +40,9 @@ enum Command {
     /// Reach Antigravity's windows
     #[command(subcommand, after_help = "Example:\n  perigee ide status")]
     Ide(ide::Command),
+    /// Record model calls, and read the traces
+    #[command(subcommand, after_help = "Example:\n  perigee trace list")]
+    Trace(trace::Command),
     /// Show a project's test and build commands
     #[command(after_help = "Example:\n  perigee detect ~/src/shop --json")]
     Detect(project::Detect),
@@ -72,9 +75,10 @@ pub fn main(viewer: &'static str) -> ExitCode {
     result.unwrap_or_else(|problem| output.problem(&problem))
 }
 
-async fn run(command: Command, output: Output, _viewer: &'static str) -> Result<ExitCode> {
+async fn run(command: Command, output: Output, viewer: &'static str) -> Result<ExitCode> {
     match command {
         Command::Loop(command) => return runs::run(command, output).await,
+        Command::Trace(command) => return trace::run(command, output, viewer).await,
         Command::Ide(command) => ide::run(command, output).await?,
         Command::Detect(detect) => project::detect(&detect, output)?,
         Command::Policy(policy) => project::policy(&policy, output)?,

@@ -3,3 +3,22 @@
 mod files;
 mod run;
 mod shadow;
+
+use std::process::ExitCode;
+
+use clap::Subcommand;
+use perigee_core::Result;
+
+use crate::output::Output;
+
+#[derive(Subcommand)]
+pub enum Command {
+    #[command(flatten)]
+    Files(files::Command),
+}
+
+pub async fn run(command: Command, output: Output, viewer: &'static str) -> Result<ExitCode> {
+    match command {
+        Command::Files(command) => files::run(command, output, viewer),
+    }
+}

@@ -1,0 +1,126 @@
+//! Makes a JSON Patch. The usual way, comparing lists place by place, would rewrite the whole
+//! history after one item is inserted or removed.
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::record::size;
+
+#[derive(Debug, Serialize)]
+#[serde(tag = "op", rename_all = "lowercase")]
+pub enum Operation<'a> {
+    Add { path: String, value: &'a Value },
+    Remove { path: String },
+    Replace { path: String, value: &'a Value },
+}
+
+pub fn diff<'a>(old: &Value, new: &'a Value) -> Vec<Operation<'a>> {
+    at(String::new(), old, new)
+}
+
+fn at<'a>(path: String, old: &Value, new: &'a Value) -> Vec<Operation<'a>> {
+    let mut patch = Vec::new();
+    match (old, new) {
+        (Value::Object(old), Value::Object(new)) => {
+            let child = |key: &str| format!("{path}/{}", key.replace('~', "~0").replace('/', "~1"));
+            let gone = old.keys().filter(|key| !new.contains_key(*key));
+            patch.extend(gone.map(|key| Operation::Remove { path: child(key) }));
+            for (key, value) in new {
+                match old.get(key) {
+                    Some(old) if old == value => {}
+                    Some(old) => patch.extend(at(child(key), old, value)),
+                    None => patch.push(Operation::Add { path: child(key), value }),
+                }
+            }
+        }
+        (Value::Array(old), Value::Array(new)) => list(&path, old, new, &mut patch),
+        _ if old == new => {}
+        _ => return vec![Operation::Replace { path, value: new }],
+    }
+    let (whole, cost) = (vec![Operation::Replace { path, value: new }], size(&patch, usize::MAX));
+    if size(&whole, cost) < cost { whole } else { patch }
+}
+
+fn list<'a>(path: &str, old: &[Value], new: &'a [Value], patch: &mut Vec<Operation<'a>>) {
+    let mut to = old.iter().zip(new).take_while(|(old, new)| old == new).count();
+    let mut old = &old[to..];
+    let mut places = HashMap::<_, Vec<_>>::new();
+    for (place, item) in new.iter().enumerate().skip(to) {
+        places.entry(item).or_default().push(place);
+    }
+    let path = |place: usize| format!("{path}/{place}");
+    loop {
+        let common = nearest_common(old, &places, to);
+        let (gone, end) = common.unwrap_or((old.len(), new.len()));
+        let edited = gone.min(end - to);
+        for (old, place) in old[..edited].iter().zip(to..) {
+            patch.extend(at(path(place), old, &new[place]));
+        }
+        patch.extend((edited..gone).map(|_| Operation::Remove { path: path(end) }));
+        patch.extend(
+            (to + edited..end).map(|at| Operation::Add { path: path(at), value: &new[at] }),
+        );
+        if common.is_none() {
+            return;
+        }
+        (old, to) = (&old[gone + 1..], end + 1);
+    }
+}
+
+/// The places, in `old` and in the new list from `from` on, of the item that is reached by
+/// skipping the fewest others.
+fn nearest_common(
+    old: &[Value],
+    places: &HashMap<&Value, Vec<usize>>,
+    from: usize,
+) -> Option<(usize, usize)> {
+    let (mut nearest, mut fewest) = (None, usize::MAX);
+    for (skipped, item) in old.iter().enumerate() {
+        if skipped >= fewest {
+            break;
+        }
+        let places = places.get(item).map_or(&[][..], Vec::as_slice);
+        if let Some(&place) = places.get(places.partition_point(|&place| place < from))
+            && skipped + place - from < fewest
+        {
+            (nearest, fewest) = (Some((skipped, place)), skipped + place - from);
+        }
+    }
+    nearest
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    /// Each letter is a long item of history. A capital is the same item, edited.
+    #[track_caller]
+    fn check(old: &str, new: &str, expected: &[&str]) {
+        let history = |letters: &str| {
+            let item = |c: char| json!({"text": c.to_lowercase().to_string().repeat(300), "edited": c.is_uppercase()});
+            letters.chars().map(item).collect::<Value>()
+        };
+        let (mut value, new) = (history(old), history(new));
+        let patch: json_patch::Patch = serde_json::from_value(json!(diff(&value, &new))).unwrap();
+        let found =
+            patch.iter().map(|op| format!("{} {}", json!(op)["op"].as_str().unwrap(), op.path()));
+        assert_eq!(found.collect::<Vec<_>>(), expected);
+        json_patch::patch(&mut value, &patch).unwrap();
+        assert_eq!(value, new);
+    }
+
+    #[test]
+    fn a_patch_names_only_what_changed_in_a_history() {
+        check("abc", "abc", &[]);
+        check("abc", "abcde", &["add /3", "add /4"]);
+        check("abc", "abCd", &["replace /2/edited", "add /3"]);
+        check("abcd", "aBcde", &["replace /1/edited", "add /4"]);
+        check("abcd", "axbcde", &["add /1", "add /5"]);
+        check("abcd", "cde", &["remove /0", "remove /0", "add /2"]);
+        check("axbcd", "abcdex", &["remove /1", "add /4", "add /5"]);
+    }
+}

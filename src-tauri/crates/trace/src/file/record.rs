@@ -1,0 +1,79 @@
+//! What the writer and the reader agree on.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+use serde_json::Value;
+use serde_json::ser::Formatter;
+
+use crate::Call;
+
+pub const FORMAT: u64 = 1;
+
+/// The line after which the records come.
+pub const MARKER: &str = "<!--";
+
+/// The label of a record that stands for no call, but only counts lost ones.
+pub const GAP: &str = "GAP";
+
+/// The fields that may hold a patch, in the order in which they end a line.
+pub const FIELDS: [&str; 4] = ["request", "req_headers", "response", "resp_headers"];
+
+/// Each shifts the rest of a list, so their number must be bounded.
+pub const MAX_OPERATIONS: usize = 10_000;
+
+/// A value for each of [`FIELDS`].
+pub type Bodies = [Option<Value>; 4];
+
+pub fn take_bodies(call: &mut Call) -> Bodies {
+    [
+        call.request.take(),
+        call.req_headers.take().map(Value::Object),
+        call.response.take(),
+        call.resp_headers.take().map(Value::Object),
+    ]
+}
+
+/// One line of JSON that cannot end the comment, and that no tool takes for several lines.
+pub fn line(value: &impl Serialize) -> io::Result<Vec<u8>> {
+    let mut line = Vec::new();
+    value.serialize(&mut serde_json::Serializer::with_formatter(&mut line, Inert))?;
+    line.push(b'\n');
+    Ok(line)
+}
+
+struct Inert;
+
+impl Formatter for Inert {
+    fn write_string_fragment<W: Write + ?Sized>(
+        &mut self,
+        to: &mut W,
+        text: &str,
+    ) -> io::Result<()> {
+        let mut done = 0;
+        for (at, c) in text.char_indices() {
+            if matches!(c, '<' | '>' | '&' | '\u{85}' | '\u{2028}' | '\u{2029}') {
+                write!(to, "{}\\u{:04x}", &text[done..at], u32::from(c))?;
+                done = at + c.len_utf8();
+            }
+        }
+        to.write_all(&text.as_bytes()[done..])
+    }
+}
+
+/// The length of a value as JSON, counted no further than `most`.
+pub fn size(value: &impl Serialize, most: usize) -> usize {
+    struct Room(usize);
+    impl Write for Room {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            let taken = bytes.len().min(self.0);
+            self.0 -= taken;
+            Ok(taken)
+        }
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+    let mut room = Room(most);
+    serde_json::to_writer(&mut room, value).map_or(most, |()| most - room.0)
+}

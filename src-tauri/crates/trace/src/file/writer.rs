@@ -1,0 +1,245 @@
+//! Writes one recorder's calls, each to the file of its conversation.
+
+use std::fs::{self, File};
+use std::io::{self, Seek, SeekFrom, Write};
+use std::mem;
+use std::path::PathBuf;
+
+use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp};
+use perigee_antigravity::wire::{self, Purpose};
+use perigee_base::{files, redact};
+
+use super::encoder::Encoder;
+use super::record::{GAP, MARKER};
+use super::{live, name};
+use crate::{Call, Head};
+
+/// Past either, a file is finished. If its conversation comes back, it gets a new one.
+const MAX_OPEN: usize = 16;
+const MAX_IDLE: SignedDuration = SignedDuration::from_hours(12);
+
+/// How much of a prompt is kept, to pair a conversation with the call that asks for its title.
+const PROMPT_BYTES: usize = 1024;
+
+const UNTITLED: &str = "Other calls";
+
+pub struct Writer {
+    folder: PathBuf,
+    viewer: &'static str,
+    /// The one used last comes last.
+    open: Vec<Open>,
+    finished: Vec<PathBuf>,
+    /// Lost calls of no known file.
+    lost: u32,
+}
+
+#[derive(PartialEq)]
+enum Owner {
+    Conversation(String),
+    /// The calls that name no conversation.
+    Recorder,
+    /// A title that was answered before the first call of its conversation.
+    Nobody,
+}
+
+struct Open {
+    owner: Owner,
+    file: File,
+    path: PathBuf,
+    /// Up to the end of the last whole line.
+    length: u64,
+    encoder: Encoder,
+    stamp: String,
+    naming: Naming,
+    used: Timestamp,
+    lost: u32,
+}
+
+/// What a call, or a file so far, tells of its conversation's name.
+#[derive(Clone, Default)]
+struct Naming {
+    prompt: Option<String>,
+    title: Option<String>,
+}
+
+impl Writer {
+    /// Creates nothing until there is a call to write. `viewer` is the page that begins each file.
+    pub fn new(folder: PathBuf, viewer: &'static str) -> Self {
+        Self { folder, viewer, open: Vec::new(), finished: Vec::new(), lost: 0 }
+    }
+
+    /// A call that cannot be written is counted in the `lostBefore` of a later record.
+    pub fn write(&mut self, mut call: Call) -> io::Result<()> {
+        let started = describe(&mut call);
+        let lost = call.head.lost_before.unwrap_or(0).saturating_add(mem::take(&mut self.lost));
+        let mut open = match self.file_for(&call, started) {
+            Ok(open) => open,
+            Err(error) => {
+                self.lost = lost.saturating_add(1);
+                return Err(error);
+            }
+        };
+        open.lost = open.lost.saturating_add(lost);
+        open.used = started;
+        let written = open.append(call);
+        open.lost = open.lost.saturating_add(written.is_err().into());
+        self.open.push(open);
+        while self.open.len() > MAX_OPEN || started.duration_since(self.open[0].used) > MAX_IDLE {
+            self.finished.push(self.open.remove(0).close());
+        }
+        written
+    }
+
+    /// Counts calls that never reached [`write`](Self::write).
+    pub fn note_lost(&mut self, calls: u32) {
+        self.lost = self.lost.saturating_add(calls);
+    }
+
+    /// Marks a gap at the very end, and returns the files that were written.
+    pub fn finish(mut self) -> Vec<PathBuf> {
+        if self.lost > 0 && self.open.is_empty() {
+            self.open.extend(self.create(Owner::Recorder, Naming::default(), Timestamp::now()));
+        }
+        if let Some(last) = self.open.last_mut() {
+            last.lost = last.lost.saturating_add(self.lost);
+        }
+        self.finished.extend(self.open.into_iter().map(Open::close));
+        self.finished.sort();
+        self.finished
+    }
+
+    /// Takes the call's file out of the open ones, or creates it.
+    fn file_for(&mut self, call: &Call, started: Timestamp) -> io::Result<Open> {
+        let summary = call.head.summary.as_ref();
+        let naming = Naming::of(call);
+        let owner = match summary.and_then(|summary| summary.root_conversation()) {
+            Some(root) => Owner::Conversation(root.to_owned()),
+            None if naming.title.is_some() => Owner::Nobody,
+            None => Owner::Recorder,
+        };
+        let find = |fits: &dyn Fn(&Open) -> bool| self.open.iter().rposition(fits);
+        let found = match owner {
+            Owner::Nobody => {
+                find(&|open| open.naming.title.is_none() && naming.titles(&open.naming))
+            }
+            _ => find(&|open| open.owner == owner).or_else(|| {
+                find(&|open| open.owner == Owner::Nobody && open.naming.titles(&naming))
+            }),
+        };
+        let Some(found) = found else { return self.create(owner, naming, started) };
+        let mut open = self.open.remove(found);
+        if owner != Owner::Nobody {
+            open.owner = owner;
+        }
+        open.learn(naming);
+        Ok(open)
+    }
+
+    fn create(&self, owner: Owner, naming: Naming, started: Timestamp) -> io::Result<Open> {
+        files::create_private_folder(&self.folder)?;
+        let stamp = local(started, name::STAMP);
+        let (mut file, path) = name::create(&self.folder, &name::stem(&stamp, &naming.shown()))?;
+        live::hold(&file);
+        let page = format!("{}{MARKER}\n", self.viewer);
+        if let Err(error) = file.write_all(page.as_bytes()) {
+            let _ = fs::remove_file(&path);
+            return Err(error);
+        }
+        let (length, encoder) = (page.len() as u64, Encoder::default());
+        Ok(Open { owner, file, path, length, encoder, stamp, naming, used: started, lost: 0 })
+    }
+}
+
+impl Open {
+    fn append(&mut self, mut call: Call) -> io::Result<()> {
+        call.head.lost_before = Some(self.lost).filter(|&lost| lost > 0);
+        self.encoder.encode(call, &self.naming.shown(), |line| {
+            self.file.seek(SeekFrom::Start(self.length))?;
+            // Should even this fail, the next line overwrites the torn one.
+            self.file.write_all(line).inspect_err(|_| drop(self.file.set_len(self.length)))?;
+            (self.length, self.lost) = (self.length + line.len() as u64, 0);
+            Ok(())
+        })
+    }
+
+    fn learn(&mut self, news: Naming) {
+        let stem = |open: &Self| name::stem(&open.stamp, &open.naming.shown());
+        let before = stem(self);
+        self.naming.prompt = self.naming.prompt.take().or(news.prompt);
+        self.naming.title = self.naming.title.take().or(news.title);
+        let stem = stem(self);
+        // Creating the new name first keeps the rename from replacing another recorder's file.
+        if stem != before
+            && let Some(folder) = self.path.parent()
+            && let Ok(path) = name::create(folder, &stem).map(|(_, path)| path)
+        {
+            match fs::rename(&self.path, &path) {
+                Ok(()) => self.path = path,
+                Err(_) => drop(fs::remove_file(path)),
+            }
+        }
+    }
+
+    fn close(mut self) -> PathBuf {
+        if self.lost > 0 {
+            let head = Head { label: GAP.into(), ..Head::default() };
+            let mut gap = Call { head, ..Call::default() };
+            describe(&mut gap);
+            if let Err(error) = self.append(gap) {
+                tracing::warn!("could not mark a gap in {}: {error}", self.path.display());
+            }
+        }
+        live::release(&self.file);
+        self.path
+    }
+}
+
+impl Naming {
+    fn of(call: &Call) -> Self {
+        let prompt = call.request.as_ref().and_then(wire::prompt);
+        let prompt = prompt.map(|text| text[..text.floor_char_boundary(PROMPT_BYTES)].to_owned());
+        let Some(summary) = call.head.summary.as_ref().filter(|summary| summary.root.is_none())
+        else {
+            return Self::default();
+        };
+        match summary.purpose {
+            Purpose::Agent => Self { prompt, title: None },
+            Purpose::Title => {
+                let title = call.response.as_ref().and_then(name::answered_title);
+                Self { prompt: prompt.filter(|_| title.is_some()), title }
+            }
+            _ => Self::default(),
+        }
+    }
+
+    /// A request for a title quotes the conversation's first prompt.
+    fn titles(&self, conversation: &Self) -> bool {
+        self.prompt.as_ref().zip(conversation.prompt.as_ref()).is_some_and(|(asked, prompt)| {
+            asked.contains(&prompt[..prompt.floor_char_boundary(PROMPT_BYTES / 2)])
+        })
+    }
+
+    fn shown(&self) -> String {
+        // A file's name shows in more places than its contents do.
+        let words = || name::title(&redact::secrets(self.prompt.as_ref()?));
+        self.title.clone().or_else(words).unwrap_or_else(|| UNTITLED.into())
+    }
+}
+
+/// Fills in what follows from the rest of the call, and returns when it started.
+fn describe(call: &mut Call) -> Timestamp {
+    const CLOCK: &str = "%H:%M:%S%.3f";
+    let head = &mut call.head;
+    let started = *head.started.get_or_insert_with(Timestamp::now);
+    let took = head.duration.and_then(|seconds| SignedDuration::try_from_secs_f64(seconds).ok());
+    head.time = Some(local(started, CLOCK));
+    head.end_time =
+        took.and_then(|took| started.checked_add(took).ok()).map(|end| local(end, CLOCK));
+    head.summary = wire::summarize(&head.endpoint, call.request.as_ref(), call.response.as_ref());
+    started
+}
+
+fn local(time: Timestamp, format: &str) -> String {
+    time.to_zoned_datetime(TimeZone::system()).strftime(format).to_string()
+}
