@@ -7,6 +7,9 @@ use std::path::{Path, PathBuf};
 /// Settings and manifests are a few kilobytes; anything past this is not one.
 pub const MAX_TEXT_BYTES: u64 = 8 << 20;
 
+/// Starts the name of the file that [`replace`] leaves behind if it is killed.
+pub const TEMPORARY: &str = ".perigee-tmp-";
+
 /// The bytes of a small file, or `None` if there is no such file.
 pub fn read_bytes(path: &Path) -> io::Result<Option<Vec<u8>>> {
     match fs::metadata(path) {
@@ -38,7 +41,7 @@ pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let path = dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let folder = path.parent().unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    let mut file = tempfile::NamedTempFile::with_prefix_in(TEMPORARY, folder)?;
     file.write_all(bytes)?;
     if let Ok(old) = fs::metadata(&path) {
         file.as_file().set_permissions(old.permissions())?;

@@ -44,6 +44,11 @@ pub enum Code {
     RemoteWindow,
     UnknownPanel,
     PromptNotDelivered,
+    NoExtension,
+    UnknownLayout,
+    ExtensionsUnreadable,
+    ForeignExtension,
+    OriginalInstalled,
 
     FolderNotFound,
     NoCheck,

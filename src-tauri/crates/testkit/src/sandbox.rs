@@ -99,6 +99,8 @@ impl Sandbox {
         for name in ["GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE"] {
             command.env_remove(name);
         }
+        // Under Antigravity's agent this would point a shim at the real server.
+        command.env_remove("ANTIGRAVITY_EDITOR_APP_ROOT");
         command.envs(self.environment()).current_dir(self.home()).stdin(Stdio::null());
         command
     }

@@ -16,6 +16,14 @@ pub struct Install {
     pub executable: PathBuf,
 }
 
+impl Install {
+    /// The `.app`, or the folder that holds the executable.
+    pub(crate) fn folder(&self) -> &Path {
+        let is_bundle = self.path != self.executable;
+        if is_bundle { &self.path } else { self.path.parent().unwrap_or(&self.path) }
+    }
+}
+
 impl fmt::Display for Install {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} at {}", self.product.name(), self.path.display())
@@ -90,7 +98,7 @@ fn inside(os: Os, folder: &Path) -> Vec<Install> {
     Product::ALL.into_iter().filter(is_there).filter_map(install).collect()
 }
 
-fn application_name(resources: &Path) -> Option<String> {
+pub(crate) fn application_name(resources: &Path) -> Option<String> {
     #[derive(Deserialize)]
     struct Manifest {
         #[serde(rename = "applicationName")]

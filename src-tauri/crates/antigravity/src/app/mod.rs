@@ -14,7 +14,9 @@ use perigee_base::settings::AntigravitySettings;
 use perigee_base::{Code, Folders, Os, Problem, Result};
 
 pub use install::Install;
+pub(crate) use install::application_name;
 pub use ports::discover;
+pub(crate) use product::Layout;
 pub use product::Product;
 pub use relaunch::{Goal, Plan};
 
@@ -102,7 +104,7 @@ impl App {
     }
 }
 
-fn not_installed(folders: &Folders) -> Problem {
+pub(crate) fn not_installed(folders: &Folders) -> Problem {
     Problem::new(
         Code::AntigravityNotFound,
         "Antigravity was not found in the usual places.",

@@ -34,7 +34,7 @@ impl Product {
     }
 
     /// The `applicationName` in an editor's `product.json`.
-    pub(super) fn application_name(self) -> Option<&'static str> {
+    pub(crate) fn application_name(self) -> Option<&'static str> {
         match self {
             Self::App => None,
             Self::Ide => Some("antigravity-ide"),

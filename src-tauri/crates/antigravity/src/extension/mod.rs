@@ -1,1 +1,16 @@
 //! The IDE's own extension, and the folder in which the user's extensions are registered.
+
+mod bundled;
+mod editor;
+pub mod obsolete;
+mod registry;
+
+pub use bundled::{Bundled, Fingerprint, PACKAGE, SERVERS, Stamp, is_server, shadowed_by};
+pub use editor::{EDITORS, Editor, editors, running_extension, user_extensions};
+pub use registry::{Entry, Registry};
+
+/// The name of the extension's folder, in the app and as a shadow.
+pub const FOLDER: &str = "antigravity";
+
+/// The editor prefers a user's extension to its own only if the version is higher.
+pub const SHADOW_VERSION: &str = "99.99.99";

@@ -1,0 +1,162 @@
+//! The extension that ships inside the IDE, and starts its language server.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, UNIX_EPOCH};
+
+use perigee_base::{Code, Os, Problem, Result, files};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::SHADOW_VERSION;
+
+pub const PACKAGE: &str = "package.json";
+
+/// The folder, within the extension, that holds the language server.
+pub const SERVERS: &str = "bin";
+
+/// The key by which a shadow's `package.json` names the extension that it was copied from.
+const SOURCE: &str = "perigeeShadowOf";
+
+#[derive(Clone, Debug)]
+pub struct Bundled {
+    pub folder: PathBuf,
+    /// As `publisher.name`.
+    pub id: String,
+    /// The script that the editor loads, as `package.json` spells it.
+    pub main: String,
+    /// File names in [`SERVERS`]; never empty.
+    pub servers: Vec<String>,
+    package: Map<String, Value>,
+}
+
+/// Differs after an update. The extension's version alone may stay the same.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fingerprint {
+    /// The editor's, for packagers that give every file the same date.
+    commit: Option<String>,
+    files: Vec<Option<Stamp>>,
+}
+
+/// A file's size and date.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stamp(u64, Duration);
+
+impl Stamp {
+    pub fn of(file: &Path) -> Option<Self> {
+        let found = fs::metadata(file).ok()?;
+        let date = found.modified().ok()?.duration_since(UNIX_EPOCH).unwrap_or_default();
+        Some(Self(found.len(), date))
+    }
+}
+
+impl Bundled {
+    pub fn open(folder: &Path) -> Result<Self> {
+        let unknown = |cause: &str| {
+            Problem::new(
+                Code::UnknownLayout,
+                format!("The extension at {} cannot be shadowed: {cause}.", folder.display()),
+                "Update Perigee, or trace this version with `perigee ide relaunch --trace`.",
+            )
+        };
+        let package = read_package(folder).map_err(|cause| unknown(&cause))?;
+        let text = |key: &str| {
+            let text = package.get(key).and_then(Value::as_str);
+            text.ok_or_else(|| unknown(&format!("its {PACKAGE} has no \"{key}\"")))
+        };
+        let id = format!("{}.{}", text("publisher")?, text("name")?).to_lowercase();
+        let main = text("main")?.to_owned();
+        let servers = Self::servers_in(folder);
+        if servers.is_empty() {
+            return Err(unknown(&format!("its folder {SERVERS} holds no language server")));
+        }
+        Ok(Self { folder: folder.to_owned(), id, main, servers, package })
+    }
+
+    /// Needs nothing else of the extension to be as expected.
+    pub fn servers_in(folder: &Path) -> Vec<String> {
+        let files = fs::read_dir(folder.join(SERVERS)).into_iter().flatten().flatten();
+        let mut names: Vec<_> = files
+            .filter(|file| file.path().is_file())
+            .filter_map(|file| file.file_name().into_string().ok())
+            .filter(|name| is_server(Os::CURRENT, name))
+            .collect();
+        names.sort();
+        names
+    }
+
+    pub fn fingerprint(&self) -> Fingerprint {
+        #[derive(Deserialize)]
+        struct Build {
+            commit: String,
+        }
+        let product = self.folder.ancestors().nth(2).unwrap_or(&self.folder).join("product.json");
+        let build = files::read_text(&product).ok().flatten();
+        let build = build.and_then(|text| serde_json::from_str::<Build>(&text).ok());
+
+        // Node adds a missing `.js`.
+        let scripts = [PACKAGE.to_owned(), self.main.clone(), format!("{}.js", self.main)];
+        let servers = self.servers.iter().map(|name| format!("{SERVERS}/{name}"));
+        let files = scripts.into_iter().chain(servers);
+        Fingerprint {
+            commit: build.map(|build| build.commit),
+            files: files.map(|file| Stamp::of(&self.folder.join(file))).collect(),
+        }
+    }
+
+    /// The `package.json` of a shadow that starts with the script `main`.
+    pub fn shadow_package(&self, main: &str) -> String {
+        let mut package = self.package.clone();
+        package.insert("version".into(), SHADOW_VERSION.into());
+        package.insert("main".into(), main.into());
+        package.insert(SOURCE.into(), self.folder.to_string_lossy().into());
+        // With a date of installation, the editor deletes the folder while it is unregistered.
+        package.shift_remove("__metadata");
+        format!("{:#}\n", Value::Object(package))
+    }
+}
+
+/// The extension that Perigee copied to `shadow`; `None` for a folder that Perigee did not make.
+pub fn shadowed_by(shadow: &Path) -> Option<PathBuf> {
+    Some(read_package(shadow).ok()?.get(SOURCE)?.as_str()?.into())
+}
+
+/// The rest of the name is the system and the processor, which need not be Perigee's own.
+pub fn is_server(os: Os, file_name: &str) -> bool {
+    let (stem, extension) = file_name.split_once('.').unwrap_or((file_name, ""));
+    let executable = if os == Os::Windows { "exe" } else { "" };
+    stem.starts_with("language_server") && extension.eq_ignore_ascii_case(executable)
+}
+
+fn read_package(folder: &Path) -> std::result::Result<Map<String, Value>, String> {
+    match files::read_text(&folder.join(PACKAGE)) {
+        Ok(Some(text)) => {
+            serde_json::from_str(&text).map_err(|e| format!("its {PACKAGE} is damaged ({e})"))
+        }
+        Ok(None) => Err(format!("it has no {PACKAGE}")),
+        Err(error) => Err(format!("its {PACKAGE} cannot be read ({error})")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn servers_are_known_by_name_on_each_system() {
+        for (os, name, expected) in [
+            (Os::Mac, "language_server_macos_arm", true),
+            (Os::Mac, "language_server_macos_x64", true),
+            (Os::Linux, "language_server_linux_arm", true),
+            (Os::Linux, "language_server_linux_x64", true),
+            (Os::Windows, "language_server_windows_arm.exe", true),
+            (Os::Windows, "language_server_windows_x64.exe", true),
+            (Os::Windows, "language_server_windows_x64.exe.bak", false),
+            (Os::Windows, "language_server_linux_x64", false),
+            (Os::Linux, "language_server_linux_x64.LICENSE", false),
+            (Os::Linux, "fd", false),
+        ] {
+            assert_eq!(is_server(os, name), expected, "{name}");
+        }
+    }
+}
