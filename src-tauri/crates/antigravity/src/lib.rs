@@ -7,6 +7,7 @@ mod endpoint;
 mod request;
 
 pub mod app;
+pub mod cloud;
 pub mod extension;
 pub mod hooks;
 pub mod panel;

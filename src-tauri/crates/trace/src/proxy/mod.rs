@@ -1,1 +1,100 @@
-//! The proxies that calls pass through on their way.
+//! Loopback proxies that forward each call unchanged and at once, and hand the recorder a copy.
+
+mod relay;
+pub mod reverse;
+mod roots;
+mod tee;
+mod upstream;
+
+use std::io;
+use std::net::Ipv4Addr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use hyper::HeaderMap;
+use tokio::net::{TcpListener, TcpStream};
+use tokio::task::AbortHandle;
+
+use crate::recorder::Recorder;
+pub use crate::recorder::{Hook, Plain, Side};
+use crate::{Head, Label};
+
+/// Chooses from the start of a call whether it is recorded, and how.
+type Choose = dyn Fn(&Head, &HeaderMap) -> Option<Box<dyn Hook>> + Send + Sync;
+
+/// Which calls of a proxy are recorded, and where.
+#[derive(Clone)]
+pub struct Tap {
+    recorder: Recorder,
+    label: Label,
+    choose: Arc<Choose>,
+}
+
+impl Tap {
+    /// Records the calls whose path and query pass `filter`.
+    pub fn new(
+        recorder: &Recorder,
+        label: Label,
+        filter: impl Fn(&str) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        Self::with_hooks(recorder, label, move |head, _| {
+            filter(&head.endpoint).then(|| Box::new(Plain) as Box<dyn Hook>)
+        })
+    }
+
+    /// Records the calls for which `choose`, given the request's headers, makes a hook.
+    pub fn with_hooks(
+        recorder: &Recorder,
+        label: Label,
+        choose: impl Fn(&Head, &HeaderMap) -> Option<Box<dyn Hook>> + Send + Sync + 'static,
+    ) -> Self {
+        Self { recorder: recorder.clone(), label, choose: Arc::new(choose) }
+    }
+}
+
+/// A listening proxy. It takes no new connection once it is dropped.
+pub struct Proxy {
+    port: u16,
+    accepting: AbortHandle,
+}
+
+impl Proxy {
+    /// Must be called within a Tokio runtime.
+    fn listen<F>(port: u16, serve: impl Fn(TcpStream) -> F + Send + 'static) -> io::Result<Self>
+    where
+        F: Future<Output = ()> + Send + 'static,
+    {
+        let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, port))?;
+        listener.set_nonblocking(true)?;
+        let port = listener.local_addr()?.port();
+        let listener = TcpListener::from_std(listener)?;
+        let accepting = tokio::spawn(async move {
+            loop {
+                match listener.accept().await {
+                    Ok((stream, _)) => {
+                        let _ = stream.set_nodelay(true);
+                        tokio::spawn(serve(stream));
+                    }
+                    // Out of file descriptors, most likely.
+                    Err(_) => tokio::time::sleep(Duration::from_millis(50)).await,
+                }
+            }
+        });
+        Ok(Self { port, accepting: accepting.abort_handle() })
+    }
+
+    pub fn port(&self) -> u16 {
+        self.port
+    }
+
+    /// With no trailing slash.
+    pub fn url(&self) -> String {
+        format!("http://127.0.0.1:{}", self.port)
+    }
+}
+
+impl Drop for Proxy {
+    fn drop(&mut self) {
+        self.accepting.abort();
+    }
+}

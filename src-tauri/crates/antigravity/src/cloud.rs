@@ -1,0 +1,17 @@
+//! Where Antigravity sends its model calls, and how it is told to send them elsewhere.
+
+/// Replaces the Cloud Code address in `agy` and the app. Undocumented; it takes no trailing slash.
+pub const URL_VARIABLE: &str = "CLOUD_CODE_URL";
+
+/// Where `agy` and the app call when the variable is not set.
+pub const DEFAULT_URL: &str = "https://daily-cloudcode-pa.googleapis.com";
+
+/// Cloud Code, and the Gemini API that is called with an API key.
+pub const MODEL_HOSTS: [&str; 3] = [
+    "daily-cloudcode-pa.googleapis.com",
+    "cloudcode-pa.googleapis.com",
+    "generativelanguage.googleapis.com",
+];
+
+/// The fields of a model call that hold what users, tools and the model wrote.
+pub const CONVERSATION_FIELDS: [&str; 4] = ["contents", "systemInstruction", "tools", "candidates"];

@@ -1,0 +1,102 @@
+//! A body that shows each chunk to the recorder as it passes.
+
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, ready};
+
+use bytes::Bytes;
+use http_body_util::{Either, Full};
+use hyper::body::{Body, Frame, Incoming, SizeHint};
+
+use super::relay::causes;
+use super::upstream::Failure;
+use crate::recorder::{Ending, Flight, Side};
+
+/// One side of a recorded call. A response that is dropped before its end was cancelled.
+pub struct Watch {
+    flight: Arc<Flight>,
+    side: Side,
+}
+
+impl Watch {
+    pub fn new(flight: Arc<Flight>, side: Side) -> Self {
+        Self { flight, side }
+    }
+
+    fn broke(&self, failure: &Failure) {
+        self.flight.end(match self.side {
+            Side::Request => Ending::Cancelled,
+            Side::Response => {
+                Ending::Broken(format!("The response broke off: {}.", causes(&**failure)))
+            }
+        });
+    }
+}
+
+impl Drop for Watch {
+    fn drop(&mut self) {
+        if self.side == Side::Response {
+            self.flight.end(Ending::Cancelled);
+        }
+    }
+}
+
+pub struct Tee {
+    body: Either<Incoming, Full<Bytes>>,
+    watch: Option<Watch>,
+    failure: Option<Failure>,
+}
+
+impl Tee {
+    pub fn new(body: Either<Incoming, Full<Bytes>>, watch: Option<Watch>) -> Self {
+        let mut tee = Self { body, watch, failure: None };
+        tee.note_end(false);
+        tee
+    }
+
+    /// hyper does not ask a body for more once it knows that there is none.
+    fn note_end(&mut self, ended: bool) {
+        if let Some(watch) = self.watch.take_if(|_| ended || self.body.is_end_stream()) {
+            watch.flight.passed(watch.side);
+        }
+    }
+}
+
+impl Body for Tee {
+    type Data = Bytes;
+    type Error = Failure;
+
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+    ) -> Poll<Option<Result<Frame<Bytes>, Failure>>> {
+        if let Some(failure) = self.failure.take() {
+            return Poll::Ready(Some(Err(failure)));
+        }
+        match ready!(Pin::new(&mut self.body).poll_frame(context)).transpose() {
+            Ok(frame) => {
+                let chunk = frame.as_ref().and_then(Frame::data_ref);
+                if let (Some(watch), Some(chunk)) = (&self.watch, chunk) {
+                    watch.flight.chunk(watch.side, chunk);
+                }
+                self.note_end(chunk.is_none());
+                Poll::Ready(frame.map(Ok))
+            }
+            Err(failure) => {
+                self.watch.take().inspect(|watch| watch.broke(&failure));
+                // On a failure hyper drops what it has not sent, so it gets a turn to send first.
+                self.failure = Some(failure);
+                context.waker().wake_by_ref();
+                Poll::Pending
+            }
+        }
+    }
+
+    fn is_end_stream(&self) -> bool {
+        self.failure.is_none() && self.body.is_end_stream()
+    }
+
+    fn size_hint(&self) -> SizeHint {
+        self.body.size_hint()
+    }
+}

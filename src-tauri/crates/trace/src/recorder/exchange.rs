@@ -1,0 +1,206 @@
+//! An HTTP call in flight. Its bytes are only copied here; the writer's thread decodes them.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
+
+use bytes::Bytes;
+use hyper::{HeaderMap, StatusCode};
+use serde_json::Value;
+
+use super::body::{self, LARGEST_BODY, Omission};
+use super::{Recorder, locked};
+use crate::{Call, Head, Headers};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Request,
+    Response,
+}
+
+/// Special treatment for one recorded call. By default it changes nothing.
+pub trait Hook: Send {
+    /// Whether to hold the request back until its body is whole, for [`Hook::replace_request`].
+    /// Only for a body that is known to be small.
+    fn replaces_request(&self) -> bool {
+        false
+    }
+
+    /// The body to forward and record in place of `body`.
+    fn replace_request(&mut self, _headers: &HeaderMap, body: Bytes) -> Bytes {
+        body
+    }
+
+    /// Sees each chunk as it passes, so it must be quick. Returns whether to keep the chunk for
+    /// [`Hook::decode`]; a stream that stays open is better recorded message by message.
+    fn keeps(&mut self, _side: Side, _headers: &HeaderMap, _chunk: &[u8]) -> bool {
+        true
+    }
+
+    /// Runs on the writer's thread, on the chunks that were kept, with `Content-Encoding` undone.
+    /// An error says why the body is left out, and completes "The request …".
+    fn decode(
+        &mut self,
+        _side: Side,
+        _headers: &HeaderMap,
+        body: &[u8],
+    ) -> Result<Value, Omission> {
+        Ok(body::decode(body))
+    }
+}
+
+/// Records a call as it is.
+pub struct Plain;
+
+impl Hook for Plain {}
+
+pub(crate) enum Ending {
+    Complete,
+    Cancelled,
+    Broken(String),
+}
+
+struct Message {
+    headers: HeaderMap,
+    /// `None` once it is over the limit.
+    body: Option<Vec<u8>>,
+    whole: bool,
+}
+
+impl Message {
+    fn new(headers: &HeaderMap) -> Self {
+        Self { headers: headers.clone(), body: Some(Vec::new()), whole: false }
+    }
+}
+
+struct Exchange {
+    head: Head,
+    start: Instant,
+    hook: Box<dyn Hook>,
+    request: Message,
+    response: Option<Message>,
+}
+
+/// A call that has not been handed to the writer yet. The first ending counts.
+pub(crate) struct Flight {
+    recorder: Recorder,
+    exchange: Mutex<Option<Exchange>>,
+}
+
+impl Flight {
+    pub fn begin(
+        recorder: &Recorder,
+        head: Head,
+        headers: &HeaderMap,
+        hook: Box<dyn Hook>,
+    ) -> Arc<Self> {
+        let (start, request) = (Instant::now(), Message::new(headers));
+        let exchange = Mutex::new(Some(Exchange { head, start, hook, request, response: None }));
+        let flight = Arc::new(Self { recorder: recorder.clone(), exchange });
+        recorder.follow(&flight);
+        flight
+    }
+
+    pub fn replace_request(&self, body: Bytes) -> Bytes {
+        self.update(|call| call.hook.replace_request(&call.request.headers, body.clone()))
+            .unwrap_or(body)
+    }
+
+    pub fn answered(&self, status: StatusCode, headers: &HeaderMap) {
+        self.update(|call| {
+            call.head.status = Some(status.as_u16());
+            call.response = Some(Message::new(headers));
+        });
+    }
+
+    pub fn chunk(&self, side: Side, chunk: &[u8]) {
+        self.update(|call| {
+            let message = match (side, &mut call.response) {
+                (Side::Response, Some(response)) => {
+                    call.head.first_event.get_or_insert_with(|| seconds_since(call.start));
+                    response
+                }
+                _ => &mut call.request,
+            };
+            if call.hook.keeps(side, &message.headers, chunk) {
+                message.body.take_if(|body| body.len() + chunk.len() > LARGEST_BODY);
+                message.body.iter_mut().for_each(|body| body.extend_from_slice(chunk));
+            }
+        });
+    }
+
+    /// The body has passed in full.
+    pub fn passed(&self, side: Side) {
+        match side {
+            Side::Request => drop(self.update(|call| call.request.whole = true)),
+            Side::Response => self.end(Ending::Complete),
+        }
+    }
+
+    pub fn end(&self, ending: Ending) {
+        let Some(mut call) = locked(&self.exchange).take() else { return };
+        call.head.duration = Some(seconds_since(call.start));
+        match ending {
+            Ending::Complete => call.response.iter_mut().for_each(|response| response.whole = true),
+            Ending::Cancelled => call.head.cancelled = Some(true),
+            Ending::Broken(why) => call.head.error = Some(why),
+        }
+        let messages = call.response.iter().chain([&call.request]);
+        let size = messages.flat_map(|message| &message.body).map(Vec::len).sum();
+        self.recorder.record_with(size, || call.decode());
+    }
+
+    /// A hook that panics costs the record, and not the call.
+    fn update<T>(&self, change: impl FnOnce(&mut Exchange) -> T) -> Option<T> {
+        let mut slot = locked(&self.exchange);
+        let call = slot.as_mut()?;
+        let result = catch_unwind(AssertUnwindSafe(|| change(call))).ok();
+        if result.is_none() {
+            *slot = None;
+            self.recorder.skip(super::FAULT);
+        }
+        result
+    }
+}
+
+impl Exchange {
+    fn decode(mut self) -> Call {
+        let mut notes = Vec::new();
+        let mut decode = |side, name, message: Message| {
+            let bytes = message.body.ok_or_else(body::too_large);
+            let body =
+                bytes.and_then(|bytes| body::unpack(&message.headers, bytes)).and_then(|bytes| {
+                    (!bytes.is_empty())
+                        .then(|| self.hook.decode(side, &message.headers, &bytes))
+                        .transpose()
+                });
+            match &body {
+                Err(why) => notes.push(format!("The {name} {why}.")),
+                Ok(_) if !message.whole => notes.push(format!("The {name} was cut short.")),
+                Ok(_) => {}
+            }
+            (body.ok().flatten(), Some(by_name(&message.headers)))
+        };
+        let (request, req_headers) = decode(Side::Request, "request", self.request);
+        let response = self.response.map(|response| decode(Side::Response, "response", response));
+        let (response, resp_headers) = response.unwrap_or_default();
+        self.head.incomplete = (!notes.is_empty()).then(|| notes.join(" "));
+        Call { head: self.head, request, req_headers, response, resp_headers }
+    }
+}
+
+fn by_name(headers: &HeaderMap) -> Headers {
+    let values = |name| {
+        let texts =
+            headers.get_all(name).iter().map(|value| String::from_utf8_lossy(value.as_bytes()));
+        match <[Value; 1]>::try_from(texts.map(Value::from).collect::<Vec<_>>()) {
+            Ok([only]) => only,
+            Err(several) => several.into(),
+        }
+    };
+    headers.keys().map(|name| (name.to_string(), values(name))).collect()
+}
+
+fn seconds_since(start: Instant) -> f64 {
+    start.elapsed().as_micros() as f64 / 1e6
+}
