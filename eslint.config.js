@@ -24,5 +24,10 @@ export default defineConfig(
     files: ["src-tauri/crates/antigravity/src/panel/page/*"],
     languageOptions: { sourceType: "script" },
   },
+  {
+    // The editor loads extensions as CommonJS.
+    files: ["**/*.cjs"],
+    rules: { "@typescript-eslint/no-require-imports": "off" },
+  },
   { files: ["**/*.config.{js,ts}"], extends: [ts.configs.disableTypeChecked] },
 );
