@@ -8,6 +8,8 @@ mod neighbours;
 #[cfg(unix)]
 mod relaunch;
 mod scene;
+#[cfg(unix)]
+mod shim;
 
 use perigee_testkit::{Cli, Sandbox};
 

@@ -9,6 +9,7 @@
 //! | [`Sandbox`] | A home folder, settings and ports of the test's own, and a failing project |
 //! | [`Antigravity`] | Chromium, behind a debugging port that the test can cut ([`Relay`]) |
 //! | `Installed` | An install to find, quit and start; not on Windows |
+//! | `Bundled` | The IDE's extension and its language server, with planted secrets; not on Windows |
 //! | [`Page`] | Fixed HTML, such as a capture, where a generation would put it ([`Host`]) |
 //! | [`Window`] | A working panel of one [`Generation`], with a real Lexical editor |
 //! | [`Agent`] | What answers there: a script of [`Step`]s, or Google's real [`Engine`] |
@@ -68,6 +69,8 @@ mod cli;
 #[cfg(target_os = "linux")]
 pub mod desktop;
 #[cfg(unix)]
+mod extension;
+#[cfg(unix)]
 mod installed;
 mod processes;
 mod project;
@@ -82,6 +85,8 @@ use tokio::runtime::{Builder, Runtime};
 pub use agent::{Agent, Engine, Gate, Step};
 pub use browser::{Antigravity, Click, Host, Page, Relay};
 pub use cli::{Cli, Finished};
+#[cfg(unix)]
+pub use extension::{Activation, Bundled};
 #[cfg(unix)]
 pub use installed::{Habit, Installed};
 pub use project::{FIRST_FAILURE, RIGHT_FIX, SOURCE_FILE, WRONG_FIX, WRONG_FIX_FAILURE};
