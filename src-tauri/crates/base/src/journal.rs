@@ -53,6 +53,36 @@ pub fn undo(
     Ok(true)
 }
 
+/// Whether [`undo`] has anything to undo.
+pub fn is_recorded(store: &Store, purpose: &str, path: &Path) -> Result<bool> {
+    let sql = "SELECT 1 FROM journal WHERE purpose = ? AND path = ?";
+    store.read(|db| db.prepare(sql)?.exists((purpose, path.to_string_lossy())))
+}
+
+/// Records which of `path` and its parents are missing, then creates them.
+pub fn create_folder(store: &Store, purpose: &str, path: &Path) -> Result<()> {
+    for folder in path.ancestors().take_while(|folder| !folder.exists()) {
+        let row = (purpose, folder.to_string_lossy(), Timestamp::now().to_string());
+        let sql = "INSERT OR REPLACE INTO journal VALUES (?, ?, NULL, x'', ?)";
+        store.write(|db| db.execute(sql, row))?;
+    }
+    files::create_private_folder(path).map_err(|e| Problem::io("create", path, &e))
+}
+
+/// Undoes [`create_folder`], but keeps a folder that something else has come to use.
+pub fn remove_folder(store: &Store, purpose: &str, path: &Path) -> Result<()> {
+    for folder in path.ancestors() {
+        if is_recorded(store, purpose, folder)? {
+            let _ = std::fs::remove_dir(folder);
+            let key = (purpose, folder.to_string_lossy());
+            store.write(|db| {
+                db.execute("DELETE FROM journal WHERE purpose = ? AND path = ?", key)
+            })?;
+        }
+    }
+    Ok(())
+}
+
 fn read(path: &Path) -> Result<Option<Vec<u8>>> {
     files::read_bytes(path).map_err(|e| Problem::io("read", path, &e))
 }

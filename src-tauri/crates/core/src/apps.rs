@@ -217,6 +217,6 @@ fn work_in(window: &WindowStatus) -> impl Iterator<Item = String> {
 }
 
 /// The `perigee` command, which is installed beside the tray app.
-fn command_program() -> io::Result<PathBuf> {
+pub(crate) fn command_program() -> io::Result<PathBuf> {
     Ok(env::current_exe()?.with_file_name(format!("perigee{}", env::consts::EXE_SUFFIX)))
 }

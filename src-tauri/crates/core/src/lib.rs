@@ -9,6 +9,7 @@ mod preferences;
 mod projects;
 mod runner;
 mod runs;
+mod shadow;
 pub mod tray;
 mod watch;
 mod windows;
@@ -28,6 +29,7 @@ pub use perigee_ralph::words::excerpt;
 pub use preferences::Notice;
 pub use projects::{Project, check_command, detect};
 pub use runs::RunRequest;
+pub use shadow::{Shadow, ShadowRequest, ShadowState, ShadowStatus};
 pub use watch::Watch;
 pub use windows::WindowStatus;
 

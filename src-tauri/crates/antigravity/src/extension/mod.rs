@@ -14,3 +14,6 @@ pub const FOLDER: &str = "antigravity";
 
 /// The editor prefers a user's extension to its own only if the version is higher.
 pub const SHADOW_VERSION: &str = "99.99.99";
+
+/// At its start, the editor deletes each folder among the extensions whose name ends so.
+pub const DISCARDED: &str = ".vsctmp";

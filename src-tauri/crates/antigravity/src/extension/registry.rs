@@ -40,6 +40,10 @@ impl Entry {
         self.value["metadata"]["isApplicationScoped"] == true
     }
 
+    pub fn has_shadow_version(&self) -> bool {
+        self.value["version"] == SHADOW_VERSION
+    }
+
     /// The name of its folder, if that is among the user's extensions.
     pub fn folder(&self) -> Option<&str> {
         let absolute = || self.value["location"]["path"].as_str()?.rsplit_once("/extensions/");

@@ -15,10 +15,13 @@ use crate::output::Output;
 pub enum Command {
     #[command(flatten)]
     Files(files::Command),
+    #[command(flatten)]
+    Shadow(shadow::Command),
 }
 
 pub async fn run(command: Command, output: Output, viewer: &'static str) -> Result<ExitCode> {
     match command {
         Command::Files(command) => files::run(command, output, viewer),
+        Command::Shadow(command) => shadow::run(command, output).map(|()| ExitCode::SUCCESS),
     }
 }

@@ -2,11 +2,20 @@
 //!
 //! [`start`] and [`Evidence`] are for the shim, and need neither the store nor Perigee's folders.
 
+mod copy;
 mod evidence;
+mod installer;
+mod leftovers;
 mod manifest;
 mod place;
 mod start;
+mod status;
+mod steps;
+#[cfg(all(test, unix))]
+mod tests;
 
 pub use evidence::Evidence;
+pub use installer::Installer;
 pub use manifest::Manifest;
 pub use start::{Start, Tracing, start};
+pub use status::{Shadow, ShadowState, ShadowStatus};

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use perigee_antigravity::app::Product;
-use perigee_antigravity::extension::{self, Bundled, EDITORS, FOLDER, Registry, SERVERS};
+use perigee_antigravity::extension::{self, Bundled, EDITORS, FOLDER, Registry, SERVERS, obsolete};
 use perigee_base::{Folders, Problem, Result, files, settings};
 
 use super::Manifest;
@@ -12,12 +12,31 @@ use super::evidence::Fact;
 /// Held by whoever installs, uninstalls or mends.
 pub const LOCK: &str = "shadow";
 
+/// antigravity-trace puts these beside its wrapper.
+const ORIGINAL_FILES: [&str; 2] = ["antigravity-trace.json", "antigravity-trace.js"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Occupant {
+    None,
+    Ours,
+    /// The shadow of antigravity-trace.
+    Original,
+    Foreign,
+}
+
 #[derive(Clone, Debug)]
 pub struct Place {
     pub extensions: PathBuf,
 }
 
 impl Place {
+    /// One for each kind of editor, installed or not.
+    pub fn all(home: &Path) -> impl Iterator<Item = (Product, Self)> {
+        EDITORS.into_iter().filter_map(|product| {
+            Some((product, Self { extensions: extension::user_extensions(product, home)? }))
+        })
+    }
+
     pub fn shadow(&self) -> PathBuf {
         self.extensions.join(FOLDER)
     }
@@ -28,6 +47,28 @@ impl Place {
 
     pub fn registry(&self) -> PathBuf {
         self.extensions.join(Registry::FILE)
+    }
+
+    pub fn obsolete(&self) -> PathBuf {
+        self.extensions.join(obsolete::FILE)
+    }
+
+    /// Where the original's shadow waits for an uninstall. The editor skips names with a dot.
+    pub fn aside(&self) -> PathBuf {
+        self.extensions.join(".perigee-original")
+    }
+
+    pub fn occupant(&self) -> Occupant {
+        let has = |name: &str| self.shim_folder().join(name).exists();
+        match self.shadow().symlink_metadata() {
+            Err(_) => Occupant::None,
+            Ok(found) if !found.is_dir() => Occupant::Foreign,
+            _ if has(Manifest::FILE) || extension::shadowed_by(&self.shadow()).is_some() => {
+                Occupant::Ours
+            }
+            _ if ORIGINAL_FILES.into_iter().any(has) => Occupant::Original,
+            _ => Occupant::Foreign,
+        }
     }
 
     /// Takes the shadow's entry out, with no need of the journal.
@@ -56,17 +97,10 @@ impl Place {
     }
 
     fn search(&self, folders: &Folders) -> Option<PathBuf> {
-        let product = self.product(&folders.home)?;
+        let real = |place: &Self| dunce::canonicalize(&place.extensions).ok();
+        let (product, _) = Self::all(&folders.home).find(|(_, place)| real(place) == real(self))?;
         let settings = settings::load(folders).unwrap_or_default();
         let editors = extension::editors(folders, &settings.antigravity, None).ok()?;
         editors.into_iter().find(|editor| editor.product == product).map(|editor| editor.bundled)
-    }
-
-    fn product(&self, home: &Path) -> Option<Product> {
-        let real = |folder: &Path| dunce::canonicalize(folder).ok();
-        EDITORS.into_iter().find(|&product| {
-            let folder = extension::user_extensions(product, home);
-            folder.is_some_and(|folder| real(&folder) == real(&self.extensions))
-        })
     }
 }

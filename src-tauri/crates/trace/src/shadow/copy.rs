@@ -1,0 +1,97 @@
+//! Makes the shadow's files. It only reads the app, and never writes through a link.
+
+use std::fs;
+use std::path::{Component, Path};
+
+use perigee_antigravity::extension::{Bundled, PACKAGE, SERVERS};
+use perigee_base::{Problem, Result, files};
+use walkdir::WalkDir;
+
+use super::Manifest;
+use crate::shim;
+
+/// The script with which a verbose shadow starts.
+pub const ENTRY: &str = "perigee-entry.js";
+
+/// Fills the new folder `to`. `shim` is the `perigee` program.
+pub fn build(bundled: &Bundled, manifest: &Manifest, shim: &Path, to: &Path) -> Result<()> {
+    let (from, servers) = (&bundled.folder, to.join(SERVERS));
+    files::create_private_folder(&servers).map_err(|e| Problem::io("create", to, &e))?;
+    copy_tree(from, to, from, |name| name == PACKAGE || name == SERVERS)?;
+    let is_server = |name: &str| bundled.servers.iter().any(|server| server == name);
+    copy_tree(&from.join(SERVERS), &servers, from, is_server)?;
+
+    let mut main = bundled.main.clone();
+    if manifest.verbose {
+        write(&to.join(ENTRY), &shim::entry_script(&main))?;
+        main = format!("./{ENTRY}");
+    }
+    write(&to.join(PACKAGE), &bundled.shadow_package(&main))?;
+    place_shims(bundled, manifest, shim, &servers, &to.join("shim.new"))
+}
+
+/// Puts the shims, and then their manifest, in place by rename, which a running shim survives.
+pub fn place_shims(
+    bundled: &Bundled,
+    manifest: &Manifest,
+    shim: &Path,
+    shim_folder: &Path,
+    spare: &Path,
+) -> Result<()> {
+    for name in &bundled.servers {
+        let target = shim_folder.join(name);
+        fs::copy(shim, spare).map_err(|e| Problem::io("copy", shim, &e))?;
+        // Windows lets a running program be renamed, but not replaced.
+        let after_moving_away = |_| {
+            fs::rename(&target, spare.with_file_name(name))?;
+            fs::rename(spare, &target)
+        };
+        let placed = fs::rename(spare, &target).or_else(after_moving_away);
+        placed.map_err(|e| Problem::io("replace", &target, &e))?;
+    }
+    let file = shim_folder.join(Manifest::FILE);
+    let json = serde_json::to_string(manifest).map_err(|e| Problem::io("write", &file, &e.into()));
+    write(&file, &json?)
+}
+
+fn write(file: &Path, text: &str) -> Result<()> {
+    files::replace(file, text.as_bytes()).map_err(|e| Problem::io("write", file, &e))
+}
+
+/// Copies what is in `from`, which is part of `extension`, but for the names that `skip` picks.
+fn copy_tree(from: &Path, to: &Path, extension: &Path, skip: impl Fn(&str) -> bool) -> Result<()> {
+    // Making a link on Windows takes a privilege, so there its target is copied.
+    let walk = WalkDir::new(from).min_depth(1).follow_links(cfg!(windows)).into_iter();
+    for entry in walk.filter_entry(|e| e.depth() > 1 || !skip(&e.file_name().to_string_lossy())) {
+        let entry = entry.map_err(|e| Problem::io("read", from, &e.into()))?;
+        let (source, kind) = (entry.path(), entry.file_type());
+        let target = to.join(source.strip_prefix(from).unwrap_or(source));
+        let copied = if kind.is_dir() {
+            fs::create_dir(&target)
+        } else if kind.is_symlink() {
+            fs::read_link(source).and_then(|link| match stays_within(extension, source, &link) {
+                true => symlink(&link, &target),
+                false => symlink(source, &target),
+            })
+        } else if kind.is_file() {
+            fs::copy(source, &target).map(drop)
+        } else {
+            Ok(())
+        };
+        copied.map_err(|e| Problem::io("copy", source, &e))?;
+    }
+    Ok(())
+}
+
+/// Whether the link at `path`, which reads `link`, would lead to the same thing from a copy.
+fn stays_within(extension: &Path, path: &Path, link: &Path) -> bool {
+    let depth = path.components().count() - extension.components().count();
+    link.components().filter(|part| *part == Component::ParentDir).count() < depth
+}
+
+fn symlink(link: &Path, at: &Path) -> std::io::Result<()> {
+    #[cfg(unix)]
+    return std::os::unix::fs::symlink(link, at);
+    #[cfg(windows)]
+    return std::os::windows::fs::symlink_file(link, at);
+}
