@@ -10,7 +10,6 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::SystemTime;
 
-use jiff::Timestamp;
 use perigee_base::{Folders, files};
 
 #[derive(Clone, Copy)]
@@ -33,8 +32,8 @@ impl Fact {
         })
     }
 
-    pub fn time(self, shim_folder: &Path) -> Option<Timestamp> {
-        fs::metadata(self.file(shim_folder)).ok()?.modified().ok()?.try_into().ok()
+    pub fn time(self, shim_folder: &Path) -> Option<SystemTime> {
+        fs::metadata(self.file(shim_folder)).ok()?.modified().ok()
     }
 
     pub fn text(self, shim_folder: &Path) -> Option<String> {

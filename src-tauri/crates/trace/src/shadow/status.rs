@@ -130,7 +130,8 @@ pub fn inspect(installer: &Installer, product: Product, place: Place) -> Option<
     let manifest = Manifest::read(&shim_folder);
     let current = manifest.filter(|m| Fact::Stale.time(&shim_folder).is_none() && m.is_current());
     let registry = Registry::read(&place.registry());
-    let (loaded_at, last_call) = (Fact::Loaded.time(&shim_folder), Fact::Call.time(&shim_folder));
+    let time = |fact: Fact| Timestamp::try_from(fact.time(&shim_folder)?).ok();
+    let (loaded_at, last_call) = (time(Fact::Loaded), time(Fact::Call));
     let state = match &registry {
         _ if occupant == Occupant::Original => ShadowState::Original,
         _ if current.is_none() => ShadowState::Stale,

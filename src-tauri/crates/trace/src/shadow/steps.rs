@@ -109,7 +109,7 @@ impl Install {
         };
         if Manifest::read(&old).is_some_and(is_same) && Fact::Stale.time(&old).is_none() {
             for fact in [Fact::Loaded, Fact::Call] {
-                let _ = fact.time(&old).map(|time| fact.note(&new, "", time.into()));
+                let _ = fact.time(&old).map(|time| fact.note(&new, "", time));
             }
         }
         Ok(())
