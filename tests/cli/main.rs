@@ -9,6 +9,8 @@ mod neighbours;
 mod relaunch;
 mod scene;
 #[cfg(unix)]
+mod shadow;
+#[cfg(unix)]
 mod shim;
 
 use perigee_testkit::{Cli, Sandbox};

@@ -10,6 +10,7 @@
 //! | [`Antigravity`] | Chromium, behind a debugging port that the test can cut ([`Relay`]) |
 //! | `Installed` | An install to find, quit and start; not on Windows |
 //! | `Bundled` | The IDE's extension and its language server, with planted secrets; not on Windows |
+//! | `Ide` | An install with that extension, and a profile to shadow it in; not on Windows |
 //! | [`Page`] | Fixed HTML, such as a capture, where a generation would put it ([`Host`]) |
 //! | [`Window`] | A working panel of one [`Generation`], with a real Lexical editor |
 //! | [`Agent`] | What answers there: a script of [`Step`]s, or Google's real [`Engine`] |
@@ -71,6 +72,8 @@ pub mod desktop;
 #[cfg(unix)]
 mod extension;
 #[cfg(unix)]
+mod ide;
+#[cfg(unix)]
 mod installed;
 mod processes;
 mod project;
@@ -87,6 +90,8 @@ pub use browser::{Antigravity, Click, Host, Page, Relay};
 pub use cli::{Cli, Finished};
 #[cfg(unix)]
 pub use extension::{Activation, Bundled};
+#[cfg(unix)]
+pub use ide::{Ide, snapshot};
 #[cfg(unix)]
 pub use installed::{Habit, Installed};
 pub use project::{FIRST_FAILURE, RIGHT_FIX, SOURCE_FILE, WRONG_FIX, WRONG_FIX_FAILURE};

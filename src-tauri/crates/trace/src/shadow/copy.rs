@@ -16,7 +16,8 @@ pub const ENTRY: &str = "perigee-entry.js";
 /// Fills the new folder `to`. `shim` is the `perigee` program.
 pub fn build(bundled: &Bundled, manifest: &Manifest, shim: &Path, to: &Path) -> Result<()> {
     let (from, servers) = (&bundled.folder, to.join(SERVERS));
-    files::create_private_folder(&servers).map_err(|e| Problem::io("create", to, &e))?;
+    let made = files::create_private_folder(&servers);
+    made.map_err(|e| Problem::io("write to", to.parent().unwrap_or(to), &e))?;
     copy_tree(from, to, from, |name| name == PACKAGE || name == SERVERS)?;
     let is_server = |name: &str| bundled.servers.iter().any(|server| server == name);
     copy_tree(&from.join(SERVERS), &servers, from, is_server)?;
