@@ -15,7 +15,7 @@ pub fn name(case: impl Serialize) -> String {
     serde_json::json!(case).as_str().unwrap_or_default().to_owned()
 }
 
-fn local(time: jiff::Timestamp, format: &str) -> String {
+pub fn local(time: jiff::Timestamp, format: &str) -> String {
     time.to_zoned_datetime(TimeZone::system()).strftime(format).to_string()
 }
 

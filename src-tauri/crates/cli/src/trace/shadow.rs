@@ -4,12 +4,11 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 use jiff::Timestamp;
-use jiff::tz::TimeZone;
 use perigee_core::{Code, Perigee, Result, Shadow, ShadowRequest, ShadowState, ShadowStatus};
 use serde_json::json;
 
 use crate::output::Output;
-use crate::terminal;
+use crate::{terminal, wording};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -79,7 +78,7 @@ fn install(perigee: &Perigee, options: Install) -> Result<ShadowStatus> {
 
 fn describe(shadow: &Shadow) -> String {
     let when = |time: Option<Timestamp>| match time {
-        Some(time) => time.to_zoned(TimeZone::system()).strftime("%F %T").to_string(),
+        Some(time) => wording::local(time, "%F %T"),
         None => "never".to_owned(),
     };
     let mut lines = vec![format!("{}: {}", shadow.name, shadow.summary)];
