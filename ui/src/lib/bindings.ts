@@ -102,7 +102,7 @@ export type CheckStatus = "running" | "passed" | "failed" | "timed_out" | "not_f
 
 export type Choice = { label: string, detail: string, action: Action, };
 
-export type Code = "usage" | "io" | "settings" | "store" | "store_too_new" | "desktop" | "antigravity_not_found" | "antigravity_not_running" | "ambiguous_install" | "agent_busy" | "confirmation_needed" | "quit_refused" | "start_failed" | "no_free_port" | "argv_unreadable" | "debug_port_closed" | "not_antigravity" | "connection_lost" | "no_window" | "ambiguous_window" | "remote_window" | "unknown_panel" | "prompt_not_delivered" | "no_extension" | "unknown_layout" | "extensions_unreadable" | "foreign_extension" | "original_installed" | "folder_not_found" | "no_check" | "check_not_found" | "folder_in_use" | "window_in_use" | "run_not_found" | "run_ended" | "nothing_pending" | "agent_error" | "quota_exhausted";
+export type Code = "usage" | "io" | "settings" | "store" | "store_too_new" | "desktop" | "hook_failed" | "plugin_file_unusable" | "antigravity_not_found" | "antigravity_not_running" | "ambiguous_install" | "agent_busy" | "confirmation_needed" | "quit_refused" | "start_failed" | "no_free_port" | "argv_unreadable" | "debug_port_closed" | "not_antigravity" | "connection_lost" | "no_window" | "ambiguous_window" | "remote_window" | "unknown_panel" | "prompt_not_delivered" | "no_extension" | "unknown_layout" | "extensions_unreadable" | "foreign_extension" | "original_installed" | "folder_not_found" | "no_check" | "check_not_found" | "folder_in_use" | "window_in_use" | "run_not_found" | "run_ended" | "nothing_pending" | "agent_error" | "quota_exhausted";
 
 export type Commands = { test: string | null, build: string | null,
 /**

@@ -44,6 +44,11 @@ impl Folders {
         Self { home: home.to_owned(), data: own.to_owned(), config: own.to_owned() }
     }
 
+    /// The folder that `PERIGEE_HOME` names, if it is set.
+    pub fn chosen(&self) -> Option<&Path> {
+        env::var_os("PERIGEE_HOME").filter(|value| !value.is_empty()).map(|_| self.data.as_path())
+    }
+
     pub fn create(&self) -> Result<()> {
         for folder in [&self.config, &self.logs(), &self.locks()] {
             files::create_private_folder(folder).map_err(|e| Problem::io("create", folder, &e))?;

@@ -26,6 +26,8 @@ pub enum Code {
     Store,
     StoreTooNew,
     Desktop,
+    HookFailed,
+    PluginFileUnusable,
 
     AntigravityNotFound,
     AntigravityNotRunning,

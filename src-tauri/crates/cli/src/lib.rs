@@ -1,8 +1,10 @@
 //! The `perigee` command: a thin shell over `perigee_core`, with no GTK or WebKit.
 
 mod follow;
+mod hook;
 mod ide;
 mod output;
+mod plugin;
 mod project;
 mod relaunch;
 mod runs;
@@ -43,6 +45,11 @@ enum Command {
     /// Record model calls, and read the traces
     #[command(subcommand, after_help = "Example:\n  perigee trace list")]
     Trace(trace::Command),
+    /// Install the hook that warns before quota runs out
+    #[command(subcommand, after_help = "Example:\n  perigee plugin install")]
+    Plugin(plugin::Command),
+    Hook(hook::Hook),
+    Statusline(hook::Statusline),
     /// Show a project's test and build commands
     #[command(after_help = "Example:\n  perigee detect ~/src/shop --json")]
     Detect(project::Detect),
@@ -53,6 +60,9 @@ enum Command {
 
 /// `viewer` is the page with which trace files begin.
 pub fn main(viewer: &'static str) -> ExitCode {
+    if let Some(code) = hook::quick_path() {
+        return code;
+    }
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(error) => return wrong_usage(&error),
@@ -80,6 +90,9 @@ async fn run(command: Command, output: Output, viewer: &'static str) -> Result<E
         Command::Loop(command) => return runs::run(command, output).await,
         Command::Trace(command) => return trace::run(command, output, viewer).await,
         Command::Ide(command) => ide::run(command, output).await?,
+        Command::Plugin(command) => plugin::run(&command, output)?,
+        Command::Hook(options) => return Ok(hook::answer(|| Ok(options))),
+        Command::Statusline(options) => return Ok(hook::status_line(options, output)),
         Command::Detect(detect) => project::detect(&detect, output)?,
         Command::Policy(policy) => project::policy(&policy, output)?,
     }

@@ -16,6 +16,10 @@ impl Output {
         Self { json }
     }
 
+    pub fn is_json(self) -> bool {
+        self.json
+    }
+
     /// A reader that has gone, such as `head`, is no error.
     pub fn result(self, value: &impl Serialize, text: impl FnOnce() -> String) {
         let mut stdout = stdout().lock();

@@ -5,6 +5,8 @@ mod apps;
 #[cfg(test)]
 mod bindings;
 mod desk;
+pub mod hook;
+mod plugin;
 mod preferences;
 mod projects;
 mod runner;
@@ -20,6 +22,7 @@ pub use perigee_antigravity::panel::{Generation, PanelState};
 pub use perigee_base::settings::{MAX_ITERATIONS, Shortcuts};
 pub use perigee_base::{Code, Folders, Os, Problem, Result, Settings, process};
 use perigee_base::{Store, logs};
+pub use perigee_quota::plugin::{OriginalPlugin, PartState, PluginStatus};
 pub use perigee_ralph::approval::{Approval, ApprovalKind, ApprovalState, Decider};
 pub use perigee_ralph::check::{CheckResult, CheckStatus};
 pub use perigee_ralph::detect::{Commands, Suggestion, SuggestionKind};

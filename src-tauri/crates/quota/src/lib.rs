@@ -3,6 +3,7 @@
 mod current;
 pub mod history;
 pub mod hook;
+pub mod plugin;
 mod record;
 mod state;
 pub mod words;

@@ -4,7 +4,7 @@ pub mod answers;
 mod pools;
 mod reading;
 
-pub use pools::{Span, pool_name};
+pub use pools::{Span, names_a_pool, pool_name};
 pub use reading::{Client, Pool, Reading, Source, Window};
 
 /// Set for an `agy` that Perigee runs to read the quota. Hooks and status lines that find it do

@@ -62,6 +62,11 @@ pub(super) fn of_bucket<'a>(id: &'a str, window: Option<&str>) -> (&'a str, Opti
     (pool.strip_suffix("-wtu").unwrap_or(pool), window.or(period).and_then(Span::named))
 }
 
+/// False for `auto` and the like.
+pub fn names_a_pool(model: &str) -> bool {
+    !of_model(model).is_empty()
+}
+
 /// The pools that a model may draw on, by its id or label: the first one that the plan has.
 pub(super) fn of_model(model: &str) -> &'static [&'static str] {
     let model = model.trim().to_lowercase();

@@ -1,1 +1,56 @@
-//! What the hook answers, as a function of a reading and a clock.
+//! The hook: it answers from the stored reading, and never waits.
+//!
+//! It runs twice for each model call, so while quota is healthy it reads three small files and
+//! writes none.
+
+mod decide;
+pub mod failures;
+mod limits;
+mod refresh;
+mod turns;
+
+use std::path::Path;
+
+use jiff::Timestamp;
+use perigee_antigravity::hooks::{Answer, Event, Invocation};
+use perigee_base::{Folders, Result, settings};
+
+use crate::Current;
+use decide::Call;
+pub use limits::{Overrides, configured_threshold, percentage};
+
+/// The caller turns a problem into the healthy answer.
+pub fn answer(
+    folders: &Folders,
+    event: Event,
+    input: &Invocation,
+    overrides: &Overrides,
+) -> Result<Answer> {
+    let now = Timestamp::now();
+    let put_up_with = |problem| failures::note(folders, &problem, now);
+    // As in the original plugin, a threshold that cannot be read gives way to the next.
+    let configured = || configured_threshold(Path::new("")).map_err(put_up_with).ok().flatten();
+    let limits = overrides.over(configured, &settings::load(folders)?.quota);
+    if limits.are_off() {
+        return Ok(Answer::Healthy);
+    }
+
+    let current = Current::cached(folders);
+    let reading = current.as_ref().ok().and_then(|current| current.of(input.client()));
+    let answer = reading.map_or(Ok(Answer::Healthy), |reading| {
+        let call = Call { event, input, reading, limits, now };
+        let (answer, warned) = call.decide(|| turns::warned(folders, &input.conversation_id));
+        if answer != Answer::Healthy {
+            failures::check_store(folders)?;
+        }
+        if let Some(warned) = warned {
+            turns::remember(folders, &input.conversation_id, &warned)?;
+        }
+        Ok(answer)
+    });
+    if reading.is_none_or(|reading| reading.is_stale(now)) {
+        let read_at = reading.map(|reading| reading.read_at);
+        refresh::start_if_due(folders, read_at, now).unwrap_or_else(put_up_with);
+    }
+    current.and(answer)
+}

@@ -1,0 +1,44 @@
+//! Where plugins and the status line are set up: the same below the home folder on every system.
+
+use std::path::{Path, PathBuf};
+
+pub(super) const PLUGIN_NAME: &str = "perigee";
+pub(super) const FEED_SCRIPT: &str = "perigee-statusline.cmd";
+
+pub struct Places {
+    gemini: PathBuf,
+}
+
+impl Places {
+    pub const MANIFEST: &str = "plugin.json";
+    pub const HOOKS: &str = "hooks.json";
+
+    pub fn new(home: &Path) -> Self {
+        Self { gemini: home.join(".gemini") }
+    }
+
+    /// Holds a folder for each plugin.
+    pub fn plugins(&self) -> PathBuf {
+        self.gemini.join("config").join("plugins")
+    }
+
+    pub fn plugin(&self) -> PathBuf {
+        self.plugins().join(PLUGIN_NAME)
+    }
+
+    /// Says which plugins are turned off.
+    pub fn config(&self) -> PathBuf {
+        self.gemini.join("config").join("config.json")
+    }
+
+    /// Holds the status line.
+    pub fn settings(&self) -> PathBuf {
+        self.gemini.join("antigravity-cli").join("settings.json")
+    }
+
+    /// Not in the plugin's folder, because `agy plugin uninstall` deletes that and leaves the
+    /// status line set.
+    pub fn feed_script(&self) -> PathBuf {
+        self.settings().with_file_name(FEED_SCRIPT)
+    }
+}

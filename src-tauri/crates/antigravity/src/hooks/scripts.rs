@@ -1,0 +1,248 @@
+//! The commands that Antigravity runs to reach Perigee. Each does without it if it is gone.
+//!
+//! On Windows a double quote does not survive the way to `cmd /c`, so paths go in batch files.
+
+use std::path::{Path, PathBuf};
+
+use perigee_base::{Os, files};
+use serde_json::json;
+
+use super::places::{FEED_SCRIPT, PLUGIN_NAME};
+use super::{Answer, Event, Places};
+
+const HOOK_SCRIPT: &str = "hook.cmd";
+/// A fraction would make agy drop the whole file.
+const TIMEOUT_SECONDS: u32 = 5;
+
+/// What surrounds the user's own status-line command, by which it is found again.
+const OWN_IN_SH: (&str, &str) = ("perigee_then='", "'; if [ -x ");
+const OWN_IN_BATCH: (&str, &str) = ("cmd /d /s /c \"", "\"\r\n");
+
+/// How `perigee` is started.
+#[derive(Clone, Debug)]
+pub struct Launch {
+    pub os: Os,
+    pub program: String,
+    /// `PERIGEE_HOME`, which an Antigravity that was started from the desktop would lack.
+    pub own_folder: Option<String>,
+}
+
+/// A status line that tells Perigee the quota, and then is the user's own.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Feed {
+    Command(String),
+    /// The text of [`Places::feed_script`].
+    Script(String),
+}
+
+impl Launch {
+    /// The names of all that [`Self::plugin_files`] gives on any system.
+    pub const PLUGIN_FILES: [&str; 3] = [HOOK_SCRIPT, Places::HOOKS, Places::MANIFEST];
+
+    /// The manifest comes last, because a running agy loads the plugin once that is there.
+    pub fn plugin_files(&self) -> Vec<(&'static str, String)> {
+        let handler = |event: Event| json!([{ "type": "command", "command": self.hook(event), "timeout": TIMEOUT_SECONDS }]);
+        let hooks = json!({ PLUGIN_NAME: {
+            "enabled": true,
+            Event::Pre.name(): handler(Event::Pre),
+            Event::Post.name(): handler(Event::Post),
+        }});
+        let manifest = json!({
+            "name": PLUGIN_NAME,
+            "version": env!("CARGO_PKG_VERSION"),
+            "description": "Warns before quota runs out, and keeps a reserve.",
+        });
+        let script = || (HOOK_SCRIPT, self.batch("hook %*", &format!("echo {}", Answer::HEALTHY)));
+        let json = [(Places::HOOKS, hooks), (Places::MANIFEST, manifest)];
+        let json = json.map(|(name, value)| (name, format!("{value:#}\n")));
+        (self.os == Os::Windows).then(script).into_iter().chain(json).collect()
+    }
+
+    /// Hooks run in the plugin's folder.
+    fn hook(&self, event: Event) -> String {
+        match self.os {
+            Os::Windows => format!(".\\{HOOK_SCRIPT} {}", event.argument()),
+            Os::Mac | Os::Linux => self
+                .sh(&format!("hook {}", event.argument()), &format!("echo '{}'", Answer::HEALTHY)),
+        }
+    }
+
+    /// `own` is the user's command, or empty.
+    pub fn feed(&self, own: &str) -> Feed {
+        match self.os {
+            Os::Windows if own.is_empty() => Feed::Script(self.batch("statusline", "exit /b 0")),
+            Os::Windows => {
+                let own = format!("{}{}\"", OWN_IN_BATCH.0, own.replace('%', "%%"));
+                Feed::Script(self.batch("statusline", &own))
+            }
+            Os::Mac | Os::Linux => {
+                let rest = self.sh("statusline --then=\"$perigee_then\"", "eval \"$perigee_then\"");
+                Feed::Command(format!("perigee_then={}; {rest}", quoted(own)))
+            }
+        }
+    }
+
+    fn sh(&self, arguments: &str, otherwise: &str) -> String {
+        let program = quoted(&self.program);
+        let export = |folder: &str| format!("export PERIGEE_HOME={}; ", quoted(folder));
+        let export = self.own_folder.as_deref().map(export).unwrap_or_default();
+        format!("if [ -x {program} ]; then {export}exec {program} {arguments}; fi; {otherwise}")
+    }
+
+    fn batch(&self, arguments: &str, otherwise: &str) -> String {
+        let program = self.program.replace('%', "%%");
+        let set = |folder: &str| format!("set \"PERIGEE_HOME={}\"\n", folder.replace('%', "%%"));
+        let set = self.own_folder.as_deref().map(set).unwrap_or_default();
+        let body = format!(
+            "setlocal DisableDelayedExpansion\nif not exist \"{program}\" goto gone\n\
+             {set}\"{program}\" {arguments}\nexit /b\n:gone\n{otherwise}\n"
+        );
+        // cmd reads the file in the console's code page, and chcp would use up our input.
+        let utf8 = if body.is_ascii() { "" } else { "chcp 65001 >nul <nul\n" };
+        format!("@echo off\n{utf8}{body}").replace('\n', "\r\n")
+    }
+}
+
+impl Feed {
+    /// The command that runs the script, if its path needs no quotes: agy's status line has no
+    /// way to take them on Windows, and runs in no fixed folder.
+    pub fn script_command(script: &Path) -> Option<String> {
+        let path = script.to_str()?.replace('/', "\\");
+        path.chars().all(|c| c.is_alphanumeric() || "\\:._-~$#@".contains(c)).then_some(path)
+    }
+
+    /// The user's command within a status-line command that is a feed. Empty if they have none.
+    pub fn own_within(command: &str, places: &Places) -> Option<String> {
+        if command.ends_with(FEED_SCRIPT) {
+            let script = files::read_text(&places.feed_script()).ok().flatten().unwrap_or_default();
+            let own = script.split_once(OWN_IN_BATCH.0).map(|(_, rest)| rest.replace("%%", "%"));
+            return Some(
+                own.and_then(|own| Some(own.strip_suffix(OWN_IN_BATCH.1)?.into()))
+                    .unwrap_or_default(),
+            );
+        }
+        let mut pieces = Vec::new();
+        let mut rest = command.strip_prefix(OWN_IN_SH.0)?;
+        loop {
+            let (piece, after) = rest.split_at(rest.find('\'')?);
+            pieces.push(piece);
+            match after.strip_prefix(QUOTE_IN_QUOTES) {
+                Some(more) => rest = more,
+                None => return after.starts_with(OWN_IN_SH.1).then(|| pieces.join("'")),
+            }
+        }
+    }
+
+    /// Whether a command of the user's own making calls `perigee statusline` already.
+    pub fn is_called_by(command: &str) -> bool {
+        let words: Vec<_> = command.split_whitespace().collect();
+        words.windows(2).any(|pair| {
+            let program = PathBuf::from(pair[0].trim_matches(['"', '\'']).replace('\\', "/"));
+            program.file_stem().is_some_and(|stem| stem == "perigee") && pair[1] == "statusline"
+        })
+    }
+}
+
+const QUOTE_IN_QUOTES: &str = r"'\''";
+
+fn quoted(text: &str) -> String {
+    format!("'{}'", text.replace('\'', QUOTE_IN_QUOTES))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use serde_json::Value;
+
+    use super::*;
+
+    fn launch(os: Os, program: &str) -> Launch {
+        Launch { os, program: program.into(), own_folder: None }
+    }
+
+    fn commands(launch: &Launch) -> [String; 2] {
+        let files = launch.plugin_files();
+        let hooks = &files.iter().find(|file| file.0 == "hooks.json").unwrap().1;
+        let hooks: Value = serde_json::from_str(hooks).unwrap();
+        ["PreInvocation", "PostInvocation"]
+            .map(|event| hooks["perigee"][event][0]["command"].as_str().unwrap().to_owned())
+    }
+
+    #[test]
+    fn on_macos_and_linux_the_path_is_quoted_in_the_command() {
+        for os in [Os::Mac, Os::Linux] {
+            assert_eq!(
+                commands(&launch(os, "/Jo's apps/perigee"))[1],
+                r#"if [ -x '/Jo'\''s apps/perigee' ]; then exec '/Jo'\''s apps/perigee' hook post-invocation; fi; echo '{"injectSteps":[]}'"#
+            );
+        }
+    }
+
+    #[test]
+    fn on_windows_the_command_has_no_quotes_and_the_path_is_in_a_batch_file() {
+        let launch = Launch {
+            own_folder: Some(r"D:\50% & more".into()),
+            ..launch(Os::Windows, r"C:\Users\Zoë (100%)\perigee.exe")
+        };
+        assert_eq!(
+            commands(&launch),
+            [r".\hook.cmd pre-invocation", r".\hook.cmd post-invocation"]
+        );
+        let expected = [
+            "@echo off",
+            "chcp 65001 >nul <nul",
+            "setlocal DisableDelayedExpansion",
+            r#"if not exist "C:\Users\Zoë (100%%)\perigee.exe" goto gone"#,
+            r#"set "PERIGEE_HOME=D:\50%% & more""#,
+            r#""C:\Users\Zoë (100%%)\perigee.exe" hook %*"#,
+            "exit /b",
+            ":gone",
+            r#"echo {"injectSteps":[]}"#,
+            "",
+        ];
+        assert_eq!(launch.plugin_files()[0], ("hook.cmd", expected.join("\r\n")));
+    }
+
+    #[test]
+    fn a_script_whose_path_would_need_quotes_has_no_command() {
+        let command = |home| Feed::script_command(&Places::new(Path::new(home)).feed_script());
+        assert_eq!(
+            command(r"C:\Users\JODOE~1").unwrap(),
+            r"C:\Users\JODOE~1\.gemini\antigravity-cli\perigee-statusline.cmd"
+        );
+        for home in [r"C:\Users\Jo Doe", r"C:\Users\a&b", r"C:\100%", r"C:\(x)"] {
+            assert_eq!(command(home), None);
+        }
+    }
+
+    #[test]
+    fn a_call_that_the_user_wrote_is_recognised() {
+        assert!(Feed::is_called_by("\"/my apps/perigee\" statusline | cut -c-40"));
+        assert!(Feed::is_called_by(r"C:\bin\perigee.exe statusline"));
+        assert!(!Feed::is_called_by("~/perigee/render statusline"));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn the_users_command_is_found_again_in_the_feed(
+            own in r#"([a-zé '"\\%$;]|'\\''|'; if \[ -x ){0,12}"#,
+            os in prop::sample::select(vec![Os::Mac, Os::Linux, Os::Windows]),
+        ) {
+            let home = tempfile::tempdir().unwrap();
+            let places = Places::new(home.path());
+            prop_assert_eq!(Feed::own_within(&own, &places), None);
+            let command = match launch(os, "/it's 100%/perigee").feed(&own) {
+                Feed::Command(command) => command,
+                Feed::Script(text) => {
+                    std::fs::create_dir_all(places.feed_script().parent().unwrap()).unwrap();
+                    std::fs::write(places.feed_script(), text).unwrap();
+                    places.feed_script().display().to_string()
+                }
+            };
+            prop_assert_eq!(Feed::own_within(&command, &places), Some(own));
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! `hook` and `statusline`, which Antigravity runs many times in a turn.
+
+use std::ffi::OsString;
+use std::io::{self, IsTerminal, Read, Write};
+use std::process::{ExitCode, Stdio};
+use std::sync::mpsc::{self, Receiver};
+use std::time::{Duration, Instant};
+use std::{env, thread};
+
+use clap::{Parser, ValueEnum};
+use perigee_core::hook::{self, Event, Pushed, Request};
+use perigee_core::{Code, Problem, Result, excerpt};
+use serde_json::json;
+
+use crate::output::Output;
+
+/// Antigravity writes the input at once. After this long, what has come is all there is.
+const INPUT_PATIENCE: Duration = Duration::from_secs(1);
+/// The input holds the user's prompt and the model's answer.
+const MAX_INPUT_BYTES: usize = 16 << 20;
+/// agy ends a status line after five seconds, and calls that an error.
+const RECORD_PATIENCE: Duration = Duration::from_secs(3);
+
+/// Warn when quota is low, and keep a reserve. Antigravity runs this around each model call
+#[derive(Parser)]
+#[command(after_help = "Example:\n  perigee hook pre-invocation --threshold 30 --reserve 5")]
+pub struct Hook {
+    #[arg(ignore_case = true)]
+    event: When,
+    /// Warn when this percentage or less is left; negative is off [default: QUOTA_THRESHOLD, else
+    /// the plugin's config.json, else quota.threshold in the settings, else 20]
+    #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = percentage)]
+    threshold: Option<f64>,
+    /// Stop the turn when this percentage or less is left; 0 is off [default: quota.reserve in the
+    /// settings, else 0]
+    #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = percentage)]
+    reserve: Option<f64>,
+    /// The model in use, in place of the one that the input names
+    #[arg(long, value_name = "M")]
+    model: Option<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum When {
+    PreInvocation,
+    PostInvocation,
+}
+
+/// Record the quota that agy gives its status line, and show your own line or a short one
+#[derive(Parser)]
+#[command(after_help = "Example:\n  perigee statusline --then 'sh ~/bin/my-line.sh'")]
+pub struct Statusline {
+    /// Your own status line, which gets the same input [default: the one that was set when the
+    /// plugin was installed]
+    #[arg(long, value_name = "COMMAND")]
+    then: Option<String>,
+}
+
+/// Runs `perigee hook …` before the rest of the command line is set up, which costs more than
+/// the hook does, and would answer wrong usage with an error. `None` for any other command.
+pub fn quick_path() -> Option<ExitCode> {
+    let words: Vec<_> = env::args_os().skip(1).filter(|word| word != "--json").collect();
+    let asks_for_help = words.iter().any(|word| word == "--help" || word == "-h");
+    (words.first()? == "hook" && !asks_for_help).then(|| answer(|| parse(&words)))
+}
+
+fn parse(words: &[OsString]) -> Result<Hook> {
+    let plain = |event| Hook { event, threshold: None, reserve: None, model: None };
+    match words {
+        [_, word] if word == Event::Pre.argument() => Ok(plain(When::PreInvocation)),
+        [_, word] if word == Event::Post.argument() => Ok(plain(When::PostInvocation)),
+        _ => Hook::try_parse_from(words).map_err(|error| {
+            let text = error.to_string();
+            let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+            let message = format!("The hook's command is wrong: {}.", excerpt(cause, 200));
+            Problem::new(Code::Usage, message, "`perigee hook --help` shows the usage.")
+        }),
+    }
+}
+
+fn percentage(text: &str) -> std::result::Result<f64, &'static str> {
+    hook::percentage(text).ok_or("it is no number")
+}
+
+pub fn answer(options: impl FnOnce() -> Result<Hook>) -> ExitCode {
+    let answer = hook::answer(|| {
+        let Hook { event, threshold, reserve, model } = options()?;
+        let event = match event {
+            When::PreInvocation => Event::Pre,
+            When::PostInvocation => Event::Post,
+        };
+        let stdin = gather(&read_stdin());
+        if stdin.len() > MAX_INPUT_BYTES {
+            let message = format!("The input of the hook is over {} MiB.", MAX_INPUT_BYTES >> 20);
+            return Err(Problem::new(Code::HookFailed, message, "Send a shorter prompt."));
+        }
+        Ok(Request { event, threshold, reserve, model, stdin })
+    });
+    let _ = writeln!(io::stdout(), "{answer}");
+    ExitCode::SUCCESS
+}
+
+pub fn status_line(Statusline { then }: Statusline, output: Output) -> ExitCode {
+    let chunks = read_stdin();
+    let stdin = gather(&chunks);
+    let own = hook::own_status_line(then).map(|mut own| own.stdin(Stdio::piped()).spawn());
+
+    let pushed = Pushed::read(&stdin);
+    if own.is_none() {
+        let line = pushed.as_ref().and_then(Pushed::line);
+        if line.is_some() || output.is_json() {
+            output.result(&json!({ "line": line }), || line.clone().unwrap_or_default());
+        }
+    }
+
+    // The user's line must not wait for the store.
+    let ((recording, recorded), began) = (mpsc::channel(), Instant::now());
+    let _ = thread::Builder::new().spawn(move || recording.send(pushed.map(Pushed::record)));
+    let ended = own.map(|own| {
+        let mut own = own?;
+        let pipe = own.stdin.take();
+        thread::Builder::new().spawn(move || {
+            let mut all = [stdin].into_iter().chain(chunks);
+            pipe.map(|mut pipe| all.try_for_each(|chunk| pipe.write_all(&chunk)))
+        })?;
+        own.wait()
+    });
+    let _ = recorded.recv_timeout(RECORD_PATIENCE.saturating_sub(began.elapsed()));
+    let code = ended.map_or(Some(0), |ended| u8::try_from(ended.ok()?.code()?).ok());
+    code.map_or(ExitCode::FAILURE, ExitCode::from)
+}
+
+/// From a thread, since a pipe may never close. A terminal gives nothing.
+fn read_stdin() -> Receiver<Vec<u8>> {
+    let (sender, chunks) = mpsc::sync_channel(4);
+    if !io::stdin().is_terminal() {
+        let _ = thread::Builder::new().spawn(move || {
+            let mut buffer = vec![0; 64 << 10];
+            while let Ok(count @ 1..) = io::stdin().read(&mut buffer)
+                && sender.send(buffer[..count].to_vec()).is_ok()
+            {}
+        });
+    }
+    chunks
+}
+
+/// Until the input is one whole JSON value, ends, is too long, or is overdue.
+fn gather(chunks: &Receiver<Vec<u8>>) -> Vec<u8> {
+    let (mut input, began) = (Vec::new(), Instant::now());
+    while let Some(left) = INPUT_PATIENCE.checked_sub(began.elapsed())
+        && let Ok(chunk) = chunks.recv_timeout(left)
+    {
+        input.extend(chunk);
+        let is_whole = input.trim_ascii_end().ends_with(b"}")
+            && serde_json::from_slice::<serde::de::IgnoredAny>(&input).is_ok();
+        if is_whole || input.len() > MAX_INPUT_BYTES {
+            break;
+        }
+    }
+    input
+}

@@ -1,0 +1,79 @@
+//! `plugin install`, `uninstall` and `status`.
+
+use clap::Subcommand;
+use perigee_core::{PartState, Perigee, PluginStatus, Result};
+use serde::Serialize;
+
+use crate::output::Output;
+use crate::terminal;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Install the hook as a plugin, and the status line that feeds it. Yours keeps showing
+    #[command(after_help = "Example:\n  perigee plugin install --remove-original")]
+    Install {
+        /// Put antigravity-cli-check-usage-plugin aside, without asking
+        #[arg(long)]
+        remove_original: bool,
+    },
+    /// Restore all that was changed, and bring back a plugin that was put aside
+    #[command(after_help = "Example:\n  perigee plugin uninstall")]
+    Uninstall,
+    /// Show what is installed
+    #[command(after_help = "Example:\n  perigee plugin status --json")]
+    Status,
+}
+
+#[derive(Serialize)]
+struct Report {
+    #[serde(flatten)]
+    status: PluginStatus,
+    notes: Vec<String>,
+}
+
+pub fn run(command: &Command, output: Output) -> Result<()> {
+    let perigee = Perigee::open()?;
+    let notes = match *command {
+        Command::Install { remove_original } => install(&perigee, remove_original)?,
+        Command::Uninstall => perigee.uninstall_plugin().map(|()| Vec::new())?,
+        Command::Status => Vec::new(),
+    };
+    let report = Report { status: perigee.plugin_status()?, notes };
+    output.result(&report, || describe(&report));
+    Ok(())
+}
+
+fn install(perigee: &Perigee, remove_original: bool) -> Result<Vec<String>> {
+    let mut notes = perigee.install_plugin()?;
+    let agrees = || {
+        let question = "Perigee replaces antigravity-cli-check-usage-plugin. Remove it? [y/N]";
+        terminal::is_interactive()
+            && terminal::ask(question).is_some_and(|it| terminal::is_yes(&it))
+    };
+    if perigee.plugin_status()?.original.is_some() {
+        notes.push(if remove_original || agrees() {
+            perigee.remove_original_plugin()?;
+            "The original plugin is removed. `perigee plugin uninstall` brings it back.".into()
+        } else {
+            "To remove the original plugin: perigee plugin install --remove-original".into()
+        });
+    }
+    Ok(notes)
+}
+
+fn describe(Report { status, notes }: &Report) -> String {
+    let word = |state| match state {
+        PartState::On => "on",
+        PartState::Off => "turned off in Antigravity",
+        PartState::Outdated => "outdated; run `perigee plugin install`",
+        PartState::Missing => "not installed",
+        PartState::Unknown => "unknown",
+    };
+    let mut lines = vec![
+        format!("Hook:         {}", word(status.hook)),
+        format!("Status line:  {}", word(status.status_line)),
+    ];
+    lines.extend(status.original.iter().map(|it| format!("Original:     {}", it.folder.display())));
+    lines.extend(status.problem.iter().map(ToString::to_string));
+    [&lines[..], notes].concat().join("\n")
+}

@@ -1,0 +1,51 @@
+//! The plugin that runs the hook, and the status line that feeds it.
+
+use std::io;
+use std::path::Path;
+
+use perigee_antigravity::hooks::Launch;
+use perigee_quota::plugin::{Plugin, PluginStatus};
+
+use crate::apps::command_program;
+use crate::{Folders, Os, Perigee, Problem, Result};
+
+impl Perigee {
+    /// Reads a few small files.
+    pub fn plugin_status(&self) -> Result<PluginStatus> {
+        Ok(plugin(self.folders())?.status())
+    }
+
+    /// Also mends an outdated plugin, and turns it on. Returns sentences for the user, such as
+    /// that the original plugin's threshold was taken over.
+    pub fn install_plugin(&self) -> Result<Vec<String>> {
+        let program = command_program().map_err(|e| not_found(&e))?;
+        program.metadata().map_err(|e| not_found(&e))?;
+        plugin(self.folders())?.install(self.store())
+    }
+
+    /// Also brings back the original plugin, if Perigee removed it.
+    pub fn uninstall_plugin(&self) -> Result<()> {
+        plugin(self.folders())?.uninstall(self.store())
+    }
+
+    pub fn remove_original_plugin(&self) -> Result<()> {
+        plugin(self.folders())?.remove_original(self.store())
+    }
+}
+
+pub(crate) fn plugin(folders: &Folders) -> Result<Plugin> {
+    let text = |path: &Path| {
+        let not_text = || Problem::io("use", path, &io::Error::other("its name is not Unicode"));
+        path.to_str().map(str::to_owned).ok_or_else(not_text)
+    };
+    let program = text(&command_program().map_err(|e| not_found(&e))?)?;
+    let own_folder = folders.chosen().map(text).transpose()?;
+    Ok(Plugin::new(&folders.home, Launch { os: Os::CURRENT, program, own_folder }))
+}
+
+fn not_found(error: &io::Error) -> Problem {
+    Problem {
+        fix: "Install Perigee again: `perigee` must be in the same folder as `perigee-app`.".into(),
+        ..Problem::io("find", Path::new("perigee"), error)
+    }
+}

@@ -1,0 +1,120 @@
+//! The plugin that runs the hook, and the status line that feeds it readings.
+
+mod install;
+mod original;
+#[cfg(test)]
+mod tests;
+
+use std::path::{Path, PathBuf};
+
+use perigee_antigravity::hooks::{Config, Feed, Launch, Places, Settings};
+use perigee_base::{Problem, Result, files};
+use serde::Serialize;
+use ts_rs::TS;
+
+pub use original::OriginalPlugin;
+
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct PluginStatus {
+    /// Whether Antigravity runs the hook, and the hook reaches this Perigee.
+    pub installed: bool,
+    pub hook: PartState,
+    pub status_line: PartState,
+    pub folder: PathBuf,
+    pub original: Option<OriginalPlugin>,
+    /// Why a part is `unknown`.
+    pub problem: Option<Problem>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum PartState {
+    On,
+    /// Installed, and turned off in Antigravity.
+    Off,
+    /// Written by a Perigee in another place, or edited since.
+    Outdated,
+    Missing,
+    Unknown,
+}
+
+pub struct Plugin {
+    home: PathBuf,
+    places: Places,
+    launch: Launch,
+}
+
+impl Plugin {
+    pub fn new(home: &Path, launch: Launch) -> Self {
+        Self { home: home.to_owned(), places: Places::new(home), launch }
+    }
+
+    /// Reads a few small files.
+    pub fn status(&self) -> PluginStatus {
+        let (hook, status_line) = (self.hook_state(), self.feed_state());
+        let state = |part: &Result<PartState>| *part.as_ref().unwrap_or(&PartState::Unknown);
+        PluginStatus {
+            installed: hook == Ok(PartState::On),
+            hook: state(&hook),
+            status_line: state(&status_line),
+            folder: self.places.plugin(),
+            original: original::find(&self.places),
+            problem: hook.and(status_line).err(),
+        }
+    }
+
+    fn hook_state(&self) -> Result<PartState> {
+        let folder = self.places.plugin();
+        if !folder.join(Places::MANIFEST).exists() {
+            return Ok(PartState::Missing);
+        }
+        for (name, text) in self.launch.plugin_files() {
+            // The manifest differs by its version alone.
+            if name != Places::MANIFEST && read(&folder.join(name))? != text.as_bytes() {
+                return Ok(PartState::Outdated);
+            }
+        }
+        Ok(if self.config()?.is_on(&folder) { PartState::On } else { PartState::Off })
+    }
+
+    fn feed_state(&self) -> Result<PartState> {
+        let settings = self.settings()?;
+        let command = settings.command();
+        let current = match Feed::own_within(&command, &self.places) {
+            None if Feed::is_called_by(&command) => true,
+            None => return Ok(PartState::Missing),
+            Some(own) => match self.launch.feed(&own) {
+                Feed::Command(ours) => command == ours,
+                Feed::Script(ours) => read(&self.places.feed_script())? == ours.as_bytes(),
+            },
+        };
+        Ok(match (current, settings.is_on()) {
+            (false, _) => PartState::Outdated,
+            (true, false) => PartState::Off,
+            (true, true) => PartState::On,
+        })
+    }
+
+    fn config(&self) -> Result<Config> {
+        Config::parse(&self.places.config(), &read(&self.places.config())?)
+    }
+
+    fn settings(&self) -> Result<Settings> {
+        settings(&self.places)
+    }
+}
+
+/// The status-line command that the user had before the feed was installed, if any.
+pub fn own_status_line(home: &Path) -> Option<String> {
+    let places = Places::new(home);
+    Feed::own_within(&settings(&places).ok()?.command(), &places)
+}
+
+fn settings(places: &Places) -> Result<Settings> {
+    Settings::parse(&places.settings(), &read(&places.settings())?)
+}
+
+/// A missing file is empty.
+fn read(path: &Path) -> Result<Vec<u8>> {
+    Ok(files::read_bytes(path).map_err(|e| Problem::io("read", path, &e))?.unwrap_or_default())
+}

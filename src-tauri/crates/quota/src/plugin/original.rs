@@ -1,0 +1,72 @@
+//! antigravity-cli-check-usage-plugin, whose place Perigee's plugin takes.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use perigee_antigravity::hooks::{Places, read_value};
+use perigee_base::{Code, Problem, Result};
+use serde::Serialize;
+use ts_rs::TS;
+
+use crate::hook::configured_threshold;
+
+const NAME: &str = "antigravity-cli-check-usage-plugin";
+
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct OriginalPlugin {
+    pub folder: PathBuf,
+    /// From its `config.json`.
+    pub threshold: Option<f64>,
+}
+
+pub fn find(places: &Places) -> Option<OriginalPlugin> {
+    let is_original = |folder: &PathBuf| {
+        let manifest = folder.join(Places::MANIFEST);
+        (folder.ends_with(NAME) && manifest.exists())
+            || read_value(&manifest).is_ok_and(|manifest| manifest["name"] == NAME)
+    };
+    let folder = folders_in(&places.plugins()).filter(is_original).min()?;
+    Some(OriginalPlugin { threshold: configured_threshold(&folder).ok().flatten(), folder })
+}
+
+/// Beside the plugins: Antigravity does not look there, and a move needs no copy.
+pub fn shelf(places: &Places) -> PathBuf {
+    places.plugins().with_file_name("plugins-removed-by-perigee")
+}
+
+pub fn shelve(places: &Places) -> Result<()> {
+    let Some(OriginalPlugin { folder, .. }) = find(places) else { return Ok(()) };
+    let shelved = moved(&folder, &shelf(places));
+    if shelved.symlink_metadata().is_ok() {
+        return Err(Problem::new(
+            Code::PluginFileUnusable,
+            format!("An earlier copy of the original plugin is kept in {}.", shelved.display()),
+            "Delete that copy, then try again.",
+        ));
+    }
+    let done = fs::create_dir_all(shelf(places)).and_then(|()| fs::rename(&folder, shelved));
+    done.map_err(|e| Problem::io("move", &folder, &e))
+}
+
+/// One that was installed again in the meantime stays, and so does its copy on the shelf.
+pub fn bring_back(places: &Places) -> Result<()> {
+    for shelved in folders_in(&shelf(places)) {
+        let folder = moved(&shelved, &places.plugins());
+        if folder.symlink_metadata().is_err() {
+            let done =
+                fs::create_dir_all(places.plugins()).and_then(|()| fs::rename(&shelved, folder));
+            done.map_err(|e| Problem::io("move", &shelved, &e))?;
+        }
+    }
+    let _ = fs::remove_dir(shelf(places));
+    Ok(())
+}
+
+fn moved(folder: &Path, into: &Path) -> PathBuf {
+    into.join(folder.file_name().unwrap_or_default())
+}
+
+fn folders_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_file())).map(|e| e.path())
+}
