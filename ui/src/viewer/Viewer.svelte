@@ -2,7 +2,17 @@
 <script lang="ts">
   import type { Snippet } from "svelte";
 
-  import type { Source } from "./source";
+  import Empty from "../parts/Empty.svelte";
+  import Calls from "./Calls.svelte";
+  import Chart from "./Chart.svelte";
+  import { setAids } from "./content/aids";
+  import Detail from "./Detail.svelte";
+  import Filters from "./Filters.svelte";
+  import Flaws from "./Flaws.svelte";
+  import { failed } from "./heads";
+  import { Reading } from "./reading.svelte";
+  import { cause, type Source } from "./source";
+  import Totals from "./Totals.svelte";
 
   interface Props {
     source: Source;
@@ -19,21 +29,191 @@
     back,
     buttons,
   }: Props = $props();
+
+  const reading = new Reading(() => source);
+  const { title, flaws } = $derived(source.overview);
+  const needle = $derived(reading.found?.needle);
+  let filters = $state<{ focus(): void }>();
+  let detail = $state<{ turn(steps: number): void; copy(): void }>();
+  let toast = $state.raw<{ text: string }>();
+
+  setAids({
+    get needle() {
+      return needle;
+    },
+    copy: (text) => void copyAndTell(text),
+  });
+
+  async function copyAndTell(text: string) {
+    try {
+      await copy(text);
+      toast = { text: "Copied" };
+    } catch (error) {
+      toast = { text: `Could not copy: ${cause(error)}` };
+    }
+  }
+
+  $effect(() => {
+    if (!toast) return;
+    const timer = setTimeout(() => (toast = undefined), 2500);
+    return () => clearTimeout(timer);
+  });
+
+  const anywhere: Record<string, () => void> = {
+    j: () => reading.move(1),
+    k: () => reading.move(-1),
+    e: () => reading.cycle(1, failed),
+    c: () => detail?.copy(),
+    "/": () => filters?.focus(),
+    ArrowLeft: () => detail?.turn(-1),
+    ArrowRight: () => detail?.turn(1),
+  };
+  /** Inside a call, these scroll it. */
+  const inTheList: Record<string, () => void> = {
+    ArrowDown: () => reading.move(1),
+    ArrowUp: () => reading.move(-1),
+    PageDown: () => reading.move(10),
+    PageUp: () => reading.move(-10),
+    End: () => reading.move(Infinity),
+    Home: () => reading.move(-Infinity),
+  };
+
+  function onkeydown(event: KeyboardEvent) {
+    const inside = (selector: string) =>
+      event.target instanceof Element && event.target.closest(selector);
+    if (event.ctrlKey || event.metaKey || event.altKey || inside("input, textarea, dialog")) return;
+    const act =
+      anywhere[event.key] ?? (inside("[role=tabpanel]") ? undefined : inTheList[event.key]);
+    if (!act) return;
+    event.preventDefault();
+    act();
+  }
 </script>
 
-<header class="row">
-  {@render back?.()}
-  <h1 class="grow one-line">{source.overview.title}</h1>
-  {@render buttons?.()}
-</header>
-<div role="listbox" aria-label="Calls">
-  {#each source.overview.calls as head, index (index)}
-    <button
-      role="option"
-      aria-selected="false"
-      onclick={async () => copy(JSON.stringify(await source.call(index)))}
-    >
-      {head.summary?.gist ?? head.endpoint}
-    </button>
-  {/each}
+<svelte:window {onkeydown} />
+
+<div class="viewer">
+  <header class="row">
+    {@render back?.()}
+    <div class="grow">
+      <h1 class="one-line" {title}>{title}</h1>
+      <Totals heads={reading.heads} />
+    </div>
+    {@render buttons?.()}
+  </header>
+  {#if flaws.length > 0}<Flaws {flaws} />{/if}
+  {#if reading.heads.length > 0}<Filters {reading} bind:this={filters} />{/if}
+
+  <div class="panes">
+    {#if reading.selected !== undefined}
+      <div class="list">
+        <Chart {reading} />
+        <Calls {reading} />
+      </div>
+      <Detail {source} index={reading.selected} choose={reading.choose} bind:this={detail} />
+    {:else if reading.heads.length > 0}
+      <Empty icon="search" title={reading.found?.failure ? "The search failed" : "No call matches"}>
+        {#if reading.found?.failure}<p>{reading.found.failure}</p>{/if}
+        <button onclick={() => reading.clear()}>Show all calls</button>
+      </Empty>
+    {:else}
+      <Empty icon="lines" title="No calls">
+        <p>{flaws.length > 0 ? "None could be read." : "None has been recorded in this trace."}</p>
+      </Empty>
+    {/if}
+  </div>
+
+  <footer class="row soft">
+    <span><kbd>↑</kbd><kbd>↓</kbd> Call</span>
+    <span><kbd>←</kbd><kbd>→</kbd> Tab</span>
+    <span><kbd>/</kbd> Search</span>
+    {#if needle}<span><kbd>Enter</kbd> Next hit</span>{/if}
+    <span><kbd>e</kbd> Next error</span>
+    <span><kbd>c</kbd> Copy call</span>
+  </footer>
+  <div role="status">
+    {#if toast}<p class="toast">{toast.text}</p>{/if}
+  </div>
 </div>
+
+<style>
+  .viewer {
+    position: relative;
+    display: flex;
+    flex: 1;
+    flex-direction: column;
+    min-width: 0;
+    height: 100%;
+    min-height: 0;
+    container-type: inline-size;
+    --list: clamp(280px, 34cqw, 480px);
+  }
+
+  header.row {
+    gap: 12px;
+    padding: 10px 14px 8px;
+  }
+
+  h1 {
+    font-size: 16px;
+  }
+
+  .panes {
+    display: flex;
+    flex: 1;
+    min-height: 0;
+    border-block: 1px solid var(--line);
+  }
+
+  .list {
+    display: flex;
+    flex: none;
+    flex-direction: column;
+    width: var(--list);
+    border-right: 1px solid var(--line);
+    background: var(--side);
+  }
+
+  footer.row {
+    flex: none;
+    gap: 16px;
+    padding: 4px 14px;
+    overflow: hidden;
+    font-size: 11px;
+    white-space: nowrap;
+  }
+
+  kbd {
+    display: inline-block;
+    margin-right: 2px;
+    line-height: 15px;
+  }
+
+  .toast {
+    position: absolute;
+    bottom: 44px;
+    left: 50%;
+    padding: 5px 14px;
+    border-radius: 15px;
+    background: var(--text);
+    color: var(--page);
+    translate: -50%;
+  }
+
+  @container (max-width: 620px) {
+    .panes {
+      flex-direction: column;
+    }
+
+    .list {
+      width: auto;
+      height: 30%;
+      border-right: 0;
+      border-bottom: 1px solid var(--line);
+    }
+
+    .list :global(figure) {
+      display: none;
+    }
+  }
+</style>

@@ -1,6 +1,7 @@
 // Where the viewer gets a trace from: the app's backend, or the file that it is part of.
 
 import type { Call, Overview } from "../lib/bindings";
+import { fields, string } from "./json";
 
 export interface Source {
   /** Replaced by a longer one while a live trace grows. */
@@ -8,4 +9,9 @@ export interface Source {
   call(index: number): Promise<Call>;
   /** The calls that introduce the text, in any letter case. */
   search(text: string): Promise<number[]>;
+}
+
+/** Why a source failed: it rejects with an `Error` or a `Problem`. */
+export function cause(error: unknown): string {
+  return string(fields(error).message) ?? String(error);
 }

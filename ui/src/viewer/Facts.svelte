@@ -1,0 +1,70 @@
+<!-- The heading of a call: what it was for, what it cost and how long it took. -->
+<script lang="ts">
+  import type { Head } from "../lib/bindings";
+  import Badge from "../parts/Badge.svelte";
+  import { badges, context, isGap, purposes } from "./heads";
+  import { dateAndTime, exact, percent, seconds, UNKNOWN } from "./words";
+
+  const { index, head }: { index: number; head: Head } = $props();
+  const { summary } = $derived(head);
+  const tokens = $derived(summary?.tokens);
+</script>
+
+{#snippet fact(name: string, value: string | undefined)}
+  <div>
+    <dt>{name}</dt>
+    <dd title={value ? undefined : "Not reported"}>{value ?? UNKNOWN}</dd>
+  </div>
+{/snippet}
+
+<div class="row">
+  <h2 class="fixed">{isGap(head) ? "Gap" : `Call ${index + 1}`}</h2>
+  <span class="soft grow one-line">
+    {#if summary}
+      {[purposes[summary.purpose], summary.model].filter(Boolean).join(" · ")}
+    {:else if !isGap(head)}
+      {head.label}
+    {/if}
+  </span>
+  {#each badges(head) as label (label.text)}<Badge {label} />{/each}
+  <span class="soft small fixed" title={head.started && dateAndTime(head.started)}>
+    {head.time?.slice(0, 12)}
+  </span>
+</div>
+{#if !isGap(head)}
+  <dl class="row wrap">
+    {#if summary}
+      {@render fact("Tokens in", tokens && exact(context(tokens)))}
+      {@render fact("Cached", tokens && percent(tokens.cached, context(tokens)))}
+      {@render fact("Out", tokens && exact(tokens.output))}
+      {#if tokens?.thinking}{@render fact("Thinking", exact(tokens.thinking))}{/if}
+    {/if}
+    {#if summary || head.firstEvent !== undefined}
+      {@render fact(
+        "First event",
+        head.firstEvent === undefined ? undefined : seconds(head.firstEvent),
+      )}
+    {/if}
+    {@render fact("Duration", head.duration === undefined ? undefined : seconds(head.duration))}
+  </dl>
+{/if}
+
+<style>
+  h2 {
+    font-size: 15px;
+  }
+
+  dl.row {
+    gap: 2px clamp(14px, 2.4cqw, 32px);
+  }
+
+  dt {
+    color: var(--soft);
+    font-size: 11px;
+  }
+
+  dd {
+    font-weight: 500;
+    font-variant-numeric: tabular-nums;
+  }
+</style>

@@ -1,0 +1,153 @@
+<!-- The search field, and a switch for each kind of call that the trace has. -->
+<script lang="ts">
+  import type { SvelteSet } from "svelte/reactivity";
+
+  import Icon from "../parts/Icon.svelte";
+  import { channel, failed, isGap, purposes } from "./heads";
+  import type { Reading } from "./reading.svelte";
+  import { count, exact } from "./words";
+
+  const { reading }: { reading: Reading } = $props();
+  let field = $state<HTMLInputElement>();
+
+  export function focus() {
+    field?.focus();
+    field?.select();
+  }
+
+  /** A damaged file can have a channel for each line. */
+  const MOST_CHANNELS = 16;
+
+  const calls = $derived(reading.heads.filter((head) => !isGap(head)));
+  const channels = $derived.by(() => {
+    const all = calls.map(channel);
+    const names = all.includes("LLM") ? new Set(["LLM", ...all]) : new Set(all);
+    return [...names].slice(0, MOST_CHANNELS).map((key) => tally(key, key, all));
+  });
+  const kinds = $derived.by(() => {
+    const all = calls.map((head) => head.summary?.purpose);
+    return Object.entries(purposes)
+      .map(([key, name]) => tally(key, name, all))
+      .filter((kind) => kind.calls > 0);
+  });
+  const errors = $derived(calls.filter(failed).length);
+
+  function tally(key: string, name: string, all: (string | undefined)[]) {
+    return { key, name, calls: all.filter((it) => it === key).length };
+  }
+
+  function onkeydown(event: KeyboardEvent) {
+    if (event.isComposing) return;
+    if (event.key === "Enter") reading.cycle(event.shiftKey ? -1 : 1);
+    else if (event.key === "ArrowDown") reading.move(1);
+    else if (event.key === "ArrowUp") reading.move(-1);
+    else if (event.key !== "Escape") return;
+    else if (reading.query) reading.query = "";
+    else field?.blur();
+    event.preventDefault();
+  }
+</script>
+
+{#snippet group(label: string, options: typeof kinds, chosen: SvelteSet<string>)}
+  {#if options.length > 1}
+    <div class="group row wrap" role="group" aria-label={label}>
+      {#each options as { key, name, calls } (key)}
+        <button
+          class="chip active"
+          aria-pressed={chosen.has(key)}
+          onclick={() => chosen.delete(key) || chosen.add(key)}
+        >
+          <span class="one-line">{name}</span> <span class="number">{exact(calls)}</span>
+        </button>
+      {/each}
+    </div>
+  {/if}
+{/snippet}
+
+<div class="filters row wrap">
+  <label class="search row soft">
+    <Icon name="search" size={14} />
+    <input
+      role="searchbox"
+      aria-label="Search"
+      placeholder="Search"
+      spellcheck="false"
+      autocapitalize="off"
+      autocomplete="off"
+      bind:this={field}
+      bind:value={reading.query}
+      {onkeydown}
+    />
+    <span class="small fixed" role="status">
+      {#if reading.found && reading.shown.length > 0}
+        {exact(reading.place + 1)} of {count(reading.shown.length, "call")}
+      {/if}
+    </span>
+  </label>
+  {@render group("Channel", channels, reading.channels)}
+  {@render group("Purpose", kinds, reading.purposes)}
+  {#if errors > 0}
+    <button
+      class="chip bad"
+      aria-pressed={reading.onlyErrors}
+      onclick={() => (reading.onlyErrors = !reading.onlyErrors)}
+    >
+      Errors <span class="number">{exact(errors)}</span>
+    </button>
+  {/if}
+</div>
+
+<style>
+  .filters {
+    gap: 6px 14px;
+    padding: 0 14px 10px;
+  }
+
+  .search {
+    gap: 6px;
+    width: calc(var(--list) - 28px);
+    height: 28px;
+    padding: 0 8px;
+    border: 1px solid var(--edge);
+    border-radius: 6px;
+    background: var(--card);
+  }
+
+  .search:focus-within {
+    outline: 2px solid var(--active);
+    outline-offset: -1px;
+  }
+
+  input {
+    flex: 1;
+    width: 0;
+    padding: 0;
+    border: 0;
+    outline: 0;
+    background: none;
+    color: var(--text);
+  }
+
+  .group {
+    gap: 4px;
+  }
+
+  .chip {
+    max-width: 200px;
+  }
+
+  .number {
+    color: var(--soft);
+    font-size: 11px;
+  }
+
+  .bad,
+  [aria-pressed="true"] {
+    color: var(--tone);
+  }
+
+  .chip[aria-pressed="true"] {
+    border-color: var(--tone);
+    background-color: color-mix(in srgb, var(--tone) 12%, transparent);
+  }
+</style>

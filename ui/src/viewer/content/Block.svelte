@@ -1,0 +1,17 @@
+<!-- A text or a JSON value, set off from the page. -->
+<script lang="ts">
+  import Json from "./Json.svelte";
+
+  const { value, depth = 2 }: { value: unknown; depth?: number } = $props();
+</script>
+
+<div><Json {value} {depth} /></div>
+
+<style>
+  div {
+    padding: 6px 6px 6px 10px;
+    border: 1px solid var(--line);
+    border-radius: 6px;
+    background: var(--well);
+  }
+</style>

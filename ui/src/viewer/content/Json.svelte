@@ -1,0 +1,136 @@
+<!-- A JSON value as a tree. A branch is built when it opens. -->
+<script lang="ts">
+  import Icon from "../../parts/Icon.svelte";
+  import { members, pretty } from "../json";
+  import { count, opening } from "../words";
+  import { getAids } from "./aids";
+  import Copy from "./Copy.svelte";
+  import Json from "./Json.svelte";
+  import Marked from "./Marked.svelte";
+  import Some from "./Some.svelte";
+  import Text from "./Text.svelte";
+
+  interface Props {
+    /** Without one, the members show with no heading. */
+    name?: string;
+    value: unknown;
+    /** How many levels are open at first. */
+    depth?: number;
+    /** Whether to open the way to a search's hits. */
+    seeks?: boolean;
+  }
+
+  const { name, value, depth = 1, seeks = true }: Props = $props();
+  const aids = getAids();
+
+  /** A branch with more members than this keeps them closed. */
+  const FEW = 12;
+
+  const list = $derived(members(value));
+  let chosen = $state<boolean>();
+  const open = $derived(chosen ?? (depth > 0 || (seeks && aids.needle?.isIn(value) === true)));
+  // A common word is in thousands of branches, so only the last few open.
+  const sought = $derived.by(() => {
+    const { needle } = aids;
+    return needle && seeks ? list.filter(([, it]) => needle.isIn(it)).slice(-2) : [];
+  });
+
+  function glimpse(value: unknown): string {
+    if (typeof value === "string") return JSON.stringify(opening(value).slice(0, 60));
+    if (Array.isArray(value)) return `[${count(value.length, "item")}]`;
+    return typeof value === "object" && value ? "{…}" : String(value);
+  }
+
+  function preview(): string {
+    if (Array.isArray(value)) return glimpse(value);
+    const first = list.slice(0, 6).map(([key, it]) => `${opening(key)}: ${glimpse(it)}`);
+    return `{${first.join(", ")}${list.length > 6 ? ", …" : ""}}`;
+  }
+</script>
+
+{#snippet branches()}
+  <Some {list} noun="item" content={(member: unknown) => member}>
+    {#snippet item(member: [string, unknown])}
+      <Json
+        name={member[0]}
+        value={member[1]}
+        depth={list.length > FEW ? 0 : depth - 1}
+        seeks={sought.includes(member)}
+      />
+    {/snippet}
+  </Some>
+{/snippet}
+
+{#if list.length === 0}
+  <div class={["line mono copies", { leaf: name !== undefined }]}>
+    {#if name !== undefined}<span class="key"><Marked text={name} /></span>{/if}
+    <div class={["grow", { literal: typeof value !== "string" || value === "" }]}>
+      <Text text={pretty(value) || '""'} lines={name === undefined ? 40 : 8} />
+    </div>
+    <Copy what={name ?? "the value"} text={() => pretty(value)} />
+  </div>
+{:else if name === undefined}
+  {@render branches()}
+{:else}
+  <div class="line mono copies">
+    <button class="grow" aria-expanded={open} onclick={() => (chosen = !open)}>
+      <span class="chevron"><Icon name="chevron" size={12} /></span>
+      <span class="key"><Marked text={name} /></span>
+      {#if !open || Array.isArray(value)}<span class="one-line">{preview()}</span>{/if}
+    </button>
+    <Copy what={name} text={() => pretty(value)} />
+  </div>
+  {#if open}<div class="branches">{@render branches()}</div>{/if}
+{/if}
+
+<style>
+  .line {
+    display: flex;
+    gap: 8px;
+    align-items: start;
+    line-height: 20px;
+  }
+
+  .leaf {
+    padding-left: 16px;
+  }
+
+  button {
+    flex: 1;
+    gap: 8px;
+    justify-content: start;
+    min-height: 20px;
+    padding: 0;
+    border: 0;
+    border-radius: 3px;
+    background: none;
+    color: var(--soft);
+    font-weight: 400;
+  }
+
+  .chevron {
+    margin-right: -4px;
+  }
+
+  [aria-expanded="true"] .chevron {
+    rotate: 90deg;
+  }
+
+  .key {
+    flex: none;
+    max-width: 50%;
+    overflow: hidden;
+    color: var(--active);
+    text-overflow: ellipsis;
+  }
+
+  .literal {
+    color: var(--warning);
+  }
+
+  .branches {
+    margin-left: 5px;
+    padding-left: 7px;
+    border-left: 1px solid var(--line);
+  }
+</style>

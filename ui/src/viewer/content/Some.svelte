@@ -1,0 +1,63 @@
+<!-- A list of any length, of which only some is built until the user asks for more. -->
+<script lang="ts" generics="T">
+  import type { Snippet } from "svelte";
+  import { SvelteSet } from "svelte/reactivity";
+
+  import { count } from "../words";
+  import { getAids } from "./aids";
+  import More from "./More.svelte";
+
+  interface Props {
+    list: T[];
+    noun: string;
+    /** Which items show at first. */
+    shows?: (index: number) => boolean;
+    /** What a search looks through, to show the items with a hit too. */
+    content?: (item: T) => unknown;
+    /** Whether more is taken from the end of what is left out. */
+    backwards?: boolean;
+    item: Snippet<[T]>;
+  }
+
+  const STEP = 100;
+  const MOST_HITS = 20;
+
+  const { list, noun, shows = (index) => index < STEP, content, backwards, item }: Props = $props();
+  const aids = getAids();
+  const asked = new SvelteSet<number>();
+
+  const hits = $derived.by(() => {
+    const { needle } = aids;
+    if (!needle || !content) return [];
+    return list.flatMap((it, index) => (needle.isIn(content(it)) ? index : [])).slice(-MOST_HITS);
+  });
+
+  /** Each is one item, or a run of `hidden` ones. */
+  const rows = $derived.by(() => {
+    const rows: { index: number; hidden: number }[] = [];
+    for (const index of list.keys()) {
+      const last = rows.at(-1);
+      if (shows(index) || asked.has(index) || hits.includes(index)) rows.push({ index, hidden: 0 });
+      else if (last?.hidden) last.hidden++;
+      else rows.push({ index, hidden: 1 });
+    }
+    return rows;
+  });
+
+  function reveal(index: number, hidden: number) {
+    for (let step = 0; step < Math.min(STEP, hidden); step++) {
+      asked.add(backwards ? index + hidden - 1 - step : index + step);
+    }
+  }
+</script>
+
+{#each rows as { index, hidden } (index)}
+  {#if hidden > 1}
+    <More
+      text="Show {hidden > STEP ? `${STEP} of ` : ''}{count(hidden, `more ${noun}`)}"
+      onclick={() => reveal(index, hidden)}
+    />
+  {:else}
+    {#each list.slice(index, index + 1) as it (index)}{@render item(it)}{/each}
+  {/if}
+{/each}

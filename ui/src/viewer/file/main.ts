@@ -1,0 +1,36 @@
+// Starts the viewer inside a trace file. The records are the comment that follows the page.
+
+import "../../style.css";
+
+import { mount } from "svelte";
+
+import Page from "./Page.svelte";
+import { Records } from "./records.svelte";
+
+/** The text between the script and the comment: the ends of three lines. */
+const PAGE_END = /^\n *\n\n/;
+
+/** From the line after the one that opens the comment. */
+function recordsText(): string | undefined {
+  const comment = document.documentElement.nextSibling;
+  if (!(comment instanceof Comment) || !comment.data.startsWith("\n")) return undefined;
+  // Should damage have closed the comment, the browser has put the rest at the end of the body.
+  const rest = document.createRange();
+  rest.selectNodeContents(document.body);
+  if (document.scripts[0]) rest.setStartAfter(document.scripts[0]);
+  const spilled = rest.toString().replace(PAGE_END, "");
+  rest.deleteContents();
+  return comment.data.slice(1) + (spilled && `-->${spilled}`);
+}
+
+function fileName(): string {
+  const name = location.pathname.split("/").at(-1) ?? "";
+  // Unlike decodeURIComponent, this accepts a name that is not UTF-8.
+  return new URLSearchParams(`=${name.replace(/[&+]/g, encodeURIComponent)}`).get("") ?? name;
+}
+
+const source = new Records(fileName(), recordsText(), Number(document.body.dataset.lines) + 2);
+document.body.querySelector("p")?.remove();
+mount(Page, { target: document.body, props: { source } });
+// After the first paint.
+requestAnimationFrame(() => setTimeout(() => void source.check()));

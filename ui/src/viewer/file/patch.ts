@@ -1,0 +1,89 @@
+// JSON Patch (RFC 6902), as far as trace files use it: add, remove and replace.
+
+import { fields, type Fields, isFields } from "../json";
+import { Damage, DEEPEST } from "./line";
+
+const MOST_OPERATIONS = 10_000;
+
+/**
+ * Applies a chain of patches. The value and the patches are left as they are, and the result shares
+ * all that it can with them: a branch is copied once, when the chain first changes it.
+ */
+export class Patcher {
+  /** In a list, so that the whole value has a parent like any part of it. */
+  readonly #root: unknown[];
+  readonly #copies = new WeakSet<object>();
+
+  constructor(value: unknown) {
+    this.#root = [value];
+  }
+
+  get value(): unknown {
+    return this.#root[0];
+  }
+
+  apply(patch: unknown) {
+    if (!Array.isArray(patch)) throw new Damage("has a patch that is no list");
+    if (patch.length > MOST_OPERATIONS) {
+      throw new Damage(`has a patch of more than ${MOST_OPERATIONS} operations`);
+    }
+    for (const operation of patch) {
+      if (!this.#perform(fields(operation))) {
+        const path = JSON.stringify(fields(operation).path ?? null).slice(0, 80);
+        throw new Damage(`has a patch that does not apply at ${path}`);
+      }
+    }
+  }
+
+  #perform({ op, path, value }: Fields): boolean {
+    if (typeof path !== "string" || !/^(\/|$)/.test(path)) return false;
+    const sets = (op === "add" || op === "replace") && value !== undefined;
+    if (!sets && op !== "remove") return false;
+    const keys = `0${path}`
+      .split("/")
+      .map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
+    const last = keys.pop() ?? "";
+    const parent = keys.length > DEEPEST ? undefined : this.#own(keys);
+
+    if (!parent || (op !== "add" && !has(parent, last))) return false;
+    if (!Array.isArray(parent) || parent === this.#root || op === "replace") {
+      if (sets) set(parent, last, value);
+      else Reflect.deleteProperty(parent, last);
+    } else if (op === "remove") parent.splice(Number(last), 1);
+    else if (last === "-" || last === String(parent.length)) parent.push(value);
+    else if (has(parent, last)) parent.splice(Number(last), 0, value);
+    else return false;
+    return true;
+  }
+
+  /** The branch at these keys, made safe to change. */
+  #own(keys: string[]): object | undefined {
+    let parent: object = this.#root;
+    for (const key of keys) {
+      const child = has(parent, key) ? (parent as Fields)[key] : undefined;
+      if (typeof child !== "object" || child === null) return undefined;
+      if (!this.#copies.has(child)) {
+        const copy = isFields(child) ? { ...child } : [...(child as unknown[])];
+        this.#copies.add(copy);
+        set(parent, key, copy);
+        parent = copy;
+      } else parent = child;
+    }
+    return parent;
+  }
+}
+
+/** Only what the JSON holds, and so neither a prototype nor a list's `length`. */
+function has(parent: object, key: string): boolean {
+  return Object.prototype.propertyIsEnumerable.call(parent, key);
+}
+
+/** Unlike an assignment, this takes `__proto__` for a key like any other. */
+function set(parent: object, key: string, value: unknown) {
+  Object.defineProperty(parent, key, {
+    value,
+    writable: true,
+    enumerable: true,
+    configurable: true,
+  });
+}

@@ -1,0 +1,77 @@
+<!-- What the model was sent, and what it answered. -->
+<script lang="ts">
+  import type { Call } from "../../lib/bindings";
+  import Block from "../content/Block.svelte";
+  import Section from "../content/Section.svelte";
+  import Some from "../content/Some.svelte";
+  import { failed } from "../heads";
+  import Message from "../turns/Message.svelte";
+  import { paired } from "../turns/turn";
+  import Turns from "../turns/Turns.svelte";
+  import type { Exchange, Tool } from "../wire";
+  import { count, opening } from "../words";
+  import Trouble from "./Trouble.svelte";
+
+  const { call, exchange }: { call: Call; exchange: Exchange } = $props();
+  const { system, tools, settings, messages, answer, stop } = $derived(exchange);
+  const turns = $derived(paired(messages));
+</script>
+
+<div class="card setup">
+  {#if system}
+    <Section title="System prompt" hint={count(system.length, "character")} content={system}>
+      <Block value={system} />
+    </Section>
+  {/if}
+  {#if tools.length > 0}
+    <Section
+      title={count(tools.length, "tool")}
+      hint={opening(tools.map((tool) => tool.name).join(", "))}
+      content={tools.map((tool) => tool.raw)}
+    >
+      <div>
+        <Some list={tools} noun="tool" content={(tool: Tool) => tool.raw}>
+          {#snippet item({ name, description, raw }: Tool)}
+            <Section title={name} hint={opening(description)} content={raw} code>
+              <Block value={raw} depth={3} />
+            </Section>
+          {/snippet}
+        </Some>
+      </div>
+    </Section>
+  {/if}
+  {#if Object.keys(settings).length > 0}
+    <Section title="Settings" hint={opening(Object.keys(settings).join(", "))} content={settings}>
+      <Block value={settings} depth={3} />
+    </Section>
+  {/if}
+</div>
+
+<Turns {turns} />
+
+<section class="stack" aria-label="Answer" data-start>
+  <h3 class="rule">Answer</h3>
+  {#if answer}
+    <Message turn={answer} open={answer.parts.length <= 4} />
+  {:else if !failed(call) && !call.cancelled && call.response !== undefined}
+    <p class="soft">The response holds no text and no tool call.</p>
+    <Block value={call.response} depth={1} />
+  {:else if !failed(call) && !call.cancelled}
+    <p class="soft">No response was recorded.</p>
+  {/if}
+  <Trouble {call} {stop} />
+</section>
+
+<style>
+  .setup {
+    padding: 4px 10px;
+  }
+
+  .setup:not(:has(:global(button))) {
+    display: none;
+  }
+
+  section {
+    scroll-margin: 16px;
+  }
+</style>

@@ -1,0 +1,44 @@
+<!-- Why a call did not end with a whole answer, if it did not. -->
+<script lang="ts">
+  import type { Head } from "../../lib/bindings";
+  import Note from "../../parts/Note.svelte";
+  import Text from "../content/Text.svelte";
+  import { dateAndTime, seconds } from "../words";
+
+  const { call, stop }: { call: Head; stop?: string } = $props();
+  const refusal = $derived(call.summary?.refusal);
+
+  const reasons = new Map([
+    ["QUOTA_EXHAUSTED", "The quota is used up."],
+    ["RATE_LIMIT_EXCEEDED", "Too many calls in a short time."],
+    ["MODEL_CAPACITY_EXHAUSTED", "The service had no capacity for this model."],
+  ]);
+</script>
+
+{#if refusal}
+  <Note tone="bad">
+    <strong>{reasons.get(refusal.reason ?? "") ?? "The service refused the call."}</strong>
+    <Text text={refusal.message} />
+    <p class="soft small">
+      {[
+        refusal.code,
+        refusal.reason,
+        refusal.resetsAt && `resets ${dateAndTime(refusal.resetsAt)}`,
+        refusal.retryAfter && `retry after ${seconds(refusal.retryAfter)}`,
+      ]
+        .filter(Boolean)
+        .join(" · ")}
+    </p>
+  </Note>
+{:else if (call.status ?? 0) >= 400 && call.error === undefined}
+  <Note tone="bad">The service answered with status {call.status}.</Note>
+{/if}
+{#if call.error !== undefined}
+  <Note tone="bad"><strong>The call broke in transit.</strong><Text text={call.error} /></Note>
+{/if}
+{#if call.cancelled}
+  <Note tone="neutral">The caller hung up before the end.</Note>
+{/if}
+{#if stop}
+  <Note tone="warning">The model did not finish. It gave the reason <code>{stop}</code>.</Note>
+{/if}
