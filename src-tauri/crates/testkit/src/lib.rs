@@ -12,6 +12,7 @@
 //! | `Bundled` | The IDE's extension and its language server, with planted secrets; not on Windows |
 //! | `Ide` | An install with that extension, and a profile to shadow it in; not on Windows |
 //! | [`Page`] | Fixed HTML, such as a capture, where a generation would put it ([`Host`]) |
+//! | [`Tab`] | A file, such as a trace, open in a browser of its own |
 //! | [`Window`] | A working panel of one [`Generation`], with a real Lexical editor |
 //! | [`Agent`] | What answers there: a script of [`Step`]s, or Google's real [`Engine`] |
 //!
@@ -86,7 +87,7 @@ use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use tokio::runtime::{Builder, Runtime};
 
 pub use agent::{Agent, Engine, Gate, Step};
-pub use browser::{Antigravity, Click, Host, Page, Relay};
+pub use browser::{Antigravity, Click, Host, Page, Relay, Tab};
 pub use cli::{Cli, Finished};
 #[cfg(unix)]
 pub use extension::{Activation, Bundled};

@@ -34,12 +34,12 @@
 
   /** Each is one item, or a run of `hidden` ones. */
   const rows = $derived.by(() => {
-    const rows: { index: number; hidden: number }[] = [];
-    for (const index of list.keys()) {
+    const rows: { index: number; value: T; hidden: number }[] = [];
+    for (const [index, value] of list.entries()) {
       const last = rows.at(-1);
-      if (shows(index) || asked.has(index) || hits.includes(index)) rows.push({ index, hidden: 0 });
-      else if (last?.hidden) last.hidden++;
-      else rows.push({ index, hidden: 1 });
+      const shown = shows(index) || asked.has(index) || hits.includes(index);
+      if (!shown && last?.hidden) last.hidden++;
+      else rows.push({ index, value, hidden: shown ? 0 : 1 });
     }
     return rows;
   });
@@ -51,13 +51,13 @@
   }
 </script>
 
-{#each rows as { index, hidden } (index)}
+{#each rows as { index, value, hidden } (index)}
   {#if hidden > 1}
     <More
       text="Show {hidden > STEP ? `${STEP} of ` : ''}{count(hidden, `more ${noun}`)}"
       onclick={() => reveal(index, hidden)}
     />
   {:else}
-    {#each list.slice(index, index + 1) as it (index)}{@render item(it)}{/each}
+    {@render item(value)}
   {/if}
 {/each}

@@ -8,7 +8,7 @@ use std::sync::Mutex;
 use chromiumoxide::Connection;
 use chromiumoxide::types::{CdpJsonEventMessage, Message};
 use futures::StreamExt;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::wait::PATIENCE;
@@ -108,6 +108,16 @@ impl Chromium {
         parameters: Value,
     ) -> Result<Value, String> {
         self.call_at(&format!("/devtools/page/{target}"), method, parameters)
+    }
+
+    /// Runs JavaScript in a page or frame, awaits the result and returns it as JSON.
+    pub fn evaluate(&self, target: &str, script: &str) -> Result<Value, String> {
+        let call = json!({ "expression": script, "awaitPromise": true, "returnByValue": true });
+        let mut answer = self.call_target(target, "Runtime.evaluate", call)?;
+        match answer.get("exceptionDetails") {
+            Some(details) => Err(details["exception"]["description"].to_string()),
+            None => Ok(answer["result"]["value"].take()),
+        }
     }
 
     /// Each call has a connection of its own, so there is no session to lose in a reload.

@@ -5,6 +5,7 @@ mod host;
 mod page;
 mod relay;
 mod site;
+mod tab;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -18,6 +19,7 @@ pub use self::page::Page;
 pub use self::relay::Relay;
 pub use self::site::Click;
 use self::site::Site;
+pub use self::tab::Tab;
 use crate::window::Backend;
 use crate::{Sandbox, locked};
 

@@ -44,7 +44,7 @@ impl Page {
     /// [`Page::eval`] in the outer page, which differs from the panel's in generations A and D.
     #[track_caller]
     pub fn eval_outer(&self, script: &str) -> Value {
-        self.evaluate(&self.target, script).expect("the script to run in the window")
+        self.chromium.evaluate(&self.target, script).expect("the script to run in the window")
     }
 
     /// Every click so far, in any frame and across reloads.
@@ -91,7 +91,7 @@ impl Page {
 
     fn wait_until_loaded(&self) {
         wait_until("the window to load", || {
-            self.evaluate(&self.target, LOADED) == Ok(json!(true))
+            self.chromium.evaluate(&self.target, LOADED) == Ok(json!(true))
                 && self.try_eval(LOADED) == Ok(json!(true))
         });
         self.wait_until_listed();
@@ -116,25 +116,18 @@ impl Page {
 
     fn try_eval(&self, script: &str) -> Result<Value, String> {
         match self.host {
-            Host::A => self.evaluate(&self.target, &format!("frames[0].eval({})", json!(script))),
+            Host::A => {
+                self.chromium.evaluate(&self.target, &format!("frames[0].eval({})", json!(script)))
+            }
             Host::D { .. } => {
                 let origin = format!("http://127.0.0.1:{}/", self.site.port);
                 let frame = self.find_target(|target| {
                     target["url"].as_str().is_some_and(|url| url.starts_with(&origin))
                 });
                 let frame = frame.ok_or("the panel's iframe is not there")?;
-                self.evaluate(frame["targetId"].as_str().unwrap_or_default(), script)
+                self.chromium.evaluate(frame["targetId"].as_str().unwrap_or_default(), script)
             }
-            _ => self.evaluate(&self.target, script),
-        }
-    }
-
-    fn evaluate(&self, target: &str, script: &str) -> Result<Value, String> {
-        let call = json!({ "expression": script, "awaitPromise": true, "returnByValue": true });
-        let mut answer = self.chromium.call_target(target, "Runtime.evaluate", call)?;
-        match answer.get("exceptionDetails") {
-            Some(details) => Err(details["exception"]["description"].to_string()),
-            None => Ok(answer["result"]["value"].take()),
+            _ => self.chromium.evaluate(&self.target, script),
         }
     }
 }
