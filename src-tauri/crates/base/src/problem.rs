@@ -62,6 +62,10 @@ pub enum Code {
     NothingPending,
     AgentError,
     QuotaExhausted,
+
+    NotATrace,
+    FileExists,
+    AppNotFound,
 }
 
 impl Problem {

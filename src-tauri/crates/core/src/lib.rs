@@ -12,6 +12,7 @@ mod projects;
 mod runner;
 mod runs;
 mod shadow;
+mod traces;
 pub mod tray;
 mod watch;
 mod windows;
@@ -29,10 +30,15 @@ pub use perigee_ralph::detect::{Commands, Suggestion, SuggestionKind};
 pub use perigee_ralph::policy::{Decision, Verdict};
 pub use perigee_ralph::run::{IfPassing, Iteration, Outcome, Run, RunStatus, RunSummary, Until};
 pub use perigee_ralph::words::excerpt;
+pub use perigee_trace::file::{
+    Destination, Export, ListedTrace, Listing, MaskKind, Masked, Refused, Trace,
+};
+pub use perigee_trace::{Call, Flaw, Head, Overview};
 pub use preferences::Notice;
 pub use projects::{Project, check_command, detect};
 pub use runs::RunRequest;
 pub use shadow::{Shadow, ShadowRequest, ShadowState, ShadowStatus};
+pub use traces::Traces;
 pub use watch::Watch;
 pub use windows::WindowStatus;
 

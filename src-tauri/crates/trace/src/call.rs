@@ -77,6 +77,15 @@ pub struct Head {
     pub summary: Option<Summary>,
 }
 
+impl Head {
+    /// Whether the call broke or was refused. One that the caller cancelled did neither.
+    pub fn failed(&self) -> bool {
+        self.error.is_some()
+            || self.status.is_some_and(|status| status >= 400)
+            || self.summary.as_ref().is_some_and(|summary| summary.refusal.is_some())
+    }
+}
+
 /// The channel that a call went through.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Label {

@@ -1,11 +1,13 @@
 //! The shapes of model calls: Cloud Code's envelope, and the bare one that goes with an API key.
 
+mod personal;
 mod request;
 mod response;
 mod summary;
 #[cfg(test)]
 mod tests;
 
-pub use request::{is_model_call, prompt, system_prompt};
-pub use response::{answer, seconds};
+pub use personal::{OWN_FOLDERS, Personal, is_conversation, personal};
+pub use request::{cascade, is_model_call, prompt, system_prompt};
+pub use response::{answer, pieces_mut, repeats, seconds};
 pub use summary::{Purpose, Refusal, Summary, Tokens, summarize};

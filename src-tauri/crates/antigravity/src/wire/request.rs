@@ -51,9 +51,13 @@ pub(super) fn label<'a>(request: &'a Value, name: &str) -> Option<&'a str> {
     inner(request)["labels"][name].as_str().filter(|value| !value.is_empty())
 }
 
-/// From a `requestId` of the form `KIND/CASCADE/TIME/TRAJECTORY/STEP`.
 fn cascade_in_id(request: &Value) -> Option<&str> {
-    let mut parts = request["requestId"].as_str()?.split('/');
+    cascade(request["requestId"].as_str()?)
+}
+
+/// From a `requestId` of the form `KIND/CASCADE/TIME/TRAJECTORY/STEP`.
+pub fn cascade(request_id: &str) -> Option<&str> {
+    let mut parts = request_id.split('/');
     parts.nth(1).filter(|cascade| !cascade.is_empty() && parts.count() == 3)
 }
 

@@ -27,6 +27,34 @@ pub fn answer(response: &Value) -> String {
     said.filter_map(|part| part["text"].as_str()).collect()
 }
 
+/// Whether `content`, an item of history, is this response as the next request repeats it.
+pub fn repeats(content: &Value, response: &Value) -> bool {
+    let said = answer(response);
+    content["parts"].as_array().into_iter().flatten().any(|repeated| {
+        let call = repeated.get("functionCall");
+        (!said.is_empty() && repeated["text"] == said)
+            || (call.is_some() && parts(response).any(|part| part.get("functionCall") == call))
+    })
+}
+
+/// The pieces in which the thoughts, or else the answer, were streamed.
+pub fn pieces_mut(response: &mut Value, thoughts: bool) -> Vec<&mut String> {
+    let events = match response {
+        Value::Array(events) => events.as_mut_slice(),
+        event => std::slice::from_mut(event),
+    };
+    let parts = events.iter_mut().filter_map(|event| {
+        let envelope = if event.get("response").is_some() { "/response" } else { "" };
+        event.pointer_mut(&format!("{envelope}/candidates/0/content/parts"))?.as_array_mut()
+    });
+    let wanted = parts.flatten().filter(|part| (part["thought"] == true) == thoughts);
+    let pieces = wanted.filter_map(|part| match part.get_mut("text")? {
+        Value::String(text) => Some(text),
+        _ => None,
+    });
+    pieces.collect()
+}
+
 pub(super) fn model(response: &Value) -> Option<&str> {
     chunks(response).find_map(|chunk| chunk["modelVersion"].as_str())
 }

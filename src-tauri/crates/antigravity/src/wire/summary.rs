@@ -106,3 +106,18 @@ impl Summary {
         self.root.as_deref().or(self.conversation.as_deref())
     }
 }
+
+impl Tokens {
+    pub fn plus(self, other: Self) -> Self {
+        Self {
+            input: self.input.saturating_add(other.input),
+            cached: self.cached.saturating_add(other.cached),
+            output: self.output.saturating_add(other.output),
+            thinking: self.thinking.saturating_add(other.thinking),
+        }
+    }
+
+    pub fn total(self) -> u64 {
+        self.input.saturating_add(self.cached).saturating_add(self.output)
+    }
+}

@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::diff::{Operation, diff};
-use super::record::{self, Bodies, FIELDS, FORMAT, MAX_OPERATIONS, size};
+use super::record::{self, Bodies, FIELDS, FORMAT, MAX_LINE_BYTES, MAX_OPERATIONS, RESPONSE, size};
 use crate::{Call, Head};
 
 const MAX_BASES: usize = 64;
@@ -93,7 +93,7 @@ impl Encoder {
             let whole = size(value, usize::MAX);
             bytes += whole;
             // A model's answer is always new, and stays readable by itself.
-            let is_answer = name == "response" && call.head.summary.is_some();
+            let is_answer = at == RESPONSE && call.head.summary.is_some();
             let mut field = Field::Whole(value);
             if let Some(base) = base.filter(|_| !is_answer)
                 && let Some(old) = &base.bodies[at]
@@ -108,7 +108,14 @@ impl Encoder {
             }
             record.fields.push((name, field));
         }
-        write(&record::line(&record)?)?;
+        let line = record::line(&record)?;
+        if line.len() > MAX_LINE_BYTES && !record.fields.is_empty() {
+            let most = MAX_LINE_BYTES >> 20;
+            call.head.incomplete =
+                Some(format!("Its contents were left out, being over {most} MiB."));
+            return self.encode(call, title, write);
+        }
+        write(&line)?;
         (self.written, self.title) = (id, Some(title.to_owned()));
         self.keep(Base { id, thread, bodies, bytes, chains });
         Ok(())

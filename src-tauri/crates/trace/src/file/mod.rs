@@ -2,9 +2,23 @@
 
 mod diff;
 mod encoder;
+mod expand;
+mod export;
+mod index;
+mod library;
 mod live;
+mod mask;
 mod name;
+mod original;
 mod record;
+mod source;
+#[cfg(test)]
+mod tests;
+mod trace;
 mod writer;
 
+pub use export::{Destination, Export, export};
+pub use library::{Library, ListedTrace, Listing, Refused};
+pub use mask::{Identity, MaskKind, Masked};
+pub use trace::Trace;
 pub use writer::Writer;

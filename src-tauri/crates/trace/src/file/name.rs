@@ -4,7 +4,9 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use jiff::civil::DateTime;
 use perigee_antigravity::wire;
+use perigee_base::redact;
 use serde_json::Value;
 
 pub const STAMP: &str = "%Y.%m.%d_%H.%M.%S";
@@ -14,12 +16,17 @@ const TITLE_CHARS: usize = 60;
 const TITLE_BYTES: usize = 120;
 
 /// The first words of a text, on one line.
-pub fn title(text: &str) -> Option<String> {
+fn title(text: &str) -> Option<String> {
     let line = text.split_whitespace().take(TITLE_CHARS).collect::<Vec<_>>().join(" ");
     let Some((end, _)) = line.char_indices().nth(TITLE_CHARS) else {
         return Some(line).filter(|line| !line.is_empty());
     };
     Some(line[..end].rsplit_once(' ').map_or(&line[..end], |cut| cut.0).to_owned() + "…")
+}
+
+/// A file's name shows in more places than its contents do, so secrets stay out of it.
+pub fn prompt_title(prompt: &str) -> Option<String> {
+    title(&redact::secrets(&prompt[..prompt.floor_char_boundary(1024)]))
 }
 
 /// The title in the answer to a call that asked for one.
@@ -39,6 +46,13 @@ pub fn stem(stamp: &str, title: &str) -> String {
         "" => stamp.to_owned(),
         title => format!("{stamp} - {title}"),
     }
+}
+
+/// When a file that still has such a name was begun, and the title in the name.
+pub fn parse(path: &Path) -> Option<(DateTime, Option<&str>)> {
+    let (stamp, rest) =
+        path.file_stem()?.to_str()?.split_at_checked("2026.11.20_09.00.00".len())?;
+    Some((DateTime::strptime(STAMP, stamp).ok()?, rest.strip_prefix(" - ")))
 }
 
 /// Creates a private file under the first of `STEM.html`, `STEM (2).html`, … that is free.

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 use serde_json::ser::Formatter;
 
-use crate::Call;
+use crate::{Call, Head};
 
 pub const FORMAT: u64 = 1;
 
@@ -18,6 +18,13 @@ pub const GAP: &str = "GAP";
 
 /// The fields that may hold a patch, in the order in which they end a line.
 pub const FIELDS: [&str; 4] = ["request", "req_headers", "response", "resp_headers"];
+pub const REQUEST: usize = 0;
+pub const RESPONSE: usize = 2;
+
+pub const MAX_LINE_BYTES: usize = 128 << 20;
+
+/// What serde_json parses. A patch may not reach deeper either.
+pub const MAX_DEPTH: usize = 127;
 
 /// Each shifts the rest of a list, so their number must be bounded.
 pub const MAX_OPERATIONS: usize = 10_000;
@@ -34,17 +41,42 @@ pub fn take_bodies(call: &mut Call) -> Bodies {
     ]
 }
 
+pub fn with_bodies(head: Head, bodies: Bodies) -> Call {
+    let [request, req_headers, response, resp_headers] = bodies;
+    let headers = |value| match value {
+        Some(Value::Object(headers)) => Some(headers),
+        _ => None,
+    };
+    let (req_headers, resp_headers) = (headers(req_headers), headers(resp_headers));
+    Call { head, request, req_headers, response, resp_headers }
+}
+
 /// One line of JSON that cannot end the comment, and that no tool takes for several lines.
-pub fn line(value: &impl Serialize) -> io::Result<Vec<u8>> {
+pub fn line(record: &impl Serialize) -> io::Result<Vec<u8>> {
+    escaped(record, |c| matches!(c, '<' | '>' | '&' | '\u{85}' | '\u{2028}' | '\u{2029}'))
+}
+
+impl Call {
+    /// One line of JSON that cannot steer a terminal, and that no tool takes for several lines.
+    pub fn to_line(&self) -> io::Result<Vec<u8>> {
+        escaped(
+            self,
+            |c| matches!(c, '\u{7f}'..='\u{9f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}'),
+        )
+    }
+}
+
+fn escaped(value: &impl Serialize, needs_escape: impl Fn(char) -> bool) -> io::Result<Vec<u8>> {
     let mut line = Vec::new();
-    value.serialize(&mut serde_json::Serializer::with_formatter(&mut line, Inert))?;
+    value
+        .serialize(&mut serde_json::Serializer::with_formatter(&mut line, Escape(needs_escape)))?;
     line.push(b'\n');
     Ok(line)
 }
 
-struct Inert;
+struct Escape<F>(F);
 
-impl Formatter for Inert {
+impl<F: Fn(char) -> bool> Formatter for Escape<F> {
     fn write_string_fragment<W: Write + ?Sized>(
         &mut self,
         to: &mut W,
@@ -52,7 +84,7 @@ impl Formatter for Inert {
     ) -> io::Result<()> {
         let mut done = 0;
         for (at, c) in text.char_indices() {
-            if matches!(c, '<' | '>' | '&' | '\u{85}' | '\u{2028}' | '\u{2029}') {
+            if self.0(c) {
                 write!(to, "{}\\u{:04x}", &text[done..at], u32::from(c))?;
                 done = at + c.len_utf8();
             }

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 use perigee_antigravity::wire::{self, Purpose};
-use perigee_base::{files, redact};
+use perigee_base::files;
 
 use super::encoder::Encoder;
 use super::record::{GAP, MARKER};
@@ -221,8 +221,7 @@ impl Naming {
     }
 
     fn shown(&self) -> String {
-        // A file's name shows in more places than its contents do.
-        let words = || name::title(&redact::secrets(self.prompt.as_ref()?));
+        let words = || name::prompt_title(self.prompt.as_ref()?);
         self.title.clone().or_else(words).unwrap_or_else(|| UNTITLED.into())
     }
 }

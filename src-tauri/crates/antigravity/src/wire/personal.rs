@@ -1,0 +1,37 @@
+//! Where calls say who the user is.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Personal {
+    Project,
+    Name,
+    HostName,
+    InstanceId,
+}
+
+/// In a home folder. A path to one shows whose home it is.
+pub const OWN_FOLDERS: [&str; 2] = [".gemini", ".antigravity"];
+
+/// What the string under a key or header is. `beside_email` tells a person's `name` from a tool's.
+pub fn personal(key: &str, beside_email: bool) -> Option<Personal> {
+    match key.to_ascii_lowercase().replace(['-', '_'], "").as_str() {
+        "project" | "projectid" | "cloudaicompanionproject" | "xgooguserproject" => {
+            Some(Personal::Project)
+        }
+        "givenname" | "familyname" => Some(Personal::Name),
+        "name" | "displayname" | "picture" | "id" if beside_email => Some(Personal::Name),
+        "hostname" => Some(Personal::HostName),
+        "instanceid"
+        | "unleashinstanceid"
+        | "connectionid"
+        | "unleashconnectionid"
+        | "installationid"
+        | "devicefingerprint"
+        | "userid" => Some(Personal::InstanceId),
+        _ => None,
+    }
+}
+
+/// Below such a key the names are those of tools and their data, and say nothing of the user.
+pub fn is_conversation(key: &str) -> bool {
+    ["contents", "tools", "candidates"].contains(&key)
+}

@@ -1,0 +1,262 @@
+//! The traces in a folder. A conversation's files count as one.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use jiff::{SignedDuration, Timestamp};
+use perigee_antigravity::wire::{Refusal, Tokens};
+use perigee_base::{Code, Problem, Result, files};
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use super::index::Dialect;
+use super::record::GAP;
+use super::source::Source;
+use super::{live, name};
+
+pub struct Library {
+    folder: PathBuf,
+    cache: PathBuf,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct Listing {
+    pub folder: PathBuf,
+    /// What all the traces take on disk.
+    pub bytes: u64,
+    /// The one with the latest call comes first.
+    pub traces: Vec<ListedTrace>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+pub struct ListedTrace {
+    pub title: String,
+    /// `None` for calls that name none, and for the files of other tools.
+    pub conversation: Option<String>,
+    /// When the first call and the last one began.
+    #[ts(type = "string | null")]
+    pub started_at: Option<Timestamp>,
+    #[ts(type = "string | null")]
+    pub last_call_at: Option<Timestamp>,
+    /// The most used comes first.
+    pub models: Vec<String>,
+    /// `None` if no call reported any.
+    pub tokens: Option<Tokens>,
+    pub calls: u64,
+    pub errors: u64,
+    pub bytes: u64,
+    /// The oldest comes first.
+    pub files: Vec<PathBuf>,
+    /// Whether a recorder is still writing to it.
+    pub live: bool,
+}
+
+/// A model call that the service refused.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Refused {
+    pub at: Timestamp,
+    pub model: Option<String>,
+    pub refusal: Refusal,
+}
+
+/// What was read of one file.
+#[derive(Clone, Serialize, Deserialize)]
+struct Card {
+    trace: ListedTrace,
+    /// Whether Perigee wrote it and it still has the name it was given, as no export has.
+    is_own: bool,
+    /// The last for each model and reason.
+    refusals: Vec<Refused>,
+}
+
+/// By file name: the size and time at which it was read, and `None` if it is no trace.
+type Cache = BTreeMap<String, ((u64, SystemTime), Option<Card>)>;
+
+impl Library {
+    /// What is read is kept in the folder `cache`, and read again only when its file changes.
+    pub fn new(folder: PathBuf, cache: &Path) -> Self {
+        Self { folder, cache: cache.join(concat!("traces-", env!("CARGO_PKG_VERSION"), ".json")) }
+    }
+
+    pub fn list(&self) -> Result<Listing> {
+        let traces = join(self.cards(Timestamp::MIN)?).into_iter().map(|card| card.trace);
+        let mut traces: Vec<_> = traces.collect();
+        traces.iter_mut().for_each(|trace| trace.live = is_live(trace));
+        traces.sort_by_key(|trace| std::cmp::Reverse(trace.last_call_at));
+        let bytes = traces.iter().map(|trace| trace.bytes).sum();
+        Ok(Listing { folder: self.folder.clone(), bytes, traces })
+    }
+
+    /// These files, and the others in the library that hold the same conversations.
+    pub fn with_their_conversations(&self, paths: &[PathBuf]) -> Vec<PathBuf> {
+        let real = |path: &PathBuf| dunce::canonicalize(path).ok();
+        let given: HashSet<_> = paths.iter().filter_map(real).collect();
+        let folder = real(&self.folder);
+        let is_here = given.iter().any(|path| path.parent() == folder.as_deref());
+        let cards = is_here.then(|| self.cards(Timestamp::MIN).ok()).flatten().unwrap_or_default();
+        let groups = join(cards).into_iter().map(|card| card.trace.files);
+        let groups =
+            groups.filter(|files| files.iter().filter_map(real).any(|it| given.contains(&it)));
+        paths.iter().cloned().chain(groups.flatten()).collect()
+    }
+
+    /// The newest comes first. Files last written before `since` are not read.
+    pub fn recent_refusals(&self, since: Timestamp) -> Result<Vec<Refused>> {
+        let own = self.cards(since)?.into_iter().filter(|card| card.is_own);
+        let mut refusals: Vec<_> = own.flat_map(|card| card.refusals).collect();
+        refusals.retain(|refused| refused.at >= since);
+        refusals.sort_by_key(|refused| std::cmp::Reverse(refused.at));
+        Ok(refusals)
+    }
+
+    /// Deletes Perigee's own finished traces that had no call for `keep_days`, and returns their
+    /// files. 0 keeps all.
+    pub fn prune(&self, keep_days: u32, now: Timestamp) -> Result<Vec<PathBuf>> {
+        let mut deleted = Vec::new();
+        if keep_days == 0 {
+            return Ok(deleted);
+        }
+        let keep = SignedDuration::from_hours(i64::from(keep_days) * 24);
+        // A trace that was copied here lately is not old, whatever its calls are.
+        let is_old = |path: &PathBuf| {
+            let written = fs::metadata(path).and_then(|found| found.modified()).ok();
+            let written = written.and_then(|time| Timestamp::try_from(time).ok());
+            written.is_some_and(|written| now.duration_since(written) > keep)
+        };
+        for Card { trace, is_own, .. } in join(self.cards(Timestamp::MIN)?) {
+            if is_own && trace.files.iter().all(is_old) && !is_live(&trace) {
+                for path in trace.files {
+                    match fs::remove_file(&path) {
+                        Ok(()) => deleted.push(path),
+                        Err(error) => {
+                            tracing::warn!("could not delete {}: {error}", path.display())
+                        }
+                    }
+                }
+            }
+        }
+        Ok(deleted)
+    }
+
+    /// Of the files written since `since`.
+    fn cards(&self, since: Timestamp) -> Result<Vec<Card>> {
+        let entries = match fs::read_dir(&self.folder) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+            entries => entries.map_err(|error| Problem::io("read", &self.folder, &error))?,
+        };
+        let cached = fs::read(&self.cache).unwrap_or_default();
+        let mut known: Cache = serde_json::from_slice(&cached).unwrap_or_default();
+        let (mut cache, mut cards) = (Cache::new(), Vec::new());
+        for entry in entries.flatten() {
+            let (path, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
+            let kind = path.extension().unwrap_or_default().to_ascii_lowercase();
+            let found = fs::metadata(&path).ok().filter(|_| kind == "html" || kind == "jsonl");
+            let Some(version) = found.and_then(|it| Some((it.len(), it.modified().ok()?))) else {
+                continue;
+            };
+            let known = known.remove(&name).filter(|(read, _)| *read == version);
+            if Timestamp::try_from(version.1).is_ok_and(|written| written < since) {
+                cache.extend(known.map(|known| (name, known)));
+                continue;
+            }
+            let card =
+                match known.map_or_else(|| Card::read(&path, version.0), |(_, card)| Ok(card)) {
+                    Ok(card) => card,
+                    Err(problem) => {
+                        tracing::warn!("{problem}");
+                        continue;
+                    }
+                };
+            cards.extend(card.clone().map(|mut card| {
+                card.trace.files = vec![path];
+                card
+            }));
+            cache.insert(name, (version, card));
+        }
+        // Without it the next time is only slower.
+        if let Some(bytes) = serde_json::to_vec(&cache).ok().filter(|bytes| *bytes != cached) {
+            let _ = self.cache.parent().map(files::create_private_folder);
+            let _ = files::replace(&self.cache, &bytes);
+        }
+        Ok(cards)
+    }
+}
+
+impl Card {
+    /// `None` if the file is no trace.
+    fn read(path: &Path, bytes: u64) -> Result<Option<Self>> {
+        let index = match Source::open(path) {
+            Err(problem) if problem.code == Code::NotATrace => return Ok(None),
+            source => source?.index,
+        };
+        let heads = || index.entries.iter().map(|entry| &entry.head).filter(|it| it.label != GAP);
+        let summaries = || heads().filter_map(|head| head.summary.as_ref());
+        let mut uses = BTreeMap::<_, usize>::new();
+        let models = summaries().filter_map(|summary| summary.model.clone());
+        models.for_each(|model| *uses.entry(model).or_default() += 1);
+        let mut models: Vec<_> = uses.keys().cloned().collect();
+        models.sort_by_key(|model| std::cmp::Reverse(uses[model]));
+        let refusals = heads().filter_map(|head| {
+            let summary = head.summary.as_ref()?;
+            let (at, model, refusal) =
+                (head.started?, summary.model.clone(), summary.refusal.clone()?);
+            Some(((model.clone(), refusal.reason.clone()), Refused { at, model, refusal }))
+        });
+        let refusals = refusals.collect::<BTreeMap<_, _>>().into_values().collect();
+        let trace = ListedTrace {
+            title: index.titles.best().into(),
+            conversation: index.conversation().map(Into::into),
+            started_at: heads().filter_map(|head| head.started).min(),
+            last_call_at: heads().filter_map(|head| head.started).max(),
+            models,
+            tokens: summaries().filter_map(|summary| summary.tokens).reduce(Tokens::plus),
+            calls: heads().count() as u64,
+            errors: heads().filter(|head| head.failed()).count() as u64,
+            bytes,
+            ..ListedTrace::default()
+        };
+        let is_perigees = index.entries.first().is_some_and(|it| it.dialect == Dialect::Perigee);
+        Ok(Some(Self { trace, is_own: is_perigees && name::parse(path).is_some(), refusals }))
+    }
+}
+
+/// One card for each conversation, and one for each other file.
+fn join(mut cards: Vec<Card>) -> Vec<Card> {
+    // A copy begins with the same call as its original, and has the longer name.
+    let name_length = |card: &Card| card.trace.files.first().map(|path| path.as_os_str().len());
+    cards.sort_by_key(|card| (card.trace.started_at, name_length(card), card.trace.files.clone()));
+    let (mut joined, mut places, mut seen) = (Vec::<Card>::new(), HashMap::new(), HashSet::new());
+    for mut card in cards {
+        let conversation = card.trace.conversation.clone().filter(|_| card.is_own);
+        if let Some(conversation) = conversation {
+            card.is_own = seen.insert((conversation.clone(), card.trace.started_at));
+            let place = *places.entry(conversation).or_insert(joined.len());
+            if let Some(first) = joined.get_mut(place).filter(|_| card.is_own) {
+                first.trace.extend(card.trace);
+                continue;
+            }
+        }
+        joined.push(card);
+    }
+    joined
+}
+
+impl ListedTrace {
+    fn extend(&mut self, mut later: Self) {
+        self.last_call_at = self.last_call_at.max(later.last_call_at);
+        later.models.retain(|model| !self.models.contains(model));
+        self.models.extend(later.models);
+        self.tokens = self.tokens.into_iter().chain(later.tokens).reduce(Tokens::plus);
+        self.calls += later.calls;
+        self.errors += later.errors;
+        self.bytes += later.bytes;
+        self.files.extend(later.files);
+    }
+}
+
+fn is_live(trace: &ListedTrace) -> bool {
+    trace.files.iter().any(|path| File::open(path).is_ok_and(|file| live::is_held(&file, path)))
+}

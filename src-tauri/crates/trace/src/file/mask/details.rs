@@ -1,0 +1,105 @@
+//! The personal details to look for: those of this machine, and those that a trace gives away.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use perigee_antigravity::wire::{self, Personal};
+use regex::Regex;
+use serde_json::Value;
+
+use super::MaskKind;
+
+/// What this machine knows of its user. The rest is learnt from the trace.
+#[derive(Clone, Debug, Default)]
+pub struct Identity {
+    pub home: PathBuf,
+    pub host_name: Option<String>,
+}
+
+/// They identify nobody, and masking them would garble every text, or a call's own structure.
+const COMMON: &str = "admin administrator agent app code default dev developer email guest home \
+    host instance local localhost model name node project redacted root runner test text ubuntu \
+    user vscode";
+
+/// Any system's home folder, also in a URL or in JSON within a string. The user is a later group.
+pub static HOME: LazyLock<Regex> = LazyLock::new(|| {
+    let word = r"[\w.-]*\w";
+    let drive = r"(?i:(?:[a-z](?::|%3a)|/mnt/[a-z]|/[a-z])[\\/]+users[\\/]+)";
+    // On Windows a user's name may have a space, which only the next slash tells from its end.
+    let spaced = format!(r"({drive}({word}(?: |%20){word}))[\\/]");
+    let plain = format!(r"((?:{drive}|(?:/var)?/home/|/Users/)({word}))");
+    Regex::new(&format!(r"(?:^|[^\w.@~]|\\[nrt])(?:{spaced}|{plain})")).expect("a valid pattern")
+});
+
+/// The details to look for, in lower case.
+pub struct Details(pub BTreeMap<String, MaskKind>);
+
+impl Identity {
+    pub fn of_this_machine(home: PathBuf) -> Self {
+        Self { home, host_name: sysinfo::System::host_name().ok() }
+    }
+}
+
+impl Details {
+    pub fn new(identity: &Identity) -> Self {
+        let mut details = Self(BTreeMap::new());
+        let (home, user) = (&identity.home, identity.home.file_name().unwrap_or_default());
+        details.add(&home.to_string_lossy(), MaskKind::HomeFolder);
+        details.add(&user.to_string_lossy(), MaskKind::UserName);
+        for host in identity.host_name.iter().flat_map(|it| [Some(&**it), it.split('.').next()]) {
+            details.add(host.unwrap_or_default(), MaskKind::HostName);
+        }
+        details
+    }
+
+    fn add(&mut self, detail: &str, kind: MaskKind) {
+        let detail = detail.trim().to_lowercase();
+        if (3..=512).contains(&detail.len()) && !COMMON.split(' ').any(|word| word == detail) {
+            self.0.entry(detail).or_insert(kind);
+        }
+    }
+
+    /// Learns from a value of a call, given the keys above it.
+    pub fn learn(&mut self, keys: &[String], value: &Value) {
+        let in_talk = keys.iter().any(|key| wire::is_conversation(key));
+        self.learn_at(keys.last().and_then(|key| kind_of(key, false, in_talk)), in_talk, value);
+    }
+
+    fn learn_at(&mut self, kind: Option<MaskKind>, in_talk: bool, value: &Value) {
+        match value {
+            Value::String(text) => {
+                kind.into_iter().for_each(|kind| self.add(text, kind));
+                self.learn_users(text);
+            }
+            Value::Array(items) => items.iter().for_each(|item| self.learn_at(kind, in_talk, item)),
+            Value::Object(map) => {
+                for (key, value) in map {
+                    let kind = kind_of(key, map.contains_key("email"), in_talk);
+                    self.learn_at(kind, in_talk || wire::is_conversation(key), value);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Not from any home path, since `/home/settings` may be a page of the user's site.
+    fn learn_users(&mut self, text: &str) {
+        for found in HOME.captures_iter(text) {
+            let rest = text[found.get_match().end()..].trim_start_matches(['/', '\\']);
+            if wire::OWN_FOLDERS.iter().any(|folder| rest.starts_with(folder)) {
+                let user = found.iter().flatten().last().map_or("", |user| user.as_str());
+                self.add(user, MaskKind::UserName);
+            }
+        }
+    }
+}
+
+fn kind_of(key: &str, beside_email: bool, in_talk: bool) -> Option<MaskKind> {
+    Some(match (!in_talk).then(|| wire::personal(key, beside_email))?? {
+        Personal::Project => MaskKind::Project,
+        Personal::Name => MaskKind::Name,
+        Personal::HostName => MaskKind::HostName,
+        Personal::InstanceId => MaskKind::InstanceId,
+    })
+}

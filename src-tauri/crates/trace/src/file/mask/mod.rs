@@ -1,0 +1,211 @@
+//! Masks personal details and likely secrets in the calls of an export.
+
+mod details;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::mem;
+use std::sync::LazyLock;
+
+use details::HOME;
+pub use details::{Details, Identity};
+use perigee_antigravity::wire;
+use perigee_base::redact;
+use regex::{Regex, RegexBuilder};
+use serde::Serialize;
+use serde_json::{Map, Value};
+use ts_rs::TS;
+
+use super::record::{self, RESPONSE};
+use crate::Call;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum MaskKind {
+    Secret,
+    Email,
+    Name,
+    UserName,
+    HomeFolder,
+    HostName,
+    Project,
+    InstanceId,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
+pub struct Masked {
+    pub kind: MaskKind,
+    /// A text that later calls repeat counts once.
+    pub count: usize,
+}
+
+static EMAIL: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?:\\[nrt])?([A-Za-z0-9][\w.+-]*(?:@|%40)(?:[A-Za-z0-9-]+\.)+[A-Za-z]{2,})")
+        .expect("a valid pattern")
+});
+
+pub struct Mask {
+    details: Details,
+    /// Finds any of the details.
+    pattern: Option<Regex>,
+    /// Each call repeats the history, so what became of each text is kept. `None` is unchanged.
+    texts: HashMap<String, Option<String>>,
+    secret_keys: HashMap<String, bool>,
+    secrets: HashSet<String>,
+    counts: BTreeMap<MaskKind, usize>,
+}
+
+impl Mask {
+    pub fn new(details: Details) -> Result<Self, regex::Error> {
+        // Backwards, a detail comes before any that it begins with.
+        let any: Vec<_> = details.0.keys().rev().map(|detail| regex::escape(detail)).collect();
+        let pattern =
+            RegexBuilder::new(&any.join("|")).case_insensitive(true).size_limit(1 << 28).build()?;
+        let pattern = (!any.is_empty()).then_some(pattern);
+        let (texts, secret_keys, secrets, counts) = Default::default();
+        Ok(Self { details, pattern, texts, secret_keys, secrets, counts })
+    }
+
+    pub fn report(&self) -> Vec<Masked> {
+        let found = self.counts.iter().filter(|(_, count)| **count > 0);
+        found.map(|(&kind, &count)| Masked { kind, count }).collect()
+    }
+
+    pub fn call(&mut self, mut call: Call) -> Call {
+        let mut bodies = record::take_bodies(&mut call);
+        if let Some(response) = &mut bodies[RESPONSE] {
+            self.stream(response);
+        }
+        bodies.iter_mut().flatten().for_each(|body| self.value(body));
+        let mut head = call.head;
+        let summary = head.summary.iter_mut().flat_map(|summary| {
+            summary.gist.iter_mut().chain(summary.refusal.iter_mut().map(|it| &mut it.message))
+        });
+        let others = [&mut head.host, &mut head.error, &mut head.incomplete].into_iter().flatten();
+        summary.chain(others).chain([&mut head.endpoint]).for_each(|text| self.text(text));
+        record::with_bodies(head, bodies)
+    }
+
+    /// A detail may be split between events. An answer that has any is joined into its first.
+    fn stream(&mut self, response: &mut Value) {
+        for thoughts in [true, false] {
+            let pieces = wire::pieces_mut(response, thoughts);
+            let whole: String = pieces.iter().map(|piece| piece.as_str()).collect();
+            let mut masked = whole.clone();
+            self.text(&mut masked);
+            if masked != whole {
+                pieces.into_iter().for_each(|piece| *piece = mem::take(&mut masked));
+            }
+        }
+    }
+
+    fn value(&mut self, value: &mut Value) {
+        match value {
+            Value::String(text) => self.text(text),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.value(item)),
+            Value::Object(map) => *map = self.object(mem::take(map)),
+            _ => {}
+        }
+    }
+
+    fn object(&mut self, map: Map<String, Value>) -> Map<String, Value> {
+        let mut masked = Map::with_capacity(map.len());
+        for (mut key, mut value) in map {
+            match &mut value {
+                Value::String(text) if self.names_a_secret(&key) => self.secret(text),
+                value => self.value(value),
+            }
+            self.text(&mut key);
+            // Two users' paths may have become the same.
+            while masked.contains_key(&key) {
+                key += &format!(" ({})", masked.len());
+            }
+            masked.insert(key, value);
+        }
+        masked
+    }
+
+    fn names_a_secret(&mut self, key: &str) -> bool {
+        if let Some(&known) = self.secret_keys.get(key) {
+            return known;
+        }
+        let assigned = format!("{}=x", key.to_uppercase());
+        *self.secret_keys.entry(key.into()).or_insert(!redact::secrets(&assigned).ends_with('x'))
+    }
+
+    fn secret(&mut self, text: &mut String) {
+        let mask = MaskKind::Secret.mask();
+        if !text.is_empty() && text != mask {
+            let is_new = self.secrets.insert(mem::replace(text, mask.into()));
+            *self.counts.entry(MaskKind::Secret).or_default() += usize::from(is_new);
+        }
+    }
+
+    pub fn text(&mut self, text: &mut String) {
+        let masked = self.texts.get(text).cloned().unwrap_or_else(|| {
+            let masked = Some(self.masked(text)).filter(|masked| masked != text);
+            self.texts.insert(text.clone(), masked.clone());
+            masked
+        });
+        *text = masked.unwrap_or(mem::take(text));
+    }
+
+    fn masked(&mut self, text: &str) -> String {
+        let secrets = |text: &str| text.matches(MaskKind::Secret.mask()).count();
+        let mut masked = redact::secrets(text);
+        *self.counts.entry(MaskKind::Secret).or_default() +=
+            secrets(&masked).saturating_sub(secrets(text));
+        // A short name turns up by chance in an image or a signature, which it would break.
+        let is_base64 = |byte: u8| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte);
+        if text.len() > 512 && text.bytes().all(is_base64) {
+            return masked;
+        }
+        for (pattern, kind) in [(&EMAIL, MaskKind::Email), (&HOME, MaskKind::HomeFolder)] {
+            let found =
+                pattern.captures_iter(&masked).filter_map(|all| all.iter().flatten().nth(1));
+            let found = found.filter(|it| !it.as_str().starts_with("git@"));
+            masked = replace(&masked, found.map(|it| (it.range(), kind)), &mut self.counts);
+        }
+        let found = self.pattern.iter().flat_map(|pattern| pattern.find_iter(&masked));
+        let words = found.filter(|it| is_word(&masked[..it.start()], &masked[it.end()..]));
+        let kind = |detail: &str| self.details.0.get(&detail.to_lowercase()).copied();
+        let words = words.map(|it| (it.range(), kind(it.as_str()).unwrap_or(MaskKind::Name)));
+        replace(&masked, words, &mut self.counts)
+    }
+}
+
+fn is_word(before: &str, after: &str) -> bool {
+    let joins = |c: char| c.is_ascii_alphanumeric();
+    let is_escape = ["\\n", "\\r", "\\t", "%20", "%2F"].iter().any(|it| before.ends_with(it));
+    (is_escape || !before.ends_with(joins)) && !after.starts_with(joins)
+}
+
+fn replace(
+    text: &str,
+    found: impl Iterator<Item = (std::ops::Range<usize>, MaskKind)>,
+    counts: &mut BTreeMap<MaskKind, usize>,
+) -> String {
+    let (mut masked, mut done) = (String::new(), 0);
+    for (place, kind) in found {
+        masked.extend([&text[done..place.start], kind.mask()]);
+        done = place.end;
+        *counts.entry(kind).or_default() += 1;
+    }
+    masked + &text[done..]
+}
+
+impl MaskKind {
+    fn mask(self) -> &'static str {
+        match self {
+            Self::Secret => "[REDACTED]",
+            Self::Email => "[EMAIL]",
+            Self::Name => "[NAME]",
+            Self::UserName => "[USER]",
+            Self::HomeFolder => "[HOME]",
+            Self::HostName => "[HOST]",
+            Self::Project => "[PROJECT]",
+            Self::InstanceId => "[INSTANCE]",
+        }
+    }
+}
