@@ -6,8 +6,6 @@ use std::collections::HashMap;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::record::size;
-
 #[derive(Debug, Serialize)]
 #[serde(tag = "op", rename_all = "lowercase")]
 pub enum Operation<'a> {
@@ -39,8 +37,29 @@ fn at<'a>(path: String, old: &Value, new: &'a Value) -> Vec<Operation<'a>> {
         _ if old == new => {}
         _ => return vec![Operation::Replace { path, value: new }],
     }
-    let (whole, cost) = (vec![Operation::Replace { path, value: new }], size(&patch, usize::MAX));
-    if size(&whole, cost) < cost { whole } else { patch }
+    let whole = vec![Operation::Replace { path, value: new }];
+    if cost(&whole) < cost(&patch) { whole } else { patch }
+}
+
+/// About the length of a value as JSON, found without reading its strings.
+pub fn size(value: &Value) -> usize {
+    2 + match value {
+        Value::String(text) => text.len(),
+        Value::Array(items) => items.iter().map(|item| size(item) + 1).sum(),
+        Value::Object(map) => map.iter().map(|(key, value)| key.len() + size(value) + 4).sum(),
+        _ => 2,
+    }
+}
+
+/// The same for a patch.
+pub fn cost(patch: &[Operation]) -> usize {
+    let each = patch.iter().map(|operation| match operation {
+        Operation::Add { path, value } | Operation::Replace { path, value } => {
+            r#"{"op":"replace","path":"","value":},"#.len() + path.len() + size(value)
+        }
+        Operation::Remove { path } => r#"{"op":"remove","path":""},"#.len() + path.len(),
+    });
+    each.sum()
 }
 
 fn list<'a>(path: &str, old: &[Value], new: &'a [Value], patch: &mut Vec<Operation<'a>>) {

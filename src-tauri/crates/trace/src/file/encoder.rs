@@ -8,8 +8,8 @@ use perigee_antigravity::wire;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::diff::{Operation, diff};
-use super::record::{self, Bodies, FIELDS, FORMAT, MAX_LINE_BYTES, MAX_OPERATIONS, RESPONSE, size};
+use super::diff::{Operation, cost, diff, size};
+use super::record::{self, Bodies, FIELDS, FORMAT, MAX_LINE_BYTES, MAX_OPERATIONS, RESPONSE};
 use crate::{Call, Head};
 
 const MAX_BASES: usize = 64;
@@ -90,7 +90,7 @@ impl Encoder {
         let (mut bytes, mut chains) = (0, [0; 4]);
         for (at, name) in FIELDS.into_iter().enumerate() {
             let Some(value) = &bodies[at] else { continue };
-            let whole = size(value, usize::MAX);
+            let whole = size(value);
             bytes += whole;
             // A model's answer is always new, and stays readable by itself.
             let is_answer = at == RESPONSE && call.head.summary.is_some();
@@ -99,7 +99,7 @@ impl Encoder {
                 && let Some(old) = &base.bodies[at]
             {
                 let patch = diff(old, value);
-                let cost = size(&patch, whole) + LINK_BYTES;
+                let cost = cost(&patch) + LINK_BYTES;
                 let chain = base.chains[at] + cost;
                 if cost < whole && chain <= whole * MAX_CHAIN && patch.len() <= MAX_OPERATIONS {
                     record.base.insert(format!("/{name}"), base.id.into());

@@ -92,20 +92,3 @@ impl<F: Fn(char) -> bool> Formatter for Escape<F> {
         to.write_all(&text.as_bytes()[done..])
     }
 }
-
-/// The length of a value as JSON, counted no further than `most`.
-pub fn size(value: &impl Serialize, most: usize) -> usize {
-    struct Room(usize);
-    impl Write for Room {
-        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-            let taken = bytes.len().min(self.0);
-            self.0 -= taken;
-            Ok(taken)
-        }
-        fn flush(&mut self) -> io::Result<()> {
-            Ok(())
-        }
-    }
-    let mut room = Room(most);
-    serde_json::to_writer(&mut room, value).map_or(most, |()| most - room.0)
-}
