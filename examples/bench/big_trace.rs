@@ -44,7 +44,8 @@ pub fn conversation(output_bytes: usize) -> impl Iterator<Item = Call> {
         let call = call(started, &request, [&thought, &said, &tool], 10_000 + history_bytes / 4);
 
         let output = json!({"output": code(turn, output_bytes)});
-        let result = json!({"functionResponse": {"id": id, "name": "read_file", "response": output}});
+        let result =
+            json!({"functionResponse": {"id": id, "name": "read_file", "response": output}});
         let history = request["request"]["contents"].as_array_mut().expect("a history");
         history_bytes += output_bytes + 1_000;
         if history_bytes > HISTORY_BYTES {
@@ -146,14 +147,20 @@ fn call(started: Timestamp, request: &Value, parts: [&Value; 3], prompt_tokens: 
 }
 
 fn prose(bytes: usize) -> String {
-    "Read a file before you change it, and say what you found. ".chars().cycle().take(bytes).collect()
+    "Read a file before you change it, and say what you found. "
+        .chars()
+        .cycle()
+        .take(bytes)
+        .collect()
 }
 
 /// With as many characters to escape as source code has.
 fn code(turn: usize, bytes: usize) -> String {
     const LINE_ON_DISK: usize = 94;
     let line = |number| {
-        format!("{number:4}:   const total{turn:05} = items.filter((item) => item.kind === \"sale\").map(price);\n")
+        format!(
+            "{number:4}:   const total{turn:05} = items.filter((item) => item.kind === \"sale\").map(price);\n"
+        )
     };
     (1..=bytes / LINE_ON_DISK).map(line).collect()
 }

@@ -1,7 +1,9 @@
 //! The figures of `docs/benchmarks.md`. `scripts/bench` builds and runs this.
 //! Names choose among the benchmarks. It exits with 1 if a target is missed.
 
+mod big_trace;
 mod iteration;
+mod trace_files;
 #[cfg(target_os = "linux")]
 mod tray;
 
@@ -13,6 +15,8 @@ type Benchmark = fn() -> bool;
 
 const ALL: &[(&str, Benchmark)] = &[
     ("iteration", iteration::measure),
+    ("trace-size", trace_files::size),
+    ("trace-open", trace_files::open),
     #[cfg(target_os = "linux")]
     ("tray", tray::measure),
 ];

@@ -27,7 +27,11 @@ pub fn size() -> bool {
         }
         let on_disk = bytes(&writer.finish()[0]) - PAGE.len() as f64;
         println!("  last request {last_request} B, responses {responses} B, file {on_disk} B");
-        verdict("file / (last request + responses)", on_disk / (last_request + responses) as f64, 1.5)
+        verdict(
+            "file / (last request + responses)",
+            on_disk / (last_request + responses) as f64,
+            1.5,
+        )
     });
     met.iter().all(|&met| met)
 }
@@ -35,7 +39,8 @@ pub fn size() -> bool {
 pub fn open() -> bool {
     println!("Opening a trace: its overview and its last call as JSON, best of {RUNS}");
     let folder = tempfile::tempdir().expect("a temp folder");
-    let [small, large] = [1, 10].map(|times| big_trace::write(folder.path(), PAGE, CALLS * times, BYTES * times));
+    let [small, large] =
+        [1, 10].map(|times| big_trace::write(folder.path(), PAGE, CALLS * times, BYTES * times));
     let lines = folder.path().join("lines.jsonl");
     let text = fs::read_to_string(&small).expect("the trace");
     fs::write(&lines, text.split_once("<!--\n").expect("its records").1).expect("room for a copy");

@@ -7,7 +7,7 @@ mod summary;
 #[cfg(test)]
 mod tests;
 
-pub use personal::{OWN_FOLDERS, Personal, is_conversation, personal};
+pub use personal::{OWN_FOLDERS, Personal, personal};
 pub use request::{cascade, is_model_call, prompt, system_prompt};
 pub use response::{answer, pieces_mut, repeats, seconds};
 pub use summary::{Purpose, Refusal, Summary, Tokens, summarize};

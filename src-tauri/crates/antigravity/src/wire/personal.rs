@@ -30,8 +30,3 @@ pub fn personal(key: &str, beside_email: bool) -> Option<Personal> {
         _ => None,
     }
 }
-
-/// Below such a key the names are those of tools and their data, and say nothing of the user.
-pub fn is_conversation(key: &str) -> bool {
-    ["contents", "tools", "candidates"].contains(&key)
-}

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
+use perigee_antigravity::cloud::CONVERSATION_FIELDS;
 use perigee_antigravity::wire::{self, Personal};
 use regex::Regex;
 use serde_json::Value;
@@ -62,7 +63,7 @@ impl Details {
 
     /// Learns from a value of a call, given the keys above it.
     pub fn learn(&mut self, keys: &[String], value: &Value) {
-        let in_talk = keys.iter().any(|key| wire::is_conversation(key));
+        let in_talk = keys.iter().any(|key| is_talk(key));
         self.learn_at(keys.last().and_then(|key| kind_of(key, false, in_talk)), in_talk, value);
     }
 
@@ -76,7 +77,7 @@ impl Details {
             Value::Object(map) => {
                 for (key, value) in map {
                     let kind = kind_of(key, map.contains_key("email"), in_talk);
-                    self.learn_at(kind, in_talk || wire::is_conversation(key), value);
+                    self.learn_at(kind, in_talk || is_talk(key), value);
                 }
             }
             _ => {}
@@ -93,6 +94,11 @@ impl Details {
             }
         }
     }
+}
+
+/// Below such a key the names are those of tools and their data, and say nothing of the user.
+fn is_talk(key: &str) -> bool {
+    CONVERSATION_FIELDS.contains(&key)
 }
 
 fn kind_of(key: &str, beside_email: bool, in_talk: bool) -> Option<MaskKind> {

@@ -19,6 +19,7 @@ use ts_rs::TS;
 
 use super::record::{self, RESPONSE};
 use crate::Call;
+use crate::recorder::body::{from_hex, to_hex};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
 #[serde(rename_all = "snake_case")]
@@ -77,7 +78,7 @@ impl Mask {
         if let Some(response) = &mut bodies[RESPONSE] {
             self.stream(response);
         }
-        bodies.iter_mut().flatten().for_each(|body| self.value(body));
+        bodies.iter_mut().flatten().for_each(|body| self.body(body));
         let mut head = call.head;
         let summary = head.summary.iter_mut().flat_map(|summary| {
             summary.gist.iter_mut().chain(summary.refusal.iter_mut().map(|it| &mut it.message))
@@ -98,6 +99,16 @@ impl Mask {
                 pieces.into_iter().for_each(|piece| *piece = mem::take(&mut masked));
             }
         }
+    }
+
+    fn body(&mut self, body: &mut Value) {
+        let Some(binary) = body.as_str().and_then(from_hex) else { return self.value(body) };
+        let pieces = binary.utf8_chunks().flat_map(|piece| {
+            let mut text = piece.valid().to_owned();
+            self.text(&mut text);
+            [text.as_bytes(), piece.invalid()].concat()
+        });
+        *body = to_hex(&pieces.collect::<Vec<_>>()).into();
     }
 
     fn value(&mut self, value: &mut Value) {

@@ -36,6 +36,11 @@ fn the_user_and_the_host_are_masked_as_words() {
 }
 
 #[test]
+fn text_within_a_binary_body_is_masked() {
+    check(to_hex(b"\xff\x09/home/bob\xfe"), to_hex(b"\xff\x09[HOME]\xfe"));
+}
+
+#[test]
 fn code_and_the_structure_of_a_call_stay() {
     let text = "import './home/page'; src/home/x git@github.com:a/b react@18.2.0";
     check(text, text);

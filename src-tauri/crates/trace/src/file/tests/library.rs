@@ -43,12 +43,12 @@ fn a_file_is_read_again_only_when_its_size_or_time_changes() {
     let title = || library(&folder).list().unwrap().traces.remove(0).title;
     let set_time =
         |time| fs::File::options().write(true).open(&files[0]).unwrap().set_modified(time);
-    set_time(at(0).into()).unwrap();
+    set_time(at(0).try_into().unwrap()).unwrap();
     assert_eq!(title(), "One");
     fs::write(&files[0], fs::read_to_string(&files[0]).unwrap().replace("One", "Two")).unwrap();
-    set_time(at(0).into()).unwrap();
+    set_time(at(0).try_into().unwrap()).unwrap();
     assert_eq!(title(), "One");
-    set_time(at(2).into()).unwrap();
+    set_time(at(2).try_into().unwrap()).unwrap();
     assert_eq!(title(), "Two");
 }
 
@@ -56,7 +56,12 @@ fn a_file_is_read_again_only_when_its_size_or_time_changes() {
 fn the_last_refusal_of_each_kind_is_reported() {
     let (folder, files) =
         write([refused(0, "OLD"), refused(10, "A"), refused(20, "B"), refused(30, "A")]);
-    fs::File::options().write(true).open(&files[0]).unwrap().set_modified(at(31).into()).unwrap();
+    fs::File::options()
+        .write(true)
+        .open(&files[0])
+        .unwrap()
+        .set_modified(at(31).try_into().unwrap())
+        .unwrap();
     let found = library(&folder).recent_refusals(at(5)).unwrap();
     let found: Vec<_> = found.into_iter().map(|it| (it.at, it.refusal.reason.unwrap())).collect();
     assert_eq!(found, [(at(30), "A".into()), (at(20), "B".into())]);
