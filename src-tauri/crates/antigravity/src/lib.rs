@@ -6,6 +6,7 @@
 mod endpoint;
 mod request;
 
+pub mod agy;
 pub mod app;
 pub mod cloud;
 pub mod extension;

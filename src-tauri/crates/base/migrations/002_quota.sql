@@ -1,5 +1,4 @@
--- What is known of the quota now. Names: current (JSON: Current), attempts (JSON: Attempts),
--- alerts (JSON: Told).
+-- What is known of the quota now: JSON of each type that implements the quota crate's State.
 CREATE TABLE quota_state (
     name        TEXT PRIMARY KEY,
     value       TEXT NOT NULL

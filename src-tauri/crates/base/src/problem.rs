@@ -66,6 +66,12 @@ pub enum Code {
     NotATrace,
     FileExists,
     AppNotFound,
+
+    QuotaUnknown,
+    SignedOut,
+    AgyNotFound,
+    AgyTooOld,
+    AgyFailed,
 }
 
 impl Problem {

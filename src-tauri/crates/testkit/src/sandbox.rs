@@ -32,7 +32,8 @@ impl Sandbox {
             create_private_folder(&folder);
         }
         let path = toml_edit::value(sandbox.antigravity_path().to_string_lossy().as_ref());
-        let settings = format!("[antigravity]\npath = {path}\nport = {port}\n");
+        let agy = toml_edit::value(sandbox.agy_path().to_string_lossy().as_ref());
+        let settings = format!("[antigravity]\npath = {path}\nport = {port}\nagy = {agy}\n");
         fs::write(sandbox.settings_file(), settings).expect("the sandbox's settings");
         sandbox
     }
@@ -58,6 +59,11 @@ impl Sandbox {
     pub fn antigravity_path(&self) -> PathBuf {
         let program = if cfg!(windows) { "Antigravity.exe" } else { "antigravity" };
         self.root.join("install").join(program)
+    }
+
+    /// The setting `antigravity.agy`. Nothing is there until a test puts it there.
+    pub fn agy_path(&self) -> PathBuf {
+        self.root.join("agy").join(if cfg!(windows) { "agy.exe" } else { "agy" })
     }
 
     /// The setting `antigravity.port`: the first of four that no other sandbox has.

@@ -4,11 +4,11 @@ mod arguments;
 pub mod argv;
 mod install;
 mod ports;
-mod process;
+pub(crate) mod process;
 mod product;
 mod relaunch;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use perigee_base::settings::AntigravitySettings;
 use perigee_base::{Code, Folders, Os, Problem, Result};
@@ -64,6 +64,14 @@ pub fn find(
         places: places.clone(),
     };
     Ok(installs.into_iter().map(app).collect())
+}
+
+/// The folder of the install that the setting `path` points to, even if that is broken.
+pub(crate) fn folder_of(path: &Path) -> Option<PathBuf> {
+    match install::named(Os::CURRENT, path).unwrap_or_default().first() {
+        Some(install) => Some(install.folder().to_owned()),
+        None => path.parent().map(Path::to_owned),
+    }
 }
 
 /// The only app, or the only one that is running.

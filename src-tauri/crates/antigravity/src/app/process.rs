@@ -140,7 +140,7 @@ fn could_be_ours(exe: &Path) -> bool {
     name.contains("antigravity") || name == "electron" || is_interpreter(exe)
 }
 
-fn is_interpreter(exe: &Path) -> bool {
+pub fn is_interpreter(exe: &Path) -> bool {
     exe.file_stem().is_some_and(|stem| INTERPRETERS.iter().any(|name| stem == *name))
 }
 
@@ -163,11 +163,11 @@ fn is_alive(process: &Process) -> bool {
     !matches!(process.status(), ProcessStatus::Zombie | ProcessStatus::Dead)
 }
 
-fn bare() -> ProcessRefreshKind {
+pub fn bare() -> ProcessRefreshKind {
     ProcessRefreshKind::nothing().without_tasks()
 }
 
-fn system() -> Result<System> {
+pub fn system() -> Result<System> {
     System::new().map_err(|error| {
         let message = format!("Could not list the running programs: {error}.");
         Problem::new(Code::Io, message, "Run Perigee outside any sandbox that hides them.")

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{Client, Pool, Reading, Source, Window, pools};
+use super::{Client, Reading, Source, Window, pools};
 use crate::wire::Refusal;
 
 /// A plan has five buckets today.
@@ -52,8 +52,7 @@ pub fn user_status(body: &Value, now: Timestamp) -> Reading {
     let user = &body["userStatus"];
     let rows = list(&user["cascadeModelConfigData"]["clientModelConfigs"])
         .chain(list(&body["clientModelConfigs"]));
-    let all = rows.filter_map(|row| model_row(row, now));
-    let mut windows: Vec<_> = all.collect();
+    let mut windows: Vec<_> = rows.filter_map(|row| model_row(row, now)).collect();
     // Of a pool's rows, the first is kept.
     windows.sort_by(|a, b| a.1.remaining.unwrap_or(1.0).total_cmp(&b.1.remaining.unwrap_or(1.0)));
     let amounts = list(&user["userTier"]["availableCredits"]).map(|credit| {
@@ -79,7 +78,7 @@ pub fn refusal(
     if refusal.reason.as_deref() != Some("QUOTA_EXHAUSTED") {
         return None;
     }
-    let in_plan = plan.and_then(|plan| plan.pool_of(model)).map(|pool: &Pool| pool.id.as_str());
+    let in_plan = plan.and_then(|plan| plan.pool_of(model)).map(|pool| pool.id.as_str());
     let pool = in_plan.or(pools::of_model(model).first().copied())?;
     reading(Source::Trace, at, [whole_pool(pool, 0.0, refusal.resets_at, at)])
 }
@@ -175,4 +174,107 @@ fn time(value: &Value) -> Option<Timestamp> {
         None => value.as_str()?.parse().ok()?,
     };
     (time.as_second() > 0).then_some(time)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use serde_json::json;
+
+    use super::*;
+
+    const SOON: &str = "2026-01-05T10:00:00Z";
+    const LATER: &str = "2026-01-09T10:00:00Z";
+
+    fn now() -> Timestamp {
+        "2026-01-05T09:00:00Z".parse().unwrap()
+    }
+
+    /// Each pool as its id, what is left and its reset.
+    fn pools(reading: &Reading) -> Value {
+        reading.pools.iter().map(|pool| json!([pool.id, pool.remaining, pool.resets_at])).collect()
+    }
+
+    #[test]
+    fn a_missing_fraction_is_unknown_in_a_bucket_and_empty_in_a_models_row() {
+        let buckets = json!([
+            { "bucketId": "3p-5h", "resetTime": SOON },
+            { "bucketId": "gemini-5h", "remaining": { "remainingFraction": 0 }, "resetTime": SOON },
+        ]);
+        let summary = summary(&json!({ "response": { "buckets": buckets } }), now()).unwrap();
+        assert_eq!(pools(&summary), json!([["gemini", 0.0, SOON], ["3p", null, null]]));
+
+        let rows = json!({ "clientModelConfigs": [
+            { "label": "Gemini Pro", "quotaInfo": {} },
+            { "label": "Gemini Flash", "quotaInfo": { "remainingFraction": 0.9 } },
+            { "label": "Gemini Lite", "quotaInfo": { "remainingFraction": 0.4 } },
+            { "label": "Gemini Argon" },
+            { "label": "GPT", "quotaInfo": { "remainingFraction": 1, "resetTime": LATER } },
+            { "modelId": "claude-opus", "quotaInfo": { "resetTime": SOON } },
+        ]});
+        let expected = json!([["gemini", 0.4, null], ["3p", 0.0, SOON]]);
+        assert_eq!(pools(&user_status(&rows, now())), expected);
+    }
+
+    #[test]
+    fn a_pool_is_as_low_as_its_enabled_windows_and_back_with_the_last_empty_one() {
+        let stdin = json!({ "email": "Me@Example.com", "quota": {
+            "new-weekly": { "remaining_fraction": 1, "disabled": true, "reset_time": "1970-01-01T00:00:00.000Z" },
+            "3p-5h": { "remaining_fraction": 0, "reset_time": SOON },
+            "3p-weekly": { "remaining_fraction": 0, "reset_time": LATER },
+            "gemini-5h": { "remaining_fraction": 0.1, "reset_time": 1_767_607_200 },
+            "gemini-weekly": { "remaining_fraction": 0.5, "reset_time": LATER },
+        }});
+        let reading = status_line(&stdin, now()).unwrap();
+        let expected = json!([["gemini", 0.1, SOON], ["3p", 0.0, LATER], ["new", null, null]]);
+        assert_eq!(pools(&reading), expected);
+        assert_eq!(pools(&reading.as_of(SOON.parse().unwrap()))[0], json!(["gemini", 0.5, LATER]));
+        assert_eq!(reading.account.as_deref(), Some("me@example.com"));
+        assert_eq!(reading.pool_of("Gemini 4 Argon").unwrap().id, "gemini");
+    }
+
+    #[test]
+    fn credits_are_zero_when_only_their_amount_is_left_out() {
+        let of = |list| {
+            user_status(
+                &json!({ "userStatus": { "userTier": { "availableCredits": list } } }),
+                now(),
+            )
+            .credits
+        };
+        assert_eq!(of(json!([{ "creditType": "AI", "creditAmount": "1000" }])), Some(1000));
+        assert_eq!(of(json!([{ "creditType": "AI" }])), Some(0));
+        assert_eq!([of(json!([])), of(json!([{}])), credits(&json!({}))], [None; 3]);
+    }
+
+    fn odd_value() -> impl Strategy<Value = Value> {
+        prop_oneof![
+            Just(Value::Null),
+            any::<bool>().prop_map(Value::from),
+            any::<i64>().prop_map(Value::from),
+            (-1.0..2.0).prop_map(Value::from),
+            ".{0,12}".prop_map(Value::from),
+            Just(json!([{}])),
+        ]
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn whatever_comes_a_fraction_is_true_or_unknown_and_the_reading_can_be_stored(
+            id in ".{0,8}(-5h|-weekly)?", left in odd_value(), reset in odd_value(),
+            disabled in odd_value(), email in odd_value(),
+        ) {
+            let bucket = json!({ "remaining_fraction": left, "reset_time": reset, "disabled": disabled });
+            if let Some(reading) = status_line(&json!({ "email": email, "quota": { id: bucket } }), now()) {
+                let pool = &reading.pools[0];
+                prop_assert!(!pool.id.is_empty() && !pool.id.contains(char::is_control));
+                prop_assert!(pool.remaining.is_none_or(|read| left.as_f64() == Some(read) && (0.0..=1.0).contains(&read)));
+                let stored = serde_json::to_string(&reading).unwrap();
+                prop_assert_eq!(serde_json::from_str::<Reading>(&stored).unwrap(), reading);
+            }
+        }
+    }
 }

@@ -1,11 +1,16 @@
 //! Where Antigravity tells its quota, and what its answers mean.
 
+pub mod activity;
 pub mod answers;
 mod pools;
 mod reading;
+mod rpc;
+mod servers;
+pub mod slash;
 
 pub use pools::{Span, names_a_pool, pool_name};
 pub use reading::{Client, Pool, Reading, Source, Window};
+pub use servers::Server;
 
 /// Set for an `agy` that Perigee runs to read the quota. Hooks and status lines that find it do
 /// nothing, so that a refresh cannot start another.

@@ -29,6 +29,11 @@ impl Span {
         }
     }
 
+    /// That of a bucket whose id ends in it.
+    pub fn of_bucket(id: &str) -> Option<Self> {
+        of_bucket(id, None).1
+    }
+
     fn named(word: &str) -> Option<Self> {
         match word {
             "5h" => Some(Self::FiveHours),

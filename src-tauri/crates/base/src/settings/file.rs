@@ -80,8 +80,10 @@ fn parse(text: &str, home: &Path) -> std::result::Result<Settings, String> {
         .map_err(|error| format!("{}: {}", error.path(), error.inner()))?;
     check_ranges(&settings)?;
 
-    let path = settings.antigravity.path.take().filter(|path| !path.as_os_str().is_empty());
-    settings.antigravity.path = path.map(|path| files::expand_home(&path, home));
+    for path in [&mut settings.antigravity.path, &mut settings.antigravity.agy] {
+        let typed = path.take().filter(|path| !path.as_os_str().is_empty());
+        *path = typed.map(|path| files::expand_home(&path, home));
+    }
     Ok(settings)
 }
 

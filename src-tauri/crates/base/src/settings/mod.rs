@@ -30,6 +30,8 @@ pub struct AntigravitySettings {
     pub path: Option<PathBuf>,
     /// The first of the four debugging ports that are tried.
     pub port: u16,
+    /// The `agy` executable, loaded as `path` is.
+    pub agy: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -103,7 +105,7 @@ pub struct Shortcuts {
 
 impl Default for AntigravitySettings {
     fn default() -> Self {
-        Self { path: None, port: 9000 }
+        Self { path: None, port: 9000, agy: None }
     }
 }
 

@@ -1,0 +1,184 @@
+//! `agy`, Antigravity's command line: where it is, and running it for a short answer.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::time::Duration;
+
+use perigee_base::process::Tree;
+use perigee_base::settings::AntigravitySettings;
+use perigee_base::{Code, Folders, Os, Problem, Result, files};
+pub use semver::Version;
+use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::process::Command;
+
+use crate::quota::READING_VARIABLE;
+
+/// `/usage` takes about 7 seconds, and prints 3 KiB.
+const TIME_LIMIT: Duration = Duration::from_secs(90);
+const MAX_OUTPUT_BYTES: usize = 1 << 20;
+/// What `agy` left running may hold its pipes open after it has ended.
+const LAST_WORDS: Duration = Duration::from_secs(2);
+const LOGIN_PROMPT: &[u8] = b"Authentication required";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Agy {
+    pub path: PathBuf,
+}
+
+#[derive(Debug)]
+pub(crate) struct Printed {
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Agy {
+    /// By the setting, or else on `PATH`, or else in its usual places.
+    pub fn find(folders: &Folders, settings: &AntigravitySettings) -> Result<Self> {
+        let file = folders.settings();
+        let missing = |message, fix| Problem::new(Code::AgyNotFound, message, fix);
+        let path = match &settings.agy {
+            Some(named) => which::which(named).map_err(|_| {
+                let named = named.display();
+                missing(
+                    format!("The setting antigravity.agy names {named}, which is no program."),
+                    format!("Correct or remove it in {}.", file.display()),
+                )
+            }),
+            None => which::which("agy")
+                .or_else(|error| {
+                    let local = env::var_os("LOCALAPPDATA").map(PathBuf::from);
+                    let usual = usual_folders(Os::CURRENT, &folders.home, local);
+                    usual.iter().find_map(|at| which::which(at.join("agy")).ok()).ok_or(error)
+                })
+                .map_err(|_| {
+                    missing(
+                        "agy is neither on PATH nor in its usual places.".to_owned(),
+                        format!("Install it, or set antigravity.agy in {}.", file.display()),
+                    )
+                }),
+        };
+        path.map(|path| Self { path })
+    }
+
+    pub async fn version(&self) -> Result<Version> {
+        let printed = self.run(&["--version"]).await?;
+        version_in(&printed.stdout).ok_or_else(|| self.failed("did not tell its version"))
+    }
+
+    /// Runs it with no shell, since Git Bash would turn `/usage` into a path and so into a
+    /// prompt, and in an empty folder, so that no project's hooks or rules apply.
+    pub(crate) async fn run(&self, arguments: &[&str]) -> Result<Printed> {
+        self.run_within(arguments, TIME_LIMIT).await
+    }
+
+    async fn run_within(&self, arguments: &[&str], limit: Duration) -> Result<Printed> {
+        let not_started = |error| self.failed(&format!("could not be started: {error}"));
+        let private = tempfile::Builder::new().prefix("perigee-").tempdir().map_err(not_started)?;
+        let empty = private.path().join("empty");
+        files::create_private_folder(&empty).map_err(not_started)?;
+        let mut command = Command::new(&self.path);
+        command.args(arguments).current_dir(&empty).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command.env("AGY_CLI_DISABLE_AUTO_UPDATE", "true").env(READING_VARIABLE, "1");
+        let mut tree = Tree::spawn(command).map_err(not_started)?;
+
+        let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+        let (out, err) = (tree.stdout(), tree.stderr());
+        let read = async {
+            tokio::try_join!(self.collect(out, &mut stdout), self.collect(err, &mut stderr))
+        };
+        let ended = async {
+            let _ = tree.wait().await;
+            tokio::time::sleep(LAST_WORDS).await;
+        };
+        tokio::select! {
+            biased;
+            read = read => drop(read?),
+            () = ended => {}
+            () = tokio::time::sleep(limit) => {
+                return Err(self.failed(&format!("did not answer in {} s", limit.as_secs())));
+            }
+        }
+        Ok(Printed { stdout: files::decode(&stdout), stderr: files::decode(&stderr) })
+    }
+
+    /// Gives up as soon as `agy` begins a login, which would wait for a browser.
+    async fn collect(&self, pipe: Option<impl AsyncRead + Unpin>, all: &mut Vec<u8>) -> Result<()> {
+        let Some(mut pipe) = pipe else { return Ok(()) };
+        loop {
+            let unseen = all.len().saturating_sub(LOGIN_PROMPT.len());
+            if pipe.read_buf(all).await.unwrap_or(0) == 0 {
+                return Ok(());
+            }
+            if memchr::memmem::find(&all[unseen..], LOGIN_PROMPT).is_some() {
+                return Err(signed_out());
+            }
+            if all.len() > MAX_OUTPUT_BYTES {
+                return Err(self.failed("printed more than 1 MiB"));
+            }
+        }
+    }
+
+    /// `what` completes a sentence about `agy`.
+    pub(crate) fn failed(&self, what: &str) -> Problem {
+        let message = format!("{} {}.", self.path.display(), what.trim_end_matches('.'));
+        Problem::new(Code::AgyFailed, message, "Start agy in a terminal to see what is wrong.")
+    }
+}
+
+pub(crate) fn signed_out() -> Problem {
+    Problem::new(
+        Code::SignedOut,
+        "agy is signed out.",
+        "Start agy and sign in, then run `perigee quota --refresh`.",
+    )
+}
+
+fn usual_folders(os: Os, home: &Path, local_app_data: Option<PathBuf>) -> Vec<PathBuf> {
+    let own = home.join(".local/bin");
+    match os {
+        Os::Mac => vec![own, "/opt/homebrew/bin".into(), "/usr/local/bin".into()],
+        Os::Linux => vec![own, "/usr/local/bin".into()],
+        Os::Windows => {
+            vec![local_app_data.unwrap_or_else(|| home.join("AppData/Local")).join("agy/bin"), own]
+        }
+    }
+}
+
+fn version_in(text: &str) -> Option<Version> {
+    text.split_whitespace().find_map(|word| word.trim_start_matches('v').parse().ok())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_system_has_its_usual_places() {
+        let first = |os, local: Option<&str>| {
+            usual_folders(os, Path::new("/me"), local.map(PathBuf::from)).remove(0)
+        };
+        assert_eq!(first(Os::Linux, None), Path::new("/me/.local/bin"));
+        assert_eq!(first(Os::Windows, None), Path::new("/me/AppData/Local/agy/bin"));
+        assert_eq!(first(Os::Windows, Some("/moved")), Path::new("/moved/agy/bin"));
+        assert!(usual_folders(Os::Mac, "/me".as_ref(), None).contains(&"/opt/homebrew/bin".into()));
+    }
+
+    #[test]
+    fn the_version_is_found_among_other_words() {
+        assert_eq!(version_in("1.5.17\r\n"), Some(Version::new(1, 5, 17)));
+        assert_eq!(version_in("agy v1.1.9 (linux)"), Some(Version::new(1, 1, 9)));
+        assert_eq!(version_in("unknown flag --version"), None);
+    }
+
+    #[cfg(unix)]
+    #[tokio::test]
+    async fn a_run_is_bounded_in_time_and_size_and_by_its_first_process() {
+        let sh = Agy { path: "/bin/sh".into() };
+        let silent = sh.run_within(&["-c", "sleep 600"], Duration::from_secs(1)).await;
+        assert_eq!(silent.unwrap_err().message, "/bin/sh did not answer in 1 s.");
+        let endless = sh.run(&["-c", "yes"]).await;
+        assert_eq!(endless.unwrap_err().message, "/bin/sh printed more than 1 MiB.");
+        assert_eq!(sh.run(&["-c", "sleep 600 & echo done"]).await.unwrap().stdout, "done\n");
+    }
+}
