@@ -4,6 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use perigee_antigravity::quota::{Client, Reading, Source, Window};
 use serde::{Deserialize, Serialize};
 
+use crate::history::same_fraction;
 use crate::state::State;
 
 /// By then every window has reset, so the reading says nothing.
@@ -55,16 +56,25 @@ impl Current {
             self.readings.retain(|other| *other != held);
             new = merged(held, new);
         }
+        if let Some(twin) = self.nameless_twin(&new).cloned() {
+            self.readings.retain(|other| *other != twin);
+            new = merged(twin, new);
+        }
         self.readings.retain_mut(|other| {
             let replaced = key(other) == key(&new);
-            let had_clients = !other.clients.is_empty();
             other.clients.retain(|client| !new.clients.contains(client));
-            let nameless = other.account.is_none() && had_clients && other.clients.is_empty();
+            let nameless = other.account.is_none() && other.clients.is_empty();
             !replaced && !nameless && now.duration_since(other.read_at) < FORGET_AFTER
         });
         self.readings.insert(0, new);
         self.readings.truncate(MAX_ACCOUNTS);
         self.readings.first()
+    }
+
+    /// A held reading without an email, which `new` shows to be of its own account.
+    pub(crate) fn nameless_twin(&self, new: &Reading) -> Option<&Reading> {
+        let is_twin = |held: &&Reading| held.account.is_none() && share_a_window(held, new);
+        self.readings.iter().find(is_twin).filter(|_| new.account.is_some())
     }
 
     /// A reading without an email is of the account that its client last had, unless their
@@ -92,7 +102,7 @@ pub fn key(reading: &Reading) -> &str {
 }
 
 /// Whether two looks at windows in use saw the same period between resets.
-pub fn same_cycle(a: &Window, b: &Window) -> bool {
+fn same_cycle(a: &Window, b: &Window) -> bool {
     let resets = a.resets_at.zip(b.resets_at).filter(|_| a.is_touched() && b.is_touched());
     resets.is_some_and(|(a, b)| a.duration_since(b).abs() <= SAME_RESET)
 }
@@ -119,7 +129,9 @@ fn is_echo(new: &Reading, held: &Reading) -> bool {
     let is_behind = |(_, window): (_, &Window)| {
         held.window(&window.id).is_some_and(|known| {
             let over = window.has_reset(known.read_at) && !known.has_reset(known.read_at);
-            over || (same_cycle(window, known) && window.remaining > known.remaining)
+            let more = (window.remaining.zip(known.remaining))
+                .is_some_and(|(new, known)| new > known && !same_fraction(new, known));
+            over || (more && same_cycle(window, known))
         })
     };
     new.source == Source::StatusLine && !same_session && new.windows().any(is_behind)

@@ -1,12 +1,19 @@
 //! Quota: its readings and their history, the forecast, and what the hook answers.
 
+pub mod alerts;
 mod current;
+mod forecast;
 pub mod history;
 pub mod hook;
 pub mod plugin;
 mod record;
+pub mod schedule;
 mod state;
+pub mod status;
+#[cfg(test)]
+mod tests;
 pub mod words;
 
 pub use current::Current;
+pub use forecast::Forecast;
 pub use record::{record, record_if_new};

@@ -8,8 +8,9 @@ use jiff::{SignedDuration, Timestamp};
 use perigee_antigravity::quota::{Reading, Window};
 use perigee_base::{Folders, Problem, Result, Store, files};
 
+use crate::current::key;
 use crate::state::State;
-use crate::{Current, history};
+use crate::{Current, alerts, history};
 
 /// How often a reading that has not changed is written again, to show that it is fresh.
 const CONFIRM_EVERY: SignedDuration = SignedDuration::from_mins(1);
@@ -36,6 +37,14 @@ impl Current {
         store.read(Self::get)
     }
 
+    /// Writes the small file again if it was deleted or damaged.
+    pub fn mend_cache(store: &Store) -> Result<()> {
+        if Self::cached(store.folders()).ok() == Some(Self::stored(store)?) {
+            return Ok(());
+        }
+        store.write(|db| Ok(Self::get(db)?.cache(store.folders())))?
+    }
+
     fn cache(&self, folders: &Folders) -> Result<()> {
         let path = Self::cache_file(folders);
         files::create_private_folder(&folders.cache())
@@ -45,10 +54,23 @@ impl Current {
 }
 
 pub fn record(store: &Store, reading: Reading) -> Result<()> {
+    record_by(store, Timestamp::now, reading)
+}
+
+/// The clock is read once the store is ours, so that no held reading is from its future.
+pub(crate) fn record_by(
+    store: &Store,
+    now: impl FnOnce() -> Timestamp,
+    reading: Reading,
+) -> Result<()> {
     store.write(|db| {
         let mut current = Current::get(db)?;
-        let read_at = reading.read_at;
-        if let Some(merged) = current.add(reading, Timestamp::now()) {
+        let (before, read_at) = (current.clone(), reading.read_at);
+        if let Some(merged) = current.add(reading, now()) {
+            if let Some(twin) = before.nameless_twin(merged) {
+                history::rename(db, key(twin), key(merged))?;
+                alerts::rename(db, key(twin), key(merged))?;
+            }
             history::add(db, merged, read_at)?;
             current.put(db)?;
         }
@@ -76,6 +98,5 @@ fn repeats(new: &Reading, held: &Reading) -> bool {
     };
     new.read_at.duration_since(held.read_at).abs() < CONFIRM_EVERY
         && (&new.account, &new.clients, &new.plan) == (&held.account, &held.clients, &held.plan)
-        && new.agy_version == held.agy_version
         && values(new) == values(held)
 }
