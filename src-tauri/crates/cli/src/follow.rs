@@ -48,7 +48,7 @@ pub async fn drive(perigee: &Perigee, id: &str, output: Output) -> Result<ExitCo
 }
 
 #[cfg(unix)]
-fn hung_up() -> impl Future<Output = ()> {
+pub fn hung_up() -> impl Future<Output = ()> {
     use tokio::signal::unix::{SignalKind, signal};
     let signals = signal(SignalKind::terminate()).ok().zip(signal(SignalKind::hangup()).ok());
     async {
@@ -61,7 +61,7 @@ fn hung_up() -> impl Future<Output = ()> {
 
 /// On Windows a check is in a job object, which ends it with this process.
 #[cfg(windows)]
-fn hung_up() -> impl Future<Output = ()> {
+pub fn hung_up() -> impl Future<Output = ()> {
     std::future::pending()
 }
 

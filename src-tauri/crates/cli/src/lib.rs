@@ -6,6 +6,7 @@ mod ide;
 mod output;
 mod plugin;
 mod project;
+mod quota;
 mod relaunch;
 mod runs;
 mod start;
@@ -50,6 +51,9 @@ enum Command {
     Plugin(plugin::Command),
     Hook(hook::Hook),
     Statusline(hook::Statusline),
+    /// Show how much quota is left
+    #[command(after_help = "Example:\n  perigee quota --watch --json")]
+    Quota(quota::Options),
     /// Show a project's test and build commands
     #[command(after_help = "Example:\n  perigee detect ~/src/shop --json")]
     Detect(project::Detect),
@@ -93,6 +97,7 @@ async fn run(command: Command, output: Output, viewer: &'static str) -> Result<E
         Command::Plugin(command) => plugin::run(&command, output)?,
         Command::Hook(options) => return Ok(hook::answer(|| Ok(options))),
         Command::Statusline(options) => return Ok(hook::status_line(options, output)),
+        Command::Quota(options) => return quota::run(&options, output).await,
         Command::Detect(detect) => project::detect(&detect, output)?,
         Command::Policy(policy) => project::policy(&policy, output)?,
     }

@@ -22,14 +22,23 @@ impl Output {
 
     /// A reader that has gone, such as `head`, is no error.
     pub fn result(self, value: &impl Serialize, text: impl FnOnce() -> String) {
+        let _ = self.try_result(value, text);
+    }
+
+    /// For a command that goes on only while it has a reader.
+    pub fn try_result(
+        self,
+        value: &impl Serialize,
+        text: impl FnOnce() -> String,
+    ) -> std::io::Result<()> {
         let mut stdout = stdout().lock();
-        let _ = if self.json {
+        if self.json {
             serde_json::to_writer(&mut stdout, value)
                 .map_err(Into::into)
                 .and_then(|()| writeln!(stdout))
         } else {
             writeln!(stdout, "{}", printable(text().trim_end()))
-        };
+        }
     }
 
     pub fn progress(self, text: &str) {

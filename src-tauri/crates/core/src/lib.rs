@@ -9,6 +9,7 @@ pub mod hook;
 mod plugin;
 mod preferences;
 mod projects;
+pub mod quota;
 mod runner;
 mod runs;
 mod shadow;

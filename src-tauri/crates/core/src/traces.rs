@@ -30,7 +30,7 @@ impl Traces {
         Self { folders }
     }
 
-    fn library(&self) -> Library {
+    pub(crate) fn library(&self) -> Library {
         Library::new(self.folders.traces(), &self.folders.cache())
     }
 

@@ -1,0 +1,68 @@
+//! Keeps the quota fresh for as long as the tray or `quota --watch` runs.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use perigee_quota::alerts;
+use perigee_quota::schedule::TICK;
+use perigee_quota::words::Clock;
+use tokio::sync::Notify;
+use tokio::time::{sleep, timeout};
+
+use super::{Occasion, QuotaAlert, QuotaStatus};
+use crate::{Perigee, Result};
+
+/// A run writes to the store many times a second.
+const BETWEEN_LOOKS: Duration = Duration::from_millis(500);
+
+impl Perigee {
+    /// Polls for ever, and reports each alert once, however often Perigee is restarted.
+    pub async fn poll_quota(&self, mut on_alert: impl FnMut(QuotaAlert)) -> Infallible {
+        self.follow_quota(|status| {
+            let due = self.settings().and_then(|settings| {
+                alerts::take(self.store(), status, settings.quota.threshold, &Clock::system())
+            });
+            due.into_iter().flatten().for_each(&mut on_alert);
+        })
+        .await
+    }
+
+    /// Polls for ever, and reports the status whenever it may have changed. Alerts are left to
+    /// the tray.
+    pub async fn follow_quota(&self, mut on_status: impl FnMut(&QuotaStatus)) -> Infallible {
+        let changed = Arc::new(Notify::new());
+        let signal = changed.clone();
+        // Without a watch, changes show at the next tick.
+        let _watch = self.watch(move || signal.notify_one());
+        let report = async {
+            loop {
+                self.quota().iter().for_each(&mut on_status);
+                sleep(BETWEEN_LOOKS).await;
+                let _ = timeout(TICK, changed.notified()).await;
+            }
+        };
+        tokio::select! {
+            never = self.refresh_on_schedule() => never,
+            never = report => never,
+        }
+    }
+
+    async fn refresh_on_schedule(&self) -> Infallible {
+        let mut occasion = Occasion::Woke;
+        let mut last: Result<()> = Ok(());
+        loop {
+            let outcome = self.refresh_quota(occasion).await;
+            if let Err(problem) = &outcome
+                && outcome != last
+            {
+                tracing::warn!("Could not refresh the quota: {problem}");
+            }
+            last = outcome;
+            let before = Timestamp::now();
+            sleep(TICK).await;
+            occasion = Occasion::after_tick(Timestamp::now().duration_since(before));
+        }
+    }
+}

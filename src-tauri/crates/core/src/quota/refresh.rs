@@ -1,0 +1,268 @@
+//! One refresh: asks the sources that are due, in their order, and records what they say.
+
+use std::time::Duration;
+
+use futures::future::join_all;
+use jiff::Timestamp;
+use perigee_antigravity::agy::{Agy, Version};
+use perigee_antigravity::quota::slash::{self, Reply};
+use perigee_antigravity::quota::{Client, Reading, Server, Source, Span, activity, answers};
+use perigee_base::Lock;
+use perigee_base::settings::AntigravitySettings;
+use perigee_quota::schedule::{AT_WORK_FOR, Attempts, Situation};
+use perigee_quota::{Current, record};
+use perigee_ralph::run::ledger;
+use perigee_trace::file::Refused;
+use perigee_trace::shadow::Manifest;
+use serde_json::Value;
+use tokio::task::spawn_blocking;
+use tokio::time::sleep;
+
+use super::Occasion;
+use crate::{Code, Perigee, Problem, Result};
+
+/// Held for a whole refresh, so that one `agy -p /usage` runs at a time.
+const LOCK: &str = "quota-refresh";
+/// A server opens its ports some seconds before it has the quota.
+const STARTING_FOR: Duration = Duration::from_secs(15);
+const WHILE_STARTING: Duration = Duration::from_secs(2);
+
+struct Refresh<'a> {
+    perigee: &'a Perigee,
+    settings: AntigravitySettings,
+    attempts: Attempts,
+    occasion: Occasion,
+    busy: bool,
+    agy_busy: bool,
+}
+
+impl Perigee {
+    /// Asks the sources that `occasion` calls for. That none of them answers is no error here:
+    /// [`Perigee::quota`] then has the problem.
+    pub async fn refresh_quota(&self, occasion: Occasion) -> Result<()> {
+        let settings = self.settings()?.antigravity;
+        let began = Timestamp::now();
+        let _lock = loop {
+            match Lock::take(self.folders(), LOCK)? {
+                Some(lock) => break lock,
+                None if matches!(occasion, Occasion::Asked | Occasion::Shown) => {
+                    sleep(Duration::from_millis(100)).await;
+                }
+                None => return Ok(()),
+            }
+        };
+        Current::mend_cache(self.store())?;
+        let attempts = Attempts::load(self.store())?;
+        // The refresh that this one waited for will do.
+        if attempts.ended_at.is_some_and(|ended| (began..=Timestamp::now()).contains(&ended)) {
+            return Ok(());
+        }
+        Refresh { perigee: self, settings, attempts, occasion, busy: false, agy_busy: false }
+            .run()
+            .await
+    }
+}
+
+impl Refresh<'_> {
+    async fn run(mut self) -> Result<()> {
+        let (store, folders) = (self.perigee.store(), self.perigee.folders());
+        let agy = Agy::find(folders, &self.settings);
+        let no_trace_of_it = agy.is_err() && !activity::was_ever_used(&folders.home);
+        let found_none =
+            self.attempts.failure.as_ref().is_some_and(|f| f.1.code == Code::AntigravityNotFound);
+        if self.occasion == Occasion::Tick && no_trace_of_it && found_none {
+            return Ok(());
+        }
+        self.look_for_work()?;
+
+        let before = (self.attempts.servers.at, self.attempts.usage.at);
+        let mut read = false;
+        let servers_are_due =
+            self.attempts.servers_are_due(&self.situation(&Current::stored(store)?));
+        if servers_are_due || self.occasion != Occasion::Tick {
+            self.read_refusals().await?;
+        }
+        if servers_are_due {
+            read |= self.ask_servers().await?;
+        }
+        if let Ok(agy) = &agy
+            && self.attempts.usage_is_due(&self.situation(&Current::stored(store)?))
+        {
+            read |= self.ask_agy(agy).await?;
+        }
+        if before == (self.attempts.servers.at, self.attempts.usage.at) {
+            return Ok(());
+        }
+
+        // Nobody misses a poll while another source keeps the reading fresh.
+        let now = Timestamp::now();
+        let is_fresh = Current::stored(store)?.readings.iter().any(|one| !one.is_stale(now));
+        let missed = !read && (self.occasion == Occasion::Asked || !is_fresh);
+        let failure = self.why_none(agy, no_trace_of_it).filter(|_| missed);
+        if let Some(problem) = &failure
+            && self.attempts.failure.as_ref().is_none_or(|known| known.1 != *problem)
+        {
+            tracing::info!("No quota was read: {problem}");
+        }
+        self.attempts.failure = failure.map(|problem| (now, problem));
+        self.attempts.ended_at = Some(now);
+        self.attempts.save(store)
+    }
+
+    fn look_for_work(&mut self) -> Result<()> {
+        let (perigee, now) = (self.perigee, Timestamp::now());
+        if self.occasion == Occasion::Hook {
+            self.attempts.hook_at = Some(now);
+        }
+        let is_recent = |at: Timestamp| now.duration_since(at).abs() < AT_WORK_FOR;
+        let writes = |client| {
+            activity::is_at_work(&perigee.folders().home, client, AT_WORK_FOR.unsigned_abs())
+        };
+        let status = perigee.quota()?;
+        let fed = status.accounts.iter().filter(|account| account.source == Source::StatusLine);
+        self.agy_busy = fed.map(|account| account.read_at).any(is_recent) || writes(Client::Cli);
+        self.busy = self.agy_busy
+            || [self.attempts.hook_at, status.used_at()].into_iter().flatten().any(is_recent)
+            || !ledger::live(perigee.store())?.is_empty()
+            || [Client::App, Client::Ide].into_iter().any(writes);
+        Ok(())
+    }
+
+    fn situation<'a>(&self, current: &'a Current) -> Situation<'a> {
+        let Self { occasion, busy, agy_busy, .. } = *self;
+        Situation { occasion, now: Timestamp::now(), current, busy, agy_busy }
+    }
+
+    /// Calls that traces show to have been refused, for a quota that has not reset since.
+    async fn read_refusals(&mut self) -> Result<()> {
+        let (store, now) = (self.perigee.store(), Timestamp::now());
+        let taken = self.attempts.refusal_at.filter(|&at| at <= now);
+        let since = taken.unwrap_or(now - Span::Week.length());
+        let library = self.perigee.traces().library();
+        let listed = spawn_blocking(move || library.recent_refusals(since)).await;
+        // A folder of traces that cannot be read must not keep the other sources from being asked.
+        let refusals = listed.ok().and_then(Result::ok).unwrap_or_default();
+        for Refused { at, model, refusal } in refusals.into_iter().rev() {
+            if Some(at) <= taken || at > now || refusal.resets_at.is_some_and(|reset| reset <= now)
+            {
+                continue;
+            }
+            let (current, model) = (Current::stored(store)?, model.unwrap_or_default());
+            if let Some(reading) = answers::refusal(&refusal, &model, at, current.of(None)) {
+                record(store, reading)?;
+                self.attempts.refusal_at = Some(at);
+                self.attempts.save(store)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether any of them gave a reading.
+    async fn ask_servers(&mut self) -> Result<bool> {
+        self.attempts.servers.begin(Timestamp::now());
+        let settings = self.settings.clone();
+        let listed = spawn_blocking(move || Server::all(&settings, Manifest::FILE)).await;
+        let servers = listed.unwrap_or(Ok(Vec::new()))?;
+        let of = |client| servers.iter().filter(move |server| server.client == client).collect();
+        let answers = join_all(Client::ALL.map(|client| first_reading(of(client)))).await;
+
+        let mut outcome = Err(not_running());
+        // A server of agy's that refuses is the usual case, and the least telling.
+        for answer in answers.into_iter().flatten() {
+            outcome = match answer {
+                Ok(reading) => Ok(record(self.perigee.store(), reading)?),
+                Err(problem) => outcome.or(Err(problem)),
+            };
+        }
+        self.attempts.servers.end(&outcome);
+        Ok(outcome.is_ok())
+    }
+
+    /// Whether it gave a reading.
+    async fn ask_agy(&mut self, agy: &Agy) -> Result<bool> {
+        let store = self.perigee.store();
+        self.attempts.usage.begin(Timestamp::now());
+        self.attempts.save(store)?;
+        let outcome = self.usage(agy).await;
+        self.attempts.usage.end(&outcome);
+        self.attempts.save(store)?;
+        let Ok((reading, version)) = outcome else { return Ok(false) };
+        record(store, reading.clone())?;
+
+        if self.attempts.credits_are_due(&self.situation(&Current::default()), &reading) {
+            self.attempts.credits_at = Some(Timestamp::now());
+            let data = self.slash(agy, &version, "credits").await.unwrap_or_default();
+            if let credits @ Some(_) = answers::credits(&data) {
+                record(store, Reading { credits, ..reading })?;
+            }
+        }
+        Ok(true)
+    }
+
+    async fn usage(&mut self, agy: &Agy) -> Result<(Reading, Version)> {
+        let version = agy.version().await?;
+        let data = self.slash(agy, &version, "usage").await?;
+        let reading = answers::usage(&data, Timestamp::now()).ok_or_else(|| {
+            let fix = "Run /usage in agy. If that shows quota, update Perigee.";
+            Problem::new(Code::QuotaUnknown, "agy's /usage lists no quota.", fix)
+        })?;
+        Ok((Reading { agy_version: Some(version.to_string()), ..reading }, version))
+    }
+
+    async fn slash(&mut self, agy: &Agy, version: &Version, name: &str) -> Result<Value> {
+        let command = format!("{version} /{name}");
+        if *version >= slash::SINCE && !self.attempts.prompts.contains(&command) {
+            match slash::run(agy, name).await? {
+                Reply::Data(data) => return Ok(data),
+                Reply::TakenAsPrompt => self.attempts.prompts.push(command),
+            }
+        }
+        Err(Problem::new(
+            Code::AgyTooOld,
+            format!("agy {version} sends /{name} to the model as a prompt, so it is not asked."),
+            "Update agy, or open Antigravity.",
+        ))
+    }
+
+    /// `None` if nothing is wrong: no server runs, and `agy` is asked when its turn comes.
+    fn why_none(&self, agy: Result<Agy>, no_trace_of_it: bool) -> Option<Problem> {
+        let server = self.attempts.servers.problem.clone().filter(|one| *one != not_running());
+        match agy {
+            Ok(_) => self.attempts.usage.problem.clone(),
+            Err(_) if server.is_some() => server,
+            Err(missing) => Some(Problem::new(
+                if no_trace_of_it {
+                    Code::AntigravityNotFound
+                } else {
+                    Code::AntigravityNotRunning
+                },
+                format!("{} {}", not_running().message, missing.message),
+                format!("Open Antigravity, or give Perigee an agy to ask. {}", missing.fix),
+            )),
+        }
+    }
+}
+
+/// One client's servers share its account, so one reading will do. `None` if it has no server.
+async fn first_reading(servers: Vec<&Server>) -> Option<Result<Reading>> {
+    let mut waited = Duration::ZERO;
+    loop {
+        let mut outcome = None;
+        for server in &servers {
+            outcome = Some(server.read().await);
+            if let Some(Ok(_)) = outcome {
+                return outcome;
+            }
+        }
+        let is_starting = |server: &&Server| server.age + waited < STARTING_FOR;
+        if !servers.iter().any(is_starting) {
+            return outcome;
+        }
+        sleep(WHILE_STARTING).await;
+        waited += WHILE_STARTING;
+    }
+}
+
+fn not_running() -> Problem {
+    Problem::new(Code::AntigravityNotRunning, "Antigravity is not running.", "Open it.")
+}
