@@ -64,6 +64,7 @@ enum Command {
 
 /// `viewer` is the page with which trace files begin.
 pub fn main(viewer: &'static str) -> ExitCode {
+    perigee_core::enter_shim(viewer);
     if let Some(code) = hook::quick_path() {
         return code;
     }

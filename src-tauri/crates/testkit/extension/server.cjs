@@ -120,7 +120,11 @@ async function main() {
       response.statusCode = 403;
       response.end("Invalid CSRF token");
     } else if (request.headers["content-type"] === "application/json") {
-      response.end(JSON.stringify({ userStatus: { name: `Server ${process.pid}` } }));
+      const model = { label: "Gemini 3 Flash", quotaInfo: { remainingFraction: 0.25 } };
+      const cascadeModelConfigData = { clientModelConfigs: [model] };
+      response.end(
+        JSON.stringify({ userStatus: { name: `Server ${process.pid}`, cascadeModelConfigData } }),
+      );
     } else if (method === "StreamAgentStateUpdates") {
       response.write(envelope(encode({ 1: "first update" })));
     } else if (method === "GetStatus") {

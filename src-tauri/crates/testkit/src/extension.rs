@@ -6,7 +6,7 @@ use std::fs;
 use std::net::Ipv4Addr;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Mutex};
 
 use axum::Router;
@@ -166,11 +166,16 @@ impl<'a> Bundled<'a> {
     /// Loads the extension in `folder`, this one or a copy, as a window would. Closing the
     /// child's stdin closes the window.
     pub fn open_in_node(&self, folder: &Path) -> Child {
+        self.node_host(folder).spawn().expect("Node starts")
+    }
+
+    /// The command behind [`Self::open_in_node`].
+    pub fn node_host(&self, folder: &Path) -> Command {
         const HOST: &str = "const extension = require(process.argv[1]); extension.activate();
             process.stdin.resume().on('end', () => { extension.deactivate(); process.exit(); });";
         let mut host = self.sandbox.command(node());
         host.args(["-e", HOST]).arg(folder).env_remove("CLOUD_CODE_URL").stdin(Stdio::piped());
-        host.spawn().expect("Node starts")
+        host
     }
 
     /// Waits for the activation of this number, from 1, in any window and from any copy.

@@ -101,7 +101,12 @@ function open(request, method, endpoint, headers) {
   };
   report({ kind: "open", method, endpoint, headers });
   before(request, "write", (args) => reportBytes(report, "sent", args));
-  before(request, "end", (args) => reportBytes(report, "sent", args));
+  before(request, "end", (args) => {
+    reportBytes(report, "sent", args);
+    report({ kind: "whole" });
+  });
+  // Node has ended a request that has no body by now.
+  if (/** @type {Fields} */ (request).writableEnded) report({ kind: "whole" });
   return report;
 }
 
