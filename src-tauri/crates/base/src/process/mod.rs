@@ -1,13 +1,17 @@
 //! Child processes: those that must outlive us, and those that must not.
 
 mod detached;
+mod foreground;
 mod login;
+mod offspring;
 mod tree;
 
 use tokio::process::Command;
 
 pub use detached::spawn_detached;
+pub use foreground::{Foreground, exit_as};
 pub use login::login_path;
+pub use offspring::{Offspring, is_running, offspring};
 pub use tree::Tree;
 
 /// What `sh` calls itself in its own complaints, which tells them from those of any shell that
@@ -16,6 +20,18 @@ pub const SHELL_NAME: &str = "perigee-sh";
 
 #[cfg(windows)]
 const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+
+/// For each variable a value to set, or `None` to remove it.
+pub type Changes = Vec<(&'static str, Option<std::ffi::OsString>)>;
+
+pub fn set_variables(command: &mut std::process::Command, changes: &Changes) {
+    for (name, value) in changes {
+        match value {
+            Some(value) => command.env(name, value),
+            None => command.env_remove(name),
+        };
+    }
+}
 
 /// A command line, as the system's shell reads it.
 #[cfg(unix)]

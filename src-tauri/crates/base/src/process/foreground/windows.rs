@@ -1,0 +1,47 @@
+//! The program shares our console, which sends Ctrl-C and Ctrl-Break to both.
+
+use std::io;
+use std::process::{Command, ExitStatus};
+
+use tokio::process::Child;
+use tokio::signal::windows::{CtrlBreak, CtrlC, ctrl_break, ctrl_c};
+
+pub struct Foreground {
+    child: Child,
+    interrupts: CtrlC,
+    breaks: CtrlBreak,
+}
+
+impl Foreground {
+    /// Must be called within a Tokio runtime.
+    pub fn spawn(command: Command) -> io::Result<Self> {
+        let (interrupts, breaks) = (ctrl_c()?, ctrl_break()?);
+        Ok(Self { child: tokio::process::Command::from(command).spawn()?, interrupts, breaks })
+    }
+
+    /// Sits out Ctrl-C until the program ends.
+    pub async fn wait(&mut self) -> ExitStatus {
+        use std::os::windows::process::ExitStatusExt;
+        loop {
+            tokio::select! {
+                biased;
+                _ = self.interrupts.recv() => {}
+                _ = self.breaks.recv() => {}
+                status = self.child.wait() => return status.unwrap_or(ExitStatus::from_raw(1)),
+            }
+        }
+    }
+
+    /// After the program's end: waits until we are told to end too.
+    pub async fn interrupted(&mut self) {
+        tokio::select! {
+            _ = self.interrupts.recv() => {}
+            _ = self.breaks.recv() => {}
+        }
+    }
+}
+
+/// Windows has no death by signal.
+pub fn die_as(_: ExitStatus) -> i32 {
+    1
+}

@@ -1,0 +1,139 @@
+//! Finds the processes that a program started, even after it has ended.
+
+use std::collections::HashMap;
+use std::iter;
+
+use sysinfo::{
+    Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind,
+};
+
+use crate::Os;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Offspring {
+    pub pid: u32,
+    /// Of its executable.
+    pub name: String,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Variables {
+    Marked,
+    Unmarked,
+    /// On Linux, Electron overwrites the copy that others can see.
+    Hidden,
+}
+
+/// By id, each process's parent and variables.
+struct Family(HashMap<u32, (Option<u32>, Variables)>);
+
+/// The processes that inherited the variable `mark` (as `NAME=value`), which the process `owner`
+/// gave its [`Foreground`](super::Foreground) program. Empty once `owner` has ended.
+pub fn offspring(owner: u32, mark: &str) -> Vec<Offspring> {
+    let details = bare().with_environ(UpdateKind::Always).with_exe(UpdateKind::Always);
+    let Some(system) = list(ProcessesToUpdate::All, details) else { return Vec::new() };
+    let variables = |process: &Process| match process.environ() {
+        all if all.iter().any(|entry| entry == mark) => Variables::Marked,
+        all if all.iter().any(|entry| entry.as_encoded_bytes().starts_with(b"PATH=")) => {
+            Variables::Unmarked
+        }
+        _ if Os::CURRENT == Os::Linux => Variables::Hidden,
+        _ => Variables::Unmarked,
+    };
+    let alive = || system.processes().values().filter(|process| is_alive(process));
+    let row = |it: &Process| (it.pid().as_u32(), (it.parent().map(Pid::as_u32), variables(it)));
+    let family = Family(alive().map(row).collect());
+    let describe = |process: &Process| {
+        let name = process.exe().and_then(|exe| exe.file_name()).unwrap_or(process.name());
+        Offspring { pid: process.pid().as_u32(), name: name.to_string_lossy().into_owned() }
+    };
+    alive()
+        .filter(|process| family.inherited(process.pid().as_u32(), owner))
+        .map(describe)
+        .collect()
+}
+
+impl Family {
+    /// A process whose variables are hidden is judged by those below it, then by those above.
+    /// `owner` is above all its offspring, since it adopts orphans.
+    fn inherited(&self, pid: u32, owner: u32) -> bool {
+        let line = || iter::once(pid).chain(self.above(pid)).take_while(|&one| one != owner);
+        let is_below_owner = self.above(pid).any(|one| one == owner);
+        match self.variables(pid) {
+            _ if pid == owner || !self.0.contains_key(&owner) => false,
+            Variables::Hidden => {
+                is_below_owner && line().find_map(|one| self.evidence(one)).unwrap_or(true)
+            }
+            seen => seen == Variables::Marked,
+        }
+    }
+
+    fn evidence(&self, pid: u32) -> Option<bool> {
+        let below = self.0.keys().filter(|&&one| self.above(one).any(|above| above == pid));
+        let seen = below.map(|&one| self.variables(one)).filter(|&it| it != Variables::Hidden);
+        match self.variables(pid) {
+            Variables::Hidden => seen.map(|it| it == Variables::Marked).max(),
+            own => Some(own == Variables::Marked),
+        }
+    }
+
+    fn variables(&self, pid: u32) -> Variables {
+        self.0.get(&pid).map_or(Variables::Hidden, |&(_, variables)| variables)
+    }
+
+    fn above(&self, pid: u32) -> impl Iterator<Item = u32> {
+        let parent = |pid: &u32| self.0.get(pid)?.0;
+        iter::successors(parent(&pid), parent).take(64)
+    }
+}
+
+pub fn is_running(pid: u32) -> bool {
+    let pid = Pid::from_u32(pid);
+    list(ProcessesToUpdate::Some(&[pid]), bare())
+        .is_some_and(|system| system.process(pid).is_some_and(is_alive))
+}
+
+fn list(which: ProcessesToUpdate, details: ProcessRefreshKind) -> Option<System> {
+    let mut system = System::new().ok()?;
+    system.refresh_processes_specifics(which, true, details);
+    Some(system)
+}
+
+fn bare() -> ProcessRefreshKind {
+    ProcessRefreshKind::nothing().without_tasks()
+}
+
+fn is_alive(process: &Process) -> bool {
+    !matches!(process.status(), ProcessStatus::Zombie | ProcessStatus::Dead)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Variables::*;
+    use super::*;
+
+    /// Rows are id, parent and variables. The owner is 2.
+    #[track_caller]
+    fn check(rows: &[(u32, u32, Variables)], expected: &[u32]) {
+        let all = rows.iter().chain(&[(2, 1, Unmarked)]);
+        let family = Family(all.map(|&(pid, parent, it)| (pid, (Some(parent), it))).collect());
+        let found = rows.iter().map(|row| row.0).filter(|&pid| family.inherited(pid, 2));
+        assert_eq!(found.collect::<Vec<_>>(), expected);
+    }
+
+    #[test]
+    fn the_mark_counts_anywhere_and_hidden_variables_only_below_the_owner() {
+        check(&[(3, 1, Marked), (4, 1, Hidden), (5, 2, Hidden), (6, 2, Unmarked)], &[3, 5]);
+    }
+
+    #[test]
+    fn an_app_with_hidden_variables_is_known_by_its_server() {
+        check(&[(3, 2, Hidden), (4, 3, Hidden), (5, 3, Marked), (6, 3, Unmarked)], &[3, 4, 5]);
+        check(&[(3, 2, Hidden), (4, 3, Hidden), (5, 3, Unmarked)], &[]);
+    }
+
+    #[test]
+    fn an_app_started_by_a_process_that_shed_the_mark_does_not_count() {
+        check(&[(3, 2, Unmarked), (4, 3, Hidden)], &[]);
+    }
+}
