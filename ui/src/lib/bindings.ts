@@ -6,7 +6,11 @@ export type AppStatus = { product: Product, name: string, path: string, running:
 /**
  * `None` for the 2.x app, which has no such setting.
  */
-keep_cdp: boolean | null, };
+keep_cdp: boolean | null,
+/**
+ * The recorder that the running app is behind.
+ */
+recording: Recording | null, };
 
 export type Approval = { id: number,
 /**
@@ -102,7 +106,7 @@ export type CheckStatus = "running" | "passed" | "failed" | "timed_out" | "not_f
 
 export type Choice = { label: string, detail: string, action: Action, };
 
-export type Code = "usage" | "io" | "settings" | "store" | "store_too_new" | "desktop" | "hook_failed" | "plugin_file_unusable" | "antigravity_not_found" | "antigravity_not_running" | "ambiguous_install" | "agent_busy" | "confirmation_needed" | "quit_refused" | "start_failed" | "no_free_port" | "argv_unreadable" | "debug_port_closed" | "not_antigravity" | "connection_lost" | "no_window" | "ambiguous_window" | "remote_window" | "unknown_panel" | "prompt_not_delivered" | "no_extension" | "unknown_layout" | "extensions_unreadable" | "foreign_extension" | "original_installed" | "folder_not_found" | "no_check" | "check_not_found" | "folder_in_use" | "window_in_use" | "run_not_found" | "run_ended" | "nothing_pending" | "agent_error" | "quota_exhausted";
+export type Code = "usage" | "io" | "settings" | "store" | "store_too_new" | "desktop" | "hook_failed" | "plugin_file_unusable" | "antigravity_not_found" | "antigravity_not_running" | "ambiguous_install" | "agent_busy" | "confirmation_needed" | "quit_refused" | "start_failed" | "no_free_port" | "argv_unreadable" | "debug_port_closed" | "not_antigravity" | "connection_lost" | "no_window" | "ambiguous_window" | "remote_window" | "unknown_panel" | "prompt_not_delivered" | "no_extension" | "unknown_layout" | "extensions_unreadable" | "foreign_extension" | "original_installed" | "folder_not_found" | "no_check" | "check_not_found" | "folder_in_use" | "window_in_use" | "run_not_found" | "run_ended" | "nothing_pending" | "agent_error" | "quota_exhausted" | "not_a_trace" | "file_exists" | "app_not_found";
 
 export type Commands = { test: string | null, build: string | null,
 /**
@@ -123,6 +127,8 @@ export type Flaw = { file: string,
  * From 1, as an editor counts. `None` if it concerns the whole file.
  */
 line: number | null, message: string, };
+
+export type Gap = { since: string, message: string, };
 
 export type Generation = "A" | "B" | "C" | "D";
 
@@ -206,6 +212,16 @@ uncommitted: number | null, };
 
 export type Purpose = "agent" | "subagent" | "title" | "review" | "compaction" | "other";
 
+export type Recording = { pid: number, url: string, verbose: boolean, started: string,
+/**
+ * Until a model call comes, it is unknown whether the program honours the variable.
+ */
+saw_model_call: boolean,
+/**
+ * The latest.
+ */
+gap: Gap | null, };
+
 export type Refusal = { code?: number, message: string,
 /**
  * Such as `QUOTA_EXHAUSTED`, `RATE_LIMIT_EXCEEDED` or `MODEL_CAPACITY_EXHAUSTED`.
@@ -238,7 +254,11 @@ app: string | null, cdp: boolean,
 /**
  * `None` for a port that is open already, or else the one in the settings.
  */
-port: number | null, };
+port: number | null,
+/**
+ * Whether to start it behind the recorder. `None` for as it runs now.
+ */
+trace?: TraceMode, };
 
 export type Run = {
 /**
@@ -347,6 +367,8 @@ input: number, cached: number,
  * With the thinking.
  */
 output: number, thinking: number, };
+
+export type TraceMode = "off" | "on" | "verbose";
 
 export type Until = "tests" | "build" | "done" | "custom";
 

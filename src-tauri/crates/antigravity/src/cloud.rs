@@ -15,3 +15,9 @@ pub const MODEL_HOSTS: [&str; 3] = [
 
 /// The fields of a model call that hold what users, tools and the model wrote.
 pub const CONVERSATION_FIELDS: [&str; 4] = ["contents", "systemInstruction", "tools", "candidates"];
+
+/// Whether an executable of this name is one of the desktop apps, or its helper or updater.
+pub fn is_app_process(name: &str) -> bool {
+    let name = name.to_lowercase();
+    name.contains("antigravity") || name == "electron"
+}

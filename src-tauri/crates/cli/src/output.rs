@@ -41,6 +41,15 @@ impl Output {
         }
     }
 
+    /// The result of a command whose stdout is another program's.
+    pub fn aside(self, value: &impl Serialize, text: impl FnOnce() -> String) {
+        self.progress(&if self.json {
+            serde_json::to_string(value).unwrap_or_default()
+        } else {
+            text()
+        });
+    }
+
     pub fn progress(self, text: &str) {
         let _ = writeln!(stderr(), "{}", printable(text));
     }

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand, ValueEnum};
 use perigee_core::{
-    AppStatus, Code, Notice, Perigee, Problem, RelaunchPlan, RelaunchRequest, Result,
+    AppStatus, Code, Notice, Perigee, Problem, Recording, RelaunchPlan, RelaunchRequest, Result,
+    TraceMode,
 };
 use serde_json::json;
 
@@ -16,8 +17,11 @@ pub enum Command {
     /// List the installs of Antigravity, and their debugging ports
     #[command(after_help = "Example:\n  perigee ide apps --json")]
     Apps,
-    /// Quit Antigravity politely, and start it with or without a debugging port
-    #[command(after_help = "Examples:\n  perigee ide relaunch\n  perigee ide relaunch --no-cdp")]
+    /// Quit Antigravity politely, and start it with or without a debugging port and the recorder
+    #[command(
+        after_help = "Examples:\n  perigee ide relaunch\n  perigee ide relaunch --no-cdp\n  \
+        perigee ide relaunch --trace"
+    )]
     Relaunch(Relaunch),
     /// Make the IDE open a debugging port however it is started, or undo that
     #[command(after_help = "Example:\n  perigee ide keep-cdp on")]
@@ -38,6 +42,15 @@ pub struct Relaunch {
     /// Start it without a debugging port
     #[arg(long, conflicts_with = "port")]
     no_cdp: bool,
+    /// Start it behind the recorder [default: as it runs now]
+    #[arg(long)]
+    trace: bool,
+    /// Record the other Cloud Code calls too, not only model calls
+    #[arg(long, requires = "trace")]
+    verbose: bool,
+    /// Start it without the recorder
+    #[arg(long, conflicts_with = "trace")]
+    no_trace: bool,
     #[command(flatten)]
     which: Which,
     /// Do not ask, even if an agent is busy
@@ -84,8 +97,10 @@ pub async fn run(perigee: &Perigee, command: Command, output: Output) -> Result<
 }
 
 async fn relaunch(perigee: &Perigee, options: Relaunch, output: Output) -> Result<()> {
-    let Relaunch { port, no_cdp, which, yes } = options;
-    let mut request = RelaunchRequest { app: which.app, cdp: !no_cdp, port };
+    let Relaunch { port, no_cdp, trace, verbose, no_trace, which, yes } = options;
+    let mode = if verbose { TraceMode::Verbose } else { TraceMode::On };
+    let trace = trace.then_some(mode).or(no_trace.then_some(TraceMode::Off));
+    let mut request = RelaunchRequest { app: which.app, cdp: !no_cdp, port, trace };
     let plan = perigee.plan_relaunch(&request).await?;
     if !plan.needed {
         give_notice(perigee, plan.port_notice.as_deref(), output)?;
@@ -133,5 +148,18 @@ fn describe(app: &AppStatus) -> String {
         (true, Some(port)) => format!("running with debugging port {port}"),
     };
     let kept = if app.keep_cdp == Some(true) { "; \"Keep CDP on\" is set" } else { "" };
-    format!("{}: {state}{kept}\n  {}", app.name, app.path.display())
+    let recorder = app.recording.as_ref().map(recorder).unwrap_or_default();
+    format!("{}: {state}{kept}\n  {}{recorder}", app.name, app.path.display())
+}
+
+fn recorder(recording: &Recording) -> String {
+    let evidence = match (&recording.gap, recording.saw_model_call) {
+        (Some(gap), _) => &gap.message,
+        (None, true) => "`perigee trace list` shows its model calls.",
+        (None, false) => {
+            "No model call has come yet. If none does after a prompt, this version ignores \
+             CLOUD_CODE_URL or a shell profile overrides it; for the IDE, try `perigee trace install`."
+        }
+    };
+    format!("\n  It is behind the recorder. {evidence}")
 }

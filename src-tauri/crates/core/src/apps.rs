@@ -6,13 +6,15 @@ use std::time::{Duration, Instant};
 use std::{env, io};
 
 use futures::future::join_all;
-use perigee_antigravity::app::{self, App, Goal, Plan, Product};
-use perigee_base::process::spawn_detached;
+use jiff::Timestamp;
+use perigee_antigravity::app::{self, App, Goal, Plan, Product, Route};
+use perigee_base::process::{set_variables, spawn_detached};
 use perigee_base::{Code, Lock, Problem, Result, files};
+use perigee_trace::proxy::variables::Variables;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::{Notice, PanelState, Perigee, WindowStatus};
+use crate::{Notice, PanelState, Perigee, Recording, WindowStatus};
 
 const PORT_NOTICE: &str = "While the debugging port is open, any program on this computer, under \
     any account, can read Antigravity's windows and act as you in them, which includes running \
@@ -30,6 +32,25 @@ pub struct AppStatus {
     pub port: Option<u16>,
     /// `None` for the 2.x app, which has no such setting.
     pub keep_cdp: Option<bool>,
+    /// The recorder that the running app is behind.
+    #[serde(default)]
+    pub recording: Option<Recording>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum TraceMode {
+    Off,
+    /// Model calls.
+    On,
+    /// The other Cloud Code calls too.
+    Verbose,
+}
+
+impl TraceMode {
+    fn of(recording: Option<&Recording>) -> Self {
+        recording.map_or(Self::Off, |it| if it.verbose { Self::Verbose } else { Self::On })
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -39,6 +60,10 @@ pub struct RelaunchRequest {
     pub cdp: bool,
     /// `None` for a port that is open already, or else the one in the settings.
     pub port: Option<u16>,
+    /// Whether to start it behind the recorder. `None` for as it runs now.
+    #[serde(default)]
+    #[ts(optional)]
+    pub trace: Option<TraceMode>,
 }
 
 /// What to show before asking for confirmation.
@@ -55,27 +80,26 @@ pub struct RelaunchPlan {
     pub port_notice: Option<String>,
 }
 
-impl AppStatus {
-    fn new(app: &App, port: Option<u16>) -> Self {
-        Self {
+impl Perigee {
+    fn app_status(&self, app: &App, port: Option<u16>) -> AppStatus {
+        AppStatus {
             product: app.install.product,
             name: app.install.product.name().to_owned(),
             path: app.install.path.clone(),
             running: app.is_running(),
             port,
             keep_cdp: app.keeps_cdp(),
+            recording: self.recording_of(app),
         }
     }
 
-    async fn of(app: &App) -> Self {
-        Self::new(app, app.endpoint().await.map(|endpoint| endpoint.port))
-    }
-}
-
-impl Perigee {
     /// Empty if none is installed; an error if the settings name a wrong one.
     pub async fn apps(&self) -> Result<Vec<AppStatus>> {
-        Ok(join_all(self.find_apps(None)?.iter().map(AppStatus::of)).await)
+        let apps = self.find_apps(None)?;
+        let open = join_all(apps.iter().map(App::endpoint)).await;
+        let statuses =
+            apps.iter().zip(open).map(|(app, open)| self.app_status(app, open.map(|it| it.port)));
+        Ok(statuses.collect())
     }
 
     /// Changes nothing.
@@ -86,7 +110,7 @@ impl Perigee {
             (warnings, busy) = self.at_stake(plan.open).await;
         }
         Ok(RelaunchPlan {
-            app: AppStatus::new(&plan.app, plan.open),
+            app: self.app_status(&plan.app, plan.open),
             needed: plan.needed,
             summary: plan.summary(),
             warnings,
@@ -117,8 +141,14 @@ impl Perigee {
                 let message = "Another relaunch is under way.";
                 Problem::new(Code::StartFailed, message, "Wait for it to end.")
             })?;
+            let started = Timestamp::now();
             let port = plan.carry_out(&progress).await?;
-            Ok(AppStatus { running: true, ..AppStatus::new(&plan.app, port) })
+            let app = plan.app.again()?;
+            let status = AppStatus { running: true, ..self.app_status(&app, port) };
+            if plan.is_recorded() && app.is_running() && status.recording.is_none() {
+                return Err(self.not_recorded(&app, started));
+            }
+            Ok(status)
         };
         let result = relaunch.await;
         if let (Some(file), Ok(answer)) = (&answer_file, serde_json::to_vec(&result)) {
@@ -151,7 +181,18 @@ impl Perigee {
             (true, Some(port)) => Goal::Port(port),
             (true, None) => Goal::AnyPort(self.settings()?.antigravity.port),
         };
-        Plan::new(app::choose(self.folders(), self.find_apps(request.app.as_deref())?)?, goal).await
+        let app = app::choose(self.folders(), self.find_apps(request.app.as_deref())?)?;
+        let now = TraceMode::of(self.recording_of(&app).as_ref());
+        Plan::new(app, goal, route(now, request.trace.unwrap_or(now))?).await
+    }
+
+    fn not_recorded(&self, app: &App, since: Timestamp) -> Problem {
+        let cause = self.trace_gaps().pop().filter(|gap| gap.since > since).map(|gap| gap.message);
+        Problem::new(
+            Code::StartFailed,
+            format!("{} is running, but not behind the recorder.", app.install),
+            cause.unwrap_or_else(|| "Quit every copy of it, and relaunch again.".into()),
+        )
     }
 
     /// Warnings about quitting now, and whether any is of work that was seen.
@@ -176,14 +217,20 @@ impl Perigee {
     async fn hand_over(&self, app: &App, request: &RelaunchRequest) -> Result<AppStatus> {
         let answer_file = self.folders().logs().join("relaunch.json");
         files::replace(&answer_file, b"").map_err(|e| Problem::io("write", &answer_file, &e))?;
-        let program =
-            command_program().map_err(|e| Problem::io("find", Path::new("perigee"), &e))?;
+        let program = existing_command()?;
         let mut command = Command::new(&program);
         command.args(["ide", "relaunch", "--yes", "--app"]).arg(&app.install.path);
         match request.cdp {
             true => command.args(request.port.map(|port| format!("--port={port}"))),
             false => command.arg("--no-cdp"),
         };
+        command.args(match request.trace {
+            None => &[][..],
+            Some(TraceMode::Off) => &["--no-trace"],
+            Some(TraceMode::On) => &["--trace"],
+            Some(TraceMode::Verbose) => &["--trace", "--verbose"],
+        });
+        set_variables(&mut command, &Variables::current().for_leaving());
         command.env(Plan::DETACHED, &answer_file);
         spawn_detached(command).map_err(|e| Problem::io("start", &program, &e))?;
 
@@ -203,6 +250,18 @@ impl Perigee {
     }
 }
 
+fn route(now: TraceMode, wished: TraceMode) -> Result<Route> {
+    let mut recorder = Vec::new();
+    if wished != TraceMode::Off {
+        let verbose = (wished == TraceMode::Verbose).then_some("--verbose");
+        let words = ["trace", "run", "--background"].into_iter().chain(verbose).chain(["--"]);
+        recorder.push(existing_command()?.into());
+        recorder.extend(words.map(Into::into));
+    }
+    // From a terminal of a traced app we have inherited a recorder that ends with it.
+    Ok(Route { recorder, differs: now != wished, variables: Variables::current().for_leaving() })
+}
+
 fn work_in(window: &WindowStatus) -> impl Iterator<Item = String> {
     let title = &window.title;
     let agent = match window.state {
@@ -214,6 +273,12 @@ fn work_in(window: &WindowStatus) -> impl Iterator<Item = String> {
     agent
         .into_iter()
         .chain(window.run.as_ref().map(|id| format!("Run {id} is active in \"{title}\".")))
+}
+
+/// Asked before the app is quit, which must then be able to start again.
+fn existing_command() -> Result<PathBuf> {
+    let found = command_program().and_then(|program| program.metadata().map(|_| program));
+    found.map_err(|e| Problem::io("find", Path::new("perigee"), &e))
 }
 
 /// The `perigee` command, which is installed beside the tray app.

@@ -10,6 +10,7 @@ mod plugin;
 mod preferences;
 mod projects;
 pub mod quota;
+mod recording;
 mod runner;
 mod runs;
 mod shadow;
@@ -19,7 +20,7 @@ pub mod tray;
 mod watch;
 mod windows;
 
-pub use apps::{AppStatus, RelaunchPlan, RelaunchRequest};
+pub use apps::{AppStatus, RelaunchPlan, RelaunchRequest, TraceMode};
 pub use perigee_antigravity::app::Product;
 pub use perigee_antigravity::panel::{Generation, PanelState};
 pub use perigee_base::settings::{MAX_ITERATIONS, Shortcuts};
@@ -35,9 +36,12 @@ pub use perigee_ralph::words::excerpt;
 pub use perigee_trace::file::{
     Destination, Export, ListedTrace, Listing, MaskKind, Masked, Refused, Trace,
 };
+pub use perigee_trace::recorder::Tally;
+pub use perigee_trace::recorder::note::{Gap, Recording};
 pub use perigee_trace::{Call, Flaw, Head, Overview};
 pub use preferences::Notice;
 pub use projects::{Project, check_command, detect};
+pub use recording::{RecordRequest, record};
 pub use runs::RunRequest;
 pub use shadow::{Shadow, ShadowRequest, ShadowState, ShadowStatus};
 pub use shim::enter_shim;

@@ -18,7 +18,7 @@ pub(crate) use install::application_name;
 pub use ports::discover;
 pub(crate) use product::Layout;
 pub use product::Product;
-pub use relaunch::{Goal, Plan};
+pub use relaunch::{Goal, Plan, Route};
 
 use crate::Endpoint;
 use process::{Instance, Processes};
@@ -93,6 +93,16 @@ pub fn choose(folders: &Folders, mut apps: Vec<App>) -> Result<App> {
 impl App {
     pub fn is_running(&self) -> bool {
         self.instance.is_some()
+    }
+
+    /// The same install, as it runs now.
+    pub fn again(&self) -> Result<Self> {
+        Ok(Self { instance: Processes::list()?.main_of(&self.install), ..self.clone() })
+    }
+
+    /// Of its main process.
+    pub fn pid(&self) -> Option<u32> {
+        self.instance.as_ref().map(|instance| instance.pid)
     }
 
     /// Whether this process was started inside the app, as from its terminal, and so may be

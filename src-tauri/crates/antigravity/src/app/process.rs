@@ -136,8 +136,8 @@ fn command(exe: &Path, words: &[String], cwd: &Path) -> Option<(PathBuf, Argumen
 }
 
 fn could_be_ours(exe: &Path) -> bool {
-    let name = exe.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    name.contains("antigravity") || name == "electron" || is_interpreter(exe)
+    let name = exe.file_name().unwrap_or_default().to_string_lossy();
+    crate::cloud::is_app_process(&name) || is_interpreter(exe)
 }
 
 pub fn is_interpreter(exe: &Path) -> bool {

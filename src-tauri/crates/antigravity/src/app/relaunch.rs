@@ -1,16 +1,17 @@
-//! Quits Antigravity politely and starts it again, with or without a debugging port.
+//! Quits Antigravity politely and starts it again, with or without a debugging port, and
+//! behind the recorder or not.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::process::Command;
 use std::time::Duration;
 
-use perigee_base::process::spawn_detached;
+use perigee_base::process::{Changes, set_variables, spawn_detached};
 use perigee_base::{Code, Os, Problem, Result};
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::arguments::Arguments;
 use super::ports::{self, BROWSER_AGENT};
-use super::process::{self, Processes};
+use super::process;
 use super::{App, Install, Product};
 use crate::Endpoint;
 
@@ -31,6 +32,26 @@ pub enum Goal {
     NoPort,
 }
 
+/// Which way the app's model calls are to go.
+#[derive(Clone, Debug, Default)]
+pub struct Route {
+    /// The command that runs the rest of its line behind the recorder. Empty for none.
+    pub recorder: Vec<OsString>,
+    /// The app runs otherwise now.
+    pub differs: bool,
+    pub variables: Changes,
+}
+
+impl Route {
+    fn command(&self, app: Command) -> Command {
+        let own = std::iter::once(app.get_program()).chain(app.get_args());
+        let mut words = self.recorder.iter().map(OsString::as_os_str).chain(own);
+        let mut command = Command::new(words.next().unwrap_or_default());
+        set_variables(command.args(words), &self.variables);
+        command
+    }
+}
+
 /// A relaunch that has been checked and has changed nothing yet.
 #[derive(Clone, Debug)]
 pub struct Plan {
@@ -41,21 +62,23 @@ pub struct Plan {
     pub needed: bool,
     /// The port to start it with.
     port: Option<u16>,
+    route: Route,
 }
 
 impl Plan {
     /// The variable that marks a process to which a relaunch was handed.
     pub const DETACHED: &str = "PERIGEE_RELAUNCH_DETACHED";
 
-    pub async fn new(app: App, goal: Goal) -> Result<Self> {
+    pub async fn new(app: App, goal: Goal, route: Route) -> Result<Self> {
         let open = app.endpoint().await.map(|endpoint| endpoint.port);
-        Self::decide(app, open, goal, ports::first_free)
+        Self::decide(app, open, goal, route, ports::first_free)
     }
 
     fn decide(
         app: App,
         open: Option<u16>,
         goal: Goal,
+        route: Route,
         first_free: impl Fn(u16, Option<u16>) -> Result<u16>,
     ) -> Result<Self> {
         let kept = app.keeps_cdp() == Some(true);
@@ -92,7 +115,10 @@ impl Plan {
         // A port that is asked for but not seen, such as the browser agent's, may yet be open.
         let ran_with = app.instance.as_ref().map(|instance| &instance.arguments);
         let asked_for = ran_with.and_then(Arguments::port);
-        let needed = !app.is_running() || port != open || (port.is_none() && asked_for.is_some());
+        let needed = !app.is_running()
+            || route.differs
+            || port != open
+            || (port.is_none() && asked_for.is_some());
         if needed && let Some(switch) = ran_with.and_then(Arguments::unknown_folder) {
             return Err(Problem::new(
                 Code::StartFailed,
@@ -100,7 +126,11 @@ impl Plan {
                 format!("Quit it, start it with --{switch}=FOLDER, and relaunch again."),
             ));
         }
-        Ok(Self { app, open, needed, port })
+        Ok(Self { app, open, needed, port, route })
+    }
+
+    pub fn is_recorded(&self) -> bool {
+        !self.route.recorder.is_empty()
     }
 
     /// What will happen, or why nothing has to, as a sentence.
@@ -112,6 +142,11 @@ impl Plan {
                 "with the debugging port that \"Keep CDP on\" chooses".to_owned()
             }
             Some(port) => format!("with debugging port {port}"),
+        };
+        let how = match (self.is_recorded(), self.route.differs) {
+            (true, _) => format!("{how}, behind the recorder"),
+            (false, true) => format!("{how}, no longer behind the recorder"),
+            (false, false) => how,
         };
         match (self.needed, self.app.is_running()) {
             (false, _) => format!("{name} is already running {how}."),
@@ -136,7 +171,8 @@ impl Plan {
         let ran_with = self.app.instance.clone().unwrap_or_default().arguments;
 
         progress(&format!("Starting {}", install.product.name()));
-        let mut command = start_command(Os::CURRENT, install, &ran_with.for_relaunch(port));
+        let start = start_command(Os::CURRENT, install, &ran_with.for_relaunch(port));
+        let mut command = self.route.command(start);
         for (name, _) in std::env::vars_os().filter(|(name, _)| is_inherited_by_mistake(name)) {
             command.env_remove(name);
         }
@@ -157,7 +193,7 @@ impl Plan {
         let mut app = self.app.clone();
         while started.elapsed() < START_TIME {
             sleep(POLL).await;
-            app.instance = Processes::list()?.main_of(&app.install);
+            app = app.again()?;
             let open = match (app.endpoint().await, port) {
                 // A wrapper may hand over to a program that we cannot tell to be the app.
                 (None, Some(port)) if !app.is_running() => Endpoint::at(port).await.ok(),
@@ -272,7 +308,8 @@ mod tests {
     use super::*;
     use crate::app::tests::app;
 
-    /// `state` has any of: `2.x`, `running`, `kept`, and switches. Port 9000 is someone else's.
+    /// `state` has any of: `2.x`, `running`, `kept`, `traced`, `rerouted`, and switches.
+    /// Port 9000 is someone else's.
     fn check(state: &str, open: Option<u16>, goal: Goal, expected: &str) {
         let home = tempfile::tempdir().unwrap();
         let product = if state.contains("2.x") { Product::App } else { Product::Ide };
@@ -284,7 +321,9 @@ mod tests {
         if let Some(instance) = &mut app.instance {
             instance.arguments = Arguments::from_title(state, home.path(), Path::is_dir);
         }
-        let plan = Plan::decide(app, open, goal, |first, _| Ok(first.max(9001)));
+        let recorder = state.contains("traced").then(|| "perigee".into()).into_iter().collect();
+        let route = Route { recorder, differs: state.contains("rerouted"), variables: Vec::new() };
+        let plan = Plan::decide(app, open, goal, route, |first, _| Ok(first.max(9001)));
         let said = plan.map_or_else(|problem| problem.message, |plan| plan.summary());
         assert!(said.contains(expected), "{state}, {open:?}, {goal:?} gave {said:?}");
     }
@@ -310,6 +349,14 @@ mod tests {
         check("running", None, Goal::NoPort, "already running without");
         check("running", Some(9001), Goal::NoPort, "start again without");
         check("running --remote-debugging-port=9222", None, Goal::NoPort, "start again without");
+    }
+
+    #[test]
+    fn an_app_is_quit_to_go_behind_the_recorder_or_to_leave_it() {
+        let check = |state, expected| check(state, Some(9001), Goal::AnyPort(9000), expected);
+        check("running traced rerouted", "again with debugging port 9001, behind the recorder");
+        check("running traced", "already running with debugging port 9001, behind the recorder");
+        check("running rerouted", "again with debugging port 9001, no longer behind");
     }
 
     #[test]

@@ -13,6 +13,8 @@ use crate::output::Output;
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Run a program behind the recorder, and exit as it does
+    Run(run::Run),
     #[command(flatten)]
     Files(files::Command),
     #[command(flatten)]
@@ -21,6 +23,7 @@ pub enum Command {
 
 pub async fn run(command: Command, output: Output, viewer: &'static str) -> Result<ExitCode> {
     match command {
+        Command::Run(options) => run::run(options, output, viewer).await,
         Command::Files(command) => files::run(command, output, viewer),
         Command::Shadow(command) => shadow::run(command, output).map(|()| ExitCode::SUCCESS),
     }

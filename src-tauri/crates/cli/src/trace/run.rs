@@ -1,1 +1,78 @@
-//! `perigee trace run`.
+//! `trace run`: a program behind the recorder.
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::Args;
+use perigee_core::{RecordRequest, Result, Tally, process};
+
+use crate::output::Output;
+
+#[derive(Args)]
+#[command(after_help = "Examples:\n  perigee trace run -- agy\n  \
+    perigee trace run --forward-proxy -- agy -p \"Explain this project\"\n\n\
+    Stdout is the program's alone, so with --json the result is the last line on stderr.")]
+pub struct Run {
+    /// Record the other Cloud Code calls too, not only model calls
+    #[arg(long)]
+    verbose: bool,
+    /// The recorder's port [default: any free one]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    port: Option<u16>,
+    /// For use with an API key: record through HTTPS_PROXY and SSL_CERT_FILE
+    #[arg(long)]
+    forward_proxy: bool,
+    /// A further host whose model calls are recorded, such as a gateway; may be repeated
+    #[arg(long, value_name = "HOST", requires = "forward_proxy")]
+    model_host: Vec<String>,
+    #[arg(long, hide = true)]
+    background: bool,
+    /// The program and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
+    command: Vec<OsString>,
+}
+
+pub async fn run(options: Run, output: Output, viewer: &'static str) -> Result<ExitCode> {
+    let mut words = options.command.into_iter();
+    let request = RecordRequest {
+        program: words.next().unwrap_or_default(),
+        arguments: words.collect(),
+        verbose: options.verbose,
+        port: options.port.unwrap_or(0),
+        forward: options.forward_proxy.then_some(options.model_host),
+        background: options.background,
+    };
+    let tell = |text: &str| Output::new(false).progress(&format!("perigee: {text}"));
+    let (status, tally) = perigee_core::record(&request, viewer, tell).await?;
+    output.aside(&tally, || describe(&tally, options.forward_proxy));
+    process::exit_as(status)
+}
+
+fn describe(tally: &Tally, forward: bool) -> String {
+    let calls =
+        |count: u32, kind: &str| format!("{count} {kind}call{}", if count == 1 { "" } else { "s" });
+    let mut lines = Vec::new();
+    if tally.model_calls == 0 && tally.lost == 0 {
+        let advice = match forward {
+            true => {
+                "check that NO_PROXY does not name the model's host, or name that host with --model-host"
+            }
+            false => {
+                "it may use an API key, for which add --forward-proxy, or it may ignore CLOUD_CODE_URL, or it was running already"
+            }
+        };
+        lines.push(format!("perigee: No model call came. If the program made one, {advice}."));
+    }
+    if tally.lost > 0 {
+        lines.push(format!("perigee: {} could not be recorded.", calls(tally.lost, "")));
+    }
+    if !tally.files.is_empty() && tally.calls > 0 {
+        let mut what = calls(tally.model_calls, "model ");
+        if tally.calls > tally.model_calls {
+            what = format!("{what} and {}", calls(tally.calls - tally.model_calls, "other "));
+        }
+        lines.push(format!("perigee: Recorded {what} in"));
+        lines.extend(tally.files.iter().map(|file| format!("  {}", file.display())));
+    }
+    lines.join("\n")
+}

@@ -1,10 +1,13 @@
 //! Loopback proxies that forward each call unchanged and at once, and hand the recorder a copy.
 
+mod authority;
+pub mod forward;
 mod relay;
 pub mod reverse;
 mod roots;
 mod tee;
 mod upstream;
+pub mod variables;
 
 use std::io;
 use std::net::Ipv4Addr;

@@ -130,7 +130,7 @@ pub fn causes(error: &(dyn Error + 'static)) -> String {
 /// In the shape of Google's errors, so that Antigravity shows the message.
 pub fn refusal(status: StatusCode, message: &str) -> Response<Tee> {
     let body = json!({"error": {"code": status.as_u16(), "message": message}}).to_string();
-    let mut response = Response::new(Tee::new(Either::Right(body.into()), None));
+    let mut response = Response::new(Tee::of(body));
     *response.status_mut() = status;
     response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
     response

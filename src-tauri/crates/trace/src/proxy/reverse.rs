@@ -17,7 +17,7 @@ pub fn start(port: u16, to: &str, tap: Tap) -> io::Result<Proxy> {
     let base = Base::parse(to).ok_or_else(|| {
         io::Error::new(io::ErrorKind::InvalidInput, "not an http:// or https:// address")
     })?;
-    let route = Arc::new((base, Upstream::from_environment(), tap));
+    let route = Arc::new((base, Upstream::from_environment(port), tap));
     Proxy::listen(port, move |stream| {
         let route = Arc::clone(&route);
         relay::serve(stream, move |mut request: Request<Incoming>| {

@@ -54,6 +54,11 @@ impl Tee {
         tee
     }
 
+    /// An answer of our own.
+    pub fn of(text: String) -> Self {
+        Self::new(Either::Right(text.into()), None)
+    }
+
     /// hyper does not ask a body for more once it knows that there is none.
     fn note_end(&mut self, ended: bool) {
         if let Some(watch) = self.watch.take_if(|_| ended || self.body.is_end_stream()) {

@@ -45,8 +45,8 @@ pub struct Upstream {
 }
 
 impl Upstream {
-    pub fn from_environment() -> Self {
-        let dialer = Dialer(Arc::new(Matcher::from_env()));
+    pub fn from_environment(own_port: u16) -> Self {
+        let dialer = Dialer { proxies: Some(Arc::new(Matcher::from_env())), own_port };
         let client = Client::builder(TokioExecutor::new())
             .pool_timer(TokioTimer::new())
             .http1_preserve_header_case(true)
@@ -62,16 +62,28 @@ impl Upstream {
         }
         Ok(self.client.request(request).await?)
     }
+
+    /// A bare connection to the host and port of `target`.
+    pub async fn tunnel(&self, target: &Uri) -> Result<Box<dyn Io>, Failure> {
+        self.dialer.tunnel(target).await
+    }
 }
 
 /// Opens connections as the user's proxy variables say.
-#[derive(Clone)]
-struct Dialer(Arc<Matcher>);
+#[derive(Clone, Default)]
+struct Dialer {
+    proxies: Option<Arc<Matcher>>,
+    /// A proxy there would be ourselves.
+    own_port: u16,
+}
 
 impl Dialer {
     /// Like Go, it asks no proxy for this machine.
     fn proxy(&self, target: &Uri) -> Option<Intercept> {
-        self.0.intercept(target).filter(|_| !is_loopback(bare_host(target)))
+        let is_local = |address: &Uri| address.host().is_some_and(is_loopback);
+        let proxy = self.proxies.as_ref()?.intercept(target).filter(|_| !is_local(target))?;
+        let is_ours = is_local(proxy.uri()) && proxy.uri().port_u16() == Some(self.own_port);
+        (!is_ours).then_some(proxy)
     }
 
     /// The proxy that takes the request itself, and not a tunnel.
@@ -98,7 +110,7 @@ impl Dialer {
                 Ok(Box::new(socks.call(target).await?.into_inner()))
             }
             _ => {
-                let mut tunnel = Tunnel::new(address, Self(Arc::new(Matcher::builder().build())));
+                let mut tunnel = Tunnel::new(address, Self::default());
                 if let Some(credentials) = proxy.basic_auth() {
                     tunnel = tunnel.with_auth(credentials.clone());
                 }
@@ -176,7 +188,8 @@ fn bare_host(address: &Uri) -> &str {
     address.host().unwrap_or_default().trim_matches(['[', ']'])
 }
 
-fn is_loopback(host: &str) -> bool {
+pub fn is_loopback(host: &str) -> bool {
+    let host = host.trim_matches(['[', ']']);
     host.eq_ignore_ascii_case("localhost") || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
 }
 

@@ -4,6 +4,7 @@
 
 pub mod body;
 mod exchange;
+pub mod note;
 pub mod secrets;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -125,6 +126,12 @@ impl Recorder {
         }
     }
 
+    /// Whether a call has been handed over yet, written or not.
+    pub fn has_seen_calls(&self) -> bool {
+        let state = self.shared.state();
+        state.tally.calls + state.tally.lost + state.waiting_calls > 0 || !state.flights.is_empty()
+    }
+
     /// Records the calls in flight as cancelled, and waits at most `patience` for the writer.
     /// What it has not written by then counts as lost.
     pub fn finish(&self, patience: Duration) -> Tally {
@@ -144,7 +151,8 @@ impl Recorder {
         flights.push(Arc::downgrade(flight));
     }
 
-    fn skip(&self, reason: &str) {
+    /// Counts a call that will never reach the queue.
+    pub(crate) fn skip(&self, reason: &str) {
         self.shared.state().skipped += 1;
         if let Some(gap) = self.shared.lose(reason) {
             // The listener may wait for the same disk as the writer.
@@ -229,3 +237,6 @@ fn weight(value: &Value) -> usize {
             _ => 0,
         }
 }
+
+#[cfg(test)]
+mod tests;

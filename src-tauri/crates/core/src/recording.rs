@@ -1,0 +1,251 @@
+//! Runs a program behind the recorder. This needs no store, so a damaged one cannot stop it.
+
+use std::ffi::OsString;
+use std::io::{self, ErrorKind};
+use std::path::Path;
+use std::process::{self, Command, ExitStatus};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use jiff::Timestamp;
+use perigee_antigravity::app::App;
+use perigee_antigravity::{cloud, wire};
+use perigee_base::process::{Changes, Foreground, Offspring, is_running, offspring, set_variables};
+use perigee_base::{Code, Folders, Problem, Result, logs};
+use perigee_trace::Label;
+use perigee_trace::proxy::variables::{self, Variables};
+use perigee_trace::proxy::{Proxy, Tap, forward, reverse};
+use perigee_trace::recorder::note::{self, Gap, Note, Recording};
+use perigee_trace::recorder::{Event, Recorder, Tally};
+use tokio::time::sleep;
+
+use crate::{Perigee, Traces};
+
+/// For the writer to catch up at the end.
+const PATIENCE: Duration = Duration::from_secs(30);
+const POLL: Duration = Duration::from_millis(500);
+
+#[derive(Clone, Debug)]
+pub struct RecordRequest {
+    pub program: OsString,
+    pub arguments: Vec<OsString>,
+    pub verbose: bool,
+    /// 0 for any.
+    pub port: u16,
+    /// For a forward proxy: the hosts to open beside Google's.
+    pub forward: Option<Vec<String>>,
+    /// Nobody waits for this process, so it can stay for all that the program leaves running.
+    /// The program is started even if the recorder cannot be.
+    pub background: bool,
+}
+
+/// Returns when the program has ended, and its calls are written. `tell` gets sentences for the
+/// user. This process must start no other child.
+pub async fn record(
+    request: &RecordRequest,
+    viewer: &'static str,
+    tell: fn(&str),
+) -> Result<(ExitStatus, Tally)> {
+    let folders = Folders::find()?;
+    if folders.create().is_ok() {
+        logs::start(&folders);
+    }
+    let traces = Traces::new(folders.clone());
+    tokio::task::spawn_blocking(move || {
+        traces.prune().inspect_err(|problem| tracing::warn!("old traces were kept: {problem}"))
+    });
+    let note = Arc::new(Mutex::new(None));
+    let recorder = Recorder::start(folders.traces(), viewer, listener(Arc::clone(&note), tell));
+    let (route, failure) = match Route::open(request, &recorder) {
+        Ok(route) => (Some(route), None),
+        Err(problem) if request.background => (None, Some(problem)),
+        Err(problem) => return Err(problem),
+    };
+    let url = route.as_ref().map(|route| route.proxy.url()).unwrap_or_default();
+    let mut own = Note::leave(&folders, starting(request, &url));
+    failure.into_iter().for_each(|problem| own.gap(problem.to_string()));
+    with_note(&note, |note| *note = Some(own));
+
+    let changes = route.as_ref().map(|route| route.changes.clone()).unwrap_or_default();
+    let status = run(request, changes, &url, &recorder, tell).await;
+    drop(route);
+    let tally = recorder.finish(PATIENCE);
+    // The note's lock is held for as long as a stuck disk holds its writer.
+    if let Ok(mut note) = note.try_lock() {
+        note.iter_mut().for_each(Note::close);
+    }
+    tracing::info!(tally.calls, tally.model_calls, tally.lost, "the recorder has ended");
+    Ok((status?, tally))
+}
+
+fn starting(request: &RecordRequest, url: &str) -> Recording {
+    let (pid, started, verbose) = (process::id(), Timestamp::now(), request.verbose);
+    Recording { pid, url: url.to_owned(), verbose, started, saw_model_call: false, gap: None }
+}
+
+fn with_note(note: &Mutex<Option<Note>>, change: impl FnOnce(&mut Option<Note>)) {
+    if let Ok(mut note) = note.lock() {
+        change(&mut note);
+    }
+}
+
+fn listener(note: Arc<Mutex<Option<Note>>>, tell: fn(&str)) -> impl Fn(Event) {
+    move |event| match event {
+        Event::Recorded { model_call: false } => {}
+        Event::Recorded { model_call: true } => {
+            with_note(&note, |note| note.iter_mut().for_each(Note::saw_model_call));
+        }
+        Event::Gap { reason } => {
+            let message = format!("Calls go through, but are missing from the trace: {reason}.");
+            tell(&message);
+            tracing::warn!("{message}");
+            with_note(&note, |note| note.iter_mut().for_each(|note| note.gap(message.clone())));
+        }
+    }
+}
+
+/// A listening proxy, and the variables that lead to it.
+struct Route {
+    proxy: Proxy,
+    changes: Changes,
+    _bundle: Option<forward::Bundle>,
+}
+
+impl Route {
+    fn open(request: &RecordRequest, recorder: &Recorder) -> Result<Self> {
+        let (port, verbose, now) = (request.port, request.verbose, Variables::current());
+        let tap =
+            Tap::new(recorder, Label::Cloud, move |path| verbose || wire::is_model_call(path));
+        let upstream = now.upstream(port);
+        let Some(further) = &request.forward else {
+            let proxy = reverse::start(port, &upstream, tap).map_err(|e| not_started(port, &e))?;
+            return Ok(Self { changes: now.for_reverse(&proxy.url()), proxy, _bundle: None });
+        };
+        let mut hosts = Vec::from(cloud::MODEL_HOSTS.map(String::from));
+        hosts.extend(variables::host_of(&upstream).filter(|_| upstream.starts_with("https:")));
+        for typed in further {
+            hosts.push(variables::host_of(typed).ok_or_else(|| {
+                let message = format!("\"{typed}\" is not the name of a host.");
+                Problem::new(Code::Usage, message, "Give one such as gateway.example.com.")
+            })?);
+        }
+        let (proxy, bundle) =
+            forward::start(port, hosts, tap).map_err(|e| not_started(port, &e))?;
+        Ok(Self { changes: now.for_forward(&proxy.url(), &bundle), proxy, _bundle: Some(bundle) })
+    }
+}
+
+fn not_started(port: u16, error: &io::Error) -> Problem {
+    match error.kind() {
+        // The value is not shown, since it may hold a password.
+        ErrorKind::InvalidInput => Problem::new(
+            Code::Usage,
+            format!("{} is set, but is {error}.", cloud::URL_VARIABLE),
+            "Correct it or unset it.",
+        ),
+        ErrorKind::AddrInUse | ErrorKind::PermissionDenied if port != 0 => Problem::new(
+            Code::NoFreePort,
+            format!("The recorder cannot listen on port {port}: {error}."),
+            "Choose another, or leave --port out.",
+        ),
+        _ => Problem::new(
+            Code::Io,
+            format!("The recorder could not start: {error}."),
+            "Check that the temporary folder can be written, and try again.",
+        ),
+    }
+}
+
+async fn run(
+    request: &RecordRequest,
+    changes: Changes,
+    url: &str,
+    recorder: &Recorder,
+    tell: fn(&str),
+) -> Result<ExitStatus> {
+    let program = Path::new(&request.program);
+    // By itself Windows would find no `.cmd` launcher.
+    let found = cfg!(windows).then(|| which::which(program).ok()).flatten();
+    let mut command = Command::new(found.as_deref().unwrap_or(program));
+    set_variables(command.args(&request.arguments), &changes);
+    let mut child = Foreground::spawn(command).map_err(|error| {
+        let message = format!("Could not start {}: {error}.", program.display());
+        tracing::warn!("{message}");
+        Problem::new(Code::StartFailed, message, "Check its name, or give its full path.")
+    })?;
+    let status = child.wait().await;
+
+    let handed_over = status.success() && !recorder.has_seen_calls();
+    let left = || {
+        let all = offspring(process::id(), &mark(url));
+        still_served(all, request.background || handed_over)
+    };
+    if let Some(first) = left().first() {
+        tell(&format!(
+            "{} (process {}) is still running, so the recorder stays. Ctrl-C would cut off its calls.",
+            first.name, first.pid
+        ));
+        tokio::select! {
+            () = outlast(left) => {}
+            () = child.interrupted() => {}
+        }
+    }
+    Ok(status)
+}
+
+/// After a launcher, all that is left counts. Otherwise only an app that restarted itself does,
+/// and a server that an agent left running does not keep the user's terminal.
+fn still_served(mut left: Vec<Offspring>, all: bool) -> Vec<Offspring> {
+    left.retain(|process| all || cloud::is_app_process(&process.name));
+    left
+}
+
+/// Listing every process is costly, so that is done only when the known ones have gone.
+async fn outlast(left: impl Fn() -> Vec<Offspring>) {
+    let mut empty_looks = 0;
+    // A single look can fall between a process and its successor.
+    while empty_looks < 2 {
+        let known = left();
+        empty_looks = if known.is_empty() { empty_looks + 1 } else { 0 };
+        sleep(POLL).await;
+        while known.iter().any(|process| is_running(process.pid)) {
+            sleep(POLL).await;
+        }
+    }
+}
+
+fn mark(url: &str) -> String {
+    format!("{}={url}", variables::RECORDER)
+}
+
+impl Perigee {
+    /// The latest gap of each recorder that runs, or that ended less than a day after it. Oldest first.
+    pub fn trace_gaps(&self) -> Vec<Gap> {
+        let mut gaps: Vec<_> =
+            note::all(self.folders()).into_iter().flat_map(|it| it.gap).collect();
+        gaps.sort_by_key(|gap| gap.since);
+        gaps
+    }
+
+    /// The recorder that `app` is behind.
+    pub(crate) fn recording_of(&self, app: &App) -> Option<Recording> {
+        let pid = app.pid()?;
+        note::all(self.folders()).into_iter().find(|recording| {
+            !recording.url.is_empty()
+                && offspring(recording.pid, &mark(&recording.url)).iter().any(|it| it.pid == pid)
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_app_that_restarted_itself_is_served_but_a_server_left_running_is_not() {
+        let names = ["node", "Antigravity IDE.exe", "Electron", "antigravity"];
+        let left = Vec::from(names.map(|name| Offspring { pid: 1, name: name.into() }));
+        assert_eq!(still_served(left.clone(), false), left[1..]);
+        assert_eq!(still_served(left.clone(), true), left);
+    }
+}
