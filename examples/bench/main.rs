@@ -3,6 +3,8 @@
 
 mod big_trace;
 mod iteration;
+#[cfg(target_os = "linux")]
+mod recorder;
 mod trace_files;
 #[cfg(target_os = "linux")]
 mod tray;
@@ -17,6 +19,8 @@ const ALL: &[(&str, Benchmark)] = &[
     ("iteration", iteration::measure),
     ("trace-size", trace_files::size),
     ("trace-open", trace_files::open),
+    #[cfg(target_os = "linux")]
+    ("recorder", recorder::measure),
     #[cfg(target_os = "linux")]
     ("tray", tray::measure),
 ];

@@ -12,6 +12,8 @@ mod scene;
 mod shadow;
 #[cfg(unix)]
 mod shim;
+#[cfg(unix)]
+mod trace_run;
 
 use perigee_testkit::{Cli, Sandbox};
 

@@ -11,6 +11,8 @@
 //! | `Installed` | An install to find, quit and start; not on Windows |
 //! | `Bundled` | The IDE's extension and its language server, with planted secrets; not on Windows |
 //! | `Ide` | An install with that extension, and a profile to shadow it in; not on Windows |
+//! | [`ModelServer`] | A server that the test plays byte by byte, over a [`Wire`], with or without TLS |
+//! | [`Traced`] | `trace run` around a waiting shell, so that the test makes the calls |
 //! | [`Page`] | Fixed HTML, such as a capture, where a generation would put it ([`Host`]) |
 //! | [`Tab`] | A file, such as a trace, open in a browser of its own |
 //! | [`Window`] | A working panel of one [`Generation`], with a real Lexical editor |
@@ -76,9 +78,11 @@ mod extension;
 mod ide;
 #[cfg(unix)]
 mod installed;
+mod model;
 mod processes;
 mod project;
 mod sandbox;
+mod traced;
 mod wait;
 mod window;
 
@@ -95,8 +99,10 @@ pub use extension::{Activation, Bundled};
 pub use ide::{Ide, snapshot};
 #[cfg(unix)]
 pub use installed::{Habit, Installed};
+pub use model::{HttpMessage, Identity, ModelServer, Wire};
 pub use project::{FIRST_FAILURE, RIGHT_FIX, SOURCE_FILE, WRONG_FIX, WRONG_FIX_FAILURE};
 pub use sandbox::Sandbox;
+pub use traced::{Recorded, Traced};
 pub use wait::{wait_for, wait_until};
 pub use window::{
     Answer, Generation, Message, Options, Prompt, PromptKind, Remote, SOURCE_TEXT, Window,

@@ -64,6 +64,11 @@ impl Engine {
         engine
     }
 
+    /// Where the scripted model listens.
+    pub fn base_url(&self) -> &str {
+        &self.runner.base_url
+    }
+
     /// What the engine has asked of the model so far. The Gemini request is in `body`.
     pub fn requests(&self) -> Vec<Value> {
         let log = fs::read_to_string(self.runner.folder.join("requests.jsonl"));
