@@ -137,9 +137,12 @@ fn thin(db: &Transaction, now: i64) -> rusqlite::Result<()> {
     db.execute("DELETE FROM quota_history WHERE until < ?", [now - KEEP])?;
     for (age, step) in THINNING {
         db.execute(
-            "DELETE FROM quota_history WHERE since < ?1 AND (account, window_id, since) NOT IN (
-                 SELECT account, window_id, max(since) FROM quota_history WHERE since < ?1
-                 GROUP BY account, window_id, since / ?2, resets_at / 3600)",
+            "DELETE FROM quota_history WHERE (account, window_id, since) IN (
+                 SELECT account, window_id, since FROM (
+                     SELECT account, window_id, since, max(since) OVER (
+                         PARTITION BY account, window_id, since / ?2, resets_at / 3600) AS last
+                     FROM quota_history WHERE since < ?1)
+                 WHERE since < last)",
             (now - age, step),
         )?;
     }

@@ -71,8 +71,6 @@ pub struct Attempts {
     pub refusal_at: Option<Timestamp>,
     /// Commands that went to the model, as `1.2.4 /usage`. They are never run again.
     pub prompts: Vec<String>,
-    /// When the last refresh that asked anything ended.
-    pub ended_at: Option<Timestamp>,
     /// When the last refresh gave no reading, and why.
     pub failure: Option<(Timestamp, Problem)>,
 }

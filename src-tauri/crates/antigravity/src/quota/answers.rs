@@ -1,6 +1,6 @@
 //! Turns what each source says into a reading. A field of an unexpected shape is unknown.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
 use super::{Client, Reading, Source, Window, pools};
@@ -80,7 +80,9 @@ pub fn refusal(
     }
     let in_plan = plan.and_then(|plan| plan.pool_of(model)).map(|pool| pool.id.as_str());
     let pool = in_plan.or(pools::of_model(model).first().copied())?;
-    reading(Source::Trace, at, [whole_pool(pool, 0.0, refusal.resets_at, at)])
+    let delayed =
+        || at.checked_add(SignedDuration::try_from_secs_f64(refusal.retry_after?).ok()?).ok();
+    reading(Source::Trace, at, [whole_pool(pool, 0.0, refusal.resets_at.or_else(delayed), at)])
 }
 
 fn reading(

@@ -19,7 +19,7 @@ use rustls::{ClientConfig, DigitallySignedStruct, SignatureScheme};
 use serde_json::Value;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
-use tokio::time::timeout;
+use tokio::time::{Instant, sleep, timeout};
 use tokio_rustls::TlsConnector;
 
 use super::{Reading, Server, answers};
@@ -29,6 +29,9 @@ const SERVICE: &str = "/exa.language_server_pb.LanguageServerService";
 const KNOCK_TIME: Duration = Duration::from_secs(6);
 /// The server asks Google in turn.
 const ANSWER_TIME: Duration = Duration::from_secs(20);
+/// A server opens its ports some seconds before it has the quota.
+const STARTING_FOR: Duration = Duration::from_secs(15);
+const WHILE_STARTING: Duration = Duration::from_secs(1);
 /// Real answers have some tens of KiB.
 const MAX_ANSWER_BYTES: usize = 4 << 20;
 
@@ -45,6 +48,34 @@ struct Door<'a> {
 impl Server {
     /// The best reading that it has: the summary, or else its models' rows.
     pub async fn read(&self) -> perigee_base::Result<Reading> {
+        let began = Instant::now();
+        loop {
+            let statuses = match self.try_doors().await {
+                Ok(reading) => return Ok(Reading { clients: vec![self.client], ..reading }),
+                Err(statuses) => statuses,
+            };
+            // A 401 is about the token, which `agy` hides from 1.2.2 on. It is not a sign-out.
+            let (what, fix) = if statuses.iter().any(|status| matches!(status.as_u16(), 401 | 403))
+            {
+                (
+                    "does not let other programs ask for the quota",
+                    "Run `perigee plugin install`, so that agy's status line tells it.",
+                )
+            } else if self.age + began.elapsed() < STARTING_FOR {
+                sleep(WHILE_STARTING).await;
+                continue;
+            } else if statuses.is_empty() {
+                ("does not answer", "Restart it, then try again.")
+            } else {
+                ("has no quota to tell", "Check that it is signed in, and try again shortly.")
+            };
+            let message = format!("The language server of {} {what}.", self.client.name());
+            return Err(Problem::new(Code::QuotaUnknown, message, fix));
+        }
+    }
+
+    /// Without a reading, the statuses that it answered with.
+    async fn try_doors(&self) -> Result<Reading, Vec<StatusCode>> {
         let doors = (self.ports.iter())
             .flat_map(|&port| [true, false].map(|tls| Door { server: self, port, tls }));
         let mut open: FuturesUnordered<_> = doors.map(Door::knock).collect();
@@ -53,25 +84,10 @@ impl Server {
             if let Some(door) = door
                 && let Some(reading) = door.read(&mut statuses).await
             {
-                return Ok(Reading { clients: vec![self.client], ..reading });
+                return Ok(reading);
             }
         }
-        Err(self.why_none(&statuses))
-    }
-
-    /// A 401 is about the token, which `agy` hides from 1.2.2 on. It does not mean signed out.
-    fn why_none(&self, statuses: &[StatusCode]) -> Problem {
-        let refused = statuses.iter().any(|status| matches!(status.as_u16(), 401 | 403));
-        let (what, fix) = match statuses {
-            [] => ("does not answer", "Restart it, then try again."),
-            _ if refused => (
-                "does not let other programs ask for the quota",
-                "Run `perigee plugin install`, so that agy's status line tells it.",
-            ),
-            _ => ("has no quota to tell yet", "Check that it is signed in, and try again shortly."),
-        };
-        let message = format!("The language server of {} {what}.", self.client.name());
-        Problem::new(Code::QuotaUnknown, message, fix)
+        Err(statuses)
     }
 }
 

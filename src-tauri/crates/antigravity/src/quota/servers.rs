@@ -15,7 +15,7 @@ use crate::app::{self, process};
 /// It is not `Debug`, so that the token cannot reach a log.
 pub struct Server {
     pub client: Client,
-    pub age: Duration,
+    pub(super) age: Duration,
     /// `agy` has none that can be found.
     pub(super) token: Option<String>,
     /// Those that this very process has open on 127.0.0.1.

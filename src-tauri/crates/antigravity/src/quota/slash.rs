@@ -24,7 +24,9 @@ pub async fn run(agy: &Agy, name: &str) -> perigee_base::Result<Reply> {
     reply(name, &printed.stdout).map_err(|error| {
         let cause = error.as_deref().or(printed.stderr.lines().rfind(|line| !line.is_empty()));
         match cause {
-            Some(cause) if cause.to_lowercase().contains("authentication") => agy::signed_out(),
+            Some(cause) if cause.to_lowercase().contains("authentication failed") => {
+                agy::signed_out()
+            }
             Some(cause) => {
                 let cause: String = redact::secrets(cause).chars().take(MAX_CAUSE_CHARS).collect();
                 agy.failed(&format!("failed at /{name}: {}", cause.replace(char::is_control, " ")))

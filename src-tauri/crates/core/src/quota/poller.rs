@@ -66,3 +66,38 @@ impl Perigee {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use perigee_antigravity::quota::answers;
+    use perigee_base::{Folders, Store};
+    use serde_json::json;
+    use tokio::sync::mpsc;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_reading_from_another_process_gives_its_alert_once_across_restarts() {
+        let own = tempfile::tempdir().unwrap();
+        let folders = Folders::within(own.path(), own.path());
+        let perigee = Perigee { store: Store::open(&folders).unwrap() };
+        let nowhere = own.path().join("install/none");
+        let settings = format!("[antigravity]\npath = {nowhere:?}\nagy = {nowhere:?}");
+        std::fs::write(folders.settings(), settings).unwrap();
+
+        for (left, title) in [(0.1, "Gemini quota is low"), (0.9, "Gemini quota is back")] {
+            let (polling, (sender, mut alerts)) = (perigee.clone(), mpsc::unbounded_channel());
+            let poller =
+                tokio::spawn(
+                    async move { polling.poll_quota(|alert| drop(sender.send(alert))).await },
+                );
+            tokio::task::yield_now().await;
+            let stdin = json!({ "quota": { "gemini-5h": { "remaining_fraction": left } } });
+            let reading = answers::status_line(&stdin, Timestamp::now()).unwrap();
+            perigee_quota::record_if_new(&folders, reading).unwrap();
+            let alert = timeout(Duration::from_secs(90), alerts.recv()).await.unwrap().unwrap();
+            assert_eq!(alert.title, title);
+            poller.abort();
+        }
+    }
+}

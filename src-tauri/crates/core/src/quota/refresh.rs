@@ -23,9 +23,6 @@ use crate::{Code, Perigee, Problem, Result};
 
 /// Held for a whole refresh, so that one `agy -p /usage` runs at a time.
 const LOCK: &str = "quota-refresh";
-/// A server opens its ports some seconds before it has the quota.
-const STARTING_FOR: Duration = Duration::from_secs(15);
-const WHILE_STARTING: Duration = Duration::from_secs(2);
 
 struct Refresh<'a> {
     perigee: &'a Perigee,
@@ -52,11 +49,15 @@ impl Perigee {
             }
         };
         Current::mend_cache(self.store())?;
-        let attempts = Attempts::load(self.store())?;
-        // The refresh that this one waited for will do.
-        if attempts.ended_at.is_some_and(|ended| (began..=Timestamp::now()).contains(&ended)) {
+        // What another refresh read while this one waited will do.
+        let is_new = |reading: &Reading| {
+            reading.source != Source::StatusLine
+                && (began..Timestamp::now()).contains(&reading.read_at)
+        };
+        if Current::stored(self.store())?.readings.iter().any(is_new) {
             return Ok(());
         }
+        let attempts = Attempts::load(self.store())?;
         Refresh { perigee: self, settings, attempts, occasion, busy: false, agy_busy: false }
             .run()
             .await
@@ -105,7 +106,6 @@ impl Refresh<'_> {
             tracing::info!("No quota was read: {problem}");
         }
         self.attempts.failure = failure.map(|problem| (now, problem));
-        self.attempts.ended_at = Some(now);
         self.attempts.save(store)
     }
 
@@ -143,12 +143,11 @@ impl Refresh<'_> {
         // A folder of traces that cannot be read must not keep the other sources from being asked.
         let refusals = listed.ok().and_then(Result::ok).unwrap_or_default();
         for Refused { at, model, refusal } in refusals.into_iter().rev() {
-            if Some(at) <= taken || at > now || refusal.resets_at.is_some_and(|reset| reset <= now)
-            {
-                continue;
-            }
             let (current, model) = (Current::stored(store)?, model.unwrap_or_default());
-            if let Some(reading) = answers::refusal(&refusal, &model, at, current.of(None)) {
+            if let Some(reading) = answers::refusal(&refusal, &model, at, current.of(None))
+                && (taken < Some(at) && at <= now)
+                && !reading.windows().any(|(_, window)| window.has_reset(now))
+            {
                 record(store, reading)?;
                 self.attempts.refusal_at = Some(at);
                 self.attempts.save(store)?;
@@ -167,7 +166,7 @@ impl Refresh<'_> {
         let answers = join_all(Client::ALL.map(|client| first_reading(of(client)))).await;
 
         let mut outcome = Err(not_running());
-        // A server of agy's that refuses is the usual case, and the least telling.
+        // The last problem is kept, since the first, that agy's server refuses, is the usual one.
         for answer in answers.into_iter().flatten() {
             outcome = match answer {
                 Ok(reading) => Ok(record(self.perigee.store(), reading)?),
@@ -245,22 +244,13 @@ impl Refresh<'_> {
 
 /// One client's servers share its account, so one reading will do. `None` if it has no server.
 async fn first_reading(servers: Vec<&Server>) -> Option<Result<Reading>> {
-    let mut waited = Duration::ZERO;
-    loop {
-        let mut outcome = None;
-        for server in &servers {
-            outcome = Some(server.read().await);
-            if let Some(Ok(_)) = outcome {
-                return outcome;
-            }
+    let mut outcome = None;
+    for server in servers {
+        if outcome.insert(server.read().await).is_ok() {
+            break;
         }
-        let is_starting = |server: &&Server| server.age + waited < STARTING_FOR;
-        if !servers.iter().any(is_starting) {
-            return outcome;
-        }
-        sleep(WHILE_STARTING).await;
-        waited += WHILE_STARTING;
     }
+    outcome
 }
 
 fn not_running() -> Problem {

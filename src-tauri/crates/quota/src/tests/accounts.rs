@@ -42,7 +42,7 @@ fn an_account_that_was_left_is_listed_but_not_gauged() {
 fn usage_stays_with_its_clients_account_until_their_resets_disagree() {
     let scene = Scene::new();
     scene.record(line("1", 0, &[(WEEK, 0.5, DAY)]));
-    scene.record(usage(1, &[(WEEK, 0.4, DAY)]));
+    scene.record(usage(HOUR, &[(WEEK, 0.4, DAY)]));
     scene.record(usage(2 * DAY, &[(WEEK, 0.9, 8 * DAY)]));
     scene.record(usage(3 * DAY, &[(WEEK, 0.3, 5 * DAY)]));
     let expected = ["a@x gemini-weekly [0.5, 0.4, 0.9]", "antigravity-cli gemini-weekly [0.3]"];
