@@ -6,6 +6,8 @@ mod control;
 mod loops;
 mod neighbours;
 #[cfg(unix)]
+mod quota;
+#[cfg(unix)]
 mod relaunch;
 mod scene;
 #[cfg(unix)]

@@ -7,6 +7,8 @@ mod captures;
 #[cfg(all(target_os = "linux", feature = "app"))]
 mod engine;
 #[cfg(unix)]
+mod quota;
+#[cfg(unix)]
 mod recorder;
 
 use std::path::{Path, PathBuf};

@@ -13,6 +13,7 @@
 //! | `Ide` | An install with that extension, and a profile to shadow it in; not on Windows |
 //! | [`ModelServer`] | A server that the test plays byte by byte, over a [`Wire`], with or without TLS |
 //! | [`Traced`] | `trace run` around a waiting shell, so that the test makes the calls |
+//! | `quota::LanguageServer`, `quota::ScriptedAgy` | The sources of quota; not on Windows |
 //! | [`Page`] | Fixed HTML, such as a capture, where a generation would put it ([`Host`]) |
 //! | [`Tab`] | A file, such as a trace, open in a browser of its own |
 //! | [`Window`] | A working panel of one [`Generation`], with a real Lexical editor |
@@ -81,6 +82,8 @@ mod installed;
 mod model;
 mod processes;
 mod project;
+#[cfg(unix)]
+pub mod quota;
 mod sandbox;
 mod traced;
 mod wait;

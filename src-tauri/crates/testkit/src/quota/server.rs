@@ -1,0 +1,126 @@
+//! A language server in a process of its own, with the real name and flags: Node behind a link.
+
+use std::fmt::Display;
+use std::fs;
+use std::io::ErrorKind;
+use std::net::TcpListener;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Stdio};
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use super::{lines, write};
+use crate::{Sandbox, processes, wait_until};
+
+#[derive(Clone, Copy, Debug)]
+pub enum Door {
+    /// With a self-signed certificate.
+    Tls,
+    Plain,
+    /// Accepts and never answers, as the port for LSP does.
+    Silent,
+}
+
+/// It refuses a missing token with 401 and a wrong one with 403, and has no method until it is
+/// given an answer.
+pub struct LanguageServer {
+    folder: PathBuf,
+    child: Child,
+    /// Named in its flags, but another process's.
+    decoy: TcpListener,
+}
+
+impl LanguageServer {
+    pub const TOKEN: &str = "0badc0de-5ec2-4e70-8000-00000000c52f";
+
+    /// The 2.x app's, in the sandbox's install.
+    pub fn of_app(sandbox: &Sandbox) -> Self {
+        Self::of(sandbox, "language_server", "antigravity", &[Door::Tls, Door::Plain])
+    }
+
+    pub fn of_ide(sandbox: &Sandbox) -> Self {
+        let doors = [Door::Silent, Door::Tls, Door::Plain];
+        Self::of(sandbox, "language_server_linux_x64", "antigravity-ide", &doors)
+    }
+
+    /// `name` may begin with folders.
+    pub fn of(sandbox: &Sandbox, name: &str, data_folder: &str, doors: &[Door]) -> Self {
+        fs::create_dir_all(sandbox.home().join(".gemini").join(data_folder)).expect("its data");
+        let program = sandbox.antigravity_path().with_file_name("resources").join(name);
+        let flags = ["--csrf_token", Self::TOKEN, "--app_data_dir", data_folder];
+        Self::start(sandbox, &program, &flags, Self::TOKEN, doors)
+    }
+
+    /// Any command line. An empty `token` is none.
+    pub fn start(
+        sandbox: &Sandbox,
+        program: &Path,
+        flags: &[&str],
+        token: &str,
+        doors: &[Door],
+    ) -> Self {
+        static STARTED: AtomicU32 = AtomicU32::new(0);
+        let folder =
+            sandbox.root().join(format!("server-{}", STARTED.fetch_add(1, Ordering::Relaxed)));
+        let tls = rcgen::generate_simple_self_signed(["localhost".to_owned()]).expect("a key");
+        let doors: Vec<_> = doors.iter().map(|door| format!("{door:?}")).collect();
+        write(&folder, "certificate", &tls.cert.pem());
+        write(&folder, "key", &tls.signing_key.serialize_pem());
+        write(&folder, "token", token);
+        write(&folder, "doors", &doors.join(" "));
+        write(&folder, "GetUnleashData.answer", "200 {}");
+        write(&folder, "server.cjs", include_str!("../../quota/server.cjs"));
+        if !program.exists() {
+            fs::create_dir_all(program.parent().expect("a folder")).expect("the server's folder");
+            symlink(node(), program).expect("the server's name");
+        }
+
+        let decoy = TcpListener::bind("127.0.0.1:0").expect("a port");
+        decoy.set_nonblocking(true).expect("a port that can be looked at");
+        let port = decoy.local_addr().expect("its address").port();
+        let mut command = sandbox.command(program);
+        command
+            .arg(folder.join("server.cjs"))
+            .args(flags)
+            .arg(format!("--extension_server_port={port}"));
+        let child =
+            command.env("STAND_IN", &folder).stdin(Stdio::piped()).spawn().expect("a start");
+        wait_until("the language server's ports", || folder.join("ready").exists());
+        Self { folder, child, decoy }
+    }
+
+    pub fn answer(&self, method: &str, body: impl Display) -> &Self {
+        self.answer_with(method, 200, body)
+    }
+
+    pub fn answer_with(&self, method: &str, status: u16, body: impl Display) -> &Self {
+        write(&self.folder, &format!("{method}.answer"), &format!("{status} {body}"));
+        self
+    }
+
+    /// Each as its door, its method and its token, oldest first.
+    pub fn calls(&self) -> Vec<String> {
+        lines(&self.folder, "calls")
+    }
+
+    pub fn calls_of(&self, method: &str) -> usize {
+        self.calls().iter().filter(|call| call.split(' ').nth(1) == Some(method)).count()
+    }
+
+    pub fn decoy_was_called(&self) -> bool {
+        !self.decoy.accept().is_err_and(|error| error.kind() == ErrorKind::WouldBlock)
+    }
+}
+
+impl Drop for LanguageServer {
+    fn drop(&mut self) {
+        processes::end_tree(&mut self.child);
+    }
+}
+
+/// What is on `PATH` may be a version manager's shim, which goes by the name it is called by.
+fn node() -> PathBuf {
+    let asked = std::process::Command::new("node").args(["-p", "process.execPath"]).output();
+    let printed = asked.expect("the stand-in language server needs Node.js").stdout;
+    String::from_utf8_lossy(&printed).trim().into()
+}
