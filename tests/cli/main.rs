@@ -14,6 +14,7 @@ mod scene;
 mod shadow;
 #[cfg(unix)]
 mod shim;
+mod trace_files;
 #[cfg(unix)]
 mod trace_run;
 

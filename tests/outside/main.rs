@@ -10,6 +10,7 @@ mod engine;
 mod quota;
 #[cfg(unix)]
 mod recorder;
+mod trace_files;
 
 use std::path::{Path, PathBuf};
 
