@@ -27,7 +27,8 @@ fn check(seed: &str, name: &str, inexact: &[usize]) -> (Vec<Value>, Value) {
     fs::create_dir(&folder).unwrap();
     fs::write(folder.join(name), sample(&format!("trace/{seed}.html"))).unwrap();
     let cat = cli(&sandbox).command(&["trace", "cat", name]).env("TZ", "UTC").output().unwrap();
-    assert_eq!(String::from_utf8(cat.stderr).unwrap(), "");
+    let warning = "warning: 1 call may not be exact; see `incomplete`.\n";
+    assert_eq!(String::from_utf8(cat.stderr).unwrap(), warning.repeat(inexact.len()));
     let printed = String::from_utf8(cat.stdout).unwrap();
     assert!(!printed.contains("FAKE"), "a secret is left: {printed}");
 
@@ -77,6 +78,7 @@ fn a_verbose_trace_loses_its_secrets_and_is_dated_across_midnight() {
 fn two_conversations_are_told_apart_and_a_lost_call_is_marked() {
     let (calls, title) = check("seed-lossy", "2026.11.20_09.00.00.html", &[10]);
     assert_eq!(title, "Task A Title");
+    assert_eq!(calls[6]["summary"]["gist"], "line separator");
     let purposes: Vec<_> = calls[..5].iter().map(|call| &call["summary"]["purpose"]).collect();
     assert_eq!(purposes, ["title", "agent", "agent", "review", "review"]);
 }

@@ -8,6 +8,6 @@ mod summary;
 mod tests;
 
 pub use personal::{OWN_FOLDERS, Personal, personal};
-pub use request::{cascade, is_model_call, prompt, system_prompt};
-pub use response::{answer, pieces_mut, repeats, seconds};
+pub use request::{cascade, is_model_call, prompt, session, system_prompt};
+pub use response::{answer, pieces_mut, repeats};
 pub use summary::{Purpose, Refusal, Summary, Tokens, summarize};

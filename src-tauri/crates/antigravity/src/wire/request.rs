@@ -7,6 +7,9 @@ use super::Purpose;
 /// What older clients send as `sessionId` in every conversation.
 const NO_SESSION: &str = "-3750763034362895579";
 
+/// Only the agent that judges a command has this tool.
+const VERDICT_TOOL: &str = "submit_verdict";
+
 const TITLE_PROMPTS: [&str; 2] =
     ["Generate a short conversation title", "You are a conversation title generator"];
 
@@ -61,17 +64,24 @@ pub fn cascade(request_id: &str) -> Option<&str> {
     parts.nth(1).filter(|cascade| !cascade.is_empty() && parts.count() == 3)
 }
 
+/// An agent shares it with the calls that title its conversation and judge its commands.
+pub fn session(request: &Value) -> Option<&str> {
+    inner(request)["sessionId"].as_str().filter(|id| !["", NO_SESSION].contains(id))
+}
+
 pub(super) fn conversation(request: &Value, purpose: Purpose) -> Option<&str> {
-    // In an envelope `sessionId` is never at the top, and there it would name no cascade.
-    let session = request["sessionId"].as_str().filter(|id| !["", NO_SESSION].contains(id));
+    // A request made with an API key has nothing else to go by.
+    let is_bare = request.get("request").is_none() && purpose != Purpose::Title;
     label(request, "cascade_id")
         .or_else(|| cascade_in_id(request))
-        .or(session.filter(|_| purpose != Purpose::Title))
+        .or(session(request).filter(|_| is_bare))
 }
 
 pub(super) fn purpose(request: &Value) -> Purpose {
     let body = inner(request);
-    let has_tools = body["tools"].as_array().is_some_and(|tools| !tools.is_empty());
+    let tools = body["tools"].as_array().map_or(&[][..], Vec::as_slice);
+    let functions = tools.iter().filter_map(|tool| tool["functionDeclarations"].as_array());
+    let is_judge = functions.flatten().any(|function| function["name"] == VERDICT_TOOL);
     let mut opening = texts(&body["systemInstruction"]).chain(texts(&body["contents"][0]));
     let asks_for_title =
         opening.any(|text| TITLE_PROMPTS.iter().any(|prompt| text.starts_with(prompt)));
@@ -83,8 +93,9 @@ pub(super) fn purpose(request: &Value) -> Purpose {
         }
         Some("checkpoint") => Purpose::Title,
         Some("agent") if has_parent => Purpose::Subagent,
+        Some("agent") if is_judge => Purpose::Review,
         Some("agent") => Purpose::Agent,
-        None if has_tools => Purpose::Agent,
+        None if !tools.is_empty() => Purpose::Agent,
         _ if asks_for_title => Purpose::Title,
         _ => Purpose::Other,
     }

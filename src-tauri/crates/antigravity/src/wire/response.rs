@@ -105,7 +105,7 @@ pub(super) fn refusal(response: &Value) -> Option<Refusal> {
 }
 
 /// A delay as Go prints it, such as `71h15m27.79s` or `976.06ms`.
-pub fn seconds(delay: &str) -> Option<f64> {
+pub(super) fn seconds(delay: &str) -> Option<f64> {
     let delay: jiff::SignedDuration = delay.parse().ok()?;
     (!delay.is_negative()).then(|| delay.as_secs_f64())
 }

@@ -103,7 +103,9 @@ pub fn summarize(
 impl Summary {
     /// The conversation that the user began, whether this call is its own or a subagent's.
     pub fn root_conversation(&self) -> Option<&str> {
-        self.root.as_deref().or(self.conversation.as_deref())
+        // The judge of a command has a conversation of its own, which no user began.
+        let own = self.conversation.as_deref().filter(|_| self.purpose != Purpose::Review);
+        self.root.as_deref().or(own)
     }
 }
 

@@ -1,5 +1,6 @@
 use serde_json::{Value, json};
 
+use super::response::seconds;
 use super::*;
 
 const CLOUD: &str = "/v1internal:streamGenerateContent?alt=sse";
@@ -42,6 +43,8 @@ fn purpose_and_conversation_come_from_whatever_the_client_sends() {
         None,
     );
     check(sent("agent_monitoring", "agent_monitoring/u", json!({})), Purpose::Review, None, None);
+    let judge = json!({"tools": [{"functionDeclarations": [{"name": "submit_verdict"}]}]});
+    check(sent("agent", "agent/j/1/t/1", judge), Purpose::Review, Some("j"), None);
     check(sent("new_kind", "new_kind/u", json!({})), Purpose::Other, None, None);
 
     check(json!({"tools": [{}], "sessionId": "7"}), Purpose::Agent, Some("7"), None);

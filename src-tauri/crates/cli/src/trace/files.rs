@@ -78,6 +78,11 @@ pub fn run(command: Command, output: Output, viewer: &'static str) -> Result<Exi
             let mut trace = Trace::open(&find(files))?;
             let printed = cat(&mut trace);
             report(&trace.flaws(), output);
+            let incomplete = trace.heads().filter(|head| head.incomplete.is_some()).count();
+            if incomplete > 0 {
+                let calls = count(incomplete, "call");
+                output.progress(&format!("warning: {calls} may not be exact; see `incomplete`."));
+            }
             printed?;
         }
         Command::Export { files, output: path, force } => {

@@ -151,7 +151,9 @@ impl Library {
         let mut known: Cache = serde_json::from_slice(&cached).unwrap_or_default();
         let (mut cache, mut cards) = (Cache::new(), Vec::new());
         for entry in entries.flatten() {
-            let (path, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
+            let (path, Ok(name)) = (entry.path(), entry.file_name().into_string()) else {
+                continue;
+            };
             let kind = path.extension().unwrap_or_default().to_ascii_lowercase();
             let found = fs::metadata(&path).ok().filter(|_| kind == "html" || kind == "jsonl");
             let Some(version) = found.and_then(|it| Some((it.len(), it.modified().ok()?))) else {

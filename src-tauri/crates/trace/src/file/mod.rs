@@ -9,6 +9,7 @@ mod library;
 mod live;
 mod mask;
 mod name;
+mod naming;
 mod original;
 mod record;
 mod source;

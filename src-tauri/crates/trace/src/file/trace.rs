@@ -139,9 +139,6 @@ impl Trace {
             }
         }
         let mut call = record::with_bodies(head, bodies);
-        if dialect == Dialect::Original {
-            call.response = call.response.map(|it| original::events(&it).unwrap_or(it));
-        }
         if dialect != Dialect::Perigee {
             secrets::remove(&mut call);
         }

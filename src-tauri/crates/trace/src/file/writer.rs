@@ -7,10 +7,11 @@ use std::path::PathBuf;
 
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
-use perigee_antigravity::wire::{self, Purpose};
+use perigee_antigravity::wire;
 use perigee_base::files;
 
 use super::encoder::Encoder;
+use super::naming::Naming;
 use super::record::{GAP, MARKER};
 use super::{live, name};
 use crate::{Call, Head};
@@ -18,11 +19,6 @@ use crate::{Call, Head};
 /// Past either, a file is finished. If its conversation comes back, it gets a new one.
 const MAX_OPEN: usize = 16;
 const MAX_IDLE: SignedDuration = SignedDuration::from_hours(12);
-
-/// How much of a prompt is kept, to pair a conversation with the call that asks for its title.
-const PROMPT_BYTES: usize = 1024;
-
-const UNTITLED: &str = "Other calls";
 
 pub struct Writer {
     folder: PathBuf,
@@ -54,13 +50,6 @@ struct Open {
     naming: Naming,
     used: Timestamp,
     lost: u32,
-}
-
-/// What a call, or a file so far, tells of its conversation's name.
-#[derive(Clone, Default)]
-struct Naming {
-    prompt: Option<String>,
-    title: Option<String>,
 }
 
 impl Writer {
@@ -113,23 +102,19 @@ impl Writer {
     fn file_for(&mut self, call: &Call, started: Timestamp) -> io::Result<Open> {
         let summary = call.head.summary.as_ref();
         let naming = Naming::of(call);
-        let owner = match summary.and_then(|summary| summary.root_conversation()) {
+        let root = summary.and_then(|summary| summary.root_conversation());
+        let owner = match root {
             Some(root) => Owner::Conversation(root.to_owned()),
-            None if naming.title.is_some() => Owner::Nobody,
+            None if naming.has_title() => Owner::Nobody,
             None => Owner::Recorder,
         };
         let find = |fits: &dyn Fn(&Open) -> bool| self.open.iter().rposition(fits);
-        let found = match owner {
-            Owner::Nobody => {
-                find(&|open| open.naming.title.is_none() && naming.titles(&open.naming))
-            }
-            _ => find(&|open| open.owner == owner).or_else(|| {
-                find(&|open| open.owner == Owner::Nobody && open.naming.titles(&naming))
-            }),
-        };
+        let found = find(&|open| root.is_none() && naming.serves(&open.naming))
+            .or_else(|| find(&|open| open.owner == owner && owner != Owner::Nobody))
+            .or_else(|| find(&|open| open.owner == Owner::Nobody && open.naming.serves(&naming)));
         let Some(found) = found else { return self.create(owner, naming, started) };
         let mut open = self.open.remove(found);
-        if owner != Owner::Nobody {
+        if open.owner == Owner::Nobody {
             open.owner = owner;
         }
         open.learn(naming);
@@ -166,8 +151,7 @@ impl Open {
     fn learn(&mut self, news: Naming) {
         let stem = |open: &Self| name::stem(&open.stamp, &open.naming.shown());
         let before = stem(self);
-        self.naming.prompt = self.naming.prompt.take().or(news.prompt);
-        self.naming.title = self.naming.title.take().or(news.title);
+        self.naming.learn(news);
         let stem = stem(self);
         // Creating the new name first keeps the rename from replacing another recorder's file.
         if stem != before
@@ -195,37 +179,6 @@ impl Open {
     }
 }
 
-impl Naming {
-    fn of(call: &Call) -> Self {
-        let prompt = call.request.as_ref().and_then(wire::prompt);
-        let prompt = prompt.map(|text| text[..text.floor_char_boundary(PROMPT_BYTES)].to_owned());
-        let Some(summary) = call.head.summary.as_ref().filter(|summary| summary.root.is_none())
-        else {
-            return Self::default();
-        };
-        match summary.purpose {
-            Purpose::Agent => Self { prompt, title: None },
-            Purpose::Title => {
-                let title = call.response.as_ref().and_then(name::answered_title);
-                Self { prompt: prompt.filter(|_| title.is_some()), title }
-            }
-            _ => Self::default(),
-        }
-    }
-
-    /// A request for a title quotes the conversation's first prompt.
-    fn titles(&self, conversation: &Self) -> bool {
-        self.prompt.as_ref().zip(conversation.prompt.as_ref()).is_some_and(|(asked, prompt)| {
-            asked.contains(&prompt[..prompt.floor_char_boundary(PROMPT_BYTES / 2)])
-        })
-    }
-
-    fn shown(&self) -> String {
-        let words = || name::prompt_title(self.prompt.as_ref()?);
-        self.title.clone().or_else(words).unwrap_or_else(|| UNTITLED.into())
-    }
-}
-
 /// Fills in what follows from the rest of the call, and returns when it started.
 fn describe(call: &mut Call) -> Timestamp {
     const CLOCK: &str = "%H:%M:%S%.3f";
@@ -241,4 +194,35 @@ fn describe(call: &mut Call) -> Timestamp {
 
 fn local(time: Timestamp, format: &str) -> String {
     time.to_zoned_datetime(TimeZone::system()).strftime(format).to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::file::Trace;
+
+    #[test]
+    fn a_torn_line_is_overwritten_and_its_call_counted() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut writer = Writer::new(folder.path().to_owned(), "<html>\n");
+        let call = |last: u8| {
+            let request = Some(serde_json::json!(["long".repeat(99), last]));
+            Call { request, ..Call::default() }
+        };
+        writer.write(call(1)).unwrap();
+        let open = &mut writer.open[0];
+        open.file.write_all(b"{\"torn").unwrap();
+        let writable = mem::replace(&mut open.file, File::open(&open.path).unwrap());
+        writer.write(call(2)).unwrap_err();
+        writer.open[0].file = writable;
+        writer.write(call(3)).unwrap();
+
+        let mut trace = Trace::open(&writer.finish()).unwrap();
+        let found = trace.calls().map(Result::unwrap).map(|it| (it.head.lost_before, it.request));
+        assert_eq!(
+            found.collect::<Vec<_>>(),
+            [(None, call(1).request), (Some(1), call(3).request)]
+        );
+        assert_eq!(trace.flaws(), []);
+    }
 }

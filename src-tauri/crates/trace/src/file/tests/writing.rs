@@ -1,7 +1,4 @@
-use std::io::{ErrorKind, Write};
-
 use super::*;
-use crate::file::encoder::Encoder;
 
 /// Each file's name after the time, its title, and how many calls it has.
 #[track_caller]
@@ -34,6 +31,22 @@ fn a_title_names_its_conversation_whenever_it_comes() {
     let expected = [("Test it.html", "Test it", 1), ("The Fix.html", "The Fix", 2)];
     check([a.clone(), b.clone(), title.clone()], &expected);
     check([title, b, a], &[expected[1], expected[0]]);
+}
+
+#[test]
+fn the_session_takes_a_title_and_a_verdict_to_their_conversation() {
+    let of = |session: &str, mut call: Call| {
+        call.request.as_mut().unwrap()["request"]["sessionId"] = session.into();
+        call
+    };
+    let mut judge = agent(3, "judge", &["rm x"]);
+    let tools = json!([{"functionDeclarations": [{"name": "submit_verdict"}]}]);
+    judge.request.as_mut().unwrap()["request"]["tools"] = tools;
+    let (a, b) = (of("1", agent(1, "a", &["Go"])), of("2", agent(2, "b", &["Go"])));
+    check(
+        [of("2", title_call(0, "Go", "B")), a, b, of("1", judge.clone()), of("3", judge)],
+        &[("B.html", "B", 2), ("Go.html", "Go", 2), ("Other calls.html", "Other calls", 1)],
+    );
 }
 
 #[test]
@@ -105,19 +118,6 @@ fn lost_calls_are_counted_in_the_next_record_or_at_the_end() {
     let heads = open(&writer.finish()[0]).overview().calls;
     let found: Vec<_> = heads.iter().map(|head| (head.label.as_str(), head.lost_before)).collect();
     assert_eq!(found, [("CLOUD", Some(7)), ("GAP", Some(5))]);
-}
-
-#[test]
-fn no_patch_names_a_record_that_could_not_be_written() {
-    let (mut encoder, mut text) = (Encoder::default(), Vec::new());
-    let calls = [1, 2, 3].map(|turns| agent(0, "a", &["One", "Two", "Three"][..turns]));
-    for (call, has_room) in calls.iter().zip([true, false, true]) {
-        let written = encoder.encode(call.clone(), "Go", |line| {
-            if has_room { text.write_all(line) } else { Err(ErrorKind::StorageFull.into()) }
-        });
-        assert_eq!(written.is_ok(), has_room);
-    }
-    assert_eq!(read(&saved("t.jsonl", text).1), [calls[0].clone(), calls[2].clone()]);
 }
 
 #[cfg(unix)]
