@@ -1,7 +1,5 @@
 <!-- The list of calls. Rows have one height, so only those in view need be built. -->
 <script lang="ts">
-  import { untrack } from "svelte";
-
   import type { Head } from "../lib/bindings";
   import Badge from "../parts/Badge.svelte";
   import { badges, context, gist, isGap, purposes } from "./heads";
@@ -26,7 +24,7 @@
     const start = reading.place * ROW;
     if (!box || height === 0 || reading.selected === undefined) return;
     const { scrollTop } = box;
-    box.scrollTop = Math.min(start, Math.max(scrollTop, start + ROW - untrack(() => height)));
+    box.scrollTop = Math.min(start, Math.max(scrollTop, start + ROW - height));
     top = box.scrollTop;
   });
 
@@ -107,7 +105,7 @@
     width: 100%;
     padding: 0 12px 0 14px;
     border: 0;
-    border-top: 1px solid var(--line);
+    border-bottom: 1px solid var(--line);
     border-radius: 0;
     background: none;
     font-weight: 400;
@@ -132,6 +130,10 @@
     gap: 7px;
   }
 
+  .number {
+    padding-top: 2px;
+  }
+
   .number,
   .facts {
     font-size: 11px;
@@ -146,7 +148,7 @@
   }
 
   .latency {
-    min-width: 42px;
+    min-width: 44px;
     text-align: right;
   }
 

@@ -8,7 +8,7 @@
 
   import { context } from "./heads";
   import type { Reading } from "./reading.svelte";
-  import { percent, short, UNKNOWN } from "./words";
+  import { percent, short } from "./words";
 
   const { reading }: { reading: Reading } = $props();
 
@@ -48,7 +48,7 @@
         {
           size: 38,
           gap: 4,
-          space: 24,
+          space: 16,
           font: `10px ${style.fontFamily}`,
           stroke: colour("--soft"),
           grid: { stroke: colour("--line"), width: 1 },
@@ -97,18 +97,18 @@
   });
 </script>
 
-{#if most > 0 && calls.length > 1}
+{#if most > 0 && counts.filter(Boolean).length > 1}
   {const tokens = $derived(counts[told])}
   <figure>
     <figcaption class="row soft">
       <span class="grow one-line">
         <strong>Context</strong>
-        {#if told >= 0}of call {(calls[told] ?? 0) + 1}{/if}
+        {#if told >= 0}#{(calls[told] ?? 0) + 1}{/if}
       </span>
-      <span class="fixed"><i class="fresh"></i> {tokens ? short(tokens.input) : UNKNOWN} new</span>
+      <span class="fixed"><i class="fresh"></i> {tokens && short(tokens.input)} new</span>
       <span class="fixed">
         <i></i>
-        {tokens ? percent(tokens.cached, context(tokens)) : UNKNOWN} cached
+        {tokens && percent(tokens.cached, context(tokens))} cached
       </span>
     </figcaption>
     <div
@@ -125,6 +125,7 @@
     --fresh: #4666e6;
     --cached: #7cc7a2;
     padding: 8px 12px 4px 14px;
+    border-bottom: 1px solid var(--line);
   }
 
   @media (prefers-color-scheme: dark) {
@@ -132,6 +133,10 @@
       --fresh: #7f9bff;
       --cached: #2f7d5a;
     }
+  }
+
+  figcaption.row {
+    gap: 6px;
   }
 
   figcaption,

@@ -59,9 +59,12 @@
   }
 
   async function load(index: number) {
-    const head = source.overview.calls[index] ?? { label: "", endpoint: "" };
-    const unread = (error: unknown): Call => ({ ...head, incomplete: cause(error) });
-    return { index, call: await source.call(index).catch(unread) };
+    try {
+      return { index, call: await source.call(index) };
+    } catch (error) {
+      const head = source.overview.calls[index];
+      return { index, call: { label: "", endpoint: "", ...head, incomplete: cause(error) } };
+    }
   }
 
   // One at a time, so that a held key skips calls rather than queue them.
@@ -86,12 +89,16 @@
   }
 
   $effect(() => {
+    if (aids.needle && untrack(() => wanted) !== "Raw") wanted = "Conversation";
+  });
+
+  $effect(() => {
     const { needle } = aids;
     const call = open?.call;
     detour = false;
     void tick().then(() => {
       if (needle && needle === aids.needle && call === open?.call && !hit()) {
-        detour = needle.isIn(call);
+        detour = wanted === "Conversation" && needle.isIn(call);
       }
     });
   });
@@ -217,7 +224,7 @@
     flex-direction: column;
     gap: 8px;
     min-height: 0;
-    padding: 14px max(var(--margin), 100% - 980px) 24px var(--margin);
+    padding: 14px max(var(--margin), 100% - 1100px) 24px var(--margin);
     outline-offset: -2px;
     overflow: hidden auto;
   }

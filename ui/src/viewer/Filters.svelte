@@ -71,6 +71,7 @@
       role="searchbox"
       aria-label="Search"
       placeholder="Search"
+      maxlength="1000"
       spellcheck="false"
       autocapitalize="off"
       autocomplete="off"

@@ -9,7 +9,7 @@
   const started = $derived(heads.find((head) => head.started)?.started);
 </script>
 
-<ul class="soft small" aria-label="Totals">
+<ul class="soft small one-line" aria-label="Totals">
   <li>{count(calls, "call")}</li>
   {#if lost}<li class="lost">{exact(lost)} not recorded</li>{/if}
   {#if tokens}
@@ -23,11 +23,11 @@
 
 <style>
   li {
-    display: inline-block;
+    display: inline;
   }
 
-  li:not(:last-child)::after {
-    margin: 0 2px 0 6px;
+  li + li::before {
+    margin: 0 6px 0 2px;
     color: var(--soft);
     content: "·";
   }

@@ -149,6 +149,11 @@
     --list: clamp(280px, 34cqw, 480px);
   }
 
+  .viewer :global(*) {
+    scrollbar-color: var(--edge) transparent;
+    scrollbar-width: thin;
+  }
+
   header.row {
     gap: 12px;
     padding: 10px 14px 8px;
@@ -174,9 +179,12 @@
     background: var(--side);
   }
 
+  /* One line, of the hints that fit. */
   footer.row {
     flex: none;
-    gap: 16px;
+    flex-wrap: wrap;
+    gap: 8px 16px;
+    height: 26px;
     padding: 4px 14px;
     overflow: hidden;
     font-size: 11px;

@@ -2,6 +2,7 @@
 
 import type { Head, Purpose, Tokens } from "../lib/bindings";
 import type { Label } from "../lib/labels";
+import { unmarked } from "./words";
 
 export const purposes: Record<Purpose, string> = {
   agent: "Agent",
@@ -27,8 +28,9 @@ export const context = (tokens: Tokens) => tokens.input + tokens.cached;
 export function gist(head: Head): string {
   if (isGap(head)) return "Gap in the trace";
   const { summary } = head;
-  if (!summary) return head.endpoint;
-  return summary.refusal?.message || summary.gist || head.error || "No answer";
+  // Every method of a service begins with the same long name.
+  if (!summary) return head.endpoint.replace(/^\/?[\w.]+Service\//, "");
+  return summary.refusal?.message || unmarked(summary.gist ?? "") || head.error || "No answer";
 }
 
 /** What is out of the ordinary. */

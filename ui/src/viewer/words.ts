@@ -9,7 +9,8 @@ export const exact = (number: number) => String(number).replace(/\B(?=(\d{3})+$)
 
 export function short(number: number): string {
   const [unit, suffix] = number >= 999_500 ? [1e6, "M"] : number >= 1000 ? [1e3, "k"] : [1, ""];
-  return `${Number((number / unit).toPrecision(3))}${suffix}`;
+  const scaled = number / unit;
+  return `${Number(scaled.toFixed(scaled < 100 ? 1 : 0))}${suffix}`;
 }
 
 export function count(number: number, noun: string): string {
@@ -39,3 +40,6 @@ export function dateAndTime(time: string): string {
 
 /** The start of a text, on one line. */
 export const opening = (text: string) => text.slice(0, 240).replace(/\s+/g, " ").trim();
+
+/** The start of some Markdown, without its commonest marks. */
+export const unmarked = (text: string) => opening(text).replace(/^#+ |\*\*|`/g, "");

@@ -14,4 +14,9 @@
     border-radius: 6px;
     background: var(--well);
   }
+
+  /* No chevron to line up with. */
+  div:not(:has(:global([aria-expanded]))) :global(.leaf) {
+    padding-left: 0;
+  }
 </style>

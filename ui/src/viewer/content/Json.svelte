@@ -64,8 +64,8 @@
 {#if list.length === 0}
   <div class={["line mono copies", { leaf: name !== undefined }]}>
     {#if name !== undefined}<span class="key"><Marked text={name} /></span>{/if}
-    <div class={["grow", { literal: typeof value !== "string" || value === "" }]}>
-      <Text text={pretty(value) || '""'} lines={name === undefined ? 40 : 8} />
+    <div class={["grow", typeof value === "string" ? "string" : "literal"]}>
+      <Text text={pretty(value)} lines={name === undefined ? 40 : 8} />
     </div>
     <Copy what={name ?? "the value"} text={() => pretty(value)} />
   </div>
@@ -122,6 +122,14 @@
     overflow: hidden;
     color: var(--active);
     text-overflow: ellipsis;
+  }
+
+  .leaf .string :global(p::before),
+  .leaf .string :global(p::after),
+  .string :global(p:empty::before),
+  .string :global(p:empty::after) {
+    color: var(--soft);
+    content: '"';
   }
 
   .literal {

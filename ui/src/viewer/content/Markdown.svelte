@@ -62,6 +62,7 @@
       border: 1px solid var(--line);
       border-radius: 6px;
       background: var(--well);
+      line-height: 1.5;
     }
 
     blockquote {

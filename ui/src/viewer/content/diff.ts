@@ -4,7 +4,7 @@ import { diffArrays } from "diff";
 
 /** Past this many edits, what lies between the common start and end counts as replaced. */
 const MOST_EDITS = 500;
-const LONGEST_FOR_WORDS = 5000;
+const LONGEST_FOR_WORDS = 20_000;
 const MOST_LINES_FOR_WORDS = 100;
 
 /** Items that stayed, followed by those that went and those that came in their place. */
@@ -28,8 +28,8 @@ export function hunks<T>(before: T[], after: T[], same: (one: T, other: T) => bo
   const changes = diffArrays(removed, added, { comparator: same, maxEditLength: MOST_EDITS });
   if (!changes) Object.assign(last, { removed, added });
   for (const change of changes ?? []) {
-    if (change.added) last.added = change.value;
-    else if (change.removed) last.removed = change.value;
+    if (change.added) last.added = last.added.concat(change.value);
+    else if (change.removed) last.removed = last.removed.concat(change.value);
     else all.push((last = { kept: change.value, removed: [], added: [] }));
   }
   if (end > 0) all.push({ kept: after.slice(-end), removed: [], added: [] });

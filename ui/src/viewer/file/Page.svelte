@@ -11,7 +11,7 @@
 <main>
   <Viewer {source}>
     {#snippet buttons()}
-      <p class="soft">To share this, <code>perigee trace export</code> masks a copy.</p>
+      <p class="soft">To share, mask a copy with<br /><code>perigee trace export</code></p>
     {/snippet}
   </Viewer>
 </main>
@@ -27,11 +27,7 @@
   }
 
   p {
-    max-width: 32%;
+    flex: none;
     text-align: right;
-  }
-
-  code {
-    white-space: nowrap;
   }
 </style>

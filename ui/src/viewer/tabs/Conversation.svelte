@@ -53,7 +53,7 @@
   <h3 class="rule">Answer</h3>
   {#if answer}
     <Message turn={answer} open={answer.parts.length <= 4} />
-  {:else if !failed(call) && !call.cancelled && call.response !== undefined}
+  {:else if call.response !== undefined && !call.summary?.refusal}
     <p class="soft">The response holds no text and no tool call.</p>
     <Block value={call.response} depth={1} />
   {:else if !failed(call) && !call.cancelled}

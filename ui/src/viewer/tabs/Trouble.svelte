@@ -27,6 +27,7 @@
         refusal.retryAfter && `retry after ${seconds(refusal.retryAfter)}`,
       ]
         .filter(Boolean)
+        .map((fact) => String(fact).replaceAll(" ", "\xa0"))
         .join(" · ")}
     </p>
   </Note>

@@ -6,7 +6,7 @@
   import Section from "../content/Section.svelte";
   import Some from "../content/Some.svelte";
   import Text from "../content/Text.svelte";
-  import { opening } from "../words";
+  import { opening, unmarked } from "../words";
   import Picture from "./Picture.svelte";
   import ToolCall from "./ToolCall.svelte";
   import { content, type Part, plain, type Turn } from "./turn";
@@ -35,7 +35,7 @@
           </div>
         {:else if part.kind === "thinking"}
           <div class="soft">
-            <Section title="Thinking" hint={opening(part.text)} content={part.text}>
+            <Section title="Thinking" hint={unmarked(part.text)} content={part.text}>
               <Markdown text={part.text} />
             </Section>
           </div>
@@ -71,6 +71,19 @@
     color: var(--soft);
     font-size: 11px;
     font-weight: 600;
+  }
+
+  /* One speaker, going on. */
+  :global(.model) + .model {
+    margin-top: -10px;
+
+    h3 {
+      opacity: 0;
+    }
+  }
+
+  article:has(> .parts > :global(.card:first-child)) h3 {
+    padding-top: 4px;
   }
 
   .user h3 {

@@ -40,7 +40,9 @@
     cursor: zoom-out;
   }
 
+  /* Set before the image has loaded, so that what follows stays in place. */
   [aria-pressed="false"] img {
-    max-height: 200px;
+    height: 160px;
+    object-fit: scale-down;
   }
 </style>

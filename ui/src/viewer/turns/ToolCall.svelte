@@ -40,6 +40,10 @@
     border-radius: 6px;
   }
 
+  .card :global(.inside) {
+    padding-left: 0;
+  }
+
   h4 {
     margin: -4px 0 -8px;
     font-size: 11px;
