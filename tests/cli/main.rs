@@ -10,6 +10,7 @@ mod quota;
 #[cfg(unix)]
 mod relaunch;
 mod scene;
+mod viewer;
 #[cfg(unix)]
 mod shadow;
 #[cfg(unix)]

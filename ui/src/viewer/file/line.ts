@@ -5,7 +5,8 @@ import { purposes } from "../heads";
 import { type Fields, fields, isFields, string } from "../json";
 
 const FORMAT = 1;
-export const DEEPEST = 128;
+export const DEEPEST = 127;
+const LONGEST_MB = 128;
 
 export const BODIES = ["request", "req_headers", "response", "resp_headers"] as const;
 export type Body = (typeof BODIES)[number];
@@ -26,6 +27,7 @@ export interface Front {
 
 /** Reads all but the bodies, which are nearly all of a file. */
 export function front(line: string): Front {
+  if (line.length > LONGEST_MB << 20) throw new Damage(`is longer than ${LONGEST_MB} MB`);
   const end = line.search(FIRST_BODY);
   const record = object(end < 0 ? line : `${line.slice(0, end)}}`);
   const { format, id, title, base } = record;
@@ -42,7 +44,7 @@ export function parse(line: string): Fields {
   const record = object(line);
   let level: object[] = [record];
   for (let depth = 0; level.length > 0; depth++) {
-    if (depth > DEEPEST) throw new Damage(`is nested more than ${DEEPEST} deep`);
+    if (depth >= DEEPEST) throw new Damage(`is nested more than ${DEEPEST} deep`);
     const below = level.flatMap((it) => Object.values(it) as unknown[]);
     level = below.filter((it) => typeof it === "object" && it !== null);
   }
