@@ -10,7 +10,6 @@ mod quota;
 #[cfg(unix)]
 mod relaunch;
 mod scene;
-mod viewer;
 #[cfg(unix)]
 mod shadow;
 #[cfg(unix)]
@@ -18,6 +17,7 @@ mod shim;
 mod trace_files;
 #[cfg(unix)]
 mod trace_run;
+mod viewer;
 
 use perigee_testkit::{Cli, Sandbox};
 

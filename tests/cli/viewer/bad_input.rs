@@ -67,7 +67,7 @@ fn foreign_text_stays_text_and_nothing_is_fetched() {
     assert_eq!(server.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
 
     // Any other page could.
-    opened.show(format!("<script>void new Image().setAttribute('src', '{url}')</script>"));
+    opened.show(format!("<script>{fetch}</script>"));
     wait_until("a page without the policy to connect", || server.accept().is_ok());
 }
 
@@ -184,7 +184,8 @@ fn a_damaged_line_is_named_and_the_rest_shows() {
     replace(4, "\"response\":[", &deep);
     problems(&[flaw(4, "This line is nested more than 127 deep.")]);
 
-    let step = |path| format!(r#""request":[{{"op":"add","path":"{path}","value":{{"polluted":1}}}}]"#);
+    let step =
+        |path| format!(r#""request":[{{"op":"add","path":"{path}","value":{{"polluted":1}}}}]"#);
     replace(4, "\"request\":[]", &step("/__proto__/x"));
     problems(&[flaw(4, "This line has a patch that does not apply at \"/__proto__/x\".")]);
     assert_eq!(tab.eval("'x' in {}"), false);

@@ -21,7 +21,8 @@ const PANEL: &str = "[role=tabpanel]";
 const ANSWER: &str = "[aria-label=Answer]";
 const PROBLEMS: &str = "[aria-label=Problems]";
 
-const SYSTEM: &str = "<identity>\nYou are a careful assistant.\n</identity>\n<style>\nBe brief.\n</style>";
+const SYSTEM: &str =
+    "<identity>\nYou are a careful assistant.\n</identity>\n<style>\nBe brief.\n</style>";
 
 /// A trace on disk, and the browser that shows it.
 struct Opened {
@@ -105,7 +106,8 @@ fn result(id: &str, output: &str) -> Value {
 /// A call in Cloud Code's envelope, answered with one event for each part. It is sent 1,000 tokens
 /// for each message, of which all but the first message's are cached.
 fn agent(history: &[Value], answer: &[Value]) -> Call {
-    let tool = json!({"name": "run_command", "description": "Runs a command in a shell. ".repeat(20)});
+    let tool =
+        json!({"name": "run_command", "description": "Runs a command in a shell. ".repeat(20)});
     let request = json!({
         "requestType": "agent",
         "model": "gemini-test",
@@ -122,9 +124,7 @@ fn agent(history: &[Value], answer: &[Value]) -> Call {
         "cachedContentTokenCount": 1000 * (history.len() - 1),
         "candidatesTokenCount": 20,
     });
-    let event = |part| {
-        json!({"response": {"candidates": [{"content": model(json!([part]))}], "usageMetadata": usage}})
-    };
+    let event = |part| json!({"response": {"candidates": [{"content": model(json!([part]))}], "usageMetadata": usage}});
     let mut call = other("CLOUD", "/v1internal:streamGenerateContent?alt=sse", request);
     call.response = Some(answer.iter().map(event).collect());
     call.head.first_event = Some(0.25);
@@ -158,10 +158,13 @@ fn fixing_a_test() -> Vec<Call> {
     history.push(model(json!([runs("c", "sed -i s/-/+/ sum.sh")])));
     history.push(model(json!([result("c", &"edited\n".repeat(400))])));
     let mut refused = agent(&history, &[]);
-    let details = json!([{"@type": "type.googleapis.com/google.rpc.ErrorInfo", "reason": "QUOTA_EXHAUSTED"}]);
-    refused.response = Some(json!({"error": {"code": 429, "message": "Come back later.", "details": details}}));
+    let details =
+        json!([{"@type": "type.googleapis.com/google.rpc.ErrorInfo", "reason": "QUOTA_EXHAUSTED"}]);
+    refused.response =
+        Some(json!({"error": {"code": 429, "message": "Come back later.", "details": details}}));
     refused.head.status = Some(429);
 
-    let last = agent(&history, &[json!({"text": "It **sub"}), json!({"text": "tracted**. Fixed."})]);
+    let last =
+        agent(&history, &[json!({"text": "It **sub"}), json!({"text": "tracted**. Fixed."})]);
     vec![first, second, refused, last]
 }

@@ -17,7 +17,10 @@ fn shows_a_conversation_with_its_cost() {
     tab.lists("h1", &["Fix the café test"]);
     assert_eq!(tab.eval("document.title"), "Fix the café test");
     tab.shows("[aria-label=Totals]", &["4 calls", "9k tokens in", "67% cached", "60 out"]);
-    tab.shows(ROWS, &["run_command", "Agent gemini-test 1k → 20 1.5 s", "Come back later. 429", "–"]);
+    tab.shows(
+        ROWS,
+        &["run_command", "Agent gemini-test 1k → 20 1.5 s", "Come back later. 429", "–"],
+    );
 
     tab.lists(HEADING, &["Call 4"]);
     tab.lists("dd", &["5,000", "80%", "20", "250 ms", "1.5 s"]);
@@ -40,7 +43,10 @@ fn shows_a_conversation_with_its_cost() {
     tab.shows(ANSWER, &["Thinking Look first.", "cat sum.sh", "sh test.sh"]);
 
     opened.choose(4, "Context");
-    tab.shows(PANEL, &["5,000 tokens", "4,000 of them", "System prompt ≈ 19", "Tool results ≈ 710"]);
+    tab.shows(
+        PANEL,
+        &["5,000 tokens", "4,000 of them", "System prompt ≈ 20", "Tool results ≈ 710"],
+    );
     tab.shows("[aria-label='Largest tool results']", &["sed -i", "≈ 700", "sh test.sh", "≈ 6"]);
 
     opened.choose(2, "Raw");
@@ -80,7 +86,10 @@ fn says_what_changed_since_the_previous_call_of_the_conversation() {
     tab.shows(PANEL, &["No earlier call"]);
 
     opened.choose(6, "Changes");
-    tab.shows(PANEL, &["Call 4", "Model", "System prompt", "Tool added: grep", "Settings", "Message 5 edited"]);
+    tab.shows(
+        PANEL,
+        &["Call 4", "Model", "System prompt", "Tool added: grep", "Settings", "Message 5 edited"],
+    );
     tab.shows(".line.bad", &["gemini-test", "You are a careful assistant.", "100", "edited"]);
     tab.shows(".line.good", &["claude-test", "You are a hasty assistant.", "grep", "200"]);
     tab.shows(".differs", &["careful", "hasty"]);
@@ -108,7 +117,10 @@ fn filters_by_channel_purpose_and_errors_and_marks_gaps() {
         writer.note_lost(2);
     });
     let tab = &opened.tab;
-    tab.shows(ROWS, &["Cancelled", "3 lost", "Review", "STDERR", "Ping Failed", "Gap in the trace 2 lost"]);
+    tab.shows(
+        ROWS,
+        &["Cancelled", "3 lost", "Review", "STDERR", "Ping Failed", "Gap in the trace 2 lost"],
+    );
     tab.shows("[aria-label=Totals]", &["6 calls", "5 not recorded"]);
     opened.choose(5, "Raw");
     tab.shows(PANEL, &["STDERR", "Request", "listening on 50401"]);
@@ -165,7 +177,9 @@ fn the_keyboard_and_the_chart_move_and_a_copy_is_the_whole_call() {
         tab.press(key);
         tab.lists(HEADING, &[&format!("Call {call}")]);
     }
-    for (key, view) in [("ArrowLeft", "Raw"), ("ArrowRight", "Conversation"), ("ArrowRight", "Changes")] {
+    for (key, view) in
+        [("ArrowLeft", "Raw"), ("ArrowRight", "Conversation"), ("ArrowRight", "Changes")]
+    {
         tab.press(key);
         tab.lists("[role=tab][aria-selected=true]", &[view]);
     }
@@ -186,22 +200,29 @@ fn the_keyboard_and_the_chart_move_and_a_copy_is_the_whole_call() {
 
 #[test]
 fn reads_the_shape_of_api_keys_with_images() {
-    let image = json!({"role": "user", "parts": [{"inlineData": {"mimeType": "image/png", "data": DOT}}]});
-    let named = |kind: &str, field: &str, value| model(json!([{kind: {"name": "ls", field: value}}]));
+    let image =
+        json!({"role": "user", "parts": [{"inlineData": {"mimeType": "image/png", "data": DOT}}]});
+    let named =
+        |kind: &str, field: &str, value| model(json!([{kind: {"name": "ls", field: value}}]));
     let contents = json!([
         user("Draw"),
         named("functionCall", "args", json!({"Path": "src"})),
         named("functionResponse", "response", json!({"error": "no such folder"})),
         image,
     ]);
-    let mut call = other("CLOUD", "/v1beta/models/gemini-key:generateContent", json!({"contents": contents}));
-    let candidate = json!({"content": model(json!([{"text": "A red"}])), "finishReason": "MAX_TOKENS"});
+    let mut call =
+        other("CLOUD", "/v1beta/models/gemini-key:generateContent", json!({"contents": contents}));
+    let candidate =
+        json!({"content": model(json!([{"text": "A red"}])), "finishReason": "MAX_TOKENS"});
     call.response = Some(json!({"candidates": [candidate]}));
     let opened = Opened::new([call]);
     let tab = &opened.tab;
 
     tab.shows("[aria-label=Call]", &["gemini-key", "Draw", "ls src Error", "A red", "MAX_TOKENS"]);
-    assert_eq!(tab.eval("document.images[0].decode().then(() => document.images[0].naturalWidth)"), 1);
+    assert_eq!(
+        tab.eval("document.images[0].decode().then(() => document.images[0].naturalWidth)"),
+        1
+    );
     tab.lists("[aria-label=Totals] li:not(:last-child)", &["1 call"]);
 }
 

@@ -25,7 +25,9 @@
 
 <Fold open={open || aids.needle?.isIn(content) === true}>
   {#snippet heading()}
-    <span class={["title one-line", { mono: code }]}>{#if code}<Marked text={title} />{:else}{title}{/if}</span>
+    <span class={["title one-line", { mono: code }]}>
+      {#if code}<Marked text={title} />{:else}{title}{/if}
+    </span>
     <span class="hint soft grow one-line">{hint}</span>
     {@render end?.()}
   {/snippet}

@@ -7,13 +7,23 @@ import { mount } from "svelte";
 import Page from "./Page.svelte";
 import { Records } from "./records.svelte";
 
+/** Safely below the longest string that a script can have. */
+const LARGEST_MB = 400;
+
 /** The text between the script and the comment: the ends of three lines. */
 const PAGE_END = /^\n *\n\n/;
 
 /** From the line after the one that opens the comment. */
-function recordsText(): string | undefined {
+function recordsText(): string | Error {
   const comment = document.documentElement.nextSibling;
-  if (!(comment instanceof Comment) || !comment.data.startsWith("\n")) return undefined;
+  if (!(comment instanceof Comment) || !comment.substringData(0, 1).startsWith("\n")) {
+    return new Error("The file is cut off before its first call.");
+  }
+  if (comment.length > LARGEST_MB * 1e6) {
+    return new Error(
+      `A browser shows up to ${LARGEST_MB} MB. Use \`perigee trace open\` for this file.`,
+    );
+  }
   // Should damage have closed the comment, the browser has put the rest at the end of the body.
   const rest = document.createRange();
   rest.selectNodeContents(document.body);

@@ -28,12 +28,11 @@ export class Records implements Source {
   readonly #flaws: Flaw[] = [];
   #searches = 0;
 
-  /** `text` is undefined if the file ends before its records, and else begins at `firstLine`. */
-  constructor(file: string, text: string | undefined, firstLine: number) {
+  /** `text` begins at `firstLine` of the file. */
+  constructor(file: string, text: string | Error, firstLine: number) {
     this.#file = file;
-    if (text === undefined) {
-      this.#flaws.push({ file, line: null, message: "The file is cut off before its first call." });
-    } else this.#read(text.split("\n"), firstLine);
+    if (text instanceof Error) this.#flaws.push({ file, line: null, message: text.message });
+    else this.#read(text.split("\n"), firstLine);
     this.overview = $state.raw(this.#overview());
   }
 
