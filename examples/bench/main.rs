@@ -8,6 +8,7 @@ mod recorder;
 mod trace_files;
 #[cfg(target_os = "linux")]
 mod tray;
+mod viewer;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -23,6 +24,7 @@ const ALL: &[(&str, Benchmark)] = &[
     ("recorder", recorder::measure),
     #[cfg(target_os = "linux")]
     ("tray", tray::measure),
+    ("viewer", viewer::measure),
 ];
 
 fn main() -> ExitCode {

@@ -153,6 +153,7 @@ fn a_search_leads_to_the_call_that_brought_the_text() {
     };
     check("\"GRÖßE\" <B>", &["2"], "Conversation", &["\"Größe\" <b>"]);
     check("rack-SEVEN", &["2"], "Raw", &["rack-seven"]);
+    check("subtracted", &["4"], "Conversation", &["subtracted"]);
     check("be brief", &["1"], "Conversation", &["Be brief"]);
     check("s/-/+/", &["2", "3"], "Conversation", &["s/-/+/"]);
     tab.press("Enter");

@@ -143,6 +143,11 @@
     display: none;
   }
 
+  /* Opaque, to keep its contrast on any row. */
+  .row :global(.badge) {
+    background: color-mix(in srgb, var(--tone) 10%, var(--page));
+  }
+
   .aside {
     color: var(--active);
   }

@@ -13,14 +13,27 @@
   const { reading }: { reading: Reading } = $props();
 
   const HEIGHT = 84;
+  const MOST_BARS = 400;
   const dark = new MediaQuery("prefers-color-scheme: dark");
 
-  const calls = $derived(reading.shown.filter((index) => reading.heads[index]?.summary));
-  const counts = $derived(calls.map((index) => reading.heads[index]?.summary?.tokens));
-  const most = $derived(counts.reduce((most, it) => Math.max(most, it ? context(it) : 0), 0));
-  const selected = $derived(calls.indexOf(reading.selected ?? -1));
+  const tokensOf = (index: number | undefined) => reading.heads[index ?? -1]?.summary?.tokens;
+  const fresh = (index: number) => tokensOf(index)?.input ?? -1;
+
+  const listed = $derived(reading.shown.filter((index) => reading.heads[index]?.summary));
+  const perBar = $derived(Math.ceil(listed.length / MOST_BARS));
+  /** Of calls that share a bar, it shows the one with the most new tokens. */
+  const calls = $derived(
+    Array.from({ length: Math.ceil(listed.length / perBar) }, (_, bar) =>
+      listed
+        .slice(bar * perBar, (bar + 1) * perBar)
+        .reduce((best, index) => (fresh(index) > fresh(best) ? index : best)),
+    ),
+  );
+  const counts = $derived(calls.map(tokensOf));
+  const most = $derived(Math.max(0, ...counts.map((tokens) => (tokens ? context(tokens) : 0))));
+  const selected = $derived(Math.floor(listed.indexOf(reading.selected ?? -1) / perBar));
   let pointed = $state<number>();
-  const told = $derived(pointed ?? selected);
+  const told = $derived(calls[pointed ?? -1] ?? (selected < 0 ? undefined : reading.selected));
   let width = $state(0);
   let plot = $state.raw<uPlot>();
 
@@ -98,12 +111,12 @@
 </script>
 
 {#if most > 0 && counts.filter(Boolean).length > 1}
-  {const tokens = $derived(counts[told])}
+  {const tokens = $derived(tokensOf(told))}
   <figure>
     <figcaption class="row soft">
       <span class="grow one-line">
         <strong>Context</strong>
-        {#if told >= 0}#{(calls[told] ?? 0) + 1}{/if}
+        {#if told !== undefined}#{told + 1}{/if}
       </span>
       <span class="fixed"><i class="fresh"></i> {tokens && short(tokens.input)} new</span>
       <span class="fixed">
@@ -113,7 +126,7 @@
     </figcaption>
     <div
       role="img"
-      aria-label="The context of {calls.length} calls, up to {short(most)} tokens"
+      aria-label="The context of {listed.length} calls, up to {short(most)} tokens"
       bind:clientWidth={width}
       {@attach draw}
     ></div>

@@ -134,7 +134,7 @@ export function sections(text: string): { tag?: string; text: string }[] {
 }
 
 /** Merges a stream's events. */
-function answer(response: unknown): Pick<Exchange, "answer" | "stop"> {
+export function answer(response: unknown): Pick<Exchange, "answer" | "stop"> {
   const parts: Part[] = [];
   let stop: string | undefined;
   for (const event of [response].flat()) {

@@ -63,9 +63,11 @@
 
 {#if list.length === 0}
   <div class={["line mono copies", { leaf: name !== undefined }]}>
-    {#if name !== undefined}<span class="key"><Marked text={name} /></span>{/if}
-    <div class={["grow", typeof value === "string" ? "string" : "literal"]}>
-      <Text text={pretty(value)} lines={name === undefined ? 40 : 8} />
+    <div class="pair grow">
+      {#if name !== undefined}<span class="key"><Marked text={name} /></span>{/if}
+      <div class={typeof value === "string" ? "string" : "literal"}>
+        <Text text={pretty(value)} lines={name === undefined ? 40 : 8} />
+      </div>
     </div>
     <Copy what={name ?? "the value"} text={() => pretty(value)} />
   </div>
@@ -95,6 +97,21 @@
     padding-left: 16px;
   }
 
+  /* A value that does not fit beside its key goes below it. */
+  .pair {
+    display: flex;
+    flex-wrap: wrap;
+  }
+
+  .pair > div {
+    flex: auto;
+    min-width: 0;
+  }
+
+  .leaf .pair > div {
+    padding-left: 8px;
+  }
+
   button {
     flex: 1;
     gap: 8px;
@@ -118,7 +135,7 @@
 
   .key {
     flex: none;
-    max-width: 50%;
+    max-width: 90%;
     overflow: hidden;
     color: var(--active);
     text-overflow: ellipsis;

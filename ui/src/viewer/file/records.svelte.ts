@@ -4,6 +4,8 @@ import type { Call, Flaw, Overview } from "../../lib/bindings";
 import { Needle } from "../content/needle";
 import { type Fields, fields, items } from "../json";
 import type { Source } from "../source";
+import { content } from "../turns/turn";
+import { answer } from "../wire";
 import { BODIES, type Body, Damage, type Front, front, parse, TooNew } from "./line";
 import { Patcher } from "./patch";
 
@@ -15,10 +17,14 @@ interface Entry extends Front {
   parsed?: Fields;
   /** The bodies that are known to be beyond reading. */
   lost: Body[];
+  /** The line that is to blame for that. */
+  culprit?: number;
 }
 
 /** How long work on the whole file may hold up the page at a time. */
 const SLICE_MS = 20;
+
+const NO_BASE = "builds on a record that could not be read";
 
 export class Records implements Source {
   overview: Overview;
@@ -48,18 +54,17 @@ export class Records implements Source {
   async search(text: string): Promise<number[]> {
     const mine = ++this.#searches;
     const needle = new Needle(text);
-    // JSON may escape other characters, but has these as typed, so most lines need no parsing.
-    const [word = ""] = text.split(/[^\w .,:;()-]/).sort((one, other) => other.length - one.length);
-    const sieve = new Needle(word);
     const found: number[] = [];
     await this.#inSlices((entry, index) => {
-      if (mine !== this.#searches || sieve.placeIn(entry.text) < 0) return;
+      if (mine !== this.#searches) return;
       const record = this.#parse(entry);
       const brought = BODIES.map((body) =>
         body in entry.bases ? items(record?.[body]).map((it) => fields(it).value) : record?.[body],
       );
       const { endpoint, error, summary } = entry.head;
-      if (needle.isIn([endpoint, error, summary?.gist, brought])) found.push(index);
+      // Its words may be spread over several events.
+      const said = summary && answer(record?.response).answer?.parts.map(content);
+      if (needle.isIn([endpoint, error, summary?.model, said, brought])) found.push(index);
     });
     return found;
   }
@@ -70,7 +75,8 @@ export class Records implements Source {
       this.#parse(entry);
       for (const body of BODIES) {
         const base = entry.bases[body];
-        if (base === null || base?.lost.includes(body)) this.#lose(entry, [body], builtOn(base));
+        if (base === null) this.#lose(entry, [body], NO_BASE);
+        else if (base?.lost.includes(body)) this.#inherit(entry, body, base);
       }
     });
   }
@@ -111,14 +117,14 @@ export class Records implements Source {
     for (const step of chain.reverse()) {
       const record = (step.parsed ??= this.#parse(step));
       try {
-        if (step.bases[body] === null) throw new Damage(builtOn(null));
+        if (step.bases[body] === null) throw new Damage(NO_BASE);
         if (patcher) patcher.apply(record?.[body]);
         else patcher = new Patcher(record?.[body]);
       } catch (error) {
         if (!(error instanceof Damage)) throw error;
         this.#lose(step, [body], error.message);
       }
-      if (step.lost.includes(body)) return void this.#lose(entry, [body], builtOn(step));
+      if (step.lost.includes(body)) return void this.#inherit(entry, body, step);
     }
     return patcher?.value;
   }
@@ -130,6 +136,11 @@ export class Records implements Source {
       if (!(error instanceof Damage)) throw error;
       return void this.#lose(entry, BODIES, error.message);
     }
+  }
+
+  #inherit(entry: Entry, body: Body, base: Entry) {
+    entry.culprit ??= base.culprit ?? base.line;
+    this.#lose(entry, [body], `builds on line ${entry.culprit}, which could not be read`);
   }
 
   #lose(entry: Entry, bodies: readonly Body[], why: string) {
@@ -163,8 +174,4 @@ export class Records implements Source {
     }
     this.#tell();
   }
-}
-
-function builtOn(base: Entry | null | undefined): string {
-  return `builds on ${base ? `line ${base.line}, which` : "a record that"} could not be read`;
 }
