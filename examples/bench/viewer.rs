@@ -15,7 +15,7 @@ const BYTES: usize = 50_000_000;
 const ROUNDS: usize = 7;
 
 /// The list and the chart are drawn, and the last call is open with its answer.
-const USABLE: &str = "['[role=option]', 'canvas', '[aria-label=Answer] article']
+const USABLE: &str = "['[role=option]', 'figure path', '[aria-label=Answer] article']
     .every(part => document.querySelector(part))";
 const INERT: &str = "document.body.innerText.includes('scripts are turned off')";
 

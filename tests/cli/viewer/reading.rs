@@ -194,7 +194,8 @@ fn the_keyboard_and_the_chart_move_and_a_copy_is_the_whole_call() {
     });
     assert_eq!((&pasted["request"], &pasted["status"]), (&sent, &json!(429)));
 
-    tab.click_along(".u-over", "", 0.375);
+    // The second of twelve places for a bar.
+    tab.click_along(".plot", "", 1.5 / 12.0);
     tab.lists(HEADING, &["Call 2"]);
     tab.shows("figcaption", &["1k new", "67% cached"]);
 }

@@ -1,20 +1,15 @@
 <!-- The context of each listed model call, and how much came from the cache. A click opens one. -->
 <script lang="ts">
-  import "uplot/dist/uPlot.min.css";
-
-  import { untrack } from "svelte";
-  import { MediaQuery } from "svelte/reactivity";
-  import uPlot from "uplot";
-
+  import type { Tokens } from "../lib/bindings";
   import { context } from "./heads";
   import type { Reading } from "./reading.svelte";
   import { percent, short } from "./words";
 
   const { reading }: { reading: Reading } = $props();
 
-  const HEIGHT = 84;
   const MOST_BARS = 400;
-  const dark = new MediaQuery("prefers-color-scheme: dark");
+  /** A few calls get no wider bars than this many would. */
+  const FEWEST_SLOTS = 12;
 
   const tokensOf = (index: number | undefined) => reading.heads[index ?? -1]?.summary?.tokens;
   const fresh = (index: number) => tokensOf(index)?.input ?? -1;
@@ -34,80 +29,31 @@
   const selected = $derived(Math.floor(listed.indexOf(reading.selected ?? -1) / perBar));
   let pointed = $state<number>();
   const told = $derived(calls[pointed ?? -1] ?? (selected < 0 ? undefined : reading.selected));
-  let width = $state(0);
-  let plot = $state.raw<uPlot>();
 
-  function draw(box: HTMLElement) {
-    const style = getComputedStyle(box);
-    const colour = (name: string) => () => style.getPropertyValue(name);
-    const bars = (name: string): uPlot.Series => ({
-      paths: uPlot.paths.bars?.({ size: [0.8, 28] }),
-      fill: colour(name),
-      width: 0,
-      points: { show: false },
-    });
-    const options: uPlot.Options = {
-      width: untrack(() => width),
-      height: HEIGHT,
-      padding: [6, 0, 6, 0],
-      legend: { show: false },
-      cursor: { y: false, points: { show: false }, drag: { x: false, y: false } },
-      scales: {
-        x: { time: false, range: (plot) => [-0.5, plot.data[0].length - 0.5] },
-        y: { range: (_plot, _least, most) => [0, most] },
-      },
-      axes: [
-        { show: false },
-        {
-          size: 38,
-          gap: 4,
-          space: 16,
-          font: `10px ${style.fontFamily}`,
-          stroke: colour("--soft"),
-          grid: { stroke: colour("--line"), width: 1 },
-          ticks: { show: false },
-          values: (_plot, splits) => splits.map(short),
-        },
-      ],
-      series: [{}, bars("--fresh"), bars("--cached")],
-      hooks: {
-        setCursor: [({ cursor }) => (pointed = cursor.idx ?? undefined)],
-        draw: [markSelected],
-      },
-    };
-    const made = new uPlot(options, [[], [], []], box);
-    made.over.addEventListener("click", ({ clientX }) => {
-      const index = calls[made.posToIdx(clientX - made.over.getBoundingClientRect().left)];
-      if (index !== undefined) reading.choose(index);
-    });
-    plot = made;
-    return () => made.destroy();
+  const slots = $derived(Math.max(FEWEST_SLOTS, calls.length));
+  /** One to three round numbers below the tallest bar. */
+  const levels = $derived.by(() => {
+    const unit = 10 ** Math.floor(Math.log10(most));
+    const step = unit * ([0.5, 1, 2].find((times) => most < 4 * times * unit) ?? 5);
+    return [step, 2 * step, 3 * step].filter((level) => level <= most);
+  });
+
+  function bars(height: (tokens: Tokens) => number): string {
+    const gap = slots > 100 ? 0 : 0.1;
+    const bar = (tokens: Tokens, x: number) =>
+      `M${x + gap} 1h${1 - 2 * gap}v${-height(tokens) / most}H${x + gap}z`;
+    return counts.map((tokens, x) => (tokens ? bar(tokens, x) : "")).join("");
   }
 
-  function markSelected(plot: uPlot) {
-    if (selected < 0) return;
-    const { ctx, bbox } = plot;
-    const [x, y, unit] = [
-      plot.valToPos(selected, "x", true),
-      bbox.top + bbox.height,
-      uPlot.pxRatio,
-    ];
-    ctx.fillStyle = getComputedStyle(plot.root).color;
-    ctx.fill(new Path2D(`M${x} ${y}l${4 * unit} ${6 * unit}h${-8 * unit}z`));
+  function barAt({ clientX, currentTarget }: MouseEvent & { currentTarget: Element }): number {
+    const { left, width } = currentTarget.getBoundingClientRect();
+    return Math.floor(((clientX - left) / width) * slots);
   }
 
-  $effect(() => {
-    plot?.setData([
-      [...counts.keys()],
-      counts.map((tokens) => (tokens ? context(tokens) : null)),
-      counts.map((tokens) => tokens?.cached || null),
-    ]);
-  });
-  $effect(() => plot?.setSize({ width, height: HEIGHT }));
-  $effect(() => {
-    void [selected, dark.current];
-    plot?.redraw(false);
-  });
+  function onclick(event: MouseEvent & { currentTarget: Element }) {
+    const index = calls[barAt(event)];
+    if (index !== undefined) reading.choose(index);
+  }
 </script>
 
 {#if most > 0 && counts.filter(Boolean).length > 1}
@@ -124,12 +70,26 @@
         {tokens && percent(tokens.cached, context(tokens))} cached
       </span>
     </figcaption>
+    <!-- The list has the same figures and choices, for the keyboard and for screen readers. -->
     <div
-      role="img"
-      aria-label="The context of {listed.length} calls, up to {short(most)} tokens"
-      bind:clientWidth={width}
-      {@attach draw}
-    ></div>
+      class="plot soft"
+      aria-hidden="true"
+      {onclick}
+      onpointermove={(event) => (pointed = barAt(event))}
+      onpointerleave={() => (pointed = undefined)}
+    >
+      {#each [0, ...levels] as level (level)}
+        <p style:bottom="{(100 * level) / most}%"><span>{short(level)}</span></p>
+      {/each}
+      <svg viewBox="0 0 {slots} 1" preserveAspectRatio="none">
+        {#if pointed !== undefined && pointed < calls.length}
+          <rect x={pointed} width="1" height="1" fill="var(--hover)" />
+        {/if}
+        <path d={bars(context)} fill="var(--fresh)" />
+        <path d={bars((tokens) => tokens.cached)} fill="var(--cached)" />
+      </svg>
+      {#if selected >= 0}<b style:left="{(100 * (selected + 0.5)) / slots}%"></b>{/if}
+    </div>
   </figure>
 {/if}
 
@@ -173,10 +133,42 @@
     background: var(--fresh);
   }
 
-  div {
-    height: 84px;
-    overflow: hidden;
+  .plot {
+    position: relative;
+    height: 68px;
+    margin: 9px 0 7px 34px;
     cursor: pointer;
+  }
+
+  p,
+  svg {
+    position: absolute;
+    width: 100%;
+  }
+
+  svg {
+    height: 100%;
+  }
+
+  p {
+    border-top: 1px solid var(--line);
+  }
+
+  p span {
+    position: absolute;
+    right: calc(100% + 5px);
+    font-size: 10px;
+    white-space: nowrap;
+    translate: 0 -50%;
+  }
+
+  b {
+    position: absolute;
+    top: 100%;
+    border: solid transparent;
+    border-width: 1px 4px 6px;
+    border-bottom-color: var(--text);
+    translate: -50%;
   }
 
   @media (max-height: 480px) {
