@@ -4,6 +4,7 @@
 //! if that is missing. `scripts/outside` runs it.
 
 mod captures;
+mod descriptors;
 #[cfg(all(target_os = "linux", feature = "app"))]
 mod engine;
 #[cfg(unix)]
