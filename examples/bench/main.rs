@@ -5,6 +5,8 @@ mod big_trace;
 mod iteration;
 #[cfg(target_os = "linux")]
 mod recorder;
+#[cfg(target_os = "linux")]
+mod shim;
 mod trace_files;
 #[cfg(target_os = "linux")]
 mod tray;
@@ -18,6 +20,8 @@ type Benchmark = fn() -> bool;
 
 const ALL: &[(&str, Benchmark)] = &[
     ("iteration", iteration::measure),
+    #[cfg(target_os = "linux")]
+    ("shim", shim::measure),
     ("trace-size", trace_files::size),
     ("trace-open", trace_files::open),
     #[cfg(target_os = "linux")]

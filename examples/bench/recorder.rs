@@ -113,7 +113,7 @@ fn measure_at(kilobytes: usize) -> bool {
         & verdict("idle memory after the calls, to mitmproxy's", at_rest[0] / at_rest[1], 0.2)
 }
 
-fn mitmproxy(sandbox: &Sandbox, model: &ModelServer) -> Child {
+pub fn mitmproxy(sandbox: &Sandbox, model: &ModelServer) -> Child {
     let program = std::env::var_os("PERIGEE_MITMDUMP").expect("run this through scripts/bench");
     fs::write(sandbox.home().join("addon.py"), ADDON).expect("the addon");
     let mut command = sandbox.command(program);
@@ -157,12 +157,12 @@ fn call(
     (milliseconds(start, &arrivals[0]), delays.skip(1).collect())
 }
 
-fn median(values: &mut [f64]) -> f64 {
+pub fn median(values: &mut [f64]) -> f64 {
     values.sort_by(f64::total_cmp);
     values[values.len() / 2]
 }
 
-fn resident_mib(pid: u32) -> f64 {
+pub fn resident_mib(pid: u32) -> f64 {
     let status = fs::read_to_string(format!("/proc/{pid}/status")).expect("a running process");
     let size = status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.strip_suffix("kB"));
     size.and_then(|size| size.trim().parse::<f64>().ok()).expect("its resident size") / 1024.0

@@ -7,7 +7,7 @@ use std::net::Ipv4Addr;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use axum::Router;
 use axum::http::Uri;
@@ -35,6 +35,10 @@ const SECRETS: [(&str, &str); 7] = [
     ("late", "e47a90c3-1b58-4f6d-92ce-58d1b7f04a63"),
     ("unnamed", "gP5zK0wS7bM2xH9cT4nR1vD8jY3lF6uA"),
 ];
+
+/// One for all versions, so that an old copy of the extension works with a new server.
+static TLS: LazyLock<rcgen::CertifiedKey<rcgen::KeyPair>> =
+    LazyLock::new(|| rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).expect("a key"));
 
 const EVENT: &str = r#"data: {"response":{"candidates":[{"content":{"role":"model","parts":[{"text":"Hello."}]},"finishReason":"STOP"}],"usageMetadata":{"promptTokenCount":9,"candidatesTokenCount":2,"totalTokenCount":11}}}"#;
 
@@ -95,14 +99,13 @@ impl<'a> Bundled<'a> {
 
     /// Replaces its files by those of another version.
     pub fn update(&self, version: &str) {
-        let tls = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).expect("a key");
         let settings = json!({
             "version": version,
             "server": server_name(),
             "upstream": self.upstream,
             "reports": self.reports(),
-            "certificate": tls.cert.pem(),
-            "key": tls.signing_key.serialize_pem(),
+            "certificate": TLS.cert.pem(),
+            "key": TLS.signing_key.serialize_pem(),
             "secrets": BTreeMap::from(SECRETS),
         });
         let package = json!({

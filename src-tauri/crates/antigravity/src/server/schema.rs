@@ -36,7 +36,7 @@ impl Schema {
     pub fn new(recovered: &[u8]) -> Self {
         // prost-reflect panics on descriptors of a kind that it does not know.
         let pool = |bytes| catch_unwind(|| pool(bytes)).unwrap_or_default();
-        Self { recovered: pool(recovered), own: pool(OWN) }
+        Self { own: pool(OWN), recovered: pool(recovered) }
     }
 
     /// `None` if `bytes` are no protobuf.

@@ -3,9 +3,9 @@
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, Weak, mpsc};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::thread;
-use std::time::{Duration, UNIX_EPOCH};
+use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use flate2::Compression;
 use flate2::read::{GzDecoder, GzEncoder};
@@ -15,58 +15,53 @@ use perigee_base::{Folders, files};
 use super::scribe::locked;
 
 /// A whole schema takes more memory than the rest of the recorder.
-const KEPT_FOR: Duration = Duration::from_secs(5);
+const KEPT_FOR: Duration = Duration::from_secs(4);
 const VERSIONS_CACHED: usize = 4;
 const LARGEST_SET: u64 = 64 << 20;
 
 pub struct Descriptors {
-    source: Arc<Source>,
-    loaded: Mutex<Weak<Schema>>,
-    /// Tells the thread that keeps the schema that it is still wanted.
-    keeper: Mutex<Option<mpsc::Sender<()>>>,
-}
-
-struct Source {
     server: PathBuf,
     folders: Folders,
     /// As in the cache: in gzip, whose checksum shows any damage.
     packed: OnceLock<Vec<u8>>,
+    /// With the time of its last use.
+    loaded: Arc<Mutex<Option<(Schema, Instant)>>>,
 }
 
 impl Descriptors {
     /// Reads nothing yet.
     pub fn new(server: &Path, folders: &Folders) -> Self {
-        let source =
-            Source { server: server.to_owned(), folders: folders.clone(), packed: OnceLock::new() };
-        Self { source: Arc::new(source), loaded: Mutex::default(), keeper: Mutex::default() }
+        let (packed, loaded) = Default::default();
+        Self { server: server.to_owned(), folders: folders.clone(), packed, loaded }
     }
 
     /// May take a second.
-    pub fn schema(&self) -> Arc<Schema> {
-        let (mut loaded, mut keeper) = (locked(&self.loaded), locked(&self.keeper));
-        if let Some(schema) = loaded.upgrade() {
-            let _ = keeper.as_ref().map(|keeper| keeper.send(()));
-            return schema;
-        }
-        let ((give, given), (want, wanted)) = (mpsc::channel(), mpsc::channel());
-        let source = Arc::clone(&self.source);
-        // Built and dropped on a thread that does nothing else, its memory lies apart from all
-        // that lasts, and so goes back to the system.
-        let _ = thread::Builder::new().spawn(move || {
-            let schema = Arc::new(Schema::new(&source.set()));
-            let _ = give.send(Arc::clone(&schema));
-            while wanted.recv_timeout(KEPT_FOR).is_ok() {}
+    pub fn with_schema<T>(&self, work: impl FnOnce(&Schema) -> T) -> T {
+        let mut loaded = locked(&self.loaded);
+        let (schema, used) = loaded.get_or_insert_with(|| {
+            self.drop_when_unused();
+            (self.load(), Instant::now())
         });
-        let schema = given.recv().unwrap_or_else(|_| Arc::new(Schema::new(&[])));
-        (*loaded, *keeper) = (Arc::downgrade(&schema), Some(want));
-        schema
+        *used = Instant::now();
+        work(schema)
     }
-}
 
-impl Source {
-    fn set(&self) -> Vec<u8> {
-        let packed = self.packed.get_or_init(|| self.cached_or_recovered().unwrap_or_default());
-        unpack(packed).unwrap_or_default()
+    fn load(&self) -> Schema {
+        // The copy is what lasts, so it is made on this thread.
+        let packed = self.packed.get_or_init(|| {
+            apart(|| self.cached_or_recovered()).flatten().as_deref().unwrap_or_default().to_vec()
+        });
+        let whole = apart(|| Schema::new(&unpack(packed).unwrap_or_default()));
+        whole.unwrap_or_else(|| Schema::new(&[]))
+    }
+
+    fn drop_when_unused(&self) {
+        let loaded = Arc::clone(&self.loaded);
+        let _ = thread::Builder::new().spawn(move || {
+            while locked(&loaded).take_if(|(_, used)| used.elapsed() >= KEPT_FOR).is_none() {
+                thread::sleep(KEPT_FOR / 4);
+            }
+        });
     }
 
     fn cached_or_recovered(&self) -> Option<Vec<u8>> {
@@ -90,6 +85,12 @@ impl Source {
         }
         Some(packed)
     }
+}
+
+/// Allocators keep each thread's memory together. What `work` allocates is then not interleaved
+/// with what lasts, and can go back to the system.
+fn apart<T: Send>(work: impl FnOnce() -> T + Send) -> Option<T> {
+    thread::scope(|scope| thread::Builder::new().spawn_scoped(scope, work).ok()?.join().ok())
 }
 
 fn unpack(packed: &[u8]) -> Option<Vec<u8>> {
@@ -135,8 +136,9 @@ mod tests {
         }
 
         fn services(&self) -> String {
-            let schema = Descriptors::new(&self.server, &self.folders).schema();
-            schema.recovered.services().map(|service| service.name().to_owned()).collect()
+            Descriptors::new(&self.server, &self.folders).with_schema(|schema| {
+                schema.recovered.services().map(|service| service.name().to_owned()).collect()
+            })
         }
 
         fn cached(&self) -> Vec<PathBuf> {

@@ -160,7 +160,8 @@ impl Scribe {
                 format!("was left out, since it is over {} MiB", LARGEST_PROTOBUF >> 20).into()
             );
         }
-        let Decoded { value, secrets } = (self.descriptors.schema().decode(subject, bytes))
+        let decoded = self.descriptors.with_schema(|schema| schema.decode(subject, bytes));
+        let Decoded { value, secrets } = decoded
             .ok_or("was left out, since it is not whole protobuf and could hide a secret")?;
         // An ordinary word under a secret's name must not be masked wherever else it stands.
         secrets

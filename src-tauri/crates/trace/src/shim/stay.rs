@@ -13,6 +13,7 @@ use std::time::Duration;
 
 use futures::future::{FutureExt, LocalBoxFuture};
 use listeners::SocketState;
+use perigee_base::process::exit_as;
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
 
 use super::channels::Channels;
@@ -122,6 +123,5 @@ pub fn record(start: Start, flags: OsString, viewer: &'static str) -> ! {
 }
 
 fn finish(server: &Server, status: io::Result<ExitStatus>) -> ! {
-    let status = status.unwrap_or_else(|error| server.did_not_start(&error));
-    std::process::exit(status.code().unwrap_or(1))
+    exit_as(status.unwrap_or_else(|error| server.did_not_start(&error)))
 }

@@ -95,7 +95,9 @@ fn follow(
 ) -> Option<()> {
     let Report { id, event } = report;
     match event {
-        Event::Open { .. } if calls.len() >= MOST_OPEN_CALLS => {}
+        Event::Open { .. } if calls.len() >= MOST_OPEN_CALLS => {
+            scribe.recorder.skip("too many calls are open")
+        }
         Event::Open { method, endpoint, headers } => {
             // As antigravity-trace has it.
             let endpoint = endpoint.trim_start_matches('/').to_owned();
@@ -119,7 +121,10 @@ fn follow(
             (None, Some(true)) => Ending::Cancelled,
             (None, _) => Ending::Complete,
         }),
-        Event::Lost => calls.remove(&id)?.end(Ending::Broken("The recorder fell behind.".into())),
+        Event::Lost => {
+            calls.remove(&id);
+            scribe.recorder.skip("the recorder does not keep up with the extension");
+        }
     }
     Some(())
 }
