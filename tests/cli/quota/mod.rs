@@ -112,3 +112,32 @@ fn watch_prints_a_line_for_each_change_and_ends_with_its_reader() {
     });
     assert!(ended.success());
 }
+
+#[test]
+fn a_call_refused_for_quota_empties_its_pool_and_other_refusals_do_not() {
+    let sandbox = Sandbox::new();
+    let (cli, model) = (cli(&sandbox), ModelServer::start());
+    agy_with(&sandbox, 0.5);
+    cli.json(&["quota"]);
+
+    let traced = Traced::start(&cli, &[], &[("CLOUD_CODE_URL", &model.url())]);
+    for (name, reason) in
+        [("claude-opus", "QUOTA_EXHAUSTED"), ("gemini-pro", "RATE_LIMIT_EXCEEDED")]
+    {
+        let details = json!([{"reason": reason, "metadata": {"quotaResetTimeStamp": FAR}}]);
+        let error = json!({"error": {"code": 429, "details": details}}).to_string();
+        let request = json!({"model": name, "request": {"contents": []}});
+        let mut caller = traced.connect();
+        caller.post("/v1internal:streamGenerateContent?alt=sse", request.to_string());
+        let mut server = model.accept();
+        server.message().unwrap();
+        let head = "HTTP/1.1 429 Too Many Requests\r\nConnection: close\r\nContent-Length";
+        server.send(format!("{head}: {}\r\n\r\n{error}", error.len()));
+        caller.message().unwrap();
+    }
+    traced.finish();
+
+    let report = cli.json(&["quota"]);
+    assert_eq!(gist(&report), json!(["trace", {"gemini": 0.5, "3p": 0.0}]));
+    assert_eq!(report["pools"][1]["resets_at"], FAR);
+}
