@@ -173,7 +173,7 @@ mod tests {
     /// `line` has `|` between its words. The answer is the client and the token.
     fn check(exe: &str, line: &str, expected: Option<(Client, &str)>) {
         let words: Vec<_> = line.split('|').map(str::to_owned).collect();
-        let exe = Path::new(if exe.is_empty() { &words[0] } else { exe });
+        let exe = Path::new(if exe.is_empty() { words[0].as_str() } else { exe });
         let found = command(Some(exe), &words)
             .and_then(|(program, flags)| recognise(&program.to_string_lossy(), flags));
         let found = found.as_ref().map(|(client, token)| (*client, token.as_deref().unwrap_or("")));
