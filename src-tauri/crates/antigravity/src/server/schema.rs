@@ -34,7 +34,10 @@ impl Schema {
     /// `recovered` is what [`recover`] gave, or empty. A file that does not fit the rest is left
     /// out, with those that need it.
     pub fn new(recovered: &[u8]) -> Self {
-        // prost-reflect panics on descriptors of a kind that it does not know.
+        // prost-reflect builds this at first need and keeps it. In the midst of our own pool, it
+        // would keep that memory from going back to the system.
+        DescriptorPool::global();
+        // It panics on descriptors of a kind that it does not know.
         let pool = |bytes| catch_unwind(|| pool(bytes)).unwrap_or_default();
         Self { own: pool(OWN), recovered: pool(recovered) }
     }
