@@ -1,4 +1,4 @@
-//! The outside suite: real captures of the panel, and Google's real engine.
+//! The outside suite: real captures of the panel, Google's real engine, and real VS Code.
 //!
 //! It reads the folder `shared` beside the repository, or the one in `PERIGEE_SHARED`, and fails
 //! if that is missing. `scripts/outside` runs it.
@@ -11,6 +11,8 @@ mod engine;
 mod quota;
 #[cfg(unix)]
 mod recorder;
+#[cfg(unix)]
+mod shadow;
 mod trace_files;
 
 use std::path::{Path, PathBuf};

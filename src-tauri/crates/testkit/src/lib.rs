@@ -11,6 +11,7 @@
 //! | `Installed` | An install to find, quit and start; not on Windows |
 //! | `Bundled` | The IDE's extension and its language server, with planted secrets; not on Windows |
 //! | `Ide` | An install with that extension, and a profile to shadow it in; not on Windows |
+//! | `CodeServer` | Real VS Code on that install and profile; not on Windows |
 //! | [`ModelServer`] | A server that the test plays byte by byte, over a [`Wire`], with or without TLS |
 //! | [`Traced`] | `trace run` around a waiting shell, so that the test makes the calls |
 //! | `quota::LanguageServer`, `quota::ScriptedAgy` | The sources of quota; not on Windows |
@@ -71,6 +72,8 @@
 mod agent;
 mod browser;
 mod cli;
+#[cfg(unix)]
+mod code_server;
 #[cfg(target_os = "linux")]
 pub mod desktop;
 #[cfg(unix)]
@@ -96,6 +99,8 @@ use tokio::runtime::{Builder, Runtime};
 pub use agent::{Agent, Engine, Gate, Step};
 pub use browser::{Antigravity, Click, Host, Page, Relay, Tab};
 pub use cli::{Cli, Finished};
+#[cfg(unix)]
+pub use code_server::CodeServer;
 #[cfg(unix)]
 pub use extension::{Activation, Bundled};
 #[cfg(unix)]

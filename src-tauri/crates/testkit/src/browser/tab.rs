@@ -47,6 +47,11 @@ impl Tab {
         wait_for("the file to load", || self.try_eval(&loaded).ok().filter(|it| it == true));
     }
 
+    /// Leaves the page that is open, and does not wait for the new one to load.
+    pub fn visit(&self, url: &str) {
+        self.call("Page.navigate", json!({ "url": url }));
+    }
+
     /// Runs JavaScript, awaits the result and returns it as JSON.
     #[track_caller]
     pub fn eval(&self, script: &str) -> Value {
