@@ -176,6 +176,21 @@ fn uninstall_keeps_what_the_editor_has_changed_since() {
 }
 
 #[test]
+fn a_list_damaged_since_does_not_keep_the_shadow_in_place() {
+    let sandbox = Sandbox::new();
+    let (cli, ide) = (cli(&sandbox), Ide::new(&sandbox));
+    cli.json(INSTALL);
+    let list = fs::read_to_string(ide.registry()).unwrap();
+    write(ide.registry(), &list[1..]);
+    assert!(cli.problem("extensions_unreadable", UNINSTALL).starts_with("The shadow is removed"));
+    assert!(!ide.shadow().exists());
+
+    write(ide.registry(), &list);
+    cli.json(UNINSTALL);
+    assert_eq!(registered(&ide), [Ide::NEIGHBOUR]);
+}
+
+#[test]
 fn the_originals_shadow_is_replaced_only_on_request_and_comes_back() {
     let sandbox = Sandbox::new();
     let (cli, ide) = (cli(&sandbox), Ide::new(&sandbox));

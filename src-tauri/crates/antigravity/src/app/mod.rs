@@ -131,7 +131,7 @@ pub(crate) fn not_installed(folders: &Folders) -> Problem {
 }
 
 #[cfg(test)]
-mod tests {
+pub(crate) mod tests {
     use super::*;
 
     pub fn app(product: Product, home: &Path, running: bool) -> App {

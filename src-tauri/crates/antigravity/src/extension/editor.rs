@@ -103,6 +103,7 @@ mod tests {
     use std::fs;
 
     use super::*;
+    use crate::app::tests::app;
 
     fn check(file: &str, text: &str, expected: Option<Product>) {
         let disk = tempfile::tempdir().unwrap();
@@ -124,6 +125,21 @@ mod tests {
         check(&format!("Antigravity.app/Contents/Resources/{package}"), "", Some(Product::Ide1));
         check(&format!("Antigravity IDE.app/Contents/Resources/{package}"), "", Some(Product::Ide));
         check("code/resources/app/product.json", code, None);
+    }
+
+    #[test]
+    fn one_install_of_each_kind_is_taken_and_of_two_the_running_one() {
+        let home = Path::new("home");
+        let check = |installs: &[(Product, bool)], expected: std::result::Result<&[_], _>| {
+            let apps: Vec<_> = installs.iter().map(|&(p, runs)| app(p, home, runs)).collect();
+            let found = one_of_each(&Folders::within(home, home), &apps);
+            let found = found.map(|all| Vec::from_iter(all.iter().map(|one| one.product)));
+            assert_eq!(found.as_deref().map_err(|problem| problem.code), expected);
+        };
+        let [ide, old] = EDITORS;
+        check(&[(old, false), (ide, true)], Ok(&[ide, old]));
+        check(&[(old, false), (old, true)], Ok(&[old]));
+        check(&[(old, false), (old, false)], Err(Code::AmbiguousInstall));
     }
 
     #[test]

@@ -92,7 +92,12 @@ impl Installer<'_> {
     }
 
     fn remove(&self, place: &Place) -> Result<()> {
-        UNINSTALL.iter().try_for_each(|step| step(place, self.store))
+        UNINSTALL.iter().try_for_each(|step| step(place, self.store)).map_err(|mut problem| {
+            if problem.code == Code::ExtensionsUnreadable {
+                problem.message = format!("The shadow is removed, but {}", problem.message);
+            }
+            problem
+        })
     }
 
     fn lock(&self) -> Result<Lock> {

@@ -6,7 +6,7 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use perigee_antigravity::app::Product;
-use perigee_antigravity::extension::Editor;
+use perigee_antigravity::extension::{EDITORS, Editor};
 use perigee_base::{Folders, Store};
 use serde_json::Value;
 use walkdir::WalkDir;
@@ -201,6 +201,19 @@ fn a_failed_install_leaves_what_was_there() {
         assert!(problem.message.starts_with("Could not copy"), "{problem}");
         assert_eq!(disk.home(), before, "{profile:?}");
     }
+}
+
+#[test]
+fn two_editors_are_installed_both_or_neither() {
+    let disk = Disk::new(Profile::OriginalMarked);
+    let before = disk.home();
+    let both = EDITORS.map(|product| Editor { product, bundled: disk.bundled.clone() });
+    disk.installer().install(&both, false, false).unwrap_err();
+    assert_eq!(disk.home(), before);
+
+    disk.installer().install(&both, false, true).unwrap();
+    let states: Vec<_> = disk.installer().status().shadows.iter().map(|it| it.state).collect();
+    assert_eq!(states, [ShadowState::NotLoaded; 2]);
 }
 
 #[test]
