@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::SHADOW_VERSION;
+use crate::server::flags::PROGRAM;
 
 pub const PACKAGE: &str = "package.json";
 
@@ -125,7 +126,7 @@ pub fn shadowed_by(shadow: &Path) -> Option<PathBuf> {
 pub fn is_server(os: Os, file_name: &str) -> bool {
     let (stem, extension) = file_name.split_once('.').unwrap_or((file_name, ""));
     let executable = if os == Os::Windows { "exe" } else { "" };
-    stem.starts_with("language_server") && extension.eq_ignore_ascii_case(executable)
+    stem.starts_with(PROGRAM) && extension.eq_ignore_ascii_case(executable)
 }
 
 fn read_package(folder: &Path) -> std::result::Result<Map<String, Value>, String> {

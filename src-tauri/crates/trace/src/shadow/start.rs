@@ -30,7 +30,7 @@ pub struct Tracing {
     pub evidence: Evidence,
 }
 
-/// Call it once, with the shim's own path. It notes that the editor has loaded the shadow, or
+/// `shim` is the shim's own path. This notes that the editor has loaded the shadow, or
 /// else unregisters a stale one. It fails only if no real server can be found.
 pub fn start(shim: &Path) -> Result<Start> {
     let lost = || {
