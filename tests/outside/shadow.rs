@@ -87,7 +87,8 @@ fn vs_code_is_traced_on_every_channel_outlasts_an_update_and_is_left_as_it_was()
     let editor = start_editor(&sandbox, &ide);
     user.reload(&editor.url, shadow, "0.2.0");
     assert_viewer_shows_every_channel(&sandbox);
-    assert_eq!(cli.json(&["trace", "status"])["shadows"][0]["state"], "recording");
+    let state = || cli.json(&["trace", "status"])["shadows"][0]["state"].take();
+    wait_until("the call to be seen", || state() == "recording");
 
     // The update reaches the editor before it reaches Perigee.
     ide.bundled.update("0.3.0");
@@ -105,9 +106,9 @@ fn vs_code_is_traced_on_every_channel_outlasts_an_update_and_is_left_as_it_was()
 
     cli.json(&["trace", "install"]);
     user.reload(&editor.url, shadow, "0.3.0");
+    drop(editor);
     assert_no_secret_in_any_file(&sandbox, &ide);
 
-    drop(editor);
     cli.json(&["trace", "uninstall"]);
     assert_eq!((snapshot(&ide.extensions), snapshot(&ide.folder)), (profile, app));
 }
@@ -130,14 +131,25 @@ fn tracing_goes_on_and_off_in_a_running_vs_code_with_a_reload() {
 }
 
 #[test]
-fn a_new_profile_of_vs_code_is_traced_too() {
+fn another_profile_of_vs_code_is_traced_too() {
     let sandbox = Sandbox::new();
     let ide = Ide::new(&sandbox);
     cli(&sandbox).json(&["trace", "install"]);
-    let editor = start_editor(&sandbox, &ide);
+    let (editor, user) = (start_editor(&sandbox, &ide), User::new(&ide));
+
+    // code-server keeps its list of profiles in the browser, and cannot make one from an address.
+    let folder = sandbox.data_folder("Antigravity").join("User/profiles/work");
+    let location = json!({ "$mid": 1, "scheme": "vscode-remote", "path": folder });
+    let profiles = json!([{ "name": "Work", "location": location }]);
+    user.browser.visit(&format!("{}healthz", editor.url));
+    wait_until("the editor's origin", || user.browser.eval("location.pathname") == "/healthz");
+    user.browser.eval(&format!("localStorage.userDataProfiles = JSON.stringify({profiles})"));
+
     let url = format!("{}?payload={}", editor.url, json!([["profile", "Work"]]));
-    User::new(&ide).reload(&url, &ide.shadow(), "0.2.0");
-    assert!(sandbox.data_folder("Antigravity").join("User/profiles").is_dir());
+    user.reload(&url, &ide.shadow(), "0.2.0");
+    wait_until("the profile's name", || {
+        user.browser.texts(".window-title, title").concat().contains("Work")
+    });
 }
 
 #[test]
