@@ -1,6 +1,7 @@
 //! Trace files from the real writer, opened in Chromium.
 
 mod bad_input;
+mod deltas;
 #[path = "../../../src-tauri/src/viewer.rs"]
 mod page;
 mod reading;
