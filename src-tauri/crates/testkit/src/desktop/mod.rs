@@ -19,7 +19,7 @@ use std::fs;
 use std::io::{BufRead, BufReader};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
 pub use bus::Notification;
@@ -144,8 +144,12 @@ impl<'a> Desktop<'a> {
 
     /// The id of the visible window with exactly this title.
     pub fn window(&self, title: &str) -> Option<String> {
-        let found = self.xdotool(&["search", "--onlyvisible", "--name", &format!("^{title}$")])?;
-        found.lines().next().map(str::to_owned)
+        let search = ["search", "--onlyvisible", "--name", &format!("^{title}$")];
+        // A search fails if any window goes while it walks the tree, and then it tells nothing.
+        let found = wait_for("a whole search of the windows", || {
+            Some(self.run("xdotool", &search)).filter(|found| !found.stderr.starts_with(b"X Error"))
+        });
+        String::from_utf8_lossy(&found.stdout).lines().next().map(str::to_owned)
     }
 
     /// Returns once it has the keyboard too.
@@ -214,9 +218,13 @@ impl<'a> Desktop<'a> {
 
     /// `None` if it fails.
     fn output(&self, program: &str, arguments: &[&str]) -> Option<String> {
-        let output = self.command(program).args(arguments).output();
-        let output = output.unwrap_or_else(|error| panic!("the tests need {program}: {error}"));
+        let output = self.run(program, arguments);
         output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().to_owned())
+    }
+
+    fn run(&self, program: &str, arguments: &[&str]) -> Output {
+        let output = self.command(program).args(arguments).output();
+        output.unwrap_or_else(|error| panic!("the tests need {program}: {error}"))
     }
 }
 
