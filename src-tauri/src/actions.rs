@@ -1,13 +1,15 @@
 //! Carries out an [`Action`], wherever it was asked for.
 
-use perigee_core::Result;
+use perigee_core::{Occasion, Result, ShadowRequest, TraceMode};
 use perigee_core::tray::{Action, Notification};
 use tauri::{AppHandle, Manager, async_runtime};
 use tauri_plugin_clipboard_manager::ClipboardExt;
 
 use crate::refresh::{self, Change};
 use crate::state::Shared;
-use crate::{notify, refused, sidecar, windows};
+use crate::{blocking, notify, refused, sidecar, windows};
+
+pub const RELOAD: &str = "Run \"Developer: Reload Window\" in each of Antigravity's windows.";
 
 /// [`perform_aloud`], in the background.
 pub fn start(app: &AppHandle, action: Action) {
@@ -56,6 +58,23 @@ async fn carry_out(app: &AppHandle, action: Action) -> Result<()> {
                 refused("use the clipboard", error, "Print it with `perigee loop prompt ID`.")
             })?;
         }
+        Action::TraceIde { mode: TraceMode::Off, .. } => {
+            let core = core()?;
+            blocking(move || core.uninstall_shadow()).await?;
+        }
+        Action::TraceIde { mode, replace_original } => {
+            let (core, verbose) = (core()?, mode == TraceMode::Verbose);
+            let request = ShadowRequest { app: None, verbose, replace_original };
+            blocking(move || core.install_shadow(&request)).await?;
+        }
+        Action::SetHook { on: true } => {
+            for news in core()?.install_plugin()? {
+                notify::show(app, &Notification::new("Quota hook", &news));
+            }
+        }
+        Action::SetHook { on: false } => core()?.uninstall_plugin()?,
+        Action::RemoveOriginalPlugin => core()?.remove_original_plugin()?,
+        Action::RefreshQuota => core()?.refresh_quota(Occasion::Asked).await?,
         Action::OpenSettings => {
             let file = core()?.settings_file()?;
             let opened = async_runtime::spawn_blocking({
@@ -90,6 +109,16 @@ fn confirmation(action: &Action) -> Option<Notification> {
         ),
         Action::CopyPrompt { .. } => {
             ("Continuation prompt copied", "Paste it into the agent panel.")
+        }
+        Action::TraceIde { mode: TraceMode::Off, .. } => {
+            ("Tracing is off", "Windows that are open are traced until you reload them.")
+        }
+        Action::TraceIde { .. } => ("Tracing is on", RELOAD),
+        Action::SetHook { on: true } => {
+            ("The quota hook is on", "The agent now tells you when its quota runs low.")
+        }
+        Action::SetHook { on: false } => {
+            ("The quota hook is off", "Antigravity's settings are as they were.")
         }
         _ => return None,
     };

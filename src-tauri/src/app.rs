@@ -12,7 +12,10 @@ mod refresh;
 mod shortcuts;
 mod sidecar;
 mod state;
+mod traces;
 mod tray;
+mod upkeep;
+mod viewer;
 mod windows;
 
 use std::fmt::Display;
@@ -56,6 +59,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             notify::borrow_a_bundle();
             shortcuts::install(app.handle());
             refresh::start(app.handle());
+            upkeep::start(app.handle());
             notify::open_window_on_click(app.handle());
             async_runtime::spawn(greet(app.handle().clone(), asked));
             Ok(())
@@ -106,6 +110,14 @@ fn on_event(app: &AppHandle, event: RunEvent) {
         RunEvent::Exit => async_runtime::block_on(app.state::<Shared>().wind_down()),
         _ => {}
     }
+}
+
+/// Runs a job that reads or writes much, off the runtime's few threads.
+async fn blocking<T: Send + 'static>(
+    job: impl FnOnce() -> perigee_core::Result<T> + Send + 'static,
+) -> perigee_core::Result<T> {
+    let broke = |error| Err(refused("finish that", error, "Try again, and report it if it stays."));
+    async_runtime::spawn_blocking(job).await.unwrap_or_else(broke)
 }
 
 /// Something that the desktop would not do. `what` completes "Could not …".

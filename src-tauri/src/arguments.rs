@@ -16,12 +16,17 @@ pub struct Arguments {
     /// Open the wizard on this project
     #[arg(long, value_name = "DIR")]
     project: Option<PathBuf>,
+    /// Open this trace; several are shown as one
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["show", "project"])]
+    trace: Vec<PathBuf>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Show {
     New,
     Runs,
+    Quota,
+    Traces,
     Check,
     Antigravity,
     Log,
@@ -32,10 +37,16 @@ enum Show {
 impl Arguments {
     /// `folder` is where the app was launched from.
     pub fn action(self, folder: &Path) -> Option<Action> {
-        let project = self.project.map(|dir| folder.join(dir).components().collect());
+        let found = |path: PathBuf| folder.join(path).components().collect();
+        if !self.trace.is_empty() {
+            return Some(View::Traces { files: self.trace.into_iter().map(found).collect() }.into());
+        }
+        let project = self.project.map(found);
         let view = match self.show.or(project.as_ref().map(|_| Show::New))? {
             Show::New => View::New { project },
             Show::Runs => View::RUNS,
+            Show::Quota => View::Quota,
+            Show::Traces => View::TRACES,
             Show::Check => View::Check { start: false },
             Show::Antigravity => View::Antigravity,
             Show::Log => View::Log,
@@ -61,6 +72,8 @@ mod tests {
         check("app", None);
         check("app --show", Some(View::RUNS));
         check("app --show Log", Some(View::Log));
+        let files = vec!["/code/a.html".into(), "/b.html".into()];
+        check("app --trace a.html --trace /b.html", Some(View::Traces { files }));
     }
 
     #[test]

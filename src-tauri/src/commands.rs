@@ -3,20 +3,22 @@
 
 use std::path::PathBuf;
 
+use jiff::Timestamp;
 use perigee_core::tray::{self, Action, Choice, Desktop, Snapshot, View};
 use perigee_core::{
-    AppStatus, Approval, CheckResult, Folders, Os, Project, RelaunchPlan, RelaunchRequest, Result,
+    AppStatus, Approval, CheckResult, Folders, Numbers, Os, Project, QuotaSeries, RelaunchPlan, RelaunchRequest, Result,
     Run, RunRequest, RunSummary, Shortcuts, WindowStatus,
 };
 use tauri::ipc::{Channel, Invoke};
 use tauri::{AppHandle, Manager, WebviewWindow, async_runtime, command};
+use tauri_plugin_clipboard_manager::ClipboardExt;
 use tauri_plugin_dialog::DialogExt;
 
 use crate::refresh::{self, Change};
 use crate::state::{Shared, locked};
-use crate::{actions, host, shortcuts, sidecar};
+use crate::{actions, host, refused, shortcuts, sidecar, traces};
 
-type State<'a> = tauri::State<'a, Shared>;
+pub type State<'a> = tauri::State<'a, Shared>;
 
 pub fn all() -> impl Fn(Invoke) -> bool {
     tauri::generate_handler![
@@ -42,6 +44,17 @@ pub fn all() -> impl Fn(Invoke) -> bool {
         decisions,
         log_text,
         set_shortcuts,
+        set_numbers,
+        copy,
+        quota_history,
+        traces::traces,
+        traces::pick_traces,
+        traces::open_trace,
+        traces::follow_trace,
+        traces::trace_call,
+        traces::search_trace,
+        traces::share_trace,
+        traces::close_trace,
     ]
 }
 
@@ -187,4 +200,22 @@ async fn set_shortcuts(shared: State<'_>, shortcuts: Shortcuts) -> Result<()> {
     shared.core()?.set_shortcuts(&shortcuts)?;
     shared.report(Change::Data);
     Ok(())
+}
+
+#[command]
+async fn set_numbers(shared: State<'_>, numbers: Numbers) -> Result<()> {
+    shared.core()?.set_numbers(numbers)?;
+    shared.report(Change::Data);
+    Ok(())
+}
+
+#[command]
+async fn copy(app: AppHandle, text: String) -> Result<()> {
+    let failed = |error| refused("use the clipboard", error, "Select the text and copy it.");
+    app.clipboard().write_text(text).map_err(failed)
+}
+
+#[command]
+async fn quota_history(shared: State<'_>, from: Timestamp) -> Result<Vec<QuotaSeries>> {
+    shared.core()?.quota_history(from, Timestamp::now())
 }

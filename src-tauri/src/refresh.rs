@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use perigee_core::tray::{Snapshot, notifications};
-use perigee_core::{AppStatus, Perigee, Problem, Result, Watch};
+use perigee_core::{AppStatus, Numbers, Perigee, Problem, Result, Watch};
 use tauri::async_runtime::{self, JoinHandle};
 use tauri::{AppHandle, Emitter, Manager};
 
@@ -114,7 +114,12 @@ impl Refresher {
         snapshot.auto_accept = self.accepting.is_some();
         snapshot.runs = core.runs()?;
         snapshot.pending = core.pending_approvals()?;
+        snapshot.quota = core.quota()?;
+        snapshot.plugin = core.plugin_status().ok();
+        snapshot.shadow = core.shadow_status().unwrap_or_default();
+        snapshot.gaps = core.trace_gaps();
         let settings = settings?;
+        snapshot.numbers = Numbers::of(&settings);
         snapshot.max_iterations = settings.ralph.max_iterations;
         snapshot.shortcuts = settings.shortcuts;
         Ok(())

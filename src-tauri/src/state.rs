@@ -8,6 +8,7 @@ use perigee_core::{Perigee, Result};
 use tokio::sync::{Notify, RwLock, watch};
 
 use crate::refresh::Change;
+use crate::traces::OpenTraces;
 
 pub struct Shared {
     core: OnceLock<Perigee>,
@@ -19,6 +20,7 @@ pub struct Shared {
     /// The view that the main window is to show next. Its page takes it.
     pub view: Mutex<Option<View>>,
     pub trial: Trial,
+    pub traces: OpenTraces,
     /// Held during a relaunch, so that quitting never leaves Antigravity closed.
     pub relaunching: RwLock<()>,
 }
@@ -40,6 +42,7 @@ impl Default for Shared {
             snapshot: watch::Sender::new(None),
             view: Mutex::default(),
             trial: Trial::default(),
+            traces: OpenTraces::default(),
             relaunching: RwLock::default(),
         }
     }

@@ -1,6 +1,7 @@
 //! The tray icon.
 
 use perigee_core::Os;
+use perigee_core::tray::gauge::SIZE;
 use perigee_core::tray::{Icon, Snapshot, View, menu};
 use tauri::image::Image;
 use tauri::tray::{MouseButton, TrayIcon, TrayIconBuilder, TrayIconEvent};
@@ -21,6 +22,7 @@ fn image(icon: Icon) -> Image<'static> {
         Icon::Idle => include_image!("icons/tray/idle.png"),
         Icon::Running => include_image!("icons/tray/running.png"),
         Icon::NeedsYou => include_image!("icons/tray/needs-you.png"),
+        Icon::Gauge(gauge) => Image::new_owned(gauge.pixels(), SIZE, SIZE),
     }
 }
 

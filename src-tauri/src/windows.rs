@@ -93,6 +93,7 @@ pub fn on_event(window: &Window, event: &WindowEvent) {
         (label, WindowEvent::CloseRequested { .. }) => _ = dismiss_actions(label),
         (MAIN, WindowEvent::Destroyed) => {
             let app = window.app_handle().clone();
+            app.state::<Shared>().traces.close_all();
             async_runtime::spawn(async move { app.state::<Shared>().trial.stop().await });
         }
         _ => {}

@@ -4,11 +4,16 @@
   import ProblemNote from "./parts/ProblemNote.svelte";
   import RelaunchDialog from "./parts/RelaunchDialog.svelte";
   import Sidebar from "./parts/Sidebar.svelte";
+  import DropZone from "./traces/DropZone.svelte";
   import Antigravity from "./views/Antigravity.svelte";
   import Check from "./views/Check.svelte";
   import Log from "./views/Log.svelte";
+  import Quota from "./views/Quota.svelte";
   import Runs from "./views/Runs.svelte";
   import Settings from "./views/Settings.svelte";
+  import Trace from "./views/Trace.svelte";
+  import Traces from "./views/Traces.svelte";
+  import Tracing from "./views/Tracing.svelte";
   import Welcome from "./views/Welcome.svelte";
   import Wizard from "./views/Wizard.svelte";
 
@@ -40,6 +45,14 @@
           <Wizard folder={page.project} />
         {:else if page.name === "check"}
           <Check start={page.start} />
+        {:else if page.name === "quota"}
+          <Quota />
+        {:else if page.name === "traces" && page.files.length > 0}
+          <Trace files={page.files} />
+        {:else if page.name === "traces"}
+          <Traces />
+        {:else if page.name === "tracing"}
+          <Tracing />
         {:else if page.name === "antigravity"}
           <Antigravity />
         {:else if page.name === "log"}
@@ -51,6 +64,8 @@
     {/if}
   </main>
 </div>
+
+<DropZone />
 
 {#if app.relaunch}
   <RelaunchDialog request={app.relaunch} onclose={() => (app.relaunch = undefined)} />

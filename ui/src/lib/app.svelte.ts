@@ -27,8 +27,8 @@ class App {
 
   show(view: View) {
     this.problem = undefined;
-    if (view.name === "relaunch") this.relaunch ??= { app: null, cdp: view.cdp, port: null };
-    else this.page = view;
+    if (view.name !== "relaunch") this.page = view;
+    else this.relaunch ??= { app: null, cdp: view.cdp, port: null, trace: view.trace };
   }
 
   /** Resolves to whether it worked. */

@@ -1,19 +1,26 @@
-// The only module that talks to Tauri. Each function is a command in `src-tauri/src/commands.rs`,
+// The only module that talks to Tauri. Each function is a command in `src-tauri/src`,
 // and rejects with a `Problem`.
 
 import { Channel, invoke } from "@tauri-apps/api/core";
 import { listen } from "@tauri-apps/api/event";
+import { type DragDropEvent, getCurrentWebview } from "@tauri-apps/api/webview";
 import { getCurrentWindow } from "@tauri-apps/api/window";
 
 import type {
   Action,
   AppStatus,
   Approval,
+  Call,
   CheckResult,
   Choice,
   Desktop,
+  Export,
+  Listing,
+  Numbers,
+  Overview,
   Problem,
   Project,
+  QuotaSeries,
   RelaunchPlan,
   RelaunchRequest,
   Run,
@@ -28,6 +35,8 @@ import type {
 export const isActionsWindow = () => getCurrentWindow().label.startsWith("actions-");
 export const onChange = (changed: () => void) => listen("changed", changed);
 export const onViewRequest = (requested: () => void) => listen("view", requested);
+export const onDrag = (dragged: (event: DragDropEvent) => void) =>
+  getCurrentWebview().onDragDropEvent(({ payload }) => dragged(payload));
 
 export const reveal = () => invoke<null>("reveal");
 export const close = () => invoke<null>("close");
@@ -58,6 +67,23 @@ export const relaunch = (request: RelaunchRequest, onStep: (step: string) => voi
 export const decisions = () => invoke<Approval[]>("decisions");
 export const logText = () => invoke<string>("log_text");
 export const setShortcuts = (shortcuts: Shortcuts) => invoke<null>("set_shortcuts", { shortcuts });
+export const setNumbers = (numbers: Numbers) => invoke<null>("set_numbers", { numbers });
+export const copy = (text: string) => invoke<null>("copy", { text });
+
+export const quotaHistory = (from: Date) => invoke<QuotaSeries[]>("quota_history", { from });
+
+export const traces = () => invoke<Listing>("traces");
+export const pickTraces = () => invoke<string[]>("pick_traces");
+/** `id` is any number that no other open trace has. */
+export const openTrace = (id: number, files: string[]) =>
+  invoke<Overview>("open_trace", { id, files });
+export const followTrace = (id: number) =>
+  invoke<[changed: Overview | null, live: boolean]>("follow_trace", { id });
+export const traceCall = (id: number, index: number) => invoke<Call>("trace_call", { id, index });
+export const searchTrace = (id: number, text: string) =>
+  invoke<number[]>("search_trace", { id, text });
+export const shareTrace = (id: number) => invoke<Export | null>("share_trace", { id });
+export const closeTrace = (id: number) => invoke<null>("close_trace", { id });
 
 /** What a command rejected with. Tauri's own errors are plain text. */
 export function asProblem(error: unknown): Problem {

@@ -18,6 +18,10 @@ export const paths = {
   alert: "M8 2.5 14.2 13H1.8ZM8 6.7v2.6M8 11.2v0",
   info: `${ring}M8 7.5V11M8 5.2v0`,
   chevron: "m6 4 4 4-4 4",
+  gauge: "M3.4 12.5a6 6 0 1 1 9.2 0M8 9l2.6-3",
+  pulse: "M1.5 8h3l2-5 3 10 2-5h3",
+  back: "m10 4-4 4 4 4",
+  share: "M8 10V2M5 4.8 8 2l3 2.8M3 9v4a1 1 0 0 0 1 1h8a1 1 0 0 0 1-1V9",
   search: "M11.5 7a4.5 4.5 0 1 1-9 0 4.5 4.5 0 0 1 9 0ZM10.3 10.3l3.2 3.2",
 };
 

@@ -14,23 +14,31 @@
   const apps = new Request<AppStatus[]>();
   const result = new Request<AppStatus>();
   let step = $state("");
+  let wish = $derived(request);
 
   const ambiguous = $derived(plan.problem?.code === "ambiguous_install");
   const problem = $derived(result.problem ?? plan.problem);
   const ready = $derived(plan.value?.needed && !result.value ? plan.value : undefined);
 
-  async function prepare(app: string | null) {
-    await plan.send(backend.planRelaunch({ ...request, app }));
+  const recorded = $derived(wish.trace ? wish.trace !== "off" : !!plan.value?.app.recording);
+  const title = $derived.by(() => {
+    if (request.trace) return `Relaunch ${request.trace === "off" ? "without" : "behind"} the recorder`;
+    return request.cdp ? "Enable CDP and relaunch" : "Relaunch without the port";
+  });
+
+  async function prepare(change: Partial<RelaunchRequest>) {
+    wish = { ...wish, ...change };
+    await plan.send(backend.planRelaunch(wish));
     if (ambiguous) await apps.send(backend.apps());
   }
 
   function confirm({ app }: RelaunchPlan) {
     step = "Starting…";
     result.clear();
-    void result.send(backend.relaunch({ ...request, app: app.path }, (now) => (step = now)));
+    void result.send(backend.relaunch({ ...wish, app: app.path }, (now) => (step = now)));
   }
 
-  onMount(() => void prepare(request.app));
+  onMount(() => void prepare({}));
 </script>
 
 <dialog
@@ -44,22 +52,20 @@
   }}
 >
   <div class="stack">
-    <h1 id="relaunch-title">
-      {request.cdp ? "Enable CDP and relaunch" : "Relaunch without the port"}
-    </h1>
+    <h1 id="relaunch-title">{title}</h1>
     {#if result.value}
       <Note tone="good">
         {result.value.name} is running
         {result.value.port === null
           ? "without a debugging port"
-          : `with port ${String(result.value.port)} open`}.
+          : `with port ${String(result.value.port)} open`}{result.value.recording ? ", behind the recorder" : ""}.
       </Note>
     {:else if result.busy}
       <Note tone="active">{step}</Note>
     {:else if ambiguous}
       <p>More than one Antigravity is installed. Which one?</p>
       {#each apps.value ?? [] as app (app.path)}
-        <button class="app" onclick={() => prepare(app.path)}>
+        <button class="app" onclick={() => prepare({ app: app.path })}>
           {app.name} <span class="soft small one-line">{app.path}</span>
         </button>
       {/each}
@@ -67,6 +73,18 @@
       <ProblemNote {problem} />
     {:else if plan.value}
       <p>{plan.value.summary}</p>
+      <label class="row">
+        <input type="checkbox" checked={wish.cdp} onchange={() => prepare({ cdp: !wish.cdp })} />
+        Open the debugging port, for loops and auto-accept
+      </label>
+      <label class="row">
+        <input
+          type="checkbox"
+          checked={recorded}
+          onchange={() => prepare({ trace: recorded ? "off" : "on" })}
+        />
+        Record its model calls
+      </label>
       {#each plan.value.warnings as warning, index (index)}
         <Note tone="warning">{warning}</Note>
       {/each}
@@ -79,7 +97,7 @@
       {#if ready}
         <button
           class="primary"
-          disabled={result.busy}
+          disabled={result.busy || plan.busy}
           onclick={() => {
             confirm(ready);
           }}

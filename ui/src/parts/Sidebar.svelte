@@ -7,12 +7,15 @@
   const places: { label: string; icon: IconName; page: Page }[] = [
     { label: "New loop", icon: "plus", page: { name: "new", project: null } },
     { label: "Runs", icon: "loop", page: { name: "runs", run: null } },
+    { label: "Quota", icon: "gauge", page: { name: "quota" } },
+    { label: "Traces", icon: "pulse", page: { name: "traces", files: [] } },
     { label: "Check", icon: "tick", page: { name: "check", start: false } },
     { label: "Antigravity", icon: "window", page: { name: "antigravity" } },
     { label: "Log", icon: "lines", page: { name: "log" } },
     { label: "Settings", icon: "sliders", page: { name: "settings" } },
   ];
 
+  const current = $derived(app.page.name === "tracing" ? "traces" : app.page.name);
   const pending = $derived(app.snapshot.pending.length);
 
   function onkeydown(event: KeyboardEvent) {
@@ -34,7 +37,7 @@
       class="quiet"
       title="{label} ({app.desktop.mac ? '⌘' : 'Ctrl+'}{index + 1})"
       aria-label={label}
-      aria-current={page.name === app.page.name ? "page" : undefined}
+      aria-current={page.name === current ? "page" : undefined}
       onclick={() => {
         app.show(page);
       }}

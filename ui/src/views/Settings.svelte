@@ -5,6 +5,7 @@
   import type { Shortcuts } from "../lib/bindings";
   import { Request } from "../lib/request.svelte";
   import Note from "../parts/Note.svelte";
+  import NumberSetting from "../parts/NumberSetting.svelte";
   import ProblemNote from "../parts/ProblemNote.svelte";
   import ShortcutField from "../parts/ShortcutField.svelte";
   import Switch from "../parts/Switch.svelte";
@@ -41,6 +42,27 @@
       </div>
     </div>
     {#if snapshot.accept_problem}<ProblemNote problem={snapshot.accept_problem} />{/if}
+  </section>
+
+  <section class="stack">
+    <h2>Quota</h2>
+    <div class="card list">
+      <NumberSetting name="threshold" label="Warn at" unit="% left" min={-1} max={100}>
+        For notifications and for the hook. −1 turns the warnings off.
+      </NumberSetting>
+      <NumberSetting name="reserve" label="Keep a reserve of" unit="%" min={0} max={100}>
+        The hook stops a turn when no more than this is left. 0 keeps none.
+      </NumberSetting>
+    </div>
+  </section>
+
+  <section class="stack">
+    <h2>Traces</h2>
+    <div class="card list">
+      <NumberSetting name="keep_days" label="Delete traces after" unit="days" min={0} max={36500}>
+        Only those that Perigee recorded. 0 keeps them for ever.
+      </NumberSetting>
+    </div>
   </section>
 
   <section class="stack">

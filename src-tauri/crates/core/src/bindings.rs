@@ -35,6 +35,9 @@ fn typescript() -> String {
     all.visit::<Choice>();
     all.visit::<Desktop>();
     all.visit::<Overview>();
+    all.visit::<crate::Export>();
+    all.visit::<crate::Listing>();
+    all.visit::<crate::QuotaSeries>();
     all.visit::<Project>();
     all.visit::<RelaunchPlan>();
     all.visit::<RelaunchRequest>();

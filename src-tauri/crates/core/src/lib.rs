@@ -39,7 +39,7 @@ pub use perigee_trace::file::{
 pub use perigee_trace::recorder::Tally;
 pub use perigee_trace::recorder::note::{Gap, Recording};
 pub use perigee_trace::{Call, Flaw, Head, Overview};
-pub use preferences::Notice;
+pub use preferences::{Notice, Numbers};
 pub use projects::{Project, check_command, detect};
 pub use recording::{RecordRequest, record};
 pub use runs::RunRequest;

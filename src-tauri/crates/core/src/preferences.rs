@@ -5,6 +5,8 @@ use std::io::{Read, Seek, SeekFrom};
 use std::path::PathBuf;
 
 use perigee_base::{files, logs, settings};
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
 use crate::{Perigee, Result, Settings, Shortcuts};
 
@@ -16,6 +18,21 @@ pub enum Notice {
     Welcome,
     /// What an open debugging port allows.
     OpenPort,
+}
+
+/// The numeric settings that the window has fields for.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct Numbers {
+    pub threshold: f64,
+    pub reserve: f64,
+    pub keep_days: u32,
+}
+
+impl Numbers {
+    pub fn of(settings: &Settings) -> Self {
+        let Settings { quota, trace, .. } = settings;
+        Self { threshold: quota.threshold, reserve: quota.reserve, keep_days: trace.keep_days }
+    }
 }
 
 impl Notice {
@@ -53,6 +70,21 @@ impl Perigee {
             if old != *new {
                 settings::set(self.folders(), "shortcuts", key, new.as_deref().unwrap_or("off"))?;
             }
+        }
+        Ok(())
+    }
+
+    pub fn set_numbers(&self, new: Numbers) -> Result<()> {
+        let old = Numbers::of(&self.settings()?);
+        for (key, old, new) in
+            [("threshold", old.threshold, new.threshold), ("reserve", old.reserve, new.reserve)]
+        {
+            if old != new {
+                settings::set(self.folders(), "quota", key, new)?;
+            }
+        }
+        if old.keep_days != new.keep_days {
+            settings::set(self.folders(), "trace", "keep_days", i64::from(new.keep_days))?;
         }
         Ok(())
     }

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use crate::TraceMode;
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(tag = "name", rename_all = "snake_case")]
 pub enum Action {
@@ -37,6 +39,17 @@ pub enum Action {
     CopyPrompt {
         run: Option<String>,
     },
+    /// Installs the shadow extension, or with `Off` uninstalls it.
+    TraceIde {
+        mode: TraceMode,
+        replace_original: bool,
+    },
+    /// Installs the quota plugin, or uninstalls it.
+    SetHook {
+        on: bool,
+    },
+    RemoveOriginalPlugin,
+    RefreshQuota,
     OpenSettings,
     Quit,
 }
@@ -57,10 +70,21 @@ pub enum View {
     Check {
         start: bool,
     },
+    Quota,
+    /// These files in the viewer, or with none the library.
+    Traces {
+        files: Vec<PathBuf>,
+    },
+    /// The ways to record, and how each stands.
+    Tracing,
     Antigravity,
-    /// The confirmation of a relaunch, with or without the port.
+    /// The confirmation of a relaunch, with or without the port and the recorder.
     Relaunch {
         cdp: bool,
+        #[serde(default)]
+        #[ts(optional)]
+        #[serde(skip_serializing_if = "Option::is_none")]
+        trace: Option<TraceMode>,
     },
     Log,
     Settings,
@@ -68,6 +92,7 @@ pub enum View {
 
 impl View {
     pub const NEW: Self = Self::New { project: None };
+    pub const TRACES: Self = Self::Traces { files: Vec::new() };
     pub const RUNS: Self = Self::Runs { run: None };
 }
 

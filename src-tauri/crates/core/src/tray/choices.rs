@@ -36,6 +36,9 @@ pub fn choices(snapshot: &Snapshot) -> Vec<Choice> {
     let check = newest.and_then(|run| run.check.as_deref()).unwrap_or_default();
     add("Run the check", &text::shorten(check, text::LINE), View::Check { start: true }.into());
     add("Show runs", "", View::RUNS.into());
+    let lowest = snapshot.quota.gauge.as_ref().map(|gauge| gauge.sentence.as_str());
+    add("Show the quota", &text::shorten(lowest.unwrap_or_default(), text::LINE), View::Quota.into());
+    add("Show traces", "", View::TRACES.into());
     add("Show logs", "", View::Log.into());
     add("Debug CDP", "What each window's panel shows", View::Antigravity.into());
     let on = !snapshot.auto_accept;
@@ -44,7 +47,7 @@ pub fn choices(snapshot: &Snapshot) -> Vec<Choice> {
     if newest.is_some() {
         add("Copy the continuation prompt", "", Action::CopyPrompt { run: None });
     }
-    add("Enable CDP and relaunch", "", View::Relaunch { cdp: true }.into());
+    add("Enable CDP and relaunch", "", View::Relaunch { cdp: true, trace: None }.into());
     add("Settings", "", View::Settings.into());
     choices
 }

@@ -2,12 +2,13 @@
 
 mod action;
 mod choices;
+pub mod gauge;
 mod menu;
 mod notifications;
 mod text;
 
 use perigee_base::settings::{LoopSettings, Shortcuts};
-use perigee_base::{Os, Problem};
+use perigee_base::{Os, Problem, Settings};
 use perigee_ralph::approval::Approval;
 use perigee_ralph::run::{RunStatus, RunSummary};
 use serde::Serialize;
@@ -18,7 +19,8 @@ pub use choices::{Choice, choices};
 pub use menu::{Row, menu};
 pub use notifications::{Notification, notifications};
 
-use crate::AppStatus;
+use crate::{AppStatus, Gap, Numbers, PluginStatus, QuotaStatus, ShadowStatus};
+use gauge::Gauge;
 
 /// All that the tray knows at one moment.
 #[derive(Clone, Serialize, TS)]
@@ -28,6 +30,12 @@ pub struct Snapshot {
     pub pending: Vec<Approval>,
     /// As last seen, which may be a minute ago.
     pub apps: Vec<AppStatus>,
+    pub quota: QuotaStatus,
+    pub plugin: Option<PluginStatus>,
+    pub shadow: ShadowStatus,
+    /// Those of recorders; a shim's is with its shadow.
+    pub gaps: Vec<Gap>,
+    pub numbers: Numbers,
     pub auto_accept: bool,
     pub max_iterations: u32,
     pub shortcuts: Shortcuts,
@@ -54,6 +62,8 @@ pub enum Icon {
     Idle,
     Running,
     NeedsYou,
+    /// In place of the first two, once the quota is known.
+    Gauge(Gauge),
 }
 
 impl Default for Snapshot {
@@ -62,6 +72,11 @@ impl Default for Snapshot {
             runs: Vec::new(),
             pending: Vec::new(),
             apps: Vec::new(),
+            quota: QuotaStatus::default(),
+            plugin: None,
+            shadow: ShadowStatus::default(),
+            gaps: Vec::new(),
+            numbers: Numbers::of(&Settings::default()),
             auto_accept: false,
             max_iterations: LoopSettings::default().max_iterations,
             // Until the settings have been read, any of them may be turned off.
@@ -91,25 +106,39 @@ impl Snapshot {
         run.map_or_else(|| text::shorten(&approval.window, text::NAME), text::project)
     }
 
+    /// Why calls went unrecorded, in recorders and in shims.
+    fn trace_gaps(&self) -> Vec<&str> {
+        let of_shims = self.shadow.shadows.iter().filter_map(|shadow| shadow.gap.as_deref());
+        self.gaps.iter().map(|gap| gap.message.as_str()).chain(of_shims).collect()
+    }
+
     pub fn icon(&self) -> Icon {
+        let running = self.live_runs().next().is_some();
         if self.problem.is_some() || !self.pending.is_empty() || self.runs.iter().any(needs_you) {
             Icon::NeedsYou
-        } else if self.live_runs().next().is_some() {
+        } else if let Some(lowest) = &self.quota.gauge {
+            let percent = lowest.remaining * 100.0;
+            let low = percent <= self.numbers.threshold;
+            Icon::Gauge(Gauge { percent: percent.round() as u8, low, stale: lowest.stale, running })
+        } else if running {
             Icon::Running
         } else {
             Icon::Idle
         }
     }
 
-    /// Only our own words, since some panels read a tooltip as markup.
     pub fn tooltip(&self) -> String {
         let live: Vec<_> = self.live_runs().collect();
-        match (self.icon(), &live[..]) {
+        let first = match (self.icon(), &live[..]) {
             (Icon::NeedsYou, _) => "Perigee needs you".to_owned(),
             (_, []) => "Perigee".to_owned(),
             (_, [run]) => format!("Perigee: {}", text::progress(run)),
             _ => format!("Perigee: {} loops are running", live.len()),
-        }
+        };
+        let Some(lowest) = &self.quota.gauge else { return first };
+        // Some panels read a tooltip as markup, and a pool's name is Google's.
+        let sentence = text::shorten(&lowest.sentence, text::LINE).replace(['<', '>', '&'], " ");
+        format!("{first}\n{sentence}")
     }
 
     /// macOS shows this beside the icon. Elsewhere it is the icon's name.
@@ -168,6 +197,19 @@ mod tests {
         ] {
             check(snapshot, Icon::NeedsYou, "Perigee needs you");
         }
+    }
+
+    #[test]
+    fn once_the_quota_is_known_the_icon_is_its_gauge() {
+        let gauge = Gauge { percent: 41, low: false, stale: false, running: false };
+        let tooltip = "Perigee\nGemini, week: 41% left, runs out Thursday";
+        check(with_quota(0.41), Icon::Gauge(gauge), tooltip);
+
+        let mut low = Snapshot { quota: with_quota(0.2).quota, ..with_run(RunStatus::Running) };
+        low.quota.gauge.as_mut().unwrap().stale = true;
+        let all = Gauge { percent: 20, low: true, stale: true, running: true };
+        assert_eq!(low.icon(), Icon::Gauge(all));
+        assert_eq!(Snapshot { problem: Some(problem()), ..low }.icon(), Icon::NeedsYou);
     }
 
     #[test]

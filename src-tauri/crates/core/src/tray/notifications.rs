@@ -46,6 +46,10 @@ pub fn notifications(before: &Snapshot, after: &Snapshot, started: Timestamp) ->
             news.push(Notification::of_problem("A shortcut does not work", problem));
         }
     }
+    let known = before.trace_gaps();
+    if let Some(gap) = after.trace_gaps().into_iter().find(|gap| !known.contains(gap)) {
+        news.push(Notification::new("A trace has a gap", gap));
+    }
     for asked in &after.pending {
         if !before.pending.iter().any(|known| known.id == asked.id) {
             let title = format!("Needs you · {}", after.place_of(asked));

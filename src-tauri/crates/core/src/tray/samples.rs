@@ -6,6 +6,7 @@ use perigee_ralph::approval::{Approval, ApprovalKind, ApprovalState};
 use perigee_ralph::run::{RunStatus, RunSummary, Until};
 
 use super::Snapshot;
+use crate::{Product, QuotaAccount, QuotaGauge, QuotaPool, QuotaSource, QuotaStatus, QuotaWindow, Shadow, ShadowState, ShadowStatus};
 
 pub const NOON: Timestamp = Timestamp::constant(1_798_200_000, 0);
 
@@ -50,6 +51,69 @@ pub fn with_request(command: &str) -> Snapshot {
         expires_at: None,
     };
     Snapshot { pending: vec![request], ..with_run(RunStatus::NeedsYou) }
+}
+
+/// One account, `home`, with one window.
+pub fn with_quota(remaining: f64) -> Snapshot {
+    let sentence = format!("Gemini, week: {:.0}% left, runs out Thursday", remaining * 100.0);
+    let window = QuotaWindow {
+        id: "gemini-weekly".to_owned(),
+        name: "Gemini, week".to_owned(),
+        span: None,
+        remaining: Some(remaining),
+        amount: None,
+        resets_at: None,
+        reset_passed: false,
+        disabled: false,
+        read_at: NOON,
+        stale: false,
+        forecast: None,
+        summary: String::new(),
+        sentence: sentence.clone(),
+    };
+    let pool = QuotaPool {
+        id: "gemini".to_owned(),
+        name: "Gemini".to_owned(),
+        remaining: Some(remaining),
+        resets_at: None,
+        used_at: None,
+        windows: vec![window],
+    };
+    let gauge =
+        QuotaGauge { account: String::new(), pool: pool.id.clone(), remaining, stale: false, sentence };
+    let account = QuotaAccount {
+        source: QuotaSource::Summary,
+        read_at: NOON,
+        account: None,
+        key: String::new(),
+        name: "home".to_owned(),
+        clients: Vec::new(),
+        in_use: true,
+        plan: None,
+        credits: None,
+        stale: false,
+        pools: vec![pool],
+    };
+    let quota = QuotaStatus { accounts: vec![account], gauge: Some(gauge), problem: None };
+    Snapshot { quota, ..Snapshot::default() }
+}
+
+pub fn with_shadow(state: ShadowState) -> Snapshot {
+    let shadow = Shadow {
+        product: Product::Ide,
+        name: "Antigravity IDE".to_owned(),
+        folder: "/extensions/antigravity".into(),
+        state,
+        verbose: false,
+        loaded_at: None,
+        last_call: None,
+        gap: None,
+        summary: "how it stands".to_owned(),
+        advice: None,
+    };
+    let installed = state != ShadowState::Original;
+    let shadow = ShadowStatus { installed, shadows: vec![shadow], ..ShadowStatus::default() };
+    Snapshot { shadow, ..Snapshot::default() }
 }
 
 pub fn problem() -> Problem {

@@ -6,7 +6,7 @@ use perigee_ralph::run::{Outcome, RunSummary};
 /// The most characters of a project's or a window's name.
 pub const NAME: usize = 28;
 /// The most characters of a menu row.
-pub const LINE: usize = 60;
+pub const LINE: usize = 72;
 
 /// Characters that show as nothing, break the line, or reorder the text around them.
 fn is_hidden(c: char) -> bool {

@@ -1,5 +1,8 @@
 //! The tray's menu: what needs a person comes first, then the runs, then what can be started.
 
+mod quota;
+mod tracing;
+
 use perigee_ralph::approval::{Approval, ApprovalKind};
 use perigee_ralph::run::{RunStatus, RunSummary};
 
@@ -53,6 +56,8 @@ pub fn menu(snapshot: &Snapshot) -> Vec<Row> {
                 action: (!snapshot.runs.is_empty()).then_some(Action::CopyPrompt { run: None }),
             },
         ],
+        quota::rows(snapshot),
+        tracing::rows(snapshot),
         antigravity(snapshot),
         vec![
             item("Show logs", View::Log),
@@ -122,10 +127,10 @@ fn antigravity(snapshot: &Snapshot) -> Vec<Row> {
     let mut rows =
         vec![toggle("Auto-accept in all windows", on, Action::SetAutoAccept { on: !on })];
     rows.extend(snapshot.accept_problem.iter().map(|problem| note(&problem.message)));
-    rows.push(item("Enable CDP and relaunch…", View::Relaunch { cdp: true }));
+    rows.push(item("Enable CDP and relaunch…", View::Relaunch { cdp: true, trace: None }));
 
     let mut more: Vec<_> = snapshot.apps.iter().flat_map(app).collect();
-    more.push(item("Relaunch without the port…", View::Relaunch { cdp: false }));
+    more.push(item("Relaunch without the port…", View::Relaunch { cdp: false, trace: None }));
     more.push(item("Debug CDP", View::Antigravity));
     rows.push(Row::Submenu { label: label("Antigravity"), rows: more });
     rows
@@ -169,7 +174,7 @@ mod tests {
     use super::*;
 
     /// A greyed-out row is in (parentheses).
-    fn drawn(row: &Row) -> String {
+    pub fn drawn(row: &Row) -> String {
         match row {
             Row::Item { label, action: None } => format!("({label})"),
             Row::Item { label, .. } => label.clone(),
@@ -199,6 +204,13 @@ mod tests {
                 "Show runs",
                 "Run the check",
                 "(Copy the continuation prompt)",
+                "-",
+                "Quota: not known yet…",
+                "[ ] Warn the agent of low quota",
+                "-",
+                "Show traces",
+                "[ ] Trace the IDE",
+                "Tracing >",
                 "-",
                 "[ ] Auto-accept in all windows",
                 "Enable CDP and relaunch…",

@@ -1,0 +1,69 @@
+//! What the tray does by itself: polling the quota, mending the shadow and pruning traces.
+
+use std::time::Duration;
+
+use perigee_core::Perigee;
+use perigee_core::tray::Notification;
+use tauri::{AppHandle, Manager, async_runtime};
+use tokio::time::sleep;
+
+use crate::actions::RELOAD;
+use crate::refresh::Change;
+use crate::state::Shared;
+use crate::{blocking, notify};
+
+const BETWEEN_PRUNES: Duration = Duration::from_hours(6);
+const AFTER_A_FAILED_MEND: Duration = Duration::from_mins(10);
+const AFTER_A_MEND: Duration = Duration::from_secs(2);
+
+pub fn start(app: &AppHandle) {
+    let app = app.clone();
+    async_runtime::spawn(async move {
+        let mut snapshots = app.state::<Shared>().snapshot.subscribe();
+        // The snapshot is read again and again for as long as the store does not open.
+        let core = loop {
+            match app.state::<Shared>().core() {
+                Ok(core) => break core,
+                Err(_) => drop(snapshots.changed().await),
+            }
+        };
+        let alerts = core.poll_quota(|alert| {
+            notify::show(&app, &Notification::new(alert.title, &alert.body));
+        });
+        tokio::join!(alerts, mend_shadow(&app, &core), prune_traces(&core));
+    });
+}
+
+async fn mend_shadow(app: &AppHandle, core: &Perigee) {
+    let mut snapshots = app.state::<Shared>().snapshot.subscribe();
+    let mut told = None;
+    while (snapshots.wait_for(|now| now.as_ref().is_some_and(|now| now.shadow.needs_mending)).await)
+        .is_ok()
+    {
+        let core = core.clone();
+        let result = blocking(move || core.mend_shadow()).await;
+        match &result {
+            Ok(true) => {
+                let body = format!("Perigee has set up tracing for the new version. {RELOAD}");
+                notify::show(app, &Notification::new("Antigravity was updated", &body));
+            }
+            Err(problem) if told.as_ref() != Some(problem) => {
+                notify::show(app, &Notification::of_problem("The IDE is not traced", problem));
+            }
+            _ => {}
+        }
+        told = result.err();
+        app.state::<Shared>().report(Change::Data);
+        sleep(if told.is_some() { AFTER_A_FAILED_MEND } else { AFTER_A_MEND }).await;
+    }
+}
+
+async fn prune_traces(core: &Perigee) {
+    loop {
+        let traces = core.traces();
+        if let Err(problem) = blocking(move || traces.prune()).await {
+            tracing::warn!("Could not prune old traces: {problem}");
+        }
+        sleep(BETWEEN_PRUNES).await;
+    }
+}

@@ -1,0 +1,86 @@
+<!-- One pool: a bar and a sentence for each window, and their history. -->
+<script lang="ts">
+  import { app } from "../lib/app.svelte";
+  import type { QuotaPool, QuotaSeries, QuotaWindow } from "../lib/bindings";
+  import { moment } from "../lib/time";
+  import Chart from "./Chart.svelte";
+
+  interface Props {
+    pool: QuotaPool;
+    series: QuotaSeries[];
+    hours: number;
+  }
+
+  const { pool, series, hours }: Props = $props();
+
+  const isLow = ({ remaining, forecast, reset_passed }: QuotaWindow) =>
+    !reset_passed &&
+    remaining !== null &&
+    (remaining * 100 <= app.snapshot.numbers.threshold || forecast?.kind === "runs_out");
+</script>
+
+<section class="card list" aria-label={pool.name}>
+  <div class="windows">
+    {#each pool.windows as window, index (window.id)}
+      <div class="stack" style:--tone="var(--window-{index % 3})">
+        <p class="row">
+          <strong class="grow">{window.name}</strong>
+          {#if window.forecast && window.resets_at}
+            <span class="soft small fixed">resets {moment(window.resets_at, app.now)}</span>
+          {/if}
+        </p>
+        <div class={["bar", { stale: window.stale }]} aria-hidden="true">
+          <div style:width="{(window.remaining ?? 0) * 100}%"></div>
+        </div>
+        <p class={{ low: isLow(window) }}>{window.summary}</p>
+      </div>
+    {/each}
+  </div>
+  {#if series.length > 0}<Chart {pool} {series} {hours} />{/if}
+</section>
+
+<style>
+  section {
+    --window-0: #4666e6;
+    --window-1: #1b9a6c;
+    --window-2: #b457c8;
+  }
+
+  @media (prefers-color-scheme: dark) {
+    section {
+      --window-0: #7f9bff;
+      --window-1: #4fc596;
+      --window-2: #d491e3;
+    }
+  }
+
+  .windows {
+    display: grid;
+    grid-template-columns: repeat(auto-fit, minmax(240px, 1fr));
+    gap: 14px 28px;
+  }
+
+  .stack {
+    gap: 5px;
+  }
+
+  .bar,
+  .bar div {
+    height: 8px;
+    border-radius: 4px;
+    background: var(--hover);
+  }
+
+  .bar div {
+    background: var(--tone);
+  }
+
+  .stale {
+    opacity: 0.45;
+  }
+
+  .low {
+    color: var(--warning);
+    font-weight: 500;
+  }
+</style>

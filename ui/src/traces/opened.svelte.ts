@@ -1,0 +1,46 @@
+// A trace that the backend has open, as a source for the viewer.
+
+import * as backend from "../lib/backend";
+import type { Overview } from "../lib/bindings";
+import type { Source } from "../viewer/source";
+
+const BETWEEN_LOOKS_MS = 700;
+let opened = 0;
+
+export class Opened implements Source {
+  overview: Overview;
+  /** Whether a recorder is still writing to it. */
+  live = $state(false);
+  #id: number;
+  #timer: number | undefined;
+  #closed = false;
+
+  static async open(files: string[]): Promise<Opened> {
+    const id = ++opened;
+    return new Opened(id, await backend.openTrace(id, files));
+  }
+
+  private constructor(id: number, overview: Overview) {
+    this.#id = id;
+    this.overview = $state.raw(overview);
+    void this.#follow();
+  }
+
+  call = (index: number) => backend.traceCall(this.#id, index);
+  search = (text: string) => backend.searchTrace(this.#id, text);
+  share = () => backend.shareTrace(this.#id);
+
+  close() {
+    this.#closed = true;
+    clearTimeout(this.#timer);
+    void backend.closeTrace(this.#id);
+  }
+
+  async #follow() {
+    const [changed, live] = await backend.followTrace(this.#id).catch(() => [null, false] as const);
+    if (this.#closed) return;
+    this.overview = changed ?? this.overview;
+    this.live = live;
+    this.#timer = setTimeout(() => void this.#follow(), BETWEEN_LOOKS_MS);
+  }
+}

@@ -1,0 +1,67 @@
+<!-- Trace files in the viewer. -->
+<script lang="ts">
+  import { onMount } from "svelte";
+
+  import { app } from "../lib/app.svelte";
+  import * as backend from "../lib/backend";
+  import type { Export } from "../lib/bindings";
+  import { Request } from "../lib/request.svelte";
+  import Badge from "../parts/Badge.svelte";
+  import Icon from "../parts/Icon.svelte";
+  import ProblemNote from "../parts/ProblemNote.svelte";
+  import Header from "../traces/Header.svelte";
+  import { Opened } from "../traces/opened.svelte";
+  import Shared from "../traces/Shared.svelte";
+  import Viewer from "../viewer/Viewer.svelte";
+
+  const { files }: { files: string[] } = $props();
+
+  const trace = new Request<Opened>();
+  const shared = new Request<Export | null>();
+  const toLibrary = () => app.show({ name: "traces", files: [] });
+
+  async function share(opened: Opened) {
+    await shared.send(opened.share());
+    app.problem = shared.problem;
+  }
+
+  onMount(() => {
+    const opening = trace.send(Opened.open(files));
+    return () => void opening.then((opened) => opened?.close());
+  });
+</script>
+
+{#if trace.value}
+  {@const opened = trace.value}
+  <Viewer source={opened} copy={backend.copy}>
+    {#snippet back()}
+      <button class="quiet back" aria-label="All traces" title="All traces" onclick={toLibrary}>
+        <Icon name="back" />
+      </button>
+    {/snippet}
+    {#snippet buttons()}
+      {#if opened.live}<Badge label={{ text: "Live", tone: "active" }} />{/if}
+      <button disabled={shared.busy} onclick={() => share(opened)}>
+        <Icon name="share" /> Share…
+      </button>
+    {/snippet}
+  </Viewer>
+{:else}
+  <div class="page">
+    <Header />
+    {#if trace.problem}
+      <ProblemNote problem={trace.problem} />
+    {:else}
+      <p class="soft" role="status">Opening…</p>
+    {/if}
+  </div>
+{/if}
+
+{#if shared.value}<Shared copy={shared.value} onclose={() => shared.clear()} />{/if}
+
+<style>
+  .back {
+    margin-left: -6px;
+    padding: 0 6px;
+  }
+</style>

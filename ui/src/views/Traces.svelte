@@ -1,0 +1,123 @@
+<!-- The library: every trace in the user's folder, the latest first. -->
+<script lang="ts">
+  import { app } from "../lib/app.svelte";
+  import * as backend from "../lib/backend";
+  import type { ListedTrace, Listing } from "../lib/bindings";
+  import { withTilde } from "../lib/paths";
+  import { Request } from "../lib/request.svelte";
+  import { moment } from "../lib/time";
+  import Badge from "../parts/Badge.svelte";
+  import Empty from "../parts/Empty.svelte";
+  import ProblemNote from "../parts/ProblemNote.svelte";
+  import Header from "../traces/Header.svelte";
+  import { count, short } from "../viewer/words";
+
+  const AT_ONCE = 100;
+
+  const listing = new Request<Listing>();
+  $effect(() => listing.poll(backend.traces, 2000));
+
+  let typed = $state("");
+  let most = $state(AT_ONCE);
+  const matches = $derived.by(() => {
+    const words = typed.toLowerCase().split(/\s+/);
+    const text = (trace: ListedTrace) => `${trace.title} ${trace.models.join(" ")}`.toLowerCase();
+    return listing.value?.traces.filter((it) => words.every((word) => text(it).includes(word)));
+  });
+  const days = $derived(app.snapshot.numbers.keep_days);
+
+  const size = (bytes: number) => short(bytes).replace(/[kM]?$/, " $&B");
+</script>
+
+<div class="page">
+  <Header />
+  {#if listing.problem}
+    <ProblemNote problem={listing.problem} />
+  {:else if !listing.value || !matches}
+    <p class="soft" role="status">Reading the traces…</p>
+  {:else if listing.value.traces.length === 0}
+    <Empty icon="pulse" title="No traces yet">
+      <p>
+        A trace shows what the model was really sent, and what it cost. Record one, or drop a trace
+        file on this window.
+      </p>
+      <button class="primary" onclick={() => app.show({ name: "tracing" })}>Start recording</button>
+    </Empty>
+  {:else}
+    <div class="stack">
+      <input
+        id="find-trace"
+        type="text"
+        aria-label="Find a trace"
+        placeholder="Find by title or model"
+        bind:value={typed}
+      />
+      <ul class="card">
+        {#each matches.slice(0, most) as trace (trace.files[0])}
+          <li>
+            <button onclick={() => app.show({ name: "traces", files: trace.files })}>
+              <span class="row">
+                <strong class="one-line">{trace.title}</strong>
+                {#if trace.live}<Badge label={{ text: "Live", tone: "active" }} />{/if}
+                {#if trace.errors > 0}
+                  <Badge label={{ text: count(trace.errors, "error"), tone: "bad" }} />
+                {/if}
+              </span>
+              <span class="fixed">
+                {#if trace.tokens}
+                  {short(trace.tokens.input + trace.tokens.cached + trace.tokens.output)} tokens
+                {/if}
+              </span>
+              <span class="soft small one-line">
+                {[count(trace.calls, "call"), size(trace.bytes), ...trace.models].join(" · ")}
+              </span>
+              <span class="soft small fixed">
+                {trace.last_call_at && moment(trace.last_call_at, app.now)}
+              </span>
+            </button>
+          </li>
+        {:else}
+          <li class="none soft">No trace has these words.</li>
+        {/each}
+      </ul>
+      {#if matches.length > most}<button onclick={() => (most += AT_ONCE)}>Show more</button>{/if}
+      <p class="row wrap soft small">
+        <span class="grow">
+          {count(listing.value.traces.length, "trace")}, {size(listing.value.bytes)} in
+          <code>{withTilde(listing.value.folder, app.desktop.home)}</code>
+        </span>
+        <button class="chip" onclick={() => app.show({ name: "settings" })}>
+          {days > 0 ? `Kept for ${count(days, "day")}` : "Kept for ever"}
+        </button>
+      </p>
+    </div>
+  {/if}
+</div>
+
+<style>
+  ul {
+    overflow: hidden;
+  }
+
+  li + li {
+    border-top: 1px solid var(--line);
+  }
+
+  li button,
+  .none {
+    display: grid;
+    grid-template-columns: minmax(0, 1fr) auto;
+    gap: 1px 16px;
+    width: 100%;
+    padding: 9px 14px;
+    border: 0;
+    border-radius: 0;
+    outline-offset: -2px;
+    font-weight: 400;
+    text-align: left;
+  }
+
+  li .fixed {
+    text-align: right;
+  }
+</style>
