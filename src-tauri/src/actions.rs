@@ -1,7 +1,8 @@
 //! Carries out an [`Action`], wherever it was asked for.
 
-use perigee_core::{Occasion, Result, ShadowRequest, TraceMode};
+use perigee_core::quota::Occasion;
 use perigee_core::tray::{Action, Notification};
+use perigee_core::{Result, ShadowRequest, TraceMode};
 use tauri::{AppHandle, Manager, async_runtime};
 use tauri_plugin_clipboard_manager::ClipboardExt;
 

@@ -39,7 +39,9 @@ impl Arguments {
     pub fn action(self, folder: &Path) -> Option<Action> {
         let found = |path: PathBuf| folder.join(path).components().collect();
         if !self.trace.is_empty() {
-            return Some(View::Traces { files: self.trace.into_iter().map(found).collect() }.into());
+            return Some(
+                View::Traces { files: self.trace.into_iter().map(found).collect() }.into(),
+            );
         }
         let project = self.project.map(found);
         let view = match self.show.or(project.as_ref().map(|_| Show::New))? {

@@ -4,10 +4,11 @@
 use std::path::PathBuf;
 
 use jiff::Timestamp;
+use perigee_core::quota::QuotaSeries;
 use perigee_core::tray::{self, Action, Choice, Desktop, Snapshot, View};
 use perigee_core::{
-    AppStatus, Approval, CheckResult, Folders, Numbers, Os, Project, QuotaSeries, RelaunchPlan, RelaunchRequest, Result,
-    Run, RunRequest, RunSummary, Shortcuts, WindowStatus,
+    AppStatus, Approval, CheckResult, Folders, Numbers, Os, Project, RelaunchPlan, RelaunchRequest,
+    Result, Run, RunRequest, RunSummary, Shortcuts, WindowStatus,
 };
 use tauri::ipc::{Channel, Invoke};
 use tauri::{AppHandle, Manager, WebviewWindow, async_runtime, command};

@@ -63,7 +63,8 @@ pub async fn open_trace(shared: State<'_>, id: u32, files: Vec<PathBuf>) -> Resu
 /// The overview if it has changed, and whether a recorder is still writing.
 #[command]
 pub async fn follow_trace(shared: State<'_>, id: u32) -> Result<(Option<Overview>, bool)> {
-    let follow = |trace: &mut Trace| Ok((trace.refresh().then(|| trace.overview()), trace.is_live()));
+    let follow =
+        |trace: &mut Trace| Ok((trace.refresh().then(|| trace.overview()), trace.is_live()));
     shared.traces.with(id, follow).await
 }
 
@@ -79,7 +80,11 @@ pub async fn search_trace(shared: State<'_>, id: u32, text: String) -> Result<Ve
 
 /// `None` if the user chose no file.
 #[command]
-pub async fn share_trace(window: WebviewWindow, shared: State<'_>, id: u32) -> Result<Option<Export>> {
+pub async fn share_trace(
+    window: WebviewWindow,
+    shared: State<'_>,
+    id: u32,
+) -> Result<Option<Export>> {
     let start = window.path().download_dir().ok().filter(|folder| folder.is_dir());
     let dialog = window.dialog().file().set_title("Save a masked copy").set_parent(&window);
     // The title may hold what is about to be masked.
@@ -87,7 +92,8 @@ pub async fn share_trace(window: WebviewWindow, shared: State<'_>, id: u32) -> R
     let dialog = dialog.set_directory(start.unwrap_or(Folders::find()?.home)).set_file_name(name);
     let picked = blocking(|| Ok(dialog.blocking_save_file())).await?;
     let Some(file) = picked.and_then(|file| file.into_path().ok()) else { return Ok(None) };
-    let export = |trace: &mut Trace| library()?.export(trace, &Destination::Over(file), viewer::PAGE);
+    let export =
+        |trace: &mut Trace| library()?.export(trace, &Destination::Over(file), viewer::PAGE);
     shared.traces.with(id, export).await.map(Some)
 }
 

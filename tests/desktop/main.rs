@@ -2,11 +2,14 @@
 #![cfg(all(target_os = "linux", feature = "app"))]
 
 mod approvals;
+mod quota;
 mod relaunch;
 mod runs;
 mod screenshots;
 mod shortcuts;
 mod startup;
+mod traces;
+mod tracing;
 mod wizard;
 
 use std::path::PathBuf;

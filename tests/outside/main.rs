@@ -14,6 +14,8 @@ mod recorder;
 #[cfg(unix)]
 mod shadow;
 mod trace_files;
+#[cfg(all(target_os = "linux", feature = "app"))]
+mod window;
 
 use std::path::{Path, PathBuf};
 

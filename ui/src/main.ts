@@ -1,5 +1,6 @@
 // Starts the page for either of the app's windows.
 
+import "./lib/language";
 import "./style.css";
 
 import { mount, tick } from "svelte";

@@ -1,6 +1,6 @@
 // Generated from the Rust types. To update it: UPDATE_BINDINGS=1 cargo test --workspace --lib bindings
 
-export type Action = { "name": "show", view: View, } | { "name": "actions" } | { "name": "pause", run: string, } | { "name": "resume", run: string, } | { "name": "cancel", run: string, } | { "name": "answer", approval: number, allow: boolean, } | { "name": "set_auto_accept", on: boolean, } | { "name": "set_keep_cdp", app: string, on: boolean, } | { "name": "copy_prompt", run: string | null, } | { "name": "open_settings" } | { "name": "quit" };
+export type Action = { "name": "show", view: View, } | { "name": "actions" } | { "name": "pause", run: string, } | { "name": "resume", run: string, } | { "name": "cancel", run: string, } | { "name": "answer", approval: number, allow: boolean, } | { "name": "set_auto_accept", on: boolean, } | { "name": "set_keep_cdp", app: string, on: boolean, } | { "name": "copy_prompt", run: string | null, } | { "name": "trace_ide", mode: TraceMode, replace_original: boolean, } | { "name": "set_hook", on: boolean, } | { "name": "remove_original_plugin" } | { "name": "refresh_quota" } | { "name": "open_settings" } | { "name": "quit" };
 
 export type AppStatus = { product: Product, name: string, path: string, running: boolean, port: number | null,
 /**
@@ -106,7 +106,7 @@ export type CheckStatus = "running" | "passed" | "failed" | "timed_out" | "not_f
 
 export type Choice = { label: string, detail: string, action: Action, };
 
-export type Code = "usage" | "io" | "settings" | "store" | "store_too_new" | "desktop" | "hook_failed" | "plugin_file_unusable" | "antigravity_not_found" | "antigravity_not_running" | "ambiguous_install" | "agent_busy" | "confirmation_needed" | "quit_refused" | "start_failed" | "no_free_port" | "argv_unreadable" | "debug_port_closed" | "not_antigravity" | "connection_lost" | "no_window" | "ambiguous_window" | "remote_window" | "unknown_panel" | "prompt_not_delivered" | "no_extension" | "unknown_layout" | "extensions_unreadable" | "foreign_extension" | "original_installed" | "folder_not_found" | "no_check" | "check_not_found" | "folder_in_use" | "window_in_use" | "run_not_found" | "run_ended" | "nothing_pending" | "agent_error" | "quota_exhausted" | "not_a_trace" | "file_exists" | "app_not_found";
+export type Code = "usage" | "io" | "settings" | "store" | "store_too_new" | "desktop" | "hook_failed" | "plugin_file_unusable" | "antigravity_not_found" | "antigravity_not_running" | "ambiguous_install" | "agent_busy" | "confirmation_needed" | "quit_refused" | "start_failed" | "no_free_port" | "argv_unreadable" | "debug_port_closed" | "not_antigravity" | "connection_lost" | "no_window" | "ambiguous_window" | "remote_window" | "unknown_panel" | "prompt_not_delivered" | "no_extension" | "unknown_layout" | "extensions_unreadable" | "foreign_extension" | "original_installed" | "folder_not_found" | "no_check" | "check_not_found" | "folder_in_use" | "window_in_use" | "run_not_found" | "run_ended" | "nothing_pending" | "agent_error" | "quota_exhausted" | "not_a_trace" | "file_exists" | "app_not_found" | "quota_unknown" | "signed_out" | "agy_not_found" | "agy_too_old" | "agy_failed";
 
 export type Commands = { test: string | null, build: string | null,
 /**
@@ -121,6 +121,16 @@ export type Desktop = { home: string, mac: boolean, wayland: boolean,
  * False if nothing on this desktop shows tray icons.
  */
 tray: boolean, default_shortcuts: Shortcuts, };
+
+export type Export = { file: string,
+/**
+ * The files that it was made from.
+ */
+sources: Array<string>, calls: number, masked: Array<Masked>,
+/**
+ * What could not be read, and so is not in the copy.
+ */
+flaws: Array<Flaw>, };
 
 export type Flaw = { file: string,
 /**
@@ -190,6 +200,58 @@ answer: string | null,
  */
 note: string | null, check: CheckResult | null, started_at: string, ended_at: string | null, };
 
+export type ListedTrace = { title: string,
+/**
+ * `None` for calls that name none, and for the files of other tools.
+ */
+conversation: string | null,
+/**
+ * When the first call and the last one began.
+ */
+started_at: string | null, last_call_at: string | null,
+/**
+ * The most used comes first.
+ */
+models: Array<string>,
+/**
+ * `None` if no call reported any.
+ */
+tokens: Tokens | null, calls: number, errors: number, bytes: number,
+/**
+ * The oldest comes first.
+ */
+files: Array<string>,
+/**
+ * Whether a recorder is still writing to it.
+ */
+live: boolean, };
+
+export type Listing = { folder: string,
+/**
+ * What all the traces take on disk.
+ */
+bytes: number,
+/**
+ * The one with the latest call comes first.
+ */
+traces: Array<ListedTrace>, };
+
+export type MaskKind = "secret" | "email" | "name" | "user_name" | "home_folder" | "host_name" | "project" | "instance_id";
+
+export type Masked = { kind: MaskKind,
+/**
+ * A text that later calls repeat counts once.
+ */
+count: number, };
+
+export type Numbers = { threshold: number, reserve: number, keep_days: number, };
+
+export type OriginalPlugin = { folder: string,
+/**
+ * From its `config.json`.
+ */
+threshold: number | null, };
+
 export type Outcome = "passed" | "max_iterations" | "over_budget" | "cancelled" | "failed";
 
 export type Overview = { title: string,
@@ -199,6 +261,18 @@ export type Overview = { title: string,
 calls: Array<Head>, flaws: Array<Flaw>, };
 
 export type PanelState = "idle" | "busy" | "background" | "approval" | "plan" | "question" | "quota" | "error" | "unknown";
+
+export type PartState = "on" | "off" | "outdated" | "missing" | "unknown";
+
+export type PluginStatus = {
+/**
+ * Whether Antigravity runs the hook, and the hook reaches this Perigee.
+ */
+installed: boolean, hook: PartState, status_line: PartState, folder: string, original: OriginalPlugin | null,
+/**
+ * Why a part is `unknown`.
+ */
+problem: Problem | null, };
 
 export type Problem = { code: Code, message: string, fix: string, };
 
@@ -211,6 +285,102 @@ export type Project = { dir: string, commands: Commands,
 uncommitted: number | null, };
 
 export type Purpose = "agent" | "subagent" | "title" | "review" | "compaction" | "other";
+
+export type QuotaAccount = { source: "status_line" | "summary" | "usage" | "user_status" | "trace", read_at: string,
+/**
+ * The email.
+ */
+account: string | null,
+/**
+ * Names the account in the history.
+ */
+key: string,
+/**
+ * For people: the email, or else the program that was read.
+ */
+name: string,
+/**
+ * Those signed in to it.
+ */
+clients: Array<"cli" | "app" | "ide">,
+/**
+ * False once every client has signed in to another.
+ */
+in_use: boolean, plan: string | null, credits: number | null, stale: boolean, pools: Array<QuotaPool>, };
+
+export type QuotaForecast = { "kind": "lasts",
+/**
+ * What will be left at the reset.
+ */
+remaining: number, } | { "kind": "runs_out", at: string, };
+
+export type QuotaGauge = {
+/**
+ * An account's `key`.
+ */
+account: string, pool: string, remaining: number, stale: boolean,
+/**
+ * That of the pool's lowest window.
+ */
+sentence: string, };
+
+export type QuotaPool = { id: string, name: string,
+/**
+ * That of its lowest window.
+ */
+remaining: number | null, resets_at: string | null,
+/**
+ * When it was last seen to fall, within the last four days.
+ */
+used_at: string | null, windows: Array<QuotaWindow>, };
+
+export type QuotaSample = { since: string, until: string, remaining: number,
+/**
+ * None while the window is untouched.
+ */
+resets_at: string | null, };
+
+export type QuotaSeries = {
+/**
+ * An account's `key`.
+ */
+account: string, pool: string, window: string,
+/**
+ * As in "Gemini, week".
+ */
+name: string,
+/**
+ * Oldest first. Nothing is known of the time between one's `until` and the next's `since`.
+ */
+samples: Array<QuotaSample>, };
+
+export type QuotaStatus = {
+/**
+ * The one that was read last comes first.
+ */
+accounts: Array<QuotaAccount>, gauge: QuotaGauge | null,
+/**
+ * Why there is no reading, or why the last refresh gave none.
+ */
+problem: Problem | null, };
+
+export type QuotaWindow = { id: string,
+/**
+ * As in "Gemini, week".
+ */
+name: string, span: "5h" | "weekly" | null,
+/**
+ * As it was at `read_at`, even if `reset_passed`.
+ */
+remaining: number | null, amount: number | null, resets_at: string | null, reset_passed: boolean, disabled: boolean, read_at: string, stale: boolean, forecast: QuotaForecast | null,
+/**
+ * As in "41% left, runs out Thursday".
+ */
+summary: string,
+/**
+ * The name and the summary.
+ */
+sentence: string, };
 
 export type Recording = { pid: number, url: string, verbose: boolean, started: string,
 /**
@@ -320,6 +490,40 @@ held_up: boolean,
  */
 problem: Problem | null, started_at: string, ended_at: string | null, };
 
+export type Shadow = { product: Product, name: string, folder: string, state: ShadowState, verbose: boolean,
+/**
+ * When the editor last started the shim.
+ */
+loaded_at: string | null,
+/**
+ * When a model call last passed through it.
+ */
+last_call: string | null,
+/**
+ * Why something went unrecorded since the shim last started.
+ */
+gap: string | null,
+/**
+ * The state in a few words, to follow the editor's name.
+ */
+summary: string, advice: string | null, };
+
+export type ShadowState = "original" | "stale" | "unregistered" | "not_loaded" | "no_call" | "recording";
+
+export type ShadowStatus = {
+/**
+ * This and the next three hold if they do for any editor.
+ */
+installed: boolean, verbose: boolean, stale: boolean, loaded: boolean, last_call: string | null,
+/**
+ * Mending would change something.
+ */
+needs_mending: boolean,
+/**
+ * One for each editor that has our shadow, or the original's.
+ */
+shadows: Array<Shadow>, };
+
 export type Shortcuts = { menu: string | null, accept: string | null, copy_prompt: string | null, };
 
 export type Snapshot = {
@@ -330,7 +534,11 @@ runs: Array<RunSummary>, pending: Array<Approval>,
 /**
  * As last seen, which may be a minute ago.
  */
-apps: Array<AppStatus>, auto_accept: boolean, max_iterations: number, shortcuts: Shortcuts,
+apps: Array<AppStatus>, quota: QuotaStatus, plugin: PluginStatus | null, shadow: ShadowStatus,
+/**
+ * Those of recorders; a shim's is with its shadow.
+ */
+gaps: Array<Gap>, numbers: Numbers, auto_accept: boolean, max_iterations: number, shortcuts: Shortcuts,
 /**
  * Why the settings or the store cannot be read.
  */
@@ -372,7 +580,7 @@ export type TraceMode = "off" | "on" | "verbose";
 
 export type Until = "tests" | "build" | "done" | "custom";
 
-export type View = { "name": "welcome" } | { "name": "new", project: string | null, } | { "name": "runs", run: string | null, } | { "name": "check", start: boolean, } | { "name": "antigravity" } | { "name": "relaunch", cdp: boolean, } | { "name": "log" } | { "name": "settings" };
+export type View = { "name": "welcome" } | { "name": "new", project: string | null, } | { "name": "runs", run: string | null, } | { "name": "check", start: boolean, } | { "name": "quota" } | { "name": "traces", files: Array<string>, } | { "name": "tracing" } | { "name": "antigravity" } | { "name": "relaunch", cdp: boolean, trace?: TraceMode, } | { "name": "log" } | { "name": "settings" };
 
 export type WindowStatus = { id: string, port: number, title: string, generation: Generation | null, state: PanelState,
 /**

@@ -32,6 +32,7 @@
   const { quota, plugin } = $derived(app.snapshot);
   const latest = $derived(quota.accounts[0]?.read_at);
   const history = new Request<QuotaSeries[]>();
+  const problem = $derived(quota.problem ?? history.problem);
   let hours = $state<number>(7 * 24);
   let busy = $state(false);
 
@@ -66,9 +67,8 @@
         <p><Sentence text={quota.problem.fix} /></p>
       {/if}
     </Empty>
-  {:else if quota.problem ?? history.problem}
-    {@const problem = quota.problem ?? history.problem}
-    {#if problem}<ProblemNote {problem} />{/if}
+  {:else if problem}
+    <ProblemNote {problem} />
   {/if}
 
   {#each quota.accounts as account (account.name + account.key)}
@@ -85,7 +85,7 @@
         </p>
       </div>
       {#each account.pools as pool (pool.id)}
-        {@const series = history.value?.filter((it) => it.account === account.key && it.pool === pool.id)}
+        {const series = $derived(history.value?.filter((it) => it.account === account.key && it.pool === pool.id))}
         <Pool {pool} series={series ?? []} {hours} />
       {/each}
     </section>

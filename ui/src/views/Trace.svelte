@@ -32,7 +32,7 @@
 </script>
 
 {#if trace.value}
-  {@const opened = trace.value}
+  {const opened = $derived(trace.value)}
   <Viewer source={opened} copy={backend.copy}>
     {#snippet back()}
       <button class="quiet back" aria-label="All traces" title="All traces" onclick={toLibrary}>

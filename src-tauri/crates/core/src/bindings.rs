@@ -37,7 +37,7 @@ fn typescript() -> String {
     all.visit::<Overview>();
     all.visit::<crate::Export>();
     all.visit::<crate::Listing>();
-    all.visit::<crate::QuotaSeries>();
+    all.visit::<crate::quota::QuotaSeries>();
     all.visit::<Project>();
     all.visit::<RelaunchPlan>();
     all.visit::<RelaunchRequest>();

@@ -37,7 +37,11 @@ pub fn choices(snapshot: &Snapshot) -> Vec<Choice> {
     add("Run the check", &text::shorten(check, text::LINE), View::Check { start: true }.into());
     add("Show runs", "", View::RUNS.into());
     let lowest = snapshot.quota.gauge.as_ref().map(|gauge| gauge.sentence.as_str());
-    add("Show the quota", &text::shorten(lowest.unwrap_or_default(), text::LINE), View::Quota.into());
+    add(
+        "Show the quota",
+        &text::shorten(lowest.unwrap_or_default(), text::LINE),
+        View::Quota.into(),
+    );
     add("Show traces", "", View::TRACES.into());
     add("Show logs", "", View::Log.into());
     add("Debug CDP", "What each window's panel shows", View::Antigravity.into());

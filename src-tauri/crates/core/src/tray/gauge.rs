@@ -36,9 +36,8 @@ impl Gauge {
             (f64::from(pixel * SAMPLES + sample) + 0.5) / f64::from(SIZE * SAMPLES) * 2.0 - 1.0
         };
         let pixel = |at: u32| {
-            let sample = |n: u32| {
-                self.opacity(place(at % SIZE, n % SAMPLES), place(at / SIZE, n / SAMPLES))
-            };
+            let sample =
+                |n: u32| self.opacity(place(at % SIZE, n % SAMPLES), place(at / SIZE, n / SAMPLES));
             let sum: f64 = (0..SAMPLES * SAMPLES).map(sample).sum();
             [red, green, blue, (most * sum / f64::from(SAMPLES * SAMPLES)) as u8]
         };
@@ -50,7 +49,11 @@ impl Gauge {
         let radius = x.hypot(y);
         if (0.62..0.94).contains(&radius) {
             let from_the_top = x.atan2(-y).rem_euclid(TAU) / TAU;
-            return if from_the_top * 100.0 < f64::from(self.percent) { 1.0 } else { SPENT_OPACITY };
+            return if from_the_top * 100.0 < f64::from(self.percent) {
+                1.0
+            } else {
+                SPENT_OPACITY
+            };
         }
         let play = x > -0.24 && y.abs() < (0.44 - x) * 0.56;
         f64::from(if self.running { play } else { radius < 0.27 })
@@ -78,7 +81,8 @@ mod tests {
 
     #[test]
     fn a_run_shows_in_the_shape_too_since_macos_drops_the_colour() {
-        let shape = |gauge: Gauge| gauge.pixels().into_iter().skip(3).step_by(4).collect::<Vec<_>>();
+        let shape =
+            |gauge: Gauge| gauge.pixels().into_iter().skip(3).step_by(4).collect::<Vec<_>>();
         assert_ne!(shape(Gauge { running: true, ..HALF }), shape(HALF));
     }
 }

@@ -19,7 +19,8 @@ pub use choices::{Choice, choices};
 pub use menu::{Row, menu};
 pub use notifications::{Notification, notifications};
 
-use crate::{AppStatus, Gap, Numbers, PluginStatus, QuotaStatus, ShadowStatus};
+use crate::quota::QuotaStatus;
+use crate::{AppStatus, Gap, Numbers, PluginStatus, ShadowStatus};
 use gauge::Gauge;
 
 /// All that the tray knows at one moment.

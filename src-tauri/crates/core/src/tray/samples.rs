@@ -6,7 +6,8 @@ use perigee_ralph::approval::{Approval, ApprovalKind, ApprovalState};
 use perigee_ralph::run::{RunStatus, RunSummary, Until};
 
 use super::Snapshot;
-use crate::{Product, QuotaAccount, QuotaGauge, QuotaPool, QuotaSource, QuotaStatus, QuotaWindow, Shadow, ShadowState, ShadowStatus};
+use crate::quota::{QuotaAccount, QuotaGauge, QuotaPool, QuotaSource, QuotaStatus, QuotaWindow};
+use crate::{Product, Shadow, ShadowState, ShadowStatus};
 
 pub const NOON: Timestamp = Timestamp::constant(1_798_200_000, 0);
 
@@ -79,8 +80,13 @@ pub fn with_quota(remaining: f64) -> Snapshot {
         used_at: None,
         windows: vec![window],
     };
-    let gauge =
-        QuotaGauge { account: String::new(), pool: pool.id.clone(), remaining, stale: false, sentence };
+    let gauge = QuotaGauge {
+        account: String::new(),
+        pool: pool.id.clone(),
+        remaining,
+        stale: false,
+        sentence,
+    };
     let account = QuotaAccount {
         source: QuotaSource::Summary,
         read_at: NOON,

@@ -11,6 +11,7 @@
 //! ```
 
 mod bus;
+mod drag;
 mod tray;
 mod window;
 

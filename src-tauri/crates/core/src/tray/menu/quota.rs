@@ -1,7 +1,8 @@
 //! The menu's rows about the quota and its hook.
 
 use super::{Action, Row, Snapshot, View, item, note, toggle};
-use crate::{Code, QuotaAccount};
+use crate::Code;
+use crate::quota::QuotaAccount;
 
 /// Past so many windows, the rest are left to the Quota view.
 const LISTED: usize = 6;
@@ -15,7 +16,11 @@ pub fn rows(snapshot: &Snapshot) -> Vec<Row> {
     }
     if rows.is_empty() {
         rows.push(item("Quota: not known yet…", View::Quota));
-    } else if snapshot.quota.problem.as_ref().is_some_and(|it| it.code != Code::AntigravityNotRunning)
+    } else if snapshot
+        .quota
+        .problem
+        .as_ref()
+        .is_some_and(|it| it.code != Code::AntigravityNotRunning)
     {
         rows.push(item("The quota could not be refreshed…", View::Quota));
     }

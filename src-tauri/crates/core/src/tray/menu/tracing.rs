@@ -44,7 +44,9 @@ pub fn rows(snapshot: &Snapshot) -> Vec<Row> {
 fn evidence(shadow: &Shadow) -> Row {
     let last = shadow.last_call.filter(|_| shadow.state == ShadowState::Recording);
     let when = last.map(|at| {
-        at.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime(", last call %b %-d, %H:%M").to_string()
+        at.to_zoned_datetime(jiff::tz::TimeZone::system())
+            .strftime(", last call %b %-d, %H:%M")
+            .to_string()
     });
     item(&format!("{}: {}{}", shadow.name, shadow.summary, when.unwrap_or_default()), View::Tracing)
 }

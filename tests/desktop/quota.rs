@@ -1,0 +1,78 @@
+//! The quota in the tray and the window, fed by a stand-in server and a stand-in `agy`.
+
+use jiff::{SignedDuration, Timestamp};
+use perigee_testkit::desktop::Desktop;
+use perigee_testkit::quota::{LanguageServer, ScriptedAgy, summary, usage, user_status};
+use perigee_testkit::{Sandbox, snapshot, wait_until};
+
+use crate::{APP, perigee, settings, titles, tray_only};
+
+const SUMMARY: &str = "RetrieveUserQuotaSummary";
+
+fn in_hours(hours: i64) -> String {
+    (Timestamp::now() + SignedDuration::from_hours(hours)).strftime("%FT%TZ").to_string()
+}
+
+#[test]
+fn a_servers_quota_is_in_the_menu_and_the_icon_and_each_alert_comes_once() {
+    let (sandbox, reset) = (Sandbox::new(), in_hours(72));
+    let server = LanguageServer::of_app(&sandbox);
+    server.answer("GetUserStatus", user_status("ann@example.com", &[]));
+    server.answer(SUMMARY, summary(&[("gemini-weekly", 0.41, &reset), ("3p-weekly", 0.9, &reset)]));
+    let desktop = Desktop::start(&sandbox);
+    let window = desktop.drive(APP, &["--show", "quota"]);
+    let tray = desktop.tray();
+
+    tray.wait_for_row("Gemini, week: 41% left, resets ");
+    window.wait_for_text("ann@example.com");
+    window.wait_for_text("90% left");
+    wait_until("the tooltip", || tray.tooltip().contains("Gemini, week: 41% left"));
+    let at_41 = tray.icon();
+
+    let read = |left: f64, reset: &str, row: &str| {
+        server.answer(SUMMARY, summary(&[("gemini-weekly", left, reset)]));
+        window.click("Refresh");
+        tray.wait_for_row(row);
+    };
+    read(0.15, &reset, "Gemini, week: 15% left");
+    wait_until("the warning", || titles(&desktop).len() == 1);
+    assert_ne!(tray.icon(), at_41);
+    read(0.1, &reset, "Gemini, week: 10% left");
+    read(1.0, &in_hours(168), "Gemini, week: 100% left");
+    desktop.wait_for_notification("back");
+    assert_eq!(titles(&desktop), ["Gemini quota is low", "Gemini quota is back"]);
+}
+
+#[test]
+fn with_only_agy_installed_the_tray_asks_that() {
+    let sandbox = Sandbox::new();
+    let agy = ScriptedAgy::install(&sandbox, "1.5.14");
+    agy.answer("usage", usage(&[("gemini-5h", 0.73, &in_hours(3))]));
+    let desktop = Desktop::start(&sandbox);
+    let (_app, tray) = tray_only(&desktop);
+    tray.wait_for_row("Gemini, 5 hours: 73% left");
+    assert_eq!((agy.usage_calls(), agy.faults()), (1, vec![]));
+}
+
+#[test]
+fn the_hook_is_turned_on_and_off_in_the_menu_and_its_threshold_set_in_the_window() {
+    let sandbox = Sandbox::new();
+    let gemini = sandbox.home().join(".gemini");
+    std::fs::create_dir(&gemini).unwrap();
+    let before = snapshot(&gemini);
+    let desktop = Desktop::start(&sandbox);
+    let window = desktop.drive(APP, &["--show", "settings"]);
+    let tray = desktop.tray();
+
+    tray.click("Warn the agent");
+    desktop.wait_for_notification("The quota hook is on");
+    assert_eq!(perigee(&sandbox, &["plugin", "status"])["installed"], true);
+    window.fill("threshold", "35");
+    window.click("Quota");
+    window.wait_for_text("Warnings at 35% left");
+    assert!(settings(&sandbox).contains("\nthreshold = 35"));
+
+    tray.click("Warn the agent");
+    desktop.wait_for_notification("The quota hook is off");
+    assert_eq!(snapshot(&gemini), before);
+}
