@@ -1,8 +1,13 @@
 //! Pictures of every view, for the docs and for looking at a change to the pages.
 
+#[path = "../../examples/bench/big_trace.rs"]
+mod big_trace;
+
 use std::path::Path;
 
-use perigee_testkit::desktop::Desktop;
+use jiff::Timestamp;
+use perigee_testkit::desktop::{Desktop, Window};
+use perigee_testkit::quota::{LanguageServer, summary, user_status};
 use perigee_testkit::{Agent, Installed, RIGHT_FIX, SOURCE_FILE, Sandbox, Step, WRONG_FIX};
 
 use crate::{APP, Ide, TASK};
@@ -20,23 +25,120 @@ fn dark() {
 }
 
 fn picture_every_view(theme: &str) {
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("screenshots");
-    std::fs::create_dir_all(&folder).unwrap();
-    let sandbox = Sandbox::new();
-    Installed::new(&sandbox);
-    let mut desktop = Desktop::start(&sandbox);
-    desktop.set_dark(theme == "dark");
-    let window = desktop.drive(APP, &[]);
-    let save = |title: &str, name: &str| {
-        desktop.screenshot(title, &folder.join(format!("{name}-{theme}.png")));
-    };
-    let picture = |name: &str, once_it_shows: &str| {
-        window.wait_for_text(once_it_shows);
-        window.eval(
+    picture_the_loop(theme);
+    picture_quota_and_traces(theme);
+}
+
+/// The app on a desktop of one theme.
+struct Studio<'a> {
+    window: Window,
+    desktop: Desktop<'a>,
+    theme: &'a str,
+}
+
+impl<'a> Studio<'a> {
+    fn open(sandbox: &'a Sandbox, theme: &'a str) -> Self {
+        let mut desktop = Desktop::start(sandbox);
+        desktop.set_dark(theme == "dark");
+        Self { window: desktop.drive(APP, &[]), desktop, theme }
+    }
+
+    fn save(&self, title: &str, name: &str) {
+        let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("screenshots");
+        std::fs::create_dir_all(&folder).unwrap();
+        self.desktop.screenshot(title, &folder.join(format!("{name}-{}.png", self.theme)));
+    }
+
+    fn picture(&self, name: &str, once_it_shows: &str) {
+        self.window.wait_for_text(once_it_shows);
+        self.window.eval(
             "new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)))",
         );
-        save("Perigee", name);
-    };
+        self.save("Perigee", name);
+    }
+}
+
+fn picture_quota_and_traces(theme: &str) {
+    let sandbox = Sandbox::new();
+    perigee_testkit::Ide::new(&sandbox);
+    let studio = Studio::open(&sandbox, theme);
+    let window = &studio.window;
+    window.click("Quota");
+    studio.picture("no-quota", "not known yet");
+    window.click("Traces");
+    studio.picture("no-traces", "No traces yet");
+    window.click("Start recording");
+    window.click("Trace the IDE");
+    studio.picture("tracing", "not loaded yet");
+    window.click("Relaunch behind the recorder…");
+    studio.picture("relaunch-traced", "Record its model calls");
+    window.click("Cancel");
+
+    let _server = four_days_of_work(&sandbox);
+    window.click("Quota");
+    window.click("Refresh");
+    studio.picture("quota", "runs out");
+
+    big_trace::write(&sandbox.home().join("antigravity-trace"), "<html>\n</html>\n", 40, 300_000);
+    window.click("Traces");
+    studio.picture("traces", "1 trace");
+    window.click_at("//main//li/button");
+    studio.picture("trace", "The fault");
+    window.click("Share…");
+    studio.desktop.wait_for_window("Save a masked copy");
+    studio.desktop.press("Return");
+    studio.picture("shared", "Saved a masked copy");
+    window.click("Close");
+
+    studio.desktop.resize_window("Perigee", 460, 560);
+    studio.picture("small-trace", "");
+    for (view, name) in [("Quota", "small-quota"), ("Traces", "small-traces")] {
+        window.click(view);
+        studio.picture(name, "");
+    }
+}
+
+/// Readings of eight hours' work a day, and a server that tells the last of them.
+fn four_days_of_work(sandbox: &Sandbox) -> LanguageServer {
+    let (now, hour) = (Timestamp::now().as_second(), 3600);
+    let store = rusqlite::Connection::open(sandbox.perigee_home().join("perigee.db")).unwrap();
+    let (week_ends, mut week, mut hours) = (now + 70 * hour, (1.0, 1.0), 1.0);
+    for ago in (1..96).rev() {
+        let at = now - ago * hour;
+        if ago % 24 < 8 {
+            (week, hours) = ((week.0 - 0.021, week.1 - 0.004), hours - 0.13);
+        }
+        hours = if ago % 24 % 5 == 2 || ago % 24 >= 8 { 1.0 } else { hours };
+        for (window, pool, left, reset) in [
+            ("gemini-weekly", "gemini", week.0, week_ends),
+            ("gemini-5h", "gemini", hours, at + hour),
+            ("3p-weekly", "3p", week.1, week_ends),
+        ] {
+            let row = ("ann@example.com", window, at, pool, left, reset);
+            store
+                .execute("INSERT INTO quota_history VALUES (?1, ?2, ?3, ?3, ?4, ?5, ?6)", row)
+                .unwrap();
+        }
+    }
+    let [soon, later] =
+        [now + 2 * hour, week_ends].map(|at| Timestamp::from_second(at).unwrap().to_string());
+    let windows = [
+        ("gemini-5h", 0.72, &*soon),
+        ("gemini-weekly", week.0, &later),
+        ("3p-weekly", week.1, &later),
+    ];
+    let server = LanguageServer::of_app(sandbox);
+    server.answer("GetUserStatus", user_status("ann@example.com", &[]));
+    server.answer("RetrieveUserQuotaSummary", summary(&windows));
+    server
+}
+
+fn picture_the_loop(theme: &str) {
+    let sandbox = Sandbox::new();
+    Installed::new(&sandbox);
+    let studio = Studio::open(&sandbox, theme);
+    let Studio { window, desktop, .. } = &studio;
+    let picture = |name, once_it_shows| studio.picture(name, once_it_shows);
 
     picture("welcome", "Welcome");
     window.click("Enable CDP and relaunch…");
@@ -57,7 +159,7 @@ fn picture_every_view(theme: &str) {
     window.click("Antigravity");
     picture("antigravity", "Awaits approval");
     desktop.press("ctrl+alt+shift+l");
-    save("Perigee actions", "actions");
+    studio.save("Perigee actions", "actions");
     desktop.press("Escape");
     window.click("Runs");
     window.click("Approve");

@@ -22,7 +22,8 @@
 
   const recorded = $derived(wish.trace ? wish.trace !== "off" : !!plan.value?.app.recording);
   const title = $derived.by(() => {
-    if (request.trace) return `Relaunch ${request.trace === "off" ? "without" : "behind"} the recorder`;
+    if (request.trace)
+      return `Relaunch ${request.trace === "off" ? "without" : "behind"} the recorder`;
     return request.cdp ? "Enable CDP and relaunch" : "Relaunch without the port";
   });
 
@@ -58,7 +59,9 @@
         {result.value.name} is running
         {result.value.port === null
           ? "without a debugging port"
-          : `with port ${String(result.value.port)} open`}{result.value.recording ? ", behind the recorder" : ""}.
+          : `with port ${String(result.value.port)} open`}{result.value.recording
+          ? ", behind the recorder"
+          : ""}.
       </Note>
     {:else if result.busy}
       <Note tone="active">{step}</Note>

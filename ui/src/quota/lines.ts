@@ -28,7 +28,8 @@ export function history(samples: QuotaSample[]): Line {
 
 export function forecast({ forecast, read_at, remaining, resets_at }: QuotaWindow): Line {
   if (!forecast || remaining === null || !resets_at) return [[], []];
-  const [end, left] = forecast.kind === "lasts" ? [resets_at, forecast.remaining] : [forecast.at, 0];
+  const [end, left] =
+    forecast.kind === "lasts" ? [resets_at, forecast.remaining] : [forecast.at, 0];
   return [
     [seconds(read_at), seconds(end)],
     [remaining * 100, left * 100],

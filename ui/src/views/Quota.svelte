@@ -52,7 +52,12 @@
   <header class="row wrap">
     <h1 class="grow">Quota</h1>
     {#if latest}
-      <Tabs label="History" options={RANGES} chosen={hours} onchoose={(it: number) => (hours = it)} />
+      <Tabs
+        label="History"
+        options={RANGES}
+        chosen={hours}
+        onchoose={(it: number) => (hours = it)}
+      />
     {/if}
     <button disabled={busy} onclick={refresh}>
       <Icon name="loop" />
@@ -85,7 +90,9 @@
         </p>
       </div>
       {#each account.pools as pool (pool.id)}
-        {const series = $derived(history.value?.filter((it) => it.account === account.key && it.pool === pool.id))}
+        {const series = $derived(
+          history.value?.filter((it) => it.account === account.key && it.pool === pool.id),
+        )}
         <Pool {pool} series={series ?? []} {hours} />
       {/each}
     </section>
