@@ -9,6 +9,8 @@ mod recorder;
 mod shim;
 mod trace_files;
 #[cfg(target_os = "linux")]
+mod trace_window;
+#[cfg(target_os = "linux")]
 mod tray;
 mod viewer;
 
@@ -23,7 +25,8 @@ const ALL: &[(&str, Benchmark)] = &[
     #[cfg(target_os = "linux")]
     ("shim", shim::measure),
     ("trace-size", trace_files::size),
-    ("trace-open", trace_files::open),
+    #[cfg(target_os = "linux")]
+    ("trace-open", trace_window::measure),
     #[cfg(target_os = "linux")]
     ("recorder", recorder::measure),
     #[cfg(target_os = "linux")]

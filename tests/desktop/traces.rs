@@ -54,7 +54,7 @@ fn the_library_lists_a_live_trace_and_the_viewer_follows_it() {
 
     let traced = Traced::start(&cli, &[], &[("CLOUD_CODE_URL", &model.url())]);
     ask(&traced, "c", "Count the sheep");
-    window.wait_for_text("1.23k tokens");
+    window.wait_for_text("1.2k tokens");
     window.wait_for_text("gemini-test");
     window.click_at("//li/button[contains(., 'Count the sheep')]");
     window.wait_for_text("Heard: Count the sheep");

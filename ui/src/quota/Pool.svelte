@@ -25,7 +25,7 @@
       <div class="stack" style:--tone="var(--window-{index % 3})">
         <p class="row">
           <strong class="grow">{window.name}</strong>
-          {#if window.forecast && window.resets_at}
+          {#if window.forecast?.kind === "runs_out" && window.resets_at}
             <span class="soft small fixed">resets {moment(window.resets_at, app.now)}</span>
           {/if}
         </p>

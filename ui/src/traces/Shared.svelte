@@ -42,7 +42,7 @@
     <Note tone="warning">{count(copy.flaws.length, "part")} could not be read or copied.</Note>
   {/if}
   <Note tone="neutral">
-    Your prompts, code and command output are still in it. Read it before you share it.
+    Your prompts, code, command output and images are still in it. Read it before you share it.
   </Note>
   <button onclick={onclose}>Close</button>
 </dialog>

@@ -1,6 +1,5 @@
 // Starts the viewer inside a trace file. The records are the comment that follows the page.
 
-import "../../lib/language";
 import "../../style.css";
 
 import { mount } from "svelte";
