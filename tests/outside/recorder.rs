@@ -36,9 +36,9 @@ fn the_real_engine_fixes_a_test_through_the_forward_proxy_and_the_trace_is_what_
         fs::write(project.join(file.file_name()), fs::read(file.path()).unwrap()).unwrap();
     }
     let tests_pass = || {
-        let mut tests = sandbox.command(&python);
-        tests
-            .args(["-B", "-m", "unittest"])
+        sandbox
+            .command("sh")
+            .arg("test.sh")
             .current_dir(&project)
             .output()
             .unwrap()
@@ -64,11 +64,11 @@ fn the_real_engine_fixes_a_test_through_the_forward_proxy_and_the_trace_is_what_
 
     assert!(output.status.success() && tests_pass(), "{output:?}");
     let calls = Recorded::named_in(&cli, String::from_utf8(output.stderr).unwrap()).calls;
-    let traced: Vec<_> = calls.iter().map(|call| [&call["endpoint"], &call["request"]]).collect();
     let logged = model.requests();
-    assert_eq!(logged.len(), script.as_array().unwrap().len());
-    assert!(traced == logged.iter().map(|it| [&it["path"], &it["body"]]).collect::<Vec<_>>());
-    for call in &calls {
+    assert_eq!([calls.len(), logged.len()], [script.as_array().unwrap().len(); 2]);
+    for (call, logged) in calls.iter().zip(&logged) {
+        assert_eq!(logged["line"], format!("POST {} HTTP/1.1", call["endpoint"].as_str().unwrap()));
+        assert_eq!(call["request"], logged["body"]);
         assert_eq!(call["req_headers"]["x-goog-api-key"], "[REDACTED]");
         assert_eq!((&call["status"], &call["error"]), (&json!(200), &Value::Null));
     }

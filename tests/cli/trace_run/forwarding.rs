@@ -165,12 +165,15 @@ fn a_server_that_cannot_be_reached_gives_a_502_that_names_it() {
     let sandbox = Sandbox::new();
     let (cli, host) = (cli(&sandbox), format!("127.0.0.1:{}", sandbox.port()));
     let traced = Traced::start(&cli, &[], &[("CLOUD_CODE_URL", &format!("http://{host}"))]);
-    let reply = traced.connect().post(MODEL_CALL, "{}").message().unwrap();
+    // More than fits in a socket, so that the caller is still sending when the connection fails.
+    let sent = request(&"long ".repeat(1 << 20));
+    let reply = traced.connect().post(MODEL_CALL, sent.to_string()).message().unwrap();
     assert!(reply.head.starts_with("HTTP/1.1 502"), "{}", reply.head);
     let said = serde_json::from_slice::<Value>(&reply.body).unwrap()["error"]["message"].take();
     assert!([&host, "refused"].iter().all(|word| said.as_str().unwrap().contains(word)), "{said}");
     let call = &traced.finish().calls[0];
     assert_eq!((&call["error"], &call["status"]), (&said, &Value::Null));
+    assert!(call["request"] == sent);
 }
 
 #[test]

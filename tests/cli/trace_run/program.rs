@@ -116,6 +116,7 @@ fn in_a_terminal_ctrl_c_comes_once_and_the_job_can_be_stopped_and_resumed() {
     let (sandbox, model) = (Sandbox::new(), greeting_model());
     let program = r#"
         count=0; trap 'count=$((count + 1)); echo "interrupt $count"' INT
+        echo $$ > pid
         test -t 0 -a -t 1 && echo "<$CLOUD_CODE_URL>"
         while :; do
             read -r word || continue
@@ -129,6 +130,12 @@ fn in_a_terminal_ctrl_c_comes_once_and_the_job_can_be_stopped_and_resumed() {
     for (stops, (keys, word)) in [("\x1a", "one"), ("stop\n", "two")].into_iter().enumerate() {
         job.keys(keys);
         wait_until("the shell to take over", || job.screen().matches("Stopped").count() > stops);
+        // Until the program has stopped too, it may read what is typed.
+        let pid = fs::read_to_string(sandbox.home().join("pid")).unwrap();
+        let status = format!("/proc/{}/status", pid.trim());
+        wait_until("the program to stop", || {
+            fs::read_to_string(&status).unwrap().contains("(stopped)")
+        });
         job.keys(&format!("fg\n{word}\n")).shows(&format!("read {word}"));
         job.call();
     }
@@ -140,7 +147,7 @@ fn in_a_terminal_ctrl_c_comes_once_and_the_job_can_be_stopped_and_resumed() {
 #[test]
 fn the_recorder_stays_for_what_a_launcher_hands_over_to() {
     let (sandbox, model) = (Sandbox::new(), greeting_model());
-    // Like Electron on Linux, it shows others no variables.
+    // Like a program that rewrites its title, it shows others no variables.
     let app = "env -i /bin/sh -c 'until [ -e quit ]; do sleep 0.05; done'";
     let mut job =
         Job::traced(&sandbox, &model, &format!("echo \"<$CLOUD_CODE_URL>\"; setsid {app} &"));

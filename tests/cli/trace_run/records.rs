@@ -31,6 +31,23 @@ fn only_verbose_records_other_calls_than_the_models() {
 }
 
 #[test]
+fn a_request_in_large_and_small_chunks_reads_back_equal() {
+    let (sandbox, model) = (Sandbox::new(), greeting_model());
+    let cli = cli(&sandbox);
+    let traced = traced(&cli, &model, &[]);
+    let sent = request(&(0..300_000).map(|number| format!("{number}é")).collect::<String>());
+    let mut caller = traced.connect();
+    caller.send(format!(
+        "POST {MODEL_CALL} HTTP/1.1\r\nHost: x\r\nTransfer-Encoding: chunked\r\n\r\n"
+    ));
+    for piece in sent.to_string().as_bytes().chunks(100_001) {
+        caller.send_chunk(&piece[..7]).send_chunk(&piece[7..]);
+    }
+    caller.send_chunk("").message().unwrap();
+    assert!(traced.finish().calls[0]["request"] == sent);
+}
+
+#[test]
 fn secrets_reach_the_server_and_no_file() {
     let (sandbox, model) = (Sandbox::new(), ModelServer::start());
     let mut packed = Vec::new();

@@ -20,7 +20,7 @@ use crate::{locked, wait_for};
 /// Listens on loopback. Either [`accept`](Self::accept) each connection, or let it [`serve`](Self::serve).
 pub struct ModelServer {
     listener: TcpListener,
-    received: Arc<Mutex<Vec<HttpMessage>>>,
+    received: Arc<Mutex<Vec<Arc<HttpMessage>>>>,
 }
 
 /// One end of a connection.
@@ -33,7 +33,7 @@ trait Stream: Read + Write + Send {}
 
 impl<T: Read + Write + Send> Stream for T {}
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct HttpMessage {
     /// With the empty line that ends it.
     pub head: String,
@@ -76,8 +76,8 @@ impl ModelServer {
             for mut wire in listener.incoming().flatten().map(Wire::over) {
                 let (answer, received) = (answer.clone(), Arc::clone(&received));
                 thread::spawn(move || {
-                    while let Ok(request) = wire.message() {
-                        locked(&received).push(request.clone());
+                    while let Ok(request) = wire.message().map(Arc::new) {
+                        locked(&received).push(Arc::clone(&request));
                         answer(&request, &mut wire);
                     }
                 });
@@ -86,7 +86,7 @@ impl ModelServer {
     }
 
     /// What it was sent while it served.
-    pub fn received(&self) -> Vec<HttpMessage> {
+    pub fn received(&self) -> Vec<Arc<HttpMessage>> {
         locked(&self.received).clone()
     }
 }

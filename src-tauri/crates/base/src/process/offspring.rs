@@ -20,7 +20,8 @@ pub struct Offspring {
 enum Variables {
     Marked,
     Unmarked,
-    /// On Linux, Electron overwrites the copy that others can see.
+    /// On Linux, a program that rewrites its title, as Electron does, may overwrite the copy that
+    /// others can see.
     Hidden,
 }
 

@@ -3,6 +3,7 @@
 use std::convert::Infallible;
 use std::error::Error;
 use std::sync::Arc;
+use std::time::Duration;
 
 use http_body_util::{BodyExt, Either, Full};
 use hyper::body::Incoming;
@@ -14,12 +15,17 @@ use hyper::{Request, Response, StatusCode, Uri};
 use hyper_util::rt::TokioIo;
 use jiff::Timestamp;
 use serde_json::json;
+use tokio::sync::oneshot;
+use tokio::time::timeout;
 
 use super::Tap;
 use super::tee::{Tee, Watch};
 use super::upstream::{Failure, Io, MOST_HEADERS, Upstream};
 use crate::Head;
 use crate::recorder::{Ending, Flight, Side};
+
+/// For the rest of a request that cannot be delivered.
+const UPLOAD_TIME: Duration = Duration::from_secs(30);
 
 /// Answers the requests of one connection. When the caller hangs up, the answer under way is
 /// dropped, and that closes its connection upstream.
@@ -54,13 +60,14 @@ pub async fn forward(
 
     let (flight, replaces) = tap.and_then(|tap| begin(tap, &request, endpoint, &host)).unzip();
     let watch = flight.clone().map(|flight| Watch::new(flight, Side::Response));
+    let (heir, unsent) = oneshot::channel();
     let sent = async {
         let request = match &flight {
             Some(flight) if replaces == Some(true) => replaced(request, flight).await?,
             _ => request.map(Either::Left),
         };
         let watch = flight.clone().map(|flight| Watch::new(flight, Side::Request));
-        upstream.send(request.map(|body| Tee::new(body, watch))).await
+        upstream.send(request.map(|body| Tee::new(body, watch).leaving_rest_to(heir))).await
     };
     match sent.await {
         Ok(mut response) => {
@@ -72,11 +79,18 @@ pub async fn forward(
             response.map(|body| Tee::new(Either::Left(body), watch))
         }
         Err(failure) => {
+            let _ = timeout(UPLOAD_TIME, drain(unsent)).await;
             let why = no_answer(&host, &failure);
             flight.inspect(|flight| flight.end(Ending::Broken(why.clone())));
             refusal(StatusCode::BAD_GATEWAY, &why)
         }
     }
+}
+
+/// A caller that is cut off while it sends sees a broken pipe in place of our answer.
+async fn drain(unsent: oneshot::Receiver<Tee>) {
+    let Ok(mut rest) = unsent.await else { return };
+    while let Some(Ok(_)) = rest.frame().await {}
 }
 
 /// The flight, and whether its hook replaces the request.

@@ -7,12 +7,14 @@ use std::task::{Context, Poll, ready};
 use bytes::Bytes;
 use http_body_util::{Either, Full};
 use hyper::body::{Body, Frame, Incoming, SizeHint};
+use tokio::runtime::Handle;
+use tokio::sync::oneshot;
 
 use super::relay::causes;
 use super::upstream::Failure;
 use crate::recorder::{Ending, Flight, Side};
 
-/// One side of a recorded call. A response that is dropped before its end was cancelled.
+/// One side of a recorded call. The call ends when its response is dropped.
 pub struct Watch {
     flight: Arc<Flight>,
     side: Side,
@@ -35,8 +37,10 @@ impl Watch {
 
 impl Drop for Watch {
     fn drop(&mut self) {
-        if self.side == Side::Response {
-            self.flight.end(Ending::Cancelled);
+        // In a task, so that the last bytes are sent before the writer's thread wakes.
+        if let (Side::Response, Ok(runtime)) = (self.side, Handle::try_current()) {
+            let flight = Arc::clone(&self.flight);
+            runtime.spawn(async move { flight.end(Ending::Cancelled) });
         }
     }
 }
@@ -45,11 +49,13 @@ pub struct Tee {
     body: Either<Incoming, Full<Bytes>>,
     watch: Option<Watch>,
     failure: Option<Failure>,
+    /// Gets what is left of it when it is dropped.
+    heir: Option<oneshot::Sender<Tee>>,
 }
 
 impl Tee {
     pub fn new(body: Either<Incoming, Full<Bytes>>, watch: Option<Watch>) -> Self {
-        let mut tee = Self { body, watch, failure: None };
+        let mut tee = Self { body, watch, failure: None, heir: None };
         tee.note_end(false);
         tee
     }
@@ -59,10 +65,23 @@ impl Tee {
         Self::new(Either::Right(text.into()), None)
     }
 
+    pub fn leaving_rest_to(mut self, heir: oneshot::Sender<Self>) -> Self {
+        self.heir = Some(heir);
+        self
+    }
+
     /// hyper does not ask a body for more once it knows that there is none.
     fn note_end(&mut self, ended: bool) {
         if let Some(watch) = self.watch.take_if(|_| ended || self.body.is_end_stream()) {
             watch.flight.passed(watch.side);
+        }
+    }
+}
+
+impl Drop for Tee {
+    fn drop(&mut self) {
+        if let Some(heir) = self.heir.take() {
+            let _ = heir.send(std::mem::replace(self, Self::of(String::new())));
         }
     }
 }

@@ -1,16 +1,19 @@
-//! An HTTP call in flight. Its bytes are only copied here; the writer's thread decodes them.
+//! An HTTP call in flight. Its bytes are only gathered here; the writer's thread decodes them.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use bytes::Bytes;
+use bytes::{Bytes, BytesMut};
 use hyper::{HeaderMap, StatusCode};
 use serde_json::Value;
 
 use super::body::{self, LARGEST_BODY, Omission};
 use super::{Recorder, locked};
 use crate::{Call, Head, Headers};
+
+/// A smaller chunk is copied, since sharing it would keep a whole read buffer alive.
+const SMALLEST_SHARED: usize = 16 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
@@ -56,20 +59,45 @@ impl Hook for Plain {}
 
 pub(crate) enum Ending {
     Complete,
+    /// Counts as complete if the response has passed in full.
     Cancelled,
     Broken(String),
 }
 
+#[derive(Default)]
 struct Message {
     headers: HeaderMap,
-    /// `None` once it is over the limit.
-    body: Option<Vec<u8>>,
+    /// These and then `tail` are the body, unless `size` is over the limit.
+    parts: Vec<Bytes>,
+    tail: BytesMut,
+    size: usize,
     whole: bool,
 }
 
 impl Message {
     fn new(headers: &HeaderMap) -> Self {
-        Self { headers: headers.clone(), body: Some(Vec::new()), whole: false }
+        Self { headers: headers.clone(), ..Self::default() }
+    }
+
+    fn keep(&mut self, chunk: &Bytes) {
+        self.size = self.size.saturating_add(chunk.len());
+        if self.size > LARGEST_BODY {
+            (self.parts, self.tail) = Default::default();
+        } else if chunk.len() < SMALLEST_SHARED {
+            self.tail.extend_from_slice(chunk);
+        } else {
+            self.parts.extend([self.tail.split().freeze(), chunk.clone()]);
+        }
+    }
+
+    fn take_body(&mut self) -> Result<Vec<u8>, Omission> {
+        self.parts.push(self.tail.split().freeze());
+        let bytes = std::mem::take(&mut self.parts).concat();
+        if self.size > LARGEST_BODY {
+            Err(body::too_large())
+        } else {
+            body::unpack(&self.headers, bytes)
+        }
     }
 }
 
@@ -113,7 +141,7 @@ impl Flight {
         });
     }
 
-    pub fn chunk(&self, side: Side, chunk: &[u8]) {
+    pub fn chunk(&self, side: Side, chunk: &Bytes) {
         self.update(|call| {
             let message = match (side, &mut call.response) {
                 (Side::Response, Some(response)) => {
@@ -123,18 +151,17 @@ impl Flight {
                 _ => &mut call.request,
             };
             if call.hook.keeps(side, &message.headers, chunk) {
-                message.body.take_if(|body| body.len() + chunk.len() > LARGEST_BODY);
-                message.body.iter_mut().for_each(|body| body.extend_from_slice(chunk));
+                message.keep(chunk);
             }
         });
     }
 
     /// The body has passed in full.
     pub fn passed(&self, side: Side) {
-        match side {
-            Side::Request => drop(self.update(|call| call.request.whole = true)),
-            Side::Response => self.end(Ending::Complete),
-        }
+        self.update(|call| match (side, &mut call.response) {
+            (Side::Response, Some(response)) => response.whole = true,
+            _ => call.request.whole = true,
+        });
     }
 
     pub fn end(&self, ending: Ending) {
@@ -142,11 +169,12 @@ impl Flight {
         call.head.duration = Some(seconds_since(call.start));
         match ending {
             Ending::Complete => call.response.iter_mut().for_each(|response| response.whole = true),
+            Ending::Cancelled if call.response.as_ref().is_some_and(|response| response.whole) => {}
             Ending::Cancelled => call.head.cancelled = Some(true),
             Ending::Broken(why) => call.head.error = Some(why),
         }
         let messages = call.response.iter().chain([&call.request]);
-        let size = messages.flat_map(|message| &message.body).map(Vec::len).sum();
+        let size = messages.map(|message| message.size).filter(|size| *size <= LARGEST_BODY).sum();
         self.recorder.record_with(size, || call.decode());
     }
 
@@ -166,14 +194,12 @@ impl Flight {
 impl Exchange {
     fn decode(mut self) -> Call {
         let mut notes = Vec::new();
-        let mut decode = |side, name, message: Message| {
-            let bytes = message.body.ok_or_else(body::too_large);
-            let body =
-                bytes.and_then(|bytes| body::unpack(&message.headers, bytes)).and_then(|bytes| {
-                    (!bytes.is_empty())
-                        .then(|| self.hook.decode(side, &message.headers, &bytes))
-                        .transpose()
-                });
+        let mut decode = |side, name, mut message: Message| {
+            let body = message.take_body().and_then(|bytes| {
+                (!bytes.is_empty())
+                    .then(|| self.hook.decode(side, &message.headers, &bytes))
+                    .transpose()
+            });
             match &body {
                 Err(why) => notes.push(format!("The {name} {why}.")),
                 Ok(_) if !message.whole => notes.push(format!("The {name} was cut short.")),

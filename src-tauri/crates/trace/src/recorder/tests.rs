@@ -69,8 +69,8 @@ fn a_panic_in_a_decoder_or_a_hook_costs_one_record() {
     let (_folder, recorder, _) = start();
     recorder.record_with(0, || panic!("on purpose"));
     let flight = Flight::begin(&recorder, Head::default(), &HeaderMap::new(), Box::new(Faulty));
-    flight.chunk(Side::Request, b"a");
-    flight.passed(Side::Response);
+    flight.chunk(Side::Request, &"a".into());
+    flight.end(Ending::Cancelled);
     recorder.record(call("next"));
     assert_eq!(written(&recorder.finish(PATIENCE)), json!([["next", 2]]));
 }

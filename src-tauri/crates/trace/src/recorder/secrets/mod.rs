@@ -210,7 +210,9 @@ impl Secrets {
                 |groups: Captures| groups.iter().skip(1).flatten().next().map(|m| m.range());
             let places: Vec<_> = rule.captures_iter(&clean).filter_map(secret).collect();
             if place == Place::Around {
-                places.iter().for_each(|found| self.learn(&clean[found.clone()]));
+                // Loose text may be prose or code, whose words have no digit.
+                let values = places.iter().map(|found| &clean[found.clone()]);
+                values.filter(|it| it.iter().any(u8::is_ascii_digit)).for_each(|it| self.learn(it));
             }
             if let Some(masked) = masked(&clean, places.into_iter()) {
                 clean = Cow::Owned(masked);

@@ -86,6 +86,14 @@ fn a_value_that_a_header_or_a_field_gives_away_goes_everywhere() {
 }
 
 #[test]
+fn a_word_that_only_looked_like_a_secret_stays_in_the_conversation() {
+    check(json!({
+        "request": {"contents": ["Fix the authentication of currentUserName"]},
+        "response": "Bearer «authentication» failed for /find?key=«currentUserName»",
+    }));
+}
+
+#[test]
 fn known_values_go_from_later_calls_and_from_bytes() {
     let mut secrets = Secrets::default();
     secrets.register("planted");

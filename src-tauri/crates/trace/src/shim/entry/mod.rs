@@ -107,13 +107,13 @@ fn follow(
             calls.insert(id, Flight::begin(&scribe.recorder, head, &header_map(&headers), hook));
         }
         Event::Sent { bytes } => {
-            calls.get(&id)?.chunk(Side::Request, &BASE64_STANDARD.decode(bytes).ok()?)
+            calls.get(&id)?.chunk(Side::Request, &BASE64_STANDARD.decode(bytes).ok()?.into())
         }
         Event::Answer { status, headers } => {
             calls.get(&id)?.answered(StatusCode::from_u16(status).ok()?, &header_map(&headers));
         }
         Event::Received { bytes } => {
-            calls.get(&id)?.chunk(Side::Response, &BASE64_STANDARD.decode(bytes).ok()?);
+            calls.get(&id)?.chunk(Side::Response, &BASE64_STANDARD.decode(bytes).ok()?.into());
         }
         Event::Whole => calls.get(&id)?.passed(Side::Request),
         Event::End { error, cancelled } => calls.remove(&id)?.end(match (error, cancelled) {
