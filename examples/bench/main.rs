@@ -2,6 +2,8 @@
 //! Names choose among the benchmarks. It exits with 1 if a target is missed.
 
 mod big_trace;
+#[cfg(target_os = "linux")]
+mod hook;
 mod iteration;
 #[cfg(target_os = "linux")]
 mod recorder;
@@ -22,6 +24,8 @@ type Benchmark = fn() -> bool;
 
 const ALL: &[(&str, Benchmark)] = &[
     ("iteration", iteration::measure),
+    #[cfg(target_os = "linux")]
+    ("hook", hook::measure),
     #[cfg(target_os = "linux")]
     ("shim", shim::measure),
     ("trace-size", trace_files::size),

@@ -3,8 +3,11 @@
 mod approvals;
 mod bad_input;
 mod control;
+mod hook;
 mod loops;
 mod neighbours;
+#[cfg(unix)]
+mod plugin;
 #[cfg(unix)]
 mod quota;
 #[cfg(unix)]

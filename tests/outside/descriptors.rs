@@ -13,7 +13,7 @@ use crate::shared;
 const SERVER: &str = "exa.language_server_pb.LanguageServerService";
 const EXTENSION: &str = "exa.extension_server_pb.ExtensionServerService";
 
-static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
+pub static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
     let package = python("import google.antigravity as p; print(p.__path__[0], end='')");
     let package = PathBuf::from(String::from_utf8(package).unwrap());
     let program = format!("bin/localharness{}", std::env::consts::EXE_SUFFIX);

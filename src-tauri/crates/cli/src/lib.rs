@@ -1,5 +1,6 @@
 //! The `perigee` command: a thin shell over `perigee_core`, with no GTK or WebKit.
 
+mod doctor;
 mod follow;
 mod hook;
 mod ide;
@@ -60,6 +61,9 @@ enum Command {
     /// Ask the approval policy
     #[command(subcommand, after_help = "Example:\n  perigee policy check 'git push --force'")]
     Policy(project::Policy),
+    /// Check what works, and say how to mend what does not
+    #[command(after_help = "Example:\n  perigee doctor --json")]
+    Doctor,
 }
 
 /// `viewer` is the page with which trace files begin.
@@ -99,6 +103,7 @@ async fn run(command: Command, output: Output, viewer: &'static str) -> Result<E
         Command::Hook(options) => return Ok(hook::answer(|| Ok(options))),
         Command::Statusline(options) => return Ok(hook::status_line(options, output)),
         Command::Quota(options) => return quota::run(&options, output).await,
+        Command::Doctor => return doctor::run(output),
         Command::Detect(detect) => project::detect(&detect, output)?,
         Command::Policy(policy) => project::policy(&policy, output)?,
     }

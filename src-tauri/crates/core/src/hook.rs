@@ -9,7 +9,7 @@ use perigee_antigravity::hooks::{Answer, Invocation};
 use perigee_antigravity::quota::{Pool, READING_VARIABLE, Reading, answers};
 use perigee_base::files;
 use perigee_quota::hook::{Overrides, failures};
-use perigee_quota::{plugin, record_if_new};
+use perigee_quota::{plugin, record_if_new, words};
 
 pub use perigee_antigravity::hooks::Event;
 pub use perigee_quota::hook::percentage;
@@ -66,7 +66,8 @@ impl Pushed {
 
     /// As in `Quota left: Gemini 41% · Claude and GPT 98%`.
     pub fn line(&self) -> Option<String> {
-        let left = |pool: &Pool| Some(format!("{} {:.0}%", pool.name(), pool.remaining? * 100.0));
+        let left =
+            |pool: &Pool| Some(format!("{} {}", pool.name(), words::percent(pool.remaining?)));
         let pools: Vec<_> = self.0.as_of(self.0.read_at).pools.iter().filter_map(left).collect();
         (!pools.is_empty()).then(|| format!("Quota left: {}", pools.join(" · ")))
     }

@@ -5,6 +5,7 @@ mod apps;
 #[cfg(test)]
 mod bindings;
 mod desk;
+mod doctor;
 pub mod hook;
 mod plugin;
 mod preferences;
@@ -21,6 +22,7 @@ mod watch;
 mod windows;
 
 pub use apps::{AppStatus, RelaunchPlan, RelaunchRequest, TraceMode};
+pub use doctor::{DoctorCheck, Health, doctor};
 pub use perigee_antigravity::app::Product;
 pub use perigee_antigravity::panel::{Generation, PanelState};
 pub use perigee_base::settings::{MAX_ITERATIONS, Shortcuts};

@@ -31,7 +31,7 @@ impl Clock {
 }
 
 /// Rounded, but never up to full or down to empty.
-pub(crate) fn percent(fraction: f64) -> String {
+pub fn percent(fraction: f64) -> String {
     match fraction * 100.0 {
         percent if percent > 0.0 && percent < 1.0 => "under 1%".into(),
         percent if percent > 99.0 && percent < 100.0 => "99%".into(),

@@ -16,7 +16,7 @@ const PURPOSE: &str = "plugin";
 type Edit = (PathBuf, Vec<u8>);
 
 impl Plugin {
-    /// Returns what the user should know beyond the status. If it fails, nothing is changed.
+    /// Returns what the user should know beyond the status. If it fails, no half of it stays.
     pub fn install(&self, store: &Store) -> Result<Vec<String>> {
         let _turn = wait_for_turn(store.folders())?;
         let edits = self.edits()?;
