@@ -41,7 +41,7 @@ impl Traces {
     /// Opens these files together with the others in the library that hold the same conversations.
     /// [`Trace::open`] takes just those that it is given.
     pub fn open(&self, files: &[PathBuf]) -> Result<Trace> {
-        Trace::open(&self.library().with_their_conversations(files))
+        self.library().open(files)
     }
 
     /// Writes a masked copy that begins with the page `viewer`.

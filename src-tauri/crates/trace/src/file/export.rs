@@ -91,6 +91,10 @@ fn check(to: &Destination, sources: &[PathBuf]) -> Result<()> {
             format!("{} is the trace itself.", path.display()),
             "Choose another name for the copy.",
         ),
+        Destination::Over(path) if path.exists() && !path.is_file() => (
+            format!("{} is not a regular file.", path.display()),
+            "Choose another name for the copy.",
+        ),
         Destination::New(path) if path.exists() => (
             format!("{} exists already.", path.display()),
             "Choose another name, or add --force to replace it.",

@@ -15,7 +15,7 @@ use ts_rs::TS;
 use super::index::Dialect;
 use super::record::GAP;
 use super::source::Source;
-use super::{live, name};
+use super::{Trace, live, name};
 
 pub struct Library {
     folder: PathBuf,
@@ -82,7 +82,7 @@ impl Library {
     }
 
     pub fn list(&self) -> Result<Listing> {
-        let traces = join(self.cards(Timestamp::MIN)?).into_iter().map(|card| card.trace);
+        let traces = join(self.cards(Timestamp::MIN, &[])?).into_iter().map(|card| card.trace);
         let mut traces: Vec<_> = traces.collect();
         traces.iter_mut().for_each(|trace| trace.live = is_live(trace));
         traces.sort_by_key(|trace| std::cmp::Reverse(trace.last_call_at));
@@ -90,22 +90,30 @@ impl Library {
         Ok(Listing { folder: self.folder.clone(), bytes, traces })
     }
 
-    /// These files, and the others in the library that hold the same conversations.
-    pub fn with_their_conversations(&self, paths: &[PathBuf]) -> Vec<PathBuf> {
-        let real = |path: &PathBuf| dunce::canonicalize(path).ok();
-        let given: HashSet<_> = paths.iter().filter_map(real).collect();
-        let folder = real(&self.folder);
-        let is_here = given.iter().any(|path| path.parent() == folder.as_deref());
-        let cards = is_here.then(|| self.cards(Timestamp::MIN).ok()).flatten().unwrap_or_default();
+    /// Opens these files, and the others in the library that hold the same conversations.
+    pub fn open(&self, paths: &[PathBuf]) -> Result<Trace> {
+        Trace::open_with(paths, |opened| self.files_of_conversations(opened))
+    }
+
+    fn files_of_conversations(&self, opened: &[Source]) -> Vec<PathBuf> {
+        let real = |path: &Path| dunce::canonicalize(path).ok();
+        let ours = opened.iter().filter_map(|source| {
+            let listed = self.folder.join(source.path.file_name()?);
+            let is_here = real(&listed)? == real(&source.path)?;
+            (is_here && source.index.conversation().is_some()).then_some((listed, source))
+        });
+        let ours: Vec<_> = ours.collect();
+        if ours.is_empty() {
+            return Vec::new();
+        }
+        let cards = self.cards(Timestamp::MIN, &ours).unwrap_or_default();
         let groups = join(cards).into_iter().map(|card| card.trace.files);
-        let groups =
-            groups.filter(|files| files.iter().filter_map(real).any(|it| given.contains(&it)));
-        paths.iter().cloned().chain(groups.flatten()).collect()
+        groups.filter(|files| ours.iter().any(|(path, _)| files.contains(path))).flatten().collect()
     }
 
     /// The newest comes first. Files last written before `since` are not read.
     pub fn recent_refusals(&self, since: Timestamp) -> Result<Vec<Refused>> {
-        let own = self.cards(since)?.into_iter().filter(|card| card.is_own);
+        let own = self.cards(since, &[])?.into_iter().filter(|card| card.is_own);
         let mut refusals: Vec<_> = own.flat_map(|card| card.refusals).collect();
         refusals.retain(|refused| refused.at >= since);
         refusals.sort_by_key(|refused| std::cmp::Reverse(refused.at));
@@ -126,7 +134,7 @@ impl Library {
             let written = written.and_then(|time| Timestamp::try_from(time).ok());
             written.is_some_and(|written| now.duration_since(written) > keep)
         };
-        for Card { trace, is_own, .. } in join(self.cards(Timestamp::MIN)?) {
+        for Card { trace, is_own, .. } in join(self.cards(Timestamp::MIN, &[])?) {
             if is_own && trace.files.iter().all(is_old) && !is_live(&trace) {
                 for path in trace.files {
                     match fs::remove_file(&path) {
@@ -141,8 +149,8 @@ impl Library {
         Ok(deleted)
     }
 
-    /// Of the files written since `since`.
-    fn cards(&self, since: Timestamp) -> Result<Vec<Card>> {
+    /// Of the files written since `since`. Those that are `opened` are not read a second time.
+    fn cards(&self, since: Timestamp, opened: &[(PathBuf, &Source)]) -> Result<Vec<Card>> {
         let entries = match fs::read_dir(&self.folder) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
             entries => entries.map_err(|error| Problem::io("read", &self.folder, &error))?,
@@ -164,14 +172,19 @@ impl Library {
                 cache.extend(known.map(|known| (name, known)));
                 continue;
             }
-            let card =
-                match known.map_or_else(|| Card::read(&path, version.0), |(_, card)| Ok(card)) {
-                    Ok(card) => card,
-                    Err(problem) => {
-                        tracing::warn!("{problem}");
-                        continue;
-                    }
-                };
+            let read = || match opened.iter().find(|(listed, _)| *listed == path) {
+                Some((_, source)) if source.offset == version.0 => {
+                    Ok(Some(Card::of(source, version.0)))
+                }
+                _ => Card::read(&path, version.0),
+            };
+            let card = match known.map_or_else(read, |(_, card)| Ok(card)) {
+                Ok(card) => card,
+                Err(problem) => {
+                    tracing::warn!("{problem}");
+                    continue;
+                }
+            };
             cards.extend(card.clone().map(|mut card| {
                 card.trace.files = vec![path];
                 card
@@ -190,10 +203,13 @@ impl Library {
 impl Card {
     /// `None` if the file is no trace.
     fn read(path: &Path, bytes: u64) -> Result<Option<Self>> {
-        let index = match Source::open(path) {
-            Err(problem) if problem.code == Code::NotATrace => return Ok(None),
-            source => source?.index,
-        };
+        match Source::open(path) {
+            Err(problem) if problem.code == Code::NotATrace => Ok(None),
+            source => Ok(Some(Self::of(&source?, bytes))),
+        }
+    }
+
+    fn of(Source { path, index, .. }: &Source, bytes: u64) -> Self {
         let heads = || index.entries.iter().map(|entry| &entry.head).filter(|it| it.label != GAP);
         let summaries = || heads().filter_map(|head| head.summary.as_ref());
         let mut uses = BTreeMap::<_, usize>::new();
@@ -221,7 +237,7 @@ impl Card {
             ..ListedTrace::default()
         };
         let is_perigees = index.entries.first().is_some_and(|it| it.dialect == Dialect::Perigee);
-        Ok(Some(Self { trace, is_own: is_perigees && name::parse(path).is_some(), refusals }))
+        Self { trace, is_own: is_perigees && name::parse(path).is_some(), refusals }
     }
 }
 

@@ -13,6 +13,7 @@ mod naming;
 mod original;
 mod record;
 mod source;
+mod start;
 #[cfg(test)]
 mod tests;
 mod trace;

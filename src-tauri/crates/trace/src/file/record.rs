@@ -21,6 +21,7 @@ pub const FIELDS: [&str; 4] = ["request", "req_headers", "response", "resp_heade
 pub const REQUEST: usize = 0;
 pub const RESPONSE: usize = 2;
 
+pub const MAX_PAGE_BYTES: u64 = 16 << 20;
 pub const MAX_LINE_BYTES: usize = 128 << 20;
 
 /// What serde_json parses. A patch may not reach deeper either.

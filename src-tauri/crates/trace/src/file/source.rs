@@ -2,40 +2,34 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::mem;
 use std::path::{Path, PathBuf};
 
-use memchr::memmem;
 use perigee_base::{Code, Problem, Result};
 
 use super::index::{Index, Span};
 use super::live;
-use super::record::{MARKER, MAX_LINE_BYTES};
+use super::record::{MARKER, MAX_LINE_BYTES, MAX_PAGE_BYTES};
+use super::start::Start;
 use crate::Flaw;
 
-const MAX_PAGE_BYTES: u64 = 16 << 20;
 const MAX_FLAWS: usize = 100;
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
-
-/// Either tool's page names it.
-const SIGNATURES: [&str; 2] = ["perigee", "antigravity-trace"];
 
 pub struct Source {
     pub path: PathBuf,
     pub index: Index,
     file: File,
-    part: Part,
+    start: Start,
+    /// Whether the records have yet to begin.
+    in_page: bool,
     /// Where the next line begins, and how many came before it.
-    offset: u64,
+    pub offset: u64,
     lines: u64,
     flaws: Vec<Flaw>,
+    /// How many there were after the last reading. Expanding a call may find more.
+    flaws_read: usize,
     /// What is wrong with the end, for as long as nothing is added to it.
     cut: Option<Flaw>,
-}
-
-#[derive(Clone, Copy)]
-enum Part {
-    Page { ended: bool, signed: bool },
-    Records { in_page: bool },
 }
 
 impl Source {
@@ -46,23 +40,17 @@ impl Source {
             return Err(no_trace(path, "It is not a regular file."));
         }
         let file = File::open(path).map_err(unreadable)?;
-        let mut start = Vec::new();
-        (&file).take(4096).read_to_end(&mut start).map_err(unreadable)?;
-        let text = start.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&start);
-        let part = match text.trim_ascii_start().first() {
-            Some(b'<') => Part::Page { ended: false, signed: false },
-            Some(b'{') => Part::Records { in_page: false },
-            Some(_) => return Err(no_trace(path, "It is neither HTML nor JSON lines in UTF-8.")),
-            None => return Err(no_trace(path, "It is empty.")),
-        };
+        let start = Start::read(&file).map_err(unreadable)?.map_err(|why| no_trace(path, why))?;
         let mut source = Self {
             path: path.to_owned(),
             index: Index::new(path),
             file,
-            part,
-            offset: (start.len() - text.len()) as u64,
+            start,
+            in_page: start.has_page,
+            offset: start.offset,
             lines: 0,
             flaws: Vec::new(),
+            flaws_read: 0,
             cut: None,
         };
         source.read_on().map_err(unreadable)?;
@@ -70,30 +58,31 @@ impl Source {
     }
 
     fn why_no_trace(&self) -> Option<String> {
-        match self.part {
-            Part::Page { ended, signed } => ((ended && !signed) || self.offset > MAX_PAGE_BYTES)
-                .then(|| format!("No line `{MARKER}` begins its records.")),
-            Part::Records { in_page } => {
-                let flaw = self.flaws.first().or(self.cut.as_ref().filter(|_| !in_page))?;
-                let why = format!("Line {}: {}", flaw.line?, flaw.message);
-                (self.index.entries.is_empty() && !self.index.too_new).then_some(why)
-            }
+        if self.in_page {
+            let is_cut = self.start.is_signed && !self.is_hopeless();
+            return (!is_cut).then(|| format!("No line `{MARKER}` begins its records."));
         }
+        let first = self.flaws().find_map(|it| Some(format!("Line {}: {}", it.line?, it.message)));
+        (!self.is_trace()).then(|| first.unwrap_or_else(|| "It has no calls.".into()))
     }
 
-    /// Reads what was added since the last time, and says whether that changed anything.
+    fn is_trace(&self) -> bool {
+        self.start.is_signed || self.index.too_new || !self.index.entries.is_empty()
+    }
+
+    /// Reads what was added since the last time, and says whether the calls or flaws changed.
     pub fn read_on(&mut self) -> io::Result<bool> {
         let before = (self.offset, self.cut.take());
         let mut reader = BufReader::with_capacity(256 << 10, self.file.try_clone()?);
         reader.seek(SeekFrom::Start(self.offset))?;
-        let mut line = Vec::new();
+        let (mut line, end) = (Vec::new(), self.start.line_end);
         while !self.is_hopeless() {
             line.clear();
             let mut length =
-                (&mut reader).take(MAX_LINE_BYTES as u64).read_until(b'\n', &mut line)?;
-            let is_whole = line.ends_with(b"\n");
+                (&mut reader).take(MAX_LINE_BYTES as u64).read_until(end, &mut line)?;
+            let is_whole = line.ends_with(&[end]);
             if length == MAX_LINE_BYTES && !is_whole {
-                length += reader.skip_until(b'\n')?;
+                length += reader.skip_until(end)?;
                 self.note(
                     self.lines + 1,
                     format!("It is longer than {} MiB.", MAX_LINE_BYTES >> 20),
@@ -107,54 +96,46 @@ impl Source {
             }
             self.offset += length as u64;
         }
-        if matches!(self.part, Part::Page { .. }) && !self.is_live() {
+        if self.in_page && !self.is_live() {
             self.cut = Some(self.flaw(None, "It was cut off before its first call.".into()));
         }
-        Ok(before != (self.offset, self.cut.clone()))
+        let flaws_before = mem::replace(&mut self.flaws_read, self.flaws.len());
+        Ok(before != (self.offset, self.cut.clone()) || flaws_before < self.flaws_read)
     }
 
     /// Whether enough has been seen of a file that is no trace.
     fn is_hopeless(&self) -> bool {
-        match self.part {
-            Part::Page { .. } => self.offset > MAX_PAGE_BYTES,
-            Part::Records { .. } => self.index.entries.is_empty() && self.flaws.len() > MAX_FLAWS,
+        match self.in_page {
+            true => self.offset > MAX_PAGE_BYTES,
+            false => !self.is_trace() && self.flaws.len() > MAX_FLAWS,
         }
     }
 
     /// `false` if the line is to be read again when more of it is there.
     fn take(&mut self, line: &[u8], is_whole: bool) -> bool {
-        let (text, number) = (line.trim_ascii(), self.lines + 1);
-        match self.part {
-            Part::Page { .. } if line.trim_ascii_end() == MARKER.as_bytes() => {
-                self.part = Part::Records { in_page: true };
+        if self.in_page {
+            self.in_page = line.trim_ascii_end() != MARKER.as_bytes();
+            return is_whole || !self.in_page;
+        }
+        // An editor or a browser closes the comment when it saves the page.
+        if matches!(line.trim_ascii(), b"" | b"-->") {
+            return true;
+        }
+        let number = self.lines + 1;
+        match self.index.add(line, self.offset, number, self.start.has_page) {
+            Ok(()) => {}
+            Err(message) if is_whole => {
+                self.note(number, message);
+                self.index.note_damage();
             }
-            Part::Page { ended, signed } => {
-                let text = text.to_ascii_lowercase();
-                let has = |word: &str| memmem::find(&text, word.as_bytes()).is_some();
-                let signed = signed || SIGNATURES.into_iter().any(has);
-                self.part = Part::Page { ended: ended || has("</html>"), signed };
-                return is_whole;
+            Err(message) => {
+                let message = match self.is_trace() {
+                    true => "The file ends in the middle of this call.".into(),
+                    false => message,
+                };
+                self.cut = (!self.is_live()).then(|| self.flaw(Some(number), message));
+                return false;
             }
-            // An editor or a browser closes the comment when it saves the page.
-            Part::Records { .. } if text.is_empty() || text == b"-->" => {}
-            Part::Records { in_page } => match self.index.add(line, self.offset, number, in_page) {
-                Ok(()) => {}
-                Err(message) if is_whole => {
-                    self.note(number, message);
-                    self.index.note_damage();
-                }
-                Err(message) => {
-                    let is_object =
-                        text.starts_with(b"{") && in_page || !self.index.entries.is_empty();
-                    let message = if is_object {
-                        "The file ends in the middle of this call.".into()
-                    } else {
-                        message
-                    };
-                    self.cut = (!self.is_live()).then(|| self.flaw(Some(number), message));
-                    return false;
-                }
-            },
         }
         true
     }

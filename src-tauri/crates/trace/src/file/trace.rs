@@ -32,15 +32,23 @@ pub(super) type News = (Vec<String>, Value);
 impl Trace {
     /// Fails only if none of the files is a trace. Otherwise the others are flaws.
     pub fn open(paths: &[PathBuf]) -> Result<Self> {
-        let (mut sources, mut problems, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
-        let is_new =
-            |path: &&PathBuf| seen.insert(dunce::canonicalize(path).unwrap_or(path.into()));
-        for path in paths.iter().filter(is_new) {
-            match Source::open(path) {
-                Ok(source) => sources.push(source),
-                Err(problem) => problems.push((path, problem)),
-            }
-        }
+        Self::open_with(paths, |_| Vec::new())
+    }
+
+    /// `others` names more files, given those that were opened.
+    pub(super) fn open_with(
+        paths: &[PathBuf],
+        others: impl FnOnce(&[Source]) -> Vec<PathBuf>,
+    ) -> Result<Self> {
+        let (mut problems, mut seen) = (Vec::new(), HashSet::new());
+        let mut open = |path: &PathBuf| {
+            let is_new = seen.insert(dunce::canonicalize(path).unwrap_or(path.into()));
+            let source = is_new.then(|| Source::open(path))?;
+            source.map_err(|problem| problems.push((path.clone(), problem))).ok()
+        };
+        let mut sources: Vec<_> = paths.iter().filter_map(&mut open).collect();
+        let others = others(&sources);
+        sources.extend(others.iter().filter_map(open));
         if sources.is_empty() {
             let none = || Problem::new(Code::Usage, "No file was named.", "Name a trace.");
             return Err(problems.into_iter().next().map_or_else(none, |(_, problem)| problem));

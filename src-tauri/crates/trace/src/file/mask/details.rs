@@ -9,7 +9,7 @@ use perigee_antigravity::wire::{self, Personal};
 use regex::Regex;
 use serde_json::Value;
 
-use super::MaskKind;
+use super::{MaskKind, secrets};
 
 /// What this machine knows of its user. The rest is learnt from the trace.
 #[derive(Clone, Debug, Default)]
@@ -33,8 +33,15 @@ pub static HOME: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!(r"(?:^|[^\w.@~]|\\[nrt])(?:{spaced}|{plain})")).expect("a valid pattern")
 });
 
-/// The details to look for, in lower case.
-pub struct Details(pub BTreeMap<String, MaskKind>);
+/// Each one slows the search for all. Any more are masked only where their name gives them away.
+const MOST_SECRETS: usize = 1000;
+
+#[derive(Default)]
+pub struct Details {
+    /// By the detail to look for, in lower case.
+    pub kinds: BTreeMap<String, MaskKind>,
+    secrets: usize,
+}
 
 impl Identity {
     pub fn of_this_machine(home: PathBuf) -> Self {
@@ -44,7 +51,7 @@ impl Identity {
 
 impl Details {
     pub fn new(identity: &Identity) -> Self {
-        let mut details = Self(BTreeMap::new());
+        let mut details = Self::default();
         let (home, user) = (&identity.home, identity.home.file_name().unwrap_or_default());
         details.add(&home.to_string_lossy(), MaskKind::HomeFolder);
         details.add(&user.to_string_lossy(), MaskKind::UserName);
@@ -57,12 +64,30 @@ impl Details {
     fn add(&mut self, detail: &str, kind: MaskKind) {
         let detail = detail.trim().to_lowercase();
         if (3..=512).contains(&detail.len()) && !COMMON.split(' ').any(|word| word == detail) {
-            self.0.entry(detail).or_insert(kind);
+            self.kinds.entry(detail).or_insert(kind);
         }
+    }
+
+    fn add_secret(&mut self, secret: &str) {
+        // One with a known prefix is found without being looked for.
+        if self.secrets < MOST_SECRETS
+            && secrets::is_distinct(secret)
+            && secrets::masked(secret) == secret
+        {
+            let known = self.kinds.len();
+            self.add(secret, MaskKind::Secret);
+            self.secrets += self.kinds.len() - known;
+        }
+    }
+
+    fn learn_named(&mut self, key: &str, value: &Value) {
+        let text = value.as_str().filter(|it| secrets::is_distinct(it));
+        text.filter(|_| secrets::is_named_by(key)).into_iter().for_each(|it| self.add_secret(it));
     }
 
     /// Learns from a value of a call, given the keys above it.
     pub fn learn(&mut self, keys: &[String], value: &Value) {
+        keys.last().into_iter().for_each(|key| self.learn_named(key, value));
         let in_talk = keys.iter().any(|key| is_talk(key));
         self.learn_at(keys.last().and_then(|key| kind_of(key, false, in_talk)), in_talk, value);
     }
@@ -72,10 +97,12 @@ impl Details {
             Value::String(text) => {
                 kind.into_iter().for_each(|kind| self.add(text, kind));
                 self.learn_users(text);
+                secrets::within(text).into_iter().for_each(|secret| self.add_secret(secret));
             }
             Value::Array(items) => items.iter().for_each(|item| self.learn_at(kind, in_talk, item)),
             Value::Object(map) => {
                 for (key, value) in map {
+                    self.learn_named(key, value);
                     let kind = kind_of(key, map.contains_key("email"), in_talk);
                     self.learn_at(kind, in_talk || is_talk(key), value);
                 }

@@ -1,6 +1,7 @@
 //! Masks personal details and likely secrets in the calls of an export.
 
 mod details;
+mod secrets;
 #[cfg(test)]
 mod tests;
 
@@ -11,7 +12,6 @@ use std::sync::LazyLock;
 use details::HOME;
 pub use details::{Details, Identity};
 use perigee_antigravity::wire;
-use perigee_base::redact;
 use regex::{Regex, RegexBuilder};
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -60,7 +60,7 @@ pub struct Mask {
 impl Mask {
     pub fn new(details: Details) -> Result<Self, regex::Error> {
         // Backwards, a detail comes before any that it begins with.
-        let any: Vec<_> = details.0.keys().rev().map(|detail| regex::escape(detail)).collect();
+        let any: Vec<_> = details.kinds.keys().rev().map(|detail| regex::escape(detail)).collect();
         let pattern =
             RegexBuilder::new(&any.join("|")).case_insensitive(true).size_limit(1 << 28).build()?;
         let pattern = (!any.is_empty()).then_some(pattern);
@@ -81,7 +81,8 @@ impl Mask {
         bodies.iter_mut().flatten().for_each(|body| self.body(body));
         let mut head = call.head;
         let summary = head.summary.iter_mut().flat_map(|summary| {
-            summary.gist.iter_mut().chain(summary.refusal.iter_mut().map(|it| &mut it.message))
+            let refusal = summary.refusal.iter_mut().map(|it| &mut it.message);
+            [&mut summary.model, &mut summary.gist].into_iter().flatten().chain(refusal)
         });
         let others = [&mut head.host, &mut head.error, &mut head.incomplete].into_iter().flatten();
         summary.chain(others).chain([&mut head.endpoint]).for_each(|text| self.text(text));
@@ -141,8 +142,7 @@ impl Mask {
         if let Some(&known) = self.secret_keys.get(key) {
             return known;
         }
-        let assigned = format!("{}=x", key.to_uppercase());
-        *self.secret_keys.entry(key.into()).or_insert(!redact::secrets(&assigned).ends_with('x'))
+        *self.secret_keys.entry(key.into()).or_insert(secrets::is_named_by(key))
     }
 
     fn secret(&mut self, text: &mut String) {
@@ -163,10 +163,10 @@ impl Mask {
     }
 
     fn masked(&mut self, text: &str) -> String {
-        let secrets = |text: &str| text.matches(MaskKind::Secret.mask()).count();
-        let mut masked = redact::secrets(text);
+        let masks = |text: &str| text.matches(secrets::MASK).count();
+        let mut masked = secrets::masked(text);
         *self.counts.entry(MaskKind::Secret).or_default() +=
-            secrets(&masked).saturating_sub(secrets(text));
+            masks(&masked).saturating_sub(masks(text));
         // A short name turns up by chance in an image or a signature, which it would break.
         let is_base64 = |byte: u8| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte);
         if text.len() > 512 && text.bytes().all(is_base64) {
@@ -179,9 +179,11 @@ impl Mask {
             masked = replace(&masked, found.map(|it| (it.range(), kind)), &mut self.counts);
         }
         let found = self.pattern.iter().flat_map(|pattern| pattern.find_iter(&masked));
-        let words = found.filter(|it| is_word(&masked[..it.start()], &masked[it.end()..]));
-        let kind = |detail: &str| self.details.0.get(&detail.to_lowercase()).copied();
-        let words = words.map(|it| (it.range(), kind(it.as_str()).unwrap_or(MaskKind::Name)));
+        let kind = |detail: &str| self.details.kinds.get(&detail.to_lowercase()).copied();
+        let found = found.map(|it| (it.range(), kind(it.as_str()).unwrap_or(MaskKind::Name)));
+        let words = found.filter(|(place, kind)| {
+            *kind == MaskKind::Secret || is_word(&masked[..place.start], &masked[place.end..])
+        });
         replace(&masked, words, &mut self.counts)
     }
 }
@@ -209,7 +211,7 @@ fn replace(
 impl MaskKind {
     fn mask(self) -> &'static str {
         match self {
-            Self::Secret => "[REDACTED]",
+            Self::Secret => secrets::MASK,
             Self::Email => "[EMAIL]",
             Self::Name => "[NAME]",
             Self::UserName => "[USER]",

@@ -81,3 +81,24 @@ fn a_secret_that_is_split_between_events_is_masked() {
     check(stream(["Use ghp_abcdefghij", "0123456789."]), stream(["Use [REDACTED].", ""]));
     check(stream(["Not", "hing."]), stream(["Not", "hing."]));
 }
+
+#[test]
+fn a_password_in_a_file_of_settings_is_masked_and_code_stays() {
+    check(r#"{"password": "tulip", "port": 1}"#, r#"{"password": "[REDACTED]", "port": 1}"#);
+    check(r#"{\"apiKey\":\"tulip\"}"#, r#"{\"apiKey\":\"[REDACTED]\"}"#);
+    check("db:\r\n  password: hunter2\r\n", "db:\r\n  password: [REDACTED]\r\n");
+    let code = "password: string\nsecret: Uint8Array;\npassword = sha256(x)\napi_key: \"${KEY}\"";
+    check(code, code);
+}
+
+#[test]
+fn a_secret_that_one_place_names_is_masked_in_the_others() {
+    check(
+        json!(["mysql -ptulip4ever", "A_TOKEN=test\nDB_PASSWORD=tulip4ever\n", "test"]),
+        json!(["mysql -p[REDACTED]", "A_TOKEN=[REDACTED]\nDB_PASSWORD=[REDACTED]\n", "test"]),
+    );
+    check(
+        json!(["I used tulip4ever.", {"password": "tulip4ever"}]),
+        json!(["I used [REDACTED].", {"password": "[REDACTED]"}]),
+    );
+}

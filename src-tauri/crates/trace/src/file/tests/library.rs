@@ -33,8 +33,11 @@ fn the_files_of_a_conversation_are_one_trace_and_a_copy_is_another() {
     let bytes =
         [&first[0], &first[0], &later[0], &later[1]].map(|it| fs::metadata(it).unwrap().len());
     assert_eq!(listing.bytes, bytes.iter().sum::<u64>());
-    let whole = Trace::open(&library(&folder).with_their_conversations(&later[1..])).unwrap();
+
+    fs::remove_dir_all(folder.path().join("cache")).unwrap();
+    let whole = library(&folder).open(&later[1..]).unwrap();
     assert_eq!((whole.title(), whole.files()), ("Going".into(), files.into()));
+    assert_eq!(library(&folder).list().unwrap(), listing);
 }
 
 #[test]

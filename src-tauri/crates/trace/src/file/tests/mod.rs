@@ -16,7 +16,7 @@ use tempfile::{TempDir, tempdir};
 use super::{Trace, Writer};
 use crate::{Call, Head};
 
-const PAGE: &str = "<!doctype html>\n<html><title>Perigee</title>\n</html>\n";
+const PAGE: &str = "<!doctype html>\n<html lang=\"en\" data-perigee=\"trace\">\n</html>\n";
 const MODEL_CALL: &str = "/v1internal:streamGenerateContent?alt=sse";
 
 fn at(second: i64) -> Timestamp {

@@ -22,6 +22,7 @@ fn a_file_as_an_editor_saves_it_reads_the_same() {
     for text in [text, String::from_utf8(plain).unwrap()] {
         for variant in [
             text.replace('\n', "\r\n"),
+            text.replace('\n', "\r"),
             format!("\u{feff}{text}"),
             format!("\n{}", text.replace('\n', " \n\n")),
             text.trim_end().to_owned(),
@@ -54,11 +55,13 @@ fn a_field_that_cannot_be_expanded_is_left_out_and_its_line_named() {
             [record(1, r#""request":{"a":[]}"#), record(2, rest), record(3, r#""request":3"#)];
         let (_folder, path) = saved("t.jsonl", lines.concat());
         let mut trace = open(&path);
+        assert!(!trace.refresh());
         let calls = trace.calls().map(Result::unwrap);
         let found: Vec<_> =
             calls.map(|call| (call.request, call.head.incomplete.is_some())).collect();
         assert_eq!(found, [(Some(json!({"a": []})), false), (None, true), (Some(json!(3)), false)]);
         assert_eq!(flaws(&trace), [(Some(2), message.into())]);
+        assert_eq!([trace.refresh(), trace.refresh()], [true, false]);
     }
     let patch = |operations: Value| format!(r#""base":{{"/request":1}},"request":{operations}"#);
     let too_deep = "It is nested more than 127 levels deep.";
@@ -111,7 +114,11 @@ fn a_file_that_is_no_trace_says_why_and_does_not_hide_the_others() {
     for (contents, why) in [
         ("", "It is empty."),
         ("%PDF-1.7", "It is neither HTML nor JSON lines in UTF-8."),
-        ("<html><p>Hi</p></html>", "No line `<!--` begins its records."),
+        ("<\0h\0", "It is saved as UTF-16. If it was one, save it as UTF-8."),
+        ("<html><p>Perigee</p></html>", "No line `<!--` begins its records."),
+        ("<p>No trace</p>", "No line `<!--` begins its records."),
+        ("<!doctype html>\n<title>Moon</title>", "No line `<!--` begins its records."),
+        ("<svg>\n<!--\n", "It has no calls."),
         ("<html>\n<!--\nA note\n-->\n</html>\n", "Line 3: It is damaged: expected value."),
         (r#"{"name":"app"}"#, "Line 1: It is not a call: missing field `label`."),
     ] {
@@ -122,6 +129,30 @@ fn a_file_that_is_no_trace_says_why_and_does_not_hide_the_others() {
         let both = Trace::open(&[path, files[0].clone()]).unwrap();
         assert_eq!((both.heads().len(), flaws(&both)), (3, vec![(None, problem.message)]));
     }
+}
+
+#[test]
+fn a_trace_saved_as_utf_16_is_named_as_that() {
+    for order in [u16::to_le_bytes, u16::to_be_bytes] {
+        let bytes: Vec<_> = format!("\u{feff}{PAGE}").encode_utf16().flat_map(order).collect();
+        let (_folder, path) = saved("t.html", bytes);
+        assert!(Trace::open(&[path]).err().unwrap().message.contains("saved as UTF-16"));
+    }
+}
+
+#[test]
+fn the_viewers_page_is_a_trace_even_without_a_call() {
+    let page = include_str!("../../../../../../ui/viewer.html");
+    let (_folder, path) = saved("t.html", page);
+    assert_eq!(flaws(&open(&path)), [(None, "It was cut off before its first call.".into())]);
+}
+
+#[test]
+fn calls_are_shown_after_any_number_of_damaged_lines() {
+    let lines = "damaged\n".repeat(200) + &record(1, r#""request":1"#);
+    let (_folder, path) = saved("t.html", format!("{PAGE}<!--\n{lines}"));
+    let trace = open(&path);
+    assert_eq!((trace.heads().len(), trace.flaws().len()), (1, 101));
 }
 
 #[test]
