@@ -36,9 +36,11 @@ fn traced(shim: &Path, server: &Server) -> io::Result<Command> {
     let folder = socket_folder()?;
     let address = folder.path().join("shim");
     let listener = UnixListener::bind(&address)?;
+    let mut recorder = Command::new(shim);
+    // Left alone, glibc raises this limit after a large allocation, and keeps megabytes unused.
+    recorder.arg0(NAME).env(RECORDER, address).env("MALLOC_TRIM_THRESHOLD_", "131072");
     // In a group of its own, it can finish the trace after a signal to the editor's.
-    let mut recorder =
-        Command::new(shim).arg0(NAME).env(RECORDER, address).process_group(0).spawn()?;
+    let mut recorder = recorder.process_group(0).spawn()?;
     let command = agree(&listener, &mut recorder, server);
     if command.is_err() {
         let _ = recorder.kill().and_then(|()| recorder.wait());
