@@ -12,6 +12,7 @@ pub use semver::Version;
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::Command;
 
+use crate::app::application_name;
 use crate::quota::READING_VARIABLE;
 
 /// `/usage` takes about 7 seconds, and prints 3 KiB.
@@ -38,20 +39,20 @@ impl Agy {
         let file = folders.settings();
         let missing = |message, fix| Problem::new(Code::AgyNotFound, message, fix);
         let path = match &settings.agy {
-            Some(named) => which::which(named).map_err(|_| {
+            Some(named) => first_real(which::which(named)).ok_or_else(|| {
                 let named = named.display();
                 missing(
-                    format!("The setting antigravity.agy names {named}, which is no program."),
+                    format!("The setting antigravity.agy names {named}, which is no agy."),
                     format!("Correct or remove it in {}.", file.display()),
                 )
             }),
-            None => which::which("agy")
-                .or_else(|error| {
+            None => first_real(which::which_all("agy").into_iter().flatten())
+                .or_else(|| {
                     let local = env::var_os("LOCALAPPDATA").map(PathBuf::from);
                     let usual = usual_folders(Os::CURRENT, &folders.home, local);
-                    usual.iter().find_map(|at| which::which(at.join("agy")).ok()).ok_or(error)
+                    first_real(usual.iter().flat_map(|at| which::which(at.join("agy"))))
                 })
-                .map_err(|_| {
+                .ok_or_else(|| {
                     missing(
                         "agy is neither on PATH nor in its usual places.".to_owned(),
                         format!("Install it, or set antigravity.agy in {}.", file.display()),
@@ -63,6 +64,12 @@ impl Agy {
 
     pub async fn version(&self) -> Result<Version> {
         let printed = self.run(&["--version"]).await?;
+        if names_a_commit(&printed.stdout) {
+            return Err(Problem {
+                fix: "Install Antigravity's command line, and set antigravity.agy to it.".into(),
+                ..self.failed("opens the editor, and cannot tell the quota")
+            });
+        }
         version_in(&printed.stdout).ok_or_else(|| self.failed("did not tell its version"))
     }
 
@@ -145,6 +152,24 @@ fn usual_folders(os: Os, home: &Path, local_app_data: Option<PathBuf>) -> Vec<Pa
     }
 }
 
+/// The 1.x editor's launcher is called `agy` too. It would open `/usage` as a file, in a window.
+fn first_real(programs: impl IntoIterator<Item = PathBuf>) -> Option<PathBuf> {
+    let is_launcher = |program: &Path| {
+        let real = dunce::canonicalize(program).unwrap_or_default();
+        // It is in `resources/app/bin` on macOS, and elsewhere in a `bin` beside `resources`.
+        let above = |levels| real.ancestors().nth(levels);
+        let resources = [above(3).map(Path::to_owned), above(2).map(|at| at.join("resources"))];
+        resources.iter().flatten().any(|resources| application_name(resources).is_some())
+    };
+    programs.into_iter().find(|program| !is_launcher(program))
+}
+
+/// So does the editor's launcher, on a line below its version, even from behind a wrapper.
+fn names_a_commit(text: &str) -> bool {
+    let is_commit = |line: &str| line.len() == 40 && line.bytes().all(|b| b.is_ascii_hexdigit());
+    text.lines().map(str::trim).any(is_commit)
+}
+
 fn version_in(text: &str) -> Option<Version> {
     text.split_whitespace().find_map(|word| word.trim_start_matches('v').parse().ok())
 }
@@ -162,6 +187,21 @@ mod tests {
         assert_eq!(first(Os::Windows, None), Path::new("/me/AppData/Local/agy/bin"));
         assert_eq!(first(Os::Windows, Some("/moved")), Path::new("/moved/agy/bin"));
         assert!(usual_folders(Os::Mac, "/me".as_ref(), None).contains(&"/opt/homebrew/bin".into()));
+    }
+
+    #[test]
+    fn the_editors_launcher_is_passed_over() {
+        let disk = tempfile::tempdir().unwrap();
+        let file = |path: &str| {
+            let path = disk.path().join(path);
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::fs::write(&path, r#"{"applicationName": "antigravity"}"#).unwrap();
+            path
+        };
+        file("mac/Resources/app/product.json");
+        file("other/resources/app/product.json");
+        let found = ["mac/Resources/app/bin/agy", "other/bin/agy", "me/.local/bin/agy"].map(file);
+        assert_eq!(first_real(found.clone()).as_ref(), found.last());
     }
 
     #[test]
