@@ -122,19 +122,34 @@ fn disagree(held: &Reading, new: &Reading) -> bool {
         && running.any(|old| new.window(&old.id).is_some_and(|new| new.remaining.is_some()))
 }
 
-/// An idle `agy` repeats what it last fetched. Between resets quota only falls, so more of it
-/// than another session or source has seen is such a repeat, and so is a cycle that is over.
+/// `agy` fetches after a turn, and repeats that whenever it draws its status line, however much
+/// later. A repeat says what its session said before, or lags behind another session or source.
 fn is_echo(new: &Reading, held: &Reading) -> bool {
-    let same_session = held.source == Source::StatusLine && held.session == new.session;
-    let is_behind = |(_, window): (_, &Window)| {
-        held.window(&window.id).is_some_and(|known| {
-            let over = window.has_reset(known.read_at) && !known.has_reset(known.read_at);
-            let more = (window.remaining.zip(known.remaining))
-                .is_some_and(|(new, known)| new > known && !same_fraction(new, known));
-            over || (more && same_cycle(window, known))
-        })
-    };
-    new.source == Source::StatusLine && !same_session && new.windows().any(is_behind)
+    if new.source != Source::StatusLine {
+        return false;
+    }
+    if held.source == Source::StatusLine && held.session == new.session {
+        let values = |(_, w): (_, &Window)| (w.id.clone(), w.remaining, w.amount, w.resets_at);
+        return new.windows().map(values).eq(held.windows().map(values))
+            && new.clients.iter().all(|client| held.clients.contains(client))
+            && (new.plan.is_none() || new.plan == held.plan);
+    }
+    new.windows().any(|(pool, window)| {
+        // A poorer source does not say which window it means, but its reset does.
+        let unnamed = held.window(&pool.id).filter(|known| same_cycle(window, known));
+        held.window(&window.id).into_iter().chain(unnamed).any(|known| is_behind(window, known))
+    })
+}
+
+/// Its cycle is over, or it has more, though between resets quota only falls.
+fn is_behind(window: &Window, known: &Window) -> bool {
+    let over = window.has_reset(window.read_at) && !known.has_reset(known.read_at);
+    let more = (window.remaining.zip(known.remaining))
+        .is_some_and(|(new, known)| new > known && !same_fraction(new, known));
+    // An untouched window resets its length after it was fetched.
+    let before_cycle = !window.is_touched()
+        && window.resets_at.zip(known.resets_at).is_some_and(|(new, known)| new < known);
+    over || (more && (before_cycle || same_cycle(window, known)))
 }
 
 /// What `new` says, and what it is silent about from `held`.

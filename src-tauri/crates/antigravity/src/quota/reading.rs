@@ -159,9 +159,13 @@ impl Reading {
         is_stale(self.read_at, now) || self.windows().any(|(_, window)| window.reset_unseen(now))
     }
 
-    /// What still holds at `now`: a window whose reset has passed is unknown.
+    /// What still holds at `now`: a window whose reset has passed, or may have, is unknown.
     pub fn as_of(&self, now: Timestamp) -> Self {
-        let window = |window: &Window| match window.has_reset(now) {
+        let outlived = |window: &Window| {
+            let length = window.span.unwrap_or(Span::FiveHours).length();
+            window.resets_at.is_none() && now.duration_since(window.read_at) > length
+        };
+        let window = |window: &Window| match window.has_reset(now) || outlived(window) {
             true => Window { remaining: None, amount: None, resets_at: None, ..window.clone() },
             false => window.clone(),
         };

@@ -96,6 +96,42 @@ fn an_idle_agy_does_not_undo_what_another_has_seen() {
 }
 
 #[test]
+fn a_pool_that_an_idle_agy_saw_untouched_is_not_full_again_but_one_topped_up_is() {
+    let scene = Scene::new();
+    scene.record(line("busy", 30, &[("3p-5h", 0.1, 310)]));
+    scene.record(line("idle", 31, &[("3p-5h", 1.0, 300)]));
+    assert_eq!(scene.history(), ["a@x 3p-5h [0.1]"]);
+    scene.record(line("new", 32, &[("3p-5h", 1.0, 332)]));
+    assert_eq!(scene.history(), ["a@x 3p-5h [0.1, 1.0]"]);
+}
+
+#[test]
+fn a_repeated_line_does_not_keep_a_reading_fresh_or_hide_a_reset() {
+    let scene = Scene::new();
+    for (session, minute) in [("1", 0), ("1", 30), ("1", 61), ("2", 62)] {
+        scene.record(line(session, minute, &[("3p-5h", 0.1, 60)]));
+        assert_eq!(scene.current().readings[0].read_at, at(0), "at minute {minute}");
+    }
+}
+
+#[test]
+fn a_repeated_line_does_not_undo_a_refusal() {
+    let scene = Scene::new();
+    scene.record(line("1", 0, &[("3p-5h", 0.3, 90)]));
+    scene.record(refusal("QUOTA_EXHAUSTED", 5, 90).unwrap());
+    scene.record(line("1", 6, &[("3p-5h", 0.3, 90)]));
+    assert_eq!(scene.current().readings[0].pools[0].remaining, Some(0.0));
+}
+
+#[test]
+fn a_refusal_that_names_no_reset_holds_for_the_shortest_window() {
+    let refused = Refusal { reason: Some("QUOTA_EXHAUSTED".into()), ..Refusal::default() };
+    let reading = answers::refusal(&refused, "claude-opus", at(0), None).unwrap();
+    let left = |minute| reading.as_of(at(minute)).pools[0].remaining;
+    assert_eq!([left(4 * HOUR), left(6 * HOUR)], [Some(0.0), None]);
+}
+
+#[test]
 fn a_refusal_empties_its_pool_until_a_later_reading() {
     let scene = Scene::new();
     assert_eq!(refusal("MODEL_CAPACITY_EXHAUSTED", 5, 90), None);
