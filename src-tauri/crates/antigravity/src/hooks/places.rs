@@ -22,6 +22,11 @@ impl Places {
         self.gemini.join("config").join("plugins")
     }
 
+    /// With the one that Google's manual names for `agy plugin install`.
+    pub fn all_plugins(&self) -> [PathBuf; 2] {
+        [self.plugins(), self.settings().with_file_name("plugins")]
+    }
+
     pub fn plugin(&self) -> PathBuf {
         self.plugins().join(PLUGIN_NAME)
     }

@@ -20,45 +20,54 @@ pub struct OriginalPlugin {
 }
 
 pub fn find(places: &Places) -> Option<OriginalPlugin> {
+    let folder = places.all_plugins().iter().find_map(|plugins| find_in(plugins))?;
+    Some(OriginalPlugin { threshold: configured_threshold(&folder).ok().flatten(), folder })
+}
+
+fn find_in(plugins: &Path) -> Option<PathBuf> {
     let is_original = |folder: &PathBuf| {
         let manifest = folder.join(Places::MANIFEST);
         (folder.ends_with(NAME) && manifest.exists())
             || read_value(&manifest).is_ok_and(|manifest| manifest["name"] == NAME)
     };
-    let folder = folders_in(&places.plugins()).filter(is_original).min()?;
-    Some(OriginalPlugin { threshold: configured_threshold(&folder).ok().flatten(), folder })
+    folders_in(plugins).filter(is_original).min()
 }
 
 /// Beside the plugins: Antigravity does not look there, and a move needs no copy.
-pub fn shelf(places: &Places) -> PathBuf {
-    places.plugins().with_file_name("plugins-removed-by-perigee")
+fn shelf(plugins: &Path) -> PathBuf {
+    plugins.with_file_name("plugins-removed-by-perigee")
 }
 
 pub fn shelve(places: &Places) -> Result<()> {
-    let Some(OriginalPlugin { folder, .. }) = find(places) else { return Ok(()) };
-    let shelved = moved(&folder, &shelf(places));
-    if shelved.symlink_metadata().is_ok() {
-        return Err(Problem::new(
-            Code::PluginFileUnusable,
-            format!("An earlier copy of the original plugin is kept in {}.", shelved.display()),
-            "Delete that copy, then try again.",
-        ));
+    for plugins in places.all_plugins() {
+        let Some(folder) = find_in(&plugins) else { continue };
+        let shelved = moved(&folder, &shelf(&plugins));
+        if shelved.symlink_metadata().is_ok() {
+            let kept = shelved.display();
+            return Err(Problem::new(
+                Code::PluginFileUnusable,
+                format!("An earlier copy of the original plugin is kept in {kept}."),
+                "Delete that copy, then try again.",
+            ));
+        }
+        let done = fs::create_dir_all(shelf(&plugins)).and_then(|()| fs::rename(&folder, shelved));
+        done.map_err(|e| Problem::io("move", &folder, &e))?;
     }
-    let done = fs::create_dir_all(shelf(places)).and_then(|()| fs::rename(&folder, shelved));
-    done.map_err(|e| Problem::io("move", &folder, &e))
+    Ok(())
 }
 
 /// One that was installed again in the meantime stays, and so does its copy on the shelf.
 pub fn bring_back(places: &Places) -> Result<()> {
-    for shelved in folders_in(&shelf(places)) {
-        let folder = moved(&shelved, &places.plugins());
-        if folder.symlink_metadata().is_err() {
-            let done =
-                fs::create_dir_all(places.plugins()).and_then(|()| fs::rename(&shelved, folder));
-            done.map_err(|e| Problem::io("move", &shelved, &e))?;
+    for plugins in places.all_plugins() {
+        for shelved in folders_in(&shelf(&plugins)) {
+            let folder = moved(&shelved, &plugins);
+            if folder.symlink_metadata().is_err() {
+                let done = fs::create_dir_all(&plugins).and_then(|()| fs::rename(&shelved, folder));
+                done.map_err(|e| Problem::io("move", &shelved, &e))?;
+            }
         }
+        let _ = fs::remove_dir(shelf(&plugins));
     }
-    let _ = fs::remove_dir(shelf(places));
     Ok(())
 }
 

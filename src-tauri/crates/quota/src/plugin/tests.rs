@@ -209,27 +209,29 @@ fn a_feed_in_a_file_that_was_damaged_since_is_not_half_removed() {
     assert_eq!((home.all(), home.states()), (before, [PartState::On, PartState::Unknown]));
 }
 
-fn with_original() -> Home {
-    let (manifest, config) = (format!("{ORIGINAL}/plugin.json"), format!("{ORIGINAL}/config.json"));
+fn with_original(folder: &str) -> Home {
+    let (manifest, config) = (format!("{folder}/plugin.json"), format!("{folder}/config.json"));
     Home::new(Os::Linux, &[(&manifest, "{}"), (&config, "{\"threshold\": 35.0}")])
 }
 
 #[test]
 fn the_original_gives_its_threshold_and_comes_back_after_its_removal() {
-    let home = with_original();
-    let before = home.all();
-    assert_eq!(home.plugin.status().original.unwrap().threshold, Some(35.0));
-    assert_eq!(home.install(), ["The original plugin's threshold of 35 is now Perigee's."]);
-    assert_eq!(home.threshold(), 35.0);
-    home.plugin.remove_original(&home.store).unwrap();
-    assert_eq!(home.plugin.status().original, None);
-    home.uninstall();
-    assert_eq!(home.all(), before);
+    for folder in [ORIGINAL, &ORIGINAL.replace("config/", "antigravity-cli/")] {
+        let home = with_original(folder);
+        let before = home.all();
+        assert_eq!(home.plugin.status().original.unwrap().threshold, Some(35.0));
+        assert_eq!(home.install(), ["The original plugin's threshold of 35 is now Perigee's."]);
+        assert_eq!(home.threshold(), 35.0);
+        home.plugin.remove_original(&home.store).unwrap();
+        assert_eq!(home.plugin.status().original, None);
+        home.uninstall();
+        assert_eq!(home.all(), before);
+    }
 }
 
 #[test]
 fn a_threshold_that_was_set_in_perigee_comes_before_the_originals() {
-    let home = with_original();
+    let home = with_original(ORIGINAL);
     settings::set(home.store.folders(), "quota", "threshold", 10).unwrap();
     assert_eq!(home.install(), ["Your threshold of 10 stays; the original's is 35."]);
     assert_eq!(home.threshold(), 10.0);
