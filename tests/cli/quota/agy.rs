@@ -71,7 +71,9 @@ fn a_version_that_would_prompt_the_model_is_never_asked() {
         agy.set_version(version);
         cli(&sandbox).problem(code, REFRESH);
     }
-    assert_eq!(agy.calls(), ["--version"; 3]);
+    agy.set_version(&format!("1.107.0\n{}\narm64", "0a".repeat(20)));
+    assert!(cli(&sandbox).problem("agy_failed", REFRESH).contains("opens the editor"));
+    assert_eq!(agy.calls(), ["--version"; 4]);
     agy.set_version("1.1.11");
     assert_eq!(gist(&cli(&sandbox).json(REFRESH)), json!(["usage", {"gemini": 0.5}]));
 }
@@ -131,6 +133,21 @@ fn many_refreshes_at_once_run_one_agy() {
     assert_eq!(gist(&report), json!(["usage", {"gemini": 0.5}]));
     assert!(all.iter_mut().all(|one| one.wait().unwrap().success()));
     assert_eq!((agy.usage_calls(), agy.faults()), (1, vec![]));
+}
+
+#[test]
+fn a_fresh_reading_is_shown_while_another_refresh_runs() {
+    let sandbox = Sandbox::new();
+    let agy = agy_with(&sandbox, 0.5);
+    cli(&sandbox).json(&["quota"]);
+    agy.hold();
+    let mut refresh = cli(&sandbox).command(REFRESH).stdout(Stdio::null()).spawn().unwrap();
+    wait_until("agy to run", || agy.usage_calls() == 2);
+    let report = cli(&sandbox).json(&["quota"]);
+    assert_eq!(gist(&report), json!(["usage", {"gemini": 0.5}]));
+    assert_eq!((&report["problem"], refresh.try_wait().unwrap()), (&Value::Null, None));
+    agy.release();
+    assert!(refresh.wait().unwrap().success());
 }
 
 #[test]

@@ -118,8 +118,9 @@ fn account(account: &QuotaAccount) -> String {
         QuotaSource::Trace => "an error in a trace",
     };
     let credits = account.credits.map(|credits| format!("{credits} AI credits"));
-    let title: Vec<_> =
-        [Some(account.name.clone()), account.plan.clone(), credits].into_iter().flatten().collect();
+    let left = (!account.in_use).then(|| "not signed in".to_owned());
+    let title = [Some(account.name.clone()), account.plan.clone(), credits, left];
+    let title: Vec<_> = title.into_iter().flatten().collect();
     let mut text = title.join(", ") + "\n";
     let width = windows(account).map(|window| window.name.chars().count()).max().unwrap_or(0);
     for window in windows(account) {

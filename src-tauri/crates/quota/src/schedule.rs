@@ -21,8 +21,8 @@ const SERVERS: Pace =
     Pace { busy: minutes(1), idle: minutes(10), retry: SignedDuration::from_secs(15) };
 const USAGE: Pace = Pace { busy: minutes(5), idle: minutes(30), retry: minutes(5) };
 const LONGEST_USAGE_BACK_OFF: SignedDuration = minutes(120);
-/// Each try begins a login, so only the user, or a sign that they have signed in, ends it sooner.
-const SIGNED_OUT_BACK_OFF: SignedDuration = minutes(24 * 60);
+/// An `agy` that works with an API key stays signed out, and each try begins a login.
+const SIGNED_OUT_SLOWER: i32 = 6;
 
 struct Pace {
     busy: SignedDuration,
@@ -92,6 +92,12 @@ impl Occasion {
     /// `took` is how long a wait of one [`TICK`] took by the wall clock.
     pub fn after_tick(took: SignedDuration) -> Self {
         if took.unsigned_abs() > TICK * 6 { Self::Woke } else { Self::Tick }
+    }
+
+    /// Whether to wait for a refresh that another process has begun.
+    pub fn waits_its_turn(self, current: &Current, now: Timestamp) -> bool {
+        let situation = Situation { occasion: self, now, current, busy: false, agy_busy: false };
+        self == Self::Asked || (self == Self::Shown && situation.is_stale())
     }
 }
 
@@ -165,7 +171,8 @@ impl Attempts {
         });
         let wait = match self.usage.back_off(&USAGE) {
             Some(_) if signed_out && signed_in_since => usual,
-            Some(_) if signed_out => SIGNED_OUT_BACK_OFF,
+            Some(wait) if signed_out && situation.agy_busy => wait * SIGNED_OUT_SLOWER,
+            Some(_) if signed_out => return false,
             Some(wait) => wait.min(LONGEST_USAGE_BACK_OFF).max(usual),
             None if after_reset => SignedDuration::ZERO,
             None => usual,

@@ -42,7 +42,7 @@ impl Perigee {
         let _lock = loop {
             match Lock::take(self.folders(), LOCK)? {
                 Some(lock) => break lock,
-                None if matches!(occasion, Occasion::Asked | Occasion::Shown) => {
+                None if occasion.waits_its_turn(&Current::stored(self.store())?, began) => {
                     sleep(Duration::from_millis(100)).await;
                 }
                 None => return Ok(()),

@@ -95,12 +95,14 @@ fn a_reset_is_read_at_once_and_once() {
 }
 
 #[test]
-fn failures_are_backed_off_from_and_a_login_for_a_day() {
+fn failures_are_backed_off_from_and_a_login_until_agy_is_seen_at_work() {
     assert_eq!(IDLE.play(40).0, [0, 1, 2, 3, 5, 9, 17, 27, 37]);
     let hook = Day { occasion: Occasion::Hook, busy: true, ..IDLE };
     let failing = Day { agy: Err(Code::AgyFailed), ..hook };
     assert_eq!(failing.play(400).1, [0, 5, 15, 35, 75, 155, 275, 395]);
-    assert_eq!(Day { agy: Err(Code::SignedOut), ..hook }.play(2 * DAY).1, [0, DAY]);
+    let signed_out = Day { agy: Err(Code::SignedOut), ..hook };
+    assert_eq!(signed_out.play(2 * DAY).1, [0]);
+    assert_eq!(Day { agy_busy: true, ..signed_out }.play(400).1, [0, 30, 90, 210]);
 }
 
 #[test]
