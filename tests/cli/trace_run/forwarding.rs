@@ -49,6 +49,15 @@ fn every_verb_path_and_header_passes_on_one_connection_with_only_the_host_change
 }
 
 #[test]
+fn a_question_about_the_whole_server_reaches_it() {
+    let (sandbox, model) = (Sandbox::new(), greeting_model());
+    let cli = cli(&sandbox);
+    let traced = traced(&cli, &model, &[]);
+    traced.connect().send("OPTIONS * HTTP/1.1\r\nHost: x\r\n\r\n").message().unwrap();
+    assert!(model.received()[0].head.starts_with("OPTIONS * HTTP/1.1\r\n"));
+}
+
+#[test]
 fn each_chunk_passes_before_the_next_is_sent() {
     let (sandbox, model) = (Sandbox::new(), ModelServer::start());
     let cli = cli(&sandbox);

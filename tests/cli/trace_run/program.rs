@@ -103,6 +103,24 @@ fn signals_are_passed_on_and_the_recorder_outlasts_them() {
 }
 
 #[test]
+fn signals_that_the_caller_ignores_stay_ignored() {
+    let (sandbox, model) = (Sandbox::new(), ModelServer::start());
+    let program = "for s in HUP INT QUIT; do kill -s $s $$; done; exit 7";
+    let script = format!("trap '' HUP INT QUIT; exec '{PERIGEE}' trace run -- sh -c '{program}'");
+    assert_eq!(Job::start(&sandbox, &model, &["sh", "-c", &script]).end().code(), Some(7));
+}
+
+#[test]
+fn the_json_result_has_a_line_of_its_own() {
+    let (sandbox, model) = (Sandbox::new(), ModelServer::start());
+    let words = [PERIGEE, "trace", "run", "--json", "--", "printf", "open line"];
+    let mut job = Job::start(&sandbox, &model, &words);
+    job.end();
+    let last: Value = serde_json::from_str(job.screen().lines().last().unwrap()).unwrap();
+    assert_eq!(last["calls"], 0);
+}
+
+#[test]
 fn death_by_a_signal_is_passed_on() {
     let (sandbox, model) = (Sandbox::new(), ModelServer::start());
     let end =

@@ -100,7 +100,7 @@ fn a_folder_that_cannot_be_written_costs_records_but_no_call_and_the_gap_is_told
     let seen: Vec<_> =
         recorded.calls.iter().map(|it| json!([it["request"], it["lostBefore"]])).collect();
     assert_eq!(json!(seen), json!([[request("Kept"), 1]]));
-    for said in ["missing from the trace", "1 call could not be recorded"] {
+    for said in ["missing from the trace", "1 call could not be recorded: "] {
         assert_eq!(recorded.stderr.matches(said).count(), 1, "{}", recorded.stderr);
     }
     assert!(tells_of_gap());

@@ -95,6 +95,21 @@ fn https_goes_through_the_users_proxy_and_trusts_the_users_roots() {
 }
 
 #[test]
+fn a_proxy_that_refuses_is_named_without_its_password() {
+    let sandbox = Sandbox::new();
+    let (cli, network) = (cli(&sandbox), Network::new(&sandbox));
+    let traced = network.traced(&cli, &[], "https://model.test");
+    let mut caller = traced.connect();
+    caller.post(MODEL_CALL, "{}");
+    let mut proxy = network.proxy.accept();
+    proxy.head().unwrap();
+    proxy.send("HTTP/1.1 407 No\r\n\r\n");
+    let said = String::from_utf8(caller.message().unwrap().body).unwrap();
+    assert!(said.contains(&format!("the proxy {}", network.proxy.url())), "{said}");
+    assert!(!said.contains("p%40ss"), "{said}");
+}
+
+#[test]
 fn plain_http_is_handed_to_the_users_proxy_whole() {
     let sandbox = Sandbox::new();
     let (cli, network) = (cli(&sandbox), Network::new(&sandbox));

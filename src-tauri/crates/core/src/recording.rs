@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::{self, ErrorKind};
+use std::iter;
 use std::path::Path;
 use std::process::{self, Command, ExitStatus};
 use std::sync::{Arc, Mutex};
@@ -24,6 +25,8 @@ use crate::{Perigee, Traces};
 /// For the writer to catch up at the end.
 const PATIENCE: Duration = Duration::from_secs(30);
 const POLL: Duration = Duration::from_millis(500);
+/// Enough to see through the two forks by which a process detaches itself.
+const LOOKS: usize = 3;
 
 #[derive(Clone, Debug)]
 pub struct RecordRequest {
@@ -180,7 +183,7 @@ async fn run(
         let all = offspring(process::id(), &mark(url));
         still_served(all, request.background || handed_over)
     };
-    if let Some(first) = left().first() {
+    if let Some(first) = first_seen(left) {
         tell(&format!(
             "{} (process {}) is still running, so the recorder stays. Ctrl-C would cut off its calls.",
             first.name, first.pid
@@ -198,6 +201,12 @@ async fn run(
 fn still_served(mut left: Vec<Offspring>, all: bool) -> Vec<Offspring> {
     left.retain(|process| all || cloud::is_app_process(&process.name));
     left
+}
+
+/// A look misses a process that starts its successor and ends meanwhile, which is just what a
+/// launcher's helper does when the program ends.
+fn first_seen(look: impl FnMut() -> Vec<Offspring>) -> Option<Offspring> {
+    iter::repeat_with(look).take(LOOKS).flatten().next()
 }
 
 /// Listing every process is costly, so that is done only when the known ones have gone.
@@ -247,5 +256,13 @@ mod tests {
         let left = Vec::from(names.map(|name| Offspring { pid: 1, name: name.into() }));
         assert_eq!(still_served(left.clone(), false), left[1..]);
         assert_eq!(still_served(left.clone(), true), left);
+    }
+
+    #[test]
+    fn a_successor_that_the_first_looks_missed_is_found() {
+        let app = Offspring { pid: 1, name: "antigravity".into() };
+        let mut looks = [vec![], vec![], vec![app.clone()]].into_iter();
+        assert_eq!(first_seen(|| looks.next().unwrap()), Some(app));
+        assert_eq!(first_seen(Vec::new), None);
     }
 }

@@ -44,6 +44,10 @@ pub async fn run(options: Run, output: Output, viewer: &'static str) -> Result<E
     };
     let tell = |text: &str| Output::new(false).progress(&format!("perigee: {text}"));
     let (status, tally) = perigee_core::record(&request, viewer, tell).await?;
+    if output.is_json() {
+        // The program may have left its last line open.
+        output.progress("");
+    }
     output.aside(&tally, || describe(&tally, options.forward_proxy));
     process::exit_as(status)
 }
@@ -63,8 +67,9 @@ fn describe(tally: &Tally, forward: bool) -> String {
         };
         lines.push(format!("perigee: No model call came. If the program made one, {advice}."));
     }
-    if tally.lost > 0 {
-        lines.push(format!("perigee: {} could not be recorded.", calls(tally.lost, "")));
+    // A program that draws the whole screen has wiped out what was said at the time.
+    if let Some(reason) = &tally.lost_because {
+        lines.push(format!("perigee: {} could not be recorded: {reason}.", calls(tally.lost, "")));
     }
     if !tally.files.is_empty() && tally.calls > 0 {
         let mut what = calls(tally.model_calls, "model ");

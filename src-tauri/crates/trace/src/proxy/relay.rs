@@ -51,7 +51,7 @@ pub async fn forward(
     tap: Option<&Tap>,
 ) -> Response<Tee> {
     let endpoint = request.uri().path_and_query().map_or("/", |path| path.as_str()).to_owned();
-    let Ok(target) = Uri::try_from(format!("{base}{endpoint}")) else {
+    let Some(target) = under(base, &endpoint) else {
         return refusal(StatusCode::BAD_REQUEST, "Perigee's recorder cannot read this address.");
     };
     let host = target.authority().map(ToString::to_string).unwrap_or_default();
@@ -85,6 +85,16 @@ pub async fn forward(
             refusal(StatusCode::BAD_GATEWAY, &why)
         }
     }
+}
+
+/// What is no path, as in `OPTIONS *`, must not become part of the host.
+fn under(base: &str, endpoint: &str) -> Option<Uri> {
+    if endpoint.starts_with('/') {
+        return format!("{base}{endpoint}").parse().ok();
+    }
+    let mut parts = base.parse::<Uri>().ok()?.into_parts();
+    parts.path_and_query = Some(endpoint.parse().ok()?);
+    Uri::from_parts(parts).ok()
 }
 
 /// A caller that is cut off while it sends sees a broken pipe in place of our answer.
@@ -148,4 +158,19 @@ pub fn refusal(status: StatusCode, message: &str) -> Response<Tee> {
     *response.status_mut() = status;
     response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
     response
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_endpoint_changes_the_host() {
+        for (endpoint, path) in [("/a?b", "/base/a?b"), ("//c", "/base//c"), ("*", "*")] {
+            let target = under("http://model.test:8080/base", endpoint).unwrap();
+            assert_eq!(target.path_and_query().unwrap(), path);
+        }
+        let target = under("http://model.test:8080", "*").unwrap();
+        assert_eq!(target.authority().unwrap(), "model.test:8080");
+    }
 }

@@ -25,8 +25,10 @@ use tokio::sync::OnceCell;
 use tokio_rustls::TlsConnector;
 use tower_service::Service;
 
+use super::relay::causes;
 use super::roots;
 use super::tee::Tee;
+use super::variables::Variables;
 
 pub type Failure = Box<dyn std::error::Error + Send + Sync>;
 
@@ -46,7 +48,7 @@ pub struct Upstream {
 
 impl Upstream {
     pub fn from_environment(own_port: u16) -> Self {
-        let dialer = Dialer { proxies: Some(Arc::new(Matcher::from_env())), own_port };
+        let dialer = Dialer { proxies: Some(Arc::new(Variables::current().proxies())), own_port };
         let client = Client::builder(TokioExecutor::new())
             .pool_timer(TokioTimer::new())
             .http1_preserve_header_case(true)
@@ -60,12 +62,19 @@ impl Upstream {
         if let Some(credentials) = proxy.as_ref().and_then(Intercept::basic_auth) {
             request.headers_mut().insert(PROXY_AUTHORIZATION, credentials.clone());
         }
-        Ok(self.client.request(request).await?)
+        let target = request.uri().clone();
+        self.client.request(request).await.map_err(|error| self.explain(&target, error.into()))
     }
 
     /// A bare connection to the host and port of `target`.
     pub async fn tunnel(&self, target: &Uri) -> Result<Box<dyn Io>, Failure> {
-        self.dialer.tunnel(target).await
+        self.dialer.tunnel(target).await.map_err(|failure| self.explain(target, failure))
+    }
+
+    /// Names the proxy on the way, since the fault may be there.
+    fn explain(&self, target: &Uri, failure: Failure) -> Failure {
+        let Some(proxy) = self.dialer.proxy(target) else { return failure };
+        format!("by way of the proxy {}: {}", proxy.uri(), causes(&*failure)).into()
     }
 }
 

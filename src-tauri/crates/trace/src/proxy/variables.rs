@@ -1,8 +1,9 @@
 //! The variables that send a program through a proxy of ours, and the way back.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
+use hyper_util::client::proxy::matcher::Matcher;
 use perigee_antigravity::cloud;
 use perigee_base::process::Changes;
 use url::Url;
@@ -11,8 +12,18 @@ use super::upstream::is_loopback;
 
 /// Holds the address of the recorder that a process is behind.
 pub const RECORDER: &str = "PERIGEE_RECORDER";
-/// Holds the user's own Cloud Code address, while ours stands in its place.
-const REPLACED: &str = "PERIGEE_REPLACED_URL";
+
+/// A variable of the user's in which a value of ours stands for a time.
+struct Borrowed {
+    names: &'static [&'static str],
+    /// Holds `OURS|THEIRS`.
+    receipt: &'static str,
+}
+
+const URL: Borrowed = Borrowed { names: &[cloud::URL_VARIABLE], receipt: "PERIGEE_REPLACED_URL" };
+const PROXY: Borrowed =
+    Borrowed { names: &["HTTPS_PROXY", "https_proxy"], receipt: "PERIGEE_REPLACED_PROXY" };
+const ROOTS: Borrowed = Borrowed { names: &["SSL_CERT_FILE"], receipt: "PERIGEE_REPLACED_ROOTS" };
 
 const PROXIES: [&str; 3] = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"];
 const LOOPBACK: &str = "localhost,127.0.0.1,::1";
@@ -35,16 +46,14 @@ impl<F: Fn(&str) -> Option<String>> Variables<F> {
                 url.port() == Some(port) && url.host_str().is_some_and(is_loopback)
             })
         };
-        let mut set = self.get(cloud::URL_VARIABLE).into_iter().chain(self.users_url());
-        set.find(|url| !is_ours(url)).unwrap_or_else(|| cloud::DEFAULT_URL.into())
+        let mut set = self.get(cloud::URL_VARIABLE).into_iter().chain(self.replaced(&URL));
+        set.find(|url| !url.is_empty() && !is_ours(url))
+            .unwrap_or_else(|| cloud::DEFAULT_URL.into())
     }
 
     pub fn for_reverse(&self, url: &str) -> Changes {
-        let mut changes = vec![
-            (cloud::URL_VARIABLE, Some(url.into())),
-            (RECORDER, Some(url.into())),
-            (REPLACED, self.users_url().map(Into::into)),
-        ];
+        let mut changes = vec![(RECORDER, Some(url.into()))];
+        changes.extend(self.borrow(&URL, url.as_ref()));
         if PROXIES.iter().any(|name| self.in_either_case(name).is_some()) {
             changes.extend(self.sparing_loopback());
         }
@@ -52,23 +61,49 @@ impl<F: Fn(&str) -> Option<String>> Variables<F> {
     }
 
     pub fn for_forward(&self, url: &str, bundle: &Path) -> Changes {
-        let mut changes = Vec::from(
-            ["HTTPS_PROXY", "https_proxy", RECORDER].map(|name| (name, Some(url.into()))),
-        );
-        changes.push(("SSL_CERT_FILE", Some(bundle.into())));
+        let mut changes = vec![(RECORDER, Some(url.into()))];
+        changes.extend(self.borrow(&PROXY, url.as_ref()));
+        changes.extend(self.borrow(&ROOTS, bundle.as_os_str()));
         changes.extend(self.sparing_loopback());
         changes
     }
 
-    /// Undoes [`Self::for_reverse`], for a program that will outlive the recorder that we are behind.
+    /// The user's own values, for a program that will outlive the recorders that we are behind.
     pub fn for_leaving(&self) -> Changes {
-        let url = self.users_url().map(Into::into);
-        vec![(cloud::URL_VARIABLE, url), (RECORDER, None), (REPLACED, None)]
+        let mut changes = vec![(RECORDER, None)];
+        for variable in [URL, PROXY, ROOTS] {
+            let Some(theirs) = self.replaced(&variable) else { continue };
+            let theirs = (!theirs.is_empty()).then(|| OsString::from(theirs));
+            changes.extend(variable.names.iter().map(|&name| (name, theirs.clone())));
+            changes.push((variable.receipt, None));
+        }
+        changes
     }
 
-    fn users_url(&self) -> Option<String> {
-        let url = self.get(cloud::URL_VARIABLE)?;
-        if self.get(RECORDER).as_ref() == Some(&url) { self.get(REPLACED) } else { Some(url) }
+    /// The user's proxies, read as Antigravity's own client reads them.
+    pub(super) fn proxies(&self) -> Matcher {
+        let [http, https, all] = PROXIES.map(|name| self.in_either_case(name).unwrap_or_default());
+        let list = self.in_either_case("NO_PROXY").unwrap_or_default();
+        let spared: Vec<_> = list.split(',').map(plain_exception).collect();
+        Matcher::builder().http(http).https(https).all(all).no(spared.join(",")).build()
+    }
+
+    fn borrow(&self, variable: &Borrowed, ours: &OsStr) -> Changes {
+        let theirs = self.replaced(variable).or_else(|| self.value_of(variable));
+        let mut receipt = ours.to_owned();
+        receipt.push(format!("|{}", theirs.unwrap_or_default()));
+        let names = variable.names.iter().map(|&name| (name, Some(ours.to_owned())));
+        names.chain([(variable.receipt, Some(receipt))]).collect()
+    }
+
+    /// The user's value, empty if there was none. `None` unless ours stands in its place.
+    fn replaced(&self, variable: &Borrowed) -> Option<String> {
+        let ours = format!("{}|", self.value_of(variable)?);
+        self.get(variable.receipt)?.strip_prefix(&ours).map(str::to_owned)
+    }
+
+    fn value_of(&self, variable: &Borrowed) -> Option<String> {
+        variable.names.iter().find_map(|name| self.get(name))
     }
 
     fn sparing_loopback(&self) -> [(&'static str, Option<OsString>); 2] {
@@ -89,6 +124,19 @@ impl<F: Fn(&str) -> Option<String>> Variables<F> {
 
     fn get(&self, name: &str) -> Option<String> {
         self.0(name).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+    }
+}
+
+/// An entry of `NO_PROXY` for the matcher, which knows neither ports nor `*.`, and takes `*` for
+/// names alone.
+fn plain_exception(entry: &str) -> &str {
+    let host = match entry.trim().rsplit_once(':') {
+        Some((host, _)) if !host.contains(':') || host.ends_with(']') => host,
+        _ => entry.trim(),
+    };
+    match host {
+        "*" => "*,0.0.0.0/0,::/0",
+        _ => host.trim_matches(['*', '[', ']']),
     }
 }
 
@@ -132,16 +180,47 @@ mod tests {
     }
 
     #[test]
-    fn leaving_restores_the_users_address_from_behind_any_number_of_recorders() {
-        for users in ["", "https://gateway.test"] {
-            let mut now = format!("CLOUD_CODE_URL={users}");
-            for recorder in ["http://127.0.0.1:1", "http://127.0.0.1:2"] {
-                let changes = variables(&now).for_reverse(recorder);
-                now = words(changes);
+    fn leaving_restores_the_users_values_from_behind_any_number_of_recorders() {
+        let names = ["CLOUD_CODE_URL", "HTTPS_PROXY", "https_proxy", "SSL_CERT_FILE"];
+        for users in [None, Some("https://own.test")] {
+            let mut now = names.map(|name| format!("{name}={}", users.unwrap_or(""))).join(" ");
+            for port in 0..4 {
+                let url = format!("http://127.0.0.1:{port}");
+                let changes = match port % 2 {
+                    0 => variables(&now).for_reverse(&url),
+                    _ => variables(&now).for_forward(&url, format!("{port}.pem").as_ref()),
+                };
+                now = format!("{now} {}", words(changes));
             }
-            let expected = format!("CLOUD_CODE_URL={users} {RECORDER}= {REPLACED}=");
-            assert_eq!(words(variables(&now).for_leaving()), expected);
+            let after = format!("{now} {}", words(variables(&now).for_leaving()));
+            for name in names {
+                assert_eq!(variables(&after).get(name).as_deref(), users, "{name}");
+            }
+            assert_eq!(variables(&after).get(RECORDER), None);
         }
+    }
+
+    #[test]
+    fn leaving_keeps_a_value_that_the_user_has_set_since() {
+        let behind = words(variables("").for_reverse("http://127.0.0.1:1"));
+        let now = format!("{behind} CLOUD_CODE_URL=https://own.test HTTPS_PROXY=p.test");
+        assert_eq!(variables(&now).for_leaving(), [(RECORDER, None)]);
+    }
+
+    #[test]
+    fn no_proxy_is_read_in_all_its_spellings_and_an_empty_variable_hides_nothing() {
+        let is_proxied = |list: &str, host: &str| {
+            let words = format!("HTTPS_PROXY= https_proxy=p.test:1 NO_PROXY= no_proxy={list}");
+            let target = format!("https://{host}:8443").parse().unwrap();
+            variables(&words).proxies().intercept(&target).is_some()
+        };
+        for list in ["*", "*.corp.test", ".corp.test", "a,CORP.test", "gw.corp.test:8443"] {
+            assert!(!is_proxied(list, "gw.corp.test"), "{list}");
+        }
+        for (list, host) in [("*", "10.0.0.1"), ("fd::1", "[fd::1]"), ("[fd::1]:8443", "[fd::1]")] {
+            assert!(!is_proxied(list, host), "{list}");
+        }
+        assert!(is_proxied("", "gw.corp.test") && is_proxied("*.corp.test", "mycorp.test"));
     }
 
     #[test]

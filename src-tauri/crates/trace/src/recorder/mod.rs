@@ -53,6 +53,9 @@ pub struct Tally {
     pub model_calls: u32,
     /// Forwarded, but not written.
     pub lost: u32,
+    /// Why the latest were lost, as a clause.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lost_because: Option<String>,
 }
 
 #[derive(Clone)]
@@ -142,7 +145,12 @@ impl Recorder {
         let _ = self.jobs.send(Job::Finish { lost_before, files });
         let files = written.recv_timeout(patience).unwrap_or_default();
         let state = self.shared.state();
-        Tally { files, lost: state.tally.lost + state.waiting_calls, ..state.tally }
+        let mut tally = Tally { files, ..state.tally.clone() };
+        if state.waiting_calls > 0 {
+            tally.lost += state.waiting_calls;
+            tally.lost_because = Some(TOO_SLOW.to_owned());
+        }
+        tally
     }
 
     fn follow(&self, flight: &Arc<Flight>) {
@@ -171,6 +179,7 @@ impl Shared {
     fn lose(&self, reason: &str) -> Option<Event> {
         let mut state = self.state();
         state.tally.lost += 1;
+        state.tally.lost_because = Some(reason.to_owned());
         (!mem::replace(&mut state.in_gap, true)).then(|| Event::Gap { reason: reason.to_owned() })
     }
 

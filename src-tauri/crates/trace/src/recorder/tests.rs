@@ -55,7 +55,8 @@ fn a_slow_writer_costs_records_where_they_were_and_is_reported_while_it_lasts() 
 fn a_stuck_writer_does_not_hold_up_the_end() {
     let (_folder, recorder, _) = start();
     let _release = stall(&recorder, 0);
-    assert_eq!(recorder.finish(Duration::ZERO), Tally { lost: 1, ..Tally::default() });
+    let expected = Tally { lost: 1, lost_because: Some(TOO_SLOW.into()), ..Tally::default() };
+    assert_eq!(recorder.finish(Duration::ZERO), expected);
 }
 
 #[test]

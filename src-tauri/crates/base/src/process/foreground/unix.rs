@@ -9,8 +9,9 @@ use std::{future, io};
 use rustix::process::{self, Pid, Signal, WaitOptions};
 use tokio::signal::unix::{self, SignalKind};
 
-const CAUGHT: [Signal; 6] =
-    [Signal::CHILD, Signal::INT, Signal::QUIT, Signal::TERM, Signal::USR1, Signal::USR2];
+const CAUGHT_FIRST: [Signal; 4] = [Signal::CHILD, Signal::TERM, Signal::USR1, Signal::USR2];
+/// `nohup` and a script's `&` have these ignored, which the program inherits only until we catch them.
+const CAUGHT_LATER: [Signal; 3] = [Signal::HUP, Signal::INT, Signal::QUIT];
 
 /// It reaps every child of this process, so there must be no other.
 pub struct Foreground {
@@ -23,12 +24,11 @@ impl Foreground {
     pub fn spawn(mut command: Command) -> io::Result<Self> {
         let catch =
             |signal: Signal| Ok((signal, unix::signal(SignalKind::from_raw(signal.as_raw()))?));
-        let mut signals = CAUGHT.into_iter().map(catch).collect::<io::Result<Vec<_>>>()?;
+        let mut signals = CAUGHT_FIRST.into_iter().map(catch).collect::<io::Result<Vec<_>>>()?;
         #[cfg(target_os = "linux")]
         let _ = process::set_child_subreaper(Some(process::getpid()));
         let pid = Pid::from_child(&command.spawn()?);
-        // Only now, so that under `nohup` the program still ignores it.
-        signals.extend(catch(Signal::HUP));
+        signals.extend(CAUGHT_LATER.into_iter().flat_map(catch));
         Ok(Self { pid, signals })
     }
 

@@ -5,6 +5,7 @@
 
 use std::borrow::Cow;
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
@@ -22,6 +23,8 @@ const SHORTEST_LEARNT: usize = 12;
 const SHORTEST_REGISTERED: usize = 4;
 /// Access tokens are renewed every hour, and the old ones expire.
 const MOST_LEARNT: usize = 64;
+/// A longer run of base64's digits is encoded data.
+const LONGEST_WORD: usize = 128;
 
 /// How the name of a credential ends, wherever it stands.
 const CREDENTIAL: &str = "api[_-]?key|(?:[cx]srf|access|refresh|session|auth|bearer|bridge)[_-]?token\
@@ -208,7 +211,8 @@ impl Secrets {
             }
             let secret =
                 |groups: Captures| groups.iter().skip(1).flatten().next().map(|m| m.range());
-            let places: Vec<_> = rule.captures_iter(&clean).filter_map(secret).collect();
+            let mut places: Vec<_> = rule.captures_iter(&clean).filter_map(secret).collect();
+            places.retain(|found| !is_by_chance(&clean, found));
             if place == Place::Around {
                 // Loose text may be prose or code, whose words have no digit.
                 let values = places.iter().map(|found| &clean[found.clone()]);
@@ -244,11 +248,17 @@ fn is_secret(name: &str, place: Place) -> bool {
 /// An image or a signature, in which any four letters turn up by chance.
 fn is_encoded(bytes: &[u8]) -> bool {
     let digits = bytes.strip_suffix(b"==").or(bytes.strip_suffix(b"=")).unwrap_or(bytes);
-    bytes.len() > 128 && digits.iter().all(|b| b.is_ascii_alphanumeric() || b"+/".contains(b))
+    bytes.len() > LONGEST_WORD
+        && digits.iter().all(|b| b.is_ascii_alphanumeric() || b"+/".contains(b))
+}
+
+/// Whether `found` lies within something encoded, such as a `data:` address in a page.
+fn is_by_chance(bytes: &[u8], found: &Range<usize>) -> bool {
+    found.start.checked_sub(LONGEST_WORD).is_some_and(|start| is_encoded(&bytes[start..found.end]))
 }
 
 /// `None` if there are no `places`.
-fn masked(bytes: &[u8], places: impl Iterator<Item = std::ops::Range<usize>>) -> Option<Vec<u8>> {
+fn masked(bytes: &[u8], places: impl Iterator<Item = Range<usize>>) -> Option<Vec<u8>> {
     let (mut clean, mut done) = (Vec::new(), 0);
     for place in places {
         clean.extend([&bytes[done..place.start], MASK.as_bytes()].into_iter().flatten());

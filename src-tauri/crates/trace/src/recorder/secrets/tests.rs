@@ -129,6 +129,14 @@ fn ordinary_model_traffic_stays_as_it_is() {
     }));
 }
 
+#[test]
+fn an_image_within_a_page_stays_whole_and_a_token_after_it_goes() {
+    let digits = "QUJD".repeat(40);
+    let image = format!("data:image/png;base64,{digits}1//0{digits}/AIza{digits}");
+    let text = format!("<img src=\"{image}\"> «AIza{digits}» {digits}«ya29.planted»");
+    check(json!({"request": {"contents": [{"parts": [{"text": text}]}]}}));
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 500, ..Default::default() })]
 
