@@ -1,4 +1,4 @@
-//! Compiles `proto/` into descriptors. It needs no `protoc`.
+//! Compiles `proto/` into descriptors, and conversations into structs. It needs no `protoc`.
 
 use std::error::Error;
 use std::path::Path;
@@ -10,6 +10,7 @@ const FOLDER: &str = "../../../proto";
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed={FOLDER}");
+    prost_build::compile_fds(protox::compile(["conversation.proto"], [FOLDER])?)?;
     let mut set = protox::compile(["extension_server.proto", "language_server.proto"], [FOLDER])?;
     set.file.iter_mut().for_each(|file| file.source_code_info = None);
     Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("proto.pb"), set.encode_to_vec())?)

@@ -9,6 +9,7 @@ mod request;
 pub mod agy;
 pub mod app;
 pub mod cloud;
+pub mod conversation;
 pub mod extension;
 pub mod hooks;
 pub mod panel;

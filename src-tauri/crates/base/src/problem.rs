@@ -72,6 +72,10 @@ pub enum Code {
     AgyNotFound,
     AgyTooOld,
     AgyFailed,
+
+    ConversationNotFound,
+    ConversationUnreadable,
+    NoQuotaHistory,
 }
 
 impl Problem {

@@ -19,6 +19,7 @@
 //! | [`Tab`] | A file, such as a trace, open in a browser of its own |
 //! | [`Window`] | A working panel of one [`Generation`], with a real Lexical editor |
 //! | [`Agent`] | What answers there: a script of [`Step`]s, or Google's real [`Engine`] |
+//! | [`Conversation`] | A conversation database, written step by step from [`Fields`] |
 //!
 //! # A run against a live window
 //!
@@ -74,6 +75,7 @@ mod browser;
 mod cli;
 #[cfg(unix)]
 mod code_server;
+mod conversation;
 #[cfg(target_os = "linux")]
 pub mod desktop;
 #[cfg(unix)]
@@ -101,6 +103,7 @@ pub use browser::{Antigravity, Click, Host, Page, Relay, Tab};
 pub use cli::{Cli, Finished};
 #[cfg(unix)]
 pub use code_server::CodeServer;
+pub use conversation::{Conversation, Fields};
 #[cfg(unix)]
 pub use extension::{Activation, Bundled};
 #[cfg(unix)]

@@ -8,7 +8,7 @@ mod rpc;
 mod servers;
 pub mod slash;
 
-pub use pools::{Span, names_a_pool, pool_name};
+pub use pools::{Span, names_a_pool, of_model as pools_of_model, pool_name};
 pub use reading::{Client, Pool, Reading, Source, Window};
 pub use servers::Server;
 

@@ -73,7 +73,7 @@ pub fn names_a_pool(model: &str) -> bool {
 }
 
 /// The pools that a model may draw on, by its id or label: the first one that the plan has.
-pub(super) fn of_model(model: &str) -> &'static [&'static str] {
+pub fn of_model(model: &str) -> &'static [&'static str] {
     let model = model.trim().to_lowercase();
     if model.is_empty() || model == "auto" {
         &[]

@@ -1,0 +1,123 @@
+//! Where the three products keep their conversations.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+use std::{fs, io};
+
+use super::{Stamp, transcript};
+use crate::quota::Client;
+
+const CONVERSATIONS: &str = "conversations";
+
+/// A conversation's database or transcript.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Location {
+    pub path: PathBuf,
+    /// `None` for a file outside the products' folders.
+    pub client: Option<Client>,
+    pub stamp: Stamp,
+}
+
+#[derive(Debug, Default)]
+pub struct Scan {
+    /// By id. Of one that was copied to another product, the newer file.
+    pub databases: BTreeMap<String, Location>,
+    /// When each conversation that is only in the old, encrypted format last changed.
+    pub encrypted: BTreeMap<String, SystemTime>,
+    pub failures: Vec<(PathBuf, io::Error)>,
+}
+
+pub(super) fn data_folder(home: &Path, client: Client) -> PathBuf {
+    home.join(".gemini").join(client.folder())
+}
+
+/// Lists all conversations, and opens none.
+pub fn scan(home: &Path) -> Scan {
+    let mut scan = Scan::default();
+    for client in Client::ALL {
+        let folder = data_folder(home, client).join(CONVERSATIONS);
+        match scan.add(&folder, client) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => {
+                scan.failures.push((folder, error))
+            }
+            _ => {}
+        }
+    }
+    scan.encrypted.retain(|id, _| !scan.databases.contains_key(id));
+    scan
+}
+
+impl Scan {
+    fn add(&mut self, folder: &Path, client: Client) -> io::Result<()> {
+        let mut names = Vec::new();
+        for entry in fs::read_dir(folder)? {
+            // A dot begins the name of what macOS adds to a copied file.
+            names.extend(entry?.file_name().into_string().ok().filter(|it| !it.starts_with('.')));
+        }
+        let logs: HashSet<_> = names.iter().filter_map(|it| it.strip_suffix(".db-wal")).collect();
+        for name in &names {
+            let Some((id, extension @ ("db" | "pb"))) = name.rsplit_once('.') else { continue };
+            let path = folder.join(name);
+            match Stamp::with_log(&path, logs.contains(id)) {
+                Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+                Err(error) => self.failures.push((path, error)),
+                Ok(stamp) if extension == "pb" => {
+                    self.encrypted.insert(id.to_owned(), stamp.modified());
+                }
+                Ok(stamp) => {
+                    let other = self.databases.get(id);
+                    if other.is_none_or(|other| other.stamp.modified() < stamp.modified()) {
+                        self.databases
+                            .insert(id.to_owned(), Location { path, client: Some(client), stamp });
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Location {
+    pub fn of_file(home: &Path, path: &Path) -> io::Result<Self> {
+        let client = Client::ALL.into_iter().find(|&it| path.starts_with(data_folder(home, it)));
+        Ok(Self { path: path.to_owned(), client, stamp: Stamp::of(path)? })
+    }
+
+    /// A conversation's database in any product's folder.
+    pub fn of_id(home: &Path, id: &str) -> Option<Self> {
+        let paths = Client::ALL
+            .map(|it| data_folder(home, it).join(CONVERSATIONS).join(format!("{id}.db")));
+        let found =
+            paths.iter().filter(|_| is_id(id)).filter_map(|it| Self::of_file(home, it).ok());
+        found.max_by_key(|location| location.stamp.modified())
+    }
+
+    /// A subagent's database, or else its transcript. `log` is where its parent says that is.
+    pub fn of_subagent(home: &Path, parent: &Path, id: &str, log: Option<&str>) -> Option<Self> {
+        if !is_id(id) {
+            return None;
+        }
+        let beside = || Self::of_file(home, &parent.with_file_name(format!("{id}.db"))).ok();
+        Self::of_id(home, id).or_else(beside).or_else(|| {
+            let data = parent.ancestors().nth(2).map(Path::to_owned).into_iter();
+            let data = data.chain(Client::ALL.map(|client| data_folder(home, client)));
+            let told =
+                log.and_then(|log| Path::new(log).ancestors().nth(3)).filter(|it| it.ends_with(id));
+            let brains = data.map(|it| it.join("brain").join(id)).chain(told.map(Path::to_owned));
+            let mut files = brains.flat_map(|brain| transcript::FILES.map(|file| brain.join(file)));
+            files.find_map(|file| Self::of_file(home, &file).ok())
+        })
+    }
+}
+
+/// Only `agy` has one: the app and the IDE resume from their own lists.
+pub fn resume_command(client: Client, id: &str) -> Option<String> {
+    (client == Client::Cli && is_id(id)).then(|| format!("agy --conversation {id}"))
+}
+
+/// Safe as a file's name and as a word in any shell.
+fn is_id(id: &str) -> bool {
+    id.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && id.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_')
+}

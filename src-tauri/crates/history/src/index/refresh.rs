@@ -1,0 +1,194 @@
+//! Brings the index up to date, reading only what has changed.
+
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+use std::path::Path;
+use std::sync::mpsc;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+use perigee_antigravity::conversation::{self, Listing, Location, Scan, Stamp};
+use perigee_antigravity::quota::Client;
+use rusqlite::{Connection, Result};
+
+use super::write::{self, Version};
+use super::{Index, OnProgress, Progress, Skipped, time};
+use crate::entry::{Entry, Text};
+
+/// What an interrupted first indexing loses at most.
+const COMMIT_EVERY: Duration = Duration::from_secs(2);
+
+struct Refresh<'a> {
+    db: &'a Connection,
+    home: &'a Path,
+    progress: OnProgress<'a>,
+    count: Progress,
+    /// By id: the key and version of each conversation in the index that has not been found yet.
+    unseen: HashMap<String, (i64, Version)>,
+    catalogs_changed: bool,
+    catalogs: OnceCell<Catalogs>,
+}
+
+#[derive(Default)]
+struct Catalogs {
+    listings: HashMap<String, Listing>,
+    warnings: Vec<String>,
+}
+
+pub fn refresh(db: Connection, home: &Path, progress: OnProgress) -> Result<Index> {
+    let Scan { databases, encrypted, failures } = conversation::scan(home);
+    let stamps = Client::ALL.map(|client| conversation::catalog_stamp(home, client));
+    let catalogs = stamps.iter().flatten().all(Stamp::is_reliable).then(|| hash(stamps));
+
+    db.execute_batch("BEGIN")?;
+    let known: Option<i64> = db.query_row("SELECT catalogs FROM state", [], |row| row.get(0))?;
+    let unseen = db
+        .prepare("SELECT id, key, version, listing FROM conversations")?
+        .query_map([], |row| {
+            Ok((row.get(0)?, (row.get(1)?, Version { file: row.get(2)?, listing: row.get(3)? })))
+        })?
+        .collect::<Result<_>>()?;
+    let mut refresh = Refresh {
+        db: &db,
+        home,
+        progress,
+        count: Progress { done: 0, total: 0 },
+        unseen,
+        catalogs_changed: known.is_none() || known != catalogs,
+        catalogs: OnceCell::new(),
+    };
+    refresh.update(&databases)?;
+    refresh.update_subagents(&databases)?;
+    write::remove(&db, refresh.unseen.values().map(|(key, _)| *key))?;
+    write::link_families(&db)?;
+    let mut warnings = refresh.catalogs.take().unwrap_or_default().warnings;
+    let catalogs = catalogs.filter(|_| warnings.is_empty());
+    db.execute("UPDATE state SET catalogs = ?1 WHERE catalogs IS NOT ?1", [catalogs])?;
+    db.execute_batch("COMMIT")?;
+
+    warnings
+        .extend(failures.iter().map(|(path, why)| format!("Skipped {}: {why}.", path.display())));
+    let flawed = "SELECT warning FROM conversations WHERE warning IS NOT NULL ORDER BY id";
+    for warning in db.prepare(flawed)?.query_map([], |row| row.get(0))? {
+        warnings.push(warning?);
+    }
+    let skipped = Skipped { encrypted: encrypted.len() as u64, warnings };
+    Ok(Index { db, skipped, encrypted, saw_all: failures.is_empty() })
+}
+
+impl Refresh<'_> {
+    fn update(&mut self, found: &BTreeMap<String, Location>) -> Result<()> {
+        let catalogs = || self.catalogs.get_or_init(|| Catalogs::read(self.home));
+        let mut stale = Vec::new();
+        for (id, location) in found {
+            let known = self.unseen.remove(id);
+            let is_fresh = known.is_some_and(|(_, version)| {
+                version.file == Some(hash((&location.path, location.stamp)))
+                    && (!self.catalogs_changed
+                        || version.listing == hash(catalogs().listings.get(id)))
+            });
+            if !is_fresh {
+                // Judged before the read, which a write in the same tick could follow.
+                stale.push((id, location, known.map(|(key, _)| key), location.stamp.is_reliable()));
+            }
+        }
+        if stale.is_empty() {
+            return Ok(());
+        }
+        self.count.total += stale.len() as u64;
+        (self.progress)(self.count);
+
+        let listings = &catalogs().listings;
+        thread::scope(|scope| {
+            // One thread reads and masks while this one writes.
+            let (sender, entries) = mpsc::sync_channel(2);
+            scope.spawn(move || {
+                stale.into_iter().try_for_each(|(id, location, key, is_reliable)| {
+                    let (entry, steps) = Entry::read(id, location, listings.get(id));
+                    let text = Text::new(&entry, &steps);
+                    let file = (is_reliable && !entry.try_again)
+                        .then(|| hash((&location.path, location.stamp)));
+                    sender
+                        .send((key, entry, text, Version { file, listing: hash(listings.get(id)) }))
+                        .ok()
+                })
+            });
+            let mut committed = Instant::now();
+            for (key, entry, text, version) in entries {
+                write::put(self.db, key, &entry, &text, version)?;
+                if committed.elapsed() > COMMIT_EVERY {
+                    self.db.execute_batch("COMMIT; BEGIN")?;
+                    committed = Instant::now();
+                }
+                self.count.done += 1;
+                (self.progress)(self.count);
+            }
+            Ok(())
+        })
+    }
+
+    /// Those without a database, one generation at a time.
+    fn update_subagents(&mut self, databases: &BTreeMap<String, Location>) -> Result<()> {
+        let mut handled = HashSet::new();
+        loop {
+            let (mut transcripts, mut lost) = (BTreeMap::new(), Vec::new());
+            let mut links = self.db.prepare_cached(
+                "SELECT id, file, child, log, at FROM subagents JOIN conversations ON key = subagents.parent",
+            )?;
+            let mut rows = links.query([])?;
+            while let Some(row) = rows.next()? {
+                let (parent, file, child): (String, String, String) = row.try_into()?;
+                if databases.contains_key(&child)
+                    || self.unseen.contains_key(&parent)
+                    || !handled.insert(child.clone())
+                {
+                    continue;
+                }
+                let log: Option<String> = row.get(3)?;
+                match Location::of_subagent(self.home, Path::new(&file), &child, log.as_deref()) {
+                    Some(location) => drop(transcripts.insert(child, location)),
+                    None => lost.push((child, time(row, 4)?)),
+                }
+            }
+            drop(rows);
+            lost.into_iter().try_for_each(|(id, at)| self.update_lost(&id, at))?;
+            if transcripts.is_empty() {
+                return Ok(());
+            }
+            self.update(&transcripts)?;
+        }
+    }
+
+    fn update_lost(&mut self, id: &str, at: Timestamp) -> Result<()> {
+        let version = Version { file: Some(hash(at)), listing: 0 };
+        match self.unseen.remove(id) {
+            Some((_, known)) if known == version => Ok(()),
+            known => {
+                write::remove(self.db, known.map(|(key, _)| key))?;
+                write::put(self.db, None, &Entry::lost(id, at), &Text::default(), version)
+            }
+        }
+    }
+}
+
+impl Catalogs {
+    fn read(home: &Path) -> Self {
+        let mut all = Self::default();
+        for client in Client::ALL {
+            match conversation::catalog(home, client) {
+                Ok(listings) => all.listings.extend(listings),
+                Err((path, why)) => {
+                    all.warnings.push(format!("Skipped the titles in {}: {why}.", path.display()));
+                }
+            }
+        }
+        all
+    }
+}
+
+/// Another release of Rust may hash otherwise, which costs one more reading.
+fn hash(value: impl Hash) -> i64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(value).cast_signed()
+}

@@ -1,0 +1,42 @@
+//! One history of all conversations: a list, search, and where the tokens went.
+//!
+//! Every question first brings the index up to date. All that leaves this crate has its secrets
+//! masked.
+
+mod entry;
+mod falls;
+mod index;
+mod list;
+mod markdown;
+mod mask;
+mod period;
+mod search;
+mod show;
+mod tally;
+mod trigrams;
+mod usage;
+mod wastes;
+pub mod words;
+
+use perigee_base::Folders;
+
+pub use falls::{DropQuestion, DropReport, Fall, Level};
+pub use index::{OnProgress, Progress, Skipped};
+pub use list::{Listed, Page, Summary};
+pub use period::{Period, parse_time};
+pub use search::{Found, Hit, Snippet};
+pub use show::{Child, Shown};
+pub use tally::Tally;
+pub use usage::{Grouping, Usage, UsageRow, Wasteful};
+pub use wastes::{Waste, WasteKind};
+
+/// Its methods block, the first time for as long as reading every conversation takes.
+pub struct History {
+    folders: Folders,
+}
+
+impl History {
+    pub fn new(folders: &Folders) -> Self {
+        Self { folders: folders.clone() }
+    }
+}

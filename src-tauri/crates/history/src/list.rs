@@ -1,0 +1,147 @@
+//! The list of conversations.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use perigee_antigravity::conversation::resume_command;
+use perigee_antigravity::quota::Client;
+use perigee_base::Result;
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::index::{self, OnProgress, Skipped};
+use crate::{History, Tally, Waste};
+
+/// The keys of conversation `?1` and of all its subagents.
+pub const FAMILY: &str = "WITH RECURSIVE family (key) AS (
+    VALUES (?1) UNION SELECT child.key FROM family JOIN conversations child ON child.parent = family.key)";
+
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[ts(rename = "ConversationSummary")]
+pub struct Summary {
+    pub id: String,
+    pub title: String,
+    /// `None` for a file outside the products' folders.
+    pub product: Option<Client>,
+    pub workspace: Option<String>,
+    /// The conversation whose subagent this is.
+    pub parent: Option<String>,
+    #[ts(type = "string")]
+    pub started_at: Timestamp,
+    #[ts(type = "string")]
+    pub updated_at: Timestamp,
+    pub prompts: u32,
+    /// Its own and its subagents', the one with the most tokens first.
+    pub models: Vec<String>,
+    pub subagents: u32,
+    /// With those of its subagents.
+    pub tokens: Tally,
+    pub wastes: Vec<Waste>,
+    /// The command that goes on with it.
+    pub resume: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, TS)]
+#[ts(rename = "ConversationPage")]
+pub struct Page {
+    pub offset: u32,
+    /// `None` for all.
+    pub limit: Option<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[ts(rename = "ConversationList")]
+pub struct Listed {
+    /// Those that the user began, the last active first.
+    pub conversations: Vec<Summary>,
+    /// On all pages.
+    pub total: u32,
+    #[serde(flatten)]
+    pub skipped: Skipped,
+}
+
+impl History {
+    pub fn list(&self, page: Page, progress: OnProgress) -> Result<Listed> {
+        const BEGUN: &str = "FROM conversations WHERE parent IS NULL AND title NOT NULL";
+        self.ask(progress, |index| {
+            let db = &index.db;
+            let total = db.query_row(&format!("SELECT count(*) {BEGUN}"), [], |row| row.get(0))?;
+            let conversations = db
+                .prepare(&format!(
+                    "SELECT key {BEGUN} ORDER BY updated_at DESC, id LIMIT ? OFFSET ?"
+                ))?
+                .query_map((page.limit.unwrap_or(total), page.offset), |row| {
+                    summary(db, row.get(0)?)
+                })?
+                .collect::<rusqlite::Result<_>>()?;
+            Ok(Listed { conversations, total, skipped: index.skipped.clone() })
+        })
+    }
+}
+
+/// Tokens by model.
+#[derive(Default)]
+pub struct Spending(BTreeMap<Option<String>, Tally>);
+
+impl Spending {
+    pub fn add(&mut self, model: Option<String>, tokens: Tally) {
+        *self.0.entry(model).or_default() += tokens;
+    }
+
+    pub fn total(&self) -> Tally {
+        self.0.values().copied().sum()
+    }
+
+    pub fn models(&self) -> Vec<String> {
+        let mut models: Vec<_> = self.0.iter().collect();
+        models.sort_by_key(|(_, tally)| std::cmp::Reverse(tally.total));
+        models.into_iter().filter_map(|(model, _)| model.clone()).collect()
+    }
+}
+
+pub fn summary(db: &Connection, key: i64) -> rusqlite::Result<Summary> {
+    let mut spending = Spending::default();
+    let mut calls = db.prepare_cached(&format!(
+        "{FAMILY} SELECT model, input, cached, output, thinking
+         FROM family CROSS JOIN calls ON conversation = family.key"
+    ))?;
+    let mut rows = calls.query([key])?;
+    while let Some(row) = rows.next()? {
+        spending.add(row.get(0)?, index::tokens(row, 1)?.into());
+    }
+    db.prepare_cached(&format!(
+        "{FAMILY} SELECT it.id, it.title, it.client, coalesce(it.workspace, root.workspace), parent.id,
+             it.started_at, it.updated_at, it.prompts, (SELECT count(*) - 1 FROM family), it.wastes
+         FROM conversations it JOIN conversations root ON root.key = it.root
+         LEFT JOIN conversations parent ON parent.key = it.parent WHERE it.key = ?1"
+    ))?
+    .query_row([key], |row| {
+        let (id, parent): (String, Option<String>) = (row.get(0)?, row.get(4)?);
+        let product = row.get_ref(2)?.as_str_or_null()?.and_then(Client::from_folder);
+        Ok(Summary {
+            resume: resume(product, &id, parent.as_deref()),
+            id,
+            title: row.get(1)?,
+            product,
+            workspace: row.get(3)?,
+            parent,
+            started_at: index::time(row, 5)?,
+            updated_at: index::time(row, 6)?,
+            prompts: row.get(7)?,
+            models: spending.models(),
+            subagents: row.get(8)?,
+            tokens: spending.total(),
+            wastes: wastes(row.get_ref(9)?.as_str_or_null()?),
+        })
+    })
+}
+
+/// A subagent is not resumed by itself.
+pub fn resume(product: Option<Client>, id: &str, parent: Option<&str>) -> Option<String> {
+    resume_command(product.filter(|_| parent.is_none())?, id)
+}
+
+pub fn wastes(json: Option<&str>) -> Vec<Waste> {
+    json.and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default()
+}
