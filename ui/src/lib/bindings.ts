@@ -104,15 +104,179 @@ output_bytes: number, };
 
 export type CheckStatus = "running" | "passed" | "failed" | "timed_out" | "not_found";
 
+export type ChildConversation = { id: string, parent: string,
+/**
+ * `None`, like `file`, if it cannot be shown.
+ */
+title: string | null, file: string | null,
+/**
+ * Its own.
+ */
+tokens: TokenTally, };
+
 export type Choice = { label: string, detail: string, action: Action, };
 
-export type Code = "usage" | "io" | "settings" | "store" | "store_too_new" | "desktop" | "hook_failed" | "plugin_file_unusable" | "antigravity_not_found" | "antigravity_not_running" | "ambiguous_install" | "agent_busy" | "confirmation_needed" | "quit_refused" | "start_failed" | "no_free_port" | "argv_unreadable" | "debug_port_closed" | "not_antigravity" | "connection_lost" | "no_window" | "ambiguous_window" | "remote_window" | "unknown_panel" | "prompt_not_delivered" | "no_extension" | "unknown_layout" | "extensions_unreadable" | "foreign_extension" | "original_installed" | "folder_not_found" | "no_check" | "check_not_found" | "folder_in_use" | "window_in_use" | "run_not_found" | "run_ended" | "nothing_pending" | "agent_error" | "quota_exhausted" | "not_a_trace" | "file_exists" | "app_not_found" | "quota_unknown" | "signed_out" | "agy_not_found" | "agy_too_old" | "agy_failed";
+export type Client = "cli" | "app" | "ide";
+
+export type Code = "usage" | "io" | "settings" | "store" | "store_too_new" | "desktop" | "hook_failed" | "plugin_file_unusable" | "antigravity_not_found" | "antigravity_not_running" | "ambiguous_install" | "agent_busy" | "confirmation_needed" | "quit_refused" | "start_failed" | "no_free_port" | "argv_unreadable" | "debug_port_closed" | "not_antigravity" | "connection_lost" | "no_window" | "ambiguous_window" | "remote_window" | "unknown_panel" | "prompt_not_delivered" | "no_extension" | "unknown_layout" | "extensions_unreadable" | "foreign_extension" | "original_installed" | "folder_not_found" | "no_check" | "check_not_found" | "folder_in_use" | "window_in_use" | "run_not_found" | "run_ended" | "nothing_pending" | "agent_error" | "quota_exhausted" | "not_a_trace" | "file_exists" | "app_not_found" | "quota_unknown" | "signed_out" | "agy_not_found" | "agy_too_old" | "agy_failed" | "conversation_not_found" | "conversation_unreadable" | "no_quota_history";
 
 export type Commands = { test: string | null, build: string | null,
 /**
  * Linters, type checks, and the tests and builds that lost on priority.
  */
 others: Array<Suggestion>, warnings: Array<string>, };
+
+export type Conversation = {
+/**
+ * Its model calls, if they were recorded.
+ */
+trace: ListedTrace | null,
+/**
+ * Without those of its subagents.
+ */
+own_tokens: TokenTally, file: string, steps: Array<ConversationStep>,
+/**
+ * Its subagents, and theirs.
+ */
+children: Array<ChildConversation>, unknown_steps: Array<UnknownStep>,
+/**
+ * A sentence for each thing that could not be read or counted.
+ */
+warnings: Array<string>, id: string, title: string,
+/**
+ * `None` for a file outside the products' folders.
+ */
+product: Client | null, workspace: string | null,
+/**
+ * The conversation whose subagent this is.
+ */
+parent: string | null, started_at: string, updated_at: string, prompts: number,
+/**
+ * Its own and its subagents', the one with the most tokens first.
+ */
+models: Array<string>, subagents: number,
+/**
+ * With those of its subagents.
+ */
+tokens: TokenTally, wastes: Array<Waste>,
+/**
+ * The command that goes on with it.
+ */
+resume: string | null, };
+
+export type ConversationHit = {
+/**
+ * Empty if only the title matched.
+ */
+snippets: Array<ConversationSnippet>, id: string, title: string,
+/**
+ * `None` for a file outside the products' folders.
+ */
+product: Client | null, workspace: string | null,
+/**
+ * The conversation whose subagent this is.
+ */
+parent: string | null, started_at: string, updated_at: string, prompts: number,
+/**
+ * Its own and its subagents', the one with the most tokens first.
+ */
+models: Array<string>, subagents: number,
+/**
+ * With those of its subagents.
+ */
+tokens: TokenTally, wastes: Array<Waste>,
+/**
+ * The command that goes on with it.
+ */
+resume: string | null, };
+
+export type ConversationList = {
+/**
+ * Those that the user began, the last active first.
+ */
+conversations: Array<ConversationSummary>,
+/**
+ * On all pages.
+ */
+total: number,
+/**
+ * How many conversations are in Antigravity's old, encrypted format.
+ */
+encrypted: number,
+/**
+ * A sentence for each file that was skipped, or read only in part.
+ */
+warnings: Array<string>, };
+
+export type ConversationPage = { offset: number,
+/**
+ * `None` for all.
+ */
+limit: number | null, };
+
+export type ConversationSearch = {
+/**
+ * Those with the exact text, then those with all its words; of each the last active first.
+ */
+conversations: Array<ConversationHit>,
+/**
+ * Whether the limit left any out.
+ */
+more: boolean,
+/**
+ * How many conversations are in Antigravity's old, encrypted format.
+ */
+encrypted: number,
+/**
+ * A sentence for each file that was skipped, or read only in part.
+ */
+warnings: Array<string>, };
+
+export type ConversationSnippet = {
+/**
+ * The step's index.
+ */
+step: number, kind: StepKind, before: string, matched: string, after: string, };
+
+export type ConversationStep = {
+/**
+ * Antigravity's number for it. An answer shares it with its thinking.
+ */
+index: number, kind: StepKind,
+/**
+ * For a tool, its result.
+ */
+text: string,
+/**
+ * The tool's name.
+ */
+tool: string | null, call: ToolUse | null, status: StepStatus, error: StepFailure | null, images: Array<StepImage>, at: string | null, ended_at: string | null,
+/**
+ * Like `tokens`, on one step of each model call.
+ */
+model: string | null, tokens: Tokens | null, };
+
+export type ConversationSummary = { id: string, title: string,
+/**
+ * `None` for a file outside the products' folders.
+ */
+product: Client | null, workspace: string | null,
+/**
+ * The conversation whose subagent this is.
+ */
+parent: string | null, started_at: string, updated_at: string, prompts: number,
+/**
+ * Its own and its subagents', the one with the most tokens first.
+ */
+models: Array<string>, subagents: number,
+/**
+ * With those of its subagents.
+ */
+tokens: TokenTally, wastes: Array<Waste>,
+/**
+ * The command that goes on with it.
+ */
+resume: string | null, };
 
 export type Decider = "policy" | "person" | "timeout";
 
@@ -121,6 +285,48 @@ export type Desktop = { home: string, mac: boolean, wayland: boolean,
  * False if nothing on this desktop shows tray icons.
  */
 tray: boolean, default_shortcuts: Shortcuts, };
+
+export type DropReport = { pool: string, window: string,
+/**
+ * Earlier than was asked, if the first fall began with an earlier reading.
+ */
+since: string, until: string,
+/**
+ * The part of the whole quota that went, from 0 up. `None` without readings to compare.
+ */
+dropped: number | null,
+/**
+ * The least share of `dropped` that this machine does not explain. `None` if nothing went.
+ */
+unexplained: number | null, falls: Array<QuotaFall>,
+/**
+ * With the most tokens first.
+ */
+conversations: Array<UsageRow>, tokens: TokenTally,
+/**
+ * To be shown with the figures.
+ */
+note: string,
+/**
+ * How many conversations are in Antigravity's old, encrypted format.
+ */
+encrypted: number,
+/**
+ * A sentence for each file that was skipped, or read only in part.
+ */
+warnings: Array<string>, };
+
+export type DropRequest = {
+/**
+ * A window's id, or a pool's for its shortest window.
+ */
+window: string,
+/**
+ * Needed only if several accounts have that window.
+ */
+account: string | null, since: string | null, until: string | null, };
+
+export type EditLine = { change: LineChange, text: string, };
 
 export type Export = { file: string,
 /**
@@ -131,6 +337,12 @@ sources: Array<string>, calls: number, masked: Array<Masked>,
  * What could not be read, and so is not in the copy.
  */
 flaws: Array<Flaw>, };
+
+export type FileEdit = {
+/**
+ * `None` if the step does not say.
+ */
+creates_file: boolean | null, lines: Array<EditLine>, };
 
 export type Flaw = { file: string,
 /**
@@ -190,6 +402,8 @@ summary?: Summary, };
 
 export type IfPassing = "ask" | "go_on" | "stop";
 
+export type IndexProgress = { done: number, total: number, };
+
 export type Iteration = { number: number, prompt: string,
 /**
  * Grows while the agent works.
@@ -199,6 +413,8 @@ answer: string | null,
  * Anything unusual about the turn, as that it hung and was stopped.
  */
 note: string | null, check: CheckResult | null, started_at: string, ended_at: string | null, };
+
+export type LineChange = "added" | "removed" | "same";
 
 export type ListedTrace = { title: string,
 /**
@@ -307,6 +523,12 @@ clients: Array<"cli" | "app" | "ide">,
  * False once every client has signed in to another.
  */
 in_use: boolean, plan: string | null, credits: number | null, stale: boolean, pools: Array<QuotaPool>, };
+
+export type QuotaFall = { from: string, to: string, dropped: number,
+/**
+ * Whether any call on this machine can have had a part in it.
+ */
+explained: boolean, };
 
 export type QuotaForecast = { "kind": "lasts",
 /**
@@ -548,6 +770,36 @@ problem: Problem | null,
  */
 accept_problem: Problem | null, shortcut_problems: Array<Problem>, };
 
+export type StepFailure = { message: string,
+/**
+ * The HTTP status of a failed model call.
+ */
+code: number | null,
+/**
+ * The agent tried again without telling the user.
+ */
+retried: boolean, };
+
+export type StepImage = {
+/**
+ * On this machine.
+ */
+path: string | null,
+/**
+ * A `data:` URI of a kind of image that cannot hold a script.
+ */
+data: string | null, };
+
+export type StepKind = "user" | "assistant" | "thinking" | "tool" | "error";
+
+export type StepStatus = "unfinished" | "waiting" | "done" | "cancelled" | "failed" | "unknown";
+
+export type SubagentLink = {
+/**
+ * Its conversation's.
+ */
+id: string, role: string | null, };
+
 export type Suggestion = { kind: SuggestionKind, command: string, };
 
 export type SuggestionKind = "test" | "build" | "lint" | "types";
@@ -566,6 +818,20 @@ root?: string, tokens?: Tokens,
  */
 gist?: string, refusal?: Refusal, };
 
+export type TokenTally = {
+/**
+ * Without the cached ones.
+ */
+input: number | null, cached: number | null,
+/**
+ * With the thinking.
+ */
+output: number | null, thinking: number | null, total: number | null,
+/**
+ * If not, more was spent than the figures say.
+ */
+complete: boolean, };
+
 export type Tokens = {
 /**
  * Without the cached ones.
@@ -576,11 +842,81 @@ input: number, cached: number,
  */
 output: number, thinking: number, };
 
+export type ToolAction = "read" | "edit" | "run" | "search" | "other";
+
+export type ToolUse = { id: string | null, action: ToolAction,
+/**
+ * The command line, or the file or folder.
+ */
+subject: string | null,
+/**
+ * The model's own words for the call.
+ */
+summary: string | null, arguments: unknown, exit_code: number | null, edit: FileEdit | null, subagents: Array<SubagentLink>, };
+
 export type TraceMode = "off" | "on" | "verbose";
+
+export type UnknownStep = { index: number, step_type: number, };
 
 export type Until = "tests" | "build" | "done" | "custom";
 
+export type UsageGrouping = "day" | "project" | "model" | "conversation";
+
+export type UsageReport = { by: UsageGrouping,
+/**
+ * Days in their order; all else with the most tokens first.
+ */
+rows: Array<UsageRow>,
+/**
+ * Also incomplete if conversations that could not be read may belong in it.
+ */
+tokens: TokenTally,
+/**
+ * Of the conversations with wastes, those that spent the most in the period.
+ */
+wasteful: Array<WastefulConversation>, since: string | null, until: string | null,
+/**
+ * How many conversations are in Antigravity's old, encrypted format.
+ */
+encrypted: number,
+/**
+ * A sentence for each file that was skipped, or read only in part.
+ */
+warnings: Array<string>, };
+
+export type UsageRow = {
+/**
+ * A local date, a folder, a model, or a conversation's id. `None` if that is unknown.
+ */
+key: string | null,
+/**
+ * A conversation's.
+ */
+title: string | null,
+/**
+ * Subagents count with the conversation that the user began.
+ */
+conversations: number,
+/**
+ * Those that were measured.
+ */
+calls: number, tokens: TokenTally, };
+
 export type View = { "name": "welcome" } | { "name": "new", project: string | null, } | { "name": "runs", run: string | null, } | { "name": "check", start: boolean, } | { "name": "quota" } | { "name": "traces", files: Array<string>, } | { "name": "tracing" } | { "name": "antigravity" } | { "name": "relaunch", cdp: boolean, trace?: TraceMode, } | { "name": "log" } | { "name": "settings" };
+
+export type Waste = { kind: WasteKind,
+/**
+ * The index of the step at which it began.
+ */
+step: number | null,
+/**
+ * How many calls, commands or reads.
+ */
+times: number, message: string, };
+
+export type WasteKind = "huge_context" | "cache_collapse" | "repeated_command" | "repeated_read";
+
+export type WastefulConversation = { id: string, title: string, wastes: Array<Waste>, };
 
 export type WindowStatus = { id: string, port: number, title: string, generation: Generation | null, state: PanelState,
 /**

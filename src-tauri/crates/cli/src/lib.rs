@@ -2,6 +2,7 @@
 
 mod doctor;
 mod follow;
+mod history;
 mod hook;
 mod ide;
 mod output;
@@ -11,8 +12,10 @@ mod quota;
 mod relaunch;
 mod runs;
 mod start;
+mod table;
 mod terminal;
 mod trace;
+mod usage;
 mod wording;
 
 use std::process::ExitCode;
@@ -47,6 +50,13 @@ enum Command {
     /// Record model calls, and read the traces
     #[command(subcommand, after_help = "Example:\n  perigee trace list")]
     Trace(trace::Command),
+    /// List, search and show Antigravity's conversations
+    #[command(subcommand, after_help = "Example:\n  perigee history search \"leap year\"")]
+    History(history::Command),
+    /// Show where the tokens went
+    #[command(after_help = "Examples:\n  perigee usage --by project --since 7d\n  \
+        perigee usage --drop gemini-5h --since 2h")]
+    Usage(usage::Command),
     /// Install the hook that warns before quota runs out
     #[command(subcommand, after_help = "Example:\n  perigee plugin install")]
     Plugin(plugin::Command),
@@ -99,6 +109,8 @@ async fn run(command: Command, output: Output, viewer: &'static str) -> Result<E
         Command::Loop(command) => return runs::run(command, output).await,
         Command::Trace(command) => return trace::run(command, output, viewer).await,
         Command::Ide(command) => ide::run(command, output).await?,
+        Command::History(command) => history::run(command, output)?,
+        Command::Usage(command) => usage::run(command, output)?,
         Command::Plugin(command) => plugin::run(&command, output)?,
         Command::Hook(options) => return Ok(hook::answer(|| Ok(options))),
         Command::Statusline(options) => return Ok(hook::status_line(options, output)),

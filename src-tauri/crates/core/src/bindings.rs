@@ -7,6 +7,7 @@ use std::path::Path;
 use perigee_trace::{Call, Overview};
 use ts_rs::{Config, TS, TypeVisitor};
 
+use crate::history;
 use crate::tray::{Choice, Desktop, Snapshot};
 use crate::{Project, RelaunchPlan, RelaunchRequest, Run, RunRequest, WindowStatus};
 
@@ -34,6 +35,14 @@ fn typescript() -> String {
     all.visit::<Call>();
     all.visit::<Choice>();
     all.visit::<Desktop>();
+    all.visit::<history::Conversation>();
+    all.visit::<history::DropReport>();
+    all.visit::<history::DropRequest>();
+    all.visit::<history::Found>();
+    all.visit::<history::Listed>();
+    all.visit::<history::Page>();
+    all.visit::<history::Progress>();
+    all.visit::<history::Usage>();
     all.visit::<Overview>();
     all.visit::<crate::Export>();
     all.visit::<crate::Listing>();

@@ -6,6 +6,7 @@ mod apps;
 mod bindings;
 mod desk;
 mod doctor;
+pub mod history;
 pub mod hook;
 mod plugin;
 mod preferences;

@@ -1,0 +1,149 @@
+//! Antigravity's conversations and their tokens, joined with traces and the quota's history.
+//!
+//! These calls block while the index is brought up to date, which can take long the first time.
+
+use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp};
+use perigee_antigravity::conversation::session_id;
+pub use perigee_antigravity::conversation::{Kind, Step};
+use perigee_antigravity::quota::{Span, pools_of_model};
+use perigee_base::{Code, Problem, Result};
+use perigee_history::{DropQuestion, History, Level};
+pub use perigee_history::{
+    DropReport, Found, Grouping, Listed, OnProgress, Page, Period, Progress, Shown, Skipped,
+    Summary, Tally, Usage, UsageRow, parse_time, words,
+};
+use perigee_quota::Current;
+use perigee_quota::history::{self, Series};
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::{ListedTrace, Perigee};
+
+/// How far before a range its first reading's predecessor is looked for: past any window's reset.
+const LOOK_BACK: SignedDuration = SignedDuration::from_hours(8 * 24);
+
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct Conversation {
+    #[serde(flatten)]
+    pub shown: Shown,
+    /// Its model calls, if they were recorded.
+    pub trace: Option<ListedTrace>,
+}
+
+/// A stretch of one line in the quota's chart.
+#[derive(Clone, Debug, PartialEq, Deserialize, TS)]
+pub struct DropRequest {
+    /// A window's id, or a pool's for its shortest window.
+    pub window: String,
+    /// Needed only if several accounts have that window.
+    pub account: Option<String>,
+    /// By default the window's length, up to now.
+    #[serde(flatten)]
+    pub period: Period,
+}
+
+impl Perigee {
+    pub fn conversations(&self, page: Page, progress: OnProgress) -> Result<Listed> {
+        History::new(self.folders()).list(page, progress)
+    }
+
+    pub fn search_conversations(
+        &self,
+        text: &str,
+        limit: Option<u32>,
+        progress: OnProgress,
+    ) -> Result<Found> {
+        History::new(self.folders()).search(text, limit, progress)
+    }
+
+    /// `name` is an id, the start of one, or a file.
+    pub fn conversation(&self, name: &str, progress: OnProgress) -> Result<Conversation> {
+        let shown = History::new(self.folders()).show(name, progress)?;
+        let traces = self.traces().list().map(|listing| listing.traces).unwrap_or_default();
+        // A subagent's calls are in the trace of the conversation that started it.
+        let ids = [Some(&shown.summary.id), shown.summary.parent.as_ref()].into_iter().flatten();
+        let names: Vec<_> = ids.flat_map(|id| [Some(id.clone()), Some(session_id(id))]).collect();
+        let trace = names.iter().find_map(|name| traces.iter().find(|it| it.conversation == *name));
+        Ok(Conversation { trace: trace.cloned(), shown })
+    }
+
+    pub fn usage(&self, by: Grouping, period: Period, progress: OnProgress) -> Result<Usage> {
+        History::new(self.folders()).usage(by, period, &TimeZone::system(), progress)
+    }
+
+    /// The conversations that ran while a window fell, and how much of the fall none explains.
+    pub fn explain_drop(&self, request: &DropRequest, progress: OnProgress) -> Result<DropReport> {
+        let ago = |time: Timestamp, length| time.checked_sub(length).unwrap_or(Timestamp::MIN);
+        let until = request.period.until.unwrap_or_else(Timestamp::now);
+        let from =
+            ago(request.period.since.unwrap_or_else(|| ago(until, Span::Week.length())), LOOK_BACK);
+        let all = history::between(self.store(), from, until)?;
+        let series = choose(&all, request)?;
+        let length = Span::of_bucket(&series.window).unwrap_or(Span::FiveHours).length();
+        let since = request.period.since.unwrap_or_else(|| ago(until, length));
+        Period::new(Some(since), Some(until))?;
+
+        let level = |it: &history::Sample| Level {
+            since: it.since,
+            until: it.until,
+            remaining: it.remaining,
+            resets_at: it.resets_at,
+        };
+        let has_pool =
+            |pool: &&&str| all.iter().any(|it| it.account == series.account && it.pool == **pool);
+        let is_on_pool = |model: &str| {
+            let pools = pools_of_model(model);
+            pools.iter().find(has_pool).or(pools.first()).map(|pool| *pool == series.pool)
+        };
+        // Without both emails, two readings may be of one account.
+        let current = Current::stored(self.store())?;
+        let others = current.readings.iter().filter(|reading| {
+            series.account.contains('@')
+                && reading.account.as_ref().is_some_and(|it| *it != series.account)
+        });
+        let question = DropQuestion {
+            pool: &series.pool,
+            window: &series.window,
+            since,
+            until,
+            levels: &series.samples.iter().map(level).collect::<Vec<_>>(),
+            is_on_pool: &is_on_pool,
+            other_clients: &others.flat_map(|reading| reading.clients.clone()).collect::<Vec<_>>(),
+        };
+        History::new(self.folders()).explain_drop(&question, progress)
+    }
+}
+
+fn choose<'a>(all: &'a [Series], request: &DropRequest) -> Result<&'a Series> {
+    let is = |name: &str, typed: &str| name.eq_ignore_ascii_case(typed.trim());
+    let listed = |mut names: Vec<&str>| {
+        names.sort_unstable();
+        names.dedup();
+        names.join(", ")
+    };
+    let mut matches: Vec<_> = all
+        .iter()
+        .filter(|it| is(&it.window, &request.window) || is(&it.pool, &request.window))
+        .filter(|it| request.account.as_ref().is_none_or(|account| is(&it.account, account)))
+        .collect();
+    matches.sort_by_key(|it| (!is(&it.window, &request.window), Span::of_bucket(&it.window)));
+    let Some(first) = matches.first() else {
+        let of = request.account.as_ref().map(|it| format!(" for {it}")).unwrap_or_default();
+        let message =
+            format!("Perigee has no readings of {:?}{of} from that time.", request.window);
+        let fix = match listed(all.iter().map(|it| it.window.as_str()).collect()) {
+            windows if windows.is_empty() => {
+                "Keep the tray or `perigee quota --watch` running, to take some.".into()
+            }
+            windows => format!("It has readings of: {windows}."),
+        };
+        return Err(Problem::new(Code::NoQuotaHistory, message, fix));
+    };
+    if matches.iter().any(|other| other.account != first.account) {
+        let accounts = listed(matches.iter().map(|it| it.account.as_str()).collect());
+        let message = format!("Several accounts have that quota: {accounts}.");
+        return Err(Problem::new(Code::Usage, message, "Name one with --account."));
+    }
+    Ok(first)
+}
