@@ -2,6 +2,7 @@
 //! Names choose among the benchmarks. It exits with 1 if a target is missed.
 
 mod big_trace;
+mod history;
 #[cfg(target_os = "linux")]
 mod hook;
 mod iteration;
@@ -23,6 +24,7 @@ use std::process::ExitCode;
 type Benchmark = fn() -> bool;
 
 const ALL: &[(&str, Benchmark)] = &[
+    ("history", history::measure),
     ("iteration", iteration::measure),
     #[cfg(target_os = "linux")]
     ("hook", hook::measure),

@@ -3,6 +3,7 @@
 mod approvals;
 mod bad_input;
 mod control;
+mod history;
 mod hook;
 mod loops;
 mod neighbours;

@@ -7,6 +7,7 @@ mod captures;
 mod descriptors;
 #[cfg(all(target_os = "linux", feature = "app"))]
 mod engine;
+mod history;
 mod hook;
 #[cfg(unix)]
 mod quota;
