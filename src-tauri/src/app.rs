@@ -5,6 +5,7 @@
 mod actions;
 mod arguments;
 mod commands;
+mod history;
 mod host;
 mod menu;
 mod notify;

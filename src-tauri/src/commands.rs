@@ -17,7 +17,7 @@ use tauri_plugin_dialog::DialogExt;
 
 use crate::refresh::{self, Change};
 use crate::state::{Shared, locked};
-use crate::{actions, host, refused, shortcuts, sidecar, traces};
+use crate::{actions, history, host, refused, shortcuts, sidecar, traces};
 
 pub type State<'a> = tauri::State<'a, Shared>;
 
@@ -48,6 +48,13 @@ pub fn all() -> impl Fn(Invoke) -> bool {
         set_numbers,
         copy,
         quota_history,
+        history::conversations,
+        history::search_conversations,
+        history::conversation,
+        history::export_conversation,
+        history::usage,
+        history::export_usage,
+        history::explain_drop,
         traces::traces,
         traces::pick_traces,
         traces::open_trace,

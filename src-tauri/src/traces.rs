@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use perigee_core::{Call, Destination, Export, Folders, Listing, Overview, Result, Trace, Traces};
-use tauri::{Manager, WebviewWindow, command};
+use tauri::{WebviewWindow, command};
 use tauri_plugin_dialog::DialogExt;
 
 use crate::commands::State;
 use crate::state::locked;
-use crate::{blocking, refused, viewer};
+use crate::{blocking, refused, viewer, windows};
 
 /// By the number that the page gave each.
 #[derive(Default)]
@@ -85,13 +85,10 @@ pub async fn share_trace(
     shared: State<'_>,
     id: u32,
 ) -> Result<Option<Export>> {
-    let start = window.path().download_dir().ok().filter(|folder| folder.is_dir());
-    let dialog = window.dialog().file().set_title("Save a masked copy").set_parent(&window);
     // The title may hold what is about to be masked.
     let name = jiff::ZonedDateTime::now().strftime("trace-%Y-%m-%d-%H%M.html").to_string();
-    let dialog = dialog.set_directory(start.unwrap_or(Folders::find()?.home)).set_file_name(name);
-    let picked = blocking(|| Ok(dialog.blocking_save_file())).await?;
-    let Some(file) = picked.and_then(|file| file.into_path().ok()) else { return Ok(None) };
+    let picked = windows::ask_where_to_save(&window, "Save a masked copy", name).await?;
+    let Some(file) = picked else { return Ok(None) };
     let export =
         |trace: &mut Trace| library()?.export(trace, &Destination::Over(file), viewer::PAGE);
     shared.traces.with(id, export).await.map(Some)

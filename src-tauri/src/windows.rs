@@ -2,17 +2,19 @@
 //!
 //! A window starts hidden, and its page asks for it to be shown once there is something to see.
 
+use std::path::PathBuf;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use perigee_core::tray::View;
-use perigee_core::{Problem, Result};
+use perigee_core::{Folders, Problem, Result};
 use tauri::{
     AppHandle, Emitter, Manager, Url, WebviewUrl, WebviewWindow, WebviewWindowBuilder, Window,
     WindowEvent, Wry, async_runtime,
 };
+use tauri_plugin_dialog::DialogExt;
 
-use crate::refused;
+use crate::{blocking, refused};
 use crate::state::{Shared, locked};
 
 const MAIN: &str = "main";
@@ -81,6 +83,19 @@ pub fn reveal(window: &WebviewWindow) -> tauri::Result<()> {
     window.unminimize()?;
     window.show()?;
     window.set_focus()
+}
+
+/// The system's dialog, which asks before it gives a file that exists.
+pub async fn ask_where_to_save(
+    window: &WebviewWindow,
+    title: &str,
+    name: String,
+) -> Result<Option<PathBuf>> {
+    let downloads = window.path().download_dir().ok().filter(|folder| folder.is_dir());
+    let dialog = window.dialog().file().set_title(title).set_parent(window).set_file_name(name);
+    let dialog = dialog.set_directory(downloads.unwrap_or(Folders::find()?.home));
+    let picked = blocking(|| Ok(dialog.blocking_save_file())).await?;
+    Ok(picked.and_then(|file| file.into_path().ok()))
 }
 
 pub fn on_event(window: &Window, event: &WindowEvent) {

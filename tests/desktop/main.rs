@@ -2,6 +2,7 @@
 #![cfg(all(target_os = "linux", feature = "app"))]
 
 mod approvals;
+mod history;
 mod quota;
 mod relaunch;
 mod runs;
@@ -80,6 +81,15 @@ fn tray_only(desktop: &Desktop) -> (Process, Tray) {
     let app = desktop.launch(APP, &[]);
     desktop.close_window("Perigee");
     (app, desktop.tray())
+}
+
+/// Presses Enter in one of the system's dialogs until it has taken what it offers.
+fn accept_dialog(desktop: &Desktop, title: &str) {
+    desktop.wait_for_window(title);
+    wait_until("the dialog to close", || {
+        desktop.press_in(title, "Return");
+        desktop.window(title).is_none()
+    });
 }
 
 fn titles(desktop: &Desktop) -> Vec<String> {

@@ -8,7 +8,7 @@ use std::path::Path;
 use jiff::Timestamp;
 use perigee_testkit::desktop::{Desktop, Window};
 use perigee_testkit::quota::{LanguageServer, summary, user_status};
-use perigee_testkit::{Agent, Installed, RIGHT_FIX, SOURCE_FILE, Sandbox, Step, WRONG_FIX};
+use perigee_testkit::{Agent, Conversation, Fields, Installed, RIGHT_FIX, SOURCE_FILE, Sandbox, Step, WRONG_FIX};
 
 use crate::{APP, Ide, TASK};
 
@@ -78,6 +78,20 @@ fn picture_quota_and_traces(theme: &str) {
     window.click("Quota");
     window.click("Refresh");
     studio.picture("quota", "runs out");
+    window.click("History");
+    studio.picture("no-history", "No conversations yet");
+    conversations(&sandbox);
+    window.click("Quota");
+    window.drag_across(".u-over", 0.45, 0.7);
+    studio.picture("drop", "of the quota went");
+    window.click("Usage");
+    studio.picture("usage", "Uncached input");
+    window.click("History");
+    studio.picture("history", "Speed up");
+    window.fill("search-history", "leap");
+    studio.picture("search", "century");
+    window.click_at("//main//li/button");
+    studio.picture("conversation", "Export Markdown");
 
     big_trace::write(&sandbox.home().join("antigravity-trace"), "<html>\n</html>\n", 40, 300_000);
     window.click("Traces");
@@ -92,9 +106,32 @@ fn picture_quota_and_traces(theme: &str) {
 
     studio.desktop.resize_window("Perigee", 460, 560);
     studio.picture("small-trace", "");
-    for (view, name) in [("Quota", "small-quota"), ("Traces", "small-traces")] {
+    for (view, name) in [("Quota", "small-quota"), ("Usage", "small-usage"), ("Traces", "small-traces")] {
         window.click(view);
         studio.picture(name, "");
+    }
+}
+
+fn conversations(sandbox: &Sandbox) {
+    let now = Timestamp::now().as_second() as u64;
+    for (id, product, hours_ago, prompt, calls) in [
+        ("a", "antigravity-cli", 4, "Make the leap year tests pass", 9),
+        ("b", "antigravity-ide", 28, "Speed up the checkout page", 40),
+        ("c", "antigravity", 52, "Write the release notes", 6),
+        ("d", "antigravity-ide", 150, "Move the shop to Postgres", 24),
+    ] {
+        let mut it = Conversation::new(sandbox, product, id);
+        (it.clock, it.model) = (now - hours_ago * 3600, "gemini-3.8-flash");
+        it.about(Fields::default().bytes(7, "file:///code/shop")).add(Fields::prompt(prompt));
+        for call in 1..=calls {
+            let said = match id {
+                "a" => "A century is a leap year only if **400** divides it. I will test that.",
+                _ => "I will run the tests.",
+            };
+            let answer = Fields::answer(said).thinking("The tests will say what is left.");
+            it.add_call(answer, [3000, call * 3000, 400]);
+            it.add(Fields::command("make test", "12 passed", (call < calls).into()));
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use perigee_testkit::desktop::Desktop;
 use perigee_testkit::{Cli, ModelServer, Sandbox, Traced, Wire, wait_until};
 use serde_json::json;
 
-use crate::{APP, PERIGEE};
+use crate::{APP, PERIGEE, accept_dialog};
 
 /// Answers each prompt with "Heard: " and its text.
 fn echoing_model() -> ModelServer {
@@ -100,11 +100,7 @@ fn trace_open_hands_files_to_the_running_app() {
     window.wait_for_text("Heard: Write to ann@example.com");
 
     window.click("Share…");
-    desktop.wait_for_window("Save a masked copy");
-    wait_until("the dialog to close", || {
-        desktop.press("Return");
-        desktop.window("Save a masked copy").is_none()
-    });
+    accept_dialog(&desktop, "Save a masked copy");
     window.wait_for_text("Email addresses");
     let is_copy = |path: &std::path::PathBuf| path.extension().is_some_and(|it| it == "html");
     let copy = sandbox.home().read_dir().unwrap().map(|it| it.unwrap().path()).find(is_copy);

@@ -7,6 +7,8 @@
   import DropZone from "./traces/DropZone.svelte";
   import Antigravity from "./views/Antigravity.svelte";
   import Check from "./views/Check.svelte";
+  import Conversation from "./views/Conversation.svelte";
+  import History from "./views/History.svelte";
   import Log from "./views/Log.svelte";
   import Quota from "./views/Quota.svelte";
   import Runs from "./views/Runs.svelte";
@@ -14,6 +16,7 @@
   import Trace from "./views/Trace.svelte";
   import Traces from "./views/Traces.svelte";
   import Tracing from "./views/Tracing.svelte";
+  import Usage from "./views/Usage.svelte";
   import Welcome from "./views/Welcome.svelte";
   import Wizard from "./views/Wizard.svelte";
 
@@ -47,6 +50,12 @@
           <Check start={page.start} />
         {:else if page.name === "quota"}
           <Quota />
+        {:else if page.name === "usage"}
+          <Usage />
+        {:else if page.name === "history"}
+          <History />
+        {:else if page.name === "conversation"}
+          <Conversation id={page.id} />
         {:else if page.name === "traces" && page.files.length > 0}
           <Trace files={page.files} />
         {:else if page.name === "traces"}

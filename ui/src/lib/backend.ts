@@ -13,11 +13,18 @@ import type {
   Call,
   CheckResult,
   Choice,
+  Conversation,
+  ConversationList,
+  ConversationSearch,
   Desktop,
+  DropReport,
+  DropRequest,
   Export,
+  IndexProgress,
   Listing,
   Numbers,
   Overview,
+  Period,
   Problem,
   Project,
   QuotaSeries,
@@ -28,6 +35,8 @@ import type {
   RunSummary,
   Shortcuts,
   Snapshot,
+  UsageGrouping,
+  UsageReport,
   View,
   WindowStatus,
 } from "./bindings";
@@ -35,6 +44,8 @@ import type {
 export const isActionsWindow = () => getCurrentWindow().label.startsWith("actions-");
 export const onChange = (changed: () => void) => listen("changed", changed);
 export const onViewRequest = (requested: () => void) => listen("view", requested);
+export const onIndexing = (advanced: (progress: IndexProgress) => void) =>
+  listen<IndexProgress>("indexing", ({ payload }) => advanced(payload));
 export const onDrag = (dragged: (event: DragDropEvent) => void) =>
   getCurrentWebview().onDragDropEvent(({ payload }) => dragged(payload));
 
@@ -71,6 +82,18 @@ export const setNumbers = (numbers: Numbers) => invoke<null>("set_numbers", { nu
 export const copy = (text: string) => invoke<null>("copy", { text });
 
 export const quotaHistory = (from: Date) => invoke<QuotaSeries[]>("quota_history", { from });
+
+export const conversations = (limit: number) => invoke<ConversationList>("conversations", { limit });
+export const searchConversations = (text: string, limit: number) =>
+  invoke<ConversationSearch>("search_conversations", { text, limit });
+export const conversation = (name: string) => invoke<Conversation>("conversation", { name });
+/** An export resolves to its file, or to null if the user chose none. */
+export const exportConversation = (name: string) =>
+  invoke<string | null>("export_conversation", { name });
+export const usage = (by: UsageGrouping, period: Period) => invoke<UsageReport>("usage", { by, period });
+export const exportUsage = (by: UsageGrouping, period: Period, csv: boolean) =>
+  invoke<string | null>("export_usage", { by, period, csv });
+export const explainDrop = (request: DropRequest) => invoke<DropReport>("explain_drop", { request });
 
 export const traces = () => invoke<Listing>("traces");
 export const pickTraces = () => invoke<string[]>("pick_traces");

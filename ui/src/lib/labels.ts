@@ -89,3 +89,5 @@ export function decisionLabel({ state, decided_by }: Approval): Label {
       return { text: "Left the panel", tone: "neutral" };
   }
 }
+
+export const productNames = { cli: "agy", app: "App", ide: "IDE" };

@@ -8,6 +8,8 @@
     { label: "New loop", icon: "plus", page: { name: "new", project: null } },
     { label: "Runs", icon: "loop", page: { name: "runs", run: null } },
     { label: "Quota", icon: "gauge", page: { name: "quota" } },
+    { label: "Usage", icon: "bars", page: { name: "usage" } },
+    { label: "History", icon: "clock", page: { name: "history" } },
     { label: "Traces", icon: "pulse", page: { name: "traces", files: [] } },
     { label: "Check", icon: "tick", page: { name: "check", start: false } },
     { label: "Antigravity", icon: "window", page: { name: "antigravity" } },
@@ -15,12 +17,16 @@
     { label: "Settings", icon: "sliders", page: { name: "settings" } },
   ];
 
-  const current = $derived(app.page.name === "tracing" ? "traces" : app.page.name);
+  const within: Partial<Record<Page["name"], Page["name"]>> = {
+    conversation: "history",
+    tracing: "traces",
+  };
+  const current = $derived(within[app.page.name] ?? app.page.name);
   const pending = $derived(app.snapshot.pending.length);
 
   function onkeydown(event: KeyboardEvent) {
     const held = (app.desktop.mac ? event.metaKey : event.ctrlKey) && !event.altKey;
-    const place = places[Number(event.key) - 1];
+    const place = /^\d$/.test(event.key) ? places.at(Number(event.key) - 1) : undefined;
     if (held && place && !event.defaultPrevented) app.show(place.page);
   }
 </script>
@@ -35,7 +41,7 @@
   {#each places as { label, icon, page }, index (label)}
     <button
       class="quiet"
-      title="{label} ({app.desktop.mac ? '⌘' : 'Ctrl+'}{index + 1})"
+      title="{label} ({app.desktop.mac ? '⌘' : 'Ctrl+'}{(index + 1) % 10})"
       aria-label={label}
       aria-current={page.name === current ? "page" : undefined}
       onclick={() => {
@@ -70,6 +76,7 @@
     gap: 2px;
     width: 156px;
     padding: 14px 8px 8px;
+    overflow-y: auto;
     border-right: 1px solid var(--line);
     background: var(--side);
   }

@@ -7,7 +7,7 @@
   import uPlot from "uplot";
 
   import { app } from "../lib/app.svelte";
-  import type { QuotaPool, QuotaSeries } from "../lib/bindings";
+  import type { Period, QuotaPool, QuotaSeries } from "../lib/bindings";
   import { moment } from "../lib/time";
   import { forecast, history, resets } from "./lines";
 
@@ -16,9 +16,11 @@
     series: QuotaSeries[];
     /** How far back it reaches. */
     hours: number;
+    /** The user has dragged across this period. */
+    onselect: (period: Period) => void;
   }
 
-  const { pool, series, hours }: Props = $props();
+  const { pool, series, hours, onselect }: Props = $props();
 
   const HEIGHT = 150;
   /** The share of `hours` that is shown of the future. */
@@ -57,7 +59,7 @@
       height: HEIGHT,
       padding: [12, 4, 0, 0],
       legend: { show: false },
-      cursor: { y: false, points: { show: false }, drag: { x: false, y: false } },
+      cursor: { y: false, points: { show: false }, drag: { setScale: false, dist: 4 } },
       scales: {
         x: { range: () => [now - hours * 3600, now + hours * 3600 * AHEAD] },
         y: { range: [0, 100] },
@@ -73,7 +75,7 @@
         },
       ],
       series: [{}, ...lines],
-      hooks: { drawAxes: [(plot) => mark(plot, style)], setCursor: [point] },
+      hooks: { drawAxes: [(plot) => mark(plot, style)], setCursor: [point], setSelect: [select] },
     };
     const made = new uPlot(options, [[], ...lines.map(() => [])], box);
     plot = made;
@@ -111,6 +113,12 @@
     ctx.restore();
   }
 
+  function select(plot: uPlot) {
+    const { left, width } = plot.select;
+    const time = (x: number) => new Date(plot.posToVal(x, "x") * 1000).toISOString();
+    if (width > 0) onselect({ since: time(left), until: time(left + width) });
+  }
+
   function point(plot: uPlot) {
     const left = plot.cursor.left ?? -1;
     const time = plot.posToVal(left, "x") * 1000;
@@ -139,7 +147,7 @@
     {@attach draw}
   ></div>
   <figcaption class="soft small one-line">
-    {pointed ?? "▾ is a reset. A dashed line is Perigee's forecast from recent use."}
+    {pointed ?? "▾ is a reset. Dashes are Perigee's forecast. Drag across a drop to see what ran."}
   </figcaption>
 </figure>
 
@@ -147,6 +155,10 @@
   div {
     height: 150px;
     overflow: hidden;
+  }
+
+  div :global(.u-select) {
+    background: color-mix(in srgb, var(--active) 18%, transparent);
   }
 
   figcaption {

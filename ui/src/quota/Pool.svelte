@@ -1,9 +1,10 @@
 <!-- One pool: a bar and a sentence for each window, and their history. -->
 <script lang="ts">
   import { app } from "../lib/app.svelte";
-  import type { QuotaPool, QuotaSeries, QuotaWindow } from "../lib/bindings";
+  import type { Period, QuotaPool, QuotaSeries, QuotaWindow } from "../lib/bindings";
   import { moment } from "../lib/time";
   import Chart from "./Chart.svelte";
+  import Drop from "./Drop.svelte";
 
   interface Props {
     pool: QuotaPool;
@@ -12,6 +13,8 @@
   }
 
   const { pool, series, hours }: Props = $props();
+
+  let selected = $state.raw<Period>();
 
   const isLow = ({ remaining, forecast, reset_passed }: QuotaWindow) =>
     !reset_passed &&
@@ -36,7 +39,10 @@
       </div>
     {/each}
   </div>
-  {#if series.length > 0}<Chart {pool} {series} {hours} />{/if}
+  {#if series.length > 0}
+    <Chart {pool} {series} {hours} onselect={(period: Period) => (selected = period)} />
+    <Drop {series} bind:period={selected} />
+  {/if}
 </section>
 
 <style>

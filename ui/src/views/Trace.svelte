@@ -58,10 +58,3 @@
 {/if}
 
 {#if shared.value}<Shared copy={shared.value} onclose={() => shared.clear()} />{/if}
-
-<style>
-  .back {
-    margin-left: -6px;
-    padding: 0 6px;
-  }
-</style>

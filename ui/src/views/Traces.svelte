@@ -5,9 +5,9 @@
   import type { ListedTrace, Listing } from "../lib/bindings";
   import { withTilde } from "../lib/paths";
   import { Request } from "../lib/request.svelte";
-  import { moment } from "../lib/time";
   import Badge from "../parts/Badge.svelte";
   import Empty from "../parts/Empty.svelte";
+  import Listed from "../parts/Listed.svelte";
   import ProblemNote from "../parts/ProblemNote.svelte";
   import Header from "../traces/Header.svelte";
   import { count, short } from "../viewer/words";
@@ -54,28 +54,21 @@
       />
       <ul class="card">
         {#each matches.slice(0, most) as trace (trace.files[0])}
-          <li>
-            <button onclick={() => app.show({ name: "traces", files: trace.files })}>
-              <span class="row">
-                <strong class="one-line">{trace.title}</strong>
-                {#if trace.live}<Badge label={{ text: "Live", tone: "active" }} />{/if}
-                {#if trace.errors > 0}
-                  <Badge label={{ text: count(trace.errors, "error"), tone: "bad" }} />
-                {/if}
-              </span>
-              <span class="fixed">
-                {#if trace.tokens}
-                  {short(trace.tokens.input + trace.tokens.cached + trace.tokens.output)} tokens
-                {/if}
-              </span>
-              <span class="soft small one-line">
-                {[count(trace.calls, "call"), size(trace.bytes), ...trace.models].join(" · ")}
-              </span>
-              <span class="soft small fixed">
-                {trace.last_call_at && moment(trace.last_call_at, app.now)}
-              </span>
-            </button>
-          </li>
+          {const { tokens, files } = $derived(trace)}
+          <Listed
+            title={trace.title}
+            figure={tokens ? `${short(tokens.input + tokens.cached + tokens.output)} tokens` : ""}
+            details={[count(trace.calls, "call"), size(trace.bytes), ...trace.models]}
+            time={trace.last_call_at}
+            onclick={() => app.show({ name: "traces", files })}
+          >
+            {#snippet badges()}
+              {#if trace.live}<Badge label={{ text: "Live", tone: "active" }} />{/if}
+              {#if trace.errors > 0}
+                <Badge label={{ text: count(trace.errors, "error"), tone: "bad" }} />
+              {/if}
+            {/snippet}
+          </Listed>
         {:else}
           <li class="none soft">No trace has these words.</li>
         {/each}
@@ -95,29 +88,7 @@
 </div>
 
 <style>
-  ul {
-    overflow: hidden;
-  }
-
-  li + li {
-    border-top: 1px solid var(--line);
-  }
-
-  li button,
   .none {
-    display: grid;
-    grid-template-columns: minmax(0, 1fr) auto;
-    gap: 1px 16px;
-    width: 100%;
     padding: 9px 14px;
-    border: 0;
-    border-radius: 0;
-    outline-offset: -2px;
-    font-weight: 400;
-    text-align: left;
-  }
-
-  li .fixed {
-    text-align: right;
   }
 </style>

@@ -1,5 +1,6 @@
 <!-- One turn of a conversation: who speaks, and each part of what they say. -->
 <script lang="ts">
+  import Note from "../../parts/Note.svelte";
   import Block from "../content/Block.svelte";
   import Copy from "../content/Copy.svelte";
   import Markdown from "../content/Markdown.svelte";
@@ -33,6 +34,8 @@
               <Text text={part.text} />
             </Section>
           </div>
+        {:else if part.kind === "error"}
+          <Note tone="warning"><Text text={part.text} /></Note>
         {:else if part.kind === "thinking"}
           <div class="soft">
             <Section title="Thinking" hint={unmarked(part.text)} content={part.text}>

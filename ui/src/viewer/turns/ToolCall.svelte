@@ -2,6 +2,7 @@
 <script lang="ts">
   import Badge from "../../parts/Badge.svelte";
   import Block from "../content/Block.svelte";
+  import Diff from "../content/Diff.svelte";
   import Section from "../content/Section.svelte";
   import { pretty } from "../json";
   import { opening, short } from "../words";
@@ -26,6 +27,7 @@
         <span class="soft small fixed">{short(pretty(result.output).length)} chars</span>
       {/if}
     {/snippet}
+    {#if use.edit}<Diff {...use.edit} />{/if}
     {#if input !== undefined}<Block value={input} />{/if}
     {#if result}
       {#if input !== undefined}<h4 class="soft">Result</h4>{/if}

@@ -9,7 +9,7 @@ export interface Turn {
 }
 
 export type Part =
-  | { kind: "text" | "thinking"; text: string }
+  | { kind: "text" | "thinking" | "error"; text: string }
   /** What a program added to the user's words. */
   | { kind: "aside"; title: string; text: string }
   | Image
@@ -31,6 +31,8 @@ export interface ToolUse {
   /** What it is for, in a few words. */
   gist?: string;
   input?: unknown;
+  /** What it did to a file. */
+  edit?: { before: string; after: string };
   result?: { failed: boolean; output: unknown };
 }
 

@@ -71,6 +71,12 @@ pub enum View {
         start: bool,
     },
     Quota,
+    Usage,
+    History,
+    /// `id` may also be a file.
+    Conversation {
+        id: String,
+    },
     /// These files in the viewer, or with none the library.
     Traces {
         files: Vec<PathBuf>,

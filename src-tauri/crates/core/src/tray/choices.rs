@@ -42,6 +42,8 @@ pub fn choices(snapshot: &Snapshot) -> Vec<Choice> {
         &text::shorten(lowest.unwrap_or_default(), text::LINE),
         View::Quota.into(),
     );
+    add("Show usage", "Where the tokens went", View::Usage.into());
+    add("Search the history", "", View::History.into());
     add("Show traces", "", View::TRACES.into());
     add("Show logs", "", View::Log.into());
     add("Debug CDP", "What each window's panel shows", View::Antigravity.into());

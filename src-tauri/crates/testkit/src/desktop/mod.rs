@@ -187,6 +187,17 @@ impl<'a> Desktop<'a> {
         self.xdotool(&["key", keys]).expect("a key press");
     }
 
+    /// Then gives that window a moment to close, so that a second press cannot reach the next.
+    pub fn press_in(&self, title: &str, keys: &str) {
+        if self.window(title).is_some_and(|id| self.xdotool(&["getactivewindow"]) == Some(id)) {
+            self.press(keys);
+            let pressed = Instant::now();
+            wait_until("a moment", || {
+                self.window(title).is_none() || pressed.elapsed() > Duration::from_secs(5)
+            });
+        }
+    }
+
     pub fn type_text(&self, text: &str) {
         self.xdotool(&["type", text]).expect("typed text");
     }

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::Process;
 use crate::wait::PATIENCE;
-use crate::{runtime, wait_until};
+use crate::{runtime, wait_for, wait_until};
 
 /// WebDriver clicks where an element was, and a live page may have moved it since. This swallows
 /// a click that misses, and notes one that lands.
@@ -91,6 +91,26 @@ impl Window {
             self.on_element(xpath, "click", json!({})).is_some()
                 && self.try_eval("window.clickLanded") != Ok(json!(false))
         });
+    }
+
+    /// Drags the mouse through the middle of an element, between these shares of its width.
+    #[track_caller]
+    pub fn drag_across(&self, selector: &str, from: f64, to: f64) {
+        let place = format!("document.querySelector('{selector}')?.getBoundingClientRect().toJSON()");
+        let place = wait_for(selector, || {
+            Some(self.eval(&place)).filter(|place| place["width"].as_f64() > Some(100.0))
+        });
+        let [x, y, width, height] =
+            ["x", "y", "width", "height"].map(|side| place[side].as_f64().expect("a length"));
+        let go = |share: f64| {
+            let (x, y) = ((x + width * share) as i64, (y + height / 2.0) as i64);
+            json!({ "type": "pointerMove", "x": x, "y": y })
+        };
+        let button = |way| json!({ "type": way, "button": 0 });
+        let actions =
+            [go(from), button("pointerDown"), go(from.midpoint(to)), go(to), button("pointerUp")];
+        let mouse = json!({ "type": "pointer", "id": "mouse", "actions": actions });
+        post(&format!("{}/actions", self.session), json!({ "actions": [mouse] })).expect("a drag");
     }
 
     /// Replaces the text of the field with this id, by typing.

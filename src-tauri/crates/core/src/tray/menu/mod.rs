@@ -57,6 +57,7 @@ pub fn menu(snapshot: &Snapshot) -> Vec<Row> {
             },
         ],
         quota::rows(snapshot),
+        vec![item("Show usage", View::Usage), item("Show history", View::History)],
         tracing::rows(snapshot),
         antigravity(snapshot),
         vec![
@@ -207,6 +208,9 @@ mod tests {
                 "-",
                 "Quota: not known yet…",
                 "[ ] Warn the agent of low quota",
+                "-",
+                "Show usage",
+                "Show history",
                 "-",
                 "Show traces",
                 "[ ] Trace the IDE",

@@ -1,0 +1,129 @@
+<!-- Rows of usage, each with a bar of its share. A conversation's row opens it. -->
+<script lang="ts">
+  import { app } from "../lib/app.svelte";
+  import type { UsageGrouping, UsageRow } from "../lib/bindings";
+  import { withTilde } from "../lib/paths";
+  import { exact } from "../viewer/words";
+  import { figure, PARTS, total } from "./tokens";
+
+  const { by, rows }: { by: UsageGrouping; rows: UsageRow[] } = $props();
+
+  const AT_ONCE = 50;
+  let shown = $state(AT_ONCE);
+  const most = $derived(rows.reduce((most, row) => Math.max(most, row.tokens.total ?? 0), 1));
+
+  function name({ key, title }: UsageRow): string {
+    if (key === null) return "Unknown";
+    if (by !== "day") return title ?? withTilde(key, app.desktop.home);
+    return new Date(`${key}T12:00`).toLocaleDateString(undefined, { dateStyle: "medium" });
+  }
+</script>
+
+<table>
+  <thead class="soft small">
+    <tr>
+      <th class="by">{by}</th>
+      <th class="wide">Calls</th>
+      {#each PARTS as [part, label] (part)}<th class="wide"><i class={part}></i> {label}</th>{/each}
+      <th>Total</th>
+    </tr>
+  </thead>
+  <tbody>
+    {#each rows.slice(0, shown) as row (row.key)}
+      {const id = $derived(by === "conversation" ? row.key : null)}
+      <tr>
+        <td>
+          {#if id}
+            <button class="one-line" onclick={() => app.show({ name: "conversation", id })}>
+              {name(row)}
+            </button>
+          {:else}
+            <p class="one-line" title={name(row)}>{name(row)}</p>
+          {/if}
+          <div class="bar" aria-hidden="true">
+            {#each PARTS as [part] (part)}
+              <span class={part} style:width="{(100 * (row.tokens[part] ?? 0)) / most}%"></span>
+            {/each}
+          </div>
+        </td>
+        <td class="wide">{exact(row.calls)}</td>
+        {#each PARTS as [part] (part)}<td class="wide">{figure(row.tokens[part])}</td>{/each}
+        <td><strong>{total(row.tokens)}</strong></td>
+      </tr>
+    {/each}
+  </tbody>
+</table>
+{#if rows.length > shown}<button onclick={() => (shown += AT_ONCE)}>Show more</button>{/if}
+
+<style>
+  table {
+    width: 100%;
+    border-collapse: collapse;
+    table-layout: fixed;
+    font-variant-numeric: tabular-nums;
+  }
+
+  th,
+  td {
+    width: 82px;
+    padding: 6px 0;
+    font-weight: 400;
+    text-align: right;
+    white-space: nowrap;
+  }
+
+  td {
+    border-top: 1px solid var(--line);
+  }
+
+  tr > :first-child {
+    width: auto;
+    text-align: left;
+  }
+
+  .by {
+    text-transform: capitalize;
+  }
+
+  td button {
+    display: block;
+    max-width: 100%;
+    min-height: 0;
+    padding: 0;
+    border: 0;
+    background: none;
+    color: var(--active);
+    font-weight: 400;
+  }
+
+  .bar {
+    display: flex;
+    height: 4px;
+    margin: 3px 0;
+  }
+
+  i {
+    display: inline-block;
+    width: 8px;
+    height: 8px;
+    border-radius: 2px;
+  }
+
+  .input {
+    background: var(--input);
+  }
+
+  .cached {
+    background: var(--cached);
+  }
+
+  .output {
+    background: var(--output);
+  }
+
+  @container (max-width: 600px) {
+    .wide {
+      display: none;
+    }
+  }
+</style>

@@ -1,0 +1,147 @@
+<!-- One conversation from the history, shown as the trace viewer shows one. -->
+<script lang="ts">
+  import Reading from "../history/Reading.svelte";
+  import Saved from "../history/Saved.svelte";
+  import { search } from "../history/search.svelte";
+  import Skipped from "../history/Skipped.svelte";
+  import { figure, total } from "../history/tokens";
+  import { turns } from "../history/turns";
+  import { app } from "../lib/app.svelte";
+  import * as backend from "../lib/backend";
+  import type { Conversation } from "../lib/bindings";
+  import { productNames } from "../lib/labels";
+  import { withTilde } from "../lib/paths";
+  import { Request } from "../lib/request.svelte";
+  import { moment } from "../lib/time";
+  import Icon from "../parts/Icon.svelte";
+  import Note from "../parts/Note.svelte";
+  import ProblemNote from "../parts/ProblemNote.svelte";
+  import { setAids } from "../viewer/content/aids";
+  import { Needle } from "../viewer/content/needle";
+  import Some from "../viewer/content/Some.svelte";
+  import Message from "../viewer/turns/Message.svelte";
+  import { content, type Turn } from "../viewer/turns/turn";
+  import { count } from "../viewer/words";
+
+  const { id }: { id: string } = $props();
+
+  /** One that changed no longer ago than this may still be growing. */
+  const LIVE_MS = 10 * 60_000;
+
+  const shown = new Request<Conversation>();
+  const saved = new Request<string | null>();
+  const live = $derived(!!shown.value && app.now - Date.parse(shown.value.updated_at) < LIVE_MS);
+  let copied = $state(false);
+
+  const read = () => backend.conversation(id);
+  $effect(() => (live ? shown.poll(read, 2000) : void shown.send(read())));
+
+  async function copy(text: string) {
+    try {
+      await backend.copy(text);
+      copied = true;
+      setTimeout(() => (copied = false), 2000);
+    } catch (error) {
+      app.problem = backend.asProblem(error);
+    }
+  }
+
+  const sought = search.text.trim();
+  setAids({ needle: sought ? new Needle(sought) : undefined, copy: (text) => void copy(text) });
+  const open = (id: string) => app.show({ name: "conversation", id });
+</script>
+
+<div class="page">
+  <header class="row">
+    <button
+      class="quiet back"
+      aria-label="All conversations"
+      title="All conversations"
+      onclick={() => app.show({ name: "history" })}
+    >
+      <Icon name="back" />
+    </button>
+    <h1 class="one-line" title={shown.value?.title}>{shown.value?.title ?? "Conversation"}</h1>
+  </header>
+
+  {#if shown.problem}
+    <ProblemNote problem={shown.problem} />
+  {:else if !shown.value}
+    <Reading />
+  {:else}
+    {const it = $derived(shown.value)}
+    {const { resume, trace, parent, tokens } = $derived(it)}
+    <div class="about stack">
+      <p class="soft">
+        {[
+          moment(it.started_at, app.now),
+          it.product && productNames[it.product],
+          it.workspace && withTilde(it.workspace, app.desktop.home),
+          ...it.models,
+        ]
+          .filter(Boolean)
+          .join(" · ")}
+        <br />
+        <strong>{total(tokens)} tokens</strong>: {figure(tokens.input)} uncached,
+        {figure(tokens.cached)} cached, {figure(tokens.output)} output
+      </p>
+      <div class="row wrap">
+        {#if resume}
+          <button title={resume} onclick={() => copy(resume)}>
+            <Icon name="copy" /> Copy the resume command
+          </button>
+        {/if}
+        <button onclick={() => saved.send(backend.exportConversation(id))}>
+          <Icon name="share" /> Export Markdown…
+        </button>
+        {#if trace}
+          <button onclick={() => app.show({ name: "traces", files: trace.files })}>
+            <Icon name="pulse" /> Open its trace
+          </button>
+        {/if}
+        {#if parent}<button onclick={() => open(parent)}>Open its parent</button>{/if}
+        <span class="soft" role="status">{copied ? "Copied" : ""}</span>
+      </div>
+      <Saved request={saved} />
+      {#each it.wastes as waste, index (index)}<Note tone="warning">{waste.message}</Note>{/each}
+      <Skipped warnings={it.warnings} />
+    </div>
+
+    <div class="stack turns">
+      <Some list={turns(it.steps)} noun="message" content={(turn: Turn) => turn.parts.map(content)}>
+        {#snippet item(turn)}<Message {turn} />{/snippet}
+      </Some>
+    </div>
+    {#if it.unknown_steps.length > 0}
+      <p class="soft small">
+        Not shown: {count(it.unknown_steps.length, "step")} of a kind that Perigee does not know.
+      </p>
+    {/if}
+
+    {#if it.children.length > 0}
+      <section class="stack">
+        <h2>Subagents</h2>
+        <ul class="card list">
+          {#each it.children as { id, title, file, tokens } (id)}
+            <li class="row">
+              <span class="grow one-line">{title ?? "It left no file"}</span>
+              <span class="fixed">{total(tokens)} tokens</span>
+              {#if file}<button class="chip" onclick={() => open(file)}>Open</button>{/if}
+            </li>
+          {/each}
+        </ul>
+      </section>
+    {/if}
+  {/if}
+</div>
+
+<style>
+  .about {
+    gap: 10px;
+    margin-top: -14px;
+  }
+
+  .turns {
+    gap: 14px;
+  }
+</style>
