@@ -85,7 +85,7 @@
         {#if pointed !== undefined && pointed < calls.length}
           <rect x={pointed} width="1" height="1" fill="var(--hover)" />
         {/if}
-        <path d={bars(context)} fill="var(--fresh)" />
+        <path d={bars(context)} fill="var(--input)" />
         <path d={bars((tokens) => tokens.cached)} fill="var(--cached)" />
       </svg>
       {#if selected >= 0}<b style:left="{(100 * (selected + 0.5)) / slots}%"></b>{/if}
@@ -95,17 +95,8 @@
 
 <style>
   figure {
-    --fresh: #4666e6;
-    --cached: #7cc7a2;
     padding: 8px 12px 4px 14px;
     border-bottom: 1px solid var(--line);
-  }
-
-  @media (prefers-color-scheme: dark) {
-    figure {
-      --fresh: #7f9bff;
-      --cached: #2f7d5a;
-    }
   }
 
   figcaption.row {
@@ -130,7 +121,7 @@
   }
 
   .fresh {
-    background: var(--fresh);
+    background: var(--input);
   }
 
   .plot {
