@@ -3,6 +3,4 @@ import { defineConfig } from "vite";
 
 export default defineConfig({
   plugins: [svelte()],
-  // The content security policy allows no data: addresses.
-  build: { assetsInlineLimit: 0 },
 });

@@ -28,7 +28,7 @@ export class Request<T> {
 
   /** Repeats the call, with a pause between, until the returned function is called. */
   poll(call: () => Promise<T>, pauseMs: number): () => void {
-    let timer: number | undefined;
+    let timer: ReturnType<typeof setTimeout> | undefined;
     let stopped = false;
     const next = async () => {
       await this.send(call());

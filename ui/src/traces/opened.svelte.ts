@@ -12,7 +12,7 @@ export class Opened implements Source {
   /** Whether a recorder is still writing to it. */
   live = $state(false);
   #id: number;
-  #timer: number | undefined;
+  #timer: ReturnType<typeof setTimeout> | undefined;
   #closed = false;
 
   static async open(files: string[]): Promise<Opened> {
