@@ -83,17 +83,20 @@ export const copy = (text: string) => invoke<null>("copy", { text });
 
 export const quotaHistory = (from: Date) => invoke<QuotaSeries[]>("quota_history", { from });
 
-export const conversations = (limit: number) => invoke<ConversationList>("conversations", { limit });
+export const conversations = (limit: number) =>
+  invoke<ConversationList>("conversations", { limit });
 export const searchConversations = (text: string, limit: number) =>
   invoke<ConversationSearch>("search_conversations", { text, limit });
 export const conversation = (name: string) => invoke<Conversation>("conversation", { name });
 /** An export resolves to its file, or to null if the user chose none. */
 export const exportConversation = (name: string) =>
   invoke<string | null>("export_conversation", { name });
-export const usage = (by: UsageGrouping, period: Period) => invoke<UsageReport>("usage", { by, period });
+export const usage = (by: UsageGrouping, period: Period) =>
+  invoke<UsageReport>("usage", { by, period });
 export const exportUsage = (by: UsageGrouping, period: Period, csv: boolean) =>
   invoke<string | null>("export_usage", { by, period, csv });
-export const explainDrop = (request: DropRequest) => invoke<DropReport>("explain_drop", { request });
+export const explainDrop = (request: DropRequest) =>
+  invoke<DropReport>("explain_drop", { request });
 
 export const traces = () => invoke<Listing>("traces");
 export const pickTraces = () => invoke<string[]>("pick_traces");

@@ -51,14 +51,18 @@
   {#if report.problem}
     <ProblemNote problem={report.problem} />
   {:else if report.value}
-    {const { dropped, unexplained, conversations, note, encrypted, warnings } = $derived(report.value)}
+    {const { dropped, unexplained, conversations, note, encrypted, warnings } = $derived(
+      report.value,
+    )}
     <p>
       {#if dropped === null}
         There are too few readings from then to say how much went.
       {:else if unexplained === null}
         The quota did not fall then.
       {:else}
-        <strong>{dropped > 1 ? `${Math.round(dropped * 100)}%` : percent(dropped, 1)} of the quota went.</strong>
+        <strong>
+          {dropped > 1 ? `${Math.round(dropped * 100)}%` : percent(dropped, 1)} of the quota went.
+        </strong>
         {unexplained > 0
           ? `At least ${percent(unexplained, 1)} of that is not explained by anything on this computer.`
           : "Each fall came while something ran on this computer."}

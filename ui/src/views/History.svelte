@@ -79,7 +79,9 @@
         </Empty>
       {:else}
         <Empty icon="clock" title="No conversations yet">
-          <p>Those that you have in the IDE, the app or <code>agy</code> appear here by themselves.</p>
+          <p>
+            Those that you have in the IDE, the app or <code>agy</code> appear here by themselves.
+          </p>
         </Empty>
       {/if}
       {#if "more" in list ? list.more : list.total > limit}

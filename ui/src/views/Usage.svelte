@@ -50,7 +50,12 @@
 <div class="page">
   <header class="row wrap">
     <h1 class="grow">Usage</h1>
-    <Tabs label="Period" options={PERIODS} chosen={days} onchoose={(it: number | null) => (days = it)} />
+    <Tabs
+      label="Period"
+      options={PERIODS}
+      chosen={days}
+      onchoose={(it: number | null) => (days = it)}
+    />
   </header>
 
   {#if usage.problem}
@@ -67,15 +72,26 @@
     {:else}
       <dl class="row wrap">
         {#each [["Tokens", total(report.tokens)], ["Uncached input", figure(input)], ["Input from the cache", percent(cached ?? 0, (cached ?? 0) + (input ?? 0))], ["Output", figure(output)]] as [name, value] (name)}
-          <div><dt class="soft small">{name}</dt><dd>{value}</dd></div>
+          <div>
+            <dt class="soft small">{name}</dt>
+            <dd>{value}</dd>
+          </div>
         {/each}
       </dl>
       <section class="stack">
         <div class="row wrap">
-          <Tabs label="Grouped by" options={GROUPINGS} chosen={by} onchoose={(it: UsageGrouping) => (by = it)} />
+          <Tabs
+            label="Grouped by"
+            options={GROUPINGS}
+            chosen={by}
+            onchoose={(it: UsageGrouping) => (by = it)}
+          />
           <span class="grow"></span>
           {#each ["CSV", "JSON"] as format (format)}
-            <button class="chip" onclick={() => saved.send(backend.exportUsage(by, period, format === "CSV"))}>
+            <button
+              class="chip"
+              onclick={() => saved.send(backend.exportUsage(by, period, format === "CSV"))}
+            >
               Export {format}
             </button>
           {/each}
@@ -97,7 +113,9 @@
             <li>
               <div class="row">
                 <strong class="grow one-line">{title}</strong>
-                <button class="chip" onclick={() => app.show({ name: "conversation", id })}>Open</button>
+                <button class="chip" onclick={() => app.show({ name: "conversation", id })}>
+                  Open
+                </button>
               </div>
               {#each wastes as waste, index (index)}<p class="soft">{waste.message}</p>{/each}
             </li>
