@@ -45,7 +45,11 @@ pub async fn conversations(window: WebviewWindow, limit: u32) -> Result<Listed> 
 }
 
 #[command]
-pub async fn search_conversations(window: WebviewWindow, text: String, limit: u32) -> Result<Found> {
+pub async fn search_conversations(
+    window: WebviewWindow,
+    text: String,
+    limit: u32,
+) -> Result<Found> {
     ask(&window, move |core, tell| core.search_conversations(&text, Some(limit), tell)).await
 }
 

@@ -5,6 +5,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use perigee_core::tray::{Snapshot, View};
 use perigee_core::{Perigee, Result};
+use tauri::async_runtime::JoinHandle;
 use tokio::sync::{Notify, RwLock, watch};
 
 use crate::refresh::Change;
@@ -21,6 +22,7 @@ pub struct Shared {
     pub view: Mutex<Option<View>>,
     pub trial: Trial,
     pub traces: OpenTraces,
+    pub upkeep: Mutex<Option<JoinHandle<()>>>,
     /// Held during a relaunch, so that quitting never leaves Antigravity closed.
     pub relaunching: RwLock<()>,
 }
@@ -43,6 +45,7 @@ impl Default for Shared {
             view: Mutex::default(),
             trial: Trial::default(),
             traces: OpenTraces::default(),
+            upkeep: Mutex::default(),
             relaunching: RwLock::default(),
         }
     }
@@ -66,6 +69,12 @@ impl Shared {
     /// What must happen before the app exits.
     pub async fn wind_down(&self) {
         self.trial.stop().await;
+        // Dropping a poll ends the `agy` that it is waiting for.
+        let upkeep = locked(&self.upkeep).take();
+        if let Some(task) = upkeep {
+            task.abort();
+            task.await.ok();
+        }
         drop(self.relaunching.write().await);
     }
 

@@ -9,7 +9,7 @@ use tokio::time::sleep;
 
 use crate::actions::RELOAD;
 use crate::refresh::Change;
-use crate::state::Shared;
+use crate::state::{Shared, locked};
 use crate::{blocking, notify};
 
 const BETWEEN_PRUNES: Duration = Duration::from_hours(6);
@@ -17,8 +17,9 @@ const AFTER_A_FAILED_MEND: Duration = Duration::from_mins(10);
 const AFTER_A_MEND: Duration = Duration::from_secs(2);
 
 pub fn start(app: &AppHandle) {
+    let shared = app.state::<Shared>();
     let app = app.clone();
-    async_runtime::spawn(async move {
+    let task = async_runtime::spawn(async move {
         let mut snapshots = app.state::<Shared>().snapshot.subscribe();
         // The snapshot is read again and again for as long as the store does not open.
         let core = loop {
@@ -32,6 +33,7 @@ pub fn start(app: &AppHandle) {
         });
         tokio::join!(alerts, mend_shadow(&app, &core), prune_traces(&core));
     });
+    *locked(&shared.upkeep) = Some(task);
 }
 
 async fn mend_shadow(app: &AppHandle, core: &Perigee) {

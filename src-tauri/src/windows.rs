@@ -14,8 +14,8 @@ use tauri::{
 };
 use tauri_plugin_dialog::DialogExt;
 
-use crate::{blocking, refused};
 use crate::state::{Shared, locked};
+use crate::{blocking, refused};
 
 const MAIN: &str = "main";
 const ACTIONS: &str = "actions-";

@@ -78,7 +78,8 @@ fn dragging_across_a_drop_names_what_ran_and_what_is_unexplained() {
     let reset = Timestamp::from_second(now + 72 * 3600).unwrap();
     let server = LanguageServer::of_app(&sandbox);
     server.answer("GetUserStatus", user_status("ann@example.com", &[]));
-    server.answer("RetrieveUserQuotaSummary", summary(&[("gemini-weekly", 0.5, &reset.to_string())]));
+    server
+        .answer("RetrieveUserQuotaSummary", summary(&[("gemini-weekly", 0.5, &reset.to_string())]));
     perigee(&sandbox, &["quota", "--refresh"]);
     let store = rusqlite::Connection::open(sandbox.perigee_home().join("perigee.db")).unwrap();
     for (from, to, left) in [(14, 13, 0.9), (12, 10, 0.6), (9, 1, 0.5)] {

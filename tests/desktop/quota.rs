@@ -3,7 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 use perigee_testkit::desktop::Desktop;
 use perigee_testkit::quota::{LanguageServer, ScriptedAgy, summary, usage, user_status};
-use perigee_testkit::{Sandbox, snapshot, wait_until};
+use perigee_testkit::{Sandbox, snapshot, wait_for, wait_until};
 
 use crate::{APP, perigee, settings, titles, tray_only};
 
@@ -52,6 +52,22 @@ fn with_only_agy_installed_the_tray_asks_that() {
     let (_app, tray) = tray_only(&desktop);
     tray.wait_for_row("Gemini, 5 hours: 73% left");
     assert_eq!((agy.usage_calls(), agy.faults()), (1, vec![]));
+}
+
+#[test]
+fn quitting_ends_an_agy_that_is_being_asked() {
+    let sandbox = Sandbox::new();
+    let agy = ScriptedAgy::install(&sandbox, "1.5.14");
+    agy.hold();
+    let desktop = Desktop::start(&sandbox);
+    let (mut app, tray) = tray_only(&desktop);
+    let asked = wait_for("agy", || agy.process_ids().first().copied());
+    tray.click("Quit Perigee");
+    assert!(app.wait_for_exit());
+    wait_until("agy to end", || {
+        let state = std::fs::read_to_string(format!("/proc/{asked}/stat")).unwrap_or_default();
+        state.is_empty() || state.contains(") Z ")
+    });
 }
 
 #[test]

@@ -8,7 +8,9 @@ use std::path::Path;
 use jiff::Timestamp;
 use perigee_testkit::desktop::{Desktop, Window};
 use perigee_testkit::quota::{LanguageServer, summary, user_status};
-use perigee_testkit::{Agent, Conversation, Fields, Installed, RIGHT_FIX, SOURCE_FILE, Sandbox, Step, WRONG_FIX};
+use perigee_testkit::{
+    Agent, Conversation, Fields, Installed, RIGHT_FIX, SOURCE_FILE, Sandbox, Step, WRONG_FIX,
+};
 
 use crate::{APP, Ide, TASK};
 
@@ -106,7 +108,9 @@ fn picture_quota_and_traces(theme: &str) {
 
     studio.desktop.resize_window("Perigee", 460, 560);
     studio.picture("small-trace", "");
-    for (view, name) in [("Quota", "small-quota"), ("Usage", "small-usage"), ("Traces", "small-traces")] {
+    for (view, name) in
+        [("Quota", "small-quota"), ("Usage", "small-usage"), ("Traces", "small-traces")]
+    {
         window.click(view);
         studio.picture(name, "");
     }

@@ -480,6 +480,8 @@ export type PanelState = "idle" | "busy" | "background" | "approval" | "plan" | 
 
 export type PartState = "on" | "off" | "outdated" | "missing" | "unknown";
 
+export type Period = { since: string | null, until: string | null, };
+
 export type PluginStatus = {
 /**
  * Whether Antigravity runs the hook, and the hook reaches this Perigee.
@@ -902,7 +904,7 @@ conversations: number,
  */
 calls: number, tokens: TokenTally, };
 
-export type View = { "name": "welcome" } | { "name": "new", project: string | null, } | { "name": "runs", run: string | null, } | { "name": "check", start: boolean, } | { "name": "quota" } | { "name": "traces", files: Array<string>, } | { "name": "tracing" } | { "name": "antigravity" } | { "name": "relaunch", cdp: boolean, trace?: TraceMode, } | { "name": "log" } | { "name": "settings" };
+export type View = { "name": "welcome" } | { "name": "new", project: string | null, } | { "name": "runs", run: string | null, } | { "name": "check", start: boolean, } | { "name": "quota" } | { "name": "usage" } | { "name": "history" } | { "name": "conversation", id: string, } | { "name": "traces", files: Array<string>, } | { "name": "tracing" } | { "name": "antigravity" } | { "name": "relaunch", cdp: boolean, trace?: TraceMode, } | { "name": "log" } | { "name": "settings" };
 
 export type Waste = { kind: WasteKind,
 /**

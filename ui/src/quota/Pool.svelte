@@ -16,10 +16,11 @@
 
   let selected = $state.raw<Period>();
 
+  // Fractions come as 32-bit floats, in which a fifth is a little over 20%.
   const isLow = ({ remaining, forecast, reset_passed }: QuotaWindow) =>
     !reset_passed &&
     remaining !== null &&
-    (remaining * 100 <= app.snapshot.numbers.threshold || forecast?.kind === "runs_out");
+    (remaining * 100 - 1e-4 <= app.snapshot.numbers.threshold || forecast?.kind === "runs_out");
 </script>
 
 <section class="card list" aria-label={pool.name}>
@@ -33,7 +34,7 @@
           {/if}
         </p>
         <div class={["bar", { stale: window.stale }]} aria-hidden="true">
-          <div style:width="{(window.remaining ?? 0) * 100}%"></div>
+          <div style:width="{window.reset_passed && window.stale ? 0 : (window.remaining ?? 0) * 100}%"></div>
         </div>
         <p class={{ low: isLow(window) }}>{window.summary}</p>
       </div>

@@ -41,6 +41,7 @@ fn typescript() -> String {
     all.visit::<history::Found>();
     all.visit::<history::Listed>();
     all.visit::<history::Page>();
+    all.visit::<history::Period>();
     all.visit::<history::Progress>();
     all.visit::<history::Usage>();
     all.visit::<Overview>();

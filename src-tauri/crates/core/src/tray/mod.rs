@@ -119,8 +119,14 @@ impl Snapshot {
             Icon::NeedsYou
         } else if let Some(lowest) = &self.quota.gauge {
             let percent = lowest.remaining * 100.0;
-            let low = percent <= self.numbers.threshold;
-            Icon::Gauge(Gauge { percent: percent.round() as u8, low, stale: lowest.stale, running })
+            // Fractions come as 32-bit floats, in which a fifth is a little over 20%.
+            let low = percent - 1e-4 <= self.numbers.threshold;
+            Icon::Gauge(Gauge {
+                percent: (percent - 1e-4).ceil() as u8,
+                low,
+                stale: lowest.stale,
+                running,
+            })
         } else if running {
             Icon::Running
         } else {
@@ -206,7 +212,8 @@ mod tests {
         let tooltip = "Perigee\nGemini, week: 41% left, runs out Thursday";
         check(with_quota(0.41), Icon::Gauge(gauge), tooltip);
 
-        let mut low = Snapshot { quota: with_quota(0.2).quota, ..with_run(RunStatus::Running) };
+        let mut low =
+            Snapshot { quota: with_quota(0.2_f32.into()).quota, ..with_run(RunStatus::Running) };
         low.quota.gauge.as_mut().unwrap().stale = true;
         let all = Gauge { percent: 20, low: true, stale: true, running: true };
         assert_eq!(low.icon(), Icon::Gauge(all));

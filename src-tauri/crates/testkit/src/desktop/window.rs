@@ -96,7 +96,8 @@ impl Window {
     /// Drags the mouse through the middle of an element, between these shares of its width.
     #[track_caller]
     pub fn drag_across(&self, selector: &str, from: f64, to: f64) {
-        let place = format!("document.querySelector('{selector}')?.getBoundingClientRect().toJSON()");
+        let place =
+            format!("document.querySelector('{selector}')?.getBoundingClientRect().toJSON()");
         let place = wait_for(selector, || {
             Some(self.eval(&place)).filter(|place| place["width"].as_f64() > Some(100.0))
         });

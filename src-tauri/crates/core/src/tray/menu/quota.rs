@@ -5,7 +5,7 @@ use crate::Code;
 use crate::quota::QuotaAccount;
 
 /// Past so many windows, the rest are left to the Quota view.
-const LISTED: usize = 6;
+const LISTED: usize = 8;
 
 pub fn rows(snapshot: &Snapshot) -> Vec<Row> {
     let accounts: Vec<_> = snapshot.quota.accounts.iter().filter(|it| it.in_use).collect();
