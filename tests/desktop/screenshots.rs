@@ -85,7 +85,7 @@ fn picture_quota_and_traces(theme: &str) {
     conversations(&sandbox);
     window.click("Quota");
     window.drag_across(".u-over", 0.45, 0.7);
-    studio.picture("drop", "of the quota went");
+    studio.picture("drop", "the quota went");
     window.click("Usage");
     studio.picture("usage", "Uncached input");
     window.click("History");

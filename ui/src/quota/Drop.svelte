@@ -19,6 +19,16 @@
   const window = $derived(chosen ?? series[0]?.window ?? "");
   const account = $derived(series[0]?.account ?? null);
 
+  /** Over several resets, more than all of it can go. */
+  const amount = (dropped: number) =>
+    dropped > 1 ? `${dropped.toFixed(1)} times the quota` : `${percent(dropped, 1)} of the quota`;
+
+  function explanation(unexplained: number): string {
+    if (unexplained === 0) return "Each fall came while something ran on this computer.";
+    if (unexplained >= 1) return "Nothing on this computer explains that.";
+    return `At least ${percent(unexplained, 1)} of that is not explained by anything on this computer.`;
+  }
+
   $effect(() => {
     report.clear();
     if (period) void report.send(backend.explainDrop({ window, account, ...period }));
@@ -60,12 +70,8 @@
       {:else if unexplained === null}
         The quota did not fall then.
       {:else}
-        <strong>
-          {dropped > 1 ? `${Math.round(dropped * 100)}%` : percent(dropped, 1)} of the quota went.
-        </strong>
-        {unexplained > 0
-          ? `At least ${percent(unexplained, 1)} of that is not explained by anything on this computer.`
-          : "Each fall came while something ran on this computer."}
+        <strong>{amount(dropped)} went.</strong>
+        {explanation(unexplained)}
       {/if}
     </p>
     {#if conversations.length > 0}

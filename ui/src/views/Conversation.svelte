@@ -16,6 +16,7 @@
   import Icon from "../parts/Icon.svelte";
   import Note from "../parts/Note.svelte";
   import ProblemNote from "../parts/ProblemNote.svelte";
+  import Sentence from "../parts/Sentence.svelte";
   import { setAids } from "../viewer/content/aids";
   import { Needle } from "../viewer/content/needle";
   import Some from "../viewer/content/Some.svelte";
@@ -103,7 +104,7 @@
         <span class="soft" role="status">{copied ? "Copied" : ""}</span>
       </div>
       <Saved request={saved} />
-      {#each it.wastes as waste, index (index)}<Note tone="warning">{waste.message}</Note>{/each}
+      {#each it.wastes as waste, index (index)}<Note tone="warning"><Sentence text={waste.message} /></Note>{/each}
       <Skipped warnings={it.warnings} />
     </div>
 

@@ -20,6 +20,7 @@
   import { Request } from "../lib/request.svelte";
   import Empty from "../parts/Empty.svelte";
   import ProblemNote from "../parts/ProblemNote.svelte";
+  import Sentence from "../parts/Sentence.svelte";
   import Tabs from "../parts/Tabs.svelte";
   import { percent } from "../viewer/words";
 
@@ -117,7 +118,7 @@
                   Open
                 </button>
               </div>
-              {#each wastes as waste, index (index)}<p class="soft">{waste.message}</p>{/each}
+              {#each wastes as waste, index (index)}<p class="soft"><Sentence text={waste.message} /></p>{/each}
             </li>
           {/each}
         </ul>
