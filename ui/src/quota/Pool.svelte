@@ -34,7 +34,9 @@
           {/if}
         </p>
         <div class={["bar", { stale: window.stale }]} aria-hidden="true">
-          <div style:width="{window.reset_passed && window.stale ? 0 : (window.remaining ?? 0) * 100}%"></div>
+          <div
+            style:width="{window.reset_passed && window.stale ? 0 : (window.remaining ?? 0) * 100}%"
+          ></div>
         </div>
         <p class={{ low: isLow(window) }}>{window.summary}</p>
       </div>

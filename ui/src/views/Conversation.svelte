@@ -104,7 +104,9 @@
         <span class="soft" role="status">{copied ? "Copied" : ""}</span>
       </div>
       <Saved request={saved} />
-      {#each it.wastes as waste, index (index)}<Note tone="warning"><Sentence text={waste.message} /></Note>{/each}
+      {#each it.wastes as waste, index (index)}<Note tone="warning">
+          <Sentence text={waste.message} />
+        </Note>{/each}
       <Skipped warnings={it.warnings} />
     </div>
 

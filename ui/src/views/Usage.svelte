@@ -118,7 +118,9 @@
                   Open
                 </button>
               </div>
-              {#each wastes as waste, index (index)}<p class="soft"><Sentence text={waste.message} /></p>{/each}
+              {#each wastes as waste, index (index)}<p class="soft">
+                  <Sentence text={waste.message} />
+                </p>{/each}
             </li>
           {/each}
         </ul>
