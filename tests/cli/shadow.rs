@@ -1,7 +1,7 @@
 //! `trace install`, `uninstall` and `status`, with the stand-in extension loaded by Node.
 
 use std::fs;
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Stdio;
@@ -275,6 +275,23 @@ fn a_read_only_app_is_copied_and_a_read_only_profile_is_refused() {
     shell(r#"chmod -R u+w "$0""#, &ide.folder);
     assert_eq!([&installed["installed"], &uninstalled["removed"]], [true, true], "{installed}");
     assert_eq!(snapshot(&ide.extensions), profile);
+}
+
+#[test]
+fn a_shim_that_does_not_run_never_takes_the_servers_place() {
+    let sandbox = Sandbox::new();
+    let ide = Ide::new(&sandbox);
+    let (installer, shim) = (sandbox.root().join("run/other"), sandbox.root().join("run/perigee"));
+    let mut copy = sandbox.command("cp");
+    assert!(copy.arg(env!("CARGO_BIN_EXE_perigee")).arg(&installer).status().unwrap().success());
+    let (cli, profile) = (Cli::new(&sandbox, installer), snapshot(&ide.extensions));
+    write(&shim, "#!/bin/sh\nexit 3\n");
+    for (mode, cause) in [(0o644, "Permission denied"), (0o755, "exit status: 3")] {
+        fs::set_permissions(&shim, PermissionsExt::from_mode(mode)).unwrap();
+        let message = cli.problem("io", INSTALL);
+        assert!(message.contains("does not run") && message.contains(cause), "{message}");
+        assert_eq!(snapshot(&ide.extensions), profile);
+    }
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use perigee_antigravity::extension;
 use perigee_base::{Problem, Result};
-use perigee_trace::shadow::Installer;
+use perigee_trace::shadow::{Installer, Shim};
 pub use perigee_trace::shadow::{Shadow, ShadowState, ShadowStatus};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -55,6 +55,6 @@ impl Perigee {
 
     fn with_installer<T>(&self, job: impl FnOnce(&Installer) -> Result<T>) -> Result<T> {
         let shim = command_program().map_err(|e| Problem::io("find", Path::new("perigee"), &e))?;
-        job(&Installer { store: self.store(), shim: &shim })
+        job(&Installer { store: self.store(), shim: &Shim::new(shim) })
     }
 }

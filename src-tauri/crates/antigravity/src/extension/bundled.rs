@@ -86,6 +86,11 @@ impl Bundled {
         names
     }
 
+    /// Whether Node takes the package's `.js` files, or else its script, for ES modules.
+    pub fn is_module(&self) -> bool {
+        self.package.get("type").is_some_and(|kind| kind == "module") || self.main.ends_with(".mjs")
+    }
+
     pub fn fingerprint(&self) -> Fingerprint {
         #[derive(Deserialize)]
         struct Build {

@@ -1,10 +1,13 @@
 //! Makes the shadow's files. It only reads the app, and never writes through a link.
 
-use std::fs;
-use std::path::{Component, Path};
+use std::io::{self, ErrorKind};
+use std::path::{Component, Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+use std::{fs, thread};
 
 use perigee_antigravity::extension::{Bundled, PACKAGE, SERVERS};
-use perigee_base::{Problem, Result, files};
+use perigee_base::{Code, Problem, Result, files};
 use walkdir::WalkDir;
 
 use super::Manifest;
@@ -13,8 +16,25 @@ use crate::shim;
 /// The script with which a verbose shadow starts.
 pub const ENTRY: &str = "perigee-entry.js";
 
-/// Fills the new folder `to`. `shim` is the `perigee` program.
-pub fn build(bundled: &Bundled, manifest: &Manifest, shim: &Path, to: &Path) -> Result<()> {
+const TRIES: u32 = 1500;
+const PAUSE: Duration = Duration::from_millis(20);
+
+/// The `perigee` program, of which the shim is a copy.
+#[derive(Clone)]
+pub struct Shim {
+    pub(super) program: PathBuf,
+    /// Is given each copy before that takes the server's place.
+    pub(super) try_out: fn(&Path) -> io::Result<()>,
+}
+
+impl Shim {
+    pub fn new(program: PathBuf) -> Self {
+        Self { program, try_out }
+    }
+}
+
+/// Fills the new folder `to`.
+pub fn build(bundled: &Bundled, manifest: &Manifest, shim: &Shim, to: &Path) -> Result<()> {
     let (from, servers) = (&bundled.folder, to.join(SERVERS));
     let made = files::create_private_folder(&servers);
     made.map_err(|e| Problem::io("write to", to.parent().unwrap_or(to), &e))?;
@@ -25,7 +45,10 @@ pub fn build(bundled: &Bundled, manifest: &Manifest, shim: &Path, to: &Path) -> 
     let mut main = bundled.main.clone();
     if manifest.verbose {
         write(&to.join(ENTRY), &shim::entry_script(&main))?;
-        main = format!("./{ENTRY}");
+        // The entry script is CommonJS, and would fail in such a package.
+        if !bundled.is_module() {
+            main = format!("./{ENTRY}");
+        }
     }
     write(&to.join(PACKAGE), &bundled.shadow_package(&main))?;
     place_shims(bundled, manifest, shim, &servers, &to.join("shim.new"))
@@ -35,13 +58,22 @@ pub fn build(bundled: &Bundled, manifest: &Manifest, shim: &Path, to: &Path) -> 
 pub fn place_shims(
     bundled: &Bundled,
     manifest: &Manifest,
-    shim: &Path,
+    shim: &Shim,
     shim_folder: &Path,
     spare: &Path,
 ) -> Result<()> {
+    let program = &shim.program;
     for name in &bundled.servers {
         let target = shim_folder.join(name);
-        fs::copy(shim, spare).map_err(|e| Problem::io("copy", shim, &e))?;
+        fs::copy(program, spare).map_err(|e| Problem::io("copy", program, &e))?;
+        (shim.try_out)(spare).map_err(|error| {
+            let (program, folder) = (program.display(), shim_folder.display());
+            Problem::new(
+                Code::Io,
+                format!("A copy of {program} does not run in {folder}: {error}."),
+                "Allow programs in that folder, or use `perigee ide relaunch --trace`.",
+            )
+        })?;
         // Windows lets a running program be renamed, but not replaced.
         let after_moving_away = |_| {
             fs::rename(&target, spare.with_file_name(name))?;
@@ -53,6 +85,23 @@ pub fn place_shims(
     let file = shim_folder.join(Manifest::FILE);
     let json = serde_json::to_string(manifest).map_err(|e| Problem::io("write", &file, &e.into()));
     write(&file, &json?)
+}
+
+/// A shim that cannot start cannot step aside either, and would leave the editor with no server.
+fn try_out(copy: &Path) -> io::Result<()> {
+    let mut command = Command::new(copy);
+    #[cfg(windows)]
+    std::os::windows::process::CommandExt::creation_flags(&mut command, 0x0800_0000); // No window.
+    command.arg("--version");
+    for _ in 0..TRIES {
+        match command.output() {
+            // A child that another thread is starting has the file open for a moment.
+            Err(error) if error.kind() == ErrorKind::ExecutableFileBusy => thread::sleep(PAUSE),
+            Ok(output) if output.status.success() => return Ok(()),
+            ended => return Err(io::Error::other(format!("it ended with {}", ended?.status))),
+        }
+    }
+    Err(ErrorKind::ExecutableFileBusy.into())
 }
 
 fn write(file: &Path, text: &str) -> Result<()> {
@@ -90,7 +139,7 @@ fn stays_within(extension: &Path, path: &Path, link: &Path) -> bool {
     link.components().filter(|part| *part == Component::ParentDir).count() < depth
 }
 
-fn symlink(link: &Path, at: &Path) -> std::io::Result<()> {
+fn symlink(link: &Path, at: &Path) -> io::Result<()> {
     #[cfg(unix)]
     return std::os::unix::fs::symlink(link, at);
     #[cfg(windows)]

@@ -1,23 +1,21 @@
 //! Turns tracing of the IDE on and off, for every editor at once.
 
-use std::path::Path;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use perigee_antigravity::extension::Editor;
 use perigee_base::{Code, Lock, Problem, Result, Store};
 
-use super::leftovers;
 use super::place::{LOCK, Occupant, Place};
 use super::status::{self, Repair, ShadowStatus};
 use super::steps::{INSTALL, Install, UNINSTALL};
+use super::{Shim, leftovers};
 
 const LOCK_PATIENCE: Duration = Duration::from_secs(120);
 
 pub struct Installer<'a> {
     pub store: &'a Store,
-    /// The `perigee` program, of which the shim is a copy.
-    pub shim: &'a Path,
+    pub shim: &'a Shim,
 }
 
 impl Installer<'_> {
@@ -71,7 +69,7 @@ impl Installer<'_> {
             };
             match repair {
                 Repair::Rebuild => self.carry_out(&job)?,
-                Repair::Shim => job.refresh_shim()?,
+                Repair::Shim => job.refresh_shim().inspect_err(|_| leftovers::sweep(&job.place))?,
                 Repair::Entry => {}
             }
             job.register(self.store)?;

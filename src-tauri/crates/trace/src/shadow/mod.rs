@@ -14,6 +14,7 @@ mod steps;
 #[cfg(all(test, unix))]
 mod tests;
 
+pub use copy::Shim;
 pub use evidence::Evidence;
 pub use installer::Installer;
 pub use manifest::Manifest;

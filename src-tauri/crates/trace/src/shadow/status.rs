@@ -154,7 +154,7 @@ pub fn inspect(installer: &Installer, product: Product, place: Place) -> Option<
         advice: state.advice().map(str::to_owned),
     };
 
-    let shim = Stamp::of(installer.shim);
+    let shim = Stamp::of(&installer.shim.program);
     let entry = registry.as_ref().ok().and_then(|all| all.as_ref()?.shadow());
     let repair = match state {
         ShadowState::Stale => Repair::Rebuild,

@@ -4,14 +4,14 @@
 //! also falls back if a registered folder is missing. Either list finishes what the other began.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use perigee_antigravity::extension::{Bundled, Entry, Registry, SERVERS, obsolete};
 use perigee_base::{Code, Os, Problem, Result, Store, files, journal};
 
 use super::evidence::Fact;
 use super::place::{Occupant, Place};
-use super::{Manifest, copy, leftovers};
+use super::{Manifest, Shim, copy, leftovers};
 
 const PURPOSE: &str = "shadow";
 
@@ -48,7 +48,7 @@ pub struct Install {
     pub place: Place,
     bundled: Bundled,
     manifest: Manifest,
-    shim: PathBuf,
+    shim: Shim,
 }
 
 impl Install {
@@ -57,7 +57,7 @@ impl Install {
         store: &Store,
         place: Place,
         source: &Path,
-        shim: &Path,
+        shim: &Shim,
         verbose: bool,
     ) -> Result<Self> {
         let bundled = Bundled::open(source)?;
@@ -87,8 +87,8 @@ impl Install {
                 "Uninstall it in the Extensions view, or use `perigee ide relaunch --trace`.",
             ));
         }
-        let manifest = Manifest::new(&bundled, verbose, shim, store.folders());
-        Ok(Self { place, bundled, manifest, shim: shim.to_owned() })
+        let manifest = Manifest::new(&bundled, verbose, &shim.program, store.folders());
+        Ok(Self { place, bundled, manifest, shim: shim.clone() })
     }
 
     /// Replaces the shim alone, in a shadow that is otherwise up to date.

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use perigee_antigravity::app::Product;
 use perigee_antigravity::extension::{EDITORS, Editor};
 use perigee_base::{Folders, Store};
-use serde_json::Value;
+use serde_json::{Value, json};
 use walkdir::WalkDir;
 
 use super::place::{Occupant, Place};
@@ -42,7 +42,7 @@ struct Disk {
     store: Store,
     place: Place,
     bundled: PathBuf,
-    shim: PathBuf,
+    shim: Shim,
 }
 
 fn write(file: impl AsRef<Path>, text: &str) {
@@ -92,6 +92,8 @@ impl Disk {
         let folders = Folders::within(&home, &root.path().join("data"));
         let nowhere = root.path().join("nowhere");
         write(folders.settings(), &format!("[antigravity]\npath = '{}'", nowhere.display()));
+        // A child process would hold the locks of other tests for a moment.
+        let shim = Shim { program: shim, try_out: |_| Ok(()) };
         Self { store: Store::open(&folders).unwrap(), root, place, bundled, shim }
     }
 
@@ -195,11 +197,36 @@ fn a_failed_install_leaves_what_was_there() {
     for profile in PROFILES {
         let disk = Disk::new(profile);
         let before = disk.home();
-        fs::remove_file(&disk.shim).unwrap();
+        fs::remove_file(&disk.shim.program).unwrap();
         let editor = Editor { product: Product::Ide1, bundled: disk.bundled.clone() };
         let problem = disk.installer().install(&[editor], false, true).unwrap_err();
         assert!(problem.message.starts_with("Could not copy"), "{problem}");
         assert_eq!(disk.home(), before, "{profile:?}");
+    }
+}
+
+#[test]
+fn a_newer_shim_that_does_not_run_leaves_the_one_that_does() {
+    let mut disk = Disk::new(Profile::Usual);
+    disk.install();
+    let before = disk.home();
+    write(&disk.shim.program, "half of a newer shim");
+    disk.shim.try_out = |_| Err(std::io::ErrorKind::InvalidData.into());
+    assert!(disk.installer().mend().unwrap_err().message.contains("does not run"));
+    assert_eq!(disk.home(), before);
+}
+
+#[test]
+fn an_es_module_is_loaded_without_the_entry_script() {
+    for (kind, main) in [("module", "./a.js"), ("commonjs", "./a.mjs")] {
+        let disk = Disk::new(Profile::Usual);
+        let package = json!({"publisher": "g", "name": "a", "type": kind, "main": main});
+        write(disk.bundled.join("package.json"), &package.to_string());
+        let editor = Editor { product: Product::Ide1, bundled: disk.bundled.clone() };
+        disk.installer().install(&[editor], true, false).unwrap();
+        let copied = read(disk.place.shadow().join("package.json"));
+        assert_eq!(serde_json::from_str::<Value>(&copied).unwrap()["main"], main);
+        assert!(disk.installer().status().verbose);
     }
 }
 
@@ -313,7 +340,7 @@ fn a_newer_perigee_replaces_the_shim_by_rename_and_needs_no_reload() {
     disk.install();
     disk.start();
     let running = fs::File::open(disk.place.shadow().join(SERVER)).unwrap();
-    write(&disk.shim, "newer shim");
+    write(&disk.shim.program, "newer shim");
     assert!(disk.installer().status().needs_mending);
 
     assert!(!disk.installer().mend().unwrap());

@@ -36,7 +36,10 @@ pub fn run(shim: &Path, server: Server, evidence: Option<Evidence>) -> ! {
     let status = runtime.block_on(async {
         let traced = evidence.and_then(|evidence| attempt(&evidence, traced));
         let levels = if traced.is_some() { 2 } else { 1 };
-        let ending = traced.map_or_else(|| spawn(untraced()), Ok)?;
+        // It may be the job object that the system refuses.
+        let Some(ending) = traced.or_else(|| spawn(untraced()).ok()) else {
+            return untraced().status();
+        };
         tokio::spawn(mirror(levels));
         ending.await
     });
