@@ -25,6 +25,15 @@ pub struct Decoded {
     pub secrets: Vec<String>,
 }
 
+impl Decoded {
+    /// For a message that came as JSON, where the same names are secret as in protobuf.
+    pub fn of_json(mut value: Value) -> Self {
+        let mut decoder = Decoder::default();
+        decoder.mask_by_key(&mut value);
+        Self { value, secrets: decoder.secrets }
+    }
+}
+
 pub(super) fn by_name(kind: MessageDescriptor, bytes: &[u8]) -> Option<Decoded> {
     let mut decoder = Decoder::default();
     let mut fields = Map::from_iter([("@type".to_owned(), kind.full_name().into())]);
@@ -106,6 +115,22 @@ impl Decoder {
     fn mask(&mut self, secret: &[u8]) -> Value {
         self.secrets.extend(str::from_utf8(secret).ok().filter(|s| *s != MASK).map(str::to_owned));
         MASK.into()
+    }
+
+    /// An object under a secret's name is a schema, or has named fields itself.
+    fn mask_by_key(&mut self, value: &mut Value) {
+        match value {
+            Value::Array(items) => items.iter_mut().for_each(|item| self.mask_by_key(item)),
+            Value::Object(fields) => {
+                for (key, item) in fields {
+                    match is_secret(key) && !item.is_object() {
+                        true => self.mask_within(item),
+                        false => self.mask_by_key(item),
+                    }
+                }
+            }
+            _ => {}
+        }
     }
 
     fn mask_within(&mut self, value: &mut Value) {

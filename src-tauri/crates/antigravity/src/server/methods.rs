@@ -27,7 +27,8 @@ const SECRET: [&str; 11] = [
     "cookie",
     "jwt",
 ];
-const NOT_SECRET: [&str; 3] = ["pagetoken", "decodedtoken", "modetoken"];
+const NOT_SECRET: [&str; 5] =
+    ["pagetoken", "decodedtoken", "modetoken", "workdonetoken", "partialresulttoken"];
 
 const LSP_PORT: u32 = 2;
 const CSRF_TOKEN: u32 = 4;
@@ -111,7 +112,9 @@ mod tests {
         for name in ["api_key", "csrfToken", "GITHUB_TOKEN", "X-Api-Key", "secret_access_key"] {
             assert!(is_secret(name), "{name}");
         }
-        for name in ["key", "next_page_token", "token_type", "max_tokens", "secret_id"] {
+        for name in
+            ["key", "next_page_token", "token_type", "max_tokens", "workDoneToken", "secret_id"]
+        {
             assert!(!is_secret(name), "{name}");
         }
     }

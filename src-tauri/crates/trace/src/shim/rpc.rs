@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use hyper::HeaderMap;
 use hyper::header::{AUTHORIZATION, CONTENT_ENCODING, CONTENT_TYPE};
-use perigee_antigravity::server::{self, Started, Subject};
+use perigee_antigravity::server::{self, Decoded, Started, Subject};
 use perigee_antigravity::wire;
 use serde_json::Value;
 
@@ -91,9 +91,9 @@ impl Hook for Rpc {
         let is_plain = Codec::of(headers) == Codec { protobuf: true, enveloped: false }
             && headers.get(CONTENT_ENCODING).is_none_or(|encoding| encoding == "identity");
         let swapped = Started::read(&body).filter(|_| is_plain).and_then(|started| {
-            started.csrf_token().inspect(|token| self.scribe.learn(token));
             Some(started.with_lsp_port(relay::lsp(&self.scribe, started.lsp_port()?).ok()?))
         });
+        self.learn_announced(headers, &body);
         self.scribe.release();
         swapped.map_or(body, Bytes::from)
     }
@@ -114,6 +114,18 @@ impl Hook for Rpc {
 }
 
 impl Rpc {
+    /// In any codec, since the lines that were held back may hold the token.
+    fn learn_announced(&self, headers: &HeaderMap, body: &[u8]) -> Option<()> {
+        let (codec, plain) = (Codec::of(headers), body::unpack(headers, body.to_vec()).ok()?);
+        let message = plain.get(if codec.enveloped { ENVELOPE_HEAD } else { 0 }..)?;
+        if codec.protobuf {
+            self.scribe.learn(Started::read(message)?.csrf_token()?);
+        } else {
+            self.scribe.learn_from(Decoded::of_json(serde_json::from_slice(message).ok()?));
+        }
+        Some(())
+    }
+
     fn record_envelope(&self, side: Side, codec: Codec, headers: &HeaderMap, frame: Frame) {
         let is_clean_end =
             |frame: &Vec<u8>| frame[0] & TRAILER != 0 && &frame[ENVELOPE_HEAD..] == b"{}";
@@ -149,5 +161,80 @@ fn decode(
         _ if !protobuf => scribe.document(bytes),
         Side::Request => scribe.protobuf(Subject::Request(endpoint), bytes),
         Side::Response => scribe.protobuf(Subject::Response(endpoint), bytes),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+    use std::io::Read;
+    use std::time::Duration;
+
+    use flate2::Compression;
+    use flate2::read::GzEncoder;
+    use perigee_base::Folders;
+
+    use super::*;
+    use crate::recorder::Recorder;
+    use crate::shim::descriptors::Descriptors;
+
+    const SECRET: &str = "QmxTvLrZkWcNhYdPbJ";
+
+    /// After `work`, a line of the server's that holds the secret is written without it.
+    fn check_learnt(work: impl FnOnce(&Arc<Scribe>)) {
+        let home = tempfile::tempdir().unwrap();
+        let folders = Folders::within(home.path(), &home.path().join("data"));
+        let recorder = Recorder::start(folders.traces(), "", |_| {});
+        let scribe = Scribe::new(recorder, Descriptors::new(&home.path().join("none"), &folders));
+        work(&scribe);
+        let route = Route::new(Label::Stdio, "STDERR", Side::Response);
+        relay::lines(&scribe, route)(format!("Using {SECRET}\n").as_bytes());
+        let files = scribe.recorder.finish(Duration::from_secs(300)).files;
+        let text = fs::read_to_string(&files[0]).unwrap();
+        assert!(text.contains("Using [REDACTED]") && !text.contains(SECRET), "{text}");
+    }
+
+    #[test]
+    fn json_has_the_same_secret_names_as_protobuf() {
+        for name in ["GITHUB_TOKEN", "serviceKey", "jwt"] {
+            check_learnt(|scribe| {
+                let body = format!(r#"{{"env":[{{"{name}":"{SECRET}","HOME":"/me"}}]}}"#);
+                let value = decode(scribe, "/a.B/C", Side::Request, false, body.as_bytes());
+                let clean = serde_json::json!({"env": [{name: server::MASK, "HOME": "/me"}]});
+                assert_eq!(value, Ok(clean));
+            });
+        }
+    }
+
+    #[test]
+    fn protobuf_that_is_not_called_so_is_not_taken_for_text() {
+        check_learnt(|scribe| {
+            let metadata = format!("\x1a\x12{SECRET}");
+            let body = decode(scribe, "/a.B/C", Side::Request, false, metadata.as_bytes());
+            assert!(body.unwrap_err().contains("not text"));
+            scribe.protobuf(Subject::Stdin, metadata.as_bytes()).unwrap();
+        });
+    }
+
+    #[test]
+    fn the_announced_token_is_learnt_in_any_codec() {
+        let (message, mut packed) = (format!("\x22\x12{SECRET}").into_bytes(), Vec::new());
+        GzEncoder::new(&message[..], Compression::fast()).read_to_end(&mut packed).unwrap();
+        for (kind, encoding, body) in [
+            ("application/grpc", "identity", [b"\0\0\0\0\x14", &message[..]].concat()),
+            ("application/proto", "identity", message),
+            ("application/proto", "gzip", packed),
+            ("application/json", "identity", format!(r#"{{"csrfToken":"{SECRET}"}}"#).into()),
+        ] {
+            let headers = [(CONTENT_TYPE, kind), (CONTENT_ENCODING, encoding)];
+            let headers = headers.map(|(name, value)| (name, value.parse().unwrap()));
+            check_learnt(|scribe| {
+                let mut call =
+                    hook(scribe, Label::Extension, "/a.B/LanguageServerStarted").unwrap();
+                let sent =
+                    call.replace_request(&HeaderMap::from_iter(headers), body.clone().into());
+                assert_eq!(sent, body);
+            });
+        }
     }
 }

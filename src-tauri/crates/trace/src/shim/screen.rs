@@ -32,7 +32,13 @@ pub fn forms(secret: &str) -> Vec<String> {
     forms
 }
 
-pub fn is_random(secret: &str) -> bool {
+/// Whether what stood under a secret's name is to be masked elsewhere too. A word is not, nor
+/// is the time at which a token expires.
+pub fn is_distinctive(value: &str) -> bool {
+    value.len() >= 12 && value.parse::<jiff::Timestamp>().is_err()
+}
+
+fn is_random(secret: &str) -> bool {
     secret.len() >= 16 && secret.bytes().any(|byte| byte.is_ascii_digit())
 }
 
@@ -111,6 +117,12 @@ mod tests {
             "[REDACTED]é[REDACTED], [REDACTED]"
         );
         assert_eq!(screened("Qm4x is an ordinary phrase"), "Qm4x is an ordinary phrase");
+    }
+
+    #[test]
+    fn a_value_needs_no_digit_to_be_distinctive_and_a_time_never_is() {
+        let values = ["QmxTvLrZkWcNhYd", "Bearer", "2026-01-02T03:04:05Z"];
+        assert_eq!(values.map(is_distinctive), [true, false, false]);
     }
 
     #[test]

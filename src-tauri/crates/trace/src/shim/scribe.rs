@@ -23,7 +23,8 @@ const MOST_SECRETS: usize = 256;
 const SHORTEST_SECRET: usize = 8;
 /// Decoded, protobuf takes many times its size.
 const LARGEST_PROTOBUF: usize = 16 << 20;
-const LONGEST_HOLD: Duration = Duration::from_secs(30);
+/// As long as the extension waits for its server.
+const LONGEST_HOLD: Duration = Duration::from_secs(60);
 const FOLDING_PERIOD: Duration = Duration::from_secs(300);
 
 pub struct Scribe {
@@ -81,7 +82,14 @@ impl Scribe {
         }
     }
 
-    /// Writes neither `first` nor what follows it until [`Self::release`], or half a minute.
+    pub fn learn_from(&self, Decoded { value, secrets }: Decoded) -> Value {
+        // What follows a scheme such as `Bearer`.
+        let secrets = secrets.iter().filter_map(|secret| secret.rsplit(' ').next());
+        secrets.filter(|it| screen::is_distinctive(it)).for_each(|it| self.learn(it));
+        value
+    }
+
+    /// Writes neither `first` nor what follows it until [`Self::release`], or a minute.
     pub fn hold_from(&self, first: Call) {
         let (hold, held) = mpsc::channel();
         *locked(&self.hold) = Some(hold);
@@ -161,19 +169,15 @@ impl Scribe {
             );
         }
         let decoded = self.descriptors.with_schema(|schema| schema.decode(subject, bytes));
-        let Decoded { value, secrets } = decoded
+        let decoded = decoded
             .ok_or("was left out, since it is not whole protobuf and could hide a secret")?;
-        // An ordinary word under a secret's name must not be masked wherever else it stands.
-        secrets
-            .iter()
-            .filter(|secret| screen::is_random(secret))
-            .for_each(|secret| self.learn(secret));
-        Ok(self.screened(value))
+        Ok(self.screened(self.learn_from(decoded)))
     }
 
     /// JSON, the events of a stream, or else text.
     pub fn document(&self, bytes: &[u8]) -> Result<Value, Omission> {
-        Ok(self.screened(body::decode(as_text(bytes)?.as_bytes())))
+        let decoded = Decoded::of_json(body::decode(as_text(bytes)?.as_bytes()));
+        Ok(self.screened(self.learn_from(decoded)))
     }
 
     pub fn text(&self, bytes: &[u8]) -> Result<Value, Omission> {
@@ -188,9 +192,10 @@ impl Scribe {
     }
 }
 
-/// With zero bytes it may be UTF-16, in which no secret would be found.
+/// With control bytes it may be UTF-16 or protobuf, in which no secret would be found.
 fn as_text(bytes: &[u8]) -> Result<&str, Omission> {
-    let text = str::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
+    let is_plain = |byte: &u8| *byte >= b' ' || b"\t\n\r\x1b".contains(byte);
+    let text = str::from_utf8(bytes).ok().filter(|_| bytes.iter().all(is_plain));
     text.ok_or("was left out, since it is not text and could hide a secret".into())
 }
 
