@@ -107,6 +107,23 @@ fn search_finds_code_paths_parts_of_names_and_short_words_in_any_script() {
 }
 
 #[test]
+fn search_sees_the_project_an_edit_and_coloured_output_but_not_the_names_of_arguments() {
+    let sandbox = Sandbox::new();
+    let added = Fields::default().bytes(1, "let osprey;").number(2, 1);
+    agy(&sandbox, "a")
+        .about(Fields::default().bytes(7, "file:///src/aviary"))
+        .add(Fields::prompt("Go"))
+        .add(Fields::step(5).at(&[10, 2, 1, 2, 3, 3], added))
+        .add(Fields::command("make", "\u{1b}[31merror\u{1b}[0m: no\tnest\r\n", 1));
+    for text in ["src/aviary", "osprey", "error:", "make"] {
+        assert_eq!(found(&sandbox, text), json!(["a"]), "{text}");
+    }
+    assert_eq!(found(&sandbox, "CommandLine"), json!([]));
+    let shown = cli(&sandbox).json(&["history", "show", "a"]);
+    assert_eq!(shown["steps"][2]["text"], "error: no\tnest\r\n");
+}
+
+#[test]
 fn the_exact_text_comes_first_with_a_snippet() {
     let sandbox = Sandbox::new();
     let answer = format!("{} the\nLeap Year rule {}", "word ".repeat(20), "more ".repeat(40));
@@ -210,6 +227,8 @@ fn secrets_reach_neither_the_index_nor_any_output() {
     it.turn(&format!("{} {token}", "Deploy with ".repeat(7)), "Yes", [1, 0, 1])
         .add(Fields::generic("write_file", &json!({ "Path": "/key", "CodeContent": pem }), ""))
         .add(Fields::generic("call", &json!({ "api_key": "0f8fad5b-d9cb-469f" }), &token));
+    let coloured = format!("DB_\u{1b}[31mPASSWORD\u{1b}[m=hunter2 \u{1b}[1m{token}");
+    it.add(Fields::command("env", &coloured, 0));
     (0..5).for_each(|_| _ = it.add(Fields::command("DB_PASSWORD=\"hunter2\" make", "", 0)));
 
     let commands: [&[&str]; 5] = [

@@ -149,6 +149,13 @@ fn a_drop_names_what_ran_on_its_pool_and_the_share_that_nothing_explains() {
     assert_eq!(cli(&sandbox).json(&ask("gemini-weekly"))["dropped"], 0.0);
     assert_eq!(cli(&sandbox).json(&ask("3p"))["dropped"], Value::Null, "one reading tells nothing");
 
+    // The calls came just before the period, and showed within it.
+    let late = ["--since", "2026-12-01T12:25:00Z", "--until", "2026-12-01T12:35:00Z"];
+    record("me@example.com", "gemini-5h", [22, 24], 0.9375);
+    let report = cli(&sandbox).json(&[&["usage", "--drop", "gemini"], &late[..]].concat());
+    assert_eq!(report["unexplained"], 0.0);
+    assert_eq!(totals(&report["conversations"]), json!([["large", 900]]));
+
     record("you@example.com", "gemini-5h", [0, 170], 0.25);
     assert!(cli(&sandbox).problem("usage", &ask("gemini")).contains("you@example.com"));
     let yours = [ask("gemini"), vec!["--account", "You@example.com"]].concat();

@@ -82,12 +82,12 @@ fn fall(report: &DropReport) -> String {
         (None, _) => "there are too few readings to say how far it fell.".to_owned(),
         (_, None) => "it did not fall.".to_owned(),
         (Some(dropped), Some(share)) if share > 0.0 => format!(
-            "{} of the quota went.\nAt least {} of that went while nothing on this machine used the pool.",
+            "{} of the quota went.\nAt least {} of that is explained by no conversation that Perigee can read here.",
             percent(dropped),
             percent(share),
         ),
         (Some(dropped), Some(_)) => format!(
-            "{} of the quota went.\nThis machine used the pool during every fall; others may have too.",
+            "{} of the quota went.\nEach fall came after calls from this machine; others may have had a part too.",
             percent(dropped),
         ),
     };

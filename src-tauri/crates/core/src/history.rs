@@ -80,8 +80,9 @@ impl Perigee {
             ago(request.period.since.unwrap_or_else(|| ago(until, Span::Week.length())), LOOK_BACK);
         let all = history::between(self.store(), from, until)?;
         let series = choose(&all, request)?;
-        let length = Span::of_bucket(&series.window).unwrap_or(Span::FiveHours).length();
-        let since = request.period.since.unwrap_or_else(|| ago(until, length));
+        let length = Span::of_bucket(&series.window).map(Span::length);
+        let usual = length.unwrap_or(Span::FiveHours.length());
+        let since = request.period.since.unwrap_or_else(|| ago(until, usual));
         Period::new(Some(since), Some(until))?;
 
         let level = |it: &history::Sample| Level {
@@ -105,6 +106,7 @@ impl Perigee {
         let question = DropQuestion {
             pool: &series.pool,
             window: &series.window,
+            length,
             since,
             until,
             levels: &series.samples.iter().map(level).collect::<Vec<_>>(),

@@ -4,14 +4,14 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 use perigee_antigravity::conversation::{
-    self, Conversation, Kind, Listing, Location, ModelCall, Step, Subagent, Unreadable,
+    self, Conversation, Kind, Listing, Location, ModelCall, Step, Subagent, ToolAction, Unreadable,
 };
 use perigee_antigravity::quota::Client;
 use perigee_base::redact::secrets;
 use serde_json::Value;
 
 use crate::words::headline;
-use crate::{Waste, trigrams, wastes};
+use crate::{Waste, mask, trigrams, wastes};
 
 #[derive(Default)]
 pub struct Entry {
@@ -41,7 +41,7 @@ pub struct Text {
     pub trigrams: String,
 }
 
-/// The masked text of a step, or of the title.
+/// The masked text of a step, the title or the project.
 pub struct Passage {
     pub step: Option<(i64, Kind)>,
     pub text: String,
@@ -117,8 +117,9 @@ fn modified(location: &Location) -> Timestamp {
 
 impl Text {
     pub fn new(entry: &Entry, steps: &[Step]) -> Self {
-        let title = entry.title.clone().map(|text| Passage { step: None, text });
-        let passages: Vec<_> = title.into_iter().chain(steps.iter().map(passage)).collect();
+        let names = [&entry.title, &entry.workspace].into_iter().flatten();
+        let names = names.map(|text| Passage { step: None, text: text.clone() });
+        let passages: Vec<_> = names.chain(steps.iter().map(passage)).collect();
         Self { trigrams: trigrams::of(passages.iter().map(|it| it.text.as_str())), passages }
     }
 }
@@ -128,21 +129,33 @@ fn passage(step: &Step) -> Passage {
     if let (Some(tool), Some(call)) = (&step.tool, &step.call) {
         text = format!("{tool}\n");
         match (&call.arguments, &call.subject) {
-            (Value::Null, Some(subject)) => text += &format!("{subject}\n"),
-            (arguments, _) => add_texts("", arguments, &mut text),
+            (Value::Null, subject) => {
+                let edited = call.edit.iter().flat_map(|edit| &edit.lines).map(|line| &line.text);
+                text.extend(subject.iter().chain(edited).flat_map(|line| [line.as_str(), "\n"]));
+            }
+            // An argument's name can give a secret away. The names that the usual tools have give
+            // none, and `query` or `description` would find every conversation.
+            (arguments, _) => {
+                add_texts((call.action == ToolAction::Other).then_some(""), arguments, &mut text);
+            }
         }
         text.extend(step.error.iter().map(|error| format!("{}\n", error.message)));
     }
-    text += &step.text;
+    text += &mask::plain_text(step);
     Passage { step: Some((step.index, step.kind)), text: secrets(&text) }
 }
 
-/// As they were written, not as JSON escapes them.
-fn add_texts(name: &str, value: &Value, all: &mut String) {
+/// As they were written, not as JSON escapes them. Without a `name`, none is added.
+fn add_texts(name: Option<&str>, value: &Value, all: &mut String) {
     match value {
-        Value::String(text) => all.extend([name, ": ", text, "\n"]),
+        Value::String(text) => {
+            all.extend(name.into_iter().flat_map(|name| [name, ": "]));
+            all.extend([text.as_str(), "\n"]);
+        }
         Value::Array(items) => items.iter().for_each(|item| add_texts(name, item, all)),
-        Value::Object(fields) => fields.iter().for_each(|(name, it)| add_texts(name, it, all)),
+        Value::Object(fields) => {
+            fields.iter().for_each(|(field, it)| add_texts(name.and(Some(field.as_str())), it, all))
+        }
         _ => {}
     }
 }

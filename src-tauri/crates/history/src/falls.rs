@@ -3,6 +3,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use jiff::{SignedDuration, Timestamp};
 use perigee_antigravity::quota::Client;
@@ -33,6 +34,8 @@ pub struct Level {
 pub struct DropQuestion<'a> {
     pub pool: &'a str,
     pub window: &'a str,
+    /// The window's, if that is known.
+    pub length: Option<SignedDuration>,
     pub since: Timestamp,
     pub until: Timestamp,
     /// In order, from the last one before `since`.
@@ -98,8 +101,10 @@ impl History {
         question: &DropQuestion,
         progress: OnProgress,
     ) -> Result<DropReport> {
-        let (falls, until) =
-            (falls(question.levels, question.since, question.until), question.until);
+        let (falls, until) = (
+            falls(question.levels, question.length, question.since, question.until),
+            question.until,
+        );
         let since = falls.iter().map(|fall| fall.from).fold(question.since, Timestamp::min);
         let earliest = falls.iter().map(|fall| fall.unpaid_since).fold(since, Timestamp::min);
         self.ask(progress, |index| {
@@ -111,16 +116,23 @@ impl History {
                 }
             })?;
 
-            let (mut falls, mut conversations) = (falls.clone(), Vec::new());
             // A call that names no model is taken to use the pool that its conversation does.
-            for (id, family) in
-                families.into_iter().filter(|(_, it)| it.used_pool || !it.used_other)
-            {
+            families.retain(|_, it| it.used_pool || !it.used_other);
+            let (mut falls, mut conversations) = (falls.clone(), Vec::new());
+            for &(at, ended_at, _) in families.values().flat_map(|family| &family.calls) {
+                if ended_at >= since {
+                    explain(&mut falls, at, ended_at);
+                }
+            }
+            // An earlier call is shown only for a fall that no call of the period accounts for.
+            let by_the_period = falls.clone();
+            for (id, family) in families {
                 let mut row =
                     UsageRow { key: Some(id), title: family.title, ..UsageRow::default() };
                 for (at, ended_at, tokens) in family.calls {
-                    explain(&mut falls, at, ended_at);
-                    if ended_at >= since {
+                    let reached = &by_the_period[reach(&by_the_period, at, ended_at)];
+                    if ended_at >= since || reached.iter().any(|fall| !fall.explained) {
+                        explain(&mut falls, at, ended_at);
                         row.conversations = 1;
                         row.add(tokens);
                     }
@@ -169,11 +181,19 @@ impl Family {
 }
 
 /// Those whose later reading is in the range.
-fn falls(levels: &[Level], since: Timestamp, until: Timestamp) -> Vec<Fall> {
+fn falls(
+    levels: &[Level],
+    length: Option<SignedDuration>,
+    since: Timestamp,
+    until: Timestamp,
+) -> Vec<Fall> {
     let fall = |pair: &[Level]| {
         let (before, after) = (pair[0], pair[1]);
         // What went just before a reset was never read, and stays unknown.
         let reset = before.resets_at.filter(|&reset| before.until < reset && reset <= after.since);
+        // A window holds nothing older than its length, however long ago it was last read.
+        let oldest = length.and_then(|length| after.since.checked_sub(length).ok());
+        let reset = reset.max(oldest.filter(|&oldest| before.until < oldest));
         let (from, full) = reset.map_or((before.until, before.remaining), |reset| (reset, 1.0));
         let lagging = from.checked_sub(LAG).unwrap_or(from);
         Fall {
@@ -192,11 +212,15 @@ fn falls(levels: &[Level], since: Timestamp, until: Timestamp) -> Vec<Fall> {
         .collect()
 }
 
-fn explain(falls: &mut [Fall], at: Timestamp, ended_at: Timestamp) {
+/// The falls in which a call can have had a part.
+fn reach(falls: &[Fall], at: Timestamp, ended_at: Timestamp) -> Range<usize> {
     let first = falls.partition_point(|fall| fall.to < at);
-    for fall in falls[first..].iter_mut().take_while(|fall| fall.unpaid_since <= ended_at) {
-        fall.explained = true;
-    }
+    first..first + falls[first..].iter().take_while(|fall| fall.unpaid_since <= ended_at).count()
+}
+
+fn explain(falls: &mut [Fall], at: Timestamp, ended_at: Timestamp) {
+    let reached = reach(falls, at, ended_at);
+    falls[reached].iter_mut().for_each(|fall| fall.explained = true);
 }
 
 /// Whether the range has two readings, or lies between two that were the same.
@@ -224,7 +248,8 @@ mod tests {
             resets_at: Some(minute(reset)),
         };
         let levels: Vec<_> = levels.iter().map(level).collect();
-        let mut falls = falls(&levels, minute(10), minute(200));
+        let mut falls =
+            falls(&levels, Some(SignedDuration::from_mins(300)), minute(10), minute(200));
         calls.iter().for_each(|&at| explain(&mut falls, minute(at), minute(at)));
         let percent = |fall: &Fall| ((fall.dropped * 100.0).round() as u8, fall.explained);
         assert_eq!(falls.iter().map(percent).collect::<Vec<_>>(), expected);
@@ -249,6 +274,13 @@ mod tests {
         check(&[(20, 20, 10, 100), (120, 120, 70, 400)], &[30], &[(30, false)]);
         check(&[(20, 20, 10, 100), (120, 120, 70, 400)], &[110], &[(30, true)]);
         check(&[(20, 20, 10, 300), (30, 30, 60, 300)], &[25], &[]);
+    }
+
+    #[test]
+    fn a_call_older_than_the_window_explains_none_of_it() {
+        let levels = [(-900, -900, 90, -800), (100, 100, 70, 350)];
+        check(&levels, &[-700], &[(30, false)]);
+        check(&levels, &[60], &[(30, true)]);
     }
 
     #[test]

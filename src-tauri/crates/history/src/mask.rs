@@ -1,20 +1,38 @@
 //! Takes the secrets out of a step.
 
-use perigee_antigravity::conversation::{DiffLine, Step};
+use std::borrow::Cow;
+use std::collections::HashSet;
+
+use perigee_antigravity::conversation::{Change, DiffLine, Kind, Step};
 use perigee_base::redact::secrets;
 use serde_json::Value;
 
 pub fn step(step: &mut Step) {
     let mask = |text: &mut String| *text = secrets(text);
-    mask(&mut step.text);
+    step.text = secrets(&plain_text(step));
     step.error.iter_mut().for_each(|error| mask(&mut error.message));
     let Some(call) = &mut step.call else { return };
     call.subject.iter_mut().chain(&mut call.summary).for_each(mask);
     call.subagents.iter_mut().flat_map(|child| &mut child.role).for_each(mask);
     arguments("", &mut call.arguments);
     if let Some(edit) = &mut call.edit {
-        edit.lines = edit.lines.chunk_by(|a, b| a.change == b.change).flat_map(lines).collect();
+        diff(&mut edit.lines);
     }
+}
+
+/// Commands run in a terminal. Their colours would split a word, and a secret from its name.
+pub fn plain_text(step: &Step) -> Cow<'_, str> {
+    const ESCAPE: char = '\x1b';
+    // Stripping would take these too.
+    const KEPT: [char; 3] = ['\t', '\r', '\n'];
+    if step.kind != Kind::Tool || !step.text.contains(ESCAPE) {
+        return Cow::Borrowed(&step.text);
+    }
+    let plain = |piece: &str| {
+        let (text, end) = piece.split_at(piece.trim_end_matches(KEPT).len());
+        strip_ansi_escapes::strip_str(text) + end
+    };
+    step.text.split_inclusive(KEPT).map(plain).collect()
 }
 
 /// An argument's name can be what gives its value away.
@@ -31,9 +49,58 @@ fn arguments(name: &str, value: &mut Value) {
     }
 }
 
-/// Together, because a key spans lines.
-fn lines(run: &[DiffLine]) -> Vec<DiffLine> {
-    let text = run.iter().map(|line| line.text.as_str()).collect::<Vec<_>>().join("\n");
-    let line = |text: &str| DiffLine { change: run[0].change, text: text.to_owned() };
-    secrets(&text).split('\n').map(line).collect()
+/// A key spans lines, of which only some may have changed. So the text before the edit and the text
+/// after it are each masked whole, and a line stays only if it comes through.
+fn diff(lines: &mut [DiffLine]) {
+    let sides = [Change::Added, Change::Removed].map(|absent| {
+        let side = lines.iter().filter(|line| line.change != absent);
+        let text = side.map(|line| line.text.as_str()).collect::<Vec<_>>().join("\n");
+        (absent, secrets(&text))
+    });
+    for (absent, masked) in sides {
+        let kept: HashSet<_> = masked.split('\n').collect();
+        let is_kept = |text: &str| text.split('\n').all(|line| kept.contains(line));
+        for line in lines.iter_mut().filter(|it| it.change != absent && !is_kept(&it.text)) {
+            let alone = secrets(&line.text);
+            line.text = if is_kept(&alone) { alone } else { "[REDACTED]".to_owned() };
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[track_caller]
+    fn check(unified: &[&str], expected: &[&str]) {
+        let line = |line: &&str| {
+            let change = match &line[..1] {
+                "+" => Change::Added,
+                "-" => Change::Removed,
+                _ => Change::Same,
+            };
+            DiffLine { change, text: line[1..].to_owned() }
+        };
+        let mut lines: Vec<_> = unified.iter().map(line).collect();
+        diff(&mut lines);
+        assert_eq!(lines.iter().map(ToString::to_string).collect::<Vec<_>>(), expected);
+    }
+
+    #[test]
+    fn a_key_that_is_replaced_between_its_unchanged_ends_is_masked() {
+        let [begin, end] = ["BEGIN", "END"].map(|edge| format!(" -----{edge} PRIVATE KEY-----"));
+        let (old, new) = (format!("-{}", "QUJD".repeat(16)), format!("+{}", "REVG".repeat(16)));
+        check(
+            &[" a", &begin, &old, &new, &end, " b"],
+            &[" a", " [REDACTED]", "-[REDACTED]", "+[REDACTED]", " [REDACTED]", " b"],
+        );
+    }
+
+    #[test]
+    fn the_rest_of_a_diff_stays() {
+        check(
+            &[" A_TOKEN=one", " ", "-B_TOKEN=two", "+PORT=1"],
+            &[" A_TOKEN=[REDACTED]", " ", "-B_TOKEN=[REDACTED]", "+PORT=1"],
+        );
+    }
 }

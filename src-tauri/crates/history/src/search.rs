@@ -37,7 +37,7 @@ pub struct Found {
 pub struct Hit {
     #[serde(flatten)]
     pub summary: Summary,
-    /// Empty if only the title matched.
+    /// Empty if only the title or the project matched.
     pub snippets: Vec<Snippet>,
 }
 

@@ -47,7 +47,7 @@ CREATE INDEX calls_by_response ON calls (response, born) WHERE response IS NOT N
 
 CREATE TABLE passages (
     key           INTEGER PRIMARY KEY, -- its conversation's key, then its place there in the low bits
-    step          INTEGER,             -- NULL for the title
+    step          INTEGER,             -- NULL for the title and the project
     kind          INTEGER,
     text          TEXT NOT NULL
 ) STRICT;
