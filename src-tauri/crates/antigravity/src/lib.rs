@@ -4,6 +4,7 @@
 //! Nothing here decides anything about a run.
 
 mod endpoint;
+mod jsonc;
 mod request;
 
 pub mod agy;

@@ -2,32 +2,18 @@
 
 use std::path::Path;
 
-use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstObject, CstObjectProp, CstRootNode};
 use perigee_base::{Code, Problem, Result, Store, files, journal};
 
 use super::App;
 use super::arguments::PORT;
+use crate::jsonc::DIALECT;
 
 /// Any free port, which the editor announces in `DevToolsActivePort`. Only a string counts.
 const ANY_PORT: &str = "0";
 
 const ADDED: &str = "keep_cdp";
 const REMOVED: &str = "keep_cdp_removed";
-
-/// The editor's own dialect. It ignores a file with any other liberty in it.
-const DIALECT: ParseOptions = ParseOptions {
-    allow_comments: true,
-    allow_trailing_commas: true,
-    allow_loose_object_property_names: false,
-    allow_missing_commas: false,
-    allow_single_quoted_strings: false,
-    allow_hexadecimal_numbers: false,
-    allow_unary_plus_numbers: false,
-    allow_bare_decimal_point_numbers: false,
-    allow_non_finite_numbers: false,
-    allow_extended_string_escapes: false,
-};
 
 /// Takes effect when the app next starts.
 pub fn set_keep_cdp(store: &Store, app: &App, on: bool) -> Result<()> {

@@ -2,24 +2,11 @@
 
 use std::path::Path;
 
-use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstObject, CstObjectProp, CstRootNode};
 use perigee_base::{Code, Problem, Result, files};
 use serde_json::Value;
 
-/// Comments and trailing commas. Any other liberty is taken for damage.
-const DIALECT: ParseOptions = ParseOptions {
-    allow_comments: true,
-    allow_trailing_commas: true,
-    allow_loose_object_property_names: false,
-    allow_missing_commas: false,
-    allow_single_quoted_strings: false,
-    allow_hexadecimal_numbers: false,
-    allow_unary_plus_numbers: false,
-    allow_bare_decimal_point_numbers: false,
-    allow_non_finite_numbers: false,
-    allow_extended_string_escapes: false,
-};
+use crate::jsonc::DIALECT;
 
 /// The value in a file, which is null if the file is missing or blank.
 pub fn read_value(path: &Path) -> Result<Value> {
