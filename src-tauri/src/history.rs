@@ -6,7 +6,7 @@ use perigee_core::history::{
     Conversation, DropReport, DropRequest, Found, Grouping, Listed, OnProgress, Page, Period,
     Progress, Usage,
 };
-use perigee_core::{Perigee, Problem, Result};
+use perigee_core::{Perigee, Problem, Result, files};
 use tauri::{Emitter, Manager, WebviewWindow, command};
 
 use crate::state::Shared;
@@ -34,7 +34,7 @@ async fn save(window: &WebviewWindow, name: String, text: String) -> Result<Opti
     let Some(file) = windows::ask_where_to_save(window, "Export", name).await? else {
         return Ok(None);
     };
-    std::fs::write(&file, text).map_err(|error| Problem::io("write", &file, &error))?;
+    files::replace(&file, text.as_bytes()).map_err(|error| Problem::io("write", &file, &error))?;
     Ok(Some(file))
 }
 

@@ -24,7 +24,7 @@
 </script>
 
 <figure class="soft small" role="img" aria-label="Tokens by day, up to {short(most)}">
-  <p>{short(most)}</p>
+  <p>{short(most)}{days.length === MOST_DAYS ? " · the last year only" : ""}</p>
   <div class="days">
     {#each days as { day, label, tokens } (day.getTime())}
       <div title="{label}: {tokens ? total(tokens) : 'no'} tokens">

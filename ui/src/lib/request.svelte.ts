@@ -26,13 +26,15 @@ export class Request<T> {
     return value;
   }
 
-  /** Repeats the call, with a pause between, until the returned function is called. */
+  /** Repeats the call, with a longer pause after a slow one, until the returned function is called. */
   poll(call: () => Promise<T>, pauseMs: number): () => void {
     let timer: ReturnType<typeof setTimeout> | undefined;
     let stopped = false;
     const next = async () => {
+      const began = performance.now();
       await this.send(call());
-      if (!stopped) timer = setTimeout(() => void next(), pauseMs);
+      const pause = Math.max(pauseMs, Math.min(30_000, 2 * (performance.now() - began)));
+      if (!stopped) timer = setTimeout(() => void next(), pause);
     };
     void next();
     return () => {

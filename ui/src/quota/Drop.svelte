@@ -25,8 +25,8 @@
 
   function explanation(unexplained: number): string {
     if (unexplained === 0) return "Each fall came while something ran on this computer.";
-    if (unexplained >= 1) return "Nothing on this computer explains that.";
-    return `At least ${percent(unexplained, 1)} of that is not explained by anything on this computer.`;
+    if (unexplained >= 1) return "No conversation that Perigee can read here explains that.";
+    return `At least ${percent(unexplained, 1)} of that is not explained by any conversation that Perigee can read here.`;
   }
 
   $effect(() => {
@@ -77,7 +77,7 @@
     {#if conversations.length > 0}
       <Table by="conversation" rows={conversations} />
     {:else}
-      <p class="soft">No conversation on this computer used this pool then.</p>
+      <p class="soft">No conversation that it can read used this pool then.</p>
     {/if}
     <p class="soft small">{note}</p>
     <Skipped {encrypted} {warnings} />

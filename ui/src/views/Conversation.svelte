@@ -129,7 +129,7 @@
             <li class="row">
               <span class="grow one-line">{title ?? "It left no file"}</span>
               <span class="fixed">{total(tokens)} tokens</span>
-              {#if file}<button class="chip" onclick={() => open(file)}>Open</button>{/if}
+              {#if file}<button class="chip" onclick={() => open(id)}>Open</button>{/if}
             </li>
           {/each}
         </ul>

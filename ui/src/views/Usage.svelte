@@ -39,8 +39,9 @@
 
   const usage = new Request<UsageReport>();
   const saved = new Request<string | null>();
+  const today = $derived(new Date(app.now).toDateString());
   const period = $derived.by(() => {
-    const now = new Date();
+    const now = new Date(today);
     const start = days && new Date(now.getFullYear(), now.getMonth(), now.getDate() + 1 - days);
     return { since: start ? start.toISOString() : null, until: null };
   });
@@ -67,7 +68,7 @@
     {const report = $derived(usage.value)}
     {const { input, cached, output } = $derived(report.tokens)}
     {#if report.rows.length === 0}
-      <Empty icon="bars" title="No tokens were spent in this period">
+      <Empty icon="bars" title="No tokens were measured in this period">
         <p>What you do in Antigravity on this computer appears here by itself.</p>
       </Empty>
     {:else}

@@ -27,7 +27,7 @@ pub use doctor::{DoctorCheck, Health, doctor};
 pub use perigee_antigravity::app::Product;
 pub use perigee_antigravity::panel::{Generation, PanelState};
 pub use perigee_base::settings::{MAX_ITERATIONS, Shortcuts};
-pub use perigee_base::{Code, Folders, Os, Problem, Result, Settings, process};
+pub use perigee_base::{Code, Folders, Os, Problem, Result, Settings, files, process};
 use perigee_base::{Store, logs};
 pub use perigee_quota::plugin::{OriginalPlugin, PartState, PluginStatus};
 pub use perigee_ralph::approval::{Approval, ApprovalKind, ApprovalState, Decider};
