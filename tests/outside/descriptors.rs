@@ -54,9 +54,13 @@ fn the_services_of_every_channel_are_recovered_whole() {
 fn our_own_messages_agree_with_the_real_ones() {
     assert_eq!(SCHEMA.own.all_messages().len(), 9);
     for own in SCHEMA.own.all_messages() {
-        let real = SCHEMA.recovered.get_message_by_name(own.full_name()).expect(own.full_name());
+        let real = SCHEMA
+            .recovered
+            .get_message_by_name(own.full_name())
+            .unwrap_or_else(|| panic!("no {}", own.full_name()));
         for own in own.fields() {
-            let real = real.get_field(own.number()).expect(own.full_name());
+            let real =
+                real.get_field(own.number()).unwrap_or_else(|| panic!("no {}", own.full_name()));
             let shapes = [own, real].map(|field| {
                 (field.name().to_owned(), format!("{:?}", field.kind()), field.is_list())
             });

@@ -12,7 +12,9 @@ const AGY: &str = "873edfa9-6c16-4c1d-9a58-94b7c4cfcf63";
 const CHILD: &str = "b453d3ef98ce38539ac266ef0c14a181";
 
 /// A sample's name; its steps; and its input, cached, output, thinking and total tokens.
-const ENGINE: [(&str, &[&str], Option<[u64; 5]>); 9] = [
+type Sample = (&'static str, &'static [&'static str], Option<[u64; 5]>);
+
+const ENGINE: [Sample; 9] = [
     (
         "fix_failing_test",
         &[
