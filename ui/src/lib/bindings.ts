@@ -166,7 +166,7 @@ resume: string | null, };
 
 export type ConversationHit = {
 /**
- * Empty if only the title matched.
+ * Empty if only the title or the project matched.
  */
 snippets: Array<ConversationSnippet>, id: string, title: string,
 /**
