@@ -10,7 +10,14 @@ use crate::{Folders, Problem, Result, files};
 /// Held until dropped.
 #[derive(Debug)]
 pub struct Lock {
-    _file: File,
+    file: File,
+}
+
+impl Drop for Lock {
+    // Closing is not enough: a child that another thread is starting has the file open too.
+    fn drop(&mut self) {
+        let _ = self.file.unlock();
+    }
 }
 
 impl Lock {
@@ -21,7 +28,7 @@ impl Lock {
         // `is_held` in another process holds the file for an instant.
         for _ in 0..5 {
             match file.try_lock() {
-                Ok(()) => return Ok(Some(Self { _file: file })),
+                Ok(()) => return Ok(Some(Self { file })),
                 Err(TryLockError::WouldBlock) => thread::sleep(Duration::from_millis(4)),
                 Err(TryLockError::Error(error)) => return Err(Problem::io("lock", &path, &error)),
             }
