@@ -62,6 +62,13 @@ pub enum Code {
     NothingPending,
     AgentError,
     QuotaExhausted,
+    RunLive,
+    GitFailed,
+    NoCheckpoint,
+    SetupFailed,
+    TaskList,
+    UnknownModel,
+    ToolsDenied,
 
     NotATrace,
     FileExists,
@@ -76,6 +83,9 @@ pub enum Code {
     ConversationNotFound,
     ConversationUnreadable,
     NoQuotaHistory,
+
+    EditorSettings,
+    ExportFailed,
 }
 
 impl Problem {

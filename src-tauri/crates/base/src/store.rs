@@ -14,6 +14,9 @@ use crate::{Code, Folders, Problem, Result, files};
 const MIGRATIONS: &[M<'_>] = &[
     M::up(include_str!("../migrations/001_runs.sql")),
     M::up(include_str!("../migrations/002_quota.sql")),
+    M::up(include_str!("../migrations/003_turns.sql")),
+    M::up(include_str!("../migrations/004_checkpoints.sql")),
+    M::up(include_str!("../migrations/005_bridge.sql")),
 ];
 
 const BUSY_TIMEOUT: Duration = Duration::from_secs(15);

@@ -107,6 +107,9 @@ impl Sandbox {
         }
         // Under Antigravity's agent this would point a shim at the real server.
         command.env_remove("ANTIGRAVITY_EDITOR_APP_ROOT");
+        // A run asks the system's bus to keep the machine awake.
+        let no_bus = format!("unix:path={}", self.root.join("run/no-bus").display());
+        command.env("DBUS_SYSTEM_BUS_ADDRESS", no_bus);
         command.envs(self.environment()).current_dir(self.home()).stdin(Stdio::null());
         command
     }

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use process_wrap::tokio::{ChildWrapper, CommandWrap, KillOnDrop};
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
-use tokio::process::{ChildStderr, ChildStdout, Command};
+use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
 
 /// Each sweep catches what was forked during the one before.
 const MAX_SWEEPS: usize = 20;
@@ -20,11 +20,21 @@ pub struct Tree {
     session: Option<Pid>,
     /// An entry of the environment. A daemon sheds its parent and its session, but keeps this.
     mark: String,
+    _guard: Option<Child>,
 }
 
 impl Tree {
     /// Starts `command` with no input, no terminal and no console window.
-    pub fn spawn(mut command: Command) -> io::Result<Self> {
+    pub fn spawn(command: Command) -> io::Result<Self> {
+        Self::start(command, Stdio::null())
+    }
+
+    /// As [`Tree::spawn`], but with a pipe for its input.
+    pub fn spawn_with_input(command: Command) -> io::Result<Self> {
+        Self::start(command, Stdio::piped())
+    }
+
+    fn start(mut command: Command, input: Stdio) -> io::Result<Self> {
         static STARTED: AtomicU64 = AtomicU64::new(0);
         // The name is what is unique, so that a tree within a tree carries both marks.
         let name = format!(
@@ -33,7 +43,7 @@ impl Tree {
             jiff::Timestamp::now().as_second().unsigned_abs(),
             STARTED.fetch_add(1, Ordering::Relaxed),
         );
-        command.env(&name, "1").stdin(Stdio::null());
+        command.env(&name, "1").stdin(input);
 
         let mut command = CommandWrap::from(command);
         #[cfg(unix)]
@@ -43,7 +53,13 @@ impl Tree {
             .wrap(process_wrap::tokio::CreationFlags(super::CREATE_NO_WINDOW))
             .wrap(process_wrap::tokio::JobObject);
         let child = command.wrap(KillOnDrop).spawn()?;
-        Ok(Self { session: child.id().map(Pid::from_u32), child, mark: format!("{name}=1") })
+        let (session, _guard) = (child.id().map(Pid::from_u32), child.id().and_then(guard));
+        Ok(Self { session, child, mark: format!("{name}=1"), _guard })
+    }
+
+    /// Takes the pipe, if the command was given one.
+    pub fn stdin(&mut self) -> Option<ChildStdin> {
+        self.child.stdin().take()
     }
 
     /// Takes the pipe, if the command was given one.
@@ -97,6 +113,22 @@ impl Tree {
         process.session_id().is_some_and(|session| Some(session) == self.session)
             || process.environ().iter().any(|entry| entry == OsStr::new(&self.mark))
     }
+}
+
+/// A shell that kills the process group when its input closes, as it does when this process is
+/// killed and so drops nothing.
+#[cfg(unix)]
+fn guard(group: u32) -> Option<Child> {
+    let mut shell = Command::new("/bin/sh");
+    shell.args(["-c", "read -r _; kill -s KILL -- -$0", &group.to_string()]).current_dir("/");
+    shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+    shell.process_group(0).kill_on_drop(true).spawn().ok()
+}
+
+/// The job object does that.
+#[cfg(windows)]
+fn guard(_group: u32) -> Option<Child> {
+    None
 }
 
 impl Drop for Tree {

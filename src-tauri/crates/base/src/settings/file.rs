@@ -120,6 +120,9 @@ fn check_ranges(settings: &Settings) -> std::result::Result<(), String> {
         ("loop.approval_seconds", ralph.approval_seconds, 1, WEEK),
         ("loop.question_seconds", ralph.question_seconds, 1, WEEK),
         ("loop.settle_ms", ralph.settle_ms, 100, 60_000),
+        ("loop.retry_seconds", ralph.retry_seconds, 0, 600),
+        ("loop.max_wait_hours", ralph.max_wait_hours, 0, 30 * 24),
+        ("loop.keep_checkpoints_days", ralph.keep_checkpoints_days, 1, 3650),
     ];
     for (name, value, least, most) in ranges {
         if !(least..=most).contains(&value) {

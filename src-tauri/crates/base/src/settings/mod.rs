@@ -44,6 +44,15 @@ pub struct LoopSettings {
     pub approval_seconds: u32,
     pub question_seconds: u32,
     pub settle_ms: u32,
+    pub retry_seconds: u32,
+    pub max_wait_hours: u32,
+    /// Empty is none, as for `on_event`.
+    pub fallback_model: String,
+    pub on_event: String,
+    pub keep_awake: bool,
+    /// Patterns of paths that no run may change.
+    pub protect: Vec<String>,
+    pub keep_checkpoints_days: u32,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -119,6 +128,13 @@ impl Default for LoopSettings {
             approval_seconds: 300,
             question_seconds: 120,
             settle_ms: 1500,
+            retry_seconds: 10,
+            max_wait_hours: 8,
+            fallback_model: String::new(),
+            on_event: String::new(),
+            keep_awake: true,
+            protect: Vec::new(),
+            keep_checkpoints_days: 30,
         }
     }
 }
