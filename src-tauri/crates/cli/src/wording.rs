@@ -72,6 +72,7 @@ pub fn check(check: &CheckResult) -> String {
         (CheckStatus::Passed, _) => "passed".into(),
         (CheckStatus::TimedOut, _) => "timed out".into(),
         (CheckStatus::NotFound, _) => "could not be started".into(),
+        (CheckStatus::NoTests, _) => "found no tests".into(),
         (CheckStatus::Failed, Some(code)) => format!("failed with exit code {code}"),
         (CheckStatus::Failed, None) => "was ended by a signal".into(),
     };

@@ -25,4 +25,6 @@ pub enum CheckStatus {
     TimedOut,
     /// The shell could not find or run the command itself.
     NotFound,
+    /// It found no tests to run, which is no pass.
+    NoTests,
 }
