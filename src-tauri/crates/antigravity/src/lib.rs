@@ -4,7 +4,6 @@
 //! Nothing here decides anything about a run.
 
 mod endpoint;
-mod jsonc;
 mod request;
 
 pub mod agy;

@@ -1,11 +1,14 @@
 //! Changes to files outside Perigee's folders: recorded first, so that each can be undone exactly.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use rusqlite::OptionalExtension;
 
 use crate::{Problem, Result, Store, files};
+
+/// Changes can share a folder, so the folders that they create have a purpose of their own.
+const FOLDER: &str = "folder";
 
 /// What a file held before and after Perigee changed it.
 #[derive(Debug, PartialEq, Eq)]
@@ -36,7 +39,7 @@ pub fn undo(
     let key = (purpose, path.to_string_lossy());
     let recorded = store.read(|db| {
         let sql = "SELECT before, after FROM journal WHERE purpose = ? AND path = ?";
-        db.query_row(sql, key.clone(), |row| Ok(Change { before: row.get(0)?, after: row.get(1)? }))
+        db.query_row(sql, key, |row| Ok(Change { before: row.get(0)?, after: row.get(1)? }))
             .optional()
     })?;
     let Some(change) = recorded else { return Ok(false) };
@@ -49,7 +52,7 @@ pub fn undo(
         (Some(now), _) => files::replace(path, &take_out(&now, &change)?),
     };
     restored.map_err(|e| Problem::io("restore", path, &e))?;
-    store.write(|db| db.execute("DELETE FROM journal WHERE purpose = ? AND path = ?", key))?;
+    forget(store, purpose, path)?;
     Ok(true)
 }
 
@@ -59,28 +62,54 @@ pub fn is_recorded(store: &Store, purpose: &str, path: &Path) -> Result<bool> {
     store.read(|db| db.prepare(sql)?.exists((purpose, path.to_string_lossy())))
 }
 
+/// All that is recorded for `purpose`, each folder after what is in it.
+pub fn paths(store: &Store, purpose: &str) -> Result<Vec<PathBuf>> {
+    let sql = "SELECT path FROM journal WHERE purpose = ? ORDER BY path DESC";
+    store.read(|db| {
+        db.prepare(sql)?
+            .query_map([purpose], |row| row.get::<_, String>(0).map(Into::into))?
+            .collect()
+    })
+}
+
+/// Records a change that has no bytes, such as a new link. The caller makes it, and undoes it.
+pub fn record(store: &Store, purpose: &str, path: &Path) -> Result<()> {
+    let row = (purpose, path.to_string_lossy(), Timestamp::now().to_string());
+    let sql = "INSERT OR REPLACE INTO journal VALUES (?, ?, NULL, x'', ?)";
+    store.write(|db| db.execute(sql, row)).map(drop)
+}
+
+pub fn forget(store: &Store, purpose: &str, path: &Path) -> Result<()> {
+    let key = (purpose, path.to_string_lossy());
+    store
+        .write(|db| db.execute("DELETE FROM journal WHERE purpose = ? AND path = ?", key))
+        .map(drop)
+}
+
 /// Records which of `path` and its parents are missing, then creates them.
-pub fn create_folder(store: &Store, purpose: &str, path: &Path) -> Result<()> {
+pub fn create_folder(store: &Store, path: &Path) -> Result<()> {
     for folder in path.ancestors().take_while(|folder| !folder.exists()) {
-        let row = (purpose, folder.to_string_lossy(), Timestamp::now().to_string());
-        let sql = "INSERT OR REPLACE INTO journal VALUES (?, ?, NULL, x'', ?)";
-        store.write(|db| db.execute(sql, row))?;
+        record(store, FOLDER, folder)?;
     }
     files::create_private_folder(path).map_err(|e| Problem::io("create", path, &e))
 }
 
-/// Undoes [`create_folder`], but keeps a folder that something else has come to use.
-pub fn remove_folder(store: &Store, purpose: &str, path: &Path) -> Result<()> {
+/// Undoes [`create_folder`] for `path` and its parents. One that is in use stays on record, to go
+/// with the last change that needs it.
+pub fn remove_folder(store: &Store, path: &Path) -> Result<()> {
     for folder in path.ancestors() {
-        if is_recorded(store, purpose, folder)? {
-            let _ = std::fs::remove_dir(folder);
-            let key = (purpose, folder.to_string_lossy());
-            store.write(|db| {
-                db.execute("DELETE FROM journal WHERE purpose = ? AND path = ?", key)
-            })?;
+        if is_recorded(store, FOLDER, folder)?
+            && (std::fs::remove_dir(folder).is_ok() || !folder.exists())
+        {
+            forget(store, FOLDER, folder)?;
         }
     }
     Ok(())
+}
+
+/// [`remove_folder`] for all that were created.
+pub fn remove_folders(store: &Store) -> Result<()> {
+    paths(store, FOLDER)?.iter().try_for_each(|folder| remove_folder(store, folder))
 }
 
 fn read(path: &Path) -> Result<Option<Vec<u8>>> {
@@ -117,6 +146,20 @@ mod tests {
     fn undo_restores_the_old_bytes_or_the_absence_of_the_file() {
         assert_eq!(after_undo(Some("\u{feff}old\r\n"), None).unwrap(), "\u{feff}old\r\n");
         assert_eq!(after_undo(None, None), None);
+    }
+
+    #[test]
+    fn a_folder_that_two_changes_share_goes_with_the_last() {
+        let own = tempfile::tempdir().unwrap();
+        let store = Store::open(&Folders::within(own.path(), own.path())).unwrap();
+        let shared = own.path().join("shared");
+        for name in ["first", "second"] {
+            create_folder(&store, &shared.join(name)).unwrap();
+        }
+        remove_folder(&store, &shared.join("first")).unwrap();
+        assert!(shared.join("second").exists() && !shared.join("first").exists());
+        remove_folder(&store, &shared.join("second")).unwrap();
+        assert!(!shared.exists() && paths(&store, FOLDER).unwrap().is_empty());
     }
 
     #[test]

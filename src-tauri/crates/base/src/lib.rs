@@ -5,6 +5,7 @@
 pub mod files;
 mod folders;
 pub mod journal;
+pub mod jsonc;
 mod lock;
 pub mod logs;
 mod os;
@@ -13,6 +14,7 @@ pub mod process;
 pub mod redact;
 pub mod settings;
 mod store;
+pub mod tls;
 
 pub use folders::Folders;
 pub use lock::Lock;

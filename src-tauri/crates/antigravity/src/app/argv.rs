@@ -1,13 +1,12 @@
 //! "Keep CDP on": the debugging port as a lasting switch in the editor's `argv.json`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use jsonc_parser::cst::{CstObject, CstObjectProp, CstRootNode};
+use perigee_base::jsonc::Document;
 use perigee_base::{Code, Problem, Result, Store, files, journal};
 
 use super::App;
 use super::arguments::PORT;
-use crate::jsonc::DIALECT;
 
 /// Any free port, which the editor announces in `DevToolsActivePort`. Only a string counts.
 const ANY_PORT: &str = "0";
@@ -27,6 +26,25 @@ pub fn set_keep_cdp(store: &Store, app: &App, on: bool) -> Result<()> {
     if on { turn_on(store, &file) } else { turn_off(store, &file) }
 }
 
+/// The files in which Perigee has set the switch, to on or off.
+pub fn changed(store: &Store) -> Result<Vec<PathBuf>> {
+    let mut files = [journal::paths(store, ADDED)?, journal::paths(store, REMOVED)?].concat();
+    files.sort();
+    files.dedup();
+    Ok(files)
+}
+
+/// Leaves the switch as the user had it before Perigee.
+pub fn restore(store: &Store, file: &Path) -> Result<()> {
+    take_back(store, file)?;
+    let with_their_port = |now: &[u8], change: &journal::Change| {
+        let theirs = Argv::parse(file, change.before.as_deref().unwrap_or_default())?.port();
+        let argv = Argv::parse(file, now)?;
+        Ok(theirs.filter(|_| !argv.opens_port()).map_or(now.into(), |port| argv.with_port(&port)))
+    };
+    journal::undo(store, REMOVED, file, with_their_port).map(drop)
+}
+
 /// A file that cannot be read opens no port: the editor falls back on its defaults.
 pub(super) fn is_on(file: &Path) -> bool {
     Argv::read(file).is_ok_and(|argv| argv.opens_port())
@@ -34,11 +52,20 @@ pub(super) fn is_on(file: &Path) -> bool {
 
 fn turn_on(store: &Store, file: &Path) -> Result<()> {
     let argv = Argv::read(file)?;
-    if argv.opens_port() { Ok(()) } else { journal::apply(store, ADDED, file, &argv.with_port()) }
+    if argv.opens_port() {
+        return Ok(());
+    }
+    journal::create_folder(store, file.parent().unwrap_or(file))?;
+    journal::apply(store, ADDED, file, &argv.with_port(ANY_PORT))
+}
+
+fn take_back(store: &Store, file: &Path) -> Result<()> {
+    journal::undo(store, ADDED, file, |now, _| Ok(Argv::parse(file, now)?.without_port()))?;
+    journal::remove_folder(store, file.parent().unwrap_or(file))
 }
 
 fn turn_off(store: &Store, file: &Path) -> Result<()> {
-    journal::undo(store, ADDED, file, |now, _| Ok(Argv::parse(file, now)?.without_port()))?;
+    take_back(store, file)?;
     // The user, or another tool, may have set it.
     let argv = Argv::read(file)?;
     if argv.opens_port() {
@@ -48,11 +75,7 @@ fn turn_off(store: &Store, file: &Path) -> Result<()> {
     }
 }
 
-struct Argv {
-    byte_order_mark: &'static str,
-    root: CstRootNode,
-    object: CstObject,
-}
+struct Argv(Document);
 
 impl Argv {
     fn read(file: &Path) -> Result<Self> {
@@ -60,43 +83,26 @@ impl Argv {
         Self::parse(file, &bytes.unwrap_or_default())
     }
 
-    /// Decodes strictly, because every other byte has to be written back as it was.
     fn parse(file: &Path, bytes: &[u8]) -> Result<Self> {
-        let text = str::from_utf8(bytes).map_err(|_| unreadable(file, "it is not UTF-8"))?;
-        let byte_order_mark = if text.starts_with('\u{feff}') { "\u{feff}" } else { "" };
-        let root = CstRootNode::parse(&text[byte_order_mark.len()..], &DIALECT)
-            .map_err(|error| unreadable(file, &error.to_string()))?;
-        let object =
-            root.object_value_or_create().ok_or_else(|| unreadable(file, "it is no object"))?;
-        Ok(Self { byte_order_mark, root, object })
-    }
-
-    /// As everywhere in JSON, the last of them counts.
-    fn port_entries(&self) -> Vec<CstObjectProp> {
-        let is_port = |entry: &CstObjectProp| entry.decoded_name().as_deref() == Some(PORT);
-        self.object.properties().into_iter().filter(is_port).collect()
+        Document::parse(bytes).map(Self).map_err(|cause| unreadable(file, &cause))
     }
 
     fn opens_port(&self) -> bool {
-        let text = |entry: CstObjectProp| entry.value()?.as_string_lit()?.decoded_value().ok();
-        self.port_entries().pop().and_then(text).is_some_and(|port| port.parse::<u16>().is_ok())
+        self.port().is_some()
     }
 
-    fn with_port(self) -> Vec<u8> {
-        match self.port_entries().pop() {
-            Some(entry) => entry.set_value(ANY_PORT.into()),
-            None => drop(self.object.append(PORT, ANY_PORT.into())),
-        }
-        self.bytes()
+    fn port(&self) -> Option<String> {
+        self.0.top.get(PORT).as_str().filter(|port| port.parse::<u16>().is_ok()).map(Into::into)
+    }
+
+    fn with_port(self, port: &str) -> Vec<u8> {
+        self.0.top.set(PORT, port.into());
+        self.0.bytes()
     }
 
     fn without_port(self) -> Vec<u8> {
-        self.port_entries().into_iter().for_each(CstObjectProp::remove);
-        self.bytes()
-    }
-
-    fn bytes(&self) -> Vec<u8> {
-        format!("{}{}", self.byte_order_mark, self.root).into_bytes()
+        self.0.top.remove(PORT);
+        self.0.bytes()
     }
 }
 
@@ -111,7 +117,6 @@ fn unreadable(file: &Path, cause: &str) -> Problem {
 #[cfg(test)]
 mod tests {
     use std::fs;
-    use std::path::PathBuf;
 
     use perigee_base::Folders;
     use proptest::prelude::*;
@@ -173,6 +178,19 @@ mod tests {
     }
 
     #[test]
+    fn restoring_brings_back_the_port_that_the_user_had() {
+        let own = "{\n\t\"locale\": \"de\",\n\t\"remote-debugging-port\": \"9004\"\n}";
+        let (_own, store, file) = with_file(Some(own.as_bytes()));
+        turn_off(&store, &file).unwrap();
+        turn_on(&store, &file).unwrap();
+        fs::write(&file, fs::read_to_string(&file).unwrap().replace("\"de\"", "\"fr\"")).unwrap();
+        assert_eq!(changed(&store).unwrap(), [file.as_path()]);
+        restore(&store, &file).unwrap();
+        assert_eq!(fs::read_to_string(&file).unwrap(), own.replace("\"de\"", "\"fr\""));
+        assert!(changed(&store).unwrap().is_empty());
+    }
+
+    #[test]
     fn a_broken_file_is_left_alone_and_the_cause_named() {
         let deep = format!("{{\"a\": {}", "[".repeat(100_000));
         for (bytes, cause) in [
@@ -202,7 +220,7 @@ mod tests {
             let [a, b, c, d, e] = gaps;
             let before = format!("{a}{{{b}{entry}{c}{d}}}{e}");
             let parse = |bytes: &[u8]| Argv::parse(Path::new("argv.json"), bytes).unwrap();
-            let on = parse(before.as_bytes()).with_port();
+            let on = parse(before.as_bytes()).with_port(ANY_PORT);
             prop_assert!(parse(&on).opens_port());
             let off = parse(&on).without_port();
             prop_assert!(!parse(&off).opens_port());

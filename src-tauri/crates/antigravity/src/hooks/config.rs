@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use perigee_base::Result;
+use perigee_base::jsonc::{Document, Object};
 use serde_json::Value;
 
-use super::json::{Document, Object, damaged};
+use super::json::{damaged, document};
 use super::places::PLUGIN_NAME;
 
 const STATUS_LINE: &str = "statusLine";
@@ -15,7 +16,7 @@ pub struct Config(Document);
 
 impl Config {
     pub fn parse(path: &Path, bytes: &[u8]) -> Result<Self> {
-        Document::parse(path, bytes).map(Self)
+        document(path, bytes).map(Self)
     }
 
     fn switch(&self, folder: &str) -> Option<Object> {
@@ -42,7 +43,7 @@ pub struct Settings(Document);
 
 impl Settings {
     pub fn parse(path: &Path, bytes: &[u8]) -> Result<Self> {
-        let settings = Self(Document::parse(path, bytes)?);
+        let settings = Self(document(path, bytes)?);
         if !matches!(settings.0.top.get(STATUS_LINE), Value::Null | Value::Object(_)) {
             return Err(damaged(path, "statusLine is no object"));
         }

@@ -11,9 +11,9 @@ use hyper::body::Bytes;
 use hyper::{Request, StatusCode};
 use hyper_util::rt::TokioIo;
 use jiff::Timestamp;
+use perigee_base::tls::cryptography;
 use perigee_base::{Code, Problem};
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::crypto::CryptoProvider;
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::{ClientConfig, DigitallySignedStruct, SignatureScheme};
 use serde_json::Value;
@@ -131,7 +131,7 @@ impl Door<'_> {
         if !self.tls {
             return exchange(stream, request).await;
         }
-        let config = ClientConfig::builder_with_provider(cryptography().into())
+        let config = ClientConfig::builder_with_provider(cryptography())
             .with_safe_default_protocol_versions()?
             .dangerous()
             .with_custom_certificate_verifier(Arc::new(AnyCertificate))
@@ -160,11 +160,6 @@ async fn exchange(
         answer = answer => answer,
         never = drive => never,
     }
-}
-
-#[expect(deprecated, reason = "ring has no post-quantum key exchange, which loopback can spare")]
-fn cryptography() -> CryptoProvider {
-    rustls::crypto::ring::default_provider()
 }
 
 /// The certificate is self-signed, so it proves nothing. What vouches for the peer is that the

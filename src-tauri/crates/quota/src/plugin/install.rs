@@ -10,7 +10,7 @@ use perigee_base::{Code, Folders, Os, Problem, Result, Store, files, process};
 
 use super::{PartState, Plugin, original, read};
 
-const PURPOSE: &str = "plugin";
+pub const PURPOSE: &str = "plugin";
 
 /// A file, and what it is to hold.
 type Edit = (PathBuf, Vec<u8>);

@@ -12,6 +12,7 @@ use perigee_base::{Problem, Result, files};
 use serde::Serialize;
 use ts_rs::TS;
 
+pub use install::PURPOSE;
 pub use original::OriginalPlugin;
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]

@@ -149,6 +149,12 @@ impl Library {
         Ok(deleted)
     }
 
+    /// The files that Perigee recorded: no export, no copy, and nothing of another tool's.
+    pub fn own_files(&self) -> Result<Vec<PathBuf>> {
+        let own = join(self.cards(Timestamp::MIN, &[])?).into_iter().filter(|card| card.is_own);
+        Ok(own.flat_map(|card| card.trace.files).collect())
+    }
+
     /// Of the files written since `since`. Those that are `opened` are not read a second time.
     fn cards(&self, since: Timestamp, opened: &[(PathBuf, &Source)]) -> Result<Vec<Card>> {
         let entries = match fs::read_dir(&self.folder) {

@@ -21,6 +21,6 @@ mod writer;
 
 pub use export::{Destination, Export, export};
 pub use library::{Library, ListedTrace, Listing, Refused};
-pub use mask::{Identity, MaskKind, Masked};
+pub use mask::{Details, Identity, Mask, MaskKind, Masked};
 pub use trace::Trace;
 pub use writer::Writer;

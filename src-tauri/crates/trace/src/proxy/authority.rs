@@ -7,6 +7,7 @@ use std::sync::Arc;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
+use perigee_base::tls::cryptography;
 use rcgen::{
     BasicConstraints, CertificateParams, CertifiedIssuer, DnType, ExtendedKeyUsagePurpose,
     GeneralSubtree, IsCa, KeyPair, KeyUsagePurpose, NameConstraints,
@@ -17,7 +18,7 @@ use tempfile::{NamedTempFile, TempPath};
 use tokio_rustls::TlsAcceptor;
 
 use super::roots;
-use super::upstream::{Failure, cryptography};
+use super::upstream::Failure;
 
 /// The authority's certificate, and a server that it vouches for as each of `hosts`.
 pub fn create(hosts: &[String]) -> Result<(CertificateDer<'static>, TlsAcceptor), Failure> {

@@ -22,7 +22,7 @@ type UninstallStep = fn(&Place, &Store) -> Result<()>;
 /// journal would take that entry for the user's.
 pub const INSTALL: [InstallStep; 9] = [
     |job, store| sweep(&job.place, store),
-    |job, store| journal::create_folder(store, PURPOSE, &job.place.extensions),
+    |job, store| journal::create_folder(store, &job.place.extensions),
     |job, _| job.build(),
     |job, _| set_original_aside(&job.place),
     |job, store| unmark(&job.place, store),
@@ -40,7 +40,7 @@ pub const UNINSTALL: [UninstallStep; 7] = [
     sweep,
     restore_marks,
     restore_registry,
-    |place, store| journal::remove_folder(store, PURPOSE, &place.extensions),
+    |place, store| journal::remove_folder(store, &place.extensions),
 ];
 
 /// An install that nothing is known to stand in the way of.
