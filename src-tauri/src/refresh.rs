@@ -104,6 +104,9 @@ impl Refresher {
     /// What cannot be read keeps its last value.
     fn read(&mut self, snapshot: &mut Snapshot) -> Result<()> {
         let core = self.app.state::<Shared>().core()?;
+        if !core.tray_may_stay() {
+            self.app.exit(0);
+        }
         if self.watch.is_none() {
             let app = self.app.clone();
             self.watch = core.watch(move || app.state::<Shared>().report(Change::Data)).ok();

@@ -5,6 +5,8 @@ mod bad_input;
 mod control;
 mod history;
 mod hook;
+#[cfg(unix)]
+mod install;
 mod loops;
 mod neighbours;
 #[cfg(unix)]

@@ -35,6 +35,18 @@ fn a_second_launch_opens_the_window_of_the_first_which_keeps_no_webview_once_clo
 }
 
 #[test]
+fn uninstalling_from_a_terminal_quits_the_tray() {
+    let sandbox = Sandbox::new();
+    let desktop = Desktop::start(&sandbox);
+    let (mut app, _tray) = tray_only(&desktop);
+    let first_part =
+        |flag| crate::perigee(&sandbox, &["uninstall", flag])["steps"][0]["part"].take();
+    wait_until("the tray to be found", || first_part("--dry-run") == "tray");
+    assert_eq!(first_part("--yes"), "tray");
+    assert!(app.wait_for_exit());
+}
+
+#[test]
 fn the_welcome_opens_only_at_the_first_launch() {
     let sandbox = Sandbox::new();
     let desktop = Desktop::start(&sandbox);

@@ -1,10 +1,13 @@
 //! The `perigee` command: a thin shell over `perigee_core`, with no GTK or WebKit.
 
+mod acp;
 mod doctor;
+mod editors;
 mod follow;
 mod history;
 mod hook;
 mod ide;
+mod install;
 mod output;
 mod plugin;
 mod project;
@@ -15,12 +18,13 @@ mod start;
 mod table;
 mod terminal;
 mod trace;
+mod uninstall;
 mod usage;
 mod wording;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use output::Output;
 use perigee_core::{Code, Problem, Result};
 
@@ -65,6 +69,18 @@ enum Command {
     /// Show how much quota is left
     #[command(after_help = "Example:\n  perigee quota --watch --json")]
     Quota(quota::Options),
+    /// Use agy from an ACP editor
+    #[command(subcommand, after_help = "Example:\n  perigee acp setup zed")]
+    Acp(acp::Command),
+    /// Start at login, and put this command on PATH
+    #[command(subcommand, after_help = "Example:\n  perigee setup login on")]
+    Setup(install::Command),
+    /// Print a shell's completions
+    #[command(after_help = "Example:\n  perigee completions zsh")]
+    Completions(install::Completions),
+    /// Undo every change that Perigee made outside its own folders
+    #[command(after_help = "Examples:\n  perigee uninstall --dry-run\n  perigee uninstall --yes")]
+    Uninstall(uninstall::Options),
     /// Show a project's test and build commands
     #[command(after_help = "Example:\n  perigee detect ~/src/shop --json")]
     Detect(project::Detect),
@@ -116,6 +132,10 @@ async fn run(command: Command, output: Output, viewer: &'static str) -> Result<E
         Command::Statusline(options) => return Ok(hook::status_line(options, output)),
         Command::Quota(options) => return quota::run(&options, output).await,
         Command::Doctor => return doctor::run(output),
+        Command::Acp(command) => acp::run(command, output).await?,
+        Command::Setup(command) => install::run(command, output).await?,
+        Command::Completions(options) => install::completions(&options, Cli::command(), output),
+        Command::Uninstall(options) => return uninstall::run(&options, output).await,
         Command::Detect(detect) => project::detect(&detect, output)?,
         Command::Policy(policy) => project::policy(&policy, output)?,
     }
@@ -136,8 +156,6 @@ fn wrong_usage(error: &clap::Error) -> ExitCode {
 
 #[cfg(test)]
 mod tests {
-    use clap::CommandFactory;
-
     use super::*;
 
     #[test]

@@ -283,5 +283,9 @@ fn existing_command() -> Result<PathBuf> {
 
 /// The `perigee` command, which is installed beside the tray app.
 pub(crate) fn command_program() -> io::Result<PathBuf> {
-    Ok(env::current_exe()?.with_file_name(format!("perigee{}", env::consts::EXE_SUFFIX)))
+    let own = env::current_exe()?;
+    // macOS names the link by which a program was started.
+    Ok(dunce::canonicalize(&own)
+        .unwrap_or(own)
+        .with_file_name(format!("perigee{}", env::consts::EXE_SUFFIX)))
 }

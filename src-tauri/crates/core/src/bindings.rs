@@ -44,6 +44,10 @@ fn typescript() -> String {
     all.visit::<history::Period>();
     all.visit::<history::Progress>();
     all.visit::<history::Usage>();
+    all.visit::<crate::install::Editors>();
+    all.visit::<crate::install::Removal>();
+    all.visit::<crate::install::UninstallPlan>();
+    all.visit::<crate::install::UninstallRequest>();
     all.visit::<Overview>();
     all.visit::<crate::Export>();
     all.visit::<crate::Listing>();

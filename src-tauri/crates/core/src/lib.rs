@@ -8,6 +8,7 @@ mod desk;
 mod doctor;
 pub mod history;
 pub mod hook;
+pub mod install;
 mod plugin;
 mod preferences;
 mod projects;

@@ -87,7 +87,7 @@ impl Traces {
     }
 }
 
-fn app_program() -> Option<PathBuf> {
+pub(crate) fn app_program() -> Option<PathBuf> {
     let own = env::current_exe().and_then(dunce::canonicalize).ok();
     let beside = own.map(|own| own.with_file_name(format!("{APP}{}", env::consts::EXE_SUFFIX)));
     beside.filter(|app| app.is_file()).or_else(|| which::which(APP).ok())

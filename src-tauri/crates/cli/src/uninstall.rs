@@ -1,0 +1,84 @@
+//! `uninstall`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Args;
+use perigee_core::install::{UninstallPlan, UninstallRequest, UninstallStep};
+use perigee_core::{Code, Perigee, Problem, Result};
+
+use crate::output::Output;
+use crate::terminal;
+
+const NOTHING: &str = "Perigee has changed nothing outside its own folders.";
+const PROGRAMS: &str = "Remove the programs as you installed them, such as with `apt remove \
+                        perigee` or `cargo uninstall perigee-app`.";
+
+#[derive(Args)]
+pub struct Options {
+    /// Also delete runs, settings, logs and the traces that Perigee recorded
+    #[arg(long)]
+    purge: bool,
+    /// Do not ask
+    #[arg(long, short)]
+    yes: bool,
+    /// Only say what would change
+    #[arg(long)]
+    dry_run: bool,
+}
+
+pub async fn run(options: &Options, output: Output) -> Result<ExitCode> {
+    let perigee = Perigee::open()?;
+    let request = UninstallRequest { purge: options.purge };
+    let plan = perigee.plan_uninstall(request);
+    if options.dry_run {
+        output.result(&plan, || describe(&plan));
+        return Ok(ExitCode::SUCCESS);
+    }
+    if !plan.steps.is_empty() {
+        output.progress(&describe(&plan));
+        if !options.yes {
+            confirm()?;
+        }
+    }
+    let removal = perigee.uninstall(request).await?;
+    output.result(&removal, || {
+        let mut lines: Vec<_> = removal.steps.iter().map(outcome).collect();
+        lines.extend(lines.is_empty().then(|| NOTHING.into()));
+        lines.extend(kept(&removal.kept));
+        lines.extend(removal.complete.then(|| PROGRAMS.into()));
+        lines.join("\n")
+    });
+    Ok(if removal.complete { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn confirm() -> Result<()> {
+    let agrees = terminal::is_interactive()
+        && terminal::ask("Go on? [y/N]").is_some_and(|answer| terminal::is_yes(&answer));
+    let fix = "Add --yes to uninstall without a question.";
+    agrees
+        .then_some(())
+        .ok_or_else(|| Problem::new(Code::ConfirmationNeeded, "Nothing was changed.", fix))
+}
+
+fn describe(plan: &UninstallPlan) -> String {
+    let mut lines = vec![if plan.steps.is_empty() { NOTHING } else { "This will:" }.to_owned()];
+    for step in &plan.steps {
+        lines.push(format!("  {}", step.what));
+        lines.extend(step.paths.iter().map(|path| format!("      {}", path.display())));
+    }
+    lines.extend(kept(&plan.kept));
+    lines.join("\n")
+}
+
+fn outcome(step: &UninstallStep) -> String {
+    match &step.problem {
+        None => format!("done    {}", step.what),
+        Some(problem) => format!("FAILED  {}\n        {problem}", step.what),
+    }
+}
+
+fn kept(folders: &[PathBuf]) -> Option<String> {
+    let names: Vec<_> = folders.iter().map(|folder| folder.display().to_string()).collect();
+    (!names.is_empty()).then(|| format!("Your files stay in {}.", names.join(" and ")))
+}

@@ -1,0 +1,94 @@
+//! Deleting what Perigee keeps, and nothing that shares a folder with it.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use perigee_base::Lock;
+use perigee_trace::recorder::note;
+
+use super::remove_file;
+use crate::{Code, Folders, Problem, Result, Traces, process};
+
+/// By folder, the names that are Perigee's. A `*` stands for any text.
+const OURS: &[(&str, &[&str])] = &[
+    (
+        "cache",
+        &["descriptors", "history.db", "history.db-*", "quota.json", "traces-*.json", "warned"],
+    ),
+    ("logs", &["perigee.*.log"]),
+    ("recorders", &["*.json"]),
+    (
+        "",
+        &[
+            "changed",
+            "hook-failures.json",
+            "perigee.db",
+            "perigee.db-*",
+            "plugin-folders.json",
+            "settings.toml",
+        ],
+    ),
+];
+
+/// `own_locks` are those that this process may hold.
+pub fn ensure_unused(folders: &Folders, own_locks: &[&str]) -> Result<()> {
+    let is_held = |lock: &PathBuf| {
+        let name = lock.file_name().unwrap_or_default().to_string_lossy();
+        !own_locks.contains(&&*name) && Lock::is_held(folders, &name)
+    };
+    let is_recording = note::all(folders).iter().any(|it| process::is_running(it.pid));
+    if is_recording || entries(&folders.locks()).iter().any(is_held) {
+        return Err(Problem::new(
+            Code::FolderInUse,
+            "Another Perigee process is using the data, as an editor's agent or a traced program.",
+            "Close it, then uninstall again.",
+        ));
+    }
+    Ok(())
+}
+
+/// Exports, copies and the files of antigravity-trace stay.
+pub fn delete_traces(folders: &Folders) -> Result<()> {
+    let own = Traces::new(folders.clone()).library().own_files()?;
+    own.iter().try_for_each(|file| remove_file(file))?;
+    if !own.is_empty() {
+        let _ = fs::remove_dir(folders.traces());
+    }
+    Ok(())
+}
+
+/// The usual folders are Perigee's alone. One that `PERIGEE_HOME` names may not be.
+pub fn delete(folders: &Folders) -> Result<()> {
+    let Some(shared) = folders.chosen() else {
+        return [&folders.data, &folders.config].into_iter().try_for_each(|it| remove(it));
+    };
+    let is_lock = |file: &&PathBuf| file.metadata().is_ok_and(|it| it.is_file() && it.len() == 0);
+    entries(&folders.locks()).iter().filter(is_lock).try_for_each(|lock| remove(lock))?;
+    let _ = fs::remove_dir(folders.locks());
+    for (folder, names) in OURS {
+        let folder = shared.join(folder);
+        let is_ours = |path: &&PathBuf| names.iter().any(|pattern| is_named(path, pattern));
+        entries(&folder).iter().filter(is_ours).try_for_each(|path| remove(path))?;
+        let _ = fs::remove_dir(folder);
+    }
+    Ok(())
+}
+
+fn is_named(path: &Path, pattern: &str) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    match pattern.split_once('*') {
+        Some((start, end)) => name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
+        None => name == pattern,
+    }
+}
+
+fn entries(folder: &Path) -> Vec<PathBuf> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
+}
+
+fn remove(path: &Path) -> Result<()> {
+    if !path.is_dir() {
+        return remove_file(path);
+    }
+    fs::remove_dir_all(path).map_err(|error| Problem::io("remove", path, &error))
+}
