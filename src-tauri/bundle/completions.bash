@@ -1,0 +1,2 @@
+# The program prints its own completions, so they are never out of date.
+eval "$(perigee completions bash)"
