@@ -82,7 +82,7 @@ async fn desktop() -> Desktop {
     Desktop {
         home: Folders::find().map(|folders| folders.home.display().to_string()).unwrap_or_default(),
         mac: Os::CURRENT == Os::Mac,
-        wayland: host::is_wayland(),
+        wayland: perigee_core::display::is_wayland(),
         tray: host::shows_tray().await,
         default_shortcuts: Shortcuts::default(),
     }

@@ -1,23 +1,11 @@
 //! What the desktop offers. macOS and Windows always have a display and a tray; Linux may not.
 
-use std::env;
-
-const LINUX: bool = cfg!(target_os = "linux");
-
-fn is_set(variable: &str) -> bool {
-    env::var_os(variable).is_some_and(|value| !value.is_empty())
-}
-
 /// Exits with a message, where the window toolkit would panic.
 pub fn require_display() {
-    if LINUX && !is_set("DISPLAY") && !is_wayland() {
+    if !perigee_core::display::is_there() {
         eprintln!("There is no display for the tray app. Use the `perigee` command here instead.");
         std::process::exit(1);
     }
-}
-
-pub fn is_wayland() -> bool {
-    LINUX && is_set("WAYLAND_DISPLAY")
 }
 
 /// Creating a tray icon succeeds even when nothing shows it, so this asks the session's bus.

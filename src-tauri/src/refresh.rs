@@ -18,9 +18,15 @@ const WHILE_UNSETTLED: Duration = Duration::from_secs(3);
 /// Finding Antigravity means listing every process.
 const BETWEEN_SCANS: Duration = Duration::from_secs(60);
 
+/// The quota's sentences depend on the time, and Antigravity changes its own files unannounced.
+const STATUS_KEEPS_FOR: Duration = Duration::from_secs(50);
+
+#[derive(Clone)]
 pub enum Change {
-    /// The store or the settings may have changed.
+    /// Anything may have changed.
     Data,
+    /// The store has changed, as it does all through a run.
+    Runs,
     Apps(Vec<AppStatus>),
     AcceptProblem(Option<Problem>),
 }
@@ -30,9 +36,11 @@ struct Refresher {
     started: Timestamp,
     shown: Snapshot,
     tray: Option<Tray>,
-    watch: Option<Watch>,
+    watch: Option<[Watch; 2]>,
     accepting: Option<JoinHandle<()>>,
     scanned: Option<Instant>,
+    /// When the quota, the plugin and the shadows were read, unless they may have changed since.
+    status_read: Option<Instant>,
 }
 
 pub fn start(app: &AppHandle) {
@@ -48,6 +56,7 @@ pub fn start(app: &AppHandle) {
             watch: None,
             accepting: None,
             scanned: None,
+            status_read: None,
         };
         let mut changes = Vec::new();
         loop {
@@ -71,7 +80,8 @@ impl Refresher {
         let mut next = self.shown.clone();
         for change in changes {
             match change {
-                Change::Data => {}
+                Change::Data => self.status_read = None,
+                Change::Runs => {}
                 Change::Apps(apps) => next.apps = apps,
                 Change::AcceptProblem(problem) => next.accept_problem = problem,
             }
@@ -108,8 +118,15 @@ impl Refresher {
             self.app.exit(0);
         }
         if self.watch.is_none() {
-            let app = self.app.clone();
-            self.watch = core.watch(move || app.state::<Shared>().report(Change::Data)).ok();
+            let reporter = |change: Change| {
+                let app = self.app.clone();
+                move || app.state::<Shared>().report(change.clone())
+            };
+            let watches =
+                [core.watch(reporter(Change::Runs)), core.watch_status(reporter(Change::Data))];
+            self.watch =
+                if let [Ok(runs), Ok(status)] = watches { Some([runs, status]) } else { None };
+            self.status_read = None;
         }
         let settings = core.settings();
         // Broken settings may hide rules that forbid something.
@@ -117,10 +134,13 @@ impl Refresher {
         snapshot.auto_accept = self.accepting.is_some();
         snapshot.runs = core.runs()?;
         snapshot.pending = core.pending_approvals()?;
-        snapshot.quota = core.quota()?;
-        snapshot.plugin = core.plugin_status().ok();
-        snapshot.shadow = core.shadow_status().unwrap_or_default();
-        snapshot.gaps = core.trace_gaps();
+        if self.status_read.is_none_or(|at| at.elapsed() >= STATUS_KEEPS_FOR) {
+            snapshot.quota = core.quota()?;
+            snapshot.plugin = core.plugin_status().ok();
+            snapshot.shadow = core.shadow_status().unwrap_or_default();
+            snapshot.gaps = core.trace_gaps();
+            self.status_read = Some(Instant::now());
+        }
         let settings = settings?;
         snapshot.numbers = Numbers::of(&settings);
         snapshot.max_iterations = settings.ralph.max_iterations;

@@ -72,6 +72,11 @@ pub fn open_private(path: &Path) -> io::Result<File> {
     options.read(true).write(true).create(true).truncate(false).open(path)
 }
 
+/// Wakes the processes that watch the file. If that fails, they learn at their next look.
+pub fn signal(path: &Path) {
+    let _ = open_private(path).and_then(|mut file| file.write_all(b"\n"));
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -66,6 +66,17 @@ impl Folders {
         self.data.join("changed")
     }
 
+    /// Rewritten when the quota, the plugin, a shadow or a recorder has news. A run, which changes
+    /// the store many times a second, leaves it alone.
+    pub fn status_signal(&self) -> PathBuf {
+        self.data.join("status-changed")
+    }
+
+    /// The user's own selectors for the agent panel.
+    pub fn selectors(&self) -> PathBuf {
+        self.config.join("selectors.toml")
+    }
+
     pub fn settings(&self) -> PathBuf {
         self.config.join("settings.toml")
     }

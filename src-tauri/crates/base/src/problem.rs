@@ -45,6 +45,7 @@ pub enum Code {
     AmbiguousWindow,
     RemoteWindow,
     UnknownPanel,
+    Selectors,
     PromptNotDelivered,
     NoExtension,
     UnknownLayout,

@@ -1,6 +1,5 @@
 //! The SQLite database in which Perigee's processes meet.
 
-use std::io::Write;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -71,9 +70,16 @@ impl Store {
     /// Runs `job` in one transaction, then tells the processes that watch the store.
     pub fn write<T>(&self, job: impl FnOnce(&Transaction) -> rusqlite::Result<T>) -> Result<T> {
         let value = self.transact(TransactionBehavior::Immediate, job)?;
-        let _ = files::open_private(&self.folders.change_signal())
-            .and_then(|mut signal| signal.write_all(b"\n"));
+        files::signal(&self.folders.change_signal());
         Ok(value)
+    }
+
+    /// [`Store::write`], for what [`Folders::status_signal`] tells of.
+    pub fn write_status<T>(
+        &self,
+        job: impl FnOnce(&Transaction) -> rusqlite::Result<T>,
+    ) -> Result<T> {
+        self.write(job).inspect(|_| files::signal(&self.folders.status_signal()))
     }
 
     pub fn notice_was_shown(&self, name: &str) -> Result<bool> {

@@ -28,7 +28,12 @@ pub struct AppStatus {
     pub product: Product,
     pub name: String,
     pub path: PathBuf,
+    /// As its files say, which after an update may be newer than what runs.
+    #[serde(default)]
+    pub version: Option<String>,
     pub running: bool,
+    #[serde(default)]
+    pub pid: Option<u32>,
     pub port: Option<u16>,
     /// `None` for the 2.x app, which has no such setting.
     pub keep_cdp: Option<bool>,
@@ -86,7 +91,9 @@ impl Perigee {
             product: app.install.product,
             name: app.install.product.name().to_owned(),
             path: app.install.path.clone(),
+            version: app.install.version().map(|version| version.to_string()),
             running: app.is_running(),
+            pid: app.pid(),
             port,
             keep_cdp: app.keeps_cdp(),
             recording: self.recording_of(app),

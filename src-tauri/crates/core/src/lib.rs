@@ -5,6 +5,7 @@ mod apps;
 #[cfg(test)]
 mod bindings;
 mod desk;
+pub mod display;
 mod doctor;
 pub mod history;
 pub mod hook;

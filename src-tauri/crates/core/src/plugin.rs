@@ -20,16 +20,16 @@ impl Perigee {
     pub fn install_plugin(&self) -> Result<Vec<String>> {
         let program = command_program().map_err(|e| not_found(&e))?;
         program.metadata().map_err(|e| not_found(&e))?;
-        plugin(self.folders())?.install(self.store())
+        plugin(self.folders())?.install(self.store()).inspect(|_| self.signal_status())
     }
 
     /// Also brings back the original plugin, if Perigee removed it.
     pub fn uninstall_plugin(&self) -> Result<()> {
-        plugin(self.folders())?.uninstall(self.store())
+        plugin(self.folders())?.uninstall(self.store()).inspect(|()| self.signal_status())
     }
 
     pub fn remove_original_plugin(&self) -> Result<()> {
-        plugin(self.folders())?.remove_original(self.store())
+        plugin(self.folders())?.remove_original(self.store()).inspect(|()| self.signal_status())
     }
 }
 

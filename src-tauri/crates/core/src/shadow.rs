@@ -23,7 +23,7 @@ pub struct ShadowRequest {
 }
 
 impl Perigee {
-    /// A few small reads. [`Perigee::watch`] fires when a shim has news.
+    /// A few small reads. [`Perigee::watch_status`] fires when a shim has news.
     pub fn shadow_status(&self) -> Result<ShadowStatus> {
         self.with_installer(|installer| Ok(installer.status()))
     }
@@ -44,13 +44,11 @@ impl Perigee {
     /// Call it when the status has `needs_mending`. Returns whether a stale shadow was rebuilt,
     /// and so whether to ask the user for a reload.
     pub fn mend_shadow(&self) -> Result<bool> {
-        self.with_installer(|installer| installer.mend())
+        self.change_shadow(|installer| installer.mend())
     }
 
-    /// Tells a tray in another process.
     fn change_shadow<T>(&self, job: impl FnOnce(&Installer) -> Result<T>) -> Result<T> {
-        let value = self.with_installer(job)?;
-        self.store().write(|_| Ok(value))
+        self.with_installer(job).inspect(|_| self.signal_status())
     }
 
     fn with_installer<T>(&self, job: impl FnOnce(&Installer) -> Result<T>) -> Result<T> {

@@ -9,7 +9,7 @@ use perigee_base::{process, settings};
 use perigee_trace::file::{self, Identity, Library};
 
 use crate::{
-    Code, Destination, Export, Folders, Listing, Os, Perigee, Problem, Refused, Result, Trace,
+    Code, Destination, Export, Folders, Listing, Perigee, Problem, Refused, Result, Trace, display,
 };
 
 const APP: &str = "perigee-app";
@@ -63,8 +63,7 @@ impl Traces {
     pub fn show(&self, files: &[PathBuf]) -> Result<()> {
         const OTHERWISE: &str = "`perigee trace cat` prints a trace, and `perigee trace export` \
                                  makes a copy that is safe to open in a browser.";
-        let is_set = |name| env::var_os(name).is_some_and(|value| !value.is_empty());
-        if Os::CURRENT == Os::Linux && !is_set("DISPLAY") && !is_set("WAYLAND_DISPLAY") {
+        if !display::is_there() {
             return Err(Problem::new(
                 Code::Desktop,
                 "There is no display to show it on.",

@@ -53,10 +53,11 @@ impl Perigee {
             Some(port) => vec![Endpoint::at(port).await?],
             None => app::discover(self.folders(), &self.settings()?.antigravity).await?,
         };
-        let (found, failed): (Vec<_>, Vec<_>) = join_all(endpoints.iter().map(panel::windows))
-            .await
-            .into_iter()
-            .partition(Result::is_ok);
+        let (found, failed): (Vec<_>, Vec<_>) =
+            join_all(endpoints.iter().map(|it| panel::windows(it, self.folders())))
+                .await
+                .into_iter()
+                .partition(Result::is_ok);
         // One product that hangs does not hide the other.
         let lists = if found.is_empty() { failed } else { found };
         Ok(lists.into_iter().collect::<Result<Vec<_>>>()?.concat())

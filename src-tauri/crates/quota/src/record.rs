@@ -63,7 +63,7 @@ pub(crate) fn record_by(
     now: impl FnOnce() -> Timestamp,
     reading: Reading,
 ) -> Result<()> {
-    store.write(|db| {
+    store.write_status(|db| {
         let mut current = Current::get(db)?;
         let (before, read_at) = (current.clone(), reading.read_at);
         if let Some(merged) = current.add(reading, now()) {

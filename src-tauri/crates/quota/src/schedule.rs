@@ -124,7 +124,7 @@ impl Attempts {
 
     /// Only the holder of the refresh's lock writes.
     pub fn save(&self, store: &Store) -> Result<()> {
-        store.write(|db| self.put(db))
+        store.write_status(|db| self.put(db))
     }
 
     /// Why the last refresh failed, unless a reading has come since.

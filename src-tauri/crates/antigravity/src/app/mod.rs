@@ -7,6 +7,7 @@ mod ports;
 pub(crate) mod process;
 mod product;
 mod relaunch;
+mod version;
 
 use std::path::{Path, PathBuf};
 

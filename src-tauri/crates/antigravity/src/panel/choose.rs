@@ -103,6 +103,7 @@ mod tests {
             remote: None,
             endpoint: Endpoint { port: 1, socket_url: String::new(), vouched: true },
             target: String::new(),
+            selectors: Default::default(),
             host: if title == "app" { Host::App } else { Host::Workbench },
         }
     }

@@ -6,12 +6,15 @@ mod cdp;
 mod choose;
 mod permission;
 mod reading;
+mod script;
 mod session;
+mod structure;
 mod window;
 
 pub use choose::{choose, names_project};
 pub use reading::{
     Background, Generation, Offer, OfferKind, PanelState, Place, Reading, Trouble, unknown_panel,
 };
+pub use script::Overrides;
 pub use session::{Action, Panel};
 pub use window::{Window, windows};

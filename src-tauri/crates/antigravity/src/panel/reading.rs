@@ -189,6 +189,6 @@ pub fn unknown_panel(window_title: &str) -> Problem {
     Problem::new(
         Code::UnknownPanel,
         format!("The window \"{window_title}\" shows no agent panel that Perigee knows."),
-        "Open the panel there (Cmd/Ctrl+L). If it is open, Antigravity has changed it: update Perigee.",
+        "Open the panel there (Cmd/Ctrl+L). If it is open, Antigravity has changed it: update Perigee, or see `perigee doctor`.",
     )
 }

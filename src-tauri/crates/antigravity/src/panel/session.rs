@@ -1,7 +1,6 @@
 //! An attachment to one window's panel.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::LazyLock;
+use std::sync::Arc;
 
 use perigee_base::{Code, Problem, Result};
 use serde::Deserialize;
@@ -10,31 +9,9 @@ use serde_json::{Value, json};
 
 use super::cdp::Link;
 use super::reading::Reading;
+use super::script::{Overrides, Script};
+use super::structure::{self, Outline};
 use super::window::{Host, Window};
-
-const SELECTORS: &str = include_str!("page/selectors.toml");
-const SOURCES: [&str; 5] = [
-    include_str!("page/dom.js"),
-    include_str!("page/view.js"),
-    include_str!("page/offers.js"),
-    include_str!("page/read.js"),
-    include_str!("page/act.js"),
-];
-
-/// The script is sent once per page load, and kept there under a name that tells its versions apart.
-struct Script {
-    slot: String,
-    install: String,
-}
-
-static SCRIPT: LazyLock<Script> = LazyLock::new(|| {
-    let selectors: Value = toml_edit::de::from_str(SELECTORS).expect("selectors.toml is valid");
-    let body = format!("((selectors) => {{ {}\nreturn perform; }})({selectors})", SOURCES.concat());
-    let mut hasher = DefaultHasher::new();
-    body.hash(&mut hasher);
-    let slot = format!("window[Symbol.for('perigee.{:x}')]", hasher.finish());
-    Script { install: format!("({slot} = {body})"), slot }
-});
 
 /// Something to do in the panel. It is done only if the panel still shows what was read.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -58,6 +35,8 @@ pub struct Panel {
     link: Link,
     session: String,
     host: Host,
+    overrides: Overrides,
+    script: Arc<Script>,
 }
 
 impl Panel {
@@ -70,12 +49,37 @@ impl Panel {
         let mut link = Link::connect(&window.endpoint).await?;
         let target = json!({ "targetId": window.target, "flatten": true });
         let attached: Attached = link.call(None, "Target.attachToTarget", target).await?;
-        Ok(Self { link, session: attached.session_id, host: window.host })
+        let (session, host) = (attached.session_id, window.host);
+        let overrides = Overrides::none(&window.selectors);
+        Ok(Self { link, session, host, script: overrides.script(), overrides })
     }
 
     pub async fn read(&mut self) -> Result<Reading> {
+        self.follow_overrides().await?;
         let reading: Option<Reading> = self.perform(json!({ "action": "read" })).await?;
         Ok(reading.map(|reading| reading.hosted_by(self.host)).unwrap_or_default())
+    }
+
+    /// The panel's elements, or the window's if no panel is recognised, as indented lines.
+    /// Nothing that a person, the model or a command wrote is in it.
+    pub async fn structure(&mut self) -> Result<String> {
+        // With a file that cannot be used, the built-in selectors still say something.
+        self.follow_overrides().await.ok();
+        let outline: Outline = self.perform(json!({ "action": "outline" })).await?;
+        Ok(structure::describe(&outline))
+    }
+
+    /// Takes up the user's selectors if they have changed. Only a browser can say that they parse.
+    async fn follow_overrides(&mut self) -> Result<()> {
+        let now = Overrides::read(&self.overrides.file)?;
+        if now != self.overrides {
+            let order = json!({ "action": "vet", "entries": now.entries });
+            if let Some(cause) = self.perform::<Option<String>>(order).await? {
+                return Err(now.unusable(&cause));
+            }
+            (self.script, self.overrides) = (now.script(), now);
+        }
+        Ok(())
     }
 
     /// Returns whether it was done. After an error, that is unknown.
@@ -97,9 +101,9 @@ impl Panel {
 
     async fn perform<T: DeserializeOwned>(&mut self, order: Value) -> Result<T> {
         let arguments = format!("({}, {order})", self.host != Host::Workbench);
-        let mut result = self.evaluate(format!("{}?.{arguments}", SCRIPT.slot)).await?;
+        let mut result = self.evaluate(format!("{}?.{arguments}", self.script.slot)).await?;
         if result["type"] == "undefined" {
-            result = self.evaluate(format!("{}{arguments}", SCRIPT.install)).await?;
+            result = self.evaluate(format!("{}{arguments}", self.script.install)).await?;
         }
         serde_json::from_value(result["value"].take()).map_err(failed)
     }

@@ -1,9 +1,9 @@
 //! Which of a browser's pages are Antigravity's own windows. No other page is ever attached to.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use perigee_base::Result;
+use perigee_base::{Folders, Result};
 use serde::Deserialize;
 use serde_json::json;
 use url::Url;
@@ -28,6 +28,8 @@ pub struct Window {
     pub endpoint: Endpoint,
     pub(super) target: String,
     pub(super) host: Host,
+    /// The file of the user's own selectors, which need not exist.
+    pub(super) selectors: PathBuf,
 }
 
 impl Window {
@@ -58,7 +60,7 @@ struct Target {
     parent_frame_id: Option<String>,
 }
 
-pub async fn windows(endpoint: &Endpoint) -> Result<Vec<Window>> {
+pub async fn windows(endpoint: &Endpoint, folders: &Folders) -> Result<Vec<Window>> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
     struct Targets {
@@ -73,10 +75,10 @@ pub async fn windows(endpoint: &Endpoint) -> Result<Vec<Window>> {
         }
         serde_json::from_value(target.into()).ok()
     });
-    Ok(own_windows(endpoint, &targets.collect::<Vec<_>>()))
+    Ok(own_windows(endpoint, &folders.selectors(), &targets.collect::<Vec<_>>()))
 }
 
-fn own_windows(endpoint: &Endpoint, targets: &[Target]) -> Vec<Window> {
+fn own_windows(endpoint: &Endpoint, selectors: &Path, targets: &[Target]) -> Vec<Window> {
     let pages: Vec<_> =
         targets.iter().filter_map(|target| Some((target, host_of(target)?))).collect();
     let of = |wanted| pages.iter().filter(move |(_, host)| *host == wanted).map(|(page, _)| *page);
@@ -105,10 +107,11 @@ fn own_windows(endpoint: &Endpoint, targets: &[Target]) -> Vec<Window> {
             endpoint: endpoint.clone(),
             target: page.target_id.clone(),
             host: *host,
+            selectors: selectors.to_owned(),
         })
         .collect();
     for frame in of(Host::Frame) {
-        let window = framed(endpoint, frame, &mut windows);
+        let window = framed(endpoint, selectors, frame, &mut windows);
         windows.push(window);
     }
     windows.sort_by(|a, b| (&a.title, &a.id).cmp(&(&b.title, &b.id)));
@@ -116,7 +119,12 @@ fn own_windows(endpoint: &Endpoint, targets: &[Target]) -> Vec<Window> {
 }
 
 /// The window of a panel that is a frame of its own. It takes its workbench's place in `windows`.
-fn framed(endpoint: &Endpoint, frame: &Target, windows: &mut Vec<Window>) -> Window {
+fn framed(
+    endpoint: &Endpoint,
+    selectors: &Path,
+    frame: &Target,
+    windows: &mut Vec<Window>,
+) -> Window {
     let workspace = Url::parse(&frame.url).ok().and_then(|url| {
         url.query_pairs()
             .find(|(key, _)| key == "workspaceUri")
@@ -155,6 +163,7 @@ fn framed(endpoint: &Endpoint, frame: &Target, windows: &mut Vec<Window>) -> Win
         endpoint: endpoint.clone(),
         target: frame.target_id.clone(),
         host: Host::Frame,
+        selectors: selectors.to_owned(),
     }
 }
 
@@ -218,7 +227,11 @@ mod tests {
     }
 
     fn found(vouched: bool, targets: &[Target]) -> Vec<Window> {
-        own_windows(&Endpoint { port: 1, socket_url: String::new(), vouched }, targets)
+        own_windows(
+            &Endpoint { port: 1, socket_url: String::new(), vouched },
+            Path::new(""),
+            targets,
+        )
     }
 
     fn titles(vouched: bool, targets: &[Target]) -> Vec<String> {

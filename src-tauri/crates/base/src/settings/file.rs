@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use serde_json::{Map, Value};
-use toml_edit::{DocumentMut, Item, TableLike};
+use toml_edit::{Array, DocumentMut, Item, RawString};
 
 use super::{MAX_ITERATIONS, Settings};
 use crate::{Code, Folders, Problem, Result, files};
@@ -22,7 +22,8 @@ pub fn create_if_missing(folders: &Folders) -> Result<()> {
     if path.exists() { Ok(()) } else { write(&path, TEMPLATE) }
 }
 
-/// Sets one value. Comments, order and line ends stay, and a broken file is left alone.
+/// Sets one value, in a section such as `loop` or `accept.allow`. Comments, order and line ends
+/// stay, and a broken file is left alone.
 pub fn set(
     folders: &Folders,
     section: &str,
@@ -30,9 +31,12 @@ pub fn set(
     value: impl Into<toml_edit::Value>,
 ) -> Result<()> {
     let path = folders.settings();
-    let edited = edit(&read(&path)?, section, key, value.into())
-        .and_then(|text| parse(&text, &folders.home).map(|_| text))
-        .map_err(|cause| broken(&path, &cause))?;
+    let text = read(&path)?;
+    let edited = edit(&text, section, key, value.into()).map_err(|cause| broken(&path, &cause))?;
+    if let Err(cause) = parse(&edited, &folders.home) {
+        parse(&text, &folders.home).map_err(|cause| broken(&path, &cause))?;
+        return Err(Problem::new(Code::Usage, format!("{cause}."), "Choose another value."));
+    }
     write(&path, &edited)
 }
 
@@ -139,10 +143,19 @@ fn edit(
     mut value: toml_edit::Value,
 ) -> std::result::Result<String, String> {
     let mut document = document(text)?;
-    let table = entry(document.as_table_mut(), section).or_insert(toml_edit::table());
-    let table = table.as_table_like_mut().ok_or(format!("{section} must be a [section]"))?;
-    let slot = entry(table, key);
+    let mut item = document.as_item_mut();
+    for name in section.split('.') {
+        let new = match item.is_inline_table() {
+            true => toml_edit::value(toml_edit::InlineTable::new()),
+            false => toml_edit::table(),
+        };
+        item = entry(item, name)?.or_insert(new);
+    }
+    let slot = entry(item, key)?;
     if let Some(old) = slot.as_value() {
+        if let (Some(old), Some(new)) = (old.as_array(), value.as_array()) {
+            value = relisted(old, new).into();
+        }
         *value.decor_mut() = old.decor().clone();
     }
     *slot = Item::Value(value);
@@ -150,11 +163,38 @@ fn edit(
     Ok(if text.contains("\r\n") { edited.replace('\n', "\r\n") } else { edited })
 }
 
+/// The strings of `new`, with the comments that stand between those of `old`.
+fn relisted(old: &Array, new: &Array) -> Array {
+    let raw = |part: Option<&RawString>| part.and_then(RawString::as_str).unwrap_or("").to_owned();
+    // A comment after an item's comma is held by the item that follows.
+    let mut gaps: Vec<_> = old.iter().map(|item| raw(item.decor().prefix())).collect();
+    gaps.push(raw(Some(old.trailing())));
+    for (gap, item) in gaps[1..].iter_mut().zip(old) {
+        gap.insert_str(0, &raw(item.decor().suffix()));
+    }
+    if !gaps.iter().any(|gap| gap.contains('#')) {
+        return new.clone();
+    }
+    let mut gap = gaps.remove(0);
+    let mut after: Vec<_> = old.iter().map(toml_edit::Value::as_str).zip(gaps).collect();
+    let mut list = Array::new();
+    for item in new {
+        list.push_formatted(item.clone().decorated(gap, ""));
+        let known = after.iter().position(|(text, _)| *text == item.as_str());
+        gap = known.map_or_else(|| "\n".to_owned(), |at| after.remove(at).1);
+    }
+    gap.extend(after.into_iter().map(|(_, gap)| gap).filter(|gap| gap.contains('#')));
+    list.set_trailing(gap);
+    list.set_trailing_comma(true);
+    list
+}
+
 /// The entry for `key`, however the user spelt it.
-fn entry<'a>(table: &'a mut dyn TableLike, key: &str) -> &'a mut Item {
+fn entry<'a>(parent: &'a mut Item, key: &str) -> std::result::Result<&'a mut Item, String> {
+    let table = parent.as_table_like_mut().ok_or(format!("{key} must be in a [section]"))?;
     let spelt = table.iter().map(|(spelt, _)| spelt).find(|spelt| plain(spelt) == key);
     let spelt = spelt.unwrap_or(key).to_owned();
-    table.entry(&spelt).or_insert(Item::None)
+    Ok(table.entry(&spelt).or_insert(Item::None))
 }
 
 #[cfg(test)]
@@ -220,6 +260,21 @@ mod tests {
         let before = "# mine\r\n[Accept]\r\nEnabled = false # for now\r\n";
         let after = edit(before, "accept", "enabled", true.into()).unwrap();
         assert_eq!(after, before.replace("false", "true"));
+    }
+
+    #[test]
+    fn a_list_is_edited_wherever_it_stands_and_keeps_its_comments() {
+        let commented = "[accept.allow]\ncommands = [ # 1\n  'a', # 2\n  'b' # 3\n] # 4\n";
+        for before in
+            [commented, TEMPLATE, "", "accept = { enabled = true }", "accept.ask.mcp = []"]
+        {
+            for list in [&["a", "c"][..], &["b", "a"], &[]] {
+                let value = list.iter().copied().collect();
+                let after = edit(before, "accept.allow", "commands", value).unwrap();
+                assert_eq!(parsed(&after).unwrap().accept.allow.commands, list, "{after}");
+                assert_eq!(after.matches('#').count(), before.matches('#').count(), "{after}");
+            }
+        }
     }
 
     #[test]

@@ -8,10 +8,11 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 pub use file::{create_if_missing, load, set};
+pub use toml_edit::Value;
 
 pub const MAX_ITERATIONS: u32 = 100;
 
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     pub antigravity: AntigravitySettings,
@@ -23,7 +24,7 @@ pub struct Settings {
     pub shortcuts: Shortcuts,
 }
 
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct AntigravitySettings {
     /// The executable or `.app`. Loading expands `~` and reads an empty path as none.
@@ -34,7 +35,7 @@ pub struct AntigravitySettings {
     pub agy: Option<PathBuf>,
 }
 
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct LoopSettings {
     pub max_iterations: u32,
@@ -55,7 +56,7 @@ pub struct LoopSettings {
     pub keep_checkpoints_days: u32,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct AcceptSettings {
     /// Whether the tray accepts in all windows. A run always does in its own.
@@ -66,8 +67,8 @@ pub struct AcceptSettings {
     pub deny: Rules,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(try_from = "String")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", rename_all = "snake_case")]
 pub enum Level {
     /// Allows ordinary development work.
     #[default]
@@ -77,7 +78,7 @@ pub enum Level {
 }
 
 /// Patterns with `*`, for each kind of request.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Rules {
     pub commands: Vec<String>,
@@ -86,7 +87,7 @@ pub struct Rules {
     pub mcp: Vec<String>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct TraceSettings {
     /// 0 keeps traces for ever.
@@ -94,7 +95,7 @@ pub struct TraceSettings {
 }
 
 /// Both are percentages left.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct QuotaSettings {
     /// Negative is off.

@@ -14,7 +14,7 @@ use tokio::time::{sleep, timeout};
 use super::{Occasion, QuotaAlert, QuotaStatus};
 use crate::{Perigee, Result};
 
-/// A run writes to the store many times a second.
+/// A refresh writes several times in a row.
 const BETWEEN_LOOKS: Duration = Duration::from_millis(500);
 
 impl Perigee {
@@ -35,7 +35,7 @@ impl Perigee {
         let changed = Arc::new(Notify::new());
         let signal = changed.clone();
         // Without a watch, changes show at the next tick.
-        let _watch = self.watch(move || signal.notify_one());
+        let _watch = self.watch_status(move || signal.notify_one());
         let report = async {
             loop {
                 self.quota().iter().for_each(&mut on_status);

@@ -69,7 +69,7 @@ impl Note {
         if self.recording.gap.is_none() {
             let _ = fs::remove_file(path(&self.folders, self.recording.pid));
         }
-        let _ = self.signal();
+        files::signal(&self.folders.status_signal());
     }
 
     fn save(&mut self) {
@@ -79,13 +79,10 @@ impl Note {
                 file.rewind()?;
                 file.write_all(format!("{text:SIZE$}").as_bytes())
             });
-        if let Err(error) = saved.and_then(|()| self.signal()) {
-            tracing::warn!("could not save the recorder's note: {error}");
+        match saved {
+            Ok(()) => files::signal(&self.folders.status_signal()),
+            Err(error) => tracing::warn!("could not save the recorder's note: {error}"),
         }
-    }
-
-    fn signal(&self) -> io::Result<()> {
-        files::open_private(&self.folders.change_signal())?.write_all(b"\n")
     }
 }
 

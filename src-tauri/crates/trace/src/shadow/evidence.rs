@@ -3,7 +3,7 @@
 //! Each fact is a small file beside the shim, dated when it was last true. So it needs no lock,
 //! and goes when the shadow goes. Failing to note one never disturbs the shim.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -58,7 +58,7 @@ pub struct Evidence {
 
 impl Evidence {
     pub(super) fn new(shim_folder: &Path, folders: Option<&Folders>) -> Self {
-        let signal = folders.map(Folders::change_signal);
+        let signal = folders.map(Folders::status_signal);
         Self { shim_folder: shim_folder.to_owned(), signal, saw_call: Arc::default() }
     }
 
@@ -84,7 +84,8 @@ impl Evidence {
     }
 
     fn wake_tray(&self) {
-        let open = |signal: &PathBuf| -> Option<File> { files::open_private(signal).ok() };
-        let _ = self.signal.as_ref().and_then(open).map(|mut signal| signal.write_all(b"\n"));
+        if let Some(signal) = &self.signal {
+            files::signal(signal);
+        }
     }
 }

@@ -284,7 +284,7 @@ fn links_are_kept_and_nothing_is_written_through_one() {
 fn evidence_moves_the_state_on_and_outlasts_the_same_install() {
     let disk = Disk::new(Profile::Usual);
     disk.install();
-    let signal = disk.store.folders().change_signal();
+    let signal = disk.store.folders().status_signal();
     fs::remove_file(&signal).unwrap();
     let evidence = disk.start().tracing.unwrap().evidence;
     assert!(signal.exists());

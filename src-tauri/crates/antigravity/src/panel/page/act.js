@@ -2,11 +2,16 @@
 // was read, in the same script as its click, and returns whether it acted.
 /* exported perform */
 
-/** @typedef {{ action: string, place: string, text: string, key: string, allow: boolean }} Order */
+/**
+ * @typedef {{ action: string, place: string, text: string, key: string, allow: boolean,
+ *   entries: Entries }} Order
+ */
 
 /** @param {boolean} wholePage @param {Order} order */
 async function perform(wholePage, order) {
+  if (order.action === "vet") return vet(order.entries);
   const view = look(wholePage);
+  if (order.action === "outline") return outline(view);
   if (order.action === "read") return view && read(view);
   if (!view || digest(JSON.stringify(placeOf(view))) !== order.place) return false;
   switch (order.action) {

@@ -77,6 +77,9 @@ declare const selectors: {
   >;
 };
 
+/** Some of `selectors`, as the user overrides them. */
+type Entries = Partial<Record<"css" | "words", Record<string, string>>>;
+
 type Word = keyof typeof selectors.words;
 
 /** The parts of the panel at one moment. */

@@ -38,7 +38,7 @@ pub const AGENT_NOTES: &str = "*/.gemini/antigravity*/brain/*";
 pub const PERIGEE: &str = "*/.config/perigee */.config/perigee/* */perigee/settings.toml
     */.local/share/perigee* */perigee.db* */appdata/roaming/perigee* */library/*support/perigee*";
 
-pub const PERIGEE_FILES: &str = "settings.toml perigee.db*";
+pub const PERIGEE_FILES: &str = "settings.toml selectors.toml perigee.db*";
 
 /// Tell a path in code from other text that starts with a slash, such as a route.
 pub const ROOT_FOLDERS: &str =
