@@ -32,6 +32,11 @@ pub(super) fn data_folder(home: &Path, client: Client) -> PathBuf {
     home.join(".gemini").join(client.folder())
 }
 
+/// Where `agy` keeps its conversations.
+pub fn cli_databases(home: &Path) -> PathBuf {
+    data_folder(home, Client::Cli).join(CONVERSATIONS)
+}
+
 /// Lists all conversations, and opens none.
 pub fn scan(home: &Path) -> Scan {
     let mut scan = Scan::default();
@@ -117,7 +122,7 @@ pub fn resume_command(client: Client, id: &str) -> Option<String> {
 }
 
 /// Safe as a file's name and as a word in any shell.
-fn is_id(id: &str) -> bool {
+pub fn is_id(id: &str) -> bool {
     id.starts_with(|c: char| c.is_ascii_alphanumeric())
         && id.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_')
 }

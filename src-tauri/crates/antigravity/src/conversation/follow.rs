@@ -44,6 +44,16 @@ impl Follower {
         Self { database: Database::new(path), unchanged_since: None, after, rows, open }
     }
 
+    /// Follows what is added from now on. Unlike an index that was kept, this is still right after
+    /// the user has rewound the conversation.
+    pub fn from_now(path: &Path) -> Result<Self, Unreadable> {
+        let last = Database::new(path).read(|db| {
+            let mut last = database::prepare(db, "SELECT coalesce(max(idx), -1) FROM steps")?;
+            Ok(last.query_row([], |row| row.get(0))?)
+        });
+        Ok(Self::new(path, last?))
+    }
+
     /// Where another follower would take over.
     pub fn last_index(&self) -> i64 {
         self.rows.last_key_value().map_or(self.after, |(&index, _)| index)

@@ -23,12 +23,14 @@ use std::path::Path;
 
 pub use catalog::{Listing, catalog, catalog_stamp};
 pub use folders::{Location, Scan, resume_command, scan};
+pub(crate) use folders::{cli_databases, is_id};
 pub use follow::{Follower, Update};
 pub use model::{
     Change, Conversation, DiffLine, Edit, Failure, Image, Kind, ModelCall, Status, Step, Subagent,
     ToolAction, ToolUse, UnknownStep, Unreadable,
 };
 pub use snapshot::Stamp;
+pub(crate) use tools::describe;
 
 /// Reads a database, or a `.jsonl` transcript, as far as it goes.
 pub fn read(path: &Path) -> Result<Conversation, Unreadable> {

@@ -197,7 +197,7 @@ impl Conversation {
 }
 
 impl Step {
-    pub(super) fn new(index: i64, kind: Kind, status: Status, text: String) -> Self {
+    pub(crate) fn new(index: i64, kind: Kind, status: Status, text: String) -> Self {
         Self {
             index,
             kind,

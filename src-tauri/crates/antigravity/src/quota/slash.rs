@@ -1,14 +1,12 @@
 //! The slash commands that `agy -p` answers by itself, with no model call.
 
-use perigee_base::redact;
+use perigee_base::Code;
 use serde_json::Value;
 
 use crate::agy::{self, Agy, Version};
 
 /// Before this version they go to the model as a prompt.
 pub const SINCE: Version = Version::new(1, 1, 11);
-
-const MAX_CAUSE_CHARS: usize = 200;
 
 #[derive(Debug, PartialEq)]
 pub enum Reply {
@@ -20,6 +18,15 @@ pub enum Reply {
 
 /// Runs `/name`. The caller has checked the version against [`SINCE`].
 pub async fn run(agy: &Agy, name: &str) -> perigee_base::Result<Reply> {
+    ask(agy, name).await.map_err(|mut problem| {
+        if problem.code == Code::SignedOut {
+            problem.fix = "Start agy and sign in, then run `perigee quota --refresh`.".into();
+        }
+        problem
+    })
+}
+
+async fn ask(agy: &Agy, name: &str) -> perigee_base::Result<Reply> {
     let printed = agy.run(&["-p", &format!("/{name}"), "--output-format", "json"]).await?;
     reply(name, &printed.stdout).map_err(|error| {
         let cause = error.as_deref().or(printed.stderr.lines().rfind(|line| !line.is_empty()));
@@ -27,10 +34,7 @@ pub async fn run(agy: &Agy, name: &str) -> perigee_base::Result<Reply> {
             Some(cause) if cause.to_lowercase().contains("authentication failed") => {
                 agy::signed_out()
             }
-            Some(cause) => {
-                let cause: String = redact::secrets(cause).chars().take(MAX_CAUSE_CHARS).collect();
-                agy.failed(&format!("failed at /{name}: {}", cause.replace(char::is_control, " ")))
-            }
+            Some(cause) => agy.failed(&format!("failed at /{name}: {}", agy::cause(cause))),
             None => agy.failed(&format!("answered /{name} with something other than JSON")),
         }
     })

@@ -4,6 +4,7 @@ mod detached;
 mod foreground;
 mod login;
 mod offspring;
+mod output;
 mod tree;
 
 use tokio::process::Command;
@@ -12,6 +13,7 @@ pub use detached::spawn_detached;
 pub use foreground::{Foreground, exit_as};
 pub use login::login_path;
 pub use offspring::{Offspring, is_running, offspring};
+pub use output::{Lines, Tail};
 pub use tree::Tree;
 
 /// What `sh` calls itself in its own complaints, which tells them from those of any shell that

@@ -1,17 +1,26 @@
-//! `agy`, Antigravity's command line: where it is, and running it for a short answer.
+//! `agy`, Antigravity's command line: where it is, and running it for a short answer or a turn.
+
+mod models;
+pub mod native;
+pub mod print;
+mod trouble;
+mod versions;
 
 use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
 
-use perigee_base::process::Tree;
+use perigee_base::process::{Tree, login_path};
 use perigee_base::settings::AntigravitySettings;
 use perigee_base::{Code, Folders, Os, Problem, Result, files};
 pub use semver::Version;
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::Command;
 
+pub use self::models::{Model, models_in, unknown_model};
+pub use self::trouble::{Warning, cause, last_words, spent_or_busy, warning};
+pub use self::versions::{Backend, may_ignore_model};
 use crate::app::application_name;
 use crate::quota::READING_VARIABLE;
 
@@ -20,6 +29,7 @@ const TIME_LIMIT: Duration = Duration::from_secs(90);
 const MAX_OUTPUT_BYTES: usize = 1 << 20;
 /// What `agy` left running may hold its pipes open after it has ended.
 const LAST_WORDS: Duration = Duration::from_secs(2);
+const NO_UPDATE: &str = "AGY_CLI_DISABLE_AUTO_UPDATE";
 const LOGIN_PROMPT: &[u8] = b"Authentication required";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -62,12 +72,20 @@ impl Agy {
         path.map(|path| Self { path })
     }
 
+    /// For a turn. The agent's commands need the `PATH` that the user has in a terminal, and an
+    /// update at the start would change the version that the flags were chosen for.
+    pub async fn command(&self) -> Command {
+        let mut command = Command::new(&self.path);
+        command.env("PATH", login_path().await).env(NO_UPDATE, "true");
+        command
+    }
+
     pub async fn version(&self) -> Result<Version> {
         let printed = self.run(&["--version"]).await?;
         if names_a_commit(&printed.stdout) {
             return Err(Problem {
                 fix: "Install Antigravity's command line, and set antigravity.agy to it.".into(),
-                ..self.failed("opens the editor, and cannot tell the quota")
+                ..self.failed("opens the editor, and is not the command line")
             });
         }
         version_in(&printed.stdout).ok_or_else(|| self.failed("did not tell its version"))
@@ -86,7 +104,7 @@ impl Agy {
         files::create_private_folder(&empty).map_err(not_started)?;
         let mut command = Command::new(&self.path);
         command.args(arguments).current_dir(&empty).stdout(Stdio::piped()).stderr(Stdio::piped());
-        command.env("AGY_CLI_DISABLE_AUTO_UPDATE", "true").env(READING_VARIABLE, "1");
+        command.env(NO_UPDATE, "true").env(READING_VARIABLE, "1");
         let mut tree = Tree::spawn(command).map_err(not_started)?;
 
         let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
@@ -127,18 +145,20 @@ impl Agy {
     }
 
     /// `what` completes a sentence about `agy`.
-    pub(crate) fn failed(&self, what: &str) -> Problem {
+    pub fn failed(&self, what: &str) -> Problem {
         let message = format!("{} {}.", self.path.display(), what.trim_end_matches('.'));
         Problem::new(Code::AgyFailed, message, "Start agy in a terminal to see what is wrong.")
     }
 }
 
-pub(crate) fn signed_out() -> Problem {
-    Problem::new(
-        Code::SignedOut,
-        "agy is signed out.",
-        "Start agy and sign in, then run `perigee quota --refresh`.",
-    )
+pub fn signed_out() -> Problem {
+    Problem::new(Code::SignedOut, "agy is signed out.", "Start agy and sign in, then try again.")
+}
+
+/// The user's own flags for print mode, split at white space as `agy-acp` does.
+pub fn extra_args() -> Vec<String> {
+    let all = env::var("AGY_EXTRA_ARGS").unwrap_or_default();
+    all.split_whitespace().map(str::to_owned).collect()
 }
 
 fn usual_folders(os: Os, home: &Path, local_app_data: Option<PathBuf>) -> Vec<PathBuf> {

@@ -1,0 +1,119 @@
+use std::process::ExitStatus;
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use serde_json::{Value, json};
+
+use super::*;
+
+const QUOTA: &str = "Individual quota reached. Resets in 2h0m0s.";
+
+fn step(kind: &str, state: &str, text: &str) -> Value {
+    let step = json!({"conversation_id": "c", "step_index": 1, "step_type": kind, "state": state, "text_delta": text});
+    json!({"event": "step_update", "step_update": step})
+}
+
+fn result(status: &str, error: &str) -> Value {
+    json!({"event": "result", "result": {"conversation_id": "c", "status": status, "error": error}})
+}
+
+fn reader(resumed: Option<&str>) -> Reader {
+    Reader::new(&Agy { path: "agy".into() }, resumed.map(str::to_owned))
+}
+
+fn ending(resumed: Option<&str>, lines: &[Value], stderr: &str) -> Ending {
+    let mut reader = reader(resumed);
+    for line in lines {
+        reader.line(&line.to_string());
+    }
+    reader.ending(stderr, Some(ExitStatus::default()))
+}
+
+fn failure(ending: Ending) -> (Code, String) {
+    match ending {
+        Ending::Failed(problem) | Ending::Denied(problem) => (problem.code, problem.message),
+        other => panic!("{other:?}"),
+    }
+}
+
+#[test]
+fn an_error_is_old_only_if_a_resumed_turn_ends_with_a_finished_answer() {
+    let (answer, error) = (step("agent_response", "DONE", "Hi"), result("ERROR", QUOTA));
+    let spent = Ending::Quota(QUOTA.into());
+    assert_eq!(ending(Some("c"), &[answer.clone(), error.clone()], ""), Ending::Answered);
+    assert_eq!(ending(None, &[answer.clone(), error.clone()], ""), spent);
+    let fresh = [answer, step("error_message", "DONE", ""), error.clone()];
+    assert_eq!(ending(Some("c"), &fresh, ""), spent);
+    assert_eq!(ending(Some("c"), &[step("agent_response", "ACTIVE", "H"), error], ""), spent);
+}
+
+#[test]
+fn success_is_not_taken_at_its_word() {
+    let success = [result("SUCCESS", "")];
+    assert_eq!(ending(None, &success, ""), Ending::Answered);
+    assert_eq!(ending(None, &success, "[agy] print timeout after 5m0s"), Ending::TimedOut);
+    assert_eq!(ending(None, &[result("SUCCESS", "print timeout after 5s")], ""), Ending::TimedOut);
+    assert_eq!(ending(Some("gone"), &success, ""), Ending::Lost);
+    let denied = ending(None, &success, "a permission that headless mode cannot prompt for");
+    assert_eq!(failure(denied).0, Code::ToolsDenied);
+    let cut_short = ending(None, &[step("agent_response", "ACTIVE", "H")], "panic: oh");
+    assert_eq!(failure(cut_short).1, "agy left before the turn's end: panic: oh.");
+}
+
+#[test]
+fn each_error_is_told_apart() {
+    let of = |error| ending(None, &[result("ERROR", error)], "");
+    assert_eq!(of("high traffic"), Ending::Overloaded("high traffic".into()));
+    assert_eq!(failure(of("authentication failed or timed out")).0, Code::SignedOut);
+    assert_eq!(failure(of("invalid model selection")).0, Code::UnknownModel);
+    assert_eq!(failure(of("interrupted")), (Code::AgyFailed, "agy failed: interrupted.".into()));
+}
+
+#[test]
+fn a_result_with_raw_line_breaks_is_read_whole() {
+    let mut reader = reader(None);
+    let printed = "{\"event\":\"result\",\"result\":{\"status\":\"SUCCESS\",\"response\":\"a {\n\tb\n}\n\",\"num_turns\":1}}";
+    for line in printed.lines() {
+        reader.line(line);
+    }
+    assert_eq!(
+        reader.unstreamed_answer(),
+        Some(Event::Text { step: -1, delta: "a {\n\tb\n}\n".into() })
+    );
+}
+
+#[test]
+fn each_version_gets_the_flags_that_it_has() {
+    let line = |version: &str, extra: &[&str]| {
+        let extra_args = extra.iter().map(|&it| it.to_owned()).collect();
+        let prompt = Prompt { text: "hi".into(), dir: "p".into(), extra_args, ..Prompt::default() };
+        let (arguments, input) = arguments::of(&version.parse().unwrap(), &prompt);
+        (arguments.join(" ".as_ref()).into_string().unwrap(), input.is_some())
+    };
+    assert_eq!(line("1.1.7", &[]), ("--add-dir p --print-timeout 24h -p hi".into(), false));
+    let own_limit = "--add-dir p --print-timeout=1m --output-format stream-json -p hi";
+    assert_eq!(line("1.1.14", &["--print-timeout=1m"]), (own_limit.into(), false));
+    let streams = "--add-dir p --output-format stream-json --input-format stream-json -p ";
+    assert_eq!(line("1.2.6", &[]), (streams.into(), true));
+    assert_eq!(ensure_usable(&Version::new(1, 0, 3), false).unwrap_err().code, Code::AgyTooOld);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), ..ProptestConfig::default() })]
+
+    #[test]
+    fn the_answer_survives_any_noise_between_its_pieces(
+        pieces in prop::collection::vec((".+", r#"[^\n]*|\{"event":"step_update","step_update":(7|\[\]|"x"|\{"step_type":"tool","tool_info":1\})\}"#), 0..8),
+    ) {
+        let (mut reader, mut answer) = (reader(None), String::new());
+        for (piece, noise) in &pieces {
+            let line = step("agent_response", "ACTIVE", piece).to_string();
+            for event in [reader.line(noise), reader.line(&line)].concat() {
+                if let Event::Text { delta, .. } = event {
+                    answer += &delta;
+                }
+            }
+        }
+        prop_assert_eq!(answer, pieces.into_iter().map(|(piece, _)| piece).collect::<String>());
+    }
+}
