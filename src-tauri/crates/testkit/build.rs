@@ -1,4 +1,5 @@
-//! Bundles the panel into `OUT_DIR`, so that the tests need no build step of their own.
+//! Bundles the panel and compiles the stand-in `agy` into `OUT_DIR`, so that the tests need no
+//! build step of their own.
 
 use std::path::Path;
 use std::process::Command;
@@ -15,6 +16,12 @@ fn main() {
     }
     let out = env::var("OUT_DIR").expect("cargo sets OUT_DIR");
     npm(&["run", "build", "--", &format!("--outdir={out}")]);
+
+    let relay = "src/agy/relay.rs";
+    println!("cargo::rerun-if-changed={relay}");
+    let mut rustc = Command::new(env::var_os("RUSTC").expect("cargo sets RUSTC"));
+    rustc.args(["--edition=2024", "-Cstrip=symbols", relay, "-o", &format!("{out}/stand-in-agy")]);
+    assert!(rustc.status().expect("rustc runs").success(), "{relay} does not compile");
 }
 
 fn npm(arguments: &[&str]) {

@@ -3,6 +3,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
 
 use prost::encoding::{WireType, encode_key, encode_varint};
 use rusqlite::Connection;
@@ -106,6 +107,7 @@ pub struct Conversation {
     /// Of the calls to come.
     pub model: &'static str,
     id: String,
+    nanos: u64,
 }
 
 impl Conversation {
@@ -124,11 +126,22 @@ impl Conversation {
         folder
     }
 
+    /// Goes on with the database, if there is one.
     pub fn at(path: &Path, id: &str) -> Self {
-        let db = Connection::open(path).expect("a new database");
-        db.execute_batch(SCHEMA).expect("its tables");
-        db.execute("INSERT INTO trajectory_meta VALUES (?1, ?1)", [id]).expect("its id");
-        Self { db, path: path.into(), clock: Self::START, model: "gemini-3.8-flash", id: id.into() }
+        let (is_new, db) = (!path.exists(), Connection::open(path).expect("a database"));
+        if is_new {
+            db.execute_batch(SCHEMA).expect("its tables");
+            db.execute("INSERT INTO trajectory_meta VALUES (?1, ?1)", [id]).expect("its id");
+        }
+        let (clock, model) = (Self::START, "gemini-3.8-flash");
+        Self { db, path: path.into(), clock, model, id: id.into(), nanos: 0 }
+    }
+
+    /// Has the next step created at the present time.
+    pub fn now(&mut self) -> &mut Self {
+        let now = UNIX_EPOCH.elapsed().expect("a time after 1970");
+        (self.clock, self.nanos) = (now.as_secs(), now.subsec_nanos().into());
+        self
     }
 
     /// Field 7 is a workspace's URI, 5 the parent's id.
@@ -139,10 +152,13 @@ impl Conversation {
     }
 
     pub fn add(&mut self, step: Fields) -> &mut Self {
-        let step = step.at(&[5, 1], Fields::default().number(1, self.clock));
+        let step = step.at(&[5, 1], self.time());
         self.clock += 1;
         self.db
-            .execute("INSERT INTO steps VALUES (?, ?)", (self.next_index(), step.0))
+            .execute(
+                "INSERT INTO steps (idx, step_payload) VALUES (?, ?)",
+                (self.next_index(), step.0),
+            )
             .expect("a step");
         self
     }
@@ -151,15 +167,15 @@ impl Conversation {
     /// `gen_metadata` then has too.
     pub fn add_call(&mut self, step: Fields, [input, cached, output]: [u64; 3]) -> &mut Self {
         let usage = Fields::default().number(2, input).number(5, cached).number(3, output);
-        let usage = usage.bytes(11, format!("{}-{}", self.id, self.clock));
+        let usage = usage.bytes(11, format!("{}-{}-{}", self.id, self.clock, self.nanos));
         let generation = Fields::default()
             .number(2, self.next_index().into())
             .at(&[1, 4], &usage)
             .at(&[1, 17, 2], &usage)
-            .at(&[1, 9, 4], Fields::default().number(1, self.clock))
+            .at(&[1, 9, 4], self.time())
             .at(&[1, 19], self.model);
         self.db
-            .execute("INSERT INTO gen_metadata VALUES (NULL, ?)", [generation.0])
+            .execute("INSERT INTO gen_metadata (data) VALUES (?)", [generation.0])
             .expect("a call");
         self.add(step.at(&[5, 9], usage))
     }
@@ -174,7 +190,8 @@ impl Conversation {
         let read = "SELECT step_payload FROM steps WHERE idx = ?";
         let old: Vec<u8> = self.db.query_row(read, [index], |row| row.get(0)).expect("the step");
         let step = [old, more.0].concat();
-        self.db.execute("REPLACE INTO steps VALUES (?, ?)", (index, step)).expect("the new step");
+        let write = "UPDATE steps SET step_payload = ? WHERE idx = ?";
+        self.db.execute(write, (step, index)).expect("the new step");
         self
     }
 
@@ -184,7 +201,11 @@ impl Conversation {
         self
     }
 
-    fn next_index(&self) -> u32 {
+    fn time(&self) -> Fields {
+        Fields::default().number(1, self.clock).number(2, self.nanos)
+    }
+
+    pub(crate) fn next_index(&self) -> u32 {
         self.db.query_row("SELECT count(*) FROM steps", [], |row| row.get(0)).expect("the steps")
     }
 }

@@ -15,6 +15,7 @@
 //! | [`ModelServer`] | A server that the test plays byte by byte, over a [`Wire`], with or without TLS |
 //! | [`Traced`] | `trace run` around a waiting shell, so that the test makes the calls |
 //! | `quota::LanguageServer`, `quota::ScriptedAgy` | The sources of quota; not on Windows |
+//! | `StandInAgy` | `agy` of any version, in print mode and over ACP, played by an [`Agent`]; not on Windows |
 //! | [`Page`] | Fixed HTML, such as a capture, where a generation would put it ([`Host`]) |
 //! | [`Tab`] | A file, such as a trace, open in a browser of its own |
 //! | [`Window`] | A working panel of one [`Generation`], with a real Lexical editor |
@@ -71,6 +72,8 @@
 //! - It is full of decoys, and any click but the few that Perigee needs counts as wrong.
 
 mod agent;
+#[cfg(unix)]
+mod agy;
 mod browser;
 mod cli;
 #[cfg(unix)]
@@ -99,6 +102,8 @@ use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use tokio::runtime::{Builder, Runtime};
 
 pub use agent::{Agent, Engine, Gate, Step};
+#[cfg(unix)]
+pub use agy::{Call, Prompted, StandInAgy};
 pub use browser::{Antigravity, Click, Host, Page, Relay, Tab};
 pub use cli::{Cli, Finished};
 #[cfg(unix)]

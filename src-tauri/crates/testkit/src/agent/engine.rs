@@ -22,7 +22,7 @@ pub struct Engine {
 }
 
 #[derive(Clone)]
-pub(super) struct Runner {
+pub(crate) struct Runner {
     python: PathBuf,
     tool: PathBuf,
     folder: PathBuf,
@@ -89,34 +89,42 @@ impl Drop for Engine {
 impl Runner {
     /// A failure shows in the panel as an error row, and on the test's stderr.
     pub async fn run(&self, turn: &ActiveTurn) -> ControlFlow<()> {
-        let Err(text) = self.stream(turn).await else { return Continue(()) };
+        let (conversation, message) = turn.request();
+        let earlier = turn.change_items(|items| items.len()).unwrap_or_default();
+        let (saves, mut steps) = (Path::new("conversations"), BTreeMap::new());
+        let ran = self.stream(turn.project(), saves, &conversation, &message, |step, shown| {
+            steps.insert(step["step_index"].as_u64(), shown);
+            turn.change_items(|items| {
+                items.truncate(earlier);
+                items.extend(steps.values().flatten().cloned());
+            });
+        });
+        let Err(text) = ran.await else { return Continue(()) };
         eprintln!("The engine failed: {text}");
         turn.add(Item::Error { text });
         Break(())
     }
 
-    async fn stream(&self, turn: &ActiveTurn) -> Result<(), String> {
-        let (conversation, message) = turn.request();
-        let mut run = tokio::process::Command::from(self.command("run", turn.project()));
-        run.args(["--base-url", &self.base_url, "--conversation", &conversation]);
-        run.args(["--save-dir", "conversations", "--home", "home", "--", &message]);
+    /// `show` gets each of the model's steps again and again, whole as far as it has got.
+    pub(crate) async fn stream(
+        &self,
+        project: &Path,
+        saves: &Path,
+        conversation: &str,
+        message: &str,
+        mut show: impl FnMut(&Value, Vec<Item>),
+    ) -> Result<(), String> {
+        let mut run = tokio::process::Command::from(self.command("run", project));
+        run.args(["--base-url", &self.base_url, "--conversation", conversation]);
+        run.arg("--save-dir").arg(saves).args(["--home", "home", "--", message]);
         let mut run = run.kill_on_drop(true).spawn().map_err(|error| error.to_string())?;
         let mut lines = tokio::io::BufReader::new(run.stdout.take().ok_or("no output")?).lines();
-        let earlier = turn.change_items(|items| items.len()).unwrap_or_default();
-        // Each event repeats its whole step as far as it has got.
-        let mut steps = BTreeMap::new();
         while let Ok(Some(line)) = lines.next_line().await {
             let Some(event) = parse(&line) else { continue };
             match event["event"].as_str() {
                 Some("done") => return run.wait().await.map(drop).map_err(|e| e.to_string()),
                 Some("error") => return Err(text(&event["message"])),
-                Some("step") if event["source"] == "MODEL" => {
-                    steps.insert(event["step_index"].as_u64(), event);
-                    turn.change_items(|items| {
-                        items.truncate(earlier);
-                        items.extend(steps.values().flat_map(items_of));
-                    });
-                }
+                Some("step") if event["source"] == "MODEL" => show(&event, items_of(&event)),
                 _ => {}
             }
         }

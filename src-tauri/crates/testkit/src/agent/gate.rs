@@ -25,7 +25,7 @@ impl Gate {
         wait_until("the agent to reach the gate", || *self.reached.borrow());
     }
 
-    pub(super) async fn pass(self) {
+    pub(crate) async fn pass(self) {
         self.reached.send_replace(true);
         self.open.subscribe().wait_for(|open| *open).await.expect("the gate holds the sender");
     }

@@ -1,4 +1,4 @@
-//! The agent behind a live window.
+//! The agent behind a live window, or behind the stand-in `agy`.
 
 mod engine;
 mod gate;
@@ -9,6 +9,8 @@ use std::sync::Mutex;
 pub use self::engine::Engine;
 pub use self::gate::Gate;
 pub use self::step::Step;
+#[cfg(unix)]
+pub(crate) use self::{engine::Runner, step::Kind, step::QUOTA_ROW};
 use crate::locked;
 
 type Reply = Box<dyn FnMut(&str) -> Vec<Step> + Send>;

@@ -13,18 +13,21 @@ use crate::window::ActiveTurn;
 use crate::window::state::{Item, fresh_number};
 use crate::{Answer, PromptKind};
 
-const QUOTA_ROW: &str =
+pub(crate) const QUOTA_ROW: &str =
     "Individual quota reached. Please upgrade your subscription to increase your limits.";
 
 /// The panel shows the agent as busy from step to step, unless a step says otherwise.
 #[derive(Clone)]
-pub struct Step(Kind);
+pub struct Step(pub(crate) Kind);
 
 #[derive(Clone)]
-enum Kind {
+pub(crate) enum Kind {
     Think(String),
     Say(String),
-    Write { file: String, contents: String },
+    Write {
+        file: String,
+        contents: String,
+    },
     Busy(Duration),
     LookIdle(Duration),
     Progress(Duration),
@@ -38,6 +41,8 @@ enum Kind {
     Background(String, Option<Duration>),
     BlockedSubagent(Gate),
     Engine(Runner),
+    #[cfg(unix)]
+    Agy(crate::agy::Act),
 }
 
 impl Step {
@@ -185,6 +190,8 @@ impl Step {
             Kind::Background(name, None) => turn.start_task(name, false, pending::<()>()),
             Kind::BlockedSubagent(gate) => turn.start_task("Researcher".into(), true, gate.pass()),
             Kind::Engine(runner) => return runner.run(turn).await,
+            #[cfg(unix)]
+            Kind::Agy(_) => panic!("only agy takes this step"),
         }
         Continue(())
     }

@@ -63,7 +63,7 @@ pub(crate) struct Turn {
     pub ended_ms: Option<u128>,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub(crate) enum Item {
     Thinking { text: String },

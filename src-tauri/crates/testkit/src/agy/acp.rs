@@ -1,0 +1,350 @@
+//! `agy acp`, and a plain ACP agent.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use futures::future::BoxFuture;
+use serde_json::{Value, json};
+use tokio::sync::oneshot;
+use tokio::task::{AbortHandle, JoinSet};
+
+use super::process::{Input, Process};
+use super::turn::{self, End, Status, Tool, Voice};
+use super::{PLAIN, Prompted, Shared, StandInAgy};
+use crate::locked;
+use crate::window::state::fresh_number;
+
+const MODES: [&str; 4] = ["default", "accept-edits", "auto", "plan"];
+const PLAIN_MODES: [&str; 2] = ["yolo", "default"];
+/// The values of the option `model`, to which `thought_level` adds.
+const FAMILIES: [&str; 3] = ["gemini-3.8-flash", "claude-sonnet-5-5", "gpt-oss-120b-medium"];
+
+type Answer = Result<Value, (i64, &'static str)>;
+const INVALID: (i64, &str) = (-32602, "Invalid params");
+
+struct Server {
+    shared: Arc<Shared>,
+    process: Arc<Process>,
+    is_plain: bool,
+    sessions: Mutex<HashMap<String, Session>>,
+    asked: Mutex<HashMap<String, oneshot::Sender<Value>>>,
+}
+
+struct Session {
+    dir: PathBuf,
+    model: &'static str,
+    mode: String,
+    turn: Option<AbortHandle>,
+    /// The id of the prompt that has no reply yet.
+    prompt: Option<Value>,
+}
+
+/// Returns the exit code.
+pub(super) async fn serve(shared: Arc<Shared>, process: Arc<Process>, mut input: Input) -> u8 {
+    let is_plain = process.call.has(PLAIN);
+    let (sessions, asked) = Default::default();
+    let server = Arc::new(Server { shared, process, is_plain, sessions, asked });
+    let mut turns = JoinSet::new();
+    while let Ok(Some(line)) = input.next_line().await {
+        let Ok(message) = serde_json::from_str::<Value>(&line) else { continue };
+        server.shared.state().messages.push(message.clone());
+        let (id, params) = (&message["id"], &message["params"]);
+        let session = text(&params["sessionId"]);
+        match message["method"].as_str() {
+            None => {
+                drop(locked(&server.asked).remove(&text(id)).map(|it| it.send(message.clone())))
+            }
+            Some("session/cancel") => server.stop(&session, "cancelled"),
+            Some("session/prompt") => server.prompt(id, params, &mut turns),
+            Some(method) if !id.is_null() => {
+                server.respond(id, server.answer(method, session, params))
+            }
+            Some(_) => {}
+        }
+    }
+    0
+}
+
+impl Server {
+    fn answer(&self, method: &str, session: String, params: &Value) -> Answer {
+        match method {
+            "initialize" => Ok(self.introduce()),
+            "session/new" | "session/load" | "session/resume" => self.open(method, session, params),
+            "session/list" => {
+                let state = self.shared.state();
+                let all =
+                    state.threads.iter().map(|(id, it)| json!({"sessionId": id, "cwd": it.dir}));
+                Ok(json!({"sessions": all.collect::<Value>()}))
+            }
+            "session/close" => {
+                self.stop(&session, "cancelled");
+                locked(&self.sessions).remove(&session).map(|_| json!({})).ok_or(INVALID)
+            }
+            "session/set_mode" => self.set(&session, "mode", &params["modeId"]).map(|_| json!({})),
+            "session/set_model" => self.set(&session, "", &params["modelId"]).map(|_| json!({})),
+            "session/set_config_option" if !self.is_plain => {
+                self.set(&session, &text(&params["configId"]), &params["value"])
+            }
+            _ if method.starts_with('_') => Ok(json!({"echo": params})),
+            _ => Err((-32601, "Method not found")),
+        }
+    }
+
+    fn introduce(&self) -> Value {
+        let version = self.shared.state().version.map(|part| part.to_string()).join(".");
+        let name = if self.is_plain { "Plain" } else { "Antigravity ACP Server" };
+        json!({
+            "protocolVersion": 1,
+            "agentCapabilities": {
+                "loadSession": true,
+                "load_session": true,
+                "promptCapabilities": {"image": true, "audio": false, "embeddedContext": true},
+                "sessionCapabilities": {"resume": {}, "close": {}, "load": {}, "list": {}},
+            },
+            "agentInfo": {"name": name, "version": version},
+            "authMethods": [{"id": "oauth-personal", "name": "Log in with Google"}],
+        })
+    }
+
+    fn open(&self, method: &str, mut id: String, params: &Value) -> Answer {
+        let dir = PathBuf::from(params["cwd"].as_str().ok_or(INVALID)?);
+        if self.shared.state().is_signed_out {
+            return Err((-32000, "Authentication required"));
+        } else if method == "session/new" {
+            id = self.shared.open_conversation(dir.clone());
+        } else if self.is_plain && !self.shared.knows(&id) {
+            return Err((-32002, "Resource not found"));
+        } else if method == "session/load" {
+            let history = self.shared.state().threads.get(&id).map(|it| it.history.clone());
+            for (kind, text) in history.unwrap_or_default() {
+                self.chunk(&id, kind, &text);
+            }
+        }
+        let first_mode = self.shared.state().first_mode.clone();
+        let mode = if self.is_plain { PLAIN_MODES[0].into() } else { first_mode };
+        let session =
+            Session { dir, model: StandInAgy::MODELS[0].0, mode, turn: None, prompt: None };
+        let models = StandInAgy::MODELS.map(|(id, name)| json!({"modelId": id, "name": name}));
+        let modes: Value = self.modes().iter().map(|id| json!({"id": id, "name": id})).collect();
+        let mut answer = json!({
+            "models": {"availableModels": models, "currentModelId": session.model},
+            "modes": {"availableModes": modes, "currentModeId": session.mode},
+        });
+        if method == "session/new" {
+            answer["sessionId"] = id.as_str().into();
+        }
+        if !self.is_plain {
+            answer["configOptions"] = session.options();
+        }
+        locked(&self.sessions).insert(id, session);
+        Ok(answer)
+    }
+
+    fn modes(&self) -> &'static [&'static str] {
+        if self.is_plain { &PLAIN_MODES } else { &MODES }
+    }
+
+    /// With no `option`, the value is a whole model id.
+    fn set(&self, session: &str, option: &str, value: &Value) -> Answer {
+        let (mut sessions, value) = (locked(&self.sessions), text(value));
+        let session = sessions.get_mut(session).ok_or(INVALID)?;
+        let find =
+            |id: &str| StandInAgy::MODELS.iter().map(|it| it.0).find(|it| it.starts_with(id));
+        match option {
+            "mode" if self.modes().contains(&value.as_str()) => session.mode = value,
+            "" => session.model = find(&value).filter(|id| **id == value).ok_or(INVALID)?,
+            "model" if FAMILIES.contains(&value.as_str()) => {
+                session.model = find(&value).ok_or(INVALID)?
+            }
+            "thought_level" => {
+                session.model = find(&format!("{}-{value}", session.family())).ok_or(INVALID)?
+            }
+            _ => return Err(INVALID),
+        }
+        Ok(json!({"configOptions": session.options()}))
+    }
+
+    fn prompt(self: &Arc<Self>, id: &Value, params: &Value, turns: &mut JoinSet<()>) {
+        let conversation = text(&params["sessionId"]);
+        // A second prompt steers.
+        self.stop(&conversation, "end_turn");
+        let mut sessions = locked(&self.sessions);
+        let Some(session) = sessions.get_mut(&conversation) else {
+            return self.respond(id, Err(INVALID));
+        };
+        let blocks = params["prompt"].as_array().into_iter().flatten();
+        let prompt = Prompted {
+            text: blocks.filter_map(|block| block["text"].as_str()).collect::<Vec<_>>().join("\n"),
+            conversation: conversation.clone(),
+            model: session.model,
+            mode: session.mode.clone(),
+            dir: session.dir.clone(),
+            call: self.process.call.clone(),
+        };
+        let asks = !["auto", "yolo"].contains(&session.mode.as_str());
+        let (server, mut voice) =
+            (self.clone(), Speaker { server: self.clone(), session: conversation, asks });
+        session.prompt = Some(id.clone());
+        session.turn = Some(turns.spawn(async move {
+            turn::take(&server.shared, &server.process, &mut voice, prompt).await;
+        }));
+    }
+
+    fn stop(&self, session: &str, reason: &str) {
+        if let Some(turn) = locked(&self.sessions).get_mut(session).and_then(|it| it.turn.take()) {
+            turn.abort();
+        }
+        self.end_prompt(session, Ok(json!({"stopReason": reason})));
+    }
+
+    fn end_prompt(&self, session: &str, answer: Answer) {
+        if let Some(id) = locked(&self.sessions).get_mut(session).and_then(|it| it.prompt.take()) {
+            self.respond(&id, answer);
+        }
+    }
+
+    fn respond(&self, id: &Value, answer: Answer) {
+        self.process.line(match answer {
+            Ok(result) => json!({"jsonrpc": "2.0", "result": result, "id": id}),
+            Err((code, message)) => {
+                json!({"jsonrpc": "2.0", "error": {"code": code, "message": message}, "id": id})
+            }
+        });
+    }
+
+    fn chunk(&self, session: &str, kind: &str, text: &str) {
+        self.update(
+            session,
+            json!({"sessionUpdate": kind, "content": {"type": "text", "text": text}}),
+        );
+    }
+
+    fn update(&self, session: &str, update: Value) {
+        let params = json!({"sessionId": session, "update": update});
+        self.process.line(json!({"jsonrpc": "2.0", "method": "session/update", "params": params}));
+    }
+}
+
+impl Session {
+    fn family(&self) -> &'static str {
+        FAMILIES.into_iter().find(|family| self.model.starts_with(family)).expect("a known model")
+    }
+
+    fn options(&self) -> Value {
+        let select = |id: &str, current: &str, values: &[&str]| {
+            let options: Value = values.iter().map(|it| json!({"value": it, "name": it})).collect();
+            json!({"id": id, "name": id, "category": id, "type": "select", "currentValue": current, "options": options})
+        };
+        json!([
+            select("model", self.family(), &FAMILIES),
+            select(
+                "thought_level",
+                self.model.rsplit('-').next().unwrap_or_default(),
+                &["low", "medium", "high"]
+            ),
+            select("mode", &self.mode, &MODES),
+        ])
+    }
+}
+
+struct Speaker {
+    server: Arc<Server>,
+    session: String,
+    asks: bool,
+}
+
+impl Speaker {
+    fn call(&self, tool: &Tool, update: &str, status: &str) -> Value {
+        let kind = match tool.name {
+            "run_command" => "execute",
+            "read_file" | "view_file" => "read",
+            "write_file" | "write_to_file" => "edit",
+            "read_url_content" => "fetch",
+            _ => "other",
+        };
+        let mut call = json!({
+            "sessionUpdate": update, "toolCallId": tool.id, "name": tool.name, "status": status,
+            "kind": kind, "title": tool.subject, "rawInput": tool.arguments,
+        });
+        if ["read", "edit"].contains(&kind) {
+            call["locations"] = json!([{"path": tool.subject}]);
+        }
+        if self.server.is_plain {
+            let key = if kind == "execute" {
+                "command"
+            } else if kind == "fetch" {
+                "url"
+            } else {
+                "target"
+            };
+            call["rawInput"] = json!({key: tool.subject});
+        }
+        if !tool.output.is_empty() {
+            call["content"] =
+                json!([{"type": "content", "content": {"type": "text", "text": tool.output}}]);
+        }
+        call
+    }
+}
+
+impl Voice for Speaker {
+    fn thought(&mut self, text: &str) {
+        self.server.chunk(&self.session, "agent_thought_chunk", text);
+    }
+
+    fn text(&mut self, _: u32, piece: &str) {
+        if !piece.is_empty() {
+            self.server.chunk(&self.session, "agent_message_chunk", piece);
+        }
+    }
+
+    fn tool(&mut self, tool: &Tool) {
+        let (update, status) = match tool.status {
+            Status::Done => ("tool_call_update", "completed"),
+            Status::Denied => ("tool_call_update", "failed"),
+            Status::Running | Status::Generating => ("tool_call", "in_progress"),
+        };
+        self.server.update(&self.session, self.call(tool, update, status));
+    }
+
+    fn ask<'a>(&'a mut self, tool: &'a Tool) -> BoxFuture<'a, bool> {
+        Box::pin(async move {
+            if !self.asks {
+                return true;
+            }
+            let option = |id, kind| json!({"optionId": id, "name": id, "kind": kind});
+            let mut options = vec![option("allow", "allow_once"), option("deny", "reject_once")];
+            let mut call = self.call(tool, "tool_call", "pending");
+            if self.server.is_plain {
+                options.insert(0, option("always", "allow_always"));
+                call = json!({"toolCallId": tool.id});
+            }
+            let (id, (sender, answered)) = (fresh_number().to_string(), oneshot::channel());
+            locked(&self.server.asked).insert(id.clone(), sender);
+            let params = json!({"sessionId": self.session, "toolCall": call, "options": options});
+            let method = "session/request_permission";
+            self.server
+                .process
+                .line(json!({"jsonrpc": "2.0", "method": method, "params": params, "id": id}));
+            let answer = answered.await.unwrap_or_default();
+            let chosen = answer["result"]["outcome"]["optionId"].as_str().unwrap_or("cancelled");
+            self.server.shared.state().permissions.push((tool.subject.clone(), chosen.into()));
+            ["allow", "always"].contains(&chosen)
+        })
+    }
+
+    fn reply(&mut self, end: End) {
+        let mut answer = Ok(json!({"stopReason": "end_turn"}));
+        match end {
+            End::Done => {}
+            End::Error(text) if !self.server.is_plain => self.text(0, &format!("\n⚠ {text}\n")),
+            End::Error(_) | End::TimedOut => answer = Err((-32603, "Internal error")),
+        }
+        self.server.end_prompt(&self.session, answer);
+    }
+}
+
+fn text(value: &Value) -> String {
+    value.as_str().unwrap_or_default().to_owned()
+}

@@ -1,0 +1,80 @@
+//! The steps that only the stand-in `agy` can take.
+
+use crate::Step;
+use crate::agent::Kind;
+
+#[derive(Clone)]
+pub(crate) enum Act {
+    Chunk(String),
+    Run { command: String, asks: bool },
+    Image(String),
+    Error(String),
+    TimeOut,
+    Reply,
+    Raw { stdout: String, stderr: String },
+    Exit(u8),
+}
+
+impl Step {
+    /// One piece of an answer, at once. Pieces with only waits between them make one answer.
+    pub fn chunk(text: &str) -> Self {
+        Act::Chunk(text.into()).into()
+    }
+
+    /// Really runs a shell command in the project, as a child of `agy`, without asking.
+    pub fn run(command: &str) -> Self {
+        Act::Run { command: command.into(), asks: false }.into()
+    }
+
+    /// Asks first. Print mode denies it.
+    pub fn run_if_allowed(command: &str) -> Self {
+        Act::Run { command: command.into(), asks: true }.into()
+    }
+
+    /// A generated PNG at a path or URI, which only the database names.
+    pub fn image(uri: &str) -> Self {
+        Act::Image(uri.into()).into()
+    }
+
+    /// Ends the turn with this error.
+    pub fn error(text: &str) -> Self {
+        Act::Error(text.into()).into()
+    }
+
+    pub fn overload() -> Self {
+        Self::error(
+            "Our servers are experiencing high traffic right now, please try again in a minute.",
+        )
+    }
+
+    /// Ends the turn as `--print-timeout` does.
+    pub fn time_out() -> Self {
+        Act::TimeOut.into()
+    }
+
+    /// Ends the turn for the client. The steps after it are work that goes on.
+    pub fn reply() -> Self {
+        Act::Reply.into()
+    }
+
+    /// Prints exactly this.
+    pub fn raw(stdout: &str, stderr: &str) -> Self {
+        Act::Raw { stdout: stdout.into(), stderr: stderr.into() }.into()
+    }
+
+    /// The process ends with no further word.
+    pub fn exit(code: u8) -> Self {
+        Act::Exit(code).into()
+    }
+
+    /// The process ends with a panic.
+    pub fn crash() -> Self {
+        Act::Exit(2).into()
+    }
+}
+
+impl From<Act> for Step {
+    fn from(act: Act) -> Self {
+        Self(Kind::Agy(act))
+    }
+}

@@ -1,0 +1,249 @@
+//! An `agy` of any version, whose turns a script or the real engine takes.
+//!
+//! The program in the sandbox is only a relay to the test's own process, so the script keeps its
+//! place across processes and conversations. What it prints follows captures, with these habits:
+//!
+//! - Print mode refuses the flags that its version lacks, opens a new conversation in place of an
+//!   unknown one, repeats an earlier error on resume, and calls denials and timeouts a success.
+//! - `agy acp` resets model and mode on load, loads an unknown session as an empty one, reports a
+//!   spent quota as an answer, and asks nothing in the mode `auto`.
+
+mod acp;
+mod act;
+mod print;
+mod process;
+mod turn;
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use serde_json::Value;
+use tokio::net::TcpListener;
+use tokio::task::{JoinHandle, JoinSet};
+
+pub(crate) use self::act::Act;
+pub use self::process::Call;
+use self::process::{Input, Process};
+use crate::{Agent, Conversation, Sandbox, locked, runtime, wait_for};
+
+/// The argument with which it is an agent that is not `agy`.
+const PLAIN: &str = "--plain-acp";
+
+/// Where the sandbox's settings point. Its processes end when it is dropped.
+pub struct StandInAgy {
+    path: PathBuf,
+    shared: Arc<Shared>,
+    server: JoinHandle<()>,
+}
+
+/// A prompt as `agy` got it.
+#[derive(Clone, Debug)]
+pub struct Prompted {
+    pub text: String,
+    pub conversation: String,
+    /// An id of [`StandInAgy::MODELS`].
+    pub model: &'static str,
+    /// The session's mode; empty in print mode.
+    pub mode: String,
+    pub dir: PathBuf,
+    pub call: Call,
+}
+
+struct Shared {
+    agent: Agent,
+    /// Of the conversations' databases.
+    folder: PathBuf,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    version: [u64; 3],
+    is_signed_out: bool,
+    usage: Option<Value>,
+    tokens: [u64; 3],
+    first_mode: String,
+    calls: Vec<Call>,
+    prompts: Vec<Prompted>,
+    messages: Vec<Value>,
+    permissions: Vec<(String, String)>,
+    threads: HashMap<String, Thread>,
+}
+
+#[derive(Default)]
+struct Thread {
+    /// `None` before the first prompt, and if the engine writes it.
+    database: Option<Conversation>,
+    dir: PathBuf,
+    /// The kind of update and the text of each prompt and answer.
+    history: Vec<(&'static str, String)>,
+    last_error: Option<String>,
+}
+
+impl StandInAgy {
+    /// Ids and labels. The first is the default.
+    pub const MODELS: [(&str, &str); 4] = [
+        ("gemini-3.8-flash-high", "Gemini 3.8 Flash (High)"),
+        ("gemini-3.8-flash-low", "Gemini 3.8 Flash (Low)"),
+        ("claude-sonnet-5-5-high", "Claude Sonnet 5.5 (High)"),
+        ("gpt-oss-120b-medium", "GPT-OSS 120B (Medium)"),
+    ];
+    /// The input, cached and output tokens of each answer, until [`Self::set_tokens`].
+    pub const TOKENS: [u64; 3] = [1000, 400, 100];
+
+    pub fn install(sandbox: &Sandbox, version: &str, agent: Agent) -> Self {
+        let path = sandbox.agy_path();
+        let listener = runtime().block_on(TcpListener::bind("127.0.0.1:0")).expect("a port");
+        let address = listener.local_addr().expect("its address").to_string();
+        fs::create_dir_all(path.with_file_name("")).expect("a folder for agy");
+        fs::write(path.with_file_name("address"), address).expect("the stand-in's address");
+        // A file that this process wrote could be kept busy by another test's fork.
+        let mut install = sandbox.command("install");
+        install.args(["-m", "700", concat!(env!("OUT_DIR"), "/stand-in-agy")]).arg(&path);
+        assert!(install.status().expect("install runs").success());
+
+        let state =
+            State { tokens: Self::TOKENS, first_mode: "default".into(), ..State::default() };
+        let folder = Conversation::folder(sandbox, "antigravity-cli");
+        let shared = Arc::new(Shared { agent, folder, state: Mutex::new(state) });
+        let agy = Self { path, server: runtime().spawn(serve(listener, shared.clone())), shared };
+        agy.set_version(version);
+        agy
+    }
+
+    /// For `--agent-command`: an ACP agent that is not `agy`, on the same script. It has only the
+    /// older forms of models and modes, starts in a mode that never asks, offers "always allow"
+    /// first, and refuses to load a session that it lacks.
+    pub fn plain_command(&self) -> String {
+        format!("'{}' {PLAIN}", self.path.display())
+    }
+
+    pub fn set_version(&self, version: &str) {
+        let parts: Vec<u64> = version.split('.').map_while(|part| part.parse().ok()).collect();
+        self.shared.state().version = parts.try_into().expect("a version of three numbers");
+    }
+
+    pub fn set_signed_out(&self, is_signed_out: bool) {
+        self.shared.state().is_signed_out = is_signed_out;
+    }
+
+    /// What `-p /usage` prints, as [`crate::quota::usage`] makes it. Until then it fails.
+    pub fn set_usage(&self, answer: Value) {
+        self.shared.state().usage = Some(answer);
+    }
+
+    pub fn set_tokens(&self, input_cached_output: [u64; 3]) {
+        self.shared.state().tokens = input_cached_output;
+    }
+
+    /// The mode of a session of `agy acp` that is new or loaded.
+    pub fn set_first_mode(&self, mode: &str) {
+        self.shared.state().first_mode = mode.into();
+    }
+
+    /// Deletes a conversation, as the user can.
+    pub fn forget(&self, conversation: &str) {
+        self.shared.state().threads.remove(conversation);
+        fs::remove_file(self.database(conversation)).expect("the conversation's database");
+    }
+
+    pub fn database(&self, conversation: &str) -> PathBuf {
+        self.shared.database(conversation)
+    }
+
+    /// Oldest first, as are the lists below.
+    pub fn calls(&self) -> Vec<Call> {
+        self.shared.state().calls.clone()
+    }
+
+    pub fn prompts(&self) -> Vec<Prompted> {
+        self.shared.state().prompts.clone()
+    }
+
+    #[track_caller]
+    pub fn wait_for_prompts(&self, count: usize) -> Vec<Prompted> {
+        wait_for("prompts to reach agy", || Some(self.prompts()).filter(|all| all.len() >= count))
+    }
+
+    /// Every JSON-RPC message that it got.
+    pub fn messages(&self) -> Vec<Value> {
+        self.shared.state().messages.clone()
+    }
+
+    /// The subject of each permission request, with the option that was chosen or `cancelled`.
+    pub fn permissions(&self) -> Vec<(String, String)> {
+        self.shared.state().permissions.clone()
+    }
+}
+
+impl Drop for StandInAgy {
+    fn drop(&mut self) {
+        self.server.abort();
+    }
+}
+
+impl Shared {
+    fn state(&self) -> MutexGuard<'_, State> {
+        locked(&self.state)
+    }
+
+    fn since(&self, version: [u64; 3]) -> bool {
+        self.state().version >= version
+    }
+
+    fn database(&self, conversation: &str) -> PathBuf {
+        self.folder.join(format!("{conversation}.db"))
+    }
+
+    fn knows(&self, conversation: &str) -> bool {
+        self.database(conversation).exists() || self.state().threads.contains_key(conversation)
+    }
+
+    fn open_conversation(&self, dir: PathBuf) -> String {
+        let id = uuid::Uuid::new_v4().to_string();
+        self.state().threads.insert(id.clone(), Thread { dir, ..Thread::default() });
+        id
+    }
+}
+
+async fn serve(listener: TcpListener, shared: Arc<Shared>) {
+    let mut processes = JoinSet::new();
+    while let Ok((socket, _)) = listener.accept().await {
+        let shared = shared.clone();
+        processes.spawn(Process::serve(socket, |process, input| play(shared, process, input)));
+    }
+}
+
+async fn play(shared: Arc<Shared>, process: Arc<Process>, input: Input) {
+    shared.state().calls.push(process.call.clone());
+    let code = match process.call.args.first().map_or("", String::as_str) {
+        "--version" => {
+            process.line(shared.state().version.map(|part| part.to_string()).join("."));
+            0
+        }
+        "models" => list_models(&shared, &process),
+        PLAIN => acp::serve(shared, process.clone(), input).await,
+        "acp" if shared.since([1, 5, 0]) => acp::serve(shared, process.clone(), input).await,
+        _ => print::serve(shared, process.clone(), input).await,
+    };
+    process.exit(code);
+}
+
+fn list_models(shared: &Shared, process: &Process) -> u8 {
+    if shared.state().is_signed_out {
+        process.complain("Please sign in to view available models.\n");
+        return 1;
+    }
+    let progress = "Fetching available models...\n";
+    if shared.since([1, 1, 12]) {
+        process.complain(progress)
+    } else {
+        process.print(progress)
+    }
+    for (id, label) in StandInAgy::MODELS {
+        process.line(if shared.since([1, 1, 5]) { format!("{id}\t{label}") } else { label.into() });
+    }
+    0
+}

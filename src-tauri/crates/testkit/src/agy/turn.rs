@@ -1,0 +1,375 @@
+//! Takes a turn's steps, writes them to the conversation's database, and has a back end voice them.
+
+use std::collections::HashSet;
+use std::fs;
+use std::future::pending;
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use futures::future::BoxFuture;
+use serde_json::{Value, json};
+use tokio::time::sleep;
+
+use super::process::Process;
+use super::{Act, Prompted, Shared, Thread};
+use crate::agent::{Kind, QUOTA_ROW, Runner};
+use crate::window::state::{Item, fresh_number};
+use crate::{Conversation, Fields, PromptKind};
+
+/// A step's status in the database.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Status {
+    Running = 2,
+    Done = 3,
+    Denied = 6,
+    Generating = 8,
+}
+
+#[derive(Clone)]
+pub(super) struct Tool {
+    pub index: u32,
+    pub id: String,
+    pub name: &'static str,
+    pub arguments: Value,
+    pub subject: String,
+    pub status: Status,
+    pub output: String,
+}
+
+pub(super) enum End {
+    Done,
+    Error(String),
+    TimedOut,
+}
+
+/// How a back end tells its client.
+pub(super) trait Voice: Send {
+    fn thought(&mut self, text: &str);
+    /// An empty piece ends the answer.
+    fn text(&mut self, index: u32, piece: &str);
+    fn tool(&mut self, tool: &Tool);
+    fn ask<'a>(&'a mut self, tool: &'a Tool) -> BoxFuture<'a, bool>;
+    /// Called once.
+    fn reply(&mut self, end: End);
+}
+
+struct Turn<'a> {
+    shared: &'a Shared,
+    process: &'a Process,
+    voice: &'a mut dyn Voice,
+    prompt: Prompted,
+    /// The index and text of the answer that is being written.
+    answer: Option<(u32, String)>,
+    /// Work that ends after the turn, each with the time that it takes.
+    background: Vec<(Tool, Option<Duration>)>,
+    has_replied: bool,
+}
+
+pub(super) async fn take(
+    shared: &Arc<Shared>,
+    process: &Process,
+    voice: &mut dyn Voice,
+    prompt: Prompted,
+) {
+    let steps = shared.agent.steps(&prompt.text);
+    let mut turn = Turn {
+        shared,
+        process,
+        voice,
+        prompt,
+        answer: None,
+        background: Vec::new(),
+        has_replied: false,
+    };
+    turn.begin(steps.iter().any(|step| matches!(step.0, Kind::Engine(_))));
+    let mut end = End::Done;
+    for step in steps {
+        if let Break(early) = turn.step(step.0).await {
+            end = early;
+            break;
+        }
+    }
+    turn.reply(end);
+    for (tool, time) in std::mem::take(&mut turn.background) {
+        sleep(time.unwrap_or(Duration::MAX)).await;
+        turn.finish(tool, Status::Done, (0, String::new()));
+    }
+}
+
+impl Turn<'_> {
+    fn begin(&mut self, is_the_engines: bool) {
+        let Prompted { conversation: id, dir, model, text, .. } = &self.prompt;
+        let mut state = self.shared.state();
+        state.prompts.push(self.prompt.clone());
+        let thread = state.threads.entry(id.clone()).or_default();
+        thread.history.push(("user_message_chunk", text.clone()));
+        if !is_the_engines {
+            let database = thread
+                .database
+                .get_or_insert_with(|| Conversation::at(&self.shared.database(id), id));
+            let uri = url::Url::from_file_path(dir).expect("an absolute folder");
+            database.model = model;
+            database
+                .about(Fields::default().bytes(7, uri.as_str()))
+                .now()
+                .add(Fields::prompt(text));
+        }
+    }
+
+    async fn step(&mut self, kind: Kind) -> ControlFlow<End> {
+        if !matches!(kind, Kind::Agy(Act::Chunk(_)) | Kind::Wait(_) | Kind::Busy(_)) {
+            self.end_answer();
+        }
+        match kind {
+            Kind::Think(text) => {
+                self.add(Fields::step(15).thinking(&text), None);
+                self.voice.thought(&text);
+            }
+            Kind::Say(text) => {
+                let cut = |third: usize| text.ceil_char_boundary(text.len() * third / 3);
+                (0..3).for_each(|third| self.chunk(&text[cut(third)..cut(third + 1)]));
+                self.end_answer();
+            }
+            Kind::Write { file, contents } => {
+                let path = self.prompt.dir.join(file);
+                let tool = self.start(
+                    "write_to_file",
+                    "TargetFile",
+                    &path.to_string_lossy(),
+                    Some(&contents),
+                );
+                let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
+                let failure = folder.and_then(|()| fs::write(&path, contents)).err();
+                self.finish(
+                    tool,
+                    Status::Done,
+                    (0, failure.map(|it| it.to_string()).unwrap_or_default()),
+                );
+            }
+            Kind::Busy(time) | Kind::LookIdle(time) => sleep(time).await,
+            Kind::Progress(time) => {
+                let started = Instant::now();
+                while started.elapsed() < time {
+                    let tool = self.start("view_file", "AbsolutePath", "part.sh", None);
+                    self.finish(tool, Status::Done, (0, String::new()));
+                    sleep(Duration::from_millis(200)).await;
+                }
+            }
+            Kind::Hang(command) => {
+                self.command(&command);
+                pending().await
+            }
+            Kind::Wait(gate) => gate.pass().await,
+            Kind::Ask(kind, subject) => self.ask(kind, &subject).await,
+            Kind::QuotaRow(time) => {
+                return Break(End::Error(format!("{QUOTA_ROW} Resets in {time}.")));
+            }
+            Kind::QuotaBanner => {
+                return Break(End::Error("You have exhausted your quota on this model.".into()));
+            }
+            Kind::Fail(_) => {
+                return Break(End::Error("Agent execution terminated due to error.".into()));
+            }
+            Kind::Background(command, time) => {
+                let tool = self.command(&command);
+                self.background.push((tool, time));
+            }
+            Kind::Engine(runner) => return self.engine(&runner).await,
+            Kind::Agy(act) => return self.act(act).await,
+            Kind::PendingEdits | Kind::BlockedSubagent(_) => panic!("only a panel takes this step"),
+        }
+        Continue(())
+    }
+
+    async fn act(&mut self, act: Act) -> ControlFlow<End> {
+        match act {
+            Act::Chunk(piece) => self.chunk(&piece),
+            Act::Run { command, asks } => {
+                let tool = self.command(&command);
+                if asks && !self.voice.ask(&tool).await {
+                    self.finish(tool, Status::Denied, (0, String::new()));
+                } else {
+                    let result = self.process.shell(&self.prompt.dir, &command).await;
+                    self.finish(tool, Status::Done, result);
+                }
+            }
+            Act::Image(uri) => {
+                let tool = self.start("generate_image", "ImageName", "picture", None);
+                self.change(
+                    tool.index,
+                    Fields::default().at(&[104, 6, 1], "image/png").at(&[104, 6, 5], uri),
+                );
+                self.finish(tool, Status::Done, (0, String::new()));
+            }
+            Act::Error(text) => return Break(End::Error(text)),
+            Act::TimeOut => return Break(End::TimedOut),
+            Act::Reply => self.reply(End::Done),
+            Act::Raw { stdout, stderr } => {
+                self.process.print(stdout);
+                self.process.complain(stderr);
+            }
+            Act::Exit(code) => {
+                if code == 2 {
+                    self.process.complain("panic: runtime error\n\ngoroutine 1 [running]:\n");
+                }
+                self.process.exit(code);
+                pending().await
+            }
+        }
+        Continue(())
+    }
+
+    async fn ask(&mut self, kind: PromptKind, subject: &str) {
+        let (name, key) = match kind {
+            PromptKind::Command => ("run_command", "CommandLine"),
+            PromptKind::ReadFile => ("read_file", "Path"),
+            PromptKind::WriteFile => ("write_file", "Path"),
+            PromptKind::Url => ("read_url_content", "Url"),
+            PromptKind::Mcp => ("call_mcp_tool", "ToolName"),
+            _ => ("ask_question", "Question"),
+        };
+        let mut tool = self.start(name, key, subject, None);
+        if let (PromptKind::Mcp, Some((server, name))) = (kind, subject.split_once('/')) {
+            tool.arguments = json!({"ServerName": server, "ToolName": name});
+        }
+        let status = if self.voice.ask(&tool).await { Status::Done } else { Status::Denied };
+        self.finish(tool, status, (0, String::new()));
+    }
+
+    /// Each of the engine's steps is told once, when it is whole.
+    async fn engine(&mut self, runner: &Runner) -> ControlFlow<End> {
+        let Prompted { conversation, text, dir, .. } = self.prompt.clone();
+        let (saves, mut told) = (self.shared.folder.clone(), HashSet::new());
+        let ran = runner.stream(&dir, &saves, &conversation, &text, |step, items| {
+            let index = step["step_index"].as_u64().unwrap_or_default() as u32;
+            if step["status"] != "DONE" || !told.insert(index) {
+                return;
+            }
+            for item in items {
+                let (name, key, subject, output) = match item {
+                    Item::Command { command, output, .. } => {
+                        ("run_command", "CommandLine", command, output)
+                    }
+                    Item::Tool { verb: "Edited", subject } => {
+                        ("write_file", "Path", subject, String::new())
+                    }
+                    Item::Tool { subject, .. } => ("read_file", "Path", subject, String::new()),
+                    Item::Answer { text } if !text.is_empty() => {
+                        self.voice.text(index, &text);
+                        self.voice.text(index, "");
+                        continue;
+                    }
+                    _ => continue,
+                };
+                let (id, arguments) = (format!("call_{}", fresh_number()), json!({key: subject}));
+                let tool =
+                    Tool { index, id, name, arguments, subject, status: Status::Running, output };
+                self.voice.tool(&tool);
+                self.voice.tool(&Tool { status: Status::Done, ..tool });
+            }
+        });
+        ran.await.map_or_else(|error| Break(End::Error(error)), Continue)
+    }
+
+    fn chunk(&mut self, piece: &str) {
+        if piece.is_empty() {
+            return;
+        }
+        let (index, mut text) = self.answer.take().unwrap_or_else(|| {
+            let tokens = self.shared.state().tokens;
+            (
+                self.add(Fields::step(15).status(Status::Generating as u64), Some(tokens)),
+                String::new(),
+            )
+        });
+        text += piece;
+        self.change(index, Fields::default().at(&[20, 1], &text));
+        self.voice.text(index, piece);
+        self.answer = Some((index, text));
+    }
+
+    fn end_answer(&mut self) {
+        let Some((index, text)) = self.answer.take() else { return };
+        self.change(index, Fields::default().status(Status::Done as u64));
+        self.thread(|thread| thread.history.push(("agent_message_chunk", text)));
+        self.voice.text(index, "");
+    }
+
+    fn command(&mut self, line: &str) -> Tool {
+        self.start("run_command", "CommandLine", line, None)
+    }
+
+    fn start(
+        &mut self,
+        name: &'static str,
+        key: &str,
+        subject: &str,
+        contents: Option<&str>,
+    ) -> Tool {
+        let (id, arguments) = (format!("call_{}", fresh_number()), json!({key: subject}));
+        let mut stored = arguments.clone();
+        if let Some(contents) = contents {
+            stored["CodeContent"] = contents.into();
+        }
+        let step_type = if name == "generate_image" { 91 } else { 132 };
+        let step = Fields::tool(step_type, name, &stored).at(&[5, 4, 1], &id);
+        let (index, subject) =
+            (self.add(step.status(Status::Running as u64), None), subject.into());
+        let tool = Tool {
+            index,
+            id,
+            name,
+            arguments,
+            subject,
+            status: Status::Running,
+            output: String::new(),
+        };
+        self.voice.tool(&tool);
+        tool
+    }
+
+    fn finish(&mut self, tool: Tool, status: Status, (code, output): (u64, String)) {
+        let mut change = Fields::default().status(status as u64);
+        if tool.name == "run_command" && status == Status::Done {
+            change = change.wrapping(Fields::command(&tool.subject, &output, code));
+        }
+        self.change(tool.index, change);
+        self.voice.tool(&Tool { status, output, ..tool });
+    }
+
+    fn reply(&mut self, end: End) {
+        self.end_answer();
+        if let End::Error(text) = &end {
+            self.add(
+                Fields::step(17).at(&[24, 3, 1], text).bytes(24, Fields::default().number(5, 1)),
+                None,
+            );
+        }
+        if !std::mem::replace(&mut self.has_replied, true) {
+            self.voice.reply(end);
+        }
+    }
+
+    fn add(&self, step: Fields, tokens: Option<[u64; 3]>) -> u32 {
+        self.thread(|thread| {
+            let Some(database) = &mut thread.database else { return 0 };
+            let index = database.next_index();
+            match tokens {
+                Some(tokens) => database.now().add_call(step, tokens),
+                None => database.now().add(step),
+            };
+            index
+        })
+    }
+
+    fn change(&self, index: u32, more: Fields) {
+        self.thread(|thread| {
+            thread.database.as_mut().map(|database| database.change(index, more)).is_some()
+        });
+    }
+
+    fn thread<T: Default>(&self, act: impl FnOnce(&mut Thread) -> T) -> T {
+        self.shared.state().threads.get_mut(&self.prompt.conversation).map(act).unwrap_or_default()
+    }
+}
