@@ -10,11 +10,15 @@ pub mod words;
 
 pub mod check;
 
+pub mod checkpoint;
+
 pub mod detect;
 
 pub mod folder;
 
 pub mod git;
+
+pub mod worktree;
 
 pub mod run;
 

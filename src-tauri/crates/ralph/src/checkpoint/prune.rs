@@ -1,0 +1,50 @@
+//! Removes what old runs have left in the data folder.
+
+use std::fs;
+use std::path::Path;
+
+use jiff::{SignedDuration, Timestamp};
+use perigee_base::{Lock, Result, Store};
+
+use super::repository::{self, Repository};
+use super::spans;
+use crate::run::ledger;
+use crate::{locks, worktree};
+
+/// Removes the checkpoints of runs that have done nothing for `keep_days`, and their worktrees if
+/// all work in them is committed. What cannot be removed is logged, and tried again next time.
+pub async fn prune(store: &Store, keep_days: u32) -> Result<()> {
+    let folders = store.folders();
+    let limit = Timestamp::now() - SignedDuration::from_hours(24 * i64::from(keep_days));
+    for entry in fs::read_dir(repository::folder(folders)).into_iter().flatten().flatten() {
+        let run = entry.file_name().to_string_lossy().into_owned();
+        // A run that the store has forgotten goes by the age of its folder.
+        let written = entry.metadata().and_then(|it| it.modified()).ok();
+        let used = spans::last_used(store, &run)?.or(written.and_then(|it| it.try_into().ok()));
+        if used.is_none_or(|used| used > limit) {
+            continue;
+        }
+        let Some(_lock) = Lock::take(folders, &locks::run(&run))? else { continue };
+        match Repository::of(folders, &run, Path::new("")).remove() {
+            Ok(()) => spans::forget(store, &run)?,
+            Err(problem) => tracing::warn!("{}", problem.message),
+        }
+    }
+
+    let worktrees: Vec<_> =
+        fs::read_dir(worktree::folder(folders)).into_iter().flatten().flatten().collect();
+    let runs = if worktrees.is_empty() { Vec::new() } else { ledger::all(store)? };
+    for root in worktrees.iter().map(fs::DirEntry::path) {
+        let root = dunce::canonicalize(&root).unwrap_or(root);
+        let mut users = runs.iter().filter(|run| run.spec.dir.starts_with(&root)).peekable();
+        let is_done_with = users.peek().is_some()
+            && users.all(|run| {
+                let has_checkpoints = Repository::of(folders, &run.summary.id, &root).exists();
+                !has_checkpoints && run.summary.ended_at.is_some_and(|ended| ended <= limit)
+            });
+        if is_done_with && let Err(problem) = worktree::remove_if_clean(&root).await {
+            tracing::warn!("{}", problem.message);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,147 @@
+//! A checkout and a branch of a run's own, so that several runs can share a repository.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use perigee_base::{Code, Folders, Problem, Result, files};
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::git::{self, Git};
+
+const MAX_NAME_CHARS: usize = 40;
+
+/// For a user who has not told git who they are.
+const IDENTITY: [&str; 2] = ["user.name=Perigee", "user.email=perigee@localhost"];
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct Worktree {
+    /// The top folder of the user's checkout.
+    pub repository: PathBuf,
+    /// The worktree's top folder.
+    pub root: PathBuf,
+    /// The project's folder in the worktree.
+    pub dir: PathBuf,
+    pub branch: String,
+}
+
+pub(crate) fn folder(folders: &Folders) -> PathBuf {
+    folders.data.join("worktrees")
+}
+
+impl Worktree {
+    /// Checks that `project` can have one, and changes nothing. The branch is named after the first
+    /// words of `name`, with an ending that keeps runs of the same task apart.
+    pub async fn plan(folders: &Folders, project: &Path, name: &str) -> Result<Self> {
+        let refuse = |cause: &str, fix: &str| {
+            let message = format!("{} {cause}, so it cannot have a worktree.", project.display());
+            Problem::new(Code::GitFailed, message, format!("{fix}, or run without a worktree."))
+        };
+        let top = Git::at(project).args(["rev-parse", "--show-toplevel"]).output().await?;
+        if String::from_utf8_lossy(&top.stderr).contains("not a git repository") {
+            return Err(refuse("is in no git repository", "Run `git init` and commit"));
+        }
+        let repository = real(&git::path(top.checked(project)?.stdout.trim_ascii_end()))?;
+        let committed = Git::at(project).args(["rev-parse", "--verify", "--quiet", "HEAD:./"]);
+        if committed.answer().await?.is_none() {
+            return Err(refuse("has nothing that is committed", "Commit its files"));
+        }
+        let name = format!("{}-{}", slug(name), &uuid::Uuid::new_v4().simple().to_string()[..6]);
+        let root = folder(&Folders { data: real(&folders.data)?, ..folders.clone() }).join(&name);
+        let mut dir = root.clone();
+        dir.extend(real(project)?.strip_prefix(&repository).into_iter().flatten());
+        Ok(Self { repository, root, dir, branch: format!("perigee/{name}") })
+    }
+
+    /// Checks the branch out, after starting it from `HEAD` if it is new. Does nothing if that is
+    /// done, and starts again if it was cut short.
+    pub async fn create(&self) -> Result<()> {
+        if self.root.join(".git").exists() && !self.is_half_made().await? {
+            return Ok(());
+        }
+        let git = || Git::at(&self.repository);
+        let parent = self.root.parent().unwrap_or(&self.root);
+        files::create_private_folder(parent).map_err(|e| Problem::io("create", parent, &e))?;
+        if self.root.join(".git").exists() {
+            fs::remove_dir_all(&self.root).map_err(|e| Problem::io("remove", &self.root, &e))?;
+        }
+        let full_name = format!("refs/heads/{}", self.branch);
+        if git().args(["rev-parse", "--verify", "--quiet", &full_name]).answer().await?.is_none() {
+            self.unlock(&self.repository, &full_name).await?;
+            git().args(["branch", "--no-track", &self.branch, "HEAD"]).run().await?;
+        }
+        // Git may still list a worktree whose folder is gone, and as locked if it was killed.
+        let add = git().args(["worktree", "add", "--quiet", "--force", "--force"]);
+        add.arg(&self.root).arg(&self.branch).run().await.map(drop)
+    }
+
+    /// The index is the last thing that a checkout writes.
+    async fn is_half_made(&self) -> Result<bool> {
+        let index = Git::at(&self.root).args(["rev-parse", "--git-path", "index"]).answer().await?;
+        Ok(match index {
+            Some(index) => !self.root.join(git::path(index.trim_ascii_end())).exists(),
+            // With files beside `.git`, it is the repository that has moved.
+            None => fs::read_dir(&self.root).is_ok_and(|entries| entries.count() == 1),
+        })
+    }
+
+    /// Commits all that is not ignored, if anything has changed, and leaves it on the branch.
+    pub async fn commit(&self, message: &str) -> Result<()> {
+        // Without this, git would look for a repository in the folders above.
+        let git = || Git::at(&self.root).env("GIT_DIR", ".git");
+        let full_name = format!("refs/heads/{}", self.branch);
+        git().args(["rev-parse", "--git-dir"]).run().await?;
+        for name in ["index", "HEAD", &full_name] {
+            self.unlock(&self.root, name).await?;
+        }
+        // The agent may have moved to another branch, which is not ours to commit to.
+        let head = git().args(["symbolic-ref", "--quiet", "HEAD"]).answer().await?;
+        if head.is_none_or(|head| head.trim_ascii_end() != full_name.as_bytes()) {
+            let is_ahead = git().args(["merge-base", "--is-ancestor", &full_name, "HEAD"]);
+            if is_ahead.answer().await?.is_some() {
+                git().args(["update-ref", &full_name, "HEAD"]).run().await?;
+            }
+            git().args(["symbolic-ref", "HEAD", &full_name]).run().await?;
+        }
+        // It fails for a nested repository with no commit, yet adds the rest.
+        let added = git().args(["add", "--all", "--ignore-errors"]).output().await?;
+        if added.code != Some(1) {
+            added.checked(&self.root)?;
+        }
+        if git().args(["diff-index", "--cached", "--quiet", "HEAD", "--"]).answer().await?.is_some()
+        {
+            return Ok(());
+        }
+        let is_known = git().args(["var", "GIT_COMMITTER_IDENT"]).answer().await?.is_some();
+        let commit = git().settings(if is_known { &[] } else { &IDENTITY });
+        let commit = commit.args(["commit", "--quiet", "--no-gpg-sign", "--allow-empty-message"]);
+        let commit = commit.args(["--cleanup=whitespace", "--file=-"]);
+        commit.input(message.into()).run().await.map(drop)
+    }
+
+    /// Removes the lock that a killed git left on a file that only this run uses.
+    async fn unlock(&self, dir: &Path, name: &str) -> Result<()> {
+        let path = Git::at(dir).args(["rev-parse", "--git-path", name]).run().await?;
+        let _ = fs::remove_file(dir.join(git::path(&[path.trim_ascii_end(), b".lock"].concat())));
+        Ok(())
+    }
+}
+
+/// Git refuses if a file is changed or untracked. The branch stays.
+pub(crate) async fn remove_if_clean(root: &Path) -> Result<()> {
+    let common = Git::at(root).env("GIT_DIR", ".git").args(["rev-parse", "--git-common-dir"]);
+    let common = root.join(git::path(common.run().await?.trim_ascii_end()));
+    let remove = Git::at(&common).settings(&["status.showUntrackedFiles=normal"]);
+    remove.env("GIT_DIR", &common).args(["worktree", "remove"]).arg(root).run().await.map(drop)
+}
+
+fn real(path: &Path) -> Result<PathBuf> {
+    dunce::canonicalize(path).map_err(|e| Problem::io("open", path, &e))
+}
+
+fn slug(name: &str) -> String {
+    let start = name.chars().take(MAX_NAME_CHARS).collect::<String>().to_ascii_lowercase();
+    let words = start.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let slug = words.collect::<Vec<_>>().join("-");
+    if slug.is_empty() { "run".into() } else { slug }
+}
