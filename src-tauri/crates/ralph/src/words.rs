@@ -18,3 +18,8 @@ pub fn span(time: Duration) -> String {
         seconds => format!("{} minutes", seconds / 60),
     }
 }
+
+/// Compiles a regular expression from one of this crate's tables.
+pub(crate) fn pattern(source: &str) -> regex::Regex {
+    regex::Regex::new(source).expect("a valid pattern")
+}

@@ -1,11 +1,37 @@
-//! Whether the agent declared the work done.
+//! Whether the agent declared the work done, or itself blocked.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::words::{excerpt, pattern};
+
+const REASON_CHARS: usize = 500;
 
 /// True if the closing line of `answer` is the word DONE by itself, as the agent's own statement.
 pub fn says_done(answer: &str) -> bool {
+    closing_line(answer).is_some_and(is_done)
+}
+
+/// The reason, if the closing line of `answer` is "BLOCKED: reason", as the agent's own statement.
+pub fn says_blocked(answer: &str) -> Option<String> {
+    static BLOCKED: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"^[\s#⛔🚫🛑❌⚠\u{fe0f}\u{feff}]*[*_]*(?:<promise>\s*)?BLOCKED[*_]*\s*(?:[:：—–]|- )(.*)")
+    });
+    let found = BLOCKED.captures(closing_line(answer)?)?;
+    let is_decoration = |c: char| c.is_whitespace() || c == '*';
+    let reason = found[1].trim_matches(is_decoration).trim_end_matches("</promise>").trim_end();
+    // An agent that repeats its instructions has given no reason.
+    let is_placeholder = ["", "reason"].contains(&reason.trim_matches(['<', '>', '.', '…']));
+    (!is_placeholder).then(|| excerpt(reason, REASON_CHARS))
+}
+
+/// The last line, unless it is code.
+fn closing_line(answer: &str) -> Option<&str> {
     let mut lines = answer.trim_end().lines();
-    let Some(closing) = lines.next_back() else { return false };
+    let closing = lines.next_back()?;
     let is_indented_code = closing.starts_with("    ") || closing.starts_with('\t');
-    !is_indented_code && is_done(closing) && !leaves_fence_open(lines)
+    (!is_indented_code && !leaves_fence_open(lines)).then_some(closing)
 }
 
 fn is_done(line: &str) -> bool {
@@ -52,6 +78,30 @@ mod tests {
             "```make``` passes.\nDONE",
         ] {
             assert!(says_done(answer), "{answer:?}");
+        }
+    }
+
+    #[test]
+    fn blocked_needs_a_closing_line_with_a_reason() {
+        for answer in [
+            "I tried.\r\n\r\nBLOCKED: no API key\r\n",
+            "**BLOCKED:** no API key",
+            "## ⛔ **BLOCKED: no API key**",
+            "BLOCKED — no API key",
+            "<promise>BLOCKED: no API key</promise>",
+        ] {
+            assert_eq!(says_blocked(answer).as_deref(), Some("no API key"), "{answer:?}");
+        }
+        for answer in [
+            "BLOCKED:",
+            "BLOCKED: <reason>",
+            "I am not BLOCKED: all is well",
+            "BLOCKED: no key\nThen I found one.",
+            "> BLOCKED: no key",
+            "* BLOCKED: 3 tickets",
+            "```\nBLOCKED: by CORS",
+        ] {
+            assert_eq!(says_blocked(answer), None, "{answer:?}");
         }
     }
 

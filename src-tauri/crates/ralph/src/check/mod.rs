@@ -2,6 +2,7 @@
 
 mod capture;
 mod done;
+mod empty;
 mod excerpt;
 mod missing;
 mod result;
@@ -10,6 +11,6 @@ mod signs;
 #[cfg(test)]
 mod tests;
 
-pub use done::says_done;
+pub use done::{says_blocked, says_done};
 pub use result::{CheckResult, CheckStatus};
 pub use runner::run;

@@ -11,6 +11,7 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::time::{self, Instant, MissedTickBehavior};
 
 use super::capture::Capture;
+use super::empty::{self, Tally};
 use super::{CheckResult, CheckStatus, excerpt, missing};
 
 const SNAPSHOT_EVERY: Duration = Duration::from_millis(500);
@@ -84,10 +85,12 @@ pub async fn run(
 
     let mut result = snapshot(&stdout.capture, &stderr.capture);
     result.exit_code = exit.and_then(|exit| exit.code());
+    let no_tests = empty::found_no_tests([&mut stdout.tally, &mut stderr.tally]);
     result.status = match exit {
         None => CheckStatus::TimedOut,
-        Some(exit) if exit.success() => CheckStatus::Passed,
         Some(_) if missing::is_command_missing(&result, dir, &path) => CheckStatus::NotFound,
+        Some(_) if no_tests => CheckStatus::NoTests,
+        Some(exit) if exit.success() => CheckStatus::Passed,
         Some(_) => CheckStatus::Failed,
     };
     Ok(result)
@@ -97,11 +100,12 @@ struct Pipe<R> {
     reader: Option<R>,
     buffer: Vec<u8>,
     capture: Capture,
+    tally: Tally,
 }
 
 impl<R: AsyncRead + Unpin> Pipe<R> {
     fn new(reader: Option<R>) -> Self {
-        Self { reader, buffer: vec![0; READ_BYTES], capture: Capture::default() }
+        Self { reader, buffer: vec![0; READ_BYTES], capture: Capture::default(), tally: Tally::default() }
     }
 
     fn is_open(&self) -> bool {
@@ -113,7 +117,10 @@ impl<R: AsyncRead + Unpin> Pipe<R> {
         let Some(reader) = &mut self.reader else { return };
         match reader.read(&mut self.buffer).await {
             Ok(0) | Err(_) => self.reader = None,
-            Ok(count) => self.capture.push(&self.buffer[..count]),
+            Ok(count) => {
+ self.capture.push(&self.buffer[..count]);
+ self.tally.push(&self.buffer[..count]);
+}
         }
     }
 

@@ -74,6 +74,14 @@ mod unix {
     }
 
     #[tokio::test]
+    async fn no_tests_is_told_from_all_the_output_whatever_the_exit_code() {
+        check("printf 'Ran 0 tests in 0.000s' >&2", CheckStatus::NoTests).await;
+        check("echo 'no tests ran in 0.01s'; exit 5", CheckStatus::NoTests).await;
+        let buried = "seq 50000; echo '3 passing'; seq 50000; echo '0 passing' >&2";
+        assert!(!check(buried, CheckStatus::Passed).await.output.contains("3 passing"));
+    }
+
+    #[tokio::test]
     async fn it_runs_unattended() {
         assert_eq!(check("cat; echo $CI", CheckStatus::Passed).await.output, "true\n");
     }

@@ -1,0 +1,156 @@
+//! Notices when a run has stopped getting anywhere.
+
+mod failure;
+#[cfg(test)]
+mod tests;
+mod work;
+
+use std::fmt;
+use std::hash::Hasher;
+
+use perigee_base::Result;
+use serde::{Deserialize, Serialize};
+
+use crate::check::CheckResult;
+use crate::checkpoint::Checkpoints;
+use failure::Failure;
+use work::Work;
+
+/// How many iterations in a row make a run stuck.
+const PATIENCE: usize = 3;
+/// How many are remembered, and so the longest round of states that is noticed.
+const REMEMBERED: usize = 24;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stuck {
+    NoChange,
+    BackAndForth,
+    SameFailure,
+}
+
+impl fmt::Display for Stuck {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::NoChange => "Three iterations in a row changed no file.",
+            Self::BackAndForth => "The files went back and forth between the same states.",
+            Self::SameFailure => "The check failed the same way three times, with no progress.",
+        })
+    }
+}
+
+/// What one iteration did to the files, and how its check failed.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Footprint {
+    /// `None` without checkpoints.
+    work: Option<Work>,
+    failure: Option<Failure>,
+}
+
+impl Footprint {
+    pub async fn of(
+        checkpoints: Option<&Checkpoints>,
+        iteration: u32,
+        check: Option<&CheckResult>,
+    ) -> Result<Self> {
+        let work = match checkpoints {
+            Some(checkpoints) => Work::of(checkpoints, iteration).await?,
+            None => None,
+        };
+        Ok(Self { work, failure: check.and_then(Failure::of) })
+    }
+
+    fn changes_nothing(&self) -> bool {
+        self.work.is_some_and(|work| work.change == 0)
+    }
+
+    /// Whether it failed like `previous`, with no new work to show for it.
+    fn repeats(&self, previous: &Self) -> bool {
+        let Some(failure) = self.failure.filter(|_| self.failure == previous.failure) else {
+            return false;
+        };
+        // A check that says next to nothing cannot show progress, so there the files must.
+        match self.work {
+            Some(work) => !(work.is_substantial || (failure.is_terse && work.is_new)),
+            None => !failure.is_terse,
+        }
+    }
+}
+
+/// The latest iterations of a run.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Trail {
+    footprints: Vec<Footprint>,
+    stuck: Option<Stuck>,
+    /// Why a fresh conversation was begun, until that makes progress.
+    restarted: Option<Stuck>,
+}
+
+impl Trail {
+    pub fn push(&mut self, footprint: Footprint) {
+        if self.footprints.len() == REMEMBERED {
+            self.footprints.remove(0);
+        }
+        self.footprints.push(footprint);
+        if self.has_progressed() {
+            self.restarted = None;
+        }
+        self.stuck = self.pattern().or(self.restarted);
+    }
+
+    pub fn stuck(&self) -> Option<Stuck> {
+        self.stuck
+    }
+
+    /// Gives a fresh conversation one iteration in which to make progress.
+    pub fn restart(&mut self) {
+        self.restarted = self.stuck.take().or(self.restarted);
+    }
+
+    pub fn has_restarted(&self) -> bool {
+        self.restarted.is_some()
+    }
+
+    fn pattern(&self) -> Option<Stuck> {
+        let latest = self.footprints.last_chunk::<PATIENCE>()?;
+        let states = self.states();
+        let mut moves = states.windows(2).rev();
+        // Taking an attempt back is honest work. Making it again is not.
+        let is_retraced =
+            moves.next().is_some_and(|last| last[0] != last[1] && moves.any(|old| old == last));
+        if latest.iter().all(Footprint::changes_nothing) {
+            Some(Stuck::NoChange)
+        } else if is_retraced {
+            Some(Stuck::BackAndForth)
+        } else {
+            latest.windows(2).all(|pair| pair[1].repeats(&pair[0])).then_some(Stuck::SameFailure)
+        }
+    }
+
+    fn has_progressed(&self) -> bool {
+        let Some([previous, last]) = self.footprints.last_chunk() else { return true };
+        let states = self.states();
+        let is_known = states.split_last().is_some_and(|(now, earlier)| earlier.contains(now));
+        !(last.repeats(previous) || (is_known && last.work.is_some()))
+    }
+
+    /// A number for the state of the files at first, and after each iteration.
+    fn states(&self) -> Vec<u64> {
+        let mut state = 0;
+        let later = self.footprints.iter().map(|footprint| {
+            state ^= footprint.work.map_or(0, |work| work.change);
+            state
+        });
+        std::iter::once(0).chain(later).collect()
+    }
+}
+
+/// The same in every version of Perigee, as a trail outlives the process.
+fn digest<'a>(parts: impl IntoIterator<Item = &'a str>) -> u64 {
+    let mut hasher = fnv::FnvHasher::default();
+    for part in parts {
+        hasher.write(part.as_bytes());
+        hasher.write_u8(0);
+    }
+    hasher.finish()
+}
