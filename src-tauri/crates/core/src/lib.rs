@@ -4,6 +4,7 @@ mod accept;
 mod apps;
 #[cfg(test)]
 mod bindings;
+mod bridge;
 mod desk;
 pub mod display;
 mod doctor;
@@ -25,6 +26,7 @@ mod watch;
 mod windows;
 
 pub use apps::{AppStatus, RelaunchPlan, RelaunchRequest, TraceMode};
+pub use bridge::BridgeSession;
 pub use doctor::{DoctorCheck, Health, doctor};
 pub use perigee_antigravity::app::Product;
 pub use perigee_antigravity::panel::{Generation, PanelState};

@@ -1,0 +1,100 @@
+//! What the protocol's crate leaves to its user: lines of a bounded size, and our errors.
+
+use std::io;
+
+use agent_client_protocol::{Error, ErrorCode};
+use futures::{Sink, Stream, sink, stream};
+use perigee_base::{Code, Problem};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
+
+/// Room for a prompt with several photos.
+pub const MAX_LINE_BYTES: usize = 64 << 20;
+
+/// The lines that are not blank. In place of one that is too long or no UTF-8 comes a sentence that
+/// says so, which the connection quotes in its parse error.
+pub fn read_lines(input: impl AsyncRead + Unpin) -> impl Stream<Item = String> {
+    lines_within(input, MAX_LINE_BYTES)
+}
+
+fn lines_within(input: impl AsyncRead + Unpin, limit: usize) -> impl Stream<Item = String> {
+    stream::unfold((BufReader::new(input), false), move |(mut input, mut skipping)| async move {
+        loop {
+            let mut bytes = Vec::new();
+            let mut piece = (&mut input).take(limit as u64 + 1);
+            piece.read_until(b'\n', &mut bytes).await.ok().filter(|&count| count > 0)?;
+            let is_cut = bytes.len() > limit && !bytes.ends_with(b"\n");
+            if std::mem::replace(&mut skipping, is_cut) {
+                continue;
+            }
+            let line = match String::from_utf8(bytes) {
+                _ if is_cut => format!("This line is longer than {} MiB.", limit >> 20),
+                Ok(line) => line.trim_start_matches('\u{feff}').trim().to_owned(),
+                Err(_) => "This line is not UTF-8.".to_owned(),
+            };
+            if !line.is_empty() {
+                return Some((line, (input, skipping)));
+            }
+        }
+    })
+}
+
+pub fn write_lines(output: impl AsyncWrite + Unpin) -> impl Sink<String, Error = io::Error> {
+    sink::unfold(output, |mut output, line: String| async move {
+        output.write_all((line + "\n").as_bytes()).await?;
+        output.flush().await.map(|()| output)
+    })
+}
+
+pub fn parse<T: DeserializeOwned>(params: &Value) -> Result<T, Error> {
+    T::deserialize(params)
+        .map_err(|error| Error::new(ErrorCode::INVALID_PARAMS, format!("Invalid params: {error}.")))
+}
+
+/// Hosts show only the message, so the fix is in it too.
+pub fn error(problem: &Problem) -> Error {
+    let code = match problem.code {
+        Code::SignedOut => ErrorCode::AUTH_REQUIRED,
+        Code::ConversationNotFound => ErrorCode::RESOURCE_NOT_FOUND,
+        Code::Usage | Code::UnknownModel | Code::FolderNotFound => ErrorCode::INVALID_PARAMS,
+        _ => ErrorCode::INTERNAL_ERROR,
+    };
+    Error::new(code, problem.to_string()).data(json!(problem))
+}
+
+#[cfg(test)]
+mod tests {
+    use futures::StreamExt;
+    use futures::executor::block_on;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn lines(input: &[u8], limit: usize) -> Vec<String> {
+        block_on(lines_within(input, limit).collect())
+    }
+
+    #[test]
+    fn marks_and_blank_lines_go_and_the_last_line_needs_no_break() {
+        let read = lines(b"\xef\xbb\xbf{}\r\n\r\n \n\xff\n[]", 100);
+        assert_eq!(read, ["{}", "This line is not UTF-8.", "[]"]);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn a_long_line_costs_only_itself(sent in prop::collection::vec("[a-z]{1,30}", 0..8)) {
+            let kept = |line: &String| match line.len() {
+                ..=8 => line.clone(),
+                _ => "This line is longer than 0 MiB.".to_owned(),
+            };
+            let expected: Vec<_> = sent.iter().map(kept).collect();
+            prop_assert_eq!(lines(sent.join("\n").as_bytes(), 8), expected);
+        }
+    }
+}
