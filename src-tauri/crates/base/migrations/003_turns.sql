@@ -1,7 +1,5 @@
-ALTER TABLE runs ADD COLUMN waits_until TEXT;
-
-ALTER TABLE iterations ADD COLUMN task TEXT;     -- the title of a task of the run's list
-ALTER TABLE iterations ADD COLUMN findings TEXT; -- JSON: Vec<Finding>
+ALTER TABLE iterations ADD COLUMN task TEXT; -- the title of a task of the run's list
+ALTER TABLE iterations ADD COLUMN work TEXT; -- JSON: Work
 
 -- Each prompt that was sent. An iteration has several after a wait or a retry.
 CREATE TABLE turns (
@@ -9,9 +7,9 @@ CREATE TABLE turns (
     iteration    INTEGER NOT NULL,
     attempt      INTEGER NOT NULL,
     conversation TEXT,
-    cost         TEXT,                       -- JSON: Cost
+    spent        TEXT,                       -- JSON: Spent
+    quota        TEXT,                       -- JSON: Vec<QuotaUse>
     started_at   TEXT NOT NULL,
-    ended_at     TEXT,
     PRIMARY KEY (run_id, iteration, attempt)
 ) STRICT;
 

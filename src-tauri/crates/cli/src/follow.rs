@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use perigee_core::{
-    Approval, ApprovalState, CheckStatus, Outcome, Perigee, Result, Run, RunStatus, Until, excerpt,
+    AgentSpec, Approval, ApprovalState, CheckStatus, Outcome, Perigee, Result, Run, RunStatus,
+    Until, excerpt, words,
 };
 use tokio::sync::mpsc;
 
@@ -39,7 +40,17 @@ pub async fn drive(perigee: &Perigee, id: &str, output: Output) -> Result<ExitCo
     screen.refresh()?;
     screen.bar.finish_and_clear();
 
-    let run = perigee.run_summary(id)?;
+    let Run { summary: run, cost, findings, .. } = perigee.run(id)?;
+    if run.outcome.is_some() && run.iterations > 0 {
+        for finding in findings.iter().flatten().filter(|finding| !finding.tampering) {
+            output.progress(&format!("Test changed: {}: {}", finding.path, finding.what));
+        }
+        run.branch.iter().for_each(|branch| output.progress(&format!("The work is on {branch}.")));
+        let (tokens, quota) = (words::tokens(&cost), words::quota(&cost));
+        output.progress(&format!(
+            "Tokens: {tokens}. Quota: {quota}. Receipt: `perigee loop show {id}`."
+        ));
+    }
     output.result(&run, || match run.outcome {
         Some(_) => wording::ending(&run),
         None => format!("Run {id} was interrupted. Go on with `perigee loop resume {id}`."),
@@ -120,8 +131,9 @@ struct Screen<'a> {
 impl<'a> Screen<'a> {
     fn new(perigee: &'a Perigee, id: &'a str, output: Output) -> Result<Self> {
         let run = perigee.run(id)?;
+        let how = if run.summary.agent == AgentSpec::Ide { "in" } else { "with" };
         output.progress(&format!(
-            "Run {id} in \"{}\", until {}.",
+            "Run {id} {how} \"{}\", until {}.",
             run.window,
             wording::condition(&run.summary)
         ));
@@ -183,10 +195,11 @@ impl<'a> Screen<'a> {
     fn begin(&mut self, number: u32, run: &Run) {
         while self.iterations_begun < number {
             self.iterations_begun += 1;
-            self.say(&format!(
-                "Iteration {} of {}",
-                self.iterations_begun, run.summary.max_iterations
-            ));
+            let (number, last) = (self.iterations_begun, run.summary.max_iterations);
+            let task =
+                run.history.iter().find(|it| it.number == number).and_then(|it| it.task.as_ref());
+            let task = task.map(|task| format!(": {task}")).unwrap_or_default();
+            self.say(&format!("Iteration {number} of {last}{task}"));
         }
     }
 

@@ -12,6 +12,7 @@ mod output;
 mod plugin;
 mod project;
 mod quota;
+mod receipt;
 mod relaunch;
 mod runs;
 mod start;

@@ -8,28 +8,47 @@ use serde_json::json;
 
 use crate::output::Output;
 use crate::start::{self, Start};
-use crate::wording;
+use crate::{receipt, wording};
 
 #[derive(Subcommand)]
 pub enum Command {
     /// Prompt the agent, run the check, feed failures back, and repeat. Exits 0 only if it passed
     #[command(after_help = "Examples:\n  perigee loop start \"Make the tests pass\"\n  \
         perigee loop start \"Fix the type errors\" --check 'npx tsc --noEmit' --detach")]
-    Start(Start),
+    Start(Box<Start>),
     /// List the runs, newest first
     #[command(after_help = "Example:\n  perigee loop list")]
     List,
-    /// Show each iteration of a run
-    #[command(after_help = "Example:\n  perigee loop show 3f9a1c")]
-    Show(Id),
+    /// Show a run's receipt: each iteration, how it was verified, and what it cost
+    #[command(after_help = "Examples:\n  perigee loop show 3f9a1c\n  perigee loop show --markdown")]
+    Show {
+        #[command(flatten)]
+        id: Id,
+        /// As Markdown, for a pull request
+        #[arg(long, conflicts_with = "json")]
+        markdown: bool,
+    },
+    /// Add to the next prompt
+    #[command(after_help = "Example:\n  perigee loop note 3f9a1c \"Leave the parser as it is\"")]
+    Note {
+        /// The run's id, or its start
+        id: String,
+        /// What the agent should know
+        text: String,
+    },
     /// Send and approve nothing more until it is resumed
     #[command(after_help = "Example:\n  perigee loop pause 3f9a1c")]
     Pause(Id),
-    /// Let a paused run go on, or take up one whose process has died
-    #[command(after_help = "Example:\n  perigee loop resume 3f9a1c")]
+    /// Go on with a run that is paused, interrupted, over budget, blocked or failed
+    #[command(
+        after_help = "Examples:\n  perigee loop resume 3f9a1c\n  perigee loop resume 3f9a1c --more 5"
+    )]
     Resume {
         #[command(flatten)]
         id: Id,
+        /// Give a run that has ended this many more iterations
+        #[arg(long, value_name = "N")]
+        more: Option<u32>,
         /// If it needs a new process, leave that in the background
         #[arg(long)]
         detach: bool,
@@ -76,17 +95,30 @@ pub async fn run(command: Command, output: Output) -> Result<ExitCode> {
         Result::Ok(())
     };
     match command {
-        Command::Start(start) => return start::start(perigee, start, output).await,
-        Command::Resume { id, detach } => {
-            return start::resume(perigee, &id.resolve(perigee)?, detach, output).await;
+        Command::Start(start) => return start::start(perigee, *start, output).await,
+        Command::Resume { id, more, detach } => {
+            let id = id.resolve(perigee)?;
+            more.map_or(Ok(()), |more| perigee.extend(&id, more))?;
+            return start::resume(perigee, &id, detach, output).await;
         }
         Command::List => {
             let runs = perigee.runs()?;
             output.result(&runs, || wording::runs(&runs));
         }
-        Command::Show(id) => {
-            let run = perigee.run(&id.resolve(perigee)?)?;
-            output.result(&run, || wording::run(&run));
+        Command::Show { id, markdown } => {
+            let receipt = perigee.receipt(&id.resolve(perigee)?).await?;
+            output.result(&receipt, || match markdown {
+                true => receipt.to_markdown(&perigee.folders().home),
+                false => receipt::text(&receipt),
+            });
+        }
+        Command::Note { id, text } => {
+            let run = perigee.run_summary(&id)?;
+            let note = perigee.note(&run.id, &text)?;
+            let when = if run.status.is_live() { "" } else { ", once the run is resumed" };
+            output.result(&json!({ "id": run.id, "note": note.text }), || {
+                format!("The next prompt will say{when}: {}", note.text)
+            });
         }
         Command::Pause(id) => {
             let id = id.resolve(perigee)?;

@@ -5,9 +5,10 @@ use std::process::{Command, ExitCode};
 use std::time::{Duration, Instant};
 
 use clap::{Args, ValueEnum};
+use jiff::SignedDuration;
 use perigee_core::{
-    Code, IfPassing, MAX_ITERATIONS, Perigee, Problem, Result, RunRequest, RunSummary, Until,
-    process,
+    AgentSpec, Code, IfPassing, MAX_ITERATIONS, Perigee, Problem, Result, RunRequest, RunSummary,
+    Until, process,
 };
 
 use crate::ide::Port;
@@ -19,7 +20,11 @@ const LAUNCH_TIME: Duration = Duration::from_secs(15);
 #[derive(Args)]
 pub struct Start {
     /// What the agent should do
-    task: String,
+    #[arg(required_unless_present = "tasks")]
+    task: Option<String>,
+    /// A Markdown checklist or a prd.json, to work through task by task
+    #[arg(long, value_name = "FILE")]
+    tasks: Option<PathBuf>,
     /// The project's folder
     #[arg(long, default_value = ".")]
     dir: PathBuf,
@@ -29,23 +34,65 @@ pub struct Start {
     /// The command that must succeed, in place of the detected one
     #[arg(long, value_name = "CMD")]
     check: Option<String>,
-    /// From 1 to 100 [default: 10, or as in the settings]
+    /// From 1 to 100, for each task of a list [default: 10, or as in the settings]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_ITERATIONS)))]
     max_iterations: Option<u32>,
     /// What to do if the check passes before the first prompt [default: ask at a terminal, else go-on]
     #[arg(long, ignore_case = true)]
     if_passing: Option<Passing>,
-    /// What does the work
-    #[arg(long, value_parser = ["ide"], default_value = "ide")]
-    agent: String,
-    #[command(flatten)]
-    port: Port,
-    /// The window's id or title, if the project does not tell which
-    #[arg(long, value_name = "ID")]
-    window: Option<String>,
     /// Leave the run going in the background
     #[arg(long)]
     detach: bool,
+
+    /// What does the work
+    #[arg(long, ignore_case = true, default_value = "ide", help_heading = "Agent")]
+    agent: Agent,
+    /// Any agent that speaks ACP, in place of --agent
+    #[arg(long, value_name = "CMD", conflicts_with = "agent", help_heading = "Agent")]
+    agent_command: Option<String>,
+    /// The model of a headless run. In the IDE it only says which quota counts
+    #[arg(long, help_heading = "Agent")]
+    model: Option<String>,
+    #[command(flatten)]
+    port: Port,
+    /// The window's id or title, if the project does not tell which
+    #[arg(long, value_name = "ID", help_heading = "Agent")]
+    window: Option<String>,
+
+    /// Wait for the reset when this percentage of quota is left [default: as in the settings]
+    #[arg(long, value_name = "PERCENT", value_parser = percentage, help_heading = "Budget")]
+    reserve: Option<f64>,
+    /// The longest wait for a reset, such as 90m [default: 8h, or as in the settings]
+    #[arg(long, value_name = "TIME", value_parser = seconds, help_heading = "Budget")]
+    max_wait: Option<u64>,
+    /// The model that a headless run goes on with, instead of waiting
+    #[arg(long, value_name = "MODEL", help_heading = "Budget")]
+    fallback_model: Option<String>,
+    /// Send no prompt after this long, such as 6h
+    #[arg(long, value_name = "TIME", value_parser = seconds, help_heading = "Budget")]
+    max_time: Option<u64>,
+    /// Send no prompt after this many tokens
+    #[arg(long, value_name = "N", help_heading = "Budget")]
+    max_tokens: Option<u64>,
+
+    /// A path or pattern that the agent must not change; can be repeated
+    #[arg(long, value_name = "PATTERN", help_heading = "Files")]
+    protect: Vec<String>,
+    /// Let the agent change or delete existing tests, when that is the task
+    #[arg(long, help_heading = "Files")]
+    allow_test_changes: bool,
+    /// Work in a git worktree of its own, and leave a branch
+    #[arg(long, help_heading = "Files")]
+    worktree: bool,
+    /// A command that prepares the worktree, such as 'npm ci'
+    #[arg(long, value_name = "CMD", requires = "worktree", help_heading = "Files")]
+    setup: Option<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Agent {
+    Ide,
+    Agy,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -62,6 +109,18 @@ enum Passing {
     Stop,
 }
 
+fn percentage(typed: &str) -> std::result::Result<f64, &'static str> {
+    typed.trim().trim_end_matches('%').parse().map_err(|_| "expected a number, such as 20")
+}
+
+fn seconds(typed: &str) -> std::result::Result<u64, &'static str> {
+    let time = match typed.trim() {
+        "0" => Ok(Duration::ZERO),
+        typed => typed.to_lowercase().parse::<SignedDuration>().and_then(Duration::try_from),
+    };
+    time.map(|time| time.as_secs()).map_err(|_| "expected a time such as 45s, 90m or 8h")
+}
+
 pub async fn start(perigee: &Perigee, start: Start, output: Output) -> Result<ExitCode> {
     let until = match start.until {
         None if start.check.is_some() => Until::Custom,
@@ -75,8 +134,33 @@ pub async fn start(perigee: &Perigee, start: Start, output: Output) -> Result<Ex
         Some(Passing::Ask) => IfPassing::Ask,
         Some(Passing::Stop) => IfPassing::Stop,
     };
-    let Start { task, dir, check, max_iterations, port: Port { port }, window, detach, .. } = start;
-    let request = RunRequest { task, dir, until, check, max_iterations, port, window, if_passing };
+    let Start { port: Port { port }, detach, .. } = start;
+    let request = RunRequest {
+        task: start.task.unwrap_or_default(),
+        dir: start.dir,
+        until,
+        check: start.check,
+        max_iterations: start.max_iterations,
+        port,
+        window: start.window,
+        if_passing,
+        agent: match (start.agent_command, start.agent) {
+            (Some(line), _) => AgentSpec::Command(line),
+            (None, Agent::Agy) => AgentSpec::Agy,
+            (None, Agent::Ide) => AgentSpec::Ide,
+        },
+        model: start.model,
+        fallback_model: start.fallback_model,
+        tasks: start.tasks,
+        reserve: start.reserve,
+        max_wait_seconds: start.max_wait,
+        max_seconds: start.max_time,
+        max_tokens: start.max_tokens,
+        protect: start.protect,
+        allow_test_changes: start.allow_test_changes,
+        worktree: start.worktree,
+        setup: start.setup,
+    };
     let run = match perigee.create_run(request.clone()).await {
         Err(problem) if problem.code == Code::AmbiguousWindow && terminal::is_interactive() => {
             output.progress(&problem.message);
@@ -85,11 +169,17 @@ pub async fn start(perigee: &Perigee, start: Start, output: Output) -> Result<Ex
         }
         created => created?,
     };
-    if let Some(count @ 1..) = perigee.project(&run.dir).await?.uncommitted {
+    if let Some(count @ 1..) = perigee_core::uncommitted(&run.dir).await {
         let paths = if count == 1 { "path" } else { "paths" };
-        output.progress(&format!(
-            "warning: {count} uncommitted {paths} will be mixed with the agent's changes."
-        ));
+        let fate = match run.branch {
+            Some(_) => "will not be in the run's worktree",
+            None => "will be mixed with the agent's changes",
+        };
+        output.progress(&format!("warning: {count} uncommitted {paths} {fate}."));
+    }
+    run.warnings.iter().for_each(|warning| output.progress(&format!("warning: {warning}")));
+    if let Some(typical) = perigee.typical_cost(&run.dir)? {
+        output.progress(&typical.sentence);
     }
     resume(perigee, &run.id, detach, output).await
 }

@@ -1,19 +1,11 @@
 //! Runs, windows and decisions as text for a terminal.
 
 use jiff::tz::TimeZone;
+pub use perigee_core::words::{condition, name};
 use perigee_core::{
-    Approval, ApprovalKind, ApprovalState, CheckResult, CheckStatus, Decider, Iteration, Run,
-    RunSummary, Until, WindowStatus, excerpt,
+    Approval, ApprovalKind, ApprovalState, CheckResult, Decider, RunSummary, WindowStatus, excerpt,
+    words,
 };
-use serde::Serialize;
-
-/// How much of an answer or a check's output `show` prints. `--json` has all of it.
-const TAIL_LINES: usize = 12;
-
-/// The name that a case of an enum has in JSON.
-pub fn name(case: impl Serialize) -> String {
-    serde_json::json!(case).as_str().unwrap_or_default().to_owned()
-}
 
 pub fn local(time: jiff::Timestamp, format: &str) -> String {
     time.to_zoned_datetime(TimeZone::system()).strftime(format).to_string()
@@ -67,24 +59,8 @@ pub fn approval(approval: &Approval) -> String {
 }
 
 pub fn check(check: &CheckResult) -> String {
-    let verdict = match (check.status, check.exit_code) {
-        (CheckStatus::Running, _) => "is running".into(),
-        (CheckStatus::Passed, _) => "passed".into(),
-        (CheckStatus::TimedOut, _) => "timed out".into(),
-        (CheckStatus::NotFound, _) => "could not be started".into(),
-        (CheckStatus::NoTests, _) => "found no tests".into(),
-        (CheckStatus::Failed, Some(code)) => format!("failed with exit code {code}"),
-        (CheckStatus::Failed, None) => "was ended by a signal".into(),
-    };
+    let verdict = words::verdict(check);
     format!("`{}` {verdict} ({:.1} s)", check.command, check.duration_ms as f64 / 1000.0)
-}
-
-pub fn condition(run: &RunSummary) -> String {
-    match (run.until, &run.check) {
-        (Until::Done, Some(check)) => format!("the agent says DONE and `{check}` succeeds"),
-        (_, Some(check)) => format!("`{check}` succeeds"),
-        (_, None) => "the agent says DONE".into(),
-    }
 }
 
 pub fn ending(run: &RunSummary) -> String {
@@ -110,49 +86,4 @@ pub fn runs(runs: &[RunSummary]) -> String {
         ])
     });
     row(["ID", "STATUS", "ITERATION", "STARTED", "PROJECT", "TASK"]) + &rows.collect::<String>()
-}
-
-pub fn run(run: &Run) -> String {
-    let summary = &run.summary;
-    let mut text = format!(
-        "Run {}, {}\n\nTask:    {}\nProject: {}\nWindow:  {}\nUntil:   {}\n",
-        summary.id,
-        ending(summary),
-        excerpt(&summary.task, 300),
-        summary.dir.display(),
-        run.window,
-        condition(summary),
-    );
-    if let Some(first) = &run.first_check {
-        text += &format!("\nBefore the first prompt\n  {}\n{}", check(first), approvals(run, 0));
-    }
-    text.extend(run.history.iter().map(|one| iteration(run, one)));
-    text
-}
-
-fn iteration(run: &Run, iteration: &Iteration) -> String {
-    let mut text = format!("\nIteration {} of {}\n", iteration.number, run.summary.max_iterations);
-    text += &approvals(run, iteration.number);
-    text.extend(iteration.answer.iter().map(|answer| format!("  The agent:\n{}", tail(answer))));
-    text.extend(
-        iteration.note.iter().map(|note| format!("  For the next prompt:\n{}", tail(note))),
-    );
-    text.extend(
-        iteration
-            .check
-            .iter()
-            .map(|result| format!("  {}\n{}", check(result), tail(&result.output))),
-    );
-    text
-}
-
-fn approvals(run: &Run, number: u32) -> String {
-    let within = run.approvals.iter().filter(|one| one.iteration == Some(number));
-    within.map(|one| format!("  {}\n", approval(one))).collect()
-}
-
-fn tail(text: &str) -> String {
-    let skipped = text.lines().count().saturating_sub(TAIL_LINES);
-    let gap = (skipped > 0).then(|| format!("    … {skipped} more lines in --json\n"));
-    gap.into_iter().chain(text.lines().skip(skipped).map(|line| format!("    {line}\n"))).collect()
 }

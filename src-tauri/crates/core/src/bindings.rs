@@ -55,7 +55,10 @@ fn typescript() -> String {
     all.visit::<Project>();
     all.visit::<RelaunchPlan>();
     all.visit::<RelaunchRequest>();
+    all.visit::<crate::Receipt>();
     all.visit::<Run>();
+    all.visit::<crate::Task>();
+    all.visit::<crate::Typical>();
     all.visit::<RunRequest>();
     all.visit::<Snapshot>();
     all.visit::<WindowStatus>();

@@ -62,9 +62,9 @@ impl Perigee {
         let shown = History::new(self.folders()).show(name, progress)?;
         let traces = self.traces().list().map(|listing| listing.traces).unwrap_or_default();
         // A subagent's calls are in the trace of the conversation that started it.
-        let ids = [Some(&shown.summary.id), shown.summary.parent.as_ref()].into_iter().flatten();
-        let names: Vec<_> = ids.flat_map(|id| [Some(id.clone()), Some(session_id(id))]).collect();
-        let trace = names.iter().find_map(|name| traces.iter().find(|it| it.conversation == *name));
+        let mut ids =
+            [Some(&shown.summary.id), shown.summary.parent.as_ref()].into_iter().flatten();
+        let trace = ids.find_map(|id| trace_of(&traces, id));
         Ok(Conversation { trace: trace.cloned(), shown })
     }
 
@@ -115,6 +115,11 @@ impl Perigee {
         };
         History::new(self.folders()).explain_drop(&question, progress)
     }
+}
+
+pub(crate) fn trace_of<'a>(traces: &'a [ListedTrace], id: &str) -> Option<&'a ListedTrace> {
+    let named = |name: &str| traces.iter().find(|it| it.conversation.as_deref() == Some(name));
+    named(id).or_else(|| named(&session_id(id)))
 }
 
 fn choose<'a>(all: &'a [Series], request: &DropRequest) -> Result<&'a Series> {

@@ -5,6 +5,7 @@ mod apps;
 #[cfg(test)]
 mod bindings;
 mod bridge;
+mod cost;
 mod desk;
 pub mod display;
 mod doctor;
@@ -15,6 +16,7 @@ mod plugin;
 mod preferences;
 mod projects;
 pub mod quota;
+mod receipt;
 mod recording;
 mod runner;
 mod runs;
@@ -37,8 +39,14 @@ pub use perigee_quota::plugin::{OriginalPlugin, PartState, PluginStatus};
 pub use perigee_ralph::approval::{Approval, ApprovalKind, ApprovalState, Decider};
 pub use perigee_ralph::check::{CheckResult, CheckStatus};
 pub use perigee_ralph::detect::{Commands, Suggestion, SuggestionKind};
+pub use perigee_ralph::git::uncommitted;
 pub use perigee_ralph::policy::{Decision, Verdict};
-pub use perigee_ralph::run::{IfPassing, Iteration, Outcome, Run, RunStatus, RunSummary, Until};
+pub use perigee_ralph::run::{
+    AgentSpec, Cost, IfPassing, Iteration, Note, Outcome, QuotaUse, Run, RunStatus, RunSummary,
+    Until, Work,
+};
+pub use perigee_ralph::tasks::Task;
+pub use perigee_ralph::verify::Finding;
 pub use perigee_ralph::words::excerpt;
 pub use perigee_trace::file::{
     Destination, Export, ListedTrace, Listing, MaskKind, Masked, Refused, Trace,
@@ -48,6 +56,7 @@ pub use perigee_trace::recorder::note::{Gap, Recording};
 pub use perigee_trace::{Call, Flaw, Head, Overview};
 pub use preferences::{Notice, Numbers};
 pub use projects::{Project, check_command, detect};
+pub use receipt::{Receipt, Typical, words};
 pub use recording::{RecordRequest, record};
 pub use runs::RunRequest;
 pub use shadow::{Shadow, ShadowRequest, ShadowState, ShadowStatus};

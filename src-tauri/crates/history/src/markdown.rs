@@ -70,7 +70,7 @@ fn step(step: &Step) -> String {
     text
 }
 
-fn fenced(language: &str, text: &str) -> String {
+pub fn fenced(language: &str, text: &str) -> String {
     if text.trim().is_empty() {
         return String::new();
     }
@@ -79,10 +79,11 @@ fn fenced(language: &str, text: &str) -> String {
     format!("\n{fence}{language}\n{}\n{fence}\n", text.replace("\r\n", "\n").trim_end())
 }
 
-fn inline(text: &str) -> String {
+/// Also safe in a cell of a table.
+pub fn inline(text: &str) -> String {
     let escape = |c: char| match c {
         '\r' | '\n' => " ".to_owned(),
-        '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '&' | '#' | '~' | '$' => format!("\\{c}"),
+        '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '&' | '#' | '~' | '$' | '|' => format!("\\{c}"),
         c => c.to_string(),
     };
     text.chars().map(escape).collect()

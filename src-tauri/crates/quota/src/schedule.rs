@@ -42,6 +42,8 @@ pub enum Occasion {
     Asked,
     /// The user is about to be shown the quota.
     Shown,
+    /// A run is between two turns, and needs to know what the last one cost.
+    Run,
     /// A hook found the reading stale.
     Hook,
     /// The poller has just started, or the computer woke.
@@ -97,7 +99,7 @@ impl Occasion {
     /// Whether to wait for a refresh that another process has begun.
     pub fn waits_its_turn(self, current: &Current, now: Timestamp) -> bool {
         let situation = Situation { occasion: self, now, current, busy: false, agy_busy: false };
-        self == Self::Asked || (self == Self::Shown && situation.is_stale())
+        matches!(self, Self::Asked | Self::Run) || (self == Self::Shown && situation.is_stale())
     }
 }
 
@@ -137,7 +139,7 @@ impl Attempts {
         let usual = if situation.busy { SERVERS.busy } else { SERVERS.idle };
         let wait = self.servers.back_off(&SERVERS).map_or(usual, |wait| wait.min(usual));
         match situation.occasion {
-            Occasion::Asked | Occasion::Woke => true,
+            Occasion::Asked | Occasion::Run | Occasion::Woke => true,
             Occasion::Shown => situation.is_stale(),
             Occasion::Hook => situation.is_stale() && situation.waited(self.servers.at, wait),
             Occasion::Tick => {
@@ -153,7 +155,10 @@ impl Attempts {
         // Another client's reading will do only for someone who is not seen to use agy.
         let stand_ins = current.in_use().filter(|_| own.is_none() && !situation.agy_busy);
         let latest = own.into_iter().chain(stand_ins).filter_map(complete_at).max();
-        if occasion == Occasion::Asked {
+        // A run must not start one login after another.
+        if occasion == Occasion::Asked
+            || (occasion == Occasion::Run && self.usage.problem.is_none())
+        {
             return latest < self.servers.at || latest.is_none();
         }
         let hurry = situation.busy || occasion != Occasion::Tick;

@@ -11,8 +11,8 @@ pub fn spec() -> RunSpec {
         check: Some("make test".into()),
         max_iterations: 10,
         if_passing: IfPassing::Ask,
-        port: None,
         window: RunWindow { id: "w".into(), title: "shop".into(), remote: None, standalone: false },
+        ..RunSpec::default()
     }
 }
 

@@ -11,11 +11,30 @@ pub fn excerpt(text: &str, most: usize) -> String {
     }
 }
 
+/// The last `most` characters of the text, on one line.
+pub fn ending(text: &str, most: usize) -> String {
+    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    match line.char_indices().nth_back(most) {
+        Some((start, cut)) => format!("…{}", &line[start + cut.len_utf8()..]),
+        None => line,
+    }
+}
+
+/// The first few of `names`, and how many more there are.
+pub fn listed<'a>(names: impl IntoIterator<Item = &'a str>, total: usize) -> String {
+    let shown: Vec<_> = names.into_iter().take(8).map(|name| excerpt(name, 120)).collect();
+    match total.saturating_sub(shown.len()) {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
 pub fn span(time: Duration) -> String {
     match time.as_secs() {
         1 => "1 second".into(),
         seconds @ ..120 => format!("{seconds} seconds"),
-        seconds => format!("{} minutes", seconds / 60),
+        seconds @ ..7200 => format!("{} minutes", seconds / 60),
+        seconds => format!("{} hours", seconds / 3600),
     }
 }
 

@@ -4,6 +4,7 @@ pub mod activity;
 pub mod answers;
 mod pools;
 mod reading;
+pub mod refusal;
 mod rpc;
 mod servers;
 pub mod slash;

@@ -4,6 +4,7 @@ mod personal;
 mod request;
 mod response;
 mod summary;
+mod tally;
 #[cfg(test)]
 mod tests;
 
@@ -11,3 +12,4 @@ pub use personal::{OWN_FOLDERS, Personal, personal};
 pub use request::{cascade, is_model_call, prompt, session, system_prompt};
 pub use response::{answer, pieces_mut, repeats};
 pub use summary::{Purpose, Refusal, Summary, Tokens, summarize};
+pub use tally::Tally;

@@ -129,7 +129,7 @@ impl Default for LoopSettings {
             approval_seconds: 300,
             question_seconds: 120,
             settle_ms: 1500,
-            retry_seconds: 10,
+            retry_seconds: 5,
             max_wait_hours: 8,
             fallback_model: String::new(),
             on_event: String::new(),

@@ -3,7 +3,8 @@
 use std::time::{Duration, Instant};
 
 use perigee_antigravity::panel::{Action, OfferKind, Panel, PanelState, Reading};
-use perigee_ralph::turn::{Delivery, is_active};
+use perigee_ralph::run::Step;
+use perigee_ralph::turn::is_active;
 use tokio::time::sleep;
 
 use super::{Runner, TICK};
@@ -20,7 +21,14 @@ const OUT_OF_REACH: &str =
 impl Runner {
     pub(super) async fn stop_agent(&mut self) -> &'static str {
         let progress = &self.progress;
-        if progress.iteration <= 1 && progress.thread.delivery == Delivery::NotYet {
+        if self.spec.is_headless() {
+            return if progress.step == Step::Turn && progress.has_sent() {
+                STOPPED
+            } else {
+                CANCELLED
+            };
+        }
+        if progress.thread.is_new() && !progress.has_sent() {
             return CANCELLED;
         }
         let turn = self.turn.take().unwrap_or_else(|| self.new_turn());

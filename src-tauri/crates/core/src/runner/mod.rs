@@ -1,49 +1,76 @@
 //! The process of one run. `perigee_ralph` decides; this reads, clicks, checks and saves.
 
+mod awake;
 mod cancel;
+mod events;
+mod evidence;
+mod gate;
+pub(crate) mod headless;
 mod seat;
 mod turn;
+mod workplace;
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use jiff::Timestamp;
+use perigee_base::settings::LoopSettings;
 use perigee_base::{Lock, redact};
 use perigee_ralph::approval::log::Origin;
-use perigee_ralph::approval::{Ask, Matter, Ruling};
+use perigee_ralph::approval::{Acceptor, Ask, Matter, Ruling};
+use perigee_ralph::checkpoint::Checkpoints;
+use perigee_ralph::locks;
 use perigee_ralph::policy::Policy;
 use perigee_ralph::run::ledger::{self, Record, Wish};
-use perigee_ralph::run::{Ending, Event, Limits, Progress, RunSpec, Step, prompt};
+use perigee_ralph::run::{Ending, Event, Limits, Progress, RunSpec, Step};
 use perigee_ralph::turn::Turn;
-use perigee_ralph::{check, locks};
-use seat::Seat;
 use tokio::time::sleep;
 
+use self::awake::{AwakeClock, StayAwake};
+use self::events::Events;
+use self::seat::Seat;
 use crate::desk::Desk;
-use crate::{ApprovalKind, CheckResult, Decider, Outcome, Perigee, Problem, Result, RunStatus};
+use crate::projects::place;
+use crate::{ApprovalKind, Code, Decider, Outcome, Perigee, Problem, Result, RunStatus};
 
 const TICK: Duration = Duration::from_millis(200);
+const BETWEEN_STORE_TRIES: Duration = Duration::from_secs(1);
+/// Being held up by the window for this long is told as needing the user.
+const LONG_WAIT: Duration = Duration::from_secs(60);
 
 impl Perigee {
     /// Drives a run to its end, from wherever it stands. Returns at once if another process does.
     /// Dropping the future ends a running check, and leaves the run interrupted.
     pub async fn drive(&self, id: &str) -> Result<()> {
         let id = self.run_summary(id)?.id;
-        let Some(_lock) = Lock::take(self.folders(), &locks::run(&id))? else { return Ok(()) };
+        let Some(lock) = Lock::take(self.folders(), &locks::run(&id))? else { return Ok(()) };
         let record = ledger::find(self.store(), &id)?;
         if record.summary.outcome.is_some() {
             return Ok(());
         }
         let mut runner = Runner::new(self, record)?;
+        let _awake = runner.settings.keep_awake.then(StayAwake::new);
         let ending = match runner.run().await {
             Ok(ending) => ending,
             Err(Halt::Cancelled) => Ending::new(Outcome::Cancelled, runner.stop_agent().await),
+            // What could not be saved must not count, so the run stays interrupted.
+            Err(Halt::Failed(problem)) if problem.code == Code::Store => return Err(problem),
             Err(Halt::Failed(problem)) => problem.into(),
         };
+        runner.end_headless().await;
+        runner.tidy(&ending).await;
         tracing::info!(
             "Run {id} ended as {:?}: {:?}",
             ending.outcome,
             redact::secrets(&ending.message)
         );
-        ledger::end(self.store(), &id, &runner.progress, &ending)
+        while let Err(problem) = ledger::end(self.store(), &id, &runner.progress, &ending) {
+            runner.outlast(problem).await?;
+        }
+        runner.events.tell("outcome", &self.run_summary(&id)?);
+        runner.seat.stand_back();
+        drop(lock);
+        runner.events.finish().await;
+        Ok(())
     }
 }
 
@@ -66,20 +93,33 @@ struct Runner {
     id: String,
     spec: RunSpec,
     progress: Progress,
+    settings: LoopSettings,
     limits: Limits,
     policy: Policy,
     seat: Seat,
     /// Kept through the check, in case the agent goes on.
     turn: Option<Turn>,
-    started: Instant,
-    reported: Option<(RunStatus, String)>,
+    checkpoints: Option<Checkpoints>,
+    clock: AwakeClock,
+    events: Events,
+    /// What was last reported, and until when nobody needs to be told of it.
+    reported: Option<(RunStatus, String, Option<Duration>)>,
+    quota_asked_at: Option<Timestamp>,
+    turn_ended_at: Option<Timestamp>,
+    /// Since when the store has been locked or full.
+    unsaved_since: Option<Duration>,
 }
 
 impl Runner {
     fn new(perigee: &Perigee, Record { summary, spec, progress, .. }: Record) -> Result<Self> {
         let is_cancelled = ledger::wish(perigee.store(), &summary.id)? == Wish::Cancel;
         // Neither broken settings nor another run may keep a run from being cancelled.
-        let settings = if is_cancelled { Default::default() } else { perigee.settings()? };
+        let usable =
+            |settings: crate::Settings| Ok((Policy::new(&settings.accept)?, settings.ralph));
+        let (policy, settings) = match perigee.settings().and_then(usable) {
+            Err(_) if is_cancelled => usable(Default::default())?,
+            usable => usable?,
+        };
         if !is_cancelled {
             ledger::claim(perigee.store(), &summary.id, &spec)?;
         }
@@ -88,59 +128,84 @@ impl Runner {
             id: summary.id,
             spec,
             progress,
-            limits: Limits::from(&settings.ralph),
-            policy: Policy::new(&settings.accept)?,
+            limits: Limits::from(&settings),
+            policy,
             seat: Seat::default(),
             turn: None,
-            started: Instant::now(),
+            checkpoints: None,
+            clock: AwakeClock::start(),
+            events: Events::new(&settings.on_event, &perigee.folders().home),
+            settings,
             reported: None,
+            quota_asked_at: None,
+            turn_ended_at: None,
+            unsaved_since: None,
         })
     }
 
     async fn run(&mut self) -> Flow<Ending> {
         loop {
-            self.save()?;
-            while self.is_paused()? {
-                sleep(TICK).await;
-            }
-            let event = match self.progress.step {
-                Step::FirstCheck => Event::Checked(self.check().await?),
-                Step::AskToGoOn => Event::GoOn(self.ask_to_go_on().await?),
-                Step::Turn => Event::TurnEnded(self.take_turn().await?),
-                Step::Check(_) => self.check_turn().await?,
-            };
-            if let Some(ending) = self.progress.advance(&self.spec, event) {
-                return Ok(ending);
+            match self.step().await {
+                Ok(Some(ending)) => return Ok(ending),
+                Ok(None) => self.unsaved_since = None,
+                Err(Halt::Failed(problem)) => self.outlast(problem).await?,
+                Err(halt) => return Err(halt),
             }
         }
     }
 
-    async fn check_turn(&mut self) -> Flow<Event> {
-        let result = self.check().await?;
-        if self.turn_has_resumed().await {
-            ledger::set_check(self.perigee.store(), &self.id, self.progress.iteration, None)?;
-            return Ok(Event::TurnResumed);
+    /// Each step can be taken again, as it is after a kill.
+    async fn step(&mut self) -> Flow<Option<Ending>> {
+        self.save()?;
+        while self.is_paused()? {
+            sleep(TICK).await;
         }
-        self.turn = None;
-        Ok(Event::Checked(result))
+        let event = match self.progress.step.clone() {
+            Step::SetUp => self.set_up().await?,
+            Step::FirstCheck => self.first_check().await?,
+            Step::AskToGoOn => Event::GoOn(self.ask_to_go_on().await?),
+            Step::Gate => Event::Metered(self.meters().await?),
+            Step::Wait(hold) => self.wait(&hold).await?,
+            Step::Turn => {
+                let end = match self.spec.is_headless() {
+                    true => self.headless_turn().await?,
+                    false => self.take_turn().await?,
+                };
+                self.after_turn().await?;
+                Event::TurnEnded(end)
+            }
+            Step::Check(_) => self.check_turn().await?,
+        };
+        let touched_list = self.has_touched_list(&event);
+        let done = self.progress.tasks_done;
+        let ending = self.progress.advance(&self.spec, event, Timestamp::now());
+        if touched_list || done < self.progress.tasks_done {
+            self.keep_list(done, touched_list).await;
+        }
+        Ok(ending)
     }
 
-    async fn check(&mut self) -> Flow<Option<CheckResult>> {
-        let Some(command) = self.spec.check.clone() else { return Ok(None) };
-        self.report(RunStatus::Running, &format!("Running `{command}`."), None)?;
-        let (store, number) = (self.perigee.store(), self.progress.iteration);
-        let show = |result: &CheckResult| ledger::set_check(store, &self.id, number, Some(result));
-        let checking =
-            check::run(&command, &self.spec.dir, self.limits.check, |so_far| drop(show(&so_far)));
-        tokio::pin!(checking);
-        let result = loop {
+    /// Waits a moment for a store that is locked or full. Any other problem comes back.
+    async fn outlast(&mut self, problem: Problem) -> Result<()> {
+        let now = self.clock.now();
+        let is_over = now - *self.unsaved_since.get_or_insert(now) >= self.limits.stall;
+        if problem.code != Code::Store || is_over {
+            return Err(problem);
+        }
+        tracing::warn!("Run {} waits for the store: {problem}", self.id);
+        sleep(BETWEEN_STORE_TRIES).await;
+        Ok(())
+    }
+
+    /// Does `job`, unless the run is cancelled first.
+    async fn heeding<T>(&self, job: impl Future<Output = T>) -> Flow<T> {
+        let mut job = std::pin::pin!(job);
+        loop {
             tokio::select! {
-                result = &mut checking => break result?,
+                done = &mut job => return Ok(done),
                 () = sleep(TICK) => drop(self.is_paused()?),
             }
-        };
-        show(&result)?;
-        Ok(Some(result))
+        }
     }
 
     async fn ask_to_go_on(&mut self) -> Flow<bool> {
@@ -177,6 +242,12 @@ impl Runner {
         }
     }
 
+    fn acceptor(&self) -> Acceptor {
+        let project = self.spec.window.remote.is_none().then(|| self.spec.dir.clone());
+        let place = place(self.perigee.folders(), project);
+        Acceptor::new(self.policy.clone(), place, Some(self.limits.patience))
+    }
+
     fn desk(&self) -> Result<Desk> {
         let window = &self.spec.window;
         let run = Some((self.id.clone(), self.progress.iteration));
@@ -187,10 +258,14 @@ impl Runner {
     }
 
     fn save(&self) -> Result<()> {
-        let Progress { iteration, feedback, .. } = &self.progress;
-        let prompt = (*iteration > 0)
-            .then(|| prompt::for_iteration(&self.id, *iteration, &self.spec, feedback));
-        ledger::save(self.perigee.store(), &self.id, &self.progress, prompt.as_deref())
+        ledger::save(self.perigee.store(), &self.id, &self.spec, &self.progress)
+    }
+
+    /// Keeps what the agent has said so far in this turn, and anything unusual about it.
+    fn set_answer(&self, answer: Option<&str>, notes: &[String]) -> Result<()> {
+        let note = Some(notes.join("\n")).filter(|note| !note.is_empty());
+        let (store, number) = (self.perigee.store(), self.progress.iteration);
+        ledger::set_answer(store, &self.id, number, answer, note.as_deref())
     }
 
     fn report(
@@ -199,8 +274,9 @@ impl Runner {
         activity: &str,
         problem: Option<&Problem>,
     ) -> Result<()> {
-        let report = Some((status, activity.to_owned()));
-        if self.reported != report {
+        let now = self.clock.now();
+        if self.reported.as_ref().is_none_or(|last| (last.0, last.1.as_str()) != (status, activity))
+        {
             ledger::set_status(self.perigee.store(), &self.id, status, activity, problem)?;
             tracing::info!(
                 "Run {}, iteration {}: {:?}",
@@ -208,7 +284,15 @@ impl Runner {
                 self.progress.iteration,
                 redact::secrets(activity)
             );
-            self.reported = report;
+            let tell_at = match status {
+                RunStatus::NeedsYou => Some(now),
+                RunStatus::Waiting if self.progress.step == Step::Turn => Some(now + LONG_WAIT),
+                _ => None,
+            };
+            self.reported = Some((status, activity.to_owned(), tell_at));
+        }
+        if self.reported.as_mut().and_then(|last| last.2.take_if(|at| *at <= now)).is_some() {
+            self.events.tell("needs_you", &self.perigee.run_summary(&self.id)?);
         }
         Ok(())
     }

@@ -18,6 +18,7 @@ const HANDOVER_TIME: Duration = Duration::from_secs(2);
 pub struct Seat {
     panel: Option<Panel>,
     lock: Option<Lock>,
+    moved: bool,
 }
 
 impl Seat {
@@ -36,6 +37,11 @@ impl Seat {
         // A panel that is loading may come back as another target.
         self.panel = (reading.turn_state() != PanelState::Unknown).then_some(panel);
         Ok(reading)
+    }
+
+    /// Whether the run has got another window since this was last asked.
+    pub fn has_moved(&mut self) -> bool {
+        std::mem::take(&mut self.moved)
     }
 
     /// The panel, if the last reading was a good one.
@@ -72,7 +78,7 @@ impl Seat {
                 let window = panel::choose(&windows, &spec.dir)?;
                 let moved = RunSpec { window: RunWindow::from(window), ..spec.clone() };
                 ledger::claim(perigee.store(), run, &moved)?;
-                (*spec, self.lock) = (moved, None);
+                (*spec, self.lock, self.moved) = (moved, None, true);
                 window
             }
         };

@@ -3,14 +3,11 @@
 use std::time::{Duration, Instant};
 
 use perigee_antigravity::panel::Reading;
-use perigee_ralph::approval::Acceptor;
-use perigee_ralph::run::ledger;
-use perigee_ralph::turn::{Next, Orders, Turn, TurnEnd};
+use perigee_ralph::turn::{Delivery, Next, Orders, Turn, TurnEnd};
 use tokio::time::sleep;
 
 use super::{Flow, Runner, TICK};
 use crate::desk::Desk;
-use crate::projects::place;
 use crate::{Result, RunStatus};
 
 const SOON: Duration = Duration::from_millis(40);
@@ -26,10 +23,7 @@ impl Runner {
     }
 
     pub(super) fn new_turn(&self) -> Turn {
-        let project = self.spec.window.remote.is_none().then(|| self.spec.dir.clone());
-        let place = place(self.perigee.folders(), project);
-        let acceptor = Acceptor::new(self.policy.clone(), place, Some(self.limits.patience));
-        Turn::new(&self.id, &self.spec, &self.progress, self.limits, acceptor)
+        Turn::new(&self.id, &self.spec, &self.progress, self.limits, self.acceptor())
     }
 
     async fn attend(&mut self, turn: &mut Turn) -> Flow<TurnEnd> {
@@ -43,14 +37,16 @@ impl Runner {
                 continue;
             }
             let sight = self.read().await;
-            let next = turn.step(sight.as_ref(), desk.reply()?.as_ref(), self.started.elapsed());
-            self.save_thread(turn)?;
+            if self.seat.has_moved() {
+                turn.window_was_replaced();
+            }
+            let next = turn.step(sight.as_ref(), desk.reply()?.as_ref(), self.clock.now());
+            self.save_thread(turn).await?;
             let orders = match next {
                 Next::Go(orders) => *orders,
                 Next::Fail(problem) => return Err(problem.into()),
                 Next::End(end) => {
-                    let note = Some(end.notes.join("\n")).filter(|note| !note.is_empty());
-                    self.save_answer(turn, note.as_deref())?;
+                    self.set_answer(turn.answer(), &end.notes)?;
                     return Ok(end);
                 }
             };
@@ -63,7 +59,7 @@ impl Runner {
             if turn.answer() != saved_answer.as_deref()
                 && saved_at.elapsed() >= BETWEEN_ANSWER_SAVES
             {
-                self.save_answer(turn, None)?;
+                self.set_answer(turn.answer(), &[])?;
                 (saved_answer, saved_at) = (turn.answer().map(str::to_owned), Instant::now());
             }
             sleep(pause).await;
@@ -100,10 +96,13 @@ impl Runner {
         if let Some(action) = declined {
             turn.declined(action);
         }
-        self.save_thread(turn)
+        self.save_thread(turn).await
     }
 
     pub(super) async fn turn_has_resumed(&mut self) -> bool {
+        if self.turn.is_none() {
+            return false;
+        }
         let reading = self.read().await;
         self.turn
             .as_ref()
@@ -115,21 +114,14 @@ impl Runner {
         self.seat.read(&self.perigee, &self.id, &mut self.spec).await
     }
 
-    fn save_thread(&mut self, turn: &Turn) -> Result<()> {
+    async fn save_thread(&mut self, turn: &Turn) -> Result<()> {
         if self.progress.thread == *turn.thread() {
             return Ok(());
         }
+        if !self.progress.has_sent() && turn.thread().delivery != Delivery::NotYet {
+            self.before_turn().await?;
+        }
         self.progress.thread = turn.thread().clone();
         self.save()
-    }
-
-    fn save_answer(&self, turn: &Turn, note: Option<&str>) -> Result<()> {
-        ledger::set_answer(
-            self.perigee.store(),
-            &self.id,
-            self.progress.iteration,
-            turn.answer(),
-            note,
-        )
     }
 }

@@ -40,7 +40,10 @@ pub fn outcome(outcome: Outcome) -> &'static str {
     match outcome {
         Outcome::Passed => "Passed",
         Outcome::MaxIterations => "Out of iterations",
-        Outcome::OverBudget => "Out of quota",
+        Outcome::Stuck => "Stuck",
+        Outcome::Blocked => "Blocked",
+        Outcome::Tampered => "Tests tampered with",
+        Outcome::OverBudget => "Over budget",
         Outcome::Cancelled => "Cancelled",
         Outcome::Failed => "Failed",
     }

@@ -7,15 +7,22 @@ use perigee_base::{Code, Folders, Lock, Problem, Result, Store, redact};
 use rusqlite::{Connection, Params, Row, params};
 use serde::{Deserialize, Serialize};
 
-use super::{Ending, Iteration, Progress, Run, RunSpec, RunStatus, RunSummary};
+use super::{
+    Ending, Iteration, Outcome, Progress, Run, RunSpec, RunStatus, RunSummary, RunTask, Step, Work,
+    turns,
+};
 use crate::check::CheckResult;
 use crate::rows::{from_json, from_word, json, word};
+use crate::tasks::Task;
 use crate::{approval, locks};
 
 /// How long a new run counts as alive before its process has taken it up.
 const START_TIME: SignedDuration = SignedDuration::from_secs(15);
 
 const LONG_WAIT: SignedDuration = SignedDuration::from_secs(60);
+
+const BLIND: &str =
+    "The quota could not be read before a prompt, so the reserve was not held then.";
 
 /// What the user last asked of a run. Its process follows it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,26 +41,41 @@ pub struct Record {
     is_new: bool,
 }
 
-/// Records a new run, unless a live one has its window or folder.
-pub fn create(store: &Store, spec: &RunSpec) -> Result<String> {
-    store.write(|db| {
-        if let Some(problem) = rival(db, store.folders(), "", spec)? {
-            return Ok(Err(problem));
-        }
+/// An id that no run has.
+pub fn new_id(store: &Store) -> Result<String> {
+    store.read(|db| {
         let mut taken = db.prepare("SELECT 1 FROM runs WHERE id = ?")?;
-        let id = loop {
+        loop {
             let id = format!("{:06x}", RandomState::new().hash_one(0) >> 40);
             if !taken.exists([&id])? {
-                break id;
+                return Ok(id);
             }
-        };
+        }
+    })
+}
+
+/// Records a new run, unless a live one has its window or folder.
+pub fn create(store: &Store, id: &str, spec: &RunSpec) -> Result<()> {
+    store.write(|db| {
+        if let Some(problem) = rival(db, store.folders(), id, spec)? {
+            return Ok(Err(problem));
+        }
         db.execute(
             "INSERT INTO runs (id, spec, progress, status, activity, started_at, updated_at)
              VALUES (?1, ?2, ?3, 'running', 'Starting.', ?4, ?4)",
-            (&id, json(spec)?, json(&Progress::default())?, word(Timestamp::now())),
-        )?;
-        Ok(Ok(id))
+            (id, json(spec)?, json(&Progress::default())?, word(Timestamp::now())),
+        )
+        .map(|_| Ok(()))
     })?
+}
+
+/// Makes a run that has ended an interrupted one, which a process can take up.
+pub fn reopen(store: &Store, id: &str, spec: &RunSpec, progress: &Progress) -> Result<()> {
+    let sql = "UPDATE runs SET spec = ?, progress = ?, status = 'running', activity = 'Starting.',
+                   problem = NULL, wish = 'run', updated_at = ?, ended_at = NULL
+               WHERE id = ? AND ended_at IS NOT NULL";
+    let now = word(Timestamp::now());
+    store.write(|db| db.execute(sql, (json(spec)?, json(progress)?, now, id))).map(drop)
 }
 
 /// Gives a run the window and folder in `spec`, unless another live run has one of them.
@@ -126,6 +148,7 @@ fn load(store: &Store, which: &str, params: impl Params) -> Result<Vec<Record>> 
                 record.summary.status = RunStatus::Interrupted;
                 record.summary.activity = "Its process has stopped. Resume it to go on.".into();
                 (record.summary.problem, record.summary.held_up) = (None, false);
+                record.summary.waits_until = None;
             }
         }
     }
@@ -153,17 +176,37 @@ fn record(row: &Row) -> rusqlite::Result<Record> {
     let started_at: Timestamp = from_word(row, "started_at")?;
     let updated_at: Timestamp = from_word(row, "updated_at")?;
     let unchanged_for = Timestamp::now().duration_since(updated_at);
+    let outcome = if let RunStatus::Ended(outcome) = status { Some(outcome) } else { None };
+    let task = |(place, task): (usize, &Task)| RunTask {
+        id: task.id.clone(),
+        title: task.title.clone(),
+        done: place < progress.tasks_done,
+    };
+    let blind = progress.account.went_blind.then(|| BLIND.to_owned());
     let summary = RunSummary {
         id: row.get("id")?,
         status,
-        outcome: if let RunStatus::Ended(outcome) = status { Some(outcome) } else { None },
+        outcome,
         activity,
         task: spec.task.clone(),
-        dir: spec.dir.clone(),
+        dir: spec.project().to_owned(),
         until: spec.until,
         check: spec.check.clone(),
         iterations: progress.iteration,
-        max_iterations: spec.max_iterations,
+        max_iterations: progress.last_iteration(&spec),
+        agent: spec.agent.clone(),
+        model: progress.model(&spec).map(str::to_owned),
+        branch: spec.apart.as_ref().map(|apart| apart.worktree.branch.clone()),
+        tasks: spec.tasks().iter().enumerate().map(task).collect(),
+        warnings: spec.warnings.iter().cloned().chain(blind).collect(),
+        waits_until: match &progress.step {
+            Step::Wait(hold) if status == RunStatus::Waiting => Some(hold.until),
+            _ => None,
+        },
+        resumable: matches!(
+            outcome,
+            Some(Outcome::OverBudget | Outcome::Blocked | Outcome::Failed)
+        ) && progress.can_go_on(&spec),
         held_up: status == RunStatus::Waiting && unchanged_for > LONG_WAIT,
         problem: if status == RunStatus::Paused { None } else { from_json(row, "problem")? },
         started_at,
@@ -176,9 +219,16 @@ fn record(row: &Row) -> rusqlite::Result<Record> {
 /// The run with all its iterations and approvals.
 pub fn detail(store: &Store, record: Record) -> Result<Run> {
     let id = &record.summary.id;
+    let turns = turns::all(store, id)?;
     let iteration = |row: &Row| {
+        let number = row.get("number")?;
+        let own = turns.iter().filter(|turn| turn.sent.iteration == number);
         Ok(Iteration {
-            number: row.get("number")?,
+            number,
+            task: row.get("task")?,
+            prompts: own.clone().count() as u32,
+            cost: own.map(|turn| turn.cost.clone()).sum(),
+            work: from_json(row, "work")?,
             prompt: row.get::<_, Option<String>>("prompt")?.unwrap_or_default(),
             answer: row.get("answer")?,
             note: row.get("note")?,
@@ -193,7 +243,12 @@ pub fn detail(store: &Store, record: Record) -> Result<Run> {
     let first_check =
         history.extract_if(.., |first| first.number == 0).next().and_then(|first| first.check);
     let approvals = approval::log::of_run(store, id)?;
+    let latest = history.iter().rev().find_map(|iteration| iteration.work.as_ref());
+    let findings = latest.map(|work| work.findings.clone()).unwrap_or_default();
     Ok(Run {
+        notes: turns::notes(store, id)?,
+        cost: turns.into_iter().map(|turn| turn.cost).sum(),
+        findings: record.spec.watched.then_some(findings),
         window: record.spec.window.title,
         summary: record.summary,
         first_check,
@@ -242,16 +297,28 @@ fn write_status(
     .map(drop)
 }
 
-/// Saves where the run stands. The first save in an iteration opens it, with its `prompt`.
-pub fn save(store: &Store, id: &str, progress: &Progress, prompt: Option<&str>) -> Result<()> {
+/// Saves where the run stands. During a turn that opens its iteration, with its prompt.
+pub fn save(store: &Store, id: &str, spec: &RunSpec, progress: &Progress) -> Result<()> {
+    let (number, now) = (progress.iteration, word(Timestamp::now()));
     store.write(|db| {
         db.execute("UPDATE runs SET progress = ? WHERE id = ?", (json(progress)?, id))?;
-        close_iterations(db, id, progress.iteration)?;
-        db.execute(
-            "INSERT OR IGNORE INTO iterations (run_id, number, prompt, started_at) VALUES (?, ?, ?, ?)",
-            (id, progress.iteration, prompt.map(redact::secrets), word(Timestamp::now())),
-        )
-        .map(drop)
+        let is_open = matches!(progress.step, Step::Turn | Step::Check(_)) || number == 0;
+        close_iterations(db, id, number + u32::from(!is_open))?;
+        let sql = "INSERT OR IGNORE INTO iterations (run_id, number, started_at) VALUES (?, ?, ?)";
+        db.execute(sql, (id, number, now))?;
+        if progress.step == Step::Turn {
+            let prompt = redact::secrets(&progress.prompt(id, spec));
+            let task = progress.task(spec).map(|task| &task.title);
+            db.execute(
+                "UPDATE iterations SET prompt = ?, task = ?, ended_at = NULL WHERE run_id = ? AND number = ?",
+                (prompt, task, id, number),
+            )?;
+            db.execute(
+                "UPDATE notes SET iteration = ? WHERE run_id = ? AND id <= ? AND iteration IS NULL",
+                (number, id, progress.memory.last_note),
+            )?;
+        }
+        Ok(())
     })
 }
 
@@ -286,4 +353,9 @@ pub fn set_answer(
 pub fn set_check(store: &Store, id: &str, number: u32, check: Option<&CheckResult>) -> Result<()> {
     let sql = "UPDATE iterations SET result = ? WHERE run_id = ? AND number = ?";
     store.write(|db| db.execute(sql, (check.map(json).transpose()?, id, number))).map(drop)
+}
+
+pub fn set_work(store: &Store, id: &str, number: u32, work: &Work) -> Result<()> {
+    let sql = "UPDATE iterations SET work = ? WHERE run_id = ? AND number = ?";
+    store.write(|db| db.execute(sql, (json(work)?, id, number))).map(drop)
 }

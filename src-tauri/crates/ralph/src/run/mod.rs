@@ -1,11 +1,25 @@
 //! A run of the loop: what was asked for, where it stands, and what comes next.
 
+mod budget;
+mod cost;
+mod ending;
 pub mod ledger;
 mod model;
 mod progress;
 pub mod prompt;
 mod spec;
+#[cfg(test)]
+mod tests;
+pub mod turns;
+mod verdict;
 
-pub use model::{IfPassing, Iteration, Outcome, Run, RunStatus, RunSummary, Until};
-pub use progress::{Ending, Event, Progress, Step};
-pub use spec::{Limits, RunSpec, RunWindow};
+pub use budget::{Hold, Meters};
+pub use cost::{Cost, Level, QuotaUse, Spent, calls_by_prompt};
+pub use ending::Ending;
+pub use model::{
+    IfPassing, Iteration, Note, Outcome, Run, RunStatus, RunSummary, RunTask, Until, Work,
+};
+pub use progress::{Event, Progress, Step};
+pub use prompt::Sent;
+pub use spec::{AgentSpec, Apart, Budget, Limits, RunSpec, RunWindow, TaskList};
+pub use verdict::Evidence;

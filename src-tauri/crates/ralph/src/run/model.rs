@@ -7,13 +7,17 @@ use perigee_base::Problem;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use super::{AgentSpec, Cost};
 use crate::approval::Approval;
 use crate::check::CheckResult;
+use crate::checkpoint::FileChange;
+use crate::verify::Finding;
 
 /// What ends a run well.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum Until {
+    #[default]
     Tests,
     Build,
     /// The agent closes with DONE, and the check passes if there is one.
@@ -23,10 +27,11 @@ pub enum Until {
 }
 
 /// What to do when the check passes before the first prompt.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum IfPassing {
     Ask,
+    #[default]
     GoOn,
     Stop,
 }
@@ -36,7 +41,12 @@ pub enum IfPassing {
 pub enum Outcome {
     Passed,
     MaxIterations,
-    /// The model's quota is spent.
+    Stuck,
+    /// The agent said so, or was denied the tools that it needed.
+    Blocked,
+    /// The agent weakened the tests or the check, and left it so when told.
+    Tampered,
+    /// Quota, time or tokens have run out.
     OverBudget,
     Cancelled,
     Failed,
@@ -46,7 +56,7 @@ pub enum Outcome {
 #[serde(rename_all = "snake_case")]
 pub enum RunStatus {
     Running,
-    /// Held up by the window, as by a draft or a lost connection; `activity` says why.
+    /// Held up, as by quota, a draft or a lost connection; `activity` says why.
     Waiting,
     NeedsYou,
     Paused,
@@ -76,7 +86,21 @@ pub struct RunSummary {
     pub check: Option<String>,
     /// How many have begun; 0 during the first check.
     pub iterations: u32,
+    /// The number of the last one that it may take, for the task at hand.
     pub max_iterations: u32,
+    pub agent: AgentSpec,
+    /// The one asked for, or the fallback while that is in use.
+    pub model: Option<String>,
+    /// Where a run in a worktree leaves its work.
+    pub branch: Option<String>,
+    /// Those of its list, in the order in which they are taken.
+    pub tasks: Vec<RunTask>,
+    pub warnings: Vec<String>,
+    /// When its wait for quota or for a retry ends.
+    #[ts(as = "Option<String>")]
+    pub waits_until: Option<Timestamp>,
+    /// It has ended, but can be resumed with no more iterations than it has.
+    pub resumable: bool,
     /// It has been waiting for the same thing for over a minute.
     pub held_up: bool,
     /// Why it failed, or what is in its way.
@@ -88,29 +112,85 @@ pub struct RunSummary {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
+pub struct RunTask {
+    pub id: String,
+    pub title: String,
+    pub done: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
 pub struct Run {
     #[serde(flatten)]
     pub summary: RunSummary,
-    /// The title of its window.
+    /// The title of its window, or its agent's name.
     pub window: String,
     /// The check that ran before the first prompt.
     pub first_check: Option<CheckResult>,
     pub history: Vec<Iteration>,
     /// Oldest first.
     pub approvals: Vec<Approval>,
+    pub notes: Vec<Note>,
+    /// Of all its iterations.
+    pub cost: Cost,
+    /// What stands of the agent's changes to tests. `None` if its files were not watched.
+    pub findings: Option<Vec<Finding>>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
 pub struct Iteration {
     pub number: u32,
+    /// The title of its task, in a run with a list.
+    pub task: Option<String>,
+    /// The latest, if it had several.
     pub prompt: String,
+    /// How many were sent: more than one after a wait or a retry.
+    pub prompts: u32,
     /// Grows while the agent works.
     pub answer: Option<String>,
     /// Anything unusual about the turn, as that it hung and was stopped.
     pub note: Option<String>,
     pub check: Option<CheckResult>,
+    /// `None` until its turn has ended, and if the files are not watched.
+    pub work: Option<Work>,
+    pub cost: Cost,
     #[ts(as = "String")]
     pub started_at: Timestamp,
     #[ts(as = "Option<String>")]
     pub ended_at: Option<Timestamp>,
+}
+
+/// What an iteration did to the files.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+pub struct Work {
+    pub files: u32,
+    pub added: u32,
+    pub removed: u32,
+    /// The first [`Work::MOST_LISTED`] of those files.
+    pub changes: Vec<FileChange>,
+    /// Of the whole run, as they stood after it.
+    pub findings: Vec<Finding>,
+}
+
+impl Work {
+    pub const MOST_LISTED: usize = 200;
+
+    pub fn new(mut changes: Vec<FileChange>, findings: Vec<Finding>) -> Self {
+        let sum = |lines: fn(&FileChange) -> Option<u32>| {
+            changes.iter().filter_map(lines).fold(0, u32::saturating_add)
+        };
+        let (added, removed) = (sum(|change| change.added), sum(|change| change.removed));
+        let files = changes.len().try_into().unwrap_or(u32::MAX);
+        changes.truncate(Self::MOST_LISTED);
+        Self { files, added, removed, changes, findings }
+    }
+}
+
+/// What the user told the agent during a run.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
+#[ts(rename = "RunNote")]
+pub struct Note {
+    pub id: i64,
+    pub text: String,
+    /// Whose prompt took it. `None` while it waits for the next.
+    pub iteration: Option<u32>,
 }

@@ -2,51 +2,176 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{RunSpec, Until};
+use super::{Note, Progress, RunSpec, Until, Work};
 use crate::check::{CheckResult, CheckStatus};
+use crate::tasks::Task;
+use crate::turn::TurnEnd;
+use crate::verify::Finding;
+use crate::words::listed;
 
 const UNATTENDED: &str = "Nobody is watching. If something is unclear or your question is skipped, \
-    decide for yourself and state your assumption. If a command is refused, find another way.";
+    decide for yourself and state your assumption. If a command is refused, find another way. If \
+    you cannot go on at all, end with a line that starts with BLOCKED: and gives the reason.";
+
+/// Of each list that a new conversation is told.
+const MOST_REMEMBERED: usize = 20;
+
+/// Which of a run's prompts. Later ones sort later.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Sent {
+    pub iteration: u32,
+    pub attempt: u32,
+}
+
+impl Sent {
+    /// Opens each prompt. By it a run knows its conversation, and that a prompt has arrived.
+    pub fn marker(self, run: &str) -> String {
+        match self.attempt {
+            0 => format!("[Perigee {run}/{}]", self.iteration),
+            attempt => format!("[Perigee {run}/{}.{attempt}]", self.iteration),
+        }
+    }
+
+    /// The prompt of `run` that a message is, if it is one.
+    pub fn of(message: &str, run: &str) -> Option<Self> {
+        let rest = message.strip_prefix("[Perigee ")?.strip_prefix(run)?.strip_prefix('/')?;
+        let numbers = rest.split_once(']')?.0;
+        let (iteration, attempt) = numbers.split_once('.').unwrap_or((numbers, "0"));
+        Some(Self { iteration: iteration.parse().ok()?, attempt: attempt.parse().ok()? })
+    }
+}
 
 /// What happened since the last prompt.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Feedback {
     pub check: Option<CheckResult>,
     pub notes: Vec<String>,
     pub said_done: bool,
+    pub restore: Vec<Finding>,
+    /// How many of the user's latest notes the agent has not heard.
+    pub from_user: usize,
+    pub opens_conversation: bool,
 }
 
-/// Opens each prompt. By it a run knows its conversation, and that a prompt has arrived.
-pub fn marker(run: &str, iteration: u32) -> String {
-    format!("[Perigee {run}/{iteration}]")
+/// What a new conversation needs to know of the earlier ones.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Memory {
+    tasks: Vec<String>,
+    /// For the task at hand.
+    tried: Vec<String>,
+    from_user: Vec<String>,
+    /// The id of the latest note that a prompt took.
+    pub(super) last_note: i64,
 }
 
-/// The run that a message is from, if it is from one.
-pub fn run_of(message: &str) -> Option<&str> {
-    Some(message.strip_prefix("[Perigee ")?.split_once('/')?.0)
+impl Memory {
+    pub(super) fn note_task(&mut self, task: &Task, turn: &TurnEnd) {
+        remember(&mut self.tasks, format!("{}. {}", task.title, turn.closing));
+        self.tried.clear();
+    }
+
+    pub(super) fn note_iteration(
+        &mut self,
+        number: u32,
+        turn: &TurnEnd,
+        work: Option<&Work>,
+        check: Option<&CheckResult>,
+    ) {
+        let mut line = format!("Iteration {number}.");
+        line.extend(work.map(|work| {
+            let paths = work.changes.iter().map(|change| change.path.as_str());
+            match work.files as usize {
+                0 => " No file changed.".to_owned(),
+                files => format!(" Changed {}.", listed(paths, files)),
+            }
+        }));
+        line.extend(check.map(|check| match check.status {
+            CheckStatus::Passed => " The check passed.",
+            _ => " The check failed.",
+        }));
+        if !turn.closing.is_empty() {
+            line += &format!(" The agent said: {}", turn.closing);
+        }
+        remember(&mut self.tried, line);
+    }
+
+    /// Returns how many were new. Those beyond what is remembered wait for the next prompt.
+    pub(super) fn take_notes(&mut self, mut notes: Vec<Note>) -> usize {
+        notes.retain(|note| note.id > self.last_note);
+        notes.truncate(MOST_REMEMBERED);
+        for note in &notes {
+            self.last_note = note.id;
+            remember(&mut self.from_user, note.text.clone());
+        }
+        notes.len()
+    }
 }
 
-pub fn for_iteration(run: &str, iteration: u32, spec: &RunSpec, feedback: &Feedback) -> String {
-    let heading =
-        format!("{} Iteration {iteration} of {}", marker(run, iteration), spec.max_iterations);
-    [heading, continuation(spec, feedback), UNATTENDED.into()].join("\n\n")
+fn remember(list: &mut Vec<String>, entry: String) {
+    list.push(entry);
+    list.drain(..list.len().saturating_sub(MOST_REMEMBERED));
+}
+
+pub(super) fn for_iteration(run: &str, spec: &RunSpec, progress: &Progress) -> String {
+    let (marker, last) = (progress.sent().marker(run), progress.last_iteration(spec));
+    let heading = format!("{marker} Iteration {} of {last}", progress.iteration);
+    let body = body(spec, progress, progress.feedback.opens_conversation);
+    [heading, body, UNATTENDED.into()].join("\n\n")
 }
 
 /// A prompt for a person to paste. It has no marker, or a run would take it for its own.
-pub fn continuation(spec: &RunSpec, feedback: &Feedback) -> String {
+pub fn continuation(spec: &RunSpec, progress: &Progress) -> String {
+    body(spec, progress, true)
+}
+
+fn body(spec: &RunSpec, progress: &Progress, is_new: bool) -> String {
+    let Progress { feedback, memory, .. } = progress;
     let mut parts = vec![format!("Task: {}", spec.task)];
+    if let Some(task) = progress.task(spec) {
+        parts.push(format!(
+            "Do only this item now, which is {} of {}. It is ticked for you, so leave the list as \
+             it is.\n\n{}",
+            progress.tasks_done + 1,
+            spec.tasks().len(),
+            task.text
+        ));
+    }
     if spec.window.remote.is_none() {
         parts.push(format!("The project is in {}", spec.dir.display()));
     }
+    if is_new {
+        parts.extend(bullets("These items are done:", &memory.tasks));
+        parts.extend(bullets("This was tried in earlier conversations:", &memory.tried));
+    }
+    let heard = if is_new { 0 } else { memory.from_user.len().saturating_sub(feedback.from_user) };
+    parts.extend(bullets("The user adds:", &memory.from_user[heard..]));
     parts.extend(feedback.notes.iter().cloned());
+    let restore = feedback.restore.iter().take(MOST_REMEMBERED);
+    parts.extend(bullets(
+        "These changes are not allowed, and no check counts while they stand. Restore each, or \
+         the run ends:",
+        &restore.map(|finding| format!("{}: {}", finding.path, finding.what)).collect::<Vec<_>>(),
+    ));
     parts.extend(feedback.check.as_ref().map(|check| report(check, feedback.said_done)));
-    if let Some(check) = &spec.check {
+    parts.extend(bullets("Do not change these paths:", &spec.rules.protect));
+    if let Some(check) = progress.check(spec) {
+        let tests = match spec.rules.allow_test_changes {
+            true => "",
+            false => ", and do not weaken or remove tests to get there",
+        };
         parts.push(format!(
-            "When your turn ends, `{check}` is run and must succeed. Fix causes, not symptoms, \
-             and do not weaken or remove tests to get there."
+            "When your turn ends, `{check}` is run and must succeed. Fix causes, not symptoms{tests}."
         ));
     }
-    if spec.until == Until::Done {
+    if progress.task(spec).is_some() {
+        parts.push(
+            "Close with what the next item should know. Once this one is finished, and not \
+             before, add a last line that has only the word DONE on it."
+                .into(),
+        );
+    } else if spec.until == Until::Done {
         parts.push(
             "Once the whole task is finished, and not before, end your answer with a line that \
              has only the word DONE on it."
@@ -55,6 +180,10 @@ pub fn continuation(spec: &RunSpec, feedback: &Feedback) -> String {
     }
     // An editor drops or rewrites control characters, and the text would not read back.
     parts.join("\n\n").replace(|c: char| c.is_control() && c != '\n' && c != '\t', "")
+}
+
+fn bullets(lead: &str, items: &[String]) -> Option<String> {
+    (!items.is_empty()).then(|| format!("{lead}\n- {}", items.join("\n- ")))
 }
 
 fn report(check: &CheckResult, said_done: bool) -> String {
@@ -66,6 +195,7 @@ fn report(check: &CheckResult, said_done: bool) -> String {
         (CheckStatus::TimedOut, _) => {
             format!("did not finish in {} seconds and was ended", check.duration_ms / 1000)
         }
+        (CheckStatus::NoTests, _) => "finds no tests, which does not count as passing".into(),
         (_, Some(code)) => format!("fails with exit code {code}"),
         (_, None) => "was ended by a signal".into(),
     };
@@ -83,25 +213,35 @@ fn report(check: &CheckResult, said_done: bool) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::check::says_done;
+    use crate::check::{says_blocked, says_done};
     use crate::fixtures::{check_result, spec};
 
-    fn failing(output: &str) -> Feedback {
+    fn failing(output: &str) -> Progress {
         let check = CheckResult { output: output.into(), ..check_result(CheckStatus::Failed) };
-        Feedback { check: Some(check), ..Feedback::default() }
+        let feedback = Feedback { check: Some(check), ..Feedback::default() };
+        Progress { iteration: 2, feedback, ..Progress::default() }
     }
 
     #[test]
     fn a_prompt_opens_with_its_marker_and_carries_task_notes_and_failure() {
-        let feedback = Feedback { notes: vec!["It hung.".into()], ..failing("FAIL: 1 != 2\0") };
-        let prompt = for_iteration("abc123", 2, &spec(), &feedback);
+        let mut progress = failing("FAIL: 1 != 2\0");
+        progress.feedback.notes.push("It hung.".into());
+        let prompt = progress.prompt("abc123", &spec());
         assert!(
             prompt.starts_with("[Perigee abc123/2] Iteration 2 of 10\n\nTask: Make the tests pass")
         );
         assert!(prompt.contains("It hung.\n\n`make test` fails with exit code 1"));
         assert!(prompt.contains("```\nFAIL: 1 != 2\n```"));
-        assert_eq!(run_of(&prompt), Some("abc123"));
-        assert_eq!(run_of(&continuation(&spec(), &feedback)), None);
+        assert_eq!(Sent::of(&prompt, "abc123"), Some(progress.sent()));
+        assert_eq!(Sent::of(&prompt, "abc12"), None);
+        assert_eq!(Sent::of(&continuation(&spec(), &progress), "abc123"), None);
+    }
+
+    #[test]
+    fn a_retry_has_a_marker_of_its_own() {
+        let retry = Sent { iteration: 2, attempt: 1 };
+        assert_eq!(retry.marker("abc"), "[Perigee abc/2.1]");
+        assert_eq!(Sent::of("[Perigee abc/2.1] Iteration", "abc"), Some(retry));
     }
 
     #[test]
@@ -110,8 +250,10 @@ mod tests {
     }
 
     #[test]
-    fn the_request_for_done_is_not_itself_done() {
-        let text = continuation(&RunSpec { until: Until::Done, ..spec() }, &Feedback::default());
+    fn the_requests_for_done_and_blocked_are_neither() {
+        let spec = RunSpec { until: Until::Done, ..spec() };
+        let text = continuation(&spec, &Progress::default());
         assert!(text.contains("DONE") && !says_done(&text));
+        assert_eq!(says_blocked(&Progress::default().prompt("abc", &spec)), None);
     }
 }

@@ -1,31 +1,106 @@
 //! What a run was asked to do, and within which limits.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use perigee_antigravity::panel::Window;
 use perigee_base::settings::LoopSettings;
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
 use super::{IfPassing, Until};
 use crate::approval::Patience;
+use crate::tasks::Task;
+use crate::verify::Rules;
+use crate::worktree::Worktree;
 
 /// Stored as JSON, so a field that is added needs a default.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct RunSpec {
     pub task: String,
+    /// Where the work is done: the project, or its place in the worktree.
     pub dir: PathBuf,
     pub until: Until,
-    /// Only `Until::Done` can do without one.
+    /// Only `Until::Done`, and tasks that each have their own, can do without one.
     pub check: Option<String>,
+    /// With a task list, for each task.
     pub max_iterations: u32,
     pub if_passing: IfPassing,
     /// The port that the user named. Without one it is looked for, also after a restart.
     pub port: Option<u16>,
+    /// A headless run has an id of its own here, and its agent's name.
     pub window: RunWindow,
+    pub agent: AgentSpec,
+    pub model: Option<String>,
+    pub fallback_model: Option<String>,
+    pub budget: Budget,
+    /// Whether checkpoints are taken, without which nothing is known of the files.
+    pub watched: bool,
+    pub rules: Rules,
+    pub list: Option<TaskList>,
+    pub apart: Option<Apart>,
+    /// What the user was told before it began.
+    pub warnings: Vec<String>,
+}
+
+/// What does the work.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum AgentSpec {
+    #[default]
+    Ide,
+    Agy,
+    /// A command line that speaks ACP.
+    Command(String),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Budget {
+    /// A percentage.
+    pub reserve: f64,
+    pub max_wait_seconds: u64,
+    pub max_seconds: Option<u64>,
+    pub max_tokens: Option<u64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TaskList {
+    pub path: PathBuf,
+    /// In the order in which they are taken.
+    pub tasks: Vec<Task>,
+}
+
+/// A run in a worktree of its own.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Apart {
+    /// The folder that the user named.
+    pub project: PathBuf,
+    pub worktree: Worktree,
+    pub setup: Option<String>,
+}
+
+impl RunSpec {
+    pub fn is_headless(&self) -> bool {
+        self.agent != AgentSpec::Ide
+    }
+
+    pub fn project(&self) -> &Path {
+        self.apart.as_ref().map_or(&self.dir, |apart| &apart.project)
+    }
+
+    pub fn tasks(&self) -> &[Task] {
+        self.list.as_ref().map_or(&[], |list| &list.tasks)
+    }
+
+    /// Another maker's agent spends none of Antigravity's quota, unless a reserve says so.
+    pub fn spends_quota(&self) -> bool {
+        !matches!(self.agent, AgentSpec::Command(_)) || self.budget.reserve > 0.0
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RunWindow {
     pub id: String,
     pub title: String,
@@ -52,6 +127,7 @@ pub struct Limits {
     pub stall: Duration,
     pub background: Duration,
     pub settle: Duration,
+    pub retry: Duration,
     pub patience: Patience,
 }
 
@@ -63,6 +139,7 @@ impl From<&LoopSettings> for Limits {
             stall: seconds(settings.stall_seconds),
             background: seconds(settings.background_seconds),
             settle: Duration::from_millis(settings.settle_ms.into()),
+            retry: seconds(settings.retry_seconds),
             patience: Patience {
                 approval: seconds(settings.approval_seconds),
                 question: seconds(settings.question_seconds),

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use perigee_antigravity::panel::{Action, Generation, PanelState, Reading, names_project};
-use perigee_base::{Code, Problem};
+use perigee_base::{Code, Problem, redact};
 
-use super::{Delivery, Next, Orders, Turn, out_of_quota};
+use super::{Delivery, Failure, Next, Orders, Turn, TurnEnd};
 use crate::approval::{ApprovalKind, Ask, Decider, Matter, Moves, Reply, Ruling};
 use crate::run::RunStatus;
 
@@ -183,7 +183,8 @@ impl Turn {
             self.thread.delivery = Delivery::NotYet;
         }
         if let Some(trouble) = reading.trouble.as_ref().filter(|t| t.quota && !reading.ready) {
-            return Next::Fail(out_of_quota(&trouble.text));
+            let failure = Failure::Quota(redact::secrets(&trouble.text));
+            return Next::End(TurnEnd::new(None, Some(failure), Vec::new()));
         }
         if self.sending.clicks >= MAX_TRIES {
             return undelivered("Clicking Send has no effect.");

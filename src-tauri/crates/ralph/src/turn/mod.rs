@@ -10,21 +10,47 @@ mod watch;
 use std::time::Duration;
 
 use perigee_antigravity::panel::{Action, PanelState, Reading, unknown_panel};
-use perigee_base::{Code, Problem};
+use perigee_base::{Problem, redact};
 use serde::{Deserialize, Serialize};
 pub use thread::{Delivery, Thread};
 
 use crate::approval::{Acceptor, Moves, Reply, Ruling};
-use crate::run::{Limits, Progress, RunSpec, RunStatus, prompt};
+use crate::check::{says_blocked, says_done};
+use crate::run::{Limits, Progress, RunSpec, RunStatus};
+use crate::words::{ending, excerpt};
+
+const MAX_CLOSING: usize = 600;
+/// How long a restarted Antigravity gets to bring the run's conversation back.
+const RESTORE_TIME: Duration = Duration::from_secs(10);
 
 /// How a turn ended.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct TurnEnd {
     pub said_done: bool,
+    /// The reason that the agent gave for being unable to go on.
+    pub blocked: Option<String>,
+    /// The end of what it said, for a later conversation.
+    pub closing: String,
     /// Why the agent did not get to finish.
     pub failure: Option<Failure>,
     /// What the agent should know at the next prompt.
     pub notes: Vec<String>,
+}
+
+impl TurnEnd {
+    /// What the agent declares counts only if it got to finish.
+    pub fn new(answer: Option<&str>, failure: Option<Failure>, notes: Vec<String>) -> Self {
+        let finished = answer.filter(|_| failure.is_none());
+        let blocked = finished.and_then(says_blocked);
+        Self {
+            said_done: finished.is_some_and(says_done),
+            blocked: blocked.map(|reason| excerpt(&redact::secrets(&reason), MAX_CLOSING)),
+            closing: ending(&redact::secrets(answer.unwrap_or_default()), MAX_CLOSING),
+            failure,
+            notes,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -37,6 +63,14 @@ pub enum Failure {
     /// An error that offers no Retry.
     Error(String),
     RetriesSpent(String),
+    /// The service is busy, which passes.
+    Overloaded(String),
+    /// Tools were refused with nobody asked.
+    Denied(Problem),
+    /// The run's process died, and took the agent with it.
+    Interrupted,
+    /// Its conversation cannot be continued.
+    Lost,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -89,6 +123,7 @@ pub struct Turn {
     acceptor: Acceptor,
     thread: Thread,
     blind_since: Option<Duration>,
+    astray_since: Option<Duration>,
     sending: deliver::Sending,
     watch: watch::Watch,
 }
@@ -106,12 +141,13 @@ impl Turn {
         Self {
             run: run.to_owned(),
             spec: spec.clone(),
-            marker: prompt::marker(run, progress.iteration),
-            prompt: prompt::for_iteration(run, progress.iteration, spec, &progress.feedback),
+            marker: progress.sent().marker(run),
+            prompt: progress.prompt(run, spec),
             limits,
             acceptor,
             thread: progress.thread.clone(),
             blind_since: None,
+            astray_since: None,
             sending: deliver::Sending::default(),
             watch: watch::Watch::default(),
         }
@@ -141,6 +177,15 @@ impl Turn {
         self.blind_since = None;
 
         if !self.is_ours(reading) && !self.was_just_opened(reading, now) {
+            let has_begun = self.thread.known.is_some() || self.thread.delivery != Delivery::NotYet;
+            if self.thread.restarted && has_begun {
+                if now - *self.astray_since.get_or_insert(now) >= RESTORE_TIME {
+                    return Next::End(TurnEnd::new(None, Some(Failure::Lost), Vec::new()));
+                }
+                let why = "Antigravity has restarted. Waiting for the run's conversation.";
+                return Orders::new(RunStatus::Waiting, why).into();
+            }
+            self.thread.restarted = false;
             if self.thread.known.is_none() {
                 return self.open(reading, reply, now);
             }
@@ -172,6 +217,11 @@ impl Turn {
         self.acceptor.carried_out(ruling);
         self.thread.left_blocked = self.acceptor.left_blocked;
         self.note_ruling(ruling);
+    }
+
+    /// To be told when the run has found a new window in place of its own.
+    pub fn window_was_replaced(&mut self) {
+        self.thread.restarted = true;
     }
 
     /// Stops the clocks, as for a pause.
@@ -206,12 +256,4 @@ impl Turn {
 pub fn is_active(reading: &Reading) -> bool {
     use PanelState::{Approval, Busy, Plan, Question};
     matches!(reading.turn_state(), Busy | Approval | Question | Plan)
-}
-
-pub(crate) fn out_of_quota(text: &str) -> Problem {
-    Problem::new(
-        Code::QuotaExhausted,
-        format!("The model's quota is spent. Antigravity says: {text}"),
-        "Start the run again after the reset, or with another model chosen in Antigravity.",
-    )
 }

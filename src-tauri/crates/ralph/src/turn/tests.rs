@@ -183,7 +183,7 @@ fn a_turn_ends_once_the_panel_has_settled_and_not_at_a_gap_between_tools() {
     let mut stage = Stage::working();
     stage.finish("Let me look.").wait(1.4).is(RunStatus::Running, "working").panel.working = true;
     stage.wait(5.0).finish("Fixed.\nDONE").wait(1.4).is(RunStatus::Running, "working");
-    assert_eq!(stage.wait(0.3).end(), TurnEnd { said_done: true, ..TurnEnd::default() });
+    assert_eq!(stage.wait(0.3).end(), TurnEnd::new(Some("DONE"), None, vec![]));
 }
 
 #[test]
@@ -398,6 +398,32 @@ fn an_error_is_retried_five_times_with_back_off_and_a_spent_quota_never() {
 fn a_spent_quota_that_blocks_the_editor_is_reported_as_such() {
     let mut stage = Stage::working();
     stage.finish("OK").wait(2.0).restart(2).fail(true).panel.ready = false;
-    let problem = stage.wait(MINUTE).result.clone().unwrap().unwrap_err();
-    assert_eq!((problem.code, stage.sends()), (Code::QuotaExhausted, 1));
+    assert_eq!(stage.wait(MINUTE).end().failure, Some(Failure::Quota("Oh no".into())));
+    assert_eq!(stage.sends(), 1);
+}
+
+#[test]
+fn a_conversation_that_a_restart_does_not_bring_back_is_lost() {
+    let mut stage = Stage::working();
+    let ours = std::mem::replace(&mut stage.panel, blank());
+    stage.wait(MINUTE).is(RunStatus::Waiting, "Another conversation");
+
+    stage.turn.window_was_replaced();
+    stage.wait(5.0).is(RunStatus::Waiting, "restarted").panel = ours;
+    stage.wait(1.0).panel = blank();
+    stage.wait(MINUTE).is(RunStatus::Waiting, "Another conversation");
+
+    stage.turn.window_was_replaced();
+    assert_eq!((stage.wait(11.0).end().failure, stage.sends()), (Some(Failure::Lost), 1));
+}
+
+#[test]
+fn a_fresh_conversation_is_not_mistaken_for_the_runs_earlier_one() {
+    let mut stage = Stage::working();
+    stage.finish("OK").wait(2.0);
+    let thread = super::Thread::after(Progress { iteration: 1, ..Progress::default() }.sent());
+    stage.turn = turn_from(&Progress { iteration: 2, thread, ..Progress::default() });
+    stage.result = None;
+    stage.wait(5.0);
+    assert_eq!((stage.sends(), stage.panel.place.messages.len()), (2, 1));
 }

@@ -3,12 +3,19 @@
 use perigee_antigravity::panel::Reading;
 use serde::{Deserialize, Serialize};
 
-use crate::run::prompt;
+use crate::run::Sent;
 
 /// Stored as JSON, so a field that is added needs a default.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Thread {
     pub delivery: Delivery,
+    /// Antigravity's id for it, once that is known.
+    pub conversation: Option<String>,
+    /// Earlier prompts of the run went to other conversations.
+    pub(super) since: Sent,
+    /// Antigravity has restarted since the conversation was last seen.
+    pub(super) restarted: bool,
     /// `None` until the first prompt has arrived.
     pub(super) known: Option<Known>,
     /// Background tasks that were waited for once, and are not again.
@@ -56,6 +63,16 @@ impl Glimpse {
 }
 
 impl Thread {
+    /// A conversation that is yet to be opened, by a prompt later than `last`.
+    pub fn after(last: Sent) -> Self {
+        Self { since: Sent { attempt: last.attempt + 1, ..last }, ..Self::default() }
+    }
+
+    /// Whether the agent has seen none of the run's prompts in it.
+    pub fn is_new(&self) -> bool {
+        self.known.is_none() && self.conversation.is_none()
+    }
+
     /// Whether the panel shows the conversation of `run`.
     ///
     /// `last` is what that conversation showed last. Most panels give no id, and unload old
@@ -66,8 +83,8 @@ impl Thread {
         if let Some((ours, shown)) = ids {
             return ours == shown;
         }
-        if place.messages.iter().any(|message| prompt::run_of(message) == Some(run)) {
-            return true;
+        if let Some(latest) = place.messages.iter().filter_map(|text| Sent::of(text, run)).max() {
+            return latest >= self.since;
         }
         let Some(known) = self.known.as_ref().filter(|_| !place.blank) else { return false };
         let unchanged = !last.progress.is_empty() && reading.progress == last.progress;
@@ -86,6 +103,8 @@ impl Thread {
         let (known, place) = (self.known.get_or_insert_default(), &reading.place);
         known.id = place.id.clone().or(known.id.take());
         known.title.clone_from(&place.title);
+        self.conversation = known.id.clone().or(self.conversation.take());
+        self.restarted = false;
         known.last_message =
             place.messages.last().map(|text| checksum(text)).or(known.last_message);
     }

@@ -4,13 +4,13 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use perigee_antigravity::panel::{Action, PanelState, Reading, Trouble};
+use perigee_antigravity::quota::refusal::is_overload;
 use perigee_base::{Code, Problem, redact};
 use regex::Regex;
 
 use super::thread::Glimpse;
 use super::{Failure, Next, Orders, Turn, TurnEnd, is_active};
 use crate::approval::{ApprovalKind, Decider, Reply, Ruling};
-use crate::check::says_done;
 use crate::run::RunStatus;
 use crate::words::{excerpt, span};
 
@@ -178,6 +178,7 @@ impl Turn {
         let failure = match reading.trouble.as_ref().map(masked) {
             Some(trouble) if trouble.quota => Some(Failure::Quota(trouble.text)),
             _ if stopped => Some(Failure::Hung),
+            Some(trouble) if is_overload(&trouble.text) => Some(Failure::Overloaded(trouble.text)),
             Some(trouble) if self.acceptor.retries_are_spent() => {
                 Some(Failure::RetriesSpent(trouble.text))
             }
@@ -189,9 +190,8 @@ impl Turn {
             None if reading.answer.is_none() => Some(Failure::NoAnswer),
             None => None,
         };
-        let said_done = failure.is_none() && reading.answer.as_deref().is_some_and(says_done);
         self.watch.quiet_since = None;
-        Next::End(TurnEnd { said_done, failure, notes: self.watch.notes.clone() })
+        Next::End(TurnEnd::new(reading.answer.as_deref(), failure, self.watch.notes.clone()))
     }
 
     fn wait_for_background(&mut self, reading: &Reading, quiet: Duration) -> Option<Orders> {

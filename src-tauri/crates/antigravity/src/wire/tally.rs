@@ -3,12 +3,13 @@
 use std::iter::Sum;
 use std::ops::AddAssign;
 
-use perigee_antigravity::wire::Tokens;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use super::Tokens;
+
 /// The figures are `None` when calls were made and none of them was measured.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[ts(rename = "TokenTally")]
 pub struct Tally {
     /// Without the cached ones.

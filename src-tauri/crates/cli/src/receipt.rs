@@ -1,0 +1,106 @@
+//! `loop show`: a run's receipt as text for a terminal.
+
+use perigee_core::{AgentSpec, Iteration, Receipt, Run, excerpt, words};
+
+use crate::wording::{approval, check, condition, ending};
+
+/// How much of an answer, a check's output or a list of files is printed. `--json` has more.
+const MOST_LINES: usize = 12;
+
+pub fn text(receipt: &Receipt) -> String {
+    let (run, summary) = (&receipt.run, &receipt.run.summary);
+    let models = Some(run.cost.models.join(", ")).filter(|all| !all.is_empty());
+    let facts = [
+        ("Task", Some(excerpt(&summary.task, 300))),
+        ("Project", Some(summary.dir.display().to_string())),
+        ("Branch", summary.branch.clone()),
+        (
+            if summary.agent == AgentSpec::Ide { "Window" } else { "Agent" },
+            Some(run.window.clone()),
+        ),
+        ("Model", models.or(summary.model.clone())),
+        ("Until", Some(condition(summary))),
+        ("Time", Some(words::time(summary.started_at, summary.ended_at))),
+        ("Tokens", Some(words::tokens_in_full(&run.cost))),
+        ("Quota", Some(words::quota(&run.cost))),
+    ];
+    let mut text = format!("Run {}, {}\n\n", summary.id, ending(summary));
+    text.extend(
+        facts
+            .into_iter()
+            .filter_map(|(name, value)| Some(format!("{:<8} {}\n", format!("{name}:"), value?))),
+    );
+    let tasks = summary.tasks.iter();
+    text += &section(
+        "Tasks",
+        tasks.map(|it| format!("[{}] {}", if it.done { 'x' } else { ' ' }, it.title)),
+    );
+    if let Some(first) = &run.first_check {
+        text += &format!("\nBefore the first prompt\n  {}\n{}", check(first), approvals(run, 0));
+    }
+    text.extend(run.history.iter().map(|one| iteration(run, one)));
+    let waiting = run.notes.iter().filter(|note| note.iteration.is_none());
+    text += &section("Notes for the next prompt", waiting.map(|note| excerpt(&note.text, 300)));
+    text += &section("Changes to existing tests", receipt.test_changes());
+    text += &section("Warnings", receipt.warnings());
+    text + &section("To see more", commands(receipt))
+}
+
+fn iteration(run: &Run, iteration: &Iteration) -> String {
+    let Iteration { number, cost, work, .. } = iteration;
+    let task = iteration.task.as_ref().map(|task| format!(": {task}")).unwrap_or_default();
+    let prompts = (iteration.prompts > 1).then(|| format!(", {} prompts", iteration.prompts));
+    let mut text = format!(
+        "\nIteration {number}{task} ({}{})\n",
+        words::time(iteration.started_at, iteration.ended_at),
+        prompts.unwrap_or_default()
+    );
+    let notes = run.notes.iter().filter(|note| note.iteration == Some(*number));
+    text.extend(notes.map(|note| format!("  Your note: {}\n", excerpt(&note.text, 300))));
+    text += &approvals(run, *number);
+    text.extend(iteration.answer.iter().map(|answer| format!("  The agent:\n{}", tail(answer))));
+    text.extend(
+        iteration.note.iter().map(|note| format!("  For the next prompt:\n{}", tail(note))),
+    );
+    text += &format!("  Changes: {}\n", words::changes(work.as_ref()));
+    let changes = work.iter().flat_map(|work| &work.changes).take(MOST_LINES);
+    text.extend(
+        changes.map(|change| format!("    {} {}\n", words::name(change.kind), change.path)),
+    );
+    text.extend(
+        iteration
+            .check
+            .iter()
+            .map(|result| format!("  {}\n{}", check(result), tail(&result.output))),
+    );
+    text + &format!("  Tokens: {}. Quota: {}.\n", words::tokens(cost), words::quota(cost))
+}
+
+fn commands(receipt: &Receipt) -> Vec<String> {
+    let (id, count) = (&receipt.run.summary.id, receipt.run.summary.iterations);
+    let mut lines = Vec::new();
+    if receipt.undoable && count > 0 {
+        lines.push(format!("perigee loop diff {id} {count}"));
+    }
+    for link in &receipt.links {
+        lines.extend(link.on_disk.then(|| format!("perigee history show {}", link.conversation)));
+        lines.extend(link.trace.iter().map(|file| format!("perigee trace open {file:?}")));
+    }
+    lines
+}
+
+fn section(title: &str, lines: impl IntoIterator<Item = String>) -> String {
+    let list: String = lines.into_iter().map(|line| format!("  {line}\n")).collect();
+    if list.is_empty() { list } else { format!("\n{title}\n{list}") }
+}
+
+fn approvals(run: &Run, number: u32) -> String {
+    let within = run.approvals.iter().filter(|one| one.iteration == Some(number));
+    within.map(|one| format!("  {}\n", approval(one))).collect()
+}
+
+fn tail(text: &str) -> String {
+    let skipped = text.lines().count().saturating_sub(MOST_LINES);
+    let gap = (skipped > 0).then(|| format!("    … {skipped} more lines in --json\n"));
+    gap.into_iter().chain(text.lines().skip(skipped).map(|line| format!("    {line}\n"))).collect()
+}

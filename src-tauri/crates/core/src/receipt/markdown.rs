@@ -1,0 +1,119 @@
+//! A receipt for a pull request. Foreign text is escaped, secrets are masked, and no path of this
+//! machine is named.
+
+use perigee_base::redact;
+use perigee_history::markdown::{fenced, inline};
+
+use super::{Receipt, words};
+use crate::{CheckStatus, Iteration, excerpt};
+
+impl Receipt {
+    /// `home` is left out of every text.
+    pub fn to_markdown(&self, home: &std::path::Path) -> String {
+        let (run, summary) = (&self.run, &self.run.summary);
+        let mut text = format!(
+            "## Perigee run {}: {}\n\n{}\n\n",
+            summary.id,
+            words::name(summary.status).replace('_', " "),
+            inline(&summary.activity)
+        );
+        let facts = [
+            ("Task", Some(excerpt(&summary.task, 1000))),
+            ("Until", Some(words::condition(summary).replace('`', "\""))),
+            ("Branch", summary.branch.clone()),
+            (
+                "Model",
+                Some(run.cost.models.join(", "))
+                    .filter(|all| !all.is_empty())
+                    .or(summary.model.clone()),
+            ),
+            ("Time", Some(words::time(summary.started_at, summary.ended_at))),
+            ("Tokens", Some(words::tokens_in_full(&run.cost))),
+            ("Quota used", Some(words::quota(&run.cost))),
+        ];
+        text.extend(
+            facts
+                .into_iter()
+                .filter_map(|(name, value)| Some(format!("- **{name}:** {}\n", inline(&value?)))),
+        );
+        let task = |task: &perigee_ralph::run::RunTask| {
+            format!("[{}] {}", if task.done { 'x' } else { ' ' }, inline(&task.title))
+        };
+        text += &section("Tasks", summary.tasks.iter().map(task));
+
+        if !run.history.is_empty() {
+            text += "\n### Iterations\n\n| # | Changes | Check | Approvals | Time | Tokens | Quota used |\n";
+            text += "|---|---|---|---|---|---|---|\n";
+            text.extend(run.history.iter().map(|iteration| self.row(iteration)));
+        }
+        text +=
+            &section("Changes to existing tests", self.test_changes().iter().map(|it| inline(it)));
+        text += &section("Files", run.history.iter().filter_map(files));
+        let last = run.history.last().and_then(|iteration| iteration.check.as_ref());
+        if let Some(check) = last.filter(|check| check.status != CheckStatus::Passed) {
+            text += &format!("\n### The last check\n{}", fenced("text", &check.output));
+        }
+        text += &section("Notes from the user", run.notes.iter().map(|note| inline(&note.text)));
+        text += &section("Warnings", self.warnings().iter().map(|warning| inline(warning)));
+        let links = self.links.iter().map(|link| {
+            let trace = link.trace.as_ref().and_then(|file| file.file_name());
+            let trace = trace.map_or("no trace".into(), |name| format!("trace {}", name.display()));
+            inline(&format!("{} ({trace})", link.conversation))
+        });
+        text += &section("Conversations", links);
+
+        let home = home.to_string_lossy();
+        let forms = [inline(&home), home.into_owned()].into_iter().filter(|it| it.len() > 1);
+        forms.fold(redact::secrets(&text), |text, home| text.replace(&home, "~"))
+    }
+
+    /// One line for each, or one that says that there are none.
+    pub fn test_changes(&self) -> Vec<String> {
+        let line = |finding: &crate::Finding| {
+            let mark = if finding.tampering { " (not allowed)" } else { "" };
+            format!("{}: {}{mark}", finding.path, finding.what)
+        };
+        match self.run.findings.as_deref() {
+            None => vec!["Not checked.".into()],
+            Some([]) => vec!["None found.".into()],
+            Some(findings) => findings.iter().map(line).collect(),
+        }
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        let uncovered = self
+            .uncovered
+            .iter()
+            .map(|it| format!("Not covered by undo: {} ({})", it.path, it.why));
+        self.run.summary.warnings.iter().cloned().chain(uncovered).collect()
+    }
+
+    fn row(&self, iteration: &Iteration) -> String {
+        let Iteration { number, cost, .. } = iteration;
+        let approvals = self.run.approvals.iter().filter(|one| one.iteration == Some(*number));
+        let cells = [
+            iteration.task.iter().fold(number.to_string(), |number, task| {
+                format!("{number}. {}", excerpt(task, 60))
+            }),
+            words::changes(iteration.work.as_ref()),
+            iteration.check.as_ref().map_or("not run".into(), words::verdict),
+            words::approvals(approvals),
+            words::time(iteration.started_at, iteration.ended_at),
+            words::tokens(cost),
+            words::quota(cost),
+        ];
+        format!("| {} |\n", cells.map(|cell| inline(&cell)).join(" | "))
+    }
+}
+
+fn files(iteration: &Iteration) -> Option<String> {
+    let work = iteration.work.as_ref().filter(|work| work.files > 0)?;
+    let paths = work.changes.iter().map(|change| change.path.as_str());
+    let paths = perigee_ralph::words::listed(paths, work.files as usize);
+    Some(format!("Iteration {}: {}", iteration.number, inline(&paths)))
+}
+
+fn section(title: &str, items: impl Iterator<Item = String>) -> String {
+    let list: String = items.map(|item| format!("- {item}\n")).collect();
+    if list.is_empty() { list } else { format!("\n### {title}\n\n{list}") }
+}

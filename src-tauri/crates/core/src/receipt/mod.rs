@@ -1,0 +1,61 @@
+//! The receipt of a run: what it did, how that was verified, and what it cost.
+
+mod markdown;
+mod typical;
+pub mod words;
+
+use std::path::PathBuf;
+
+use perigee_antigravity::conversation::Location;
+use perigee_ralph::checkpoint::{Checkpoints, Uncovered};
+use perigee_ralph::run::ledger;
+use serde::Serialize;
+use ts_rs::TS;
+pub use typical::Typical;
+
+use crate::history::trace_of;
+use crate::{Perigee, Result, Run};
+
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct Receipt {
+    #[serde(flatten)]
+    pub run: Run,
+    pub links: Vec<ConversationLink>,
+    /// Whether its checkpoints are still there.
+    pub undoable: bool,
+    /// What they leave out.
+    pub uncovered: Vec<Uncovered>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
+pub struct ConversationLink {
+    pub conversation: String,
+    /// Whether the history can show it.
+    pub on_disk: bool,
+    /// The latest file of its model calls, if they were recorded.
+    pub trace: Option<PathBuf>,
+}
+
+impl Perigee {
+    pub async fn receipt(&self, id: &str) -> Result<Receipt> {
+        let run = self.run(id)?;
+        let (id, spec) = (&run.summary.id, ledger::find(self.store(), id)?.spec);
+        let checkpoints = Checkpoints::existing(self.store(), id, &spec.dir).await?;
+        let uncovered = checkpoints.as_ref().map(Checkpoints::uncovered).transpose()?;
+        let traces = match run.cost.conversations.is_empty() {
+            true => Vec::new(),
+            false => self.traces().list().map(|listing| listing.traces).unwrap_or_default(),
+        };
+        let link = |id: &String| ConversationLink {
+            conversation: id.clone(),
+            on_disk: Location::of_id(&self.folders().home, id).is_some(),
+            trace: trace_of(&traces, id).and_then(|trace| trace.files.last().cloned()),
+        };
+        Ok(Receipt {
+            links: run.cost.conversations.iter().map(link).collect(),
+            undoable: uncovered.is_some(),
+            uncovered: uncovered.unwrap_or_default(),
+            run,
+        })
+    }
+}

@@ -1,0 +1,100 @@
+//! The phrases of a receipt, which the terminal and Markdown share.
+
+use jiff::Timestamp;
+use perigee_antigravity::quota::pool_name;
+use perigee_history::words::{count, counted};
+use perigee_quota::words::{percent, window};
+use serde::Serialize;
+
+use crate::{
+    Approval, ApprovalState, CheckResult, CheckStatus, Cost, QuotaUse, RunSummary, Until, Work,
+};
+
+pub const UNMEASURED: &str = "not measured";
+
+/// The name that a case of an enum has in JSON.
+pub fn name(case: impl Serialize) -> String {
+    serde_json::json!(case).as_str().unwrap_or_default().to_owned()
+}
+
+pub fn condition(run: &RunSummary) -> String {
+    match (run.until, &run.check) {
+        (Until::Done, Some(check)) => format!("the agent says DONE and `{check}` succeeds"),
+        (_, Some(check)) => format!("`{check}` succeeds"),
+        (Until::Done, None) => "the agent says DONE".into(),
+        (_, None) => "each task's check succeeds".into(),
+    }
+}
+
+pub fn verdict(check: &CheckResult) -> String {
+    match (check.status, check.exit_code) {
+        (CheckStatus::Running, _) => "is running".into(),
+        (CheckStatus::Passed, _) => "passed".into(),
+        (CheckStatus::TimedOut, _) => "timed out".into(),
+        (CheckStatus::NotFound, _) => "could not be started".into(),
+        (CheckStatus::NoTests, _) => "found no tests".into(),
+        (CheckStatus::Failed, Some(code)) => format!("failed with exit code {code}"),
+        (CheckStatus::Failed, None) => "was ended by a signal".into(),
+    }
+}
+
+/// Until now, if it has not ended.
+pub fn time(from: Timestamp, to: Option<Timestamp>) -> String {
+    seconds(to.unwrap_or_else(Timestamp::now).duration_since(from).as_secs().max(0).unsigned_abs())
+}
+
+pub fn seconds(count: u64) -> String {
+    match (count / 3600, count / 60 % 60, count % 60) {
+        (0, 0, seconds) => format!("{seconds}s"),
+        (0, minutes, seconds) => format!("{minutes}m {seconds}s"),
+        (hours, minutes, _) => format!("{hours}h {minutes}m"),
+    }
+}
+
+pub fn tokens(cost: &Cost) -> String {
+    let at_least = if cost.tokens.complete { "" } else { "at least " };
+    cost.tokens.total.map_or(UNMEASURED.into(), |total| format!("{at_least}{}", count(total)))
+}
+
+pub fn tokens_in_full(cost: &Cost) -> String {
+    cost.tokens.total.map_or(UNMEASURED.into(), |_| perigee_history::words::tokens(&cost.tokens))
+}
+
+pub fn quota(cost: &Cost) -> String {
+    match (cost.quota.as_deref(), cost.quota_complete) {
+        (None, _) => UNMEASURED.into(),
+        (Some([]), true) => "no change".into(),
+        (Some([]), false) => "no change where it was measured".into(),
+        (Some(uses), true) => quota_uses(uses),
+        (Some(uses), false) => format!("at least {}", quota_uses(uses)),
+    }
+}
+
+pub fn quota_uses(uses: &[QuotaUse]) -> String {
+    let one = |it: &QuotaUse| {
+        let name = window(pool_name(&it.pool), &it.pool, &it.window, it.span());
+        format!("{} of {name}", percent(it.used))
+    };
+    uses.iter().map(one).collect::<Vec<_>>().join("; ")
+}
+
+pub fn changes(work: Option<&Work>) -> String {
+    match work {
+        None => UNMEASURED.into(),
+        Some(Work { files: 0, .. }) => "none".into(),
+        Some(work) => {
+            format!("{}, +{} −{}", counted(work.files.into(), "file"), work.added, work.removed)
+        }
+    }
+}
+
+pub fn approvals<'a>(all: impl Iterator<Item = &'a Approval> + Clone) -> String {
+    let states = [(ApprovalState::Allowed, "allowed"), (ApprovalState::Denied, "refused")];
+    let parts = states.into_iter().filter_map(|(state, word)| {
+        let count = all.clone().filter(|approval| approval.state == state).count();
+        (count > 0).then(|| format!("{count} {word}"))
+    });
+    Some(parts.collect::<Vec<_>>().join(", "))
+        .filter(|text| !text.is_empty())
+        .unwrap_or("none".into())
+}

@@ -1,0 +1,107 @@
+//! What a turn came to: its checkpoints, the check, its changes to tests, and its cost.
+
+use jiff::Timestamp;
+use perigee_ralph::checkpoint::{Author, Checkpoints};
+use perigee_ralph::run::{Event, Evidence, Work, ledger, turns};
+use perigee_ralph::stuck::Footprint;
+use perigee_ralph::{check, verify};
+
+use super::{Flow, Runner};
+use crate::{CheckResult, CheckStatus, Result, RunStatus, Until, cost};
+
+impl Runner {
+    /// `None` if the run's files are not watched.
+    pub(super) async fn checkpoints(&mut self) -> Result<Option<&Checkpoints>> {
+        if self.spec.watched && self.checkpoints.is_none() {
+            let opened = Checkpoints::open(self.perigee.store(), &self.id, &self.spec.dir).await?;
+            self.checkpoints = Some(opened);
+        }
+        Ok(self.checkpoints.as_ref())
+    }
+
+    /// At the last moment before a prompt goes: until then, all changes are the user's.
+    pub(super) async fn before_turn(&mut self) -> Result<()> {
+        let sent = self.progress.sent();
+        if let Some(checkpoints) = self.checkpoints().await? {
+            checkpoints.begin(sent.iteration, Author::Agent).await?;
+        }
+        turns::begin(self.perigee.store(), &self.id, sent)
+    }
+
+    pub(super) async fn after_turn(&mut self) -> Result<()> {
+        if self.progress.has_sent() {
+            self.turn_ended_at = Some(Timestamp::now());
+            if let Some(checkpoints) = self.checkpoints().await? {
+                checkpoints.end().await?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) async fn first_check(&mut self) -> Flow<Event> {
+        // Later ones belong to no iteration.
+        let row = (self.progress.iteration == 0).then_some(0);
+        Ok(Event::FirstChecked(self.check(row).await?))
+    }
+
+    pub(super) async fn check_turn(&mut self) -> Flow<Event> {
+        let number = self.progress.iteration;
+        let check = self.check(Some(number)).await?;
+        if self.turn_has_resumed().await {
+            ledger::set_check(self.perigee.store(), &self.id, number, None)?;
+            return Ok(Event::TurnResumed);
+        }
+        let work = self.record_work().await?;
+        let footprint = Footprint::of(self.checkpoints().await?, number, check.as_ref()).await?;
+        self.record_quota()?;
+        self.record_tokens().await?;
+        (self.turn, self.turn_ended_at) = (None, None);
+        Ok(Event::Checked(Box::new(Evidence { check, work, footprint })))
+    }
+
+    /// Shows it in the iteration numbered `row`. Reading the quota is slow, so it is done meanwhile.
+    async fn check(&mut self, row: Option<u32>) -> Flow<Option<CheckResult>> {
+        let command = self.progress.check(&self.spec).map(str::to_owned);
+        if let Some(command) = &command {
+            self.report(RunStatus::Running, &format!("Running `{command}`."), None)?;
+        }
+        let show = |result: &CheckResult| match row {
+            Some(row) => ledger::set_check(self.perigee.store(), &self.id, row, Some(result)),
+            None => Ok(()),
+        };
+        let checking = async {
+            let Some(command) = &command else { return Ok(None) };
+            let (dir, limit) = (&self.spec.dir, self.limits.check);
+            let mut result = check::run(command, dir, limit, |so_far| drop(show(&so_far))).await?;
+            if result.status == CheckStatus::NoTests && self.spec.until == Until::Build {
+                let succeeded = result.exit_code == Some(0);
+                result.status = if succeeded { CheckStatus::Passed } else { CheckStatus::Failed };
+            }
+            show(&result).map(|()| Some(result))
+        };
+        let (result, asked_at) =
+            self.heeding(futures::future::join(checking, self.ask_quota())).await?;
+        self.quota_asked_at = Some(asked_at);
+        Ok(result?)
+    }
+
+    pub(super) async fn record_work(&mut self) -> Result<Option<Work>> {
+        self.checkpoints().await?;
+        let Some(checkpoints) = &self.checkpoints else { return Ok(None) };
+        let (spec, number) = (&self.spec, self.progress.iteration);
+        let of_tasks = spec.tasks().iter().filter_map(|task| task.check.as_deref());
+        let checks: Vec<_> = spec.check.as_deref().into_iter().chain(of_tasks).collect();
+        let findings = verify::review(checkpoints, &checks, &spec.rules).await?;
+        let work = Work::new(checkpoints.changes_of(number).await?, findings);
+        ledger::set_work(self.perigee.store(), &self.id, number, &work)?;
+        Ok(Some(work))
+    }
+
+    pub(super) async fn record_tokens(&self) -> Result<()> {
+        let (perigee, run) = (self.perigee.clone(), self.id.clone());
+        let conversation = self.progress.thread.conversation.clone();
+        let measuring =
+            tokio::task::spawn_blocking(move || cost::measure(&perigee, &run, conversation));
+        measuring.await.unwrap_or(Ok(()))
+    }
+}

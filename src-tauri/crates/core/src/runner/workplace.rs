@@ -1,0 +1,109 @@
+//! What a run does to the project itself: its worktree, the ticks in its list, and its branch.
+
+use perigee_ralph::checkpoint::{self, Author};
+use perigee_ralph::run::{Ending, Event, Step, ledger};
+use perigee_ralph::words::ending;
+use perigee_ralph::{check, tasks};
+
+use super::{Flow, Runner};
+use crate::{Code, Problem, Result, RunStatus, excerpt, words};
+
+impl Runner {
+    pub(super) async fn set_up(&mut self) -> Flow<Event> {
+        let pruning = checkpoint::prune(self.perigee.store(), self.settings.keep_checkpoints_days);
+        if let Err(problem) = pruning.await {
+            tracing::warn!("Old checkpoints could not be removed: {problem}");
+        }
+        if let Some(apart) = self.spec.apart.clone() {
+            self.report(RunStatus::Running, "Setting up its worktree.", None)?;
+            apart.worktree.create().await?;
+            if let Some(command) = &apart.setup {
+                let running = check::run(command, &self.spec.dir, self.limits.check, |_| {});
+                let result = self.heeding(running).await??;
+                if result.exit_code != Some(0) {
+                    let said = ending(&result.output, 500);
+                    let message = format!("The set-up command `{command}` failed: {said}");
+                    let fix =
+                        format!("Try it in {}, then resume the run.", self.spec.dir.display());
+                    return Err(Problem::new(Code::SetupFailed, message, fix).into());
+                }
+            }
+        }
+        self.report(RunStatus::Running, "Taking the first checkpoint.", None)?;
+        self.checkpoints().await?;
+        Ok(Event::SetUp)
+    }
+
+    /// Whether the agent has changed the task list, as by ticking what is not verified.
+    pub(super) fn has_touched_list(&self, event: &Event) -> bool {
+        let Event::Checked(evidence) = event else { return false };
+        let mut changes = evidence.work.iter().flat_map(|work| &work.changes);
+        let list = self.spec.list.as_ref();
+        list.is_some_and(|list| changes.any(|change| self.spec.dir.join(&change.path) == list.path))
+    }
+
+    /// Ticks the tasks from `first` on that are done, and if `untick`, sets all the others right.
+    pub(super) async fn keep_list(&mut self, first: usize, untick: bool) {
+        let ticked = self.write_ticks(first, untick).await;
+        self.warn_of(ticked, "The task list could not be ticked");
+        if let Some(task) =
+            self.spec.tasks().get(first).filter(|_| first < self.progress.tasks_done)
+        {
+            self.commit(&task.title.clone()).await;
+        }
+    }
+
+    async fn write_ticks(&mut self, first: usize, untick: bool) -> Result<()> {
+        self.checkpoints().await?;
+        let (Some(list), done) = (&self.spec.list, self.progress.tasks_done) else { return Ok(()) };
+        let all =
+            list.tasks.iter().enumerate().filter(|(at, _)| untick || (first..done).contains(at));
+        let ticks: Vec<_> = all.map(|(at, task)| (task, at < done)).collect();
+        let Some(checkpoints) = &self.checkpoints else {
+            return tasks::set_ticks(&list.path, &ticks);
+        };
+        checkpoints.begin(self.progress.iteration, Author::Perigee).await?;
+        let ticked = tasks::set_ticks(&list.path, &ticks);
+        checkpoints.end().await.and(ticked)
+    }
+
+    /// Completes the record of a run that ends, wherever it stands. Nothing here changes the outcome.
+    pub(super) async fn tidy(&mut self, ending: &Ending) {
+        if self.progress.step == Step::SetUp {
+            return;
+        }
+        let step = self.progress.step.clone();
+        let recorded = async {
+            if step == Step::Turn {
+                self.after_turn().await?;
+            }
+            if matches!(step, Step::Turn | Step::Check(_)) && self.progress.has_sent() {
+                self.record_work().await?;
+                self.record_tokens().await?;
+            }
+            Ok(())
+        };
+        let recorded = recorded.await;
+        self.warn_of(recorded, "The last turn could not be recorded");
+        let subject = excerpt(&self.spec.task, 60);
+        let outcome = words::name(ending.outcome);
+        self.commit(&format!("{subject}\n\nPerigee run {}: {outcome}.", self.id)).await;
+    }
+
+    async fn commit(&mut self, message: &str) {
+        let Some(apart) = &self.spec.apart else { return };
+        let committed = apart.worktree.commit(&perigee_base::redact::secrets(message)).await;
+        self.warn_of(committed.map(drop), "The work could not be committed to its branch");
+    }
+
+    /// For what must be on the receipt, but is no reason to stop.
+    fn warn_of(&mut self, result: Result<()>, what: &str) {
+        let Err(problem) = result else { return };
+        let warning = format!("{what}. {}", problem.message);
+        tracing::warn!("Run {}: {warning}", self.id);
+        if !self.spec.warnings.contains(&warning) {
+            self.spec.warnings.push(warning);
+            let _ = ledger::claim(self.perigee.store(), &self.id, &self.spec);
+        }
+    }
+}

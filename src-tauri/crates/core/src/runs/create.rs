@@ -1,0 +1,300 @@
+//! From what the user asks for to a recorded run, with all that can be checked beforehand.
+
+use std::path::{Path, PathBuf};
+
+use perigee_antigravity::panel::{self, Window};
+use perigee_base::{files, process};
+use perigee_ralph::policy::Policy;
+use perigee_ralph::run::{Apart, Budget, RunSpec, RunWindow, TaskList, ledger};
+use perigee_ralph::tasks;
+use perigee_ralph::verify::Rules;
+use perigee_ralph::worktree::Worktree;
+use serde::Deserialize;
+use ts_rs::TS;
+
+use crate::projects::project_folder;
+use crate::runner::headless;
+use crate::{
+    AgentSpec, Code, IfPassing, MAX_ITERATIONS, Os, Perigee, Problem, Result, RunSummary, Settings,
+    Task, Until,
+};
+
+const MAX_TASK_CHARS: usize = 100_000;
+const LIST_TASK: &str = "Work through the task list";
+
+const NO_GIT: &str = "git is not installed";
+const REMOTE: &str = "The project's files are on another machine";
+
+/// What is `None` comes from the settings, or is left out.
+#[derive(Clone, Debug, Default, Deserialize, TS)]
+#[serde(default)]
+pub struct RunRequest {
+    /// With a task list it may be empty.
+    pub task: String,
+    pub dir: PathBuf,
+    pub until: Until,
+    /// Replaces the detected command.
+    pub check: Option<String>,
+    pub max_iterations: Option<u32>,
+    pub port: Option<u16>,
+    /// A window's id or its start, in place of the one that has the project open.
+    pub window: Option<String>,
+    pub if_passing: IfPassing,
+    pub agent: AgentSpec,
+    /// In the IDE it only says which quota counts.
+    pub model: Option<String>,
+    pub fallback_model: Option<String>,
+    /// A Markdown checklist or a `prd.json`.
+    pub tasks: Option<PathBuf>,
+    /// A percentage.
+    pub reserve: Option<f64>,
+    pub max_wait_seconds: Option<u64>,
+    pub max_seconds: Option<u64>,
+    pub max_tokens: Option<u64>,
+    pub protect: Vec<String>,
+    pub allow_test_changes: bool,
+    pub worktree: bool,
+    /// Runs once in a new worktree.
+    pub setup: Option<String>,
+}
+
+impl Perigee {
+    /// Checks the request against the project and the agent, and records the run.
+    /// Nothing happens until a process calls [`Perigee::drive`].
+    pub async fn create_run(&self, request: RunRequest) -> Result<RunSummary> {
+        let settings = self.settings()?;
+        Policy::new(&settings.accept)?;
+        let id = ledger::new_id(self.store())?;
+        let mut spec = self.spec_of(&request, &settings)?;
+
+        let tasks = spec.tasks();
+        let has_own_checks = !tasks.is_empty() && tasks.iter().all(|task| task.check.is_some());
+        let check = match given(&request.check) {
+            Some(own) => Ok(Some(own)),
+            None if has_own_checks => Ok(detected_check(&spec.dir, spec.until).unwrap_or(None)),
+            None => detected_check(&spec.dir, spec.until),
+        };
+        if spec.is_headless() {
+            spec.check = check?;
+            headless::preflight(self, &mut spec).await?;
+        } else {
+            let window = self.window_of(&request, &spec.dir).await;
+            // That the files are elsewhere explains a check that is not found here.
+            window.iter().try_for_each(|window| reaches_files(window, &request))?;
+            spec.check = check?;
+            let window = window?;
+            if let Some(problem) = self.status_of(&window).await?.problem {
+                return Err(problem);
+            }
+            spec.window = (&window).into();
+        }
+        watch_files(&mut spec).await?;
+        if request.worktree {
+            let worktree = Worktree::plan(self.folders(), &spec.dir, &id).await?;
+            let project = std::mem::replace(&mut spec.dir, worktree.dir.clone());
+            spec.apart = Some(Apart { project, worktree, setup: given(&request.setup) });
+        }
+        ledger::create(self.store(), &id, &spec)?;
+        Ok(ledger::find(self.store(), &id)?.summary)
+    }
+
+    /// The open tasks of a list, in the order in which a run would take them.
+    pub fn task_list(&self, path: &Path) -> Result<Vec<Task>> {
+        tasks::read(&files::expand_home(path, &self.folders().home))
+    }
+
+    /// All that needs neither the agent nor the check.
+    fn spec_of(&self, request: &RunRequest, settings: &Settings) -> Result<RunSpec> {
+        refuse_contradictions(request)?;
+        let is_untitled = request.tasks.is_some() && request.task.trim().is_empty();
+        let task = valid_task(if is_untitled { LIST_TASK } else { &request.task })?;
+        let dir = project_folder(self.folders(), &request.dir)?;
+        let list = request.tasks.as_deref().map(|typed| self.list_at(typed, &dir)).transpose()?;
+        let protect = [&settings.ralph.protect[..], &request.protect].concat();
+        let rules = Rules { protect, allow_test_changes: request.allow_test_changes };
+        rules.validate()?;
+        let (title, usual) = match &request.agent {
+            AgentSpec::Command(line) => (line.as_str(), None),
+            _ => ("agy", Some(settings)),
+        };
+        let usual_fallback = usual.filter(|_| request.agent == AgentSpec::Agy);
+        let usual_fallback = usual_fallback.map(|it| it.ralph.fallback_model.clone());
+        let model = given(&request.model);
+        let fallback_model = given(&request.fallback_model.clone().or(usual_fallback));
+        let id = uuid::Uuid::new_v4().to_string();
+        Ok(RunSpec {
+            task,
+            dir,
+            until: request.until,
+            max_iterations: valid_count(
+                request.max_iterations.unwrap_or(settings.ralph.max_iterations),
+            )?,
+            if_passing: request.if_passing,
+            port: request.port,
+            window: RunWindow { id, title: title.to_owned(), ..RunWindow::default() },
+            agent: request.agent.clone(),
+            fallback_model: fallback_model.filter(|it| Some(it) != model.as_ref()),
+            model,
+            budget: Budget {
+                reserve: request.reserve.or(usual.map(|it| it.quota.reserve)).unwrap_or(0.0),
+                max_wait_seconds: (request.max_wait_seconds)
+                    .unwrap_or(u64::from(settings.ralph.max_wait_hours) * 3600),
+                max_seconds: request.max_seconds,
+                max_tokens: request.max_tokens,
+            },
+            rules,
+            list,
+            ..RunSpec::default()
+        })
+    }
+
+    /// A path that is not there from the current folder is taken from the project's.
+    fn list_at(&self, typed: &Path, dir: &Path) -> Result<TaskList> {
+        let typed = files::expand_home(typed, &self.folders().home);
+        let path = if typed.exists() { typed } else { dir.join(typed) };
+        let tasks = tasks::read(&path)?;
+        let path = dunce::canonicalize(&path).map_err(|e| Problem::io("open", &path, &e))?;
+        Ok(TaskList { path, tasks })
+    }
+
+    async fn window_of(&self, request: &RunRequest, dir: &Path) -> Result<Window> {
+        let windows = self.find_windows(request.port).await?;
+        let Some(wanted) = &request.window else { return panel::choose(&windows, dir).cloned() };
+        let mut named = windows
+            .into_iter()
+            .filter(|w| w.id.starts_with(&wanted.to_uppercase()) || w.title == *wanted);
+        let (code, how_many) = match (named.next(), named.next()) {
+            (Some(window), None) => return Ok(window),
+            (Some(_), Some(_)) => (Code::AmbiguousWindow, "More than one"),
+            (None, _) => (Code::NoWindow, "No"),
+        };
+        let message = format!("{how_many} window has the id or title \"{wanted}\".");
+        Err(Problem::new(code, message, "`perigee ide status` lists the windows and their ids."))
+    }
+}
+
+fn given(typed: &Option<String>) -> Option<String> {
+    typed.as_deref().map(str::trim).filter(|text| !text.is_empty()).map(str::to_owned)
+}
+
+fn refuse_contradictions(request: &RunRequest) -> Result<()> {
+    const HEADLESS: &str = "Add --agent agy, or leave it out.";
+    let in_ide = request.agent == AgentSpec::Ide;
+    let faults = [
+        (in_ide && request.worktree, "A run in the IDE cannot have a worktree.", HEADLESS),
+        (
+            in_ide && given(&request.fallback_model).is_some(),
+            "A run in the IDE cannot switch to a fallback model.",
+            HEADLESS,
+        ),
+        (
+            given(&request.setup).is_some() && !request.worktree,
+            "A set-up command is for a new worktree.",
+            "Add --worktree, or leave it out.",
+        ),
+        (
+            matches!(&request.agent, AgentSpec::Command(line) if line.trim().is_empty()),
+            "The agent's command is empty.",
+            "Give a command that speaks ACP, such as `agy acp`.",
+        ),
+        (
+            request.reserve.is_some_and(|reserve| !(0.0..100.0).contains(&reserve)),
+            "The reserve is no percentage.",
+            "Choose from 0 to 99.",
+        ),
+        (
+            request.max_seconds == Some(0) || request.max_tokens == Some(0),
+            "A limit of 0 lets nothing be done.",
+            "Raise it, or leave it out.",
+        ),
+    ];
+    match faults.into_iter().find(|(is_so, ..)| *is_so) {
+        Some((_, message, fix)) => Err(Problem::new(Code::Usage, message, fix)),
+        None => Ok(()),
+    }
+}
+
+fn reaches_files(window: &Window, request: &RunRequest) -> Result<()> {
+    let is_local =
+        given(&request.check).is_none() || matches!(request.until, Until::Tests | Until::Build);
+    let Some(remote) = window.remote.as_ref().filter(|_| is_local) else { return Ok(()) };
+    Err(Problem::new(
+        Code::RemoteWindow,
+        format!(
+            "The files of \"{}\" are not on this machine ({remote}), where checks run.",
+            window.title
+        ),
+        "Give a custom check that reaches them, such as --check 'ssh host make test'.",
+    ))
+}
+
+/// A run goes on without checkpoints where there can be none, unless it was told to protect paths.
+async fn watch_files(spec: &mut RunSpec) -> Result<()> {
+    let has_git = which::which_in("git", Some(process::login_path().await), &spec.dir).is_ok();
+    let obstacle =
+        if spec.window.remote.is_some() { Some(REMOTE) } else { (!has_git).then_some(NO_GIT) };
+    spec.watched = obstacle.is_none();
+    match obstacle {
+        Some(obstacle) if !spec.rules.protect.is_empty() => {
+            let message = format!("{obstacle}, so no path can be protected.");
+            return Err(Problem::new(
+                Code::GitFailed,
+                message,
+                "Start the run without protected paths.",
+            ));
+        }
+        Some(obstacle) => spec.warnings.push(format!(
+            "{obstacle}, so this run cannot be undone, and changes to tests go unseen."
+        )),
+        None => {}
+    }
+    Ok(())
+}
+
+pub(super) fn valid_count(iterations: u32) -> Result<u32> {
+    if (1..=MAX_ITERATIONS).contains(&iterations) {
+        return Ok(iterations);
+    }
+    let message = format!("A run cannot have {iterations} iterations.");
+    Err(Problem::new(Code::Usage, message, format!("Choose from 1 to {MAX_ITERATIONS}.")))
+}
+
+fn valid_task(typed: &str) -> Result<String> {
+    let task = typed.trim().replace("\r\n", "\n");
+    if task.is_empty() {
+        let fix = "Say what the agent should do, such as \"Make the tests pass\".";
+        return Err(Problem::new(Code::Usage, "The task is empty.", fix));
+    }
+    if task.chars().count() > MAX_TASK_CHARS {
+        let message = format!("The task is longer than {MAX_TASK_CHARS} characters.");
+        return Err(Problem::new(
+            Code::Usage,
+            message,
+            "Put the details in a file, and name it in the task.",
+        ));
+    }
+    Ok(task)
+}
+
+fn detected_check(dir: &Path, until: Until) -> Result<Option<String>> {
+    let commands = || perigee_ralph::detect::detect(dir, Os::CURRENT);
+    let (found, what, warnings) = match until {
+        Until::Done => return Ok(None),
+        Until::Tests => commands().map(|found| (found.test, "test", found.warnings))?,
+        Until::Build => commands().map(|found| (found.build, "build", found.warnings))?,
+        Until::Custom => {
+            return Err(Problem::new(
+                Code::NoCheck,
+                "The custom check is empty.",
+                "Give the command that must succeed.",
+            ));
+        }
+    };
+    found.map(Some).ok_or_else(|| {
+        let message =
+            format!("No {what} command was found in {}. {}", dir.display(), warnings.join(" "));
+        let fix =
+            "Name the command yourself (--check), or run until the agent says DONE (--until done).";
+        Problem::new(Code::NoCheck, message.trim_end(), fix)
+    })
+}

@@ -1,0 +1,168 @@
+//! Listing and steering runs. Each is driven by a process of its own: see `runner`.
+
+mod create;
+
+use std::time::Duration;
+
+pub use create::RunRequest;
+use perigee_base::Lock;
+use perigee_ralph::policy::Policy;
+use perigee_ralph::run::ledger::{self, Record, Wish};
+use perigee_ralph::run::{Cost, prompt, turns};
+use perigee_ralph::{locks, tasks};
+use tokio::time::{Instant, sleep};
+
+use crate::{
+    ApprovalState, Code, Note, Outcome, Perigee, Problem, Result, Run, RunStatus, RunSummary,
+};
+
+const CANCEL_TIME: Duration = Duration::from_secs(30);
+/// A run's process frees its lock just after it has written the outcome.
+const RELEASE_TIME: Duration = Duration::from_secs(5);
+const MAX_NOTE_CHARS: usize = 10_000;
+
+impl Perigee {
+    /// Newest first.
+    pub fn runs(&self) -> Result<Vec<RunSummary>> {
+        Ok(ledger::all(self.store())?.into_iter().map(|record| record.summary).collect())
+    }
+
+    /// `id` may be the start of one.
+    pub fn run_summary(&self, id: &str) -> Result<RunSummary> {
+        Ok(ledger::find(self.store(), id)?.summary)
+    }
+
+    pub fn run(&self, id: &str) -> Result<Run> {
+        let mut run = ledger::detail(self.store(), ledger::find(self.store(), id)?)?;
+        if run.summary.status == RunStatus::Interrupted {
+            let left = run.approvals.iter_mut().filter(|one| one.state == ApprovalState::Pending);
+            left.for_each(|approval| approval.state = ApprovalState::Gone);
+        }
+        Ok(run)
+    }
+
+    /// The run that a command with no id means: the newest live one, or else the newest.
+    pub fn current_run(&self) -> Result<RunSummary> {
+        let live = ledger::live(self.store())?.into_iter().next().map(|record| record.summary);
+        let newest = if live.is_some() { live } else { self.runs()?.into_iter().next() };
+        newest.ok_or_else(|| {
+            Problem::new(Code::RunNotFound, "There has been no run yet.", "Start a loop first.")
+        })
+    }
+
+    /// The prompt that carries a run's work on, for a person to paste.
+    pub fn continuation_prompt(&self, id: Option<&str>) -> Result<String> {
+        let id = id.map_or_else(|| self.current_run().map(|run| run.id), |id| Ok(id.to_owned()))?;
+        let record = ledger::find(self.store(), &id)?;
+        Ok(prompt::continuation(&record.spec, &record.progress))
+    }
+
+    /// The agent's turn and a running check go on, but nothing more is sent or approved.
+    pub fn pause(&self, id: &str) -> Result<()> {
+        ledger::set_wish(self.store(), &self.unfinished(id)?.summary.id, Wish::Pause)
+    }
+
+    /// Lets a run go on. Returns true if it has no process, so that one must call `drive`.
+    pub fn resume(&self, id: &str) -> Result<bool> {
+        let record = ledger::find(self.store(), id)?;
+        if record.summary.resumable {
+            return self.reopen(record, None).map(|()| true);
+        }
+        let record = self.unfinished(id)?;
+        let id = &record.summary.id;
+        let needs_process = !self.is_driven(id);
+        if needs_process {
+            self.can_be_driven(&record)?;
+        }
+        ledger::set_wish(self.store(), id, Wish::Run)?;
+        Ok(needs_process)
+    }
+
+    /// Gives a run that has ended `more` iterations. A process must then call `drive`.
+    pub fn extend(&self, id: &str, more: u32) -> Result<()> {
+        let record = ledger::find(self.store(), id)?;
+        if record.summary.outcome.is_none() {
+            let message = format!("Run {} has not ended.", record.summary.id);
+            return Err(Problem::new(Code::RunLive, message, "Resume it without --more."));
+        }
+        self.reopen(record, Some(create::valid_count(more)?))
+    }
+
+    fn reopen(&self, record: Record, more: Option<u32>) -> Result<()> {
+        self.can_be_driven(&record)?;
+        let Record { summary: RunSummary { id, outcome, .. }, mut spec, mut progress, .. } = record;
+        let at_hand = progress.task(&spec).map(|task| task.id.clone());
+        // The user may have ticked, added or undone tasks since.
+        if let Some(list) = &mut spec.list {
+            let open = match tasks::read(&list.path) {
+                Err(_) if at_hand.is_none() && outcome != Some(Outcome::Passed) => Vec::new(),
+                read => read?,
+            };
+            list.tasks.truncate(progress.tasks_done);
+            list.tasks.retain(|done| open.iter().all(|task| task.id != done.id));
+            progress.tasks_done = list.tasks.len();
+            list.tasks.extend(open);
+        }
+        if progress.task(&spec).map(|task| &task.id) != at_hand.as_ref() {
+            progress.leave_conversation();
+        }
+        let spent: Cost = turns::all(self.store(), &id)?.into_iter().map(|turn| turn.cost).sum();
+        progress.extend(more, spent.tokens.total.unwrap_or(0));
+        let deadline = Instant::now() + RELEASE_TIME;
+        while self.is_driven(&id) && Instant::now() < deadline {
+            std::thread::sleep(Duration::from_millis(20));
+        }
+        ledger::reopen(self.store(), &id, &spec, &progress)
+    }
+
+    /// A detached process would have nobody to tell.
+    fn can_be_driven(&self, record: &Record) -> Result<()> {
+        Policy::new(&self.settings()?.accept)?;
+        ledger::ensure_free(self.store(), &record.summary.id, &record.spec)
+    }
+
+    /// Adds to the next prompt, also of a run that is yet to be resumed.
+    pub fn note(&self, id: &str, text: &str) -> Result<Note> {
+        let (id, text) = (self.run_summary(id)?.id, text.trim().replace("\r\n", "\n"));
+        if !(1..=MAX_NOTE_CHARS).contains(&text.chars().count()) {
+            let message = format!("A note has from 1 to {MAX_NOTE_CHARS} characters.");
+            return Err(Problem::new(Code::Usage, message, "Say what the agent should know."));
+        }
+        turns::add_note(self.store(), &id, &text)
+    }
+
+    pub fn is_driven(&self, id: &str) -> bool {
+        Lock::is_held(self.folders(), &locks::run(id))
+    }
+
+    /// Ends a run and stops its agent. Returns once that is done.
+    pub async fn cancel(&self, id: &str) -> Result<()> {
+        let id = self.unfinished(id)?.summary.id;
+        ledger::set_wish(self.store(), &id, Wish::Cancel)?;
+        let deadline = Instant::now() + CANCEL_TIME;
+        while self.run_summary(&id)?.outcome.is_none() {
+            if Instant::now() > deadline {
+                let message = format!("Run {id} has not stopped yet.");
+                return Err(Problem::new(
+                    Code::AgentError,
+                    message,
+                    "It ends when its process gets to it.",
+                ));
+            }
+            // If its process has died, this one does the stopping.
+            self.drive(&id).await?;
+            sleep(Duration::from_millis(50)).await;
+        }
+        Ok(())
+    }
+
+    fn unfinished(&self, id: &str) -> Result<Record> {
+        let record = ledger::find(self.store(), id)?;
+        if record.summary.outcome.is_none() {
+            return Ok(record);
+        }
+        let message = format!("Run {} has ended. {}", record.summary.id, record.summary.activity);
+        let fix = format!("Extend it with `perigee loop resume {} --more 5`.", record.summary.id);
+        Err(Problem::new(Code::RunEnded, message, fix))
+    }
+}

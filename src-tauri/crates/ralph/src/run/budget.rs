@@ -1,0 +1,244 @@
+//! Whether the next prompt may go now: the reserve, refusals, the fallback model, and the limits
+//! on time and tokens.
+
+use std::time::Duration;
+
+use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp};
+use perigee_antigravity::quota::{Pool, Reading, Window, refusal};
+use perigee_base::{Code, Problem, Result};
+use serde::{Deserialize, Serialize};
+
+use super::{Level, Note, RunSpec};
+use crate::turn::{Failure, TurnEnd};
+use crate::words::span;
+
+/// Clocks differ, and a reset is told to the second.
+const MARGIN: SignedDuration = SignedDuration::from_secs(2);
+const LONGEST_BACK_OFF: Duration = Duration::from_secs(600);
+
+const RESUME: &str = "Go on with `perigee loop resume`, which starts the run's limits anew.";
+
+/// What the runner finds before a prompt.
+#[derive(Clone, Debug, Default)]
+pub struct Meters {
+    /// Of the account that the agent is signed in to.
+    pub reading: Option<Reading>,
+    /// The model of the run's latest call, where that is known.
+    pub seen_model: Option<String>,
+    /// Of the whole run. `None` if none of its turns could be measured.
+    pub tokens: Option<u64>,
+    pub notes: Vec<Note>,
+    /// The first back-off.
+    pub retry: Duration,
+}
+
+/// Why a prompt cannot go yet.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Hold {
+    pub until: Timestamp,
+    pub why: String,
+}
+
+/// A model that cannot be used, and when it can again.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+struct Shortage {
+    until: Option<Timestamp>,
+    why: String,
+}
+
+/// A run's standing with its budget.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Account {
+    /// When the limits began to count.
+    pub(super) since: Option<Timestamp>,
+    /// What was spent before that.
+    tokens_before: u64,
+    pub(super) on_fallback: bool,
+    /// The latest quota error of the run's own model, and of its fallback.
+    refused: [Option<Shortage>; 2],
+    /// Quota errors in a row.
+    refusals: u32,
+    /// Since when the agent has not been able to work.
+    held_since: Option<Timestamp>,
+    pub(super) backs_off: bool,
+    /// The quota as the latest prompt went.
+    pub levels: Vec<Level>,
+    /// The pool that was last seen to fall during a turn.
+    pub pool: Option<String>,
+    /// A prompt went with a reserve set, but no quota to compare it with.
+    pub went_blind: bool,
+}
+
+impl Account {
+    pub(super) fn anew(tokens: u64) -> Self {
+        Self { tokens_before: tokens, ..Self::default() }
+    }
+
+    pub(super) fn note_turn(&mut self, turn: &TurnEnd, now: Timestamp) {
+        let Some(Failure::Quota(text)) = &turn.failure else {
+            (self.refusals, self.held_since) = (0, None);
+            return;
+        };
+        self.refusals += 1;
+        self.refused[usize::from(self.on_fallback)] = Some(Shortage {
+            until: refusal::resets_in(text).and_then(|delay| now.checked_add(delay).ok()),
+            why: format!("The model's quota is spent. Antigravity says: {}", text.trim()),
+        });
+    }
+
+    /// `Ok(None)` lets the prompt go, to the model that `on_fallback` then names.
+    pub(super) fn admit(
+        &mut self,
+        spec: &RunSpec,
+        meters: &Meters,
+        errors: u32,
+        now: Timestamp,
+    ) -> Result<Option<Hold>> {
+        self.within_limits(spec, meters, now)?;
+        let reading = meters.reading.as_ref().map(|reading| reading.as_of(now));
+        let hold = if std::mem::take(&mut self.backs_off) {
+            let why = format!("The agent's turn failed. This is retry {errors}.");
+            Some(Hold { until: now + back_off(meters.retry, errors), why })
+        } else {
+            self.choose_model(spec, meters, reading.as_ref(), now)?
+        };
+        match &hold {
+            Some(hold) => self.within_limits(spec, meters, hold.until)?,
+            None => {
+                self.levels = Level::all(meters.reading.as_ref(), now);
+                let pools = self.pools(spec, meters, reading.as_ref(), self.on_fallback);
+                let is_known = pools.iter().any(|pool| pool.remaining.is_some());
+                self.went_blind |= spec.budget.reserve > 0.0 && !is_known;
+            }
+        }
+        Ok(hold)
+    }
+
+    fn within_limits(&self, spec: &RunSpec, meters: &Meters, at: Timestamp) -> Result<()> {
+        let over = |message: String| Err(Problem::new(Code::QuotaExhausted, message, RESUME));
+        let elapsed = self.since.map(|since| at.duration_since(since).as_secs());
+        if let Some(most) = spec.budget.max_seconds
+            && elapsed.is_some_and(|elapsed| elapsed >= most.cast_signed())
+        {
+            let limit = span(Duration::from_secs(most));
+            return over(format!("The run cannot go on within its time limit of {limit}."));
+        }
+        match (spec.budget.max_tokens, meters.tokens) {
+            (Some(most), Some(spent)) if spent.saturating_sub(self.tokens_before) >= most => {
+                over(format!("The run has spent {spent} tokens, and its limit is {most}."))
+            }
+            (Some(_), None) => Err(Problem::new(
+                Code::QuotaExhausted,
+                "The run has a limit on tokens, but this agent's cannot be measured.",
+                "Start a run with a limit on time or iterations instead.",
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    /// Stays with its model if it can, or else takes the other, or else waits for either.
+    fn choose_model(
+        &mut self,
+        spec: &RunSpec,
+        meters: &Meters,
+        reading: Option<&Reading>,
+        now: Timestamp,
+    ) -> Result<Option<Hold>> {
+        let other = spec.fallback_model.as_ref().map(|_| !self.on_fallback);
+        let mut shortages = Vec::new();
+        for fallback in [self.on_fallback].into_iter().chain(other) {
+            let Some(shortage) = self.shortage(spec, meters, reading, fallback, now) else {
+                self.on_fallback = fallback;
+                return Ok(None);
+            };
+            shortages.push(shortage);
+        }
+        shortages.sort_by_key(|shortage| shortage.until.unwrap_or(Timestamp::MAX));
+        let Shortage { until, why } = shortages.remove(0);
+        let too_far = |when: String| {
+            let fix = "Go on with `perigee loop resume` after the reset.";
+            Err(Problem::new(Code::QuotaExhausted, format!("{why} {when}"), fix))
+        };
+        let Some(reset) = until else { return too_far("Its reset is not known.".into()) };
+        // An error that says "0s" again and again must not be tried without end.
+        let pause = back_off(meters.retry, self.refusals.saturating_sub(1));
+        let until = reset.checked_add(MARGIN).unwrap_or(reset).max(now + pause);
+        let waited = reset.max(now).duration_since(*self.held_since.get_or_insert(now));
+        if waited.unsigned_abs() > Duration::from_secs(spec.budget.max_wait_seconds) {
+            let day =
+                reset.to_zoned_datetime(TimeZone::system()).strftime("%-d %B at %H:%M").to_string();
+            return too_far(format!("It resets on {day}, which is later than the run waits."));
+        }
+        for refused in &mut self.refused {
+            refused.take_if(|it| it.until.is_none_or(|at| at <= until));
+        }
+        Ok(Some(Hold { until, why }))
+    }
+
+    fn shortage(
+        &self,
+        spec: &RunSpec,
+        meters: &Meters,
+        reading: Option<&Reading>,
+        fallback: bool,
+        now: Timestamp,
+    ) -> Option<Shortage> {
+        let reserve = spec.budget.reserve;
+        let pools = self.pools(spec, meters, reading, fallback);
+        let low: Vec<_> = pools.iter().filter_map(|pool| at_reserve(pool, reserve)).collect();
+        let is_recent = self.refusals > u32::from(fallback != self.on_fallback);
+        let refused = self.refused[usize::from(fallback)].clone();
+        let refused = refused.filter(|it| is_recent || it.until.is_none_or(|until| until > now));
+        // With the model unknown and nothing to keep back, trying is the way to find out.
+        let holds = reserve > 0.0 || low.len() == pools.len() || refused.is_some();
+        let low = low.into_iter().max_by_key(|it| it.until.unwrap_or(Timestamp::MAX));
+        match (refused, low.filter(|_| holds)) {
+            (Some(refused @ Shortage { until: None, .. }), Some(low)) => {
+                Some(Shortage { until: low.until, ..refused })
+            }
+            (refused, low) => refused.or(low),
+        }
+    }
+
+    /// The pool that a model draws on; all of them, if that is not known.
+    fn pools<'a>(
+        &self,
+        spec: &RunSpec,
+        meters: &Meters,
+        reading: Option<&'a Reading>,
+        fallback: bool,
+    ) -> Vec<&'a Pool> {
+        let Some(reading) = reading else { return Vec::new() };
+        let named = if fallback { &spec.fallback_model } else { &spec.model };
+        let seen = || {
+            let by_model = meters.seen_model.as_ref().and_then(|model| reading.pool_of(model));
+            by_model.or_else(|| reading.pool(self.pool.as_ref()?))
+        };
+        let named = named.as_ref().and_then(|model| reading.pool_of(model));
+        match named.or_else(|| seen().filter(|_| fallback == self.on_fallback)) {
+            Some(pool) => vec![pool],
+            None => reading.pools.iter().collect(),
+        }
+    }
+}
+
+/// A pool is back when the last of its low windows has reset.
+fn at_reserve(pool: &Pool, reserve: f64) -> Option<Shortage> {
+    // The sources give single precision.
+    let is_low =
+        |window: &&Window| window.remaining.is_some_and(|left| left * 100.0 <= reserve * 1.000_001);
+    let low = pool.windows.iter().filter(is_low);
+    let last = low.max_by_key(|window| window.resets_at.unwrap_or(Timestamp::MAX))?;
+    let why = match last.remaining? * 100.0 {
+        0.0 => format!("The quota of {} is spent.", pool.name()),
+        left => format!("{} has {left:.0}% left, and the reserve is {reserve}%.", pool.name()),
+    };
+    Some(Shortage { until: last.resets_at, why })
+}
+
+fn back_off(first: Duration, failures: u32) -> Duration {
+    let doubled = |repeats: u32| first.saturating_mul(1 << repeats.min(16)).min(LONGEST_BACK_OFF);
+    failures.checked_sub(1).map_or(Duration::ZERO, doubled)
+}

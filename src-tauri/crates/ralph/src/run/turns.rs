@@ -1,0 +1,76 @@
+//! The `turns` and `notes` tables: what each prompt cost, and what the user added.
+
+use jiff::Timestamp;
+use perigee_base::{Result, Store, redact};
+use rusqlite::{Row, params};
+
+use super::{Cost, Note, QuotaUse, Sent, Spent};
+use crate::rows::{from_json, from_word, json, word};
+
+/// A prompt that was sent.
+#[derive(Clone, Debug)]
+pub struct SentTurn {
+    pub sent: Sent,
+    pub started_at: Timestamp,
+    pub cost: Cost,
+}
+
+pub fn begin(store: &Store, run: &str, sent: Sent) -> Result<()> {
+    let sql =
+        "INSERT OR IGNORE INTO turns (run_id, iteration, attempt, started_at) VALUES (?, ?, ?, ?)";
+    let row = (run, sent.iteration, sent.attempt, word(Timestamp::now()));
+    store.write(|db| db.execute(sql, row)).map(drop)
+}
+
+/// Oldest first.
+pub fn all(store: &Store, run: &str) -> Result<Vec<SentTurn>> {
+    let turn = |row: &Row| {
+        let (spent, quota) = (from_json(row, "spent")?, from_json(row, "quota")?);
+        Ok(SentTurn {
+            sent: Sent { iteration: row.get("iteration")?, attempt: row.get("attempt")? },
+            started_at: from_word(row, "started_at")?,
+            cost: Cost::of_turn(row.get("conversation")?, spent, quota),
+        })
+    };
+    let sql = "SELECT * FROM turns WHERE run_id = ? ORDER BY iteration, attempt";
+    store.read(|db| db.prepare(sql)?.query_map([run], turn)?.collect())
+}
+
+/// What is `None` stays as it was.
+pub fn set_spent(
+    store: &Store,
+    run: &str,
+    conversation: Option<&str>,
+    turns: &[(Sent, Option<Spent>)],
+) -> Result<()> {
+    let sql =
+        "UPDATE turns SET conversation = coalesce(?, conversation), spent = coalesce(?, spent)
+               WHERE run_id = ? AND iteration = ? AND attempt = ?";
+    store.write(|db| {
+        for (sent, spent) in turns {
+            let spent = spent.as_ref().map(json).transpose()?;
+            db.execute(sql, params![conversation, spent, run, sent.iteration, sent.attempt])?;
+        }
+        Ok(())
+    })
+}
+
+pub fn set_quota(store: &Store, run: &str, sent: Sent, quota: &[QuotaUse]) -> Result<()> {
+    let sql = "UPDATE turns SET quota = ? WHERE run_id = ? AND iteration = ? AND attempt = ?";
+    store.write(|db| db.execute(sql, (json(&quota)?, run, sent.iteration, sent.attempt))).map(drop)
+}
+
+pub fn add_note(store: &Store, run: &str, text: &str) -> Result<Note> {
+    let text = redact::secrets(text);
+    let sql = "INSERT INTO notes (run_id, text, written_at) VALUES (?, ?, ?) RETURNING id";
+    let row = (run, &text, word(Timestamp::now()));
+    let id = store.write(|db| db.query_row(sql, row, |row| row.get(0)))?;
+    Ok(Note { id, text, iteration: None })
+}
+
+/// Oldest first.
+pub fn notes(store: &Store, run: &str) -> Result<Vec<Note>> {
+    let note = |row: &Row| Ok(Note { id: row.get(0)?, text: row.get(1)?, iteration: row.get(2)? });
+    let sql = "SELECT id, text, iteration FROM notes WHERE run_id = ? ORDER BY id";
+    store.read(|db| db.prepare(sql)?.query_map([run], note)?.collect())
+}
