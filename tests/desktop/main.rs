@@ -2,6 +2,7 @@
 #![cfg(all(target_os = "linux", feature = "app"))]
 
 mod approvals;
+mod awake;
 mod history;
 mod quota;
 mod relaunch;

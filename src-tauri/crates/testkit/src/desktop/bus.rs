@@ -1,11 +1,12 @@
-//! The two services that a desktop's panel offers on the session bus.
+//! The services that a desktop offers on its bus: notifications, a tray, and staying awake.
 
 use std::collections::HashMap;
+use std::io::Read;
 use std::sync::{Arc, Mutex};
 
 use zbus::blocking::{Connection, connection};
 use zbus::interface;
-use zbus::zvariant::OwnedValue;
+use zbus::zvariant::{OwnedFd, OwnedValue};
 
 use super::Tray;
 use crate::locked;
@@ -24,7 +25,12 @@ pub(super) struct Bus {
     connection: Connection,
     notifications: Notifications,
     watcher: Watcher,
+    login: Login,
 }
+
+/// Holds what is inhibited, for as long as its descriptor is open.
+#[derive(Clone, Default)]
+struct Login(Arc<Mutex<Vec<String>>>);
 
 #[derive(Clone, Default)]
 struct Notifications(Arc<Mutex<Vec<Notification>>>);
@@ -38,13 +44,15 @@ type Notify = (String, u32, String, String, String, Vec<String>, HashMap<String,
 
 impl Bus {
     pub fn join(address: &str) -> Self {
-        let notifications = Notifications::default();
+        let (notifications, login) = (Notifications::default(), Login::default());
         let connection = connection::Builder::address(address)
             .and_then(|bus| bus.serve_at(NOTIFICATIONS_PATH, notifications.clone()))
             .and_then(|bus| bus.name(NOTIFICATIONS))
+            .and_then(|bus| bus.serve_at("/org/freedesktop/login1", login.clone()))
+            .and_then(|bus| bus.name("org.freedesktop.login1"))
             .and_then(|bus| bus.method_timeout(crate::wait::PATIENCE).build())
             .expect("a connection to the test's bus");
-        Self { connection, notifications, watcher: Watcher::default() }
+        Self { connection, notifications, watcher: Watcher::default(), login }
     }
 
     pub fn host_tray(&self) {
@@ -68,6 +76,24 @@ impl Bus {
 
     pub fn notifications(&self) -> Vec<Notification> {
         locked(&self.notifications.0).clone()
+    }
+
+    pub fn inhibited(&self) -> Vec<String> {
+        locked(&self.login.0).clone()
+    }
+}
+
+#[interface(name = "org.freedesktop.login1.Manager")]
+impl Login {
+    fn inhibit(&self, what: String, _who: &str, _why: &str, _mode: &str) -> OwnedFd {
+        let (mut reader, writer) = std::io::pipe().expect("a pipe");
+        let held = self.0.clone();
+        locked(&held).push(what.clone());
+        std::thread::spawn(move || {
+            let _ = reader.read(&mut [0]);
+            locked(&held).retain(|other| *other != what);
+        });
+        std::os::fd::OwnedFd::from(writer).into()
     }
 }
 

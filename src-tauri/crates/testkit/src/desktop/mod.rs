@@ -122,6 +122,11 @@ impl<'a> Desktop<'a> {
         wait_for("a tray icon", || self.trays().pop())
     }
 
+    /// What programs are keeping the machine from: `idle`, `sleep`.
+    pub fn inhibited(&self) -> Vec<String> {
+        self.bus.inhibited()
+    }
+
     /// The icons on show.
     pub fn trays(&self) -> Vec<Tray> {
         self.bus.trays()
