@@ -1,25 +1,20 @@
 //! The Ralph loop: its decisions, its checks and the approval policy.
 
 pub mod approval;
+pub mod check;
+pub mod checkpoint;
+pub mod detect;
 #[cfg(test)]
 mod fixtures;
-pub mod locks;
-mod rows;
-pub mod turn;
-pub mod words;
-
-pub mod check;
-
-pub mod checkpoint;
-
-pub mod detect;
-
 pub mod folder;
-
 pub mod git;
-
-pub mod worktree;
-
-pub mod run;
-
+pub mod locks;
 pub mod policy;
+mod rows;
+pub mod run;
+pub mod stuck;
+pub mod tasks;
+pub mod turn;
+pub mod verify;
+pub mod words;
+pub mod worktree;

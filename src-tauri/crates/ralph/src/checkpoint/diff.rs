@@ -29,7 +29,16 @@ impl Checkpoints {
 
     /// What the agent changed in an iteration, over all its finished spans.
     pub async fn changes_of(&self, iteration: u32) -> Result<Vec<FileChange>> {
-        match self.agents_work(Some(iteration)).await? {
+        self.agents_changes(Some(iteration)).await
+    }
+
+    /// What the agent changed in the whole run.
+    pub async fn all_changes(&self) -> Result<Vec<FileChange>> {
+        self.agents_changes(None).await
+    }
+
+    async fn agents_changes(&self, iteration: Option<u32>) -> Result<Vec<FileChange>> {
+        match self.agents_work(iteration).await? {
             Some((from, to)) => self.changes(&from, &to).await,
             None => Ok(Vec::new()),
         }
