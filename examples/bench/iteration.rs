@@ -21,13 +21,20 @@ pub fn measure() -> bool {
     let turns = (0..ITERATIONS as u64).map(|number| {
         let (gap, work) = (Duration::from_secs(1), Duration::from_millis(300 + 37 * number));
         let progress = Step::write("left", &format!("{} tests fail", 99 - number));
-        [Step::say("Looking."), Step::look_idle(gap), Step::busy(work), progress, Step::say("Not yet.")]
+        [
+            Step::say("Looking."),
+            Step::look_idle(gap),
+            Step::busy(work),
+            progress,
+            Step::say("Not yet."),
+        ]
     });
     let window = antigravity.open_window(Generation::MidB, &project, Agent::scripted(turns));
 
     let cli = Cli::new(&sandbox, built("../perigee"));
     let (port, count) = (antigravity.port().to_string(), ITERATIONS.to_string());
-    let mut start = cli.command(&["loop", "start", "Fix it", "--port", &port, "--check", "cat left; false"]);
+    let mut start =
+        cli.command(&["loop", "start", "Fix it", "--port", &port, "--check", "cat left; false"]);
     start.args(["--max-iterations", &count]).current_dir(&project).output().expect("a run");
     let run = cli.json(&["loop", "show"]);
     let (messages, ends) = (window.messages(), window.turn_ends());

@@ -21,6 +21,15 @@ pub struct Patience {
     pub question: Duration,
 }
 
+/// One request for permission.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Asked {
+    pub key: String,
+    pub requests: Vec<Request>,
+    /// Whether it can be allowed for this once.
+    pub can_allow: bool,
+}
+
 /// What a decision is about, and why it goes the way it does.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Matter {
@@ -90,7 +99,28 @@ impl Acceptor {
 
     pub fn step(&mut self, reading: &Reading, reply: Option<&Reply>, now: Duration) -> Moves {
         self.left_blocked &= reading.background.blocked;
-        let mut moves = match self.consider(reading) {
+        let mut moves = self.moves(self.consider(reading), reply, now);
+        let retry = self.retry(reading, now);
+        let edits = reading.offer(OfferKind::Edits).map(|offer| {
+            let reason = "Pending edits are always accepted.";
+            by_policy(matter(offer, ApprovalKind::Edits, reason), true)
+        });
+        moves.ruling = moves.ruling.or(retry).or(edits);
+        moves
+    }
+
+    /// For an agent with no panel, which asks for all of `requests` at once.
+    pub fn decide(&mut self, asked: &Asked, reply: Option<&Reply>, now: Duration) -> Moves {
+        self.moves(self.judge(asked), reply, now)
+    }
+
+    fn moves(
+        &mut self,
+        found: Option<Result<Ruling, Ask>>,
+        reply: Option<&Reply>,
+        now: Duration,
+    ) -> Moves {
+        let moves = match found {
             Some(Ok(ruling)) => Moves { ruling: Some(ruling), ask: None },
             Some(Err(ask)) => self.put_to_person(ask, reply, now),
             None => Moves::default(),
@@ -98,12 +128,6 @@ impl Acceptor {
         if moves.ask.is_none() {
             self.asked = None;
         }
-        let retry = self.retry(reading, now);
-        let edits = reading.offer(OfferKind::Edits).map(|offer| {
-            let reason = "Pending edits are always accepted.";
-            by_policy(matter(offer, ApprovalKind::Edits, reason), true)
-        });
-        moves.ruling = moves.ruling.or(retry).or(edits);
         moves
     }
 
@@ -136,7 +160,8 @@ impl Acceptor {
     /// The most pressing thing in the panel: ruled on, or in need of a person.
     fn consider(&self, reading: &Reading) -> Option<Result<Ruling, Ask>> {
         if let Some(offer) = reading.offer(OfferKind::Permission) {
-            return Some(self.judge(offer));
+            let (key, requests) = (offer.key.clone(), vec![offer.request()]);
+            return self.judge(&Asked { key, requests, can_allow: offer.can_allow });
         }
         if let Some(patience) = self.patience {
             if let Some(offer) = reading.offer(OfferKind::Question) {
@@ -164,9 +189,12 @@ impl Acceptor {
         })
     }
 
-    fn judge(&self, offer: &Offer) -> Result<Ruling, Ask> {
-        let request = offer.request();
-        let verdict = self.policy.judge(&request, &self.place);
+    /// The strictest verdict counts.
+    fn judge(&self, offer: &Asked) -> Option<Result<Ruling, Ask>> {
+        let verdicts = offer.requests.iter().map(|it| (it, self.policy.judge(it, &self.place)));
+        let (request, verdict) = verdicts.max_by_key(|(_, verdict)| {
+            (verdict.decision == Decision::Deny, verdict.decision == Decision::Ask)
+        })?;
         let kind = match request {
             Request::Command { .. } => ApprovalKind::Command,
             Request::File { .. } => ApprovalKind::File,
@@ -177,18 +205,15 @@ impl Acceptor {
         let subject = request.subject().to_owned();
         let mut matter = Matter { key: offer.key.clone(), kind, subject, reason: verdict.reason };
         match verdict.decision {
-            Decision::Deny => return Ok(by_policy(matter, false)),
-            Decision::Allow if offer.can_allow => return Ok(by_policy(matter, true)),
+            Decision::Deny => return Some(Ok(by_policy(matter, false))),
+            Decision::Allow if offer.can_allow => return Some(Ok(by_policy(matter, true))),
             Decision::Allow => {
                 matter.reason = "It offers no way to allow it just this once.".into()
             }
             Decision::Ask => {}
         }
-        Err(Ask {
-            matter,
-            answerable: offer.can_allow,
-            patience: self.patience.map(|p| p.approval),
-        })
+        let patience = self.patience.map(|patience| patience.approval);
+        Some(Err(Ask { matter, answerable: offer.can_allow, patience }))
     }
 
     fn put_to_person(&mut self, ask: Ask, reply: Option<&Reply>, now: Duration) -> Moves {

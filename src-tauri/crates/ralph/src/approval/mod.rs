@@ -4,5 +4,5 @@ mod acceptor;
 pub mod log;
 mod model;
 
-pub use acceptor::{Acceptor, Ask, Matter, Moves, Patience, Reply, Ruling};
+pub use acceptor::{Acceptor, Ask, Asked, Matter, Moves, Patience, Reply, Ruling};
 pub use model::{Approval, ApprovalKind, ApprovalState, Decider};

@@ -16,7 +16,9 @@ pub fn says_done(answer: &str) -> bool {
 /// The reason, if the closing line of `answer` is "BLOCKED: reason", as the agent's own statement.
 pub fn says_blocked(answer: &str) -> Option<String> {
     static BLOCKED: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"^[\s#⛔🚫🛑❌⚠\u{fe0f}\u{feff}]*[*_]*(?:<promise>\s*)?BLOCKED[*_]*\s*(?:[:：—–]|- )(.*)")
+        pattern(
+            r"^[\s#⛔🚫🛑❌⚠\u{fe0f}\u{feff}]*[*_]*(?:<promise>\s*)?BLOCKED[*_]*\s*(?:[:：—–]|- )(.*)",
+        )
     });
     let found = BLOCKED.captures(closing_line(answer)?)?;
     let is_decoration = |c: char| c.is_whitespace() || c == '*';

@@ -105,7 +105,12 @@ struct Pipe<R> {
 
 impl<R: AsyncRead + Unpin> Pipe<R> {
     fn new(reader: Option<R>) -> Self {
-        Self { reader, buffer: vec![0; READ_BYTES], capture: Capture::default(), tally: Tally::default() }
+        Self {
+            reader,
+            buffer: vec![0; READ_BYTES],
+            capture: Capture::default(),
+            tally: Tally::default(),
+        }
     }
 
     fn is_open(&self) -> bool {
@@ -118,9 +123,9 @@ impl<R: AsyncRead + Unpin> Pipe<R> {
         match reader.read(&mut self.buffer).await {
             Ok(0) | Err(_) => self.reader = None,
             Ok(count) => {
- self.capture.push(&self.buffer[..count]);
- self.tally.push(&self.buffer[..count]);
-}
+                self.capture.push(&self.buffer[..count]);
+                self.tally.push(&self.buffer[..count]);
+            }
         }
     }
 

@@ -3,10 +3,23 @@
 use std::collections::BTreeMap;
 
 use perigee_base::Result;
+use serde::Serialize;
+use ts_rs::TS;
 
 use super::model::{Delta, Entry, Name, text};
 use super::{Author, Checkpoints, FileChange, Snapshot, repository};
 use crate::git;
+
+/// Of all patches of one diff together.
+const MAX_PATCH_BYTES: u64 = 4 << 20;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
+pub struct FileDiff {
+    #[serde(flatten)]
+    pub change: FileChange,
+    /// As `git diff` prints it. `None` past the first 4 MiB of patches.
+    pub patch: Option<String>,
+}
 
 impl Checkpoints {
     /// In the order of their paths. A rename is a deletion and an addition.
@@ -29,19 +42,31 @@ impl Checkpoints {
 
     /// What the agent changed in an iteration, over all its finished spans.
     pub async fn changes_of(&self, iteration: u32) -> Result<Vec<FileChange>> {
-        self.agents_changes(Some(iteration)).await
-    }
-
-    /// What the agent changed in the whole run.
-    pub async fn all_changes(&self) -> Result<Vec<FileChange>> {
-        self.agents_changes(None).await
-    }
-
-    async fn agents_changes(&self, iteration: Option<u32>) -> Result<Vec<FileChange>> {
-        match self.agents_work(iteration).await? {
+        match self.agents_work(Some(iteration)).await? {
             Some((from, to)) => self.changes(&from, &to).await,
             None => Ok(Vec::new()),
         }
+    }
+
+    /// The agent's changes line by line, in one iteration or in the whole run.
+    pub async fn diff(&self, iteration: Option<u32>) -> Result<Vec<FileDiff>> {
+        let Some((from, to)) = self.agents_work(iteration).await? else { return Ok(Vec::new()) };
+        let all = self.repository.compare(&from, &to).arg("--patch").at_most(MAX_PATCH_BYTES);
+        let all = all.run().await?;
+        let mut patches: Vec<String> = Vec::new();
+        for line in text(&all).split_inclusive('\n') {
+            // A file that becomes a link has two patches under one heading.
+            match patches.last_mut() {
+                Some(last) if !line.starts_with("diff --git ") || last.starts_with(line) => {
+                    *last += line
+                }
+                _ => patches.push(line.to_owned()),
+            }
+        }
+        patches.pop_if(|_| all.len() as u64 == MAX_PATCH_BYTES);
+        let mut patches = patches.into_iter();
+        let changes = self.changes(&from, &to).await?.into_iter();
+        Ok(changes.map(|change| FileDiff { change, patch: patches.next() }).collect())
     }
 
     /// Two trees that differ in the files that the agent changed, in one iteration or in all:

@@ -10,17 +10,22 @@ mod model;
 mod prune;
 mod repository;
 mod spans;
+mod story;
+#[cfg(all(test, unix))]
+mod tests;
+mod undo;
 
 use std::path::Path;
 
 use perigee_base::{Result, Store};
 use tokio::sync::Mutex;
 
+pub use diff::FileDiff;
 pub use model::{Author, FileChange, FileChangeKind, Snapshot, Span, Uncovered};
 pub use prune::prune;
 use repository::Repository;
-
-use crate::git;
+pub use story::{Edit, Version};
+pub use undo::{UndoPlan, UndoRequest};
 
 pub struct Checkpoints {
     store: Store,
@@ -81,11 +86,6 @@ impl Checkpoints {
             Some(entry) => self.repository.blob(&entry).await.map(Some),
             None => Ok(None),
         }
-    }
-
-    pub async fn paths(&self, at: &Snapshot) -> Result<Vec<String>> {
-        let list = self.repository.objects().args(["ls-tree", "-r", "-z", "--name-only", &at.0]);
-        Ok(git::fields(&list.run().await?).map(model::text).collect())
     }
 
     /// What a checkpoint had to leave out, apart from what is ignored.

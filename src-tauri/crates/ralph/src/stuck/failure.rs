@@ -21,13 +21,25 @@ const NOISE: [(&str, &str); 11] = [
     ),
     (r"\.?\btmp[._-]?[A-Za-z0-9_]{6,}|\bpytest-\d+", ""),
     // Durations, rates and memory
-    (r"\(?\b\d+([.,]\d+)? ?(h|m|min|minutes?|s|secs?|seconds?|[mµμun]s|milliseconds?)(\d[\d.]*m?s)?\b\)?", ""),
-    (r"(?i)\b(duration\w*|elapsed|took|time|timestamp|memory|real|user|sys)\W{1,4}\d[\d.:,]*( ?[KMG]i?B)?|[\d.]+ \w+/s\b", ""),
+    (
+        r"\(?\b\d+([.,]\d+)? ?(h|m|min|minutes?|s|secs?|seconds?|[mµμun]s|milliseconds?)(\d[\d.]*m?s)?\b\)?",
+        "",
+    ),
+    (
+        r"(?i)\b(duration\w*|elapsed|took|time|timestamp|memory|real|user|sys)\W{1,4}\d[\d.:,]*( ?[KMG]i?B)?|[\d.]+ \w+/s\b",
+        "",
+    ),
     // Addresses and random names
-    (r"\b0x[0-9a-fA-F]{6,}\b|@[0-9a-f]{6,8}\b|\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b[0-9a-f]{16,}\b|\b1\d{9}(\d{3}|\d{9}|\.\d+)?\b", ""),
+    (
+        r"\b0x[0-9a-fA-F]{6,}\b|@[0-9a-f]{6,8}\b|\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b[0-9a-f]{16,}\b|\b1\d{9}(\d{3}|\d{9}|\.\d+)?\b",
+        "",
+    ),
     (r"(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\]):\d+", "$1"),
     // Processes, threads and seeds
-    (r"(?i)(\b(pid|process|thread|goroutine|worker|port|node|shuffle)|seed)\W{1,3}\d+|==\d+==|' \(\d+\)|#PID<[\d.]+>", ""),
+    (
+        r"(?i)(\b(pid|process|thread|goroutine|worker|port|node|shuffle)|seed)\W{1,3}\d+|==\d+==|' \(\d+\)|#PID<[\d.]+>",
+        "",
+    ),
     // Places in a parallel run
     (r"\[gw\d+\]|\[ *\d+%\]|^\[ *\d+/\d+\]|^\d+/\d+ Test|\[….*omitted …\]", ""),
     // The margin of quoted source, and numbered results
@@ -36,11 +48,14 @@ const NOISE: [(&str, &str); 11] = [
 
 static RULES: LazyLock<Vec<(Regex, &str)>> =
     LazyLock::new(|| NOISE.iter().map(|(noise, kept)| (pattern(noise), *kept)).collect());
-static PLACE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"([\w-]+(?:\.[A-Za-z]+)+)(?::\d+(?::\d+)?|"?[,:] (?:line )?\d+|\(\d+,\d+\))"#));
+static PLACE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r#"([\w-]+(?:\.[A-Za-z]+)+)(?::\d+(?::\d+)?|"?[,:] (?:line )?\d+|\(\d+,\d+\))"#)
+});
 /// Lines of the tools around the tests, which depend on what was built or cached before.
 static CHATTER: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"^(--- std(out|err) ---|g?make(\[\d+\])?: (\*\*\*|Entering|Leaving)|(Compiling|Checking|Downloading|Downloaded|Blocking|Finished) |npm (ERR!|error|notice)|> \S+@\S+ \S+$|$)")
+    pattern(
+        r"^(--- std(out|err) ---|g?make(\[\d+\])?: (\*\*\*|Entering|Leaving)|(Compiling|Checking|Downloading|Downloaded|Blocking|Finished) |npm (ERR!|error|notice)|> \S+@\S+ \S+$|$)",
+    )
 });
 const TERSE_WORDS: usize = 6;
 

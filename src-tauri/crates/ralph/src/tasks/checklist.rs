@@ -69,7 +69,8 @@ pub fn parse_strictly(text: &str) -> Parsed<Vec<Entry>> {
 pub fn find<'a>(entries: &'a [Entry], task: &Task, all: &[(&Task, bool)]) -> Option<&'a Entry> {
     let (number, occurrence) = task.id.split_once('#').unwrap_or((&task.id, "1"));
     let titled: Vec<&Entry> = entries.iter().filter(|at| at.task.title == task.title).collect();
-    let alike: Vec<&Entry> = titled.iter().copied().filter(|at| at.task.text == task.text).collect();
+    let alike: Vec<&Entry> =
+        titled.iter().copied().filter(|at| at.task.text == task.text).collect();
     if let [only] = alike[..] {
         return Some(only);
     }
