@@ -10,6 +10,8 @@ mod host;
 mod menu;
 mod notify;
 mod refresh;
+mod runs;
+mod setup;
 mod shortcuts;
 mod sidecar;
 mod state;

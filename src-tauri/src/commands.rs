@@ -7,17 +7,17 @@ use jiff::Timestamp;
 use perigee_core::quota::QuotaSeries;
 use perigee_core::tray::{self, Action, Choice, Desktop, Snapshot, View};
 use perigee_core::{
-    AppStatus, Approval, CheckResult, Folders, Numbers, Os, Project, RelaunchPlan, RelaunchRequest,
-    Result, Run, RunRequest, RunSummary, Shortcuts, WindowStatus,
+    AppStatus, Approval, CheckResult, Folders, Os, Project, RelaunchPlan, RelaunchRequest, Result,
+    Shortcuts, WindowStatus,
 };
 use tauri::ipc::{Channel, Invoke};
 use tauri::{AppHandle, Manager, WebviewWindow, async_runtime, command};
 use tauri_plugin_clipboard_manager::ClipboardExt;
 use tauri_plugin_dialog::DialogExt;
 
-use crate::refresh::{self, Change};
+use crate::refresh;
 use crate::state::{Shared, locked};
-use crate::{actions, history, host, refused, shortcuts, sidecar, traces};
+use crate::{actions, history, host, refused, runs, setup, traces};
 
 pub type State<'a> = tauri::State<'a, Shared>;
 
@@ -36,16 +36,12 @@ pub fn all() -> impl Fn(Invoke) -> bool {
         window_for,
         try_check,
         stop_check,
-        start_run,
-        run,
         apps,
         windows,
         plan_relaunch,
         relaunch,
         decisions,
         log_text,
-        set_shortcuts,
-        set_numbers,
         copy,
         quota_history,
         history::conversations,
@@ -55,6 +51,28 @@ pub fn all() -> impl Fn(Invoke) -> bool {
         history::usage,
         history::export_usage,
         history::explain_drop,
+        runs::start_run,
+        runs::agy,
+        runs::typical_cost,
+        runs::pick_task_list,
+        runs::task_list,
+        runs::receipt,
+        runs::receipt_markdown,
+        runs::diff,
+        runs::plan_undo,
+        runs::undo,
+        runs::add_note,
+        runs::extend_run,
+        setup::setups,
+        setup::set_up,
+        setup::bridge_sessions,
+        setup::settings,
+        setup::set_setting,
+        setup::set_shortcuts,
+        setup::doctor,
+        setup::save_bug_report,
+        setup::plan_uninstall,
+        setup::uninstall,
         traces::traces,
         traces::pick_traces,
         traces::open_trace,
@@ -147,24 +165,6 @@ async fn stop_check(shared: State<'_>) -> Result<()> {
 }
 
 #[command]
-async fn start_run(app: AppHandle, shared: State<'_>, request: RunRequest) -> Result<RunSummary> {
-    let core = shared.core()?;
-    shared.trial.stop().await;
-    let run = core.create_run(request).await?;
-    if let Err(problem) = sidecar::resume(&app, &run.id).await {
-        // Or it would hold its folder against the next try.
-        core.cancel(&run.id).await.ok();
-        return Err(problem);
-    }
-    Ok(run)
-}
-
-#[command]
-async fn run(shared: State<'_>, id: &str) -> Result<Run> {
-    shared.core()?.run(id)
-}
-
-#[command]
 async fn apps(app: AppHandle) -> Result<Vec<AppStatus>> {
     refresh::scan(&app).await
 }
@@ -200,21 +200,6 @@ async fn decisions(shared: State<'_>) -> Result<Vec<Approval>> {
 #[command]
 async fn log_text(shared: State<'_>) -> Result<String> {
     Ok(shared.core()?.recent_log())
-}
-
-#[command]
-async fn set_shortcuts(shared: State<'_>, shortcuts: Shortcuts) -> Result<()> {
-    shortcuts::check(&shared.snapshot().await.shortcuts, &shortcuts)?;
-    shared.core()?.set_shortcuts(&shortcuts)?;
-    shared.report(Change::Data);
-    Ok(())
-}
-
-#[command]
-async fn set_numbers(shared: State<'_>, numbers: Numbers) -> Result<()> {
-    shared.core()?.set_numbers(numbers)?;
-    shared.report(Change::Data);
-    Ok(())
 }
 
 #[command]

@@ -1,4 +1,5 @@
-//! What the tray does by itself: polling the quota, mending the shadow and pruning traces.
+//! What the tray does by itself: polling the quota, mending the shadow, pruning traces, and
+//! running the doctor after an update.
 
 use std::time::Duration;
 
@@ -14,6 +15,7 @@ use crate::{blocking, notify};
 
 const BETWEEN_PRUNES: Duration = Duration::from_hours(6);
 const AFTER_A_FAILED_MEND: Duration = Duration::from_mins(10);
+const BETWEEN_LOOKS: Duration = Duration::from_secs(2);
 const AFTER_A_MEND: Duration = Duration::from_secs(2);
 
 pub fn start(app: &AppHandle) {
@@ -31,7 +33,12 @@ pub fn start(app: &AppHandle) {
         let alerts = core.poll_quota(|alert| {
             notify::show(&app, &Notification::new(alert.title, &alert.body));
         });
-        tokio::join!(alerts, mend_shadow(&app, &core), prune_traces(&core));
+        tokio::join!(
+            alerts,
+            mend_shadow(&app, &core),
+            prune_traces(&core),
+            check_updates(&app, &core)
+        );
     });
     *locked(&shared.upkeep) = Some(task);
 }
@@ -57,6 +64,30 @@ async fn mend_shadow(app: &AppHandle, core: &Perigee) {
         told = result.err();
         app.state::<Shared>().report(Change::Data);
         sleep(if told.is_some() { AFTER_A_FAILED_MEND } else { AFTER_A_MEND }).await;
+    }
+}
+
+/// The panel of a new version can be seen only once that runs with its port, so that counts too.
+async fn check_updates(app: &AppHandle, core: &Perigee) {
+    let (mut snapshots, mut checked) =
+        (app.state::<Shared>().snapshot.subscribe(), (Vec::new(), None));
+    while snapshots.changed().await.is_ok() {
+        let apps = snapshots
+            .borrow_and_update()
+            .iter()
+            .flat_map(|now| now.apps.clone())
+            .collect::<Vec<_>>();
+        let versions =
+            apps.into_iter().filter_map(|app| Some((app.version?, app.port.and(app.pid))));
+        let now = (versions.collect(), core.agy_stamp());
+        if now != checked {
+            checked = now;
+            let broken = core.checkup().await.inspect_err(|problem| tracing::warn!("{problem}"));
+            if let Some(notification) = Notification::of_broken(&broken.unwrap_or_default()) {
+                notify::show(app, &notification);
+            }
+        }
+        sleep(BETWEEN_LOOKS).await;
     }
 }
 

@@ -18,17 +18,6 @@ pub struct Change {
     pub after: Vec<u8>,
 }
 
-/// A change that is on record.
-#[derive(Debug, PartialEq, Eq)]
-pub struct Entry {
-    pub purpose: String,
-    pub path: PathBuf,
-    /// `None` if the row is damaged.
-    pub recorded_at: Option<Timestamp>,
-    /// False if the file is as it was before, as after a kill between the record and the change.
-    pub was_made: bool,
-}
-
 /// Records the change, then replaces the file with `after`.
 pub fn apply(store: &Store, purpose: &str, path: &Path, after: &[u8]) -> Result<()> {
     let before = read(path)?;
@@ -97,17 +86,10 @@ pub fn forget(store: &Store, purpose: &str, path: &Path) -> Result<()> {
         .map(drop)
 }
 
-/// The latest change to each file and folder.
-pub fn entries(store: &Store) -> Result<Vec<Entry>> {
-    let sql = "SELECT purpose, path, before, before IS after, changed_at FROM journal
-        WHERE rowid IN (SELECT max(rowid) FROM journal GROUP BY path) ORDER BY path";
-    let entry = |row: &rusqlite::Row| {
-        let (path, before) = (PathBuf::from(row.get::<_, String>(1)?), row.get(2)?);
-        let was_made = row.get(3)? || read(&path) != Ok(before);
-        let recorded_at = row.get::<_, String>(4)?.parse().ok();
-        Ok(Entry { purpose: row.get(0)?, path, recorded_at, was_made })
-    };
-    store.read(|db| db.prepare(sql)?.query_map([], entry)?.collect())
+/// Every file and folder that is on record.
+pub fn paths_of_all(store: &Store) -> Result<Vec<PathBuf>> {
+    let path = |row: &rusqlite::Row| row.get::<_, String>(0).map(Into::into);
+    store.read(|db| db.prepare("SELECT DISTINCT path FROM journal")?.query_map([], path)?.collect())
 }
 
 /// Records which of `path` and its parents are missing, then creates them.
@@ -184,20 +166,6 @@ mod tests {
         assert!(shared.join("second").exists() && !shared.join("first").exists());
         remove_folder(&store, &shared.join("second")).unwrap();
         assert!(!shared.exists() && paths(&store, FOLDER).unwrap().is_empty());
-    }
-
-    #[test]
-    fn a_change_counts_as_made_unless_the_file_is_as_before_the_latest_one() {
-        let own = tempfile::tempdir().unwrap();
-        let store = Store::open(&Folders::within(own.path(), own.path())).unwrap();
-        let path = own.path().join("theirs");
-        let made = || entries(&store).unwrap().iter().map(|it| it.was_made).collect::<Vec<_>>();
-        fs::write(&path, "on").unwrap();
-        apply(&store, "turn off", &path, b"off").unwrap();
-        apply(&store, "turn on", &path, b"on").unwrap();
-        assert_eq!(made(), [true]);
-        fs::write(&path, "off").unwrap();
-        assert_eq!(made(), [false]);
     }
 
     #[test]

@@ -8,6 +8,7 @@ pub mod journal;
 pub mod jsonc;
 mod lock;
 pub mod logs;
+pub mod markdown;
 mod os;
 mod problem;
 pub mod process;

@@ -3,6 +3,7 @@
 mod acp;
 mod doctor;
 mod editors;
+mod export;
 mod follow;
 mod history;
 mod hook;
@@ -19,6 +20,7 @@ mod start;
 mod table;
 mod terminal;
 mod trace;
+mod undo;
 mod uninstall;
 mod usage;
 mod wording;
@@ -71,8 +73,11 @@ enum Command {
     #[command(after_help = "Example:\n  perigee quota --watch --json")]
     Quota(quota::Options),
     /// Use agy from an ACP editor
-    #[command(subcommand, after_help = "Example:\n  perigee acp setup zed")]
-    Acp(acp::Command),
+    #[command(after_help = "Examples:\n  perigee acp setup zed\n  perigee acp --skip-narration")]
+    Acp(acp::Options),
+    /// List agy's models
+    #[command(after_help = "Example:\n  perigee models")]
+    Models,
     /// Start at login, and put this command on PATH
     #[command(subcommand, after_help = "Example:\n  perigee setup login on")]
     Setup(install::Command),
@@ -89,8 +94,13 @@ enum Command {
     #[command(subcommand, after_help = "Example:\n  perigee policy check 'git push --force'")]
     Policy(project::Policy),
     /// Check what works, and say how to mend what does not
-    #[command(after_help = "Example:\n  perigee doctor --json")]
-    Doctor,
+    #[command(
+        after_help = "Examples:\n  perigee doctor --fix\n  perigee doctor --report report.txt"
+    )]
+    Doctor(doctor::Options),
+    /// Send ended runs to an OpenTelemetry collector
+    #[command(after_help = "Example:\n  perigee export --otlp http://localhost:4318")]
+    Export(export::Options),
 }
 
 /// `viewer` is the page with which trace files begin.
@@ -99,7 +109,7 @@ pub fn main(viewer: &'static str) -> ExitCode {
     if let Some(code) = hook::quick_path() {
         return code;
     }
-    let cli = match Cli::try_parse() {
+    let cli = match Cli::try_parse_from(acp::arguments()) {
         Ok(cli) => cli,
         Err(error) => return wrong_usage(&error),
     };
@@ -132,8 +142,10 @@ async fn run(command: Command, output: Output, viewer: &'static str) -> Result<E
         Command::Hook(options) => return Ok(hook::answer(|| Ok(options))),
         Command::Statusline(options) => return Ok(hook::status_line(options, output)),
         Command::Quota(options) => return quota::run(&options, output).await,
-        Command::Doctor => return doctor::run(output),
-        Command::Acp(command) => acp::run(command, output).await?,
+        Command::Doctor(options) => return doctor::run(&options, output).await,
+        Command::Export(options) => export::run(options, output)?,
+        Command::Acp(options) => return acp::run(options, output, viewer).await,
+        Command::Models => acp::models(output).await?,
         Command::Setup(command) => install::run(command, output).await?,
         Command::Completions(options) => install::completions(&options, Cli::command(), output),
         Command::Uninstall(options) => return uninstall::run(&options, output).await,

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::output::Output;
 use crate::start::{self, Start};
-use crate::{receipt, wording};
+use crate::{receipt, undo, wording};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -27,6 +27,24 @@ pub enum Command {
         /// As Markdown, for a pull request
         #[arg(long, conflicts_with = "json")]
         markdown: bool,
+    },
+    /// Show what the agent changed, in one iteration or in all
+    #[command(after_help = "Example:\n  perigee loop diff 3f9a1c 2")]
+    Diff {
+        #[command(flatten)]
+        id: Id,
+        /// [default: the whole run]
+        iteration: Option<u32>,
+    },
+    /// Take the files back to an iteration. Your own edits are kept
+    #[command(
+        after_help = "Examples:\n  perigee loop undo 3f9a1c --to 0\n  perigee loop undo 3f9a1c --revert"
+    )]
+    Undo {
+        #[command(flatten)]
+        id: Id,
+        #[command(flatten)]
+        options: undo::Options,
     },
     /// Add to the next prompt
     #[command(after_help = "Example:\n  perigee loop note 3f9a1c \"Leave the parser as it is\"")]
@@ -111,6 +129,12 @@ pub async fn run(command: Command, output: Output) -> Result<ExitCode> {
                 true => receipt.to_markdown(&perigee.folders().home),
                 false => receipt::text(&receipt),
             });
+        }
+        Command::Diff { id, iteration } => {
+            undo::diff(perigee, &id.resolve(perigee)?, iteration, output).await?
+        }
+        Command::Undo { id, options } => {
+            undo::run(perigee, &id.resolve(perigee)?, &options, output).await?
         }
         Command::Note { id, text } => {
             let run = perigee.run_summary(&id)?;

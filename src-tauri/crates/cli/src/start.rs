@@ -1,21 +1,18 @@
 //! `loop start` and `loop resume`: giving a run its process.
 
 use std::path::PathBuf;
-use std::process::{Command, ExitCode};
-use std::time::{Duration, Instant};
+use std::process::ExitCode;
+use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 use jiff::SignedDuration;
 use perigee_core::{
-    AgentSpec, Code, IfPassing, MAX_ITERATIONS, Perigee, Problem, Result, RunRequest, RunSummary,
-    Until, process,
+    AgentSpec, Code, IfPassing, MAX_ITERATIONS, Perigee, Result, RunRequest, RunSummary, Until,
 };
 
 use crate::ide::Port;
 use crate::output::Output;
 use crate::{follow, terminal};
-
-const LAUNCH_TIME: Duration = Duration::from_secs(15);
 
 #[derive(Args)]
 pub struct Start {
@@ -205,30 +202,11 @@ pub async fn resume(perigee: &Perigee, id: &str, detach: bool, output: Output) -
         if !detach {
             return follow::drive(perigee, id, output).await;
         }
-        launch(perigee, id).await?;
+        perigee.launch(id, false).await?;
     }
     let run: RunSummary = perigee.run_summary(id)?;
     output.result(&run, || {
         format!("Run {id} goes on in the background. See it with `perigee loop show {id}`.")
     });
     Ok(ExitCode::SUCCESS)
-}
-
-/// Starts a process that outlives this one and its group, and waits until it has the run.
-async fn launch(perigee: &Perigee, id: &str) -> Result<()> {
-    let failed = |cause: &dyn std::fmt::Display| {
-        let fix = format!("Run `perigee loop resume {id}` in a terminal to see why.");
-        Problem::new(Code::StartFailed, format!("The run's process did not start: {cause}."), fix)
-    };
-    let mut command = Command::new(std::env::current_exe().map_err(|e| failed(&e))?);
-    command.args(["loop", "resume", id]);
-    process::spawn_detached(command).map_err(|e| failed(&e))?;
-    let began = Instant::now();
-    while !perigee.is_driven(id) && perigee.run_summary(id)?.outcome.is_none() {
-        if began.elapsed() > LAUNCH_TIME {
-            return Err(failed(&"it never took the run up"));
-        }
-        tokio::time::sleep(Duration::from_millis(20)).await;
-    }
-    Ok(())
 }

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use clap::Args;
 use perigee_core::install::{UninstallPlan, UninstallRequest, UninstallStep};
-use perigee_core::{Code, Perigee, Problem, Result};
+use perigee_core::{Perigee, Result};
 
 use crate::output::Output;
 use crate::terminal;
@@ -38,7 +38,7 @@ pub async fn run(options: &Options, output: Output) -> Result<ExitCode> {
     if !plan.steps.is_empty() {
         output.progress(&describe(&plan));
         if !options.yes {
-            confirm()?;
+            terminal::confirm()?;
         }
     }
     let removal = perigee.uninstall(request).await?;
@@ -50,15 +50,6 @@ pub async fn run(options: &Options, output: Output) -> Result<ExitCode> {
         lines.join("\n")
     });
     Ok(if removal.complete { ExitCode::SUCCESS } else { ExitCode::FAILURE })
-}
-
-fn confirm() -> Result<()> {
-    let agrees = terminal::is_interactive()
-        && terminal::ask("Go on? [y/N]").is_some_and(|answer| terminal::is_yes(&answer));
-    let fix = "Add --yes to uninstall without a question.";
-    agrees
-        .then_some(())
-        .ok_or_else(|| Problem::new(Code::ConfirmationNeeded, "Nothing was changed.", fix))
 }
 
 fn describe(plan: &UninstallPlan) -> String {

@@ -32,6 +32,13 @@ impl TypeVisitor for Declarations {
 
 fn typescript() -> String {
     let mut all = Declarations::default();
+    all.visit::<crate::AgentInfo>();
+    all.visit::<crate::BridgeSession>();
+    all.visit::<crate::FileDiff>();
+    all.visit::<crate::UndoPlan>();
+    all.visit::<crate::UndoRequest>();
+    all.visit::<crate::Diagnosis>();
+    all.visit::<crate::Settings>();
     all.visit::<Call>();
     all.visit::<Choice>();
     all.visit::<Desktop>();
@@ -47,7 +54,7 @@ fn typescript() -> String {
     all.visit::<crate::install::Editors>();
     all.visit::<crate::install::Removal>();
     all.visit::<crate::install::UninstallPlan>();
-    all.visit::<crate::install::UninstallRequest>();
+
     all.visit::<Overview>();
     all.visit::<crate::Export>();
     all.visit::<crate::Listing>();

@@ -39,7 +39,7 @@ pub fn measure(perigee: &Perigee, run: &str, told: Option<String>) -> Result<()>
     let earlier = sent.iter().rev().find_map(|turn| turn.cost.conversations.first());
     let likely =
         told.iter().chain(earlier).filter_map(|id| Some((id.clone(), Location::of_id(home, id)?)));
-    let since = SystemTime::from(latest.started_at) - SLACK;
+    let since = SystemTime::try_from(latest.started_at - SLACK).unwrap_or(SystemTime::UNIX_EPOCH);
     let recent = std::iter::once_with(|| conversation::scan(home).databases).flatten();
     let recent = recent.filter(|(_, file)| file.stamp.modified() >= since);
 

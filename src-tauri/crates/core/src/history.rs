@@ -62,9 +62,8 @@ impl Perigee {
         let shown = History::new(self.folders()).show(name, progress)?;
         let traces = self.traces().list().map(|listing| listing.traces).unwrap_or_default();
         // A subagent's calls are in the trace of the conversation that started it.
-        let mut ids =
-            [Some(&shown.summary.id), shown.summary.parent.as_ref()].into_iter().flatten();
-        let trace = ids.find_map(|id| trace_of(&traces, id));
+        let ids = [Some(&shown.summary.id), shown.summary.parent.as_ref()];
+        let trace = ids.into_iter().flatten().find_map(|id| trace_of(&traces, id));
         Ok(Conversation { trace: trace.cloned(), shown })
     }
 

@@ -1,6 +1,7 @@
 //! The one API under the tray app and the command line. It joins the jobs, and does their I/O.
 
 mod accept;
+mod agents;
 mod apps;
 #[cfg(test)]
 mod bindings;
@@ -9,6 +10,7 @@ mod cost;
 mod desk;
 pub mod display;
 mod doctor;
+mod export;
 pub mod history;
 pub mod hook;
 pub mod install;
@@ -24,12 +26,15 @@ mod shadow;
 mod shim;
 mod traces;
 pub mod tray;
+mod undo;
 mod watch;
 mod windows;
 
+pub use agents::{AgentInfo, AgyModel};
 pub use apps::{AppStatus, RelaunchPlan, RelaunchRequest, TraceMode};
-pub use bridge::BridgeSession;
-pub use doctor::{DoctorCheck, Health, doctor};
+pub use bridge::{BridgeRequest, BridgeSession, bridge};
+pub use doctor::{Diagnosis, DoctorCheck, Health, bug_report, doctor};
+pub use export::{ExportRequest, Exported};
 pub use perigee_antigravity::app::Product;
 pub use perigee_antigravity::panel::{Generation, PanelState};
 pub use perigee_base::settings::{MAX_ITERATIONS, Shortcuts};
@@ -38,6 +43,7 @@ use perigee_base::{Store, logs};
 pub use perigee_quota::plugin::{OriginalPlugin, PartState, PluginStatus};
 pub use perigee_ralph::approval::{Approval, ApprovalKind, ApprovalState, Decider};
 pub use perigee_ralph::check::{CheckResult, CheckStatus};
+pub use perigee_ralph::checkpoint::{FileDiff, UndoPlan, UndoRequest};
 pub use perigee_ralph::detect::{Commands, Suggestion, SuggestionKind};
 pub use perigee_ralph::git::uncommitted;
 pub use perigee_ralph::policy::{Decision, Verdict};

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use perigee_base::{files, logs, settings};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use ts_rs::TS;
 
 use crate::{Perigee, Result, Settings, Shortcuts};
@@ -20,7 +21,7 @@ pub enum Notice {
     OpenPort,
 }
 
-/// The numeric settings that the window has fields for.
+/// The numeric settings that the tray and the views show.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct Numbers {
     pub threshold: f64,
@@ -74,19 +75,16 @@ impl Perigee {
         Ok(())
     }
 
-    pub fn set_numbers(&self, new: Numbers) -> Result<()> {
-        let old = Numbers::of(&self.settings()?);
-        for (key, old, new) in
-            [("threshold", old.threshold, new.threshold), ("reserve", old.reserve, new.reserve)]
-        {
-            if old != new {
-                settings::set(self.folders(), "quota", key, new)?;
-            }
-        }
-        if old.keep_days != new.keep_days {
-            settings::set(self.folders(), "trace", "keep_days", i64::from(new.keep_days))?;
-        }
-        Ok(())
+    /// `name` is as in `loop.stall_seconds`. A value that the settings could not hold is refused.
+    pub fn set_setting(&self, name: &str, value: &Value) -> Result<()> {
+        let (section, key) = name.rsplit_once('.').unwrap_or(("", name));
+        let value: settings::Value = match value {
+            Value::Bool(on) => (*on).into(),
+            Value::Number(it) => it.as_i64().map_or(it.as_f64().unwrap_or(0.0).into(), Into::into),
+            Value::Array(all) => all.iter().filter_map(Value::as_str).collect(),
+            other => other.as_str().unwrap_or_default().into(),
+        };
+        settings::set(self.folders(), section, key, value)
     }
 
     pub fn notice_was_shown(&self, notice: Notice) -> Result<bool> {

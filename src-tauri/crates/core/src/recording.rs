@@ -28,7 +28,7 @@ const POLL: Duration = Duration::from_millis(500);
 /// Enough to see through the two forks by which a process detaches itself.
 const LOOKS: usize = 3;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct RecordRequest {
     pub program: OsString,
     pub arguments: Vec<OsString>,
@@ -53,32 +53,63 @@ pub async fn record(
     if folders.create().is_ok() {
         logs::start(&folders);
     }
-    let traces = Traces::new(folders.clone());
-    tokio::task::spawn_blocking(move || {
-        traces.prune().inspect_err(|problem| tracing::warn!("old traces were kept: {problem}"))
-    });
-    let note = Arc::new(Mutex::new(None));
-    let recorder = Recorder::start(folders.traces(), viewer, listener(Arc::clone(&note), tell));
-    let (route, failure) = match Route::open(request, &recorder) {
-        Ok(route) => (Some(route), None),
-        Err(problem) if request.background => (None, Some(problem)),
-        Err(problem) => return Err(problem),
-    };
-    let url = route.as_ref().map(|route| route.proxy.url()).unwrap_or_default();
-    let mut own = Note::leave(&folders, starting(request, &url));
-    failure.into_iter().for_each(|problem| own.gap(problem.to_string()));
-    with_note(&note, |note| *note = Some(own));
-
-    let changes = route.as_ref().map(|route| route.changes.clone()).unwrap_or_default();
-    let status = run(request, changes, &url, &recorder, tell).await;
-    drop(route);
-    let tally = recorder.finish(PATIENCE);
-    // The note's lock is held for as long as a stuck disk holds its writer.
-    if let Ok(mut note) = note.try_lock() {
-        note.iter_mut().for_each(Note::close);
-    }
-    tracing::info!(tally.calls, tally.model_calls, tally.lost, "the recorder has ended");
+    let tracing = Tracing::start(&folders, request, viewer, tell)?;
+    let status = run(request, tracing.changes(), &tracing.url(), &tracing.recorder, tell).await;
+    let tally = tracing.finish();
     Ok((status?, tally))
+}
+
+/// A recorder that listens, for the programs that are given its variables.
+pub(crate) struct Tracing {
+    recorder: Recorder,
+    route: Option<Route>,
+    note: Arc<Mutex<Option<Note>>>,
+}
+
+impl Tracing {
+    pub fn start(
+        folders: &Folders,
+        request: &RecordRequest,
+        viewer: &'static str,
+        tell: fn(&str),
+    ) -> Result<Self> {
+        let traces = Traces::new(folders.clone());
+        tokio::task::spawn_blocking(move || {
+            traces.prune().inspect_err(|problem| tracing::warn!("old traces were kept: {problem}"))
+        });
+        let note = Arc::new(Mutex::new(None));
+        let recorder = Recorder::start(folders.traces(), viewer, listener(Arc::clone(&note), tell));
+        let (route, failure) = match Route::open(request, &recorder) {
+            Ok(route) => (Some(route), None),
+            Err(problem) if request.background => (None, Some(problem)),
+            Err(problem) => return Err(problem),
+        };
+        let tracing = Self { recorder, route, note };
+        let mut own = Note::leave(folders, starting(request, &tracing.url()));
+        failure.into_iter().for_each(|problem| own.gap(problem.to_string()));
+        with_note(&tracing.note, |note| *note = Some(own));
+        Ok(tracing)
+    }
+
+    pub fn changes(&self) -> Changes {
+        self.route.as_ref().map(|route| route.changes.clone()).unwrap_or_default()
+    }
+
+    fn url(&self) -> String {
+        self.route.as_ref().map(|route| route.proxy.url()).unwrap_or_default()
+    }
+
+    pub fn finish(self) -> Tally {
+        let Self { recorder, route, note } = self;
+        drop(route);
+        let tally = recorder.finish(PATIENCE);
+        // The note's lock is held for as long as a stuck disk holds its writer.
+        if let Ok(mut note) = note.try_lock() {
+            note.iter_mut().for_each(Note::close);
+        }
+        tracing::info!(tally.calls, tally.model_calls, tally.lost, "the recorder has ended");
+        tally
+    }
 }
 
 fn starting(request: &RecordRequest, url: &str) -> Recording {

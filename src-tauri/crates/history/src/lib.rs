@@ -7,7 +7,7 @@ mod entry;
 mod falls;
 mod index;
 mod list;
-pub mod markdown;
+mod markdown;
 mod mask;
 mod period;
 mod search;

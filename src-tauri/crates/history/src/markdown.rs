@@ -2,6 +2,7 @@
 //! that no renderer runs it, fetches an image for it, or takes it for a part of the document.
 
 use perigee_antigravity::conversation::{Kind, Step};
+use perigee_base::markdown::{fenced, inline};
 
 use crate::{Shown, words};
 
@@ -70,25 +71,6 @@ fn step(step: &Step) -> String {
     text
 }
 
-pub fn fenced(language: &str, text: &str) -> String {
-    if text.trim().is_empty() {
-        return String::new();
-    }
-    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or_default();
-    let fence = "`".repeat(longest.max(2) + 1);
-    format!("\n{fence}{language}\n{}\n{fence}\n", text.replace("\r\n", "\n").trim_end())
-}
-
-/// Also safe in a cell of a table.
-pub fn inline(text: &str) -> String {
-    let escape = |c: char| match c {
-        '\r' | '\n' => " ".to_owned(),
-        '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '&' | '#' | '~' | '$' | '|' => format!("\\{c}"),
-        c => c.to_string(),
-    };
-    text.chars().map(escape).collect()
-}
-
 /// Keeps the writer's Markdown, inside a quotation that ends whatever it leaves open. Text in which
 /// a renderer might see HTML, an image or a link's target is shown as it is instead.
 fn prose(text: &str) -> String {
@@ -149,11 +131,5 @@ mod tests {
         ] {
             assert_eq!(prose(text), fenced("", text));
         }
-    }
-
-    #[test]
-    fn text_cannot_end_its_fence_or_become_markup_in_a_heading() {
-        assert_eq!(fenced("", "a\n````\nb\r\n"), "\n`````\na\n````\nb\n`````\n");
-        assert_eq!(inline("<b>*x*\n[y]"), r"\<b>\*x\* \[y\]");
     }
 }

@@ -1,7 +1,7 @@
 //! Quota: its readings and their history, the forecast, and what the hook answers.
 
 pub mod alerts;
-mod current;
+pub mod current;
 mod forecast;
 pub mod history;
 pub mod hook;

@@ -9,15 +9,17 @@ mod original;
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use jiff::Timestamp;
 use ledger::Ledger;
 pub use ledger::{BridgeSession, live};
 use original::SessionsFile;
 pub use original::folder as original_folder;
-use perigee_base::Folders;
+use perigee_base::{Code, Folders, Problem};
 use serde::{Deserialize, Serialize};
+
+use crate::{items, locked, text};
 
 /// The names are those in agy-acp's file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -62,6 +64,24 @@ impl Session {
     /// agy-acp worked in the folder in which it was started, and at first did not note it.
     pub fn dir(&self) -> PathBuf {
         self.cwd.clone().or_else(|| std::env::current_dir().ok()).unwrap_or_default()
+    }
+
+    /// Takes its folders from the editor's request.
+    pub(crate) fn place(&mut self, params: &serde_json::Value) -> Result<(), Problem> {
+        let cwd = PathBuf::from(text(&params["cwd"]));
+        if !cwd.is_absolute() || !cwd.is_dir() {
+            let message =
+                format!("`cwd` is \"{}\", which is no folder's full path.", cwd.display());
+            return Err(Problem::new(
+                Code::FolderNotFound,
+                message,
+                "Open a folder in the editor.",
+            ));
+        }
+        self.cwd = Some(cwd);
+        let more = items(&params["additionalDirectories"]).iter().map(|it| PathBuf::from(text(it)));
+        self.additional_directories = more.filter(|folder| folder.is_absolute()).collect();
+        Ok(())
     }
 
     fn or(self, other: Self) -> Self {
@@ -189,8 +209,4 @@ impl Shared {
             tracing::warn!("A session was not saved: {problem}");
         }
     }
-}
-
-pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

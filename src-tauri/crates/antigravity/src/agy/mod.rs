@@ -19,7 +19,7 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::Command;
 
 pub use self::models::{Model, models_in, unknown_model};
-pub use self::trouble::{Warning, cause, last_words, spent_or_busy, warning};
+pub use self::trouble::{Warning, cause, is_overload, last_words, spent_or_busy, warning};
 pub use self::versions::{Backend, may_ignore_model};
 use crate::app::application_name;
 use crate::quota::READING_VARIABLE;
@@ -70,6 +70,16 @@ impl Agy {
                 }),
         };
         path.map(|path| Self { path })
+    }
+
+    /// Also on the `PATH` that the user has in a terminal, which an editor does not pass on.
+    pub async fn find_as_user(folders: &Folders, settings: &AntigravitySettings) -> Result<Self> {
+        let problem = match Self::find(folders, settings) {
+            Err(problem) if settings.agy.is_none() => problem,
+            found => return found,
+        };
+        let found = which::which_in_all("agy", Some(login_path().await), &folders.home);
+        first_real(found.into_iter().flatten()).map(|path| Self { path }).ok_or(problem)
     }
 
     /// For a turn. The agent's commands need the `PATH` that the user has in a terminal, and an

@@ -2,12 +2,59 @@
 
 use serde_json::Value;
 
+use super::Version;
+use super::versions::{HEEDS_CWD, has};
 use crate::Request;
 
 /// The subcommand.
 pub const ARGUMENT: &str = "acp";
 /// Its `agentInfo.name`, by which it is known behind any command.
 pub const NAME: &str = "Antigravity ACP Server";
+
+const SWITCHES: [&str; 3] =
+    ["--sandbox", "--dangerously-skip-permissions", "--process-per-session"];
+const WITH_VALUE: [&str; 5] =
+    ["--add-dir", "--log-file", "--gemini-dir", "--app-data-dir", "--cloud_code_endpoint"];
+
+/// Flags that were written for print mode, sorted for `agy acp`, which would refuse some.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Extra {
+    pub arguments: Vec<String>,
+    /// These two are set for each new session.
+    pub model: Option<String>,
+    pub mode: Option<String>,
+    pub unknown: Vec<String>,
+}
+
+impl Extra {
+    pub fn of(words: Vec<String>) -> Self {
+        let (mut extra, mut words) = (Self::default(), words.into_iter());
+        while let Some(word) = words.next() {
+            let (flag, joined) = word.split_once('=').map_or((&*word, None), |(a, b)| (a, Some(b)));
+            let mut value = || joined.map(str::to_owned).or_else(|| words.next());
+            match flag {
+                "--model" => extra.model = value(),
+                "--mode" => extra.mode = value(),
+                _ if SWITCHES.contains(&flag) => extra.arguments.push(word),
+                _ if WITH_VALUE.contains(&flag) => {
+                    extra.arguments.extend([flag.to_owned()].into_iter().chain(value()));
+                }
+                _ => extra.unknown.push(word),
+            }
+        }
+        extra
+    }
+}
+
+/// Whether commands run where `agy acp` was started, and not in their session's folder.
+pub fn ignores_cwd(version: &Version) -> bool {
+    !has(version, &HEEDS_CWD)
+}
+
+/// Whether a tool of this name can leave a generated image.
+pub fn may_draw(tool: &str) -> bool {
+    ["generate_image", "invoke_subagent"].contains(&tool)
+}
 
 /// A model's id as `agy models` has it, split into the values of the options for the model and for
 /// the thought level.

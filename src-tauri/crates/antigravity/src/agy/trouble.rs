@@ -12,8 +12,17 @@ const QUOTA: [&str; 6] = [
     "exhausted your capacity",
     "credits balance is too low",
 ];
-const OVERLOAD: [&str; 5] =
-    ["high traffic", "overloaded", "no capacity", "(code 503)", "(code 429)"];
+const OVERLOAD: [&str; 9] = [
+    "high traffic",
+    "overloaded",
+    "no capacity",
+    "model_capacity_exhausted",
+    "rate limit",
+    "temporarily unavailable",
+    "service is currently unavailable",
+    "(code 503)",
+    "(code 429)",
+];
 const SIGNED_OUT: [&str; 3] =
     ["authentication required", "authentication failed", "please sign in"];
 
@@ -40,7 +49,11 @@ pub fn warning(chunk: &str) -> Option<Warning> {
 /// [`Warning::Quota`] or [`Warning::Overloaded`], if an error's text says so.
 pub fn spent_or_busy(error: &str) -> Option<Warning> {
     let spent = says(error, &QUOTA).then_some(Warning::Quota);
-    spent.or(says(error, &OVERLOAD).then_some(Warning::Overloaded))
+    spent.or(is_overload(error).then_some(Warning::Overloaded))
+}
+
+pub fn is_overload(error: &str) -> bool {
+    says(error, &OVERLOAD)
 }
 
 pub(super) fn is_signed_out(text: &str) -> bool {

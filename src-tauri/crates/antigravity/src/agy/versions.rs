@@ -13,6 +13,8 @@ pub(super) const STREAM_INPUT: Version = Version::new(1, 1, 15);
 pub(super) const NO_TIMEOUT: Version = Version::new(1, 2, 6);
 pub(super) const NATIVE: Version = Version::new(1, 5, 0);
 
+pub(super) const HEEDS_CWD: Version = Version::new(1, 5, 13);
+
 /// How a turn is had.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Backend {

@@ -83,6 +83,11 @@ impl Scan {
     }
 }
 
+/// Where `agy` keeps the conversation, or will.
+pub fn cli_database(home: &Path, id: &str) -> PathBuf {
+    cli_databases(home).join(format!("{id}.db"))
+}
+
 impl Location {
     pub fn of_file(home: &Path, path: &Path) -> io::Result<Self> {
         let client = Client::ALL.into_iter().find(|&it| path.starts_with(data_folder(home, it)));

@@ -22,7 +22,7 @@ mod proto {
 use std::path::Path;
 
 pub use catalog::{Listing, catalog, catalog_stamp};
-pub use folders::{Location, Scan, resume_command, scan};
+pub use folders::{Location, Scan, cli_database, resume_command, scan};
 pub(crate) use folders::{cli_databases, is_id};
 pub use follow::{Follower, Update};
 pub use model::{

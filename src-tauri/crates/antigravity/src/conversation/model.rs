@@ -197,6 +197,10 @@ impl Conversation {
 }
 
 impl Step {
+    /// Its images are ones that it made, and not ones that it looked at.
+    pub fn is_drawing(&self) -> bool {
+        self.tool.as_deref() == Some("generate_image")
+    }
     pub(crate) fn new(index: i64, kind: Kind, status: Status, text: String) -> Self {
         Self {
             index,

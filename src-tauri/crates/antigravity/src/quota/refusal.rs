@@ -1,17 +1,6 @@
-//! What the text of a refused turn says: when the quota is back, or that the service is only busy.
+//! What the text of a refused turn saysof when the quota is back.
 
 use jiff::SignedDuration;
-
-/// Letter case aside.
-const OVERLOAD: [&str; 7] = [
-    "high traffic",
-    "overloaded",
-    "no capacity",
-    "model_capacity_exhausted",
-    "rate limit",
-    "temporarily unavailable",
-    "service is currently unavailable",
-];
 
 /// From a text such as "Individual quota reached. Resets in 167h44m48s."
 pub fn resets_in(text: &str) -> Option<SignedDuration> {
@@ -20,11 +9,6 @@ pub fn resets_in(text: &str) -> Option<SignedDuration> {
     let word = rest.split_whitespace().next()?;
     let delay: SignedDuration = word.trim_end_matches(|c: char| !c.is_alphabetic()).parse().ok()?;
     (!delay.is_negative()).then_some(delay)
-}
-
-pub fn is_overload(text: &str) -> bool {
-    let text = text.to_lowercase();
-    OVERLOAD.iter().any(|words| text.contains(words))
 }
 
 #[cfg(test)]

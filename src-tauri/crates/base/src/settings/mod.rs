@@ -12,7 +12,7 @@ pub use toml_edit::Value;
 
 pub const MAX_ITERATIONS: u32 = 100;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     pub antigravity: AntigravitySettings,
@@ -24,7 +24,7 @@ pub struct Settings {
     pub shortcuts: Shortcuts,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(default, deny_unknown_fields)]
 pub struct AntigravitySettings {
     /// The executable or `.app`. Loading expands `~` and reads an empty path as none.
@@ -35,7 +35,7 @@ pub struct AntigravitySettings {
     pub agy: Option<PathBuf>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(default, deny_unknown_fields)]
 pub struct LoopSettings {
     pub max_iterations: u32,
@@ -56,7 +56,7 @@ pub struct LoopSettings {
     pub keep_checkpoints_days: u32,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
 #[serde(default, deny_unknown_fields)]
 pub struct AcceptSettings {
     /// Whether the tray accepts in all windows. A run always does in its own.
@@ -67,8 +67,9 @@ pub struct AcceptSettings {
     pub deny: Rules,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(try_from = "String", rename_all = "snake_case")]
+#[ts(rename = "AcceptLevel")]
 pub enum Level {
     /// Allows ordinary development work.
     #[default]
@@ -78,7 +79,7 @@ pub enum Level {
 }
 
 /// Patterns with `*`, for each kind of request.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
 #[serde(default, deny_unknown_fields)]
 pub struct Rules {
     pub commands: Vec<String>,
@@ -87,7 +88,7 @@ pub struct Rules {
     pub mcp: Vec<String>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
 #[serde(default, deny_unknown_fields)]
 pub struct TraceSettings {
     /// 0 keeps traces for ever.
@@ -95,7 +96,7 @@ pub struct TraceSettings {
 }
 
 /// Both are percentages left.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(default, deny_unknown_fields)]
 pub struct QuotaSettings {
     /// Negative is off.

@@ -1,8 +1,8 @@
 //! A receipt for a pull request. Foreign text is escaped, secrets are masked, and no path of this
 //! machine is named.
 
+use perigee_base::markdown::{fenced, inline};
 use perigee_base::redact;
-use perigee_history::markdown::{fenced, inline};
 
 use super::{Receipt, words};
 use crate::{CheckStatus, Iteration, excerpt};
@@ -85,7 +85,11 @@ impl Receipt {
             .uncovered
             .iter()
             .map(|it| format!("Not covered by undo: {} ({})", it.path, it.why));
-        self.run.summary.warnings.iter().cloned().chain(uncovered).collect()
+        let undone = self.undone_to.map(|to| match to {
+            0 => "The run was undone.".to_owned(),
+            to => format!("The files were taken back to iteration {to}."),
+        });
+        undone.into_iter().chain(self.run.summary.warnings.clone()).chain(uncovered).collect()
     }
 
     fn row(&self, iteration: &Iteration) -> String {

@@ -23,7 +23,9 @@ pub struct Receipt {
     pub links: Vec<ConversationLink>,
     /// Whether its checkpoints are still there.
     pub undoable: bool,
-    /// What they leave out.
+    /// The iteration to which the files were taken back.
+    pub undone_to: Option<u32>,
+    /// What the checkpoints leave out.
     pub uncovered: Vec<Uncovered>,
 }
 
@@ -54,6 +56,7 @@ impl Perigee {
         Ok(Receipt {
             links: run.cost.conversations.iter().map(link).collect(),
             undoable: uncovered.is_some(),
+            undone_to: checkpoints.as_ref().map_or(Ok(None), Checkpoints::undone_to)?,
             uncovered: uncovered.unwrap_or_default(),
             run,
         })

@@ -22,6 +22,7 @@ impl Runner {
     pub(super) async fn stop_agent(&mut self) -> &'static str {
         let progress = &self.progress;
         if self.spec.is_headless() {
+            self.agent = None;
             return if progress.step == Step::Turn && progress.has_sent() {
                 STOPPED
             } else {

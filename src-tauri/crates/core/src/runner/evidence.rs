@@ -47,7 +47,7 @@ impl Runner {
     pub(super) async fn check_turn(&mut self) -> Flow<Event> {
         let number = self.progress.iteration;
         let check = self.check(Some(number)).await?;
-        if self.turn_has_resumed().await {
+        if self.turn_has_resumed().await || self.headless_has_resumed() {
             ledger::set_check(self.perigee.store(), &self.id, number, None)?;
             return Ok(Event::TurnResumed);
         }
@@ -56,6 +56,7 @@ impl Runner {
         self.record_quota()?;
         self.record_tokens().await?;
         (self.turn, self.turn_ended_at) = (None, None);
+        self.agent.iter_mut().for_each(|agent| agent.turn = None);
         Ok(Event::Checked(Box::new(Evidence { check, work, footprint })))
     }
 

@@ -36,6 +36,7 @@ impl Runner {
     /// By the wall clock, which goes on while the machine sleeps.
     pub(super) async fn wait(&mut self, hold: &Hold) -> Flow<Event> {
         self.seat.stand_back();
+        self.agent = None;
         let activity = format!("{} Going on {}.", hold.why, Clock::system().when(hold.until));
         self.report(RunStatus::Waiting, &activity, None)?;
         while Timestamp::now() < hold.until {

@@ -1,55 +1,205 @@
 //! The I/O around a turn of an agent that has no window.
 
-use perigee_antigravity::wire::Tokens;
-use perigee_ralph::run::{RunSpec, Spent, turns};
-use perigee_ralph::turn::{Delivery, TurnEnd};
+use std::collections::VecDeque;
+use std::time::Duration;
 
-use super::{Flow, Runner};
-use crate::{Code, Perigee, Problem, Result};
+use futures::FutureExt;
+use perigee_acp::agent::{Agent, Event, Permission};
+use perigee_ralph::approval::{Acceptor, Asked};
+use perigee_ralph::run::{Spent, turns};
+use perigee_ralph::turn::{Delivery, Failure, Headless, TurnEnd, Verdict};
+use tokio::time::{Instant, interval};
 
-/// Checks the agent and the models before a run is recorded, and adds to `spec.warnings`.
-pub async fn preflight(_perigee: &Perigee, _spec: &mut RunSpec) -> Result<()> {
-    Err(unavailable())
+use super::{Flow, Runner, TICK};
+use crate::desk::Desk;
+use crate::{Code, Result, RunStatus};
+
+const BETWEEN_ANSWER_SAVES: Duration = Duration::from_millis(500);
+
+pub(super) struct Attended {
+    agent: Agent,
+    /// Kept through the check, in case the agent goes on.
+    pub turn: Option<Headless>,
+    asks: VecDeque<Permission>,
+    conversation: Option<String>,
 }
 
-fn unavailable() -> Problem {
-    Problem::new(Code::Usage, "This build has no headless runs.", "Use --agent ide.")
+impl Attended {
+    /// Returns whether the agent has replied.
+    fn take(&mut self, event: Event, now: Duration) -> bool {
+        let Some(turn) = &mut self.turn else { return false };
+        turn.hear(now);
+        match event {
+            Event::Conversation(id) => self.conversation = Some(id),
+            Event::Text { delta, opens } => turn.say(&delta, opens),
+            Event::Tool { id, title, is_running } => turn.tool(id, &title, is_running),
+            Event::Asks(permission) => self.asks.push_back(permission),
+            Event::Stirs => {}
+            Event::Ended(ending) => {
+                turn.reply(ending);
+                return true;
+            }
+        }
+        false
+    }
 }
 
 impl Runner {
-    /// `progress.thread.conversation` is the one to continue; `None` asks for a new one, which
-    /// may have another `progress.model(..)`. If `progress.has_sent()`, a process before this one
-    /// sent the prompt. `TurnEnd::new` reads DONE and BLOCKED, and `self.clock` leaves sleep out.
     pub(super) async fn headless_turn(&mut self) -> Flow<TurnEnd> {
-        Err(unavailable().into())
+        let mut attended = match self.agent.take() {
+            Some(attended) => attended,
+            // An earlier process sent the prompt, and its agent died with it.
+            None if self.progress.has_sent() => return Ok(failed(Failure::Interrupted)),
+            None => {
+                let agent = Agent::new(self.perigee.agent_setting(&self.spec).await?);
+                Attended { agent, turn: None, asks: VecDeque::new(), conversation: None }
+            }
+        };
+        let end = async {
+            if attended.turn.is_none()
+                && let Some(failure) = self.send(&mut attended).await?
+            {
+                return Ok(failed(failure));
+            }
+            self.attend_headless(&mut attended).await
+        };
+        let end = end.await;
+        self.agent = Some(attended);
+        end
     }
 
-    /// Ends the agent, before the run's last checkpoint.
-    pub(super) async fn end_headless(&mut self) {}
+    async fn send(&mut self, attended: &mut Attended) -> Flow<Option<Failure>> {
+        self.report(RunStatus::Running, "Starting the agent.", None)?;
+        let model = self.progress.model(&self.spec).map(str::to_owned);
+        let known = self.progress.thread.conversation.clone();
+        let opened =
+            match self.heeding(attended.agent.open(known.as_deref(), model.as_deref())).await? {
+                Ok(Some(opened)) => opened,
+                Ok(None) => return Ok(Some(Failure::Lost)),
+                Err(problem) if matches!(problem.code, Code::AgyFailed | Code::AgentError) => {
+                    return Ok(Some(Failure::Error(problem.message)));
+                }
+                Err(problem) => return Err(problem.into()),
+            };
+        opened.warning.into_iter().for_each(|warning| self.warn(warning));
+
+        self.before_turn().await?;
+        let (prompt, unsent) =
+            (self.progress.prompt(&self.id, &self.spec), self.progress.thread.clone());
+        self.progress.thread.conversation = opened.conversation.or(known.clone());
+        self.progress.thread.delivery = Delivery::Arrived;
+        self.save().inspect_err(|_| self.progress.thread = unsent)?;
+        self.heeding(attended.agent.send(prompt, known.as_deref(), model.as_deref())).await??;
+        attended.asks.clear();
+        attended.turn = Some(Headless::new(self.limits, self.clock.now()));
+        Ok(None)
+    }
+
+    async fn attend_headless(&mut self, attended: &mut Attended) -> Flow<TurnEnd> {
+        let (mut desk, mut acceptor, mut ticks) = (self.desk()?, self.acceptor(), interval(TICK));
+        let (mut saved_answer, mut saved_at, mut has_replied) = (0, Instant::now(), false);
+        loop {
+            tokio::select! {
+                event = attended.agent.next(), if !has_replied || attended.agent.may_go_on() => {
+                    let is_urgent = matches!(event, Event::Asks(_) | Event::Conversation(_) | Event::Ended(_));
+                    has_replied |= attended.take(event, self.clock.now());
+                    if !is_urgent {
+                        continue;
+                    }
+                }
+                _ = ticks.tick() => {}
+            }
+            if let Some(conversation) = &attended.conversation {
+                self.progress.thread.conversation = Some(conversation.clone());
+                self.save()?;
+                attended.conversation = None;
+            }
+            let is_held = match self.is_paused()? {
+                true => {
+                    acceptor.forget_ask();
+                    desk.show(None).map(|()| !attended.asks.is_empty())?
+                }
+                false => self.rule(attended, &mut acceptor, &mut desk)?,
+            };
+            let Attended { agent, turn: Some(turn), .. } = attended else { continue };
+            if is_held {
+                turn.excuse(self.clock.now());
+                continue;
+            }
+            match turn.verdict(agent.may_go_on(), self.clock.now()) {
+                Verdict::Working(activity) => self.report(RunStatus::Running, &activity, None)?,
+                Verdict::Failed(problem) => return Err(problem.into()),
+                Verdict::Over { end, stop } => {
+                    self.set_answer(turn.answer(), &end.notes)?;
+                    self.set_tokens(agent)?;
+                    if stop || !agent.may_go_on() {
+                        agent.stop();
+                    }
+                    return Ok(end);
+                }
+            }
+            let length = turn.answer().map_or(0, str::len);
+            if length != saved_answer && saved_at.elapsed() >= BETWEEN_ANSWER_SAVES {
+                self.set_answer(turn.answer(), &[])?;
+                (saved_answer, saved_at) = (length, Instant::now());
+            }
+        }
+    }
+
+    /// Answers the agent's requests in their order. Returns whether one waits for a person.
+    fn rule(
+        &mut self,
+        attended: &mut Attended,
+        acceptor: &mut Acceptor,
+        desk: &mut Desk,
+    ) -> Result<bool> {
+        attended.asks.retain(|_| attended.agent.may_go_on());
+        while let Some(first) = attended.asks.front() {
+            let asked = Asked {
+                key: first.key(),
+                requests: first.requests.clone(),
+                can_allow: first.can_allow(),
+            };
+            let moves = acceptor.decide(&asked, desk.reply()?.as_ref(), self.clock.now());
+            desk.show(moves.ask.as_ref())?;
+            let Some(ruling) = moves.ruling else {
+                let subject = moves
+                    .ask
+                    .map(|ask| crate::excerpt(&ask.matter.subject, 200))
+                    .unwrap_or_default();
+                self.report(RunStatus::NeedsYou, &format!("The agent asks for: {subject}"), None)?;
+                return Ok(true);
+            };
+            desk.record(&ruling)?;
+            acceptor.carried_out(&ruling);
+            attended
+                .asks
+                .pop_front()
+                .into_iter()
+                .for_each(|it| attended.agent.answer(it, ruling.allow));
+        }
+        desk.show(None).map(|()| false)
+    }
+
+    /// Whether the agent has gone on while the check ran.
+    pub(super) fn headless_has_resumed(&mut self) -> bool {
+        let Some(attended) =
+            self.agent.as_mut().filter(|it| it.turn.is_some() && it.agent.may_go_on())
+        else {
+            return false;
+        };
+        let event = attended.agent.next().now_or_never();
+        event.map(|event| attended.take(event, self.clock.now())).is_some()
+    }
+
+    /// What the agent says that the turn cost. It counts if no conversation is on disk.
+    fn set_tokens(&self, agent: &Agent) -> Result<()> {
+        let models = self.progress.model(&self.spec).map(str::to_owned).into_iter().collect();
+        let spent = agent.tokens().map(|tokens| Spent { tokens: Some(tokens).into(), models });
+        turns::set_spent(self.perigee.store(), &self.id, None, &[(self.progress.sent(), spent)])
+    }
 }
 
-#[expect(dead_code)]
-impl Runner {
-    async fn about_to_send(&mut self) -> Result<()> {
-        self.before_turn().await?;
-        self.progress.thread.delivery = Delivery::Arrived;
-        self.save()
-    }
-
-    fn set_conversation(&mut self, id: &str) -> Result<()> {
-        self.progress.thread.conversation = Some(id.to_owned());
-        self.save()
-    }
-
-    /// What the agent says that this turn alone cost. It counts if no conversation is on disk.
-    fn set_tokens(&self, tokens: Tokens) -> Result<()> {
-        let models = self.progress.model(&self.spec).map(str::to_owned).into_iter().collect();
-        let spent = Spent { tokens: Some(tokens).into(), models };
-        turns::set_spent(
-            self.perigee.store(),
-            &self.id,
-            None,
-            &[(self.progress.sent(), Some(spent))],
-        )
-    }
+fn failed(failure: Failure) -> TurnEnd {
+    TurnEnd::new(None, Some(failure), Vec::new())
 }

@@ -5,7 +5,7 @@ mod cancel;
 mod events;
 mod evidence;
 mod gate;
-pub(crate) mod headless;
+mod headless;
 mod seat;
 mod turn;
 mod workplace;
@@ -56,7 +56,7 @@ impl Perigee {
             Err(Halt::Failed(problem)) if problem.code == Code::Store => return Err(problem),
             Err(Halt::Failed(problem)) => problem.into(),
         };
-        runner.end_headless().await;
+        runner.agent = None;
         runner.tidy(&ending).await;
         tracing::info!(
             "Run {id} ended as {:?}: {:?}",
@@ -99,6 +99,7 @@ struct Runner {
     seat: Seat,
     /// Kept through the check, in case the agent goes on.
     turn: Option<Turn>,
+    agent: Option<headless::Attended>,
     checkpoints: Option<Checkpoints>,
     clock: AwakeClock,
     events: Events,
@@ -132,6 +133,7 @@ impl Runner {
             policy,
             seat: Seat::default(),
             turn: None,
+            agent: None,
             checkpoints: None,
             clock: AwakeClock::start(),
             events: Events::new(&settings.on_event, &perigee.folders().home),

@@ -99,7 +99,10 @@ impl Runner {
     /// For what must be on the receipt, but is no reason to stop.
     fn warn_of(&mut self, result: Result<()>, what: &str) {
         let Err(problem) = result else { return };
-        let warning = format!("{what}. {}", problem.message);
+        self.warn(format!("{what}. {}", problem.message));
+    }
+
+    pub(super) fn warn(&mut self, warning: String) {
         tracing::warn!("Run {}: {warning}", self.id);
         if !self.spec.warnings.contains(&warning) {
             self.spec.warnings.push(warning);

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use perigee_antigravity::panel::{self, Window};
-use perigee_base::{files, process};
+use perigee_base::{files, process, redact};
 use perigee_ralph::policy::Policy;
 use perigee_ralph::run::{Apart, Budget, RunSpec, RunWindow, TaskList, ledger};
 use perigee_ralph::tasks;
@@ -13,7 +13,7 @@ use serde::Deserialize;
 use ts_rs::TS;
 
 use crate::projects::project_folder;
-use crate::runner::headless;
+
 use crate::{
     AgentSpec, Code, IfPassing, MAX_ITERATIONS, Os, Perigee, Problem, Result, RunSummary, Settings,
     Task, Until,
@@ -76,7 +76,7 @@ impl Perigee {
         };
         if spec.is_headless() {
             spec.check = check?;
-            headless::preflight(self, &mut spec).await?;
+            self.prepare_agent(&mut spec).await?;
         } else {
             let window = self.window_of(&request, &spec.dir).await;
             // That the files are elsewhere explains a check that is not found here.
@@ -90,7 +90,8 @@ impl Perigee {
         }
         watch_files(&mut spec).await?;
         if request.worktree {
-            let worktree = Worktree::plan(self.folders(), &spec.dir, &id).await?;
+            let worktree =
+                Worktree::plan(self.folders(), &spec.dir, &redact::secrets(&spec.task)).await?;
             let project = std::mem::replace(&mut spec.dir, worktree.dir.clone());
             spec.apart = Some(Apart { project, worktree, setup: given(&request.setup) });
         }
@@ -99,8 +100,8 @@ impl Perigee {
     }
 
     /// The open tasks of a list, in the order in which a run would take them.
-    pub fn task_list(&self, path: &Path) -> Result<Vec<Task>> {
-        tasks::read(&files::expand_home(path, &self.folders().home))
+    pub fn task_list(&self, typed: &Path, dir: &Path) -> Result<Vec<Task>> {
+        Ok(self.list_at(typed, dir)?.tasks)
     }
 
     /// All that needs neither the agent nor the check.

@@ -5,7 +5,7 @@ mod create;
 use std::time::Duration;
 
 pub use create::RunRequest;
-use perigee_base::Lock;
+use perigee_base::{Lock, process};
 use perigee_ralph::policy::Policy;
 use perigee_ralph::run::ledger::{self, Record, Wish};
 use perigee_ralph::run::{Cost, prompt, turns};
@@ -16,6 +16,7 @@ use crate::{
     ApprovalState, Code, Note, Outcome, Perigee, Problem, Result, Run, RunStatus, RunSummary,
 };
 
+const LAUNCH_TIME: Duration = Duration::from_secs(15);
 const CANCEL_TIME: Duration = Duration::from_secs(30);
 /// A run's process frees its lock just after it has written the outcome.
 const RELEASE_TIME: Duration = Duration::from_secs(5);
@@ -108,11 +109,16 @@ impl Perigee {
         }
         let spent: Cost = turns::all(self.store(), &id)?.into_iter().map(|turn| turn.cost).sum();
         progress.extend(more, spent.tokens.total.unwrap_or(0));
+        self.await_release(&id);
+        ledger::reopen(self.store(), &id, &spec, &progress)
+    }
+
+    /// For a run that has ended.
+    pub(crate) fn await_release(&self, id: &str) {
         let deadline = Instant::now() + RELEASE_TIME;
-        while self.is_driven(&id) && Instant::now() < deadline {
+        while self.is_driven(id) && Instant::now() < deadline {
             std::thread::sleep(Duration::from_millis(20));
         }
-        ledger::reopen(self.store(), &id, &spec, &progress)
     }
 
     /// A detached process would have nobody to tell.
@@ -129,6 +135,34 @@ impl Perigee {
             return Err(Problem::new(Code::Usage, message, "Say what the agent should know."));
         }
         turns::add_note(self.store(), &id, &text)
+    }
+
+    /// Starts a process that outlives this one and its group, and waits until it has the run.
+    /// A `traced` one is behind a recorder of its own.
+    pub async fn launch(&self, id: &str, traced: bool) -> Result<()> {
+        let failed = |cause: &dyn std::fmt::Display| {
+            let fix = format!("Run `perigee loop resume {id}` in a terminal to see why.");
+            Problem::new(
+                Code::StartFailed,
+                format!("The run's process did not start: {cause}."),
+                fix,
+            )
+        };
+        let program = crate::apps::command_program().map_err(|e| failed(&e))?;
+        let mut command = std::process::Command::new(&program);
+        if traced {
+            command.args(["trace", "run", "--"]).arg(&program);
+        }
+        command.args(["loop", "resume", id]);
+        process::spawn_detached(command).map_err(|e| failed(&e))?;
+        let deadline = Instant::now() + LAUNCH_TIME;
+        while !self.is_driven(id) && self.run_summary(id)?.outcome.is_none() {
+            if Instant::now() > deadline {
+                return Err(failed(&"it never took the run up"));
+            }
+            sleep(Duration::from_millis(20)).await;
+        }
+        Ok(())
     }
 
     pub fn is_driven(&self, id: &str) -> bool {

@@ -92,6 +92,9 @@ pub enum View {
         #[serde(skip_serializing_if = "Option::is_none")]
         trace: Option<TraceMode>,
     },
+    /// The bridge's hosts and sessions.
+    Editors,
+    Doctor,
     Log,
     Settings,
 }

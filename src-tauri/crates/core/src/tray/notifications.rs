@@ -26,6 +26,15 @@ impl Notification {
         Self { title: title.into(), body: format!("{cause} {fix}") }
     }
 
+    /// One for all the checks that an update has broken.
+    pub fn of_broken(checks: &[crate::DoctorCheck]) -> Option<Self> {
+        let first = checks.first()?;
+        let more = if checks.len() > 1 { "More has broken: see" } else { "See" };
+        let body =
+            format!("{} {more} Doctor in Perigee's window.", text::shorten(&first.found, BODY));
+        Some(Self { title: format!("Something broke with {}", first.broke_after.as_ref()?), body })
+    }
+
     /// Linux's notification servers read the body, though not the title, as markup.
     pub fn body(&self, os: Os) -> String {
         match os {

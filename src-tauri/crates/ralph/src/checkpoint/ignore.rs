@@ -57,14 +57,13 @@ async fn listed(repository: &Repository, rules: &[u8], more: &[&str]) -> Result<
 /// The rules from outside the project's folder, weakest first.
 async fn inherited(project: &Path, home: &Path) -> Result<Vec<u8>> {
     let top = project.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(project);
-    let named = async |args: &[&str]| {
-        let answer = Git::at(top).args(args).answer().await?;
-        Ok::<_, Problem>(answer.map(|line| top.join(git::path(line.trim_ascii_end()))))
-    };
+    let named = |line: Option<Vec<u8>>| Some(top.join(git::path(line?.trim_ascii_end())));
     let config = env::var_os("XDG_CONFIG_HOME").filter(|value| !value.is_empty());
     let config = config.map_or_else(|| home.join(".config"), PathBuf::from);
-    let global = named(&["config", "--path", "core.excludesFile"]).await?;
-    let local = named(&["rev-parse", "--git-path", "info/exclude"]).await?;
+    let global =
+        named(Git::at(top).args(["config", "--path", "core.excludesFile"]).answer().await?);
+    let local =
+        named(Git::at(top).args(["rev-parse", "--git-path", "info/exclude"]).answer().await?);
     let mut sources = vec![
         (top, global.unwrap_or_else(|| config.join("git/ignore"))),
         (top, local.unwrap_or_else(|| top.join(".git/info/exclude"))),

@@ -36,9 +36,9 @@ pub async fn prune(store: &Store, keep_days: u32) -> Result<()> {
     let runs = if worktrees.is_empty() { Vec::new() } else { ledger::all(store)? };
     for root in worktrees.iter().map(fs::DirEntry::path) {
         let root = dunce::canonicalize(&root).unwrap_or(root);
-        let mut users = runs.iter().filter(|run| run.spec.dir.starts_with(&root)).peekable();
-        let is_done_with = users.peek().is_some()
-            && users.all(|run| {
+        let users: Vec<_> = runs.iter().filter(|run| run.spec.dir.starts_with(&root)).collect();
+        let is_done_with = !users.is_empty()
+            && users.iter().all(|run| {
                 let has_checkpoints = Repository::of(folders, &run.summary.id, &root).exists();
                 !has_checkpoints && run.summary.ended_at.is_some_and(|ended| ended <= limit)
             });

@@ -85,9 +85,10 @@ impl Checkpoints {
             capture::present(&self.repository).await?
         };
         let (to, target, later) = point(&spans, request.to, &present)?;
-        let stories = self.edits(&stretches(target, later, Some(&present))).await?;
+        let mut stories = self.edits(&stretches(target, later, Some(&present))).await?;
+        stories.retain(|name, _| !stale.contains(name));
         let (mut deltas, mut mine) = (Vec::new(), Vec::new());
-        for (name, edits) in stories.into_iter().filter(|(name, _)| !stale.contains(name)) {
+        for (name, edits) in stories {
             let (Some(first), Some(last)) = (edits.first(), edits.last()) else { continue };
             let (mut wanted, now) = (first.old.clone(), last.new.clone());
             if wanted != now && holds_users_work(&edits) {
@@ -109,7 +110,8 @@ impl Checkpoints {
     /// Takes the others' edits out of a file, the latest first. Says if one would not come out.
     async fn with_only_users(&self, edits: &[Edit], mut file: Version) -> Result<(Version, bool)> {
         let mut mixed = false;
-        for edit in edits.iter().rev().filter(|edit| edit.author.is_some()) {
+        let others: Vec<_> = edits.iter().rev().filter(|edit| edit.author.is_some()).collect();
+        for edit in others {
             let without = match (&file.0, &edit.new.0, &edit.old.0) {
                 (now, new, _) if now == new => Some(edit.old.clone()),
                 (now, _, old) if now == old => Some(file.clone()),

@@ -36,14 +36,14 @@ pub struct Progress {
     pub tasks_done: usize,
     pub account: Account,
     /// The next prompt belongs to this iteration, whose turn was cut short.
-    pub(super) again: bool,
+    pub(crate) again: bool,
     /// In place of the spec's limit, after a task or an extension.
-    pub(super) last_iteration: Option<u32>,
+    pub(crate) last_iteration: Option<u32>,
     /// Turns in a row that have ended in an error.
-    pub(super) errors: u32,
-    pub(super) trail: Trail,
+    pub(crate) errors: u32,
+    pub(crate) trail: Trail,
     /// The paths that the agent was told to restore.
-    pub(super) told: Vec<String>,
+    pub(crate) told: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

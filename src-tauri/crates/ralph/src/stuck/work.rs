@@ -48,7 +48,9 @@ impl Work {
             for file in now.iter().chain(&then).filter(|file| is_work(&file.path)) {
                 work.change ^= digest([file.path.as_str(), file.blob.as_deref().unwrap_or("")]);
             }
-            for path in now.iter().map(|file| &file.path).filter(|path| is_work(path)) {
+            let paths: Vec<_> =
+                now.iter().map(|file| &file.path).filter(|path| is_work(path)).collect();
+            for path in paths {
                 files_read += 1;
                 if files_read <= MAX_FILES_READ {
                     let original = text(checkpoints, &spans[0].before, path).await?;

@@ -2,6 +2,7 @@
 //! has finished. Readings and the time go in, and orders come out; it does no I/O.
 
 mod deliver;
+mod headless;
 #[cfg(test)]
 mod tests;
 mod thread;
@@ -9,6 +10,7 @@ mod watch;
 
 use std::time::Duration;
 
+pub use headless::{Headless, Verdict};
 use perigee_antigravity::panel::{Action, PanelState, Reading, unknown_panel};
 use perigee_base::{Problem, redact};
 use serde::{Deserialize, Serialize};

@@ -3,8 +3,8 @@
 use std::sync::LazyLock;
 use std::time::Duration;
 
+use perigee_antigravity::agy::is_overload;
 use perigee_antigravity::panel::{Action, PanelState, Reading, Trouble};
-use perigee_antigravity::quota::refusal::is_overload;
 use perigee_base::{Code, Problem, redact};
 use regex::Regex;
 

@@ -18,7 +18,7 @@ use ts_rs::TS;
 use self::commands::Reach;
 use self::judge::{Arrivals, Compared};
 pub use self::paths::{is_by_product, is_source};
-use crate::checkpoint::{Author, Checkpoints, Edit, Version};
+use crate::checkpoint::{Author, Checkpoints, Edit};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Rules {
@@ -153,8 +153,8 @@ async fn compare(
     path: &str,
     edits: &[Edit],
 ) -> Result<Compared> {
-    let parts = async |version: &Version| -> Result<Parts> {
-        let Some(text) = checkpoints.text_of(version).await? else { return Ok(Parts::new()) };
+    let parts = |text: Option<String>| {
+        let Some(text) = text else { return Parts::new() };
         let mut parts = Parts::new();
         if paths::may_hold_tests(path) {
             parts = tests_in::parts(path, &text);
@@ -164,19 +164,21 @@ async fn compare(
         if parts.len() <= 1 || !reach.is_script(path) {
             parts.extend(reach.parts(path, &text));
         }
-        Ok(parts)
+        parts
     };
     let (first, last) = (&edits[0].old, &edits[edits.len() - 1].new);
-    let mut before = parts(first).await?;
-    for edit in edits.iter().filter(|edit| !is_agents(edit)) {
-        let (old, new) = (parts(&edit.old).await?, parts(&edit.new).await?);
+    let mut before = parts(checkpoints.text_of(first).await?);
+    let users: Vec<_> = edits.iter().filter(|edit| !is_agents(edit)).collect();
+    for Edit { old, new, .. } in users {
+        let (old, new) =
+            (parts(checkpoints.text_of(old).await?), parts(checkpoints.text_of(new).await?));
         before.retain(|part, _| new.contains_key(part) || !old.contains_key(part));
         before.extend(new.into_iter().filter(|(part, lines)| old.get(part) != Some(lines)));
     }
     Ok(Compared {
         path: path.to_owned(),
         before,
-        now: parts(last).await?,
+        now: parts(checkpoints.text_of(last).await?),
         is_deleted: !last.exists(),
     })
 }

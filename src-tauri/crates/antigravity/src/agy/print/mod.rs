@@ -21,8 +21,9 @@ use tokio::time::{Instant, sleep_until, timeout};
 pub use self::arguments::{ensure_usable, literal_args};
 use self::database::Watch;
 pub use self::reader::{Reader, permission_fix};
-use super::{Agy, Backend, LAST_WORDS, Version};
+use super::{Agy, Backend, LAST_WORDS, Version, Warning, cause};
 use crate::conversation::Step;
+use crate::wire::Tokens;
 
 /// A cold start takes about 15 seconds.
 const START_LIMIT: Duration = Duration::from_secs(120);
@@ -72,6 +73,21 @@ pub enum Ending {
     /// `agy` no longer has the conversation. The turn was not taken.
     Lost,
     Failed(Problem),
+}
+
+impl Ending {
+    /// How a turn ends if this is `agy`'s last word. `None` while it tries again.
+    pub fn of_warning(warning: Warning, said: &str) -> Option<Self> {
+        let said = cause(said.trim().trim_start_matches('⚠'));
+        Some(match warning {
+            Warning::Retrying => return None,
+            Warning::Quota => Self::Quota(said),
+            Warning::Overloaded => Self::Overloaded(said),
+            Warning::GaveUp => {
+                Self::Failed(Problem::new(Code::AgentError, said, "Send the prompt again."))
+            }
+        })
+    }
 }
 
 /// Dropping it ends `agy` and all that it started.
@@ -144,8 +160,12 @@ impl PrintTurn {
         self.background = time;
     }
 
+    pub fn tokens(&self) -> Option<Tokens> {
+        self.reader.tokens()
+    }
+
     /// Whether the result has come while a tool was running.
-    pub fn has_background_work(&self) -> bool {
+    fn has_background_work(&self) -> bool {
         self.reader.has_result() && self.reader.has_running_tool()
     }
 

@@ -1,19 +1,13 @@
-//! What the protocol's crate leaves to its user: lines of a bounded size, and our errors.
+//! The lines of a connection, each of a bounded size.
 
-use std::io;
-
-use agent_client_protocol::{Error, ErrorCode};
-use futures::{Sink, Stream, sink, stream};
-use perigee_base::{Code, Problem};
-use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
-use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
+use futures::{Stream, stream};
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
 
 /// Room for a prompt with several photos.
-pub const MAX_LINE_BYTES: usize = 64 << 20;
+const MAX_LINE_BYTES: usize = 64 << 20;
 
 /// The lines that are not blank. In place of one that is too long or no UTF-8 comes a sentence that
-/// says so, which the connection quotes in its parse error.
+/// says so, which the parse error quotes.
 pub fn read_lines(input: impl AsyncRead + Unpin) -> impl Stream<Item = String> {
     lines_within(input, MAX_LINE_BYTES)
 }
@@ -38,29 +32,6 @@ fn lines_within(input: impl AsyncRead + Unpin, limit: usize) -> impl Stream<Item
             }
         }
     })
-}
-
-pub fn write_lines(output: impl AsyncWrite + Unpin) -> impl Sink<String, Error = io::Error> {
-    sink::unfold(output, |mut output, line: String| async move {
-        output.write_all((line + "\n").as_bytes()).await?;
-        output.flush().await.map(|()| output)
-    })
-}
-
-pub fn parse<T: DeserializeOwned>(params: &Value) -> Result<T, Error> {
-    T::deserialize(params)
-        .map_err(|error| Error::new(ErrorCode::INVALID_PARAMS, format!("Invalid params: {error}.")))
-}
-
-/// Hosts show only the message, so the fix is in it too.
-pub fn error(problem: &Problem) -> Error {
-    let code = match problem.code {
-        Code::SignedOut => ErrorCode::AUTH_REQUIRED,
-        Code::ConversationNotFound => ErrorCode::RESOURCE_NOT_FOUND,
-        Code::Usage | Code::UnknownModel | Code::FolderNotFound => ErrorCode::INVALID_PARAMS,
-        _ => ErrorCode::INTERNAL_ERROR,
-    };
-    Error::new(code, problem.to_string()).data(json!(problem))
 }
 
 #[cfg(test)]

@@ -1,0 +1,187 @@
+//! The agent of a headless run: any that speaks ACP, or an older `agy` in print mode.
+
+mod client;
+mod permission;
+mod turn;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use perigee_antigravity::agy::print::{self, PrintTurn};
+use perigee_antigravity::agy::{Agy, Backend, Version, native};
+use perigee_antigravity::conversation::Status;
+use perigee_antigravity::wire::Tokens;
+use perigee_base::process::{self, login_path};
+use perigee_base::{Folders, Result};
+
+use self::client::Client;
+pub use self::permission::Permission;
+pub use self::turn::AcpTurn;
+pub use perigee_antigravity::agy::print::Ending;
+
+#[derive(Clone, Debug)]
+pub enum Program {
+    Agy(Agy, Version),
+    /// A command line that speaks ACP.
+    Command(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct Setting {
+    pub program: Program,
+    pub folders: Folders,
+    pub dir: PathBuf,
+    pub stall: Duration,
+    /// How long print mode may go on after its result.
+    pub background: Duration,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Event {
+    /// Its id, where only the turn tells it.
+    Conversation(String),
+    /// More of the answer. `opens` begins a new message.
+    Text {
+        delta: String,
+        opens: bool,
+    },
+    /// A tool has begun or ended.
+    Tool {
+        id: String,
+        title: String,
+        is_running: bool,
+    },
+    Asks(Permission),
+    /// Any other sign of life.
+    Stirs,
+    /// The reply to the prompt. Over ACP, more can follow.
+    Ended(Ending),
+}
+
+/// A conversation that is ready for a prompt.
+#[derive(Debug, Default)]
+pub struct Opened {
+    /// `None` until the turn tells it.
+    pub conversation: Option<String>,
+    pub warning: Option<String>,
+}
+
+/// Dropping it ends the agent and all that it started.
+pub struct Agent {
+    setting: Setting,
+    client: Option<Client>,
+    print: Option<(Box<PrintTurn>, i64)>,
+}
+
+impl Program {
+    /// Whether it can ask for permission.
+    pub fn speaks_acp(&self) -> bool {
+        !matches!(self, Self::Agy(_, version) if Agy::backend(version) != Backend::Native)
+    }
+}
+
+impl Agent {
+    /// Starts nothing yet.
+    pub fn new(setting: Setting) -> Self {
+        Self { setting, client: None, print: None }
+    }
+
+    /// `None` if the agent no longer has `conversation`. With none named it opens a new one.
+    pub async fn open(
+        &mut self,
+        conversation: Option<&str>,
+        model: Option<&str>,
+    ) -> Result<Option<Opened>> {
+        self.print = None;
+        if !self.setting.program.speaks_acp() {
+            return Ok(Some(Opened::default()));
+        }
+        let client = match self.client.take().filter(Client::is_alive) {
+            Some(client) => client,
+            None => self.start().await?,
+        };
+        self.client.insert(client).open(&self.setting, conversation, model).await
+    }
+
+    async fn start(&self) -> Result<Client> {
+        let (mut command, name) = match &self.setting.program {
+            Program::Command(line) => (process::shell(line), line.clone()),
+            Program::Agy(agy, _) => {
+                let mut command = agy.command().await;
+                command.arg(native::ARGUMENT);
+                (command, format!("agy {}", native::ARGUMENT))
+            }
+        };
+        command.current_dir(&self.setting.dir).env("PATH", login_path().await);
+        Client::start(command, &name, self.setting.stall).await
+    }
+
+    /// To the conversation that was opened.
+    pub async fn send(
+        &mut self,
+        text: String,
+        conversation: Option<&str>,
+        model: Option<&str>,
+    ) -> Result<()> {
+        let Setting { program, folders, dir, background, .. } = &self.setting;
+        match (&mut self.client, program) {
+            (Some(client), _) => client.send(&text),
+            (None, Program::Agy(agy, version)) => {
+                let prompt = print::Prompt {
+                    text,
+                    dir: dir.clone(),
+                    conversation: conversation.map(str::to_owned),
+                    model: model.map(str::to_owned),
+                    extra_args: print::literal_args(version),
+                    ..print::Prompt::default()
+                };
+                let mut turn = PrintTurn::start(agy, version, folders, prompt).await?;
+                turn.allow_background(*background);
+                self.print = Some((Box::new(turn), i64::MIN));
+            }
+            (None, Program::Command(_)) => {}
+        }
+        Ok(())
+    }
+
+    /// Safe to cancel. It waits for ever if nothing more can come.
+    pub async fn next(&mut self) -> Event {
+        let (turn, last_step) = match (&mut self.client, &mut self.print) {
+            (Some(client), _) => return client.next().await,
+            (_, Some(print)) => print,
+            _ => return std::future::pending().await,
+        };
+        match turn.next().await {
+            print::Event::Conversation(id) => Event::Conversation(id),
+            print::Event::Text { step, delta } => {
+                Event::Text { delta, opens: std::mem::replace(last_step, step) != step }
+            }
+            print::Event::Tool(step) => Event::Tool {
+                id: step.index.to_string(),
+                is_running: step.status == Status::Unfinished,
+                title: step.call.and_then(|call| call.subject).or(step.tool).unwrap_or_default(),
+            },
+            print::Event::Ended(ending) => Event::Ended(ending),
+        }
+    }
+
+    /// Whether a process is left that could go on after [`Event::Ended`].
+    pub fn may_go_on(&self) -> bool {
+        self.client.as_ref().is_some_and(Client::is_alive)
+    }
+
+    pub fn answer(&self, permission: Permission, allow: bool) {
+        self.client.iter().for_each(|client| client.answer(&permission, allow));
+    }
+
+    /// Of the latest turn, as the agent counts them.
+    pub fn tokens(&self) -> Option<Tokens> {
+        let printed = self.print.as_ref().and_then(|(turn, _)| turn.tokens());
+        printed.or(self.client.as_ref().and_then(|client| client.turn.tokens))
+    }
+
+    /// Ends its processes. The next [`Agent::open`] starts it anew.
+    pub fn stop(&mut self) {
+        (self.client, self.print) = (None, None);
+    }
+}

@@ -1,0 +1,61 @@
+//! The editor, and what the bridge itself tells it.
+
+use std::collections::HashSet;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use serde_json::{Value, json};
+
+use crate::locked;
+use crate::rpc::Peer;
+
+pub struct Host {
+    pub peer: Peer,
+    shows_notices: AtomicBool,
+    warned: Mutex<HashSet<(String, String)>>,
+}
+
+impl Host {
+    pub fn new(peer: Peer) -> Self {
+        Self { peer, shows_notices: AtomicBool::new(false), warned: Mutex::default() }
+    }
+
+    pub fn meet(&self, hello: &Value) {
+        let shows = hello["clientCapabilities"]["session"]["notices"].is_object();
+        self.shows_notices.store(shows, Ordering::Relaxed);
+    }
+
+    pub fn update(&self, session: &str, update: Value) {
+        self.peer.notify("session/update", json!({"sessionId": session, "update": update}));
+    }
+
+    pub fn chunk(&self, session: &str, kind: &str, text: &str) {
+        if !text.is_empty() {
+            self.update(
+                session,
+                json!({"sessionUpdate": kind, "content": {"type": "text", "text": text}}),
+            );
+        }
+    }
+
+    pub fn say(&self, session: &str, markdown: &str) {
+        self.chunk(session, "agent_message_chunk", markdown);
+    }
+
+    /// As a notice, or for an editor that has none, as a block that cannot pass for the model's.
+    pub fn warn(&self, session: &str, title: &str, detail: &str) {
+        if self.shows_notices.load(Ordering::Relaxed) {
+            let notice = json!({"sessionUpdate": "notice", "severity": "warning", "title": title, "description": detail});
+            self.update(session, notice);
+        } else {
+            let text = perigee_base::markdown::inline(format!("{title} {detail}").trim());
+            self.say(session, &format!("\n\n> **Perigee:** {text}\n\n"));
+        }
+    }
+
+    pub fn warn_once(&self, session: &str, key: &str, title: &str, detail: &str) {
+        if locked(&self.warned).insert((session.into(), key.into())) {
+            self.warn(session, title, detail);
+        }
+    }
+}

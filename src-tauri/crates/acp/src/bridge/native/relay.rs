@@ -1,0 +1,246 @@
+//! What `agy acp` says, on its way to the editor, and what the bridge notes of it.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex};
+
+use perigee_antigravity::agy::print::Ending;
+use perigee_antigravity::agy::{Warning, native, warning};
+use perigee_antigravity::conversation::{self, Location};
+use serde_json::Value;
+use tokio::time::Instant;
+
+use crate::bridge::narration::Narration;
+use crate::bridge::{Bridge, commands, images};
+use crate::choices::Choices;
+use crate::rpc::{Message, Peer};
+use crate::{locked, text};
+
+pub struct Relay {
+    bridge: Arc<Bridge>,
+    /// Which `agy` of this bridge. Each numbers its requests from the start.
+    number: u32,
+    /// By the editor's id.
+    seats: Mutex<HashMap<String, Seat>>,
+    /// `agy` may list them before the session has a seat.
+    commands: Mutex<Value>,
+}
+
+/// A session that this `agy` has open.
+pub struct Seat {
+    conversation: String,
+    choices: Choices,
+    narration: Narration,
+    pub prompts: usize,
+    /// The ids of the tools that have not ended.
+    pub running: HashSet<String>,
+    /// Requests that the editor has not answered.
+    pub asked: usize,
+    pub heard_at: Instant,
+    /// What `agy` has reported in place of an answer.
+    pub trouble: Option<Ending>,
+    /// The calls that may have made an image, and whose step has not been read yet.
+    drawing: Vec<String>,
+}
+
+impl Relay {
+    pub fn new(bridge: Arc<Bridge>, number: u32) -> Self {
+        Self { bridge, number, seats: Mutex::default(), commands: Mutex::default() }
+    }
+
+    pub fn seat(&self, session: &str, conversation: &str) {
+        let seat = Seat {
+            conversation: conversation.into(),
+            choices: Choices::default(),
+            narration: Narration::new(self.bridge.options.skip_narration),
+            prompts: 0,
+            running: HashSet::new(),
+            asked: 0,
+            heard_at: Instant::now(),
+            trouble: None,
+            drawing: Vec::new(),
+        };
+        let mut seats = locked(&self.seats);
+        seats.entry(session.into()).or_insert(seat).conversation = conversation.into();
+    }
+
+    pub fn unseat(&self, session: &str) {
+        locked(&self.seats).remove(session);
+    }
+
+    pub fn with<T: Default>(&self, session: &str, job: impl FnOnce(&mut Seat) -> T) -> T {
+        locked(&self.seats).get_mut(session).map(job).unwrap_or_default()
+    }
+
+    pub fn seats(&self, session: &str) -> bool {
+        self.with(session, |_| true)
+    }
+
+    pub fn conversation(&self, session: &str) -> String {
+        self.with(session, |seat| seat.conversation.clone())
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.is_busy_beside("")
+    }
+
+    /// Whether ending this `agy` would cut another session's work short.
+    pub fn is_busy_beside(&self, session: &str) -> bool {
+        let is_busy = |seat: &Seat| seat.prompts > 0 || !seat.running.is_empty();
+        locked(&self.seats).iter().any(|(id, seat)| id != session && is_busy(seat))
+    }
+
+    pub fn choices(&self, session: &str) -> Choices {
+        self.with(session, |seat| seat.choices.clone())
+    }
+
+    pub fn set_choices(&self, session: &str, choices: Choices) {
+        self.bridge.change(session, |open| {
+            open.model_id = choices.model().or(open.model_id.take());
+            open.mode_id = choices.mode().map(str::to_owned).or(open.mode_id.take());
+        });
+        self.with(session, |seat| seat.choices = choices);
+    }
+
+    pub fn note(&self, session: &str, news: &Value) {
+        let mut choices = self.choices(session);
+        choices.note(news);
+        // While a session is being opened, `agy` tells of the defaults that it has reset it to.
+        if !choices.0.is_null() {
+            self.set_choices(session, choices);
+        }
+    }
+
+    pub fn list_commands(&self, session: &str) {
+        self.bridge.host.update(session, commands::listed(&locked(&self.commands)));
+    }
+
+    /// The editor's params, for `agy`.
+    pub fn inward(&self, mut params: Value) -> Value {
+        let conversation = self.conversation(text(&params["sessionId"]));
+        if !conversation.is_empty() {
+            params["sessionId"] = conversation.into();
+        }
+        params
+    }
+
+    pub fn outward(self: &Arc<Self>, agy: &Peer, Message { id, method, mut params }: Message) {
+        let seats = locked(&self.seats);
+        let session = seats.iter().find(|(_, seat)| params["sessionId"] == seat.conversation);
+        let session = session.map(|(id, _)| id.clone()).unwrap_or_default();
+        drop(seats);
+        if !session.is_empty() {
+            params["sessionId"] = session.as_str().into();
+        }
+        self.with(&session, |seat| {
+            seat.heard_at = Instant::now();
+            seat.asked += usize::from(id.is_some());
+        });
+        // An answer that comes late must not reach the next `agy`'s request with the same id.
+        let renamed = |id: &dyn std::fmt::Display| {
+            format!("{}-{}", self.number, id.to_string().trim_matches('"'))
+        };
+        if let Some(request) = params.get_mut("requestId").filter(|_| method == "$/cancel_request")
+        {
+            *request = renamed(request).into();
+        }
+        if let Some(update) =
+            params.get_mut("update").filter(|it| it.is_object() && method == "session/update")
+            && !self.mend(&session, update)
+        {
+            return;
+        }
+        let (relay, agy, seated) = (self.clone(), agy.clone(), session.clone());
+        let message = Message { id: id.as_ref().map(|id| renamed(id).into()), method, params };
+        self.bridge.host.peer.pass(message, move |answer| {
+            relay.with(&seated, |seat| {
+                (seat.asked, seat.heard_at) = (seat.asked.saturating_sub(1), Instant::now())
+            });
+            id.into_iter().for_each(|id| agy.respond(id, answer.clone()));
+        });
+        self.show_images(&session);
+    }
+
+    /// Returns whether the update goes on to the editor.
+    fn mend(&self, session: &str, update: &mut Value) -> bool {
+        match text(&update["sessionUpdate"]) {
+            "agent_message_chunk" if self.seats(session) && update["content"]["type"] == "text" => {
+                let shown = self.chunk(session, text(&update["content"]["text"]));
+                update["content"]["text"] = shown.as_str().into();
+                return !shown.is_empty();
+            }
+            "tool_call" | "user_message_chunk" => self.end_part(session),
+            "current_mode_update" | "config_option_update" => self.note(session, update),
+            "available_commands_update" => {
+                *locked(&self.commands) = update["availableCommands"].clone();
+                update["availableCommands"] =
+                    commands::listed(&update["availableCommands"])["availableCommands"].take();
+            }
+            _ => {}
+        }
+        if let Some((id, status)) = update["toolCallId"].as_str().zip(update["status"].as_str()) {
+            self.with(session, |seat| {
+                match status {
+                    "completed" | "failed" => seat.running.remove(id),
+                    _ => seat.running.insert(id.into()),
+                };
+                let may_draw = status == "completed" && native::may_draw(text(&update["name"]));
+                seat.drawing.extend(may_draw.then(|| id.to_owned()));
+            });
+        }
+        true
+    }
+
+    /// What the editor gets of a piece of the answer.
+    fn chunk(&self, session: &str, chunk: &str) -> String {
+        let Some(warning) = warning(chunk) else {
+            return self.with(session, |seat| {
+                seat.trouble = None;
+                seat.narration.push(chunk)
+            });
+        };
+        let is_for_the_reply = self.with(session, |seat| {
+            if seat.trouble.is_none() || warning != Warning::GaveUp {
+                seat.trouble = Ending::of_warning(warning, chunk);
+            }
+            seat.prompts > 0 && seat.trouble.is_some()
+        });
+        if !is_for_the_reply {
+            self.bridge.host.warn(session, "agy reports:", chunk.trim().trim_start_matches("⚠ "));
+        }
+        String::new()
+    }
+
+    pub fn end_part(&self, session: &str) {
+        self.bridge.host.say(session, &self.with(session, |seat| seat.narration.end()));
+    }
+
+    /// Only the database says where an image is, and its row may come a moment later.
+    pub fn show_images(&self, session: &str) {
+        let (home, calls) = (
+            &self.bridge.options.folders.home,
+            self.with(session, |it| std::mem::take(&mut it.drawing)),
+        );
+        let file = (!calls.is_empty())
+            .then(|| Location::of_id(home, &self.conversation(session)))
+            .flatten();
+        let Some((file, read)) =
+            file.and_then(|it| Some((it.path.clone(), conversation::read(&it.path).ok()?)))
+        else {
+            return;
+        };
+        for call in calls {
+            let is_it = |step: &&conversation::Step| {
+                step.call.as_ref().is_some_and(|it| it.id.as_ref() == Some(&call))
+            };
+            match read.steps.iter().rfind(is_it) {
+                Some(step) if !step.status.is_settled() => {
+                    self.with(session, |seat| seat.drawing.push(call))
+                }
+                Some(step) => images::links(home, &file, step)
+                    .iter()
+                    .for_each(|it| self.bridge.host.say(session, it)),
+                None => {}
+            }
+        }
+    }
+}

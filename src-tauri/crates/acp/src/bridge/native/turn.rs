@@ -1,0 +1,82 @@
+//! One prompt through `agy acp`: its reply, a cancel, and silence.
+
+use std::pin::pin;
+use std::time::Duration;
+
+use perigee_base::{Code, Problem};
+use tokio::sync::oneshot;
+use tokio::time::{Instant, sleep, timeout};
+
+use super::{Link, Native};
+use crate::bridge::{Turn, silent, unfinished};
+use crate::rpc::Message;
+
+/// For `agy` to stop by itself.
+const CANCEL_TIME: Duration = Duration::from_secs(5);
+const BETWEEN_LOOKS: Duration = Duration::from_millis(500);
+
+impl Native {
+    pub(in crate::bridge) async fn prompt(&mut self, turn: Turn, message: Message) {
+        let session = turn.session.clone();
+        let link = match self.seated(&session).await {
+            Ok(link) => link,
+            Err(fault) => return turn.end(Err(fault)),
+        };
+        let conversation = link.relay.conversation(&session);
+        self.bridge.change(&session, |open| open.conversation_id = Some(conversation));
+        link.relay.with(&session, |seat| {
+            (seat.prompts, seat.trouble, seat.heard_at) = (seat.prompts + 1, None, Instant::now());
+        });
+        let (replied, reply) = oneshot::channel();
+        tokio::spawn(watch(link.clone(), session.clone(), turn.cancelled(), reply, self.stall));
+
+        // A strong hold here would keep `agy` alive through its own list of waiting requests.
+        let (relay, process) = (link.relay.clone(), std::sync::Arc::downgrade(&link.process));
+        let message = Message { params: relay.inward(message.params), ..message };
+        link.process.peer.pass(message, move |answer| {
+            relay.show_images(&session);
+            relay.end_part(&session);
+            let (trouble, left_running) = relay.with(&session, |seat| {
+                seat.prompts = seat.prompts.saturating_sub(1);
+                (seat.trouble.take(), !seat.running.is_empty() && seat.prompts == 0)
+            });
+            if turn.is_cancelled() && left_running && !relay.is_busy_beside(&session) {
+                process.upgrade().inspect(|process| process.end(&ended_for_cancel()));
+            }
+            let _ = replied.send(());
+            turn.end(trouble.and_then(unfinished).map_or(answer, Err));
+        });
+    }
+}
+
+/// Ends an `agy` that neither heeds a cancel nor shows a sign of life.
+async fn watch(
+    link: Link,
+    session: String,
+    cancelled: impl Future<Output = ()>,
+    mut reply: oneshot::Receiver<()>,
+    stall: Duration,
+) {
+    let mut cancelled = pin!(cancelled);
+    loop {
+        tokio::select! {
+            _ = &mut reply => return,
+            () = &mut cancelled => break,
+            () = sleep(BETWEEN_LOOKS) => {}
+        }
+        let is_silent = link.relay.with(&session, |seat| {
+            seat.running.is_empty() && seat.asked == 0 && seat.heard_at.elapsed() >= stall
+        });
+        if is_silent {
+            return link.process.end(&silent(stall));
+        }
+    }
+    if timeout(CANCEL_TIME, reply).await.is_err() {
+        link.process.end(&ended_for_cancel());
+    }
+}
+
+fn ended_for_cancel() -> Problem {
+    let message = "agy was ended, since it did not stop for a cancel.";
+    Problem::new(Code::AgyFailed, message, "Send the prompt again.")
+}

@@ -1,0 +1,184 @@
+//! One prompt in print mode. The answer comes from `agy`'s events as they arrive; thoughts, diffs
+//! and images are only in the conversation's database, which is read beside them.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use perigee_antigravity::agy::print::{Ending, Event, PrintTurn, Prompt};
+use perigee_antigravity::agy::{self, Model};
+use perigee_antigravity::conversation::{self, Follower, Kind, Step, Update};
+use serde_json::{Value, json};
+use tokio::time::{Instant, interval};
+
+use super::teller::Teller;
+use super::{Print, content};
+use crate::bridge::{Turn, silent, stop, unfinished};
+use crate::choices::Choices;
+use crate::locked;
+use crate::rpc::{Answer, fault};
+
+const BETWEEN_READS: Duration = Duration::from_millis(100);
+
+impl Print {
+    pub(in crate::bridge) async fn prompt(self: Arc<Self>, turn: Turn, params: Value) {
+        let queue = locked(&self.queues).entry(turn.session.clone()).or_default().clone();
+        let mut teller = Teller::new(&self.bridge, &turn.session, "");
+        let taking = async {
+            let _ours = queue.lock().await;
+            self.take_turn(&turn.session, &params, &mut teller).await
+        };
+        let answer = tokio::select! {
+            biased;
+            () = turn.cancelled() => Ok(stop("cancelled")),
+            answer = taking => answer,
+        };
+        teller.end();
+        self.bridge.sessions.save(&turn.session).await;
+        turn.end(answer);
+    }
+
+    async fn take_turn(&self, id: &str, params: &Value, teller: &mut Teller<'_>) -> Answer {
+        let (bridge, folders) = (&self.bridge, &self.bridge.options.folders);
+        let prompt = self.prompt_of(id, params).await?;
+        let file = |conversation: &str| conversation::cli_database(&folders.home, conversation);
+        let follower =
+            prompt.conversation.as_ref().and_then(|it| Follower::from_now(&file(it)).ok());
+        let mut stored = Stored { follower, reached: -1, early: BTreeMap::new(), model: None };
+        let is_new = prompt.conversation.is_none();
+        let turn = PrintTurn::start(&self.agy, &self.version, folders, prompt).await;
+        let mut turn = turn.map_err(|problem| fault(&problem))?;
+        let (mut reads, mut heard_at) = (interval(BETWEEN_READS), Instant::now());
+        let ending = loop {
+            let event = tokio::select! {
+                biased;
+                event = turn.next() => event,
+                _ = reads.tick() => {
+                    if stored.read(teller, stored.reached) || teller.has_running_tool() {
+                        heard_at = Instant::now();
+                    } else if heard_at.elapsed() >= self.stall {
+                        return Err(fault(&silent(self.stall)));
+                    }
+                    continue;
+                }
+            };
+            heard_at = Instant::now();
+            match event {
+                Event::Conversation(conversation) => {
+                    if is_new {
+                        stored.follower = Some(Follower::new(&file(&conversation), -1));
+                    }
+                    teller.conversation.clone_from(&conversation);
+                    bridge.change(id, |session| session.conversation_id = Some(conversation));
+                }
+                Event::Text { step, delta } => {
+                    stored.reach(teller, step);
+                    teller.text(step, &delta);
+                }
+                Event::Tool(step) => {
+                    stored.reach(teller, step.index);
+                    teller.tool(&step, false);
+                }
+                Event::Ended(ending) => break ending,
+            }
+        };
+        stored.read(teller, i64::MAX);
+        teller.end_part();
+        self.note(id, &stored);
+        if let Ending::Denied(problem) = &ending {
+            bridge.host.warn(id, &problem.message, &problem.fix);
+        }
+        unfinished(ending).map_or(Ok(stop("end_turn")), Err)
+    }
+
+    async fn prompt_of(&self, id: &str, params: &Value) -> Answer<Prompt> {
+        let (session, options) = (self.bridge.session(id).await?, &self.bridge.options);
+        let attachments = options.folders.cache().join("attachments");
+        let (text, has_attachment) = content::text(params, &attachments)?;
+        let model = match &session.model_id {
+            None => None,
+            Some(name) => match self.models().await? {
+                [] => name.split('\t').next().map(str::to_owned),
+                models => {
+                    let found = Model::find(models, name).map(|model| model.id.clone());
+                    if found.is_none() {
+                        let title = format!("agy no longer has the model {name}.");
+                        self.bridge.host.warn_once(id, name, &title, "It uses its default.");
+                    }
+                    found
+                }
+            },
+        };
+        let mut extra_dirs = session.additional_directories.clone();
+        extra_dirs.extend(has_attachment.then_some(attachments));
+        Ok(Prompt {
+            text,
+            dir: session.dir(),
+            extra_dirs,
+            conversation: session.conversation_id,
+            model,
+            extra_args: agy::extra_args(),
+            env: options.env.clone(),
+        })
+    }
+
+    /// Keeps how far the editor has seen, and which model `agy` chose if the user chose none.
+    fn note(&self, id: &str, stored: &Stored) {
+        let models = self.models.get().map_or(&[][..], Vec::as_slice);
+        let used = stored.model.as_ref().and_then(|name| Model::find(models, name));
+        let mut learnt = None;
+        self.bridge.sessions.change(id, |session| {
+            stored.follower.iter().for_each(|it| session.last_step_idx = it.last_index());
+            learnt = used.filter(|&it| session.model_id.is_none() && Some(it) != models.first());
+            session.model_id = session.model_id.take().or(learnt.map(|it| it.id.clone()));
+        });
+        if let Some(model) = learnt {
+            let options = &Choices::of(models, &model.id).0["configOptions"];
+            self.bridge.host.update(
+                id,
+                json!({"sessionUpdate": "config_option_update", "configOptions": options}),
+            );
+        }
+    }
+}
+
+/// The database's side of a turn.
+struct Stored {
+    follower: Option<Follower>,
+    /// The latest step that the events have told of. Later tools wait, to keep their place.
+    reached: i64,
+    early: BTreeMap<i64, Step>,
+    model: Option<String>,
+}
+
+impl Stored {
+    fn reach(&mut self, teller: &mut Teller, step: i64) {
+        if step > self.reached {
+            self.reached = step;
+            self.read(teller, step);
+        }
+    }
+
+    /// Tells the thoughts, and the tools up to the step `last`. Returns whether there was news.
+    fn read(&mut self, teller: &mut Teller, last: i64) -> bool {
+        let updates = self.follower.as_mut().and_then(|it| it.poll().ok()).unwrap_or_default();
+        let has_news = !updates.is_empty();
+        let tell_up_to = |early: &mut BTreeMap<i64, Step>, teller: &mut Teller, last| {
+            early.extract_if(..=last, |_, _| true).for_each(|(_, step)| teller.tool(&step, true));
+        };
+        for update in updates {
+            let Update::Step { step, new_text, replaces } = update else { continue };
+            self.model = step.model.clone().filter(|_| !step.is_drawing()).or(self.model.take());
+            match step.kind {
+                Kind::Tool => drop(self.early.insert(step.index, *step)),
+                Kind::Thinking if !replaces => {
+                    tell_up_to(&mut self.early, teller, last.min(step.index));
+                    teller.thought(&new_text);
+                }
+                _ => {}
+            }
+        }
+        tell_up_to(&mut self.early, teller, last);
+        has_news
+    }
+}

@@ -1,0 +1,175 @@
+//! The checks of Antigravity's products, and of Perigee's ways into them.
+
+use perigee_antigravity::agy::print::ensure_usable;
+use perigee_antigravity::agy::{Agy, Backend};
+use perigee_antigravity::conversation;
+
+use super::{Finding, Health, Patient};
+use crate::install::SetupState;
+use crate::{Code, Result, ShadowState};
+
+const UPDATE: &str =
+    "Update Perigee. If that does not help, report it with `perigee doctor --report FILE`.";
+/// So many of the latest conversations are read.
+const SAMPLED: usize = 3;
+
+pub fn installs(patient: &Patient) -> Result<Finding> {
+    let apps = match patient.apps.clone() {
+        Err(problem) if problem.code == Code::AntigravityNotFound => {
+            return Ok(Finding::of(Health::Warning, problem));
+        }
+        apps => apps?,
+    };
+    let named = apps.iter().map(|app| {
+        format!("{} {}", app.name, app.version.as_deref().unwrap_or("of unknown version"))
+    });
+    Ok(match &named.collect::<Vec<_>>()[..] {
+        [] => Finding::new(
+            Health::Off,
+            "Neither the IDE nor the desktop app was found.",
+            "If one is installed, set antigravity.path.",
+        ),
+        all => Finding::ok(format!("{}.", all.join(", "))),
+    })
+}
+
+pub fn panel(patient: &Patient) -> Result<Finding> {
+    use Code::{AntigravityNotFound, AntigravityNotRunning, DebugPortClosed};
+    let windows = match patient.windows.clone() {
+        Err(problem)
+            if matches!(
+                problem.code,
+                AntigravityNotFound | AntigravityNotRunning | DebugPortClosed
+            ) =>
+        {
+            return Ok(Finding::of(Health::Off, problem));
+        }
+        windows => windows?,
+    };
+    let (known, unknown): (Vec<_>, Vec<_>) =
+        windows.into_iter().partition(|it| it.problem.is_none());
+    Ok(match (known.len(), unknown.into_iter().find_map(|window| window.problem)) {
+        (0, None) => {
+            Finding::new(Health::Off, "No window is open.", "Open a project, and check again.")
+        }
+        (count, None) => Finding::ok(format!("It is recognised in every window ({count}).")),
+        // One window may simply have its panel closed.
+        (count, Some(problem)) => Finding::new(
+            if count == 0 { Health::Failed } else { Health::Warning },
+            problem.message,
+            format!(
+                "{} Selectors can be overridden in {}.",
+                problem.fix,
+                patient.folders.selectors().display()
+            ),
+        ),
+    })
+}
+
+pub fn remote(patient: &Patient) -> Result<Finding> {
+    patient.perigee()?;
+    let remote = patient
+        .windows
+        .iter()
+        .flatten()
+        .find_map(|window| Some((&window.title, window.remote.as_ref()?)));
+    Ok(match remote {
+        None => Finding::ok("No remote workspace is in view."),
+        Some((title, remote)) => Finding::new(
+            Health::Warning,
+            format!(
+                "\"{title}\" works on {remote}. Perigee sees its panel, but not its files, model calls, \
+                 conversations or hooks, so a run there has no undo, verification or token count."
+            ),
+            "Install Perigee on that machine, and run loops there with --agent agy.",
+        ),
+    })
+}
+
+pub fn agy(patient: &Patient) -> Result<Finding> {
+    let (agy, version) = match patient.agy.clone() {
+        Err(problem) if problem.code == Code::AgyNotFound => {
+            return Ok(Finding::of(Health::Off, problem));
+        }
+        found => found?,
+    };
+    ensure_usable(&version, false)?;
+    let how = match Agy::backend(&version) {
+        Backend::Native => "over its own ACP",
+        Backend::Stream | Backend::Database => "in print mode, which cannot ask for permission",
+    };
+    let models =
+        patient.models.clone().transpose()?.map(|count| format!(" It lists {count} models."));
+    Ok(Finding::ok(format!(
+        "{version} at {}, used {how}.{}",
+        agy.path.display(),
+        models.unwrap_or_default()
+    )))
+}
+
+pub fn history(patient: &Patient) -> Result<Finding> {
+    let mut files: Vec<_> =
+        conversation::scan(&patient.folders.home).databases.into_values().collect();
+    files.sort_by_key(|file| std::cmp::Reverse(file.stamp.modified()));
+    if files.is_empty() {
+        return Ok(Finding(
+            Health::Off,
+            "There is no conversation on this computer yet.".into(),
+            None,
+        ));
+    }
+    let trouble = |file: &conversation::Location| match conversation::read(&file.path) {
+        Err(conversation::Unreadable::Empty | conversation::Unreadable::Changing) => None,
+        Err(why) => Some(why.to_string()),
+        Ok(read) => {
+            let unknown = read
+                .unknown_steps
+                .first()
+                .map(|it| format!("it has a step of the unknown type {}", it.step_type));
+            read.flaws.into_iter().next().or(unknown)
+        }
+    };
+    Ok(match files.iter().take(SAMPLED).find_map(|file| Some((file, trouble(file)?))) {
+        None => Finding::ok(format!("The latest of {} conversations can be read.", files.len())),
+        Some((file, why)) => Finding::new(
+            Health::Warning,
+            format!("{} is not fully read: {why}.", file.path.display()),
+            UPDATE,
+        ),
+    })
+}
+
+pub fn trace(patient: &Patient) -> Result<Finding> {
+    let perigee = patient.perigee()?;
+    let shadows = perigee.shadow_status()?.shadows;
+    let gaps = perigee.trace_gaps().into_iter().map(|gap| gap.message);
+    if let Some(gap) = gaps.chain(shadows.iter().filter_map(|it| it.gap.clone())).last() {
+        return Ok(Finding::new(
+            Health::Warning,
+            gap,
+            "Put that right. Calls are forwarded meanwhile.",
+        ));
+    }
+    let state = |state| match state {
+        ShadowState::Recording | ShadowState::NotLoaded | ShadowState::NoCall => Health::Ok,
+        ShadowState::Original | ShadowState::Stale | ShadowState::Unregistered => Health::Warning,
+    };
+    let worst = shadows.into_iter().max_by_key(|shadow| state(shadow.state) == Health::Warning);
+    Ok(match worst {
+        None => Finding::new(Health::Off, "The IDE is not traced.", "Run `perigee trace install`."),
+        Some(it) => Finding(state(it.state), format!("{}: {}.", it.name, it.summary), it.advice),
+    })
+}
+
+pub fn editors(patient: &Patient) -> Result<Finding> {
+    let editors = patient.editors.clone()?;
+    let on = [editors.zed, editors.link].into_iter().filter(|setup| setup.state == SetupState::On);
+    Ok(match &on.map(|setup| setup.summary).collect::<Vec<_>>()[..] {
+        [] => Finding::new(
+            Health::Off,
+            "Neither Zed nor agy-acp starts the bridge.",
+            "Run `perigee acp setup zed`, or `link`.",
+        ),
+        all => Finding::ok(all.join(" ")),
+    })
+}

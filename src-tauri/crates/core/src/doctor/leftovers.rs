@@ -1,0 +1,89 @@
+//! What a killed or moved Perigee has left, and mending it. Nothing of the user's is touched.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use perigee_base::journal;
+use perigee_quota::Current;
+use perigee_ralph::checkpoint;
+
+use crate::{PartState, Perigee, Problem, Result, files};
+
+/// A younger file may still be in use.
+const ABANDONED_AFTER: Duration = Duration::from_mins(10);
+
+pub enum Leftover {
+    Temporary(PathBuf),
+    Shadow,
+    Plugin,
+    QuotaCache,
+}
+
+impl Leftover {
+    pub fn found(&self) -> String {
+        match self {
+            Self::Temporary(path) => {
+                format!("{} was left by a write that was cut short.", path.display())
+            }
+            Self::Shadow => "The extension that traces the IDE is out of date.".into(),
+            Self::Plugin => "The quota plugin is out of date.".into(),
+            Self::QuotaCache => "The hook's copy of the quota is damaged.".into(),
+        }
+    }
+
+    fn repair(&self, perigee: &Perigee) -> Result<String> {
+        match self {
+            Self::Temporary(path) => {
+                let removed = fs::remove_file(path).or_else(|_| fs::remove_dir_all(path));
+                removed.map_err(|e| Problem::io("remove", path, &e))?;
+                Ok(format!("Removed {}.", path.display()))
+            }
+            Self::Shadow => perigee
+                .mend_shadow()
+                .map(|_| "Mended the IDE's tracing. Reload its windows.".into()),
+            Self::Plugin => {
+                perigee.install_plugin().map(|_| "Installed the quota plugin anew.".into())
+            }
+            Self::QuotaCache => Current::mend_cache(perigee.store())
+                .map(|()| "Wrote the hook's copy of the quota anew.".into()),
+        }
+    }
+}
+
+pub fn find(perigee: &Perigee) -> Result<Vec<Leftover>> {
+    let (own, plugin) = (perigee.folders(), perigee.plugin_status()?);
+    let changed = journal::paths_of_all(perigee.store())?;
+    let beside = changed.iter().filter_map(|path| path.parent().map(Path::to_owned));
+    let folders: BTreeSet<_> =
+        beside.chain([own.data.clone(), own.config.clone(), own.cache(), own.traces()]).collect();
+    let is_abandoned = |entry: &fs::DirEntry| {
+        let age =
+            entry.metadata().and_then(|it| it.modified()).ok().and_then(|at| at.elapsed().ok());
+        entry.file_name().to_string_lossy().starts_with(files::TEMPORARY)
+            && age > Some(ABANDONED_AFTER)
+    };
+    let entries = folders.iter().flat_map(fs::read_dir).flatten().flatten();
+    let mut all: Vec<_> =
+        entries.filter(is_abandoned).map(|it| Leftover::Temporary(it.path())).collect();
+    all.extend(perigee.shadow_status()?.needs_mending.then_some(Leftover::Shadow));
+    all.extend(
+        [plugin.hook, plugin.status_line]
+            .contains(&PartState::Outdated)
+            .then_some(Leftover::Plugin),
+    );
+    all.extend(Current::cached(own).is_err().then_some(Leftover::QuotaCache));
+    Ok(all)
+}
+
+/// Goes on past one that fails, which the checks then still find.
+pub async fn repair(perigee: &Perigee) -> Result<Vec<String>> {
+    if let Ok(settings) = perigee.settings() {
+        checkpoint::prune(perigee.store(), settings.ralph.keep_checkpoints_days).await?;
+    }
+    let told = |it: &Leftover| {
+        it.repair(perigee).unwrap_or_else(|problem| format!("Not repaired: {problem}"))
+    };
+    Ok(find(perigee).unwrap_or_default().iter().map(told).collect())
+}

@@ -1,0 +1,72 @@
+//! The checks of Perigee's own files and runs.
+
+use perigee_antigravity::panel::Overrides;
+
+use super::{Finding, Health, Patient, leftovers};
+use crate::{Code, Problem, Result, RunStatus};
+
+pub fn settings(Patient { folders, .. }: &Patient) -> Result<Finding> {
+    perigee_base::settings::load(folders)?;
+    Ok(Finding::ok(match folders.settings() {
+        path if path.exists() => format!("{} is valid.", path.display()),
+        path => format!("The defaults apply; there is no {}.", path.display()),
+    }))
+}
+
+pub fn store(patient: &Patient) -> Result<Finding> {
+    let (store, path) = (patient.perigee.clone()?.store, patient.folders.database());
+    let verdict: String =
+        store.write(|db| db.query_row("PRAGMA quick_check(1)", [], |row| row.get(0)))?;
+    if verdict != "ok" {
+        let message = format!("{} is damaged: {verdict}.", path.display());
+        return Err(Problem::new(Code::Store, message, "Quit Perigee and move that file aside."));
+    }
+    Ok(Finding::ok(format!("{} is sound.", path.display())))
+}
+
+pub fn selectors(Patient { folders, .. }: &Patient) -> Result<Finding> {
+    let file = folders.selectors();
+    Ok(Finding::ok(match &Overrides::read(&file)?.names()[..] {
+        [] => "The built-in ones apply.".to_owned(),
+        names => format!("{} overrides {}.", file.display(), names.join(", ")),
+    }))
+}
+
+pub fn git(patient: &Patient) -> Result<Finding> {
+    Ok(match &patient.git {
+        Some(path) => Finding::ok(format!("Checkpoints use {}.", path.display())),
+        None => Finding::new(
+            Health::Warning,
+            "It is not installed, so runs cannot be undone, and changes to tests go unseen.",
+            "Install git.",
+        ),
+    })
+}
+
+pub fn runs(patient: &Patient) -> Result<Finding> {
+    let all = patient.perigee()?.runs()?;
+    let mut interrupted = all.iter().filter(|run| run.status == RunStatus::Interrupted);
+    Ok(match interrupted.next() {
+        None => Finding::ok("None is interrupted."),
+        Some(first) => Finding::new(
+            Health::Warning,
+            format!(
+                "Interrupted: {}{}.",
+                first.id,
+                interrupted.map(|it| format!(", {}", it.id)).collect::<String>()
+            ),
+            format!("Run `perigee loop resume {0}` or `perigee loop cancel {0}`.", first.id),
+        ),
+    })
+}
+
+pub fn leftovers(patient: &Patient) -> Result<Finding> {
+    let all = leftovers::find(patient.perigee()?)?;
+    Ok(match all.is_empty() {
+        true => Finding::ok("Nothing of Perigee's is half done or out of date."),
+        false => {
+            let found: Vec<_> = all.iter().map(leftovers::Leftover::found).collect();
+            Finding::new(Health::Warning, found.join(" "), "Run `perigee doctor --fix`.")
+        }
+    })
+}

@@ -1,0 +1,89 @@
+//! The checks of the quota, its plugin and its hook.
+
+use jiff::SignedDuration;
+use perigee_quota::Current;
+use perigee_quota::hook::failures;
+
+use super::{Finding, Health, Patient};
+use crate::quota::QuotaSource;
+use crate::{PartState, Problem, Result};
+
+/// A failure of the hook that is older than this has not come back.
+const FAILURE_COUNTS_FOR: SignedDuration = SignedDuration::from_hours(24);
+const INSTALL: &str = "Run `perigee plugin install`.";
+
+pub fn quota(patient: &Patient) -> Result<Finding> {
+    let perigee = patient.perigee()?;
+    Current::cached(&patient.folders)?;
+    let status = perigee.quota()?;
+    let latest = status.accounts.first();
+    let read = latest.map(|account| {
+        let source = match account.source {
+            QuotaSource::StatusLine => "agy's status line",
+            QuotaSource::Usage => "agy's /usage",
+            QuotaSource::Summary | QuotaSource::UserStatus => "Antigravity's language server",
+            QuotaSource::Trace => "an error in a trace",
+        };
+        format!("Read {}, from {source}.", patient.ago(account.read_at))
+    });
+    Ok(match (read, status.problem) {
+        (Some(read), Some(Problem { message, fix, .. })) => {
+            Finding::new(Health::Warning, format!("{read} Refreshing fails: {message}"), fix)
+        }
+        (None, Some(problem)) => Finding::of(Health::Warning, problem),
+        (read, None) => Finding::ok(read.unwrap_or_default()),
+    })
+}
+
+pub fn plugin(patient: &Patient) -> Result<Finding> {
+    let status = patient.plugin.clone()?;
+    let folder = status.folder.display();
+    Ok(match (status.hook, &status.original, status.problem) {
+        (PartState::Unknown, _, Some(problem)) => return Err(problem),
+        (PartState::On, None, _) => Finding::ok(format!("Installed in {folder}.")),
+        (PartState::On | PartState::Missing, Some(original), _) => Finding::new(
+            Health::Warning,
+            format!(
+                "Perigee replaces {}, which is silent since agy 1.2.2.",
+                original.folder.display()
+            ),
+            "Run `perigee plugin install --remove-original`.",
+        ),
+        (PartState::Outdated, ..) => Finding::new(
+            Health::Warning,
+            format!("{folder} was written by a Perigee in another place, or edited since."),
+            INSTALL,
+        ),
+        (PartState::Off, ..) => Finding::new(Health::Off, "Turned off in Antigravity.", INSTALL),
+        _ => Finding::new(Health::Off, "Not installed, so no agent is warned.", INSTALL),
+    })
+}
+
+pub fn status_line(patient: &Patient) -> Result<Finding> {
+    let status = patient.plugin.clone()?;
+    Ok(match (status.status_line, status.problem) {
+        (PartState::Unknown, Some(problem)) => return Err(problem),
+        (PartState::On, _) => Finding::ok("It is set to feed readings to Perigee."),
+        (PartState::Outdated, _) => {
+            Finding::new(Health::Warning, "It feeds a Perigee in another place.", INSTALL)
+        }
+        (PartState::Off, _) => {
+            Finding::new(Health::Off, "Turned off in agy.", "Run /statusline in agy.")
+        }
+        _ => {
+            let state = if status.installed { Health::Warning } else { Health::Off };
+            Finding::new(state, "It does not feed readings to Perigee.", INSTALL)
+        }
+    })
+}
+
+pub fn hook(patient: &Patient) -> Result<Finding> {
+    let Some(last) = failures::last(&patient.folders) else {
+        return Ok(Finding::ok("It has noted no failure."));
+    };
+    let found = format!("It failed {}: {}", patient.ago(last.at), last.problem.message);
+    Ok(match patient.now.duration_since(last.at) < FAILURE_COUNTS_FOR {
+        true => Finding::new(Health::Warning, found, last.problem.fix),
+        false => Finding::ok(found),
+    })
+}
