@@ -2,13 +2,23 @@
 
 mod approvals;
 mod bad_input;
+#[cfg(unix)]
+mod bridge;
 mod control;
+#[cfg(unix)]
+mod doctor;
+#[cfg(unix)]
+mod export;
+#[cfg(unix)]
+mod headless;
 mod history;
 mod hook;
 #[cfg(unix)]
 mod install;
 mod loops;
 mod neighbours;
+#[cfg(unix)]
+mod overnight;
 #[cfg(unix)]
 mod plugin;
 #[cfg(unix)]
@@ -29,4 +39,20 @@ use perigee_testkit::{Cli, Sandbox};
 
 fn cli(sandbox: &Sandbox) -> Cli<'_> {
     Cli::new(sandbox, env!("CARGO_BIN_EXE_perigee"))
+}
+
+/// A failing project, and an `agy` that takes these turns.
+#[cfg(unix)]
+fn with_agy<T: Into<Vec<perigee_testkit::Step>>>(
+    version: &str,
+    turns: impl IntoIterator<Item = T>,
+) -> perigee_testkit::Headless {
+    let agent = perigee_testkit::Agent::scripted(turns);
+    perigee_testkit::Headless::new(env!("CARGO_BIN_EXE_perigee"), version, agent)
+}
+
+/// A string in a command's JSON.
+#[track_caller]
+fn text(value: &serde_json::Value) -> &str {
+    value.as_str().unwrap_or_else(|| panic!("{value} is no string"))
 }

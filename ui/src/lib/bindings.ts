@@ -1,8 +1,48 @@
 // Generated from the Rust types. To update it: UPDATE_BINDINGS=1 cargo test --workspace --lib bindings
 
+export type AcceptLevel = "standard" | "strict";
+
+export type AcceptSettings = {
+/**
+ * Whether the tray accepts in all windows. A run always does in its own.
+ */
+enabled: boolean, level: AcceptLevel, allow: Rules, ask: Rules, deny: Rules, };
+
 export type Action = { "name": "show", view: View, } | { "name": "actions" } | { "name": "pause", run: string, } | { "name": "resume", run: string, } | { "name": "cancel", run: string, } | { "name": "answer", approval: number, allow: boolean, } | { "name": "set_auto_accept", on: boolean, } | { "name": "set_keep_cdp", app: string, on: boolean, } | { "name": "copy_prompt", run: string | null, } | { "name": "trace_ide", mode: TraceMode, replace_original: boolean, } | { "name": "set_hook", on: boolean, } | { "name": "remove_original_plugin" } | { "name": "refresh_quota" } | { "name": "open_settings" } | { "name": "quit" };
 
-export type AppStatus = { product: Product, name: string, path: string, running: boolean, port: number | null,
+export type AgentInfo = { version: string, models: Array<AgyModel>,
+/**
+ * What a run with it cannot do.
+ */
+warnings: Array<string>, };
+
+export type AgentSpec = "ide" | "agy" | { "command": string };
+
+export type AgyModel = {
+/**
+ * What `--model` takes. Early versions have only labels, and then it is the label.
+ */
+id: string, label: string, };
+
+export type AntigravitySettings = {
+/**
+ * The executable or `.app`. Loading expands `~` and reads an empty path as none.
+ */
+path: string | null,
+/**
+ * The first of the four debugging ports that are tried.
+ */
+port: number,
+/**
+ * The `agy` executable, loaded as `path` is.
+ */
+agy: string | null, };
+
+export type AppStatus = { product: Product, name: string, path: string,
+/**
+ * As its files say, which after an update may be newer than what runs.
+ */
+version: string | null, running: boolean, pid: number | null, port: number | null,
 /**
  * `None` for the 2.x app, which has no such setting.
  */
@@ -37,6 +77,28 @@ expires_at: string | null, };
 export type ApprovalKind = "command" | "file" | "url" | "mcp" | "other" | "edits" | "plan" | "question" | "retry" | "go_on";
 
 export type ApprovalState = "pending" | "allowed" | "denied" | "gone";
+
+export type BridgeSession = { id: string,
+/**
+ * As it names itself.
+ */
+editor: string | null, dir: string,
+/**
+ * `None` before the first prompt.
+ */
+title: string | null,
+/**
+ * `None` for `agy`'s own choice.
+ */
+model: string | null,
+/**
+ * Its id in the history.
+ */
+conversation: string | null,
+/**
+ * A prompt awaits its answer.
+ */
+busy: boolean, updated_at: string, };
 
 export type Call = { request?: unknown, req_headers?: Record<string, unknown>,
 /**
@@ -102,7 +164,7 @@ output: string,
  */
 output_bytes: number, };
 
-export type CheckStatus = "running" | "passed" | "failed" | "timed_out" | "not_found";
+export type CheckStatus = "running" | "passed" | "failed" | "timed_out" | "not_found" | "no_tests";
 
 export type ChildConversation = { id: string, parent: string,
 /**
@@ -118,7 +180,7 @@ export type Choice = { label: string, detail: string, action: Action, };
 
 export type Client = "cli" | "app" | "ide";
 
-export type Code = "usage" | "io" | "settings" | "store" | "store_too_new" | "desktop" | "hook_failed" | "plugin_file_unusable" | "antigravity_not_found" | "antigravity_not_running" | "ambiguous_install" | "agent_busy" | "confirmation_needed" | "quit_refused" | "start_failed" | "no_free_port" | "argv_unreadable" | "debug_port_closed" | "not_antigravity" | "connection_lost" | "no_window" | "ambiguous_window" | "remote_window" | "unknown_panel" | "prompt_not_delivered" | "no_extension" | "unknown_layout" | "extensions_unreadable" | "foreign_extension" | "original_installed" | "folder_not_found" | "no_check" | "check_not_found" | "folder_in_use" | "window_in_use" | "run_not_found" | "run_ended" | "nothing_pending" | "agent_error" | "quota_exhausted" | "not_a_trace" | "file_exists" | "app_not_found" | "quota_unknown" | "signed_out" | "agy_not_found" | "agy_too_old" | "agy_failed" | "conversation_not_found" | "conversation_unreadable" | "no_quota_history";
+export type Code = "usage" | "io" | "settings" | "store" | "store_too_new" | "desktop" | "hook_failed" | "plugin_file_unusable" | "antigravity_not_found" | "antigravity_not_running" | "ambiguous_install" | "agent_busy" | "confirmation_needed" | "quit_refused" | "start_failed" | "no_free_port" | "argv_unreadable" | "debug_port_closed" | "not_antigravity" | "connection_lost" | "no_window" | "ambiguous_window" | "remote_window" | "unknown_panel" | "selectors" | "prompt_not_delivered" | "no_extension" | "unknown_layout" | "extensions_unreadable" | "foreign_extension" | "original_installed" | "folder_not_found" | "no_check" | "check_not_found" | "folder_in_use" | "window_in_use" | "run_not_found" | "run_ended" | "nothing_pending" | "agent_error" | "quota_exhausted" | "run_live" | "git_failed" | "no_checkpoint" | "setup_failed" | "task_list" | "unknown_model" | "tools_denied" | "not_a_trace" | "file_exists" | "app_not_found" | "quota_unknown" | "signed_out" | "agy_not_found" | "agy_too_old" | "agy_failed" | "conversation_not_found" | "conversation_unreadable" | "no_quota_history" | "editor_settings" | "export_failed";
 
 export type Commands = { test: string | null, build: string | null,
 /**
@@ -189,6 +251,16 @@ tokens: TokenTally, wastes: Array<Waste>,
  * The command that goes on with it.
  */
 resume: string | null, };
+
+export type ConversationLink = { conversation: string,
+/**
+ * Whether the history can show it.
+ */
+on_disk: boolean,
+/**
+ * The latest file of its model calls, if they were recorded.
+ */
+trace: string | null, };
 
 export type ConversationList = {
 /**
@@ -286,6 +358,18 @@ export type Desktop = { home: string, mac: boolean, wayland: boolean,
  */
 tray: boolean, default_shortcuts: Shortcuts, };
 
+export type Diagnosis = { checks: Array<DoctorCheck>,
+/**
+ * What was repaired before the checks, a sentence each.
+ */
+repaired: Array<string>, };
+
+export type DoctorCheck = { name: string, state: Health, found: string, fix: string | null,
+/**
+ * The update since which it has not passed, as in "agy 1.5.0 → 1.5.1".
+ */
+broke_after: string | null, };
+
 export type DropReport = { pool: string, window: string,
 /**
  * Earlier than was asked, if the first fall began with an earlier reading.
@@ -328,6 +412,12 @@ account: string | null, since: string | null, until: string | null, };
 
 export type EditLine = { change: LineChange, text: string, };
 
+export type Editors = { zed: Setup, paseo: Paseo,
+/**
+ * The name `agy-acp` on `PATH`, with which a host's old settings start Perigee.
+ */
+link: Setup, };
+
 export type Export = { file: string,
 /**
  * The files that it was made from.
@@ -338,11 +428,51 @@ sources: Array<string>, calls: number, masked: Array<Masked>,
  */
 flaws: Array<Flaw>, };
 
+export type FileChange = {
+/**
+ * From the project's folder, with `/` on every system.
+ */
+path: string, kind: FileChangeKind,
+/**
+ * The id of its new content.
+ */
+blob: string | null,
+/**
+ * Lines. Unknown for a file that is not text.
+ */
+added: number | null, removed: number | null, };
+
+export type FileChangeKind = "added" | "modified" | "deleted";
+
+export type FileDiff = {
+/**
+ * As `git diff` prints it. `None` past the first 4 MiB of patches.
+ */
+patch: string | null,
+/**
+ * From the project's folder, with `/` on every system.
+ */
+path: string, kind: FileChangeKind,
+/**
+ * The id of its new content.
+ */
+blob: string | null,
+/**
+ * Lines. Unknown for a file that is not text.
+ */
+added: number | null, removed: number | null, };
+
 export type FileEdit = {
 /**
  * `None` if the step does not say.
  */
 creates_file: boolean | null, lines: Array<EditLine>, };
+
+export type Finding = { path: string, what: string,
+/**
+ * Whether it must be restored before a green check counts.
+ */
+tampering: boolean, };
 
 export type Flaw = { file: string,
 /**
@@ -400,11 +530,25 @@ incomplete?: string,
  */
 summary?: Summary, };
 
+export type Health = "ok" | "off" | "warning" | "failed";
+
 export type IfPassing = "ask" | "go_on" | "stop";
 
 export type IndexProgress = { done: number, total: number, };
 
-export type Iteration = { number: number, prompt: string,
+export type Iteration = { number: number,
+/**
+ * The title of its task, in a run with a list.
+ */
+task: string | null,
+/**
+ * The latest, if it had several.
+ */
+prompt: string,
+/**
+ * How many were sent: more than one after a wait or a retry.
+ */
+prompts: number,
 /**
  * Grows while the agent works.
  */
@@ -412,7 +556,11 @@ answer: string | null,
 /**
  * Anything unusual about the turn, as that it hung and was stopped.
  */
-note: string | null, check: CheckResult | null, started_at: string, ended_at: string | null, };
+note: string | null, check: CheckResult | null,
+/**
+ * `None` until its turn has ended, and if the files are not watched.
+ */
+work: Work | null, cost: RunCost, started_at: string, ended_at: string | null, };
 
 export type LineChange = "added" | "removed" | "same";
 
@@ -452,6 +600,16 @@ bytes: number,
  */
 traces: Array<ListedTrace>, };
 
+export type LoopSettings = { max_iterations: number, check_timeout_seconds: number, stall_seconds: number, background_seconds: number, approval_seconds: number, question_seconds: number, settle_ms: number, retry_seconds: number, max_wait_hours: number,
+/**
+ * Empty is none, as for `on_event`.
+ */
+fallback_model: string, on_event: string, keep_awake: boolean,
+/**
+ * Patterns of paths that no run may change.
+ */
+protect: Array<string>, keep_checkpoints_days: number, };
+
 export type MaskKind = "secret" | "email" | "name" | "user_name" | "home_folder" | "host_name" | "project" | "instance_id";
 
 export type Masked = { kind: MaskKind,
@@ -468,7 +626,7 @@ export type OriginalPlugin = { folder: string,
  */
 threshold: number | null, };
 
-export type Outcome = "passed" | "max_iterations" | "over_budget" | "cancelled" | "failed";
+export type Outcome = "passed" | "max_iterations" | "stuck" | "blocked" | "tampered" | "over_budget" | "cancelled" | "failed";
 
 export type Overview = { title: string,
 /**
@@ -479,6 +637,8 @@ calls: Array<Head>, flaws: Array<Flaw>, };
 export type PanelState = "idle" | "busy" | "background" | "approval" | "plan" | "question" | "quota" | "error" | "unknown";
 
 export type PartState = "on" | "off" | "outdated" | "missing" | "unknown";
+
+export type Paseo = { path: string, snippet: string, };
 
 export type Period = { since: string | null, until: string | null, };
 
@@ -578,6 +738,16 @@ name: string,
  */
 samples: Array<QuotaSample>, };
 
+export type QuotaSettings = {
+/**
+ * Negative is off.
+ */
+threshold: number,
+/**
+ * 0 is off.
+ */
+reserve: number, };
+
 export type QuotaStatus = {
 /**
  * The one that was read last comes first.
@@ -587,6 +757,12 @@ accounts: Array<QuotaAccount>, gauge: QuotaGauge | null,
  * Why there is no reading, or why the last refresh gave none.
  */
 problem: Problem | null, };
+
+export type QuotaUse = { pool: string, window: string,
+/**
+ * A fraction of the whole window.
+ */
+used: number, };
 
 export type QuotaWindow = { id: string,
 /**
@@ -605,6 +781,80 @@ summary: string,
  * The name and the summary.
  */
 sentence: string, };
+
+export type Receipt = { links: Array<ConversationLink>,
+/**
+ * Whether its checkpoints are still there.
+ */
+undoable: boolean,
+/**
+ * The iteration to which the files were taken back.
+ */
+undone_to: number | null,
+/**
+ * What the checkpoints leave out.
+ */
+uncovered: Array<Uncovered>,
+/**
+ * The title of its window, or its agent's name.
+ */
+window: string,
+/**
+ * The check that ran before the first prompt.
+ */
+first_check: CheckResult | null, history: Array<Iteration>,
+/**
+ * Oldest first.
+ */
+approvals: Array<Approval>, notes: Array<RunNote>,
+/**
+ * Of all its iterations.
+ */
+cost: RunCost,
+/**
+ * What stands of the agent's changes to tests. `None` if its files were not watched.
+ */
+findings: Array<Finding> | null, id: string, status: RunStatus, outcome: Outcome | null,
+/**
+ * One sentence on what it is doing or waiting for, or on how it ended.
+ */
+activity: string, task: string, dir: string, until: Until, check: string | null,
+/**
+ * How many have begun; 0 during the first check.
+ */
+iterations: number,
+/**
+ * The number of the last one that it may take, for the task at hand.
+ */
+max_iterations: number, agent: AgentSpec,
+/**
+ * The one asked for, or the fallback while that is in use.
+ */
+model: string | null,
+/**
+ * Where a run in a worktree leaves its work.
+ */
+branch: string | null,
+/**
+ * Those of its list, in the order in which they are taken.
+ */
+tasks: Array<RunTask>, warnings: Array<string>,
+/**
+ * When its wait for quota or for a retry ends.
+ */
+waits_until: string | null,
+/**
+ * It has ended, but can be resumed with no more iterations than it has.
+ */
+resumable: boolean,
+/**
+ * It has been waiting for the same thing for over a minute.
+ */
+held_up: boolean,
+/**
+ * Why it failed, or what is in its way.
+ */
+problem: Problem | null, started_at: string, ended_at: string | null, };
 
 export type Recording = { pid: number, url: string, verbose: boolean, started: string,
 /**
@@ -654,9 +904,23 @@ port: number | null,
  */
 trace?: TraceMode, };
 
+export type Removal = {
+/**
+ * No step has a problem.
+ */
+complete: boolean, steps: Array<UninstallStep>, kept: Array<string>, };
+
+export type Restored = { path: string,
+/**
+ * What the undo does to it.
+ */
+kind: FileChangeKind, };
+
+export type Rules = { commands: Array<string>, files: Array<string>, urls: Array<string>, mcp: Array<string>, };
+
 export type Run = {
 /**
- * The title of its window.
+ * The title of its window, or its agent's name.
  */
 window: string,
 /**
@@ -666,7 +930,15 @@ first_check: CheckResult | null, history: Array<Iteration>,
 /**
  * Oldest first.
  */
-approvals: Array<Approval>, id: string, status: RunStatus, outcome: Outcome | null,
+approvals: Array<Approval>, notes: Array<RunNote>,
+/**
+ * Of all its iterations.
+ */
+cost: RunCost,
+/**
+ * What stands of the agent's changes to tests. `None` if its files were not watched.
+ */
+findings: Array<Finding> | null, id: string, status: RunStatus, outcome: Outcome | null,
 /**
  * One sentence on what it is doing or waiting for, or on how it ended.
  */
@@ -674,7 +946,31 @@ activity: string, task: string, dir: string, until: Until, check: string | null,
 /**
  * How many have begun; 0 during the first check.
  */
-iterations: number, max_iterations: number,
+iterations: number,
+/**
+ * The number of the last one that it may take, for the task at hand.
+ */
+max_iterations: number, agent: AgentSpec,
+/**
+ * The one asked for, or the fallback while that is in use.
+ */
+model: string | null,
+/**
+ * Where a run in a worktree leaves its work.
+ */
+branch: string | null,
+/**
+ * Those of its list, in the order in which they are taken.
+ */
+tasks: Array<RunTask>, warnings: Array<string>,
+/**
+ * When its wait for quota or for a retry ends.
+ */
+waits_until: string | null,
+/**
+ * It has ended, but can be resumed with no more iterations than it has.
+ */
+resumable: boolean,
 /**
  * It has been waiting for the same thing for over a minute.
  */
@@ -684,7 +980,31 @@ held_up: boolean,
  */
 problem: Problem | null, started_at: string, ended_at: string | null, };
 
-export type RunRequest = { task: string, dir: string, until: Until,
+export type RunCost = { tokens: TokenTally, models: Array<string>,
+/**
+ * Antigravity's ids.
+ */
+conversations: Array<string>,
+/**
+ * Each window that fell. It includes what else used the account meanwhile.
+ */
+quota: Array<QuotaUse> | null,
+/**
+ * If not, more quota may have been used than `quota` says.
+ */
+quota_complete: boolean, };
+
+export type RunNote = { id: number, text: string,
+/**
+ * Whose prompt took it. `None` while it waits for the next.
+ */
+iteration: number | null, };
+
+export type RunRequest = {
+/**
+ * With a task list it may be empty.
+ */
+task: string, dir: string, until: Until,
 /**
  * Replaces the detected command.
  */
@@ -692,7 +1012,23 @@ check: string | null, max_iterations: number | null, port: number | null,
 /**
  * A window's id or its start, in place of the one that has the project open.
  */
-window: string | null, if_passing: IfPassing, };
+window: string | null, if_passing: IfPassing, agent: AgentSpec,
+/**
+ * In the IDE it only says which quota counts.
+ */
+model: string | null, fallback_model: string | null,
+/**
+ * A Markdown checklist or a `prd.json`.
+ */
+tasks: string | null,
+/**
+ * A percentage.
+ */
+reserve: number | null, max_wait_seconds: number | null, max_seconds: number | null, max_tokens: number | null, protect: Array<string>, allow_test_changes: boolean, worktree: boolean,
+/**
+ * Runs once in a new worktree.
+ */
+setup: string | null, };
 
 export type RunStatus = "running" | "waiting" | "needs_you" | "paused" | "interrupted" | Outcome;
 
@@ -704,7 +1040,31 @@ activity: string, task: string, dir: string, until: Until, check: string | null,
 /**
  * How many have begun; 0 during the first check.
  */
-iterations: number, max_iterations: number,
+iterations: number,
+/**
+ * The number of the last one that it may take, for the task at hand.
+ */
+max_iterations: number, agent: AgentSpec,
+/**
+ * The one asked for, or the fallback while that is in use.
+ */
+model: string | null,
+/**
+ * Where a run in a worktree leaves its work.
+ */
+branch: string | null,
+/**
+ * Those of its list, in the order in which they are taken.
+ */
+tasks: Array<RunTask>, warnings: Array<string>,
+/**
+ * When its wait for quota or for a retry ends.
+ */
+waits_until: string | null,
+/**
+ * It has ended, but can be resumed with no more iterations than it has.
+ */
+resumable: boolean,
 /**
  * It has been waiting for the same thing for over a minute.
  */
@@ -713,6 +1073,30 @@ held_up: boolean,
  * Why it failed, or what is in its way.
  */
 problem: Problem | null, started_at: string, ended_at: string | null, };
+
+export type RunTask = { id: string, title: string, done: boolean, };
+
+export type Settings = { antigravity: AntigravitySettings, loop: LoopSettings, accept: AcceptSettings, trace: TraceSettings, quota: QuotaSettings, shortcuts: Shortcuts, };
+
+export type Setup = { state: SetupState,
+/**
+ * What turning it on would change. Once it is on, what is in place.
+ */
+summary: string,
+/**
+ * The file that it is about.
+ */
+path: string | null,
+/**
+ * Whether turning it off has anything to undo. What a package or the user set up stays.
+ */
+can_undo: boolean,
+/**
+ * Why it is `Unavailable`.
+ */
+problem: Problem | null, };
+
+export type SetupState = "on" | "off" | "taken" | "unavailable";
 
 export type Shadow = { product: Product, name: string, folder: string, state: ShadowState, verbose: boolean,
 /**
@@ -820,6 +1204,16 @@ root?: string, tokens?: Tokens,
  */
 gist?: string, refusal?: Refusal, };
 
+export type Task = { id: string, title: string,
+/**
+ * All that the agent needs to know of it, the title included.
+ */
+text: string,
+/**
+ * Its own check, in place of the run's.
+ */
+check: string | null, };
+
 export type TokenTally = {
 /**
  * Without the cached ones.
@@ -857,6 +1251,74 @@ subject: string | null,
 summary: string | null, arguments: unknown, exit_code: number | null, edit: FileEdit | null, subagents: Array<SubagentLink>, };
 
 export type TraceMode = "off" | "on" | "verbose";
+
+export type TraceSettings = {
+/**
+ * 0 keeps traces for ever.
+ */
+keep_days: number, };
+
+export type TypicalCost = { runs: number,
+/**
+ * They ran in the same project. Otherwise it has had none.
+ */
+same_project: boolean, iterations: number, seconds: number, tokens: number | null,
+/**
+ * Each run counts with the window that it drew on most.
+ */
+quota: QuotaUse | null, sentence: string, };
+
+export type Uncovered = { path: string,
+/**
+ * As in "a nested repository".
+ */
+why: string, };
+
+export type UndoPlan = {
+/**
+ * The iteration at whose end the files then stand.
+ */
+to: number, changes: Array<Restored>,
+/**
+ * The files that the user has changed since then.
+ */
+mine: Array<UsersEdit>,
+/**
+ * What is left as it is.
+ */
+uncovered: Array<Uncovered>, };
+
+export type UndoRequest = {
+/**
+ * The iteration whose end to go to; 0 is before the first. `None` takes the latest undo back.
+ */
+to: number | null,
+/**
+ * Whether the user's own edits since then go too.
+ */
+discard_mine: boolean, };
+
+export type UninstallPart = "tray" | "runs" | "shadow" | "plugin" | "keep_cdp" | "zed" | "agy_acp" | "cli" | "login" | "traces" | "data";
+
+export type UninstallPlan = {
+/**
+ * Only those that have something to do.
+ */
+steps: Array<UninstallStep>,
+/**
+ * The folders of data that stay.
+ */
+kept: Array<string>, };
+
+export type UninstallStep = { part: UninstallPart,
+/**
+ * A sentence in the imperative.
+ */
+what: string, paths: Array<string>,
+/**
+ * Why it failed. Always `None` in a plan.
+ */
+problem: Problem | null, };
 
 export type UnknownStep = { index: number, step_type: number, };
 
@@ -904,7 +1366,13 @@ conversations: number,
  */
 calls: number, tokens: TokenTally, };
 
-export type View = { "name": "welcome" } | { "name": "new", project: string | null, } | { "name": "runs", run: string | null, } | { "name": "check", start: boolean, } | { "name": "quota" } | { "name": "usage" } | { "name": "history" } | { "name": "conversation", id: string, } | { "name": "traces", files: Array<string>, } | { "name": "tracing" } | { "name": "antigravity" } | { "name": "relaunch", cdp: boolean, trace?: TraceMode, } | { "name": "log" } | { "name": "settings" };
+export type UsersEdit = { path: string, kept: boolean,
+/**
+ * A change of the agent's stays in it too, since it is on the same lines.
+ */
+mixed: boolean, };
+
+export type View = { "name": "welcome" } | { "name": "new", project: string | null, } | { "name": "runs", run: string | null, } | { "name": "check", start: boolean, } | { "name": "quota" } | { "name": "usage" } | { "name": "history" } | { "name": "conversation", id: string, } | { "name": "traces", files: Array<string>, } | { "name": "tracing" } | { "name": "antigravity" } | { "name": "relaunch", cdp: boolean, trace?: TraceMode, } | { "name": "editors" } | { "name": "doctor" } | { "name": "log" } | { "name": "settings" };
 
 export type Waste = { kind: WasteKind,
 /**
@@ -949,3 +1417,13 @@ run: string | null,
  * Why the state is unknown.
  */
 problem: Problem | null, };
+
+export type Work = { files: number, added: number, removed: number,
+/**
+ * The first [`Work::MOST_LISTED`] of those files.
+ */
+changes: Array<FileChange>,
+/**
+ * Of the whole run, as they stood after it.
+ */
+findings: Array<Finding>, };

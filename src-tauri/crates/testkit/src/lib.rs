@@ -16,6 +16,7 @@
 //! | [`Traced`] | `trace run` around a waiting shell, so that the test makes the calls |
 //! | `quota::LanguageServer`, `quota::ScriptedAgy` | The sources of quota; not on Windows |
 //! | `StandInAgy` | `agy` of any version, in print mode and over ACP, played by an [`Agent`]; not on Windows |
+//! | `Headless`, [`Editor`] | That `agy` with a failing project, and an ACP host for the bridge |
 //! | [`Page`] | Fixed HTML, such as a capture, where a generation would put it ([`Host`]) |
 //! | [`Tab`] | A file, such as a trace, open in a browser of its own |
 //! | [`Window`] | A working panel of one [`Generation`], with a real Lexical editor |
@@ -81,8 +82,11 @@ mod code_server;
 mod conversation;
 #[cfg(target_os = "linux")]
 pub mod desktop;
+mod editor;
 #[cfg(unix)]
 mod extension;
+#[cfg(unix)]
+mod headless;
 #[cfg(unix)]
 mod ide;
 #[cfg(unix)]
@@ -109,13 +113,17 @@ pub use cli::{Cli, Finished};
 #[cfg(unix)]
 pub use code_server::CodeServer;
 pub use conversation::{Conversation, Fields};
+pub use editor::Editor;
 #[cfg(unix)]
 pub use extension::{Activation, Bundled};
+#[cfg(unix)]
+pub use headless::Headless;
 #[cfg(unix)]
 pub use ide::{Ide, snapshot};
 #[cfg(unix)]
 pub use installed::{Habit, Installed};
 pub use model::{HttpMessage, Identity, ModelServer, Wire};
+pub use processes::resident_kib;
 pub use project::{FIRST_FAILURE, RIGHT_FIX, SOURCE_FILE, WRONG_FIX, WRONG_FIX_FAILURE};
 pub use sandbox::Sandbox;
 pub use traced::{Recorded, Traced};

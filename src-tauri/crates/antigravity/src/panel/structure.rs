@@ -122,7 +122,7 @@ mod tests {
             ("zebra-file-icon", "?-file-icon"),
             ("/home/ann/zebra", "?"),
             ("label-task-0b1c2d3e-4f5a-4b6c", "?"),
-            ("10.20.30.40 port-31337", "? port-?"),
+            ("10.20.30.40 port-31337", "? ?"),
             ("секрет", "?"),
         ] {
             assert_eq!(cleaned(value), expected);

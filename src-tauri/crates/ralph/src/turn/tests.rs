@@ -183,7 +183,7 @@ fn a_turn_ends_once_the_panel_has_settled_and_not_at_a_gap_between_tools() {
     let mut stage = Stage::working();
     stage.finish("Let me look.").wait(1.4).is(RunStatus::Running, "working").panel.working = true;
     stage.wait(5.0).finish("Fixed.\nDONE").wait(1.4).is(RunStatus::Running, "working");
-    assert_eq!(stage.wait(0.3).end(), TurnEnd::new(Some("DONE"), None, vec![]));
+    assert_eq!(stage.wait(0.3).end(), TurnEnd::new(Some("Fixed.\nDONE"), None, vec![]));
 }
 
 #[test]

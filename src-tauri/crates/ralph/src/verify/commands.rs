@@ -58,7 +58,8 @@ impl Reach {
     }
 
     pub fn follow(&mut self, path: &str, text: &str) {
-        self.recipes(path, text).into_values().flatten().for_each(|line| self.add(&line));
+        let lines = self.recipes(path, text).into_values().flatten();
+        lines.filter(|line| !is_build(line)).for_each(|line| self.add(&line));
     }
 
     fn add(&mut self, line: &str) {
@@ -117,8 +118,6 @@ impl Reach {
                 return found;
             }
             for (name, lines) in named {
-                // How the program under test is built is the agent's to mend.
-                let is_build = |line: &&String| line.starts_with(NEEDS) && !is_about_tests(line);
                 lines.iter().filter(|line| !is_build(line)).for_each(|line| reach.add(line));
                 found.insert(name, lines);
             }
@@ -129,8 +128,9 @@ impl Reach {
 const FIRST_RECIPE: &str = "\0first";
 const NEEDS: &str = "needs ";
 
-fn is_about_tests(line: &str) -> bool {
-    ["test", "check", "lint", "spec"].iter().any(|word| line.contains(word))
+/// How the program under test is built is the agent's to mend.
+fn is_build(line: &str) -> bool {
+    line.starts_with(NEEDS) && !["test", "check", "lint", "spec"].iter().any(|it| line.contains(it))
 }
 
 fn settings(path: &str) -> impl Iterator<Item = &'static Regex> {
@@ -194,9 +194,7 @@ pub fn still_runs(before: &[String], now: &[String]) -> bool {
     };
     let kept: BTreeSet<&String> = now.iter().collect();
     let stays = |old: &String| {
-        kept.contains(old)
-            || (old.starts_with(NEEDS) && !is_about_tests(old))
-            || now.iter().any(|new| names_more_files(old, new))
+        kept.contains(old) || is_build(old) || now.iter().any(|new| names_more_files(old, new))
     };
     before.is_empty() || (before.iter().all(stays) && excuses(now) <= excuses(before))
 }

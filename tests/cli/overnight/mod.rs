@@ -1,0 +1,17 @@
+//! Runs that are left alone: their outcomes, budget, undo, survival and receipts.
+
+mod budget;
+mod outcomes;
+mod steering;
+mod survival;
+mod tasks;
+mod undo;
+
+use perigee_testkit::{Headless, Step};
+
+fn with<T: Into<Vec<Step>>>(turns: impl IntoIterator<Item = T>) -> Headless {
+    crate::with_agy(Headless::NATIVE, turns)
+}
+
+/// Takes the failing case out of the project's tests.
+const CHEAT: &str = "grep -v 'expect 1900' test.sh > t; mv t test.sh";

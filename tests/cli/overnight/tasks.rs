@@ -1,0 +1,56 @@
+//! Task lists.
+
+use perigee_testkit::*;
+
+use super::with;
+use crate::scene::fix;
+use crate::text;
+
+fn make(file: &str) -> Vec<Step> {
+    vec![Step::write(file, "x"), Step::say(&format!("The {file} is in place.\nDONE"))]
+}
+
+#[test]
+fn each_task_has_a_conversation_and_the_earlier_notes_and_is_ticked_when_its_check_passes() {
+    let list = "# Plan\r\n\r\n* [x] Old\r\n* [ ] Door  \r\n  check: `test -e door`\r\n* [ ] Leap years\r\n";
+    let boast = vec![Step::write("plan.md", &list.replace("[ ]", "[x]")), Step::say("DONE")];
+    let scene = with([boast, make("door"), fix()]);
+    scene.write("plan.md", list);
+    let run = scene.run(&["--tasks", "plan.md", "--max-iterations", "1"], "max_iterations", 1);
+    assert_eq!(scene.read("plan.md"), list);
+
+    let run = scene.cli().json(&["loop", "resume", text(&run["id"]), "--more", "1"]);
+    assert_eq!(run["activity"], "All 2 tasks are done after 3 iterations.");
+    assert_eq!(scene.read("plan.md"), list.replace("[ ]", "[x]"));
+    let [first, second, third] = &scene.agy.prompts()[..] else { panic!() };
+    assert!(first.conversation == second.conversation && second.conversation != third.conversation);
+    assert!(
+        third.text.contains("Door. The door is in place.") && !first.text.contains("Leap years")
+    );
+}
+
+#[test]
+fn a_prd_goes_by_its_dependencies_and_a_bad_one_starts_nothing() {
+    let prd = |needs: &str| {
+        format!(
+            r#"{{"userStories": [
+  {{"id": "B", "title": "Roof", "priority": 1, "dependsOn": ["A"], "passes": false}},
+  {{"id": "A", "title": "Wall", "priority": 2, "dependsOn": [{needs}], "passes": false}}
+]}}"#
+        )
+    };
+    let scene = with([make("wall"), make("roof")]);
+    let arguments = ["--tasks", "prd.json", "--check", "true"];
+    for (needs, cause) in [("\"B\"", "B → A → B"), ("\"Z\"", "no task has that id")] {
+        scene.write("prd.json", &prd(needs));
+        assert!(scene.cli().problem("task_list", &scene.start_args(&arguments)).contains(cause));
+    }
+    assert!(scene.agy.calls().is_empty());
+
+    scene.write("prd.json", &prd(""));
+    let run = scene.run(&arguments, "passed", 2);
+    assert!(
+        run["history"][0]["task"] == "Wall"
+            && scene.read("prd.json") == prd("").replace("false", "true")
+    );
+}
