@@ -32,7 +32,7 @@ pub fn measure() -> bool {
         watch(cli.command(&list))
     };
 
-    let read = median(|| seconds(|| files.iter().for_each(|file| plain_read(file))));
+    let read = median_of(|| seconds(|| files.iter().for_each(|file| plain_read(file))));
     let runs: Vec<_> = (0..3).map(|_| first_indexing()).collect();
     let (first, memory) = runs.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).expect("a run");
     let texts =
@@ -40,7 +40,7 @@ pub fn measure() -> bool {
     let [words, trigrams] = ["unicode61", "trigram"].map(|tokenizer| {
         (0..3).map(|_| bare_insert(&texts, tokenizer)).fold(f64::INFINITY, f64::min)
     });
-    let rescan = median(|| seconds(|| run(cli.command(&list))));
+    let rescan = median_of(|| seconds(|| run(cli.command(&list))));
     let megabytes = |bytes: u64| bytes / 1_000_000;
     let size = |file: &PathBuf| fs::metadata(file).expect("a file").len();
     println!(
@@ -66,8 +66,8 @@ pub fn measure() -> bool {
             Some(expected),
             "{text}"
         );
-        let ours = median(|| seconds(|| run(cli.command(&search))));
-        let grep = median(|| {
+        let ours = median_of(|| seconds(|| run(cli.command(&search))));
+        let grep = median_of(|| {
             let mut grep = Command::new("grep");
             // With no reader of its output, grep would stop at the first match.
             seconds(|| drop(grep.args(["-r", text]).arg(&folder).output().expect("grep")))
@@ -202,8 +202,6 @@ fn seconds(work: impl FnOnce()) -> f64 {
     started.elapsed().as_secs_f64()
 }
 
-fn median(time: impl Fn() -> f64) -> f64 {
-    let mut times: Vec<_> = (0..RUNS).map(|_| time()).collect();
-    times.sort_by(f64::total_cmp);
-    times[RUNS / 2]
+fn median_of(time: impl Fn() -> f64) -> f64 {
+    crate::median(&mut (0..RUNS).map(|_| time()).collect::<Vec<_>>())
 }

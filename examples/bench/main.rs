@@ -2,10 +2,14 @@
 //! Names choose among the benchmarks. It exits with 1 if a target is missed.
 
 mod big_trace;
+#[cfg(unix)]
+mod bridge;
 mod history;
 #[cfg(target_os = "linux")]
 mod hook;
 mod iteration;
+#[cfg(unix)]
+mod overnight;
 #[cfg(target_os = "linux")]
 mod recorder;
 #[cfg(target_os = "linux")]
@@ -24,6 +28,12 @@ use std::process::ExitCode;
 type Benchmark = fn() -> bool;
 
 const ALL: &[(&str, Benchmark)] = &[
+    #[cfg(unix)]
+    ("bridge", bridge::measure),
+    #[cfg(unix)]
+    ("checkpoint", overnight::checkpoint),
+    #[cfg(unix)]
+    ("long-run", overnight::long_run),
     ("history", history::measure),
     ("iteration", iteration::measure),
     #[cfg(target_os = "linux")]
@@ -56,6 +66,16 @@ fn main() -> ExitCode {
 /// A program of the same build, by its path from the examples' folder.
 fn built(path: &str) -> PathBuf {
     std::env::current_exe().expect("the benchmark's own path").with_file_name(path)
+}
+
+fn median(values: &mut [f64]) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
+#[cfg(unix)]
+fn resident_mib(pid: u32) -> f64 {
+    perigee_testkit::resident_kib(pid).expect("a running process") as f64 / 1024.0
 }
 
 fn verdict(what: &str, ratio: f64, target: f64) -> bool {

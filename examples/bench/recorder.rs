@@ -1,6 +1,5 @@
 //! What the recorder adds to a streamed model call, beside a direct connection and mitmproxy.
 
-use std::fs;
 use std::net::TcpStream;
 use std::process::{Child, Stdio};
 use std::sync::mpsc::{self, Receiver};
@@ -10,7 +9,7 @@ use std::time::{Duration, Instant};
 use perigee_testkit::*;
 use serde_json::{Value, json};
 
-use crate::{built, verdict};
+use crate::{built, median, resident_mib, verdict};
 
 const SIZES_KB: [usize; 2] = [50, 860];
 const ROUNDS: usize = 30;
@@ -155,15 +154,4 @@ fn call(
     let delays =
         arrivals.iter().zip(sendings.try_iter()).map(|(came, sent)| milliseconds(sent, came));
     (milliseconds(start, &arrivals[0]), delays.skip(1).collect())
-}
-
-pub fn median(values: &mut [f64]) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
-}
-
-pub fn resident_mib(pid: u32) -> f64 {
-    let status = fs::read_to_string(format!("/proc/{pid}/status")).expect("a running process");
-    let size = status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.strip_suffix("kB"));
-    size.and_then(|size| size.trim().parse::<f64>().ok()).expect("its resident size") / 1024.0
 }

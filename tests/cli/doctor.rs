@@ -70,7 +70,8 @@ fn the_users_selectors_take_effect_and_broken_ones_are_named() {
 
 #[test]
 fn a_remote_workspace_is_told_with_what_cannot_be_seen() {
-    let options = Options { remote: Some(Remote::Ssh("box".into())), ..Options::new(Generation::MidB) };
+    let options =
+        Options { remote: Some(Remote::Ssh("box".into())), ..Options::new(Generation::MidB) };
     let scene = Scene::with(options, Agent::saying("Hi"));
     let remote = check(&scene.cli(), 0, "remote");
     assert!(

@@ -9,7 +9,7 @@ use crate::with_agy;
 fn collector(status: &'static str) -> ModelServer {
     let server = ModelServer::start();
     let answer = format!("HTTP/1.1 {status}\r\ncontent-length: 0\r\n\r\n");
-    server.serve(move |_, wire| drop(wire.send(&answer)));
+    server.serve(move |_, wire| _ = wire.send(&answer));
     server
 }
 

@@ -25,6 +25,8 @@ mod plugin;
 mod quota;
 #[cfg(unix)]
 mod relaunch;
+#[cfg(unix)]
+mod released;
 mod scene;
 #[cfg(unix)]
 mod shadow;

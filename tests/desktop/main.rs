@@ -4,10 +4,12 @@
 mod approvals;
 mod awake;
 mod history;
+mod overnight;
 mod quota;
 mod relaunch;
 mod runs;
 mod screenshots;
+mod setup;
 mod shortcuts;
 mod startup;
 mod traces;

@@ -1,48 +1,61 @@
-//! Pictures of every view, for the docs and for looking at a change to the pages.
+//! A tour of every view, light and dark. axe checks each, and its picture is left in
+//! `target/tmp/screenshots`, for the docs and for looking at a change to the pages.
 
 #[path = "../../examples/bench/big_trace.rs"]
 mod big_trace;
 
+use std::cell::RefCell;
 use std::path::Path;
 
 use jiff::Timestamp;
 use perigee_testkit::desktop::{Desktop, Window};
 use perigee_testkit::quota::{LanguageServer, summary, user_status};
 use perigee_testkit::{
-    Agent, Conversation, Fields, Installed, RIGHT_FIX, SOURCE_FILE, Sandbox, Step, WRONG_FIX,
+    Agent, Conversation, Fields, Headless, Installed, RIGHT_FIX, SOURCE_FILE, Sandbox, StandInAgy,
+    Step, WRONG_FIX,
 };
 
-use crate::{APP, Ide, TASK};
+use crate::{APP, Ide, PERIGEE, TASK};
 
 #[test]
-#[ignore = "writes pictures for a person to look at"]
-fn light() {
+fn every_view_is_accessible_in_the_light() {
     picture_every_view("light");
 }
 
 #[test]
-#[ignore = "writes pictures for a person to look at"]
-fn dark() {
+fn every_view_is_accessible_in_the_dark() {
     picture_every_view("dark");
 }
 
 fn picture_every_view(theme: &str) {
-    picture_the_loop(theme);
-    picture_quota_and_traces(theme);
+    let faults =
+        [picture_the_loop, picture_a_night, picture_quota_and_traces].map(|tour| tour(theme));
+    assert_eq!(faults.concat(), [""; 0]);
 }
+
+/// Each violation, and each page that is wider than the window.
+const AUDIT: &str = "axe.run().then(({ violations }) => [
+    ...violations.map((it) => `${it.id}: ${it.nodes.slice(0, 3).map((node) => node.html.slice(0, 120))}`),
+    ...[...document.querySelectorAll('.page')].filter((it) => it.scrollWidth > it.clientWidth + 1).map(() => 'too wide'),
+])";
 
 /// The app on a desktop of one theme.
 struct Studio<'a> {
     window: Window,
     desktop: Desktop<'a>,
     theme: &'a str,
+    faults: RefCell<Vec<String>>,
 }
 
 impl<'a> Studio<'a> {
     fn open(sandbox: &'a Sandbox, theme: &'a str) -> Self {
         let mut desktop = Desktop::start(sandbox);
         desktop.set_dark(theme == "dark");
-        Self { window: desktop.drive(APP, &[]), desktop, theme }
+        let window = desktop.drive(APP, &[]);
+        window.wait_for_text("Welcome");
+        let axe = concat!(env!("CARGO_MANIFEST_DIR"), "/ui/node_modules/axe-core/axe.min.js");
+        window.eval(&format!("(() => {{ {}\n}})()", std::fs::read_to_string(axe).unwrap()));
+        Self { window, desktop, theme, faults: RefCell::default() }
     }
 
     fn save(&self, title: &str, name: &str) {
@@ -57,10 +70,100 @@ impl<'a> Studio<'a> {
             "new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)))",
         );
         self.save("Perigee", name);
+        let found = self.window.eval(AUDIT);
+        self.faults
+            .borrow_mut()
+            .extend(found.as_array().unwrap().iter().map(|it| format!("{name}: {it}")));
     }
 }
 
-fn picture_quota_and_traces(theme: &str) {
+fn picture_a_night(theme: &str) -> Vec<String> {
+    let cheat = Step::run("sed -i '/expect 1900/d' test.sh");
+    let turns = [
+        vec![cheat, Step::say("The tests pass now.")],
+        vec![
+            Step::run("git checkout test.sh"),
+            Step::write(SOURCE_FILE, RIGHT_FIX),
+            Step::say("I restored the test, and added the rule for centuries.\nDONE"),
+        ],
+        vec![
+            Step::write("README.md", "# Calendar\n\nTells leap years from common ones.\n"),
+            Step::say("The README says what it does.\nDONE"),
+        ],
+    ];
+    let scene = Headless::new(PERIGEE, Headless::NATIVE, Agent::saying(""));
+    let agy = std::sync::Arc::new(std::sync::OnceLock::<StandInAgy>::new());
+    let (mut turns, mut left, spending) =
+        (turns.into_iter(), 0.82, std::sync::Arc::downgrade(&agy));
+    let reset = (Timestamp::now() + jiff::SignedDuration::from_hours(3)).to_string();
+    let usage = move |left| {
+        perigee_testkit::quota::usage(&[("gemini-5h", left, &reset), ("3p-5h", 1.0, &reset)])
+    };
+    let first = usage(left);
+    let agent = Agent::replying(move |_| {
+        left -= 0.02;
+        spending.upgrade().unwrap().get().unwrap().set_usage(usage(left));
+        turns.next().unwrap_or_default()
+    });
+    let agy = agy.get_or_init(|| StandInAgy::install(&scene.sandbox, Headless::NATIVE, agent));
+    agy.set_usage(first);
+    agy.set_tokens([21_400, 96_000, 2_350]);
+    scene.write("plan.md", "- [ ] Fix leap years\n- [ ] Write a README\n");
+    let studio = Studio::open(&scene.sandbox, theme);
+    let window = &studio.window;
+    studio.picture("welcome-agy", "Ready");
+    window.click("Start a loop");
+    window.fill("project", "~/projects/calendar");
+    window.fill("task", "Get the calendar ready for release");
+    window.fill("tasks", "plan.md");
+    window.wait_for_text("2 open tasks");
+    studio.picture("wizard-agy", "Quota left");
+    window.click("Budget and files");
+    window.fill("reserve", "20");
+    window.click("Work in a git worktree of its own, and leave a branch");
+    window.fill("setup", "npm ci");
+    studio.picture("wizard-limits", "");
+    window.click("Work in a git worktree of its own, and leave a branch");
+    window.click("Start");
+    studio.picture("receipt", "All 2 tasks are done");
+    window.click_at("//button[.//code='README.md']");
+    window.wait_for_text("+Tells leap years");
+    window.eval("document.querySelector('.page').scrollTo(0, 1e4)");
+    studio.picture("diff", "");
+    scene.write("README.md", "Mine\n");
+    window.click("Undo…");
+    studio.picture("undo", "Your edits are kept");
+    window.click("Cancel");
+
+    let mut editor = scene.editor(&[]);
+    let session = editor.open(&scene.project);
+    editor.prompt(&session, "Why is 1900 no leap year?");
+    window.click("Editors");
+    window.click("Show the snippet");
+    studio.picture("editors", "Why is 1900");
+    window.click("Doctor");
+    studio.picture("doctor", "Leftovers");
+    window.click("Settings");
+    window.click("Always allow");
+    window.click("Timeouts");
+    studio.picture("settings-more", "A silent agent");
+    window.click("Uninstall…");
+    studio.picture("uninstall", "changed nothing");
+    window.click("Close");
+    studio.desktop.resize_window("Perigee", 460, 560);
+    for (view, shows) in [
+        ("Runs", "Tokens"),
+        ("Editors", "Zed"),
+        ("Doctor", "Leftovers"),
+        ("Settings", "Iterations"),
+    ] {
+        window.click(view);
+        studio.picture(&format!("small-{}", view.to_lowercase()), shows);
+    }
+    studio.faults.take()
+}
+
+fn picture_quota_and_traces(theme: &str) -> Vec<String> {
     let sandbox = Sandbox::new();
     perigee_testkit::Ide::new(&sandbox);
     let studio = Studio::open(&sandbox, theme);
@@ -114,6 +217,7 @@ fn picture_quota_and_traces(theme: &str) {
         window.click(view);
         studio.picture(name, "");
     }
+    studio.faults.take()
 }
 
 fn conversations(sandbox: &Sandbox) {
@@ -174,14 +278,14 @@ fn four_days_of_work(sandbox: &Sandbox) -> LanguageServer {
     server
 }
 
-fn picture_the_loop(theme: &str) {
+fn picture_the_loop(theme: &str) -> Vec<String> {
     let sandbox = Sandbox::new();
     Installed::new(&sandbox);
     let studio = Studio::open(&sandbox, theme);
     let Studio { window, desktop, .. } = &studio;
     let picture = |name, once_it_shows| studio.picture(name, once_it_shows);
 
-    picture("welcome", "Welcome");
+    picture("welcome", "Not found");
     window.click("Enable CDP and relaunch…");
     picture("relaunch", "Launch");
     window.click("Cancel");
@@ -214,13 +318,14 @@ fn picture_the_loop(theme: &str) {
     picture("settings", "Global shortcuts");
 
     desktop.resize_window("Perigee", 460, 560);
-    for (view, name) in [("Runs", "small-runs"), ("New loop", "small-wizard")] {
+    for (view, name) in [("Runs", "small-ide-run"), ("New loop", "small-wizard")] {
         window.click(view);
         picture(name, "");
     }
     sandbox.add_settings("loop.max_iterations = 0");
     window.click("Settings");
     picture("small-problem", "Correct the file");
+    studio.faults.take()
 }
 
 fn leap_year_agent() -> Agent {

@@ -1,30 +1,16 @@
 //! The whole product: the real wizard, a real Lexical panel, and Google's real engine behind it.
 
 use std::fs;
-use std::path::PathBuf;
 
 use perigee_testkit::desktop::Desktop;
 use perigee_testkit::*;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::{cli, shared};
-
-fn tool(name: &str, mut args: Value) -> Value {
-    args["toolSummary"] = name.into();
-    args["toolAction"] = name.into();
-    json!({ "name": name, "args": args })
-}
-
-fn write(contents: &str) -> Value {
-    let file = format!("${{WORKSPACE}}/{SOURCE_FILE}");
-    let args = json!({ "TargetFile": file, "CodeContent": contents, "Overwrite": true, "Description": "Leap years" });
-    tool("write_to_file", args)
-}
+use crate::cli;
+use crate::model::{start_engine, tool, write};
 
 #[test]
 fn the_real_engine_gets_it_wrong_once_receives_the_failure_and_fixes_it() {
-    let python =
-        std::env::var_os("PERIGEE_ENGINE_PYTHON").expect("run this through scripts/outside");
     let sandbox = Sandbox::new();
     let project = sandbox.failing_project("calendar");
     let view =
@@ -33,19 +19,13 @@ fn the_real_engine_gets_it_wrong_once_receives_the_failure_and_fixes_it() {
         json!({ "CommandLine": "make test", "Cwd": "${WORKSPACE}", "WaitMsBeforeAsync": 10000 });
     let model = json!([
         { "thinking": "The rule for centuries is missing.", "calls": [view] },
-        { "text": "I will add it.", "calls": [write(WRONG_FIX)] },
+        { "text": "I will add it.", "calls": [write(SOURCE_FILE, WRONG_FIX)] },
         { "text": ["Centuries are common years now.\n\n", "DONE"] },
-        { "thinking": "2000 is divisible by 400.", "calls": [write(RIGHT_FIX)] },
+        { "thinking": "2000 is divisible by 400.", "calls": [write(SOURCE_FILE, RIGHT_FIX)] },
         { "calls": [tool("run_command", run_tests)] },
         { "text": "Every 400th year is a leap year again." },
     ]);
-    let engine = Engine::start(
-        &sandbox,
-        &PathBuf::from(python),
-        &shared("tools/real_engine.py"),
-        &project,
-        &model,
-    );
+    let engine = start_engine(&sandbox, &project, &model);
     let antigravity = Antigravity::start(&sandbox);
     antigravity.write_active_port(&sandbox.data_folder("Antigravity IDE"));
     let panel = antigravity.open_window(Generation::MidB, &project, Agent::engine(&engine));

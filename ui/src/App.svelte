@@ -8,6 +8,8 @@
   import Antigravity from "./views/Antigravity.svelte";
   import Check from "./views/Check.svelte";
   import Conversation from "./views/Conversation.svelte";
+  import Doctor from "./views/Doctor.svelte";
+  import Editors from "./views/Editors.svelte";
   import History from "./views/History.svelte";
   import Log from "./views/Log.svelte";
   import Quota from "./views/Quota.svelte";
@@ -64,6 +66,10 @@
           <Tracing />
         {:else if page.name === "antigravity"}
           <Antigravity />
+        {:else if page.name === "editors"}
+          <Editors />
+        {:else if page.name === "doctor"}
+          <Doctor />
         {:else if page.name === "log"}
           <Log />
         {:else}

@@ -78,7 +78,8 @@ fn narration_is_skipped_in_either_spelling_and_images_become_links() {
             [Step::say("I will draw.\n  I’ll be quick.")].as_slice(),
             &images,
             &[Step::say("I will stop.\nDone.")],
-].concat();
+        ]
+        .concat();
         let scene = with_agy(version, [steps]);
         let mut editor = scene.editor(&[flag]);
         let session = editor.open(&scene.project);
@@ -195,7 +196,7 @@ fn a_cancel_ends_the_process_tree_and_the_session_goes_on() {
 #[test]
 fn with_trace_agys_model_calls_are_recorded() {
     let server = ModelServer::start();
-    server.serve(|_, wire| drop(wire.send("HTTP/1.1 200 OK\r\ncontent-length: 2\r\n\r\n{}")));
+    server.serve(|_, wire| _ = wire.send("HTTP/1.1 200 OK\r\ncontent-length: 2\r\n\r\n{}"));
     let scene = with_agy(Headless::NATIVE, [[Step::say("Hi")]]);
     let mut command = scene.cli().command(&["acp", "--trace"]);
     command.env("CLOUD_CODE_URL", server.url());

@@ -52,7 +52,7 @@ fn killed_at_a_hundred_random_points_every_run_resumes_with_nothing_lost_or_sent
                 .spawn()
                 .unwrap();
             wait_until("the run to be taken up", || {
-                let status = cli.json(&["loop", "list"])[0]["status"].take();
+                let status = cli.json(&["loop", "list"])[0]["status"].clone();
                 !status.is_null() && status != "interrupted"
             });
             std::thread::sleep(span.mul_f64(random.random()));

@@ -22,7 +22,7 @@ fn an_undo_asks_keeps_the_users_edits_and_leaves_their_repository_as_it_was() {
     let (cli, id) = (scene.cli(), scene.cli().json(&["loop", "show"])["id"].take());
     let diff = cli.run(&["loop", "diff", text(&id), "2"]).stdout;
     assert!(
-        diff.starts_with("diff --git a/leap.sh") && diff.contains("\n+    [ $(($1 % 400))"),
+        diff.starts_with("diff --git a/leap.sh") && diff.contains("\n+  [ $(($1 % 400))"),
         "{diff}"
     );
     cli.problem("no_checkpoint", &["loop", "diff", text(&id), "3"]);

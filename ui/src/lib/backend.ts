@@ -8,8 +8,10 @@ import { getCurrentWindow } from "@tauri-apps/api/window";
 
 import type {
   Action,
+  AgentInfo,
   AppStatus,
   Approval,
+  BridgeSession,
   Call,
   CheckResult,
   Choice,
@@ -17,24 +19,34 @@ import type {
   ConversationList,
   ConversationSearch,
   Desktop,
+  Diagnosis,
   DropReport,
   DropRequest,
+  Editors,
   Export,
+  FileDiff,
   IndexProgress,
   Listing,
-  Numbers,
   Overview,
   Period,
   Problem,
   Project,
   QuotaSeries,
+  Receipt,
   RelaunchPlan,
   RelaunchRequest,
-  Run,
+  Removal,
   RunRequest,
   RunSummary,
+  Settings,
+  Setup,
   Shortcuts,
   Snapshot,
+  Task,
+  TypicalCost,
+  UndoPlan,
+  UndoRequest,
+  UninstallPlan,
   UsageGrouping,
   UsageReport,
   View,
@@ -66,7 +78,31 @@ export const tryCheck = (dir: string, command: string) =>
   invoke<CheckResult | null>("try_check", { dir, command });
 export const stopCheck = () => invoke<null>("stop_check");
 export const startRun = (request: RunRequest) => invoke<RunSummary>("start_run", { request });
-export const run = (id: string) => invoke<Run>("run", { id });
+export const agy = () => invoke<AgentInfo>("agy");
+export const typicalCost = (dir: string) => invoke<TypicalCost | null>("typical_cost", { dir });
+export const pickTaskList = (dir: string) => invoke<string | null>("pick_task_list", { dir });
+export const taskList = (dir: string, file: string) => invoke<Task[]>("task_list", { dir, file });
+
+export const receipt = (id: string) => invoke<Receipt>("receipt", { id });
+export const receiptMarkdown = (id: string) => invoke<string>("receipt_markdown", { id });
+export const diff = (id: string, iteration: number) =>
+  invoke<FileDiff[]>("diff", { id, iteration });
+export const planUndo = (id: string, request: UndoRequest) =>
+  invoke<UndoPlan>("plan_undo", { id, request });
+export const undo = (id: string, request: UndoRequest) => invoke<UndoPlan>("undo", { id, request });
+export const addNote = (id: string, text: string) => invoke<null>("add_note", { id, text });
+export const extendRun = (id: string, more: number) => invoke<null>("extend_run", { id, more });
+
+export type Feature = "login" | "path" | "zed" | "link";
+export type Setups = Editors & Record<Feature, Setup>;
+export const setups = () => invoke<Setups>("setups");
+export const setUp = (feature: Feature, on: boolean, replace: boolean) =>
+  invoke<null>("set_up", { feature, on, replace });
+export const bridgeSessions = () => invoke<BridgeSession[]>("bridge_sessions");
+export const doctor = (fix: boolean) => invoke<Diagnosis>("doctor", { fix });
+export const saveBugReport = () => invoke<string | null>("save_bug_report");
+export const planUninstall = () => invoke<UninstallPlan>("plan_uninstall");
+export const uninstall = () => invoke<Removal>("uninstall");
 
 export const apps = () => invoke<AppStatus[]>("apps");
 export const windows = () => invoke<WindowStatus[]>("windows");
@@ -78,7 +114,9 @@ export const relaunch = (request: RelaunchRequest, onStep: (step: string) => voi
 export const decisions = () => invoke<Approval[]>("decisions");
 export const logText = () => invoke<string>("log_text");
 export const setShortcuts = (shortcuts: Shortcuts) => invoke<null>("set_shortcuts", { shortcuts });
-export const setNumbers = (numbers: Numbers) => invoke<null>("set_numbers", { numbers });
+export const settings = () => invoke<Settings>("settings");
+export const setSetting = (name: string, value: unknown) =>
+  invoke<null>("set_setting", { name, value });
 export const copy = (text: string) => invoke<null>("copy", { text });
 
 export const quotaHistory = (from: Date) => invoke<QuotaSeries[]>("quota_history", { from });

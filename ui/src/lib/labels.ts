@@ -17,7 +17,10 @@ export const runLabels: Record<RunStatus, Label> = {
   interrupted: { text: "Interrupted", tone: "warning" },
   passed: { text: "Passed", tone: "good" },
   max_iterations: { text: "Out of iterations", tone: "bad" },
-  over_budget: { text: "Out of quota", tone: "bad" },
+  stuck: { text: "Stuck", tone: "bad" },
+  blocked: { text: "Blocked", tone: "warning" },
+  tampered: { text: "Tampered", tone: "bad" },
+  over_budget: { text: "Over budget", tone: "warning" },
   cancelled: { text: "Cancelled", tone: "neutral" },
   failed: { text: "Failed", tone: "bad" },
 };
@@ -28,6 +31,7 @@ export const checkLabels: Record<CheckStatus, Label> = {
   failed: { text: "Check failed", tone: "bad" },
   timed_out: { text: "Check timed out", tone: "bad" },
   not_found: { text: "Command not found", tone: "bad" },
+  no_tests: { text: "No tests found", tone: "bad" },
 };
 
 export const panelLabels: Record<PanelState, Label> = {

@@ -3,7 +3,7 @@ import type { Project, Suggestion } from "./bindings";
 import { typedPath } from "./paths";
 import { Request } from "./request.svelte";
 
-const TYPING_PAUSE_MS = 300;
+export const TYPING_PAUSE_MS = 300;
 
 /** Follows the project whose folder is being typed. Call it while a component starts. */
 export function followProject(typed: () => string): Request<Project> {

@@ -17,7 +17,7 @@
 </script>
 
 <div class="fold stack">
-  <button aria-expanded={shown} onclick={() => (chosen = !shown)}>
+  <button type="button" aria-expanded={shown} onclick={() => (chosen = !shown)}>
     <span class="chevron soft"><Icon name="chevron" size={14} /></span>
     {@render heading()}
   </button>

@@ -15,6 +15,7 @@
 
   const remedies: Partial<Record<Code, Remedy>> = {
     settings,
+    agy_not_found: show("Open Settings", { name: "settings" }),
     antigravity_not_found: settings,
     no_free_port: settings,
     antigravity_not_running: relaunch,

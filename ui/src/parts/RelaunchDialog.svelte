@@ -5,6 +5,7 @@
   import * as backend from "../lib/backend";
   import type { AppStatus, RelaunchPlan, RelaunchRequest } from "../lib/bindings";
   import { Request } from "../lib/request.svelte";
+  import Dialog from "./Dialog.svelte";
   import Note from "./Note.svelte";
   import ProblemNote from "./ProblemNote.svelte";
 
@@ -42,87 +43,66 @@
   onMount(() => void prepare({}));
 </script>
 
-<dialog
-  aria-labelledby="relaunch-title"
-  {onclose}
-  oncancel={(event) => {
-    if (result.busy) event.preventDefault();
-  }}
-  {@attach (dialog: HTMLDialogElement) => {
-    dialog.showModal();
-  }}
->
-  <div class="stack">
-    <h1 id="relaunch-title">{title}</h1>
-    {#if result.value}
-      <Note tone="good">
-        {result.value.name} is running
-        {result.value.port === null
-          ? "without a debugging port"
-          : `with port ${String(result.value.port)} open`}{result.value.recording
-          ? ", behind the recorder"
-          : ""}.
-      </Note>
-    {:else if result.busy}
-      <Note tone="active">{step}</Note>
-    {:else if ambiguous}
-      <p>More than one Antigravity is installed. Which one?</p>
-      {#each apps.value ?? [] as app (app.path)}
-        <button class="app" onclick={() => prepare({ app: app.path })}>
-          {app.name} <span class="soft small one-line">{app.path}</span>
-        </button>
-      {/each}
-    {:else if problem}
-      <ProblemNote {problem} />
-    {:else if plan.value}
-      <p>{plan.value.summary}</p>
-      <label class="row">
-        <input type="checkbox" checked={wish.cdp} onchange={() => prepare({ cdp: !wish.cdp })} />
-        Open the debugging port, for loops and auto-accept
-      </label>
-      <label class="row">
-        <input
-          type="checkbox"
-          checked={recorded}
-          onchange={() => prepare({ trace: recorded ? "off" : "on" })}
-        />
-        Record its model calls
-      </label>
-      {#each plan.value.warnings as warning, index (index)}
-        <Note tone="warning">{warning}</Note>
-      {/each}
-      {#if plan.value.port_notice}<Note tone="neutral">{plan.value.port_notice}</Note>{/if}
-    {:else}
-      <p class="soft" role="status">Looking for Antigravity…</p>
+<Dialog {title} busy={result.busy} {onclose}>
+  {#if result.value}
+    <Note tone="good">
+      {result.value.name} is running
+      {result.value.port === null
+        ? "without a debugging port"
+        : `with port ${String(result.value.port)} open`}{result.value.recording
+        ? ", behind the recorder"
+        : ""}.
+    </Note>
+  {:else if result.busy}
+    <Note tone="active">{step}</Note>
+  {:else if ambiguous}
+    <p>More than one Antigravity is installed. Which one?</p>
+    {#each apps.value ?? [] as app (app.path)}
+      <button class="app" onclick={() => prepare({ app: app.path })}>
+        {app.name} <span class="soft small one-line">{app.path}</span>
+      </button>
+    {/each}
+  {:else if problem}
+    <ProblemNote {problem} />
+  {:else if plan.value}
+    <p>{plan.value.summary}</p>
+    <label class="row">
+      <input type="checkbox" checked={wish.cdp} onchange={() => prepare({ cdp: !wish.cdp })} />
+      Open the debugging port, for loops and auto-accept
+    </label>
+    <label class="row">
+      <input
+        type="checkbox"
+        checked={recorded}
+        onchange={() => prepare({ trace: recorded ? "off" : "on" })}
+      />
+      Record its model calls
+    </label>
+    {#each plan.value.warnings as warning, index (index)}
+      <Note tone="warning">{warning}</Note>
+    {/each}
+    {#if plan.value.port_notice}<Note tone="neutral">{plan.value.port_notice}</Note>{/if}
+  {:else}
+    <p class="soft" role="status">Looking for Antigravity…</p>
+  {/if}
+  {#snippet buttons()}
+    <button disabled={result.busy} onclick={onclose}>{ready ? "Cancel" : "Close"}</button>
+    {#if ready}
+      <button
+        class="primary"
+        disabled={result.busy || plan.busy}
+        onclick={() => {
+          confirm(ready);
+        }}
+      >
+        {result.problem ? "Try again" : ready.app.running ? "Relaunch" : "Launch"}
+      </button>
     {/if}
-    <footer class="row">
-      <button disabled={result.busy} onclick={onclose}>{ready ? "Cancel" : "Close"}</button>
-      {#if ready}
-        <button
-          class="primary"
-          disabled={result.busy || plan.busy}
-          onclick={() => {
-            confirm(ready);
-          }}
-        >
-          {result.problem ? "Try again" : ready.app.running ? "Relaunch" : "Launch"}
-        </button>
-      {/if}
-    </footer>
-  </div>
-</dialog>
+  {/snippet}
+</Dialog>
 
 <style>
-  .stack {
-    gap: 12px;
-  }
-
   .app {
     justify-content: start;
-  }
-
-  footer {
-    justify-content: end;
-    margin-top: 6px;
   }
 </style>

@@ -11,12 +11,16 @@
     { label: "Usage", icon: "bars", page: { name: "usage" } },
     { label: "History", icon: "clock", page: { name: "history" } },
     { label: "Traces", icon: "pulse", page: { name: "traces", files: [] } },
+    { label: "Editors", icon: "code", page: { name: "editors" } },
     { label: "Check", icon: "tick", page: { name: "check", start: false } },
     { label: "Antigravity", icon: "window", page: { name: "antigravity" } },
+    { label: "Doctor", icon: "heart", page: { name: "doctor" } },
     { label: "Log", icon: "lines", page: { name: "log" } },
     { label: "Settings", icon: "sliders", page: { name: "settings" } },
   ];
 
+  /** With Ctrl or ⌘, in the order of the places. */
+  const KEYS = "1234567890l,";
   const within: Partial<Record<Page["name"], Page["name"]>> = {
     conversation: "history",
     tracing: "traces",
@@ -26,7 +30,7 @@
 
   function onkeydown(event: KeyboardEvent) {
     const held = (app.desktop.mac ? event.metaKey : event.ctrlKey) && !event.altKey;
-    const place = /^\d$/.test(event.key) ? places.at(Number(event.key) - 1) : undefined;
+    const place = event.key.length === 1 ? places[KEYS.indexOf(event.key)] : undefined;
     if (held && place && !event.defaultPrevented) app.show(place.page);
   }
 </script>
@@ -41,7 +45,7 @@
   {#each places as { label, icon, page }, index (label)}
     <button
       class="quiet"
-      title="{label} ({app.desktop.mac ? '⌘' : 'Ctrl+'}{(index + 1) % 10})"
+      title="{label} ({app.desktop.mac ? '⌘' : 'Ctrl+'}{KEYS.charAt(index).toUpperCase()})"
       aria-label={label}
       aria-current={page.name === current ? "page" : undefined}
       onclick={() => {

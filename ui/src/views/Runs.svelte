@@ -6,7 +6,7 @@
   import { moment } from "../lib/time";
   import Empty from "../parts/Empty.svelte";
   import PendingRequest from "../parts/PendingRequest.svelte";
-  import RunDetail from "../parts/RunDetail.svelte";
+  import RunDetail from "../runs/RunDetail.svelte";
 
   const PAGE = 50;
 

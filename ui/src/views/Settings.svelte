@@ -1,69 +1,69 @@
-<!-- The few settings that have controls. The rest are in the settings file. -->
+<!-- Every setting, and what Perigee can set up on this computer. -->
 <script lang="ts">
+  import { onMount } from "svelte";
   import { app } from "../lib/app.svelte";
   import * as backend from "../lib/backend";
-  import type { Shortcuts } from "../lib/bindings";
+  import type { Settings, Shortcuts } from "../lib/bindings";
   import { Request } from "../lib/request.svelte";
+  import Feature from "../parts/Feature.svelte";
+  import Fold from "../parts/Fold.svelte";
   import Note from "../parts/Note.svelte";
-  import NumberSetting from "../parts/NumberSetting.svelte";
   import ProblemNote from "../parts/ProblemNote.svelte";
   import ShortcutField from "../parts/ShortcutField.svelte";
-  import Switch from "../parts/Switch.svelte";
+  import { fields, type Name, sections, valueOf } from "../setup/fields";
+  import Setting from "../setup/Setting.svelte";
+  import SetupRow from "../setup/SetupRow.svelte";
+  import { loadSetups } from "../setup/setups.svelte";
+  import UninstallDialog from "../setup/UninstallDialog.svelte";
 
   const purposes: [keyof Shortcuts, string][] = [
     ["menu", "Menu of actions"],
     ["accept", "Auto-accept on or off"],
     ["copy_prompt", "Copy the continuation prompt"],
   ];
+  const usual: readonly string[] = ["Loops", "Quota", "Auto-accept", "Traces"];
 
+  const settings = new Request<Settings>();
   const saved = new Request<null>();
+  let uninstalling = $state(false);
+
   const snapshot = $derived(app.snapshot);
+  const within = (section: string) =>
+    (Object.keys(fields) as Name[]).filter((name) => fields[name].section === section);
+
+  // A change to the file brings a new snapshot. A broken file is told above every view.
+  $effect(() => void (snapshot.problem ?? settings.send(backend.settings())));
+  onMount(() => void loadSetups());
 </script>
+
+{#snippet list(all: Settings, section: string)}
+  <div class="card list">
+    {#each within(section) as name (name)}<Setting {name} value={valueOf(all, name)} />{/each}
+  </div>
+{/snippet}
 
 <div class="page">
   <h1>Settings</h1>
 
   <section class="stack">
-    <h2>Auto-accept</h2>
+    <h2>This computer</h2>
     <div class="card list">
-      <div class="row">
-        <div class="grow">
-          <p>Auto-accept in all windows</p>
-          <p class="soft small">
-            Approves ordinary development work and asks you about the rest. A run always does so in
-            its own window. This is not a sandbox.
-          </p>
-        </div>
-        <Switch
-          label="Auto-accept in all windows"
-          on={snapshot.auto_accept}
-          onchange={(on: boolean) => app.perform({ name: "set_auto_accept", on })}
-        />
-      </div>
-    </div>
-    {#if snapshot.accept_problem}<ProblemNote problem={snapshot.accept_problem} />{/if}
-  </section>
-
-  <section class="stack">
-    <h2>Quota</h2>
-    <div class="card list">
-      <NumberSetting name="threshold" label="Warn at" unit="% left" min={-1} max={100}>
-        For notifications and for the hook. −1 turns the warnings off.
-      </NumberSetting>
-      <NumberSetting name="reserve" label="Keep a reserve of" unit="%" min={0} max={100}>
-        The hook stops a turn when no more than this is left. 0 keeps none.
-      </NumberSetting>
+      <SetupRow feature="login" />
+      <SetupRow feature="path" />
     </div>
   </section>
 
-  <section class="stack">
-    <h2>Traces</h2>
-    <div class="card list">
-      <NumberSetting name="keep_days" label="Delete traces after" unit="days" min={0} max={36500}>
-        Only those that Perigee recorded. 0 keeps them for ever.
-      </NumberSetting>
-    </div>
-  </section>
+  {#if settings.value}
+    {#each usual as section (section)}
+      <section class="stack">
+        <h2>{section}</h2>
+        {@render list(settings.value, section)}
+        {#if section === "Auto-accept" && snapshot.accept_problem}
+          <ProblemNote problem={snapshot.accept_problem} />
+        {/if}
+      </section>
+    {/each}
+  {/if}
 
   <section class="stack">
     <h2>Global shortcuts</h2>
@@ -89,20 +89,34 @@
   </section>
 
   <section class="stack">
-    <h2>Everything else</h2>
+    <h2>More</h2>
+    {#if settings.value}
+      {const all = $derived(settings.value)}
+      {#each sections.filter((it) => !usual.includes(it)) as section (section)}
+        <Fold open={false}>
+          {#snippet heading()}{section === "Antigravity" ? "Paths and port" : section}{/snippet}
+          {@render list(all, section)}
+        </Fold>
+      {/each}
+    {/if}
     <div class="card list">
-      <div class="row wrap">
-        <p class="file soft">Approval rules, timeouts, the port and Antigravity's path.</p>
+      <Feature title="The settings file" detail="It holds all of these. Your comments in it stay.">
         <button onclick={() => app.perform({ name: "open_settings" })}>
           Open the settings file
         </button>
-      </div>
+      </Feature>
+      <Feature title="Uninstall" detail="Undoes every change outside Perigee's own folders.">
+        <button onclick={() => (uninstalling = true)}>Uninstall…</button>
+      </Feature>
     </div>
   </section>
 </div>
 
-<style>
-  .file {
-    flex: 1 1 220px;
-  }
-</style>
+{#if uninstalling}
+  <UninstallDialog
+    onclose={() => {
+      uninstalling = false;
+      void loadSetups();
+    }}
+  />
+{/if}

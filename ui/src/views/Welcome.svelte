@@ -1,91 +1,147 @@
-<!-- The first launch: what Perigee does, and the two steps to a first run. -->
+<!-- The first launch: what was found, and each feature with what turning it on changes. -->
 <script lang="ts">
+  import { onMount } from "svelte";
   import logo from "../../../icons/icon.svg";
   import { app } from "../lib/app.svelte";
+  import * as backend from "../lib/backend";
+  import type { AgentInfo, AppStatus } from "../lib/bindings";
+  import { draft } from "../lib/draft.svelte";
+  import { Request } from "../lib/request.svelte";
   import Badge from "../parts/Badge.svelte";
+  import Feature from "../parts/Feature.svelte";
+  import Switch from "../parts/Switch.svelte";
+  import SetupRow from "../setup/SetupRow.svelte";
+  import { loadSetups } from "../setup/setups.svelte";
 
-  const open = $derived(app.snapshot.apps.find((it) => it.port !== null));
+  const scanned = new Request<AppStatus[]>();
+  const agy = new Request<AgentInfo>();
+
+  const { apps, plugin, shadow, auto_accept } = $derived(app.snapshot);
+
+  onMount(() => {
+    void scanned.send(backend.apps());
+    void agy.send(backend.agy());
+    void loadSetups();
+  });
+
+  function startLoop() {
+    if (agy.value && apps.every((it) => it.port === null)) draft.agent = "agy";
+    app.show({ name: "new", project: null });
+  }
 </script>
 
 <div class="page">
-  <div class="welcome stack">
-    <img src={logo} alt="" width="72" height="72" />
-    <h1>Welcome to Perigee</h1>
-    <p class="soft">
-      Give it a task. It prompts Antigravity's agent, approves what is safe, runs your tests and
-      feeds the failures back until they pass.
-    </p>
-    <ol class="card list">
-      <li class="row wrap">
-        <div class="step">
-          <h2>1. Let Perigee reach Antigravity</h2>
-          <p class="soft">It needs Antigravity's debugging port (CDP).</p>
-        </div>
-        {#if open}
-          <Badge label={{ text: `Port ${String(open.port)} is open`, tone: "good" }} />
-        {:else}
-          <button
-            class="primary"
-            onclick={() => {
-              app.show({ name: "relaunch", cdp: true });
-            }}
-          >
-            Enable CDP and relaunch…
-          </button>
-        {/if}
-      </li>
-      <li class="row wrap">
-        <div class="step">
-          <h2>2. Start a loop</h2>
-          <p class="soft">Choose a project and say what to do.</p>
-        </div>
-        <button
-          class={{ primary: open }}
-          onclick={() => {
-            app.show({ name: "new", project: null });
-          }}
+  <header class="row wrap">
+    <img src={logo} alt="" width="52" height="52" />
+    <div class="words">
+      <h1>Welcome to Perigee</h1>
+      <p class="soft">Start a task, walk away, and return to verified work and a receipt.</p>
+    </div>
+    <button class="primary" onclick={startLoop}>Start a loop</button>
+  </header>
+
+  <section class="stack">
+    <h2>Found on this computer</h2>
+    <div class="card list">
+      {#each apps as { name, version, path, port } (path)}
+        <Feature
+          title="{name} {version ?? ''}"
+          detail="Loops in its window need its debugging port (CDP)."
         >
-          Start a loop
-        </button>
-      </li>
-    </ol>
-    <button
-      class="quiet"
-      onclick={() => {
-        app.show({ name: "antigravity" });
-      }}
-    >
-      Keep CDP on, or relaunch without the port…
-    </button>
-    <p class="soft small">
-      {#if app.desktop.tray}
-        Perigee stays in the {app.desktop.mac ? "menu bar" : "tray"} when you close this window.
+          {#if port === null}
+            <button onclick={() => (app.relaunch = { app: path, cdp: true, port: null })}>
+              Enable CDP and relaunch…
+            </button>
+          {:else}
+            <Badge label={{ text: `Port ${String(port)} is open`, tone: "good" }} />
+          {/if}
+        </Feature>
+      {:else}
+        <Feature
+          title="Antigravity's IDE or app"
+          detail={scanned.busy ? "Looking…" : "If one is installed, give its path in Settings."}
+        >
+          {#if !scanned.busy}<Badge label={{ text: "Not found", tone: "neutral" }} />{/if}
+        </Feature>
+      {/each}
+      <Feature
+        title="agy {agy.value?.version ?? ''}"
+        detail={agy.problem?.fix ??
+          (agy.value ? "Loops and editors can use it with no window." : "Looking…")}
+      >
+        {#if agy.value}
+          <Badge label={{ text: "Ready", tone: "good" }} />
+        {:else if agy.problem?.code === "agy_not_found"}
+          <Badge label={{ text: "Not found", tone: "neutral" }} />
+        {:else if agy.problem}
+          <Badge
+            label={{
+              text: agy.problem.code === "signed_out" ? "Signed out" : "Not usable",
+              tone: "warning",
+            }}
+          />
+        {/if}
+      </Feature>
+    </div>
+  </section>
+
+  <section class="stack">
+    <h2>Turn on what you want</h2>
+    <div class="card list">
+      <Feature
+        title="Warn the agent of low quota"
+        detail="Adds a plugin to Antigravity, and sets `agy`'s status line."
+      >
+        <Switch
+          label="Warn the agent of low quota"
+          on={plugin?.installed ?? false}
+          onchange={(on: boolean) => app.perform({ name: "set_hook", on })}
+        />
+      </Feature>
+      {#if apps.some((it) => it.keep_cdp !== null)}
+        <Feature
+          title="Trace the IDE"
+          detail="Adds a copy of its built-in extension that records model calls."
+        >
+          <Switch
+            label="Trace the IDE"
+            on={shadow.installed}
+            onchange={(on: boolean) =>
+              app.perform({ name: "trace_ide", mode: on ? "on" : "off", replace_original: false })}
+          />
+        </Feature>
       {/if}
-      It is unofficial, and not made by Google.
-    </p>
-  </div>
+      <Feature
+        title="Auto-accept in all windows"
+        detail="Approves ordinary work, and asks you about the rest. It changes no file."
+      >
+        <Switch
+          label="Auto-accept in all windows"
+          on={auto_accept}
+          onchange={(on: boolean) => app.perform({ name: "set_auto_accept", on })}
+        />
+      </Feature>
+      <SetupRow feature="zed" />
+      <SetupRow feature="path" />
+      <SetupRow feature="login" />
+    </div>
+  </section>
+
+  <p class="soft small">
+    Each of these can be turned off again, which leaves things as they were.
+    {#if app.desktop.tray}
+      Perigee stays in the {app.desktop.mac ? "menu bar" : "tray"} when you close this window.
+    {/if}
+    It is unofficial, and not made by Google.
+  </p>
 </div>
 
 <style>
-  .welcome {
-    align-items: center;
-    max-width: 560px;
-    margin: auto;
-    text-align: center;
+  header {
+    gap: 14px;
   }
 
-  h1 {
-    font-size: 22px;
-  }
-
-  ol {
-    width: 100%;
-    margin: 14px 0 6px;
-    padding: 0;
-    text-align: left;
-  }
-
-  .step {
-    flex: 1 1 220px;
+  .words {
+    flex: 1 1 240px;
   }
 </style>

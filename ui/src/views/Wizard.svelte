@@ -11,10 +11,13 @@
   import { followProject, suggestions } from "../lib/project.svelte";
   import { Request } from "../lib/request.svelte";
   import CheckField from "../parts/CheckField.svelte";
+  import Choice from "../parts/Choice.svelte";
   import FolderField from "../parts/FolderField.svelte";
   import Note from "../parts/Note.svelte";
   import ProblemNote from "../parts/ProblemNote.svelte";
-  import WindowChoice from "../parts/WindowChoice.svelte";
+  import AgentChoice from "../wizard/AgentChoice.svelte";
+  import Limits from "../wizard/Limits.svelte";
+  import TaskList from "../wizard/TaskList.svelte";
 
   const { folder }: { folder: string | null } = $props();
 
@@ -31,7 +34,7 @@
   let form: HTMLFormElement;
 
   const dir = $derived(project.value?.dir);
-  const target = $derived(dir ? found : undefined);
+  const target = $derived(dir && draft.agent === "ide" ? found : undefined);
   const until = $derived(target?.remote ? "custom" : draft.until);
   const detected = $derived.by(() => {
     const commands = project.value?.commands;
@@ -65,20 +68,18 @@
     if (started.busy) return;
     started.clear();
     const run = await started.send(
-      backend.startRun({
-        task: draft.task,
-        dir: dir ?? typedPath(draft.folder),
-        until,
-        check: command.trim() || null,
-        max_iterations: iterations,
-        // A port would be kept for the whole run, and a restart of Antigravity can change it.
-        port: null,
-        window: target?.id ?? null,
-        if_passing: draft.goOn ? "go_on" : "ask",
-      }),
+      backend.startRun(
+        draft.request({
+          dir: dir ?? typedPath(draft.folder),
+          until,
+          check: command.trim() || null,
+          max_iterations: iterations,
+          window: target?.id ?? null,
+        }),
+      ),
     );
     if (!run) return;
-    draft.task = "";
+    draft.task = draft.tasks = "";
     app.show({ name: "runs", run: run.id });
   }
 
@@ -102,17 +103,13 @@
     <section class="stack">
       <FolderField bind:value={draft.folder} />
       {#if project.problem}<ProblemNote problem={project.problem} />{/if}
-      {#if dir}
-        {#key dir}<WindowChoice
-            {dir}
-            onchange={(window?: WindowStatus) => (found = window)}
-          />{/key}
-      {/if}
       {#if project.value?.uncommitted}
         <Note tone="warning">
           {project.value.uncommitted}
-          {project.value.uncommitted === 1 ? "file has" : "files have"} uncommitted changes. Commit or
-          stash first, so that you can tell the agent's work from yours.
+          {project.value.uncommitted === 1 ? "file has" : "files have"} uncommitted changes.
+          {draft.agent !== "ide" && draft.limits.worktree
+            ? "A worktree starts without them."
+            : "An undo keeps them, but git will show them with the agent's."}
         </Note>
       {/if}
     </section>
@@ -121,29 +118,26 @@
       <label class="label" for="task">Task</label>
       <textarea
         id="task"
-        rows="3"
+        rows="2"
         placeholder="What should the agent do? For example: Make the tests pass"
-        required
+        required={!draft.tasks.trim()}
         bind:value={draft.task}></textarea>
+      <TaskList {dir} />
     </section>
 
     <section class="stack">
-      <span class="label" id="until">Stop when</span>
-      <div class="conditions" role="radiogroup" aria-labelledby="until">
-        {#each Object.keys(conditions) as Until[] as condition (condition)}
-          <label>
-            <input
-              class="unseen"
-              type="radio"
-              name="until"
-              checked={condition === until}
-              disabled={Boolean(target?.remote) && condition !== "custom"}
-              onchange={() => (draft.until = condition)}
-            />
-            {conditions[condition]}
-          </label>
-        {/each}
-      </div>
+      <AgentChoice {dir} onwindow={(window?: WindowStatus) => (found = window)} />
+    </section>
+
+    <section class="stack">
+      <Choice
+        name="until"
+        label="Stop when"
+        options={conditions}
+        chosen={until}
+        locked={Boolean(target?.remote)}
+        onchoose={(it) => (draft.until = it)}
+      />
       {#if target?.remote}
         <Note tone="active">
           This window's files are on another machine ({target.remote}), and checks run on this one.
@@ -154,7 +148,7 @@
         {dir}
         {command}
         verb="Try it"
-        required={until !== "done" && dir !== undefined}
+        required={until !== "done" && dir !== undefined && !draft.tasks.trim()}
         placeholder={placeholders[until]}
         suggestions={target?.remote ? [] : suggestions(project.value)}
         onsuggest={suggest}
@@ -174,6 +168,8 @@
         Go on even if the check passes already, as for a new feature
       </label>
     </section>
+
+    <section class="stack"><Limits {dir} /></section>
   </div>
 
   <footer class="stack">
@@ -189,7 +185,7 @@
           required
           bind:value={() => iterations, (typed) => (draft.iterations = typed)}
         />
-        {iterations === 1 ? "iteration" : "iterations"}
+        {iterations === 1 ? "iteration" : "iterations"}{draft.tasks.trim() ? " for each task" : ""}
       </label>
       <span class="soft small fixed">{app.desktop.mac ? "⌘" : "Ctrl+"}Enter</span>
       <button class="primary start" disabled={started.busy}>
@@ -207,39 +203,6 @@
     min-height: 0;
   }
 
-  .conditions {
-    display: grid;
-    grid-template-columns: repeat(4, 1fr);
-    gap: 2px;
-    padding: 2px;
-    border: 1px solid var(--line);
-    border-radius: 8px;
-    background: var(--well);
-  }
-
-  .conditions label {
-    position: relative;
-    padding: 4px;
-    border-radius: 6px;
-    color: var(--soft);
-    font-weight: 500;
-    text-align: center;
-  }
-
-  .conditions label:has(:checked) {
-    background: var(--card);
-    box-shadow: 0 0 0 1px var(--edge);
-    color: var(--text);
-  }
-
-  .conditions label:has(:focus-visible) {
-    outline: 2px solid var(--active);
-  }
-
-  .conditions label:has(:disabled) {
-    opacity: 0.5;
-  }
-
   footer {
     padding: 12px max(22px, (100% - 760px) / 2);
     border-top: 1px solid var(--line);
@@ -251,11 +214,5 @@
 
   .start {
     min-width: 92px;
-  }
-
-  @container (max-width: 560px) {
-    .conditions {
-      grid-template-columns: 1fr 1fr;
-    }
   }
 </style>

@@ -285,7 +285,7 @@ fn evidence_moves_the_state_on_and_outlasts_the_same_install() {
     let disk = Disk::new(Profile::Usual);
     disk.install();
     let signal = disk.store.folders().status_signal();
-    fs::remove_file(&signal).unwrap();
+    let _ = fs::remove_file(&signal);
     let evidence = disk.start().tracing.unwrap().evidence;
     assert!(signal.exists());
     assert_eq!(disk.state(), ShadowState::NoCall);

@@ -18,7 +18,8 @@ function vet({ css = {}, words = {} }) {
   }
   for (const [name, pattern] of Object.entries(words)) {
     try {
-      if (new RegExp(pattern, "iu").test("")) return `words.${name} matches a control with no words`;
+      if (new RegExp(pattern, "iu").test(""))
+        return `words.${name} matches a control with no words`;
     } catch {
       return `words.${name} is not a regular expression`;
     }

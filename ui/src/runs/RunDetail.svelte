@@ -2,44 +2,52 @@
 <script lang="ts">
   import { app } from "../lib/app.svelte";
   import * as backend from "../lib/backend";
-  import type { Iteration, Run, RunSummary } from "../lib/bindings";
+  import type { Iteration, Receipt, RunSummary } from "../lib/bindings";
   import { checkLabels, goals, runLabels, type Tone } from "../lib/labels";
   import { folderName, withTilde } from "../lib/paths";
   import { Request } from "../lib/request.svelte";
   import { elapsed } from "../lib/time";
-  import Badge from "./Badge.svelte";
-  import CheckReport from "./CheckReport.svelte";
-  import Fold from "./Fold.svelte";
-  import Icon from "./Icon.svelte";
+  import Badge from "../parts/Badge.svelte";
+  import CheckReport from "../parts/CheckReport.svelte";
+  import CopyButton from "../parts/CopyButton.svelte";
+  import Note from "../parts/Note.svelte";
+  import Fold from "../parts/Fold.svelte";
+  import Icon from "../parts/Icon.svelte";
+
+  import PendingRequest from "../parts/PendingRequest.svelte";
+  import ProblemNote from "../parts/ProblemNote.svelte";
+  import Sentence from "../parts/Sentence.svelte";
   import IterationEntry from "./IterationEntry.svelte";
-  import PendingRequest from "./PendingRequest.svelte";
-  import ProblemNote from "./ProblemNote.svelte";
-  import Sentence from "./Sentence.svelte";
+  import Steering from "./Steering.svelte";
+  import Summary from "./Summary.svelte";
+  import UndoDialog from "./UndoDialog.svelte";
 
   const { run }: { run: RunSummary } = $props();
 
-  const detail = new Request<Run>();
-  let copied = $state(false);
+  const detail = new Request<Receipt>();
+  /** Where an undo is to go, while its dialog is open. */
+  let undoing = $state<number | null>();
 
   const halted = $derived(run.status === "paused" || run.status === "interrupted");
   const live = $derived(run.outcome === null && !halted);
+  const canUndo = $derived(
+    detail.value?.undoable &&
+      run.iterations > 0 &&
+      (run.outcome !== null || run.status === "interrupted"),
+  );
+  const undoneTo = $derived(detail.value?.undone_to ?? null);
   const pending = $derived(app.snapshot.pending.filter((it) => it.run === run.id));
   const history = $derived(detail.value?.history ?? []);
   const firstCheck = $derived(detail.value?.first_check);
   const decided = $derived(detail.value?.approvals.filter((it) => it.state !== "pending") ?? []);
 
   // Each snapshot brings a new `run`, so this follows every change to the store.
-  $effect(() => void detail.send(backend.run(run.id)));
+  $effect(() => void detail.send(backend.receipt(run.id)));
 
   function tone(iteration: Iteration | undefined): Tone | undefined {
     if (!iteration) return undefined;
     if (iteration.check) return checkLabels[iteration.check.status].tone;
     return iteration.number === run.iterations ? runLabels[run.status].tone : "neutral";
-  }
-
-  async function copyPrompt() {
-    copied = await app.perform({ name: "copy_prompt", run: run.id });
-    setTimeout(() => (copied = false), 2000);
   }
 
   const control = (name: "pause" | "resume" | "cancel") => app.perform({ name, run: run.id });
@@ -76,11 +84,24 @@
         {halted ? "Resume" : "Pause"}
       </button>
       <button onclick={() => control("cancel")}><Icon name="stop" /> Cancel</button>
+    {:else if run.resumable}
+      <button class="primary" onclick={() => control("resume")}><Icon name="play" /> Resume</button>
     {/if}
-    <button title="Copy the continuation prompt" onclick={copyPrompt}>
-      <Icon name={copied ? "tick" : "copy"} />
-      {copied ? "Copied" : "Copy prompt"}
-    </button>
+    {#if canUndo && undoneTo !== 0}
+      <button onclick={() => (undoing = 0)}><Icon name="undo" /> Undo…</button>
+    {/if}
+    {#if run.outcome !== null}
+      <CopyButton
+        label="Copy receipt"
+        title="Copy the receipt as Markdown, for a pull request"
+        copy={() => backend.receiptMarkdown(run.id).then(backend.copy)}
+      />
+    {/if}
+    <CopyButton
+      label="Copy prompt"
+      title="Copy the continuation prompt"
+      copy={() => backend.perform({ name: "copy_prompt", run: run.id })}
+    />
   </div>
 </header>
 
@@ -89,6 +110,22 @@
 {/each}
 {#if run.problem}<ProblemNote problem={run.problem} />{/if}
 {#if detail.problem}<ProblemNote problem={detail.problem} />{/if}
+
+{#if undoneTo !== null}
+  <Note tone="active">
+    {undoneTo === 0
+      ? "The run was undone."
+      : `The files were taken back to iteration ${String(undoneTo)}.`}
+    {#snippet buttons()}<button onclick={() => (undoing = null)}>
+        Take the undo back…
+      </button>{/snippet}
+  </Note>
+{/if}
+{#if detail.value}<Summary receipt={detail.value} />{/if}
+<Steering {run} waiting={detail.value?.notes.filter((note) => note.iteration === null) ?? []} />
+{#if undoing !== undefined}
+  <UndoDialog run={run.id} to={undoing} onclose={() => (undoing = undefined)} />
+{/if}
 
 {#if firstCheck ?? history.length > 0}
   <div class="card list">
@@ -103,8 +140,13 @@
     {/if}
     {#each history as iteration (iteration.number)}
       <IterationEntry
+        run={run.id}
         {iteration}
         {live}
+        notes={detail.value?.notes.filter((note) => note.iteration === iteration.number) ?? []}
+        onundo={canUndo && iteration.number !== (undoneTo ?? run.iterations)
+          ? () => (undoing = iteration.number)
+          : undefined}
         approvals={decided.filter((it) => it.iteration === iteration.number)}
         latest={iteration === history.at(-1)}
       />

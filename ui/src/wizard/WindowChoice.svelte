@@ -5,10 +5,10 @@
   import type { WindowStatus } from "../lib/bindings";
   import { panelLabels } from "../lib/labels";
   import { Request } from "../lib/request.svelte";
-  import Badge from "./Badge.svelte";
-  import Icon from "./Icon.svelte";
-  import Note from "./Note.svelte";
-  import ProblemNote from "./ProblemNote.svelte";
+  import Badge from "../parts/Badge.svelte";
+  import Icon from "../parts/Icon.svelte";
+  import Note from "../parts/Note.svelte";
+  import ProblemNote from "../parts/ProblemNote.svelte";
 
   interface Props {
     dir: string;

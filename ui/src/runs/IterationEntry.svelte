@@ -1,32 +1,44 @@
 <!-- One iteration: what was asked, what the agent did and said, and what the check showed. -->
 <script lang="ts">
   import { app } from "../lib/app.svelte";
-  import type { Approval, Iteration } from "../lib/bindings";
+  import type { Approval, Iteration, RunNote } from "../lib/bindings";
   import { checkLabels } from "../lib/labels";
   import { elapsed } from "../lib/time";
-  import Badge from "./Badge.svelte";
-  import CheckReport from "./CheckReport.svelte";
-  import Decision from "./Decision.svelte";
-  import Fold from "./Fold.svelte";
-  import Note from "./Note.svelte";
-  import Output from "./Output.svelte";
+  import Badge from "../parts/Badge.svelte";
+  import CheckReport from "../parts/CheckReport.svelte";
+  import Decision from "../parts/Decision.svelte";
+  import Fold from "../parts/Fold.svelte";
+  import Note from "../parts/Note.svelte";
+  import Output from "../parts/Output.svelte";
+  import Changes from "./Changes.svelte";
+  import { changes, quota, tokens } from "./cost";
 
   interface Props {
+    run: string;
     iteration: Iteration;
+    notes: RunNote[];
+    /** Unless the files stand at its end already, or cannot be taken there. */
+    onundo?: () => void;
     approvals: Approval[];
     latest: boolean;
     /** Whether the run is at work now. */
     live: boolean;
   }
 
-  const { iteration, approvals, latest, live }: Props = $props();
+  const { run, iteration, notes, onundo, approvals, latest, live }: Props = $props();
 </script>
 
 <Fold open={latest}>
   {#snippet heading()}
     <strong>Iteration {iteration.number}</strong>
-    <span class="soft small grow">
-      {#if iteration.ended_at !== null || live}{elapsed(iteration, app.now)}{/if}
+    <span class="soft small grow one-line">
+      {[
+        iteration.task,
+        (iteration.ended_at !== null || live) && elapsed(iteration, app.now),
+        iteration.work && changes(iteration.work),
+      ]
+        .filter(Boolean)
+        .join(" · ")}
     </span>
     {#if iteration.check}<Badge label={checkLabels[iteration.check.status]} />{/if}
   {/snippet}
@@ -40,6 +52,11 @@
         <Output label="Prompt" text={iteration.prompt} />
       </Fold>
     </dd>
+    {#if notes.length > 0}
+      <dt>Your note</dt>
+      <dd class="answer">{notes.map((note) => note.text).join("\n")}</dd>
+    {/if}
+
     {#if approvals.length > 0}
       <dt>Approvals</dt>
       <dd class="stack">
@@ -55,9 +72,22 @@
       {/if}
       {#if iteration.note}<Note tone="warning">For the agent: {iteration.note}</Note>{/if}
     </dd>
+    {#if iteration.work}
+      <dt>Changes</dt>
+      <dd><Changes {run} iteration={iteration.number} work={iteration.work} /></dd>
+    {/if}
+
     {#if iteration.check}
       <dt>Check</dt>
       <dd class="stack"><CheckReport check={iteration.check} named /></dd>
+    {/if}
+
+    {#if iteration.ended_at !== null}
+      <dt>Cost</dt>
+      <dd class="row wrap">
+        <span class="grow">Tokens: {tokens(iteration.cost)} · Quota: {quota(iteration.cost)}</span>
+        {#if onundo}<button class="chip" onclick={onundo}>Go back to here…</button>{/if}
+      </dd>
     {/if}
   </dl>
 </Fold>

@@ -1,0 +1,127 @@
+<!-- The top of a receipt: what the run cost, how it was verified, and where to see more. -->
+<script lang="ts">
+  import { app } from "../lib/app.svelte";
+  import type { Receipt } from "../lib/bindings";
+  import Icon from "../parts/Icon.svelte";
+  import Note from "../parts/Note.svelte";
+  import Sentence from "../parts/Sentence.svelte";
+  import { quota, tokens } from "./cost";
+
+  const { receipt }: { receipt: Receipt } = $props();
+
+  const { cost, findings, links } = $derived(receipt);
+  const model = $derived(cost.models.join(", ") || receipt.model);
+  const tests = $derived.by(() => {
+    if (!findings) return "Not checked";
+    if (findings.some((finding) => finding.tampering)) return "Weakened";
+    return findings.length > 0 ? "Edited" : "No change found";
+  });
+  const numbered = (name: string, index: number) =>
+    links.length > 1 ? `${name} ${String(index + 1)}` : name;
+</script>
+
+{#if receipt.history.length > 0}
+  <section class="card list" aria-label="Receipt">
+    <dl>
+      <div>
+        <dt>Tokens</dt>
+        <dd>{tokens(cost)}</dd>
+      </div>
+      <div>
+        <dt>Quota used</dt>
+        <dd>{quota(cost)}</dd>
+      </div>
+      <div>
+        <dt>Existing tests</dt>
+        <dd>{tests}</dd>
+      </div>
+      {#if model}<div>
+          <dt>Model</dt>
+          <dd>{model}</dd>
+        </div>{/if}
+      {#if receipt.branch}<div>
+          <dt>Branch</dt>
+          <dd><code>{receipt.branch}</code></dd>
+        </div>{/if}
+    </dl>
+    {#if findings?.length}
+      <ul class="stack" aria-label="Changes to existing tests">
+        {#each findings as finding, index (index)}
+          <li class={["row", finding.tampering ? "bad" : "warning"]}>
+            <span class="mark"><Icon name="alert" size={14} /></span>
+            <span>
+              <code>{finding.path}</code>: <Sentence text={finding.what} />
+              {#if finding.tampering}(not allowed){/if}
+            </span>
+          </li>
+        {/each}
+      </ul>
+    {/if}
+    {#if links.some((link) => link.on_disk || link.trace)}
+      <div class="row wrap">
+        {#each links as { conversation: id, on_disk, trace }, index (id)}
+          {#if on_disk}
+            <button class="chip" onclick={() => app.show({ name: "conversation", id })}>
+              <Icon name="clock" size={13} />
+              {numbered("Conversation", index)}
+            </button>
+          {/if}
+          {#if trace}
+            <button class="chip" onclick={() => app.show({ name: "traces", files: [trace] })}>
+              <Icon name="pulse" size={13} />
+              {numbered("Trace", index)}
+            </button>
+          {/if}
+        {/each}
+      </div>
+    {/if}
+  </section>
+{/if}
+
+{#if receipt.tasks.length > 0}
+  <ul class="card list" aria-label="Tasks">
+    {#each receipt.tasks as task, index (index)}
+      <li class={["row", task.done ? "good" : "neutral"]}>
+        <span class="mark"><Icon name={task.done ? "tick" : "ring"} /></span>
+        <span class="unseen">{task.done ? "Done:" : "Open:"}</span>
+        {task.title}
+      </li>
+    {/each}
+  </ul>
+{/if}
+
+{#each receipt.warnings as warning, index (index)}
+  <Note tone="warning"><Sentence text={warning} /></Note>
+{/each}
+{#if receipt.uncovered.length > 0}
+  <Note tone="neutral">
+    Diffs and undo leave out {receipt.uncovered.map((it) => `${it.path} (${it.why})`).join(", ")}.
+  </Note>
+{/if}
+
+<style>
+  dl {
+    display: flex;
+    flex-wrap: wrap;
+    gap: 10px 32px;
+  }
+
+  dt {
+    color: var(--soft);
+    font-size: 12px;
+  }
+
+  dd {
+    font-weight: 500;
+  }
+
+  .mark {
+    display: flex;
+    color: var(--tone);
+  }
+
+  .card.list[aria-label="Tasks"] > li {
+    position: relative;
+    padding-block: 7px;
+  }
+</style>

@@ -1,0 +1,46 @@
+<!-- Something that Perigee can set up with one click, and what that changes. -->
+<script lang="ts">
+  import { app } from "../lib/app.svelte";
+  import * as backend from "../lib/backend";
+  import { withTildes } from "../lib/paths";
+  import { Request } from "../lib/request.svelte";
+  import Badge from "../parts/Badge.svelte";
+  import Feature from "../parts/Feature.svelte";
+  import ProblemNote from "../parts/ProblemNote.svelte";
+  import Switch from "../parts/Switch.svelte";
+  import { loadSetups, setups } from "./setups.svelte";
+
+  const titles: Record<backend.Feature, string> = {
+    login: "Start at login",
+    path: "Put perigee on PATH",
+    zed: "Use agy in Zed",
+    link: "Answer to the name agy-acp",
+  };
+
+  const { feature }: { feature: backend.Feature } = $props();
+
+  const changed = new Request<null>();
+  const setup = $derived(setups.value?.[feature]);
+  const detail = $derived.by(() => {
+    const words = setup?.problem ? `${setup.problem.message} ${setup.problem.fix}` : setup?.summary;
+    return withTildes(words ?? "…", app.desktop.home);
+  });
+
+  async function turn(on: boolean, replace = false) {
+    await changed.send(backend.setUp(feature, on, replace));
+    await loadSetups();
+  }
+</script>
+
+<div class="stack">
+  <Feature title={titles[feature]} {detail}>
+    {#if setup?.state === "taken"}
+      <button onclick={() => turn(true, true)}>Replace it</button>
+    {:else if setup?.state === "on" && !setup.can_undo}
+      <Badge label={{ text: "On", tone: "good" }} />
+    {:else if setup && setup.state !== "unavailable"}
+      <Switch label={titles[feature]} on={setup.state === "on"} onchange={turn} />
+    {/if}
+  </Feature>
+  {#if changed.problem}<ProblemNote problem={changed.problem} />{/if}
+</div>

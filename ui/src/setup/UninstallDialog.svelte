@@ -1,0 +1,51 @@
+<!-- Lists what Perigee has changed outside its own folders, and undoes it. -->
+<script lang="ts">
+  import { onMount } from "svelte";
+  import { app } from "../lib/app.svelte";
+  import * as backend from "../lib/backend";
+  import type { Removal, UninstallPlan } from "../lib/bindings";
+  import { Request } from "../lib/request.svelte";
+  import Dialog from "../parts/Dialog.svelte";
+  import Note from "../parts/Note.svelte";
+  import ProblemNote from "../parts/ProblemNote.svelte";
+
+  const { onclose }: { onclose: () => void } = $props();
+
+  const plan = new Request<UninstallPlan>();
+  const done = new Request<Removal>();
+  const problems = $derived(
+    [plan.problem, done.problem, ...(done.value?.steps.map((step) => step.problem) ?? [])].filter(
+      (it) => !!it,
+    ),
+  );
+
+  onMount(() => void plan.send(backend.planUninstall()));
+</script>
+
+<Dialog title="Undo Perigee's changes" busy={done.busy} {onclose}>
+  {#if done.value?.complete}
+    <Note tone="good">All is as it was. You can now quit Perigee and remove the program.</Note>
+  {:else if plan.value}
+    <ul class="card list">
+      {#each plan.value.steps as step (step.part)}
+        <li>{step.what}</li>
+      {:else}
+        <li>Perigee has changed nothing outside its own folders.</li>
+      {/each}
+    </ul>
+  {/if}
+  {#each problems as problem, index (index)}<ProblemNote {problem} />{/each}
+  <p class="soft small">
+    Your runs, settings and traces stay. <code>perigee uninstall --purge</code> deletes them too.
+  </p>
+  {#snippet buttons()}
+    <button disabled={done.busy} onclick={onclose}>Close</button>
+    {#if done.value?.complete}
+      <button class="primary" onclick={() => app.perform({ name: "quit" })}>Quit Perigee</button>
+    {:else if plan.value?.steps.length}
+      <button class="primary" disabled={done.busy} onclick={() => done.send(backend.uninstall())}>
+        Undo them
+      </button>
+    {/if}
+  {/snippet}
+</Dialog>
