@@ -1,5 +1,6 @@
 //! What the recorder adds to a streamed model call, beside a direct connection and mitmproxy.
 
+use std::fs;
 use std::net::TcpStream;
 use std::process::{Child, Stdio};
 use std::sync::mpsc::{self, Receiver};

@@ -9,8 +9,9 @@ use std::time::{Duration, Instant};
 
 use perigee_testkit::*;
 
-use crate::recorder::{median, mitmproxy, resident_mib};
+use crate::recorder::mitmproxy;
 use crate::{built, verdict};
+use crate::{median, resident_mib};
 
 const ROUNDS: usize = 30;
 /// So that a recorder's end is not charged to the next start.
