@@ -19,7 +19,7 @@ fn the_wizard_starts_agy_with_a_model_and_a_list_and_the_run_is_steered_and_undo
     window.click("agy, with no window");
     window.wait_for_text("cannot ask for permission");
     window.wait_for_text("Quota left: Gemini 64%");
-    window.click_at("//select[@id='model']/option[.='Gemini 3.8 Flash (Low)']");
+    window.choose("#model", "Gemini 3.8 Flash (Low)");
     window.fill("tasks", "nothing.md");
     window.wait_for_text("there is no such file");
     window.fill("tasks", "plan.md");

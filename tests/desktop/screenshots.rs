@@ -125,7 +125,7 @@ fn picture_a_night(theme: &str) -> Vec<String> {
     studio.picture("wizard-limits", "");
     window.click("Work in a git worktree of its own, and leave a branch");
     window.click("Start");
-    studio.picture("receipt", "All 2 tasks are done");
+    studio.picture("receipt", "Both tasks are done");
     window.click_at("//button[.//code='README.md']");
     window.wait_for_text("+Tells leap years");
     window.eval("document.querySelector('.page').scrollTo(0, 1e4)");

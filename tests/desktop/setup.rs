@@ -63,7 +63,7 @@ fn each_kind_of_setting_is_saved_and_a_bad_value_is_refused() {
     enter("max_iterations", "25");
     enter("on_event", "notify \"me\"");
     window.click("Keep the computer awake");
-    window.click_at("//select[@id='level']/option[@value='strict']");
+    window.choose("#level", "Only what is listed");
     window.click("Always refuse");
     enter("deny-commands", "npm publish*\n\ngit push*");
     for line in [

@@ -21,8 +21,7 @@ pub static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
 });
 
 fn python(code: &str) -> Vec<u8> {
-    let python =
-        std::env::var_os("PERIGEE_ENGINE_PYTHON").expect("run this through scripts/outside");
+    let python = crate::installed("PERIGEE_ENGINE_PYTHON");
     let output = Command::new(python).args(["-c", code]).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     output.stdout

@@ -44,11 +44,12 @@ fn a_headless_loop_fixes_the_project_in_print_mode_and_over_acp() {
 fn three_tasks_cross_a_quota_stop_and_the_receipt_has_the_databases_tokens() {
     let replies = json!([
         { "calls": [write(SOURCE_FILE, RIGHT_FIX)] }, { "text": "The rule is in leap.sh.\nDONE" },
+        { "text": "I will start on it." },
         { "calls": [write("README", "Leap years\n")] }, { "text": "Written.\nDONE" },
         { "calls": [write("VERSION", "1\n")] }, { "text": "It is 1.\nDONE" },
     ]);
     let (scene, engine) = on_the_engine(Headless::NATIVE, replies, |step| {
-        Agent::scripted([[step.clone()], [Step::quota_row("3s")], [step]])
+        Agent::scripted([vec![step.clone()], vec![step.clone(), Step::quota_row("3s")], vec![step]])
     });
     let list = "- [ ] Fix leap years\n- [ ] Add a README\n  check: `test -s README`\n- [ ] Add a version\n  check: `test -s VERSION`\n";
     scene.write("plan.md", list);
@@ -57,7 +58,7 @@ fn three_tasks_cross_a_quota_stop_and_the_receipt_has_the_databases_tokens() {
     assert!(waiting["waits_until"].is_string() && waiting["tasks"][0]["done"] == true);
     let run = scene.expect(&id, "passed", 3);
     assert_eq!(scene.read("plan.md"), list.replace("[ ]", "[x]"));
-    assert!(engine.requests()[4]["body"].to_string().contains("The rule is in leap.sh."));
+    assert!(engine.requests()[5]["body"].to_string().contains("The rule is in leap.sh."));
 
     let files = fs::read_dir(scene.agy.database("any").with_file_name(""))
         .unwrap()
@@ -76,5 +77,5 @@ fn three_tasks_cross_a_quota_stop_and_the_receipt_has_the_databases_tokens() {
         run["cost"]["tokens"]["total"].as_u64() > Some(0)
             && run["cost"]["tokens"]["complete"] == true
     );
-    assert_eq!((databases.len(), engine.requests().len()), (3, 6));
+    assert_eq!((databases.len(), engine.requests().len()), (3, 7));
 }

@@ -281,8 +281,7 @@ fn the_real_engine_is_followed_live_with_no_text_lost_or_repeated() {
     use perigee_antigravity::conversation::{Follower, Update};
 
     const ID: &str = "99999999-9999-4999-8999-999999999999";
-    let python =
-        std::env::var_os("PERIGEE_ENGINE_PYTHON").expect("run this through scripts/outside");
+    let python = crate::installed("PERIGEE_ENGINE_PYTHON");
     let sandbox = Sandbox::new();
     let (project, folder) =
         (sandbox.failing_project("demo"), Conversation::folder(&sandbox, "antigravity"));

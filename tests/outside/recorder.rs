@@ -26,8 +26,7 @@ fn network(model: &Engine, identity: Identity) -> ModelServer {
 
 #[test]
 fn the_real_engine_fixes_a_test_through_the_forward_proxy_and_the_trace_is_what_the_model_got() {
-    let python =
-        std::env::var_os("PERIGEE_ENGINE_PYTHON").expect("run this through scripts/outside");
+    let python = crate::installed("PERIGEE_ENGINE_PYTHON");
     let sandbox = Sandbox::new();
     let (cli, project, tool) =
         (cli(&sandbox), sandbox.home().join("demo"), shared("tools/real_engine.py"));

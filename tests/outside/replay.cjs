@@ -13,7 +13,11 @@ let answered = () => {};
 
 async function turn(id) {
   const capture = sample("acp-1.5.14-permission-and-late-work.ndjson");
-  const frames = capture.replaceAll("SESSION", opened.sessionId).trim().split("\n").map((line) => JSON.parse(line));
+  const frames = capture
+    .replaceAll("SESSION", opened.sessionId)
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
   for (const { dir, msg } of frames.slice(1)) {
     if (dir === "out") {
       await new Promise((resolve) => (answered = resolve));
@@ -32,7 +36,8 @@ function take(line) {
   const { id, method, params } = JSON.parse(line);
   if (!method) return answered();
   if (method === "session/prompt") return turn(id);
-  if (method === "initialize") return send({ id, result: JSON.parse(sample("acp-1.5.12-initialize.json")) });
+  if (method === "initialize")
+    return send({ id, result: JSON.parse(sample("acp-1.5.12-initialize.json")) });
   if (method === "session/new") return send({ id, result: opened });
   opened.configOptions.find((option) => option.id === params.configId).currentValue = params.value;
   send({ id, result: { configOptions: opened.configOptions } });

@@ -4,7 +4,9 @@ const fs = require("node:fs");
 
 const modules = process.argv[2];
 const Ajv = require(`${modules}/ajv/dist/2020`);
-const schema = JSON.parse(fs.readFileSync(`${modules}/@agentclientprotocol/sdk/schema/v1/schema.json`, "utf8"));
+const schema = JSON.parse(
+  fs.readFileSync(`${modules}/@agentclientprotocol/sdk/schema/v1/schema.json`, "utf8"),
+);
 const ajv = new Ajv({ strict: false, validateFormats: false }).addSchema(schema, "acp");
 
 for (const [name, value] of JSON.parse(fs.readFileSync(0, "utf8"))) {

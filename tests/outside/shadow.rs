@@ -14,7 +14,7 @@ const CHANNELS: [&str; 10] =
     ["LLM", "CLOUD", "INFERENCE", "API", "ANALYTICS", "EXTENSION", "HTTPS", "LSP", "UDS", "STDIO"];
 
 fn start_editor(sandbox: &Sandbox, ide: &Ide) -> CodeServer {
-    let prefix = std::env::var_os("PERIGEE_CODE_SERVER").expect("run this through scripts/outside");
+    let prefix = crate::installed("PERIGEE_CODE_SERVER");
     CodeServer::start(sandbox, Path::new(&prefix), ide)
 }
 

@@ -20,7 +20,7 @@ fn each_task_has_a_conversation_and_the_earlier_notes_and_is_ticked_when_its_che
     assert_eq!(scene.read("plan.md"), list);
 
     let run = scene.cli().json(&["loop", "resume", text(&run["id"]), "--more", "1"]);
-    assert_eq!(run["activity"], "All 2 tasks are done after 3 iterations.");
+    assert_eq!(run["activity"], "Both tasks are done after 3 iterations.");
     assert_eq!(scene.read("plan.md"), list.replace("[ ]", "[x]"));
     let [first, second, third] = &scene.agy.prompts()[..] else { panic!() };
     assert!(first.conversation == second.conversation && second.conversation != third.conversation);

@@ -99,3 +99,22 @@ fn runs_in_worktrees_share_a_repository_and_each_leaves_a_branch() {
     let failed = scene.run(&["--worktree", "--setup", "echo no network; false"], "failed", 0);
     assert!(text(&failed["activity"]).ends_with("failed: no network"));
 }
+
+#[test]
+fn uninstalling_keeps_a_worktrees_work_on_its_branch_and_a_resumed_run_gets_it_back() {
+    let scene = with([vec![Step::run("echo one > notes.txt")], fix_after([])]);
+    let run = scene.run(&["--worktree", "--max-iterations", "1"], "max_iterations", 1);
+    let (id, branch) = (text(&run["id"]), text(&run["branch"]));
+    let worktree = branch.replace("perigee/", "worktrees/");
+    fs::write(scene.sandbox.perigee_home().join(worktree).join("mine.txt"), "typed later").unwrap();
+
+    assert_eq!(scene.cli().json(&["uninstall", "--yes"])["steps"][0]["part"], "worktrees");
+    assert_eq!(scene.git("worktree list").lines().count(), 1);
+    assert_eq!(scene.git(&format!("show {branch}:mine.txt")), "typed later");
+
+    scene.cli().json(&["loop", "resume", id, "--more", "1"]);
+    scene.expect(id, "passed", 2);
+    assert_eq!(scene.git(&format!("show {branch}:notes.txt")), "one\n");
+    scene.cli().json(&["uninstall", "--yes", "--purge"]);
+    assert!(!scene.sandbox.perigee_home().exists());
+}

@@ -1298,7 +1298,7 @@ to: number | null,
  */
 discard_mine: boolean, };
 
-export type UninstallPart = "tray" | "runs" | "shadow" | "plugin" | "keep_cdp" | "zed" | "agy_acp" | "cli" | "login" | "traces" | "data";
+export type UninstallPart = "tray" | "runs" | "shadow" | "plugin" | "keep_cdp" | "zed" | "agy_acp" | "cli" | "login" | "worktrees" | "traces" | "data";
 
 export type UninstallPlan = {
 /**

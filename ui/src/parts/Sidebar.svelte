@@ -43,10 +43,11 @@
     <span class="name">Perigee</span>
   </div>
   {#each places as { label, icon, page }, index (label)}
+    {const waiting = $derived(page.name === "runs" ? pending : 0)}
     <button
       class="quiet"
       title="{label} ({app.desktop.mac ? '⌘' : 'Ctrl+'}{KEYS.charAt(index).toUpperCase()})"
-      aria-label={label}
+      aria-label={waiting > 0 ? `${label} ${String(waiting)} waiting for you` : label}
       aria-current={page.name === current ? "page" : undefined}
       onclick={() => {
         app.show(page);
@@ -54,7 +55,7 @@
     >
       <Icon name={icon} />
       <span class="name">{label}</span>
-      {#if page.name === "runs" && pending > 0}<span class="count">{pending}</span>{/if}
+      {#if waiting > 0}<span class="count">{waiting}</span>{/if}
     </button>
   {/each}
   <span class="grow"></span>

@@ -40,7 +40,11 @@
         .filter(Boolean)
         .join(" · ")}
     </span>
-    {#if iteration.check}<Badge label={checkLabels[iteration.check.status]} />{/if}
+    {#if iteration.check?.status === "passed" && iteration.work?.findings.some((it) => it.tampering)}
+      <Badge label={{ text: "Pass not verified", tone: "bad" }} />
+    {:else if iteration.check}
+      <Badge label={checkLabels[iteration.check.status]} />
+    {/if}
   {/snippet}
   <dl>
     <dt>Prompt</dt>

@@ -155,8 +155,9 @@
 {/if}
 
 <style>
-  h1 {
+  h1.grow {
     display: -webkit-box;
+    flex: 1;
     overflow: hidden;
     -webkit-box-orient: vertical;
     -webkit-line-clamp: 2;

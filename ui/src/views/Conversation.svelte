@@ -111,6 +111,7 @@
     </div>
 
     <div class="stack turns">
+      <h2 class="unseen">Messages</h2>
       <Some list={turns(it.steps)} noun="message" content={(turn: Turn) => turn.parts.map(content)}>
         {#snippet item(turn)}<Message {turn} />{/snippet}
       </Some>

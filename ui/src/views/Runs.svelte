@@ -64,6 +64,7 @@
       {#if shown}
         <RunDetail run={shown} />
       {:else}
+        <h1>Runs</h1>
         <Empty icon="loop" title="No runs yet">
           <p>
             Start a loop, and each iteration's prompt, answer and check appear here as they happen.

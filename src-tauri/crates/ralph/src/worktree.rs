@@ -56,13 +56,13 @@ impl Worktree {
     /// Checks the branch out, after starting it from `HEAD` if it is new. Does nothing if that is
     /// done, and starts again if it was cut short.
     pub async fn create(&self) -> Result<()> {
-        if self.root.join(".git").exists() && !self.is_half_made().await? {
+        if self.exists() && !self.is_half_made().await? {
             return Ok(());
         }
         let git = || Git::at(&self.repository);
         let parent = self.root.parent().unwrap_or(&self.root);
         files::create_private_folder(parent).map_err(|e| Problem::io("create", parent, &e))?;
-        if self.root.join(".git").exists() {
+        if self.exists() {
             fs::remove_dir_all(&self.root).map_err(|e| Problem::io("remove", &self.root, &e))?;
         }
         let full_name = format!("refs/heads/{}", self.branch);
@@ -117,6 +117,16 @@ impl Worktree {
         let commit = commit.args(["commit", "--quiet", "--no-gpg-sign", "--allow-empty-message"]);
         let commit = commit.args(["--cleanup=whitespace", "--file=-"]);
         commit.input(message.into()).run().await.map(drop)
+    }
+
+    pub fn exists(&self) -> bool {
+        self.root.join(".git").exists()
+    }
+
+    /// Commits what is left, and takes the checkout out of the repository. The branch stays.
+    pub async fn retire(&self) -> Result<()> {
+        self.commit("Keep what was left in the worktree").await?;
+        remove_if_clean(&self.root).await
     }
 
     /// Removes the lock that a killed git left on a file that only this run uses.

@@ -128,7 +128,8 @@ impl Conversation {
 
     /// Goes on with the database, if there is one.
     pub fn at(path: &Path, id: &str) -> Self {
-        let (is_new, db) = (!path.exists(), Connection::open(path).expect("a database"));
+        let is_new = !path.metadata().is_ok_and(|file| file.len() > 0);
+        let db = Connection::open(path).expect("a database");
         if is_new {
             db.execute_batch(SCHEMA).expect("its tables");
             db.execute("INSERT INTO trajectory_meta VALUES (?1, ?1)", [id]).expect("its id");

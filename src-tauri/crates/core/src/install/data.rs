@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use perigee_base::Lock;
+use perigee_ralph::checkpoint;
 use perigee_trace::recorder::note;
 
 use super::remove_file;
@@ -13,7 +14,15 @@ use crate::{Code, Folders, Problem, Result, Traces, process};
 const OURS: &[(&str, &[&str])] = &[
     (
         "cache",
-        &["descriptors", "history.db", "history.db-*", "quota.json", "traces-*.json", "warned"],
+        &[
+            "attachments",
+            "descriptors",
+            "history.db",
+            "history.db-*",
+            "quota.json",
+            "traces-*.json",
+            "warned",
+        ],
     ),
     ("logs", &["perigee.*.log"]),
     ("recorders", &["*.json"]),
@@ -22,10 +31,13 @@ const OURS: &[(&str, &[&str])] = &[
         &[
             "changed",
             "hook-failures.json",
+            "last-passed.json",
             "perigee.db",
             "perigee.db-*",
             "plugin-folders.json",
+            "selectors.toml",
             "settings.toml",
+            "status-changed",
         ],
     ),
 ];
@@ -65,6 +77,7 @@ pub fn delete(folders: &Folders) -> Result<()> {
     let is_lock = |file: &&PathBuf| file.metadata().is_ok_and(|it| it.is_file() && it.len() == 0);
     entries(&folders.locks()).iter().filter(is_lock).try_for_each(|lock| remove(lock))?;
     let _ = fs::remove_dir(folders.locks());
+    checkpoint::remove_all(folders)?;
     for (folder, names) in OURS {
         let folder = shared.join(folder);
         let is_ours = |path: &&PathBuf| names.iter().any(|pattern| is_named(path, pattern));

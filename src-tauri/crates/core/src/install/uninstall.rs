@@ -7,6 +7,8 @@ use std::time::Duration;
 
 use perigee_antigravity::app::argv;
 use perigee_base::{Lock, journal};
+use perigee_ralph::run::ledger;
+use perigee_ralph::worktree::Worktree;
 use serde::{Deserialize, Serialize};
 use tokio::time::{Instant, sleep};
 use ts_rs::TS;
@@ -44,6 +46,7 @@ pub enum Part {
     AgyAcp,
     Cli,
     Login,
+    Worktrees,
     Traces,
     Data,
 }
@@ -75,7 +78,7 @@ pub struct Removal {
 }
 
 impl Part {
-    const CHANGES: [Self; 9] = [
+    const CHANGES: [Self; 10] = [
         Self::Tray,
         Self::Runs,
         Self::Shadow,
@@ -85,6 +88,7 @@ impl Part {
         Self::AgyAcp,
         Self::Cli,
         Self::Login,
+        Self::Worktrees,
     ];
 
     fn step(self, paths: Vec<PathBuf>) -> UninstallStep {
@@ -98,6 +102,7 @@ impl Part {
             Self::AgyAcp => "Remove the agy-acp link.",
             Self::Cli => "Take perigee off PATH.",
             Self::Login => "Stop starting at login.",
+            Self::Worktrees => "Commit what is left in the runs' worktrees, and remove them.",
             Self::Traces => "Delete the traces that Perigee recorded.",
             Self::Data => "Delete Perigee's runs, checkpoints, settings and logs.",
         };
@@ -183,6 +188,7 @@ impl Perigee {
             Part::Zed => zed::changed(store)?,
             Part::AgyAcp => with_profile(Link::AGY_ACP)?,
             Part::Cli => with_profile(Link::CLI)?,
+            Part::Worktrees => self.worktrees()?.into_iter().map(|it| it.root).collect(),
             Part::Traces => {
                 let has_any = !self.traces().library().own_files()?.is_empty();
                 has_any.then(|| folders.traces()).into_iter().collect()
@@ -217,8 +223,20 @@ impl Perigee {
             Part::AgyAcp => self.unlink_agy_acp(),
             Part::Cli => self.take_cli_off_path(),
             Part::Login => self.set_start_at_login(false),
+            Part::Worktrees => {
+                let mut result = Ok(());
+                for worktree in self.worktrees()? {
+                    result = result.and(worktree.retire().await);
+                }
+                result
+            }
             Part::Traces | Part::Data => Ok(()),
         }
+    }
+
+    fn worktrees(&self) -> Result<Vec<Worktree>> {
+        let apart = ledger::all(self.store())?.into_iter().filter_map(|run| run.spec.apart);
+        Ok(apart.map(|it| it.worktree).filter(Worktree::exists).collect())
     }
 
     fn has_other_tray(&self) -> bool {

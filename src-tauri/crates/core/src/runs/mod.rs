@@ -8,7 +8,7 @@ pub use create::RunRequest;
 use perigee_base::{Lock, process};
 use perigee_ralph::policy::Policy;
 use perigee_ralph::run::ledger::{self, Record, Wish};
-use perigee_ralph::run::{Cost, prompt, turns};
+use perigee_ralph::run::{Cost, Step, prompt, turns};
 use perigee_ralph::{locks, tasks};
 use tokio::time::{Instant, sleep};
 
@@ -109,6 +109,9 @@ impl Perigee {
         }
         let spent: Cost = turns::all(self.store(), &id)?.into_iter().map(|turn| turn.cost).sum();
         progress.extend(more, spent.tokens.total.unwrap_or(0));
+        if spec.apart.as_ref().is_some_and(|apart| !apart.worktree.exists()) {
+            progress.step = Step::SetUp;
+        }
         self.await_release(&id);
         ledger::reopen(self.store(), &id, &spec, &progress)
     }

@@ -22,7 +22,7 @@ use tokio::sync::Mutex;
 
 pub use diff::FileDiff;
 pub use model::{Author, FileChange, FileChangeKind, Snapshot, Span, Uncovered};
-pub use prune::prune;
+pub use prune::{prune, remove_all};
 use repository::Repository;
 pub use story::{Edit, Version};
 pub use undo::{UndoPlan, UndoRequest};

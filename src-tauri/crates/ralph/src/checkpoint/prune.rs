@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use jiff::{SignedDuration, Timestamp};
-use perigee_base::{Lock, Result, Store};
+use perigee_base::{Folders, Lock, Result, Store};
 
 use super::repository::{self, Repository};
 use super::spans;
@@ -45,6 +45,20 @@ pub async fn prune(store: &Store, keep_days: u32) -> Result<()> {
         if is_done_with && let Err(problem) = worktree::remove_if_clean(&root).await {
             tracing::warn!("{}", problem.message);
         }
+    }
+    Ok(())
+}
+
+/// Removes every run's checkpoints, and nothing else that is in their folder.
+pub fn remove_all(folders: &Folders) -> Result<()> {
+    for entry in fs::read_dir(repository::folder(folders)).into_iter().flatten().flatten() {
+        let stored = Repository::of(folders, &entry.file_name().to_string_lossy(), Path::new(""));
+        if stored.exists() {
+            stored.remove()?;
+        }
+    }
+    for emptied in [repository::folder(folders), worktree::folder(folders)] {
+        let _ = fs::remove_dir(emptied);
     }
     Ok(())
 }

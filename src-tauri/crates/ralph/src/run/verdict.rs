@@ -154,6 +154,7 @@ impl Progress {
     pub(super) fn list_is_done(&self, spec: &RunSpec) -> Ending {
         let tasks = match spec.tasks().len() {
             1 => "The task is".to_owned(),
+            2 => "Both tasks are".to_owned(),
             count => format!("All {count} tasks are"),
         };
         Ending::new(Outcome::Passed, format!("{tasks} done after {}.", self.count()))

@@ -93,6 +93,21 @@ impl Window {
         });
     }
 
+    /// Picks the option of a `<select>` that starts with `label`. The driver cannot reach into
+    /// the list that the system draws.
+    #[track_caller]
+    pub fn choose(&self, select: &str, label: &str) {
+        let script = format!(
+            "(list => {{
+                const option = [...(list?.options ?? [])].find(it => it.text.startsWith({label:?}));
+                if (!option) return false;
+                option.selected = true;
+                return list.dispatchEvent(new Event('change', {{ bubbles: true }}));
+            }})(document.querySelector({select:?}))"
+        );
+        wait_until(&format!("{label} in {select}"), || self.eval(&script) == json!(true));
+    }
+
     /// Drags the mouse through the middle of an element, between these shares of its width.
     #[track_caller]
     pub fn drag_across(&self, selector: &str, from: f64, to: f64) {

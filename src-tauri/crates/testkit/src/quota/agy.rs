@@ -10,6 +10,7 @@ use crate::Sandbox;
 const SCRIPT: &str = r#"#!/bin/sh
 own=$(readlink "$0" || echo "$0")
 own=${own%/*}
+[ "$1" = models ] && exec echo "Gemini 3.8 Flash (Low)"
 printf '%s\n' "$*" >> "$own/calls"
 [ "$1" = --version ] && exec cat "$own/version"
 
