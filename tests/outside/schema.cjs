@@ -2,13 +2,22 @@
 
 const fs = require("node:fs");
 
-const modules = process.argv[2];
-const Ajv = require(`${modules}/ajv/dist/2020`);
-const schema = JSON.parse(
-  fs.readFileSync(`${modules}/@agentclientprotocol/sdk/schema/v1/schema.json`, "utf8"),
-);
-const ajv = new Ajv({ strict: false, validateFormats: false }).addSchema(schema, "acp");
+/**
+ * @typedef {object} Validator
+ * @property {(schema: unknown, key: string) => Validator} addSchema
+ * @property {(reference: string, value: unknown) => boolean} validate
+ */
 
-for (const [name, value] of JSON.parse(fs.readFileSync(0, "utf8"))) {
+/** @type {(path: string) => new (options: object) => Validator} */
+const loadValidator = require;
+/** @type {(text: string) => [string, unknown][]} */
+const parsePairs = JSON.parse;
+
+const modules = process.argv[2];
+const Ajv = loadValidator(`${modules}/ajv/dist/2020`);
+const schema = fs.readFileSync(`${modules}/@agentclientprotocol/sdk/schema/v1/schema.json`, "utf8");
+const ajv = new Ajv({ strict: false, validateFormats: false }).addSchema(JSON.parse(schema), "acp");
+
+for (const [name, value] of parsePairs(fs.readFileSync(0, "utf8"))) {
   if (!ajv.validate(`acp#/$defs/${name}`, value)) console.log(`${name}: ${JSON.stringify(value)}`);
 }

@@ -11,11 +11,12 @@
   }
 
   const { name, label, options, chosen, locked = false, onchoose }: Props = $props();
+  const values = $derived(Object.keys(options) as T[]);
 </script>
 
 <span class="label" id={name}>{label}</span>
 <div role="radiogroup" aria-labelledby={name}>
-  {#each Object.keys(options) as T[] as option (option)}
+  {#each values as option (option)}
     <label>
       <input
         class="unseen"

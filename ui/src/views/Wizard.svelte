@@ -136,7 +136,7 @@
         options={conditions}
         chosen={until}
         locked={Boolean(target?.remote)}
-        onchoose={(it) => (draft.until = it)}
+        onchoose={(it: typeof until) => (draft.until = it)}
       />
       {#if target?.remote}
         <Note tone="active">

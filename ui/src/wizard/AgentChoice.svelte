@@ -46,7 +46,7 @@
   label="Agent"
   options={agents}
   chosen={draft.agent}
-  onchoose={(it) => (draft.agent = it)}
+  onchoose={(it: typeof draft.agent) => (draft.agent = it)}
 />
 {#if draft.agent === "ide"}
   {#if dir}{#key dir}<WindowChoice {dir} onchange={onwindow} />{/key}{/if}

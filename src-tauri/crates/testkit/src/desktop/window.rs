@@ -76,8 +76,11 @@ impl Window {
     /// The same, below the elements that an XPath such as `//dialog` selects.
     #[track_caller]
     pub fn click_within(&self, parent: &str, name: &str) {
-        let named =
-            format!(r#"normalize-space()="{name}" or @aria-label="{name}" or @title="{name}""#);
+        // A title may end with the button's shortcut.
+        let named = format!(
+            r#"normalize-space()="{name}" or @aria-label="{name}" or @title="{name}"
+               or starts-with(@title, "{name} (")"#
+        );
         self.click_at(&format!(
             "{parent}//*[self::button or self::label][{named}][not(@disabled)]"
         ));
