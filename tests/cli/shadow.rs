@@ -6,7 +6,7 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Stdio;
 
-use perigee_testkit::{Activation, Cli, Ide, Sandbox, snapshot, wait_until};
+use perigee_testkit::{Cli, Ide, Sandbox, snapshot, wait_until};
 use serde_json::{Value, json};
 
 use crate::cli;
@@ -33,16 +33,6 @@ fn state(cli: &Cli) -> Value {
     cli.json(STATUS)["shadows"][0]["state"].take()
 }
 
-/// Opens and closes a window that loads the shadow, as the test's activation of this number.
-fn use_shadow(ide: &Ide, number: usize) -> Activation {
-    let mut window = ide.bundled.open_in_node(&ide.shadow());
-    let activation = ide.bundled.activation(number);
-    drop(window.stdin.take());
-    window.wait().unwrap();
-    assert_eq!(activation.error, None);
-    activation
-}
-
 #[test]
 fn status_follows_the_evidence_and_uninstall_leaves_no_trace() {
     let sandbox = Sandbox::new();
@@ -55,7 +45,7 @@ fn status_follows_the_evidence_and_uninstall_leaves_no_trace() {
     assert_eq!(read_json(ide.shadow().join("package.json"))["version"], "99.99.99");
     assert_eq!(registered(&ide), [Ide::NEIGHBOUR, "google.antigravity"]);
 
-    use_shadow(&ide, 1);
+    ide.use_shadow(1);
     wait_until("the call to be seen", || state(&cli) == "recording");
     let status = cli.json(STATUS);
     assert_eq!([&status["installed"], &status["loaded"], &status["stale"]], [true, true, false]);
@@ -99,7 +89,7 @@ fn after_an_update_the_shim_steps_aside_even_with_perigee_gone() {
     ide.bundled.update("0.3.0");
     fs::rename(sandbox.perigee_home(), sandbox.root().join("away")).unwrap();
 
-    assert_eq!(use_shadow(&ide, 1).server_version, "0.3.0");
+    assert_eq!(ide.use_shadow(1).server_version, "0.3.0");
     assert_eq!(registered(&ide), [Ide::NEIGHBOUR]);
     assert!(!sandbox.perigee_home().exists());
     assert!(!sandbox.home().join("antigravity-trace").exists());

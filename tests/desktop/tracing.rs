@@ -5,16 +5,6 @@ use perigee_testkit::{Ide, Installed, Sandbox, snapshot, wait_until};
 
 use crate::{APP, perigee, tray_only};
 
-/// Opens a window of the editor, which makes its calls, and returns its server's version.
-fn use_editor(ide: &Ide, number: usize) -> String {
-    let mut window = ide.bundled.open_in_node(&ide.shadow());
-    let activation = ide.bundled.activation(number);
-    drop(window.stdin.take());
-    window.wait().unwrap();
-    assert_eq!(activation.error, None);
-    activation.server_version
-}
-
 #[test]
 fn one_click_traces_the_ide_an_update_is_mended_and_one_click_undoes_it_all() {
     let sandbox = Sandbox::new();
@@ -26,7 +16,7 @@ fn one_click_traces_the_ide_an_update_is_mended_and_one_click_undoes_it_all() {
     tray.click("Trace the IDE");
     assert!(desktop.wait_for_notification("Tracing is on").body.contains("Reload Window"));
     tray.wait_for_row("Antigravity IDE 1.x: installed, but not loaded yet");
-    use_editor(&ide, 1);
+    ide.use_shadow(1);
     tray.wait_for_row("Antigravity IDE 1.x: traced, last call");
 
     tray.click("Verbose");
@@ -34,7 +24,7 @@ fn one_click_traces_the_ide_an_update_is_mended_and_one_click_undoes_it_all() {
     wait_until("the tray to know", || desktop.notifications().len() == 2);
 
     ide.bundled.update("0.3.0");
-    assert_eq!(use_editor(&ide, 2), "0.3.0");
+    assert_eq!(ide.use_shadow(2).server_version, "0.3.0");
     let told = desktop.wait_for_notification("Antigravity was updated");
     assert!(told.body.contains("Reload Window"));
     let status = perigee(&sandbox, &["trace", "status"]);

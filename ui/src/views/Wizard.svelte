@@ -17,6 +17,7 @@
   import ProblemNote from "../parts/ProblemNote.svelte";
   import AgentChoice from "../wizard/AgentChoice.svelte";
   import Limits from "../wizard/Limits.svelte";
+  import Outlook from "../wizard/Outlook.svelte";
   import TaskList from "../wizard/TaskList.svelte";
 
   const { folder }: { folder: string | null } = $props();
@@ -169,11 +170,11 @@
       </label>
     </section>
 
-    <section class="stack"><Limits {dir} /></section>
+    <section class="stack"><Limits /></section>
   </div>
 
   <footer class="stack">
-    {#if started.problem}<ProblemNote problem={started.problem} />{/if}
+    {#if started.problem}<ProblemNote problem={started.problem} />{:else}<Outlook {dir} />{/if}
     <div class="row">
       <label class="row grow">
         At most

@@ -1,34 +1,13 @@
-<!-- What a run may spend and touch, beside what is left and what such runs have cost. -->
+<!-- What a run may spend and touch. -->
 <script lang="ts">
   import { app } from "../lib/app.svelte";
-  import * as backend from "../lib/backend";
-  import type { TypicalCost } from "../lib/bindings";
   import { draft } from "../lib/draft.svelte";
-  import { Request } from "../lib/request.svelte";
   import Fold from "../parts/Fold.svelte";
-  import Icon from "../parts/Icon.svelte";
-  import { percent } from "../viewer/words";
 
-  const { dir }: { dir: string | undefined } = $props();
-
-  const typical = new Request<TypicalCost | null>();
-
-  const { quota, numbers } = $derived(app.snapshot);
-  const left = $derived.by(() => {
-    const client = draft.agent === "ide" ? "ide" : "cli";
-    const account =
-      quota.accounts.find((it) => it.clients.includes(client)) ?? quota.accounts.at(0);
-    const pools = account?.pools.flatMap(({ name, remaining }) =>
-      remaining === null ? [] : [`${name} ${percent(remaining, 1)}`],
-    );
-    if (!pools?.length) return "The quota is not known yet.";
-    return `Quota left${account?.stale ? ", when last read" : ""}: ${pools.join(", ")}.`;
-  });
+  const { numbers } = $derived(app.snapshot);
   const isSet = $derived(
     Object.values(draft.limits).some((value) => value === 0 || Boolean(value)),
   );
-
-  $effect(() => (dir ? void typical.send(backend.typicalCost(dir)) : typical.clear()));
 </script>
 
 {#snippet number(
@@ -51,10 +30,6 @@
   </label>
 {/snippet}
 
-<p class="row soft small">
-  <Icon name="gauge" size={14} />
-  <span class="grow">{left} {typical.value?.sentence ?? ""}</span>
-</p>
 <Fold open={isSet}>
   {#snippet heading()}<strong>Budget and files</strong>{/snippet}
   <div class="fields">

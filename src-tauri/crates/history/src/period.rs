@@ -31,6 +31,10 @@ impl Period {
 
 /// A time ago (`7d`, `3 hours ago`), `today` or `yesterday`, a local date or time, or RFC 3339.
 pub fn parse_time(typed: &str, now: &ZonedDateTime) -> Result<Timestamp> {
+    if let Some(count) = typed.trim().strip_suffix('M').and_then(|it| it.parse::<u32>().ok()) {
+        let fix = format!("Write {count}mo for months, or {count}m for minutes.");
+        return Err(Problem::new(Code::Usage, format!("{typed:?} may be months or minutes."), fix));
+    }
     let text = typed.trim().to_lowercase();
     let local = match text.as_str() {
         "now" => Ok(now.clone()),
@@ -84,7 +88,9 @@ mod tests {
 
     #[test]
     fn an_ambiguous_or_impossible_time_is_refused() {
-        for typed in ["", "7", "01/02/2026", "2026-02-30", "09:30", "09:30:00", "99999y", "soon"] {
+        for typed in
+            ["", "7", "1M", "01/02/2026", "2026-02-30", "09:30", "09:30:00", "99999y", "soon"]
+        {
             assert_eq!(parse(typed).unwrap_err().code, Code::Usage, "{typed}");
         }
     }

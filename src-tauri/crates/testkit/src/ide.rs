@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use crate::{Bundled, Sandbox};
+use crate::{Activation, Bundled, Sandbox};
 
 pub struct Ide<'a> {
     pub folder: PathBuf,
@@ -59,6 +59,16 @@ impl<'a> Ide<'a> {
 
     pub fn shadow(&self) -> PathBuf {
         self.extensions.join("antigravity")
+    }
+
+    /// Opens a window with the shadow extension, which is its `number`th activation, and closes it.
+    pub fn use_shadow(&self, number: usize) -> Activation {
+        let mut window = self.bundled.open_in_node(&self.shadow());
+        let activation = self.bundled.activation(number);
+        drop(window.stdin.take());
+        window.wait().expect("the window's end");
+        assert_eq!(activation.error, None);
+        activation
     }
 
     pub fn registry(&self) -> PathBuf {

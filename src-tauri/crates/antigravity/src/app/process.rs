@@ -4,10 +4,9 @@ use std::collections::HashMap;
 use std::iter;
 use std::path::{Path, PathBuf};
 
+use perigee_base::process::{bare, is_alive};
 use perigee_base::{Code, Problem, Result};
-use sysinfo::{
-    Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, Signal, System, UpdateKind,
-};
+use sysinfo::{Pid, Process, ProcessesToUpdate, Signal, System, UpdateKind};
 
 use super::Install;
 use super::arguments::Arguments;
@@ -144,27 +143,11 @@ pub fn is_interpreter(exe: &Path) -> bool {
     exe.file_stem().is_some_and(|stem| INTERPRETERS.iter().any(|name| stem == *name))
 }
 
-pub fn is_running(pid: u32) -> Result<bool> {
-    with_process(pid, is_alive)
-}
-
 /// Sends SIGTERM, and says whether that worked.
 pub fn terminate(pid: u32) -> Result<bool> {
-    with_process(pid, |process| process.kill_with(Signal::Term) == Some(true))
-}
-
-fn with_process(pid: u32, action: impl FnOnce(&Process) -> bool) -> Result<bool> {
     let (mut system, pid) = (system()?, Pid::from_u32(pid));
     system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), true, bare());
-    Ok(system.process(pid).is_some_and(action))
-}
-
-fn is_alive(process: &Process) -> bool {
-    !matches!(process.status(), ProcessStatus::Zombie | ProcessStatus::Dead)
-}
-
-pub fn bare() -> ProcessRefreshKind {
-    ProcessRefreshKind::nothing().without_tasks()
+    Ok(system.process(pid).is_some_and(|process| process.kill_with(Signal::Term) == Some(true)))
 }
 
 pub fn system() -> Result<System> {
@@ -247,11 +230,13 @@ mod tests {
     #[test]
     fn a_zombie_is_gone() {
         use std::time::{Duration, Instant};
+
+        use perigee_base::process::is_running;
         let mut child = std::process::Command::new("sleep").arg("600").spawn().unwrap();
-        assert!(is_running(child.id()).unwrap());
+        assert!(is_running(child.id()));
         assert!(terminate(child.id()).unwrap());
         let deadline = Instant::now() + Duration::from_secs(60);
-        while is_running(child.id()).unwrap() {
+        while is_running(child.id()) {
             assert!(Instant::now() < deadline);
             std::thread::sleep(Duration::from_millis(10));
         }

@@ -5,7 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::process::Command;
 use std::time::Duration;
 
-use perigee_base::process::{Changes, set_variables, spawn_detached};
+use perigee_base::process::{Changes, is_running, set_variables, spawn_detached};
 use perigee_base::{Code, Os, Problem, Result};
 use tokio::time::{Instant, sleep, timeout_at};
 
@@ -245,7 +245,7 @@ async fn quit(install: &Install, pid: u32) -> Result<()> {
             answer.map_or(true, |output| output.is_ok_and(|output| output.status.success()))
         }
     };
-    while process::is_running(pid)? {
+    while is_running(pid) {
         if Instant::now() > deadline {
             let name = install.product.name();
             let message = match asked {

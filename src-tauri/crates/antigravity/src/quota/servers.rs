@@ -28,7 +28,7 @@ impl Server {
     /// lead to other hosts, so they must never get the token.
     pub fn all(settings: &AntigravitySettings, beside_shim: &str) -> Result<Vec<Self>> {
         let mut system = process::system()?;
-        let brief = process::bare().with_exe(UpdateKind::Always);
+        let brief = perigee_base::process::bare().with_exe(UpdateKind::Always);
         system.refresh_processes_specifics(ProcessesToUpdate::All, true, brief);
         let us = Pid::from_u32(std::process::id());
         let fitting = system.processes().values().filter(|one| could_be_one(one));

@@ -12,7 +12,7 @@ use tokio::process::Command;
 pub use detached::spawn_detached;
 pub use foreground::{Foreground, exit_as};
 pub use login::login_path;
-pub use offspring::{Offspring, is_running, offspring};
+pub use offspring::{Offspring, bare, is_alive, is_running, offspring};
 pub use output::{Lines, Tail};
 pub use tree::Tree;
 

@@ -100,11 +100,12 @@ fn list(which: ProcessesToUpdate, details: ProcessRefreshKind) -> Option<System>
     Some(system)
 }
 
-fn bare() -> ProcessRefreshKind {
+/// The least that can be read of a process.
+pub fn bare() -> ProcessRefreshKind {
     ProcessRefreshKind::nothing().without_tasks()
 }
 
-fn is_alive(process: &Process) -> bool {
+pub fn is_alive(process: &Process) -> bool {
     !matches!(process.status(), ProcessStatus::Zombie | ProcessStatus::Dead)
 }
 

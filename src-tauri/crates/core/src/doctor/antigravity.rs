@@ -37,6 +37,12 @@ pub fn panel(patient: &Patient) -> Result<Finding> {
     use Code::{AntigravityNotFound, AntigravityNotRunning, DebugPortClosed};
     let windows = match patient.windows.clone() {
         Err(problem)
+            if patient.apps.as_ref().err() == Some(&problem) && patient.perigee().is_ok() =>
+        {
+            let found = "Not checked, since Antigravity was not found.";
+            return Ok(Finding(Health::Off, found.into(), None));
+        }
+        Err(problem)
             if matches!(
                 problem.code,
                 AntigravityNotFound | AntigravityNotRunning | DebugPortClosed
