@@ -66,6 +66,19 @@ fn loop_starts_a_run_streams_it_and_puts_its_requests_to_the_editor() {
 }
 
 #[test]
+fn a_loops_task_has_the_files_that_came_with_it() {
+    let scene = with_agy(Headless::NATIVE, [fix_after([])]);
+    let mut editor = scene.editor(&[]);
+    let session = editor.open(&scene.project);
+    let blocks = json!([
+        {"type": "resource_link", "uri": "file:///plan.md", "name": "plan.md"},
+        {"type": "text", "text": "/loop Do this"},
+    ]);
+    editor.call("session/prompt", json!({"sessionId": session, "prompt": blocks}));
+    assert_eq!(scene.cli().json(&["loop", "show"])["task"], "Do this\n[File: /plan.md]");
+}
+
+#[test]
 fn a_cancel_ends_the_editors_run_and_closing_the_editor_does_not() {
     let gate = Gate::new();
     let scene = with_agy(Headless::STREAM, [fix_after([Step::wait(&gate)])]);

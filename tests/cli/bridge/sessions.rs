@@ -150,6 +150,29 @@ fn the_originals_file_stays_usable_and_its_lock_is_heeded() {
 }
 
 #[test]
+fn the_original_is_told_how_far_a_relayed_session_has_come() {
+    let scene = with_agy(Headless::NATIVE, [[Step::say("Hi")]]);
+    let mut editor = scene.editor(&[]);
+    let session = editor.open(&scene.project);
+    editor.prompt(&session, "One");
+    editor.call("session/close", json!({"sessionId": session}));
+    let all: Value = serde_json::from_slice(&fs::read(file(&scene)).unwrap()).unwrap();
+    assert_eq!(all["sessions"][&session]["last_step_idx"], 1);
+}
+
+#[test]
+fn no_update_comes_before_its_sessions_id() {
+    let scene = with_agy(Headless::NATIVE, [[Step::say("Hi")]]);
+    let mut command = scene.cli().command(&["acp"]);
+    command.env("AGY_EXTRA_ARGS", "--model retired");
+    let mut editor = Editor::start(command);
+    editor.greet(true);
+    editor.open(&scene.project);
+    assert!(editor.updates("notice").is_empty());
+    editor.wait_for(|message| message["params"]["update"]["sessionUpdate"] == "notice");
+}
+
+#[test]
 fn a_session_is_listed_while_its_editor_has_it_open() {
     let gate = Gate::new();
     let scene = with_agy(Headless::NATIVE, [[Step::wait(&gate)]]);

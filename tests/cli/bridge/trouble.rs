@@ -107,6 +107,39 @@ fn print_modes_denials_and_timeouts_are_shown_though_it_calls_them_success() {
 }
 
 #[test]
+fn a_tool_that_waits_for_a_permission_nobody_can_give_ends_the_turn_with_the_fix() {
+    let scene = with_agy("1.1.2", [[Step::run(Headless::SLEEP)]]);
+    scene.sandbox.add_settings("[loop]\nstall_seconds = 4");
+    let mut editor = scene.editor(&[]);
+    let session = editor.open(&scene.project);
+    let prompt = editor.request("session/prompt", Editor::typed(&session, "Go"));
+    let sleeper = scene.sleeper();
+    let folder = scene.sandbox.home().join(".gemini/antigravity-cli/conversations");
+    let file = folder.join(format!("{}.db", scene.agy.prompts()[0].conversation));
+    let awaiting_approval = "UPDATE steps SET status = 9 WHERE idx = 1";
+    rusqlite::Connection::open(file).unwrap().execute(awaiting_approval, []).unwrap();
+    assert_eq!(editor.answer(prompt)["result"]["stopReason"], "end_turn");
+    assert!(text(&editor.updates("notice")[0]["description"]).contains("permissions.allow"));
+    Headless::wait_until_gone(sleeper);
+}
+
+#[test]
+fn a_wrapper_finds_its_program_on_the_login_path() {
+    let scene = with_agy(Headless::STREAM, [[Step::say("Hi")]]);
+    let (home, agy) = (scene.sandbox.home(), scene.sandbox.agy_path());
+    fs::create_dir(home.join("own")).unwrap();
+    fs::copy(&agy, home.join("own/real-agy")).unwrap();
+    fs::write(&agy, "#!/bin/sh\nexec real-agy \"$@\"\n").unwrap();
+    fs::write(home.join(".profile"), "PATH=$HOME/own:$PATH").unwrap();
+    let mut command = scene.cli().command(&["acp"]);
+    command.env("SHELL", "/bin/sh");
+    let mut editor = Editor::start(command);
+    editor.greet(true);
+    let session = editor.open(&scene.project);
+    assert_eq!(editor.prompt(&session, "Hello"), "Hi");
+}
+
+#[test]
 fn a_prompt_too_long_for_a_command_line_arrives_or_is_refused_with_the_reason() {
     let long = "é".repeat(2 << 20);
     for version in ["1.1.14", "1.1.15"] {
@@ -132,7 +165,9 @@ fn when_the_editor_goes_or_the_bridge_is_killed_its_children_go() {
         (Headless::NATIVE, Some("-TERM")),
         (Headless::STREAM, Some("-KILL")),
     ] {
-        let scene = with_agy(version, [[Step::run(Headless::SLEEP)]]);
+        // The command leaves its process group, as a server does.
+        let sleep = Headless::SLEEP.replace("exec", "exec setsid");
+        let scene = with_agy(version, [[Step::run(&sleep)]]);
         let mut editor = scene.editor(&[]);
         let session = editor.open(&scene.project);
         editor.request("session/prompt", Editor::typed(&session, "Sleep"));

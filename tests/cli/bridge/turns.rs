@@ -194,6 +194,40 @@ fn a_cancel_ends_the_process_tree_and_the_session_goes_on() {
 }
 
 #[test]
+fn a_cancel_or_a_close_also_ends_a_command_that_began_after_the_reply() {
+    for method in ["session/cancel", "session/close"] {
+        let scene = with_agy(Headless::NATIVE, [[Step::reply(), Step::run(Headless::SLEEP)]]);
+        let mut editor = scene.editor(&[]);
+        let session = editor.open(&scene.project);
+        editor.prompt(&session, "Serve");
+        let sleeper = scene.sleeper();
+        editor.wait_for(|message| message["params"]["update"]["sessionUpdate"] == "tool_call");
+        match method {
+            "session/cancel" => editor.notify(method, json!({"sessionId": session})),
+            _ => drop(editor.call(method, json!({"sessionId": session}))),
+        }
+        Headless::wait_until_gone(sleeper);
+    }
+}
+
+#[test]
+fn a_cancelled_command_is_ended_once_the_other_sessions_rest() {
+    let gate = Gate::new();
+    let scene = with_agy(Headless::NATIVE, [[Step::run(Headless::SLEEP)], [Step::wait(&gate)]]);
+    let mut editor = scene.editor(&[]);
+    let [first, second] = [0; 2].map(|_| editor.open(&scene.project));
+    let cancelled = editor.request("session/prompt", Editor::typed(&first, "Sleep"));
+    let sleeper = scene.sleeper();
+    let other = editor.request("session/prompt", Editor::typed(&second, "Work"));
+    gate.wait_until_reached();
+    editor.notify("session/cancel", json!({"sessionId": first}));
+    editor.answer(cancelled);
+    gate.open();
+    assert_eq!(editor.answer(other)["result"]["stopReason"], "end_turn");
+    Headless::wait_until_gone(sleeper);
+}
+
+#[test]
 fn with_trace_agys_model_calls_are_recorded() {
     let server = ModelServer::start();
     server.serve(|_, wire| _ = wire.send("HTTP/1.1 200 OK\r\ncontent-length: 2\r\n\r\n{}"));

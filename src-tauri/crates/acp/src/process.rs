@@ -50,10 +50,10 @@ impl Process {
         let process = Self { peer, name: name.into(), patience: stall.min(ANSWER_TIME), tree };
 
         let (peer, name, tree) = (process.peer.clone(), name.to_owned(), process.tree.clone());
-        let has_exited =
-            move || locked(&tree).as_mut().is_none_or(|tree| tree.wait().now_or_never().is_some());
         tokio::spawn(writing);
         tokio::spawn(async move {
+            let has_exited =
+                || locked(&tree).as_mut().is_none_or(|tree| tree.wait().now_or_never().is_some());
             let (mut lines, mut looks) = (pin!(read_lines(stdout)), interval(BETWEEN_LOOKS));
             let (mut printed, mut had_exited) = (String::new(), false);
             while !peer.is_closed() {
@@ -76,6 +76,7 @@ impl Process {
             };
             let _ = timeout(BETWEEN_LOOKS, rest).await;
             let said = last_words(&format!("{printed}\n{}", stderr.text()));
+            drop(locked(&tree).take());
             peer.close(&failed(&name, &format!("has stopped: {said}")));
         });
         Ok(process)

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use futures::future::BoxFuture;
-use perigee_base::Result;
+use perigee_base::{Folders, Result};
 use serde_json::{Value, json};
 
-use super::{Turn, stop};
-use crate::rpc::fault;
+use super::{Turn, content, stop};
+use crate::rpc::{Answer, fault};
 use crate::sessions::Session;
 use crate::{items, text};
 
@@ -76,6 +76,15 @@ impl Command {
             "/loop" => Some(Self::Loop(rest.into())),
             _ => None,
         }
+    }
+
+    /// Adds to a task the files that came with its text.
+    pub fn with_files(self, params: &Value, folders: &Folders) -> Answer<Self> {
+        let Self::Loop(task) = self else { return Ok(self) };
+        let files: Vec<_> =
+            items(&params["prompt"]).iter().filter(|it| it["type"] != "text").collect();
+        let files = json!({"sessionId": params["sessionId"], "prompt": files});
+        Ok(Self::Loop(format!("{task}\n{}", content::text(&files, &content::folder(folders))?.0)))
     }
 
     pub fn start(self, turn: Turn, session: Session) {

@@ -13,11 +13,19 @@ pub struct Host {
     pub peer: Peer,
     shows_notices: AtomicBool,
     warned: Mutex<HashSet<(String, String)>>,
+    early: Mutex<Option<Early>>,
+}
+
+/// The updates of a new session, whose id the editor does not have yet.
+struct Early {
+    known: Vec<String>,
+    updates: Vec<Value>,
 }
 
 impl Host {
     pub fn new(peer: Peer) -> Self {
-        Self { peer, shows_notices: AtomicBool::new(false), warned: Mutex::default() }
+        let (shows_notices, warned, early) = Default::default();
+        Self { peer, shows_notices, warned, early }
     }
 
     pub fn meet(&self, hello: &Value) {
@@ -26,7 +34,32 @@ impl Host {
     }
 
     pub fn update(&self, session: &str, update: Value) {
-        self.peer.notify("session/update", json!({"sessionId": session, "update": update}));
+        self.pass_update(json!({"sessionId": session, "update": update}));
+    }
+
+    pub fn pass_update(&self, params: Value) {
+        match &mut *locked(&self.early) {
+            Some(early) if !early.known.iter().any(|id| params["sessionId"] == **id) => {
+                early.updates.push(params)
+            }
+            _ => self.peer.notify("session/update", params),
+        }
+    }
+
+    /// Holds back the updates of all but the `known` sessions.
+    pub fn hold(&self, known: Vec<String>) {
+        *locked(&self.early) = Some(Early { known, updates: Vec::new() });
+    }
+
+    /// Leaves out models and modes, of which the answer to `session/new` has had the last word.
+    pub fn release(&self) {
+        let mut early = locked(&self.early);
+        for params in early.take().into_iter().flat_map(|it| it.updates) {
+            let kind = &params["update"]["sessionUpdate"];
+            if kind != "config_option_update" && kind != "current_mode_update" {
+                self.peer.notify("session/update", params);
+            }
+        }
     }
 
     pub fn chunk(&self, session: &str, kind: &str, text: &str) {

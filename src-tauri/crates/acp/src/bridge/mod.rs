@@ -4,6 +4,7 @@
 //! begins there, and is answered by a task of its own.
 
 mod commands;
+mod content;
 mod host;
 mod images;
 mod narration;
@@ -19,6 +20,7 @@ use agent_client_protocol::v1::schema::InitializeRequest;
 use futures::StreamExt;
 use jiff::Timestamp;
 use perigee_antigravity::agy::{Agy, Backend, cause};
+use perigee_antigravity::conversation::{Follower, Location};
 use perigee_base::process::Changes;
 use perigee_base::{Code, Folders, Problem, settings};
 use serde_json::{Value, json};
@@ -87,6 +89,7 @@ pub async fn serve(
             if let (Some(answer), Some(id)) = (desk.take(message).await.transpose(), id) {
                 peer.respond(id, answer);
             }
+            bridge.host.release();
         }
     };
     let mut writing = pin!(writing);
@@ -175,6 +178,7 @@ impl Desk {
         let typed =
             blocks.iter().filter_map(|block| block["text"].as_str()).collect::<Vec<_>>().join("\n");
         if let Some(command) = commands::Command::of(&typed) {
+            let command = command.with_files(&message.params, &bridge.options.folders)?;
             command.start(Turn::begin(&bridge, id, &session, None), known);
             return Ok(());
         }
@@ -199,6 +203,15 @@ impl Bridge {
             self.sessions.open(id, session.clone());
         }
         Ok(session)
+    }
+
+    /// agy-acp would show all after `last_step_idx` again.
+    fn note_seen(&self, id: &str) {
+        let conversation = self.sessions.get(id).and_then(|it| it.conversation_id);
+        let file = conversation.and_then(|it| Location::of_id(&self.options.folders.home, &it));
+        if let Some(Ok(follower)) = file.map(|it| Follower::from_now(&it.path)) {
+            self.change(id, |session| session.last_step_idx = follower.last_index());
+        }
     }
 
     /// Changes an open session, and saves it if that made a difference.

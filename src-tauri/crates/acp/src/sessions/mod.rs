@@ -135,6 +135,10 @@ impl Sessions {
         locked(&self.0.open).get(id).cloned()
     }
 
+    pub fn open_ids(&self) -> Vec<String> {
+        locked(&self.0.open).keys().cloned().collect()
+    }
+
     /// Open or not.
     pub async fn find(&self, id: &str) -> Option<Session> {
         match self.get(id) {

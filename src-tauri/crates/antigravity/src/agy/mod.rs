@@ -17,6 +17,7 @@ use perigee_base::{Code, Folders, Os, Problem, Result, files};
 pub use semver::Version;
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::Command;
+use tokio::time::timeout;
 
 pub use self::models::{Model, models_in, unknown_model};
 pub use self::trouble::{Warning, cause, is_overload, last_words, spent_or_busy, warning};
@@ -41,6 +42,8 @@ pub struct Agy {
 pub(crate) struct Printed {
     pub stdout: String,
     pub stderr: String,
+    /// It is a wrapper, and did not find what it starts.
+    lacks_program: bool,
 }
 
 impl Agy {
@@ -104,15 +107,23 @@ impl Agy {
     /// Runs it with no shell, since Git Bash would turn `/usage` into a path and so into a
     /// prompt, and in an empty folder, so that no project's hooks or rules apply.
     pub(crate) async fn run(&self, arguments: &[&str]) -> Result<Printed> {
-        self.run_within(arguments, TIME_LIMIT).await
+        // Asking the login shell for its `PATH` can take seconds, so that comes second.
+        match self.run_within(Command::new(&self.path), arguments, TIME_LIMIT).await? {
+            printed if !printed.lacks_program => Ok(printed),
+            _ => self.run_within(self.command().await, arguments, TIME_LIMIT).await,
+        }
     }
 
-    async fn run_within(&self, arguments: &[&str], limit: Duration) -> Result<Printed> {
+    async fn run_within(
+        &self,
+        mut command: Command,
+        arguments: &[&str],
+        limit: Duration,
+    ) -> Result<Printed> {
         let not_started = |error| self.failed(&format!("could not be started: {error}"));
         let private = tempfile::Builder::new().prefix("perigee-").tempdir().map_err(not_started)?;
         let empty = private.path().join("empty");
         files::create_private_folder(&empty).map_err(not_started)?;
-        let mut command = Command::new(&self.path);
         command.args(arguments).current_dir(&empty).stdout(Stdio::piped()).stderr(Stdio::piped());
         command.env(NO_UPDATE, "true").env(READING_VARIABLE, "1");
         let mut tree = Tree::spawn(command).map_err(not_started)?;
@@ -134,7 +145,13 @@ impl Agy {
                 return Err(self.failed(&format!("did not answer in {} s", limit.as_secs())));
             }
         }
-        Ok(Printed { stdout: files::decode(&stdout), stderr: files::decode(&stderr) })
+        let lacks_program = stdout.is_empty()
+            && matches!(timeout(LAST_WORDS, tree.wait()).await, Ok(Ok(exit)) if exit.code() == Some(127));
+        Ok(Printed {
+            stdout: files::decode(&stdout),
+            stderr: files::decode(&stderr),
+            lacks_program,
+        })
     }
 
     /// Gives up as soon as `agy` begins a login, which would wait for a browser.
@@ -245,7 +262,8 @@ mod tests {
     #[tokio::test]
     async fn a_run_is_bounded_in_time_and_size_and_by_its_first_process() {
         let sh = Agy { path: "/bin/sh".into() };
-        let silent = sh.run_within(&["-c", "sleep 600"], Duration::from_secs(1)).await;
+        let (command, second) = (Command::new(&sh.path), Duration::from_secs(1));
+        let silent = sh.run_within(command, &["-c", "sleep 600"], second).await;
         assert_eq!(silent.unwrap_err().message, "/bin/sh did not answer in 1 s.");
         let endless = sh.run(&["-c", "yes"]).await;
         assert_eq!(endless.unwrap_err().message, "/bin/sh printed more than 1 MiB.");

@@ -53,8 +53,9 @@ impl Tree {
             .wrap(process_wrap::tokio::CreationFlags(super::CREATE_NO_WINDOW))
             .wrap(process_wrap::tokio::JobObject);
         let child = command.wrap(KillOnDrop).spawn()?;
-        let (session, _guard) = (child.id().map(Pid::from_u32), child.id().and_then(guard));
-        Ok(Self { session, child, mark: format!("{name}=1"), _guard })
+        let (session, mark) = (child.id().map(Pid::from_u32), format!("{name}=1"));
+        let _guard = child.id().and_then(|group| guard(group, &mark));
+        Ok(Self { session, child, mark, _guard })
     }
 
     /// Takes the pipe, if the command was given one.
@@ -116,18 +117,20 @@ impl Tree {
 }
 
 /// A shell that kills the process group when its input closes, as it does when this process is
-/// killed and so drops nothing.
+/// killed and so drops nothing. Where there is a `/proc`, it kills all that have the mark too.
 #[cfg(unix)]
-fn guard(group: u32) -> Option<Child> {
+fn guard(group: u32, mark: &str) -> Option<Child> {
+    const SCRIPT: &str = "read -r _; kill -s KILL -- -$0
+        kill -s KILL $(grep -lsxzF $1 /proc/[0-9]*/environ | cut -d/ -f3)";
     let mut shell = Command::new("/bin/sh");
-    shell.args(["-c", "read -r _; kill -s KILL -- -$0", &group.to_string()]).current_dir("/");
+    shell.args(["-c", SCRIPT, &group.to_string(), mark]).current_dir("/");
     shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
     shell.process_group(0).kill_on_drop(true).spawn().ok()
 }
 
 /// The job object does that.
 #[cfg(windows)]
-fn guard(_group: u32) -> Option<Child> {
+fn guard(_group: u32, _mark: &str) -> Option<Child> {
     None
 }
 

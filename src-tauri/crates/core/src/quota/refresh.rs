@@ -67,7 +67,7 @@ impl Perigee {
 impl Refresh<'_> {
     async fn run(mut self) -> Result<()> {
         let (store, folders) = (self.perigee.store(), self.perigee.folders());
-        let agy = Agy::find(folders, &self.settings);
+        let agy = Agy::find_as_user(folders, &self.settings).await;
         let no_trace_of_it = agy.is_err() && !activity::was_ever_used(&folders.home);
         let found_none =
             self.attempts.failure.as_ref().is_some_and(|f| f.1.code == Code::AntigravityNotFound);

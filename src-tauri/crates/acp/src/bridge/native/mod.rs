@@ -83,6 +83,9 @@ impl Native {
         let is_model = params["configId"] == "model";
         match (message.method.as_str(), message.id.clone()) {
             ("session/new" | "session/load" | "session/resume", Some(id)) => {
+                if message.method == "session/new" {
+                    self.bridge.host.hold(self.bridge.sessions.open_ids());
+                }
                 let (link, session, opened) = self.open(&message.method, params).await?;
                 self.bridge.host.peer.respond(id, Ok(opened));
                 link.relay.list_commands(&session);
@@ -118,11 +121,15 @@ impl Native {
                     Some(_) if id.is_some() => self.seated(&session).await?,
                     _ => self.link(None).await?,
                 };
+                let is_cancel = message.method == "session/cancel";
                 let (host, params) =
                     (self.bridge.host.peer.clone(), link.relay.inward(message.params));
                 link.process.peer.pass(Message { params, ..message }, move |answer| {
                     id.into_iter().for_each(|id| host.respond(id, answer.clone()));
                 });
+                if is_cancel {
+                    link.abandon(&session);
+                }
             }
         }
         Ok(None)
@@ -142,7 +149,11 @@ impl Native {
         let mut answer = json!({});
         if let Some(link) = self.link.as_ref().filter(|it| it.is_alive() && it.relay.seats(session))
         {
-            answer = link.process.call("session/close", link.relay.inward(params)).await?;
+            match link.process.call("session/close", link.relay.inward(params)).await {
+                Err(_) if !link.is_alive() => {}
+                closed => answer = closed?,
+            }
+            link.abandon(session);
             link.relay.unseat(session);
         }
         self.requests.remove(session);

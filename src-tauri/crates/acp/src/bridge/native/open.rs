@@ -69,10 +69,13 @@ impl Native {
                     return Err(lost_conversation());
                 }
                 // Its replay comes before its answer.
+                let running = link.relay.with(id, |seat| seat.running.clone());
                 link.relay.seat(id, conversation);
                 params["sessionId"] = conversation.as_str().into();
                 let opened = link.process.call(method, params).await;
                 let opened = opened.inspect_err(|_| link.relay.unseat(id)).map_err(explained)?;
+                // It may tell of tools that never ended.
+                link.relay.with(id, |seat| seat.running.retain(|tool| running.contains(tool)));
                 link.relay.end_part(id);
                 (id.to_owned(), conversation.clone(), opened)
             }

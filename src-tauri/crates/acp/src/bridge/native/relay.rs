@@ -23,6 +23,8 @@ pub struct Relay {
     seats: Mutex<HashMap<String, Seat>>,
     /// `agy` may list them before the session has a seat.
     commands: Mutex<Value>,
+    /// The ids of the tools that a cancel has left running.
+    abandoned: Mutex<HashSet<String>>,
 }
 
 /// A session that this `agy` has open.
@@ -44,7 +46,8 @@ pub struct Seat {
 
 impl Relay {
     pub fn new(bridge: Arc<Bridge>, number: u32) -> Self {
-        Self { bridge, number, seats: Mutex::default(), commands: Mutex::default() }
+        let (seats, commands, abandoned) = Default::default();
+        Self { bridge, number, seats, commands, abandoned }
     }
 
     pub fn seat(&self, session: &str, conversation: &str) {
@@ -79,14 +82,30 @@ impl Relay {
         self.with(session, |seat| seat.conversation.clone())
     }
 
+    /// Whether ending this `agy` would cut a session's work short.
     pub fn is_busy(&self) -> bool {
-        self.is_busy_beside("")
+        locked(&self.seats).values().any(|seat| seat.prompts > 0 || !seat.running.is_empty())
     }
 
-    /// Whether ending this `agy` would cut another session's work short.
-    pub fn is_busy_beside(&self, session: &str) -> bool {
-        let is_busy = |seat: &Seat| seat.prompts > 0 || !seat.running.is_empty();
-        locked(&self.seats).iter().any(|(id, seat)| id != session && is_busy(seat))
+    /// After a cancel, the session's tools are no longer wanted, unless it has a new prompt.
+    pub fn abandon(&self, session: &str) {
+        let left = self.with(session, |seat| match seat.prompts {
+            0 => std::mem::take(&mut seat.running),
+            _ => HashSet::new(),
+        });
+        locked(&self.abandoned).extend(left);
+    }
+
+    pub fn has_only_abandoned_work(&self) -> bool {
+        !self.is_busy() && !locked(&self.abandoned).is_empty()
+    }
+
+    /// Until `agy` has taken a prompt, it has nothing that another could load.
+    pub fn note_conversation(&self, session: &str) {
+        let conversation = Some(self.conversation(session)).filter(|it| !it.is_empty());
+        self.bridge.change(session, |open| {
+            open.conversation_id = conversation.or(open.conversation_id.take())
+        });
     }
 
     pub fn choices(&self, session: &str) -> Choices {
@@ -131,10 +150,14 @@ impl Relay {
         if !session.is_empty() {
             params["sessionId"] = session.as_str().into();
         }
-        self.with(&session, |seat| {
+        let is_in_turn = self.with(&session, |seat| {
             seat.heard_at = Instant::now();
             seat.asked += usize::from(id.is_some());
+            seat.prompts > 0
         });
+        if is_in_turn {
+            self.note_conversation(&session);
+        }
         // An answer that comes late must not reach the next `agy`'s request with the same id.
         let renamed = |id: &dyn std::fmt::Display| {
             format!("{}-{}", self.number, id.to_string().trim_matches('"'))
@@ -143,10 +166,11 @@ impl Relay {
         {
             *request = renamed(request).into();
         }
-        if let Some(update) =
-            params.get_mut("update").filter(|it| it.is_object() && method == "session/update")
-            && !self.mend(&session, update)
-        {
+        if method == "session/update" && id.is_none() && params["update"].is_object() {
+            if self.mend(&session, &mut params["update"]) {
+                self.bridge.host.pass_update(params);
+                self.show_images(&session);
+            }
             return;
         }
         let (relay, agy, seated) = (self.clone(), agy.clone(), session.clone());
@@ -178,10 +202,14 @@ impl Relay {
             _ => {}
         }
         if let Some((id, status)) = update["toolCallId"].as_str().zip(update["status"].as_str()) {
+            let has_ended = matches!(status, "completed" | "failed");
+            if has_ended {
+                locked(&self.abandoned).remove(id);
+            }
             self.with(session, |seat| {
-                match status {
-                    "completed" | "failed" => seat.running.remove(id),
-                    _ => seat.running.insert(id.into()),
+                match has_ended {
+                    true => seat.running.remove(id),
+                    false => seat.running.insert(id.into()),
                 };
                 let may_draw = status == "completed" && native::may_draw(text(&update["name"]));
                 seat.drawing.extend(may_draw.then(|| id.to_owned()));

@@ -22,8 +22,6 @@ impl Native {
             Ok(link) => link,
             Err(fault) => return turn.end(Err(fault)),
         };
-        let conversation = link.relay.conversation(&session);
-        self.bridge.change(&session, |open| open.conversation_id = Some(conversation));
         link.relay.with(&session, |seat| {
             (seat.prompts, seat.trouble, seat.heard_at) = (seat.prompts + 1, None, Instant::now());
         });
@@ -36,16 +34,33 @@ impl Native {
         link.process.peer.pass(message, move |answer| {
             relay.show_images(&session);
             relay.end_part(&session);
-            let (trouble, left_running) = relay.with(&session, |seat| {
+            let trouble = relay.with(&session, |seat| {
                 seat.prompts = seat.prompts.saturating_sub(1);
-                (seat.trouble.take(), !seat.running.is_empty() && seat.prompts == 0)
+                seat.trouble.take()
             });
-            if turn.is_cancelled() && left_running && !relay.is_busy_beside(&session) {
+            if answer.is_ok() {
+                relay.note_conversation(&session);
+            }
+            turn.bridge.note_seen(&session);
+            if turn.is_cancelled() {
+                relay.abandon(&session);
+            }
+            if relay.has_only_abandoned_work() {
                 process.upgrade().inspect(|process| process.end(&ended_for_cancel()));
             }
             let _ = replied.send(());
             turn.end(trouble.and_then(unfinished).map_or(answer, Err));
         });
+    }
+}
+
+impl Link {
+    /// For a cancel that finds no prompt, since work can go on after the reply.
+    pub(super) fn abandon(&self, session: &str) {
+        self.relay.abandon(session);
+        if self.relay.has_only_abandoned_work() {
+            self.process.end(&ended_for_cancel());
+        }
     }
 }
 

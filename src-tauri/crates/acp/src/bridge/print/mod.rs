@@ -1,6 +1,5 @@
 //! The back end for an `agy` that has no ACP of its own: one `agy -p` for each prompt.
 
-mod content;
 mod teller;
 mod turn;
 

@@ -92,6 +92,11 @@ impl<'a> Teller<'a> {
         self.told.values().any(|((is_settled, _), _)| !is_settled)
     }
 
+    /// The title of a tool that waits for a permission.
+    pub fn waiting_tool(&self) -> Option<&str> {
+        self.told.values().find(|(_, call)| call["status"] == "pending")?.1["title"].as_str()
+    }
+
     /// `agy` has gone, so nothing runs.
     pub fn end(&mut self) {
         self.end_part();

@@ -5,20 +5,23 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use perigee_antigravity::agy::print::{Ending, Event, PrintTurn, Prompt};
+use perigee_antigravity::agy::print::{Ending, Event, PrintTurn, Prompt, permission_fix};
 use perigee_antigravity::agy::{self, Model};
 use perigee_antigravity::conversation::{self, Follower, Kind, Step, Update};
+use perigee_base::{Code, Problem};
 use serde_json::{Value, json};
 use tokio::time::{Instant, interval};
 
+use super::Print;
 use super::teller::Teller;
-use super::{Print, content};
-use crate::bridge::{Turn, silent, stop, unfinished};
+use crate::bridge::{Turn, content, silent, stop, unfinished};
 use crate::choices::Choices;
 use crate::locked;
 use crate::rpc::{Answer, fault};
 
 const BETWEEN_READS: Duration = Duration::from_millis(100);
+/// Before 1.1.3 a tool can wait for a permission that nobody is asked for.
+const PERMISSION_TIME: Duration = Duration::from_secs(10);
 
 impl Print {
     pub(in crate::bridge) async fn prompt(self: Arc<Self>, turn: Turn, params: Value) {
@@ -34,6 +37,7 @@ impl Print {
             answer = taking => answer,
         };
         teller.end();
+        self.bridge.note_seen(&turn.session);
         self.bridge.sessions.save(&turn.session).await;
         turn.end(answer);
     }
@@ -54,7 +58,13 @@ impl Print {
                 biased;
                 event = turn.next() => event,
                 _ = reads.tick() => {
-                    if stored.read(teller, stored.reached) || teller.has_running_tool() {
+                    if stored.read(teller, stored.reached) {
+                        heard_at = Instant::now();
+                    } else if let Some(tool) = teller.waiting_tool() {
+                        if heard_at.elapsed() >= self.stall.min(PERMISSION_TIME) {
+                            break unasked(tool);
+                        }
+                    } else if teller.has_running_tool() {
                         heard_at = Instant::now();
                     } else if heard_at.elapsed() >= self.stall {
                         return Err(fault(&silent(self.stall)));
@@ -93,7 +103,7 @@ impl Print {
 
     async fn prompt_of(&self, id: &str, params: &Value) -> Answer<Prompt> {
         let (session, options) = (self.bridge.session(id).await?, &self.bridge.options);
-        let attachments = options.folders.cache().join("attachments");
+        let attachments = content::folder(&options.folders);
         let (text, has_attachment) = content::text(params, &attachments)?;
         let model = match &session.model_id {
             None => None,
@@ -122,13 +132,12 @@ impl Print {
         })
     }
 
-    /// Keeps how far the editor has seen, and which model `agy` chose if the user chose none.
+    /// Keeps which model `agy` chose if the user chose none.
     fn note(&self, id: &str, stored: &Stored) {
         let models = self.models.get().map_or(&[][..], Vec::as_slice);
         let used = stored.model.as_ref().and_then(|name| Model::find(models, name));
         let mut learnt = None;
         self.bridge.sessions.change(id, |session| {
-            stored.follower.iter().for_each(|it| session.last_step_idx = it.last_index());
             learnt = used.filter(|&it| session.model_id.is_none() && Some(it) != models.first());
             session.model_id = session.model_id.take().or(learnt.map(|it| it.id.clone()));
         });
@@ -140,6 +149,11 @@ impl Print {
             );
         }
     }
+}
+
+fn unasked(tool: &str) -> Ending {
+    let message = format!("`{}` needs a permission, and print mode cannot ask.", agy::cause(tool));
+    Ending::Denied(Problem::new(Code::ToolsDenied, message, permission_fix()))
 }
 
 /// The database's side of a turn.

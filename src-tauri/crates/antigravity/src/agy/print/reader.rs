@@ -25,6 +25,8 @@ pub struct Reader {
     has_text: bool,
     /// The latest step is an answer, and is finished.
     is_answered: bool,
+    /// The latest step is an error.
+    has_failed: bool,
     running: BTreeSet<i64>,
     denied: Vec<String>,
     /// Of the database's latest step.
@@ -46,6 +48,7 @@ impl Reader {
             has_begun: false,
             has_text: false,
             is_answered: false,
+            has_failed: false,
             running: BTreeSet::new(),
             denied: Vec::new(),
             error: None,
@@ -150,7 +153,8 @@ impl Reader {
     pub(super) fn step(&mut self, mut step: Step, delta: String) -> Option<Event> {
         self.has_begun = true;
         self.is_answered = step.kind == Kind::Assistant && step.status == Status::Done;
-        let error = step.error.as_ref().filter(|error| step.kind == Kind::Error && !error.retried);
+        self.has_failed = step.kind == Kind::Error;
+        let error = step.error.as_ref().filter(|error| self.has_failed && !error.retried);
         self.error = error.map(|error| error.message.clone());
         match step.kind {
             Kind::Assistant if !delta.is_empty() => {
@@ -200,7 +204,10 @@ impl Reader {
             return Ending::Lost;
         }
         // A conversation that goes on repeats the error of an earlier turn in each result.
-        let is_old = self.resumed.is_some() && self.is_answered && self.has_text;
+        let denial = self.denial(stderr);
+        let ends_with_denial = denial.is_some() && !self.has_failed && self.running.is_empty();
+        let is_old =
+            self.resumed.is_some() && (self.is_answered && self.has_text || ends_with_denial);
         let error = field("error").filter(|_| !is_old).or(self.error.as_deref());
         if field("finished_reason") == Some("print_timeout") && !is_old
             || stderr.contains("[agy] print timeout")
@@ -211,7 +218,7 @@ impl Reader {
         if let Some(error) = error {
             return self.failure(error, "failed");
         }
-        if let Some(denial) = self.denial(stderr) {
+        if let Some(denial) = denial {
             return Ending::Denied(denial);
         }
         let last_words = || trouble::last_words(&format!("{}\n{stderr}", self.plain));

@@ -37,7 +37,7 @@ fn failure(ending: Ending) -> (Code, String) {
 }
 
 #[test]
-fn an_error_is_old_only_if_a_resumed_turn_ends_with_a_finished_answer() {
+fn an_error_is_old_if_a_resumed_turn_ends_with_a_finished_answer() {
     let (answer, error) = (step("agent_response", "DONE", "Hi"), result("ERROR", QUOTA));
     let spent = Ending::Quota(QUOTA.into());
     assert_eq!(ending(Some("c"), &[answer.clone(), error.clone()], ""), Ending::Answered);
@@ -45,6 +45,14 @@ fn an_error_is_old_only_if_a_resumed_turn_ends_with_a_finished_answer() {
     let fresh = [answer, step("error_message", "DONE", ""), error.clone()];
     assert_eq!(ending(Some("c"), &fresh, ""), spent);
     assert_eq!(ending(Some("c"), &[step("agent_response", "ACTIVE", "H"), error], ""), spent);
+}
+
+#[test]
+fn an_old_error_does_not_hide_a_denial_that_has_no_answer() {
+    let (denied, error) = ("headless mode cannot prompt", result("ERROR", QUOTA));
+    let lines = [step("error_message", "DONE", ""), error];
+    assert_eq!(failure(ending(Some("c"), &lines[1..], denied)).0, Code::ToolsDenied);
+    assert_eq!(ending(Some("c"), &lines, denied), Ending::Quota(QUOTA.into()));
 }
 
 #[test]

@@ -1,13 +1,18 @@
-//! A prompt's blocks as the one text that print mode takes.
+//! A prompt's blocks as the one text that print mode and a run take.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use agent_client_protocol::v1::schema::{ContentBlock, EmbeddedResourceResource, PromptRequest};
+use perigee_base::Folders;
 use perigee_base::markdown::fenced;
 use serde_json::Value;
 
 use crate::bridge::images;
 use crate::rpc::{self, Answer};
+
+pub fn folder(folders: &Folders) -> PathBuf {
+    folders.cache().join("attachments")
+}
 
 /// What is no text is saved in `attachments`, for the agent to open. Says whether any was.
 pub fn text(params: &Value, attachments: &Path) -> Answer<(String, bool)> {
