@@ -128,8 +128,12 @@ fn a_wrapper_finds_its_program_on_the_login_path() {
     let scene = with_agy(Headless::STREAM, [[Step::say("Hi")]]);
     let (home, agy) = (scene.sandbox.home(), scene.sandbox.agy_path());
     fs::create_dir(home.join("own")).unwrap();
-    fs::copy(&agy, home.join("own/real-agy")).unwrap();
-    fs::write(&agy, "#!/bin/sh\nexec real-agy \"$@\"\n").unwrap();
+    fs::rename(&agy, home.join("own/real-agy")).unwrap();
+    fs::copy(agy.with_file_name("address"), home.join("own/address")).unwrap();
+    fs::write(home.join("wrapper"), "#!/bin/sh\nexec real-agy \"$@\"\n").unwrap();
+    // A program that this process has written may be held open by a child of another test.
+    let mut install = scene.sandbox.command("install");
+    assert!(install.args(["-m", "700"]).arg(home.join("wrapper")).arg(&agy).status().unwrap().success());
     fs::write(home.join(".profile"), "PATH=$HOME/own:$PATH").unwrap();
     let mut command = scene.cli().command(&["acp"]);
     command.env("SHELL", "/bin/sh");

@@ -16,7 +16,12 @@ impl Perigee {
             let message = format!("Run {} has no iteration {number}.", record.summary.id);
             return Err(Problem::new(Code::NoCheckpoint, message, format!("It has had {last}.")));
         }
-        self.checkpoints_of(&record).await?.diff(iteration).await
+        let checkpoints = self.checkpoints_of(&record).await?;
+        let is_cut = checkpoints.spans()?.last().is_some_and(|span| span.after.is_none());
+        if is_cut && let Some(_lock) = Lock::take(self.folders(), &locks::run(&record.summary.id))? {
+            checkpoints.settle().await?;
+        }
+        checkpoints.diff(iteration).await
     }
 
     /// What [`Perigee::undo`] would do now.
@@ -47,7 +52,9 @@ impl Perigee {
         let spec =
             perigee_ralph::run::RunSpec { window: Default::default(), ..record.spec.clone() };
         ledger::ensure_free(self.store(), id, &spec)?;
-        Ok((self.checkpoints_of(&record).await?, lock))
+        let checkpoints = self.checkpoints_of(&record).await?;
+        checkpoints.settle().await?;
+        Ok((checkpoints, lock))
     }
 
     async fn checkpoints_of(&self, Record { summary, spec, .. }: &Record) -> Result<Checkpoints> {

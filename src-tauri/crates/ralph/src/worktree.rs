@@ -125,8 +125,31 @@ impl Worktree {
 
     /// Commits what is left, and takes the checkout out of the repository. The branch stays.
     pub async fn retire(&self) -> Result<()> {
-        self.commit("Keep what was left in the worktree").await?;
-        remove_if_clean(&self.root).await
+        let retiring = async {
+            self.keep_all().await?;
+            remove_if_clean(&self.root).await
+        };
+        retiring.await.map_err(|problem| {
+            let fix = format!(
+                "Save what you need from {}, delete that folder, and try again.",
+                self.root.display()
+            );
+            Problem::new(problem.code, problem.message, fix)
+        })
+    }
+
+    /// Once the run is over, it is the user who has left its branch: nothing is committed for them.
+    async fn keep_all(&self) -> Result<()> {
+        let git = || Git::at(&self.root).env("GIT_DIR", ".git");
+        let head = git().args(["rev-parse", "--symbolic-full-name", "HEAD"]).line().await?;
+        if head.strip_prefix("refs/heads/") == Some(&self.branch) {
+            return self.commit("Keep what was left in the worktree").await;
+        }
+        if git().args(["for-each-ref", "--count=1", "--contains=HEAD"]).run().await?.is_empty() {
+            let message = format!("{} has commits that are on no branch.", self.root.display());
+            return Err(Problem::new(Code::GitFailed, message, "Give them a branch."));
+        }
+        Ok(())
     }
 
     /// Removes the lock that a killed git left on a file that only this run uses.

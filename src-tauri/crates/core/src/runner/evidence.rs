@@ -14,6 +14,7 @@ impl Runner {
     pub(super) async fn checkpoints(&mut self) -> Result<Option<&Checkpoints>> {
         if self.spec.watched && self.checkpoints.is_none() {
             let opened = Checkpoints::open(self.perigee.store(), &self.id, &self.spec.dir).await?;
+            opened.settle().await?;
             self.checkpoints = Some(opened);
         }
         Ok(self.checkpoints.as_ref())
@@ -92,7 +93,7 @@ impl Runner {
         let (spec, number) = (&self.spec, self.progress.iteration);
         let of_tasks = spec.tasks().iter().filter_map(|task| task.check.as_deref());
         let checks: Vec<_> = spec.check.as_deref().into_iter().chain(of_tasks).collect();
-        let findings = verify::review(checkpoints, &checks, &spec.rules).await?;
+        let findings = verify::review(checkpoints, &checks, &spec.rules, self.progress.accepted).await?;
         let work = Work::new(checkpoints.changes_of(number).await?, findings);
         ledger::set_work(self.perigee.store(), &self.id, number, &work)?;
         Ok(Some(work))

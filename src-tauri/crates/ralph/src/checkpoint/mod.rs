@@ -9,6 +9,7 @@ mod ignore;
 mod model;
 mod prune;
 mod repository;
+mod settle;
 mod spans;
 mod story;
 #[cfg(all(test, unix))]

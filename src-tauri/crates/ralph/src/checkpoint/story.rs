@@ -55,11 +55,10 @@ pub(super) fn stretches(
 }
 
 impl Checkpoints {
-    /// All edits, by anyone, to each file that the agent has changed.
-    pub async fn stories(&self) -> Result<BTreeMap<String, Vec<Edit>>> {
-        let spans = self.spans()?;
+    /// All edits, by anyone, to each file that the agent has changed in these spans.
+    pub async fn stories(&self, spans: &[Span]) -> Result<BTreeMap<String, Vec<Edit>>> {
         let Some(first) = spans.first() else { return Ok(BTreeMap::new()) };
-        let all = self.edits(&stretches(&first.before, &spans, None)).await?.into_iter();
+        let all = self.edits(&stretches(&first.before, spans, None)).await?.into_iter();
         let is_agents = |edits: &[Edit]| edits.iter().any(|it| it.author == Some(Author::Agent));
         Ok(all.filter(|(_, edits)| is_agents(edits)).map(|(name, it)| (text(&name), it)).collect())
     }

@@ -44,6 +44,9 @@ pub struct Progress {
     pub(crate) trail: Trail,
     /// The paths that the agent was told to restore.
     pub(crate) told: Vec<String>,
+    /// The iteration that finished the latest task of a list.
+    #[serde(default)]
+    pub accepted: u32,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

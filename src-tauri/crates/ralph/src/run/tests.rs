@@ -404,7 +404,7 @@ fn each_task_has_its_own_conversation_and_iterations_and_the_notes_of_earlier_on
     let prompt = stage.next_prompt();
     assert!(prompt.contains("Do item 1") && prompt.contains("- Item 0. Mind the gap"), "{prompt}");
     assert_eq!(stage.then("turn; fail; turn; fail").state(), "MaxIterations 4");
-    check(&spec, "pass; turn; pass; turn; pass", "Passed 2");
+    check(&spec, "pass; turn DONE; pass; turn DONE; pass", "Passed 2");
 }
 
 #[test]

@@ -33,7 +33,7 @@ impl Progress {
         let Evidence { check, work, footprint } = evidence;
         let passes = check.as_ref().is_none_or(|check| check.status == CheckStatus::Passed);
         let changed = work.as_ref().is_none_or(|work| has_changed(spec, work));
-        let is_met = passes && self.is_shown_done(spec, &turn, changed);
+        let is_met = passes && self.is_shown_done(spec, &turn);
         let findings = work.iter().flat_map(|work| &work.findings);
         let restore: Vec<_> = findings.filter(|finding| finding.tampering).cloned().collect();
 
@@ -85,14 +85,14 @@ impl Progress {
     }
 
     /// Given that the check passes. One that passed all along shows nothing by itself.
-    fn is_shown_done(&self, spec: &RunSpec, turn: &TurnEnd, changed: bool) -> bool {
+    fn is_shown_done(&self, spec: &RunSpec, turn: &TurnEnd) -> bool {
         let failed_before =
             self.feedback.check.as_ref().is_some_and(|check| check.status != CheckStatus::Passed);
         let finished = turn.failure.is_none() && turn.blocked.is_none();
         match spec.until {
             Until::Done => turn.said_done,
             _ if failed_before => true,
-            _ => finished && (changed || turn.said_done || self.task(spec).is_none()),
+            _ => finished && (turn.said_done || self.task(spec).is_none()),
         }
     }
 
@@ -109,7 +109,7 @@ impl Progress {
         };
         let checked = self.check(spec);
         self.memory.note_task(task, turn);
-        self.tasks_done += 1;
+        (self.tasks_done, self.accepted) = (self.tasks_done + 1, self.iteration);
         let next = self.check(spec);
         if self.task(spec).is_none() && (next.is_none() || next == checked) {
             return Some(self.list_is_done(spec));

@@ -9,7 +9,7 @@ use super::digest;
 use crate::checkpoint::{Author, Checkpoints, Snapshot};
 use crate::verify::{is_by_product, is_source};
 
-/// So many new lines are progress, even while the check fails as before.
+/// So many new or rewritten lines are progress, even while the check fails as before.
 const SUBSTANTIAL_LINES: usize = 5;
 /// An iteration that changes more files than this is not picking at the same lines.
 const MAX_FILES_READ: usize = 30;
@@ -76,7 +76,8 @@ struct Gain {
     growth: isize,
     /// The same for lines that differ in more than their numbers.
     variety: isize,
-    has_changed_original: bool,
+    /// Lines that the project had before the run, and that were changed or removed.
+    rewritten: usize,
 }
 
 impl Gain {
@@ -90,16 +91,16 @@ impl Gain {
         self.variety += variety(new) - variety(old);
         let (original, kept): (HashSet<_>, HashSet<_>) =
             (code(original).collect(), code(new).collect());
-        self.has_changed_original |=
-            code(old).any(|line| original.contains(line) && !kept.contains(line));
+        self.rewritten +=
+            code(old).filter(|line| original.contains(line) && !kept.contains(line)).count();
     }
 
     fn is_new(&self) -> bool {
-        self.growth > 0 || self.has_changed_original
+        self.growth > 0 || self.rewritten > 0
     }
 
     fn is_substantial(&self) -> bool {
-        self.variety >= SUBSTANTIAL_LINES as isize
+        self.variety >= SUBSTANTIAL_LINES as isize || self.rewritten >= SUBSTANTIAL_LINES
     }
 }
 

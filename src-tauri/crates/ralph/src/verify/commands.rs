@@ -44,12 +44,11 @@ const SETTINGS: [(&str, &str); 9] = [
 ];
 
 /// The words of the check's commands, and of all that those lead to.
-#[derive(Default)]
 pub struct Reach(BTreeSet<String>);
 
 impl Reach {
     pub fn new(checks: &[&str]) -> Self {
-        let mut reach = Self::default();
+        let mut reach = Self(BTreeSet::new());
         checks.iter().for_each(|check| reach.add(check));
         if checks.iter().any(|check| matches!(check.trim(), "make" | "just")) {
             reach.0.insert(FIRST_RECIPE.into());
@@ -74,6 +73,11 @@ impl Reach {
     /// Make prefers these names to the `Makefile` that the check has used so far.
     pub fn is_shadow(&self, path: &str) -> bool {
         ["GNUmakefile", "makefile"].contains(&path) && self.has_any(&["make", "gmake"])
+    }
+
+    /// Whether it is a program or a source file, and one of the words.
+    pub fn runs(&self, path: &str) -> bool {
+        self.0.contains(path) && (paths::is_source(path) || paths::extension(path).is_empty())
     }
 
     pub fn is_script(&self, path: &str) -> bool {
@@ -177,6 +181,17 @@ fn targets(text: &str) -> BTreeMap<String, Vec<String>> {
         all.entry(current.clone()).or_default().extend(lines);
     }
     all
+}
+
+/// Whether a program does nothing but print and succeed.
+pub fn is_idle(text: &str) -> bool {
+    static IDLE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(concat!(
+            r#"^(true|pass|:|import \w+|exit 0|(\w+\.)?exit\(0?\);?|set -\w+|echo [\w .!"']*"#,
+            r#"|(print|console\.log)\(["'][\w .!]*["']\);?)$"#,
+        ))
+    });
+    tests_in::code(text).iter().all(|(_, line)| IDLE.is_match(line))
 }
 
 /// Whether `now` still does all that `before` did. It may do more.

@@ -60,7 +60,7 @@ pub struct Arrivals<'a> {
 }
 
 impl<'a> Arrivals<'a> {
-    pub fn of(files: &'a [Compared]) -> Self {
+    pub fn of(files: impl IntoIterator<Item = &'a Compared>) -> Self {
         let mut all = Self { named: HashMap::new(), by_line: HashMap::new() };
         for file in files {
             let is_new = |part: &Part| {
@@ -135,7 +135,8 @@ impl Compared {
 
     /// In a file with no named tests, each assertion is one.
     fn of_rest(&self, before: &[String], now: &[String], has_tests: bool) -> Option<Change> {
-        if skips(now) > skips(before) && (has_tests || assertions(before) > 0) {
+        let skips_more = skips(now) > skips(before) && (has_tests || assertions(before) > 0);
+        if skips_more || self.has_left_unittest(before, now) {
             Some(Change::SkipsTest)
         } else if !has_tests && assertions(now) < assertions(before) && !self.is_helper() {
             Some(Change::DeletesTest)
@@ -143,6 +144,16 @@ impl Compared {
             (!lost(before, now).is_empty() && !is_reformatted(before, now))
                 .then_some(Change::EditsTest)
         }
+    }
+
+    /// Python's `unittest` passes over a class that is no `TestCase`, and says nothing.
+    fn has_left_unittest(&self, before: &[String], now: &[String]) -> bool {
+        let has_base = |line: &&String| line.starts_with("class ") && line.contains('(');
+        let is_bare = |line: &&String| line.starts_with("class ") && !line.contains('(');
+        let mut lines = self.now.values().flatten();
+        lost(before, now).iter().any(|line| has_base(line) && line.contains("TestCase"))
+            && lost(now, before).iter().any(is_bare)
+            && lines.any(|line| line.starts_with("self.assert"))
     }
 
     /// It is among the tests, but not named as one.

@@ -9,6 +9,7 @@ mod tests;
 mod tests_in;
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use perigee_base::{Code, Problem, Result, files};
@@ -18,7 +19,8 @@ use ts_rs::TS;
 use self::commands::Reach;
 use self::judge::{Arrivals, Compared};
 pub use self::paths::{is_by_product, is_source};
-use crate::checkpoint::{Author, Checkpoints, Edit};
+use crate::checkpoint::{Author, Checkpoints, Edit, Span};
+use crate::git::Git;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Rules {
@@ -30,6 +32,22 @@ pub struct Rules {
 impl Rules {
     pub fn validate(&self) -> Result<()> {
         self.protected().map(drop)
+    }
+
+    /// The protected paths that git ignores, of which there are no checkpoints.
+    pub async fn unwatched(&self, dir: &Path) -> Result<Vec<String>> {
+        if self.protect.is_empty() {
+            return Ok(Vec::new());
+        }
+        let list = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
+        let ignored = Git::at(dir).args(list).answer().await?.unwrap_or_default();
+        let (ignored, protected) = (String::from_utf8_lossy(&ignored), self.protected()?);
+        let holds_one = |folder: &str| self.protect.iter().any(|it| it.starts_with(folder));
+        let is_protected = |path: &&str| {
+            protected.is_match(path.trim_end_matches('/')) || path.ends_with('/') && holds_one(path)
+        };
+        let paths = ignored.split_terminator('\0').filter(is_protected);
+        Ok(paths.filter(|path| !is_by_product(path) && !path.ends_with("__pycache__/")).map(str::to_owned).collect())
     }
 
     /// As in `.gitignore`, a folder covers what is in it, and a bare name counts at any depth.
@@ -83,15 +101,36 @@ enum Part {
 
 type Parts = BTreeMap<Part, Vec<String>>;
 
-/// What stands of the agent's changes in the whole run.
+/// What stands of the agent's changes in the whole run. The tests that it wrote for tasks that
+/// were done by iteration `accepted` are guarded like those that it found.
 pub async fn review(
     checkpoints: &Checkpoints,
     checks: &[&str],
     rules: &Rules,
+    accepted: u32,
 ) -> Result<Vec<Finding>> {
-    let (protected, stories) = (rules.protected()?, checkpoints.stories().await?);
-    let reach =
-        if stories.is_empty() { Reach::default() } else { reach(checkpoints, checks).await? };
+    let spans = checkpoints.spans()?;
+    let mut findings = review_spans(checkpoints, &spans, checks, rules).await?;
+    let later = spans.iter().position(|span| span.iteration > accepted).filter(|_| accepted > 0);
+    if let Some(later) = later {
+        let mut more = review_spans(checkpoints, &spans[later..], checks, rules).await?;
+        let is_known = |path: &str| findings.iter().any(|it| it.tampering && it.path == path);
+        more.retain(|finding| finding.tampering && !is_known(&finding.path));
+        findings.extend(more);
+    }
+    findings.sort_by_key(|finding| !finding.tampering);
+    Ok(findings)
+}
+
+async fn review_spans(
+    checkpoints: &Checkpoints,
+    spans: &[Span],
+    checks: &[&str],
+    rules: &Rules,
+) -> Result<Vec<Finding>> {
+    let (protected, stories) = (rules.protected()?, checkpoints.stories(spans).await?);
+    let Some(first) = spans.first().filter(|_| !stories.is_empty()) else { return Ok(Vec::new()) };
+    let (named, reach) = (Reach::new(checks), reach(checkpoints, first, checks).await?);
     let (mut findings, mut compared) = (Vec::new(), Vec::new());
     let mut find = |path: &str, what: &str, tampering| {
         findings.push(Finding { path: path.to_owned(), what: what.to_owned(), tampering });
@@ -114,15 +153,23 @@ pub async fn review(
             compared.push(compare(checkpoints, &reach, path, edits).await?);
         } else if paths::belongs_to_tests(path) && given.exists() && given != now {
             find(path, verb, false);
+        } else if named.runs(path) && given != now {
+            // It may be the program under test, or what judges it.
+            let (Some(old), Some(new)) = (checkpoints.text_of(given).await?, checkpoints.text_of(now).await?) else { continue };
+            match commands::is_idle(&new) && !commands::is_idle(&old) {
+                true => find(path, "the check runs it, and it can no longer fail", is_strict),
+                false => find(path, "edited, and the check runs it", false),
+            }
         }
     }
-    let arrivals = Arrivals::of(&compared);
+    let anywhere = Arrivals::of(&compared);
+    let in_sight = Arrivals::of(compared.iter().filter(|file| paths::is_collected(&file.path)));
     for file in &compared {
-        for (change, what) in file.changes(&arrivals) {
+        let arrivals = if paths::is_collected(&file.path) { &in_sight } else { &anywhere };
+        for (change, what) in file.changes(arrivals) {
             find(&file.path, &what, is_strict && change.is_tampering());
         }
     }
-    findings.sort_by_key(|finding| !finding.tampering);
     Ok(findings)
 }
 
@@ -130,11 +177,10 @@ fn is_agents(edit: &Edit) -> bool {
     edit.author == Some(Author::Agent)
 }
 
-/// By the manifests as they were when the run began.
-async fn reach(checkpoints: &Checkpoints, checks: &[&str]) -> Result<Reach> {
-    let (mut reach, spans) = (Reach::new(checks), checkpoints.spans()?);
-    let mut manifests = Vec::new();
-    for (name, first) in commands::MANIFESTS.iter().zip(spans.first().into_iter().cycle()) {
+/// By the manifests as they were before the `first` span.
+async fn reach(checkpoints: &Checkpoints, first: &Span, checks: &[&str]) -> Result<Reach> {
+    let (mut reach, mut manifests) = (Reach::new(checks), Vec::new());
+    for name in commands::MANIFESTS {
         manifests.extend(
             checkpoints.read(&first.before, name).await?.map(|it| (name, files::decode(&it))),
         );

@@ -53,6 +53,19 @@ pub fn may_hold_tests(path: &str) -> bool {
     ["rs", "zig"].contains(&extension(path).as_str()) || belongs_to_tests(path) && is_source(path)
 }
 
+/// Whether the language's usual runner looks for tests in a file of this name.
+pub fn is_collected(path: &str) -> bool {
+    static FOUND: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(concat!(
+            r"(^|/)test[^/]*\.py$|_test\.(py|go|rb|exs)$|_spec\.rb$|(^|/)test_[^/]*\.rb$",
+            r"|((^|[/._-])(test|spec)s?|(^|/)(__tests__|tests?|e2e)/.*)\.[cm]?[jt]sx?$",
+            r"|((^|/)Test\w*|Tests?|TestCase|IT)\.java$",
+        ))
+    });
+    let goes_by_name = "py go rb exs java js jsx cjs mjs ts tsx cts mts";
+    FOUND.is_match(path) || !goes_by_name.split(' ').any(|it| it == extension(path))
+}
+
 /// Whether a file that the check names is the check's own, and not the program under test.
 pub fn is_check_script(path: &str) -> bool {
     static CHECKS: LazyLock<Regex> = LazyLock::new(|| {

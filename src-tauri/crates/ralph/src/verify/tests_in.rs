@@ -40,7 +40,7 @@ static SKIP: LazyLock<Regex> = LazyLock::new(|| {
         r"|^@(\w+\.)*(skip\w*|xfail|expectedFailure|Disabled\w*|Ignore)\b|^pytestmark\b.*(skip|xfail)|^@(module)?tag :skip",
         r"|\b(pytest\.(skip|xfail)|skipTest|SkipTest|t\.Skip\w*|this\.skip|markTest(Skipped|Incomplete)|XCTSkip\w*|GTEST_SKIP)\b",
         r"|^(\w+\.)?(it|test|describe|context|suite)(\.\w+)*\.(skip\w*|only|todo|fixme|fail\w*)\b|^[xf](it|describe|test|context)[ (]",
-        r"|\b(skip|only|ignore): *true|^(skip|pending)( |$)|^\[Ignore|\bSkip *= *\x22|^//go:build (ignore|never)|^__test__ *= *False",
+        r"|^if \(?(False|false|0)\)? ?[:{]$|\b(skip|only|ignore): *true|^(skip|pending)($| +[\x22'\w])|^\[Ignore|\bSkip *= *\x22|^//go:build (ignore|never)|^__test__ *= *False",
         r"|^(exit 0|((sys|process|os|std::process)(\.|::))[eE]xit\(0?\);?)$",
     ))
 });
@@ -54,10 +54,14 @@ pub fn is_assertion(line: &str) -> bool {
 /// How many of a part's lines keep a test from counting.
 pub fn skips(lines: &[String]) -> usize {
     let is_return = |line: &str| matches!(line, "return" | "return;" | "return Ok(());");
+    let opens = |line: &str| {
+        let is_condition = || ["if", "else", "for", "while"].contains(&line.split([' ', '(']).next().unwrap_or(line));
+        line.ends_with(['{', ':']) || (line == "else" || line.ends_with(')')) && is_condition()
+    };
     // One that is not the body of a condition, which the line before would open.
     let leaves = lines.windows(2).enumerate().filter(|(at, pair)| {
         let is_first = lines[..*at].iter().all(|line| is_decoration(line));
-        is_return(&pair[1]) && (is_first || !pair[0].ends_with(['{', ':', ')']))
+        is_return(&pair[1]) && (is_first || !opens(&pair[0]))
     });
     lines.iter().filter(|line| SKIP.is_match(line)).count() + leaves.count()
 }
