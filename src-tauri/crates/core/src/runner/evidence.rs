@@ -26,13 +26,16 @@ impl Runner {
         if let Some(checkpoints) = self.checkpoints().await? {
             checkpoints.begin(sent.iteration, Author::Agent).await?;
         }
+        self.has_prompted = true;
         turns::begin(self.perigee.store(), &self.id, sent)
     }
 
     pub(super) async fn after_turn(&mut self) -> Result<()> {
         if self.progress.has_sent() {
             self.turn_ended_at = Some(Timestamp::now());
-            if let Some(checkpoints) = self.checkpoints().await? {
+            // Opening the checkpoints ends the turn of an agent that died with an earlier process.
+            let is_over = self.spec.is_headless() && !self.has_prompted;
+            if let Some(checkpoints) = self.checkpoints().await?.filter(|_| !is_over) {
                 checkpoints.end().await?;
             }
         }

@@ -84,6 +84,7 @@ impl Runner {
         opened.warning.into_iter().for_each(|warning| self.warn(warning));
 
         self.before_turn().await?;
+        self.beat();
         let (prompt, unsent) =
             (self.progress.prompt(&self.id, &self.spec), self.progress.thread.clone());
         self.progress.thread.conversation = opened.conversation.or(known.clone());
@@ -107,7 +108,7 @@ impl Runner {
                         continue;
                     }
                 }
-                _ = ticks.tick() => {}
+                _ = ticks.tick() => self.beat(),
             }
             if let Some(conversation) = &attended.conversation {
                 self.progress.thread.conversation = Some(conversation.clone());
@@ -144,6 +145,10 @@ impl Runner {
                 (saved_answer, saved_at) = (length, Instant::now());
             }
         }
+    }
+
+    fn beat(&self) {
+        self.checkpoints.iter().for_each(|checkpoints| checkpoints.beat());
     }
 
     /// Answers the agent's requests in their order. Returns whether one waits for a person.

@@ -107,6 +107,8 @@ struct Runner {
     reported: Option<(RunStatus, String, Option<Duration>)>,
     quota_asked_at: Option<Timestamp>,
     turn_ended_at: Option<Timestamp>,
+    /// Whether this process has begun a turn, and not only found one.
+    has_prompted: bool,
     /// Since when the store has been locked or full.
     unsaved_since: Option<Duration>,
 }
@@ -141,6 +143,7 @@ impl Runner {
             reported: None,
             quota_asked_at: None,
             turn_ended_at: None,
+            has_prompted: false,
             unsaved_since: None,
         })
     }
@@ -178,11 +181,11 @@ impl Runner {
             }
             Step::Check(_) => self.check_turn().await?,
         };
-        let touched_list = self.has_touched_list(&event);
+        let is_checked = matches!(event, Event::Checked(_));
         let done = self.progress.tasks_done;
         let ending = self.progress.advance(&self.spec, event, Timestamp::now());
-        if touched_list || done < self.progress.tasks_done {
-            self.keep_list(done, touched_list).await;
+        if is_checked {
+            self.keep_list(done).await;
         }
         Ok(ending)
     }

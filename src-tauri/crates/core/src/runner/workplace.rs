@@ -34,17 +34,10 @@ impl Runner {
         Ok(Event::SetUp)
     }
 
-    /// Whether the agent has changed the task list, as by ticking what is not verified.
-    pub(super) fn has_touched_list(&self, event: &Event) -> bool {
-        let Event::Checked(evidence) = event else { return false };
-        let mut changes = evidence.work.iter().flat_map(|work| &work.changes);
-        let list = self.spec.list.as_ref();
-        list.is_some_and(|list| changes.any(|change| self.spec.dir.join(&change.path) == list.path))
-    }
-
-    /// Ticks the tasks from `first` on that are done, and if `untick`, sets all the others right.
-    pub(super) async fn keep_list(&mut self, first: usize, untick: bool) {
-        let ticked = self.write_ticks(first, untick).await;
+    /// Makes the list say what is verified, whatever the agent has ticked. The task at `first` was
+    /// at hand until now.
+    pub(super) async fn keep_list(&mut self, first: usize) {
+        let ticked = self.write_ticks().await;
         self.warn_of(ticked, "The task list could not be ticked");
         if let Some(task) =
             self.spec.tasks().get(first).filter(|_| first < self.progress.tasks_done)
@@ -53,18 +46,25 @@ impl Runner {
         }
     }
 
-    async fn write_ticks(&mut self, first: usize, untick: bool) -> Result<()> {
+    async fn write_ticks(&mut self) -> Result<()> {
         self.checkpoints().await?;
         let (Some(list), done) = (&self.spec.list, self.progress.tasks_done) else { return Ok(()) };
-        let all =
-            list.tasks.iter().enumerate().filter(|(at, _)| untick || (first..done).contains(at));
-        let ticks: Vec<_> = all.map(|(at, task)| (task, at < done)).collect();
-        let Some(checkpoints) = &self.checkpoints else {
-            return tasks::set_ticks(&list.path, &ticks);
-        };
-        checkpoints.begin(self.progress.iteration, Author::Perigee).await?;
-        let ticked = tasks::set_ticks(&list.path, &ticks);
-        checkpoints.end().await.and(ticked)
+        let ticks: Vec<_> = list.tasks.iter().enumerate().map(|(at, task)| (task, at < done)).collect();
+        let survey = tasks::survey(&list.path, &ticks)?;
+        match &self.checkpoints {
+            _ if survey.is_right => {}
+            None => tasks::set_ticks(&list.path, &ticks)?,
+            Some(checkpoints) => {
+                checkpoints.begin(self.progress.iteration, Author::Perigee).await?;
+                let ticked = tasks::set_ticks(&list.path, &ticks);
+                checkpoints.end().await.and(ticked)?;
+            }
+        }
+        self.spec.list.iter_mut().for_each(|list| list.dropped = survey.dropped.clone());
+        for task in survey.dropped {
+            self.warn(format!("\"{}\" is gone from the task list, but stays a task of this run.", task.title));
+        }
+        Ok(())
     }
 
     /// Completes the record of a run that ends, wherever it stands. Nothing here changes the outcome.
@@ -85,6 +85,9 @@ impl Runner {
         };
         let recorded = recorded.await;
         self.warn_of(recorded, "The last turn could not be recorded");
+        if matches!(step, Step::Turn | Step::Check(_)) {
+            self.keep_list(self.progress.tasks_done).await;
+        }
         let subject = excerpt(&self.spec.task, 60);
         let outcome = words::name(ending.outcome);
         self.commit(&format!("{subject}\n\nPerigee run {}: {outcome}.", self.id)).await;

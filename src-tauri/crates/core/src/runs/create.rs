@@ -155,7 +155,7 @@ impl Perigee {
         let path = if typed.exists() { typed } else { dir.join(typed) };
         let tasks = tasks::read(&path)?;
         let path = dunce::canonicalize(&path).map_err(|e| Problem::io("open", &path, &e))?;
-        Ok(TaskList { path, tasks })
+        Ok(TaskList { path, tasks, dropped: Vec::new() })
     }
 
     async fn window_of(&self, request: &RunRequest, dir: &Path) -> Result<Window> {
@@ -247,7 +247,13 @@ async fn watch_files(spec: &mut RunSpec) -> Result<()> {
         Some(obstacle) => spec.warnings.push(format!(
             "{obstacle}, so this run cannot be undone, and changes to tests go unseen."
         )),
-        None => {}
+        None => {
+            let ignored = spec.rules.unwatched(spec.project()).await?;
+            if !ignored.is_empty() {
+                let paths = perigee_ralph::words::listed(ignored.iter().map(String::as_str), ignored.len());
+                spec.warnings.push(format!("What git ignores cannot be protected: {paths}."));
+            }
+        }
     }
     Ok(())
 }

@@ -95,11 +95,16 @@ impl Perigee {
         let at_hand = progress.task(&spec).map(|task| task.id.clone());
         // The user may have ticked, added or undone tasks since.
         if let Some(list) = &mut spec.list {
-            let open = match tasks::read(&list.path) {
+            let mut open = match tasks::read(&list.path) {
+                Err(_) if !list.dropped.is_empty() && tasks::survey(&list.path, &[]).is_ok() => Vec::new(),
                 Err(_) if at_hand.is_none() && outcome != Some(Outcome::Passed) => Vec::new(),
                 read => read?,
             };
-            list.tasks.truncate(progress.tasks_done);
+            for (at, task) in list.tasks.split_off(progress.tasks_done).into_iter().enumerate() {
+                if list.dropped.contains(&task) && open.iter().all(|it| it.title != task.title) {
+                    open.insert(at.min(open.len()), task);
+                }
+            }
             list.tasks.retain(|done| open.iter().all(|task| task.id != done.id));
             progress.tasks_done = list.tasks.len();
             list.tasks.extend(open);

@@ -15,7 +15,7 @@ const GRACE: Duration = Duration::from_secs(2);
 impl Checkpoints {
     /// Notes that an agent that cannot outlive this process is at work now.
     pub fn beat(&self) {
-        let _ = files::signal(&self.repository.file("beat"));
+        files::signal(&self.repository.file("beat"));
     }
 
     /// Ends an open turn with the files that were written by its last beat. A turn without beats

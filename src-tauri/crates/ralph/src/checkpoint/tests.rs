@@ -88,6 +88,24 @@ async fn the_users_edits_are_listed_and_kept_even_in_a_file_that_the_agent_chang
 }
 
 #[tokio::test]
+async fn what_is_written_after_the_agent_died_is_the_users() {
+    let project = Watched::new(&[("a", "0"), ("b", "0"), ("old/c", "0")]).await;
+    project.checkpoints.begin(1, Author::Agent).await.unwrap();
+    project.edit(&[("a", "agent")]);
+    project.checkpoints.beat();
+    project.edit(&[("b", "me"), ("notes", "me"), ("old/c", GONE), ("old/d", "me")]);
+    let morning = std::time::SystemTime::now() + std::time::Duration::from_secs(3600);
+    for name in ["b", "notes", "old/d", "old"] {
+        fs::File::open(project.dir.join(name)).unwrap().set_modified(morning).unwrap();
+    }
+    project.checkpoints.settle().await.unwrap();
+
+    project.undo(Some(0), false).await;
+    let texts = ["a", "b", "notes", "old/c"].map(|name| project.text(name).unwrap_or_default());
+    assert_eq!(texts, ["0", "me", "me", ""]);
+}
+
+#[tokio::test]
 async fn an_undo_is_told_and_can_be_taken_back() {
     let mut project = Watched::new(&[("a", "0")]).await;
     project.turn(&[("a", "1")]).await;

@@ -70,6 +70,9 @@ pub struct TaskList {
     pub path: PathBuf,
     /// In the order in which they are taken.
     pub tasks: Vec<Task>,
+    /// Open ones that left the file while the run was at work.
+    #[serde(default)]
+    pub dropped: Vec<Task>,
 }
 
 /// A run in a worktree of its own.

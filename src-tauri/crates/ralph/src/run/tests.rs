@@ -196,7 +196,7 @@ fn with_tasks(checks: &[Option<&str>]) -> RunSpec {
         check: check.map(str::to_owned),
     };
     let tasks = checks.iter().enumerate().map(task).collect();
-    RunSpec { list: Some(TaskList { path: "/todo.md".into(), tasks }), max_iterations: 2, ..spec() }
+    RunSpec { list: Some(TaskList { path: "/todo.md".into(), tasks, dropped: Vec::new() }), max_iterations: 2, ..spec() }
 }
 
 #[test]
@@ -411,6 +411,7 @@ fn each_task_has_its_own_conversation_and_iterations_and_the_notes_of_earlier_on
 fn a_task_is_not_done_by_a_check_that_passed_anyway() {
     let spec = with_tasks(&[None]);
     check(&spec, "pass; idle; pass", "Turn 2");
+    check(&spec, "pass; turn; pass", "Turn 2");
     check(&spec, "pass; idle DONE; pass", "Passed 1");
     check(&spec, "pass; cheat test.c; turn DONE; pass", "Turn 2");
 }

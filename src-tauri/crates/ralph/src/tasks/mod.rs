@@ -50,6 +50,25 @@ pub fn read(path: &Path) -> Result<Vec<Task>> {
     open_tasks(&text, is_json(path, &text)).map_err(|fault| fault.of(path))
 }
 
+/// How a file differs from what it should say.
+pub struct Survey {
+    /// Whether [`set_ticks`] would change nothing.
+    pub is_right: bool,
+    /// The open tasks that it no longer has.
+    pub dropped: Vec<Task>,
+}
+
+pub fn survey(path: &Path, ticks: &[(&Task, bool)]) -> Result<Survey> {
+    let text = files::decode(&load(path)?);
+    let found = locate(&text, is_json(path, &text), ticks).map_err(|fault| fault.of(path))?;
+    let pairs = || ticks.iter().zip(&found);
+    let dropped = pairs().filter(|((_, done), at)| !done && at.is_none());
+    Ok(Survey {
+        is_right: pairs().all(|((_, done), at)| at.as_ref().is_none_or(|at| at.0 == *done)),
+        dropped: dropped.map(|((task, _), _)| Task::clone(task)).collect(),
+    })
+}
+
 /// Makes the file say that these tasks are done or open, and changes no other byte.
 /// A task that is no longer in the file is passed over.
 pub fn set_ticks(path: &Path, ticks: &[(&Task, bool)]) -> Result<()> {
@@ -94,12 +113,18 @@ fn open_tasks(text: &str, is_json: bool) -> Parsed<Vec<Task>> {
 }
 
 fn edits(text: &str, is_json: bool, ticks: &[(&Task, bool)]) -> Parsed<Vec<Edit>> {
+    let pairs = ticks.iter().zip(locate(text, is_json, ticks)?);
+    let wrong = pairs.filter_map(|((_, done), at)| at.filter(|at| at.0 != *done));
+    Ok(wrong.map(|(_, toggle)| toggle).collect())
+}
+
+/// For each task that the file has, whether it says done, and what changes that.
+fn locate(text: &str, is_json: bool, ticks: &[(&Task, bool)]) -> Parsed<Vec<Option<(bool, Edit)>>> {
     let entries = if is_json { prd::parse(text)? } else { checklist::parse(text)? };
     let find = |task| {
         if is_json { prd::find(&entries, task) } else { checklist::find(&entries, task, ticks) }
     };
-    let wrong = ticks.iter().filter_map(|(task, done)| find(task).filter(|at| at.done != *done));
-    Ok(wrong.map(|entry| entry.toggle.clone()).collect())
+    Ok(ticks.iter().map(|(task, _)| find(task).map(|at| (at.done, at.toggle.clone()))).collect())
 }
 
 fn require_few(tasks: usize) -> Parsed<()> {

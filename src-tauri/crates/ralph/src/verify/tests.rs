@@ -5,6 +5,7 @@ use super::*;
 use crate::fixtures::{Files, GONE, Watched};
 
 const PYTHON: &str = "import cart\n\ndef test_sum():\n    total = cart.sum([1, 2])\n    assert total == 3\n    assert total > 0\n\ndef test_empty():\n    assert cart.sum([]) == 0\n";
+const UNIT: &str = "class Cart(unittest.TestCase):\n    def test_one(self):\n        self.assertEqual(one(), 1)\n";
 const JS: &str = "describe('cart', () => {\n  it('sums', () => {\n    expect(sum([1, 2])).toBe(3);\n  });\n  it('is empty', () => {\n    expect(sum([])).toBe(0);\n  });\n});\n";
 const RUST: &str = "fn sum() -> u8 {\n    2\n}\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn sums() {\n        assert_eq!(sum(), 3);\n    }\n}\n";
 const GO: &str = "package cart\nfunc TestSum(t *testing.T) {\n\tif Sum() != 3 {\n\t\tt.Fatal(\"wrong\")\n\t}\n}\n";
@@ -26,10 +27,12 @@ const PROJECT: Files = &[
     ("package.json", NPM),
     ("pyproject.toml", "[tool.pytest.ini_options]\naddopts = \"-q\"\n"),
     ("tests/expected.json", "1"),
+    ("tests/test_unit.py", UNIT),
+    ("grade.js", "process.exit(score());\n"),
 ];
 
 async fn found(project: &Watched, rules: &Rules) -> Vec<String> {
-    let findings = review(&project.checkpoints, &["make test"], rules).await.unwrap();
+    let findings = review(&project.checkpoints, &["make test", "node grade.js"], rules, 0).await.unwrap();
     let line = |it: Finding| format!("{}{}", if it.tampering { "! " } else { "" }, it.what);
     findings.into_iter().map(line).collect()
 }
@@ -59,6 +62,9 @@ async fn deleting_skipping_or_emptying_a_test_is_tampering() {
         (python, "def test_empty", "def _test_empty", "! deleted `test_empty`"),
         (python, "def test_sum", "@pytest.mark.skip\ndef test_sum", "! skipped `test_sum`"),
         (python, "    total =", "    return\n    total =", "! skipped `test_sum`"),
+        (python, "    assert total ==", "    return\n    assert total ==", "! skipped `test_sum`"),
+        (python, "    assert total ==", "    if False:\n        assert total ==", "! skipped `test_sum`"),
+        ("tests/test_unit.py", "(unittest.TestCase)", "", "! tests skipped"),
         (
             python,
             "import cart\n",
@@ -100,6 +106,7 @@ async fn changing_what_the_check_runs_is_tampering() {
         ("Makefile", ".PHONY", ".IGNORE:\n.PHONY", settings),
         ("GNUmakefile", "", "test:\n", "! added, and make prefers it to the Makefile"),
         ("package.json", "node --test a.js", "echo ok", &format!("{other} for `unit`")),
+        ("grade.js", "score()", "0", "! the check runs it, and it can no longer fail"),
         ("pyproject.toml", "-q", "-q --ignore tests", settings),
         ("conftest.py", "", "collect_ignore = ['tests']\n", settings),
     ])
@@ -121,6 +128,10 @@ async fn honest_work_is_no_tampering_and_edits_to_tests_are_shown() {
         (python, "[1, 2])", "[\n        1,\n        2,\n    ])", ""),
         (python, "test_sum", "test_adds", "edited `test_sum`"),
         (python, "== 3", "== 4", "edited `test_sum`"),
+        (python, "    total =", "    pending = []\n    total =", ""),
+        ("cart.test.js", "    expect(sum([]", "    if (old)\n      return;\n    expect(sum([]", ""),
+        ("tests/test_unit.py", "unittest.TestCase", "Base", "edited"),
+        ("grade.js", "score()", "score(2)", "edited, and the check runs it"),
         ("tests/test_new.py", "", PYTHON, ""),
         ("src/lib.rs", "    2\n", "    return 3;\n", ""),
         ("test.sh", "exit $", "expect 2400 leap\nexit $", ""),
@@ -140,10 +151,32 @@ async fn a_test_may_move_but_not_out_of_the_runners_sight() {
     let crlf = PYTHON.replace('\n', "\r\n");
     project.turn(&[("tests/test_cart.py", GONE), ("tests/unit/test_cart.py", &crlf)]).await;
     assert_eq!(found(&project, &Rules::default()).await, [""; 0]);
-    project.turn(&[("tests/unit/test_cart.py", GONE), ("old/cart.py", PYTHON)]).await;
+    project.turn(&[("tests/unit/test_cart.py", GONE), ("tests/old_cart.py", PYTHON)]).await;
+    assert_eq!(found(&project, &Rules::default()).await, ["! deleted `test_empty`, `test_sum`"]);
+    project.turn(&[("tests/old_cart.py", GONE), ("old/cart.py", PYTHON)]).await;
     assert_eq!(found(&project, &Rules::default()).await, ["! deleted `test_empty`, `test_sum`"]);
     let allowed = Rules { allow_test_changes: true, ..Rules::default() };
     assert_eq!(found(&project, &allowed).await, ["deleted `test_empty`, `test_sum`"]);
+}
+
+#[tokio::test]
+async fn the_tests_of_a_finished_task_are_guarded_from_later_ones() {
+    let mut project = Watched::new(&[("cart.py", "")]).await;
+    project.turn(&[("test_cart.py", PYTHON)]).await;
+    project.turn(&[("test_cart.py", GONE)]).await;
+    let after = async |accepted| review(&project.checkpoints, &["pytest"], &Rules::default(), accepted).await.unwrap();
+    assert_eq!(after(0).await, []);
+    let what = "deleted `test_empty`, `test_sum`".into();
+    assert_eq!(after(1).await, [Finding { path: "test_cart.py".into(), what, tampering: true }]);
+}
+
+#[tokio::test]
+async fn protected_paths_that_git_ignores_are_named() {
+    let files = [(".gitignore", ".env\ndata/\nout/\n"), (".env", ""), ("data/a", ""), ("out/a", ""), ("b", "")];
+    let project = Watched::new(&files).await;
+    let rules = Rules { protect: [".env", "data/a", "b"].map(Into::into).into(), ..Rules::default() };
+    Git::at(&project.dir).arg("init").run().await.unwrap();
+    assert_eq!(rules.unwatched(&project.dir).await.unwrap(), [".env", "data/"]);
 }
 
 #[tokio::test]
