@@ -116,10 +116,13 @@ pub fn on_event(window: &Window, event: &WindowEvent) {
 }
 
 fn builder<'a>(app: &'a AppHandle, label: &str) -> WebviewWindowBuilder<'a, Wry, AppHandle> {
-    WebviewWindowBuilder::new(app, label, WebviewUrl::default())
-        .visible(false)
-        .center()
-        .on_navigation(is_ours)
+    let builder = WebviewWindowBuilder::new(app, label, WebviewUrl::default());
+    let builder = builder.visible(false).center().on_navigation(is_ours);
+    // Among our own files, where a purge finds it.
+    match Folders::find() {
+        Ok(folders) => builder.data_directory(folders.cache().join("webview")),
+        Err(_) => builder,
+    }
 }
 
 fn is_ours(url: &Url) -> bool {

@@ -31,6 +31,31 @@ fn the_login_item_is_announced_written_and_removed() {
 }
 
 #[test]
+fn the_doctor_leads_everything_to_a_perigee_that_has_moved() {
+    let sandbox = Sandbox::new();
+    let (app, home) = (plant(&sandbox, "perigee-app"), sandbox.home());
+    for line in ["setup login on", "setup path on", "acp setup zed"] {
+        as_user(&sandbox, 0, line);
+    }
+    let item = as_user(&sandbox, 0, "setup login")["path"].as_str().unwrap().to_owned();
+    let (link, zed) = (home.join(".local/bin/perigee"), home.join(ZED));
+    let state = || (read(&item), read(&zed), std::fs::read_link(&link).unwrap());
+    let (before, gone) = (state(), home.join("gone/perigee"));
+    let old = gone.to_str().unwrap();
+    let exec = before.0.lines().find(|line| line.starts_with("Exec=")).unwrap();
+    write(item.as_ref(), &before.0.replace(exec, &format!("Exec=\"{old}-app\"")));
+    write(&zed, &before.1.replace(before.2.to_str().unwrap(), old));
+    std::fs::remove_file(&link).unwrap();
+    std::os::unix::fs::symlink(&gone, &link).unwrap();
+
+    let mut doctor = crate::cli(&sandbox).command(&["--json", "doctor", "--fix"]);
+    let output = doctor.env("PATH", app.parent().unwrap()).env("SHELL", sandbox.root().join("zsh")).output().unwrap();
+    let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!(report["repaired"].as_array().unwrap().len(), 3, "{report}");
+    assert_eq!(state(), before);
+}
+
+#[test]
 fn a_shell_that_reads_the_profile_finds_the_command_and_later_edits_stay() {
     let sandbox = Sandbox::new();
     let profile = sandbox.home().join(".zprofile");

@@ -1,7 +1,7 @@
 use std::fs;
 
 use perigee_testkit::{Generation, Ide, ModelServer, Sandbox, Step, Traced, snapshot};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{ZED, as_user, plant, read, write};
 use crate::cli;
@@ -54,6 +54,19 @@ fn the_home_folder_is_the_same_to_the_byte_afterwards() {
         assert!(sandbox.settings_file().exists());
         assert_eq!(cli.json(&["uninstall"])["steps"], Value::Array(Vec::new()));
     }
+}
+
+#[test]
+fn what_the_journal_has_lost_is_named_and_stays() {
+    let sandbox = Sandbox::new();
+    for line in ["setup path on", "acp setup zed"] {
+        as_user(&sandbox, 0, line);
+    }
+    assert_eq!(as_user(&sandbox, 0, "uninstall --dry-run")["left"], json!([]));
+    fs::remove_dir_all(sandbox.perigee_home()).unwrap();
+    let left = [".local/bin/perigee", ZED, ".zprofile"].map(|name| sandbox.home().join(name));
+    assert_eq!(as_user(&sandbox, 0, "uninstall --yes")["left"], json!(left));
+    assert!(left.iter().all(|file| file.exists()));
 }
 
 #[test]

@@ -44,6 +44,7 @@ pub async fn run(options: &Options, output: Output) -> Result<ExitCode> {
     let removal = perigee.uninstall(request).await?;
     output.result(&removal, || {
         let mut lines: Vec<_> = removal.steps.iter().map(outcome).collect();
+        lines.extend(left(&removal.left));
         lines.extend(lines.is_empty().then(|| NOTHING.into()));
         lines.extend(kept(&removal.kept));
         lines.extend(removal.complete.then(|| PROGRAMS.into()));
@@ -53,11 +54,13 @@ pub async fn run(options: &Options, output: Output) -> Result<ExitCode> {
 }
 
 fn describe(plan: &UninstallPlan) -> String {
-    let mut lines = vec![if plan.steps.is_empty() { NOTHING } else { "This will:" }.to_owned()];
+    let mut lines = Vec::from_iter((!plan.steps.is_empty()).then(|| "This will:".to_owned()));
     for step in &plan.steps {
         lines.push(format!("  {}", step.what));
         lines.extend(step.paths.iter().map(|path| format!("      {}", path.display())));
     }
+    lines.extend(left(&plan.left));
+    lines.extend(lines.is_empty().then(|| NOTHING.into()));
     lines.extend(kept(&plan.kept));
     lines.join("\n")
 }
@@ -67,6 +70,12 @@ fn outcome(step: &UninstallStep) -> String {
         None => format!("done    {}", step.what),
         Some(problem) => format!("FAILED  {}\n        {problem}", step.what),
     }
+}
+
+fn left(files: &[PathBuf]) -> Option<String> {
+    let names: Vec<_> = files.iter().map(|file| format!("  {}", file.display())).collect();
+    let lead = "These lead to Perigee, but it has no record of changing them. Take it out yourself:";
+    (!names.is_empty()).then(|| format!("{lead}\n{}", names.join("\n")))
 }
 
 fn kept(folders: &[PathBuf]) -> Option<String> {

@@ -9,6 +9,7 @@ use perigee_base::journal;
 use perigee_quota::Current;
 use perigee_ralph::checkpoint;
 
+use crate::install::Stray;
 use crate::{PartState, Perigee, Problem, Result, files};
 
 /// A younger file may still be in use.
@@ -19,6 +20,7 @@ pub enum Leftover {
     Shadow,
     Plugin,
     QuotaCache,
+    Stray(Stray),
 }
 
 impl Leftover {
@@ -30,10 +32,11 @@ impl Leftover {
             Self::Shadow => "The extension that traces the IDE is out of date.".into(),
             Self::Plugin => "The quota plugin is out of date.".into(),
             Self::QuotaCache => "The hook's copy of the quota is damaged.".into(),
+            Self::Stray(stray) => format!("{} leads to where Perigee no longer is.", stray.name()),
         }
     }
 
-    fn repair(&self, perigee: &Perigee) -> Result<String> {
+    async fn repair(&self, perigee: &Perigee) -> Result<String> {
         match self {
             Self::Temporary(path) => {
                 let removed = fs::remove_file(path).or_else(|_| fs::remove_dir_all(path));
@@ -45,6 +48,9 @@ impl Leftover {
                 .map(|_| "Mended the IDE's tracing. Reload its windows.".into()),
             Self::Plugin => {
                 perigee.install_plugin().map(|_| "Installed the quota plugin anew.".into())
+            }
+            Self::Stray(stray) => {
+                stray.mend(perigee).await.map(|()| format!("{} leads here again.", stray.name()))
             }
             Self::QuotaCache => Current::mend_cache(perigee.store())
                 .map(|()| "Wrote the hook's copy of the quota anew.".into()),
@@ -68,11 +74,11 @@ pub fn find(perigee: &Perigee) -> Result<Vec<Leftover>> {
     let mut all: Vec<_> =
         entries.filter(is_abandoned).map(|it| Leftover::Temporary(it.path())).collect();
     all.extend(perigee.shadow_status()?.needs_mending.then_some(Leftover::Shadow));
-    all.extend(
-        [plugin.hook, plugin.status_line]
-            .contains(&PartState::Outdated)
-            .then_some(Leftover::Plugin),
-    );
+    // Installing turns both parts on, and the user may have wanted one off.
+    let parts = [plugin.hook, plugin.status_line];
+    let is_wanted = parts.iter().all(|it| matches!(it, PartState::On | PartState::Outdated));
+    all.extend((is_wanted && parts.contains(&PartState::Outdated)).then_some(Leftover::Plugin));
+    all.extend(Stray::all(perigee).into_iter().map(Leftover::Stray));
     all.extend(Current::cached(own).is_err().then_some(Leftover::QuotaCache));
     Ok(all)
 }
@@ -82,8 +88,10 @@ pub async fn repair(perigee: &Perigee) -> Result<Vec<String>> {
     if let Ok(settings) = perigee.settings() {
         checkpoint::prune(perigee.store(), settings.ralph.keep_checkpoints_days).await?;
     }
-    let told = |it: &Leftover| {
-        it.repair(perigee).unwrap_or_else(|problem| format!("Not repaired: {problem}"))
-    };
-    Ok(find(perigee).unwrap_or_default().iter().map(told).collect())
+    let mut told = Vec::new();
+    for leftover in find(perigee).unwrap_or_default() {
+        let repaired = leftover.repair(perigee).await;
+        told.push(repaired.unwrap_or_else(|problem| format!("Not repaired: {problem}")));
+    }
+    Ok(told)
 }

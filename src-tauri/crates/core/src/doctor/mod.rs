@@ -138,7 +138,7 @@ impl Patient {
             DoctorCheck { name, state, found, fix, broke_after: None }
         };
         let mut checks: Vec<_> = CHECKS.iter().map(check).collect();
-        updates::compare(&self.folders, &self.versions(), &mut checks);
+        updates::compare(&self.folders, &self.versions(), self.now, &mut checks);
         checks
     }
 

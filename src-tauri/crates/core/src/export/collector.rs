@@ -1,5 +1,6 @@
 //! OTLP over HTTP, with protobuf.
 
+use std::collections::HashMap;
 use std::env;
 use std::time::Duration;
 
@@ -11,7 +12,7 @@ use opentelemetry_proto::tonic::resource::v1::Resource;
 use opentelemetry_proto::tonic::trace::v1::{ResourceSpans, ScopeSpans, Span};
 use percent_encoding::percent_decode_str;
 use prost::Message;
-use ureq::http::{HeaderName, HeaderValue};
+use ureq::http::{HeaderMap, HeaderName, HeaderValue};
 use ureq::tls::{RootCerts, TlsConfig};
 use url::Url;
 use uuid::Uuid;
@@ -29,7 +30,7 @@ pub struct Collector {
     /// Names it in the store. A URL can hold a key.
     pub key: String,
     url: Url,
-    headers: Vec<(HeaderName, HeaderValue)>,
+    headers: HeaderMap,
     agent: ureq::Agent,
 }
 
@@ -71,10 +72,13 @@ impl Collector {
         let config = ureq::Agent::config_builder().tls_config(tls).timeout_global(Some(TIME_LIMIT));
         let agent = config.http_status_as_error(false).max_redirects(0).build().into();
         let key = Uuid::new_v5(&Uuid::NAMESPACE_URL, url.as_str().as_bytes()).to_string();
-        Ok(Self { key, url, headers: headers.collect::<Result<_>>()?, agent })
+        // The last of a name counts, so a typed one replaces the environment's.
+        let headers: HashMap<HeaderName, HeaderValue> = headers.collect::<Result<_>>()?;
+        Ok(Self { key, url, headers: headers.into_iter().collect(), agent })
     }
 
-    pub fn send(&self, spans: Vec<Span>) -> Result<()> {
+    /// Returns the problem of a collector that took only some. OTLP forbids sending those again.
+    pub fn send(&self, spans: Vec<Span>) -> Result<Option<Problem>> {
         let (body, mut pauses) = (request(spans).encode_to_vec(), PAUSES.into_iter());
         loop {
             let post = self.agent.post(self.url.as_str()).content_type("application/x-protobuf");
@@ -103,7 +107,7 @@ impl Collector {
         }
     }
 
-    fn accepted(&self, answer: &[u8]) -> Result<()> {
+    fn accepted(&self, answer: &[u8]) -> Result<Option<Problem>> {
         match ExportTraceServiceResponse::decode(answer).ok().and_then(|it| it.partial_success) {
             Some(part) if part.rejected_spans > 0 => {
                 let what = format!(
@@ -111,13 +115,13 @@ impl Collector {
                     part.rejected_spans,
                     excerpt(&part.error_message, 300)
                 );
-                Err(self.failed(&what, "Look at its log."))
+                Ok(Some(self.failed(&what, "The others have arrived. Look at its log, then send all again with --all.")))
             }
             _ if answer.trim_ascii_start().starts_with(b"<") => Err(self.failed(
                 "answered with a web page",
                 "Check that the URL is its endpoint for OTLP over HTTP.",
             )),
-            _ => Ok(()),
+            _ => Ok(None),
         }
     }
 

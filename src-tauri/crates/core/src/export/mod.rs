@@ -33,6 +33,7 @@ impl Perigee {
     /// Blocks. After a failure, the next export sends the rest.
     pub fn export(&self, request: &ExportRequest) -> Result<Exported> {
         let (collector, mut sent) = (Collector::new(request)?, Exported::default());
+        let mut rejection = None;
         for summary in self.runs()?.into_iter().rev().filter(|run| run.outcome.is_some()) {
             let has = |span: &[u8]| {
                 let sql = "SELECT 1 FROM exported WHERE run_id = ? AND collector = ? AND span = ?";
@@ -57,7 +58,7 @@ impl Perigee {
                     batch.push(span);
                 }
                 let ids: Vec<_> = batch.iter().map(|span| span.span_id.clone()).collect();
-                collector.send(batch)?;
+                rejection = collector.send(batch)?.or(rejection);
                 self.store().write(|db| {
                     let mut note = db.prepare("INSERT OR IGNORE INTO exported VALUES (?, ?, ?)")?;
                     ids.iter().try_for_each(|id| {
@@ -68,6 +69,6 @@ impl Perigee {
             }
             sent.runs += 1;
         }
-        Ok(sent)
+        rejection.map_or(Ok(sent), Err)
     }
 }

@@ -22,6 +22,7 @@ const OURS: &[(&str, &[&str])] = &[
             "quota.json",
             "traces-*.json",
             "warned",
+            "webview",
         ],
     ),
     ("logs", &["perigee.*.log"]),

@@ -87,6 +87,21 @@ impl Link {
         journal::paths(store, self.name)
     }
 
+    /// Whether a link that Perigee made leads to a program that is gone.
+    pub fn is_stray(self, store: &Store) -> bool {
+        let links = self.changed(store).unwrap_or_default();
+        let mut programs = links.iter().filter_map(|link| target(link));
+        programs.any(|program| !files::expand_home(&program, &store.folders().home).exists())
+    }
+
+    /// Links such as Perigee makes, in its usual folders, that the journal does not know of.
+    pub fn unrecorded(self, store: &Store) -> Vec<PathBuf> {
+        let (home, known) = (&store.folders().home, self.changed(store).unwrap_or_default());
+        let folders = [usual_folder(Os::CURRENT, home, &[]), home.join("bin")].into_iter();
+        let places = folders.map(|folder| folder.join(self.file_name(Os::CURRENT)));
+        places.filter(|link| target(link).is_some() && !known.contains(link)).collect()
+    }
+
     /// What has taken a link's place since stays, and so does a program set aside for it.
     pub fn remove(self, store: &Store) -> Result<()> {
         let (aside, links): (Vec<_>, Vec<_>) =

@@ -42,6 +42,13 @@ impl Perigee {
         }
     }
 
+    /// Whether the item is enabled, and names another tray than this Perigee's.
+    pub(super) fn is_login_item_stray(&self) -> bool {
+        let found = self.login_file().and_then(|file| files::read_text(&file).ok()?);
+        let (Some(found), Ok(app)) = (found, app()) else { return false };
+        starts(&found, "") && !found.contains(&app) && self.start_at_login() == Ok(false)
+    }
+
     fn has_login_item(&self) -> bool {
         self.login_file().map_or_else(|| self.start_at_login() == Ok(true), |file| file.exists())
     }

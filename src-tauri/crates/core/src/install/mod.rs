@@ -5,6 +5,7 @@ mod editors;
 mod link;
 mod login;
 mod profile;
+mod stray;
 mod uninstall;
 mod zed;
 
@@ -15,6 +16,7 @@ pub use editors::{Editors, Paseo};
 use perigee_base::{Store, journal};
 use serde::Serialize;
 use ts_rs::TS;
+pub(crate) use stray::Stray;
 pub use uninstall::{Part, Removal, UninstallPlan, UninstallRequest, UninstallStep};
 
 use crate::apps::command_program;

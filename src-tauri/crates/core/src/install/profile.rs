@@ -65,6 +65,12 @@ pub fn changed(store: &Store) -> Result<Vec<PathBuf>> {
     journal::paths(store, PURPOSE)
 }
 
+/// The profile, if it has the line and the journal does not know of it.
+pub fn unrecorded(store: &Store) -> Option<PathBuf> {
+    let profile = Profile::of_user(&store.folders().home).filter(Profile::has_line);
+    profile.map(|it| it.file).filter(|_| changed(store) == Ok(Vec::new()))
+}
+
 pub fn restore(store: &Store) -> Result<()> {
     unwrite(store, PURPOSE, |_, now, _| Ok(without_line(now)))
 }

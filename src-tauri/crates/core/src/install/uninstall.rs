@@ -67,6 +67,8 @@ pub struct UninstallPlan {
     pub steps: Vec<UninstallStep>,
     /// The folders of data that stay.
     pub kept: Vec<PathBuf>,
+    /// Files that lead to Perigee, and stay because it has no record of changing them.
+    pub left: Vec<PathBuf>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
@@ -75,6 +77,7 @@ pub struct Removal {
     pub complete: bool,
     pub steps: Vec<UninstallStep>,
     pub kept: Vec<PathBuf>,
+    pub left: Vec<PathBuf>,
 }
 
 impl Part {
@@ -102,7 +105,7 @@ impl Part {
             Self::AgyAcp => "Remove the agy-acp link.",
             Self::Cli => "Take perigee off PATH.",
             Self::Login => "Stop starting at login.",
-            Self::Worktrees => "Commit what is left in the runs' worktrees, and remove them.",
+            Self::Worktrees => "Commit what is left in the runs' worktrees, and remove them with their ignored files.",
             Self::Traces => "Delete the traces that Perigee recorded.",
             Self::Data => "Delete Perigee's runs, checkpoints, settings and logs.",
         };
@@ -130,7 +133,10 @@ impl Perigee {
             steps.extend([Part::Traces, Part::Data].into_iter().filter_map(step));
         }
         let kept = if request.purge { Vec::new() } else { kept(self.folders()) };
-        UninstallPlan { steps, kept }
+        let store = self.store();
+        let links = [Link::CLI, Link::AGY_ACP].into_iter().flat_map(|link| link.unrecorded(store));
+        let left = links.chain(zed::unrecorded(store)).chain(profile::unrecorded(store)).collect();
+        UninstallPlan { steps, kept, left }
     }
 
     /// Goes on past a part that fails. The data goes only if all else has, since it holds the
@@ -145,7 +151,7 @@ impl Perigee {
                 "Wait for that to end.",
             )
         })?;
-        let mut planned = self.plan_uninstall(request).steps;
+        let UninstallPlan { steps: mut planned, left, .. } = self.plan_uninstall(request);
         let mut steps = Vec::new();
         for part in Part::CHANGES {
             // Each is tried even if nothing of it was seen: an install may have been cut short.
@@ -162,7 +168,7 @@ impl Perigee {
             steps.push(UninstallStep { problem, ..step });
         }
         let complete = steps.iter().all(|step| step.problem.is_none());
-        Ok(Removal { complete, steps, kept: kept(&folders) })
+        Ok(Removal { complete, steps, kept: kept(&folders), left })
     }
 
     /// The files that a part would touch, or `None` if it has nothing to do.

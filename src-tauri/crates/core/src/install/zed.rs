@@ -65,6 +65,28 @@ pub fn changed(store: &Store) -> Result<Vec<PathBuf>> {
     journal::paths(store, PURPOSE)
 }
 
+/// Perigee's entry, if the program that it starts is gone: whether it is the one named `agy`.
+pub fn stray(store: &Store) -> Option<bool> {
+    let files = changed(store).ok()?;
+    let is_gone = |program: &Path| program.is_absolute() && !program.exists();
+    let mut all = files.iter().flat_map(|file| bridges(file));
+    all.find(|(_, program)| is_gone(program)).map(|(name, _)| name == NAMES[0])
+}
+
+/// The settings, if they start the bridge and the journal does not know of it.
+pub fn unrecorded(store: &Store) -> Option<PathBuf> {
+    let file = settings_file(Os::CURRENT, &store.folders().home);
+    Some(file).filter(|file| !bridges(file).is_empty() && changed(store) == Ok(Vec::new()))
+}
+
+/// The name and the program of each entry that starts a Perigee.
+fn bridges(file: &Path) -> Vec<(&'static str, PathBuf)> {
+    let settings = read(file).ok().and_then(|bytes| Document::parse(&bytes).ok());
+    let servers = settings.map(|it| it.top.get(SERVERS)).unwrap_or_default();
+    let ours = NAMES.into_iter().filter(|name| is_bridge(&servers[name]));
+    ours.filter_map(|name| Some((name, servers[name]["command"].as_str()?.into()))).collect()
+}
+
 pub fn restore(store: &Store) -> Result<()> {
     super::unwrite(store, PURPOSE, |file, now, change| {
         let before = change.before.as_deref().unwrap_or_default();

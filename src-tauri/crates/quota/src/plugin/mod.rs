@@ -69,13 +69,16 @@ impl Plugin {
         if !folder.join(Places::MANIFEST).exists() {
             return Ok(PartState::Missing);
         }
+        if !self.config()?.is_on(&folder) {
+            return Ok(PartState::Off);
+        }
         for (name, text) in self.launch.plugin_files() {
             // The manifest differs by its version alone.
             if name != Places::MANIFEST && read(&folder.join(name))? != text.as_bytes() {
                 return Ok(PartState::Outdated);
             }
         }
-        Ok(if self.config()?.is_on(&folder) { PartState::On } else { PartState::Off })
+        Ok(PartState::On)
     }
 
     fn feed_state(&self) -> Result<PartState> {
@@ -90,8 +93,8 @@ impl Plugin {
             },
         };
         Ok(match (current, settings.is_on()) {
-            (false, _) => PartState::Outdated,
-            (true, false) => PartState::Off,
+            (_, false) => PartState::Off,
+            (false, true) => PartState::Outdated,
             (true, true) => PartState::On,
         })
     }

@@ -52,6 +52,14 @@ async fn real_new_code_is_progress_while_the_check_fails_as_before() {
     assert_eq!(verdicts(&[(&a, SAME), (&b, SAME), (&c, SAME)]).await, [None; 3]);
 }
 
+#[tokio::test]
+async fn rewriting_the_projects_own_code_is_progress() {
+    let (old, new) = ("a(old)\nb(old)\nc(old)\nd(old)\ne(old)\n", "a()\nb()\nc()\nd()\ne()\n");
+    let mut project = Watched::new(&[("a.py", old)]).await;
+    project.turn(&[("a.py", new)]).await;
+    assert!(work::Work::of(&project.checkpoints, 1).await.unwrap().unwrap().is_substantial);
+}
+
 #[test]
 fn timings_and_temporary_paths_do_not_make_another_failure() {
     let same = |a, b| Failure::of(&failing(a)) == Failure::of(&failing(b));
