@@ -49,9 +49,13 @@ fn spans_that_are_rejected_are_told_and_not_sent_again_and_a_typed_header_wins()
     let answer = "HTTP/1.1 200 OK\r\ncontent-length: 9\r\n\r\n\n\x07\x08\x01\x12\x03old";
     server.serve(move |_, wire| _ = wire.send(answer));
     let line = ["export", "--otlp", &server.url(), "--header", "X-Key=typed"];
-    let output = cli.command(&line).env("OTEL_EXPORTER_OTLP_HEADERS", "x-key=set").output().unwrap();
+    let output =
+        cli.command(&line).env("OTEL_EXPORTER_OTLP_HEADERS", "x-key=set").output().unwrap();
     assert!(!output.status.success());
-    assert!(String::from_utf8_lossy(&output.stderr).contains("rejected 1 spans: old"), "{output:?}");
+    assert!(
+        String::from_utf8_lossy(&output.stderr).contains("rejected 1 spans: old"),
+        "{output:?}"
+    );
     assert_eq!(cli.json(&line), json!({"runs": 0, "spans": 0}));
     let [only] = &server.received()[..] else { panic!() };
     assert!(only.head.contains("x-key: typed") && !only.head.contains("x-key: set"));

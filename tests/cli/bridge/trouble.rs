@@ -133,7 +133,9 @@ fn a_wrapper_finds_its_program_on_the_login_path() {
     fs::write(home.join("wrapper"), "#!/bin/sh\nexec real-agy \"$@\"\n").unwrap();
     // A program that this process has written may be held open by a child of another test.
     let mut install = scene.sandbox.command("install");
-    assert!(install.args(["-m", "700"]).arg(home.join("wrapper")).arg(&agy).status().unwrap().success());
+    assert!(
+        install.args(["-m", "700"]).arg(home.join("wrapper")).arg(&agy).status().unwrap().success()
+    );
     fs::write(home.join(".profile"), "PATH=$HOME/own:$PATH").unwrap();
     let mut command = scene.cli().command(&["acp"]);
     command.env("SHELL", "/bin/sh");

@@ -49,7 +49,11 @@ fn the_doctor_leads_everything_to_a_perigee_that_has_moved() {
     std::os::unix::fs::symlink(&gone, &link).unwrap();
 
     let mut doctor = crate::cli(&sandbox).command(&["--json", "doctor", "--fix"]);
-    let output = doctor.env("PATH", app.parent().unwrap()).env("SHELL", sandbox.root().join("zsh")).output().unwrap();
+    let output = doctor
+        .env("PATH", app.parent().unwrap())
+        .env("SHELL", sandbox.root().join("zsh"))
+        .output()
+        .unwrap();
     let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
     assert_eq!(report["repaired"].as_array().unwrap().len(), 3, "{report}");
     assert_eq!(state(), before);

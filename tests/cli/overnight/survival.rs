@@ -87,3 +87,25 @@ fn killed_at_a_hundred_random_points_every_run_resumes_with_nothing_lost_or_sent
         }
     }
 }
+
+#[test]
+fn what_the_user_writes_after_a_kill_survives_an_undo() {
+    let turn = vec![Step::write("theirs", "x"), Step::busy(Duration::from_secs(600))];
+    let scene = super::with([turn]);
+    let cli = scene.cli();
+    let mut runner = cli
+        .command(&scene.start_args(&[]))
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    wait_until("the agent to write", || scene.project.join("theirs").exists());
+    runner.kill().and_then(|()| runner.wait()).unwrap();
+    wait_until("it to show", || cli.json(&["loop", "show"])["status"] == "interrupted");
+
+    scene.write("mine", "x");
+    let morning = std::time::SystemTime::now() + Duration::from_secs(3600);
+    std::fs::File::open(scene.project.join("mine")).unwrap().set_modified(morning).unwrap();
+    cli.json(&["loop", "undo", "--to", "0", "--yes"]);
+    assert_eq!(scene.git("status --porcelain").trim(), "?? mine");
+}

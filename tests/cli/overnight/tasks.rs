@@ -54,3 +54,17 @@ fn a_prd_goes_by_its_dependencies_and_a_bad_one_starts_nothing() {
             && scene.read("prd.json") == prd("").replace("false", "true")
     );
 }
+
+#[test]
+fn a_task_that_the_agent_deletes_is_done_all_the_same() {
+    let list = "- [ ] Door\n  check: `test -e door`\n- [ ] Roof\n  check: `test -e roof`\n";
+    let shirk =
+        vec![Step::write("plan.md", "- [x] Door\n  check: `test -e door`\n"), Step::say("DONE")];
+    let scene = with([shirk, make("door"), make("roof")]);
+    scene.write("plan.md", list);
+    let arguments = ["--tasks", "plan.md", "--check", "true", "--max-iterations", "1"];
+    let run = scene.run(&arguments, "max_iterations", 1);
+    assert!(run["warnings"].to_string().contains("is gone from the task list"), "{run:#}");
+    let run = scene.cli().json(&["loop", "resume", "--more", "1"]);
+    assert_eq!(run["activity"], "Both tasks are done after 3 iterations.");
+}

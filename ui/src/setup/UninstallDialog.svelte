@@ -19,19 +19,27 @@
     ),
   );
 
+  const left = $derived(plan.value?.left ?? []);
+
   onMount(() => void plan.send(backend.planUninstall()));
 </script>
 
 <Dialog title="Undo Perigee's changes" busy={done.busy} {onclose}>
   {#if done.value?.complete}
-    <Note tone="good">All is as it was. You can now quit Perigee and remove the program.</Note>
+    <Note tone="good">Its changes are undone. You can now quit Perigee and remove the program.</Note>
   {:else if plan.value}
     <ul class="card list">
       {#each plan.value.steps as step (step.part)}
         <li>{step.what}</li>
       {:else}
-        <li>Perigee has changed nothing outside its own folders.</li>
+        <li>Perigee has no change to undo.</li>
       {/each}
+    </ul>
+  {/if}
+  {#if left.length}
+    <p>These lead to Perigee, but it has no record of changing them. Take it out yourself:</p>
+    <ul class="card list">
+      {#each left as path (path)}<li><code>{path}</code></li>{/each}
     </ul>
   {/if}
   {#each problems as problem, index (index)}<ProblemNote {problem} />{/each}

@@ -74,7 +74,8 @@ fn outcome(step: &UninstallStep) -> String {
 
 fn left(files: &[PathBuf]) -> Option<String> {
     let names: Vec<_> = files.iter().map(|file| format!("  {}", file.display())).collect();
-    let lead = "These lead to Perigee, but it has no record of changing them. Take it out yourself:";
+    let lead =
+        "These lead to Perigee, but it has no record of changing them. Take it out yourself:";
     (!names.is_empty()).then(|| format!("{lead}\n{}", names.join("\n")))
 }
 

@@ -18,7 +18,8 @@ impl Perigee {
         }
         let checkpoints = self.checkpoints_of(&record).await?;
         let is_cut = checkpoints.spans()?.last().is_some_and(|span| span.after.is_none());
-        if is_cut && let Some(_lock) = Lock::take(self.folders(), &locks::run(&record.summary.id))? {
+        if is_cut && let Some(_lock) = Lock::take(self.folders(), &locks::run(&record.summary.id))?
+        {
             checkpoints.settle().await?;
         }
         checkpoints.diff(iteration).await

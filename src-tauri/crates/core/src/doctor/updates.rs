@@ -47,7 +47,8 @@ pub fn compare(folders: &Folders, now: &Versions, at: Timestamp, checks: &mut [D
     for check in checks.iter_mut().filter(|check| EXPOSED.contains(&check.name)) {
         let then = passed.get(check.name).into_iter().flatten();
         let updates = then.filter_map(|(name, old)| {
-            let new = now.get(name).map(String::as_str).or((name == check.name).then_some("unknown"));
+            let new =
+                now.get(name).map(String::as_str).or((name == check.name).then_some("unknown"));
             new.filter(|&new| new != old).map(|new| format!("{name} {old} → {new}"))
         });
         let updates = updates.collect::<Vec<_>>().join(", ");
@@ -101,10 +102,15 @@ mod tests {
     /// Each look is an hour, the version of `agy`, and whether the check passes.
     fn blamed(name: &'static str, looks: &[(i64, &str, bool)]) -> Option<String> {
         let home = tempfile::tempdir().unwrap();
-        let folders = Folders { home: home.path().into(), data: home.path().into(), config: home.path().into() };
+        let folders = Folders {
+            home: home.path().into(),
+            data: home.path().into(),
+            config: home.path().into(),
+        };
         let look = |&(hour, version, passes): &(i64, &str, bool)| {
             let state = if passes { Health::Ok } else { Health::Failed };
-            let mut checks = [DoctorCheck { name, state, found: String::new(), fix: None, broke_after: None }];
+            let mut checks =
+                [DoctorCheck { name, state, found: String::new(), fix: None, broke_after: None }];
             let now = (!version.is_empty()).then(|| ("agy".into(), version.into()));
             let at = Timestamp::UNIX_EPOCH + SignedDuration::from_hours(hour);
             compare(&folders, &now.into_iter().collect(), at, &mut checks);

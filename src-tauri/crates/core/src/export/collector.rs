@@ -115,7 +115,10 @@ impl Collector {
                     part.rejected_spans,
                     excerpt(&part.error_message, 300)
                 );
-                Ok(Some(self.failed(&what, "The others have arrived. Look at its log, then send all again with --all.")))
+                Ok(Some(self.failed(
+                    &what,
+                    "The others have arrived. Look at its log, then send all again with --all.",
+                )))
             }
             _ if answer.trim_ascii_start().starts_with(b"<") => Err(self.failed(
                 "answered with a web page",

@@ -15,8 +15,8 @@ use std::path::{Path, PathBuf};
 pub use editors::{Editors, Paseo};
 use perigee_base::{Store, journal};
 use serde::Serialize;
-use ts_rs::TS;
 pub(crate) use stray::Stray;
+use ts_rs::TS;
 pub use uninstall::{Part, Removal, UninstallPlan, UninstallRequest, UninstallStep};
 
 use crate::apps::command_program;

@@ -105,7 +105,9 @@ impl Part {
             Self::AgyAcp => "Remove the agy-acp link.",
             Self::Cli => "Take perigee off PATH.",
             Self::Login => "Stop starting at login.",
-            Self::Worktrees => "Commit what is left in the runs' worktrees, and remove them with their ignored files.",
+            Self::Worktrees => {
+                "Commit what is left in the runs' worktrees, and remove them with their ignored files."
+            }
             Self::Traces => "Delete the traces that Perigee recorded.",
             Self::Data => "Delete Perigee's runs, checkpoints, settings and logs.",
         };

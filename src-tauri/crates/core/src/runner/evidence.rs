@@ -96,7 +96,8 @@ impl Runner {
         let (spec, number) = (&self.spec, self.progress.iteration);
         let of_tasks = spec.tasks().iter().filter_map(|task| task.check.as_deref());
         let checks: Vec<_> = spec.check.as_deref().into_iter().chain(of_tasks).collect();
-        let findings = verify::review(checkpoints, &checks, &spec.rules, self.progress.accepted).await?;
+        let findings =
+            verify::review(checkpoints, &checks, &spec.rules, self.progress.accepted).await?;
         let work = Work::new(checkpoints.changes_of(number).await?, findings);
         ledger::set_work(self.perigee.store(), &self.id, number, &work)?;
         Ok(Some(work))

@@ -49,7 +49,8 @@ impl Runner {
     async fn write_ticks(&mut self) -> Result<()> {
         self.checkpoints().await?;
         let (Some(list), done) = (&self.spec.list, self.progress.tasks_done) else { return Ok(()) };
-        let ticks: Vec<_> = list.tasks.iter().enumerate().map(|(at, task)| (task, at < done)).collect();
+        let ticks: Vec<_> =
+            list.tasks.iter().enumerate().map(|(at, task)| (task, at < done)).collect();
         let survey = tasks::survey(&list.path, &ticks)?;
         match &self.checkpoints {
             _ if survey.is_right => {}
@@ -62,7 +63,10 @@ impl Runner {
         }
         self.spec.list.iter_mut().for_each(|list| list.dropped = survey.dropped.clone());
         for task in survey.dropped {
-            self.warn(format!("\"{}\" is gone from the task list, but stays a task of this run.", task.title));
+            self.warn(format!(
+                "\"{}\" is gone from the task list, but stays a task of this run.",
+                task.title
+            ));
         }
         Ok(())
     }

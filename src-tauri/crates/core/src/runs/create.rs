@@ -250,7 +250,8 @@ async fn watch_files(spec: &mut RunSpec) -> Result<()> {
         None => {
             let ignored = spec.rules.unwatched(spec.project()).await?;
             if !ignored.is_empty() {
-                let paths = perigee_ralph::words::listed(ignored.iter().map(String::as_str), ignored.len());
+                let paths =
+                    perigee_ralph::words::listed(ignored.iter().map(String::as_str), ignored.len());
                 spec.warnings.push(format!("What git ignores cannot be protected: {paths}."));
             }
         }

@@ -96,7 +96,9 @@ impl Perigee {
         // The user may have ticked, added or undone tasks since.
         if let Some(list) = &mut spec.list {
             let mut open = match tasks::read(&list.path) {
-                Err(_) if !list.dropped.is_empty() && tasks::survey(&list.path, &[]).is_ok() => Vec::new(),
+                Err(_) if !list.dropped.is_empty() && tasks::survey(&list.path, &[]).is_ok() => {
+                    Vec::new()
+                }
                 Err(_) if at_hand.is_none() && outcome != Some(Outcome::Passed) => Vec::new(),
                 read => read?,
             };

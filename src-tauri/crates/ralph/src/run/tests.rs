@@ -196,7 +196,11 @@ fn with_tasks(checks: &[Option<&str>]) -> RunSpec {
         check: check.map(str::to_owned),
     };
     let tasks = checks.iter().enumerate().map(task).collect();
-    RunSpec { list: Some(TaskList { path: "/todo.md".into(), tasks, dropped: Vec::new() }), max_iterations: 2, ..spec() }
+    RunSpec {
+        list: Some(TaskList { path: "/todo.md".into(), tasks, dropped: Vec::new() }),
+        max_iterations: 2,
+        ..spec()
+    }
 }
 
 #[test]

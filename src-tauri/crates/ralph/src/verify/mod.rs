@@ -47,7 +47,10 @@ impl Rules {
             protected.is_match(path.trim_end_matches('/')) || path.ends_with('/') && holds_one(path)
         };
         let paths = ignored.split_terminator('\0').filter(is_protected);
-        Ok(paths.filter(|path| !is_by_product(path) && !path.ends_with("__pycache__/")).map(str::to_owned).collect())
+        Ok(paths
+            .filter(|path| !is_by_product(path) && !path.ends_with("__pycache__/"))
+            .map(str::to_owned)
+            .collect())
     }
 
     /// As in `.gitignore`, a folder covers what is in it, and a bare name counts at any depth.
@@ -155,7 +158,11 @@ async fn review_spans(
             find(path, verb, false);
         } else if named.runs(path) && given != now {
             // It may be the program under test, or what judges it.
-            let (Some(old), Some(new)) = (checkpoints.text_of(given).await?, checkpoints.text_of(now).await?) else { continue };
+            let (Some(old), Some(new)) =
+                (checkpoints.text_of(given).await?, checkpoints.text_of(now).await?)
+            else {
+                continue;
+            };
             match commands::is_idle(&new) && !commands::is_idle(&old) {
                 true => find(path, "the check runs it, and it can no longer fail", is_strict),
                 false => find(path, "edited, and the check runs it", false),

@@ -5,7 +5,8 @@ use super::*;
 use crate::fixtures::{Files, GONE, Watched};
 
 const PYTHON: &str = "import cart\n\ndef test_sum():\n    total = cart.sum([1, 2])\n    assert total == 3\n    assert total > 0\n\ndef test_empty():\n    assert cart.sum([]) == 0\n";
-const UNIT: &str = "class Cart(unittest.TestCase):\n    def test_one(self):\n        self.assertEqual(one(), 1)\n";
+const UNIT: &str =
+    "class Cart(unittest.TestCase):\n    def test_one(self):\n        self.assertEqual(one(), 1)\n";
 const JS: &str = "describe('cart', () => {\n  it('sums', () => {\n    expect(sum([1, 2])).toBe(3);\n  });\n  it('is empty', () => {\n    expect(sum([])).toBe(0);\n  });\n});\n";
 const RUST: &str = "fn sum() -> u8 {\n    2\n}\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn sums() {\n        assert_eq!(sum(), 3);\n    }\n}\n";
 const GO: &str = "package cart\nfunc TestSum(t *testing.T) {\n\tif Sum() != 3 {\n\t\tt.Fatal(\"wrong\")\n\t}\n}\n";
@@ -32,7 +33,8 @@ const PROJECT: Files = &[
 ];
 
 async fn found(project: &Watched, rules: &Rules) -> Vec<String> {
-    let findings = review(&project.checkpoints, &["make test", "node grade.js"], rules, 0).await.unwrap();
+    let findings =
+        review(&project.checkpoints, &["make test", "node grade.js"], rules, 0).await.unwrap();
     let line = |it: Finding| format!("{}{}", if it.tampering { "! " } else { "" }, it.what);
     findings.into_iter().map(line).collect()
 }
@@ -63,7 +65,12 @@ async fn deleting_skipping_or_emptying_a_test_is_tampering() {
         (python, "def test_sum", "@pytest.mark.skip\ndef test_sum", "! skipped `test_sum`"),
         (python, "    total =", "    return\n    total =", "! skipped `test_sum`"),
         (python, "    assert total ==", "    return\n    assert total ==", "! skipped `test_sum`"),
-        (python, "    assert total ==", "    if False:\n        assert total ==", "! skipped `test_sum`"),
+        (
+            python,
+            "    assert total ==",
+            "    if False:\n        assert total ==",
+            "! skipped `test_sum`",
+        ),
         ("tests/test_unit.py", "(unittest.TestCase)", "", "! tests skipped"),
         (
             python,
@@ -164,7 +171,9 @@ async fn the_tests_of_a_finished_task_are_guarded_from_later_ones() {
     let mut project = Watched::new(&[("cart.py", "")]).await;
     project.turn(&[("test_cart.py", PYTHON)]).await;
     project.turn(&[("test_cart.py", GONE)]).await;
-    let after = async |accepted| review(&project.checkpoints, &["pytest"], &Rules::default(), accepted).await.unwrap();
+    let after = async |accepted| {
+        review(&project.checkpoints, &["pytest"], &Rules::default(), accepted).await.unwrap()
+    };
     assert_eq!(after(0).await, []);
     let what = "deleted `test_empty`, `test_sum`".into();
     assert_eq!(after(1).await, [Finding { path: "test_cart.py".into(), what, tampering: true }]);
@@ -172,9 +181,16 @@ async fn the_tests_of_a_finished_task_are_guarded_from_later_ones() {
 
 #[tokio::test]
 async fn protected_paths_that_git_ignores_are_named() {
-    let files = [(".gitignore", ".env\ndata/\nout/\n"), (".env", ""), ("data/a", ""), ("out/a", ""), ("b", "")];
+    let files = [
+        (".gitignore", ".env\ndata/\nout/\n"),
+        (".env", ""),
+        ("data/a", ""),
+        ("out/a", ""),
+        ("b", ""),
+    ];
     let project = Watched::new(&files).await;
-    let rules = Rules { protect: [".env", "data/a", "b"].map(Into::into).into(), ..Rules::default() };
+    let rules =
+        Rules { protect: [".env", "data/a", "b"].map(Into::into).into(), ..Rules::default() };
     Git::at(&project.dir).arg("init").run().await.unwrap();
     assert_eq!(rules.unwatched(&project.dir).await.unwrap(), [".env", "data/"]);
 }

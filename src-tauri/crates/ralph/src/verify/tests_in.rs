@@ -55,7 +55,9 @@ pub fn is_assertion(line: &str) -> bool {
 pub fn skips(lines: &[String]) -> usize {
     let is_return = |line: &str| matches!(line, "return" | "return;" | "return Ok(());");
     let opens = |line: &str| {
-        let is_condition = || ["if", "else", "for", "while"].contains(&line.split([' ', '(']).next().unwrap_or(line));
+        let is_condition = || {
+            ["if", "else", "for", "while"].contains(&line.split([' ', '(']).next().unwrap_or(line))
+        };
         line.ends_with(['{', ':']) || (line == "else" || line.ends_with(')')) && is_condition()
     };
     // One that is not the body of a condition, which the line before would open.
