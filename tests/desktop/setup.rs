@@ -44,7 +44,7 @@ fn the_first_window_turns_features_on_and_uninstall_takes_them_back() {
     window.click("Settings");
     window.click("Uninstall…");
     window.click("Undo them");
-    window.wait_for_text("All is as it was");
+    window.wait_for_text("Its changes are undone");
     assert_eq!(fs::read_to_string(&zed).unwrap(), theirs);
     assert!(!config.join("autostart").exists());
 }

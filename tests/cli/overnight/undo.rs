@@ -118,3 +118,20 @@ fn uninstalling_keeps_a_worktrees_work_on_its_branch_and_a_resumed_run_gets_it_b
     scene.cli().json(&["uninstall", "--yes", "--purge"]);
     assert!(!scene.sandbox.perigee_home().exists());
 }
+
+#[test]
+fn uninstalling_commits_nothing_on_a_branch_that_the_user_has_switched_to() {
+    let scene = with([fix_after([])]);
+    let run = scene.run(&["--worktree"], "passed", 1);
+    let branch = text(&run["branch"]);
+    let root = scene.sandbox.perigee_home().join(branch.replace("perigee/", "worktrees/"));
+    let tip = scene.git(&format!("rev-parse {branch}"));
+    scene.git(&format!("-C {} switch --quiet --create mine main", root.display()));
+    fs::write(root.join("draft.txt"), "typed later").unwrap();
+
+    let removal = scene.cli().exits(1, &["uninstall", "--yes"]);
+    assert!(text(&removal["steps"][0]["problem"]["fix"]).starts_with("Save what you need"));
+    fs::remove_file(root.join("draft.txt")).unwrap();
+    scene.cli().json(&["uninstall", "--yes"]);
+    assert!(!root.exists() && scene.git(&format!("rev-parse {branch}")) == tip);
+}

@@ -908,7 +908,7 @@ export type Removal = {
 /**
  * No step has a problem.
  */
-complete: boolean, steps: Array<UninstallStep>, kept: Array<string>, };
+complete: boolean, steps: Array<UninstallStep>, kept: Array<string>, left: Array<string>, };
 
 export type Restored = { path: string,
 /**
@@ -1308,7 +1308,11 @@ steps: Array<UninstallStep>,
 /**
  * The folders of data that stay.
  */
-kept: Array<string>, };
+kept: Array<string>,
+/**
+ * Files that lead to Perigee, and stay because it has no record of changing them.
+ */
+left: Array<string>, };
 
 export type UninstallStep = { part: UninstallPart,
 /**

@@ -26,7 +26,9 @@
 
 <Dialog title="Undo Perigee's changes" busy={done.busy} {onclose}>
   {#if done.value?.complete}
-    <Note tone="good">Its changes are undone. You can now quit Perigee and remove the program.</Note>
+    <Note tone="good">
+      Its changes are undone. You can now quit Perigee and remove the program.
+    </Note>
   {:else if plan.value}
     <ul class="card list">
       {#each plan.value.steps as step (step.part)}
