@@ -148,7 +148,7 @@ fn picture_a_night(theme: &str) -> Vec<String> {
     window.click("Timeouts");
     studio.picture("settings-more", "A silent agent");
     window.click("Uninstall…");
-    studio.picture("uninstall", "changed nothing");
+    studio.picture("uninstall", "no change to undo");
     window.click("Close");
     studio.desktop.resize_window("Perigee", 460, 560);
     for (view, shows) in [

@@ -116,8 +116,9 @@ fn a_tool_that_waits_for_a_permission_nobody_can_give_ends_the_turn_with_the_fix
     let sleeper = scene.sleeper();
     let folder = scene.sandbox.home().join(".gemini/antigravity-cli/conversations");
     let file = folder.join(format!("{}.db", scene.agy.prompts()[0].conversation));
-    let awaiting_approval = "UPDATE steps SET status = 9 WHERE idx = 1";
-    rusqlite::Connection::open(file).unwrap().execute(awaiting_approval, []).unwrap();
+    let append = "UPDATE steps SET step_payload = CAST(step_payload || ? AS BLOB) WHERE idx = 1";
+    let awaiting_approval = Fields::default().status(9).0;
+    rusqlite::Connection::open(file).unwrap().execute(append, [awaiting_approval]).unwrap();
     assert_eq!(editor.answer(prompt)["result"]["stopReason"], "end_turn");
     assert!(text(&editor.updates("notice")[0]["description"]).contains("permissions.allow"));
     Headless::wait_until_gone(sleeper);

@@ -138,7 +138,8 @@ impl Window {
         let field = format!("//*[@id='{id}']");
         wait_until(&format!("the field {id} to take {text:?}"), || {
             self.on_element(&field, "clear", json!({}));
-            self.on_element(&field, "value", json!({ "text": text }));
+            // WebKit's driver types a line feed only as the Enter key.
+            self.on_element(&field, "value", json!({ "text": text.replace('\n', "\u{e007}") }));
             self.value(id) == text
         });
     }
