@@ -31,6 +31,23 @@ fn a_run_waits_for_a_draft_and_for_its_own_conversation() {
 }
 
 #[test]
+fn a_prompt_that_the_run_left_in_the_editor_is_not_taken_for_the_users_draft() {
+    for generation in [Generation::EarlyB, Generation::MidB, Generation::LateC] {
+        let scene = Scene::new(generation, [vec![Step::say("Not yet.")], fix()]);
+        let id = &scene.detach(&["--max-iterations", "1"]);
+        scene.expect(id, "max_iterations", 1);
+        scene.window.type_draft(&format!("[Perigee {id}/1.1] Stale\n\nTask: stale"));
+        scene.cli().json(&["loop", "resume", id, "--more", "1"]);
+        scene.expect(id, "passed", 2);
+        let sent = scene.window.wait_for_message(2).text;
+        assert!(
+            sent.starts_with(&format!("[Perigee {id}/2]")) && !sent.contains("stale"),
+            "{sent}"
+        );
+    }
+}
+
+#[test]
 fn the_window_is_chosen_by_project_and_no_other_page_is_touched() {
     let scene = Scene::new(Generation::MidB, [fix()]);
     let other = scene.sandbox.failing_project("calendar-admin");

@@ -66,8 +66,11 @@
       {/each}
       <Feature
         title="agy {agy.value?.version ?? ''}"
-        detail={agy.problem?.fix ??
-          (agy.value ? "Loops and editors can use it with no window." : "Looking…")}
+        detail={agy.problem
+          ? `${agy.problem.message} ${agy.problem.fix}`
+          : agy.value
+            ? "Loops and editors can use it with no window."
+            : "Looking…"}
       >
         {#if agy.value}
           <Badge label={{ text: "Ready", tone: "good" }} />

@@ -7,7 +7,7 @@
 mod ledger;
 mod original;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -110,6 +110,9 @@ struct Shared {
     ledger: OnceLock<Option<Ledger>>,
     editor: OnceLock<String>,
     open: Mutex<HashMap<String, Session>>,
+    unsaved: Mutex<HashSet<String>>,
+    /// Saves wait here, and not each in a thread, while the store is locked.
+    queue: tokio::sync::Mutex<()>,
     /// Held from taking a session's state until it is written, so that the latest is written last.
     saving: Mutex<()>,
 }
@@ -122,6 +125,8 @@ impl Sessions {
             ledger: OnceLock::new(),
             editor: OnceLock::new(),
             open: Mutex::default(),
+            unsaved: Mutex::default(),
+            queue: tokio::sync::Mutex::default(),
             saving: Mutex::default(),
         }))
     }
@@ -170,18 +175,26 @@ impl Sessions {
     /// Begins at once, and goes on if nobody waits. A failure is logged: the session works on.
     pub fn save(&self, id: &str) -> impl Future<Output = ()> + use<> {
         let (shared, id) = (self.0.clone(), id.to_owned());
-        let saving = tokio::task::spawn_blocking(move || shared.save(&id));
+        locked(&shared.unsaved).insert(id.clone());
+        let saving = tokio::spawn(async move {
+            let (_place, shared) = (shared.queue.lock().await, shared.clone());
+            tokio::task::spawn_blocking(move || shared.save(&id)).await
+        });
         async { drop(saving.await) }
     }
 
     pub async fn close(&self, id: &str) {
         self.save(id).await;
         locked(&self.0.open).remove(id);
-        self.0.ledger().iter().for_each(|ledger| ledger.close(Some(id)));
+        let (shared, id) = (self.0.clone(), id.to_owned());
+        let closing = move || shared.ledger().iter().for_each(|ledger| ledger.close(Some(&id)));
+        let _ = tokio::task::spawn_blocking(closing).await;
     }
 
-    /// For the end of the process: waits for a save that has begun.
+    /// For the end of the process: finishes every save.
     pub fn close_all(&self) {
+        let unsaved = locked(&self.0.unsaved).clone();
+        unsaved.iter().for_each(|id| self.0.save(id));
         let _turn = locked(&self.0.saving);
         locked(&self.0.open).clear();
         self.0.ledger.get().into_iter().flatten().for_each(|ledger| ledger.close(None));
@@ -206,7 +219,10 @@ impl Shared {
 
     fn save(&self, id: &str) {
         let _turn = locked(&self.saving);
-        let Some(session) = locked(&self.open).get(id).cloned() else { return };
+        let is_unsaved = locked(&self.unsaved).remove(id);
+        let Some(session) = locked(&self.open).get(id).filter(|_| is_unsaved).cloned() else {
+            return;
+        };
         let stored = self.ledger().map(|ledger| ledger.put(id, &session, self.editor.get()));
         let written = self.file.write(id, &session);
         for problem in [stored.and_then(Result::err), written.err()].into_iter().flatten() {

@@ -21,6 +21,8 @@ pub enum Action {
         project: String,
     },
     Paste(String),
+    /// Empties the editor, if its draft starts with this text.
+    Discard(String),
     /// Clicks Send, if the editor reads back as this text.
     Send(String),
     Stop,
@@ -88,6 +90,7 @@ impl Panel {
             Action::NewConversation { project } => {
                 json!({ "action": "new_conversation", "text": project })
             }
+            Action::Discard(start) => json!({ "action": "discard", "text": start }),
             Action::Paste(text) => json!({ "action": "paste", "text": text }),
             Action::Send(text) => json!({ "action": "send", "text": text }),
             Action::Stop => json!({ "action": "stop" }),

@@ -7,7 +7,7 @@ use perigee_base::{Code, Problem, redact};
 
 use super::{Delivery, Failure, Next, Orders, Turn, TurnEnd};
 use crate::approval::{ApprovalKind, Ask, Decider, Matter, Moves, Reply, Ruling};
-use crate::run::RunStatus;
+use crate::run::{RunStatus, Sent};
 
 const MAX_TRIES: u32 = 3;
 /// How long the panel gets to show that a click or a paste took effect.
@@ -23,6 +23,7 @@ const SENDING: &str = "Sending the prompt.";
 pub(super) struct Sending {
     opening: Tries,
     pasting: Tries,
+    discarding: Tries,
     clicks: u32,
     clicked_at: Option<Duration>,
     /// Since when the editor has held a prompt that would not go.
@@ -97,7 +98,7 @@ impl Turn {
             );
         }
         if reading.draft.is_some() && !(place.blank && self.holds_prompt(reading)) {
-            return draft_in_the_way();
+            return self.make_room(reading, now);
         }
 
         let in_project = place.project.as_ref().map(|name| names_project(name, &self.spec.dir));
@@ -197,12 +198,25 @@ impl Turn {
         }
         self.sending.held_since = None;
         if reading.draft.is_some() {
-            return draft_in_the_way();
+            return self.make_room(reading, now);
         }
         match self.sending.pasting.next(now) {
             Try::Now => Orders::doing(SENDING, Some(Action::Paste(self.prompt.clone()))).into(),
             Try::Wait => Orders::doing(SENDING, None).into(),
             Try::GiveUp => undelivered("The panel's editor does not take the prompt."),
+        }
+    }
+
+    /// A run that ended between pasting and sending has left a prompt that is out of date by now.
+    fn make_room(&mut self, reading: &Reading, now: Duration) -> Next {
+        let left = reading.draft.as_deref().and_then(|draft| Sent::of(draft, &self.run));
+        let left = left.map(|sent| sent.marker(&self.run)).filter(|left| *left != self.marker);
+        match left.map(|left| (left, self.sending.discarding.next(now))) {
+            Some((left, Try::Now)) => Orders::doing(SENDING, Some(Action::Discard(left))).into(),
+            Some((_, Try::Wait)) => Orders::doing(SENDING, None).into(),
+            _ => waiting(
+                "The panel's editor holds your draft. Send or clear it to let the run go on.",
+            ),
         }
     }
 
@@ -253,10 +267,6 @@ fn ask(subject: String, reason: String, reply: Option<&Reply>) -> (Next, bool) {
 
 fn waiting(why: &str) -> Next {
     Orders::new(RunStatus::Waiting, why).into()
-}
-
-fn draft_in_the_way() -> Next {
-    waiting("The panel's editor holds your draft. Send or clear it to let the run go on.")
 }
 
 fn needs_you(message: &str, fix: &str) -> Next {

@@ -19,6 +19,8 @@ async function perform(wholePage, order) {
       return newConversation(view, order.text);
     case "paste":
       return paste(view, order.text);
+    case "discard":
+      return discard(view, order.text);
     case "send":
       return send(view, order.text);
     case "stop":
@@ -84,6 +86,19 @@ async function paste(view, text) {
     await microtasks();
   }
   restoreFocus();
+  return true;
+}
+
+/** @param {View} view @param {string} start of the only draft that may go */
+async function discard(view, start) {
+  const lexical = view.editor?.__lexicalEditor;
+  if (!lexical || !draftOf(view)?.startsWith(start)) return false;
+  const removeAll = () => {
+    const root = lexical.getEditorState()._nodeMap.get("root");
+    root?.select(0, root.getChildrenSize()).removeText();
+  };
+  lexical.update(removeAll, { tag: "skip-dom-selection", discrete: true });
+  await microtasks();
   return true;
 }
 

@@ -127,10 +127,16 @@ interface Window {
   __perigeeMemory?: Memory;
 }
 
+interface LexicalRoot {
+  selectEnd(): void;
+  select(from: number, to: number): { removeText(): void };
+  getChildrenSize(): number;
+}
+
 interface HTMLElement {
   /** What Lexical leaves on an editor's element, as far as it is used here. */
   __lexicalEditor?: {
-    getEditorState(): { _nodeMap: Map<string, { selectEnd(): void }> };
+    getEditorState(): { _nodeMap: Map<string, LexicalRoot> };
     update(change: () => void, options: { tag: string; discrete: true }): void;
   };
 }
