@@ -30,7 +30,9 @@ struct Printer {
 pub(super) async fn serve(shared: Arc<Shared>, process: Arc<Process>, mut input: Input) -> u8 {
     let call = &process.call;
     let unknown = FLAGS_SINCE.iter().find(|(flag, since)| call.has(flag) && !shared.since(*since));
-    let (None, Some(text)) = (unknown, call.value("-p")) else {
+    // PyPI's agy-acp streams its input with no `-p`.
+    let text = call.value("-p").or(call.has("--input-format").then_some(""));
+    let (None, Some(text)) = (unknown, text) else {
         process.complain(format!(
             "flag provided but not defined: {}\n",
             unknown.map_or("", |it| it.0)
