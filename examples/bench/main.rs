@@ -78,6 +78,21 @@ fn resident_mib(pid: u32) -> f64 {
     perigee_testkit::resident_kib(pid).expect("a running process") as f64 / 1024.0
 }
 
+/// What the resident memory of these processes is made of.
+#[cfg(target_os = "linux")]
+fn print_profile(pids: &[u32]) {
+    let mib = |field: &str| -> f64 {
+        let of = |pid: &u32| {
+            let status = std::fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+            let line = status.lines().find_map(|line| line.strip_prefix(field))?;
+            line.trim_end_matches("kB").trim().parse::<f64>().ok()
+        };
+        pids.iter().map(|pid| of(pid).expect("a running process") / 1024.0).sum()
+    };
+    let (own, files) = (mib("RssAnon:"), mib("RssFile:"));
+    println!("  Perigee at rest: {own:.1} MiB of heap and stacks, {files:.1} MiB of program files");
+}
+
 fn verdict(what: &str, ratio: f64, target: f64) -> bool {
     let met = ratio <= target;
     println!("  {what}: {ratio:.3} (target {target}): {}", if met { "met" } else { "MISSED" });

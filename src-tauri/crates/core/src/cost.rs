@@ -22,7 +22,7 @@ impl Perigee {
         let cost: Cost = turns::all(self.store(), &run)?.into_iter().map(|turn| turn.cost).sum();
         let files = cost.conversations.iter().filter_map(|id| Location::of_id(home, id));
         let calls = files.flat_map(|file| {
-            let read = conversation::read(&file.path);
+            let read = conversation::outline(&file.path);
             read.map(|read| calls(home, &file.path, read, &run)).unwrap_or_default()
         });
         let known = calls.filter(|(.., call)| *call != ModelCall::default());
@@ -49,7 +49,7 @@ pub fn measure(perigee: &Perigee, run: &str, told: Option<String>) -> Result<()>
         ours.map(|sent| (sent, Spent::default())).collect()
     };
     let found = likely.chain(recent).find_map(|(id, file)| {
-        let read = conversation::read(&file.path).ok().filter(|read| read.parent.is_none())?;
+        let read = conversation::outline(&file.path).ok().filter(|read| read.parent.is_none())?;
         let prompts = prompts_in(&read);
         prompts.contains_key(&latest.sent).then_some((id, file, read, prompts))
     });
@@ -73,7 +73,7 @@ fn calls(home: &Path, path: &Path, read: Conversation, run: &str) -> Vec<Counted
         for (step, child) in read.subagents().filter(|(_, child)| seen.insert(child.id.clone())) {
             let sent = prompt(Some(step.index), None);
             let file = Location::of_subagent(home, &path, &child.id, child.log.as_deref());
-            match file.and_then(|file| Some((conversation::read(&file.path).ok()?, file.path))) {
+            match file.and_then(|file| Some((conversation::outline(&file.path).ok()?, file.path))) {
                 Some((child, path)) => waiting.push((Some(sent), path, child)),
                 None => all.push((sent, child.id.clone(), ModelCall::default())),
             }

@@ -9,15 +9,16 @@ use super::calls::{self, Generation};
 use super::model::given;
 use super::row::{self, Row};
 use super::snapshot::Database;
-use super::{Conversation, UnknownStep, Unreadable, proto, uri};
+use super::{Conversation, Step, UnknownStep, Unreadable, proto, uri};
 
 const VERSION: i64 = 1;
 
-pub fn read(path: &Path) -> Result<Conversation, Unreadable> {
+/// `thin` may drop from each step what the caller does not need, before the next is read.
+pub fn read(path: &Path, thin: fn(&mut Step)) -> Result<Conversation, Unreadable> {
     if path.is_file() && path.extension().is_some_and(|it| it == "pb") {
         return Err(Unreadable::Encrypted);
     }
-    let mut conversation = Database::new(path).read(conversation)?;
+    let mut conversation = Database::new(path).read(|db| conversation(db, thin))?;
     if conversation.id.is_empty() {
         conversation.id = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     }
@@ -32,13 +33,13 @@ pub fn prepare<'a>(db: &'a Connection, sql: &str) -> Result<rusqlite::Statement<
     })
 }
 
-fn conversation(db: &Connection) -> Result<Conversation, Unreadable> {
+fn conversation(db: &Connection, thin: fn(&mut Step)) -> Result<Conversation, Unreadable> {
     let mut it = Conversation::default();
     let version: i64 = db.pragma_query_value(None, "user_version", |row| row.get(0))?;
     if version > VERSION {
         it.flaws.push(format!("its format, {version}, is newer than Perigee knows"));
     }
-    match add_steps(db, &mut it) {
+    match add_steps(db, &mut it, thin) {
         Err(why) if it.steps.is_empty() => return Err(why),
         Err(why) => it.flaws.push(format!("its last steps are missing, because {why}")),
         Ok(()) => {}
@@ -64,13 +65,18 @@ fn conversation(db: &Connection) -> Result<Conversation, Unreadable> {
     Ok(it)
 }
 
-fn add_steps(db: &Connection, it: &mut Conversation) -> Result<(), Unreadable> {
+fn add_steps(
+    db: &Connection,
+    it: &mut Conversation,
+    thin: fn(&mut Step),
+) -> Result<(), Unreadable> {
     let mut senseless = 0;
     for row in prepare(db, &format!("{} ORDER BY idx", row::SELECT))?.query_map([], Row::read)? {
-        let (index, Some(row)) = row? else {
+        let (index, Some(mut row)) = row? else {
             senseless += 1;
             continue;
         };
+        row.steps.iter_mut().for_each(thin);
         it.steps.extend(row.steps);
         it.calls.extend(row.call);
         // A later checkpoint sums up the work; it does not rename it.

@@ -122,6 +122,8 @@ fn open(path: &Path) -> rusqlite::Result<Connection> {
     let connection = Connection::open_with_flags(format!("file:{path}?immutable=1"), flags)?;
     // Without this, SQLite refuses all of a file that was cut short.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_WRITABLE_SCHEMA, true)?;
+    // Pages are read once, in order. A file that is no database fails with the first query.
+    let _ = connection.pragma_update(None, "cache_size", 16);
     // A view in a foreign file could run for ever.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_VIEW, false)?;
     Ok(connection)
