@@ -37,13 +37,16 @@ pub fn measure() -> bool {
 
 /// Milliseconds and MiB.
 fn start(name: &str, scene: &Headless, command: impl Fn() -> Command) -> (f64, f64) {
-    let once = |_| {
+    let once = |round| {
         let began = Instant::now();
         let mut editor = Editor::start(command());
         editor.greet(false);
         let time = began.elapsed().as_secs_f64() * 1000.0;
         let session = editor.open(&scene.project);
         assert_eq!(editor.prompt(&session, "Hi"), "Hello.");
+        if round == 0 {
+            crate::print_profile(name, &[editor.pid()]);
+        }
         (time, resident_mib(editor.pid()))
     };
     let (mut times, mut sizes): (Vec<_>, Vec<_>) = (0..STARTS).map(once).unzip();

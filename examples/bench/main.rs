@@ -2,7 +2,7 @@
 //! Names choose among the benchmarks. It exits with 1 if a target is missed.
 
 mod big_trace;
-#[cfg(unix)]
+#[cfg(target_os = "linux")]
 mod bridge;
 mod history;
 #[cfg(target_os = "linux")]
@@ -28,7 +28,7 @@ use std::process::ExitCode;
 type Benchmark = fn() -> bool;
 
 const ALL: &[(&str, Benchmark)] = &[
-    #[cfg(unix)]
+    #[cfg(target_os = "linux")]
     ("bridge", bridge::measure),
     #[cfg(unix)]
     ("checkpoint", overnight::checkpoint),
@@ -80,7 +80,7 @@ fn resident_mib(pid: u32) -> f64 {
 
 /// What the resident memory of these processes is made of.
 #[cfg(target_os = "linux")]
-fn print_profile(pids: &[u32]) {
+fn print_profile(name: &str, pids: &[u32]) {
     let mib = |field: &str| -> f64 {
         let of = |pid: &u32| {
             let status = std::fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
@@ -90,7 +90,7 @@ fn print_profile(pids: &[u32]) {
         pids.iter().map(|pid| of(pid).expect("a running process") / 1024.0).sum()
     };
     let (own, files) = (mib("RssAnon:"), mib("RssFile:"));
-    println!("  Perigee at rest: {own:.1} MiB of heap and stacks, {files:.1} MiB of program files");
+    println!("  {name} at rest: {own:.1} MiB of heap and stacks, {files:.1} MiB of program files");
 }
 
 fn verdict(what: &str, ratio: f64, target: f64) -> bool {

@@ -87,7 +87,7 @@ fn measure_at(kilobytes: usize) -> bool {
     }
     sleep(Duration::from_secs(2));
     let at_rest = memory();
-    crate::print_profile(&[ours.pid()]);
+    crate::print_profile("Perigee", &[ours.pid()]);
     theirs.kill().and_then(|()| theirs.wait()).expect("mitmproxy's end");
     let flows = fs::metadata(sandbox.home().join("flows")).expect("mitmproxy's recording").len();
     assert!(flows >= (ROUNDS * kilobytes * 1000) as u64, "mitmproxy did not record the bodies");

@@ -58,7 +58,7 @@ fn idle_mib(ide: &Ide) -> f64 {
     assert_eq!(activation.error, None);
     sleep(REST);
     let recorder = only_child(activation.server_id);
-    crate::print_profile(&[recorder, only_child(recorder)]);
+    crate::print_profile("Perigee", &[recorder, only_child(recorder)]);
     let memory = resident_mib(recorder) + resident_mib(only_child(recorder));
     window.wait().expect("the window's end");
     memory

@@ -112,6 +112,8 @@ fn connect(folders: &Folders) -> rusqlite::Result<Connection> {
     connection.busy_timeout(BUSY_TIMEOUT)?;
     connection.pragma_update(None, "journal_mode", "WAL")?;
     connection.pragma_update(None, "foreign_keys", true)?;
+    // In KiB. The system caches the file anyway, and a run or the tray keeps this open for days.
+    connection.pragma_update(None, "cache_size", -256)?;
     Ok(connection)
 }
 

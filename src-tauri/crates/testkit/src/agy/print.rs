@@ -166,7 +166,7 @@ impl Voice for Printer {
 
     fn reply(&mut self, end: End) {
         let response = std::mem::take(&mut self.response);
-        let mut result = json!({"status": "SUCCESS", "response": response, "num_turns": 1});
+        let mut result = json!({"status": "SUCCESS", "response": response, "num_turns": 1, "duration_seconds": 0.1});
         if std::mem::take(&mut self.has_denied) {
             self.process
                 .complain("a tool required a permission that headless mode cannot prompt for\n");
