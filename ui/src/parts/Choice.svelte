@@ -11,7 +11,7 @@
   }
 
   const { name, label, options, chosen, locked = false, onchoose }: Props = $props();
-  const values = $derived(Object.keys(options) as T[]);
+  const values = $derived(Object.keys(options).filter((key): key is T => key in options));
 </script>
 
 <span class="label" id={name}>{label}</span>
