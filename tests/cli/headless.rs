@@ -41,6 +41,23 @@ fn every_version_and_a_plain_agent_get_the_failure_in_one_conversation() {
 }
 
 #[test]
+fn the_terminal_tells_each_iteration_and_its_check_once_and_in_order() {
+    let step = || vec![Step::run("echo x >> done"), Step::say("One more.")];
+    let scene = with_agy(Headless::NATIVE, [step(), vec![Step::overload()], step()]);
+    scene.write("done", "");
+    let check = "wc -l <done; exit $((5 - $(wc -l <done)))";
+    let finished = scene.cli().run(&scene.start_args(&["--check", check]));
+    let told: Vec<_> = (finished.stderr.lines())
+        .filter_map(|line| match line.strip_prefix(&format!("  `{check}` ")) {
+            Some(verdict) => verdict.split(' ').next(),
+            None => line.strip_prefix("Iteration ")?.strip_suffix(" of 10"),
+        })
+        .collect();
+    let expected = "failed 1 failed 2 failed 3 failed 4 failed 5 passed";
+    assert_eq!(told.join(" "), expected, "{finished:#?}");
+}
+
+#[test]
 fn over_acp_the_mode_asks_and_the_policy_or_a_person_answers() {
     for is_plain in [false, true] {
         let asks = ["make test", "curl example.com", "git push --force"].map(Step::ask_to_run);

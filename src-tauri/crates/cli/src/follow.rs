@@ -40,7 +40,7 @@ pub async fn drive(perigee: &Perigee, id: &str, output: Output) -> Result<ExitCo
     screen.refresh()?;
     screen.bar.finish_and_clear();
 
-    let Run { summary: run, cost, findings, .. } = perigee.run(id)?;
+    let Run { summary: run, cost, findings, .. } = perigee.run_from(id, u32::MAX)?;
     if run.outcome.is_some() && run.iterations > 0 {
         for finding in findings.iter().flatten().filter(|finding| !finding.tampering) {
             output.progress(&format!("Test changed: {}: {}", finding.path, finding.what));
@@ -125,7 +125,8 @@ struct Screen<'a> {
     asking: Option<i64>,
     activity: String,
     iterations_begun: u32,
-    checks_shown: usize,
+    /// The checks of earlier iterations have been shown.
+    next_check: u32,
 }
 
 impl<'a> Screen<'a> {
@@ -146,7 +147,7 @@ impl<'a> Screen<'a> {
             asking: None,
             activity: String::new(),
             iterations_begun: run.summary.iterations.saturating_sub(1),
-            checks_shown: finished_checks(&run).count(),
+            next_check: finished_checks(&run).last().map_or(0, |(number, _)| number + 1),
         })
     }
 
@@ -160,7 +161,8 @@ impl<'a> Screen<'a> {
         }
         let summary = self.perigee.run_summary(self.id)?;
         if summary.activity != self.activity || summary.iterations != self.iterations_begun {
-            self.tell_of_steps(&self.perigee.run(self.id)?);
+            let from = self.next_check.min(self.iterations_begun);
+            self.tell_of_steps(&self.perigee.run_from(self.id, from)?);
             let is_held_up = matches!(summary.status, RunStatus::Waiting | RunStatus::Paused);
             match &summary.problem {
                 _ if summary.outcome.is_some() => {}
@@ -176,8 +178,8 @@ impl<'a> Screen<'a> {
     }
 
     fn tell_of_steps(&mut self, run: &Run) {
-        let checks: Vec<_> = finished_checks(run).skip(self.checks_shown).collect();
-        for (number, check) in checks {
+        let next = self.next_check;
+        for (number, check) in finished_checks(run).filter(|(number, _)| *number >= next) {
             self.begin(number, run);
             let already = number == 0
                 && check.status == CheckStatus::Passed
@@ -187,8 +189,10 @@ impl<'a> Screen<'a> {
                 wording::check(check),
                 if already { ": it passes already" } else { "" }
             ));
-            self.checks_shown += 1;
+            self.next_check = number + 1;
         }
+        // Some iterations have no check.
+        self.next_check = self.next_check.max(run.summary.iterations.saturating_sub(1));
         self.begin(run.summary.iterations, run);
     }
 

@@ -42,8 +42,10 @@ pub async fn from_editor(perigee: &Perigee, task: &str, chat: &Chat, trace: bool
     loop {
         let summary = perigee.run_summary(id)?;
         let is_live = summary.status.is_live();
-        if seen.replace(summary.clone()) != Some(summary) {
-            let run = perigee.run(id)?;
+        let before = seen.replace(summary.clone());
+        if before.as_ref() != Some(&summary) {
+            let run =
+                perigee.run_from(id, before.map_or(0, |it| it.iterations.saturating_sub(1)))?;
             for line in progress(&run).filter(|line| told.insert(line.clone())) {
                 chat.say(&format!("- {}\n", inline(&line)));
             }
@@ -72,7 +74,7 @@ pub async fn from_editor(perigee: &Perigee, task: &str, chat: &Chat, trace: bool
     }
 }
 
-/// All that has happened, a line each.
+/// What has happened in the run's history, a line each.
 fn progress(run: &Run) -> impl Iterator<Item = String> {
     let iterations = run.history.iter().flat_map(|it| {
         let check = it.check.as_ref().map_or("did not run".into(), words::verdict);

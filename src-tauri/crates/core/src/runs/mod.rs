@@ -34,7 +34,13 @@ impl Perigee {
     }
 
     pub fn run(&self, id: &str) -> Result<Run> {
-        let mut run = ledger::detail(self.store(), ledger::find(self.store(), id)?)?;
+        self.run_from(id, 0)
+    }
+
+    /// Its history begins with `iteration`, so that following a long run takes no more memory than
+    /// following a short one. All else is of the whole run.
+    pub fn run_from(&self, id: &str, iteration: u32) -> Result<Run> {
+        let mut run = ledger::detail(self.store(), ledger::find(self.store(), id)?, iteration)?;
         if run.summary.status == RunStatus::Interrupted {
             let left = run.approvals.iter_mut().filter(|one| one.state == ApprovalState::Pending);
             left.for_each(|approval| approval.state = ApprovalState::Gone);

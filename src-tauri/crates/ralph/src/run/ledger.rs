@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, RandomState};
 
 use jiff::{SignedDuration, Timestamp};
 use perigee_base::{Code, Folders, Lock, Problem, Result, Store, redact};
-use rusqlite::{Connection, Params, Row, params};
+use rusqlite::{Connection, OptionalExtension, Params, Row, params};
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -216,8 +216,8 @@ fn record(row: &Row) -> rusqlite::Result<Record> {
     Ok(Record { summary, spec, progress, is_new })
 }
 
-/// The run with all its iterations and approvals.
-pub fn detail(store: &Store, record: Record) -> Result<Run> {
+/// The run with its approvals, and its iterations from the one numbered `from`.
+pub fn detail(store: &Store, record: Record, from: u32) -> Result<Run> {
     let id = &record.summary.id;
     let turns = turns::all(store, id)?;
     let iteration = |row: &Row| {
@@ -237,14 +237,19 @@ pub fn detail(store: &Store, record: Record) -> Result<Run> {
             ended_at: from_word(row, "ended_at")?,
         })
     };
-    let sql = "SELECT * FROM iterations WHERE run_id = ? ORDER BY number";
+    let sql =
+        "SELECT * FROM iterations WHERE run_id = ? AND (number = 0 OR number >= ?) ORDER BY number";
     let mut history: Vec<Iteration> =
-        store.read(|db| db.prepare(sql)?.query_map([id], iteration)?.collect())?;
+        store.read(|db| db.prepare(sql)?.query_map((id, from), iteration)?.collect())?;
     let first_check =
         history.extract_if(.., |first| first.number == 0).next().and_then(|first| first.check);
     let approvals = approval::log::of_run(store, id)?;
-    let latest = history.iter().rev().find_map(|iteration| iteration.work.as_ref());
-    let findings = latest.map(|work| work.findings.clone()).unwrap_or_default();
+    let sql =
+        "SELECT work FROM iterations WHERE run_id = ? AND work IS NOT NULL ORDER BY number DESC";
+    let latest: Option<Work> = store
+        .read(|db| db.query_row(sql, [id], |row| from_json(row, "work")).optional())?
+        .flatten();
+    let findings = latest.map(|work| work.findings).unwrap_or_default();
     Ok(Run {
         notes: turns::notes(store, id)?,
         cost: turns.into_iter().map(|turn| turn.cost).sum(),
