@@ -118,6 +118,9 @@ fn watch_memory(soak: &Soak) {
         );
         sleep(Duration::from_secs(1));
     }
+    if soak.has_failed.load(Ordering::Relaxed) {
+        return;
+    }
     println!("The tray: killed {kills} times");
     for (at, name) in ["tray", "recorder", "bridge"].into_iter().enumerate() {
         let mean =

@@ -6,7 +6,7 @@ use perigee_testkit::*;
 use serde_json::json;
 
 use super::with;
-use crate::scene::{fix, fix_after};
+use crate::scene::{Scene, fix, fix_after};
 use crate::text;
 
 #[test]
@@ -60,6 +60,25 @@ fn it_works_when_the_agent_commits_and_in_a_folder_with_no_git() {
         );
         assert!(!has_git || scene.git("log -1 --format=%s") == "Fixed\n");
     }
+}
+
+#[test]
+fn a_turn_whose_checkpoint_failed_is_still_the_agents_when_the_run_is_resumed() {
+    let gate = Gate::new();
+    let first = vec![Step::write("draft", "x"), Step::wait(&gate), Step::say("Begun.")];
+    let scene = Scene::new(Generation::MidB, [first, fix()]);
+    let id = scene.detach(&[]);
+    gate.wait_until_reached();
+    let in_the_way = scene.sandbox.perigee_home().join("checkpoints").join(&id).join("index.lock");
+    fs::create_dir(&in_the_way).unwrap();
+    gate.open();
+    scene.expect(&id, "failed", 1);
+
+    fs::remove_dir(&in_the_way).unwrap();
+    assert_eq!(scene.cli().json(&["loop", "resume", &id])["outcome"], "passed");
+    let undone = scene.cli().json(&["loop", "undo", "--to", "0", "--yes"]);
+    assert_eq!(undone["mine"], json!([]));
+    assert!(!scene.project.join("draft").exists());
 }
 
 #[test]

@@ -43,6 +43,12 @@ impl Runner {
     }
 
     pub(super) async fn first_check(&mut self) -> Flow<Event> {
+        // A run that ended on a full disk could not checkpoint its last turn.
+        if self.progress.has_sent()
+            && let Some(checkpoints) = self.checkpoints().await?
+        {
+            checkpoints.close().await?;
+        }
         // Later ones belong to no iteration.
         let row = (self.progress.iteration == 0).then_some(0);
         Ok(Event::FirstChecked(self.check(row).await?))

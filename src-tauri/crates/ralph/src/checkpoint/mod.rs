@@ -76,6 +76,14 @@ impl Checkpoints {
         Ok(Some(span))
     }
 
+    /// Ends the latest span at the present, unless it has an end.
+    pub async fn close(&self) -> Result<()> {
+        if self.spans()?.last().is_some_and(|span| span.after.is_none()) {
+            self.end().await?;
+        }
+        Ok(())
+    }
+
     /// Oldest first. What differs between one's end and the next one's start is the user's doing.
     pub fn spans(&self) -> Result<Vec<Span>> {
         spans::all(&self.store, &self.run)
