@@ -54,6 +54,7 @@ fn with_agy<T: Into<Vec<perigee_testkit::Step>>>(
 }
 
 /// A string in a command's JSON.
+#[cfg(unix)]
 #[track_caller]
 fn text(value: &serde_json::Value) -> &str {
     value.as_str().unwrap_or_else(|| panic!("{value} is no string"))

@@ -7,13 +7,15 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use jiff::{SignedDuration, Timestamp};
-use perigee_antigravity::wire::{Refusal, Tokens};
+use perigee_antigravity::wire::Tokens;
 use perigee_base::{Code, Problem, Result, files};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::index::Dialect;
 use super::record::GAP;
+use super::refusals::{Refusals, Refused};
 use super::source::Source;
 use super::{Trace, live, name};
 
@@ -54,35 +56,25 @@ pub struct ListedTrace {
     pub live: bool,
 }
 
-/// A model call that the service refused.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Refused {
-    pub at: Timestamp,
-    pub model: Option<String>,
-    pub refusal: Refusal,
-}
-
 /// What was read of one file.
 #[derive(Clone, Serialize, Deserialize)]
 struct Card {
     trace: ListedTrace,
     /// Whether Perigee wrote it and it still has the name it was given, as no export has.
     is_own: bool,
-    /// The last for each model and reason.
-    refusals: Vec<Refused>,
 }
 
-/// By file name: the size and time at which it was read, and `None` if it is no trace.
-type Cache = BTreeMap<String, ((u64, SystemTime), Option<Card>)>;
+/// A file's size and time.
+type Version = (u64, SystemTime);
 
 impl Library {
     /// What is read is kept in the folder `cache`, and read again only when its file changes.
     pub fn new(folder: PathBuf, cache: &Path) -> Self {
-        Self { folder, cache: cache.join(concat!("traces-", env!("CARGO_PKG_VERSION"), ".json")) }
+        Self { folder, cache: cache.to_owned() }
     }
 
     pub fn list(&self) -> Result<Listing> {
-        let traces = join(self.cards(Timestamp::MIN, &[])?).into_iter().map(|card| card.trace);
+        let traces = join(self.cards(&[])?).into_iter().map(|card| card.trace);
         let mut traces: Vec<_> = traces.collect();
         traces.iter_mut().for_each(|trace| trace.live = is_live(trace));
         traces.sort_by_key(|trace| std::cmp::Reverse(trace.last_call_at));
@@ -106,15 +98,26 @@ impl Library {
         if ours.is_empty() {
             return Vec::new();
         }
-        let cards = self.cards(Timestamp::MIN, &ours).unwrap_or_default();
+        let cards = self.cards(&ours).unwrap_or_default();
         let groups = join(cards).into_iter().map(|card| card.trace.files);
         groups.filter(|files| ours.iter().any(|(path, _)| files.contains(path))).flatten().collect()
     }
 
     /// The newest comes first. Files last written before `since` are not read.
     pub fn recent_refusals(&self, since: Timestamp) -> Result<Vec<Refused>> {
-        let own = self.cards(since, &[])?.into_iter().filter(|card| card.is_own);
-        let mut refusals: Vec<_> = own.flat_map(|card| card.refusals).collect();
+        let mut refusals = Vec::new();
+        self.remembering("refusals", |path, (bytes, written), known: Option<Refusals>| {
+            name::parse(path)?;
+            if Timestamp::try_from(written).is_ok_and(|written| written < since) {
+                return known;
+            }
+            let mut read = known.unwrap_or_default();
+            if let Err(error) = read.read_on(path, bytes) {
+                tracing::warn!("{}", Problem::io("read", path, &error));
+            }
+            refusals.extend(read.found.clone());
+            Some(read)
+        })?;
         refusals.retain(|refused| refused.at >= since);
         refusals.sort_by_key(|refused| std::cmp::Reverse(refused.at));
         Ok(refusals)
@@ -134,7 +137,7 @@ impl Library {
             let written = written.and_then(|time| Timestamp::try_from(time).ok());
             written.is_some_and(|written| now.duration_since(written) > keep)
         };
-        for Card { trace, is_own, .. } in join(self.cards(Timestamp::MIN, &[])?) {
+        for Card { trace, is_own } in join(self.cards(&[])?) {
             if is_own && trace.files.iter().all(is_old) && !is_live(&trace) {
                 for path in trace.files {
                     match fs::remove_file(&path) {
@@ -151,58 +154,65 @@ impl Library {
 
     /// The files that Perigee recorded: no export, no copy, and nothing of another tool's.
     pub fn own_files(&self) -> Result<Vec<PathBuf>> {
-        let own = join(self.cards(Timestamp::MIN, &[])?).into_iter().filter(|card| card.is_own);
+        let own = join(self.cards(&[])?).into_iter().filter(|card| card.is_own);
         Ok(own.flat_map(|card| card.trace.files).collect())
     }
 
-    /// Of the files written since `since`. Those that are `opened` are not read a second time.
-    fn cards(&self, since: Timestamp, opened: &[(PathBuf, &Source)]) -> Result<Vec<Card>> {
+    /// Files that are `opened` are not read a second time.
+    fn cards(&self, opened: &[(PathBuf, &Source)]) -> Result<Vec<Card>> {
+        let mut cards = Vec::new();
+        self.remembering("cards", |path, version, known: Option<(Version, Option<Card>)>| {
+            let read = || match opened.iter().find(|(listed, _)| listed == path) {
+                Some((_, source)) if source.offset == version.0 => {
+                    Ok(Some(Card::of(source, version.0)))
+                }
+                _ => Card::read(path, version.0),
+            };
+            let known = known.filter(|(read, _)| *read == version);
+            let card = known.map_or_else(read, |(_, card)| Ok(card));
+            let card = card.inspect_err(|problem| tracing::warn!("{problem}")).ok()?;
+            cards.extend(card.clone().map(|mut card| {
+                card.trace.files = vec![path.to_owned()];
+                card
+            }));
+            Some((version, card))
+        })?;
+        Ok(cards)
+    }
+
+    /// Calls `visit` for each file that may be a trace, with what it returned for it the last time.
+    fn remembering<T: Serialize + DeserializeOwned>(
+        &self,
+        what: &str,
+        mut visit: impl FnMut(&Path, Version, Option<T>) -> Option<T>,
+    ) -> Result<()> {
         let entries = match fs::read_dir(&self.folder) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
             entries => entries.map_err(|error| Problem::io("read", &self.folder, &error))?,
         };
-        let cached = fs::read(&self.cache).unwrap_or_default();
-        let mut known: Cache = serde_json::from_slice(&cached).unwrap_or_default();
-        let (mut cache, mut cards) = (Cache::new(), Vec::new());
+        let file = self.cache.join(format!("traces-{what}-{}.json", env!("CARGO_PKG_VERSION")));
+        let cached = fs::read(&file).unwrap_or_default();
+        let mut known: BTreeMap<String, T> = serde_json::from_slice(&cached).unwrap_or_default();
+        let mut cache = BTreeMap::new();
         for entry in entries.flatten() {
             let (path, Ok(name)) = (entry.path(), entry.file_name().into_string()) else {
                 continue;
             };
             let kind = path.extension().unwrap_or_default().to_ascii_lowercase();
-            let found = fs::metadata(&path).ok().filter(|_| kind == "html" || kind == "jsonl");
+            let is_candidate =
+                |it: &fs::Metadata| it.is_file() && (kind == "html" || kind == "jsonl");
+            let found = fs::metadata(&path).ok().filter(is_candidate);
             let Some(version) = found.and_then(|it| Some((it.len(), it.modified().ok()?))) else {
                 continue;
             };
-            let known = known.remove(&name).filter(|(read, _)| *read == version);
-            if Timestamp::try_from(version.1).is_ok_and(|written| written < since) {
-                cache.extend(known.map(|known| (name, known)));
-                continue;
-            }
-            let read = || match opened.iter().find(|(listed, _)| *listed == path) {
-                Some((_, source)) if source.offset == version.0 => {
-                    Ok(Some(Card::of(source, version.0)))
-                }
-                _ => Card::read(&path, version.0),
-            };
-            let card = match known.map_or_else(read, |(_, card)| Ok(card)) {
-                Ok(card) => card,
-                Err(problem) => {
-                    tracing::warn!("{problem}");
-                    continue;
-                }
-            };
-            cards.extend(card.clone().map(|mut card| {
-                card.trace.files = vec![path];
-                card
-            }));
-            cache.insert(name, (version, card));
+            cache.extend(visit(&path, version, known.remove(&name)).map(|read| (name, read)));
         }
         // Without it the next time is only slower.
         if let Some(bytes) = serde_json::to_vec(&cache).ok().filter(|bytes| *bytes != cached) {
-            let _ = self.cache.parent().map(files::create_private_folder);
-            let _ = files::replace(&self.cache, &bytes);
+            let _ = files::create_private_folder(&self.cache);
+            let _ = files::replace(&file, &bytes);
         }
-        Ok(cards)
+        Ok(())
     }
 }
 
@@ -223,13 +233,6 @@ impl Card {
         models.for_each(|model| *uses.entry(model).or_default() += 1);
         let mut models: Vec<_> = uses.keys().cloned().collect();
         models.sort_by_key(|model| std::cmp::Reverse(uses[model]));
-        let refusals = heads().filter_map(|head| {
-            let summary = head.summary.as_ref()?;
-            let (at, model, refusal) =
-                (head.started?, summary.model.clone(), summary.refusal.clone()?);
-            Some(((model.clone(), refusal.reason.clone()), Refused { at, model, refusal }))
-        });
-        let refusals = refusals.collect::<BTreeMap<_, _>>().into_values().collect();
         let trace = ListedTrace {
             title: index.titles.best().into(),
             conversation: index.conversation().map(Into::into),
@@ -243,7 +246,7 @@ impl Card {
             ..ListedTrace::default()
         };
         let is_perigees = index.entries.first().is_some_and(|it| it.dialect == Dialect::Perigee);
-        Self { trace, is_own: is_perigees && name::parse(path).is_some(), refusals }
+        Self { trace, is_own: is_perigees && name::parse(path).is_some() }
     }
 }
 

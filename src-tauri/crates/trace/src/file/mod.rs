@@ -12,6 +12,7 @@ mod name;
 mod naming;
 mod original;
 mod record;
+mod refusals;
 mod source;
 mod start;
 #[cfg(test)]
@@ -20,7 +21,8 @@ mod trace;
 mod writer;
 
 pub use export::{Destination, Export, export};
-pub use library::{Library, ListedTrace, Listing, Refused};
+pub use library::{Library, ListedTrace, Listing};
 pub use mask::{Details, Identity, Mask, MaskKind, Masked};
+pub use refusals::Refused;
 pub use trace::Trace;
 pub use writer::Writer;

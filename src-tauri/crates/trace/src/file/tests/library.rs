@@ -71,6 +71,21 @@ fn the_last_refusal_of_each_kind_is_reported() {
 }
 
 #[test]
+fn a_growing_file_is_searched_for_refusals_from_its_last_whole_line() {
+    let (folder, files) = write([refused(10, "FIRST"), refused(20, "LATER")]);
+    let whole = fs::read_to_string(&files[0]).unwrap();
+    let reasons_in = |text: &str| {
+        fs::write(&files[0], text).unwrap();
+        let found = library(&folder).recent_refusals(Timestamp::MIN).unwrap();
+        found.into_iter().map(|it| it.refusal.reason.unwrap()).collect::<Vec<_>>()
+    };
+    assert_eq!(reasons_in(&whole[..whole.len() - 9]), ["FIRST"]);
+    assert_eq!(reasons_in(&whole.replace("FIRST", "OTHER")), ["LATER", "FIRST"]);
+    // A file that has shrunk is another.
+    assert_eq!(reasons_in(&whole.replace("FIRST", "NEW")), ["LATER", "NEW"]);
+}
+
+#[test]
 fn retention_deletes_only_finished_old_files_that_perigee_named() {
     let (folder, old) = write([agent(0, "a", &["Old"])]);
     fs::copy(&old[0], folder.path().join("kept by hand.html")).unwrap();
