@@ -6,6 +6,7 @@ mod expand;
 mod export;
 mod index;
 mod library;
+mod line;
 mod live;
 mod mask;
 mod name;

@@ -2,7 +2,7 @@
 //! file grows, so each line is read once and none is kept.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::io::{self, BufReader, Seek, SeekFrom};
 use std::path::Path;
 
 use jiff::Timestamp;
@@ -11,7 +11,7 @@ use perigee_antigravity::wire::Refusal;
 use serde::{Deserialize, Serialize};
 
 use super::index::{Dialect, Index};
-use super::record::MAX_LINE_BYTES;
+use super::line::Line;
 use super::start::Start;
 
 /// A model call that the service refused.
@@ -43,13 +43,11 @@ impl Refusals {
         reader.seek(SeekFrom::Start(self.offset))?;
         let mut line = Vec::new();
         loop {
-            line.clear();
-            let length =
-                (&mut reader).take(MAX_LINE_BYTES as u64).read_until(line_end, &mut line)?;
-            if length < MAX_LINE_BYTES && !line.ends_with(&[line_end]) {
+            let (read, length) = Line::read(&mut reader, line_end, &mut line)?;
+            if read == Line::Unfinished {
                 return Ok(());
             }
-            self.offset += length as u64;
+            self.offset += length;
             if let Some(new) = refused(path, &line) {
                 self.found.retain(|old| {
                     old.model != new.model || old.refusal.reason != new.refusal.reason

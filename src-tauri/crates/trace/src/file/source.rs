@@ -1,13 +1,14 @@
 //! One file, read line by line as far as it has been written.
 
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::mem;
 use std::path::{Path, PathBuf};
 
 use perigee_base::{Code, Problem, Result};
 
 use super::index::{Index, Span};
+use super::line::Line;
 use super::live;
 use super::record::{MARKER, MAX_LINE_BYTES, MAX_PAGE_BYTES};
 use super::start::Start;
@@ -77,12 +78,9 @@ impl Source {
         reader.seek(SeekFrom::Start(self.offset))?;
         let (mut line, end) = (Vec::new(), self.start.line_end);
         while !self.is_hopeless() {
-            line.clear();
-            let mut length =
-                (&mut reader).take(MAX_LINE_BYTES as u64).read_until(end, &mut line)?;
-            let is_whole = line.ends_with(&[end]);
-            if length == MAX_LINE_BYTES && !is_whole {
-                length += reader.skip_until(end)?;
+            let (read, length) = Line::read(&mut reader, end, &mut line)?;
+            let is_whole = read == Line::Whole;
+            if read == Line::TooLong {
                 self.note(
                     self.lines + 1,
                     format!("It is longer than {} MiB.", MAX_LINE_BYTES >> 20),
@@ -94,7 +92,7 @@ impl Source {
             } else {
                 break;
             }
-            self.offset += length as u64;
+            self.offset += length;
         }
         if self.in_page && !self.is_live() {
             self.cut = Some(self.flaw(None, "It was cut off before its first call.".into()));
