@@ -37,8 +37,8 @@ impl Perigee {
         self.run_from(id, 0)
     }
 
-    /// Its history begins with `iteration`, so that following a long run takes no more memory than
-    /// following a short one. All else is of the whole run.
+    /// Its history begins with `iteration`, so that following a long run does not read every
+    /// reply and check again. All else is of the whole run.
     pub fn run_from(&self, id: &str, iteration: u32) -> Result<Run> {
         let mut run = ledger::detail(self.store(), ledger::find(self.store(), id)?, iteration)?;
         if run.summary.status == RunStatus::Interrupted {
