@@ -62,6 +62,7 @@ class Draft {
       max_wait_seconds: seconds(limits.wait),
       max_seconds: seconds(limits.hours),
       max_tokens: limits.tokens,
+      max_cost: null,
       protect: limits.protect.split(/,(?![^{]*\})/).filter((path) => path.trim()),
       allow_test_changes: limits.allowTestChanges,
       worktree,

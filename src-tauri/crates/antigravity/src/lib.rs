@@ -15,6 +15,7 @@ pub mod hooks;
 pub mod panel;
 pub mod quota;
 pub mod server;
+pub mod suspension;
 pub mod wire;
 
 pub use endpoint::Endpoint;

@@ -70,6 +70,13 @@ pub enum Code {
     TaskList,
     UnknownModel,
     ToolsDenied,
+    UnsafeProject,
+    PromptTooLong,
+
+    AccountRisk,
+    AccountSuspended,
+    NoApiKey,
+    SignInFailed,
 
     NotATrace,
     FileExists,

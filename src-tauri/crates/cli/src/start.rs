@@ -71,6 +71,9 @@ pub struct Start {
     /// Send no prompt after this many tokens
     #[arg(long, value_name = "N", help_heading = "Budget")]
     max_tokens: Option<u64>,
+    /// With an API key or Cloud, stop at this many US dollars [default: 10, or as in the settings]
+    #[arg(long, value_name = "USD", value_parser = dollars, help_heading = "Budget")]
+    max_cost: Option<f64>,
 
     /// A path or pattern that the agent must not change; can be repeated
     #[arg(long, value_name = "PATTERN", help_heading = "Files")]
@@ -108,6 +111,11 @@ enum Passing {
 
 fn percentage(typed: &str) -> std::result::Result<f64, &'static str> {
     typed.trim().trim_end_matches('%').parse().map_err(|_| "expected a number, such as 20")
+}
+
+fn dollars(typed: &str) -> std::result::Result<f64, &'static str> {
+    let amount = typed.trim().trim_start_matches('$').parse::<f64>().ok();
+    amount.filter(|amount| amount.is_finite()).ok_or("expected an amount such as 5 or 2.50")
 }
 
 fn seconds(typed: &str) -> std::result::Result<u64, &'static str> {
@@ -153,6 +161,7 @@ pub async fn start(perigee: &Perigee, start: Start, output: Output) -> Result<Ex
         max_wait_seconds: start.max_wait,
         max_seconds: start.max_time,
         max_tokens: start.max_tokens,
+        max_cost: start.max_cost,
         protect: start.protect,
         allow_test_changes: start.allow_test_changes,
         worktree: start.worktree,

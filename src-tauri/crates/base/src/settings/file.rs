@@ -127,7 +127,11 @@ fn check_ranges(settings: &Settings) -> std::result::Result<(), String> {
         ("loop.retry_seconds", ralph.retry_seconds, 0, 600),
         ("loop.max_wait_hours", ralph.max_wait_hours, 0, 30 * 24),
         ("loop.keep_checkpoints_days", ralph.keep_checkpoints_days, 1, 3650),
+        ("loop.max_checkpoint_megabytes", ralph.max_checkpoint_megabytes, 1, 10_000_000),
     ];
+    if ralph.max_cost <= 0.0 {
+        return Err(format!("loop.max_cost is {}, but must be above 0", ralph.max_cost));
+    }
     for (name, value, least, most) in ranges {
         if !(least..=most).contains(&value) {
             return Err(format!("{name} is {value}, but must be from {least} to {most}"));

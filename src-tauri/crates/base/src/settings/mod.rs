@@ -54,6 +54,28 @@ pub struct LoopSettings {
     /// Patterns of paths that no run may change.
     pub protect: Vec<String>,
     pub keep_checkpoints_days: u32,
+    /// For the checkpoints of all projects together.
+    pub max_checkpoint_megabytes: u32,
+    pub sign_in: SignIn,
+    /// Whether the user has agreed to loops on their Google sign-in.
+    pub accept_account_risk: bool,
+    /// Prints the Gemini API key. Empty is none.
+    pub api_key_command: String,
+    /// In US dollars, for each run that is billed by the token.
+    pub max_cost: f64,
+}
+
+/// How `agy` identifies itself to Google in a run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(try_from = "String", rename_all = "kebab-case")]
+pub enum SignIn {
+    /// The Google account that the user signed in to Antigravity with.
+    #[default]
+    Account,
+    /// A Gemini API key.
+    ApiKey,
+    /// Google Cloud's Application Default Credentials.
+    Cloud,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
@@ -95,14 +117,15 @@ pub struct TraceSettings {
     pub keep_days: u32,
 }
 
-/// Both are percentages left.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(default, deny_unknown_fields)]
 pub struct QuotaSettings {
-    /// Negative is off.
+    /// A percentage left. Negative is off.
     pub threshold: f64,
-    /// 0 is off.
+    /// A percentage left. 0 is off.
     pub reserve: f64,
+    /// Whether `agy -p /usage` may run when nobody has asked for it.
+    pub ask_agy_in_background: bool,
 }
 
 /// Global shortcuts; `None` is turned off.
@@ -137,13 +160,18 @@ impl Default for LoopSettings {
             keep_awake: true,
             protect: Vec::new(),
             keep_checkpoints_days: 30,
+            max_checkpoint_megabytes: 10_000,
+            sign_in: SignIn::Account,
+            accept_account_risk: false,
+            api_key_command: String::new(),
+            max_cost: 10.0,
         }
     }
 }
 
 impl Default for QuotaSettings {
     fn default() -> Self {
-        Self { threshold: 20.0, reserve: 0.0 }
+        Self { threshold: 20.0, reserve: 0.0, ask_agy_in_background: false }
     }
 }
 
@@ -162,6 +190,19 @@ impl TryFrom<String> for Level {
             "standard" => Ok(Self::Standard),
             "strict" => Ok(Self::Strict),
             _ => Err(format!("expected \"standard\" or \"strict\", found {name:?}")),
+        }
+    }
+}
+
+impl TryFrom<String> for SignIn {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        match name.trim().to_lowercase().replace(['_', ' '], "-").as_str() {
+            "account" => Ok(Self::Account),
+            "api-key" => Ok(Self::ApiKey),
+            "cloud" => Ok(Self::Cloud),
+            _ => Err(format!("expected \"account\", \"api-key\" or \"cloud\", found {name:?}")),
         }
     }
 }

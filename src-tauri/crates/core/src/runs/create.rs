@@ -51,6 +51,8 @@ pub struct RunRequest {
     pub max_wait_seconds: Option<u64>,
     pub max_seconds: Option<u64>,
     pub max_tokens: Option<u64>,
+    /// In US dollars.
+    pub max_cost: Option<f64>,
     pub protect: Vec<String>,
     pub allow_test_changes: bool,
     pub worktree: bool,
@@ -142,6 +144,7 @@ impl Perigee {
                     .unwrap_or(u64::from(settings.ralph.max_wait_hours) * 3600),
                 max_seconds: request.max_seconds,
                 max_tokens: request.max_tokens,
+                max_cost: request.max_cost,
             },
             rules,
             list,

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use perigee_antigravity::panel::Window;
-use perigee_base::settings::LoopSettings;
+use perigee_base::settings::{LoopSettings, SignIn};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -32,6 +32,8 @@ pub struct RunSpec {
     /// A headless run has an id of its own here, and its agent's name.
     pub window: RunWindow,
     pub agent: AgentSpec,
+    /// Only [`AgentSpec::Agy`] can have another than the user's account.
+    pub sign_in: SignIn,
     pub model: Option<String>,
     pub fallback_model: Option<String>,
     pub budget: Budget,
@@ -63,6 +65,8 @@ pub struct Budget {
     pub max_wait_seconds: u64,
     pub max_seconds: Option<u64>,
     pub max_tokens: Option<u64>,
+    /// In US dollars. `None` if the run is not billed by the token.
+    pub max_cost: Option<f64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -97,9 +101,13 @@ impl RunSpec {
         self.list.as_ref().map_or(&[], |list| &list.tasks)
     }
 
-    /// Another maker's agent spends none of Antigravity's quota, unless a reserve says so.
+    /// An API key and Cloud have no quota. Another maker's agent spends none of Antigravity's,
+    /// unless a reserve says so.
     pub fn spends_quota(&self) -> bool {
-        !matches!(self.agent, AgentSpec::Command(_)) || self.budget.reserve > 0.0
+        match self.agent {
+            AgentSpec::Command(_) => self.budget.reserve > 0.0,
+            AgentSpec::Ide | AgentSpec::Agy => self.sign_in == SignIn::Account,
+        }
     }
 }
 
