@@ -3,7 +3,7 @@
 //! Only what is very likely a secret goes: the agent has to be able to read its test failures.
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, PoisonError, RwLock};
 
 use regex::bytes::{Captures, Regex, RegexBuilder};
 
@@ -72,9 +72,23 @@ static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
     ]
 });
 
+static REMEMBERED: RwLock<Vec<String>> = RwLock::new(Vec::new());
+
+/// Masks this exact value in all that this process masks from now on.
+pub fn remember(value: &str) {
+    let value = value.trim();
+    if value.len() >= 4 {
+        REMEMBERED.write().unwrap_or_else(PoisonError::into_inner).push(value.to_owned());
+    }
+}
+
 /// `text` with each secret replaced by `[REDACTED]`. Doing it twice changes nothing more.
 pub fn secrets(text: &str) -> String {
-    let mut bytes = text.as_bytes().to_vec();
+    let mut text = text.to_owned();
+    for value in REMEMBERED.read().unwrap_or_else(PoisonError::into_inner).iter() {
+        text = text.replace(value, "[REDACTED]");
+    }
+    let mut bytes = text.into_bytes();
     for rule in RULES.iter() {
         if let Cow::Owned(masked) =
             rule.pattern.replace_all(&bytes, |all: &Captures| rule.mask(all))
