@@ -76,6 +76,15 @@ async fn carry_out(app: &AppHandle, action: Action) -> Result<()> {
         Action::SetHook { on: false } => core()?.uninstall_plugin()?,
         Action::RemoveOriginalPlugin => core()?.remove_original_plugin()?,
         Action::RefreshQuota => core()?.refresh_quota(Occasion::Asked).await?,
+        Action::OpenAppeal => {
+            if let Some(suspension) = core()?.suspension()? {
+                let link = suspension.appeal_url;
+                open::that_detached(&link).map_err(|error| {
+                    refused("open the browser", error, &format!("Open {link} yourself."))
+                })?;
+            }
+        }
+        Action::LiftSuspension => core()?.lift_suspension()?,
         Action::OpenSettings => {
             let file = core()?.settings_file()?;
             let opened = async_runtime::spawn_blocking({

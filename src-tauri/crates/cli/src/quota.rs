@@ -25,6 +25,9 @@ pub struct Options {
     /// Print it again whenever it changes, until Ctrl-C; with --json, one line each time
     #[arg(long)]
     watch: bool,
+    /// Say that Google has lifted the account's suspension, so that the quota is read again
+    #[arg(long)]
+    suspension_lifted: bool,
     /// For the hook: refresh only what is stale and not backed off from, and print nothing
     #[arg(long, hide = true, requires = "refresh", conflicts_with = "watch")]
     if_stale: bool,
@@ -55,7 +58,17 @@ async fn show(perigee: &Perigee, options: &Options, output: Output) -> Result<()
     if options.if_stale {
         return perigee.refresh_quota(Occasion::Hook).await;
     }
-    perigee.refresh_quota(if options.refresh { Occasion::Asked } else { Occasion::Shown }).await?;
+    if options.suspension_lifted {
+        perigee.lift_suspension()?;
+    }
+    let occasion = if options.refresh || options.suspension_lifted {
+        Occasion::Asked
+    } else if options.watch {
+        Occasion::Tick
+    } else {
+        Occasion::Shown
+    };
+    perigee.refresh_quota(occasion).await?;
     if options.watch {
         watch(perigee, output).await;
         return Ok(());
@@ -66,6 +79,7 @@ async fn show(perigee: &Perigee, options: &Options, output: Output) -> Result<()
         Some(problem) if status.accounts.first().is_none_or(will_not_do) => Err(problem.clone()),
         _ => {
             let _ = print(&status, output);
+            print_advice(&status, output);
             Ok(())
         }
     }
@@ -75,6 +89,7 @@ async fn show(perigee: &Perigee, options: &Options, output: Output) -> Result<()
 async fn watch(perigee: &Perigee, output: Output) {
     let reader_gone = Notify::new();
     let mut shown = None;
+    let mut advised = None;
     let follow = perigee.follow_quota(|status| {
         // Reading the same numbers again is no change.
         let accounts = status.accounts.iter().map(|account| {
@@ -86,6 +101,10 @@ async fn watch(perigee: &Perigee, output: Output) {
             reader_gone.notify_one();
         }
         shown = gist;
+        if status.advice != advised {
+            print_advice(status, output);
+            advised.clone_from(&status.advice);
+        }
     });
     tokio::select! {
         never = follow => match never {},
@@ -93,12 +112,21 @@ async fn watch(perigee: &Perigee, output: Output) {
     }
 }
 
+/// It goes to stderr, so that it stays out of a status bar that shows the figures.
+fn print_advice(status: &QuotaStatus, output: Output) {
+    if let Some(advice) = &status.advice
+        && !output.is_json()
+    {
+        output.progress(advice);
+    }
+}
+
 fn print(status: &QuotaStatus, output: Output) -> io::Result<()> {
     let problem =
         status.problem.as_ref().map(|problem| format!("{}\n{}", problem.message, problem.fix));
     let Some(latest) = status.accounts.first() else {
-        return output
-            .try_result(&json!({ "error": status.problem }), || problem.unwrap_or_default());
+        let report = json!({ "error": status.problem, "advice": status.advice });
+        return output.try_result(&report, || problem.unwrap_or_default());
     };
     output.try_result(&Report { latest, status }, || {
         let parts: Vec<_> = status.accounts.iter().map(account).chain(problem).collect();

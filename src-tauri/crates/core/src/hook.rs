@@ -5,7 +5,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::process::Command;
 
 use jiff::Timestamp;
-use perigee_antigravity::hooks::{Answer, Invocation};
+use perigee_antigravity::hooks::{Answer, EDITOR_HUB_VARIABLE, Invocation, SIGN_IN_VARIABLE};
 use perigee_antigravity::quota::{Pool, READING_VARIABLE, Reading, answers};
 use perigee_base::files;
 use perigee_quota::hook::{Overrides, failures};
@@ -31,8 +31,12 @@ pub struct Request {
 pub fn answer(request: impl FnOnce() -> Result<Request>) -> String {
     let answer = quietly(|folders| {
         let Request { event, threshold, reserve, model, stdin } = request()?;
+        if runs_without_account() {
+            return Ok(Answer::Healthy);
+        }
         let mut input = Invocation::parse(&stdin).map_err(|cause| bad_input("hook", &cause))?;
         input.model_name = model.unwrap_or(input.model_name);
+        input.is_from_editor_hub = env::var_os(EDITOR_HUB_VARIABLE).is_some();
         let overrides =
             Overrides { threshold, reserve, variable: env::var("QUOTA_THRESHOLD").ok() };
         perigee_quota::hook::answer(folders, event, &input, &overrides)
@@ -97,6 +101,11 @@ fn caught<T>(job: impl FnOnce() -> Result<T>) -> Result<T> {
 /// Whether the `agy` that calls us was started by Perigee, to read the quota.
 fn is_reading_quota() -> bool {
     env::var_os(READING_VARIABLE).is_some()
+}
+
+/// Whether the `agy` that calls us works on an API key or on Cloud, and so spends no quota.
+fn runs_without_account() -> bool {
+    env::var(SIGN_IN_VARIABLE).is_ok_and(|sign_in| sign_in == "api-key" || sign_in == "cloud")
 }
 
 fn bad_input(of: &str, cause: &str) -> Problem {

@@ -32,6 +32,7 @@ pub enum QuotaAlertKind {
     Low,
     RunsOut,
     Back,
+    Suspended,
 }
 
 /// What the user has been told, by account and pool.

@@ -1,5 +1,6 @@
 //! Quota: its readings and their history, the forecast, and what the hook answers.
 
+pub mod advice;
 pub mod alerts;
 pub mod current;
 mod forecast;
@@ -10,6 +11,7 @@ mod record;
 pub mod schedule;
 mod state;
 pub mod status;
+pub mod suspension;
 #[cfg(test)]
 mod tests;
 pub mod words;

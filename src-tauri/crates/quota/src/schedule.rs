@@ -40,9 +40,11 @@ const fn minutes(count: i64) -> SignedDuration {
 pub enum Occasion {
     /// The user asked for a refresh.
     Asked,
-    /// The user is about to be shown the quota.
+    /// The user asked to be shown the quota.
     Shown,
-    /// A run is between two turns, and needs to know what the last one cost.
+    /// A run that keeps a reserve is about to send a prompt, and needs a fresh reading.
+    Reserve,
+    /// A run is between two turns, and would like to know what the last one cost.
     Run,
     /// A hook found the reading stale.
     Hook,
@@ -59,6 +61,8 @@ pub struct Situation<'a> {
     /// An agent is at work, in any client.
     pub busy: bool,
     pub agy_busy: bool,
+    /// The setting `quota.ask_agy_in_background`.
+    pub ask_agy_in_background: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -98,8 +102,21 @@ impl Occasion {
 
     /// Whether to wait for a refresh that another process has begun.
     pub fn waits_its_turn(self, current: &Current, now: Timestamp) -> bool {
-        let situation = Situation { occasion: self, now, current, busy: false, agy_busy: false };
-        matches!(self, Self::Asked | Self::Run) || (self == Self::Shown && situation.is_stale())
+        match self {
+            Self::Asked | Self::Reserve | Self::Run => true,
+            Self::Shown => first_is_stale(current, now),
+            Self::Hook | Self::Woke | Self::Tick => false,
+        }
+    }
+
+    /// Whether nobody has asked for this reading, and no reserve depends on it.
+    pub fn is_background(self) -> bool {
+        !matches!(self, Self::Asked | Self::Shown | Self::Reserve)
+    }
+
+    /// Whether it needs a new reading, however lately a source was asked or has failed.
+    pub fn insists(self) -> bool {
+        matches!(self, Self::Asked | Self::Reserve)
     }
 }
 
@@ -139,7 +156,7 @@ impl Attempts {
         let usual = if situation.busy { SERVERS.busy } else { SERVERS.idle };
         let wait = self.servers.back_off(&SERVERS).map_or(usual, |wait| wait.min(usual));
         match situation.occasion {
-            Occasion::Asked | Occasion::Run | Occasion::Woke => true,
+            Occasion::Asked | Occasion::Reserve | Occasion::Run | Occasion::Woke => true,
             Occasion::Shown => situation.is_stale(),
             Occasion::Hook => situation.is_stale() && situation.waited(self.servers.at, wait),
             Occasion::Tick => {
@@ -151,10 +168,22 @@ impl Attempts {
     /// Ask after the servers, whose readings may make it needless.
     pub fn usage_is_due(&self, situation: &Situation) -> bool {
         let Situation { occasion, current, now, .. } = *situation;
+        if !situation.may_ask_agy() {
+            return false;
+        }
         let own = current.own(Client::Cli);
         // Another client's reading will do only for someone who is not seen to use agy.
         let stand_ins = current.in_use().filter(|_| own.is_none() && !situation.agy_busy);
         let latest = own.into_iter().chain(stand_ins).filter_map(complete_at).max();
+        let signed_out = self.usage.problem.as_ref().is_some_and(|p| p.code == Code::SignedOut);
+        if occasion == Occasion::Reserve {
+            let is_new = |at: Timestamp| Some(at) >= self.servers.at && at <= now;
+            let agys_account_is_known = current.of(Some(Client::Cli)).is_some();
+            // A run in an editor, whose server answers, must not begin a login at every prompt.
+            let agy_is_unused = signed_out && own.is_none() && self.servers.problem.is_none();
+            let servers_suffice = agys_account_is_known && latest.is_some_and(is_new);
+            return !servers_suffice && !agy_is_unused;
+        }
         // A run must not start one login after another.
         if occasion == Occasion::Asked
             || (occasion == Occasion::Run && self.usage.problem.is_none())
@@ -170,7 +199,6 @@ impl Attempts {
             _ => situation.waited(latest, usual) || own.is_some_and(has_reset),
         };
 
-        let signed_out = self.usage.problem.as_ref().is_some_and(|p| p.code == Code::SignedOut);
         let signed_in_since = own.is_some_and(|reading| {
             reading.source == Source::StatusLine && Some(reading.read_at) > self.usage.at
         });
@@ -194,6 +222,10 @@ impl Attempts {
 }
 
 impl Situation<'_> {
+    pub fn may_ask_agy(&self) -> bool {
+        self.ask_agy_in_background || !self.occasion.is_background()
+    }
+
     /// A time in the future means that the clock was set back, and holds nothing up.
     fn waited(&self, since: Option<Timestamp>, wait: SignedDuration) -> bool {
         since.is_none_or(|since| self.now.duration_since(since).abs() >= wait)
@@ -207,8 +239,7 @@ impl Situation<'_> {
     fn is_stale(&self) -> bool {
         let mut in_use = self.current.in_use().peekable();
         match self.occasion {
-            // What comes first is shown first, and a closed program's reading stays stale.
-            Occasion::Shown => in_use.next().is_none_or(|one| is_stale(one, self.now)),
+            Occasion::Shown => first_is_stale(self.current, self.now),
             _ => {
                 in_use.peek().is_none()
                     || in_use.any(|one| is_stale(one, self.now))
@@ -216,6 +247,11 @@ impl Situation<'_> {
             }
         }
     }
+}
+
+/// What comes first is shown first, and a closed program's reading stays stale.
+fn first_is_stale(current: &Current, now: Timestamp) -> bool {
+    current.in_use().next().is_none_or(|reading| is_stale(reading, now))
 }
 
 /// An error in a trace tells of one pool only.

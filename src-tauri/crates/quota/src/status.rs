@@ -12,6 +12,7 @@ use crate::forecast::{self, Forecast};
 use crate::history::{self, Sample, same_fraction};
 use crate::schedule::Attempts;
 use crate::state::State;
+use crate::suspension::Suspension;
 use crate::words::{self, Clock};
 
 /// Longer than an idle tray waits between readings, so that only a failure shows as stale.
@@ -26,6 +27,10 @@ pub struct QuotaStatus {
     pub gauge: Option<QuotaGauge>,
     /// Why there is no reading, or why the last refresh gave none.
     pub problem: Option<Problem>,
+    /// While Google has suspended the account. `problem` then says so too.
+    pub suspension: Option<Suspension>,
+    /// What would keep the quota up to date, while nothing does.
+    pub advice: Option<String>,
 }
 
 /// The lowest pool in use.
@@ -121,8 +126,11 @@ impl QuotaStatus {
             };
             let accounts: Vec<_> =
                 current.readings.iter().map(account).collect::<rusqlite::Result<_>>()?;
-            let problem = attempts.problem(&current).or_else(|| accounts.is_empty().then(unread));
-            Ok(Self { gauge: gauge(&accounts), accounts, problem })
+            let suspension = Suspension::get(db)?;
+            let problem = (suspension.as_ref().map(Suspension::problem))
+                .or_else(|| attempts.problem(&current))
+                .or_else(|| accounts.is_empty().then(unread));
+            Ok(Self { gauge: gauge(&accounts), accounts, problem, suspension, advice: None })
         })
     }
 

@@ -12,6 +12,9 @@ const file = (name) => path.join(process.env.STAND_IN ?? "", name);
 /** @param {string} name */
 const read = (name) => (fs.existsSync(file(name)) ? fs.readFileSync(file(name), "utf8") : "");
 
+const isHub = process.argv.includes("--hub");
+const hubPort = process.argv.find((word) => word.startsWith("--hub-port="))?.split("=")[1];
+
 /** @param {string} door @returns {http.RequestListener} */
 const serve = (door) => (request, response) => {
   const method = request.url?.split("/exa.language_server_pb.LanguageServerService/")[1] ?? "";
@@ -21,13 +24,14 @@ const serve = (door) => (request, response) => {
   const answer = (status, body) =>
     request.resume().on("end", () => response.writeHead(status).end(body));
 
+  if (request.url === "/healthz") return answer(200, '{"instanceId":"stand-in","status":"ok"}');
   const isConnect =
     request.method === "POST" &&
     request.headers["content-type"] === "application/json" &&
     request.headers["connect-protocol-version"] === "1";
   if (!isConnect) return answer(415, "");
   if (token !== read("token")) {
-    return token
+    return token && !isHub
       ? answer(403, "Invalid CSRF token")
       : answer(401, '{"code":"unauthenticated","message":"missing CSRF token"}');
   }
@@ -46,7 +50,15 @@ const servers = read("doors")
   .split(" ")
   .flatMap((door) => doors[door]?.() ?? []);
 const listening = servers.map(
-  (server) => new Promise((done) => server.listen(0, "127.0.0.1", () => done(undefined))),
+  (server) =>
+    new Promise((done) => {
+      server.listen(Number(hubPort ?? 0), "127.0.0.1", () => {
+        done(/** @type {net.AddressInfo} */ (server.address()).port);
+      });
+    }),
 );
-void Promise.all(listening).then(() => fs.writeFileSync(file("ready"), ""));
+void Promise.all(listening).then((ports) => {
+  fs.writeFileSync(file("ports"), ports.join("\n"));
+  fs.writeFileSync(file("ready"), "");
+});
 process.stdin.on("end", () => process.exit()).resume();

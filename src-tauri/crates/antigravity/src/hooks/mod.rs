@@ -11,3 +11,10 @@ pub use json::read_value;
 pub use places::Places;
 pub use scripts::{Feed, Launch};
 pub use wire::{Answer, Event, Invocation};
+
+/// Set to `api-key` or `cloud` for an `agy` that Perigee runs without the user's account. A hook
+/// that finds it so has no quota to warn of.
+pub const SIGN_IN_VARIABLE: &str = "PERIGEE_SIGN_IN";
+
+/// Set by an editor for the `agy --hub` that it starts, whose hooks inherit it.
+pub const EDITOR_HUB_VARIABLE: &str = "ANTIGRAVITY_VSCODE_HOST";

@@ -47,6 +47,9 @@ pub struct Invocation {
     pub model_name: String,
     /// Counts the model calls of a turn from 0.
     pub invocation_num: u32,
+    /// Whether the hook runs below an editor's `agy --hub`. The input itself does not say.
+    #[serde(skip)]
+    pub is_from_editor_hub: bool,
     transcript_path: String,
     hook_event_name: Option<String>,
     // Only other events have these.
@@ -78,7 +81,18 @@ impl Invocation {
     pub fn client(&self) -> Option<Client> {
         let folders = self.transcript_path.rsplit(['/', '\\']);
         let below_gemini = folders.clone().zip(folders.skip(1));
-        below_gemini.filter(|pair| pair.1 == ".gemini").find_map(|pair| Client::from_folder(pair.0))
+        let mut products = below_gemini.filter(|pair| pair.1 == ".gemini");
+        match products.find_map(|pair| Client::from_folder(pair.0))? {
+            // An editor's hub keeps its conversations in the app's folder.
+            Client::App if self.is_from_editor_hub => Some(Client::Ide),
+            client => Some(client),
+        }
+    }
+
+    /// Whether the sender is known to understand [`Answer::TellAndKeep`]. Google's engine had
+    /// `systemMessage` before it named its events, so one that names them has it.
+    pub fn takes_system_messages(&self) -> bool {
+        self.hook_event_name.is_some()
     }
 
     /// Whether the sender understands [`Answer::Refuse`]. `agy_version` is known from elsewhere.
@@ -94,8 +108,11 @@ impl Invocation {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Answer {
     Healthy,
-    /// Tells the model, for the rest of this turn.
+    /// Tells the model, for the rest of this turn. Newer versions have deprecated this step.
     Tell(String),
+    /// Tells the model in a message that stays in the conversation. See
+    /// [`Invocation::takes_system_messages`].
+    TellAndKeep(String),
     /// Ends the turn with an error for the user. See [`Invocation::stops_early`].
     Refuse(String),
     /// Ends the turn with a message in the conversation. Only for [`Event::Post`].
@@ -111,6 +128,10 @@ impl Answer {
             Self::Healthy => Self::HEALTHY.into(),
             Self::Tell(text) => {
                 json!({ "injectSteps": [{ "ephemeralMessage": text }] }).to_string()
+            }
+            Self::TellAndKeep(text) => {
+                let step = json!({ "systemMessage": { "systemMessage": text } });
+                json!({ "injectSteps": [step] }).to_string()
             }
             Self::Refuse(text) => {
                 stop(json!({ "errorMessage": { "userMessage": text } })).to_string()

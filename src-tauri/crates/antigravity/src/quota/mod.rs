@@ -2,6 +2,7 @@
 
 pub mod activity;
 pub mod answers;
+mod hub;
 mod pools;
 mod reading;
 pub mod refusal;
@@ -9,8 +10,10 @@ mod rpc;
 mod servers;
 pub mod slash;
 
+pub use hub::editors_agy;
 pub use pools::{Span, names_a_pool, of_model as pools_of_model, pool_name};
 pub use reading::{Client, Pool, Reading, Source, Window};
+pub use rpc::ServerAnswer;
 pub use servers::Server;
 
 /// Set for an `agy` that Perigee runs to read the quota. Hooks and status lines that find it do

@@ -16,6 +16,7 @@ pub enum Client {
     Cli,
     /// The 2.x app, and the 1.x editor whose folders it took over.
     App,
+    /// The IDE from 2.0, and Google's VS Code extension.
     Ide,
 }
 

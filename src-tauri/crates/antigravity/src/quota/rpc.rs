@@ -22,7 +22,8 @@ use tokio::net::TcpStream;
 use tokio::time::{Instant, sleep, timeout};
 use tokio_rustls::TlsConnector;
 
-use super::{Reading, Server, answers};
+use super::{Client, Reading, Server, answers};
+use crate::suspension::{self, Report};
 
 const SERVICE: &str = "/exa.language_server_pb.LanguageServerService";
 /// An editor's server also has a port for LSP, which never answers.
@@ -45,71 +46,133 @@ struct Door<'a> {
     tls: bool,
 }
 
+/// What one server said. A suspended account may still be told its quota.
+pub struct ServerAnswer {
+    pub reading: perigee_base::Result<Reading>,
+    pub suspension: Option<Report>,
+}
+
+/// What a server's answers said beside the quota.
+#[derive(Default)]
+struct Observations {
+    statuses: Vec<StatusCode>,
+    suspension: Option<Report>,
+}
+
 impl Server {
-    /// The best reading that it has: the summary, or else its models' rows.
-    pub async fn read(&self) -> perigee_base::Result<Reading> {
+    /// Asks for the best reading that it has: the summary, or else its models' rows.
+    pub async fn read(&self) -> ServerAnswer {
         let began = Instant::now();
         loop {
-            let statuses = match self.try_doors().await {
-                Ok(reading) => return Ok(Reading { clients: vec![self.client], ..reading }),
-                Err(statuses) => statuses,
-            };
-            // A 401 is about the token, which `agy` hides from 1.2.2 on. It is not a sign-out.
-            let (what, fix) = if statuses.iter().any(|status| matches!(status.as_u16(), 401 | 403))
-            {
-                (
-                    "does not let other programs ask for the quota",
-                    "Run `perigee plugin install`, so that agy's status line tells it.",
-                )
-            } else if self.age + began.elapsed() < STARTING_FOR {
+            let mut observed = Observations::default();
+            let reading = self.try_doors(&mut observed).await;
+            let is_starting = self.age + began.elapsed() < STARTING_FOR;
+            let is_refused = observed.suspension.is_some() || observed.token_was_refused();
+            if reading.is_none() && is_starting && !is_refused {
                 sleep(WHILE_STARTING).await;
                 continue;
-            } else if statuses.is_empty() {
-                ("does not answer", "Restart it, then try again.")
-            } else {
-                ("has no quota to tell", "Check that it is signed in, and try again shortly.")
+            }
+            let reading = match reading {
+                Some(reading) => Ok(Reading { clients: vec![self.client], ..reading }),
+                None => Err(self.why_no_reading(&observed)),
             };
-            let message = format!("The language server of {} {what}.", self.client.name());
-            return Err(Problem::new(Code::QuotaUnknown, message, fix));
+            return ServerAnswer { reading, suspension: observed.suspension };
         }
     }
 
-    /// Without a reading, the statuses that it answered with.
-    async fn try_doors(&self) -> Result<Reading, Vec<StatusCode>> {
+    fn why_no_reading(&self, observed: &Observations) -> Problem {
+        const REFUSES: &str = "does not let other programs ask for the quota";
+        let (what, fix) = if observed.suspension.is_some() {
+            ("says that the account is suspended", "If that has been lifted, restart it.")
+        } else if observed.token_was_refused() && self.client == Client::Cli {
+            (REFUSES, "Run `perigee plugin install`, so that agy's status line tells it.")
+        } else if observed.token_was_refused() {
+            (REFUSES, "Restart it. If that does not help, update Perigee.")
+        } else if observed.statuses.is_empty() {
+            ("does not answer", "Restart it, then try again.")
+        } else {
+            ("has no quota to tell", "Check that it is signed in, and try again shortly.")
+        };
+        let message = format!("The language server of {} {what}.", self.client.name());
+        Problem::new(Code::QuotaUnknown, message, fix)
+    }
+
+    async fn try_doors(&self, observed: &mut Observations) -> Option<Reading> {
         let doors = (self.ports.iter())
             .flat_map(|&port| [true, false].map(|tls| Door { server: self, port, tls }));
         let mut open: FuturesUnordered<_> = doors.map(Door::knock).collect();
-        let mut statuses = Vec::new();
         while let Some(door) = open.next().await {
             if let Some(door) = door
-                && let Some(reading) = door.read(&mut statuses).await
+                && let Some(reading) = door.read(observed).await
             {
-                return Ok(reading);
+                return Some(reading);
             }
         }
-        Err(statuses)
+        None
+    }
+}
+
+impl Observations {
+    /// A 401 is about the token, which `agy` hides from 1.2.2 on. It is not a sign-out.
+    fn token_was_refused(&self) -> bool {
+        self.statuses.iter().any(|status| matches!(status.as_u16(), 401 | 403))
     }
 }
 
 impl Door<'_> {
+    /// Any answer in HTTP shows that this is a way in, even a 404.
     async fn knock(self) -> Option<Self> {
-        timeout(KNOCK_TIME, self.post("GetUnleashData", "{}")).await.ok()?.ok().map(|_| self)
+        timeout(KNOCK_TIME, self.post("GetStatus", "{}")).await.ok()?.ok()?;
+        Some(self)
     }
 
-    async fn read(self, statuses: &mut Vec<StatusCode>) -> Option<Reading> {
-        let mut ask = async |method, body| {
-            let (status, body) = timeout(ANSWER_TIME, self.post(method, body)).await.ok()?.ok()?;
-            statuses.push(status);
-            serde_json::from_slice::<Value>(&body).ok().filter(|_| status.is_success())
-        };
-        let summary = ask("RetrieveUserQuotaSummary", r#"{"forceRefresh":true}"#).await;
-        let user = ask("GetUserStatus", "{}").await;
+    async fn read(self, observed: &mut Observations) -> Option<Reading> {
+        let reading = self.read_quota(observed).await;
+        if let Some(auth_status) = self.ask("GetAuthStatus", "{}", observed).await {
+            let now = Timestamp::now();
+            let started = now.checked_sub(self.server.age).unwrap_or(now);
+            if let Some(report) = Report::in_auth_status(&auth_status, started, now) {
+                // A call that Google has just refused is newer than what the server remembers.
+                observed.suspension = Some(match observed.suspension {
+                    Some(_) => Report { remembered_since: None, ..report },
+                    None => report,
+                });
+            }
+        }
+        reading
+    }
+
+    /// The JSON of a successful answer.
+    async fn ask(
+        self,
+        method: &str,
+        body: &'static str,
+        observed: &mut Observations,
+    ) -> Option<Value> {
+        let (status, answer) = timeout(ANSWER_TIME, self.post(method, body)).await.ok()?.ok()?;
+        observed.statuses.push(status);
+        if status.is_success() {
+            return serde_json::from_slice(&answer).ok();
+        }
+        if suspension::is_reported_in(&String::from_utf8_lossy(&answer)) {
+            observed.suspension = Some(Report::without_link(Timestamp::now()));
+        }
+        None
+    }
+
+    async fn read_quota(self, observed: &mut Observations) -> Option<Reading> {
+        let summary =
+            self.ask("RetrieveUserQuotaSummary", r#"{"forceRefresh":true}"#, observed).await;
+        let user = self.ask("GetUserStatus", "{}", observed).await;
         let now = Timestamp::now();
         let user = answers::user_status(&user.unwrap_or_default(), now);
         let best = match summary.and_then(|body| answers::summary(&body, now)) {
             Some(summary) => summary,
             None if !user.pools.is_empty() => return Some(user),
-            None => answers::user_status(&ask("GetCommandModelConfigs", "{}").await?, now),
+            None => answers::user_status(
+                &self.ask("GetCommandModelConfigs", "{}", observed).await?,
+                now,
+            ),
         };
         (!best.pools.is_empty()).then_some(Reading {
             source: best.source,

@@ -9,24 +9,54 @@ use perigee_base::Result;
 use perigee_base::settings::AntigravitySettings;
 use sysinfo::{Pid, Process, ProcessesToUpdate, UpdateKind};
 
-use super::Client;
+use super::{Client, hub};
 use crate::app::{self, process};
 
 /// It is not `Debug`, so that the token cannot reach a log.
 pub struct Server {
     pub client: Client,
     pub(super) age: Duration,
-    /// `agy` has none that can be found.
+    /// The command line's `agy` has none that can be found, nor had the first editors' hubs.
     pub(super) token: Option<String>,
     /// Those that this very process has open on 127.0.0.1.
     pub(super) ports: Vec<u16>,
+}
+
+/// What a server's command line says of it.
+struct CommandLine {
+    kind: ServerKind,
+    token: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum ServerKind {
+    /// The server within the `agy` that a person or Perigee runs.
+    Cli,
+    /// `agy --hub`.
+    EditorHub,
+    /// A `language_server` in an install.
+    Bundled(Client),
+}
+
+impl ServerKind {
+    fn client(self) -> Client {
+        match self {
+            Self::Cli => Client::Cli,
+            Self::EditorHub => Client::Ide,
+            Self::Bundled(client) => client,
+        }
+    }
 }
 
 impl Server {
     /// The newest first. A setting that names an install or an `agy` leaves out all others.
     /// A shim has a server's name and flags, and is known by the file `beside_shim`: its ports
     /// lead to other hosts, so they must never get the token.
-    pub fn all(settings: &AntigravitySettings, beside_shim: &str) -> Result<Vec<Self>> {
+    pub fn all(
+        home: &Path,
+        settings: &AntigravitySettings,
+        beside_shim: &str,
+    ) -> Result<Vec<Self>> {
         let mut system = process::system()?;
         let brief = perigee_base::process::bare().with_exe(UpdateKind::Always);
         system.refresh_processes_specifics(ProcessesToUpdate::All, true, brief);
@@ -42,12 +72,14 @@ impl Server {
         let recognised = |one: &Process| {
             let words: Vec<_> = one.cmd().iter().map(|w| w.to_string_lossy().into()).collect();
             let (program, flags) = command(one.exe(), &words)?;
-            let (client, token) = recognise(&program.to_string_lossy(), flags)?;
+            let command_line = recognise(&program.to_string_lossy(), flags)?;
             let program = one.cwd().unwrap_or(Path::new("")).join(program);
             let is_shim = program.with_file_name(beside_shim).exists();
             let age = Duration::from_secs(one.run_time());
-            (one.user_id() == user && !is_shim && is_chosen(settings, client, &program, one))
-                .then(|| (one.pid().as_u32(), Self { client, age, token, ports: Vec::new() }))
+            let is_wanted = one.user_id() == user
+                && !is_shim
+                && is_chosen(home, settings, command_line.kind, &program, one);
+            is_wanted.then(|| (one.pid().as_u32(), age, command_line))
         };
         let found: Vec<_> =
             pids.iter().filter_map(|&pid| recognised(system.process(pid)?)).collect();
@@ -56,12 +88,18 @@ impl Server {
         }
 
         let sockets = listeners::get_all().unwrap_or_default();
-        let with_ports = |(pid, server): (u32, Self)| {
+        let with_ports = |(pid, age, CommandLine { kind, token }): (u32, Duration, CommandLine)| {
             let own = sockets.iter().filter(|one| one.process.pid == pid && is_on_loopback(one));
             let mut ports: Vec<_> = own.map(|one| one.socket.port()).collect();
             ports.sort_unstable();
             ports.dedup();
-            (!ports.is_empty()).then_some(Self { ports, ..server })
+            let token = token.or_else(|| hub::token_in_file(home, pid, &ports));
+            // An editor also runs servers without a token, which have no quota to tell.
+            let lacks_token = token.is_none() && matches!(kind, ServerKind::Bundled(_));
+            if ports.is_empty() || lacks_token {
+                return None;
+            }
+            Some(Self { client: kind.client(), age, token, ports })
         };
         let mut servers: Vec<_> = found.into_iter().filter_map(with_ports).collect();
         servers.sort_by_key(|server| server.age);
@@ -90,11 +128,15 @@ fn command<'a>(exe: Option<&Path>, words: &'a [String]) -> Option<(PathBuf, &'a 
 }
 
 /// Whose server this is, and its token. Windsurf's has the same name.
-fn recognise(program: &str, flags: &[String]) -> Option<(Client, Option<String>)> {
+fn recognise(program: &str, flags: &[String]) -> Option<CommandLine> {
     let program = program.to_lowercase();
     let name = last_part(&program);
+    let token = flag(flags, "csrf_token").map(str::to_owned);
+    if is_agy(name) && hub::is_started_by(flags) {
+        return Some(CommandLine { kind: ServerKind::EditorHub, token });
+    }
     if is_agy(name) {
-        return Some((Client::Cli, None));
+        return Some(CommandLine { kind: ServerKind::Cli, token: None });
     }
     let platform = platform_of(name)?;
     let client = match flag(flags, "app_data_dir") {
@@ -105,18 +147,26 @@ fn recognise(program: &str, flags: &[String]) -> Option<(Client, Option<String>)
         None if platform.is_empty() => Client::App,
         None => Client::Ide,
     };
-    Some((client, Some(flag(flags, "csrf_token")?.to_owned())))
+    Some(CommandLine { kind: ServerKind::Bundled(client), token })
 }
 
 fn is_chosen(
+    home: &Path,
     settings: &AntigravitySettings,
-    client: Client,
+    kind: ServerKind,
     program: &Path,
     one: &Process,
 ) -> bool {
     let real = |path: &Path| dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    if client == Client::Cli {
+    if kind == ServerKind::Cli {
         return settings.agy.as_ref().is_none_or(|agy| real(agy) == real(program));
+    }
+    if kind == ServerKind::EditorHub {
+        // Every editor runs the same download, which lies in no install.
+        let is_beside = |agy: &Path| agy.parent().map(real) == program.parent().map(real);
+        return (settings.path.is_none() && settings.agy.is_none())
+            || is_beside(&hub::editors_agy(home))
+            || settings.agy.as_deref().is_some_and(is_beside);
     }
     settings.path.as_ref().is_none_or(|path| {
         // An AppImage runs from a mount, wherever its file is.
@@ -176,7 +226,7 @@ mod tests {
         let exe = Path::new(if exe.is_empty() { words[0].as_str() } else { exe });
         let found = command(Some(exe), &words)
             .and_then(|(program, flags)| recognise(&program.to_string_lossy(), flags));
-        let found = found.as_ref().map(|(client, token)| (*client, token.as_deref().unwrap_or("")));
+        let found = found.as_ref().map(|it| (it.kind.client(), it.token.as_deref().unwrap_or("")));
         assert_eq!(found, expected, "{line}");
     }
 
@@ -192,10 +242,20 @@ mod tests {
     }
 
     #[test]
+    fn agy_with_the_hub_flag_is_an_editors_server() {
+        let hub = "/me/.gemini/bin/agy|--hub|--hub-port=4100|--app_data_dir=antigravity";
+        check("", &format!("{hub}|--csrf_token=t|--add-dir=/shop"), Some((Client::Ide, "t")));
+        check("", hub, Some((Client::Ide, "")));
+        check("", r"C:\me\.gemini\bin\agy.exe|-hub|-csrf_token|t", Some((Client::Ide, "t")));
+        check("", "/me/.gemini/bin/agy|acp", Some((Client::Cli, "")));
+        check("", "/me/.gemini/bin/agy|-p|explain --hub", Some((Client::Cli, "")));
+    }
+
+    #[test]
     fn the_extension_servers_token_is_another() {
         let server = "/antigravity/language_server|--extension_server_csrf_token|x";
-        check("", server, None);
-        check("", &format!("{server}|--csrf_token|--random_port"), None);
+        check("", server, Some((Client::App, "")));
+        check("", &format!("{server}|--csrf_token|--random_port"), Some((Client::App, "")));
         check(
             "",
             &format!("{server}|--csrf_token|t|--csrf_token_file=y"),

@@ -1,12 +1,14 @@
 //! The slash commands that `agy -p` answers by itself, with no model call.
 
-use perigee_base::Code;
+use perigee_base::{Code, Problem};
 use serde_json::Value;
 
 use crate::agy::{self, Agy, Version};
+use crate::suspension;
 
 /// Before this version they go to the model as a prompt.
 pub const SINCE: Version = Version::new(1, 1, 11);
+const NOT_ELIGIBLE: &str = "Eligibility check failed";
 
 #[derive(Debug, PartialEq)]
 pub enum Reply {
@@ -28,7 +30,16 @@ pub async fn run(agy: &Agy, name: &str) -> perigee_base::Result<Reply> {
 
 async fn ask(agy: &Agy, name: &str) -> perigee_base::Result<Reply> {
     let printed = agy.run(&["-p", &format!("/{name}"), "--output-format", "json"]).await?;
+    // A suspended account may still be told its quota.
+    if suspension::is_reported_in(&printed.stderr) {
+        return Err(suspension::problem());
+    }
     reply(name, &printed.stdout).map_err(|error| {
+        let complaint =
+            format!("{}\n{}", error.as_ref().unwrap_or(&printed.stdout), printed.stderr);
+        if let Some(problem) = refused_account(agy, &complaint) {
+            return problem;
+        }
         let cause = error.as_deref().or(printed.stderr.lines().rfind(|line| !line.is_empty()));
         match cause {
             Some(cause) if cause.to_lowercase().contains("authentication failed") => {
@@ -40,6 +51,15 @@ async fn ask(agy: &Agy, name: &str) -> perigee_base::Result<Reply> {
     })
 }
 
+/// The problem, if a failed `agy` printed that Google refuses the account which it is signed in to.
+pub(crate) fn refused_account(agy: &Agy, output: &str) -> Option<Problem> {
+    if suspension::is_reported_in(output) {
+        return Some(suspension::problem());
+    }
+    let line = output.lines().find(|line| line.contains(NOT_ELIGIBLE))?;
+    Some(agy.failed(&format!("is signed in, but Google refuses the account: {}", agy::cause(line))))
+}
+
 /// The error is the one that `agy` named, if any.
 fn reply(name: &str, stdout: &str) -> Result<Reply, Option<String>> {
     // A notice may come before the answer, or after it.
@@ -48,6 +68,11 @@ fn reply(name: &str, stdout: &str) -> Result<Reply, Option<String>> {
     let mut answer = first.and_then(Result::ok).ok_or(None)?;
     let had_a_turn = answer["num_turns"].as_u64().is_some_and(|turns| turns > 0)
         || answer["conversation_id"].as_str().is_some_and(|id| !id.is_empty());
+    if let Some(error) = answer["error"].as_str()
+        && suspension::is_reported_in(error)
+    {
+        return Err(Some(error.to_owned()));
+    }
     match (answer["command"]["name"] == name, answer["status"] == "ERROR") {
         (true, false) => Ok(Reply::Data(answer["command"]["data"].take())),
         (false, _) if had_a_turn || answer["status"] == "SUCCESS" => Ok(Reply::TakenAsPrompt),

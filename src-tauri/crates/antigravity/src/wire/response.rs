@@ -101,6 +101,7 @@ pub(super) fn refusal(response: &Value) -> Option<Refusal> {
         reason: detail("/reason").map(Into::into),
         resets_at: detail("/metadata/quotaResetTimeStamp").and_then(|time| time.parse().ok()),
         retry_after: delay("/retryDelay").or_else(|| delay("/metadata/quotaResetDelay")),
+        appeal_url: detail("/metadata/appeal_url").map(Into::into),
     })
 }
 

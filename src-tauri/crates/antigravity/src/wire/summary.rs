@@ -71,6 +71,9 @@ pub struct Refusal {
     /// In seconds.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub retry_after: Option<f64>,
+    /// Where a suspended account can appeal, as the service wrote it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub appeal_url: Option<String>,
 }
 
 /// `None` unless it is a model call.

@@ -105,6 +105,7 @@ fn a_refusal_has_what_the_error_gives_even_after_events() {
             reason: Some("RATE_LIMIT_EXCEEDED".into()),
             resets_at: None,
             retry_after: Some(0.9765),
+            appeal_url: None,
         }
     );
     assert_eq!(

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use perigee_quota::alerts;
 use perigee_quota::schedule::TICK;
 use perigee_quota::words::Clock;
+use perigee_quota::{alerts, suspension};
 use tokio::sync::Notify;
 use tokio::time::{sleep, timeout};
 
@@ -21,6 +21,13 @@ impl Perigee {
     /// Polls for ever, and reports each alert once, however often Perigee is restarted.
     pub async fn poll_quota(&self, mut on_alert: impl FnMut(QuotaAlert)) -> Infallible {
         self.follow_quota(|status| {
+            if status.suspension.is_some() {
+                if let Ok(Some(alert)) = suspension::take_alert(self.store()) {
+                    on_alert(alert);
+                }
+                // That a pool is back would be no true news now.
+                return;
+            }
             let due = self.settings().and_then(|settings| {
                 alerts::take(self.store(), status, settings.quota.threshold, &Clock::system())
             });

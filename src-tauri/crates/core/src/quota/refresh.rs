@@ -6,11 +6,15 @@ use futures::future::join_all;
 use jiff::Timestamp;
 use perigee_antigravity::agy::{Agy, Version};
 use perigee_antigravity::quota::slash::{self, Reply};
-use perigee_antigravity::quota::{Client, Reading, Server, Source, Span, activity, answers};
+use perigee_antigravity::quota::{
+    Client, Reading, Server, ServerAnswer, Source, Span, activity, answers,
+};
+use perigee_antigravity::suspension::Report;
 use perigee_base::Lock;
 use perigee_base::settings::AntigravitySettings;
 use perigee_quota::schedule::{AT_WORK_FOR, Attempts, Situation};
-use perigee_quota::{Current, record};
+use perigee_quota::words::Clock;
+use perigee_quota::{Current, record, suspension};
 use perigee_ralph::run::ledger;
 use perigee_trace::file::Refused;
 use perigee_trace::shadow::Manifest;
@@ -18,7 +22,7 @@ use serde_json::Value;
 use tokio::task::spawn_blocking;
 use tokio::time::sleep;
 
-use super::Occasion;
+use super::{Occasion, QuotaStatus};
 use crate::{Code, Perigee, Problem, Result};
 
 /// Held for a whole refresh, so that one `agy -p /usage` runs at a time.
@@ -27,6 +31,7 @@ const LOCK: &str = "quota-refresh";
 struct Refresh<'a> {
     perigee: &'a Perigee,
     settings: AntigravitySettings,
+    ask_agy_in_background: bool,
     attempts: Attempts,
     occasion: Occasion,
     busy: bool,
@@ -35,9 +40,18 @@ struct Refresh<'a> {
 
 impl Perigee {
     /// Asks the sources that `occasion` calls for. That none of them answers is no error here:
-    /// [`Perigee::quota`] then has the problem.
+    /// [`Perigee::quota`] then has the problem. While the account is suspended only
+    /// [`Occasion::Asked`] asks, and [`Occasion::Reserve`] fails with that problem.
     pub async fn refresh_quota(&self, occasion: Occasion) -> Result<()> {
-        let settings = self.settings()?.antigravity;
+        self.ask_sources(occasion).await?;
+        match self.suspension()? {
+            Some(suspension) if occasion == Occasion::Reserve => Err(suspension.problem()),
+            _ => Ok(()),
+        }
+    }
+
+    async fn ask_sources(&self, occasion: Occasion) -> Result<()> {
+        let settings = self.settings()?;
         let began = Timestamp::now();
         let _lock = loop {
             match Lock::take(self.folders(), LOCK)? {
@@ -49,24 +63,38 @@ impl Perigee {
             }
         };
         Current::mend_cache(self.store())?;
-        // What another refresh read while this one waited will do.
+        // What another refresh read while this one waited will do, unless that one may have left
+        // out agy and this one insists.
         let is_new = |reading: &Reading| {
-            reading.source != Source::StatusLine
-                && (began..Timestamp::now()).contains(&reading.read_at)
+            let will_do = match reading.source {
+                Source::Usage => true,
+                Source::StatusLine => false,
+                Source::Summary | Source::UserStatus | Source::Trace => occasion.is_background(),
+            };
+            will_do && (began..Timestamp::now()).contains(&reading.read_at)
         };
         if Current::stored(self.store())?.readings.iter().any(is_new) {
             return Ok(());
         }
-        let attempts = Attempts::load(self.store())?;
-        Refresh { perigee: self, settings, attempts, occasion, busy: false, agy_busy: false }
-            .run()
-            .await
+        let refresh = Refresh {
+            perigee: self,
+            settings: settings.antigravity,
+            ask_agy_in_background: settings.quota.ask_agy_in_background,
+            attempts: Attempts::load(self.store())?,
+            occasion,
+            busy: false,
+            agy_busy: false,
+        };
+        refresh.run().await
     }
 }
 
 impl Refresh<'_> {
     async fn run(mut self) -> Result<()> {
         let (store, folders) = (self.perigee.store(), self.perigee.folders());
+        if self.occasion == Occasion::Tick && self.is_held_back_by_suspension()? {
+            return Ok(());
+        }
         let agy = Agy::find_as_user(folders, &self.settings).await;
         let no_trace_of_it = agy.is_err() && !activity::was_ever_used(&folders.home);
         let found_none =
@@ -83,13 +111,19 @@ impl Refresh<'_> {
         if servers_are_due || self.occasion != Occasion::Tick {
             self.read_refusals().await?;
         }
+        if self.is_held_back_by_suspension()? {
+            return Ok(());
+        }
         if servers_are_due {
             read |= self.ask_servers().await?;
         }
+        let mut agy_failed = false;
         if let Ok(agy) = &agy
+            && !self.is_held_back_by_suspension()?
             && self.attempts.usage_is_due(&self.situation(&Current::stored(store)?))
         {
-            read |= self.ask_agy(agy).await?;
+            agy_failed = !self.ask_agy(agy).await?;
+            read |= !agy_failed;
         }
         if before == (self.attempts.servers.at, self.attempts.usage.at) {
             return Ok(());
@@ -98,7 +132,8 @@ impl Refresh<'_> {
         // Nobody misses a poll while another source keeps the reading fresh.
         let now = Timestamp::now();
         let is_fresh = Current::stored(store)?.readings.iter().any(|one| !one.is_stale(now));
-        let missed = !read && (self.occasion == Occasion::Asked || !is_fresh);
+        let missed = (!read && (self.occasion.insists() || !is_fresh))
+            || (agy_failed && self.occasion == Occasion::Reserve);
         let failure = self.why_none(agy, no_trace_of_it).filter(|_| missed);
         if let Some(problem) = &failure
             && self.attempts.failure.as_ref().is_none_or(|known| known.1 != *problem)
@@ -107,6 +142,10 @@ impl Refresh<'_> {
         }
         self.attempts.failure = failure.map(|problem| (now, problem));
         self.attempts.save(store)
+    }
+
+    fn is_held_back_by_suspension(&self) -> Result<bool> {
+        Ok(self.occasion != Occasion::Asked && self.perigee.suspension()?.is_some())
     }
 
     fn look_for_work(&mut self) -> Result<()> {
@@ -118,7 +157,7 @@ impl Refresh<'_> {
         let writes = |client| {
             activity::is_at_work(&perigee.folders().home, client, AT_WORK_FOR.unsigned_abs())
         };
-        let status = perigee.quota()?;
+        let status = QuotaStatus::load(perigee.store(), &Clock::system())?;
         let fed = status.accounts.iter().filter(|account| account.source == Source::StatusLine);
         self.agy_busy = fed.map(|account| account.read_at).any(is_recent) || writes(Client::Cli);
         self.busy = self.agy_busy
@@ -129,12 +168,23 @@ impl Refresh<'_> {
     }
 
     fn situation<'a>(&self, current: &'a Current) -> Situation<'a> {
-        let Self { occasion, busy, agy_busy, .. } = *self;
-        Situation { occasion, now: Timestamp::now(), current, busy, agy_busy }
+        let Self { occasion, busy, agy_busy, ask_agy_in_background, .. } = *self;
+        Situation {
+            occasion,
+            now: Timestamp::now(),
+            current,
+            busy,
+            agy_busy,
+            ask_agy_in_background,
+        }
     }
 
-    /// Calls that traces show to have been refused, for a quota that has not reset since.
+    /// Calls that traces show to have been refused, for a suspension or for a quota that has not
+    /// reset since.
     async fn read_refusals(&mut self) -> Result<()> {
+        let perigee = self.perigee.clone();
+        spawn_blocking(move || perigee.find_suspension_in_traces()).await.unwrap_or(Ok(()))?;
+
         let (store, now) = (self.perigee.store(), Timestamp::now());
         let taken = self.attempts.refusal_at.filter(|&at| at <= now);
         let since = taken.unwrap_or(now - Span::Week.length());
@@ -160,15 +210,20 @@ impl Refresh<'_> {
     async fn ask_servers(&mut self) -> Result<bool> {
         self.attempts.servers.begin(Timestamp::now());
         let settings = self.settings.clone();
-        let listed = spawn_blocking(move || Server::all(&settings, Manifest::FILE)).await;
+        let home = self.perigee.folders().home.clone();
+        let listed = spawn_blocking(move || Server::all(&home, &settings, Manifest::FILE)).await;
         let servers = listed.unwrap_or(Ok(Vec::new()))?;
         let of = |client| servers.iter().filter(move |server| server.client == client).collect();
         let answers = join_all(Client::ALL.map(|client| first_reading(of(client)))).await;
 
         let mut outcome = Err(not_running());
         // The last problem is kept, since the first, that agy's server refuses, is the usual one.
-        for answer in answers.into_iter().flatten() {
-            outcome = match answer {
+        for (client, answer) in Client::ALL.into_iter().zip(answers) {
+            let Some(answer) = answer else { continue };
+            if let Some(report) = &answer.suspension {
+                suspension::note(self.perigee.store(), report, Some(client))?;
+            }
+            outcome = match answer.reading {
                 Ok(reading) => Ok(record(self.perigee.store(), reading)?),
                 Err(problem) => outcome.or(Err(problem)),
             };
@@ -184,6 +239,10 @@ impl Refresh<'_> {
         self.attempts.save(store)?;
         let outcome = self.usage(agy).await;
         self.attempts.usage.end(&outcome);
+        if self.attempts.usage.problem.take_if(|it| it.code == Code::AccountSuspended).is_some() {
+            // It is stored apart from the attempt, so that it is gone once it is lifted.
+            suspension::note(store, &Report::without_link(Timestamp::now()), Some(Client::Cli))?;
+        }
         self.attempts.save(store)?;
         let Ok((reading, version)) = outcome else { return Ok(false) };
         record(store, reading.clone())?;
@@ -227,7 +286,10 @@ impl Refresh<'_> {
     fn why_none(&self, agy: Result<Agy>, no_trace_of_it: bool) -> Option<Problem> {
         let server = self.attempts.servers.problem.clone().filter(|one| *one != not_running());
         match agy {
-            Ok(_) => self.attempts.usage.problem.clone(),
+            Ok(_) if self.situation(&Current::default()).may_ask_agy() => {
+                self.attempts.usage.problem.clone()
+            }
+            Ok(_) => self.attempts.usage.problem.clone().or(server),
             Err(_) if server.is_some() => server,
             Err(missing) => Some(Problem::new(
                 if no_trace_of_it {
@@ -243,10 +305,11 @@ impl Refresh<'_> {
 }
 
 /// One client's servers share its account, so one reading will do. `None` if it has no server.
-async fn first_reading(servers: Vec<&Server>) -> Option<Result<Reading>> {
+async fn first_reading(servers: Vec<&Server>) -> Option<ServerAnswer> {
     let mut outcome = None;
     for server in servers {
-        if outcome.insert(server.read().await).is_ok() {
+        let answer = outcome.insert(server.read().await);
+        if answer.reading.is_ok() || answer.suspension.is_some() {
             break;
         }
     }

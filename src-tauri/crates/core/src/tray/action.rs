@@ -50,6 +50,10 @@ pub enum Action {
     },
     RemoveOriginalPlugin,
     RefreshQuota,
+    /// Opens the form on which a suspended account can appeal.
+    OpenAppeal,
+    /// The user says that the account works again.
+    LiftSuspension,
     OpenSettings,
     Quit,
 }

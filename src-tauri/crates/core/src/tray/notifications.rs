@@ -1,7 +1,7 @@
 //! Which notifications a change of snapshot gives.
 
 use jiff::Timestamp;
-use perigee_base::{Os, Problem};
+use perigee_base::{Code, Os, Problem};
 use perigee_ralph::run::{RunStatus, RunSummary};
 
 use super::{Snapshot, is_at_work, text};
@@ -68,9 +68,17 @@ pub fn notifications(before: &Snapshot, after: &Snapshot, started: Timestamp) ->
         }
     }
     for run in after.runs.iter().filter(|run| run.ended_at.is_none_or(|end| end >= started)) {
-        news.extend(about_run(before.runs.iter().find(|known| known.id == run.id), run));
+        if !found_the_suspension(run, after) {
+            news.extend(about_run(before.runs.iter().find(|known| known.id == run.id), run));
+        }
     }
     news
+}
+
+/// Whether `run` ended on a suspension that was new, and so has a notification of its own.
+fn found_the_suspension(run: &RunSummary, snapshot: &Snapshot) -> bool {
+    let is_new = snapshot.quota.suspension.as_ref().is_some_and(|it| it.since >= run.started_at);
+    is_new && run.problem.as_ref().is_some_and(|it| it.code == Code::AccountSuspended)
 }
 
 fn about_run(before: Option<&RunSummary>, run: &RunSummary) -> Option<Notification> {
@@ -147,6 +155,21 @@ mod tests {
         let mut held_up = with_run(RunStatus::NeedsYou);
         held_up.runs[0].problem = Some(problem());
         check(&[with_run(RunStatus::Running), held_up], &["Needs you · shop: The cause. The fix."]);
+    }
+
+    #[test]
+    fn the_run_that_finds_a_suspension_is_not_told_beside_it_and_a_later_one_is() {
+        let mut ended = with_run(RunStatus::Ended(Outcome::Failed));
+        ended.runs[0].problem = Some(Problem { code: Code::AccountSuspended, ..problem() });
+        let seen_after = |seconds| {
+            let since = ended.runs[0].started_at + SignedDuration::from_secs(seconds);
+            let mut snapshot = ended.clone();
+            snapshot.quota.suspension =
+                Some(crate::quota::Suspension { since, appeal_url: String::new() });
+            snapshot
+        };
+        check(&[seen_after(1)], &[]);
+        check(&[seen_after(-1)], &["Failed · shop: The cause. The fix."]);
     }
 
     #[test]

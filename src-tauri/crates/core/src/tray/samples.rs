@@ -107,7 +107,7 @@ pub fn with_quota(remaining: f64) -> Snapshot {
         stale: false,
         pools: vec![pool],
     };
-    let quota = QuotaStatus { accounts: vec![account], gauge: Some(gauge), problem: None };
+    let quota = QuotaStatus { accounts: vec![account], gauge: Some(gauge), ..Default::default() };
     Snapshot { quota, ..Snapshot::default() }
 }
 

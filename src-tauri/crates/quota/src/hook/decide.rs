@@ -24,6 +24,31 @@ pub struct Warned {
     at: (u32, Event),
     pool: String,
     until: Option<Timestamp>,
+    /// What the warnings that stay in the conversation have said.
+    #[serde(default)]
+    kept: Vec<KeptFigure>,
+}
+
+/// How much of a pool was left, as a warning in the conversation has it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct KeptFigure {
+    pool: String,
+    percent: f64,
+    until: Option<Timestamp>,
+}
+
+/// Less of a rise than this many points is two sources that disagree, not a reset.
+const REAL_RISE: f64 = 2.0;
+
+impl KeptFigure {
+    /// Whether it still describes `pool`, which has neither reset nor halved since.
+    fn describes(&self, pool: &Pool, now: Timestamp) -> bool {
+        let left = percent(pool).unwrap_or_default();
+        let has_reset =
+            self.until.is_some_and(|reset| reset <= now) || left > self.percent + REAL_RISE;
+        let has_halved = self.percent >= 1.0 && left <= self.percent / 2.0;
+        self.pool == pool.id && !has_reset && !has_halved
+    }
 }
 
 impl Call<'_> {
@@ -40,21 +65,49 @@ impl Call<'_> {
         };
         let low: Vec<_> =
             watched.into_iter().filter(|pool| is_within(pool, self.limits.threshold)).collect();
-        let at = (self.input.invocation_num, self.event);
+        let Some(first_low) = low.first() else { return (Answer::Healthy, None) };
+        let last = warned();
+        if last.as_ref().is_some_and(|last| self.was_told(last, &low)) {
+            return (Answer::Healthy, None);
+        }
+        let text = self.warning(&low, active.is_some(), &known);
+        let mut next = Warned {
+            at: self.place_in_turn(),
+            pool: first_low.id.clone(),
+            until: first_low.resets_at,
+            kept: last.map(|last| last.kept).unwrap_or_default(),
+        };
+        if !self.input.takes_system_messages() {
+            return (Answer::Tell(text), Some(next));
+        }
+        for pool in low {
+            next.kept.retain(|figure| figure.pool != pool.id);
+            next.kept.push(KeptFigure {
+                pool: pool.id.clone(),
+                percent: percent(pool).unwrap_or_default(),
+                until: pool.resets_at,
+            });
+        }
+        let text =
+            format!("{text} Do not repeat it in later replies: these figures go out of date.");
+        (Answer::TellAndKeep(text), Some(next))
+    }
+
+    fn place_in_turn(&self) -> (u32, Event) {
+        (self.input.invocation_num, self.event)
+    }
+
+    /// Whether the model still has a warning of the `low` pools before it.
+    fn was_told(&self, last: &Warned, low: &[&Pool]) -> bool {
+        if self.input.takes_system_messages() {
+            let is_kept = |pool: &&Pool| last.kept.iter().any(|it| it.describes(pool, self.now));
+            return low.iter().all(is_kept);
+        }
         // Turns have no id. A pool that was low stays so until its reset, so the start of a new
         // turn cannot pass unseen, and it comes no later in its turn than any warning did.
-        let this_turn = |warned: Warned| {
-            warned.at < at
-                && warned.until.is_none_or(|reset| self.now < reset)
-                && low.iter().any(|pool| pool.id == warned.pool)
-        };
-        match low.first() {
-            Some(pool) if !warned().is_some_and(this_turn) => (
-                Answer::Tell(self.warning(&low, active.is_some(), &known)),
-                Some(Warned { at, pool: pool.id.clone(), until: pool.resets_at }),
-            ),
-            _ => (Answer::Healthy, None),
-        }
+        last.at < self.place_in_turn()
+            && last.until.is_none_or(|reset| self.now < reset)
+            && low.iter().any(|pool| pool.id == last.pool)
     }
 
     fn must_stop(&self, pool: &Pool) -> bool {
@@ -192,7 +245,9 @@ mod tests {
         }
 
         fn told(&mut self) -> String {
-            let Answer::Tell(text) = self.at(0, Pre) else { panic!("the model was told nothing") };
+            let (Answer::Tell(text) | Answer::TellAndKeep(text)) = self.at(0, Pre) else {
+                panic!("the model was told nothing")
+            };
             text
         }
 
@@ -234,7 +289,27 @@ mod tests {
     }
 
     #[test]
-    fn it_warns_once_in_each_turn() {
+    fn a_warning_that_is_kept_comes_again_only_with_news() {
+        let mut scene = scene(0.16, 0.0);
+        assert!(matches!(scene.at(0, Pre), Answer::TellAndKeep(_)));
+        assert_eq!(scene.warns(&[(0, Post), (1, Pre), (0, Pre), (0, Pre)]), [false; 4]);
+        for (left, warns) in
+            [(0.09, false), (0.08, true), (0.05, false), (0.009, true), (0.0, false), (0.19, true)]
+        {
+            scene.gemini = left;
+            assert_eq!(scene.warns(&[(0, Pre), (0, Pre)]), [warns, false], "{left}");
+        }
+        scene.claude = 0.1;
+        for (model, warns) in [("claude-opus", true), ("gemini-pro", false), ("auto", false)] {
+            scene = scene.with("modelName", model);
+            assert_eq!(scene.warns(&[(0, Pre)]), [warns], "{model}");
+        }
+    }
+
+    #[test]
+    fn a_sender_of_unknown_version_is_warned_once_in_each_turn() {
+        let scene = |gemini, reserve| scene(gemini, reserve).with("hookEventName", Value::Null);
+        assert!(matches!(scene(0.1, 0.0).at(0, Pre), Answer::Tell(_)));
         let turns = [(0, Pre), (0, Post), (1, Pre), (1, Post), (0, Pre), (0, Post), (0, Pre)];
         assert_eq!(scene(0.1, 0.0).warns(&turns), [true, false, false, false, true, false, true]);
         let only_post = [(0, Post), (1, Post), (0, Post), (0, Post)];
@@ -243,7 +318,7 @@ mod tests {
 
     #[test]
     fn quota_that_becomes_low_in_the_middle_of_a_turn_is_told_then() {
-        let mut scene = scene(0.1, 0.0);
+        let mut scene = scene(0.1, 0.0).with("hookEventName", Value::Null);
         assert_eq!(scene.warns(&[(3, Pre), (3, Post)]), [true, false]);
         scene = scene.with("modelName", "claude-opus");
         assert_eq!(scene.warns(&[(0, Pre), (4, Post)]), [false, false]);

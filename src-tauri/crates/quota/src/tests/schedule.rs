@@ -11,6 +11,7 @@ struct Day {
     occasion: Occasion,
     busy: bool,
     agy_busy: bool,
+    ask_agy_in_background: bool,
     reset: i64,
 }
 
@@ -20,6 +21,7 @@ const IDLE: Day = Day {
     occasion: Occasion::Tick,
     busy: false,
     agy_busy: false,
+    ask_agy_in_background: true,
     reset: 7 * DAY,
 };
 
@@ -64,8 +66,8 @@ impl Day {
     }
 
     fn situation(self, current: &Current, now: Timestamp) -> Situation<'_> {
-        let Self { occasion, busy, agy_busy, .. } = self;
-        Situation { occasion, now, current, busy, agy_busy }
+        let Self { occasion, busy, agy_busy, ask_agy_in_background, .. } = self;
+        Situation { occasion, now, current, busy, agy_busy, ask_agy_in_background }
     }
 }
 
@@ -135,4 +137,27 @@ fn waking_or_a_clock_set_back_holds_nothing_up() {
         attempts.servers_are_due(&Day { occasion, ..IDLE }.situation(&current, at(minute)))
     };
     assert_eq!([due(after(25), 3), due(after(180), 3), due(after(25), -DAY)], [false, true, true]);
+}
+
+#[test]
+fn by_default_agy_is_asked_only_for_a_person_or_a_reserve() {
+    let by_default = Day { ask_agy_in_background: false, busy: true, agy_busy: true, ..IDLE };
+    for occasion in [Occasion::Tick, Occasion::Woke, Occasion::Hook, Occasion::Run] {
+        let (servers, agy) = Day { occasion, reset: 13, ..by_default }.play(DAY);
+        assert!(!servers.is_empty() && agy.is_empty(), "{occasion:?}");
+    }
+    for occasion in [Occasion::Asked, Occasion::Shown, Occasion::Reserve] {
+        assert_eq!(Day { occasion, ..by_default }.play(1).1, [0], "{occasion:?}");
+    }
+}
+
+#[test]
+fn a_reserve_asks_agy_whatever_failed_before_unless_a_server_will_do() {
+    let reserve = Day { occasion: Occasion::Reserve, ask_agy_in_background: false, ..IDLE };
+    for agy in [Ok(()), Err(Code::AgyFailed), Err(Code::SignedOut)] {
+        assert_eq!(Day { agy, ..reserve }.play(3), (vec![0, 1, 2], vec![0, 1, 2]));
+    }
+    assert_eq!(Day { server: Some(Source::Summary), ..reserve }.play(3).1, [0; 0]);
+    let in_an_editor = Day { server: Some(Source::UserStatus), ..reserve };
+    assert_eq!(Day { agy: Err(Code::SignedOut), ..in_an_editor }.play(3).1, [0]);
 }

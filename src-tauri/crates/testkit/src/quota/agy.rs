@@ -21,6 +21,7 @@ mkdir "$own/running" 2> /dev/null || echo "two at once" >> "$own/faults"
 [ -n "$PERIGEE_READING_QUOTA" ] || echo "hooks may fire" >> "$own/faults"
 [ "$3 $4" = "--output-format json" ] || echo "rounded text" >> "$own/faults"
 
+[ ! -e "$own/stderr" ] || cat "$own/stderr" >&2
 if [ -e "$own/signed-out" ]; then
     rmdir "$own/running"
     sleep 600 &
@@ -66,6 +67,12 @@ impl ScriptedAgy {
     /// A slash command then begins a login, with a child process, and waits.
     pub fn sign_out(&self) {
         write(&self.folder, "signed-out", "");
+    }
+
+    /// What a slash command first prints on stderr from now on.
+    pub fn complain(&self, stderr: &str) -> &Self {
+        write(&self.folder, "stderr", stderr);
+        self
     }
 
     /// Slash commands wait until [`Self::release`].

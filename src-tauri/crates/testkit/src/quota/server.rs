@@ -9,6 +9,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Stdio};
 use std::sync::atomic::{AtomicU32, Ordering};
 
+use serde_json::json;
+
 use super::{lines, write};
 use crate::{Sandbox, processes, wait_until};
 
@@ -43,6 +45,34 @@ impl LanguageServer {
         Self::of(sandbox, "language_server_linux_x64", "antigravity-ide", &doors)
     }
 
+    /// The `agy --hub` of the IDE from 2.6 and of the VS Code extension, where they download it.
+    pub fn of_hub(sandbox: &Sandbox) -> Self {
+        Self::of_hub_with(sandbox, &[])
+    }
+
+    /// With further flags, such as `--add-dir=FOLDER`.
+    pub fn of_hub_with(sandbox: &Sandbox, more_flags: &[&str]) -> Self {
+        fs::create_dir_all(sandbox.home().join(".gemini/antigravity")).expect("its data");
+        // The sandbox's last port, which no other test can take before the hub does.
+        let port = format!("--hub-port={}", sandbox.port() + 3);
+        let token = format!("--csrf_token={}", Self::TOKEN);
+        let flags = [&["--hub", &port, "--app_data_dir=antigravity", &token], more_flags].concat();
+        let program = sandbox.home().join(".gemini/bin/agy");
+        Self::start(sandbox, &program, &flags, Self::TOKEN, &[Door::Plain])
+    }
+
+    /// The app's from 2.34, whose token is in a file and not among its flags.
+    pub fn of_app_with_token_file(sandbox: &Sandbox) -> Self {
+        let program = sandbox.antigravity_path().with_file_name("resources/bin/language_server");
+        let flags = ["--standalone", "--subclient_type", "hub", "--app_data_dir", "antigravity"];
+        let server = Self::start(sandbox, &program, &flags, Self::TOKEN, &[Door::Plain]);
+        let (pid, port) = (server.child.id(), server.port());
+        let file = json!({"pid": pid, "httpPort": port, "httpsPort": 0, "csrfToken": Self::TOKEN});
+        let daemon = sandbox.home().join(".gemini/antigravity/daemon");
+        write(&daemon, &format!("hub_{port}.json"), &file.to_string());
+        server
+    }
+
     /// `name` may begin with folders.
     pub fn of(sandbox: &Sandbox, name: &str, data_folder: &str, doors: &[Door]) -> Self {
         fs::create_dir_all(sandbox.home().join(".gemini").join(data_folder)).expect("its data");
@@ -68,7 +98,7 @@ impl LanguageServer {
         write(&folder, "key", &tls.signing_key.serialize_pem());
         write(&folder, "token", token);
         write(&folder, "doors", &doors.join(" "));
-        write(&folder, "GetUnleashData.answer", "200 {}");
+        write(&folder, "GetStatus.answer", "200 {}");
         write(&folder, "server.cjs", include_str!("../../quota/server.cjs"));
         if !program.exists() {
             fs::create_dir_all(program.parent().expect("a folder")).expect("the server's folder");
@@ -87,6 +117,11 @@ impl LanguageServer {
             command.env("STAND_IN", &folder).stdin(Stdio::piped()).spawn().expect("a start");
         wait_until("the language server's ports", || folder.join("ready").exists());
         Self { folder, child, decoy }
+    }
+
+    /// That of its first door.
+    pub fn port(&self) -> u16 {
+        lines(&self.folder, "ports")[0].parse().expect("a port")
     }
 
     pub fn answer(&self, method: &str, body: impl Display) -> &Self {

@@ -14,7 +14,9 @@ pub fn rows(snapshot: &Snapshot) -> Vec<Row> {
         rows.extend((accounts.len() > 1).then(|| note(&account.name)));
         rows.extend(windows(account));
     }
-    if rows.is_empty() {
+    if snapshot.quota.suspension.is_some() {
+        rows.push(item("Google has suspended this account…", View::Quota));
+    } else if rows.is_empty() {
         rows.push(item("Quota: not known yet…", View::Quota));
     } else if snapshot
         .quota
