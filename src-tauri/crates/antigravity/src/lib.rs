@@ -10,6 +10,7 @@ pub mod agy;
 pub mod app;
 pub mod cloud;
 pub mod conversation;
+pub mod environment;
 pub mod extension;
 pub mod hooks;
 pub mod panel;

@@ -1,6 +1,9 @@
-//! The `PATH` that the user has in a terminal. A program started from the desktop gets a bare one.
+//! The variables that the user has in a terminal. A program started from the desktop lacks most of
+//! them, and gets a bare `PATH`.
+//!
+//! Their values may be secret, so they stay in memory and are never logged.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
@@ -10,6 +13,7 @@ use std::time::Duration;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::process::Command;
 use tokio::sync::OnceCell;
+use tokio::time::timeout;
 
 use super::Tree;
 use crate::Os;
@@ -17,8 +21,15 @@ use crate::Os;
 const PATIENCE: Duration = Duration::from_secs(8);
 const MAX_NOISE_BYTES: u64 = 8 << 20;
 
-/// Shells differ in how they expand `$PATH`, but all can start `sh` with a quoted argument.
-const PRINT_PATH: &str = r#"/bin/sh -c 'printf "\0PERIGEE_PATH=%s\0" "$PATH"'"#;
+/// Shells differ in how they expand variables, but all can start `sh` with a quoted argument.
+/// The two marks set the variables apart from what a profile prints.
+const PRINT_VARIABLES: &str = concat!(
+    r#"/bin/sh -c 'printf "\0PERIGEE_BEGIN\0PATH=%s\0" "$PATH"; "#,
+    r#"/usr/bin/env -0; printf "\0PERIGEE_END\0"'"#,
+);
+
+/// Values by name.
+pub type Environment = BTreeMap<String, OsString>;
 
 const SYSTEM_FOLDERS: [&str; 7] = [
     "/usr/local/sbin",
@@ -30,32 +41,46 @@ const SYSTEM_FOLDERS: [&str; 7] = [
     "/run/current-system/sw/bin",
 ];
 
-/// The login shell's `PATH` joined with our own. The shell is asked once per process.
+/// The login shell's `PATH` joined with our own.
 pub async fn login_path() -> OsString {
-    static PATH: OnceCell<OsString> = OnceCell::const_new();
-    PATH.get_or_init(find).await.clone()
+    let current = env::var_os("PATH").unwrap_or_default();
+    match login_environment().await.get("PATH") {
+        Some(login) => merge(&current, login),
+        None => current,
+    }
 }
 
-async fn find() -> OsString {
-    let current = env::var_os("PATH").unwrap_or_default();
+/// Our own value of the variable if it is set, even to nothing, or else the login shell's.
+pub async fn login_variable(name: &str) -> Option<OsString> {
+    if let Some(own) = env::var_os(name) {
+        return Some(own);
+    }
+    login_environment().await.get(name).cloned()
+}
+
+/// The login shell's variables, which are ours as its profile has changed them. The shell is asked
+/// once per process. Empty if it does not answer, and on Windows, where every program has them.
+pub async fn login_environment() -> &'static Environment {
+    static ENVIRONMENT: OnceCell<Environment> = OnceCell::const_new();
+    ENVIRONMENT.get_or_init(find).await
+}
+
+async fn find() -> Environment {
     let usual_shell = match Os::CURRENT {
-        Os::Windows => return current,
+        Os::Windows => return Environment::new(),
         Os::Mac => "/bin/zsh",
         Os::Linux => "/bin/sh",
     };
     let shell = env::var_os("SHELL").filter(|shell| !shell.is_empty());
     let shell = PathBuf::from(shell.unwrap_or(usual_shell.into()));
     let home = env::home_dir().filter(|home| home.is_dir()).unwrap_or("/".into());
-    match ask(&shell, &home, PATIENCE).await {
-        Some(login) => merge(&current, login.as_ref()),
-        None => {
-            tracing::warn!("{} did not tell its PATH, so ours is used", shell.display());
-            current
-        }
-    }
+    ask(&shell, &home, PATIENCE).await.unwrap_or_else(|| {
+        tracing::warn!("{} did not tell its variables, so only ours are used", shell.display());
+        Environment::new()
+    })
 }
 
-async fn ask(shell: &Path, home: &Path, patience: Duration) -> Option<String> {
+async fn ask(shell: &Path, home: &Path, patience: Duration) -> Option<Environment> {
     // Version managers live in the interactive files, but so does most of what hangs.
     let attempts: &[&[&str]] = if shell.ends_with("csh") || shell.ends_with("tcsh") {
         &[&[]] // These refuse -l beside -c, and read their rc file in any case.
@@ -64,21 +89,27 @@ async fn ask(shell: &Path, home: &Path, patience: Duration) -> Option<String> {
     };
     for flags in attempts {
         let mut command = Command::new(shell);
-        command.args(*flags).args(["-c", PRINT_PATH]).current_dir(home).env("HOME", home);
-        if let Ok(Some(path)) = tokio::time::timeout(patience, printed_path(command)).await {
-            return Some(path);
+        command.args(*flags).args(["-c", PRINT_VARIABLES]).current_dir(home).env("HOME", home);
+        if let Ok(Some(variables)) = timeout(patience, printed_variables(command)).await {
+            return Some(variables);
         }
     }
     None
 }
 
-async fn printed_path(mut command: Command) -> Option<String> {
+async fn printed_variables(mut command: Command) -> Option<Environment> {
     command.stdout(Stdio::piped()).stderr(Stdio::null());
     let mut shell = Tree::spawn(command).ok()?;
     let mut parts = BufReader::new(shell.stdout()?.take(MAX_NOISE_BYTES)).split(0);
+    while parts.next_segment().await.ok()?? != b"PERIGEE_BEGIN" {}
+    let mut variables = Environment::new();
     loop {
-        if let Some(path) = parts.next_segment().await.ok()??.strip_prefix(b"PERIGEE_PATH=") {
-            return Some(String::from_utf8_lossy(path).into_owned());
+        let part = parts.next_segment().await.ok()??;
+        if part == b"PERIGEE_END" {
+            return Some(variables);
+        }
+        if let Some((name, value)) = String::from_utf8_lossy(&part).split_once('=') {
+            variables.insert(name.to_owned(), value.into());
         }
     }
 }
@@ -110,11 +141,28 @@ mod tests {
         }
     }
 
-    async fn check(profile: &str, patience: Duration, first_folder: &str) {
+    async fn variables_after(profile: &str, patience: Duration) -> Environment {
         let home = tempfile::tempdir().unwrap();
         std::fs::write(home.path().join(".bash_profile"), profile).unwrap();
-        let path = ask("bash".as_ref(), home.path(), patience).await.unwrap();
-        assert_eq!(path.split(':').next(), Some(first_folder));
+        ask("bash".as_ref(), home.path(), patience).await.unwrap()
+    }
+
+    async fn check(profile: &str, patience: Duration, first_folder: &str) {
+        let variables = variables_after(profile, patience).await;
+        assert_eq!(env::split_paths(&variables["PATH"]).next(), Some(first_folder.into()));
+    }
+
+    #[tokio::test]
+    async fn exported_values_come_whole_and_printed_ones_do_not_count() {
+        let profile = r#"printf '\0PRINTED=1\0'; NOT_EXPORTED=1; PATH=/nothing
+            export PROXY='http://me:p=$w "d"@proxy.test' TWO_LINES=$'a\nINNER=b' EMPTY="#;
+        let variables = variables_after(profile, Duration::from_secs(120)).await;
+        assert_eq!(variables["PROXY"], r#"http://me:p=$w "d"@proxy.test"#);
+        assert_eq!(variables["TWO_LINES"], "a\nINNER=b");
+        assert_eq!(variables["EMPTY"], "");
+        for name in ["PRINTED", "NOT_EXPORTED", "INNER"] {
+            assert!(!variables.contains_key(name), "{name}");
+        }
     }
 
     #[tokio::test]

@@ -11,7 +11,7 @@ use tokio::process::Command;
 
 pub use detached::spawn_detached;
 pub use foreground::{Foreground, exit_as};
-pub use login::login_path;
+pub use login::{Environment, login_environment, login_path, login_variable};
 pub use offspring::{Offspring, bare, is_alive, is_running, offspring};
 pub use output::{Lines, Tail};
 pub use tree::Tree;
