@@ -103,3 +103,19 @@ fn fix_removes_our_leftovers_and_nothing_else() {
         ([false, true, true], written)
     );
 }
+
+#[test]
+fn a_product_that_is_newer_than_perigee_knows_is_named() {
+    let sandbox = Sandbox::new();
+    let (cli, agy) = (cli(&sandbox), quota::ScriptedAgy::install(&sandbox, "1.5.17"));
+    assert_eq!(check(&cli, 0, "versions")["state"], "ok");
+
+    agy.set_version("1.100.0");
+    let extension = ".vscode/extensions/google.google-antigravity-7.0.0";
+    fs::create_dir_all(sandbox.home().join(extension)).unwrap();
+    let versions = check(&cli, 0, "versions");
+    assert_eq!(versions["state"], "warning");
+    for product in ["agy 1.100.0 is newer than", "VS Code extension 7.0.0 is newer than"] {
+        assert!(text(&versions["found"]).contains(product), "{versions}");
+    }
+}

@@ -1,5 +1,9 @@
 //! `export --otlp`, against a server that the test plays. The outside suite has a real receiver.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+
 use perigee_testkit::*;
 use serde_json::json;
 
@@ -82,4 +86,78 @@ fn a_refusal_names_the_fix_and_loses_nothing() {
     );
     cli.problem("usage", &["export", "--otlp", "localhost:4318"]);
     cli.problem("usage", &["export", "--otlp", &closed, "--header", "a=b\r\nc: d"]);
+}
+
+/// A collector that gives these answers in turn, and then accepts everything. Each is a status with
+/// any further headers, and a body. An empty status closes the connection.
+fn answering(answers: &'static [(&str, &str)]) -> ModelServer {
+    let server = ModelServer::start();
+    let requests = Arc::new(AtomicUsize::new(0));
+    server.serve(move |_, wire| {
+        let next = answers.get(requests.fetch_add(1, Ordering::Relaxed));
+        let (status, body) = next.unwrap_or(&("200 OK", ""));
+        if status.is_empty() {
+            // The server's thread ends, and takes the connection with it.
+            std::panic::resume_unwind(Box::new(()));
+        }
+        wire.send(format!("HTTP/1.1 {status}\r\ncontent-length: {}\r\n\r\n{body}", body.len()));
+    });
+    server
+}
+
+/// With two ended runs, and the id of the older.
+fn two_runs() -> (Headless, String) {
+    let scene = with_agy(Headless::NATIVE, [fix()]);
+    let older = scene.run(&[], "passed", 1)["id"].as_str().unwrap().to_owned();
+    scene.run(&["--if-passing", "stop"], "passed", 0);
+    (scene, older)
+}
+
+#[test]
+fn a_run_that_is_not_accepted_is_reported_with_the_reason_and_holds_up_no_other() {
+    let (scene, older) = two_runs();
+    let cli = scene.cli();
+    // Status { code: 3, message: "bad key s3cr3t-k3y" }
+    const STATUS: &str = "\x08\x03\x12\x12bad key s3cr3t-k3y";
+    let cases: [(&[_], _); 3] = [
+        (&[("400 Bad Request", STATUS)], 0),
+        (&[("413 Content Too Large", STATUS)], 0),
+        (&[("500 Internal Server Error", STATUS)], 1),
+    ];
+    for (answers, runs_left) in cases {
+        let server = answering(answers);
+        let line = ["export", "--otlp", &server.url(), "--header", "X-Team=s3cr3t-k3y"];
+        let message = cli.problem("export_failed", &line);
+        for part in [older.as_str(), &answers[0].0[..3], ": bad key", "1 other run has arrived"] {
+            assert!(message.contains(part) && !message.contains("s3cr3t"), "{message}");
+        }
+        assert_eq!(server.received().len(), 2);
+        assert_eq!(cli.json(&line)["runs"], runs_left);
+        assert_eq!(server.received().len(), 2 + runs_left);
+    }
+}
+
+#[test]
+fn a_busy_or_broken_collector_is_tried_again_after_the_wait_that_it_asks_for() {
+    let scene = with_agy(Headless::NATIVE, [fix()]);
+    scene.run(&[], "passed", 1);
+    let cli = scene.cli();
+    let server = answering(&[("429 Too Many Requests\r\nRetry-After: 3", ""), ("", "")]);
+    let began = Instant::now();
+    assert_eq!(cli.json(&["export", "--otlp", &server.url()])["runs"], 1);
+    assert!(began.elapsed() >= Duration::from_secs(4));
+    let [first, second, third] = &server.received()[..] else { panic!() };
+    assert!(first.body == second.body && first.body == third.body);
+
+    let server =
+        answering(&[("503 Unavailable\r\nRetry-After: Thu, 01 Jan 2099 00:00:00 GMT", "full")]);
+    let line = ["export", "--otlp", &server.url()];
+    assert!(cli.problem("export_failed", &line).ends_with("503 Service Unavailable: full."));
+    assert_eq!(server.received().len(), 1);
+    assert_eq!(cli.json(&line)["runs"], 1);
+
+    // partial_success { error_message: "slow" }
+    let server = answering(&[("200 OK", "\n\x06\x12\x04slow")]);
+    let sent = cli.json(&["export", "--otlp", &server.url()]);
+    assert!(sent["runs"] == 1 && sent["warnings"][0].as_str().unwrap().ends_with("warns: slow."));
 }

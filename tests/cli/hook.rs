@@ -138,6 +138,33 @@ fn low_quota_is_told_once_in_each_turn_of_each_conversation() {
 }
 
 #[test]
+fn a_sender_that_names_its_event_gets_one_system_message_for_the_conversation() {
+    let sandbox = with_gemini_at(0.125);
+    let named =
+        |conversation| call(conversation, 0).replace('{', r#"{"hookEventName":"PreInvocation","#);
+    let answer: Value =
+        serde_json::from_str(&hook(&sandbox, "pre-invocation", &named("a"))).unwrap();
+    let text = answer["injectSteps"][0]["systemMessage"]["systemMessage"].as_str().unwrap();
+    assert_eq!(answer, json!({ "injectSteps": [{ "systemMessage": { "systemMessage": text } }] }));
+    assert!(text.contains("12.5% left"), "{text}");
+    assert_eq!(hook(&sandbox, "pre-invocation", &named("a")), HEALTHY);
+    assert_ne!(hook(&sandbox, "pre-invocation", &named("b")), HEALTHY);
+}
+
+#[test]
+fn a_run_on_a_key_or_on_cloud_is_neither_warned_nor_stopped() {
+    let sandbox = with_gemini_at(0.01);
+    for (sign_in, is_left_alone) in [("api-key", true), ("cloud", true), ("account", false)] {
+        for arguments in ["pre-invocation", "post-invocation --reserve 5"] {
+            let mut command = command(&sandbox, arguments);
+            command.env("PERIGEE_SIGN_IN", sign_in);
+            let answer = printed(command, call("a", 0));
+            assert_eq!(answer == HEALTHY, is_left_alone, "{sign_in}: {answer}");
+        }
+    }
+}
+
+#[test]
 fn the_threshold_is_the_flags_then_the_variables_then_the_plugins_then_the_settings() {
     let sandbox = with_gemini_at(0.3);
     let warns = |flags: &str, variable: &str| {
@@ -300,6 +327,7 @@ mod refresh {
     #[test]
     fn fifty_hooks_at_once_start_one_refresh_and_wait_for_none() {
         let sandbox = Sandbox::new();
+        sandbox.add_settings("[quota]\nask_agy_in_background = true");
         let reset = (Timestamp::now() + SignedDuration::from_hours(3)).to_string();
         let agy = ScriptedAgy::install(&sandbox, "1.5.17");
         agy.answer("usage", usage(&[("gemini-5h", 0.07, &reset)]));
@@ -329,6 +357,7 @@ mod refresh {
     #[test]
     fn a_refresh_that_failed_is_not_started_again_and_doctor_says_why() {
         let sandbox = Sandbox::new();
+        sandbox.add_settings("[quota]\nask_agy_in_background = true");
         ScriptedAgy::install(&sandbox, "1.0.16");
         assert_eq!(hook(&sandbox, "pre-invocation", &call("a", 0)), HEALTHY);
         wait_until("the refresh to fail", || {

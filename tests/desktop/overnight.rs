@@ -12,6 +12,7 @@ fn the_wizard_starts_agy_with_a_model_and_a_list_and_the_run_is_steered_and_undo
     let right = vec![Step::write(SOURCE_FILE, RIGHT_FIX), Step::write("<b>.txt", "<img src=x>\n")];
     let scene = Headless::new(PERIGEE, Headless::STREAM, Agent::scripted([wrong, right]));
     scene.agy.set_usage(quota::usage(&[("gemini-5h", 0.64, "2099-01-01T00:00:00Z")]));
+    scene.cli().json(&["quota"]);
     scene.write("plan.md", "- [ ] Leap years\n");
     let original = scene.read(SOURCE_FILE);
     let desktop = Desktop::start(&scene.sandbox);

@@ -8,6 +8,7 @@ use perigee_testkit::{Sandbox, snapshot, wait_for, wait_until};
 use crate::{APP, perigee, settings, titles, tray_only};
 
 const SUMMARY: &str = "RetrieveUserQuotaSummary";
+const ASK_IN_BACKGROUND: &str = "[quota]\nask_agy_in_background = true";
 
 fn in_hours(hours: i64) -> String {
     (Timestamp::now() + SignedDuration::from_hours(hours)).strftime("%FT%TZ").to_string()
@@ -44,8 +45,48 @@ fn a_servers_quota_is_in_the_menu_and_the_icon_and_each_alert_comes_once() {
 }
 
 #[test]
-fn with_only_agy_installed_the_tray_asks_that() {
+fn with_only_agy_installed_the_view_says_what_would_help_and_refresh_asks_it() {
     let sandbox = Sandbox::new();
+    let agy = ScriptedAgy::install(&sandbox, "1.5.14");
+    agy.answer("usage", usage(&[("gemini-5h", 0.73, &in_hours(3))]));
+    let desktop = Desktop::start(&sandbox);
+    let window = desktop.drive(APP, &["--show", "quota"]);
+    window.wait_for_text("Nothing keeps the quota up to date");
+    assert_eq!(agy.usage_calls(), 0);
+    window.click("Refresh");
+    window.wait_for_text("73% left");
+    assert_eq!(agy.usage_calls(), 1);
+}
+
+#[test]
+fn a_suspension_is_told_once_and_shown_until_the_user_says_that_it_is_lifted() {
+    const LINK: &str = "https://example.com/appeal";
+    let sandbox = Sandbox::new();
+    let server = LanguageServer::of_hub(&sandbox);
+    server.answer(SUMMARY, summary(&[("gemini-weekly", 0.41, &in_hours(72))]));
+    let violation = serde_json::json!({"authResult": {"tosViolation": {"appealUrl": LINK}}});
+    server.answer("GetAuthStatus", violation);
+    let desktop = Desktop::start(&sandbox);
+    let window = desktop.drive(APP, &["--show", "quota"]);
+    assert!(desktop.wait_for_notification("suspended").body.contains(LINK));
+    desktop.tray().wait_for_row("Google has suspended");
+    window.wait_for_text(LINK);
+
+    server.answer(SUMMARY, summary(&[("gemini-weekly", 0.4, &in_hours(72))]));
+    window.click("Refresh");
+    window.wait_for_text("40% left");
+    window.click("Open the appeal form");
+    wait_until("the browser", || desktop.opened() == [LINK]);
+    server.answer("GetAuthStatus", "{}");
+    window.click("It has been lifted");
+    wait_until("the notice to go", || !window.text().contains("suspended"));
+    assert_eq!(titles(&desktop).len(), 1);
+}
+
+#[test]
+fn with_the_setting_on_the_tray_asks_agy() {
+    let sandbox = Sandbox::new();
+    sandbox.add_settings(ASK_IN_BACKGROUND);
     let agy = ScriptedAgy::install(&sandbox, "1.5.14");
     agy.answer("usage", usage(&[("gemini-5h", 0.73, &in_hours(3))]));
     let desktop = Desktop::start(&sandbox);
@@ -57,6 +98,7 @@ fn with_only_agy_installed_the_tray_asks_that() {
 #[test]
 fn quitting_ends_an_agy_that_is_being_asked() {
     let sandbox = Sandbox::new();
+    sandbox.add_settings(ASK_IN_BACKGROUND);
     let agy = ScriptedAgy::install(&sandbox, "1.5.14");
     agy.hold();
     let desktop = Desktop::start(&sandbox);

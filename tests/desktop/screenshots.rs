@@ -107,6 +107,7 @@ fn picture_a_night(theme: &str) -> Vec<String> {
     });
     let agy = agy.get_or_init(|| StandInAgy::install(&scene.sandbox, Headless::NATIVE, agent));
     agy.set_usage(first);
+    scene.sandbox.add_settings("[quota]\nask_agy_in_background = true");
     agy.set_tokens([21_400, 96_000, 2_350]);
     scene.write("plan.md", "- [ ] Fix leap years\n- [ ] Write a README\n");
     let studio = Studio::open(&scene.sandbox, theme);

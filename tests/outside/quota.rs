@@ -173,7 +173,7 @@ fn a_users_status_leaves_zero_out() {
 fn a_401_leads_to_the_next_source() {
     let sandbox = Sandbox::new();
     let server = LanguageServer::of_app(&sandbox);
-    for method in ["GetUnleashData", SUMMARY, "GetUserStatus", "GetCommandModelConfigs"] {
+    for method in ["GetStatus", SUMMARY, "GetUserStatus", "GetCommandModelConfigs"] {
         server.answer_with(method, 401, sample("rpc-401-missing-csrf.json"));
     }
     agy_printing(&sandbox, "usage-pro-healthy.json");
@@ -215,7 +215,7 @@ fn check_process(system: &str, id: &str, expected: Option<(&str, &str)>) {
     let (client, start) = expected.unwrap_or_default();
     let words = flags.iter().flat_map(|flag| flag.split('='));
     let token = words.into_iter().find(|word| !start.is_empty() && word.starts_with(start));
-    if client == "cli" {
+    if client == "cli" || flags.contains(&"--hub") {
         sandbox.add_settings(&format!("[antigravity]\nagy = {program:?}"));
     }
     let server =
@@ -243,4 +243,20 @@ fn each_listed_process_is_asked_with_its_own_token_or_left_alone() {
     check_process("windows", "34564", Some(("app", "6666")));
     check_process("windows", "4242", Some(("ide", "7777")));
     check_process("windows", "7000", Some(("cli", "")));
+    check_process("hub", "3101", Some(("ide", "8888")));
+    check_process("hub", "3202", Some(("ide", "")));
+    check_process("hub", "3303", Some(("ide", "9999")));
+    check_process("hub", "3404", Some(("ide", "aaaa")));
+    check_process("hub", "3505", Some(("app", "bbbb")));
+    // It has written no file with its token.
+    check_process("hub", "3606", None);
+}
+
+#[test]
+fn the_captured_refusal_of_a_suspended_account_is_recognised_in_a_servers_answer() {
+    let sandbox = Sandbox::new();
+    let refusal = fs::read_to_string(shared("samples/trace/suspension-403.json")).unwrap();
+    let server = LanguageServer::of_hub(&sandbox);
+    server.answer_with(SUMMARY, 403, refusal);
+    cli(&sandbox).problem("account_suspended", REFRESH);
 }

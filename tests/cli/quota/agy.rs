@@ -94,6 +94,7 @@ fn a_version_that_did_prompt_the_model_is_not_asked_again() {
 #[test]
 fn a_login_is_ended_at_once_and_not_begun_again_until_the_user_asks() {
     let sandbox = Sandbox::new();
+    sandbox.add_settings(ASK_IN_BACKGROUND);
     let agy = agy_with(&sandbox, 0.5);
     agy.sign_out();
     cli(&sandbox).problem("signed_out", &["quota"]);
@@ -119,6 +120,7 @@ fn a_failure_keeps_the_last_reading_and_says_why() {
 #[test]
 fn many_refreshes_at_once_run_one_agy() {
     let sandbox = Sandbox::new();
+    sandbox.add_settings(ASK_IN_BACKGROUND);
     let agy = agy_with(&sandbox, 0.5);
     agy.hold();
     let start =
@@ -153,6 +155,7 @@ fn a_fresh_reading_is_shown_while_another_refresh_runs() {
 #[test]
 fn an_interrupted_refresh_ends_its_agy_and_is_backed_off_from() {
     let sandbox = Sandbox::new();
+    sandbox.add_settings(ASK_IN_BACKGROUND);
     let agy = agy_with(&sandbox, 0.5);
     agy.hold();
     let mut refresh = cli(&sandbox).command(REFRESH).spawn().unwrap();

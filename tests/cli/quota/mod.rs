@@ -1,7 +1,10 @@
 //! `perigee quota` against stand-ins for each source.
 
 mod agy;
+mod background;
+mod hub;
 mod servers;
+mod suspension;
 
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
@@ -17,6 +20,7 @@ const SUMMARY: &str = "RetrieveUserQuotaSummary";
 const USER_STATUS: &str = "GetUserStatus";
 const REFRESH: &[&str] = &["quota", "--refresh"];
 const IF_STALE: &[&str] = &["quota", "--refresh", "--if-stale"];
+const ASK_IN_BACKGROUND: &str = "[quota]\nask_agy_in_background = true";
 /// A reset that no test lives to see.
 const FAR: &str = "2099-01-03T10:00:00Z";
 

@@ -8,11 +8,13 @@
   import Badge from "../parts/Badge.svelte";
   import Empty from "../parts/Empty.svelte";
   import Icon from "../parts/Icon.svelte";
+  import Note from "../parts/Note.svelte";
   import ProblemNote from "../parts/ProblemNote.svelte";
   import Sentence from "../parts/Sentence.svelte";
   import Tabs from "../parts/Tabs.svelte";
   import Hook from "../quota/Hook.svelte";
   import Pool from "../quota/Pool.svelte";
+  import Suspension from "../quota/Suspension.svelte";
   import { exact } from "../viewer/words";
 
   const RANGES = [
@@ -65,7 +67,9 @@
     </button>
   </header>
 
-  {#if !latest}
+  {#if quota.suspension}
+    <Suspension suspension={quota.suspension} />
+  {:else if !latest}
     <Empty icon="gauge" title="The quota is not known yet">
       {#if quota.problem}
         <p><Sentence text={quota.problem.message} /></p>
@@ -74,6 +78,10 @@
     </Empty>
   {:else if problem}
     <ProblemNote {problem} />
+  {/if}
+
+  {#if quota.advice}
+    <Note tone="neutral"><Sentence text={quota.advice} /></Note>
   {/if}
 
   {#each quota.accounts as account (account.name + account.key)}

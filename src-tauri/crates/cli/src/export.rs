@@ -24,6 +24,9 @@ pub struct Options {
 pub fn run(options: Options, output: Output) -> Result<()> {
     let Options { otlp: url, header: headers, include_text: with_text, all: again } = options;
     let sent = Perigee::open()?.export(&ExportRequest { url, headers, with_text, again })?;
+    for warning in &sent.warnings {
+        output.progress(warning);
+    }
     output.result(&sent, || match sent.runs {
         0 => "No ended run is left to send.".into(),
         1 => format!("Sent 1 run, as {} spans.", sent.spans),

@@ -3,6 +3,7 @@
 pub mod activity;
 pub mod answers;
 mod hub;
+pub mod known_versions;
 mod pools;
 mod reading;
 pub mod refusal;

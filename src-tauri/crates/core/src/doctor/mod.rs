@@ -6,6 +6,7 @@ mod own;
 mod quota;
 mod report;
 mod updates;
+mod versions;
 
 use std::path::PathBuf;
 
@@ -32,6 +33,8 @@ const CHECKS: &[(&str, Examine)] = &[
     ("panel", antigravity::panel),
     ("remote", antigravity::remote),
     ("agy", antigravity::agy),
+    ("versions", versions::versions),
+    ("account", quota::account),
     ("history", antigravity::history),
     ("trace", antigravity::trace),
     ("quota", quota::quota),
@@ -90,6 +93,7 @@ struct Patient {
     apps: Result<Vec<AppStatus>>,
     windows: Result<Vec<WindowStatus>>,
     agy: Result<(Agy, Version)>,
+    editors_agy: Option<Version>,
     /// `None` if it was not asked for.
     models: Option<Result<usize>>,
     editors: Result<Editors>,
@@ -102,15 +106,22 @@ impl Patient {
     async fn gather(thorough: bool) -> Result<Self> {
         let (folders, perigee) = (Folders::find()?, Perigee::open());
         let usable = || usable(&perigee);
-        let (apps, windows, agy, editors, models) = tokio::join!(
+        let (apps, windows, agy, editors_agy, editors, models) = tokio::join!(
             async { usable()?.apps().await },
             async { usable()?.windows(None).await },
             async { usable()?.find_agy().await },
+            versions::version_of_editors_agy(&folders),
             async { usable()?.editors().await },
             async {
                 Some(usable().ok().filter(|_| thorough)?.agy().await.map(|it| it.models.len()))
             },
         );
+        if let Ok(perigee) = usable()
+            && let Some(Err(problem)) = &models
+            && problem.code == Code::AccountSuspended
+        {
+            perigee.note_suspension();
+        }
         let git = which::which_in("git", Some(login_path().await), &folders.home).ok();
         let plugin = plugin(&folders).map(|plugin| plugin.status());
         Ok(Self {
@@ -120,6 +131,7 @@ impl Patient {
             apps,
             windows,
             agy,
+            editors_agy,
             models,
             editors,
             git,
@@ -143,13 +155,8 @@ impl Patient {
     }
 
     fn versions(&self) -> Versions {
-        let apps = self
-            .apps
-            .iter()
-            .flatten()
-            .filter_map(|app| Some((app.name.clone(), app.version.clone()?)));
-        apps.chain(self.agy.iter().map(|(_, version)| ("agy".to_owned(), version.to_string())))
-            .collect()
+        let products = versions::installed_products(self).into_iter();
+        products.map(|product| (product.name, product.version.to_string())).collect()
     }
 
     fn perigee(&self) -> Result<&Perigee> {

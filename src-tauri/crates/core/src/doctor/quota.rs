@@ -1,4 +1,4 @@
-//! The checks of the quota, its plugin and its hook.
+//! The checks of the quota, its plugin, its hook, and the account.
 
 use jiff::SignedDuration;
 use perigee_quota::Current;
@@ -12,10 +12,23 @@ use crate::{PartState, Problem, Result};
 const FAILURE_COUNTS_FOR: SignedDuration = SignedDuration::from_hours(24);
 const INSTALL: &str = "Run `perigee plugin install`.";
 
+pub fn account(patient: &Patient) -> Result<Finding> {
+    let perigee = patient.perigee()?;
+    perigee.find_suspension_in_traces()?;
+    Ok(match perigee.suspension()? {
+        Some(suspension) => Finding::of(Health::Failed, suspension.problem()),
+        None => Finding::ok("Perigee knows of no suspension."),
+    })
+}
+
 pub fn quota(patient: &Patient) -> Result<Finding> {
     let perigee = patient.perigee()?;
     Current::cached(&patient.folders)?;
     let status = perigee.quota()?;
+    if status.suspension.is_some() {
+        let found = "It is not read while the account is suspended.";
+        return Ok(Finding(Health::Off, found.into(), None));
+    }
     let latest = status.accounts.first();
     let read = latest.map(|account| {
         let source = match account.source {
@@ -31,7 +44,7 @@ pub fn quota(patient: &Patient) -> Result<Finding> {
             Finding::new(Health::Warning, format!("{read} Refreshing fails: {message}"), fix)
         }
         (None, Some(problem)) => Finding::of(Health::Warning, problem),
-        (read, None) => Finding::ok(read.unwrap_or_default()),
+        (read, None) => Finding(Health::Ok, read.unwrap_or_default(), status.advice),
     })
 }
 

@@ -2,29 +2,49 @@
 
 use std::collections::HashMap;
 use std::env;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
-use opentelemetry_proto::tonic::collector::trace::v1::{
-    ExportTraceServiceRequest, ExportTraceServiceResponse,
-};
+use opentelemetry_proto::tonic::collector::trace::v1::ExportTraceServiceRequest;
 use opentelemetry_proto::tonic::common::v1::InstrumentationScope;
 use opentelemetry_proto::tonic::resource::v1::Resource;
 use opentelemetry_proto::tonic::trace::v1::{ResourceSpans, ScopeSpans, Span};
 use percent_encoding::percent_decode_str;
+use perigee_base::redact;
 use prost::Message;
 use ureq::http::{HeaderMap, HeaderName, HeaderValue};
 use ureq::tls::{RootCerts, TlsConfig};
-use url::Url;
+use url::{Position, Url};
 use uuid::Uuid;
 
 use super::ExportRequest;
+use super::backoff::Backoff;
+use super::response::{Response, Verdict};
 use super::spans::text;
 use crate::{Code, Problem, Result, excerpt};
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);
-/// The waits before each further try, for the answers that OTLP calls passing.
-const PAUSES: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(4)];
+const MAX_RESPONSE_BYTES: u64 = 1 << 20;
+const MAX_REASON_CHARS: usize = 300;
+/// A shorter part of a header or of the URL is taken for an ordinary word, and not for a key.
+const MIN_KEY_CHARS: usize = 8;
+const CHECK_THE_URL: &str = "Check that the URL is its endpoint for OTLP over HTTP.";
 const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// What became of a batch of spans. Each text completes a sentence about the collector.
+pub enum Delivery {
+    Accepted {
+        warning: Option<String>,
+    },
+    /// So many spans were refused for good. The batch must not be sent again.
+    Rejected {
+        spans: usize,
+        what: String,
+    },
+    /// It has not arrived, but other batches may.
+    Failed {
+        what: String,
+    },
+}
 
 pub struct Collector {
     /// Names it in the store. A URL can hold a key.
@@ -77,60 +97,115 @@ impl Collector {
         Ok(Self { key, url, headers: headers.into_iter().collect(), agent })
     }
 
-    /// Returns the problem of a collector that took only some. OTLP forbids sending those again.
-    pub fn send(&self, spans: Vec<Span>) -> Result<Option<Problem>> {
-        let (body, mut pauses) = (request(spans).encode_to_vec(), PAUSES.into_iter());
+    /// Sends one batch, and tries again while OTLP allows that. An error means that no other batch
+    /// would arrive either.
+    pub fn send(&self, spans: Vec<Span>) -> Result<Delivery> {
+        let count = spans.len();
+        let body = request(spans).encode_to_vec();
+        let mut backoff = Backoff::default();
         loop {
-            let post = self.agent.post(self.url.as_str()).content_type("application/x-protobuf");
-            let post =
-                self.headers.iter().fold(post, |post, (name, value)| post.header(name, value));
-            let mut response = post.send(&body[..]).map_err(|error| {
-                self.failed(
-                    &format!("could not be reached: {error}"),
-                    "Check that it runs, and takes OTLP over HTTP there (usually port 4318).",
-                )
-            })?;
-            let status = response.status();
-            let answer =
-                response.body_mut().with_config().limit(1 << 20).read_to_vec().unwrap_or_default();
-            let fix = match (status.as_u16(), pauses.next()) {
-                (200..300, _) => return self.accepted(&answer),
-                (429 | 502..=504, Some(pause)) => {
-                    std::thread::sleep(pause);
-                    continue;
+            let outcome = self.post(&body);
+            let pause = match &outcome {
+                Ok(Response { verdict: Verdict::Retry(asked), .. }) => {
+                    backoff.next_pause(*asked, fastrand::f64())
                 }
-                (401 | 403, _) => "Give its key with --header, or in OTEL_EXPORTER_OTLP_HEADERS.",
-                (429 | 500.., _) => "Try again later. What has arrived is not sent twice.",
-                _ => "Check that the URL is its endpoint for OTLP over HTTP.",
+                Err(error) if is_connection_failure(error) => {
+                    backoff.next_pause(None, fastrand::f64())
+                }
+                _ => None,
             };
-            return Err(self.failed(&format!("answered {status}"), fix));
-        }
-    }
-
-    fn accepted(&self, answer: &[u8]) -> Result<Option<Problem>> {
-        match ExportTraceServiceResponse::decode(answer).ok().and_then(|it| it.partial_success) {
-            Some(part) if part.rejected_spans > 0 => {
-                let what = format!(
-                    "rejected {} spans: {}",
-                    part.rejected_spans,
-                    excerpt(&part.error_message, 300)
-                );
-                Ok(Some(self.failed(
-                    &what,
-                    "The others have arrived. Look at its log, then send all again with --all.",
-                )))
+            match (pause, outcome) {
+                (Some(pause), _) => std::thread::sleep(pause),
+                (None, Ok(response)) => return self.delivery(&response, count),
+                (None, Err(error)) => {
+                    return Err(self.problem(
+                        &format!("could not be reached: {error}"),
+                        "Check that it runs, and takes OTLP over HTTP there (usually port 4318).",
+                    ));
+                }
             }
-            _ if answer.trim_ascii_start().starts_with(b"<") => Err(self.failed(
-                "answered with a web page",
-                "Check that the URL is its endpoint for OTLP over HTTP.",
-            )),
-            _ => Ok(None),
         }
     }
 
-    fn failed(&self, what: &str, fix: &str) -> Problem {
-        let place = self.url.origin().ascii_serialization();
-        Problem::new(Code::ExportFailed, format!("The collector at {place} {what}."), fix)
+    fn post(&self, body: &[u8]) -> std::result::Result<Response, ureq::Error> {
+        let mut post = self.agent.post(self.url.as_str()).content_type("application/x-protobuf");
+        for (name, value) in &self.headers {
+            post = post.header(name, value);
+        }
+        let (head, mut answer) = post.send(body)?.into_parts();
+        // The status alone says what became of the spans.
+        let answer =
+            answer.with_config().limit(MAX_RESPONSE_BYTES).read_to_vec().unwrap_or_default();
+        Ok(Response::read(head.status, &head.headers, &answer, SystemTime::now()))
+    }
+
+    /// What the last response to a batch of `count` spans comes to.
+    fn delivery(&self, response: &Response, count: usize) -> Result<Delivery> {
+        let reason = self.printable_reason(&response.reason);
+        let because = if reason.is_empty() { String::new() } else { format!(": {reason}") };
+        let answered = format!("answered {}{because}", response.status);
+        let fix = match response.verdict {
+            Verdict::Accepted => {
+                let warning = (!reason.is_empty()).then(|| format!("warns{because}"));
+                return Ok(Delivery::Accepted { warning });
+            }
+            Verdict::PartlyRejected(rejected) => {
+                let spans = usize::try_from(rejected).unwrap_or(count).min(count);
+                let what = format!("rejected {spans} spans{because}");
+                return Ok(Delivery::Rejected { spans, what });
+            }
+            Verdict::Rejected => {
+                let what = format!("rejected {count} spans with {}{because}", response.status);
+                return Ok(Delivery::Rejected { spans: count, what });
+            }
+            Verdict::Failed => return Ok(Delivery::Failed { what: answered }),
+            Verdict::Retry(Some(wait)) if !wait.is_zero() => &format!(
+                "It asks for a wait of {} seconds, so try again after that. What has arrived is \
+                 not sent twice.",
+                wait.as_secs()
+            ),
+            Verdict::Retry(_) => "Try again later. What has arrived is not sent twice.",
+            Verdict::Unauthorized => {
+                "Give its key with --header, or in OTEL_EXPORTER_OTLP_HEADERS."
+            }
+            Verdict::WrongEndpoint => CHECK_THE_URL,
+        };
+        Err(self.problem(&answered, fix))
+    }
+
+    /// One short line without secrets. A collector may quote the key that it was given.
+    fn printable_reason(&self, reason: &str) -> String {
+        let values = self.headers.values().filter_map(|value| value.to_str().ok());
+        let in_headers = values.flat_map(str::split_whitespace);
+        let in_url = self.url[Position::BeforePath..].split(['/', '?', '&', '=']);
+        let mut reason = reason.to_owned();
+        for key in in_headers.chain(in_url).chain(self.url.password()) {
+            if key.len() >= MIN_KEY_CHARS {
+                reason = reason.replace(key, "…");
+            }
+        }
+        let line = excerpt(&redact::secrets(&reason), MAX_REASON_CHARS);
+        line.trim_end_matches('.').replace(char::is_control, " ")
+    }
+
+    /// `what` completes a sentence about the collector, which is named without its URL's path.
+    pub fn sentence(&self, what: &str) -> String {
+        format!("The collector at {} {what}.", self.url.origin().ascii_serialization())
+    }
+
+    fn problem(&self, what: &str, fix: &str) -> Problem {
+        Problem::new(Code::ExportFailed, self.sentence(what), fix)
+    }
+}
+
+/// Whether no connection was made, or it ended without a response. A refused certificate and an
+/// answer that is not HTTP would come again.
+fn is_connection_failure(error: &ureq::Error) -> bool {
+    use ureq::Error::{ConnectProxyFailed, ConnectionFailed, HostNotFound, Io, Timeout};
+    match error {
+        Io(error) => error.kind() != std::io::ErrorKind::InvalidData,
+        ConnectionFailed | ConnectProxyFailed(_) | HostNotFound | Timeout(_) => true,
+        _ => false,
     }
 }
 

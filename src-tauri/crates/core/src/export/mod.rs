@@ -1,16 +1,22 @@
 //! `export --otlp`: sends ended runs to a collector that the user names, each span once.
 
+mod backoff;
 mod collector;
+mod response;
 mod spans;
 
+use opentelemetry_proto::tonic::trace::v1::Span;
+use prost::Message;
 use rusqlite::params;
 use serde::Serialize;
 
-use self::collector::Collector;
-use crate::{Perigee, Result};
+use self::collector::{Collector, Delivery};
+use crate::{Code, Perigee, Problem, Result, RunSummary};
 
-/// Well below the 4 MiB that collectors take by default.
-const BATCH_BYTES: usize = 1 << 20;
+/// Well below the 1 MiB that a proxy in front of a collector often takes at most.
+const BATCH_BYTES: usize = 512 << 10;
+/// Of the batches that were not accepted, the error describes so many.
+const DESCRIBED_BATCHES: usize = 3;
 
 #[derive(Clone, Debug, Default)]
 pub struct ExportRequest {
@@ -23,52 +29,166 @@ pub struct ExportRequest {
     pub again: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Exported {
     pub runs: u32,
     pub spans: usize,
+    /// What the collector said of spans that it accepted.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+/// One export, and what has come of it so far.
+struct Exporter<'a> {
+    perigee: &'a Perigee,
+    request: &'a ExportRequest,
+    collector: Collector,
+    exported: Exported,
+    /// A sentence for each batch that was not accepted whole.
+    setbacks: Vec<String>,
+    rejected_spans: usize,
+    has_unsent_spans: bool,
 }
 
 impl Perigee {
-    /// Blocks. After a failure, the next export sends the rest.
+    /// Blocks. A run that the collector does not accept holds up no other, and is reported at the
+    /// end. The next export sends what has neither arrived nor been rejected.
     pub fn export(&self, request: &ExportRequest) -> Result<Exported> {
-        let (collector, mut sent) = (Collector::new(request)?, Exported::default());
-        let mut rejection = None;
-        for summary in self.runs()?.into_iter().rev().filter(|run| run.outcome.is_some()) {
-            let has = |span: &[u8]| {
-                let sql = "SELECT 1 FROM exported WHERE run_id = ? AND collector = ? AND span = ?";
-                let known = self
-                    .store()
-                    .read(|db| db.prepare(sql)?.exists(params![summary.id, collector.key, span]));
-                !request.again && known == Ok(true)
-            };
-            // The run's own span goes last, so with it all have gone.
-            if has(&spans::root_id(&summary)) {
-                continue;
-            }
-            let (run, calls) = (self.run(&summary.id)?, self.model_calls(&summary.id)?);
-            let mut left = spans::of(&run, &calls, request.with_text)
-                .into_iter()
-                .filter(|it| !has(&it.span_id))
-                .peekable();
-            while left.peek().is_some() {
-                let (mut batch, mut bytes) = (Vec::new(), 0);
-                while let Some(span) = left.next_if(|_| bytes < BATCH_BYTES) {
-                    bytes += prost::Message::encoded_len(&span);
-                    batch.push(span);
-                }
-                let ids: Vec<_> = batch.iter().map(|span| span.span_id.clone()).collect();
-                rejection = collector.send(batch)?.or(rejection);
-                self.store().write(|db| {
-                    let mut note = db.prepare("INSERT OR IGNORE INTO exported VALUES (?, ?, ?)")?;
-                    ids.iter().try_for_each(|id| {
-                        note.execute(params![summary.id, collector.key, id]).map(drop)
-                    })
-                })?;
-                sent.spans += ids.len();
-            }
-            sent.runs += 1;
+        let mut exporter = Exporter {
+            perigee: self,
+            request,
+            collector: Collector::new(request)?,
+            exported: Exported::default(),
+            setbacks: Vec::new(),
+            rejected_spans: 0,
+            has_unsent_spans: false,
+        };
+        let runs = self.runs()?;
+        let mut oldest_first = runs.iter().rev().filter(|run| run.outcome.is_some());
+        let outcome = oldest_first.try_for_each(|run| exporter.send_run(run));
+        exporter.report(outcome.err())
+    }
+}
+
+impl Exporter<'_> {
+    fn send_run(&mut self, summary: &RunSummary) -> Result<()> {
+        let id = &summary.id;
+        // The run's own span goes last, so with it all have gone.
+        if self.was_sent(id, &spans::root_id(summary)) {
+            return Ok(());
         }
-        rejection.map_or(Ok(sent), Err)
+        let run = self.perigee.run(id)?;
+        let mut unsent = spans::of(&run, &self.perigee.model_calls(id)?, self.request.with_text);
+        unsent.retain(|span| !self.was_sent(id, &span.span_id));
+
+        let setbacks_before = self.setbacks.len();
+        for batch in batches(unsent) {
+            let span_ids: Vec<_> = batch.iter().map(|span| span.span_id.clone()).collect();
+            match self.collector.send(batch)? {
+                Delivery::Accepted { warning } => {
+                    self.exported.spans += span_ids.len();
+                    if let Some(warning) = warning.map(|what| self.collector.sentence(&what))
+                        && !self.exported.warnings.contains(&warning)
+                    {
+                        self.exported.warnings.push(warning);
+                    }
+                }
+                Delivery::Rejected { spans, what } => {
+                    self.rejected_spans += spans;
+                    self.note_setback(id, &what);
+                }
+                Delivery::Failed { what } => {
+                    self.has_unsent_spans = true;
+                    self.note_setback(id, &what);
+                    return Ok(());
+                }
+            }
+            self.mark_as_sent(id, &span_ids)?;
+        }
+        if self.setbacks.len() == setbacks_before {
+            self.exported.runs += 1;
+        }
+        Ok(())
+    }
+
+    fn note_setback(&mut self, run_id: &str, what: &str) {
+        let sentence = format!("Run {run_id}: {}", self.collector.sentence(what));
+        tracing::warn!("{sentence}");
+        self.setbacks.push(sentence);
+    }
+
+    fn was_sent(&self, run_id: &str, span_id: &[u8]) -> bool {
+        let sql = "SELECT 1 FROM exported WHERE run_id = ? AND collector = ? AND span = ?";
+        let row = params![run_id, self.collector.key, span_id];
+        !self.request.again
+            && self.perigee.store().read(|db| db.prepare(sql)?.exists(row)) == Ok(true)
+    }
+
+    fn mark_as_sent(&self, run_id: &str, span_ids: &[Vec<u8>]) -> Result<()> {
+        self.perigee.store().write(|db| {
+            let mut insert = db.prepare("INSERT OR IGNORE INTO exported VALUES (?, ?, ?)")?;
+            for span_id in span_ids {
+                insert.execute(params![run_id, self.collector.key, span_id])?;
+            }
+            Ok(())
+        })
+    }
+
+    /// `stopped_by` is the problem that ended the export early, if one did.
+    fn report(self, stopped_by: Option<Problem>) -> Result<Exported> {
+        if self.setbacks.is_empty() {
+            return stopped_by.map_or(Ok(self.exported), Err);
+        }
+        let mut sentences: Vec<_> = self.setbacks.iter().take(DESCRIBED_BATCHES).cloned().collect();
+        if self.setbacks.len() > DESCRIBED_BATCHES {
+            sentences.push(format!("Perigee's log names all {} batches.", self.setbacks.len()));
+        }
+        match self.exported.runs {
+            0 => {}
+            1 => sentences.push("1 other run has arrived whole.".to_owned()),
+            runs => sentences.push(format!("{runs} other runs have arrived whole.")),
+        }
+        let mut fixes = vec!["Look at the collector's log."];
+        if self.rejected_spans > 0 {
+            fixes.push("Rejected spans are not sent again, unless you add --all.");
+        }
+        if self.has_unsent_spans {
+            fixes.push("The next export sends what has not arrived.");
+        }
+        if let Some(problem) = &stopped_by {
+            sentences.push(problem.message.clone());
+            fixes.push(&problem.fix);
+        }
+        Err(Problem::new(Code::ExportFailed, sentences.join(" "), fixes.join(" ")))
+    }
+}
+
+/// Keeps the order. A span that is larger than a batch goes alone, so that no other shares its fate.
+fn batches(spans: Vec<Span>) -> Vec<Vec<Span>> {
+    let mut batches: Vec<Vec<Span>> = Vec::new();
+    let mut bytes = 0;
+    for span in spans {
+        let length = span.encoded_len();
+        bytes += length;
+        match batches.last_mut() {
+            Some(batch) if bytes <= BATCH_BYTES => batch.push(span),
+            _ => {
+                batches.push(vec![span]);
+                bytes = length;
+            }
+        }
+    }
+    batches
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_batch_passes_the_limit_but_for_one_large_span() {
+        let span = |kibibytes: usize| Span { name: "x".repeat(kibibytes << 10), ..Span::default() };
+        let batches = batches([200, 200, 200, 900, 1, 1].map(span).into());
+        assert_eq!(batches.iter().map(Vec::len).collect::<Vec<_>>(), [2, 1, 1, 2]);
     }
 }
