@@ -1,8 +1,8 @@
 //! Carries out an [`Action`], wherever it was asked for.
 
 use perigee_core::quota::Occasion;
-use perigee_core::tray::{Action, Notification};
-use perigee_core::{Result, ShadowRequest, TraceMode};
+use perigee_core::tray::{Action, Notification, View};
+use perigee_core::{Perigee, RelaunchRequest, Result, ShadowRequest, TraceMode};
 use tauri::{AppHandle, Manager, async_runtime};
 use tauri_plugin_clipboard_manager::ClipboardExt;
 
@@ -20,7 +20,11 @@ pub fn start(app: &AppHandle, action: Action) {
 
 /// For the menus and the shortcuts, which have only a notification to answer with.
 pub async fn perform_aloud(app: &AppHandle, action: Action) {
-    let done = confirmation(&action);
+    let mut done = confirmation(&action);
+    // Such an IDE is traced only after a relaunch, whose dialog tells how that went.
+    if matches!(action, Action::TraceIde { .. }) && has_ide_that_needs_recorder(app) {
+        done = None;
+    }
     let notification = match perform(app, action).await {
         Ok(()) => done,
         Err(problem) => Some(Notification::of_problem("That did not work", &problem)),
@@ -59,14 +63,10 @@ async fn carry_out(app: &AppHandle, action: Action) -> Result<()> {
                 refused("use the clipboard", error, "Print it with `perigee loop prompt ID`.")
             })?;
         }
-        Action::TraceIde { mode: TraceMode::Off, .. } => {
-            let core = core()?;
-            blocking(move || core.uninstall_shadow()).await?;
-        }
         Action::TraceIde { mode, replace_original } => {
-            let (core, verbose) = (core()?, mode == TraceMode::Verbose);
-            let request = ShadowRequest { app: None, verbose, replace_original };
-            blocking(move || core.install_shadow(&request)).await?;
+            if let Some(request) = trace_ide(core()?, mode, replace_original).await? {
+                windows::show(app, Some(View::RelaunchApp { request }))?;
+            }
         }
         Action::SetHook { on: true } => {
             for news in core()?.install_plugin()? {
@@ -101,6 +101,32 @@ async fn carry_out(app: &AppHandle, action: Action) -> Result<()> {
         Action::Quit => app.exit(0),
     }
     Ok(())
+}
+
+/// Changes the shadows, and returns the relaunch that is left for the user to confirm.
+async fn trace_ide(
+    core: Perigee,
+    mode: TraceMode,
+    replace_original: bool,
+) -> Result<Option<RelaunchRequest>> {
+    if mode == TraceMode::Off {
+        let relaunch = core.relaunch_to_stop_tracing().await;
+        blocking(move || core.uninstall_shadow()).await?;
+        return Ok(relaunch);
+    }
+    let request =
+        ShadowRequest { app: None, verbose: mode == TraceMode::Verbose, replace_original };
+    let plan = core.prepare_ide_tracing(&request).await?;
+    if plan.takes_shadow {
+        blocking(move || core.install_shadow(&request)).await?;
+    }
+    Ok(plan.relaunch)
+}
+
+fn has_ide_that_needs_recorder(app: &AppHandle) -> bool {
+    let shared = app.state::<Shared>();
+    let snapshot = shared.snapshot.borrow();
+    snapshot.iter().flat_map(|now| &now.apps).any(|found| found.needs_recorder)
 }
 
 /// What to say after an action whose effect cannot be seen.

@@ -55,3 +55,35 @@ fn one_relaunch_gives_the_port_and_a_recorder_that_outlives_the_tray() {
     let address = recording["url"].as_str().unwrap().trim_start_matches("http://");
     std::net::TcpStream::connect(address).unwrap();
 }
+
+#[test]
+fn after_an_update_to_the_hub_the_shadow_is_retired_and_the_switch_asks_for_a_relaunch() {
+    let sandbox = Sandbox::new();
+    let ide = Ide::new(&sandbox);
+    let before = snapshot(&ide.extensions);
+    perigee(&sandbox, &["trace", "install"]);
+    let antigravity = Installed::new(&sandbox);
+    antigravity.update_to_hub();
+    antigravity.start(&[]);
+    let desktop = Desktop::start(&sandbox);
+    let window = desktop.drive(APP, &["--show"]);
+    let tray = desktop.tray();
+    desktop.wait_for_notification("The IDE is no longer traced");
+    assert_eq!(snapshot(&ide.extensions), before);
+
+    tray.wait_for_row("Verbose: every Cloud Code call");
+    tray.click("Ways to record");
+    window.wait_for_text("Asks to relaunch it behind the recorder");
+    wait_until("the tray to know", || !window.text().contains("left from an older version"));
+    tray.click("Trace the IDE");
+    window.wait_for_text("start again without a debugging port, behind the recorder");
+    assert_eq!(antigravity.events(), ["started"]);
+    window.click("Relaunch");
+    window.wait_for_text("without a debugging port, behind the recorder.");
+    window.click("Close");
+    tray.wait_for_row("Antigravity IDE 1.x: behind the recorder, no model call yet");
+
+    tray.click("Trace the IDE");
+    window.wait_for_text("no longer behind the recorder");
+    assert!(desktop.notifications().iter().all(|told| !told.title.starts_with("Tracing is")));
+}

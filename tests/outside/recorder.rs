@@ -26,6 +26,19 @@ fn network(model: &Engine, identity: Identity) -> ModelServer {
 
 #[test]
 fn the_real_engine_fixes_a_test_through_the_forward_proxy_and_the_trace_is_what_the_model_got() {
+    fix_a_test_with_the_real_engine(
+        &["--forward-proxy", "--model-host", "model.test"],
+        r#"--base-url https://model.test --proxy "$HTTPS_PROXY" --ca-file "$SSL_CERT_FILE""#,
+    );
+}
+
+#[test]
+fn the_real_engine_with_an_api_key_is_recorded_at_the_address_that_it_is_given() {
+    fix_a_test_with_the_real_engine(&[], r#"--base-url "$GOOGLE_GEMINI_BASE_URL""#);
+}
+
+/// The tool starts the engine with no variables but those that `engine_options` tell it of.
+fn fix_a_test_with_the_real_engine(recorder_options: &[&str], engine_options: &str) {
     let python = crate::installed("PERIGEE_ENGINE_PYTHON");
     let sandbox = Sandbox::new();
     let (cli, project, tool) =
@@ -53,11 +66,12 @@ fn the_real_engine_fixes_a_test_through_the_forward_proxy_and_the_trace_is_what_
     fs::write(sandbox.home().join("roots.pem"), &identity.pem).unwrap();
     let network = network(&model, identity);
 
-    // The tool starts the engine with no variables but those that it is told of.
-    let engine = r#"exec "$0" "$1" run "Make the tests pass" --workspace demo --save-dir saved \
-        --base-url https://model.test --proxy "$HTTPS_PROXY" --ca-file "$SSL_CERT_FILE""#;
-    let mut run = cli.command(&["trace", "run", "--forward-proxy", "--model-host", "model.test"]);
-    run.args(["--", "sh", "-c", engine]).arg(&python).arg(&tool);
+    let engine = format!(
+        r#"exec "$0" "$1" run "Make the tests pass" --workspace demo --save-dir saved {engine_options}"#
+    );
+    let mut run = cli.command(&[&["trace", "run"], recorder_options].concat());
+    run.args(["--", "sh", "-c", &engine]).arg(&python).arg(&tool);
+    run.env("GOOGLE_GEMINI_BASE_URL", "https://model.test");
     let output =
         run.env("HTTPS_PROXY", network.url()).env("SSL_CERT_FILE", "roots.pem").output().unwrap();
 

@@ -145,15 +145,18 @@ fn a_window_that_dies_takes_server_and_recorder_with_it() {
     scene.wait_until_nothing_runs();
 }
 
+fn status_request(token: &str) -> String {
+    format!(
+        "POST /exa.language_server_pb.LanguageServerService/GetUserStatus HTTP/1.0\r\n\
+        Content-Type: application/json\r\nX-Codeium-Csrf-Token: {token}\r\nContent-Length: 2\r\n\r\n{{}}"
+    )
+}
+
 fn ask_for_status(port: u16, token: &str) -> Option<String> {
     let mut stream = TcpStream::connect(("127.0.0.1", port)).ok()?;
     // The LSP port never answers.
     stream.set_read_timeout(Some(Duration::from_millis(500))).ok()?;
-    let request = format!(
-        "POST /exa.language_server_pb.LanguageServerService/GetUserStatus HTTP/1.0\r\n\
-        Content-Type: application/json\r\nX-Codeium-Csrf-Token: {token}\r\nContent-Length: 2\r\n\r\n{{}}"
-    );
-    stream.write_all(request.as_bytes()).ok()?;
+    stream.write_all(status_request(token).as_bytes()).ok()?;
     let mut answer = String::new();
     stream.read_to_string(&mut answer).ok().map(|_| answer)
 }
@@ -187,6 +190,35 @@ fn whichever_process_a_tool_takes_for_the_server_leads_to_it_and_nowhere_else() 
         window.wait().unwrap();
         scene.wait_until_nothing_runs();
     }
+}
+
+#[test]
+fn no_port_of_the_shim_or_its_recorder_serves_another_user() {
+    let sandbox = Sandbox::new();
+    let scene = Scene::new(&sandbox, true, None);
+    let mut window = scene.window().envs([AS_ON_WINDOWS]).spawn().unwrap();
+    let token = scene.activation(1).csrf_token;
+    let mut ours = scene.processes();
+    ours.retain(|(_, line)| line.contains("language_server") && !line.contains("server.cjs"));
+    assert_eq!(ours.len(), 2, "{ours:?}");
+    let ports_of = |id: u32| {
+        let mut sockets = listeners::get_all().unwrap();
+        sockets.retain(|it| it.process.pid == id && it.state == listeners::SocketState::Listen);
+        sockets.into_iter().map(|it| it.socket.port()).collect::<Vec<_>>()
+    };
+    let shim = ours.iter().find(|(_, line)| line.contains("--csrf_token")).unwrap().0;
+    wait_until("a relay to lead this user to the server", || {
+        let mut answers =
+            ports_of(shim).into_iter().filter_map(|port| ask_for_status(port, &token));
+        answers.any(|answer| answer.contains("Server "))
+    });
+
+    for port in ours.iter().flat_map(|(id, _)| ports_of(*id)) {
+        if let Some(reply) = Wire::send_as_another_user(port, &status_request(&token)) {
+            assert!(reply.is_empty() || reply.contains("only the user who started it"), "{reply}");
+        }
+    }
+    window.wait().unwrap();
 }
 
 #[test]

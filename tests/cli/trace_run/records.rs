@@ -76,9 +76,7 @@ fn secrets_reach_the_server_and_no_file() {
         call["response"],
         json!({"accessToken": "[REDACTED]", "note": "[REDACTED] expired"})
     );
-    let search =
-        sandbox.command("grep").args(["-rl", "PLANTED"]).arg(sandbox.root()).output().unwrap();
-    assert_eq!(search.status.code(), Some(1), "{search:?}");
+    assert_in_no_file(&sandbox, "PLANTED");
 }
 
 #[test]

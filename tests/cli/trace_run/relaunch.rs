@@ -19,7 +19,7 @@ fn url_of(app: &Installed) -> String {
         .unwrap()
 }
 
-fn port_of(app: &Installed) -> u16 {
+pub fn port_of(app: &Installed) -> u16 {
     url_of(app).rsplit(':').next().unwrap().parse().unwrap()
 }
 

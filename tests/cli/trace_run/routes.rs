@@ -8,7 +8,6 @@ use perigee_testkit::{Identity, Sandbox, wait_until};
 use super::*;
 use crate::cli;
 
-const API_CALL: &str = "/v1beta/models/m:streamGenerateContent?alt=sse";
 const FORWARD: [&str; 3] = ["--forward-proxy", "--model-host", "Model.test"];
 /// For `me:p%40ss`.
 const CREDENTIALS: &str = "proxy-authorization: Basic bWU6cEBzcw==";

@@ -9,7 +9,8 @@ use super::*;
 
 /// The line of the file that holds a call, both from 1.
 fn line_of(call: usize) -> usize {
-    page::PAGE.lines().count() + 1 + call
+    // The ending and the marker lie between the page and the records.
+    page::PAGE.lines().count() + 2 + call
 }
 
 fn with_line(text: &str, call: usize, edit: impl FnOnce(&str) -> String) -> String {
@@ -131,11 +132,12 @@ fn a_file_cut_anywhere_shows_what_it_has() {
         show(length);
         tab.shows("body", &["the file is cut off before its first call"]);
     }
-    for length in [page - 4, page + 2] {
+    let marker = text.find("\n<!--\n").unwrap() + 1;
+    for length in [page - 4, page + 2, page + 30, marker, marker + 2] {
         show(length);
         tab.shows(PROBLEMS, &["copy.html: The file is cut off before its first call."]);
     }
-    show(page + "<!--\n".len());
+    show(marker + "<!--\n".len());
     tab.lists("h2", &["No calls"]);
 
     // In the middle of a character, then in the last call's head and in its body.
@@ -198,4 +200,27 @@ fn a_damaged_line_is_named_and_the_rest_shows() {
     let too_new = "This line is in format 2. Lines like it need a newer Perigee, and are left out.";
     problems(&[flaw(3, too_new)]);
     tab.lists(NUMBERS, &["1", "2"]);
+}
+
+#[test]
+fn missing_last_calls_are_told_at_the_top_and_a_file_that_does_not_say_is_taken_as_whole() {
+    const MISSING: &str = "[aria-label='Missing calls']";
+    let opened = Opened::new(fixing_a_test());
+    let (tab, text) = (&opened.tab, opened.text());
+    let finished = r#"{"finished":true,"lostAtEnd":0}"#;
+
+    opened.show(text.replace(finished, r#"{"finished":true,"lostAtEnd":3}"#));
+    tab.lists(MISSING, &["3 calls at the end of this trace could not be recorded."]);
+    opened.show(text.replace(finished, r#"{"finished":false,"lostAtEnd":0}"#));
+    tab.shows(MISSING, &["its last calls may be missing"]);
+    tab.shows(ANSWER, &["It subtracted. Fixed."]);
+    tab.click(NUMBERS, "5");
+    tab.lists(HEADING, &["Gap"]);
+
+    let ending = text.lines().find(|line| line.contains(finished)).unwrap();
+    for whole in [text.clone(), text.replace(&format!("{ending}\n"), "")] {
+        opened.show(whole);
+        tab.lists(NUMBERS, &["1", "2", "3", "4"]);
+        tab.lists(&format!("{MISSING}, {PROBLEMS}"), &[]);
+    }
 }

@@ -4,7 +4,7 @@ import * as backend from "./backend";
 import type { Action, Desktop, Problem, RelaunchRequest, Snapshot, View } from "./bindings";
 
 /** A relaunch is a dialog over the view that was on show. */
-export type Page = Exclude<View, { name: "relaunch" }>;
+export type Page = Exclude<View, { name: "relaunch" | "relaunch_app" }>;
 
 class App {
   // `connect` sets these two before anything is mounted.
@@ -27,7 +27,8 @@ class App {
 
   show(view: View) {
     this.problem = undefined;
-    if (view.name !== "relaunch") this.page = view;
+    if (view.name === "relaunch_app") this.relaunch ??= view.request;
+    else if (view.name !== "relaunch") this.page = view;
     else this.relaunch ??= { app: null, cdp: view.cdp, port: null, trace: view.trace };
   }
 

@@ -10,6 +10,7 @@
   import Filters from "./Filters.svelte";
   import Flaws from "./Flaws.svelte";
   import { failed } from "./heads";
+  import MissingEnd from "./MissingEnd.svelte";
   import { Reading } from "./reading.svelte";
   import { cause, type Source } from "./source";
   import Totals from "./Totals.svelte";
@@ -102,6 +103,7 @@
     {@render buttons?.()}
   </header>
   {#if flaws.length > 0}<Flaws {flaws} />{/if}
+  <MissingEnd heads={reading.heads} />
   {#if reading.heads.length > 0}<Filters {reading} bind:this={filters} />{/if}
 
   <div class="panes">

@@ -11,10 +11,12 @@
   import Sentence from "../parts/Sentence.svelte";
   import Switch from "../parts/Switch.svelte";
   import Header from "../traces/Header.svelte";
+  import { ideTracing } from "../traces/ide";
 
   const tones: Record<ShadowState, Tone> = {
     original: "warning",
     stale: "warning",
+    unsupported: "warning",
     unregistered: "warning",
     not_loaded: "neutral",
     no_call: "neutral",
@@ -25,6 +27,7 @@
   $effect(() => apps.poll(backend.apps, 3000));
 
   const { shadow, gaps } = $derived(app.snapshot);
+  const tracing = $derived(ideTracing({ ...app.snapshot, apps: apps.value ?? app.snapshot.apps }));
   let busy = $state(false);
 
   async function traceIde(mode: TraceMode, replace_original = false) {
@@ -62,24 +65,27 @@
         <div class="grow">
           <p>Trace the IDE</p>
           <p class="soft small">
-            Adds a copy of its built-in extension that records model calls. Turning it off leaves
-            Antigravity as it was.
+            {tracing.detail} Turning it off leaves Antigravity as it was.
           </p>
         </div>
         <Switch
           label="Trace the IDE"
-          on={shadow.installed}
+          on={tracing.on}
           onchange={(on: boolean) => traceIde(on ? "on" : "off")}
         />
       </div>
       <div class="row">
         <div class="grow">
           <p>Verbose</p>
-          <p class="soft small">Every channel between the editor, its server and Google.</p>
+          <p class="soft small">
+            {tracing.needsRecorder
+              ? "Every call to Cloud Code, not only model calls."
+              : "Every channel between the editor, its server and Google."}
+          </p>
         </div>
         <Switch
           label="Verbose"
-          on={shadow.verbose}
+          on={tracing.verbose}
           onchange={(on: boolean) => traceIde(on ? "verbose" : "on")}
         />
       </div>
@@ -104,7 +110,7 @@
   </section>
 
   <section class="stack">
-    <h2>The desktop app, or an IDE from which no call arrives</h2>
+    <h2>Behind the recorder</h2>
     <div class="card list">
       {#each apps.value ?? app.snapshot.apps as found (found.path)}
         <div class="row wrap">
@@ -125,7 +131,7 @@
       <div>
         <p><code>perigee trace run -- agy</code></p>
         <p class="soft small">
-          With an API key, put <code>--forward-proxy</code> after <code>run</code>.
+          Records a Google sign-in or an API key. With a Cloud sign-in, model calls may be missing.
         </p>
       </div>
     </div>

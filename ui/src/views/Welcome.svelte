@@ -12,11 +12,13 @@
   import Switch from "../parts/Switch.svelte";
   import SetupRow from "../setup/SetupRow.svelte";
   import { loadSetups } from "../setup/setups.svelte";
+  import { ideTracing } from "../traces/ide";
 
   const scanned = new Request<AppStatus[]>();
   const agy = new Request<AgentInfo>();
 
-  const { apps, plugin, shadow, auto_accept } = $derived(app.snapshot);
+  const { apps, plugin, auto_accept } = $derived(app.snapshot);
+  const tracing = $derived(ideTracing(app.snapshot));
 
   onMount(() => {
     void scanned.send(backend.apps());
@@ -102,13 +104,10 @@
         />
       </Feature>
       {#if apps.some((it) => it.keep_cdp !== null)}
-        <Feature
-          title="Trace the IDE"
-          detail="Adds a copy of its built-in extension that records model calls."
-        >
+        <Feature title="Trace the IDE" detail={tracing.detail}>
           <Switch
             label="Trace the IDE"
-            on={shadow.installed}
+            on={tracing.on}
             onchange={(on: boolean) =>
               app.perform({ name: "trace_ide", mode: on ? "on" : "off", replace_original: false })}
           />

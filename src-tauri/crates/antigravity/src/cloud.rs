@@ -6,6 +6,12 @@ pub const URL_VARIABLE: &str = "CLOUD_CODE_URL";
 /// Where `agy` and the app call when the variable is not set.
 pub const DEFAULT_URL: &str = "https://daily-cloudcode-pa.googleapis.com";
 
+/// Replaces the Gemini API's address in an `agy` that uses an API key. Google documents it.
+pub const API_URL_VARIABLE: &str = "GOOGLE_GEMINI_BASE_URL";
+
+/// Where `agy` calls with an API key when that variable is not set.
+pub const DEFAULT_API_URL: &str = "https://generativelanguage.googleapis.com";
+
 /// Cloud Code, and the Gemini API that is called with an API key.
 pub const MODEL_HOSTS: [&str; 3] = [
     "daily-cloudcode-pa.googleapis.com",

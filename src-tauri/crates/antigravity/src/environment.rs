@@ -7,6 +7,10 @@ use std::process::Command;
 
 use perigee_base::process::{Changes, Environment, login_environment};
 
+use crate::cloud;
+
+pub const API_KEY_VARIABLE: &str = "GEMINI_API_KEY";
+
 /// Programs read each of these in either letter case.
 const PROXY_VARIABLES: [&str; 4] = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"];
 
@@ -16,10 +20,10 @@ const OTHER_VARIABLES: [&str; 9] = [
     "NODE_EXTRA_CA_CERTS",
     "AGY_ADC_AUTH",
     "AGY_LLM_GATEWAY_URL",
-    "CLOUD_CODE_URL",
-    "GEMINI_API_KEY",
+    cloud::URL_VARIABLE,
+    API_KEY_VARIABLE,
     "GOOGLE_APPLICATION_CREDENTIALS",
-    "GOOGLE_GEMINI_BASE_URL",
+    cloud::API_URL_VARIABLE,
 ];
 
 /// As in `GOOGLE_CLOUD_PROJECT`, `GOOGLE_CLOUD_QUOTA_PROJECT` and `GOOGLE_CLOUD_LOCATION`.

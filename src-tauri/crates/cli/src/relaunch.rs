@@ -141,7 +141,7 @@ fn give_notice(perigee: &Perigee, notice: Option<&str>, output: Output) -> Resul
     perigee.mark_notice_shown(Notice::OpenPort)
 }
 
-fn describe(app: &AppStatus) -> String {
+pub fn describe(app: &AppStatus) -> String {
     let state = match (app.running, app.port) {
         (false, _) => "not running".to_owned(),
         (true, None) => "running without a debugging port".to_owned(),
@@ -158,7 +158,7 @@ fn recorder(recording: &Recording) -> String {
         (None, true) => "`perigee trace list` shows its model calls.",
         (None, false) => {
             "No model call has come yet. If none does after a prompt, this version ignores \
-             CLOUD_CODE_URL or a shell profile overrides it; for the IDE, try `perigee trace install`."
+             CLOUD_CODE_URL, a shell profile overrides it, or the window is a remote one."
         }
     };
     format!("\n  It is behind the recorder. {evidence}")

@@ -8,9 +8,10 @@ use std::{env, io};
 use futures::future::join_all;
 use jiff::Timestamp;
 use perigee_antigravity::app::{self, App, Goal, Plan, Product, Route};
+use perigee_antigravity::{environment, extension};
 use perigee_base::process::{set_variables, spawn_detached};
 use perigee_base::{Code, Lock, Problem, Result, files};
-use perigee_trace::proxy::variables::Variables;
+use perigee_trace::proxy::variables::{self, Variables};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -19,6 +20,10 @@ use crate::{Notice, PanelState, Perigee, Recording, WindowStatus};
 const PORT_NOTICE: &str = "While the debugging port is open, any program on this computer, under \
     any account, can read Antigravity's windows and act as you in them, which includes running \
     commands. Other computers cannot reach it. A relaunch without the port closes it.";
+
+const PROFILE_WARNING: &str = "Your shell sets CLOUD_CODE_URL, and Antigravity prefers your shell's \
+    profile to the address that Perigee gives it. If the profile exports it, calls will bypass the \
+    recorder unless you write it as: export CLOUD_CODE_URL=\"${CLOUD_CODE_URL:-your address}\"";
 
 /// Longer than quitting and starting may take together.
 const HAND_OVER_TIME: Duration = Duration::from_secs(90);
@@ -40,6 +45,26 @@ pub struct AppStatus {
     /// The recorder that the running app is behind.
     #[serde(default)]
     pub recording: Option<Recording>,
+    /// It is an IDE that no shadow extension can trace, as from version 2.6.
+    #[serde(default)]
+    pub needs_recorder: bool,
+}
+
+impl AppStatus {
+    /// Whether it is an editor that is behind the recorder, or can be traced in no other way.
+    pub fn is_traced_by_relaunch(&self) -> bool {
+        self.needs_recorder || (self.product != Product::App && self.recording.is_some())
+    }
+
+    /// Changes how it is traced, and neither opens nor closes its debugging port.
+    pub(crate) fn relaunch_for(&self, trace: TraceMode) -> RelaunchRequest {
+        RelaunchRequest {
+            app: Some(self.path.clone()),
+            cdp: self.port.is_some() || self.keep_cdp == Some(true),
+            port: None,
+            trace: Some(trace),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -53,7 +78,7 @@ pub enum TraceMode {
 }
 
 impl TraceMode {
-    fn of(recording: Option<&Recording>) -> Self {
+    pub(crate) fn of(recording: Option<&Recording>) -> Self {
         recording.map_or(Self::Off, |it| if it.verbose { Self::Verbose } else { Self::On })
     }
 }
@@ -86,7 +111,7 @@ pub struct RelaunchPlan {
 }
 
 impl Perigee {
-    fn app_status(&self, app: &App, port: Option<u16>) -> AppStatus {
+    pub(crate) fn app_status(&self, app: &App, port: Option<u16>) -> AppStatus {
         AppStatus {
             product: app.install.product,
             name: app.install.product.name().to_owned(),
@@ -97,6 +122,7 @@ impl Perigee {
             port,
             keep_cdp: app.keeps_cdp(),
             recording: self.recording_of(app),
+            needs_recorder: extension::needs_recorder(&app.install),
         }
     }
 
@@ -115,6 +141,9 @@ impl Perigee {
         let (mut warnings, mut busy) = (Vec::new(), false);
         if plan.needed && plan.app.is_running() {
             (warnings, busy) = self.at_stake(plan.open).await;
+        }
+        if plan.needed && plan.is_recorded() && shell_sets_cloud_url().await {
+            warnings.push(PROFILE_WARNING.to_owned());
         }
         Ok(RelaunchPlan {
             app: self.app_status(&plan.app, plan.open),
@@ -148,6 +177,12 @@ impl Perigee {
                 let message = "Another relaunch is under way.";
                 Problem::new(Code::StartFailed, message, "Wait for it to end.")
             })?;
+            // An editor would load a shadow that is left from an older version.
+            if extension::needs_recorder(&plan.app.install)
+                && let Err(problem) = self.retire_shadows()
+            {
+                progress(&format!("warning: {problem}"));
+            }
             let started = Timestamp::now();
             let port = plan.carry_out(&progress).await?;
             let app = plan.app.again()?;
@@ -178,7 +213,7 @@ impl Perigee {
         Ok((!self.notice_was_shown(Notice::OpenPort)?).then(|| PORT_NOTICE.to_owned()))
     }
 
-    fn find_apps(&self, named: Option<&Path>) -> Result<Vec<App>> {
+    pub(crate) fn find_apps(&self, named: Option<&Path>) -> Result<Vec<App>> {
         app::find(self.folders(), &self.settings()?.antigravity, named)
     }
 
@@ -190,7 +225,8 @@ impl Perigee {
         };
         let app = app::choose(self.folders(), self.find_apps(request.app.as_deref())?)?;
         let now = TraceMode::of(self.recording_of(&app).as_ref());
-        Plan::new(app, goal, route(now, request.trace.unwrap_or(now))?).await
+        let route = route(&app, now, request.trace.unwrap_or(now)).await?;
+        Plan::new(app, goal, route).await
     }
 
     fn not_recorded(&self, app: &App, since: Timestamp) -> Problem {
@@ -257,16 +293,27 @@ impl Perigee {
     }
 }
 
-fn route(now: TraceMode, wished: TraceMode) -> Result<Route> {
+async fn route(app: &App, now: TraceMode, wished: TraceMode) -> Result<Route> {
     let mut recorder = Vec::new();
+    let mut editor_proxy = None;
     if wished != TraceMode::Off {
         let verbose = (wished == TraceMode::Verbose).then_some("--verbose");
         let words = ["trace", "run", "--background"].into_iter().chain(verbose).chain(["--"]);
         recorder.push(existing_command()?.into());
         recorder.extend(words.map(Into::into));
+        editor_proxy = app.pid().map(|_| String::new()); // TEMP
     }
+    let mut changes = environment::all_login_variables().await;
     // From a terminal of a traced app we have inherited a recorder that ends with it.
-    Ok(Route { recorder, differs: now != wished, variables: Variables::current().for_leaving() })
+    let leaving = variables::overlaid(&changes).for_leaving();
+    changes.extend(leaving);
+    changes.push((variables::EDITOR_PROXY, editor_proxy.map(Into::into)));
+    Ok(Route { recorder, differs: now != wished, variables: changes })
+}
+
+async fn shell_sets_cloud_url() -> bool {
+    let login = environment::all_login_variables().await;
+    variables::overlaid(&login).has_users_cloud_url()
 }
 
 fn work_in(window: &WindowStatus) -> impl Iterator<Item = String> {

@@ -1,7 +1,7 @@
 //! Runs a program behind the recorder. This needs no store, so a damaged one cannot stop it.
 
 use std::ffi::OsString;
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, IsTerminal};
 use std::iter;
 use std::path::Path;
 use std::process::{self, Command, ExitStatus};
@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use perigee_antigravity::app::App;
+use perigee_antigravity::environment::API_KEY_VARIABLE;
 use perigee_antigravity::{cloud, wire};
 use perigee_base::process::{Changes, Foreground, Offspring, is_running, offspring, set_variables};
 use perigee_base::{Code, Folders, Problem, Result, logs};
@@ -40,10 +41,13 @@ pub struct RecordRequest {
     /// Nobody waits for this process, so it can stay for all that the program leaves running.
     /// The program is started even if the recorder cannot be.
     pub background: bool,
+    /// The program is the app or the IDE. Its relaunch has given it the login shell's variables,
+    /// and it makes no calls with an API key.
+    pub relaunched_app: bool,
 }
 
 /// Returns when the program has ended, and its calls are written. `tell` gets sentences for the
-/// user. This process must start no other child.
+/// user. This process must have no other child while the program runs.
 pub async fn record(
     request: &RecordRequest,
     viewer: &'static str,
@@ -53,10 +57,25 @@ pub async fn record(
     if folders.create().is_ok() {
         logs::start(&folders);
     }
+    let mut changes = adopt_login_variables(request).await;
     let tracing = Tracing::start(&folders, request, viewer, tell)?;
-    let status = run(request, tracing.changes(), &tracing.url(), &tracing.recorder, tell).await;
+    // A run fetches the key for `agy` by itself, and its checks would inherit this one.
+    if Path::new(&request.program).file_stem().is_some_and(|name| name == "perigee") {
+        changes.retain(|(name, _)| *name != API_KEY_VARIABLE);
+    }
+    changes.extend(tracing.changes());
+    let status = run(request, changes, &tracing.url(), &tracing.recorder, tell).await;
     let tally = tracing.finish();
     Ok((status?, tally))
+}
+
+/// Has a recorder that is started next go by the login shell's variables that this process lacks,
+/// and returns those. In a terminal it lacks none but those that the user has unset.
+pub(crate) async fn adopt_login_variables(request: &RecordRequest) -> Changes {
+    if request.relaunched_app || io::stdin().is_terminal() {
+        return Changes::new();
+    }
+    variables::adopt_login_variables().await
 }
 
 /// A recorder that listens, for the programs that are given its variables.
@@ -142,21 +161,54 @@ fn listener(note: Arc<Mutex<Option<Note>>>, tell: fn(&str)) -> impl Fn(Event) {
 struct Route {
     proxy: Proxy,
     changes: Changes,
+    /// Stands in for the Gemini API, as `proxy` does for Cloud Code.
+    _api_proxy: Option<Proxy>,
     _bundle: Option<forward::Bundle>,
 }
 
 impl Route {
     fn open(request: &RecordRequest, recorder: &Recorder) -> Result<Self> {
-        let (port, verbose, now) = (request.port, request.verbose, Variables::current());
+        let verbose = request.verbose;
         let tap =
             Tap::new(recorder, Label::Cloud, move |path| verbose || wire::is_model_call(path));
-        let upstream = now.upstream(port);
-        let Some(further) = &request.forward else {
-            let proxy = reverse::start(port, &upstream, tap).map_err(|e| not_started(port, &e))?;
-            return Ok(Self { changes: now.for_reverse(&proxy.url()), proxy, _bundle: None });
+        match &request.forward {
+            None => Self::reverse(request, tap),
+            Some(further) => Self::forward(request.port, further, tap),
+        }
+    }
+
+    fn reverse(request: &RecordRequest, tap: Tap) -> Result<Self> {
+        let now = Variables::current();
+        let stand_in = |variable: &str, port: u16, upstream: String| {
+            reverse::start(port, &upstream, tap.clone()).map_err(|error| match error.kind() {
+                // The value is not shown, since it may hold a password.
+                ErrorKind::InvalidInput => Problem::new(
+                    Code::Usage,
+                    format!("{variable} is set, but is {error}."),
+                    "Correct it or unset it.",
+                ),
+                _ => not_started(port, &error),
+            })
         };
+        let proxy = stand_in(cloud::URL_VARIABLE, request.port, now.upstream(request.port))?;
+        let mut changes = now.for_reverse(&proxy.url());
+        let mut api_proxy = None;
+        if !request.relaunched_app {
+            let started = stand_in(cloud::API_URL_VARIABLE, 0, now.api_upstream(request.port))?;
+            changes.extend(now.for_api_key(&started.url()));
+            api_proxy = Some(started);
+        }
+        Ok(Self { proxy, changes, _api_proxy: api_proxy, _bundle: None })
+    }
+
+    fn forward(port: u16, further: &[String], tap: Tap) -> Result<Self> {
+        let now = Variables::current();
         let mut hosts = Vec::from(cloud::MODEL_HOSTS.map(String::from));
-        hosts.extend(variables::host_of(&upstream).filter(|_| upstream.starts_with("https:")));
+        for upstream in [now.upstream(port), now.api_upstream(port)] {
+            if upstream.starts_with("https:") {
+                hosts.extend(variables::host_of(&upstream));
+            }
+        }
         for typed in further {
             hosts.push(variables::host_of(typed).ok_or_else(|| {
                 let message = format!("\"{typed}\" is not the name of a host.");
@@ -165,18 +217,13 @@ impl Route {
         }
         let (proxy, bundle) =
             forward::start(port, hosts, tap).map_err(|e| not_started(port, &e))?;
-        Ok(Self { changes: now.for_forward(&proxy.url(), &bundle), proxy, _bundle: Some(bundle) })
+        let changes = now.for_forward(&proxy.url(), &bundle);
+        Ok(Self { proxy, changes, _api_proxy: None, _bundle: Some(bundle) })
     }
 }
 
 fn not_started(port: u16, error: &io::Error) -> Problem {
     match error.kind() {
-        // The value is not shown, since it may hold a password.
-        ErrorKind::InvalidInput => Problem::new(
-            Code::Usage,
-            format!("{} is set, but is {error}.", cloud::URL_VARIABLE),
-            "Correct it or unset it.",
-        ),
         ErrorKind::AddrInUse | ErrorKind::PermissionDenied if port != 0 => Problem::new(
             Code::NoFreePort,
             format!("The recorder cannot listen on port {port}: {error}."),

@@ -96,6 +96,14 @@ impl<'a> Installed<'a> {
         installed
     }
 
+    /// Makes it an IDE from 2.6 on, whose extension starts `agy --hub` and holds no server.
+    pub fn update_to_hub(&self) {
+        let product = r#"{"applicationName": "antigravity", "ideVersion": "2.8.0"}"#;
+        self.write("resources/app/product.json", product);
+        self.write("resources/app/extensions/agy/package.json", "{}");
+        let _ = fs::remove_dir_all(self.folder.join("resources/app/extensions/antigravity"));
+    }
+
     pub fn with(self, habit: Habit) -> Self {
         self.write(&format!("habit-{habit:?}"), "");
         self

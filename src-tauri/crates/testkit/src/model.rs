@@ -100,6 +100,29 @@ impl Wire {
         Self::over(TcpStream::connect((Ipv4Addr::LOCALHOST, port)).expect("a connection"))
     }
 
+    /// Sends `text` to a loopback port, and returns what comes back until the port hangs up or ten
+    /// seconds have passed. `None` unless the tests run as root, who alone can act as someone else.
+    #[cfg(unix)]
+    pub fn send_as_another_user(port: u16, text: &str) -> Option<String> {
+        use std::os::unix::fs::MetadataExt;
+        use std::os::unix::process::CommandExt;
+        /// It needs no account.
+        const OTHER_USER: u32 = 54321;
+
+        let own_file = tempfile::tempfile().expect("a file");
+        if own_file.metadata().expect("its owner").uid() != 0 {
+            return None;
+        }
+        let script = r#"exec 3<>"/dev/tcp/127.0.0.1/$0" && echo connected >&2 || exit
+        printf %s "$1" >&3; read -r -d '' -t 10 reply <&3; printf %s "$reply""#;
+        let mut shell = std::process::Command::new("bash");
+        shell.args(["-c", script, &port.to_string(), text]).current_dir("/");
+        let output =
+            shell.uid(OTHER_USER).gid(OTHER_USER).output().expect("a shell of another user");
+        assert!(String::from_utf8_lossy(&output.stderr).contains("connected"), "{output:?}");
+        Some(String::from_utf8_lossy(&output.stdout).into_owned())
+    }
+
     fn over(stream: TcpStream) -> Self {
         stream.set_nonblocking(false).and(stream.set_nodelay(true)).expect("a socket");
         stream

@@ -4,18 +4,22 @@ import "../../style.css";
 
 import { mount } from "svelte";
 
+import { gapAtEnd, isEnding } from "./ending";
 import Page from "./Page.svelte";
 import { Records } from "./records.svelte";
 
 /** Safely below the longest string that a script can have. */
 const LARGEST_MB = 400;
 
-/** The text between the script and the comment: the ends of three lines. */
-const PAGE_END = /^\n *\n\n/;
+const afterPage = document.documentElement.nextSibling;
+const ending = isEnding(afterPage) ? afterPage : undefined;
+
+/** The text between the script and the records: the ends of three lines, and of the ending's. */
+const PAGE_END = ending ? /^\n *\n\n\n/ : /^\n *\n\n/;
 
 /** From the line after the one that opens the comment. */
 function recordsText(): string | Error {
-  const comment = document.documentElement.nextSibling;
+  const comment = ending ? ending.nextSibling : afterPage;
   if (!(comment instanceof Comment) || !comment.substringData(0, 1).startsWith("\n")) {
     return new Error("The file is cut off before its first call.");
   }
@@ -39,7 +43,8 @@ function fileName(): string {
   return new URLSearchParams(`=${name.replace(/[&+]/g, encodeURIComponent)}`).get("") ?? name;
 }
 
-const source = new Records(fileName(), recordsText(), Number(document.body.dataset.lines) + 2);
+const firstLine = Number(document.body.dataset.lines) + (ending ? 3 : 2);
+const source = new Records(fileName(), recordsText(), firstLine, ending && gapAtEnd(ending));
 document.body.querySelector("p")?.remove();
 mount(Page, { target: document.body, props: { source } });
 // After the first paint.

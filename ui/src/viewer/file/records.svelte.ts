@@ -1,6 +1,6 @@
 // The records of the file that the viewer is part of. Only their fronts are read at the start.
 
-import type { Call, Flaw, Overview } from "../../lib/bindings";
+import type { Call, Flaw, Head, Overview } from "../../lib/bindings";
 import { Needle } from "../content/needle";
 import { type Fields, fields, items } from "../json";
 import type { Source } from "../source";
@@ -34,11 +34,15 @@ export class Records implements Source {
   readonly #flaws: Flaw[] = [];
   #searches = 0;
 
-  /** `text` begins at `firstLine` of the file. */
-  constructor(file: string, text: string | Error, firstLine: number) {
+  /** `text` begins at `firstLine` of the file. `gap` stands for calls that are missing after it. */
+  constructor(file: string, text: string | Error, firstLine: number, gap?: Head) {
     this.#file = file;
     if (text instanceof Error) this.#flaws.push({ file, line: null, message: text.message });
     else this.#read(text.split("\n"), firstLine);
+    if (gap && !(text instanceof Error)) {
+      const empty = { id: 0, title: undefined, base: {}, line: 0, text: "{}", bases: {}, lost: [] };
+      this.#entries.push({ ...empty, head: gap });
+    }
     this.overview = $state.raw(this.#overview());
   }
 

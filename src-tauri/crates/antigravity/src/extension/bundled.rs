@@ -8,7 +8,7 @@ use perigee_base::{Code, Os, Problem, Result, files};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::SHADOW_VERSION;
+use super::{SHADOW_VERSION, is_replaced_by_hub};
 use crate::server::flags::PROGRAM;
 
 pub const PACKAGE: &str = "package.json";
@@ -60,6 +60,9 @@ impl Bundled {
                 "Update Perigee, or trace this version with `perigee ide relaunch --trace`.",
             )
         };
+        if is_replaced_by_hub(folder) {
+            return Err(unknown("from version 2.6 the IDE no longer uses it"));
+        }
         let package = read_package(folder).map_err(|cause| unknown(&cause))?;
         let text = |key: &str| {
             let text = package.get(key).and_then(Value::as_str);

@@ -1,4 +1,4 @@
-//! Finds the editors that have an extension to shadow.
+//! Finds the editors, and the extension that each ships.
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use perigee_base::settings::AntigravitySettings;
 use perigee_base::{Code, Folders, Os, Problem, Result};
 
-use super::FOLDER;
+use super::{FOLDER, is_replaced_by_hub};
 use crate::app::{self, App, Layout, Product};
 
 pub const EDITORS: [Product; 2] = [Product::Ide, Product::Ide1];
@@ -16,6 +16,13 @@ pub struct Editor {
     pub product: Product,
     /// Where its own extension should be.
     pub bundled: PathBuf,
+}
+
+impl Editor {
+    /// Whether a shadow can trace it. Otherwise only a relaunch behind the recorder can.
+    pub fn takes_shadow(&self) -> bool {
+        !is_replaced_by_hub(&self.bundled)
+    }
 }
 
 /// The editor that `named` or else the settings point to, or else one of each kind that is found.

@@ -2,11 +2,13 @@
 
 mod bundled;
 mod editor;
+mod hub;
 pub mod obsolete;
 mod registry;
 
 pub use bundled::{Bundled, Fingerprint, PACKAGE, SERVERS, Stamp, is_server, shadowed_by};
 pub use editor::{EDITORS, Editor, editors, running_extension, user_extensions};
+pub use hub::{is_replaced_by_hub, needs_recorder};
 pub use registry::{Entry, Registry};
 
 /// The name of the extension's folder, in the app and as a shadow.

@@ -78,7 +78,9 @@ pub fn run(command: Command, output: Output, viewer: &'static str) -> Result<Exi
             let mut trace = Trace::open(&find(files))?;
             let printed = cat(&mut trace);
             report(&trace.flaws(), output);
-            let incomplete = trace.heads().filter(|head| head.incomplete.is_some()).count();
+            report_gaps_at_end(&trace, output);
+            let calls = trace.heads().filter(|head| !head.is_gap());
+            let incomplete = calls.filter(|head| head.incomplete.is_some()).count();
             if incomplete > 0 {
                 let calls = count(incomplete, "call");
                 output.progress(&format!("warning: {calls} may not be exact; see `incomplete`."));
@@ -114,6 +116,18 @@ fn report(flaws: &[Flaw], output: Output) {
     for Flaw { file, line, message } in flaws {
         let line = line.map(|line| format!(", line {line}")).unwrap_or_default();
         output.progress(&format!("warning: {file}{line}: {message}"));
+    }
+}
+
+fn report_gaps_at_end(trace: &Trace, output: Output) {
+    for gap in trace.heads().filter(|head| head.is_gap()) {
+        if let Some(lost) = gap.lost_before {
+            let calls = count(lost as usize, "call");
+            output.progress(&format!("warning: {calls} at the end could not be recorded."));
+        }
+        if let Some(why) = &gap.incomplete {
+            output.progress(&format!("warning: {why}"));
+        }
     }
 }
 

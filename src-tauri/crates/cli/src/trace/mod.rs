@@ -25,6 +25,6 @@ pub async fn run(command: Command, output: Output, viewer: &'static str) -> Resu
     match command {
         Command::Run(options) => run::run(options, output, viewer).await,
         Command::Files(command) => files::run(command, output, viewer),
-        Command::Shadow(command) => shadow::run(command, output).map(|()| ExitCode::SUCCESS),
+        Command::Shadow(command) => shadow::run(command, output).await.map(|()| ExitCode::SUCCESS),
     }
 }

@@ -19,7 +19,7 @@ pub struct Run {
     /// The recorder's port [default: any free one]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     port: Option<u16>,
-    /// For use with an API key: record through HTTPS_PROXY and SSL_CERT_FILE
+    /// Record through HTTPS_PROXY and SSL_CERT_FILE, for a program that cannot be told another address
     #[arg(long)]
     forward_proxy: bool,
     /// A further host whose model calls are recorded, such as a gateway; may be repeated
@@ -41,6 +41,7 @@ pub async fn run(options: Run, output: Output, viewer: &'static str) -> Result<E
         port: options.port.unwrap_or(0),
         forward: options.forward_proxy.then_some(options.model_host),
         background: options.background,
+        relaunched_app: options.background,
     };
     let tell = |text: &str| Output::new(false).progress(&format!("perigee: {text}"));
     let (status, tally) = perigee_core::record(&request, viewer, tell).await?;
@@ -62,7 +63,7 @@ fn describe(tally: &Tally, forward: bool) -> String {
                 "check that NO_PROXY does not name the model's host, or name that host with --model-host"
             }
             false => {
-                "it may use an API key, for which add --forward-proxy, or it may ignore CLOUD_CODE_URL, or it was running already"
+                "it was running already, or it does not go by CLOUD_CODE_URL or GOOGLE_GEMINI_BASE_URL, as may be the case with a Cloud sign-in or a gateway. Try --forward-proxy"
             }
         };
         lines.push(format!("perigee: No model call came. If the program made one, {advice}."));

@@ -158,13 +158,23 @@ pub fn trace(patient: &Patient) -> Result<Finding> {
     }
     let state = |state| match state {
         ShadowState::Recording | ShadowState::NotLoaded | ShadowState::NoCall => Health::Ok,
-        ShadowState::Original | ShadowState::Stale | ShadowState::Unregistered => Health::Warning,
+        ShadowState::Original
+        | ShadowState::Stale
+        | ShadowState::Unsupported
+        | ShadowState::Unregistered => Health::Warning,
     };
     let worst = shadows.into_iter().max_by_key(|shadow| state(shadow.state) == Health::Warning);
-    Ok(match worst {
-        None => Finding::new(Health::Off, "The IDE is not traced.", "Run `perigee trace install`."),
-        Some(it) => Finding(state(it.state), format!("{}: {}.", it.name, it.summary), it.advice),
-    })
+    if let Some(it) = worst {
+        return Ok(Finding(state(it.state), format!("{}: {}.", it.name, it.summary), it.advice));
+    }
+    for app in patient.apps.iter().flatten() {
+        if let Some(recording) = &app.recording {
+            let calls =
+                if recording.saw_model_call { "" } else { ", but no model call has come yet" };
+            return Ok(Finding::ok(format!("{} is behind the recorder{calls}.", app.name)));
+        }
+    }
+    Ok(Finding::new(Health::Off, "The IDE is not traced.", "Run `perigee trace install`."))
 }
 
 pub fn editors(patient: &Patient) -> Result<Finding> {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::TraceMode;
+use crate::{RelaunchRequest, TraceMode};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(tag = "name", rename_all = "snake_case")]
@@ -39,7 +39,8 @@ pub enum Action {
     CopyPrompt {
         run: Option<String>,
     },
-    /// Installs the shadow extension, or with `Off` uninstalls it.
+    /// Installs the shadow extension, or with `Off` uninstalls it. For an IDE that takes none, it
+    /// asks about a relaunch behind the recorder, or without it.
     TraceIde {
         mode: TraceMode,
         replace_original: bool,
@@ -95,6 +96,10 @@ pub enum View {
         #[ts(optional)]
         #[serde(skip_serializing_if = "Option::is_none")]
         trace: Option<TraceMode>,
+    },
+    /// The same for one install.
+    RelaunchApp {
+        request: RelaunchRequest,
     },
     /// The bridge's hosts and sessions.
     Editors,

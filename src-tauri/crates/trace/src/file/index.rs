@@ -129,6 +129,11 @@ impl Index {
         Ok(())
     }
 
+    /// Adds an entry with no bodies, for calls that are missing at the end of the file.
+    pub fn add_gap(&mut self, head: Head, line: u64) {
+        self.entries.push(Entry { head, line, dialect: Dialect::Perigee, fields: [None; 4] });
+    }
+
     pub fn note_damage(&mut self) {
         self.replay.note_damage();
     }

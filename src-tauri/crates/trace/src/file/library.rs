@@ -14,7 +14,6 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::index::Dialect;
-use super::record::GAP;
 use super::refusals::{Refusals, Refused};
 use super::source::Source;
 use super::{Trace, live, name};
@@ -226,7 +225,7 @@ impl Card {
     }
 
     fn of(Source { path, index, .. }: &Source, bytes: u64) -> Self {
-        let heads = || index.entries.iter().map(|entry| &entry.head).filter(|it| it.label != GAP);
+        let heads = || index.entries.iter().map(|entry| &entry.head).filter(|it| !it.is_gap());
         let summaries = || heads().filter_map(|head| head.summary.as_ref());
         let mut uses = BTreeMap::<_, usize>::new();
         let models = summaries().filter_map(|summary| summary.model.clone());

@@ -2,6 +2,7 @@
 
 mod diff;
 mod encoder;
+mod ending;
 mod expand;
 mod export;
 mod index;

@@ -57,6 +57,13 @@ pub fn line(record: &impl Serialize) -> io::Result<Vec<u8>> {
     escaped(record, |c| matches!(c, '<' | '>' | '&' | '\u{85}' | '\u{2028}' | '\u{2029}'))
 }
 
+impl Head {
+    /// Whether this is no call, but stands for missing ones at the end of a file.
+    pub fn is_gap(&self) -> bool {
+        self.label == GAP
+    }
+}
+
 impl Call {
     /// One line of JSON that cannot steer a terminal, and that no tool takes for several lines.
     pub fn to_line(&self) -> io::Result<Vec<u8>> {

@@ -7,12 +7,13 @@ use std::path::{Path, PathBuf};
 
 use perigee_base::{Code, Problem, Result};
 
+use super::ending::Ending;
 use super::index::{Index, Span};
 use super::line::Line;
 use super::live;
 use super::record::{MARKER, MAX_LINE_BYTES, MAX_PAGE_BYTES};
 use super::start::Start;
-use crate::Flaw;
+use crate::{Flaw, Head};
 
 const MAX_FLAWS: usize = 100;
 
@@ -31,6 +32,8 @@ pub struct Source {
     flaws_read: usize,
     /// What is wrong with the end, for as long as nothing is added to it.
     cut: Option<Flaw>,
+    /// The line that says how the recording ended, until it has ended. Older files have none.
+    ending: Option<Span>,
 }
 
 impl Source {
@@ -53,6 +56,7 @@ impl Source {
             flaws: Vec::new(),
             flaws_read: 0,
             cut: None,
+            ending: None,
         };
         source.read_on().map_err(unreadable)?;
         source.why_no_trace().map_or(Ok(source), |why| Err(no_trace(path, &why)))
@@ -74,6 +78,8 @@ impl Source {
     /// Reads what was added since the last time, and says whether the calls or flaws changed.
     pub fn read_on(&mut self) -> io::Result<bool> {
         let before = (self.offset, self.cut.take());
+        // Asked first, since a recorder may add its last calls and end while we read.
+        let has_ended = !self.is_live();
         let mut reader = BufReader::with_capacity(256 << 10, self.file.try_clone()?);
         reader.seek(SeekFrom::Start(self.offset))?;
         let (mut line, end) = (Vec::new(), self.start.line_end);
@@ -97,8 +103,20 @@ impl Source {
         if self.in_page && !self.is_live() {
             self.cut = Some(self.flaw(None, "It was cut off before its first call.".into()));
         }
+        let gap = if has_ended && !self.in_page { self.take_gap_at_end() } else { None };
+        let has_new_gap = gap.is_some();
+        if let Some(gap) = gap {
+            self.index.add_gap(gap, self.lines + 1);
+        }
         let flaws_before = mem::replace(&mut self.flaws_read, self.flaws.len());
-        Ok(before != (self.offset, self.cut.clone()) || flaws_before < self.flaws_read)
+        let has_moved = before != (self.offset, self.cut.clone());
+        Ok(has_moved || has_new_gap || flaws_before < self.flaws_read)
+    }
+
+    /// Reads the ending again, since the recorder overwrites it. Gives the gap only once.
+    fn take_gap_at_end(&mut self) -> Option<Head> {
+        let span = self.ending.take()?;
+        Ending::parse(self.text(span).ok()?.as_bytes())?.gap()
     }
 
     /// Whether enough has been seen of a file that is no trace.
@@ -112,6 +130,9 @@ impl Source {
     /// `false` if the line is to be read again when more of it is there.
     fn take(&mut self, line: &[u8], is_whole: bool) -> bool {
         if self.in_page {
+            if Ending::parse(line).is_some() {
+                self.ending = Some(Span { offset: self.offset, length: line.len() });
+            }
             self.in_page = line.trim_ascii_end() != MARKER.as_bytes();
             return is_whole || !self.in_page;
         }

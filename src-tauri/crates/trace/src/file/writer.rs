@@ -11,6 +11,7 @@ use perigee_antigravity::wire;
 use perigee_base::files;
 
 use super::encoder::Encoder;
+use super::ending::Ending;
 use super::naming::Naming;
 use super::record::{GAP, MARKER};
 use super::{live, name};
@@ -45,6 +46,9 @@ struct Open {
     path: PathBuf,
     /// Up to the end of the last whole line.
     length: u64,
+    /// Where the line with the file's ending begins, and what it says now.
+    ending_offset: u64,
+    ending: Ending,
     encoder: Encoder,
     stamp: String,
     naming: Naming,
@@ -73,6 +77,7 @@ impl Writer {
         open.used = started;
         let written = open.append(call);
         open.lost = open.lost.saturating_add(written.is_err().into());
+        open.mark_ending(false);
         self.open.push(open);
         while self.open.len() > MAX_OPEN || started.duration_since(self.open[0].used) > MAX_IDLE {
             self.finished.push(self.open.remove(0).close());
@@ -126,13 +131,25 @@ impl Writer {
         let stamp = local(started, name::STAMP);
         let (mut file, path) = name::create(&self.folder, &name::stem(&stamp, &naming.shown()))?;
         live::hold(&file);
-        let page = format!("{}{MARKER}\n", self.viewer);
+        let ending = Ending::default();
+        let page = format!("{}{}{MARKER}\n", self.viewer, ending.line());
         if let Err(error) = file.write_all(page.as_bytes()) {
             let _ = fs::remove_file(&path);
             return Err(error);
         }
-        let (length, encoder) = (page.len() as u64, Encoder::default());
-        Ok(Open { owner, file, path, length, encoder, stamp, naming, used: started, lost: 0 })
+        Ok(Open {
+            owner,
+            file,
+            path,
+            length: page.len() as u64,
+            ending_offset: self.viewer.len() as u64,
+            ending,
+            encoder: Encoder::default(),
+            stamp,
+            naming,
+            used: started,
+            lost: 0,
+        })
     }
 }
 
@@ -146,6 +163,21 @@ impl Open {
             (self.length, self.lost) = (self.length + line.len() as u64, 0);
             Ok(())
         })
+    }
+
+    /// Needs no new space on the disk. If it fails even so, the file stays marked as unfinished.
+    fn mark_ending(&mut self, finished: bool) {
+        let ending = Ending { finished, lost_at_end: self.lost };
+        if ending == self.ending {
+            return;
+        }
+        let sought = self.file.seek(SeekFrom::Start(self.ending_offset));
+        match sought.and_then(|_| self.file.write_all(ending.line().as_bytes())) {
+            Ok(()) => self.ending = ending,
+            Err(error) => {
+                tracing::warn!("could not mark the end of {}: {error}", self.path.display());
+            }
+        }
     }
 
     fn learn(&mut self, news: Naming) {
@@ -170,10 +202,10 @@ impl Open {
             let head = Head { label: GAP.into(), ..Head::default() };
             let mut gap = Call { head, ..Call::default() };
             describe(&mut gap);
-            if let Err(error) = self.append(gap) {
-                tracing::warn!("could not mark a gap in {}: {error}", self.path.display());
-            }
+            // If the record does not fit, the ending counts the lost calls in its place.
+            let _ = self.append(gap);
         }
+        self.mark_ending(true);
         live::release(&self.file);
         self.path
     }

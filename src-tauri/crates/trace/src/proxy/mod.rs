@@ -1,7 +1,9 @@
 //! Loopback proxies that forward each call unchanged and at once, and hand the recorder a copy.
+//! They serve only the user who started them.
 
 mod authority;
 pub mod forward;
+pub(crate) mod peer;
 mod relay;
 pub mod reverse;
 mod roots;
@@ -14,13 +16,19 @@ use std::net::Ipv4Addr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hyper::HeaderMap;
+use hyper::{HeaderMap, StatusCode};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::AbortHandle;
 
 use crate::recorder::Recorder;
 pub use crate::recorder::{Hook, Plain, Side};
 use crate::{Head, Label};
+
+const OTHER_USER: &str = "Perigee's recorder serves only the user who started it, and this \
+    connection is not known to be that user's. Run the program as the same user, without sudo.";
+
+/// How long another user may hold a connection, to be told why it is not served.
+const REFUSAL_TIME: Duration = Duration::from_secs(5);
 
 /// Chooses from the start of a call whether it is recorded, and how.
 type Choose = dyn Fn(&Head, &HeaderMap) -> Option<Box<dyn Hook>> + Send + Sync;
@@ -63,7 +71,10 @@ pub struct Proxy {
 
 impl Proxy {
     /// Must be called within a Tokio runtime.
-    fn listen<F>(port: u16, serve: impl Fn(TcpStream) -> F + Send + 'static) -> io::Result<Self>
+    fn listen<F>(
+        port: u16,
+        serve: impl Fn(TcpStream) -> F + Send + Sync + 'static,
+    ) -> io::Result<Self>
     where
         F: Future<Output = ()> + Send + 'static,
     {
@@ -71,12 +82,20 @@ impl Proxy {
         listener.set_nonblocking(true)?;
         let port = listener.local_addr()?.port();
         let listener = TcpListener::from_std(listener)?;
+        let serve = Arc::new(serve);
         let accepting = tokio::spawn(async move {
             loop {
                 match listener.accept().await {
                     Ok((stream, _)) => {
                         let _ = stream.set_nodelay(true);
-                        tokio::spawn(serve(stream));
+                        let serve = Arc::clone(&serve);
+                        tokio::spawn(async move {
+                            if peer::is_own_user(&stream).await {
+                                serve(stream).await;
+                            } else {
+                                refuse(stream).await;
+                            }
+                        });
                     }
                     // Out of file descriptors, most likely.
                     Err(_) => tokio::time::sleep(Duration::from_millis(50)).await,
@@ -100,4 +119,9 @@ impl Drop for Proxy {
     fn drop(&mut self) {
         self.accepting.abort();
     }
+}
+
+async fn refuse(stream: TcpStream) {
+    let answer = |_| async { relay::refusal(StatusCode::FORBIDDEN, OTHER_USER) };
+    let _ = tokio::time::timeout(REFUSAL_TIME, relay::serve(stream, answer)).await;
 }

@@ -2,9 +2,10 @@
 
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
+use std::sync::OnceLock;
 
 use hyper_util::client::proxy::matcher::Matcher;
-use perigee_antigravity::cloud;
+use perigee_antigravity::{cloud, environment};
 use perigee_base::process::Changes;
 use url::Url;
 
@@ -12,6 +13,13 @@ use super::upstream::is_loopback;
 
 /// Holds the address of the recorder that a process is behind.
 pub const RECORDER: &str = "PERIGEE_RECORDER";
+
+/// Holds the proxy in the settings of the editor that a recorder is started for. It counts only
+/// if no proxy variable is set, as it does for the editor.
+pub const EDITOR_PROXY: &str = "PERIGEE_EDITOR_PROXY";
+
+/// See [`adopt_login_variables`].
+static LOGIN_VARIABLES: OnceLock<Changes> = OnceLock::new();
 
 /// A variable of the user's in which a value of ours stands for a time.
 struct Borrowed {
@@ -21,6 +29,8 @@ struct Borrowed {
 }
 
 const URL: Borrowed = Borrowed { names: &[cloud::URL_VARIABLE], receipt: "PERIGEE_REPLACED_URL" };
+const API_URL: Borrowed =
+    Borrowed { names: &[cloud::API_URL_VARIABLE], receipt: "PERIGEE_REPLACED_API_URL" };
 const PROXY: Borrowed =
     Borrowed { names: &["HTTPS_PROXY", "https_proxy"], receipt: "PERIGEE_REPLACED_PROXY" };
 const ROOTS: Borrowed = Borrowed { names: &["SSL_CERT_FILE"], receipt: "PERIGEE_REPLACED_ROOTS" };
@@ -28,27 +38,73 @@ const ROOTS: Borrowed = Borrowed { names: &["SSL_CERT_FILE"], receipt: "PERIGEE_
 const PROXIES: [&str; 3] = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"];
 const LOOPBACK: &str = "localhost,127.0.0.1,::1";
 
+/// From now on this process's proxies also go by the login shell's variables that it lacks.
+/// Returns those.
+pub async fn adopt_login_variables() -> Changes {
+    let missing = environment::missing_login_variables().await;
+    LOGIN_VARIABLES.get_or_init(|| missing).clone()
+}
+
+/// The value that [`adopt_login_variables`] took from the login shell.
+pub(super) fn adopted(name: &str) -> Option<OsString> {
+    value_in(LOGIN_VARIABLES.get()?, name)
+}
+
+fn value_in(changes: &Changes, name: &str) -> Option<OsString> {
+    changes.iter().rfind(|(changed, _)| *changed == name)?.1.clone()
+}
+
+fn own_or_adopted(name: &str) -> Option<String> {
+    std::env::var_os(name).or_else(|| adopted(name))?.into_string().ok()
+}
+
+/// This process's variables, with the values in `winning` in place of its own.
+pub fn overlaid(winning: &Changes) -> Variables<impl Fn(&str) -> Option<String>> {
+    Variables(|name: &str| match value_in(winning, name) {
+        Some(value) => value.into_string().ok(),
+        None => own_or_adopted(name),
+    })
+}
+
 /// A process's variables, by name.
 pub struct Variables<F>(F);
 
 impl Variables<fn(&str) -> Option<String>> {
     pub fn current() -> Self {
-        Self(|name| std::env::var(name).ok())
+        Self(own_or_adopted)
     }
 }
 
 impl<F: Fn(&str) -> Option<String>> Variables<F> {
-    /// Where a recorder on `port` sends Cloud Code calls. A user who fixes the port may have put
-    /// that very port in the variable.
+    /// Where a recorder on `port` sends Cloud Code calls.
     pub fn upstream(&self, port: u16) -> String {
+        self.address_in(&URL, port).unwrap_or_else(|| cloud::DEFAULT_URL.into())
+    }
+
+    /// Where a recorder on `port` sends the calls that are made with an API key.
+    pub fn api_upstream(&self, port: u16) -> String {
+        self.address_in(&API_URL, port).unwrap_or_else(|| cloud::DEFAULT_API_URL.into())
+    }
+
+    /// A user who fixes the recorder's port may have put that very port in the variable.
+    fn address_in(&self, variable: &Borrowed, port: u16) -> Option<String> {
         let is_ours = |url: &String| {
             Url::parse(url).is_ok_and(|url| {
                 url.port() == Some(port) && url.host_str().is_some_and(is_loopback)
             })
         };
-        let mut set = self.get(cloud::URL_VARIABLE).into_iter().chain(self.replaced(&URL));
+        let mut set = self.value_of(variable).into_iter().chain(self.replaced(variable));
         set.find(|url| !url.is_empty() && !is_ours(url))
-            .unwrap_or_else(|| cloud::DEFAULT_URL.into())
+    }
+
+    /// Whether Cloud Code's address is set by the user, and not by a recorder.
+    pub fn has_users_cloud_url(&self) -> bool {
+        self.value_of(&URL).is_some() && self.replaced(&URL).is_none()
+    }
+
+    /// To go with [`Self::for_reverse`]: sends the calls that are made with an API key to `url`.
+    pub fn for_api_key(&self, url: &str) -> Changes {
+        self.borrow(&API_URL, url.as_ref())
     }
 
     pub fn for_reverse(&self, url: &str) -> Changes {
@@ -71,7 +127,7 @@ impl<F: Fn(&str) -> Option<String>> Variables<F> {
     /// The user's own values, for a program that will outlive the recorders that we are behind.
     pub fn for_leaving(&self) -> Changes {
         let mut changes = vec![(RECORDER, None)];
-        for variable in [URL, PROXY, ROOTS] {
+        for variable in [URL, API_URL, PROXY, ROOTS] {
             let Some(theirs) = self.replaced(&variable) else { continue };
             let theirs = (!theirs.is_empty()).then(|| OsString::from(theirs));
             changes.extend(variable.names.iter().map(|&name| (name, theirs.clone())));
@@ -82,7 +138,11 @@ impl<F: Fn(&str) -> Option<String>> Variables<F> {
 
     /// The user's proxies, read as Antigravity's own client reads them.
     pub(super) fn proxies(&self) -> Matcher {
-        let [http, https, all] = PROXIES.map(|name| self.in_either_case(name).unwrap_or_default());
+        let [http, https, mut all] =
+            PROXIES.map(|name| self.in_either_case(name).unwrap_or_default());
+        if http.is_empty() && https.is_empty() && all.is_empty() {
+            all = self.get(EDITOR_PROXY).unwrap_or_default();
+        }
         let list = self.in_either_case("NO_PROXY").unwrap_or_default();
         let spared: Vec<_> = list.split(',').map(plain_exception).collect();
         Matcher::builder().http(http).https(https).all(all).no(spared.join(",")).build()
@@ -181,13 +241,20 @@ mod tests {
 
     #[test]
     fn leaving_restores_the_users_values_from_behind_any_number_of_recorders() {
-        let names = ["CLOUD_CODE_URL", "HTTPS_PROXY", "https_proxy", "SSL_CERT_FILE"];
+        let names = [
+            "CLOUD_CODE_URL",
+            "GOOGLE_GEMINI_BASE_URL",
+            "HTTPS_PROXY",
+            "https_proxy",
+            "SSL_CERT_FILE",
+        ];
         for users in [None, Some("https://own.test")] {
             let mut now = names.map(|name| format!("{name}={}", users.unwrap_or(""))).join(" ");
             for port in 0..4 {
                 let url = format!("http://127.0.0.1:{port}");
                 let changes = match port % 2 {
-                    0 => variables(&now).for_reverse(&url),
+                    0 => [variables(&now).for_reverse(&url), variables(&now).for_api_key(&url)]
+                        .concat(),
                     _ => variables(&now).for_forward(&url, format!("{port}.pem").as_ref()),
                 };
                 now = format!("{now} {}", words(changes));
@@ -230,6 +297,19 @@ mod tests {
         let both = format!("NO_PROXY=a.test,{LOOPBACK} no_proxy=a.test,{LOOPBACK}");
         assert!(after("http_proxy=p.test no_proxy=a.test").ends_with(&both));
         assert!(after("ALL_PROXY=p.test NO_PROXY=*").ends_with("NO_PROXY=* no_proxy=*"));
+    }
+
+    #[test]
+    fn the_editors_proxy_counts_only_where_no_variable_names_one() {
+        let proxy = |words: &str| {
+            let found =
+                variables(words).proxies().intercept(&"https://model.test".parse().unwrap());
+            found.map(|proxy| proxy.uri().host().unwrap().to_owned())
+        };
+        let setting = "PERIGEE_EDITOR_PROXY=http://editor.test:1";
+        assert_eq!(proxy(setting).unwrap(), "editor.test");
+        assert_eq!(proxy(&format!("{setting} https_proxy=shell.test:1")).unwrap(), "shell.test");
+        assert_eq!(proxy(&format!("{setting} HTTP_PROXY=shell.test:1")), None);
     }
 
     #[test]

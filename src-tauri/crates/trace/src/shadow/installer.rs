@@ -7,7 +7,7 @@ use perigee_antigravity::extension::Editor;
 use perigee_base::{Code, Lock, Problem, Result, Store};
 
 use super::place::{LOCK, Occupant, Place};
-use super::status::{self, Repair, ShadowStatus};
+use super::status::{self, Repair, ShadowState, ShadowStatus};
 use super::steps::{INSTALL, Install, UNINSTALL};
 use super::{Shim, leftovers};
 
@@ -56,6 +56,29 @@ impl Installer<'_> {
             result = result.and(self.remove(&place));
         }
         result.map(|()| found)
+    }
+
+    /// Removes each shadow whose editor can no longer use one: as the shadow's own status says, or
+    /// as one of `editors` does, which may have been installed beside the old version. Returns
+    /// whether there was one.
+    pub fn retire(&self, editors: &[Editor]) -> Result<bool> {
+        let _only_one = self.lock()?;
+        let mut retired = false;
+        for (product, place) in Place::all(&self.store.folders().home) {
+            if place.occupant() != Occupant::Ours {
+                continue;
+            }
+            let is_unsupported = match editors.iter().find(|editor| editor.product == product) {
+                Some(editor) => !editor.takes_shadow(),
+                None => status::inspect(self, product, place.clone())
+                    .is_some_and(|(shadow, _)| shadow.state == ShadowState::Unsupported),
+            };
+            if is_unsupported {
+                self.remove(&place)?;
+                retired = true;
+            }
+        }
+        Ok(retired)
     }
 
     /// Brings installed shadows up to date with Antigravity and with Perigee. Returns whether one

@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use perigee_antigravity::app::Product;
-use perigee_antigravity::extension::{self, Bundled, EDITORS, FOLDER, Registry, SERVERS, obsolete};
+use perigee_antigravity::extension::{
+    self, Bundled, EDITORS, FOLDER, Registry, SERVERS, is_replaced_by_hub, obsolete,
+};
 use perigee_base::{Folders, Problem, Result, files, settings};
 
 use super::Manifest;
@@ -83,17 +85,32 @@ impl Place {
         }
     }
 
-    /// Where the editor's own extension is now: where it was last seen, or else where a search
-    /// finds it.
+    /// Where the editor's own extension is now, with a language server in it.
     pub fn source(&self, folders: Option<&Folders>) -> Option<PathBuf> {
-        let has_server = |folder: &PathBuf| !Bundled::servers_in(folder).is_empty();
+        self.find_extension(folders, has_server)
+    }
+
+    /// Whether the editor has become one that runs `agy --hub`, and so has no use for a shadow.
+    pub fn editor_runs_hub(&self, folders: &Folders) -> bool {
+        let is_an_editors = |folder: &Path| is_replaced_by_hub(folder) || has_server(folder);
+        let found = self.find_extension(Some(folders), is_an_editors);
+        found.is_some_and(|folder| is_replaced_by_hub(&folder))
+    }
+
+    /// The first that `fits` of the places where the editor's extension was last seen, or else
+    /// where a search finds it.
+    fn find_extension(
+        &self,
+        folders: Option<&Folders>,
+        fits: impl Fn(&Path) -> bool,
+    ) -> Option<PathBuf> {
         let seen = [
             Fact::Stale.text(&self.shim_folder()).filter(|path| !path.is_empty()).map(Into::into),
             Manifest::read(&self.shim_folder()).map(|manifest| manifest.bundled),
             extension::shadowed_by(&self.shadow()),
         ];
-        let search = || self.search(folders?).filter(has_server);
-        seen.into_iter().flatten().find(has_server).or_else(search)
+        let search = || self.search(folders?).filter(|folder| fits(folder));
+        seen.into_iter().flatten().find(|folder| fits(folder)).or_else(search)
     }
 
     fn search(&self, folders: &Folders) -> Option<PathBuf> {
@@ -103,4 +120,8 @@ impl Place {
         let editors = extension::editors(folders, &settings.antigravity, None).ok()?;
         editors.into_iter().find(|editor| editor.product == product).map(|editor| editor.bundled)
     }
+}
+
+fn has_server(extension: &Path) -> bool {
+    !Bundled::servers_in(extension).is_empty()
 }

@@ -48,7 +48,8 @@ pub fn start(shim: &Path) -> Result<Start> {
     let server_in = |bundled: &Path| real_server(bundled, shim);
 
     // An update may leave the old version where it was.
-    let running = extension::running_extension().filter(|folder| server_in(folder).is_some());
+    let running = extension::running_extension()
+        .filter(|folder| server_in(folder).is_some() || extension::is_replaced_by_hub(folder));
     let is_running = |bundled: &Path| running.as_deref().is_none_or(|now| is_same(now, bundled));
     if let Some(manifest) = manifest.filter(|m| is_running(&m.bundled) && m.is_current())
         && let Some(server) = server_in(&manifest.bundled)
@@ -65,7 +66,9 @@ pub fn start(shim: &Path) -> Result<Start> {
         let _ = place.unregister();
         evidence.tell(Fact::Stale, &source.clone().unwrap_or_default().to_string_lossy());
     }
-    let server = source.and_then(|source| server_in(&source)).ok_or_else(lost)?;
+    let server = source.and_then(|source| server_in(&source));
+    // An editor that runs the hub has none, but the version before it may still be there.
+    let server = server.or_else(|| server_in(&place.source(None)?)).ok_or_else(lost)?;
     Ok(Start { server, tracing: Err(STALE) })
 }
 

@@ -55,6 +55,8 @@ pub enum ShadowState {
     Original,
     /// Antigravity has changed since it was copied.
     Stale,
+    /// The IDE has been updated to a version in which no shadow can work.
+    Unsupported,
     /// The editor's list of extensions does not name it.
     Unregistered,
     NotLoaded,
@@ -78,6 +80,7 @@ impl ShadowState {
         match self {
             Self::Original => "has the shadow of antigravity-trace",
             Self::Stale => "not traced, since Antigravity has changed",
+            Self::Unsupported => "has a shadow left from an older version, which cannot work now",
             Self::Unregistered => "not traced, since the shadow is not registered",
             Self::NotLoaded => "installed, but not loaded yet",
             Self::NoCall => "loaded, but no model call seen yet",
@@ -90,6 +93,10 @@ impl ShadowState {
             Self::Original => "Replace it with `perigee trace install --replace-original`.",
             Self::Stale | Self::Unregistered => {
                 "Run `perigee trace install`, then reload Antigravity's windows."
+            }
+            Self::Unsupported => {
+                "Run `perigee trace install`, which removes it and offers a relaunch behind the \
+                 recorder, or `perigee trace uninstall`."
             }
             Self::NotLoaded => {
                 "Start Antigravity, or run \"Developer: Reload Window\" in each window. If it is \
@@ -108,13 +115,14 @@ impl ShadowStatus {
     pub(super) fn of(findings: impl Iterator<Item = Finding>) -> Self {
         let mut status = Self::default();
         for (shadow, repair) in findings {
-            let is_stale = shadow.state == ShadowState::Stale;
+            let is_unsupported = shadow.state == ShadowState::Unsupported;
+            let is_stale = shadow.state == ShadowState::Stale || is_unsupported;
             status.installed |= shadow.state != ShadowState::Original;
             status.verbose |= shadow.verbose;
             status.stale |= is_stale;
             status.loaded |= matches!(shadow.state, ShadowState::NoCall | ShadowState::Recording);
             status.last_call = status.last_call.max(shadow.last_call);
-            status.needs_mending |= repair.is_some();
+            status.needs_mending |= repair.is_some() || is_unsupported;
             status.shadows.push(shadow);
         }
         status
@@ -134,6 +142,9 @@ pub fn inspect(installer: &Installer, product: Product, place: Place) -> Option<
     let (loaded_at, last_call) = (time(Fact::Loaded), time(Fact::Call));
     let state = match &registry {
         _ if occupant == Occupant::Original => ShadowState::Original,
+        _ if current.is_none() && place.editor_runs_hub(installer.store.folders()) => {
+            ShadowState::Unsupported
+        }
         _ if current.is_none() => ShadowState::Stale,
         Err(_) => ShadowState::Unregistered,
         Ok(Some(registry)) if registry.shadow().is_none() => ShadowState::Unregistered,
@@ -158,6 +169,7 @@ pub fn inspect(installer: &Installer, product: Product, place: Place) -> Option<
     let entry = registry.as_ref().ok().and_then(|all| all.as_ref()?.shadow());
     let repair = match state {
         ShadowState::Stale => Repair::Rebuild,
+        ShadowState::Unsupported => return Some((shadow, None)),
         // The user may have uninstalled it in the editor, so only an install brings it back.
         ShadowState::Original | ShadowState::Unregistered => {
             shadow.advice = registry.err().map(|problem| problem.to_string()).or(shadow.advice);

@@ -12,6 +12,7 @@ use tokio::net::{TcpListener, TcpStream};
 use super::frames::{Frame, Framer, Framing};
 use super::scribe::{Route, Scribe};
 use crate::Label;
+use crate::proxy::peer;
 use crate::recorder::Side;
 
 /// After a failure to accept, which most likely means that file descriptors have run out.
@@ -51,7 +52,7 @@ pub fn lsp(scribe: &Arc<Scribe>, to: u16) -> io::Result<u16> {
 }
 
 /// Stands in for the loopback port `to` until the runtime ends, and returns its own. `watchers`
-/// are those of each connection's way there and way back.
+/// are those of each connection's way there and way back. Another user's connection is closed.
 pub fn port<A: Watcher, B: Watcher>(
     to: u16,
     watchers: impl Fn() -> (A, B) + Send + 'static,
@@ -67,6 +68,9 @@ pub fn port<A: Watcher, B: Watcher>(
             };
             let watchers = watchers();
             tokio::spawn(async move {
+                if !peer::is_own_user(&client).await {
+                    return Ok(());
+                }
                 let target = TcpStream::connect((Ipv4Addr::LOCALHOST, to)).await?;
                 let _ = (client.set_nodelay(true), target.set_nodelay(true));
                 join(client, target, watchers).await

@@ -16,19 +16,33 @@ pub fn rows(snapshot: &Snapshot) -> Vec<Row> {
         toggle(text, on, action)
     };
 
+    let hub_ide = snapshot.apps.iter().find(|app| app.needs_recorder);
+    let recorded = TraceMode::of(hub_ide.and_then(|ide| ide.recording.as_ref()));
+    let is_on = status.installed || recorded != TraceMode::Off;
+    let is_verbose = status.verbose || recorded == TraceMode::Verbose;
+
     let mut rows = vec![
         item("Show traces", View::TRACES),
-        switch("Trace the IDE", status.installed, TraceMode::On, TraceMode::Off),
+        switch("Trace the IDE", is_on, TraceMode::On, TraceMode::Off),
     ];
     rows.extend(status.shadows.iter().map(evidence));
     rows.extend(snapshot.apps.iter().filter_map(recording));
+    // The switch is on for another editor's shadow.
+    if let Some(ide) = hub_ide
+        && is_on
+        && recorded == TraceMode::Off
+    {
+        rows.push(item(&format!("{}: not behind the recorder", ide.name), View::Tracing));
+    }
     if !snapshot.trace_gaps().is_empty() {
         rows.push(item("Calls are missing from a trace…", View::Tracing));
     }
 
     let relaunch = |cdp, trace| View::Relaunch { cdp, trace: Some(trace) };
+    let verbose_label =
+        if hub_ide.is_some() { "Verbose: every Cloud Code call" } else { "Verbose: every channel" };
     let mut more = vec![
-        switch("Verbose: every channel", status.verbose, TraceMode::Verbose, TraceMode::On),
+        switch(verbose_label, is_verbose, TraceMode::Verbose, TraceMode::On),
         Row::Separator,
         item("Relaunch behind the recorder…", relaunch(true, TraceMode::On)),
     ];

@@ -1,5 +1,6 @@
 //! The writer, the reader and the library against one another, on real files.
 
+mod ending;
 mod library;
 mod original;
 mod properties;
@@ -13,11 +14,17 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 use tempfile::{TempDir, tempdir};
 
+use super::ending::Ending;
 use super::{Trace, Writer};
 use crate::{Call, Head};
 
 const PAGE: &str = "<!doctype html>\n<html lang=\"en\" data-perigee=\"trace\">\n</html>\n";
 const MODEL_CALL: &str = "/v1internal:streamGenerateContent?alt=sse";
+
+/// What comes before the records of a finished file.
+fn preamble() -> String {
+    format!("{PAGE}{}<!--\n", Ending { finished: true, lost_at_end: 0 }.line())
+}
 
 fn at(second: i64) -> Timestamp {
     Timestamp::from_second(1_800_000_000 + second).unwrap()

@@ -86,7 +86,7 @@ proptest! {
         }
         prop_assert_eq!(trace.flaws(), []);
         let text = fs::read_to_string(&files[0]).unwrap();
-        let records = text.strip_prefix(&format!("{PAGE}<!--\n")).unwrap();
+        let records = text.strip_prefix(&preamble()).unwrap();
         let unsafe_in_page = ['<', '>', '&', '\r', '\u{85}', '\u{2028}'];
         prop_assert!(!records.contains(unsafe_in_page));
     }
@@ -96,7 +96,7 @@ proptest! {
 fn a_file_cut_at_any_byte_shows_the_calls_before_the_cut() {
     let (folder, files) = write([agent(0, "a", &["é🙂"]), agent(1, "a", &["é🙂", "<two>"])]);
     let (bytes, all) = (fs::read(&files[0]).unwrap(), read(&files[0]));
-    let (cut, first_record) = (folder.path().join("cut.html"), PAGE.len() + "<!--\n".len());
+    let (cut, first_record) = (folder.path().join("cut.html"), preamble().len());
     for length in 1..bytes.len() {
         fs::write(&cut, &bytes[..length]).unwrap();
         // A call that lacks only its line break is whole.

@@ -40,7 +40,7 @@ fn a_damaged_line_is_named_and_what_builds_on_it_is_marked() {
     let text = fs::read_to_string(&files[0]).unwrap();
     let (_folder, path) = saved("t.html", text.replacen(r#""op":"add""#, r#""op" "add""#, 1));
     let mut trace = open(&path);
-    assert_eq!(flaws(&trace), [(Some(6), "It is damaged: expected `:`.".into())]);
+    assert_eq!(flaws(&trace), [(Some(7), "It is damaged: expected `:`.".into())]);
     let marked: Vec<_> = trace.heads().map(|head| head.incomplete.is_some()).collect();
     assert_eq!(marked, [false, true]);
     let last = trace.call(1).unwrap();
