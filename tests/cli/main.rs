@@ -36,6 +36,7 @@ mod trace_files;
 #[cfg(unix)]
 mod trace_run;
 mod viewer;
+mod windows;
 
 use perigee_testkit::{Cli, Sandbox};
 

@@ -118,10 +118,31 @@ fn of_two_windows_on_a_project_the_user_chooses_one() {
     let window = desktop.drive(APP, &["--show", "new"]);
 
     window.fill_wizard(&ide.project, TASK);
-    window.click_at(&format!("//label[span='{title}']"));
+    window.click_at(&format!("//label[.//span='{title}']"));
     window.click("Start");
     assert!(second.wait_for_message(1).text.contains(TASK));
     assert_eq!(ide.panel.messages().len(), 0);
+}
+
+#[test]
+fn a_window_that_only_may_be_the_projects_is_offered_with_its_folder() {
+    let sandbox = Sandbox::new();
+    let project = sandbox.failing_project("calendar");
+    let antigravity = start_antigravity(&sandbox);
+    let open = |folder| antigravity.open_window(Generation::MidB, folder, Agent::saying("Done."));
+    let (namesake, part) = (sandbox.home().join("other/calendar"), project.join("docs"));
+    let (namesake, part) = (open(&namesake), open(&part));
+    let desktop = Desktop::start(&sandbox);
+    let window = desktop.drive(APP, &["--show", "new"]);
+
+    window.fill_wizard(&project, TASK);
+    window.wait_for_text("No window is known to have");
+    window.wait_for_text("~/other/calendar");
+    window.click_at("//label[.//span='~/projects/calendar/docs']");
+    desktop.screenshot("Perigee", std::path::Path::new("/var/tmp/team/clones/panel/target/tmp/choice.png")); // SHOT
+    window.click("Start");
+    assert!(part.wait_for_message(1).text.contains(TASK));
+    assert_eq!(namesake.messages().len(), 0);
 }
 
 #[test]

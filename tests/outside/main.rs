@@ -17,6 +17,8 @@ mod export;
 mod headless;
 mod history;
 mod hook;
+#[cfg(all(target_os = "linux", feature = "app"))]
+mod hub_ide;
 #[cfg(unix)]
 mod model;
 #[cfg(unix)]

@@ -71,6 +71,10 @@
             onchange={(on: boolean) => keepCdp(found.path, on)}
           />
         </div>
+      {:else if found.port === null}
+        <p class="soft small">
+          From version 2.33, the app has a debugging port only when Perigee has started it.
+        </p>
       {/if}
     </section>
   {/each}

@@ -4,6 +4,7 @@
   import * as backend from "../lib/backend";
   import type { WindowStatus } from "../lib/bindings";
   import { panelLabels } from "../lib/labels";
+  import { withTilde } from "../lib/paths";
   import { Request } from "../lib/request.svelte";
   import Badge from "../parts/Badge.svelte";
   import Icon from "../parts/Icon.svelte";
@@ -24,6 +25,12 @@
   const unclear = $derived(["ambiguous_window", "no_window"].includes(own.problem?.code ?? ""));
   const offered = $derived(unclear ? (all.value ?? []) : []);
   const looking = $derived(unclear ? !(all.value ?? all.problem) : !(own.value ?? own.problem));
+
+  /** Tells apart windows whose titles are alike. */
+  function whereabouts({ folders, remote }: WindowStatus): string {
+    if (remote) return [remote, ...folders].join(" · ");
+    return folders.map((folder) => withTilde(folder, app.desktop.home)).join(", ");
+  }
 
   $effect(() => own.poll(() => backend.windowFor(dir), 2000));
   $effect(() => (unclear ? all.poll(backend.windows, 2000) : undefined));
@@ -51,7 +58,10 @@
     {#each offered as window (window.id)}
       <label class="row">
         <input type="radio" name="window" value={window.id} required bind:group={picked} />
-        <span class="grow one-line">{window.title}</span>
+        <span class="grow names">
+          <span class="one-line">{window.title}</span>
+          {#if whereabouts(window)}<span class="soft small">{whereabouts(window)}</span>{/if}
+        </span>
         {#if window.run}<span class="soft small">has a run</span>{/if}
         <Badge label={panelLabels[window.state]} />
       </label>
@@ -64,5 +74,12 @@
 <style>
   .line {
     height: 20px;
+  }
+
+  .names {
+    display: flex;
+    flex-direction: column;
+    min-width: 0;
+    overflow-wrap: anywhere;
   }
 </style>

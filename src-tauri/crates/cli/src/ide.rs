@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::follow::Decisions;
 use crate::output::Output;
-use crate::{relaunch, wording};
+use crate::{relaunch, terminal, wording};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -58,6 +58,29 @@ pub async fn run(command: Command, output: Output) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Lists the windows at the terminal, and returns the id of the one that the user picks.
+pub async fn pick_window(
+    perigee: &Perigee,
+    port: Option<u16>,
+    output: Output,
+) -> Result<Option<String>> {
+    let windows = perigee.windows(port).await?;
+    for (number, window) in (1..).zip(&windows) {
+        let mut line = format!("  {number}. {}", window.title);
+        if let Some(folders) = wording::folders(window) {
+            line += &format!(", with {folders} open");
+        }
+        if let Some(remote) = &window.remote {
+            line += &format!(" (on {remote})");
+        }
+        output.progress(&line);
+    }
+    let answer = terminal::ask("Type the number of the window to use, or press Enter to cancel:");
+    let number = answer.and_then(|answer| answer.parse::<usize>().ok());
+    let picked = number.and_then(|number| windows.get(number.checked_sub(1)?));
+    Ok(picked.map(|window| window.id.clone()))
 }
 
 async fn accept(perigee: &Perigee, port: Option<u16>, output: Output) -> Result<()> {

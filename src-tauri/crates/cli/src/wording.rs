@@ -22,6 +22,7 @@ pub fn window(window: &WindowStatus) -> String {
         generation.unwrap_or_default()
     );
     let rows = [
+        folders(window).map(|folders| format!("has open: {folders}")),
         window.command.as_ref().map(|command| format!("asks to run: {command}")),
         window.detail.clone(),
         window.last_answer.as_ref().map(|answer| format!("answer: {}", excerpt(answer, 200))),
@@ -35,6 +36,12 @@ pub fn window(window: &WindowStatus) -> String {
     ];
     text.extend(rows.into_iter().flatten().map(|row| format!("  {row}\n")));
     text
+}
+
+/// The folders that a window has open, if it says.
+pub fn folders(window: &WindowStatus) -> Option<String> {
+    let folders: Vec<_> = window.folders.iter().map(|folder| folder.to_string_lossy()).collect();
+    (!folders.is_empty()).then(|| folders.join(", "))
 }
 
 pub fn approval(approval: &Approval) -> String {

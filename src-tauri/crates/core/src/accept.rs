@@ -1,6 +1,7 @@
 //! Auto-accept in the windows that no run is in charge of.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use futures::future::join_all;
@@ -136,12 +137,23 @@ impl Perigee {
     }
 }
 
+/// The folder within which the policy lets the agent write. A window on several folders has none,
+/// and neither has one on the whole home folder.
+fn project_of(perigee: &Perigee, window: &Window) -> Option<PathBuf> {
+    let [folder] = window.folders() else { return None };
+    let home = &perigee.folders().home;
+    let holds_home = dunce::canonicalize(home).as_ref().unwrap_or(home).starts_with(folder);
+    (window.remote.is_none() && !holds_home).then(|| folder.clone())
+}
+
 /// The one process in charge of a window.
 struct Attendant {
+    perigee: Perigee,
     desk: Desk,
     panel: Panel,
     acceptor: Acceptor,
     started: Instant,
+    shows_suspension: bool,
     _lock: Lock,
 }
 
@@ -167,16 +179,22 @@ impl Attendant {
         let origin =
             Origin { run: None, window_id: window.id.clone(), window: window.title.clone() };
         Ok(Some(Self {
+            perigee: perigee.clone(),
             desk: Desk::new(perigee.store(), origin)?,
             panel: Panel::attach(window).await?,
-            acceptor: Acceptor::new(policy, place(perigee.folders(), window.folder.clone()), None),
+            acceptor: Acceptor::new(policy, place(perigee.folders(), project_of(perigee, window)), None),
             started: Instant::now(),
+            shows_suspension: false,
             _lock: lock,
         }))
     }
 
     async fn step(&mut self) -> Result<Round> {
         let reading = self.panel.read().await?;
+        if reading.is_account_suspended() && !self.shows_suspension {
+            self.perigee.note_suspension();
+        }
+        self.shows_suspension = reading.is_account_suspended();
         let moves =
             self.acceptor.step(&reading, self.desk.reply()?.as_ref(), self.started.elapsed());
         let backing_off = moves.ruling.is_none() && self.acceptor.will_retry(&reading);

@@ -1,10 +1,10 @@
 //! Antigravity's windows, and what each one's panel shows.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use futures::future::join_all;
 use perigee_antigravity::panel::{self, OfferKind, Panel, Reading, Window};
-use perigee_antigravity::{Endpoint, Request, app};
+use perigee_antigravity::{Endpoint, Request, app, suspension};
 use perigee_ralph::run::ledger;
 use serde::Serialize;
 use ts_rs::TS;
@@ -17,6 +17,8 @@ pub struct WindowStatus {
     pub id: String,
     pub port: u16,
     pub title: String,
+    /// The folders that it has open, if it says.
+    pub folders: Vec<PathBuf>,
     pub generation: Option<Generation>,
     pub state: PanelState,
     /// The command that awaits approval, if it is in view.
@@ -31,7 +33,7 @@ pub struct WindowStatus {
     pub remote: Option<String>,
     /// The run that is in charge of it.
     pub run: Option<String>,
-    /// Why the state is unknown.
+    /// Why no run can work in it: its state is unknown, or the account is suspended.
     pub problem: Option<Problem>,
 }
 
@@ -60,7 +62,15 @@ impl Perigee {
                 .partition(Result::is_ok);
         // One product that hangs does not hide the other.
         let lists = if found.is_empty() { failed } else { found };
-        Ok(lists.into_iter().collect::<Result<Vec<_>>>()?.concat())
+        let mut windows = lists.into_iter().collect::<Result<Vec<_>>>()?.concat();
+        for window in &mut windows {
+            if let Some(server_port) = window.app_server_port() {
+                // A run must find its window even while the settings are broken.
+                let settings = self.settings().unwrap_or_default().antigravity;
+                window.remote = app::remote_of_app(self.folders(), &settings, server_port);
+            }
+        }
+        Ok(windows)
     }
 
     pub(crate) async fn status_of(&self, window: &Window) -> Result<WindowStatus> {
@@ -79,10 +89,12 @@ impl Perigee {
             .or_else(|| reading.trouble.as_ref().map(|trouble| trouble.text.clone()))
             .or_else(|| reading.background.blocked.then(|| "A request waits out of view.".into()));
         let unknown = (state == PanelState::Unknown).then(|| panel::unknown_panel(&window.title));
+        let suspended = reading.is_account_suspended().then(suspension::problem);
         Ok(WindowStatus {
             id: window.id.clone(),
             port: window.endpoint.port,
             title: window.title.clone(),
+            folders: window.folders().to_vec(),
             generation: reading.generation,
             state,
             command,
@@ -91,7 +103,7 @@ impl Perigee {
             draft: reading.draft.is_some(),
             remote: window.remote.clone(),
             run: self.run_in(&window.id)?.map(|run| run.id),
-            problem: problem.or(unknown),
+            problem: problem.or(unknown).or(suspended),
         })
     }
 

@@ -11,6 +11,7 @@
 //! | `Installed` | An install to find, quit and start; not on Windows |
 //! | `Bundled` | The IDE's extension and its language server, with planted secrets; not on Windows |
 //! | `Ide` | An install with that extension, and a profile to shadow it in; not on Windows |
+//! | `HubIde` | IDE 2.8: an install, its `agy --hub`, and a window with a nested chat; not on Windows |
 //! | `CodeServer` | Real VS Code on that install and profile; not on Windows |
 //! | [`ModelServer`] | A server that the test plays byte by byte, over a [`Wire`], with or without TLS |
 //! | [`Traced`] | `trace run` around a waiting shell, so that the test makes the calls |
@@ -70,6 +71,7 @@
 //! - Old turns are unloaded, and a conversation is renamed during its first turn.
 //! - A prompt stays for a moment after its answer, so that a second click is caught.
 //! - A radio option reaches Submit only after the script that clicked it has yielded.
+//! - Late C and D make lists and links of pasted text, and D has three New Conversation buttons.
 //! - It is full of decoys, and any click but the few that Perigee needs counts as wrong.
 
 mod agent;
@@ -87,6 +89,8 @@ mod editor;
 mod extension;
 #[cfg(unix)]
 mod headless;
+#[cfg(unix)]
+mod hub_ide;
 #[cfg(unix)]
 mod ide;
 #[cfg(unix)]
@@ -119,6 +123,8 @@ pub use extension::{Activation, Bundled};
 #[cfg(unix)]
 pub use headless::Headless;
 #[cfg(unix)]
+pub use hub_ide::HubIde;
+#[cfg(unix)]
 pub use ide::{Ide, snapshot};
 #[cfg(unix)]
 pub use installed::{Habit, Installed};
@@ -129,7 +135,7 @@ pub use sandbox::Sandbox;
 pub use traced::{Recorded, Traced};
 pub use wait::{wait_for, wait_until};
 pub use window::{
-    Answer, Generation, Message, Options, Prompt, PromptKind, Remote, SOURCE_TEXT, Window,
+    Answer, Generation, Message, Options, Prompt, PromptKind, Remote, SOURCE_TEXT, SuspensionNotice, Window,
 };
 
 fn runtime() -> &'static Runtime {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use perigee_testkit::*;
 use serde_json::json;
 
-const SEND: &str = "[data-tooltip-id=input-send-button-send-tooltip]";
+const SEND: &str = "[data-tooltip-id=input-send-button-send-tooltip], [data-testid=send-button]";
 const QUEUE: &str = "[data-tooltip-id=input-send-button-pending-tooltip]";
 const STOP: &str = "[data-tooltip-id=input-send-button-cancel-tooltip]";
 

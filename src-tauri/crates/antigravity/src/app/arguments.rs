@@ -4,11 +4,14 @@ use std::path::{Path, PathBuf};
 
 pub const PORT: &str = "remote-debugging-port";
 
+const WSL_DISTRO: &str = "wsl-distro";
+
 const FOLDERS: [&str; 2] = ["user-data-dir", "extensions-dir"];
 
 /// Besides [`FOLDERS`], the switches whose value may be the next argument.
-const VALUED: [&str; 9] = [
+const VALUED: [&str; 10] = [
     PORT,
+    WSL_DISTRO,
     "disable-extension",
     "enable-proposed-api",
     "locale",
@@ -89,6 +92,11 @@ impl Arguments {
 
     pub fn data_folder(&self) -> Option<PathBuf> {
         self.value("user-data-dir").map(PathBuf::from)
+    }
+
+    /// Empty if the switch asks for the local mode.
+    pub fn wsl_distro(&self) -> Option<&str> {
+        self.value(WSL_DISTRO)
     }
 
     /// A folder switch that was parted from its value: the rewrite may put every switch before

@@ -16,14 +16,24 @@ const REMOVED: &str = "keep_cdp_removed";
 
 /// Takes effect when the app next starts.
 pub fn set_keep_cdp(store: &Store, app: &App, on: bool) -> Result<()> {
-    let file = app.install.product.argv_file(&app.places.home).ok_or_else(|| {
-        Problem::new(
-            Code::Usage,
-            format!("{} always opens a debugging port.", app.install.product.name()),
-            "\"Keep CDP on\" is only for the IDE, so there is nothing to change.",
-        )
-    })?;
+    let file = app.install.product.argv_file(&app.places.home).ok_or_else(|| no_such_file(app))?;
     if on { turn_on(store, &file) } else { turn_off(store, &file) }
+}
+
+fn no_such_file(app: &App) -> Problem {
+    let name = app.install.product.name();
+    if app.opens_port_by_itself() {
+        return Problem::new(
+            Code::Usage,
+            format!("This version of {name} always opens a debugging port."),
+            "\"Keep CDP on\" is only for the IDE, so there is nothing to change.",
+        );
+    }
+    Problem::new(
+        Code::Usage,
+        format!("\"Keep CDP on\" is only for the IDE. {name} has no setting that opens a port."),
+        "Start it with `perigee ide relaunch`, or with \"Enable CDP and relaunch\" in the tray.",
+    )
 }
 
 /// The files in which Perigee has set the switch, to on or off.

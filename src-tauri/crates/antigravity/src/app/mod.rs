@@ -7,12 +7,14 @@ mod ports;
 pub(crate) mod process;
 mod product;
 mod relaunch;
+mod remote;
 mod version;
 
 use std::path::{Path, PathBuf};
 
 use perigee_base::settings::AntigravitySettings;
 use perigee_base::{Code, Folders, Os, Problem, Result};
+use semver::Version;
 
 pub use install::Install;
 pub(crate) use install::application_name;
@@ -20,10 +22,14 @@ pub use ports::discover;
 pub(crate) use product::Layout;
 pub use product::Product;
 pub use relaunch::{Goal, Plan, Route};
+pub use remote::remote_of_app;
 
 use crate::Endpoint;
 use process::{Instance, Processes};
 use product::Places;
+
+/// From this version on, the 2.x app has a debugging port only if it is started with the switch.
+const FIRST_APP_WITHOUT_OWN_PORT: Version = Version::new(2, 33, 0);
 
 /// An install, and its main process at the moment when it was found.
 #[derive(Clone, Debug)]
@@ -115,6 +121,13 @@ impl App {
     /// The debugging port that this very app has open.
     pub async fn endpoint(&self) -> Option<Endpoint> {
         ports::of(self).await
+    }
+
+    /// Whether it opens a debugging port at every start, unasked. An unknown version is taken for
+    /// a recent one.
+    pub fn opens_port_by_itself(&self) -> bool {
+        self.install.product == Product::App
+            && self.install.version().is_some_and(|version| version < FIRST_APP_WITHOUT_OWN_PORT)
     }
 
     /// Whether "Keep CDP on" is set; `None` for the product that has no such setting.

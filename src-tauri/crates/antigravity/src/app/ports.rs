@@ -17,6 +17,9 @@ use crate::Endpoint;
 /// The Chrome that Antigravity's agent drives listens here. Its pages are never ours to touch.
 pub const BROWSER_AGENT: u16 = 9222;
 
+/// Asks for any free port, which is then announced in `DevToolsActivePort`.
+pub const ANY_FREE: u16 = 0;
+
 /// Once Antigravity is found, a silent server on a guessed port must not hold up every look.
 const GUESS_TIME: Duration = Duration::from_secs(1);
 
@@ -82,7 +85,7 @@ fn is_free(port: u16) -> bool {
 }
 
 async fn ask(port: u16) -> Option<Endpoint> {
-    if port == BROWSER_AGENT || port == 0 { None } else { Endpoint::at(port).await.ok() }
+    if port == BROWSER_AGENT || port == ANY_FREE { None } else { Endpoint::at(port).await.ok() }
 }
 
 /// The port in `DevToolsActivePort`. That file outlives its process, so the browser ids must match.
@@ -114,6 +117,9 @@ fn why_none(folders: &Folders, apps: &[App]) -> Problem {
         };
     };
     let how = match app.instance.as_ref().and_then(|instance| instance.arguments.port()) {
+        None if app.install.product == Product::App && !app.opens_port_by_itself() => {
+            "without a debugging port. From version 2.33 it needs a relaunch to open one".to_owned()
+        }
         None => "without a debugging port".to_owned(),
         Some(BROWSER_AGENT) => format!("with port {BROWSER_AGENT}, which its browser agent needs"),
         Some(_) => "with a debugging port that does not answer".to_owned(),

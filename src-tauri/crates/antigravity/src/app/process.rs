@@ -10,6 +10,7 @@ use sysinfo::{Pid, Process, ProcessesToUpdate, Signal, System, UpdateKind};
 
 use super::Install;
 use super::arguments::Arguments;
+use super::remote::WSL_DISTRO_VARIABLE;
 
 /// A packaged executable may be a script, which then shows as the first argument of one of these.
 const INTERPRETERS: [&str; 5] = ["sh", "bash", "dash", "node", "python3"];
@@ -20,6 +21,8 @@ pub struct Instance {
     pub pid: u32,
     pub children: Vec<u32>,
     pub arguments: Arguments,
+    /// The value of [`WSL_DISTRO_VARIABLE`] in its environment.
+    pub wsl_distro_variable: Option<String>,
     /// This process descends from it.
     pub hosts_us: bool,
 }
@@ -30,11 +33,13 @@ pub struct Processes {
     candidates: Vec<Candidate>,
 }
 
+#[derive(Default)]
 struct Candidate {
     pid: u32,
     started: u64,
     program: PathBuf,
     arguments: Arguments,
+    wsl_distro_variable: Option<String>,
     /// Electron running as Node: the command-line launcher, or a tool of an extension.
     node_mode: bool,
 }
@@ -87,6 +92,7 @@ impl Processes {
             pid: main.pid,
             children: children.map(|(&child, _)| child).collect(),
             arguments: main.arguments.clone(),
+            wsl_distro_variable: main.wsl_distro_variable.clone(),
             hosts_us: self.ancestors(std::process::id()).any(|above| above == main.pid),
         })
     }
@@ -112,11 +118,15 @@ impl Candidate {
         let is_node_mode = |entry: &str| {
             entry.strip_prefix("ELECTRON_RUN_AS_NODE=").is_some_and(|value| !value.is_empty())
         };
+        let variables = process.environ().iter().filter_map(|entry| entry.to_str());
+        let mut variables = variables.filter_map(|entry| entry.split_once('='));
+        let wsl_distro = variables.find(|(name, _)| *name == WSL_DISTRO_VARIABLE);
         Some(Self {
             pid: process.pid().as_u32(),
             started: process.start_time(),
             program: dunce::canonicalize(program).ok()?,
             arguments,
+            wsl_distro_variable: wsl_distro.map(|(_, value)| value.to_owned()),
             node_mode: process.environ().iter().filter_map(|e| e.to_str()).any(is_node_mode),
         })
     }
@@ -172,7 +182,7 @@ mod tests {
             let (program, arguments) =
                 command(Path::new(&exe.replace("AG", EXE)), &words, Path::new("/"))?;
             let node_mode = line.starts_with("node:");
-            Some(Candidate { pid, started: 0, program, arguments, node_mode })
+            Some(Candidate { pid, program, arguments, node_mode, ..Candidate::default() })
         };
         let processes = Processes {
             parents: rows.iter().map(|row| (row.0, row.1)).collect(),
@@ -186,7 +196,7 @@ mod tests {
     fn the_mount_of_an_appimage_is_not_the_main_process() {
         let image = PathBuf::from("/opt/Antigravity.AppImage");
         let (program, arguments) = (image.clone(), Arguments::default());
-        let mount = Candidate { pid: 7, started: 0, program, arguments, node_mode: false };
+        let mount = Candidate { pid: 7, program, arguments, ..Candidate::default() };
         let processes = Processes { parents: Default::default(), candidates: vec![mount] };
         let install = Install { product: Product::Ide1, path: image.clone(), executable: image };
         assert!(processes.main_of(&install).is_none());

@@ -10,8 +10,9 @@ use perigee_base::{Code, Os, Problem, Result};
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::arguments::Arguments;
-use super::ports::{self, BROWSER_AGENT};
+use super::ports::{self, ANY_FREE, BROWSER_AGENT};
 use super::process;
+use super::remote::WSL_DISTRO_VARIABLE;
 use super::{App, Install, Product};
 use crate::Endpoint;
 
@@ -83,11 +84,11 @@ impl Plan {
     ) -> Result<Self> {
         let kept = app.keeps_cdp() == Some(true);
         let port = match goal {
-            Goal::NoPort if app.install.product == Product::App => {
+            Goal::NoPort if app.opens_port_by_itself() => {
                 return Err(Problem::new(
                     Code::Usage,
-                    "Antigravity 2.x opens a debugging port by itself whenever it starts.",
-                    "Quit it to close the port.",
+                    "Before version 2.33, the app opens a debugging port by itself at every start.",
+                    "Quit it to close the port, or update it.",
                 ));
             }
             Goal::NoPort if kept => {
@@ -108,6 +109,8 @@ impl Plan {
                 return Err(Problem::new(Code::Usage, message, "Choose another, such as 9000."));
             }
             Goal::AnyPort(_) if open.is_some() => open,
+            // The app gets the switch that it used to add by itself.
+            Goal::AnyPort(_) if app.install.product == Product::App => Some(ANY_FREE),
             // argv.json comes before the command line, so a relaunch would not move the port.
             Goal::Port(_) if open.is_some() && kept => open,
             Goal::AnyPort(first) | Goal::Port(first) => Some(first_free(first, open)?),
@@ -141,6 +144,7 @@ impl Plan {
             Some(_) if self.needed && self.app.keeps_cdp() == Some(true) => {
                 "with the debugging port that \"Keep CDP on\" chooses".to_owned()
             }
+            Some(ANY_FREE) => "with a debugging port of its own choice".to_owned(),
             Some(port) => format!("with debugging port {port}"),
         };
         let how = match (self.is_recorded(), self.route.differs) {
@@ -167,7 +171,10 @@ impl Plan {
             sleep(LOCK_TIME).await;
         }
         // A helper that outlived the app may still hold its port.
-        let port = self.port.map(|port| ports::first_free(port, None).unwrap_or(port));
+        let port = match self.port {
+            Some(ANY_FREE) | None => self.port,
+            Some(port) => Some(ports::first_free(port, None).unwrap_or(port)),
+        };
         let ran_with = self.app.instance.clone().unwrap_or_default().arguments;
 
         progress(&format!("Starting {}", install.product.name()));
@@ -175,6 +182,9 @@ impl Plan {
         let mut command = self.route.command(start);
         for (name, _) in std::env::vars_os().filter(|(name, _)| is_inherited_by_mistake(name)) {
             command.env_remove(name);
+        }
+        if let Some(distro) = self.app.instance.as_ref().and_then(|it| it.wsl_distro_variable.as_ref()) {
+            command.env(WSL_DISTRO_VARIABLE, distro);
         }
         command.current_dir(&self.app.places.home);
         spawn_detached(command).map_err(|error| {
@@ -220,7 +230,7 @@ impl Plan {
                 Code::DebugPortClosed,
                 format!("{install} started, but no debugging port answered in {seconds} seconds."),
                 "If it is still loading, wait and run `perigee ide status`. \
-                 Otherwise try \"Keep CDP on\" and relaunch.",
+                 For the IDE, you can also turn on \"Keep CDP on\" and relaunch.",
             ),
             false => Problem::new(
                 Code::StartFailed,
@@ -352,6 +362,13 @@ mod tests {
     }
 
     #[test]
+    fn the_app_gets_a_port_from_a_relaunch_and_loses_it_by_another() {
+        check("2.x running", None, Goal::AnyPort(9000), "again with a debugging port of its own");
+        check("2.x running", None, Goal::Port(9100), "start again with debugging port 9100");
+        check("2.x running", Some(41000), Goal::NoPort, "start again without");
+    }
+
+    #[test]
     fn an_app_is_quit_to_go_behind_the_recorder_or_to_leave_it() {
         let check = |state, expected| check(state, Some(9001), Goal::AnyPort(9000), expected);
         check("running traced rerouted", "again with debugging port 9001, behind the recorder");
@@ -361,7 +378,6 @@ mod tests {
 
     #[test]
     fn nothing_is_promised_that_the_app_would_overrule() {
-        check("2.x running", Some(41000), Goal::NoPort, "by itself");
         check("running kept", Some(41000), Goal::NoPort, "would open the port again");
         check("running kept", Some(41000), Goal::Port(9100), "running with debugging port 41000");
         check("running kept", None, Goal::Port(9100), "that \"Keep CDP on\" chooses");

@@ -10,8 +10,9 @@ use chromiumoxide::error::CdpError;
 use chromiumoxide::types::{CdpJsonEventMessage, Message};
 use futures::StreamExt;
 use perigee_base::{Code, Problem, Result};
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::time::timeout;
 
 use crate::Endpoint;
@@ -24,6 +25,18 @@ impl Link {
     pub async fn connect(endpoint: &Endpoint) -> Result<Self> {
         let connecting = timeout(ANSWER_TIME, Connection::connect(&endpoint.socket_url));
         Ok(Self(connecting.await.map_err(|_| silent())?.map_err(lost)?))
+    }
+
+    /// Returns the session in which to call the target.
+    pub async fn attach(&mut self, target_id: &str) -> Result<String> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Attached {
+            session_id: String,
+        }
+        let target = json!({ "targetId": target_id, "flatten": true });
+        let attached: Attached = self.call(None, "Target.attachToTarget", target).await?;
+        Ok(attached.session_id)
     }
 
     pub async fn call<T: DeserializeOwned>(
@@ -58,7 +71,7 @@ fn silent() -> Problem {
     lost("the window does not answer")
 }
 
-fn lost(cause: impl std::fmt::Display) -> Problem {
+pub(super) fn lost(cause: impl std::fmt::Display) -> Problem {
     Problem::new(
         Code::ConnectionLost,
         format!(

@@ -9,11 +9,13 @@ mod reading;
 mod script;
 mod session;
 mod structure;
+mod title;
 mod window;
+mod workspace;
 
-pub use choose::{choose, names_project};
+pub use choose::{Remembered, choose, find_again, names_project};
 pub use reading::{
-    Background, Generation, Offer, OfferKind, PanelState, Place, Reading, Trouble, unknown_panel,
+    Background, Generation, Offer, OfferKind, PanelState, Place, Reading, Suspension, Trouble, unknown_panel,
 };
 pub use script::Overrides;
 pub use session::{Action, Panel};

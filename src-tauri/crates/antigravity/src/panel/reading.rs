@@ -53,6 +53,8 @@ pub struct Reading {
     pub progress: String,
     pub last_step: Option<String>,
     pub trouble: Option<Trouble>,
+    /// If set, `trouble` has its words.
+    pub suspension: Option<Suspension>,
     pub background: Background,
     pub offers: Vec<Offer>,
 }
@@ -64,6 +66,8 @@ pub struct Place {
     pub title: Option<String>,
     /// The project that a new conversation of the 2.x app would start in.
     pub project: Option<String>,
+    /// The app lists more than one project of that name.
+    pub project_has_namesake: bool,
     /// The start of each user message that is loaded, oldest first.
     pub messages: Vec<String>,
     /// The last of `messages` opened the latest turn, with nothing unloaded after it.
@@ -76,6 +80,16 @@ pub struct Place {
 pub struct Trouble {
     pub quota: bool,
     pub text: String,
+}
+
+/// Where the panel says that Google has suspended the account.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Suspension {
+    /// As the end of the latest turn, which stays in its conversation after an appeal.
+    InTurn,
+    /// Beside the conversation, or in its place.
+    Notice,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -151,6 +165,11 @@ impl Reading {
         } else {
             PanelState::Idle
         }
+    }
+
+    /// Whether the account is suspended now, whichever conversation a prompt would go to.
+    pub fn is_account_suspended(&self) -> bool {
+        self.suspension == Some(Suspension::Notice) && (self.place.blank || !self.ready)
     }
 
     /// The offer of this kind that has not been answered.

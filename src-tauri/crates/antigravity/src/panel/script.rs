@@ -10,15 +10,17 @@ use serde_json::json;
 use toml_edit::DocumentMut;
 
 pub(super) const SELECTORS: &str = include_str!("page/selectors.toml");
-const SOURCES: [&str; 6] = [
+const SOURCES: [&str; 8] = [
     include_str!("page/dom.js"),
     include_str!("page/view.js"),
+    include_str!("page/trouble.js"),
     include_str!("page/offers.js"),
     include_str!("page/read.js"),
     include_str!("page/inspect.js"),
+    include_str!("page/readback.js"),
     include_str!("page/act.js"),
 ];
-/// The longest built-in entry has 220.
+/// The longest built-in entry has under 300.
 const MAX_ENTRY_BYTES: usize = 4000;
 
 /// By section, then by name.

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::cdp::Link;
+use super::cdp::{Link, lost};
 use super::reading::Reading;
 use super::script::{Overrides, Script};
 use super::structure::{self, Outline};
@@ -39,27 +39,32 @@ pub struct Panel {
     host: Host,
     overrides: Overrides,
     script: Arc<Script>,
+    /// Identifies the load of the page that was first read.
+    page_load: Option<String>,
 }
 
 impl Panel {
     pub async fn attach(window: &Window) -> Result<Self> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Attached {
-            session_id: String,
-        }
         let mut link = Link::connect(&window.endpoint).await?;
-        let target = json!({ "targetId": window.target, "flatten": true });
-        let attached: Attached = link.call(None, "Target.attachToTarget", target).await?;
-        let (session, host) = (attached.session_id, window.host);
+        let session = link.attach(&window.target).await?;
         let overrides = Overrides::none(&window.selectors);
-        Ok(Self { link, session, host, script: overrides.script(), overrides })
+        let script = overrides.script();
+        Ok(Self { link, session, host: window.host, script, overrides, page_load: None })
     }
 
+    /// Fails once the page has loaded anew, because it may then have another folder open.
     pub async fn read(&mut self) -> Result<Reading> {
+        #[derive(Deserialize)]
+        struct Answer {
+            page_load: String,
+            reading: Option<Reading>,
+        }
         self.follow_overrides().await?;
-        let reading: Option<Reading> = self.perform(json!({ "action": "read" })).await?;
-        Ok(reading.map(|reading| reading.hosted_by(self.host)).unwrap_or_default())
+        let answer: Answer = self.perform(json!({ "action": "read" })).await?;
+        if *self.page_load.get_or_insert_with(|| answer.page_load.clone()) != answer.page_load {
+            return Err(lost("the window has reloaded"));
+        }
+        Ok(answer.reading.map(|reading| reading.hosted_by(self.host)).unwrap_or_default())
     }
 
     /// The panel's elements, or the window's if no panel is recognised, as indented lines.

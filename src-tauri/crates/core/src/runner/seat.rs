@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use perigee_antigravity::panel::{self, Panel, Reading, Window};
+use perigee_antigravity::panel::{self, Panel, Reading, Remembered};
 use perigee_base::Lock;
 use perigee_ralph::locks;
 use perigee_ralph::run::{RunSpec, RunWindow, ledger};
@@ -67,21 +67,20 @@ impl Seat {
     }
 
     async fn attach(&mut self, perigee: &Perigee, run: &str, spec: &mut RunSpec) -> Result<Panel> {
-        let mut windows = perigee.find_windows(spec.port).await?;
-        let ours = &spec.window;
-        windows.retain(|w: &Window| {
-            w.id == ours.id || (w.is_standalone(), &w.remote) == (ours.standalone, &ours.remote)
-        });
-        let window = match windows.iter().find(|window| window.id == ours.id) {
-            Some(window) => window,
-            None => {
-                let window = panel::choose(&windows, &spec.dir)?;
-                let moved = RunSpec { window: RunWindow::from(window), ..spec.clone() };
-                ledger::claim(perigee.store(), run, &moved)?;
-                (*spec, self.lock, self.moved) = (moved, None, true);
-                window
-            }
+        let windows = perigee.find_windows(spec.port).await?;
+        let remembered = Remembered {
+            id: &spec.window.id,
+            title: &spec.window.title,
+            folders: &spec.window.folders,
+            remote: spec.window.remote.as_deref(),
+            standalone: spec.window.standalone,
         };
+        let window = panel::find_again(&windows, &remembered, &spec.dir)?;
+        if window.id != spec.window.id {
+            let moved = RunSpec { window: RunWindow::from(window), ..spec.clone() };
+            ledger::claim(perigee.store(), run, &moved)?;
+            (*spec, self.lock, self.moved) = (moved, None, true);
+        }
         Panel::attach(window).await
     }
 }

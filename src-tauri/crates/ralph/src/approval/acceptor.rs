@@ -144,6 +144,7 @@ impl Acceptor {
     /// Whether the error in `reading` is going to be retried.
     pub fn will_retry(&self, reading: &Reading) -> bool {
         reading.turn_state() == PanelState::Error
+            && reading.suspension.is_none()
             && reading.offer(OfferKind::Retry).is_some()
             && !self.retries_are_spent()
     }

@@ -101,7 +101,9 @@ impl Turn {
             return self.make_room(reading, now);
         }
 
-        let in_project = place.project.as_ref().map(|name| names_project(name, &self.spec.dir));
+        let is_our_project =
+            |name: &String| !place.project_has_namesake && names_project(name, &self.spec.dir);
+        let in_project = place.project.as_ref().map(is_our_project);
         let may_have_better = reading.generation == Some(Generation::C) && in_project != Some(true);
         if !place.blank
             || (may_have_better && self.sending.opening.count == 0 && reading.draft.is_none())

@@ -11,7 +11,8 @@ mod watch;
 use std::time::Duration;
 
 pub use headless::{Headless, Verdict};
-use perigee_antigravity::panel::{Action, PanelState, Reading, unknown_panel};
+use perigee_antigravity::panel::{Action, PanelState, Reading, Suspension, unknown_panel};
+use perigee_antigravity::suspension;
 use perigee_base::{Problem, redact};
 use serde::{Deserialize, Serialize};
 pub use thread::{Delivery, Thread};
@@ -177,6 +178,9 @@ impl Turn {
             Err(problem) => return self.blind(problem.clone(), now),
         };
         self.blind_since = None;
+        if reading.is_account_suspended() {
+            return Next::Fail(suspension::problem());
+        }
 
         if !self.is_ours(reading) && !self.was_just_opened(reading, now) {
             let has_begun = self.thread.known.is_some() || self.thread.delivery != Delivery::NotYet;
@@ -197,6 +201,9 @@ impl Turn {
         }
         self.thread.learn(reading);
         self.confirm(reading);
+        if self.has_met_suspension(reading) {
+            return Next::Fail(suspension::problem());
+        }
 
         if let Some(orders) = self.attend(reading, reply, now) {
             orders.into()
@@ -241,6 +248,16 @@ impl Turn {
     pub fn has_resumed(&self, reading: &Reading) -> bool {
         let has_new_answer = reading.answer.is_some() && reading.answer != self.watch.last.answer;
         self.is_ours(reading) && (is_active(reading) || has_new_answer)
+    }
+
+    /// For a reading of the run's conversation. Until the prompt has arrived, its latest turn is
+    /// an older one, and the account may have been restored since.
+    fn has_met_suspension(&self, reading: &Reading) -> bool {
+        match reading.suspension {
+            Some(Suspension::Notice) => true,
+            Some(Suspension::InTurn) => self.thread.delivery == Delivery::Arrived,
+            None => false,
+        }
     }
 
     /// With no panel to read, nothing is known, and least of all that the turn is over.

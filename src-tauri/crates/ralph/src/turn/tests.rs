@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use perigee_antigravity::panel::{Action, Offer, OfferKind, Place, Reading, Trouble};
+use perigee_antigravity::panel::{Action, Offer, OfferKind, Place, Reading, Suspension, Trouble};
 use perigee_base::settings::{AcceptSettings, LoopSettings};
 use perigee_base::{Code, Os, Problem};
 
@@ -310,6 +310,9 @@ fn a_new_conversation_in_another_project_is_put_to_the_user() {
     stage.panel.place.project = Some("blog".into());
     assert_eq!(stage.wait(MINUTE).is(RunStatus::NeedsYou, "blog").sends(), 0);
     stage.panel.place.project = Some("Shop".into());
+    stage.panel.place.project_has_namesake = true;
+    assert_eq!(stage.wait(MINUTE).is(RunStatus::NeedsYou, "Shop").sends(), 0);
+    stage.panel.place.project_has_namesake = false;
     assert_eq!(stage.wait(1.0).sends(), 1);
 }
 
@@ -391,6 +394,35 @@ fn an_error_is_retried_five_times_with_back_off_and_a_spent_quota_never() {
 
     let mut stage = Stage::working();
     assert!(matches!(stage.fail(true).wait(2.0).end().failure, Some(Failure::Quota(_))));
+    assert_eq!(stage.rulings, []);
+}
+
+#[test]
+fn a_suspension_ends_the_run_at_the_first_reading_with_no_retry() {
+    for place in [Suspension::InTurn, Suspension::Notice] {
+        let mut stage = Stage::working();
+        stage.fail(false).panel.suspension = Some(place);
+        let problem = stage.wait(0.1).result.clone().unwrap().unwrap_err();
+        assert_eq!((problem.code, stage.rulings.len()), (Code::AccountSuspended, 0));
+    }
+}
+
+#[test]
+fn nothing_is_sent_under_the_notice_of_a_suspension() {
+    let mut stage = Stage::new(blank());
+    stage.fail(false).panel.suspension = Some(Suspension::Notice);
+    let problem = stage.wait(MINUTE).result.clone().unwrap().unwrap_err();
+    assert_eq!((problem.code, stage.actions.len()), (Code::AccountSuspended, 0));
+}
+
+#[test]
+fn a_suspension_in_an_older_turn_does_not_stop_a_restored_account() {
+    let mut stage = Stage::new(Reading { place: conversation("Theirs", &["Hello"]), ..blank() });
+    stage.fail(false).panel.suspension = Some(Suspension::InTurn);
+    assert_eq!(stage.wait(1.0).sends(), 1);
+
+    stage.restart(2).fail(false).panel.suspension = Some(Suspension::InTurn);
+    assert_eq!(stage.wait(MINUTE).is(RunStatus::Running, "working").sends(), 2);
     assert_eq!(stage.rulings, []);
 }
 

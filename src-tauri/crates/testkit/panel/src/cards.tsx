@@ -185,6 +185,34 @@ function Failure({ prompt }: { prompt: Prompt }) {
   );
 }
 
+export const SUSPENDED =
+  "PERMISSION_DENIED (code 403): This service has been disabled in this account for violation " +
+  "of Terms of Service. Please submit an appeal to continue using this product.";
+
+export function SuspensionNotice() {
+  return (
+    <Card>
+      <h3>Your account has been suspended</h3>
+      <div class="ml-auto flex gap-1">
+        <button class="rounded px-2 py-1 bg-primary">Submit Appeal</button>
+      </div>
+    </Card>
+  );
+}
+
+/** It does not say what went wrong, and a click on its Retry is a wrong one. */
+export function FailureAfterSuspension() {
+  return (
+    <Card>
+      <h3>Agent terminated due to error</h3>
+      <div class="ml-auto flex gap-1">
+        <button class="rounded px-2 py-1 bg-secondary">Dismiss</button>
+        <button class="rounded px-2 py-1 bg-primary">Retry</button>
+      </div>
+    </Card>
+  );
+}
+
 function QuotaBanner({ prompt }: { prompt: Prompt }) {
   return (
     <Card>
@@ -251,7 +279,8 @@ function Choice({ view, prompt, title }: Asking & { title: string }) {
       <div role="radiogroup" class="flex flex-col gap-1">
         {options.map((option, index) => {
           const writeIn = index === options.length - 1;
-          const value = writeIn ? "__write_in__" : String(index + 1);
+          const writeInValue = view.generation === "d" ? "writein" : "__write_in__";
+          const value = writeIn ? writeInValue : String(index + 1);
           const name = `ask-question-${String(prompt.id)}`;
           return (
             <label

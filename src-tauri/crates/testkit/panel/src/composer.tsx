@@ -1,6 +1,6 @@
 // The message box, with the bars above it and the controls below.
 
-import { AboveComposer } from "./cards";
+import { AboveComposer, FailureAfterSuspension, SuspensionNotice } from "./cards";
 import { attachEditor, draft, menuEntries, send } from "./editor";
 import { count, Icon, Menu } from "./parts";
 import { answers, proper } from "./server";
@@ -10,13 +10,16 @@ const MODEL = "Gemini 3.1 Pro (High)";
 
 export function Composer({ view }: { view: View }) {
   const tasks = view.conversation?.tasks ?? [];
-  const [early, entries] = [view.era === "early", menuEntries()];
+  const [early, late] = [view.era === "early", view.era === "late"];
+  const entries = menuEntries();
   return (
     <div class="relative flex flex-col gap-1 p-2 w-full mx-auto">
       <div class="flex flex-col gap-1">
         {view.open.map((prompt) => (
           <AboveComposer key={prompt.id} view={view} prompt={prompt} />
         ))}
+        {view.suspension === "banner" && <SuspensionNotice />}
+        {view.suspension === "error_row" && <FailureAfterSuspension />}
       </div>
       {view.conversation?.queue.map((text) => (
         <div class="truncate px-2 text-muted-foreground">Queued: {text}</div>
@@ -24,7 +27,8 @@ export function Composer({ view }: { view: View }) {
       {view.classic && <Changes view={view} />}
       <div
         class="relative flex flex-col p-1 rounded-2xl border bg-card-border"
-        id={view.generation === "a" ? undefined : "antigravity.agentSidePanelInputBox"}
+        id={view.generation === "a" || late ? undefined : "antigravity.agentSidePanelInputBox"}
+        data-testid={late ? "agent-input-box" : undefined}
       >
         <Tasks tasks={tasks.filter((task) => task.blocked)} />
         <Tasks tasks={tasks.filter((task) => !task.blocked)} />
@@ -45,7 +49,6 @@ export function Composer({ view }: { view: View }) {
             role={early ? "textbox" : "combobox"}
             aria-label={early ? undefined : "Message input"}
             aria-expanded={early ? undefined : entries.length > 0}
-            data-testid={view.era === "late" ? "composer-input" : undefined}
             onClick={proper()}
           />
           {!draft() && (
@@ -60,7 +63,7 @@ export function Composer({ view }: { view: View }) {
             <button
               class="p-1 rounded-full"
               aria-label="Record voice memo"
-              data-tooltip-id={early ? "audio-tooltip" : "input-send-button-record-tooltip"}
+              data-tooltip-id={early || late ? "audio-tooltip" : "input-send-button-record-tooltip"}
             >
               <Icon name="microphone" />
             </button>
@@ -105,7 +108,8 @@ function SendOrStop({ view }: { view: View }) {
   if (view.working && empty && !hidden) return <Stop view={view} />;
 
   const testId = view.classic ? undefined : "send-button";
-  const tip = `input-send-button-${view.working && !empty ? "pending" : "send"}-tooltip`;
+  const sendTip = view.era === "late" ? undefined : "input-send-button-send-tooltip";
+  const tip = view.working && !empty ? "input-send-button-pending-tooltip" : sendTip;
   const look = "flex items-center p-1 rounded-full bg-primary";
   if (empty && !view.classic && !view.working && view.conversation) {
     return (
@@ -143,7 +147,7 @@ function Stop({ view }: { view: View }) {
       class="p-2 rounded-full cursor-pointer bg-secondary"
       aria-label={view.era === "early" ? undefined : "Cancel (Ctrl+D)"}
       data-testid={view.era === "late" ? "input-cancel-button" : undefined}
-      data-tooltip-id="input-send-button-cancel-tooltip"
+      data-tooltip-id={view.era === "late" ? undefined : "input-send-button-cancel-tooltip"}
       onClick={proper({ do: "stop" })}
     >
       <div class="bg-red-500" style="width: 8px; height: 8px" />

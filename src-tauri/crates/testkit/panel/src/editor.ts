@@ -1,5 +1,7 @@
 // The message box: a stock Lexical editor, with menus for `@` and a leading `/`.
 
+import { LinkNode } from "@lexical/link";
+import { ListItemNode, ListNode } from "@lexical/list";
 import { registerPlainText } from "@lexical/plain-text";
 import { registerRichText } from "@lexical/rich-text";
 import {
@@ -9,17 +11,22 @@ import {
   COMMAND_PRIORITY_HIGH,
   createEditor,
   KEY_ENTER_COMMAND,
+  PASTE_COMMAND,
   SKIP_DOM_SELECTION_TAG,
 } from "lexical";
 
+import { $insertFormatted, $sourceOf } from "./formatting";
 import { act } from "./server";
 import type { Generation } from "./state";
 
 /** Which kind each generation has is unknown, so both get their turn. */
-const RICH_TEXT: Generation[] = ["a", "mid_c", "d"];
+const RICH_TEXT: Generation[] = ["a", "mid_c", "late_c", "d"];
+/** Whether a paste makes lists and links, as typing does, is unknown. Here it does. */
+const FORMATTING: Generation[] = ["late_c", "d"];
 
 const editor = createEditor({
   namespace: "agent-input",
+  nodes: [LinkNode, ListItemNode, ListNode],
   onError(error) {
     throw error;
   },
@@ -29,6 +36,16 @@ export function startEditor(generation: Generation, changed: () => void) {
   (RICH_TEXT.includes(generation) ? registerRichText : registerPlainText)(editor);
   editor.registerUpdateListener(changed);
   editor.registerCommand(KEY_ENTER_COMMAND, onEnter, COMMAND_PRIORITY_HIGH);
+  if (FORMATTING.includes(generation)) {
+    editor.registerCommand(PASTE_COMMAND, onPaste, COMMAND_PRIORITY_HIGH);
+  }
+}
+
+function onPaste(event: Event): boolean {
+  if (!(event instanceof ClipboardEvent)) return false;
+  event.preventDefault();
+  $insertFormatted(event.clipboardData?.getData("text/plain") ?? "");
+  return true;
 }
 
 export function attachEditor(element: HTMLElement | null) {
@@ -36,10 +53,7 @@ export function attachEditor(element: HTMLElement | null) {
 }
 
 export function draft(): string {
-  return editor.getEditorState().read(() => {
-    const paragraphs = $getRoot().getChildren();
-    return paragraphs.map((paragraph) => paragraph.getTextContent()).join("\n");
-  });
+  return editor.getEditorState().read(() => $getRoot().getChildren().map($sourceOf).join("\n"));
 }
 
 /** Leaves the focus where it is. */

@@ -1,5 +1,6 @@
 // What each generation puts around the log and the message box. D's frame is constructed.
 
+import { SuspensionNotice } from "./cards";
 import { Composer } from "./composer";
 import { Log } from "./log";
 import { Icon, Menu } from "./parts";
@@ -13,6 +14,13 @@ interface Props {
 export function Panel({ view }: Props) {
   if (view.unrecognisable) {
     return <div class="assistant-surface p-2">This panel has been redesigned.</div>;
+  }
+  if (view.suspension === "whole_panel") {
+    return (
+      <div class={view.classic ? "antigravity-agent-side-panel p-2" : "p-2"}>
+        <SuspensionNotice />
+      </div>
+    );
   }
   switch (view.generation) {
     case "a":
@@ -35,13 +43,13 @@ export function Panel({ view }: Props) {
         <div class="flex flex-col h-full">
           <div class="flex items-center justify-between p-2">
             <span class="truncate">{view.conversation?.title}</span>
-            <button
-              aria-label="New Conversation"
-              data-testid="extension-new-conversation"
-              onClick={startNew(view.project)}
-            >
-              <Icon name="plus" />
-            </button>
+            <div class="hidden">
+              <NewConversation />
+            </div>
+            <NewConversation onClick={startNew(view.project)} />
+            <div style="visibility: hidden">
+              <NewConversation />
+            </div>
           </div>
           <ConversationView view={view} />
         </div>
@@ -50,6 +58,19 @@ export function Panel({ view }: Props) {
 }
 
 const startNew = (project: string | null) => proper({ do: "new_conversation", project });
+
+/** D has three, of which one is showing. */
+function NewConversation({ onClick }: { onClick?: (event: Event) => void }) {
+  return (
+    <button
+      aria-label="New Conversation"
+      data-testid="extension-new-conversation"
+      onClick={onClick}
+    >
+      <Icon name="plus" />
+    </button>
+  );
+}
 
 function Cascade({ view }: Props) {
   return (
@@ -131,7 +152,7 @@ function ConversationView({ view }: Props) {
               data-testid={late ? "project-selector-trigger" : undefined}
             >
               <span class="truncate flex-1 min-w-0">
-                {view.chosen_project ?? "New Conversation"}
+                {view.chosen_project ?? (late ? "No Project" : "New Conversation")}
               </span>
             </button>
           </div>

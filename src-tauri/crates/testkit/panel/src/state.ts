@@ -12,6 +12,7 @@ export interface State {
   showing: number | null;
   prompts: Prompt[];
   unrecognisable: boolean;
+  suspension: "error_row" | "banner" | "whole_panel" | null;
 }
 
 export interface Conversation {

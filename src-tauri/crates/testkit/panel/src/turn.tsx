@@ -1,6 +1,6 @@
 // A turn from mid-2026 on. The attributes of late C and D are constructed.
 
-import { InTurn } from "./cards";
+import { InTurn, SUSPENDED } from "./cards";
 import type { TurnProps } from "./log";
 import { Markdown } from "./markdown";
 import { count, dots, Icon, type Parent, Row } from "./parts";
@@ -23,6 +23,7 @@ export function ArticleTurn({ view, turn, latest, unloaded }: TurnProps) {
             ))}
           </div>
         )}
+        {latest && view.suspension === "error_row" && <Failure text={SUSPENDED} />}
         {latest && view.working && !view.classic && <Loading view={view} />}
         {turn.ended_ms !== null && <Rating time={turn.ended_ms} />}
       </div>

@@ -38,7 +38,8 @@ pub(crate) const FLAGS: &[&str] = &[
     "--disable-quic",
     "--disable-sync",
     "--no-proxy-server",
-    "--host-resolver-rules=MAP localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--host-resolver-rules=MAP localhost 127.0.0.1, MAP webview.localhost 127.0.0.1, \
+     MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     // Every window runs at full speed, whichever is in front.
     "--disable-background-timer-throttling",
     "--disable-backgrounding-occluded-windows",

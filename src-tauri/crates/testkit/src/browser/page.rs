@@ -122,7 +122,8 @@ impl Page {
             Host::D { .. } => {
                 let origin = format!("http://127.0.0.1:{}/", self.site.port);
                 let frame = self.find_target(|target| {
-                    target["url"].as_str().is_some_and(|url| url.starts_with(&origin))
+                    let path = target["url"].as_str().and_then(|url| url.strip_prefix(&origin));
+                    path.is_some_and(|path| path.starts_with('?') || path.starts_with("c/"))
                 });
                 let frame = frame.ok_or("the panel's iframe is not there")?;
                 self.chromium.evaluate(frame["targetId"].as_str().unwrap_or_default(), script)

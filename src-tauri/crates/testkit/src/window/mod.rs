@@ -16,6 +16,7 @@ use serde_json::json;
 pub(crate) use self::backend::Backend;
 pub use self::options::{Generation, Options, Remote};
 pub use self::record::{Answer, Message, Prompt, PromptKind};
+pub use self::state::SuspensionNotice;
 use self::state::{Item, State, Turn, now_ms};
 pub(crate) use self::turn::ActiveTurn;
 use crate::{Agent, Antigravity, Page, locked, wait_for};
@@ -45,6 +46,8 @@ impl Antigravity {
         let name = project.file_name().expect("a project with a name").to_string_lossy();
         let (generation, host) = (options.generation, options.host(project));
         let title = options.window_title(&name);
+        let preload = preload(&options, project);
+        let workbench = |side: &str| workbench(side) + &preload;
         let backend = Backend::new(project.to_owned(), State::new(options, name.into()), agent);
         self.keep(backend.clone());
         let panel = match generation {
@@ -63,6 +66,18 @@ fn workbench(side: &str) -> String {
         r#"{HEAD}<div class="monaco-workbench"><header>A stand-in for Antigravity</header>
         <textarea id="source" class="inputarea" spellcheck="false">{SOURCE_TEXT}</textarea>
         <aside>{side}</aside></div><script>document.getElementById("source").focus()</script>"#
+    )
+}
+
+/// What VS Code's preload script leaves in a workbench.
+fn preload(options: &Options, project: &Path) -> String {
+    if !options.tells_workspace {
+        return String::new();
+    }
+    let workspace = options.workspace(project).to_string().replace('<', "\\u003c");
+    format!(
+        "<script>{{ const workspace = JSON.parse(sessionStorage.getItem('workspace')) ?? {workspace};
+        window.vscode = {{ context: {{ configuration: () => ({{ workspace }}) }} }} }}</script>"
     )
 }
 
@@ -203,6 +218,14 @@ impl Window {
         });
     }
 
+    /// Opens another folder in the same workbench, which reloads and keeps its target. Only the
+    /// workbench's configuration changes, and neither the title nor the agent.
+    pub fn open_folder(&self, folder: &Path) {
+        let workspace = self.backend.state.borrow().options.workspace(folder).to_string();
+        self.eval_outer(&format!("sessionStorage.setItem('workspace', {})", json!(workspace)));
+        self.reload();
+    }
+
     /// Sets the 2.x app's project picker, which starts on the window's project.
     pub fn choose_project(&self, project: Option<&str>) {
         self.change(|state| state.chosen_project = project.map(str::to_owned));
@@ -214,6 +237,11 @@ impl Window {
     /// Replaces the panel with markup of no known generation, or brings it back. Turns go on.
     pub fn set_unrecognisable(&self, unrecognisable: bool) {
         self.change(|state| state.unrecognisable = unrecognisable);
+    }
+
+    /// Shows that the account is suspended, from now on.
+    pub fn show_suspension(&self, notice: SuspensionNotice) {
+        self.change(|state| state.suspension = Some(notice));
     }
 
     /// Waits for a prompt and changes its command, in the same elements.

@@ -1,9 +1,10 @@
 //! Which Antigravity a live window plays, and how badly it behaves.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::Serialize;
+use serde_json::{Value, json};
 use url::Url;
 
 use crate::{Host, SOURCE_FILE};
@@ -22,7 +23,7 @@ pub enum Generation {
     MidC,
     /// The 2.x app of late 2026.
     LateC,
-    /// The IDE of late 2026.
+    /// The IDE from 2.6, and Google's extension in VS Code.
     D,
 }
 
@@ -60,6 +61,12 @@ pub struct Options {
     /// Shows in the title as `[SSH: host]` and the like, and in D's `workspaceUri`.
     #[serde(skip)]
     pub remote: Option<Remote>,
+    /// Whether the workbench says what it has open, as VS Code's does.
+    #[serde(skip)]
+    pub tells_workspace: bool,
+    /// The `.code-workspace` file that the workbench has open, in place of the project's folder.
+    #[serde(skip)]
+    pub workspace_file: Option<PathBuf>,
     /// How long the panel looks idle after a message is sent.
     #[serde(skip)]
     pub idle_after_send: Duration,
@@ -84,6 +91,8 @@ impl Options {
             generation,
             title: None,
             remote: None,
+            tells_workspace: true,
+            workspace_file: None,
             idle_after_send: Duration::from_millis(250),
             idle_between_tools: Duration::from_millis(100),
             prompt_lingers: Duration::from_millis(400),
@@ -114,21 +123,42 @@ impl Options {
     }
 
     pub(super) fn host(&self, project: &Path) -> Host {
-        let authority = self.remote.as_ref().map(|remote| match remote {
-            Remote::Ssh(host) => format!("ssh-remote%2B{host}"),
-            Remote::Wsl(distribution) => format!("wsl%2B{distribution}"),
-            Remote::Container(name) => format!("dev-container%2B{name}"),
-        });
-        match (self.generation, authority) {
+        match (self.generation, self.remote_authority()) {
             (Generation::A, _) => Host::A,
             (Generation::EarlyB | Generation::MidB, _) => Host::B,
             (Generation::MidC | Generation::LateC, _) => Host::c(),
             (Generation::D, None) => Host::d(project),
             (Generation::D, Some(authority)) => {
                 let folder = Url::from_file_path(project).expect("an absolute project path");
+                let authority = authority.replace('+', "%2B");
                 let workspace_uri = format!("vscode-remote://{authority}{}", folder.path());
                 Host::D { workspace_uri, conversation: None }
             }
         }
+    }
+
+    /// The `workspace` in the configuration that VS Code gives a window.
+    pub(super) fn workspace(&self, project: &Path) -> Value {
+        let (field, path) = match &self.workspace_file {
+            Some(file) => ("configPath", file.as_path()),
+            None => ("uri", project),
+        };
+        let path = path.to_string_lossy().replace('\\', "/");
+        let path = format!("/{}", path.trim_start_matches('/'));
+        let uri = match self.remote_authority() {
+            Some(authority) => {
+                json!({ "scheme": "vscode-remote", "authority": authority, "path": path })
+            }
+            None => json!({ "scheme": "file", "path": path }),
+        };
+        json!({ "id": "1", field: uri })
+    }
+
+    fn remote_authority(&self) -> Option<String> {
+        self.remote.as_ref().map(|remote| match remote {
+            Remote::Ssh(host) => format!("ssh-remote+{host}"),
+            Remote::Wsl(distribution) => format!("wsl+{distribution}"),
+            Remote::Container(name) => format!("dev-container+{name}"),
+        })
     }
 }

@@ -23,10 +23,24 @@ pub(crate) struct State {
     pub showing: Option<usize>,
     pub prompts: Vec<Prompt>,
     pub unrecognisable: bool,
+    pub suspension: Option<SuspensionNotice>,
     #[serde(skip)]
     pub ignores_next_send: bool,
     #[serde(skip)]
     pub record: Record,
+}
+
+/// The ways in which a panel might show a suspension. All are constructed: reports say only that
+/// there is a notice with an appeal button.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SuspensionNotice {
+    /// Google's sentence in an error row that ends the latest turn, and a banner with Retry.
+    ErrorRow,
+    /// Other words and an appeal button, above the message box.
+    Banner,
+    /// The same, in place of the whole chat.
+    WholePanel,
 }
 
 #[derive(Serialize)]
@@ -93,6 +107,7 @@ impl State {
             showing: None,
             prompts: Vec::new(),
             unrecognisable: false,
+            suspension: None,
             ignores_next_send: false,
             record: Record::default(),
         }

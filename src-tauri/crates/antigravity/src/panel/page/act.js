@@ -12,8 +12,8 @@ async function perform(wholePage, order) {
   if (order.action === "vet") return vet(order.entries);
   const view = look(wholePage);
   if (order.action === "outline") return outline(view);
-  if (order.action === "read") return view && read(view);
-  if (!view || digest(JSON.stringify(placeOf(view))) !== order.place) return false;
+  if (order.action === "read") return { page_load: pageLoad(), reading: view && read(view) };
+  if (!view || keyOfPlace(placeOf(view)) !== order.place) return false;
   switch (order.action) {
     case "new_conversation":
       return newConversation(view, order.text);
@@ -40,17 +40,26 @@ function click(control) {
 /** @param {View} view @param {string} project the folder's name, for an app that lists projects */
 function newConversation(view, project) {
   if (draftOf(view) !== null) return false;
-  const inProject = all(view.root, css.newInProject).filter((button) => {
-    const row = button.closest(css.projectRow);
-    return row && plain(row, "button").toLowerCase() === project.toLowerCase();
-  });
+  const inProject = buttonsOfProject(view, project);
   if (inProject.length === 1) return click(inProject[0]);
   if (placeOf(view).blank) return false;
   const named = () => controls(view, view.root, "newConversation")[0];
   const inSidebar = all(view.root.querySelector(css.sidebar), "button").find((button) =>
     says(label(button), "newConversation"),
   );
-  return click(all(view.root, css.newConversation)[0] ?? inSidebar ?? named());
+  return click(visibleOne(view, all(view.root, css.newConversation)) ?? inSidebar ?? named());
+}
+
+/**
+ * The IDE from 2.6 has three New Conversation buttons, for different layouts.
+ * @param {View} view @param {HTMLElement[]} buttons
+ */
+function visibleOne(view, buttons) {
+  const usable = buttons.filter((button) => isEnabled(button) && !isHidden(button, view));
+  const isDrawn = (/** @type {Element} */ button) =>
+    button.getBoundingClientRect().width > 0 && button.checkVisibility({ checkOpacity: true });
+  // Nothing is drawn in a panel that is hidden as a whole.
+  return usable.find(isDrawn) ?? usable[0];
 }
 
 /**
@@ -122,12 +131,10 @@ function rememberFocus() {
 
 /** Sends only if the editor reads back as `text`. @param {View} view @param {string} text */
 async function send(view, text) {
-  // A rich-text editor reads back with other line breaks.
-  const squeezed = (/** @type {string} */ words) => words.replace(/\s+/g, "");
   const button = sendButton(view);
   if (!button || view.working) return false;
   if (says(button.getAttribute("aria-label") ?? "", "microphone")) return false;
-  if (squeezed(view.editor?.textContent ?? "") !== squeezed(text)) return false;
+  if (!view.editor || !readsBackAs(view.editor, text)) return false;
   const restoreFocus = rememberFocus();
   const sent = click(button);
   await microtasks();

@@ -1,5 +1,5 @@
 // What waits for a click: permissions, questions, plans, edits, and Retry after an error.
-/* exported offersOf, troubleOf, keyOf, wasClicked, memory */
+/* exported offersOf, keyOf, wasClicked, memory */
 
 /** A card stays on screen for a moment after its click. */
 const LINGER_MS = 3000;
@@ -176,7 +176,7 @@ function edits(view) {
 /** @param {View} view @returns {Offer | null} */
 function retry(view) {
   const trouble = troubleOf(view);
-  if (!trouble || trouble.quota) return null;
+  if (!trouble || trouble.quota || suspensionOf(view)) return null;
   const card = closestWith(view, trouble.element, (at) => controls(view, at, "retry")[0]);
   // The turn's own error row and the banner that offers Retry are far apart.
   const yes = controls(view, card ?? view.root, "retry").find(
@@ -186,30 +186,4 @@ function retry(view) {
   );
   if (!yes) return null;
   return { kind: "retry", title: trouble.text, target: null, folder: null, yes, no: null };
-}
-
-/**
- * The error that ended the latest turn. One that the agent got past does not count.
- * @param {View} view
- */
-function troubleOf(view) {
-  if (view.working) return null;
-  const answer = view.answers.at(-1);
-  const found = [];
-  for (const { text, element } of textNodes(view.root)) {
-    const row = says(text, "errorRow") ? element.nextElementSibling : null;
-    if (!row && !says(text, "quota") && !says(text, "errorBanner")) continue;
-    if (!isChrome(element) || element.closest(css.menu) || isHidden(element, view)) continue;
-
-    const inTurn = inLatestTurn(element, view);
-    const banner = closestWith(view, element, (at) => controls(view, at, "dismiss")[0]);
-    const counts = inTurn
-      ? !answer || follows(element, answer)
-      : !row && isCurrent(element, view) && (banner ?? element.closest(css.banner));
-    if (!counts) continue;
-    const words = row ? plain(row) : plain(banner ?? element, css.button);
-    const quota = says(words, "aboutQuota") || says(words, "quota") || says(text, "quota");
-    found.push({ element, quota, text: clip(words, 500) });
-  }
-  return found.find((one) => one.quota) ?? found.at(-1) ?? null;
 }

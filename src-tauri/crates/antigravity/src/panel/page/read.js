@@ -7,7 +7,8 @@ const MAX_TARGET = 200_000;
 /** @param {View} view */
 function read(view) {
   const offers = offersOf(view);
-  const trouble = troubleOf(view);
+  const suspension = suspensionOf(view);
+  const trouble = suspension ? { quota: false, text: suspension.text } : troubleOf(view);
   const answer = view.answers.at(-1);
   const draft = draftOf(view);
   const place = placeOf(view);
@@ -16,12 +17,13 @@ function read(view) {
     ready: !!view.editor && !!sendButton(view),
     working: view.working,
     place,
-    place_key: digest(JSON.stringify(place)),
+    place_key: keyOfPlace(place),
     draft: draft && clip(draft, 120),
     answer: answer ? clip(textOf(answer).trim(), -MAX_ANSWER) : null,
     progress: progressOf(view),
     last_step: lastStep(view),
     trouble: trouble && { quota: trouble.quota, text: trouble.text },
+    suspension: suspension?.place ?? null,
     background: background(view, offers),
     offers: offers.map((offer) => ({
       kind: offer.kind,

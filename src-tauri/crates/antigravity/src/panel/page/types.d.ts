@@ -1,4 +1,5 @@
-// The scripts in this folder are joined into one function that runs in Antigravity's page.
+// The scripts in this folder, except `workspace.js`, are joined into one function that runs in
+// Antigravity's page.
 
 type Names<Keys extends string> = Readonly<Record<Keys, string>>;
 
@@ -48,10 +49,12 @@ declare const selectors: {
     | "choiceSubmit"
     | "choiceSkip"
     | "banner"
+    | "alert"
   >;
   words: Names<
     | "microphone"
     | "newConversation"
+    | "noProject"
     | "commandTitle"
     | "run"
     | "allowOnce"
@@ -70,6 +73,9 @@ declare const selectors: {
     | "errorBanner"
     | "quota"
     | "aboutQuota"
+    | "suspended"
+    | "appeal"
+    | "aboutSuspension"
     | "folded"
     | "tasks"
     | "subagents"
@@ -125,6 +131,19 @@ interface Memory {
 
 interface Window {
   __perigeeMemory?: Memory;
+  /** What VS Code gives a desktop workbench, as far as it is used here. */
+  vscode?: {
+    context?: {
+      configuration?: () =>
+        { workspace?: { uri?: UriComponents; configPath?: UriComponents } | null } | undefined;
+    };
+  };
+}
+
+interface UriComponents {
+  scheme: string;
+  authority?: string;
+  path: string;
 }
 
 interface LexicalRoot {

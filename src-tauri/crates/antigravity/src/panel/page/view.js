@@ -1,5 +1,6 @@
 // The parts of the panel, and which of them belong to the latest turn.
-/* exported look, inLatestTurn, isCurrent, progressOf, sendButton, draftOf, placeOf */
+/* exported look, inLatestTurn, isCurrent, progressOf, sendButton, draftOf, placeOf, pageLoad,
+   keyOfPlace, buttonsOfProject */
 
 /** @param {boolean} wholePage the page is the panel, and not an editor that holds one */
 function findRoot(wholePage) {
@@ -22,7 +23,7 @@ function findRoot(wholePage) {
 /** @param {boolean} wholePage @returns {View | null} */
 function look(wholePage) {
   const found = findRoot(wholePage);
-  if (!found) return null;
+  if (!found) return wholePage ? lookForNotice() : null;
   const { root } = found;
   const conversation = root.querySelector(css.conversation);
   const log = conversation?.querySelector(css.log) ?? null;
@@ -60,6 +61,25 @@ function look(wholePage) {
     (answer) => inLatestTurn(answer, view) && !isThinking(answer, history),
   );
   return view;
+}
+
+/** The notice of a suspension can take the place of the whole chat. @returns {View | null} */
+function lookForNotice() {
+  const root = document.querySelector("body");
+  if (!root) return null;
+  /** @type {View} */
+  const view = {
+    layout: "page",
+    root,
+    conversation: null,
+    log: null,
+    editor: null,
+    messages: [],
+    turnStart: null,
+    answers: [],
+    working: false,
+  };
+  return suspensionOf(view) ? view : null;
 }
 
 /** @param {Element} answer @param {Element | null} history */
@@ -123,7 +143,8 @@ function placeOf(view) {
   const header = view.root.querySelector(css.newConversation)?.parentElement
     ?.previousElementSibling;
   const picker = view.root.querySelector(css.projectPicker);
-  const project = picker && plain(picker);
+  const picked = picker && plain(picker);
+  const project = picked && !says(picked, "noProject") ? picked : null;
   const id =
     view.conversation?.closest(css.conversationId) ??
     view.conversation?.querySelector(css.conversationId);
@@ -133,9 +154,28 @@ function placeOf(view) {
   return {
     id: id?.getAttribute("data-cascade-id") || (path?.[1] ?? null),
     title: header && view.layout !== "page" ? clip(plain(header), 200) : null,
-    project: project && !says(project, "newConversation") ? clip(project, 200) : null,
+    project: project && clip(project, 200),
+    project_has_namesake: !!project && buttonsOfProject(view, project).length > 1,
     messages: view.messages.slice(-20).map(opening),
     opener_shown: !!view.turnStart && view.turnStart === view.messages.at(-1),
     blank: !view.turnStart && view.answers.length === 0 && !(view.log && plain(view.log)),
   };
+}
+
+/** Differs after each reload, which may bring another folder. */
+function pageLoad() {
+  return String(performance.timeOrigin);
+}
+
+/** Lets an action check that the place is still the one that was read. @param {object} place */
+function keyOfPlace(place) {
+  return digest(JSON.stringify([pageLoad(), place]));
+}
+
+/** The New Conversation button of each listed project with this name. @param {View} view @param {string} name */
+function buttonsOfProject(view, name) {
+  return all(view.root, css.newInProject).filter((button) => {
+    const row = button.closest(css.projectRow);
+    return row && plain(row, "button").toLowerCase() === name.toLowerCase();
+  });
 }

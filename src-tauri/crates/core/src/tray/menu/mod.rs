@@ -140,6 +140,7 @@ fn antigravity(snapshot: &Snapshot) -> Vec<Row> {
 fn app(app: &AppStatus) -> Vec<Row> {
     let state = match app.port {
         Some(port) => format!("port {port} is open"),
+        None if app.running && app.keep_cdp.is_none() => "needs a relaunch for a port".to_owned(),
         None if app.running => "running without a port".to_owned(),
         None => "not running".to_owned(),
     };

@@ -1,0 +1,9 @@
+//! Finding the right window, and working in the panels of today's products.
+
+#[cfg(target_os = "linux")]
+mod app;
+mod choice;
+#[cfg(unix)]
+mod nested_chat;
+mod readback;
+mod suspension;
