@@ -1,9 +1,13 @@
-//! Foreign text as Markdown in which it stays text.
+//! Foreign text as Markdown in which it stays text. Secrets are masked first, since an escape
+//! would hide them from a later search.
+
+use crate::redact;
 
 pub fn fenced(language: &str, text: &str) -> String {
     if text.trim().is_empty() {
         return String::new();
     }
+    let text = redact::secrets(text);
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or_default();
     let fence = "`".repeat(longest.max(2) + 1);
     format!("\n{fence}{language}\n{}\n{fence}\n", text.replace("\r\n", "\n").trim_end())
@@ -16,7 +20,7 @@ pub fn inline(text: &str) -> String {
         '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '&' | '#' | '~' | '$' | '|' => format!("\\{c}"),
         c => c.to_string(),
     };
-    text.chars().map(escape).collect()
+    redact::secrets(text).chars().map(escape).collect()
 }
 
 #[cfg(test)]

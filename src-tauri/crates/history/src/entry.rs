@@ -7,7 +7,7 @@ use perigee_antigravity::conversation::{
     self, Conversation, Kind, Listing, Location, ModelCall, Step, Subagent, ToolAction, Unreadable,
 };
 use perigee_antigravity::quota::Client;
-use perigee_base::redact::secrets;
+use perigee_base::redact::{self, secrets};
 use serde_json::Value;
 
 use crate::words::headline;
@@ -80,6 +80,9 @@ impl Entry {
         listing: Option<&Listing>,
     ) -> Self {
         let listing = listing.cloned().unwrap_or_default();
+        if let Some(workspace) = it.workspace.as_ref().or(listing.workspace.as_ref()) {
+            redact::remember_mentioned_project(workspace);
+        }
         let prompts = || it.steps.iter().filter(|step| step.kind == Kind::User);
         let titles = [&listing.title, &it.title, &listing.preview].into_iter().flatten();
         let title = titles.chain(prompts().map(|step| &step.text)).find(|it| !it.trim().is_empty());
@@ -150,7 +153,8 @@ fn add_texts(name: Option<&str>, value: &Value, all: &mut String) {
     match value {
         Value::String(text) => {
             all.extend(name.into_iter().flat_map(|name| [name, ": "]));
-            all.extend([text.as_str(), "\n"]);
+            let is_secret = name.is_some_and(|name| redact::is_secret_field(name, text));
+            all.extend([if is_secret { redact::MASK } else { text }, "\n"]);
         }
         Value::Array(items) => items.iter().for_each(|item| add_texts(name, item, all)),
         Value::Object(fields) => {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 
 use perigee_antigravity::conversation::{Change, DiffLine, Kind, Step};
-use perigee_base::redact::secrets;
+use perigee_base::redact::{self, MASK, secrets};
 use serde_json::Value;
 
 pub fn step(step: &mut Step) {
@@ -38,11 +38,7 @@ pub fn plain_text(step: &Step) -> Cow<'_, str> {
 /// An argument's name can be what gives its value away.
 fn arguments(name: &str, value: &mut Value) {
     match value {
-        Value::String(text) => {
-            let label = format!("{name}: ");
-            let masked = secrets(&format!("{label}{text}"));
-            *text = masked.strip_prefix(&label).unwrap_or(&masked).to_owned();
-        }
+        Value::String(text) => *text = redact::field(name, text),
         Value::Array(items) => items.iter_mut().for_each(|item| arguments(name, item)),
         Value::Object(fields) => fields.iter_mut().for_each(|(name, it)| arguments(name, it)),
         _ => {}
@@ -62,7 +58,7 @@ fn diff(lines: &mut [DiffLine]) {
         let is_kept = |text: &str| text.split('\n').all(|line| kept.contains(line));
         for line in lines.iter_mut().filter(|it| it.change != absent && !is_kept(&it.text)) {
             let alone = secrets(&line.text);
-            line.text = if is_kept(&alone) { alone } else { "[REDACTED]".to_owned() };
+            line.text = if is_kept(&alone) { alone } else { MASK.to_owned() };
         }
     }
 }

@@ -2,8 +2,16 @@
 
 use std::time::Duration;
 
-/// The text on one line, cut to `most` characters.
+use perigee_base::redact;
+
+/// The text on one line, cut to `most` characters. Secrets are masked first, since half of one
+/// would not be recognised.
 pub fn excerpt(text: &str, most: usize) -> String {
+    unmasked_excerpt(&redact::secrets(text), most)
+}
+
+/// [`excerpt`] for text that the agent needs as it is, or by which something is found again.
+pub(crate) fn unmasked_excerpt(text: &str, most: usize) -> String {
     let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
     match line.char_indices().nth(most) {
         Some((end, _)) => format!("{}…", &line[..end]),
@@ -11,9 +19,9 @@ pub fn excerpt(text: &str, most: usize) -> String {
     }
 }
 
-/// The last `most` characters of the text, on one line.
+/// The last `most` characters of the text, on one line and without secrets.
 pub fn ending(text: &str, most: usize) -> String {
-    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let line = redact::secrets(text).split_whitespace().collect::<Vec<_>>().join(" ");
     match line.char_indices().nth_back(most) {
         Some((start, cut)) => format!("…{}", &line[start + cut.len_utf8()..]),
         None => line,

@@ -3,6 +3,7 @@
 //! Bytes are never shown as hex or base64, where no one could find a secret in them: they are
 //! text, a message, or left out.
 
+pub use perigee_base::redact::MASK;
 use prost_reflect::{
     DynamicMessage, Kind, MapKey, MessageDescriptor, ReflectMessage, Value as Reflected,
 };
@@ -10,8 +11,6 @@ use serde_json::{Map, Value};
 
 use super::is_secret;
 use super::wire::{self, Raw};
-
-pub const MASK: &str = "[REDACTED]";
 
 /// Each level is up to two in JSON, of which readers take 128.
 const DEEPEST: usize = 48;

@@ -1,5 +1,6 @@
 //! The calls and fields that need more than decoding.
 
+use perigee_base::redact::NameKind;
 use prost::encoding::uint32;
 
 use super::wire::{self, Raw};
@@ -13,22 +14,8 @@ pub const TOKEN_PREFIX: &str = "ya29.";
 /// Parts of the names of methods whose values are credentials under no telling name.
 const OPAQUE: [&str; 2] = ["SecretValue", "UnifiedStateSync"];
 
-/// How the names of credentials end, in lower case and without separators.
-const SECRET: [&str; 11] = [
-    "token",
-    "secret",
-    "password",
-    "apikey",
-    "accesskey",
-    "servicekey",
-    "privatekey",
-    "authorization",
-    "authorizationcode",
-    "cookie",
-    "jwt",
-];
-const NOT_SECRET: [&str; 5] =
-    ["pagetoken", "decodedtoken", "modetoken", "workdonetoken", "partialresulttoken"];
+/// How the names of the protocol's tokens that open nothing end, without case or separators.
+const HARMLESS_TOKENS: [&str; 3] = ["modetoken", "workdonetoken", "partialresulttoken"];
 
 const LSP_PORT: u32 = 2;
 const CSRF_TOKEN: u32 = 4;
@@ -54,9 +41,12 @@ pub fn is_started(path: &str) -> bool {
 
 /// Whether a field, a flag or a key of this name holds a credential.
 pub fn is_secret(name: &str) -> bool {
+    NameKind::of(name).is_some_and(NameKind::is_telling) && !is_harmless_token(name)
+}
+
+fn is_harmless_token(name: &str) -> bool {
     let name = name.replace(['_', '-'], "").to_ascii_lowercase();
-    let ends = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
-    ends(&SECRET) && !ends(&NOT_SECRET)
+    HARMLESS_TOKENS.iter().any(|ending| name.ends_with(ending))
 }
 
 /// The message with which the server tells the extension its ports.

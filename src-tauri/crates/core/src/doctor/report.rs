@@ -4,6 +4,7 @@
 use std::env::consts::{ARCH, OS};
 
 use perigee_antigravity::panel::{Overrides, Panel};
+use perigee_base::redact;
 
 use super::Patient;
 use crate::{Result, words};
@@ -35,5 +36,5 @@ pub async fn bug_report() -> Result<String> {
         text += &structure
             .unwrap_or_else(|problem| format!("Not read: {}\n", words::name(problem.code)));
     }
-    Ok(text)
+    Ok(redact::secrets(&text))
 }

@@ -23,6 +23,9 @@ pub fn root_id(run: &RunSummary) -> Vec<u8> {
 /// `calls` have their iteration and conversation. The run's own span comes last.
 pub fn of(run: &Run, calls: &[(u32, String, ModelCall)], with_text: bool) -> Vec<Span> {
     let summary = &run.summary;
+    if with_text {
+        redact::remember_project(&summary.dir);
+    }
     let span = |name: &str,
                 own: Vec<u8>,
                 parent: Vec<u8>,
@@ -110,7 +113,7 @@ fn of_iteration(run: &Run, iteration: &Iteration, with_text: bool) -> Vec<KeyVal
     }));
     all.extend(of_cost(&iteration.cost));
     if with_text {
-        let parts = |content: &str| json!([{"type": "text", "content": content}]);
+        let parts = |content: &str| json!([{"type": "text", "content": redact::secrets(content)}]);
         let input = json!([{"role": "user", "parts": parts(&iteration.prompt)}]);
         all.push(text("gen_ai.input.messages", &input.to_string()));
         all.extend(iteration.answer.iter().map(|answer| {

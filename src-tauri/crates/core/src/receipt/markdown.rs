@@ -1,16 +1,19 @@
-//! A receipt for a pull request. Foreign text is escaped, secrets are masked, and no path of this
-//! machine is named.
+//! A receipt for a pull request. Each foreign text loses its secrets and the home folder first,
+//! and is cut and escaped after that.
 
-use perigee_base::markdown::{fenced, inline};
-use perigee_base::redact;
+use std::path::Path;
+
+use perigee_base::{markdown, redact};
 
 use super::{Receipt, words};
 use crate::{CheckStatus, Iteration, excerpt};
 
 impl Receipt {
     /// `home` is left out of every text.
-    pub fn to_markdown(&self, home: &std::path::Path) -> String {
+    pub fn to_markdown(&self, home: &Path) -> String {
         let (run, summary) = (&self.run, &self.run.summary);
+        let clean = |text: &str| without_home(&redact::secrets(text), home);
+        let inline = |text: &str| markdown::inline(&clean(text));
         let mut text = format!(
             "## Perigee run {}: {}\n\n{}\n\n",
             summary.id,
@@ -18,8 +21,8 @@ impl Receipt {
             inline(&summary.activity)
         );
         let facts = [
-            ("Task", Some(excerpt(&summary.task, 1000))),
-            ("Until", Some(words::condition(summary).replace('`', "\""))),
+            ("Task", Some(excerpt(&clean(&summary.task), 1000))),
+            ("Until", Some(clean(&words::condition(summary)).replace('`', "\""))),
             ("Branch", summary.branch.clone()),
             (
                 "Model",
@@ -44,14 +47,15 @@ impl Receipt {
         if !run.history.is_empty() {
             text += "\n### Iterations\n\n| # | Changes | Check | Approvals | Time | Tokens | Quota used |\n";
             text += "|---|---|---|---|---|---|---|\n";
-            text.extend(run.history.iter().map(|iteration| self.row(iteration)));
+            text.extend(run.history.iter().map(|iteration| self.row(iteration, &clean)));
         }
         text +=
             &section("Changes to existing tests", self.test_changes().iter().map(|it| inline(it)));
-        text += &section("Files", run.history.iter().filter_map(files));
+        text += &section("Files", run.history.iter().filter_map(files).map(|it| inline(&it)));
         let last = run.history.last().and_then(|iteration| iteration.check.as_ref());
         if let Some(check) = last.filter(|check| check.status != CheckStatus::Passed) {
-            text += &format!("\n### The last check\n{}", fenced("text", &check.output));
+            let output = markdown::fenced("text", &clean(&check.output));
+            text += &format!("\n### The last check\n{output}");
         }
         text += &section("Notes from the user", run.notes.iter().map(|note| inline(&note.text)));
         text += &section("Warnings", self.warnings().iter().map(|warning| inline(warning)));
@@ -60,11 +64,7 @@ impl Receipt {
             let trace = trace.map_or("no trace".into(), |name| format!("trace {}", name.display()));
             inline(&format!("{} ({trace})", link.conversation))
         });
-        text += &section("Conversations", links);
-
-        let home = home.to_string_lossy();
-        let forms = [inline(&home), home.into_owned()].into_iter().filter(|it| it.len() > 1);
-        forms.fold(redact::secrets(&text), |text, home| text.replace(&home, "~"))
+        text + &section("Conversations", links)
     }
 
     /// One line for each, or one that says that there are none.
@@ -92,12 +92,12 @@ impl Receipt {
         undone.into_iter().chain(self.run.summary.warnings.clone()).chain(uncovered).collect()
     }
 
-    fn row(&self, iteration: &Iteration) -> String {
+    fn row(&self, iteration: &Iteration, clean: &dyn Fn(&str) -> String) -> String {
         let Iteration { number, cost, .. } = iteration;
         let approvals = self.run.approvals.iter().filter(|one| one.iteration == Some(*number));
         let cells = [
             iteration.task.iter().fold(number.to_string(), |number, task| {
-                format!("{number}. {}", excerpt(task, 60))
+                format!("{number}. {}", excerpt(&clean(task), 60))
             }),
             words::changes(iteration.work.as_ref()),
             iteration.check.as_ref().map_or("not run".into(), words::verdict),
@@ -106,15 +106,32 @@ impl Receipt {
             words::tokens(cost),
             words::quota(cost),
         ];
-        format!("| {} |\n", cells.map(|cell| inline(&cell)).join(" | "))
+        format!("| {} |\n", cells.map(|cell| markdown::inline(&clean(&cell))).join(" | "))
     }
+}
+
+/// `text` with `~` for the home folder, also where it is written as in JSON or in a URL.
+fn without_home(text: &str, home: &Path) -> String {
+    let home = home.to_string_lossy();
+    let home = home.trim_end_matches(['/', '\\']);
+    if home.is_empty() {
+        return text.to_owned();
+    }
+    let with_slashes = home.replace('\\', "/");
+    let forms = [
+        home.replace('\\', "\\\\"),
+        with_slashes.replace(' ', "%20"),
+        with_slashes,
+        home.to_owned(),
+    ];
+    forms.iter().fold(text.to_owned(), |text, form| text.replace(form, "~"))
 }
 
 fn files(iteration: &Iteration) -> Option<String> {
     let work = iteration.work.as_ref().filter(|work| work.files > 0)?;
     let paths = work.changes.iter().map(|change| change.path.as_str());
     let paths = perigee_ralph::words::listed(paths, work.files as usize);
-    Some(format!("Iteration {}: {}", iteration.number, inline(&paths)))
+    Some(format!("Iteration {}: {}", iteration.number, paths))
 }
 
 fn section(title: &str, items: impl Iterator<Item = String>) -> String {

@@ -19,7 +19,7 @@ use ts_rs::TS;
 use crate::History;
 
 /// Raise it when the schema changes, or what is read from a conversation. Any other is rebuilt.
-const VERSION: i64 = 1;
+const VERSION: i64 = 2;
 
 /// The low bits of a passage's key, which hold its place in its conversation.
 pub const PLACE_BITS: u32 = 24;

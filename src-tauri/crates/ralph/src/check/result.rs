@@ -5,6 +5,7 @@ use ts_rs::TS;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct CheckResult {
+    /// With its secrets masked, so it is for showing and not for running.
     pub command: String,
     pub status: CheckStatus,
     /// `None` while it runs, and if a signal or the timeout ended it.

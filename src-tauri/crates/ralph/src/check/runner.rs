@@ -6,7 +6,7 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use perigee_base::process::{self, Tree};
-use perigee_base::{Code, Problem, Result};
+use perigee_base::{Code, Problem, Result, redact};
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::time::{self, Instant, MissedTickBehavior};
 
@@ -44,6 +44,9 @@ pub async fn run(
         return Err(Problem::new(Code::NoCheck, "The check command is empty.", fix));
     }
     let failed = |error: io::Error| Problem::io("run the check in", dir, &error);
+    redact::remember_project(dir);
+    redact::remember_secrets_in(command);
+    let masked_command = redact::secrets(command);
     let path = process::login_path().await;
     let mut shell = process::shell(command);
     shell.current_dir(dunce::simplified(dir)).env("PATH", &path).envs(UNATTENDED);
@@ -53,7 +56,7 @@ pub async fn run(
     let mut tree = Tree::spawn(shell).map_err(failed)?;
     let (mut stdout, mut stderr) = (Pipe::new(tree.stdout()), Pipe::new(tree.stderr()));
     let snapshot = |stdout: &Capture, stderr: &Capture| CheckResult {
-        command: command.to_owned(),
+        command: masked_command.clone(),
         status: CheckStatus::Running,
         exit_code: None,
         duration_ms: started.elapsed().as_millis() as u64,
@@ -83,6 +86,8 @@ pub async fn run(
     drop(tree);
     let _ = time::timeout(LAST_WORDS, async { tokio::join!(stdout.drain(), stderr.drain()) }).await;
 
+    // The check may have written a `.env` file of its own.
+    redact::remember_project(dir);
     let mut result = snapshot(&stdout.capture, &stderr.capture);
     result.exit_code = exit.and_then(|exit| exit.code());
     let no_tests = empty::found_no_tests([&mut stdout.tally, &mut stderr.tally]);

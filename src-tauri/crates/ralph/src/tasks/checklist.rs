@@ -8,7 +8,7 @@ use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 use regex::Regex;
 
 use super::{Edit, Entry, Fault, Parsed, Task, require_few};
-use crate::words::{excerpt, pattern};
+use crate::words::{pattern, unmasked_excerpt};
 
 const MAX_DEPTH: usize = 16;
 const TITLE_CHARS: usize = 200;
@@ -153,7 +153,7 @@ fn entry(text: &str, item: Item, parents: &[Item], heading: Option<&str>) -> Opt
     let below = lines.map(|line| line.get(margin..).unwrap_or_default());
     let mut body = std::iter::once(first).chain(below).collect::<Vec<_>>().join("\n");
 
-    let heading = heading.map(|heading| excerpt(heading, TITLE_CHARS));
+    let heading = heading.map(|heading| unmasked_excerpt(heading, TITLE_CHARS));
     let above: Vec<String> =
         heading.into_iter().chain(parents.iter().map(|item| self::title(text, item))).collect();
     if !above.is_empty() {
@@ -173,5 +173,5 @@ fn title(text: &str, item: &Item) -> String {
     };
     let words = words.trim_start();
     let start = &words[..words.floor_char_boundary(8 * TITLE_CHARS)];
-    excerpt(start.lines().next().unwrap_or_default(), TITLE_CHARS)
+    unmasked_excerpt(start.lines().next().unwrap_or_default(), TITLE_CHARS)
 }

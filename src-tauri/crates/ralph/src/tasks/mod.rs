@@ -9,7 +9,7 @@ mod tests;
 
 use std::path::Path;
 
-use perigee_base::{Code, Problem, Result, files};
+use perigee_base::{Code, Problem, Result, files, redact};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -26,6 +26,19 @@ pub struct Task {
     pub text: String,
     /// Its own check, in place of the run's.
     pub check: Option<String>,
+}
+
+impl Task {
+    /// The title to show and to store outside the run's own record.
+    pub fn masked_title(&self) -> String {
+        let mut title = self.title.as_str();
+        // A long title was cut, perhaps in the middle of a secret.
+        if title.ends_with('…') && redact::secrets(&self.text) != self.text {
+            title = title.trim_end_matches(|character: char| character != ' ');
+            return redact::secrets(title) + "…";
+        }
+        redact::secrets(title)
+    }
 }
 
 /// A task as the file has it, open or not.

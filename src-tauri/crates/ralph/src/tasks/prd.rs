@@ -5,7 +5,7 @@ use jsonc_parser::common::Ranged;
 use jsonc_parser::{CollectOptions, ParseOptions};
 
 use super::{Edit, Entry, Fault, Parsed, Task, require_few};
-use crate::words::excerpt;
+use crate::words::{excerpt, unmasked_excerpt};
 
 /// Keys are compared in lower case, without `_` and `-`.
 const STORIES: &[&str] = &["userstories", "stories", "tasks"];
@@ -32,7 +32,8 @@ pub fn parse(text: &str) -> Parsed<Vec<Entry>> {
     };
     let Some(Value::Array(stories)) = stories else { return Ok(Vec::new()) };
     require_few(stories.elements.len())?;
-    let project = project.map(|about| format!("The project: {}", excerpt(&about, PROJECT_CHARS)));
+    let project =
+        project.map(|about| format!("The project: {}", unmasked_excerpt(&about, PROJECT_CHARS)));
     let entry = |(at, story): (usize, &Value)| {
         entry(text, story, at + 1, project.as_deref()).map_err(|Fault(what, fix)| {
             let line = text[..story.start()].matches('\n').count() + 1;
@@ -85,7 +86,7 @@ fn entry(text: &str, story: &Value, number: usize, project: Option<&str>) -> Par
     };
     let (done, toggle) = passes(text, story)?;
     let id = id.unwrap_or_else(|| number.to_string());
-    let task = Task { id, title: excerpt(&title, 200), text: parts.join("\n\n"), check };
+    let task = Task { id, title: unmasked_excerpt(&title, 200), text: parts.join("\n\n"), check };
     Ok(Entry { task, done, priority: priority(story)?, depends_on, toggle })
 }
 

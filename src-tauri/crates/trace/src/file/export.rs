@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use perigee_base::{Code, Problem, Result};
+use perigee_base::{Code, Problem, Result, redact};
 use serde::Serialize;
 use tempfile::NamedTempFile;
 use ts_rs::TS;
@@ -48,6 +48,9 @@ pub fn export(
     let failed = |error: io::Error| Problem::io("write", named, &error);
     let mut file = BufWriter::new(NamedTempFile::new_in(folder).map_err(failed)?);
 
+    if let Ok(current_folder) = std::env::current_dir() {
+        redact::remember_project(&current_folder);
+    }
     // A name that only a late call gives away must be masked in the early ones too.
     let (mut details, calls) = (Details::new(user), trace.heads().len());
     let news = (0..calls).flat_map(|index| trace.news(index));

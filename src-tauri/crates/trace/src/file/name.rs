@@ -31,7 +31,8 @@ pub fn prompt_title(prompt: &str) -> Option<String> {
 
 /// The title in the answer to a call that asked for one.
 pub fn answered_title(response: &Value) -> Option<String> {
-    wire::answer(response).lines().find_map(|line| title(line.trim_matches(['#', '*', '"', ' '])))
+    let answer = redact::secrets(&wire::answer(response));
+    answer.lines().find_map(|line| title(line.trim_matches(['#', '*', '"', ' '])))
 }
 
 /// A name without its extension, which all three systems take.

@@ -3,34 +3,15 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use base64::prelude::{BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD, Engine};
 use perigee_antigravity::server::{MASK, TOKEN_PREFIX};
+pub use perigee_base::redact::encoded_forms as forms;
 use serde_json::Value;
-
-use crate::recorder::body::to_hex;
 
 /// This much of a secret is masked wherever it stands.
 const PIECE: usize = 10;
 
 /// A word that holds one of these is a token that nobody has told us of.
 static ENCODED_PREFIXES: LazyLock<Vec<String>> = LazyLock::new(|| forms(TOKEN_PREFIX).split_off(1));
-
-/// `secret`, and what stands for it inside percent-encoding, hex, or base64 at any offset.
-pub fn forms(secret: &str) -> Vec<String> {
-    let hex = to_hex(secret.as_bytes());
-    let percent = url::form_urlencoded::byte_serialize(secret.as_bytes()).collect();
-    let mut forms = vec![secret.to_owned(), percent, hex.to_uppercase(), hex];
-    for offset in 0..3 {
-        let shifted = [&vec![0; offset], secret.as_bytes()].concat();
-        // The digits at both ends depend on the neighbours.
-        let own = (offset * 4).div_ceil(3)..shifted.len() * 4 / 3;
-        for engine in [BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD] {
-            forms.extend(engine.encode(&shifted).get(own.clone()).map(str::to_owned));
-        }
-    }
-    forms.dedup();
-    forms
-}
 
 /// Whether what stood under a secret's name is to be masked elsewhere too. A word is not, nor
 /// is the time at which a token expires.
@@ -94,11 +75,12 @@ fn without_encoded_tokens(text: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE};
+    use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE, Engine};
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
     use super::*;
+    use crate::recorder::body::to_hex;
 
     const SECRET: &str = "Qm4xT9vLr2Zk8WcN5hYd0PbJ";
 

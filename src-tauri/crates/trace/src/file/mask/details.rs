@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::LazyLock;
 
 use perigee_antigravity::cloud::CONVERSATION_FIELDS;
 use perigee_antigravity::wire::{self, Personal};
-use regex::Regex;
+use perigee_base::redact::{self, KnownValues};
 use serde_json::Value;
 
-use super::{MaskKind, secrets};
+use super::MaskKind;
+use super::personal::HOME;
 
 /// What this machine knows of its user. The rest is learnt from the trace.
 #[derive(Clone, Debug, Default)]
@@ -23,24 +23,12 @@ const COMMON: &str = "admin administrator agent app code default dev developer e
     host instance local localhost model name node project redacted root runner test text ubuntu \
     user vscode";
 
-/// Any system's home folder, also in a URL or in JSON within a string. The user is a later group.
-pub static HOME: LazyLock<Regex> = LazyLock::new(|| {
-    let word = r"[\w.-]*\w";
-    let drive = r"(?i:(?:[a-z](?::|%3a)|/mnt/[a-z]|/[a-z])[\\/]+users[\\/]+)";
-    // On Windows a user's name may have a space, which only the next slash tells from its end.
-    let spaced = format!(r"({drive}({word}(?: |%20){word}))[\\/]");
-    let plain = format!(r"((?:{drive}|(?:/var)?/home/|/Users/)({word}))");
-    Regex::new(&format!(r"(?:^|[^\w.@~]|\\[nrt])(?:{spaced}|{plain})")).expect("a valid pattern")
-});
-
-/// Each one slows the search for all. Any more are masked only where their name gives them away.
-const MOST_SECRETS: usize = 1000;
-
 #[derive(Default)]
 pub struct Details {
     /// By the detail to look for, in lower case.
     pub kinds: BTreeMap<String, MaskKind>,
-    secrets: usize,
+    /// What one place gives away as a secret is masked in all the others.
+    pub secrets: KnownValues,
 }
 
 impl Identity {
@@ -68,21 +56,14 @@ impl Details {
         }
     }
 
-    fn add_secret(&mut self, secret: &str) {
-        // One with a known prefix is found without being looked for.
-        if self.secrets < MOST_SECRETS
-            && secrets::is_distinct(secret)
-            && secrets::masked(secret) == secret
-        {
-            let known = self.kinds.len();
-            self.add(secret, MaskKind::Secret);
-            self.secrets += self.kinds.len() - known;
-        }
-    }
-
     fn learn_named(&mut self, key: &str, value: &Value) {
-        let text = value.as_str().filter(|it| secrets::is_distinct(it));
-        text.filter(|_| secrets::is_named_by(key)).into_iter().for_each(|it| self.add_secret(it));
+        let Some(text) = value.as_str() else { return };
+        if key == wire::WORKING_FOLDER_ARGUMENT {
+            redact::remember_mentioned_project(text);
+        }
+        if redact::is_distinctive(text) && redact::is_secret_field(key, text) {
+            self.secrets.add(text);
+        }
     }
 
     /// Learns from a value of a call, given the keys above it.
@@ -97,7 +78,9 @@ impl Details {
             Value::String(text) => {
                 kind.into_iter().for_each(|kind| self.add(text, kind));
                 self.learn_users(text);
-                secrets::within(text).into_iter().for_each(|secret| self.add_secret(secret));
+                for secret in redact::distinctive_secrets_in(text) {
+                    self.secrets.add(secret);
+                }
             }
             Value::Array(items) => items.iter().for_each(|item| self.learn_at(kind, in_talk, item)),
             Value::Object(map) => {

@@ -1,17 +1,16 @@
 //! Masks personal details and likely secrets in the calls of an export.
 
 mod details;
-mod secrets;
+mod personal;
 #[cfg(test)]
 mod tests;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::mem;
-use std::sync::LazyLock;
 
-use details::HOME;
 pub use details::{Details, Identity};
 use perigee_antigravity::wire;
+use perigee_base::redact;
 use regex::{Regex, RegexBuilder};
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -41,17 +40,13 @@ pub struct Masked {
     pub count: usize,
 }
 
-static EMAIL: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?:\\[nrt])?([A-Za-z0-9][\w.+-]*(?:@|%40)(?:[A-Za-z0-9-]+\.)+[A-Za-z]{2,})")
-        .expect("a valid pattern")
-});
-
 pub struct Mask {
     details: Details,
     /// Finds any of the details.
     pattern: Option<Regex>,
     /// Each call repeats the history, so what became of each text is kept. `None` is unchanged.
     texts: HashMap<String, Option<String>>,
+    /// Whether a key may name a secret.
     secret_keys: HashMap<String, bool>,
     secrets: HashSet<String>,
     counts: BTreeMap<MaskKind, usize>,
@@ -125,7 +120,7 @@ impl Mask {
         let mut masked = Map::with_capacity(map.len());
         for (mut key, mut value) in map {
             match &mut value {
-                Value::String(text) if self.names_a_secret(&key) => self.secret(text),
+                Value::String(text) if self.is_secret_field(&key, text) => self.secret(text),
                 value => self.value(value),
             }
             self.text(&mut key);
@@ -138,11 +133,11 @@ impl Mask {
         masked
     }
 
-    fn names_a_secret(&mut self, key: &str) -> bool {
-        if let Some(&known) = self.secret_keys.get(key) {
-            return known;
+    fn is_secret_field(&mut self, key: &str, value: &str) -> bool {
+        if !self.secret_keys.contains_key(key) {
+            self.secret_keys.insert(key.to_owned(), redact::NameKind::of(key).is_some());
         }
-        *self.secret_keys.entry(key.into()).or_insert(secrets::is_named_by(key))
+        self.secret_keys[key] && redact::is_secret_field(key, value)
     }
 
     fn secret(&mut self, text: &mut String) {
@@ -163,8 +158,8 @@ impl Mask {
     }
 
     fn masked(&mut self, text: &str) -> String {
-        let masks = |text: &str| text.matches(secrets::MASK).count();
-        let mut masked = secrets::masked(text);
+        let masks = |text: &str| text.matches(redact::MASK).count();
+        let mut masked = redact::secrets_with(text, &self.details.secrets);
         *self.counts.entry(MaskKind::Secret).or_default() +=
             masks(&masked).saturating_sub(masks(text));
         // A short name turns up by chance in an image or a signature, which it would break.
@@ -172,18 +167,15 @@ impl Mask {
         if text.len() > 512 && text.bytes().all(is_base64) {
             return masked;
         }
-        for (pattern, kind) in [(&EMAIL, MaskKind::Email), (&HOME, MaskKind::HomeFolder)] {
-            let found =
-                pattern.captures_iter(&masked).filter_map(|all| all.iter().flatten().nth(1));
-            let found = found.filter(|it| !it.as_str().starts_with("git@"));
-            masked = replace(&masked, found.map(|it| (it.range(), kind)), &mut self.counts);
-        }
+        let addresses = personal::mail_addresses(&masked).into_iter();
+        masked = replace(&masked, addresses.map(|it| (it, MaskKind::Email)), &mut self.counts);
+        let homes = personal::home_folders(&masked).into_iter();
+        masked = replace(&masked, homes.map(|it| (it, MaskKind::HomeFolder)), &mut self.counts);
         let found = self.pattern.iter().flat_map(|pattern| pattern.find_iter(&masked));
         let kind = |detail: &str| self.details.kinds.get(&detail.to_lowercase()).copied();
         let found = found.map(|it| (it.range(), kind(it.as_str()).unwrap_or(MaskKind::Name)));
-        let words = found.filter(|(place, kind)| {
-            *kind == MaskKind::Secret || is_word(&masked[..place.start], &masked[place.end..])
-        });
+        let words =
+            found.filter(|(place, _)| is_word(&masked[..place.start], &masked[place.end..]));
         replace(&masked, words, &mut self.counts)
     }
 }
@@ -211,7 +203,7 @@ fn replace(
 impl MaskKind {
     fn mask(self) -> &'static str {
         match self {
-            Self::Secret => secrets::MASK,
+            Self::Secret => redact::MASK,
             Self::Email => "[EMAIL]",
             Self::Name => "[NAME]",
             Self::UserName => "[USER]",

@@ -44,6 +44,8 @@ fn text_within_a_binary_body_is_masked() {
 fn code_and_the_structure_of_a_call_stay() {
     let text = "import './home/page'; src/home/x git@github.com:a/b react@18.2.0";
     check(text, text);
+    let site = "logo@2x.png icon@3x.webp /home/settings /Users/42 <a href=\"/home/orders\">";
+    check(site, site);
     let image = format!("{0}/ada+{0}", "A".repeat(300));
     check(&*image, &*image);
     let turn = json!({"contents": [{"role": "user", "args": {"project": "api", "name": "f"}}]});
@@ -101,4 +103,12 @@ fn a_secret_that_one_place_names_is_masked_in_the_others() {
         json!(["I used tulip4ever.", {"password": "tulip4ever"}]),
         json!(["I used [REDACTED].", {"password": "[REDACTED]"}]),
     );
+}
+
+#[test]
+fn the_env_file_of_the_folder_in_which_a_command_ran_is_known() {
+    let project = tempfile::tempdir().unwrap();
+    std::fs::write(project.path().join(".env"), "MAIL_PASSWORD=snowdrop").unwrap();
+    let (bodies, _) = masked(&[json!("tried snowdrop"), json!({"Cwd": project.path()})]);
+    assert_eq!(bodies[0], "tried [REDACTED]");
 }

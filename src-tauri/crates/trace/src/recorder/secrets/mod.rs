@@ -6,17 +6,15 @@
 use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::ops::Range;
-use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 use perigee_antigravity::cloud::CONVERSATION_FIELDS;
-use regex::bytes::{Captures, Regex, RegexBuilder};
+use perigee_antigravity::server;
+use perigee_base::redact::{self, MASK, NameKind, Scope};
 use serde_json::{Map, Value};
 
 use super::body::{from_hex, to_hex};
 use crate::{Call, Headers};
-
-const MASK: &str = "[REDACTED]";
 
 /// A shorter value that stood under a secret's name may be a placeholder or an ordinary word.
 const SHORTEST_LEARNT: usize = 12;
@@ -25,43 +23,6 @@ const SHORTEST_REGISTERED: usize = 4;
 const MOST_LEARNT: usize = 64;
 /// A longer run of base64's digits is encoded data.
 const LONGEST_WORD: usize = 128;
-
-/// How the name of a credential ends, wherever it stands.
-const CREDENTIAL: &str = "api[_-]?key|(?:[cx]srf|access|refresh|session|auth|bearer|bridge)[_-]?token\
-    |(?:\\b|_)id[_-]?token|client[_-]?secret|secret[_-]?access[_-]?key|code[_-]?verifier";
-/// The same outside the conversation.
-const LIKELY: &str =
-    r"\btoken|secret|password|private[_-]?key|authorization|\bcookie|jwt-assertion";
-
-static CREDENTIAL_NAME: LazyLock<Regex> =
-    LazyLock::new(|| pattern(&format!("(?i)(?:{CREDENTIAL})$")));
-static LIKELY_NAME: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("(?i)(?:{LIKELY})$")));
-
-/// In each pattern, the one group that matched is the secret.
-static ANYWHERE: LazyLock<[Regex; 2]> = LazyLock::new(|| {
-    [
-        pattern(r"(ya29\.[\w-][\w.-]{4,}[\w-]|AIza[\w-]{16,}|1//0[\w-]{30,}|GOCSPX-[\w-]{10,})"),
-        // As `ps` shows it. A word or a name in code has no digit and no dash.
-        pattern(r"(?:csrf|bridge)_token(?:=| +)(\w*[0-9-][\w-]{6,}|\w{6,}[0-9-][\w-]*)"),
-    ]
-});
-static AROUND: LazyLock<[Regex; 5]> = LazyLock::new(|| {
-    let name = format!("(?:{CREDENTIAL}|{LIKELY})");
-    [
-        pattern(r#"://([^\s/@"'?#]+)@"#),
-        pattern(r"(?i)\b(?:bearer|authorization: *basic) +([\w+/~.=-]{8,})"),
-        pattern(&format!(r#"(?i)(?:^|[?&])(?:key|code|[\w.-]*{name})=([^\s&#"']+)"#)),
-        pattern(&format!(r#"(?i)--[\w-]*{name}(?:=| +)["']?([^\s"'-][^\s"']*)"#)),
-        // JSON that was cut short or printed to a log, and a header in a log.
-        pattern(&format!(
-            r#"(?i){name}\\?["']? *[:=] *\\?["']([^"'\\]+)|(?:{CREDENTIAL})(?:: *|=)([\w+/~.=-]+)"#
-        )),
-    ]
-});
-
-fn pattern(source: &str) -> Regex {
-    RegexBuilder::new(source).unicode(false).build().expect("a valid pattern")
-}
 
 /// Cleans one call. [`Secrets`] also carries what it learns on to later calls.
 pub fn remove(call: &mut Call) {
@@ -197,32 +158,30 @@ impl Secrets {
         let mut clean = Cow::Borrowed(bytes);
         for known in self.registered.iter().chain(&self.learnt) {
             let places = known.find_iter(&clean).map(|at| at..at + known.needle().len());
-            if let Some(masked) = masked(&clean, places) {
-                clean = Cow::Owned(masked);
+            let places: Vec<_> = places.collect();
+            if !places.is_empty() {
+                clean = Cow::Owned(redact::replace(&clean, &places));
             }
         }
         if is_encoded(bytes) {
             return clean;
         }
-        let around = if place == Place::Around { AROUND.as_slice() } else { &[] };
-        for rule in ANYWHERE.iter().chain(around) {
-            if !rule.is_match(&clean) {
-                continue;
-            }
-            let secret =
-                |groups: Captures| groups.iter().skip(1).flatten().next().map(|m| m.range());
-            let mut places: Vec<_> = rule.captures_iter(&clean).filter_map(secret).collect();
-            places.retain(|found| !is_by_chance(&clean, found));
-            if place == Place::Around {
+        let scope = if place == Place::Around { Scope::Protocol } else { Scope::SignIn };
+        let mut places = redact::find(&clean, scope);
+        places.retain(|found| !is_by_chance(&clean, found));
+        if places.is_empty() {
+            return clean;
+        }
+        if place == Place::Around {
+            for found in &places {
                 // Loose text may be prose or code, whose words have no digit.
-                let values = places.iter().map(|found| &clean[found.clone()]);
-                values.filter(|it| it.iter().any(u8::is_ascii_digit)).for_each(|it| self.learn(it));
-            }
-            if let Some(masked) = masked(&clean, places.into_iter()) {
-                clean = Cow::Owned(masked);
+                let value = &clean[found.clone()];
+                if value.iter().any(u8::is_ascii_digit) {
+                    self.learn(value);
+                }
             }
         }
-        clean
+        Cow::Owned(redact::replace(&clean, &places))
     }
 
     fn learn(&mut self, value: &[u8]) {
@@ -241,8 +200,10 @@ impl Secrets {
 }
 
 fn is_secret(name: &str, place: Place) -> bool {
-    CREDENTIAL_NAME.is_match(name.as_bytes())
-        || (place == Place::Around && LIKELY_NAME.is_match(name.as_bytes()))
+    match place {
+        Place::Conversation => NameKind::of(name) == Some(NameKind::Credential),
+        Place::Around => server::is_secret(name),
+    }
 }
 
 /// An image or a signature, in which any four letters turn up by chance.
@@ -255,16 +216,6 @@ fn is_encoded(bytes: &[u8]) -> bool {
 /// Whether `found` lies within something encoded, such as a `data:` address in a page.
 fn is_by_chance(bytes: &[u8], found: &Range<usize>) -> bool {
     found.start.checked_sub(LONGEST_WORD).is_some_and(|start| is_encoded(&bytes[start..found.end]))
-}
-
-/// `None` if there are no `places`.
-fn masked(bytes: &[u8], places: impl Iterator<Item = Range<usize>>) -> Option<Vec<u8>> {
-    let (mut clean, mut done) = (Vec::new(), 0);
-    for place in places {
-        clean.extend([&bytes[done..place.start], MASK.as_bytes()].into_iter().flatten());
-        done = place.end;
-    }
-    (done > 0).then(|| [&clean, &bytes[done..]].concat())
 }
 
 #[cfg(test)]

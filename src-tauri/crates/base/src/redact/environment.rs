@@ -1,0 +1,150 @@
+//! The secret values among this process's variables and in a project's `.env` files.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::names::{NameKind, words_of};
+use super::value_bounds::Delimiter;
+use super::values::{self, Shape, Syntax};
+use super::{distinctive_secrets_in, is_among};
+use crate::files;
+
+/// How far below the project its packages' files are looked for, as in `apps/web/.env`.
+const DEEPEST_FOLDER: usize = 2;
+const MOST_FOLDERS: usize = 200;
+const MOST_ENTRIES_PER_FOLDER: usize = 2000;
+const SKIPPED_FOLDERS: &str = "build dist node_modules target vendor venv";
+/// Files such as `.env.example` hold no real values.
+const TEMPLATE_WORDS: &str = "dist example sample template";
+
+/// Passwords of development set-ups, which are ordinary words everywhere else.
+const COMMON_PASSWORDS: &str = "changeme database development localhost minioadmin password \
+    postgres postgresql production rabbitmq username";
+/// In a name, these mark a value that may look random but is no secret.
+const PUBLIC_WORDS: &str = "bucket commit host id image model name public publishable region \
+    release revision sha tag version";
+
+struct Variable {
+    name: String,
+    value: String,
+}
+
+pub fn secrets_of_process() -> Vec<String> {
+    let mut variables = Vec::new();
+    for (name, value) in std::env::vars_os() {
+        if let (Ok(name), Ok(value)) = (name.into_string(), value.into_string()) {
+            variables.push(Variable { name, value });
+        }
+    }
+    named_secrets(&variables)
+}
+
+pub fn secrets_of_project(folder: &Path) -> Vec<String> {
+    let mut secrets = Vec::new();
+    for file in env_files(folder) {
+        // What cannot be read here is left to the rules.
+        let Ok(Some(text)) = files::read_text(&file) else { continue };
+        let mut variables = parse(&text);
+        let project = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        variables.push(Variable { name: "PROJECT_NAME".to_owned(), value: project });
+        secrets.extend(named_secrets(&variables));
+        // Such a file exists to hold secrets, so there a random value needs no telling name.
+        secrets.extend(variables.into_iter().filter(is_opaque).map(|variable| variable.value));
+    }
+    secrets
+}
+
+/// The values with a secret's name, and the secrets within others, such as a URL's password.
+fn named_secrets(variables: &[Variable]) -> Vec<String> {
+    let (named, others): (Vec<_>, Vec<_>) = variables.iter().partition(|it| has_secret_name(it));
+    let mut secrets = Vec::new();
+    // A password that is also the name of the database or the project stands all over the output.
+    let plain_words: HashSet<&str> = others.iter().map(|other| other.value.as_str()).collect();
+    for Variable { value, .. } in named {
+        let can_be_told_apart = match values::shape(value.as_bytes()) {
+            Shape::Random => true,
+            Shape::Mixed => value.len() >= 6,
+            Shape::Word | Shape::Number => {
+                value.len() >= 8
+                    && !is_among(value.as_bytes(), COMMON_PASSWORDS)
+                    && !plain_words.contains(value.as_str())
+            }
+            Shape::Harmless => false,
+        };
+        let is_file =
+            value.starts_with('/') && !value.starts_with("//") && Path::new(value).exists();
+        if can_be_told_apart && !is_file {
+            secrets.push(value.clone());
+        }
+    }
+    for Variable { value, .. } in variables {
+        if value.contains([':', '=']) {
+            secrets.extend(distinctive_secrets_in(value).into_iter().map(str::to_owned));
+        }
+    }
+    secrets
+}
+
+fn has_secret_name(Variable { name, value }: &Variable) -> bool {
+    NameKind::of(name).is_some_and(|kind| {
+        values::is_secret(name.as_bytes(), kind, Syntax::Setting, value.as_bytes())
+    })
+}
+
+fn is_opaque(Variable { name, value }: &Variable) -> bool {
+    let is_public = words_of(name).iter().any(|word| is_among(word.as_bytes(), PUBLIC_WORDS));
+    !is_public
+        && value.len() >= 12
+        && !value.contains([' ', ':', '@'])
+        && values::shape(value.as_bytes()) == Shape::Random
+}
+
+/// Those in `folder`, a little below it, and above it as far as the root of its repository.
+fn env_files(folder: &Path) -> Vec<PathBuf> {
+    let mut folders = vec![(folder.to_owned(), 0)];
+    if let Some(levels) = folder.ancestors().position(|above| above.join(".git").exists()) {
+        let above = folder.ancestors().skip(1).take(levels);
+        folders.extend(above.map(|above| (above.to_owned(), DEEPEST_FOLDER)));
+    }
+    let mut found = Vec::new();
+    for visited in 0..MOST_FOLDERS {
+        let Some((folder, depth)) = folders.get(visited).cloned() else { break };
+        let Ok(entries) = fs::read_dir(folder) else { continue };
+        for entry in entries.flatten().take(MOST_ENTRIES_PER_FOLDER) {
+            let name = entry.file_name().to_string_lossy().to_lowercase();
+            let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
+            let is_skipped = name.starts_with('.') || is_among(name.as_bytes(), SKIPPED_FOLDERS);
+            if is_folder && !is_skipped && depth < DEEPEST_FOLDER {
+                folders.push((entry.path(), depth + 1));
+            } else if !is_folder && is_env_file(&name) {
+                found.push(entry.path());
+            }
+        }
+    }
+    found
+}
+
+fn is_env_file(name: &str) -> bool {
+    let is_template = name.split('.').any(|part| is_among(part.as_bytes(), TEMPLATE_WORDS));
+    !is_template && (name.starts_with(".env") || name.ends_with(".env") || name == ".dev.vars")
+}
+
+/// Reads each `NAME=value` line, also one that is commented out, and skips any other.
+fn parse(text: &str) -> Vec<Variable> {
+    let mut variables = Vec::new();
+    for line in text.split(['\n', '\r']) {
+        let Some((before, written)) = line.split_once('=') else { continue };
+        let Some(name) = before.split_whitespace().last() else { continue };
+        let written = written.trim();
+        let value = match written.as_bytes().first() {
+            Some(&quote @ (b'"' | b'\'' | b'`')) => {
+                let end = Delimiter::Quote(quote).value_end(written.as_bytes(), 1);
+                written[1..end].replace("\\\"", "\"").replace("\\$", "$")
+            }
+            _ => written.split(" #").next().unwrap_or_default().trim_end().to_owned(),
+        };
+        variables.push(Variable { name: name.to_owned(), value });
+    }
+    variables
+}

@@ -1,0 +1,80 @@
+//! Exact values that are masked wherever they occur, also in base64, hex or percent-encoding.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
+use base64::prelude::{BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD, Engine};
+
+use super::MASK;
+
+const SHORTEST: usize = 4;
+/// A shorter value can be part of a longer word by chance, so it counts only as a whole word.
+const SHORTEST_WITHIN_WORDS: usize = 8;
+/// Bounds the memory of the search. Further values are found only by the rules.
+const MOST_BYTES: usize = 2 << 20;
+
+#[derive(Default)]
+pub struct KnownValues {
+    forms: BTreeSet<String>,
+    bytes: usize,
+    /// Built when it is first needed after a change.
+    searcher: OnceLock<AhoCorasick>,
+}
+
+impl KnownValues {
+    pub fn add(&mut self, value: &str) {
+        let value = value.trim();
+        let is_maskable = value.len() >= SHORTEST && !MASK.contains(value) && !value.contains(MASK);
+        if !is_maskable || self.forms.contains(value) || self.bytes > MOST_BYTES {
+            return;
+        }
+        let mut forms = vec![value.to_owned()];
+        if value.len() >= SHORTEST_WITHIN_WORDS {
+            forms = encoded_forms(value);
+        }
+        self.bytes += forms.iter().map(String::len).sum::<usize>();
+        self.forms.extend(forms);
+        self.searcher = OnceLock::new();
+    }
+
+    pub(super) fn find(&self, bytes: &[u8]) -> Vec<Range<usize>> {
+        if self.forms.is_empty() {
+            return Vec::new();
+        }
+        let searcher = self.searcher.get_or_init(|| {
+            let mut builder = AhoCorasick::builder();
+            builder.kind(Some(AhoCorasickKind::ContiguousNFA));
+            builder.match_kind(MatchKind::LeftmostLongest);
+            builder.build(&self.forms).expect("the values are bounded in size")
+        });
+        let places = searcher.find_iter(bytes).map(|found| found.range());
+        let counts = |place: &Range<usize>| {
+            place.len() >= SHORTEST_WITHIN_WORDS || is_whole_word(bytes, place)
+        };
+        places.filter(counts).collect()
+    }
+}
+
+fn is_whole_word(bytes: &[u8], place: &Range<usize>) -> bool {
+    let neighbours = [bytes[..place.start].last(), bytes.get(place.end)];
+    !neighbours.into_iter().flatten().any(u8::is_ascii_alphanumeric)
+}
+
+/// `secret`, and what stands for it inside percent-encoding, hex, or base64 at any offset.
+pub fn encoded_forms(secret: &str) -> Vec<String> {
+    let hex: String = secret.bytes().map(|byte| format!("{byte:02x}")).collect();
+    let percent = form_urlencoded::byte_serialize(secret.as_bytes()).collect();
+    let mut forms = vec![secret.to_owned(), percent, hex.to_uppercase(), hex];
+    for offset in 0..3 {
+        let shifted = [&vec![0; offset], secret.as_bytes()].concat();
+        // The digits at both ends depend on the neighbours.
+        let own = (offset * 4).div_ceil(3)..shifted.len() * 4 / 3;
+        for engine in [BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD] {
+            forms.extend(engine.encode(&shifted).get(own.clone()).map(str::to_owned));
+        }
+    }
+    forms.dedup();
+    forms
+}

@@ -1,0 +1,80 @@
+//! Secrets that are planted in a run, and every way by which its text leaves.
+
+use std::fs;
+
+use perigee_testkit::*;
+
+use crate::with_agy;
+
+/// Each secret holds this, so that one search finds any of them, whole or cut.
+const MARK: &str = "q7zx";
+
+#[track_caller]
+fn assert_masked(way_out: &str, text: &str) {
+    assert!(!text.to_lowercase().contains(MARK), "{way_out} has a secret:\n{text}");
+    assert!(text.to_lowercase().contains("redacted"), "{way_out} has no mask:\n{text}");
+}
+
+#[test]
+fn no_secret_of_a_task_a_check_or_the_project_leaves_a_run() {
+    let said = Step::say(&format!("I tried {MARK}-from-file."));
+    let scene = with_agy(Headless::NATIVE, [[Step::write("notes.md", "x\n"), said]]);
+    scene.sandbox.add_settings("[loop]\non_event = 'cat >> events'");
+    scene.write(".env", &format!("MAIL_PASSWORD={MARK}-from-file\r\n"));
+    fs::write(scene.project.join(".git/info/exclude"), ".env\n").unwrap();
+    let forms = [
+        "STRIPE_KEY={}",
+        "DB_PASSWORD=ab&{}",
+        "curl -u admin:{} https://x.test",
+        "Cookie: session={}",
+        "os.environ[\"AZURE_OPENAI_API_KEY\"] = \"{}\"",
+        "api_key: str = \"{}\"",
+        "<apiKey>{}</apiKey>",
+        "Server=db;User Id=sa;Password={};",
+    ];
+    let output = forms.map(|form| form.replace("{}", &format!("{MARK}3c09ab41de5582c6e1")));
+    let output_file = scene.sandbox.home().join("output");
+    fs::write(&output_file, output.join("\n")).unwrap();
+
+    // The token stands where a commit's subject is cut.
+    let task = format!(
+        "{MARK}-from-file in {}, see sk_live_{MARK}{} and {}/notes",
+        "a".repeat(22),
+        "a1B2".repeat(6),
+        scene.sandbox.home().display()
+    );
+    let check = format!(
+        "A_TOKEN={MARK}-in-check; echo $A_TOKEN $DEPLOY_SECRET; cat {}; false",
+        output_file.display()
+    );
+    let cli = scene.cli();
+    let mut start = cli.command(&["loop", "start", &task, "--agent", "agy", "--check", &check]);
+    start.args(["--worktree", "--max-iterations", "1", "--dir"]).arg(&scene.project);
+    let started = start.env("DEPLOY_SECRET", format!("{MARK}-variable")).output().unwrap();
+
+    assert!(scene.agy.prompts()[0].text.contains(&task), "the agent gets the task as it was typed");
+    let printed = [started.stdout, started.stderr].concat();
+    assert_masked("the terminal", &String::from_utf8_lossy(&printed));
+    let markdown = cli.run(&["loop", "show", "--markdown"]).stdout;
+    assert_masked("the receipt", &markdown);
+    assert!(markdown.contains(r"\~/notes") && markdown.contains("STRIPE_KEY="), "{markdown}");
+    assert_masked("the JSON", &cli.json(&["loop", "show"]).to_string());
+    assert_masked("the list", &cli.json(&["loop", "list"]).to_string());
+    assert_masked("on_event", &fs::read_to_string(scene.sandbox.home().join("events")).unwrap());
+    assert_masked("the commits", &scene.git("log --all --format=%B"));
+    assert_masked("the branches", &scene.git("branch --all"));
+
+    let collector = ModelServer::start();
+    collector.serve(|_, wire| _ = wire.send("HTTP/1.1 200 OK\r\ncontent-length: 0\r\n\r\n"));
+    cli.json(&["export", "--otlp", &collector.url(), "--include-text"]);
+    assert_masked("the spans", &String::from_utf8_lossy(&collector.received()[0].body));
+
+    let folders = perigee_base::Folders::within(&scene.sandbox.home(), &scene.sandbox.perigee_home());
+    let log = fs::read_to_string(perigee_base::logs::newest(&folders).unwrap()).unwrap();
+    assert!(!log.contains(MARK), "{log}");
+    let sql = "SELECT progress || activity || prompt || answer || result
+               FROM runs JOIN iterations ON run_id = id WHERE number = 1";
+    let store = perigee_base::Store::open(&folders).unwrap();
+    let kept: String = store.read(|db| db.query_row(sql, [], |row| row.get(0))).unwrap();
+    assert_masked("the store", &kept);
+}
