@@ -40,7 +40,7 @@ impl Scene {
     }
 
     pub fn cli(&self) -> Cli<'_> {
-        crate::cli(&self.sandbox)
+        crate::cli(&self.sandbox).in_project(&self.project)
     }
 
     pub fn start_args<'a>(&'a self, more: &[&'a str]) -> Vec<&'a str> {

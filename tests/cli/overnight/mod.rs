@@ -6,6 +6,8 @@ mod steering;
 mod survival;
 mod tasks;
 mod undo;
+mod which_run;
+mod worktrees;
 
 use perigee_testkit::{Headless, Step};
 

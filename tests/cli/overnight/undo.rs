@@ -1,4 +1,4 @@
-//! `loop diff`, `loop undo`, and worktrees.
+//! `loop diff` and `loop undo`.
 
 use std::fs;
 
@@ -98,59 +98,4 @@ fn a_live_run_is_not_undone_and_old_checkpoints_are_pruned() {
     scene.run(&[], "passed", 1);
     assert!(scene.cli().problem("no_checkpoint", &["loop", "diff", &id]).contains("were removed"));
     assert_eq!(fs::read_dir(scene.sandbox.perigee_home().join("checkpoints")).unwrap().count(), 1);
-}
-
-#[test]
-fn runs_in_worktrees_share_a_repository_and_each_leaves_a_branch() {
-    let gate = Gate::new();
-    let scene = with([fix_after([Step::wait(&gate)])]);
-    let arguments =
-        ["--worktree", "--setup", "touch ready", "--check", "test -e ready && make test"];
-    let ids = [scene.detach(&arguments), scene.detach(&arguments)];
-    scene.agy.wait_for_prompts(2);
-    gate.open();
-    for id in ids {
-        let run = scene.expect(&id, "passed", 1);
-        assert!(text(&run["branch"]).starts_with("perigee/make-the-tests-pass-"));
-        assert_eq!(scene.git(&format!("show {}:{SOURCE_FILE}", text(&run["branch"]))), RIGHT_FIX);
-    }
-    assert_eq!(scene.git("status --porcelain --branch"), "## main\n");
-    let failed = scene.run(&["--worktree", "--setup", "echo no network; false"], "failed", 0);
-    assert!(text(&failed["activity"]).ends_with("failed: no network"));
-}
-
-#[test]
-fn uninstalling_keeps_a_worktrees_work_on_its_branch_and_a_resumed_run_gets_it_back() {
-    let scene = with([vec![Step::run("echo one > notes.txt")], fix_after([])]);
-    let run = scene.run(&["--worktree", "--max-iterations", "1"], "max_iterations", 1);
-    let (id, branch) = (text(&run["id"]), text(&run["branch"]));
-    let worktree = branch.replace("perigee/", "worktrees/");
-    fs::write(scene.sandbox.perigee_home().join(worktree).join("mine.txt"), "typed later").unwrap();
-
-    assert_eq!(scene.cli().json(&["uninstall", "--yes"])["steps"][0]["part"], "worktrees");
-    assert_eq!(scene.git("worktree list").lines().count(), 1);
-    assert_eq!(scene.git(&format!("show {branch}:mine.txt")), "typed later");
-
-    scene.cli().json(&["loop", "resume", id, "--more", "1"]);
-    scene.expect(id, "passed", 2);
-    assert_eq!(scene.git(&format!("show {branch}:notes.txt")), "one\n");
-    scene.cli().json(&["uninstall", "--yes", "--purge"]);
-    assert!(!scene.sandbox.perigee_home().exists());
-}
-
-#[test]
-fn uninstalling_commits_nothing_on_a_branch_that_the_user_has_switched_to() {
-    let scene = with([fix_after([])]);
-    let run = scene.run(&["--worktree"], "passed", 1);
-    let branch = text(&run["branch"]);
-    let root = scene.sandbox.perigee_home().join(branch.replace("perigee/", "worktrees/"));
-    let tip = scene.git(&format!("rev-parse {branch}"));
-    scene.git(&format!("-C {} switch --quiet --create mine main", root.display()));
-    fs::write(root.join("draft.txt"), "typed later").unwrap();
-
-    let removal = scene.cli().exits(1, &["uninstall", "--yes"]);
-    assert!(text(&removal["steps"][0]["problem"]["fix"]).starts_with("Save what you need"));
-    fs::remove_file(root.join("draft.txt")).unwrap();
-    scene.cli().json(&["uninstall", "--yes"]);
-    assert!(!root.exists() && scene.git(&format!("rev-parse {branch}")) == tip);
 }

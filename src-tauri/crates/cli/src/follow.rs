@@ -45,7 +45,9 @@ pub async fn drive(perigee: &Perigee, id: &str, output: Output) -> Result<ExitCo
         for finding in findings.iter().flatten().filter(|finding| !finding.tampering) {
             output.progress(&format!("Test changed: {}: {}", finding.path, finding.what));
         }
-        run.branch.iter().for_each(|branch| output.progress(&format!("The work is on {branch}.")));
+        if let Some(sentence) = perigee.describe_worktree_work(id).await? {
+            output.progress(&sentence);
+        }
         let (tokens, quota) = (words::tokens(&cost), words::quota(&cost));
         output.progress(&format!(
             "Tokens: {tokens}. Quota: {quota}. Receipt: `perigee loop show {id}`."

@@ -1,9 +1,11 @@
 //! `loop`: listing and steering runs.
 
+use std::env;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Args, Subcommand};
-use perigee_core::{Code, Perigee, Problem, Result};
+use perigee_core::{Code, Perigee, Problem, Reach, Result};
 use serde_json::json;
 
 use crate::output::Output;
@@ -87,21 +89,32 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Id {
-    /// The run's id, or its start [default: the live run, or else the latest]
+    /// The run's id, or its start [default: this folder's live run, or else its latest]
     id: Option<String>,
 }
 
 impl Id {
-    fn resolve(&self, perigee: &Perigee) -> Result<String> {
+    /// With no id, says which run was chosen.
+    fn resolve(&self, perigee: &Perigee, reach: Reach, output: Output) -> Result<String> {
         if let Some(id) = &self.id {
             return Ok(perigee.run_summary(id)?.id);
         }
-        let runs = perigee.runs()?;
-        if runs.iter().filter(|run| run.status.is_live()).count() > 1 {
-            let fix = "Name one; `perigee loop list` shows the ids.";
-            return Err(Problem::new(Code::Usage, "More than one run is live.", fix));
-        }
-        Ok(perigee.current_run()?.id)
+        let run = perigee.current_run(&working_folder()?, reach)?;
+        output.progress(&format!("Run {} in {}", run.id, run.dir.display()));
+        Ok(run.id)
+    }
+}
+
+/// The shell still knows the name of a folder that the agent has deleted.
+fn working_folder() -> Result<PathBuf> {
+    match (env::current_dir(), env::var_os("PWD")) {
+        (Ok(folder), _) => Ok(folder),
+        (Err(_), Some(folder)) => Ok(folder.into()),
+        (Err(error), None) => Err(Problem::new(
+            Code::FolderNotFound,
+            format!("The current folder cannot be read: {error}."),
+            "Name the run; `perigee loop list` shows the ids.",
+        )),
     }
 }
 
@@ -109,13 +122,13 @@ pub async fn run(command: Command, output: Output) -> Result<ExitCode> {
     let perigee = &Perigee::open()?;
     let tell_status = |id: &str| {
         let run = perigee.run_summary(id)?;
-        output.result(&run, || format!("Run {id}: {}", run.activity));
+        output.result(&run, || format!("Run {id} in {}: {}", run.dir.display(), run.activity));
         Result::Ok(())
     };
     match command {
         Command::Start(start) => return start::start(perigee, *start, output).await,
         Command::Resume { id, more, detach } => {
-            let id = id.resolve(perigee)?;
+            let id = id.resolve(perigee, Reach::ThisProject, output)?;
             more.map_or(Ok(()), |more| perigee.extend(&id, more))?;
             return start::resume(perigee, &id, detach, output).await;
         }
@@ -124,40 +137,43 @@ pub async fn run(command: Command, output: Output) -> Result<ExitCode> {
             output.result(&runs, || wording::runs(&runs));
         }
         Command::Show { id, markdown } => {
-            let receipt = perigee.receipt(&id.resolve(perigee)?).await?;
+            let receipt = perigee.receipt(&id.resolve(perigee, Reach::AnyProject, output)?).await?;
             output.result(&receipt, || match markdown {
                 true => receipt.to_markdown(&perigee.folders().home),
                 false => receipt::text(&receipt),
             });
         }
         Command::Diff { id, iteration } => {
-            undo::diff(perigee, &id.resolve(perigee)?, iteration, output).await?
+            undo::diff(perigee, &id.resolve(perigee, Reach::AnyProject, output)?, iteration, output)
+                .await?
         }
         Command::Undo { id, options } => {
-            undo::run(perigee, &id.resolve(perigee)?, &options, output).await?
+            let id = id.resolve(perigee, Reach::ThisProject, output)?;
+            undo::run(perigee, &id, &options, output).await?
         }
         Command::Note { id, text } => {
             let run = perigee.run_summary(&id)?;
             let note = perigee.note(&run.id, &text)?;
             let when = if run.status.is_live() { "" } else { ", once the run is resumed" };
-            output.result(&json!({ "id": run.id, "note": note.text }), || {
-                format!("The next prompt will say{when}: {}", note.text)
+            output.result(&json!({ "id": run.id, "dir": run.dir, "note": note.text }), || {
+                let (id, project) = (&run.id, run.dir.display());
+                format!("The next prompt of run {id} in {project} will say{when}: {}", note.text)
             });
         }
         Command::Pause(id) => {
-            let id = id.resolve(perigee)?;
+            let id = id.resolve(perigee, Reach::AnyProject, output)?;
             perigee.pause(&id)?;
             tell_status(&id)?;
         }
         Command::Cancel(id) => {
-            let id = id.resolve(perigee)?;
+            let id = id.resolve(perigee, Reach::AnyProject, output)?;
             perigee.cancel(&id).await?;
             tell_status(&id)?;
         }
         Command::Approve(id) => answer(perigee, &id, true, output)?,
         Command::Deny(id) => answer(perigee, &id, false, output)?,
         Command::Prompt(id) => {
-            let id = id.resolve(perigee)?;
+            let id = id.resolve(perigee, Reach::AnyProject, output)?;
             let prompt = perigee.continuation_prompt(Some(&id))?;
             output.result(&json!({ "id": id, "prompt": prompt }), || prompt.clone());
         }
@@ -167,15 +183,23 @@ pub async fn run(command: Command, output: Output) -> Result<ExitCode> {
 
 fn answer(perigee: &Perigee, id: &Id, allow: bool, output: Output) -> Result<()> {
     let mut pending = perigee.pending_approvals()?;
-    // With no id, a request that the tray's auto-accept met can be meant too.
-    if id.id.is_some() {
-        let run = id.resolve(perigee)?;
+    if let Some(id) = &id.id {
+        let run = perigee.run_summary(id)?.id;
         pending.retain(|approval| approval.run.as_ref() == Some(&run));
+    } else {
+        let reach = if allow { Reach::NoOtherProject } else { Reach::AnyProject };
+        let runs = perigee.runs_meant(&working_folder()?, reach)?;
+        // A request that the tray's auto-accept met belongs to no run, and can be meant too.
+        pending.retain(|approval| match &approval.run {
+            Some(id) => runs.iter().any(|run| run.id == *id),
+            None => true,
+        });
     }
     let approval = match &pending[..] {
         [approval] => approval,
         [] => {
-            let fix = "`perigee loop show` says what the run is doing.";
+            let fix =
+                "For a run of another project, give its id; `perigee loop list` shows the ids.";
             return Err(Problem::new(Code::NothingPending, "Nothing waits for an answer.", fix));
         }
         _ => {
@@ -188,9 +212,14 @@ fn answer(perigee: &Perigee, id: &Id, allow: bool, output: Output) -> Result<()>
         }
     };
     perigee.answer(approval.id, allow)?;
-    let result = json!({ "id": approval.run, "allowed": allow, "subject": approval.subject });
+    let run = approval.run.as_deref().map(|id| perigee.run_summary(id)).transpose()?;
+    let dir = run.as_ref().map(|run| &run.dir);
+    let result =
+        json!({ "id": approval.run, "dir": dir, "allowed": allow, "subject": approval.subject });
     output.result(&result, || {
-        format!("{}: {}", if allow { "Approved" } else { "Refused" }, approval.subject)
+        let answer = if allow { "Approved" } else { "Refused" };
+        let place = run.as_ref().map(|run| format!(" for run {} in {}", run.id, run.dir.display()));
+        format!("{answer}{}: {}", place.unwrap_or_default(), approval.subject)
     });
     Ok(())
 }

@@ -64,7 +64,7 @@ pub use preferences::{Notice, Numbers};
 pub use projects::{Project, check_command, detect};
 pub use receipt::{Receipt, Typical, words};
 pub use recording::{RecordRequest, record};
-pub use runs::RunRequest;
+pub use runs::{Reach, RunRequest};
 pub use shadow::{Shadow, ShadowRequest, ShadowState, ShadowStatus};
 pub use shim::enter_shim;
 pub use traces::Traces;

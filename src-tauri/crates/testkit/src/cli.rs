@@ -12,6 +12,7 @@ use crate::{Sandbox, runtime, wait_for};
 pub struct Cli<'a> {
     sandbox: &'a Sandbox,
     binary: PathBuf,
+    project: Option<PathBuf>,
 }
 
 #[derive(Debug)]
@@ -23,12 +24,25 @@ pub struct Finished {
 
 impl<'a> Cli<'a> {
     pub fn new(sandbox: &'a Sandbox, binary: impl Into<PathBuf>) -> Self {
-        Self { sandbox, binary: binary.into() }
+        Self { sandbox, binary: binary.into(), project: None }
+    }
+
+    /// Types the `loop` commands that take a run in `folder`, while that exists. Others are typed
+    /// in the home folder.
+    pub fn in_project(self, folder: impl Into<PathBuf>) -> Self {
+        Self { project: Some(folder.into()), ..self }
     }
 
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = self.sandbox.command(&self.binary);
         command.args(args);
+        if let Some(project) = &self.project
+            && project.is_dir()
+            && args.contains(&"loop")
+            && !args.contains(&"start")
+        {
+            command.current_dir(project);
+        }
         command
     }
 

@@ -38,7 +38,7 @@ impl Headless {
     }
 
     pub fn cli(&self) -> Cli<'_> {
-        Cli::new(&self.sandbox, &self.binary)
+        Cli::new(&self.sandbox, &self.binary).in_project(&self.project)
     }
 
     /// With `agy` as the agent, unless `more` names a command.

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use perigee_base::journal;
 use perigee_quota::Current;
-use perigee_ralph::checkpoint;
+use perigee_ralph::{checkpoint, worktree};
 
 use crate::install::Stray;
 use crate::{PartState, Perigee, Problem, Result, files};
@@ -85,10 +85,12 @@ pub fn find(perigee: &Perigee) -> Result<Vec<Leftover>> {
 
 /// Goes on past one that fails, which the checks then still find.
 pub async fn repair(perigee: &Perigee) -> Result<Vec<String>> {
+    let mut told = Vec::new();
     if let Ok(settings) = perigee.settings() {
         checkpoint::prune(perigee.store(), settings.ralph.keep_checkpoints_days).await?;
+        let kept = worktree::remove_old(perigee.store(), settings.ralph.keep_checkpoints_days);
+        told.extend(kept.await?.iter().map(ToString::to_string));
     }
-    let mut told = Vec::new();
     for leftover in find(perigee).unwrap_or_default() {
         let repaired = leftover.repair(perigee).await;
         told.push(repaired.unwrap_or_else(|problem| format!("Not repaired: {problem}")));

@@ -7,8 +7,7 @@ use std::time::Duration;
 
 use perigee_antigravity::app::argv;
 use perigee_base::{Lock, journal};
-use perigee_ralph::run::ledger;
-use perigee_ralph::worktree::Worktree;
+use perigee_ralph::worktree;
 use serde::{Deserialize, Serialize};
 use tokio::time::{Instant, sleep};
 use ts_rs::TS;
@@ -106,7 +105,7 @@ impl Part {
             Self::Cli => "Take perigee off PATH.",
             Self::Login => "Stop starting at login.",
             Self::Worktrees => {
-                "Commit what is left in the runs' worktrees, and remove them with their ignored files."
+                "Remove the runs' worktrees, except any that holds unsaved work or was used lately."
             }
             Self::Traces => "Delete the traces that Perigee recorded.",
             Self::Data => "Delete Perigee's runs, checkpoints, settings and logs.",
@@ -196,7 +195,7 @@ impl Perigee {
             Part::Zed => zed::changed(store)?,
             Part::AgyAcp => with_profile(Link::AGY_ACP)?,
             Part::Cli => with_profile(Link::CLI)?,
-            Part::Worktrees => self.worktrees()?.into_iter().map(|it| it.root).collect(),
+            Part::Worktrees => worktree::on_disk(store)?,
             Part::Traces => {
                 let has_any = !self.traces().library().own_files()?.is_empty();
                 has_any.then(|| folders.traces()).into_iter().collect()
@@ -231,20 +230,21 @@ impl Perigee {
             Part::AgyAcp => self.unlink_agy_acp(),
             Part::Cli => self.take_cli_off_path(),
             Part::Login => self.set_start_at_login(false),
-            Part::Worktrees => {
-                let mut result = Ok(());
-                for worktree in self.worktrees()? {
-                    result = result.and(worktree.retire().await);
-                }
-                result
-            }
+            Part::Worktrees => self.remove_worktrees().await,
             Part::Traces | Part::Data => Ok(()),
         }
     }
 
-    fn worktrees(&self) -> Result<Vec<Worktree>> {
-        let apart = ledger::all(self.store())?.into_iter().filter_map(|run| run.spec.apart);
-        Ok(apart.map(|it| it.worktree).filter(Worktree::exists).collect())
+    /// Fails if one has to stay, which also keeps a purge from deleting the folder that it is in.
+    async fn remove_worktrees(&self) -> Result<()> {
+        let kept = worktree::remove_all(self.store()).await?;
+        if kept.is_empty() {
+            return Ok(());
+        }
+        let sentences: Vec<_> = kept.iter().map(ToString::to_string).collect();
+        let fix = "Save what you need from each, remove it with `git worktree remove --force \
+                   FOLDER`, and uninstall again.";
+        Err(Problem::new(Code::FolderInUse, sentences.join("\n"), fix))
     }
 
     fn has_other_tray(&self) -> bool {

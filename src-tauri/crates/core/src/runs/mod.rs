@@ -1,10 +1,12 @@
 //! Listing and steering runs. Each is driven by a process of its own: see `runner`.
 
 mod create;
+mod current;
 
 use std::time::Duration;
 
 pub use create::RunRequest;
+pub use current::Reach;
 use perigee_base::{Lock, process};
 use perigee_ralph::policy::Policy;
 use perigee_ralph::run::ledger::{self, Record, Wish};
@@ -48,18 +50,16 @@ impl Perigee {
         Ok(run)
     }
 
-    /// The run that a command with no id means: the newest live one, or else the newest.
-    pub fn current_run(&self) -> Result<RunSummary> {
-        let live = ledger::live(self.store())?.into_iter().next().map(|record| record.summary);
-        let newest = if live.is_some() { live } else { self.runs()?.into_iter().next() };
-        newest.ok_or_else(|| {
-            Problem::new(Code::RunNotFound, "There has been no run yet.", "Start a loop first.")
-        })
+    /// Says whether the work of a run in a worktree is on its branch. `None` for other runs.
+    pub async fn describe_worktree_work(&self, id: &str) -> Result<Option<String>> {
+        let Some(apart) = ledger::find(self.store(), id)?.spec.apart else { return Ok(None) };
+        Ok(Some(apart.worktree.describe_work().await))
     }
 
     /// The prompt that carries a run's work on, for a person to paste.
     pub fn continuation_prompt(&self, id: Option<&str>) -> Result<String> {
-        let id = id.map_or_else(|| self.current_run().map(|run| run.id), |id| Ok(id.to_owned()))?;
+        let id =
+            id.map_or_else(|| self.live_or_latest_run().map(|run| run.id), |id| Ok(id.to_owned()))?;
         let record = ledger::find(self.store(), &id)?;
         Ok(prompt::continuation(&record.spec, &record.progress))
     }

@@ -8,7 +8,6 @@ use perigee_base::{Folders, Lock, Result, Store};
 
 use super::repository::{self, Repository};
 use super::spans;
-use crate::run::ledger;
 use crate::{locks, worktree};
 
 /// Removes the checkpoints of runs that have done nothing for `keep_days`, and their worktrees if
@@ -30,23 +29,7 @@ pub async fn prune(store: &Store, keep_days: u32) -> Result<()> {
             Err(problem) => tracing::warn!("{}", problem.message),
         }
     }
-
-    let worktrees: Vec<_> =
-        fs::read_dir(worktree::folder(folders)).into_iter().flatten().flatten().collect();
-    let runs = if worktrees.is_empty() { Vec::new() } else { ledger::all(store)? };
-    for root in worktrees.iter().map(fs::DirEntry::path) {
-        let root = dunce::canonicalize(&root).unwrap_or(root);
-        let users: Vec<_> = runs.iter().filter(|run| run.spec.dir.starts_with(&root)).collect();
-        let is_done_with = !users.is_empty()
-            && users.iter().all(|run| {
-                let has_checkpoints = Repository::of(folders, &run.summary.id, &root).exists();
-                !has_checkpoints && run.summary.ended_at.is_some_and(|ended| ended <= limit)
-            });
-        if is_done_with && let Err(problem) = worktree::remove_if_clean(&root).await {
-            tracing::warn!("{}", problem.message);
-        }
-    }
-    Ok(())
+    worktree::prune(store, keep_days).await
 }
 
 /// Removes every run's checkpoints, and nothing else that is in their folder.

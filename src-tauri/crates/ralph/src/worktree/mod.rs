@@ -1,5 +1,9 @@
 //! A checkout and a branch of a run's own, so that several runs can share a repository.
 
+mod removal;
+mod submodules;
+mod unsaved;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -8,6 +12,8 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::git::{self, Git};
+pub use removal::{KeptWorktree, on_disk, prune, remove_all, remove_old};
+use unsaved::Unsaved;
 
 const MAX_NAME_CHARS: usize = 40;
 
@@ -53,9 +59,14 @@ impl Worktree {
         Ok(Self { repository, root, dir, branch: format!("perigee/{name}") })
     }
 
-    /// Checks the branch out, after starting it from `HEAD` if it is new. Does nothing if that is
-    /// done, and starts again if it was cut short.
+    /// Checks the branch out with its submodules, after starting it from `HEAD` if it is new. Does
+    /// nothing if that is done, and starts again if it was cut short.
     pub async fn create(&self) -> Result<()> {
+        self.check_out().await?;
+        submodules::check_out(&self.root, &self.repository).await
+    }
+
+    async fn check_out(&self) -> Result<()> {
         if self.exists() && !self.is_half_made().await? {
             return Ok(());
         }
@@ -85,10 +96,10 @@ impl Worktree {
         })
     }
 
-    /// Commits all that is not ignored, if anything has changed, and leaves it on the branch.
+    /// Commits all that is not ignored, if anything has changed, and leaves it on the branch. Fails
+    /// if some of it could not be put there.
     pub async fn commit(&self, message: &str) -> Result<()> {
-        // Without this, git would look for a repository in the folders above.
-        let git = || Git::at(&self.root).env("GIT_DIR", ".git");
+        let git = || git_in(&self.root);
         let full_name = format!("refs/heads/{}", self.branch);
         git().args(["rev-parse", "--git-dir"]).run().await?;
         for name in ["index", "HEAD", &full_name] {
@@ -103,53 +114,51 @@ impl Worktree {
             }
             git().args(["symbolic-ref", "HEAD", &full_name]).run().await?;
         }
-        // It fails for a nested repository with no commit, yet adds the rest.
-        let added = git().args(["add", "--all", "--ignore-errors"]).output().await?;
-        if added.code != Some(1) {
-            added.checked(&self.root)?;
+        let submodules =
+            submodules::commit(&self.root, &self.repository, &self.branch, message).await;
+        commit_all(&self.root, message).await?;
+        submodules?;
+        match unsaved::uncommitted(&self.root, &self.repository).await? {
+            None => Ok(()),
+            Some(unsaved) => Err(Problem::new(
+                Code::GitFailed,
+                format!("The worktree {} {unsaved}.", self.root.display()),
+                "Copy what you need from there.",
+            )),
         }
-        if git().args(["diff-index", "--cached", "--quiet", "HEAD", "--"]).answer().await?.is_some()
-        {
-            return Ok(());
-        }
-        let is_known = git().args(["var", "GIT_COMMITTER_IDENT"]).answer().await?.is_some();
-        let commit = git().settings(if is_known { &[] } else { &IDENTITY });
-        let commit = commit.args(["commit", "--quiet", "--no-gpg-sign", "--allow-empty-message"]);
-        let commit = commit.args(["--cleanup=whitespace", "--file=-"]);
-        commit.input(message.into()).run().await.map(drop)
     }
 
     pub fn exists(&self) -> bool {
         self.root.join(".git").exists()
     }
 
-    /// Commits what is left, and takes the checkout out of the repository. The branch stays.
-    pub async fn retire(&self) -> Result<()> {
-        let retiring = async {
-            self.keep_all().await?;
-            remove_if_clean(&self.root).await
-        };
-        retiring.await.map_err(|problem| {
-            let fix = format!(
-                "Save what you need from {}, delete that folder, and try again.",
-                self.root.display()
-            );
-            Problem::new(problem.code, problem.message, fix)
-        })
+    /// Says where the run's work is now, having looked.
+    pub async fn describe_work(&self) -> String {
+        let (branch, root) = (&self.branch, self.root.display());
+        match self.work_off_branch().await {
+            Ok(None) => format!("The work is on {branch}."),
+            Ok(Some(unsaved)) => {
+                format!(
+                    "The branch {branch} lacks part of the work: the worktree {root} {unsaved}."
+                )
+            }
+            Err(problem) => {
+                format!("Whether {branch} holds the work was not checked. {}", problem.message)
+            }
+        }
     }
 
-    /// Once the run is over, it is the user who has left its branch: nothing is committed for them.
-    async fn keep_all(&self) -> Result<()> {
-        let git = || Git::at(&self.root).env("GIT_DIR", ".git");
-        let head = git().args(["rev-parse", "--symbolic-full-name", "HEAD"]).line().await?;
-        if head.strip_prefix("refs/heads/") == Some(&self.branch) {
-            return self.commit("Keep what was left in the worktree").await;
+    async fn work_off_branch(&self) -> Result<Option<Unsaved>> {
+        let full_name = format!("refs/heads/{}", self.branch);
+        let is_merged =
+            git_in(&self.root).args(["merge-base", "--is-ancestor", "HEAD", &full_name]);
+        if is_merged.answer().await?.is_none() {
+            return Ok(Some(Unsaved::OtherHead));
         }
-        if git().args(["for-each-ref", "--count=1", "--contains=HEAD"]).run().await?.is_empty() {
-            let message = format!("{} has commits that are on no branch.", self.root.display());
-            return Err(Problem::new(Code::GitFailed, message, "Give them a branch."));
+        if let Some(unsaved) = unsaved::uncommitted(&self.root, &self.repository).await? {
+            return Ok(Some(unsaved));
         }
-        Ok(())
+        unsaved::ignored(&self.root, &self.repository).await
     }
 
     /// Removes the lock that a killed git left on a file that only this run uses.
@@ -160,12 +169,27 @@ impl Worktree {
     }
 }
 
-/// Git refuses if a file is changed or untracked. The branch stays.
-pub(crate) async fn remove_if_clean(root: &Path) -> Result<()> {
-    let common = Git::at(root).env("GIT_DIR", ".git").args(["rev-parse", "--git-common-dir"]);
-    let common = root.join(git::path(common.run().await?.trim_ascii_end()));
-    let remove = Git::at(&common).settings(&["status.showUntrackedFiles=normal"]);
-    remove.env("GIT_DIR", &common).args(["worktree", "remove"]).arg(root).run().await.map(drop)
+/// Git in the checkout whose top folder is `root`, and never in a repository above it.
+fn git_in(root: &Path) -> Git {
+    Git::at(root).env("GIT_DIR", ".git")
+}
+
+/// Commits all that is not ignored to the checkout's `HEAD`, if anything has changed.
+async fn commit_all(root: &Path, message: &str) -> Result<()> {
+    // It fails for a nested repository with no commit, yet adds the rest.
+    let added = git_in(root).args(["add", "--all", "--ignore-errors"]).output().await?;
+    if added.code != Some(1) {
+        added.checked(root)?;
+    }
+    let compare = ["diff-index", "--cached", "--quiet", "--ignore-submodules=none", "HEAD", "--"];
+    if git_in(root).args(compare).answer().await?.is_some() {
+        return Ok(());
+    }
+    let is_known = git_in(root).args(["var", "GIT_COMMITTER_IDENT"]).answer().await?.is_some();
+    let commit = git_in(root).settings(if is_known { &[] } else { &IDENTITY });
+    let commit = commit.args(["commit", "--quiet", "--no-gpg-sign", "--allow-empty-message"]);
+    let commit = commit.args(["--cleanup=whitespace", "--file=-"]);
+    commit.input(message.into()).run().await.map(drop)
 }
 
 fn real(path: &Path) -> Result<PathBuf> {

@@ -1,0 +1,110 @@
+//! Which run a command with no id means.
+
+use std::path::{Path, PathBuf};
+
+use perigee_ralph::run::ledger::{self, Record};
+
+use crate::{Code, Perigee, Problem, Result, RunSummary};
+
+const NAME_ONE: &str = "Name one; `perigee loop list` shows the ids.";
+
+/// How far a command may look for a run when the current folder has none.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reach {
+    /// For a command that changes files.
+    ThisProject,
+    /// Anywhere, unless the folder is in a repository, and so in a project of its own.
+    NoOtherProject,
+    /// For a command that only shows or stops a run.
+    AnyProject,
+}
+
+impl Perigee {
+    /// The run that a command typed in `folder` means: the live one, or else the newest.
+    pub fn current_run(&self, folder: &Path, reach: Reach) -> Result<RunSummary> {
+        let runs = self.runs_meant(folder, reach)?;
+        if runs.iter().filter(|run| run.status.is_live()).count() > 1 {
+            return Err(Problem::new(Code::Usage, "More than one run is live.", NAME_ONE));
+        }
+        if let Some(run) = live_or_latest(runs) {
+            return Ok(run);
+        }
+        let other = self.live_or_latest_run()?;
+        let message = format!("There has been no run in {}.", folder.display());
+        let fix = format!(
+            "Go to the run's project, or give the run's id. The latest is {} in {}.",
+            other.id,
+            other.dir.display()
+        );
+        Err(Problem::new(Code::RunNotFound, message, fix))
+    }
+
+    /// The runs that a command typed in `folder` can mean, newest first.
+    pub fn runs_meant(&self, folder: &Path, reach: Reach) -> Result<Vec<RunSummary>> {
+        let all = ledger::all(self.store())?;
+        let (folder, home) = (real_path(folder), real_path(&self.folders().home));
+        let mut is_in_repository = false;
+        for ancestor in folder.ancestors() {
+            // An old run in the home folder does not make one project of all that is in it.
+            if ancestor != folder && home.starts_with(ancestor) {
+                break;
+            }
+            let own: Vec<_> = all.iter().filter(|run| works_in(run, ancestor)).collect();
+            if !own.is_empty() {
+                return Ok(own.into_iter().map(|run| run.summary.clone()).collect());
+            }
+            if ancestor != home && is_separate_repository(ancestor) {
+                is_in_repository = true;
+                break;
+            }
+        }
+        if reach == Reach::ThisProject || (reach == Reach::NoOtherProject && is_in_repository) {
+            return Ok(Vec::new());
+        }
+        let all = all.into_iter().map(|run| run.summary);
+        let (below, elsewhere): (Vec<_>, Vec<_>) =
+            all.partition(|run| is_in_repository && run.dir.starts_with(&folder));
+        Ok(if below.is_empty() { elsewhere } else { below })
+    }
+
+    /// For the tray, which is in no folder.
+    pub(super) fn live_or_latest_run(&self) -> Result<RunSummary> {
+        live_or_latest(self.runs()?).ok_or_else(|| {
+            Problem::new(Code::RunNotFound, "There has been no run yet.", "Start a loop first.")
+        })
+    }
+}
+
+fn live_or_latest(runs: Vec<RunSummary>) -> Option<RunSummary> {
+    let position = runs.iter().position(|run| run.status.is_live()).unwrap_or(0);
+    runs.into_iter().nth(position)
+}
+
+/// Whether `folder` is the run's project or the top of its worktree.
+fn works_in(run: &Record, folder: &Path) -> bool {
+    run.spec.project() == folder
+        || run.spec.apart.as_ref().is_some_and(|apart| apart.worktree.root == folder)
+}
+
+/// Whether `folder` is the top of a checkout that is not a submodule of one above it.
+fn is_separate_repository(folder: &Path) -> bool {
+    let marker = folder.join(".git");
+    if let Ok(link) = std::fs::read_to_string(&marker) {
+        return !link.contains("/modules/");
+    }
+    // A submodule of a run's worktree has its own `.git` folder, below the worktree's `.git` file.
+    marker.is_dir() && !folder.ancestors().skip(1).any(|above| above.join(".git").is_file())
+}
+
+/// Resolves the links in as much of `path` as still exists.
+fn real_path(path: &Path) -> PathBuf {
+    for ancestor in path.ancestors() {
+        if let (Ok(mut real), Ok(rest)) =
+            (dunce::canonicalize(ancestor), path.strip_prefix(ancestor))
+        {
+            real.extend(rest);
+            return real;
+        }
+    }
+    path.to_owned()
+}
