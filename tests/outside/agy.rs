@@ -77,6 +77,8 @@ fn print_modes_failures() {
         matches!(bad.ending, Ending::Failed(it) if it.code == Code::UnknownModel)
             && bad.conversation.is_none()
     );
+    let behind = read("../more/agy/stream-quota-behind-timeout.jsonl", None).ending;
+    assert!(matches!(behind, Ending::Quota(said) if resets_in(&said).unwrap().as_secs() == 459_871));
     let cut = read("timeout.stdout.json", Some("timeout.stderr.txt"));
     assert!(cut.ending == Ending::TimedOut && cut.conversation.is_some());
 }
@@ -128,10 +130,14 @@ fn the_originals_sessions_carry_over_and_a_real_conversation_is_replayed() {
 
 /// An `agy` that answers as the captures of `agy acp` do, and notes what it is sent.
 fn replaying(sandbox: &Sandbox) {
+    install_player(sandbox, "replay.cjs", "samples/agy");
+}
+
+fn install_player(sandbox: &Sandbox, player: &str, captures: &str) {
     let script = format!(
-        "#!/bin/sh\nexec node '{}/tests/outside/replay.cjs' '{}' \"$@\"\n",
+        "#!/bin/sh\nexec node '{}/tests/outside/{player}' '{}' \"$@\"\n",
         env!("CARGO_MANIFEST_DIR"),
-        shared("samples/agy").display()
+        shared(captures).display()
     );
     let draft = sandbox.root().join("draft");
     fs::write(&draft, script).unwrap();
@@ -207,4 +213,76 @@ fn a_loop_sets_a_real_model_answers_a_real_request_and_waits_for_late_work() {
         .filter_map(|it| it["params"]["value"].as_str().map(str::to_owned))
         .collect();
     assert_eq!(set[set.len() - 2..], ["claude-opus-5-5", "low"]);
+}
+
+const OPEN_TURN: &str = "acp-1.5.16-open-turn-timer.ndjson";
+const QUESTION: &str = "acp-1.5.12-elicitation.ndjson";
+
+/// A sandbox whose `agy` plays the trace, and is taken for hung after three seconds of silence.
+fn playing(trace: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    install_player(&sandbox, "replay-trace.cjs", &format!("samples/agy/{trace}"));
+    sandbox.add_settings("[loop]\nsettle_ms = 100\nstall_seconds = 3\nquestion_seconds = 1");
+    sandbox
+}
+
+/// Returns `loop show` after one iteration.
+fn one_iteration(sandbox: &Sandbox) -> Value {
+    let (cli, project) = (crate::cli(sandbox), sandbox.failing_project("calendar"));
+    let agent = format!("{} acp", sandbox.agy_path().display());
+    let start =
+        ["loop", "start", "Go", "--agent-command", &agent, "--dir", project.to_str().unwrap()];
+    cli.run(&[&start[..], &["--max-iterations", "1"]].concat());
+    cli.json(&["loop", "show"])
+}
+
+#[test]
+fn a_real_open_turn_is_one_turn_whose_total_has_its_cache_reads_once() {
+    let both_replies = "15秒のタイマーを設定しました。通知を待ちます。\n\n鳴りました";
+    let run = one_iteration(&playing(OPEN_TURN));
+    let iteration = &run["history"][0];
+    assert!(iteration["answer"] == both_replies && iteration["note"].is_null(), "{run:#}");
+    let tokens = &run["cost"]["tokens"];
+    assert!(tokens["total"] == 37_823 && tokens["cached"] == 9890, "{run:#}");
+
+    let sandbox = playing(OPEN_TURN);
+    let mut editor = Editor::start(crate::cli(&sandbox).command(&["acp"]));
+    editor.greet(false);
+    let session = editor.open(&sandbox.home());
+    assert_eq!(editor.prompt(&session, "Go"), both_replies);
+}
+
+#[test]
+fn a_real_question_waits_for_a_person_and_is_never_taken_for_an_answer() {
+    let sandbox = playing(QUESTION);
+    let run = one_iteration(&sandbox);
+    let asked = &run["approvals"][0];
+    let subject = asked["subject"].as_str().unwrap_or_default();
+    assert!(asked["kind"] == "question" && asked["decided_by"] == "timeout", "{run:#}");
+    assert!(subject.contains("好きな色を選んでください。") && subject.contains("[3] 緑"));
+    assert!(sent(&sandbox).iter().any(|it| it["id"] == "1" && it["result"]["action"] == "decline"));
+    let note = run["history"][0]["note"].as_str().unwrap_or_default();
+    assert!(note.contains("it was skipped") && !note.contains("still running"), "{run:#}");
+    assert_eq!(run["cost"]["tokens"]["total"], 18_202);
+
+    // This editor refuses the form, as the trace's client did.
+    let mut editor = Editor::start(crate::cli(&sandbox).command(&["acp"]));
+    editor.greet(true);
+    let session = editor.open(&sandbox.home());
+    let prompt = editor.request("session/prompt", Editor::typed(&session, "Go"));
+    let form = editor.wait_for(|message| message["method"] == "elicitation/create");
+    let error = json!({"code": -32601, "message": "Method not found"});
+    editor.send_line(json!({"jsonrpc": "2.0", "id": form["id"], "error": error}).to_string());
+    assert_eq!(editor.answer(prompt)["result"]["stopReason"], "end_turn");
+    assert_eq!(editor.updates("notice")[0]["title"], "The agent has stopped to ask a question.");
+}
+
+#[test]
+fn googles_own_words_for_a_suspension_are_a_warning_with_or_without_their_status() {
+    let refusal = fs::read_to_string(shared("samples/trace/suspension-403.json")).unwrap();
+    let refusal: Value = serde_json::from_str(&refusal).unwrap();
+    let words = refusal["error"]["message"].as_str().unwrap();
+    for status in ["PERMISSION_DENIED (code 403): ", ""] {
+        assert_eq!(warning(&format!("\n⚠ {status}{words}\n")), Some(Warning::Suspended));
+    }
 }

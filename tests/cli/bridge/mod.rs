@@ -1,9 +1,13 @@
-//! `perigee acp`, as an editor drives it.
+//! `perigee acp`, as an editor drives it, and the ways of `agy` that loops meet too.
 
 mod commands;
+mod open_turns;
+mod print_mode;
 mod sessions;
+mod suspension;
 mod trouble;
 mod turns;
+mod zed;
 
 use serde_json::{Value, json};
 

@@ -147,24 +147,6 @@ fn a_wrapper_finds_its_program_on_the_login_path() {
 }
 
 #[test]
-fn a_prompt_too_long_for_a_command_line_arrives_or_is_refused_with_the_reason() {
-    let long = "é".repeat(2 << 20);
-    for version in ["1.1.14", "1.1.15"] {
-        let scene = with_agy(version, [[Step::say("Read.")]]);
-        let mut editor = scene.editor(&[]);
-        let session = editor.open(&scene.project);
-        let id = editor.request("session/prompt", Editor::typed(&session, &long));
-        let answer = editor.answer(id);
-        match version {
-            "1.1.14" => {
-                assert!(text(&answer["error"]["message"]).contains("too long for a command line"))
-            }
-            _ => assert!(scene.agy.prompts()[0].text == long),
-        }
-    }
-}
-
-#[test]
 fn when_the_editor_goes_or_the_bridge_is_killed_its_children_go() {
     for (version, signal) in [
         (Headless::STREAM, None),

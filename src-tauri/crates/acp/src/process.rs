@@ -7,7 +7,8 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures::{FutureExt, StreamExt};
-use perigee_antigravity::agy::last_words;
+use perigee_antigravity::agy::{last_words, native};
+use perigee_antigravity::suspension;
 use perigee_base::process::{Tail, Tree};
 use perigee_base::{Code, Problem};
 use serde_json::Value;
@@ -75,9 +76,13 @@ impl Process {
                 }
             };
             let _ = timeout(BETWEEN_LOOKS, rest).await;
-            let said = last_words(&format!("{printed}\n{}", stderr.text()));
+            let output = format!("{printed}\n{}", stderr.text());
             drop(locked(&tree).take());
-            peer.close(&failed(&name, &format!("has stopped: {said}")));
+            if native::prints_suspension(&output) {
+                peer.close(&suspension::problem());
+            } else {
+                peer.close(&failed(&name, &format!("has stopped: {}", last_words(&output))));
+            }
         });
         Ok(process)
     }

@@ -2,22 +2,26 @@
 
 use std::time::Duration;
 
-use agent_client_protocol::{Error, ErrorCode};
-use perigee_antigravity::agy::native;
+use agent_client_protocol::Error;
+use perigee_antigravity::agy::{Version, native};
 use perigee_antigravity::conversation::Location;
 use perigee_base::{Code, Problem, Result};
 use serde_json::{Value, json};
 use tokio::process::Command;
 use tokio::sync::mpsc;
+use tokio::time::{Instant, sleep_until};
 
-use super::{AcpTurn, Event, Opened, Permission, Setting};
+use super::turn::{AcpTurn, Habits};
+use super::{Event, Opened, Program, Setting};
 use crate::choices::Choices;
 use crate::process::Process;
-use crate::rpc::{Answer, Message, problem};
+use crate::rpc::{Answer, Id, Message, problem};
 use crate::text;
 
 /// The ids that agents give the mode in which they ask first.
 const ASKING_MODES: [&str; 4] = ["default", "ask", "manual", "untrusted"];
+const PERMISSION: &str = "session/request_permission";
+const QUESTION: &str = "elicitation/create";
 
 pub struct Client {
     process: Process,
@@ -26,7 +30,9 @@ pub struct Client {
     session: Option<(String, Choices)>,
     heard: mpsc::UnboundedReceiver<Heard>,
     ear: mpsc::UnboundedSender<Heard>,
-    pub turn: AcpTurn,
+    heard_at: Instant,
+    habits: Habits,
+    pub(super) turn: AcpTurn,
 }
 
 enum Heard {
@@ -40,7 +46,7 @@ impl Client {
         let sender = ear.clone();
         let process = Process::start(command, name, stall, move |peer, message| {
             match (&*message.method, &message.id) {
-                ("session/request_permission", Some(_)) | ("session/update", None) => {
+                (PERMISSION | QUESTION, Some(_)) | ("session/update", None) => {
                     let _ = sender.send(Heard::Message(message));
                 }
                 (_, Some(id)) => {
@@ -49,14 +55,21 @@ impl Client {
                 _ => {}
             }
         })?;
-        let us = json!({"name": "perigee", "version": env!("CARGO_PKG_VERSION")});
-        let hello = json!({"protocolVersion": 1, "clientCapabilities": {}, "clientInfo": us});
+        let hello = json!({
+            "protocolVersion": 1,
+            "clientCapabilities": {"elicitation": {"form": {}}},
+            "clientInfo": {
+                "name": "perigee",
+                "title": "Perigee (automated loop)",
+                "version": env!("CARGO_PKG_VERSION"),
+            },
+        });
         let about = process.call("initialize", hello).await.map_err(problem)?;
         if about["protocolVersion"] != 1 {
             let message = format!("`{name}` does not speak version 1 of ACP.");
             return Err(Problem::new(Code::AgyFailed, message, "Name an agent that does."));
         }
-        Ok(Self { process, about, session: None, heard, ear, turn: AcpTurn::default() })
+        Ok(Self { process, about, session: None, heard, ear, heard_at: Instant::now(), habits: Habits::default(), turn: AcpTurn::default() })
     }
 
     pub fn is_alive(&self) -> bool {
@@ -69,6 +82,7 @@ impl Client {
         id: Option<&str>,
         model: Option<&str>,
     ) -> Result<Option<Opened>> {
+        self.habits = habits(&setting.program, &self.about["agentInfo"]);
         let known = self.session.take_if(|(open, _)| Some(open.as_str()) == id);
         let (id, mut choices) = match known {
             Some(known) => known,
@@ -108,37 +122,47 @@ impl Client {
             let opened = self.process.call("session/new", params).await.map_err(problem)?;
             return Ok(Some((text(&opened["sessionId"]).into(), Choices(opened))));
         };
-        // `agy` would open an empty one.
-        if self.is_agy() && Location::of_id(&setting.folders.home, id).is_none() {
+        let Habits { is_agy, refuses_unknown_sessions, .. } = self.habits;
+        let is_on_disk = || Location::of_id(&setting.folders.home, id).is_some();
+        let can_resume = can["sessionCapabilities"]["resume"].is_object();
+        let method = if is_agy && !is_on_disk() {
+            // An older `agy` would open an empty session.
+            if !refuses_unknown_sessions {
+                return Ok(None);
+            }
+            "session/load"
+        } else if can_resume {
+            "session/resume"
+        } else if can["loadSession"] == true {
+            "session/load"
+        } else {
             return Ok(None);
-        }
-        let method = match can["sessionCapabilities"]["resume"].is_object() {
-            true => "session/resume",
-            false if can["loadSession"] == true => "session/load",
-            false => return Ok(None),
         };
         params["sessionId"] = id.into();
-        match self.process.call(method, params).await {
+        match self.process.call(method, params).await.map_err(problem) {
             Ok(loaded) => Ok(Some((id.into(), Choices(loaded)))),
-            Err(fault) if !self.is_alive() || fault.code == ErrorCode::AUTH_REQUIRED.value() => {
-                Err(problem(fault))
+            Err(problem) if matches!(problem.code, Code::SignedOut | Code::AccountSuspended) => {
+                Err(problem)
             }
+            Err(problem) if !self.is_alive() => Err(problem),
             Err(_) => Ok(None),
         }
-    }
-
-    fn is_agy(&self) -> bool {
-        self.about["agentInfo"]["name"] == native::NAME
     }
 
     pub fn send(&mut self, prompt: &str) {
         // A replay, or what an earlier turn left, is not this one's.
         while let Ok(heard) = self.heard.try_recv() {
-            if let Heard::Message(Message { id: Some(id), .. }) = heard {
-                self.process.peer.respond(id, Ok(json!({"outcome": {"outcome": "cancelled"}})));
+            match heard {
+                Heard::Message(Message { id: Some(id), method, .. }) if method == QUESTION => {
+                    self.respond(&id, json!({"action": "cancel"}));
+                }
+                Heard::Message(Message { id: Some(id), .. }) => {
+                    self.respond(&id, json!({"outcome": {"outcome": "cancelled"}}));
+                }
+                _ => {}
             }
         }
-        self.turn = AcpTurn::new(self.is_agy());
+        self.turn = self.turn.next_turn(self.habits);
         let (ear, id) = (self.ear.clone(), self.session.as_ref().map(|(id, _)| id));
         let params = json!({"sessionId": id, "prompt": [{"type": "text", "text": prompt}]});
         self.process.peer.request("session/prompt", params, move |answer| {
@@ -148,27 +172,58 @@ impl Client {
 
     pub async fn next(&mut self) -> Event {
         loop {
-            let event = match self.heard.recv().await {
-                Some(Heard::Reply(answer)) => Some(self.turn.reply(answer.map_err(problem))),
-                Some(Heard::Message(Message { id: Some(id), params, .. })) => {
-                    Some(self.turn.request(id, &params))
-                }
-                Some(Heard::Message(Message { params, .. })) => {
-                    let ours = self.session.as_mut().filter(|(id, _)| params["sessionId"] == **id);
-                    ours.and_then(|(_, choices)| {
-                        choices.note(&params["update"]);
-                        self.turn.update(&params["update"])
-                    })
-                }
-                None => std::future::pending().await,
-            };
-            if let Some(event) = event {
+            if let Some(event) = self.turn.next_event() {
                 return event;
+            }
+            let may_be_stuck = self.turn.is_dead_end() && self.is_alive();
+            tokio::select! {
+                biased;
+                Some(heard) = self.heard.recv() => self.take(heard),
+                // Background work keeps the prompt open. Ending the agent brings the reply.
+                () = sleep_until(self.heard_at + native::DEAD_END_SILENCE), if may_be_stuck => {
+                    let message = "agy was ended, because its model cannot answer.";
+                    self.process.end(&Problem::new(Code::AgyFailed, message, "Try again later."));
+                }
             }
         }
     }
 
-    pub fn answer(&self, permission: &Permission, allow: bool) {
-        self.process.peer.respond(permission.id.clone(), Ok(permission.outcome(allow)));
+    fn take(&mut self, heard: Heard) {
+        self.heard_at = Instant::now();
+        match heard {
+            Heard::Reply(answer) => self.turn.reply(answer.map_err(problem)),
+            Heard::Message(Message { id: Some(id), method, params }) if method == QUESTION => {
+                self.turn.question(id, &params);
+            }
+            Heard::Message(Message { id: Some(id), params, .. }) => self.turn.permission(id, &params),
+            Heard::Message(Message { params, .. }) => {
+                if let Some((id, choices)) = &mut self.session
+                    && params["sessionId"] == **id
+                {
+                    choices.note(&params["update"]);
+                    self.turn.update(&params["update"]);
+                }
+            }
+        }
+    }
+
+    pub fn respond(&self, request: &Id, result: Value) {
+        self.process.peer.respond(request.clone(), Ok(result));
+    }
+}
+
+/// `agy` is known by the program that was started, or by its name behind any other command.
+fn habits(program: &Program, agent_info: &Value) -> Habits {
+    let version = match program {
+        Program::Agy(_, version) => Some(version.clone()),
+        _ if agent_info["name"] == native::NAME => {
+            Version::parse(text(&agent_info["version"])).ok()
+        }
+        _ => return Habits::default(),
+    };
+    Habits {
+        is_agy: true,
+        keeps_turns_open: version.as_ref().is_some_and(native::keeps_turns_open),
+        refuses_unknown_sessions: version.as_ref().is_some_and(native::refuses_unknown_sessions),
     }
 }

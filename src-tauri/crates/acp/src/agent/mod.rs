@@ -1,8 +1,11 @@
 //! The agent of a headless run: any that speaks ACP, or an older `agy` in print mode.
 
+mod calls;
 mod client;
 mod permission;
+mod question;
 mod turn;
+mod usage;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -16,7 +19,8 @@ use perigee_base::{Folders, Result};
 
 use self::client::Client;
 pub use self::permission::Permission;
-pub use self::turn::AcpTurn;
+pub use self::question::Question;
+pub use perigee_antigravity::agy::native::{Background, FileEffect};
 pub use perigee_antigravity::agy::print::Ending;
 
 #[derive(Clone, Debug)]
@@ -50,12 +54,21 @@ pub enum Event {
         id: String,
         title: String,
         is_running: bool,
+        /// As far as it is known. A later event of the same call may know more.
+        effect: FileEffect,
     },
-    Asks(Permission),
+    Asks(AgentRequest),
     /// Any other sign of life.
     Stirs,
     /// The reply to the prompt. Over ACP, more can follow.
     Ended(Ending),
+}
+
+/// What an agent waits for.
+#[derive(Clone, Debug, PartialEq)]
+pub enum AgentRequest {
+    Permission(Permission),
+    Question(Question),
 }
 
 /// A conversation that is ready for a prompt.
@@ -156,11 +169,16 @@ impl Agent {
             print::Event::Text { step, delta } => {
                 Event::Text { delta, opens: std::mem::replace(last_step, step) != step }
             }
-            print::Event::Tool(step) => Event::Tool {
-                id: step.index.to_string(),
-                is_running: step.status == Status::Unfinished,
-                title: step.call.and_then(|call| call.subject).or(step.tool).unwrap_or_default(),
-            },
+            print::Event::Tool(step) => {
+                let name = step.tool.unwrap_or_default();
+                let call = step.call.unwrap_or_default();
+                Event::Tool {
+                    id: step.index.to_string(),
+                    is_running: step.status == Status::Unfinished,
+                    effect: FileEffect::of_tool(&name, &call.arguments),
+                    title: call.subject.unwrap_or(name),
+                }
+            }
             print::Event::Ended(ending) => Event::Ended(ending),
         }
     }
@@ -170,14 +188,27 @@ impl Agent {
         self.client.as_ref().is_some_and(Client::is_alive)
     }
 
-    pub fn answer(&self, permission: Permission, allow: bool) {
-        self.client.iter().for_each(|client| client.answer(&permission, allow));
+    pub fn background(&self) -> Background {
+        self.client.as_ref().map(|client| client.turn.background()).unwrap_or_default()
     }
 
-    /// Of the latest turn, as the agent counts them.
+    pub fn answer(&self, permission: &Permission, allow: bool) {
+        if let Some(client) = &self.client {
+            client.respond(&permission.id, permission.outcome(allow));
+        }
+    }
+
+    /// With no `answer`, the question is declined.
+    pub fn answer_question(&self, question: &Question, answer: Option<&str>) {
+        if let Some(client) = &self.client {
+            client.respond(&question.id, question.response(answer));
+        }
+    }
+
+    /// The tokens of the latest turn so far. Over ACP, their split is an estimate until the reply.
     pub fn tokens(&self) -> Option<Tokens> {
         let printed = self.print.as_ref().and_then(|(turn, _)| turn.tokens());
-        printed.or(self.client.as_ref().and_then(|client| client.turn.tokens))
+        printed.or(self.client.as_ref().and_then(|client| client.turn.tokens()))
     }
 
     /// Ends its processes. The next [`Agent::open`] starts it anew.

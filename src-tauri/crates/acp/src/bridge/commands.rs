@@ -19,6 +19,10 @@ pub trait Extras: Send + Sync {
     fn low_quota(&self, model: Option<&str>) -> Option<LowQuota>;
     /// In the background, if the reading is stale.
     fn refresh_quota(&self);
+    /// Remembers that Google has suspended the account.
+    fn note_suspension(&self);
+    /// Remembers that the model has answered, so the account is not suspended.
+    fn note_answered_turn(&self);
     /// Starts a run, and tells of it until it ends.
     fn run_loop<'a>(&'a self, task: &'a str, chat: &'a Chat) -> BoxFuture<'a, Result<()>>;
 }

@@ -10,9 +10,11 @@ mod images;
 mod narration;
 mod native;
 mod print;
+mod suspension;
 
 use std::collections::HashMap;
 use std::pin::pin;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -54,6 +56,7 @@ struct Bridge {
     host: Host,
     sessions: Sessions,
     cancels: Mutex<HashMap<String, watch::Sender<()>>>,
+    is_suspended: AtomicBool,
 }
 
 enum BackEnd {
@@ -69,7 +72,7 @@ pub async fn serve(
 ) {
     let (peer, writing) = Peer::new(output);
     let (sessions, host) = (Sessions::new(&options.folders), Host::new(peer.clone()));
-    let bridge = Arc::new(Bridge { options, host, sessions, cancels: Mutex::default() });
+    let bridge = Arc::new(Bridge { options, host, sessions, cancels: Mutex::default(), is_suspended: AtomicBool::new(false) });
     let (queue, mut messages) = mpsc::unbounded_channel();
     let reading = async {
         let (queue, mut lines) = (queue, pin!(rpc::read_lines(input)));
@@ -86,7 +89,8 @@ pub async fn serve(
         let mut desk = Desk { bridge: bridge.clone(), hello: None, back_end: None };
         while let Some(message) = messages.recv().await {
             let id = message.id.clone();
-            if let (Some(answer), Some(id)) = (desk.take(message).await.transpose(), id) {
+            let answer = bridge.notice_suspension(desk.take(message).await);
+            if let (Some(answer), Some(id)) = (answer.transpose(), id) {
                 peer.respond(id, answer);
             }
             bridge.host.release();
@@ -116,6 +120,10 @@ impl Desk {
     async fn take(&mut self, message: Message) -> Answer<Option<Value>> {
         let (bridge, session) =
             (self.bridge.clone(), text(&message.params["sessionId"]).to_owned());
+        if message.method == "session/new" {
+            // This is how a user tries again after an appeal.
+            bridge.is_suspended.store(false, Ordering::Relaxed);
+        }
         match (&*message.method, message.id.clone()) {
             ("initialize", Some(_)) => return self.initialize(message.params).await.map(Some),
             ("session/prompt", Some(id)) => {
@@ -162,7 +170,8 @@ impl Desk {
         let (version, stall) =
             (agy.version().await?, Duration::from_secs(settings.ralph.stall_seconds.into()));
         Ok(if Agy::backend(&version) == Backend::Native {
-            let hello = self.hello.clone().unwrap_or_else(|| json!({"protocolVersion": 1}));
+            let mut hello = self.hello.clone().unwrap_or_else(|| json!({"protocolVersion": 1}));
+            hello["clientInfo"] = client_info(&hello["clientInfo"]);
             BackEnd::Native(Box::new(Native::new(bridge, agy, version, stall, hello)))
         } else {
             BackEnd::Print(Arc::new(Print::new(bridge, agy, version, stall)))
@@ -178,10 +187,14 @@ impl Desk {
         let typed =
             blocks.iter().filter_map(|block| block["text"].as_str()).collect::<Vec<_>>().join("\n");
         if let Some(command) = commands::Command::of(&typed) {
+            if matches!(command, commands::Command::Loop(_)) {
+                bridge.ensure_not_suspended()?;
+            }
             let command = command.with_files(&message.params, &bridge.options.folders)?;
             command.start(Turn::begin(&bridge, id, &session, None), known);
             return Ok(());
         }
+        bridge.ensure_not_suspended()?;
         let back_end = self.back_end().await?;
         if let Some(low) = bridge.options.extras.low_quota(known.model_id.as_deref()) {
             bridge.host.warn_once(&session, &low.key, &low.title, &low.detail);
@@ -222,6 +235,19 @@ impl Bridge {
     }
 }
 
+/// Tells `agy` who the editor is, and that Perigee is between them.
+fn client_info(editor: &Value) -> Value {
+    let own_version = env!("CARGO_PKG_VERSION");
+    let Some(name) = editor["name"].as_str().filter(|name| !name.is_empty()) else {
+        return json!({"name": "perigee", "title": "Perigee (editor bridge)", "version": own_version});
+    };
+    let title = editor["title"].as_str().unwrap_or(name);
+    let mut info = editor.clone();
+    info["name"] = format!("{name} via perigee").into();
+    info["title"] = format!("{title} via Perigee {own_version}").into();
+    info
+}
+
 fn unknown_session(id: &str) -> rpc::Fault {
     let message = format!("There is no session \"{}\".", cause(id));
     fault(&Problem::new(Code::ConversationNotFound, message, "Start a new one."))
@@ -239,6 +265,7 @@ struct Turn {
     session: String,
     /// Its sender is dropped by a cancel.
     cancel: watch::Receiver<()>,
+    goes_to_model: bool,
 }
 
 impl Turn {
@@ -251,7 +278,7 @@ impl Turn {
             session.title = session.title.take().or(title);
         });
         let cancel = locked(&bridge.cancels).entry(session.into()).or_default().subscribe();
-        Self { bridge: bridge.clone(), id, session: session.into(), cancel }
+        Self { bridge: bridge.clone(), id, session: session.into(), cancel, goes_to_model: typed.is_some() }
     }
 
     fn cancelled(&self) -> impl Future<Output = ()> + use<> {
@@ -264,7 +291,14 @@ impl Turn {
     }
 
     /// The protocol wants `cancelled` after a cancel, whatever came of the turn.
-    fn end(self, answer: Answer) {
+    fn end(self, mut answer: Answer) {
+        if self.goes_to_model {
+            answer = self.bridge.notice_suspension(answer);
+            let is_answered = answer.as_ref().is_ok_and(|it| it["stopReason"] == "end_turn");
+            if is_answered && self.bridge.ensure_not_suspended().is_ok() {
+                self.bridge.options.extras.note_answered_turn();
+            }
+        }
         self.bridge.change(&self.session, |it| it.prompts = it.prompts.saturating_sub(1));
         let is_said = answer.as_ref().is_ok_and(|it| it["stopReason"] == "cancelled");
         let answer = if self.is_cancelled() && !is_said { Ok(stop("cancelled")) } else { answer };

@@ -12,6 +12,7 @@ use agent_client_protocol::{
 };
 pub use lines::read_lines;
 use perigee_antigravity::agy::cause;
+use perigee_antigravity::suspension;
 use perigee_base::{Code, Problem};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -178,6 +179,10 @@ pub fn problem(fault: Fault) -> Problem {
     let error = RawJsonRpcError::clone(&fault).into_acp_error();
     let data = error.data.unwrap_or_default();
     parse(&data).unwrap_or_else(|_| match error.code {
+        // It may come with the code that asks for a sign-in, which would not help.
+        _ if suspension::is_reported_in(&format!("{} {data}", error.message)) => {
+            suspension::problem()
+        }
         ErrorCode::AUTH_REQUIRED => Problem::new(
             Code::SignedOut,
             "The agent is signed out.",

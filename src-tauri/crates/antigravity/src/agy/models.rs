@@ -5,6 +5,7 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use super::{Agy, trouble};
+use crate::suspension;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
 #[ts(rename = "AgyModel")]
@@ -15,9 +16,12 @@ pub struct Model {
 }
 
 impl Agy {
-    /// Takes a few seconds, and fails if `agy` is signed out.
+    /// Takes a few seconds, and fails if `agy` is signed out or the account is suspended.
     pub async fn models(&self) -> Result<Vec<Model>> {
         let printed = self.run(&["models"]).await?;
+        if [&printed.stdout, &printed.stderr].iter().any(|text| suspension::is_reported_in(text)) {
+            return Err(suspension::problem());
+        }
         if trouble::is_signed_out(&printed.stdout) || trouble::is_signed_out(&printed.stderr) {
             return Err(super::signed_out());
         }

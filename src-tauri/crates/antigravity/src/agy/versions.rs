@@ -14,6 +14,8 @@ pub(super) const NO_TIMEOUT: Version = Version::new(1, 2, 6);
 pub(super) const NATIVE: Version = Version::new(1, 5, 0);
 
 pub(super) const HEEDS_CWD: Version = Version::new(1, 5, 13);
+/// It also brought an error for loading an unknown session, and cancels that close tool calls.
+pub(super) const OPEN_TURNS: Version = Version::new(1, 5, 15);
 
 /// How a turn is had.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -128,6 +128,18 @@ impl Extras for Joined {
         }
     }
 
+    fn note_suspension(&self) {
+        if let Ok(perigee) = self.perigee() {
+            perigee.note_suspension();
+        }
+    }
+
+    fn note_answered_turn(&self) {
+        if let Ok(perigee) = self.perigee() {
+            perigee.note_answered_turn(Client::Cli);
+        }
+    }
+
     fn run_loop<'a>(&'a self, task: &'a str, chat: &'a Chat) -> BoxFuture<'a, Result<()>> {
         Box::pin(async move { run::from_editor(self.perigee()?, task, chat, self.trace).await })
     }

@@ -179,6 +179,9 @@ pub fn trace(patient: &Patient) -> Result<Finding> {
 
 pub fn editors(patient: &Patient) -> Result<Finding> {
     let editors = patient.editors.clone()?;
+    if let Some(problem) = patient.perigee()?.dead_zed_entry(&editors) {
+        return Err(problem);
+    }
     let on = [editors.zed, editors.link].into_iter().filter(|setup| setup.state == SetupState::On);
     Ok(match &on.map(|setup| setup.summary).collect::<Vec<_>>()[..] {
         [] => Finding::new(

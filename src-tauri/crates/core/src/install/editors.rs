@@ -8,7 +8,7 @@ use ts_rs::TS;
 
 use super::link::Link;
 use super::{Setup, SetupState, lasting_command, moved_folder, text, zed};
-use crate::{Perigee, Result};
+use crate::{Perigee, Problem, Result};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
 pub struct Editors {
@@ -41,6 +41,11 @@ impl Perigee {
     pub async fn set_up_zed(&self, replace: bool) -> Result<Setup> {
         zed::set_up(self.store(), self.is_agy_acp().await, replace)?;
         Ok(self.zed(replace).await)
+    }
+
+    /// Why Zed cannot start the bridge, though it has an entry for it.
+    pub(crate) fn dead_zed_entry(&self, editors: &Editors) -> Option<Problem> {
+        zed::dead_entry(self.store(), editors.link.state == SetupState::On)
     }
 
     pub fn restore_zed(&self) -> Result<()> {

@@ -114,6 +114,12 @@ impl Acceptor {
         self.moves(self.judge(asked), reply, now)
     }
 
+    /// For a question of an agent with no panel. It is skipped unless it is answered in time.
+    pub fn wait_for_answer(&mut self, question: Matter, reply: Option<&Reply>, now: Duration) -> Moves {
+        let patience = self.patience.map(|patience| patience.question);
+        self.put_to_person(Ask { matter: question, answerable: false, patience }, reply, now)
+    }
+
     fn moves(
         &mut self,
         found: Option<Result<Ruling, Ask>>,

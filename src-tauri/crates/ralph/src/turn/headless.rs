@@ -4,10 +4,13 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use perigee_antigravity::agy::native::Background;
 use perigee_antigravity::agy::print::Ending;
 use perigee_base::{Code, Problem, redact};
 
+use super::watch::{MAX_NOTES, SERVER, note_of_refusal};
 use super::{Failure, TurnEnd};
+use crate::approval::Ruling;
 use crate::run::Limits;
 use crate::words::{excerpt, listed, span};
 
@@ -15,6 +18,8 @@ use crate::words::{excerpt, listed, span};
 const MAX_ANSWER_BYTES: usize = 256 << 10;
 /// After work that came late, the model needs this many settling times to answer it.
 const LATE_FACTOR: u32 = 10;
+/// How long a turn may stay open and silent for background work, which may never end.
+const MAX_BACKGROUND_SILENCE: Duration = Duration::from_secs(60 * 60);
 
 pub struct Headless {
     limits: Limits,
@@ -24,6 +29,9 @@ pub struct Headless {
     heard_at: Duration,
     ending: Option<Ending>,
     went_on: bool,
+    background: Background,
+    /// What the next prompt should say of the requests that were refused.
+    refusals: Vec<String>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -46,6 +54,8 @@ impl Headless {
             heard_at: now,
             ending: None,
             went_on: false,
+            background: Background::default(),
+            refusals: Vec::new(),
         }
     }
 
@@ -64,8 +74,22 @@ impl Headless {
         self.heard_at = now;
     }
 
-    pub fn say(&mut self, delta: &str, opens: bool) {
+    pub fn set_background(&mut self, background: Background) {
+        self.background = background;
+    }
+
+    pub fn note_ruling(&mut self, ruling: &Ruling) {
+        if let Some(note) = note_of_refusal(ruling).map(|note| redact::secrets(&note))
+            && self.refusals.len() < MAX_NOTES
+            && !self.refusals.contains(&note)
+        {
+            self.refusals.push(note);
+        }
+    }
+
+    pub fn say(&mut self, mut delta: &str, opens: bool) {
         if opens && !self.answer.is_empty() {
+            delta = delta.trim_start_matches('\n');
             self.answer += "\n\n";
         }
         self.answer += delta;
@@ -90,24 +114,12 @@ impl Headless {
     pub fn verdict(&self, may_go_on: bool, now: Duration) -> Verdict {
         let (quiet, limits) = (now.saturating_sub(self.heard_at), &self.limits);
         let tools = listed(self.running.values().map(String::as_str), self.running.len());
-        let over = |failure, notes, stop| Verdict::Over {
-            end: TurnEnd::new(self.answer(), failure, notes),
-            stop,
-        };
         let Some(ending) = self.ending.clone() else {
-            if quiet < limits.stall {
-                let doing = if tools.is_empty() { String::new() } else { format!(": {tools}") };
-                return Verdict::Working(format!("The agent is working{doing}."));
-            }
-            let what =
-                if tools.is_empty() { String::new() } else { format!(" It was at: {tools}.") };
-            let note = format!(
-                "Your last turn showed nothing new for {}, and was stopped.{what}",
-                span(limits.stall)
-            );
-            return over(Some(Failure::Hung), vec![note], true);
+            return self.verdict_before_reply(quiet, &tools);
         };
         let needed = match (tools.is_empty(), self.went_on) {
+            // The reply has waited for all work but what is meant to run for ever.
+            _ if self.background != Background::MayOutliveReply && !self.went_on => Duration::ZERO,
             (false, _) => limits.background,
             (true, true) => limits.settle * LATE_FACTOR,
             (true, false) => limits.settle,
@@ -118,7 +130,7 @@ impl Headless {
                 false => format!("The agent has replied, but is still at: {tools}."),
             });
         }
-        let mut notes = Vec::new();
+        let mut notes = self.refusals.clone();
         if ending == Ending::Answered && !tools.is_empty() {
             notes.push(format!("This was still running after your reply, and was ended: {tools}."));
         }
@@ -147,6 +159,75 @@ impl Headless {
             }
             Ending::Failed(problem) => return Verdict::Failed(problem),
         };
-        over(failure, notes, !tools.is_empty())
+        Verdict::Over { end: TurnEnd::new(self.answer(), failure, notes), stop: !tools.is_empty() }
+    }
+
+    /// `tools` lists those that run.
+    fn verdict_before_reply(&self, quiet: Duration, tools: &str) -> Verdict {
+        let stopped = |failure, note| {
+            let notes = self.refusals.iter().cloned().chain([note]).collect();
+            Verdict::Over { end: TurnEnd::new(self.answer(), failure, notes), stop: true }
+        };
+        let waits_for_servers = self.background == Background::OnlyToolsLeft
+            && self.running.values().all(|title| SERVER.is_match(title));
+        if waits_for_servers && quiet >= self.limits.background {
+            let note = format!("This was still running after your answer, and was ended: {tools}.");
+            return stopped(None, note);
+        }
+        let (doing, limit) = match self.background {
+            Background::Awaited | Background::OnlyToolsLeft => {
+                ("waiting for its background work", self.limits.stall.max(MAX_BACKGROUND_SILENCE))
+            }
+            Background::MayOutliveReply | Background::Idle => ("working", self.limits.stall),
+        };
+        if quiet < limit {
+            let what = if tools.is_empty() { String::new() } else { format!(": {tools}") };
+            return Verdict::Working(format!("The agent is {doing}{what}."));
+        }
+        let what = if tools.is_empty() { String::new() } else { format!(" It was at: {tools}.") };
+        let note =
+            format!("Your last turn showed nothing new for {}, and was stopped.{what}", span(limit));
+        stopped(Some(Failure::Hung), note)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use perigee_base::settings::LoopSettings;
+
+    use super::*;
+
+    fn running(command: &str, background: Background) -> Headless {
+        let mut turn = Headless::new(Limits::from(&LoopSettings::default()), Duration::ZERO);
+        turn.tool("1".into(), command, true);
+        turn.set_background(background);
+        turn
+    }
+
+    /// After how many minutes of silence the turn is over, and with what failure.
+    fn end(turn: &Headless) -> (u64, Option<Failure>) {
+        let is_over = |minutes| match turn.verdict(true, Duration::from_secs(minutes * 60)) {
+            Verdict::Over { end, .. } => Some((minutes, end.failure)),
+            _ => None,
+        };
+        (0..600).find_map(is_over).unwrap()
+    }
+
+    #[test]
+    fn an_open_turn_waits_long_for_background_work_but_not_for_a_server() {
+        let hung = Some(Failure::Hung);
+        assert_eq!(end(&running("make", Background::Idle)), (15, hung.clone()));
+        assert_eq!(end(&running("make", Background::OnlyToolsLeft)), (60, hung.clone()));
+        assert_eq!(end(&running("npm run dev", Background::Awaited)), (60, hung));
+        assert_eq!(end(&running("npm run dev", Background::OnlyToolsLeft)), (1, None));
+    }
+
+    #[test]
+    fn a_reply_is_final_only_from_an_agent_that_keeps_its_turns_open() {
+        for (background, minutes) in [(Background::Idle, 0), (Background::MayOutliveReply, 1)] {
+            let mut turn = running("make", background);
+            turn.reply(Ending::Answered);
+            assert_eq!(end(&turn), (minutes, None));
+        }
     }
 }

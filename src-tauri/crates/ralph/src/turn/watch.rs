@@ -18,12 +18,12 @@ use crate::words::{excerpt, span};
 const SETTLE_WITHOUT_ANSWER: Duration = Duration::from_secs(10);
 const BETWEEN_STOPS: Duration = Duration::from_secs(5);
 const STOP_TIME: Duration = Duration::from_secs(30);
-const MAX_NOTES: usize = 10;
+pub(super) const MAX_NOTES: usize = 10;
 
 const WORKING: &str = "The agent is working.";
 
 /// Commands that are not meant to end, and so are not waited for.
-static SERVER: LazyLock<Regex> = LazyLock::new(|| {
+pub(super) static SERVER: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(concat!(
         r"\b(npm|pnpm|yarn|bun) (run )?(dev|start|serve|preview|watch)\b|\b(next|nuxt|astro|tauri) dev\b",
         r"|\b(ng|php artisan|hugo|jekyll) serve\b|\bhttp\.server\b|\brunserver\b|\brails s(erver)?\b",
@@ -222,19 +222,26 @@ impl Turn {
     }
 
     pub(super) fn note_ruling(&mut self, ruling: &Ruling) {
-        if ruling.allow {
-            return;
+        if let Some(note) = note_of_refusal(ruling) {
+            self.watch.note(note);
         }
-        let subject = excerpt(&ruling.matter.subject, 300);
-        self.watch.note(match (ruling.matter.kind, ruling.by) {
-            (ApprovalKind::Question, _) => format!(
-                "Nobody answered your question, so it was skipped: {subject}\n\
-                 Decide for yourself, and state your assumption."
-            ),
-            (_, Decider::Timeout) => {
-                format!("Nobody approved this in time, so do without it: {subject}")
-            }
-            _ => format!("This was refused, so do without it: {subject}"),
-        });
     }
+}
+
+/// What the next prompt tells the agent, if its request was refused or its question skipped.
+pub(super) fn note_of_refusal(ruling: &Ruling) -> Option<String> {
+    if ruling.allow {
+        return None;
+    }
+    let subject = excerpt(&ruling.matter.subject, 300);
+    Some(match (ruling.matter.kind, ruling.by) {
+        (ApprovalKind::Question, _) => format!(
+            "Nobody answered your question, so it was skipped: {subject}\n\
+             Decide for yourself, and state your assumption."
+        ),
+        (_, Decider::Timeout) => {
+            format!("Nobody approved this in time, so do without it: {subject}")
+        }
+        _ => format!("This was refused, so do without it: {subject}"),
+    })
 }

@@ -1,5 +1,6 @@
 //! The steps that only the stand-in `agy` can take.
 
+use super::SUSPENSION;
 use crate::Step;
 use crate::agent::Kind;
 
@@ -7,6 +8,9 @@ use crate::agent::Kind;
 pub(crate) enum Act {
     Chunk(String),
     Run { command: String, asks: bool },
+    Daemon(String),
+    StartSubagent,
+    SubagentAsks(String),
     Image(String),
     Error(String),
     TimeOut,
@@ -31,6 +35,26 @@ impl Step {
         Act::Run { command: command.into(), asks: true }.into()
     }
 
+    /// Shows a command that is meant to run for ever, for which no turn stays open.
+    pub fn daemon(command: &str) -> Self {
+        Act::Daemon(command.into()).into()
+    }
+
+    /// Its call ends at once, and the subagent's work shows nothing.
+    pub fn start_subagent() -> Self {
+        Act::StartSubagent.into()
+    }
+
+    /// Before 1.5.16 the client never hears of the request, and the turn stalls for a minute.
+    pub fn subagent_asks_to_run(command: &str) -> Self {
+        Act::SubagentAsks(command.into()).into()
+    }
+
+    /// Ends the turn as a model call does that is refused for a suspension.
+    pub fn suspension() -> Self {
+        Self::error(SUSPENSION)
+    }
+
     /// A generated PNG at a path or URI, which only the database names.
     pub fn image(uri: &str) -> Self {
         Act::Image(uri.into()).into()
@@ -52,7 +76,8 @@ impl Step {
         Act::TimeOut.into()
     }
 
-    /// Ends the turn for the client. The steps after it are work that goes on.
+    /// Ends the turn for the client. The steps after it are work that goes on. From 1.5.15
+    /// `agy acp` keeps the turn open for them.
     pub fn reply() -> Self {
         Act::Reply.into()
     }

@@ -5,8 +5,11 @@
 //!
 //! - Print mode refuses the flags that its version lacks, opens a new conversation in place of an
 //!   unknown one, repeats an earlier error on resume, and calls denials and timeouts a success.
-//! - `agy acp` resets model and mode on load, loads an unknown session as an empty one, reports a
-//!   spent quota as an answer, and asks nothing in the mode `auto`.
+//!   It cuts a prompt at 192 KB.
+//! - `agy acp` resets model and mode on load, reports failures as pieces of an answer, and asks
+//!   nothing in the mode `auto`. To a client with no forms, a question is text that ends the turn.
+//! - Before 1.5.15 it replies while background work runs, loads an unknown session as an empty one,
+//!   and leaves commands running after a cancel. From 1.5.16 a subagent's requests reach the client.
 
 mod acp;
 mod act;
@@ -30,6 +33,10 @@ use crate::{Agent, Conversation, Sandbox, locked, runtime, wait_for};
 
 /// The argument with which it is an agent that is not `agy`.
 const PLAIN: &str = "--plain-acp";
+const SUSPENSION: &str = "PERMISSION_DENIED (code 403): This service has been disabled in this \
+    account for violation of Terms of Service. Please submit an appeal to continue using this product.";
+/// From this version `agy acp` keeps a prompt open until its background work has ended.
+const OPEN_TURNS: [u64; 3] = [1, 5, 15];
 
 /// Where the sandbox's settings point. Its processes end when it is dropped.
 pub struct StandInAgy {
@@ -62,6 +69,7 @@ struct Shared {
 struct State {
     version: [u64; 3],
     is_signed_out: bool,
+    is_suspended: bool,
     usage: Option<Value>,
     tokens: [u64; 3],
     first_mode: String,
@@ -127,6 +135,11 @@ impl StandInAgy {
 
     pub fn set_signed_out(&self, is_signed_out: bool) {
         self.shared.state().is_signed_out = is_signed_out;
+    }
+
+    /// Whether it refuses to start, and says that the account is suspended.
+    pub fn set_suspended(&self, is_suspended: bool) {
+        self.shared.state().is_suspended = is_suspended;
     }
 
     /// What `-p /usage` prints, as [`crate::quota::usage`] makes it. Until then it fails.
@@ -222,6 +235,11 @@ async fn play(shared: Arc<Shared>, process: Arc<Process>, input: Input) {
         "--version" => {
             process.line(shared.state().version.map(|part| part.to_string()).join("."));
             0
+        }
+        first if first != "acp" && first != PLAIN && shared.state().is_suspended => {
+            let advice = "Please sign in again.";
+            process.complain(format!("Eligibility check failed: {SUSPENSION}\n{advice}\n"));
+            1
         }
         "models" => list_models(&shared, &process),
         PLAIN => acp::serve(shared, process.clone(), input).await,

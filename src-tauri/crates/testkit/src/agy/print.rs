@@ -82,7 +82,8 @@ pub(super) async fn serve(shared: Arc<Shared>, process: Arc<Process>, mut input:
 
     let streams_in = call.has("--input-format");
     let mut given = (!streams_in).then(|| text.to_owned());
-    while let Some(text) = if streams_in { next_prompt(&mut input).await } else { given.take() } {
+    while let Some(mut text) = if streams_in { next_prompt(&mut input).await } else { given.take() } {
+        text.truncate(text.floor_char_boundary(192 << 10));
         printer.step(0, "DONE", "user_input", json!({}));
         let (conversation, dir) = (printer.id.clone(), call.dir.clone());
         let prompt =

@@ -106,6 +106,10 @@ impl Process {
         self.send(b'x', &[code]);
     }
 
+    pub fn end_commands(&self) {
+        self.send(b'k', b"");
+    }
+
     /// Runs a command as the process's child, for its exit code and output.
     pub async fn shell(&self, dir: &Path, line: &str) -> (u64, String) {
         let (number, (sender, ended)) = (fresh_number().to_string(), oneshot::channel());

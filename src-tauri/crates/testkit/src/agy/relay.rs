@@ -5,7 +5,7 @@
 //!
 //! | To the test | From the test |
 //! |---|---|
-//! | `a` an argument, `v` a variable, `d` the folder, `p` the process id, last | `o` stdout, `e` stderr, `x` exit |
+//! | `a` an argument, `v` a variable, `d` the folder, `p` the process id, last | `o` stdout, `e` stderr, `x` exit, `k` end all commands |
 //! | `i` input, and an empty one at its end | |
 //! | `r` a command's number, exit code and output, parted by line breaks | `s` a number, folder and command, parted by NULs |
 
@@ -16,6 +16,8 @@ use std::sync::{Mutex, OnceLock};
 use std::{env, fs, thread};
 
 static TEST: OnceLock<Mutex<TcpStream>> = OnceLock::new();
+/// The process ids of the commands that run.
+static COMMANDS: Mutex<Vec<u32>> = Mutex::new(Vec::new());
 
 fn main() -> io::Result<()> {
     let address =
@@ -44,6 +46,7 @@ fn main() -> io::Result<()> {
             b"o" => io::stdout().write_all(&body).and_then(|()| io::stdout().flush())?,
             b"e" => io::stderr().write_all(&body)?,
             b"s" => drop(thread::spawn(move || run(&String::from_utf8_lossy(&body)))),
+            b"k" => end_commands()?,
             _ => process::exit(body[0].into()),
         }
     }
@@ -66,9 +69,27 @@ fn run(order: &str) {
     let [number, folder, line] = order.splitn(3, '\0').collect::<Vec<_>>()[..] else { return };
     let mut shell = Command::new("/bin/sh");
     shell.args(["-c", &format!("exec 2>&1\n{line}")]).current_dir(folder).stdin(Stdio::null());
-    let (code, output) = match shell.output() {
+    let (code, output) = match output_of(shell) {
         Ok(ran) => (ran.status.code().unwrap_or(1), ran.stdout),
         Err(error) => (127, error.to_string().into_bytes()),
     };
     send(b'r', &[format!("{number}\n{code}\n").as_bytes(), &output].concat());
+}
+
+fn output_of(mut command: Command) -> io::Result<process::Output> {
+    let mut running = COMMANDS.lock().expect("no thread panics");
+    let child = command.stdout(Stdio::piped()).spawn()?;
+    let id = child.id();
+    running.push(id);
+    drop(running);
+    let output = child.wait_with_output();
+    COMMANDS.lock().expect("no thread panics").retain(|running| *running != id);
+    output
+}
+
+fn end_commands() -> io::Result<()> {
+    for id in COMMANDS.lock().expect("no thread panics").iter() {
+        Command::new("/bin/sh").args(["-c", &format!("kill {id}")]).status()?;
+    }
+    Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::fs;
-use std::future::pending;
+use std::future::{pending, ready};
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -50,6 +50,15 @@ pub(super) trait Voice: Send {
     fn text(&mut self, index: u32, piece: &str);
     fn tool(&mut self, tool: &Tool);
     fn ask<'a>(&'a mut self, tool: &'a Tool) -> BoxFuture<'a, bool>;
+    /// Returns whether the question reached a person, and the turn goes on.
+    fn question<'a>(&'a mut self, _: &'a Tool) -> BoxFuture<'a, bool> {
+        Box::pin(ready(true))
+    }
+    /// Tells of an error while the turn stays open.
+    fn warn(&mut self, _: &str) {}
+    fn keeps_turn_open(&self) -> bool {
+        false
+    }
     /// Called once.
     fn reply(&mut self, end: End);
 }
@@ -90,14 +99,25 @@ pub(super) async fn take(
             break;
         }
     }
-    turn.reply(end);
-    for (tool, time) in std::mem::take(&mut turn.background) {
-        sleep(time.unwrap_or(Duration::MAX)).await;
-        turn.finish(tool, Status::Done, (0, String::new()));
+    if turn.voice.keeps_turn_open() {
+        turn.end_answer();
+        if let End::Error(text) = &end {
+            turn.voice.warn(text);
+        }
+        turn.finish_background().await;
     }
+    turn.reply(end);
+    turn.finish_background().await;
 }
 
 impl Turn<'_> {
+    async fn finish_background(&mut self) {
+        for (tool, time) in std::mem::take(&mut self.background) {
+            sleep(time.unwrap_or(Duration::MAX)).await;
+            self.finish(tool, Status::Done, (0, String::new()));
+        }
+    }
+
     fn begin(&mut self, is_the_engines: bool) {
         let Prompted { conversation: id, dir, model, text, .. } = &self.prompt;
         let mut state = self.shared.state();
@@ -161,6 +181,14 @@ impl Turn<'_> {
                 pending().await
             }
             Kind::Wait(gate) => gate.pass().await,
+            Kind::Ask(PromptKind::Question, text) => {
+                let tool = self.start("ask_question", "Question", &text, None);
+                if !self.voice.question(&tool).await {
+                    self.chunk(&format!("\n{text}\n- [1] Yes\n- [2] No\n"));
+                    return Break(End::Done);
+                }
+                self.finish(tool, Status::Done, (0, String::new()));
+            }
             Kind::Ask(kind, subject) => self.ask(kind, &subject).await,
             Kind::QuotaRow(time) => {
                 return Break(End::Error(format!("{QUOTA_ROW} Resets in {time}.")));
@@ -194,6 +222,26 @@ impl Turn<'_> {
                     self.finish(tool, Status::Done, result);
                 }
             }
+            Act::Daemon(command) => drop(self.command(&command)),
+            Act::StartSubagent => {
+                let tool = self.start("invoke_subagent", "Role", "Helper", None);
+                self.finish(tool, Status::Done, (0, String::new()));
+            }
+            Act::SubagentAsks(_) if !self.shared.since([1, 5, 16]) => {
+                sleep(Duration::from_secs(60)).await
+            }
+            Act::SubagentAsks(command) => {
+                let tool = Tool {
+                    index: 0,
+                    id: format!("{}:call_{}", uuid::Uuid::new_v4(), fresh_number()),
+                    name: "run_command",
+                    arguments: json!({ "CommandLine": command }),
+                    subject: command,
+                    status: Status::Running,
+                    output: String::new(),
+                };
+                self.voice.ask(&tool).await;
+            }
             Act::Image(uri) => {
                 let tool = self.start("generate_image", "ImageName", "picture", None);
                 self.change(
@@ -204,6 +252,7 @@ impl Turn<'_> {
             }
             Act::Error(text) => return Break(End::Error(text)),
             Act::TimeOut => return Break(End::TimedOut),
+            Act::Reply if self.voice.keeps_turn_open() => {}
             Act::Reply => self.reply(End::Done),
             Act::Raw { stdout, stderr } => {
                 self.process.print(stdout);

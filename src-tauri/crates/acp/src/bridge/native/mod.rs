@@ -3,6 +3,7 @@
 //! One `agy` serves all sessions. If it stops, or is ended for a cancel, the next request starts
 //! another and takes its session up again.
 
+mod answer;
 mod open;
 mod relay;
 mod turn;
@@ -122,10 +123,12 @@ impl Native {
                     _ => self.link(None).await?,
                 };
                 let is_cancel = message.method == "session/cancel";
-                let (host, params) =
-                    (self.bridge.host.peer.clone(), link.relay.inward(message.params));
+                let bridge = self.bridge.clone();
+                let params = link.relay.inward(message.params);
                 link.process.peer.pass(Message { params, ..message }, move |answer| {
-                    id.into_iter().for_each(|id| host.respond(id, answer.clone()));
+                    if let Some(id) = id {
+                        bridge.host.peer.respond(id, bridge.notice_suspension(answer));
+                    }
                 });
                 if is_cancel {
                     link.abandon(&session);
@@ -177,7 +180,7 @@ impl Native {
         let mut command = self.agy.command().await;
         command.arg(native::ARGUMENT).args(&self.extra.arguments).current_dir(&dir);
         set_variables(command.as_std_mut(), &self.bridge.options.env);
-        let relay = Arc::new(Relay::new(self.bridge.clone(), self.starts));
+        let relay = Arc::new(Relay::new(self.bridge.clone(), self.version.clone(), self.starts));
         let listener = relay.clone();
         let process = Process::start(command, "agy acp", self.stall, move |agy, it| {
             listener.outward(agy, it)

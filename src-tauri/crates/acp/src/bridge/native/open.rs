@@ -1,4 +1,4 @@
-//! Opening sessions in `agy acp`, which would load any id, and forgets model and mode.
+//! Opening sessions in `agy acp`, which forgets model and mode, and may load any id.
 
 use agent_client_protocol::ErrorCode;
 use perigee_antigravity::agy::{self, native};
@@ -32,7 +32,7 @@ impl Native {
             .unwrap_or(Session { conversation_id: id.map(str::to_owned), ..Session::default() });
         session.place(params).map_err(|problem| fault(&problem))?;
         let link = self.link(Some(&session.dir())).await?;
-        if !is_ours && !self.has(&link, id.unwrap_or_default()).await {
+        if !is_ours && self.would_open_empty(&link, method, id.unwrap_or_default()).await {
             return Err(unknown_session(id.unwrap_or_default()));
         }
         let id = self.seat(&link, method, id, session, params.clone()).await?;
@@ -65,7 +65,7 @@ impl Native {
     ) -> Answer<String> {
         let (id, conversation, opened) = match (id, &session.conversation_id) {
             (Some(id), Some(conversation)) => {
-                if !self.has(link, conversation).await {
+                if self.would_open_empty(link, method, conversation).await {
                     return Err(lost_conversation());
                 }
                 // Its replay comes before its answer.
@@ -119,6 +119,12 @@ impl Native {
         Ok(id)
     }
 
+    /// Whether `agy` lacks the conversation, and would open an empty one without saying so.
+    async fn would_open_empty(&self, link: &Link, method: &str, conversation: &str) -> bool {
+        let would_refuse = method == "session/load" && native::refuses_unknown_sessions(&self.version);
+        !would_refuse && !self.has(link, conversation).await
+    }
+
     async fn has(&self, link: &Link, conversation: &str) -> bool {
         if Location::of_id(&self.bridge.options.folders.home, conversation).is_some() {
             return true;
@@ -154,6 +160,9 @@ impl Native {
 }
 
 fn explained(mut fault: Fault) -> Fault {
+    if fault.code == ErrorCode::RESOURCE_NOT_FOUND.value() {
+        return lost_conversation();
+    }
     if fault.code == ErrorCode::AUTH_REQUIRED.value() {
         fault.message = format!("{}. {}", fault.message.trim_end_matches('.'), agy::signed_out());
     }

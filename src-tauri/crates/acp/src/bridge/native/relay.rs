@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
-use perigee_antigravity::agy::print::Ending;
-use perigee_antigravity::agy::{Warning, native, warning};
+use perigee_antigravity::agy::Version;
+use perigee_antigravity::agy::native::{self, FileEffect, WarningFilter};
 use perigee_antigravity::conversation::{self, Location};
 use serde_json::Value;
 use tokio::time::Instant;
@@ -16,7 +16,8 @@ use crate::rpc::{Message, Peer};
 use crate::{locked, text};
 
 pub struct Relay {
-    bridge: Arc<Bridge>,
+    pub(super) bridge: Arc<Bridge>,
+    version: Version,
     /// Which `agy` of this bridge. Each numbers its requests from the start.
     number: u32,
     /// By the editor's id.
@@ -31,23 +32,28 @@ pub struct Relay {
 pub struct Seat {
     conversation: String,
     choices: Choices,
-    narration: Narration,
+    pub narration: Narration,
+    pub warnings: WarningFilter,
     pub prompts: usize,
+    /// Whether it has had a prompt since it was opened, so that its text is no replay.
+    pub was_prompted: bool,
+    /// Whether the turn has started subagents, for which it stays open with no tool running.
+    pub awaits_subagents: bool,
+    /// The ids of the calls with which the model has asked the user something.
+    pub unanswered_questions: HashSet<String>,
     /// The ids of the tools that have not ended.
     pub running: HashSet<String>,
     /// Requests that the editor has not answered.
     pub asked: usize,
     pub heard_at: Instant,
-    /// What `agy` has reported in place of an answer.
-    pub trouble: Option<Ending>,
     /// The calls that may have made an image, and whose step has not been read yet.
     drawing: Vec<String>,
 }
 
 impl Relay {
-    pub fn new(bridge: Arc<Bridge>, number: u32) -> Self {
+    pub fn new(bridge: Arc<Bridge>, version: Version, number: u32) -> Self {
         let (seats, commands, abandoned) = Default::default();
-        Self { bridge, number, seats, commands, abandoned }
+        Self { bridge, version, number, seats, commands, abandoned }
     }
 
     pub fn seat(&self, session: &str, conversation: &str) {
@@ -59,11 +65,16 @@ impl Relay {
             running: HashSet::new(),
             asked: 0,
             heard_at: Instant::now(),
-            trouble: None,
+            warnings: WarningFilter::default(),
+            was_prompted: false,
+            awaits_subagents: false,
+            unanswered_questions: HashSet::new(),
             drawing: Vec::new(),
         };
         let mut seats = locked(&self.seats);
-        seats.entry(session.into()).or_insert(seat).conversation = conversation.into();
+        let seat = seats.entry(session.into()).or_insert(seat);
+        seat.conversation = conversation.into();
+        seat.was_prompted = false;
     }
 
     pub fn unseat(&self, session: &str) {
@@ -93,7 +104,9 @@ impl Relay {
             0 => std::mem::take(&mut seat.running),
             _ => HashSet::new(),
         });
-        locked(&self.abandoned).extend(left);
+        if !native::confirms_cancels(&self.version) {
+            locked(&self.abandoned).extend(left);
+        }
     }
 
     pub fn has_only_abandoned_work(&self) -> bool {
@@ -174,10 +187,14 @@ impl Relay {
             return;
         }
         let (relay, agy, seated) = (self.clone(), agy.clone(), session.clone());
+        let call = text(&params["toolCallId"]).to_owned();
         let message = Message { id: id.as_ref().map(|id| renamed(id).into()), method, params };
         self.bridge.host.peer.pass(message, move |answer| {
             relay.with(&seated, |seat| {
-                (seat.asked, seat.heard_at) = (seat.asked.saturating_sub(1), Instant::now())
+                (seat.asked, seat.heard_at) = (seat.asked.saturating_sub(1), Instant::now());
+                if answer.is_ok() {
+                    seat.unanswered_questions.remove(&call);
+                }
             });
             id.into_iter().for_each(|id| agy.respond(id, answer.clone()));
         });
@@ -193,6 +210,7 @@ impl Relay {
                 return !shown.is_empty();
             }
             "tool_call" | "user_message_chunk" => self.end_part(session),
+            "agent_thought_chunk" => self.release_held_text(session),
             "current_mode_update" | "config_option_update" => self.note(session, update),
             "available_commands_update" => {
                 *locked(&self.commands) = update["availableCommands"].clone();
@@ -202,44 +220,33 @@ impl Relay {
             _ => {}
         }
         if let Some((id, status)) = update["toolCallId"].as_str().zip(update["status"].as_str()) {
-            let has_ended = matches!(status, "completed" | "failed");
-            if has_ended {
-                locked(&self.abandoned).remove(id);
-            }
-            self.with(session, |seat| {
-                match has_ended {
-                    true => seat.running.remove(id),
-                    false => seat.running.insert(id.into()),
-                };
-                let may_draw = status == "completed" && native::may_draw(text(&update["name"]));
-                seat.drawing.extend(may_draw.then(|| id.to_owned()));
-            });
+            self.note_tool(session, id, status, update);
         }
         true
     }
 
-    /// What the editor gets of a piece of the answer.
-    fn chunk(&self, session: &str, chunk: &str) -> String {
-        let Some(warning) = warning(chunk) else {
-            return self.with(session, |seat| {
-                seat.trouble = None;
-                seat.narration.push(chunk)
-            });
-        };
-        let is_for_the_reply = self.with(session, |seat| {
-            if seat.trouble.is_none() || warning != Warning::GaveUp {
-                seat.trouble = Ending::of_warning(warning, chunk);
-            }
-            seat.prompts > 0 && seat.trouble.is_some()
-        });
-        if !is_for_the_reply {
-            self.bridge.host.warn(session, "agy reports:", chunk.trim().trim_start_matches("⚠ "));
+    fn note_tool(&self, session: &str, id: &str, status: &str, update: &Value) {
+        let name = text(&update["name"]);
+        let has_ended = matches!(status, "completed" | "failed");
+        if has_ended {
+            locked(&self.abandoned).remove(id);
         }
-        String::new()
-    }
-
-    pub fn end_part(&self, session: &str) {
-        self.bridge.host.say(session, &self.with(session, |seat| seat.narration.end()));
+        let holds_turn_open = native::keeps_turns_open(&self.version)
+            && FileEffect::of_tool(name, &update["rawInput"]) == FileEffect::UnknownUntilTurnEnds;
+        self.with(session, |seat| {
+            if has_ended {
+                seat.running.remove(id);
+                seat.unanswered_questions.remove(id);
+            } else if name != native::QUESTION_TOOL {
+                seat.running.insert(id.into());
+            } else if update["sessionUpdate"] == "tool_call" && seat.prompts > 0 {
+                seat.unanswered_questions.insert(id.into());
+            }
+            seat.awaits_subagents |= holds_turn_open && seat.prompts > 0;
+            if status == "completed" && native::may_draw(name) {
+                seat.drawing.push(id.into());
+            }
+        });
     }
 
     /// Only the database says where an image is, and its row may come a moment later.

@@ -3,7 +3,9 @@
 use std::pin::pin;
 use std::time::Duration;
 
+use perigee_antigravity::agy::native::DEAD_END_SILENCE;
 use perigee_base::{Code, Problem};
+use serde_json::json;
 use tokio::sync::oneshot;
 use tokio::time::{Instant, sleep, timeout};
 
@@ -22,8 +24,11 @@ impl Native {
             Ok(link) => link,
             Err(fault) => return turn.end(Err(fault)),
         };
+        link.relay.release_held_text(&session);
         link.relay.with(&session, |seat| {
-            (seat.prompts, seat.trouble, seat.heard_at) = (seat.prompts + 1, None, Instant::now());
+            seat.prompts += 1;
+            seat.was_prompted = true;
+            seat.heard_at = Instant::now();
         });
         let (replied, reply) = oneshot::channel();
         tokio::spawn(watch(link.clone(), session.clone(), turn.cancelled(), reply, self.stall));
@@ -33,11 +38,17 @@ impl Native {
         let message = Message { params: relay.inward(message.params), ..message };
         link.process.peer.pass(message, move |answer| {
             relay.show_images(&session);
-            relay.end_part(&session);
-            let trouble = relay.with(&session, |seat| {
+            let trouble = relay.finish_answer(&session);
+            let is_last_prompt = relay.with(&session, |seat| {
                 seat.prompts = seat.prompts.saturating_sub(1);
-                seat.trouble.take()
+                seat.awaits_subagents &= seat.prompts > 0;
+                seat.prompts == 0
             });
+            if turn.is_cancelled() || answer.is_err() {
+                relay.with(&session, |seat| seat.unanswered_questions.clear());
+            } else if is_last_prompt {
+                relay.point_out_questions(&session);
+            }
             if answer.is_ok() {
                 relay.note_conversation(&session);
             }
@@ -49,7 +60,12 @@ impl Native {
                 process.upgrade().inspect(|process| process.end(&ended_for_cancel()));
             }
             let _ = replied.send(());
-            turn.end(trouble.and_then(unfinished).map_or(answer, Err));
+            let answer = turn.bridge.notice_suspension(answer);
+            let is_suspended = turn.bridge.ensure_not_suspended().is_err() && answer.is_err();
+            turn.end(match trouble.and_then(unfinished) {
+                Some(error) if !is_suspended => Err(error),
+                _ => answer,
+            });
         });
     }
 }
@@ -79,8 +95,18 @@ async fn watch(
             () = &mut cancelled => break,
             () = sleep(BETWEEN_LOOKS) => {}
         }
+        let is_dead_end = link.relay.with(&session, |seat| {
+            seat.warnings.is_dead_end() && seat.heard_at.elapsed() >= DEAD_END_SILENCE
+        });
+        // Background work keeps the prompt open. A cancel brings the reply that tells the cause.
+        if is_dead_end {
+            let params = link.relay.inward(json!({ "sessionId": session }));
+            link.process.peer.notify("session/cancel", params);
+            break;
+        }
         let is_silent = link.relay.with(&session, |seat| {
-            seat.running.is_empty() && seat.asked == 0 && seat.heard_at.elapsed() >= stall
+            let is_waiting = !seat.running.is_empty() || seat.awaits_subagents || seat.asked > 0;
+            !is_waiting && seat.heard_at.elapsed() >= stall
         });
         if is_silent {
             return link.process.end(&silent(stall));

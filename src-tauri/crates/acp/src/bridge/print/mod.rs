@@ -23,7 +23,7 @@ use super::{Bridge, commands, lost_conversation};
 use crate::choices::Choices;
 use crate::rpc::{self, Answer, Message, fault};
 use crate::sessions::Session;
-use crate::{locked, text};
+use crate::{items, locked, text};
 
 pub(super) struct Print {
     bridge: Arc<Bridge>,
@@ -60,6 +60,7 @@ impl Print {
                 let (session, opened) = self.open(&method, &params).await?;
                 self.bridge.host.peer.respond(id, Ok(opened));
                 self.bridge.host.update(&session, commands::listed(&Value::Null));
+                self.warn_of_mcp_servers(&session, &params);
                 return Ok(None);
             }
             "session/list" => self.list(rpc::parse(&params)?).await,
@@ -117,6 +118,18 @@ impl Print {
         Ok((id, opened))
     }
 
+    /// Print mode has no way to be given MCP servers.
+    fn warn_of_mcp_servers(&self, session: &str, params: &Value) {
+        let servers = items(&params["mcpServers"]);
+        if servers.is_empty() {
+            return;
+        }
+        let names: Vec<_> = servers.iter().map(|server| agy::cause(text(&server["name"]))).collect();
+        let title = format!("agy {} cannot use the editor's MCP servers: {}.", self.version, names.join(", "));
+        let fix = "Update agy, or add them to its own MCP settings.";
+        self.bridge.host.warn_once(session, "MCP servers", &title, fix);
+    }
+
     async fn list(&self, request: ListSessionsRequest) -> Value {
         let mut all = Vec::from_iter(self.bridge.sessions.all().await);
         all.retain(|(_, it)| {
@@ -134,7 +147,7 @@ impl Print {
         }
         match self.models.get_or_try_init(|| self.agy.models()).await {
             Ok(models) => Ok(models),
-            Err(problem) if problem.code == Code::SignedOut => Err(fault(&problem)),
+            Err(problem) if matches!(problem.code, Code::SignedOut | Code::AccountSuspended) => Err(fault(&problem)),
             Err(problem) => {
                 tracing::warn!("{problem}");
                 Ok(&[])

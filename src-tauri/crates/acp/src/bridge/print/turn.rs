@@ -29,7 +29,9 @@ impl Print {
         let mut teller = Teller::new(&self.bridge, &turn.session, "");
         let taking = async {
             let _ours = queue.lock().await;
-            self.take_turn(&turn.session, &params, &mut teller).await
+            // The prompt before this one may have met a suspension.
+            self.bridge.ensure_not_suspended()?;
+            self.bridge.notice_suspension(self.take_turn(&turn.session, &params, &mut teller).await)
         };
         let answer = tokio::select! {
             biased;

@@ -1,6 +1,7 @@
 //! One turn in print mode (`agy -p`), the same on every version.
 
 mod arguments;
+mod broken_text;
 mod database;
 mod reader;
 #[cfg(test)]
@@ -13,16 +14,17 @@ use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
 use perigee_base::process::{Changes, Lines, Tail, Tree, set_variables};
-use perigee_base::{Code, Folders, Problem, Result};
+use perigee_base::{Code, Folders, Os, Problem, Result};
 use tokio::io::AsyncWriteExt;
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 use tokio::time::{Instant, sleep_until, timeout};
 
-pub use self::arguments::{ensure_usable, literal_args};
+pub use self::arguments::{ensure_fits, ensure_usable, literal_args};
 use self::database::Watch;
 pub use self::reader::{Reader, permission_fix};
-use super::{Agy, Backend, LAST_WORDS, Version, Warning, cause};
+use super::{Agy, Backend, LAST_WORDS, Version, Warning, cause, trouble};
 use crate::conversation::Step;
+use crate::suspension;
 use crate::wire::Tokens;
 
 /// A cold start takes about 15 seconds.
@@ -86,6 +88,8 @@ impl Ending {
             Warning::GaveUp => {
                 Self::Failed(Problem::new(Code::AgentError, said, "Send the prompt again."))
             }
+            Warning::Refused => Self::Failed(trouble::refusal(&said)),
+            Warning::Suspended => Self::Failed(suspension::problem()),
         })
     }
 }
@@ -117,6 +121,7 @@ impl PrintTurn {
         prompt: Prompt,
     ) -> Result<Self> {
         ensure_usable(version, prompt.model.is_some())?;
+        ensure_fits(version, Os::CURRENT, &prompt.text)?;
         let mut turn = Self {
             tree: None,
             watch: None,
@@ -210,7 +215,7 @@ impl PrintTurn {
         if is_late {
             self.drain().await;
         }
-        if has_gone || is_late || self.reader.is_lost() || self.is_logging_in() {
+        if has_gone || is_late || self.reader.is_lost() || self.is_logging_in() || self.was_refused() {
             self.end();
         } else if self.reader.has_result() && self.exit.is_none() {
             self.stdin = None;
@@ -252,13 +257,20 @@ impl PrintTurn {
             && (self.stderr.text().contains(LOGIN_PROMPT) || self.reader.printed(LOGIN_PROMPT))
     }
 
+    /// Whether it has reported a suspension at its start, after which it may wait for a login.
+    fn was_refused(&self) -> bool {
+        !self.reader.has_begun() && self.reader.reports_suspension(&self.stderr.text())
+    }
+
     fn end(&mut self) {
         self.tree = None;
         self.poll();
         self.watch = None;
-        let ending = match self.is_logging_in() {
-            true => Ending::Failed(super::signed_out()),
-            false => self.reader.ending(&self.stderr.text(), self.exit),
+        self.events.extend(self.reader.held_text());
+        let ending = if self.is_logging_in() && !self.was_refused() {
+            Ending::Failed(super::signed_out())
+        } else {
+            self.reader.ending(&self.stderr.text(), self.exit)
         };
         if ending == Ending::Answered {
             self.events.extend(self.reader.unstreamed_answer());
@@ -278,15 +290,9 @@ async fn or_never<T>(future: Option<impl Future<Output = T>>) -> T {
 fn not_started(agy: &Agy, version: &Version, prompt: &Prompt, error: &io::Error) -> Problem {
     match error.kind() {
         // Windows calls it a name that is too long.
-        ErrorKind::ArgumentListTooLong | ErrorKind::InvalidFilename => Problem::new(
-            Code::AgyTooOld,
-            format!(
-                "The prompt, of {} KiB, is too long for a command line, and agy {version} takes it \
-                 in no other way.",
-                prompt.text.len() >> 10
-            ),
-            "Update agy, or put the text in a file and name that in the prompt.",
-        ),
+        ErrorKind::ArgumentListTooLong | ErrorKind::InvalidFilename => {
+            arguments::too_long_for_command_line(version, &prompt.text)
+        }
         _ if !prompt.dir.is_dir() => Problem::new(
             Code::FolderNotFound,
             format!("The folder {} does not exist.", prompt.dir.display()),

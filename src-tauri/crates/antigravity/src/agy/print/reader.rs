@@ -1,20 +1,25 @@
 //! What a turn's output means. Neither the exit code nor the status can be taken at its word.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 use std::process::ExitStatus;
 
 use perigee_base::{Code, Problem};
 use serde_json::Value;
 
+use super::broken_text::BrokenText;
 use super::{Ending, Event, MAX_LINE_BYTES, START_LIMIT};
 use crate::agy::versions::NATIVE;
 use crate::agy::{Agy, Warning, cause, signed_out, trouble};
 use crate::conversation::{self, Failure, Kind, Status, Step};
+use crate::suspension;
 use crate::wire::Tokens;
 
 const MAX_PLAIN_BYTES: usize = 1 << 20;
 const MAX_DENIALS: usize = 5;
 const MAX_RUNNING: usize = 1000;
+const MAX_TOOL_ERRORS: usize = 100;
+/// The error with which a turn ends if `agy` stops a background task of its own.
+const OWN_CANCEL: &str = "context canceled";
 
 /// Takes a turn's lines or steps, with no I/O.
 pub struct Reader {
@@ -27,6 +32,15 @@ pub struct Reader {
     is_answered: bool,
     /// The latest step is an error.
     has_failed: bool,
+    /// Some step was an error.
+    has_ever_failed: bool,
+    /// The latest step in which the model wrote text.
+    text_step: Option<i64>,
+    /// The model's latest step is finished and has text, and no error step has come since.
+    has_whole_answer: bool,
+    /// The messages of the tools that failed last.
+    tool_errors: VecDeque<String>,
+    broken_text: BrokenText,
     running: BTreeSet<i64>,
     denied: Vec<String>,
     /// Of the database's latest step.
@@ -49,6 +63,11 @@ impl Reader {
             has_text: false,
             is_answered: false,
             has_failed: false,
+            has_ever_failed: false,
+            text_step: None,
+            has_whole_answer: false,
+            tool_errors: VecDeque::new(),
+            broken_text: BrokenText::default(),
             running: BTreeSet::new(),
             denied: Vec::new(),
             error: None,
@@ -76,6 +95,7 @@ impl Reader {
                 self.has_begun = true;
                 self.tokens = self.tokens.or(tokens(&body).filter(|_| self.resumed.is_none()));
                 self.result = Some(body);
+                events.extend(self.held_text());
             }
             _ => {}
         }
@@ -146,7 +166,19 @@ impl Reader {
             let arguments = update.pointer_mut("/tool_info/parameters").map(Value::take);
             conversation::describe(&mut step, name, arguments.unwrap_or_default(), output);
         }
-        self.step(step, text(&update["text_delta"]).unwrap_or_default())
+        match self.step(step, text(&update["text_delta"]).unwrap_or_default())? {
+            Event::Text { step, delta } => {
+                let delta = self.broken_text.push(step, delta);
+                (!delta.is_empty()).then_some(Event::Text { step, delta })
+            }
+            other => Some(other),
+        }
+    }
+
+    /// The text that has waited for the result to mend its broken characters.
+    pub(super) fn held_text(&mut self) -> Vec<Event> {
+        let response = self.result.as_ref().and_then(|result| result["response"].as_str());
+        self.broken_text.release(response.unwrap_or_default())
     }
 
     /// A step as it now stands, with the text that is new in it.
@@ -154,6 +186,13 @@ impl Reader {
         self.has_begun = true;
         self.is_answered = step.kind == Kind::Assistant && step.status == Status::Done;
         self.has_failed = step.kind == Kind::Error;
+        self.has_ever_failed |= self.has_failed;
+        if step.kind == Kind::Assistant && !delta.is_empty() {
+            self.text_step = Some(step.index);
+        }
+        if matches!(step.kind, Kind::Assistant | Kind::Error) {
+            self.has_whole_answer = self.is_answered && self.text_step == Some(step.index);
+        }
         let error = step.error.as_ref().filter(|error| self.has_failed && !error.retried);
         self.error = error.map(|error| error.message.clone());
         match step.kind {
@@ -162,6 +201,12 @@ impl Reader {
                 Some(Event::Text { step: step.index, delta })
             }
             Kind::Tool => {
+                if let Some(error) = &step.error {
+                    if self.tool_errors.len() == MAX_TOOL_ERRORS {
+                        self.tool_errors.pop_front();
+                    }
+                    self.tool_errors.push_back(error.message.trim().to_owned());
+                }
                 if step.error.as_ref().is_some_and(|it| it.message.contains("denied permission")) {
                     step.status = Status::Cancelled;
                 }
@@ -208,12 +253,21 @@ impl Reader {
         let ends_with_denial = denial.is_some() && !self.has_failed && self.running.is_empty();
         let is_old =
             self.resumed.is_some() && (self.is_answered && self.has_text || ends_with_denial);
-        let error = field("error").filter(|_| !is_old).or(self.error.as_deref());
+        let is_excused =
+            is_old || field("error").is_some_and(|error| self.was_answered_despite(error));
+        let error = if is_excused { None } else { field("error") }.or(self.error.as_deref());
+        let has_succeeded = is_excused || self.has_whole_answer && error.is_none();
+        // What it prints for a suspension may also ask the user to sign in.
+        if error.is_some_and(suspension::is_reported_in)
+            || !has_succeeded && self.reports_suspension(stderr)
+        {
+            return Ending::Failed(suspension::problem());
+        }
         if field("finished_reason") == Some("print_timeout") && !is_old
             || stderr.contains("[agy] print timeout")
             || error.is_some_and(|error| error.contains("print timeout"))
         {
-            return Ending::TimedOut;
+            return self.cause_of_timeout(error, stderr).unwrap_or(Ending::TimedOut);
         }
         if let Some(error) = error {
             return self.failure(error, "failed");
@@ -223,7 +277,7 @@ impl Reader {
         }
         let last_words = || trouble::last_words(&format!("{}\n{stderr}", self.plain));
         match (field("status"), exit) {
-            (Some(status), _) if status == "SUCCESS" || is_old => Ending::Answered,
+            (Some(status), _) if status == "SUCCESS" || is_excused => Ending::Answered,
             (Some(status), _) => {
                 self.failure(&last_words(), &format!("ended as {}", cause(status)))
             }
@@ -242,10 +296,60 @@ impl Reader {
         }
     }
 
+    /// `agy` tries a refused call again until its time is up, and then reports both.
+    fn cause_of_timeout(&self, error: Option<&str>, stderr: &str) -> Option<Ending> {
+        let details = stderr.lines().filter_map(|line| line.strip_prefix("AGY_ERROR:"));
+        let details = details.filter_map(|json| serde_json::from_str::<Value>(json).ok());
+        let short_errors = details.filter_map(|it| it["short_error"].as_str().map(str::to_owned));
+        let mut reported = error.map(str::to_owned).into_iter().chain(short_errors);
+        reported.find_map(|said| match trouble::spent_or_busy(&said)? {
+            // The model got through after it.
+            Warning::Overloaded if self.has_text && !self.has_failed => None,
+            warning => Ending::of_warning(warning, &said),
+        })
+    }
+
+    /// Whether the result's error is about something that did not keep the model from answering:
+    /// a tool that failed, a background task that was stopped, or a call that was tried again.
+    fn was_answered_despite(&self, error: &str) -> bool {
+        if !self.has_whole_answer {
+            return false;
+        }
+        let is_this_error = |message: &String| {
+            !message.is_empty() && (error.contains(message) || message.contains(error))
+        };
+        if self.tool_errors.iter().any(is_this_error) {
+            return true;
+        }
+        if error.contains("print timeout") || error.contains("interrupted") {
+            return false;
+        }
+        let ends_a_turn = trouble::spent_or_busy(error) == Some(Warning::Quota)
+            || suspension::is_reported_in(error)
+            || trouble::is_signed_out(error)
+            || trouble::is_refusal(error)
+            || trouble::gave_up(error);
+        if self.is_answered {
+            return self.has_ever_failed || !ends_a_turn;
+        }
+        error.contains(OWN_CANCEL)
+    }
+
+    /// Whether `agy` has reported a suspension outside its events.
+    pub(super) fn reports_suspension(&self, stderr: &str) -> bool {
+        // The versions without events print the model's answer here, which may quote one.
+        let start = &self.plain[..self.plain.floor_char_boundary(4096)];
+        let is_refusal = |output: &str| {
+            output.contains("Eligibility check failed") && suspension::is_reported_in(output)
+        };
+        !self.has_begun && is_refusal(start) || is_refusal(stderr) || trouble::prints_suspension(stderr)
+    }
+
     fn failure(&self, error: &str, verb: &str) -> Ending {
         match trouble::spent_or_busy(error) {
             Some(Warning::Quota) => Ending::Quota(cause(error)),
             Some(_) => Ending::Overloaded(cause(error)),
+            None if trouble::is_refusal(error) => Ending::Failed(trouble::refusal(error)),
             None if trouble::is_signed_out(error) => Ending::Failed(signed_out()),
             None if error.contains("invalid model selection") => Ending::Failed(Problem::new(
                 Code::UnknownModel,

@@ -78,6 +78,75 @@ fn each_error_is_told_apart() {
 }
 
 #[test]
+fn a_whole_answer_outweighs_an_error_that_did_not_end_the_turn() {
+    let answer = || step("agent_response", "DONE", "Fixed.");
+    let mut failed_tool = step("tool", "ERROR", "");
+    failed_tool["step_update"]["tool_info"] = json!({"error": {"message": "quota exceeded: a"}});
+    let retried = step("error_message", "DONE", "");
+    for (steps, error, is_answered) in [
+        (vec![failed_tool.clone(), answer()], "quota exceeded: a", true),
+        (vec![answer(), failed_tool.clone()], "step 2: quota exceeded: a", true),
+        (vec![answer(), step("tool", "ACTIVE", "")], "context canceled", true),
+        (vec![retried.clone(), answer()], QUOTA, true),
+        (vec![answer()], "UNAVAILABLE (code 503)", true),
+        (vec![failed_tool.clone()], "quota exceeded: a", false),
+        (vec![answer(), failed_tool], "INTERNAL (code 500)", false),
+        (vec![answer(), retried], "context canceled", false),
+        (vec![answer()], "interrupted", false),
+        (vec![step("agent_response", "ACTIVE", "Fix")], "context canceled", false),
+        (vec![step("agent_response", "DONE", "")], "context canceled", false),
+    ] {
+        let lines = [steps, vec![result("ERROR", error)]].concat();
+        assert_eq!(ending(None, &lines, "") == Ending::Answered, is_answered, "{lines:?}");
+    }
+}
+
+#[test]
+fn a_timeout_is_told_by_what_caused_it() {
+    let timed_out = |error| {
+        let mut line = result("ERROR", error);
+        line["result"]["finished_reason"] = "print_timeout".into();
+        [line]
+    };
+    let spent = Ending::Quota(QUOTA.into());
+    assert_eq!(ending(None, &timed_out(QUOTA), "[agy] print timeout after 5m0s"), spent);
+    let details = format!("AGY_ERROR: {}", json!({"short_error": QUOTA}));
+    assert_eq!(ending(None, &timed_out("DEADLINE_EXCEEDED"), &details), spent);
+    assert_eq!(ending(None, &timed_out("overloaded"), ""), Ending::Overloaded("overloaded".into()));
+    assert_eq!(ending(None, &timed_out("DEADLINE_EXCEEDED"), ""), Ending::TimedOut);
+}
+
+#[test]
+fn a_suspension_is_found_wherever_agy_reports_it_and_never_in_the_answer() {
+    let notice = "PERMISSION_DENIED (code 403): This service has been disabled in this account \
+                  for violation of Terms of Service.";
+    let suspended = Ending::Failed(suspension::problem());
+    let at_start = format!("Eligibility check failed: {notice}\nPlease sign in again.");
+    assert_eq!(ending(None, &[], &at_start), suspended);
+    assert_eq!(ending(None, &[result("ERROR", &at_start)], ""), suspended);
+    let details = format!("AGY_ERROR: {}", json!({"short_error": notice, "retryable": false}));
+    assert_eq!(ending(None, &[result("ERROR", "authentication failed")], &details), suspended);
+    let quoted = step("agent_response", "DONE", notice);
+    assert_eq!(ending(None, &[quoted.clone(), result("SUCCESS", "")], ""), Ending::Answered);
+    // After an appeal, a conversation that goes on still repeats its old error.
+    assert_eq!(ending(Some("c"), &[quoted, result("ERROR", notice)], &details), Ending::Answered);
+}
+
+#[test]
+fn a_prompt_must_fit_agy_and_the_systems_command_line() {
+    for (version, os, longest) in [
+        ("1.1.15", Os::Windows, 192_000),
+        ("1.1.14", Os::Mac, 192_000),
+        ("1.1.14", Os::Linux, 131_071),
+        ("1.1.14", Os::Windows, 32_000),
+    ] {
+        let check = |length| ensure_fits(&version.parse().unwrap(), os, &"a".repeat(length));
+        assert_eq!(check(longest), Ok(()));
+        assert_eq!(check(longest + 1).unwrap_err().code, Code::PromptTooLong);
+    }
+}
+
+#[test]
 fn a_result_with_raw_line_breaks_is_read_whole() {
     let mut reader = reader(None);
     let printed = "{\"event\":\"result\",\"result\":{\"status\":\"SUCCESS\",\"response\":\"a {\n\tb\n}\n\",\"num_turns\":1}}";

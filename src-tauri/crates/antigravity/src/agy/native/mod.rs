@@ -1,9 +1,17 @@
 //! What is particular to `agy acp`, beside its [warnings](super::warning).
 
+mod effect;
+mod warnings;
+
+use std::time::Duration;
+
 use serde_json::Value;
 
+pub use self::effect::FileEffect;
+pub use self::warnings::{Filtered, WarningFilter};
 use super::Version;
-use super::versions::{HEEDS_CWD, has};
+pub use super::trouble::prints_suspension;
+use super::versions::{HEEDS_CWD, OPEN_TURNS, has};
 use crate::Request;
 
 /// The subcommand.
@@ -11,10 +19,31 @@ pub const ARGUMENT: &str = "acp";
 /// Its `agentInfo.name`, by which it is known behind any command.
 pub const NAME: &str = "Antigravity ACP Server";
 
+/// The tool with which the model asks the user.
+pub const QUESTION_TOOL: &str = "ask_question";
+/// The tool that sets a timer, and runs until the timer rings.
+pub const TIMER_TOOL: &str = "schedule";
+/// After a warning that is a dead end, this much silence shows that the model was not quoting it.
+pub const DEAD_END_SILENCE: Duration = Duration::from_secs(3);
+
 const SWITCHES: [&str; 3] =
     ["--sandbox", "--dangerously-skip-permissions", "--process-per-session"];
 const WITH_VALUE: [&str; 5] =
     ["--add-dir", "--log-file", "--gemini-dir", "--app-data-dir", "--cloud_code_endpoint"];
+
+/// How an agent's work in the background stands to its turn.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Background {
+    /// The agent may reply first, and go on working afterwards.
+    #[default]
+    MayOutliveReply,
+    /// The agent replies only when all work has ended, and it waits for none now.
+    Idle,
+    /// The turn stays open for a timer, a command or a subagent.
+    Awaited,
+    /// The model has finished its answer, and only running tools keep the turn open.
+    OnlyToolsLeft,
+}
 
 /// Flags that were written for print mode, sorted for `agy acp`, which would refuse some.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -49,6 +78,21 @@ impl Extra {
 /// Whether commands run where `agy acp` was started, and not in their session's folder.
 pub fn ignores_cwd(version: &Version) -> bool {
     !has(version, &HEEDS_CWD)
+}
+
+/// Whether a prompt stays open until its timers, background commands and subagents have ended.
+pub fn keeps_turns_open(version: &Version) -> bool {
+    has(version, &OPEN_TURNS)
+}
+
+/// Whether `session/load` fails for an unknown id. What `session/resume` does is not known.
+pub fn refuses_unknown_sessions(version: &Version) -> bool {
+    has(version, &OPEN_TURNS)
+}
+
+/// Whether a cancel stops the session's work, and also reports its tool calls as ended.
+pub fn confirms_cancels(version: &Version) -> bool {
+    has(version, &OPEN_TURNS)
 }
 
 /// Whether a tool of this name can leave a generated image.

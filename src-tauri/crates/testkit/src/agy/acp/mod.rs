@@ -1,17 +1,20 @@
 //! `agy acp`, and a plain ACP agent.
 
-use std::collections::HashMap;
+mod speaker;
+
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
-use futures::future::BoxFuture;
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
 use tokio::task::{AbortHandle, JoinSet};
 
+use self::speaker::Speaker;
 use super::process::{Input, Process};
-use super::turn::{self, End, Status, Tool, Voice};
-use super::{PLAIN, Prompted, Shared, StandInAgy};
+use super::turn;
+use super::{OPEN_TURNS, PLAIN, Prompted, SUSPENSION, Shared, StandInAgy};
 use crate::locked;
 use crate::window::state::fresh_number;
 
@@ -27,6 +30,7 @@ struct Server {
     shared: Arc<Shared>,
     process: Arc<Process>,
     is_plain: bool,
+    client_has_forms: AtomicBool,
     sessions: Mutex<HashMap<String, Session>>,
     asked: Mutex<HashMap<String, oneshot::Sender<Value>>>,
 }
@@ -38,13 +42,15 @@ struct Session {
     turn: Option<AbortHandle>,
     /// The id of the prompt that has no reply yet.
     prompt: Option<Value>,
+    /// The ids of the tool calls that have not ended.
+    open_calls: HashSet<String>,
 }
 
 /// Returns the exit code.
 pub(super) async fn serve(shared: Arc<Shared>, process: Arc<Process>, mut input: Input) -> u8 {
     let is_plain = process.call.has(PLAIN);
-    let (sessions, asked) = Default::default();
-    let server = Arc::new(Server { shared, process, is_plain, sessions, asked });
+    let (client_has_forms, sessions, asked) = Default::default();
+    let server = Arc::new(Server { shared, process, is_plain, client_has_forms, sessions, asked });
     let mut turns = JoinSet::new();
     while let Ok(Some(line)) = input.next_line().await {
         let Ok(message) = serde_json::from_str::<Value>(&line) else { continue };
@@ -55,7 +61,7 @@ pub(super) async fn serve(shared: Arc<Shared>, process: Arc<Process>, mut input:
             None => {
                 drop(locked(&server.asked).remove(&text(id)).map(|it| it.send(message.clone())))
             }
-            Some("session/cancel") => server.stop(&session, "cancelled"),
+            Some("session/cancel") => server.cancel(&session),
             Some("session/prompt") => server.prompt(id, params, &mut turns),
             Some(method) if !id.is_null() => {
                 server.respond(id, server.answer(method, session, params))
@@ -69,7 +75,11 @@ pub(super) async fn serve(shared: Arc<Shared>, process: Arc<Process>, mut input:
 impl Server {
     fn answer(&self, method: &str, session: String, params: &Value) -> Answer {
         match method {
-            "initialize" => Ok(self.introduce()),
+            "initialize" => {
+                let has_forms = params["clientCapabilities"]["elicitation"]["form"].is_object();
+                self.client_has_forms.store(has_forms, Ordering::Relaxed);
+                Ok(self.introduce())
+            }
             "session/new" | "session/load" | "session/resume" => self.open(method, session, params),
             "session/list" => {
                 let state = self.shared.state();
@@ -78,7 +88,7 @@ impl Server {
                 Ok(json!({"sessions": all.collect::<Value>()}))
             }
             "session/close" => {
-                self.stop(&session, "cancelled");
+                self.cancel(&session);
                 locked(&self.sessions).remove(&session).map(|_| json!({})).ok_or(INVALID)
             }
             "session/set_mode" => self.set(&session, "mode", &params["modeId"]).map(|_| json!({})),
@@ -109,11 +119,14 @@ impl Server {
 
     fn open(&self, method: &str, mut id: String, params: &Value) -> Answer {
         let dir = PathBuf::from(params["cwd"].as_str().ok_or(INVALID)?);
-        if self.shared.state().is_signed_out {
+        let refuses_unknown = self.is_plain || method == "session/load" && self.is_since(OPEN_TURNS);
+        if self.shared.state().is_suspended {
+            return Err((-32000, SUSPENSION));
+        } else if self.shared.state().is_signed_out {
             return Err((-32000, "Authentication required"));
         } else if method == "session/new" {
             id = self.shared.open_conversation(dir.clone());
-        } else if self.is_plain && !self.shared.knows(&id) {
+        } else if refuses_unknown && !self.shared.knows(&id) {
             return Err((-32002, "Resource not found"));
         } else if method == "session/load" {
             let history = self.shared.state().threads.get(&id).map(|it| it.history.clone());
@@ -124,7 +137,7 @@ impl Server {
         let first_mode = self.shared.state().first_mode.clone();
         let mode = if self.is_plain { PLAIN_MODES[0].into() } else { first_mode };
         let session =
-            Session { dir, model: StandInAgy::MODELS[0].0, mode, turn: None, prompt: None };
+            Session { dir, model: StandInAgy::MODELS[0].0, mode, turn: None, prompt: None, open_calls: HashSet::new() };
         let models = StandInAgy::MODELS.map(|(id, name)| json!({"modelId": id, "name": name}));
         let modes: Value = self.modes().iter().map(|id| json!({"id": id, "name": id})).collect();
         let mut answer = json!({
@@ -184,11 +197,37 @@ impl Server {
         };
         let asks = !["auto", "yolo"].contains(&session.mode.as_str());
         let (server, mut voice) =
-            (self.clone(), Speaker { server: self.clone(), session: conversation, asks });
+            (self.clone(), Speaker { server: self.clone(), session: conversation, asks, model_calls: 0 });
         session.prompt = Some(id.clone());
         session.turn = Some(turns.spawn(async move {
             turn::take(&server.shared, &server.process, &mut voice, prompt).await;
         }));
+    }
+
+    /// Whether it is `agy`, of this version or a later one.
+    fn is_since(&self, version: [u64; 3]) -> bool {
+        !self.is_plain && self.shared.since(version)
+    }
+
+    fn cancel(&self, session: &str) {
+        if self.is_since(OPEN_TURNS) {
+            self.process.end_commands();
+            let open = locked(&self.sessions).get_mut(session).map(|it| std::mem::take(&mut it.open_calls));
+            for id in open.unwrap_or_default() {
+                let update = json!({"sessionUpdate": "tool_call_update", "toolCallId": id, "status": "failed"});
+                self.update(session, update);
+            }
+        }
+        self.stop(session, "cancelled");
+    }
+
+    /// Returns the client's whole response.
+    async fn request(&self, method: &str, params: Value) -> Value {
+        let id = fresh_number().to_string();
+        let (sender, answered) = oneshot::channel();
+        locked(&self.asked).insert(id.clone(), sender);
+        self.process.line(json!({"jsonrpc": "2.0", "method": method, "params": params, "id": id}));
+        answered.await.unwrap_or_default()
     }
 
     fn stop(&self, session: &str, reason: &str) {
@@ -245,103 +284,6 @@ impl Session {
             ),
             select("mode", &self.mode, &MODES),
         ])
-    }
-}
-
-struct Speaker {
-    server: Arc<Server>,
-    session: String,
-    asks: bool,
-}
-
-impl Speaker {
-    fn call(&self, tool: &Tool, update: &str, status: &str) -> Value {
-        let kind = match tool.name {
-            "run_command" => "execute",
-            "read_file" | "view_file" => "read",
-            "write_file" | "write_to_file" => "edit",
-            "read_url_content" => "fetch",
-            _ => "other",
-        };
-        let mut call = json!({
-            "sessionUpdate": update, "toolCallId": tool.id, "name": tool.name, "status": status,
-            "kind": kind, "title": tool.subject, "rawInput": tool.arguments,
-        });
-        if ["read", "edit"].contains(&kind) {
-            call["locations"] = json!([{"path": tool.subject}]);
-        }
-        if self.server.is_plain {
-            let key = if kind == "execute" {
-                "command"
-            } else if kind == "fetch" {
-                "url"
-            } else {
-                "target"
-            };
-            call["rawInput"] = json!({key: tool.subject});
-        }
-        if !tool.output.is_empty() {
-            call["content"] =
-                json!([{"type": "content", "content": {"type": "text", "text": tool.output}}]);
-        }
-        call
-    }
-}
-
-impl Voice for Speaker {
-    fn thought(&mut self, text: &str) {
-        self.server.chunk(&self.session, "agent_thought_chunk", text);
-    }
-
-    fn text(&mut self, _: u32, piece: &str) {
-        if !piece.is_empty() {
-            self.server.chunk(&self.session, "agent_message_chunk", piece);
-        }
-    }
-
-    fn tool(&mut self, tool: &Tool) {
-        let (update, status) = match tool.status {
-            Status::Done => ("tool_call_update", "completed"),
-            Status::Denied => ("tool_call_update", "failed"),
-            Status::Running | Status::Generating => ("tool_call", "in_progress"),
-        };
-        self.server.update(&self.session, self.call(tool, update, status));
-    }
-
-    fn ask<'a>(&'a mut self, tool: &'a Tool) -> BoxFuture<'a, bool> {
-        Box::pin(async move {
-            if !self.asks {
-                return true;
-            }
-            let option = |id, kind| json!({"optionId": id, "name": id, "kind": kind});
-            let mut options = vec![option("allow", "allow_once"), option("deny", "reject_once")];
-            let mut call = self.call(tool, "tool_call", "pending");
-            if self.server.is_plain {
-                options.insert(0, option("always", "allow_always"));
-                call = json!({"toolCallId": tool.id});
-            }
-            let (id, (sender, answered)) = (fresh_number().to_string(), oneshot::channel());
-            locked(&self.server.asked).insert(id.clone(), sender);
-            let params = json!({"sessionId": self.session, "toolCall": call, "options": options});
-            let method = "session/request_permission";
-            self.server
-                .process
-                .line(json!({"jsonrpc": "2.0", "method": method, "params": params, "id": id}));
-            let answer = answered.await.unwrap_or_default();
-            let chosen = answer["result"]["outcome"]["optionId"].as_str().unwrap_or("cancelled");
-            self.server.shared.state().permissions.push((tool.subject.clone(), chosen.into()));
-            ["allow", "always"].contains(&chosen)
-        })
-    }
-
-    fn reply(&mut self, end: End) {
-        let mut answer = Ok(json!({"stopReason": "end_turn"}));
-        match end {
-            End::Done => {}
-            End::Error(text) if !self.server.is_plain => self.text(0, &format!("\n⚠ {text}\n")),
-            End::Error(_) | End::TimedOut => answer = Err((-32603, "Internal error")),
-        }
-        self.server.end_prompt(&self.session, answer);
     }
 }
 

@@ -1,11 +1,14 @@
 //! The bridge as an agent server in Zed's settings.
 
+mod flags;
+
 use std::path::{Path, PathBuf};
 
 use perigee_base::jsonc::{Document, Object};
 use perigee_base::{Store, journal};
 use serde_json::{Value, json};
 
+use self::flags::{AGY_FLAGS_VARIABLE, Flags};
 use super::{Setup, SetupState, config_folder, is_read_only, lasting_command, read, text};
 use crate::{Code, Os, Problem, Result};
 
@@ -42,7 +45,8 @@ pub fn status(store: &Store, is_linked: bool, replace: bool) -> Setup {
                 (state, format!("Adds the agent \"{name}\" to {shown}, beside your own \"agy\"."))
             }
             Step::Redirect(name) => {
-                (state, format!("Changes the command of the agent \"{name}\" in {shown}."))
+                let flags = flags_of(&servers_in(&file)[name]).changes();
+                (state, format!("Changes the command of the agent \"{name}\" in {shown}.{flags}"))
             }
         };
         Setup::new(state, &file, summary)
@@ -79,10 +83,33 @@ pub fn unrecorded(store: &Store) -> Option<PathBuf> {
     Some(file).filter(|file| !bridges(file).is_empty() && changed(store) == Ok(Vec::new()))
 }
 
+/// Why an entry that starts the bridge cannot work, if it has flags that the bridge refuses.
+pub fn dead_entry(store: &Store, is_linked: bool) -> Option<Problem> {
+    let servers = servers_in(&settings_file(Os::CURRENT, &store.folders().home));
+    NAMES.into_iter().find_map(|name| {
+        let entry = &servers[name];
+        let starts_bridge = is_bridge(entry) || is_linked && entry["command"] == "agy-acp";
+        let refused = flags_of(entry).refused();
+        if !starts_bridge || refused.is_empty() {
+            return None;
+        }
+        let replace = if name == NAMES[0] { " --replace" } else { "" };
+        Some(Problem::new(
+            Code::EditorSettings,
+            format!("Zed's agent \"{name}\" cannot start, because Perigee does not take `{}`.", refused.join(" ")),
+            format!("Run `perigee acp setup zed{replace}`."),
+        ))
+    })
+}
+
+fn servers_in(file: &Path) -> Value {
+    let settings = read(file).ok().and_then(|bytes| Document::parse(&bytes).ok());
+    settings.map(|it| it.top.get(SERVERS)).unwrap_or_default()
+}
+
 /// The name and the program of each entry that starts a Perigee.
 fn bridges(file: &Path) -> Vec<(&'static str, PathBuf)> {
-    let settings = read(file).ok().and_then(|bytes| Document::parse(&bytes).ok());
-    let servers = settings.map(|it| it.top.get(SERVERS)).unwrap_or_default();
+    let servers = servers_in(file);
     let ours = NAMES.into_iter().filter(|name| is_bridge(&servers[name]));
     ours.filter_map(|name| Some((name, servers[name]["command"].as_str()?.into()))).collect()
 }
@@ -123,18 +150,17 @@ impl Bridge<'_> {
         if let Step::Add(name) | Step::Redirect(name) = step {
             let entry = settings.top.object_or_new(SERVERS).object_or_new(name);
             let old = settings.top.get(SERVERS)[name].take();
-            // The flags of agy-acp are the bridge's too. Those of another program are not.
-            let kept = old["args"].as_array().into_iter().flatten().cloned();
-            let arguments: Vec<_> = match program_name(&old).as_deref() {
-                _ if is_bridge(&old) => kept.collect(),
-                Some("agy-acp") => [json!("acp")].into_iter().chain(kept).collect(),
-                _ => vec![json!("acp")],
-            };
+            let flags = flags_of(&old);
             if step == Step::Add(name) {
                 entry.set("type", "custom".into());
             }
             entry.set("command", self.program.into());
-            entry.set("args", arguments.into());
+            entry.set("args", [vec!["acp".to_owned()], flags.for_bridge].concat().into());
+            if !flags.for_agy.is_empty() {
+                let earlier = old["env"][AGY_FLAGS_VARIABLE].as_str().unwrap_or_default();
+                let all = format!("{earlier} {}", flags.for_agy.join(" "));
+                entry.object_or_new("env").set(AGY_FLAGS_VARIABLE, all.trim().into());
+            }
             if let Some(folder) = self.own_folder {
                 entry.object_or_new("env").set(OWN_FOLDER, folder.into());
             }
@@ -147,9 +173,12 @@ impl Bridge<'_> {
             return Err(format!("\"{SERVERS}\" is no object"));
         }
         let [usual, _] = NAMES;
-        let is_ready = |entry: &Value| match entry["command"].as_str() {
-            Some("agy-acp") => self.is_linked,
-            command => command == Some(self.program) && is_bridge(entry),
+        let is_ready = |entry: &Value| {
+            let starts_this_perigee = match entry["command"].as_str() {
+                Some("agy-acp") => self.is_linked,
+                command => command == Some(self.program) && is_bridge(entry),
+            };
+            starts_this_perigee && flags_of(entry).refused().is_empty()
         };
         let named =
             |holds: &dyn Fn(&Value) -> bool| NAMES.into_iter().find(|it| holds(&servers[it]));
@@ -185,9 +214,24 @@ fn give_back(entry: &Object, before: &Value) {
     }
     if let Some(env) = entry.object("env") {
         env.set(OWN_FOLDER, before["env"][OWN_FOLDER].clone());
+        if !flags_of(before).for_agy.is_empty() {
+            env.set(AGY_FLAGS_VARIABLE, before["env"][AGY_FLAGS_VARIABLE].clone());
+        }
         if env.is_empty() && before["env"].is_null() {
             entry.remove("env");
         }
+    }
+}
+
+/// The flags that an entry gives the bridge or agy-acp. Those of another program mean nothing here.
+fn flags_of(entry: &Value) -> Flags {
+    let arguments = entry["args"].as_array().map_or(&[][..], Vec::as_slice);
+    if is_bridge(entry) {
+        Flags::of(&arguments[1..])
+    } else if program_name(entry).as_deref() == Some("agy-acp") {
+        Flags::of(arguments)
+    } else {
+        Flags::default()
     }
 }
 
@@ -262,6 +306,20 @@ mod tests {
             "env": { "PERIGEE_HOME": "/own" },
         });
         assert_eq!(check(&replacing, ORIGINAL, Step::Redirect("agy")), json!({ "agy": agy }));
+    }
+
+    #[test]
+    fn flags_with_which_the_bridge_would_not_start_do_not_stay_in_its_arguments() {
+        let flags = json!(["--sandbox", "--skip-naration", "--verbose"]);
+        let entry = json!({"command": "agy-acp", "args": flags, "env": {"AGY_EXTRA_ARGS": "--mode plan"}});
+        let before = json!({"agent_servers": {"agy": entry}}).to_string();
+        let replacing = Bridge { replace: true, is_linked: true, ..BRIDGE };
+        let agy = &check(&replacing, &before, Step::Redirect("agy"))["agy"];
+        assert_eq!(agy["args"], json!(["acp", "--skip-naration"]));
+        assert_eq!(agy["env"], json!({"AGY_EXTRA_ARGS": "--mode plan --sandbox"}));
+
+        let dead = r#"{"agent_servers": {"agy": {"command": "/bin/perigee", "args": ["acp", "-v"]}}}"#;
+        assert_eq!(check(&BRIDGE, dead, Step::Redirect("agy"))["agy"]["args"], json!(["acp"]));
     }
 
     #[test]

@@ -1,0 +1,92 @@
+//! What a tool call does to files.
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+const LEAVE_FILES_ALONE: [&str; 18] = [
+    "ask_custom_permission",
+    "ask_permission",
+    "ask_question",
+    "command_status",
+    "find_by_name",
+    "finish",
+    "grep_search",
+    "list_dir",
+    "list_permissions",
+    "manage_subagents",
+    "read_file",
+    "read_url_content",
+    "schedule",
+    "search_web",
+    "update_steps",
+    "view_file",
+    "wait",
+    "wait_5_seconds",
+];
+/// The first two are the names from 1.4.3.
+const WRITE_ONE_FILE: [&str; 5] = [
+    "edit_file",
+    "write_file",
+    "multi_replace_file_content",
+    "replace_file_content",
+    "write_to_file",
+];
+const START_OTHER_WORK: [&str; 4] =
+    ["invoke_subagent", "run_workflow", "send_command_input", "send_message"];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum FileEffect {
+    /// It reads, searches, asks or waits.
+    Nothing,
+    /// It edits, deletes or moves these files, of which there is at least one. The paths are as
+    /// the agent gave them: absolute or relative to the project, and not canonical.
+    Writes(Vec<PathBuf>),
+    /// It may change any file while it runs, as a command or an MCP tool may.
+    Unknown,
+    /// It starts work that goes on after the call has ended, such as a subagent's.
+    UnknownUntilTurnEnds,
+}
+
+impl FileEffect {
+    /// The effect of one of Antigravity's tools, under its old or its new name.
+    pub fn of_tool(name: &str, arguments: &Value) -> Self {
+        if LEAVE_FILES_ALONE.contains(&name) {
+            return Self::Nothing;
+        }
+        let types_into_command = name == "manage_task" && arguments["Action"] == "send_input";
+        if START_OTHER_WORK.contains(&name) || types_into_command {
+            return Self::UnknownUntilTurnEnds;
+        }
+        let path = arguments["TargetFile"].as_str().or(arguments["Path"].as_str());
+        match path {
+            Some(path) if WRITE_ONE_FILE.contains(&name) && !path.is_empty() => {
+                Self::Writes(vec![path.into()])
+            }
+            _ => Self::Unknown,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn old_and_new_tools_say_what_they_write() {
+        let writes = FileEffect::Writes(vec!["a.rs".into()]);
+        for (name, arguments, expected) in [
+            ("write_to_file", json!({"TargetFile": "a.rs"}), writes.clone()),
+            ("edit_file", json!({"Path": "a.rs", "Target": "x"}), writes),
+            ("write_file", Value::Null, FileEffect::Unknown),
+            ("read_file", json!({"Path": "a.rs"}), FileEffect::Nothing),
+            ("run_command", json!({"CommandLine": "ls"}), FileEffect::Unknown),
+            ("mcp_files_write", json!({"Path": "a.rs"}), FileEffect::Unknown),
+            ("invoke_subagent", Value::Null, FileEffect::UnknownUntilTurnEnds),
+        ] {
+            assert_eq!(FileEffect::of_tool(name, &arguments), expected, "{name}");
+        }
+    }
+}
