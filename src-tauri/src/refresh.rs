@@ -135,6 +135,7 @@ impl Refresher {
         snapshot.runs = core.runs()?;
         snapshot.pending = core.pending_approvals()?;
         if self.status_read.is_none_or(|at| at.elapsed() >= STATUS_KEEPS_FOR) {
+            snapshot.unreadable_runs = core.unreadable_runs()?;
             snapshot.quota = core.quota()?;
             snapshot.plugin = core.plugin_status().ok();
             snapshot.shadow = core.shadow_status().unwrap_or_default();

@@ -1,10 +1,10 @@
-//! What the tray does by itself: polling the quota, mending the shadow, pruning traces, and
-//! running the doctor after an update.
+//! What the tray does by itself: polling the quota, mending the shadow, pruning traces,
+//! announcing interrupted runs, and running the doctor after an update.
 
 use std::time::Duration;
 
-use perigee_core::Perigee;
 use perigee_core::tray::Notification;
+use perigee_core::{Perigee, RunStatus};
 use tauri::{AppHandle, Manager, async_runtime};
 use tokio::time::sleep;
 
@@ -37,6 +37,7 @@ pub fn start(app: &AppHandle) {
             alerts,
             mend_shadow(&app, &core),
             prune_traces(&core),
+            announce_interrupted_runs(&app, &core),
             check_updates(&app, &core)
         );
     });
@@ -88,6 +89,22 @@ async fn check_updates(app: &AppHandle, core: &Perigee) {
             }
         }
         sleep(BETWEEN_LOOKS).await;
+    }
+}
+
+async fn announce_interrupted_runs(app: &AppHandle, core: &Perigee) {
+    let mut snapshots = app.state::<Shared>().snapshot.subscribe();
+    loop {
+        let any_is_interrupted = snapshots.borrow_and_update().as_ref().is_some_and(|snapshot| {
+            snapshot.runs.iter().any(|run| run.status == RunStatus::Interrupted)
+        });
+        if any_is_interrupted {
+            core.announce_interrupted_runs().await;
+        }
+        sleep(BETWEEN_LOOKS).await;
+        if snapshots.changed().await.is_err() {
+            return;
+        }
     }
 }
 

@@ -1,5 +1,9 @@
 //! The reserve, spent quota, the fallback model, and limits.
 
+mod cost;
+mod overrun;
+mod reserve;
+
 use jiff::{SignedDuration, Timestamp};
 use perigee_testkit::*;
 
@@ -8,6 +12,19 @@ use crate::scene::fix;
 use crate::{text, with_agy};
 
 const CLAUDE: &str = "claude-sonnet-5-5-high";
+
+/// Gives the stand-in's usual model a price that no date changes. One answer then costs $0.00328.
+fn set_price(scene: &Headless) {
+    write_prices(
+        scene,
+        "[[price]]\nmodel = 'gemini-3.8-flash'\ninput = 2\ncached = 0.2\noutput = 12\n\
+         long_prompt = { over = 200_000, input = 4, output = 18 }",
+    );
+}
+
+fn write_prices(scene: &Headless, text: &str) {
+    std::fs::write(scene.sandbox.perigee_home().join("prices.toml"), text).unwrap();
+}
 
 fn set_quota(scene: &Headless, gemini: f64, resets_in: i64) {
     let reset = (Timestamp::now() + SignedDuration::from_secs(resets_in)).to_string();
@@ -39,6 +56,13 @@ fn a_quota_error_and_overloads_are_waited_out_and_use_up_no_iteration() {
 }
 
 #[test]
+fn overloads_do_not_count_as_errors() {
+    let overload = || vec![Step::overload()];
+    let turns = [overload(), overload(), vec![Step::error("Something broke")], fix()];
+    assert_eq!(with(turns).run(&[], "passed", 1)["history"][0]["prompts"], 4);
+}
+
+#[test]
 fn a_reset_that_is_too_far_off_ends_the_run_which_can_be_resumed() {
     let scene = with([vec![Step::quota_row("9h0m0s")], fix()]);
     let run = scene.run(&[], "over_budget", 1);
@@ -65,11 +89,11 @@ fn the_fallback_model_takes_over_in_a_new_conversation_with_a_summary() {
 fn limits_on_tokens_and_time_end_a_run_before_its_next_prompt() {
     let progress = || [[Step::run("echo x >> done"), Step::say("More.")]];
     let run = with(progress()).run(
-        &["--check", "cat done; false", "--max-tokens", "2000"],
+        &["--check", "cat done; false", "--max-tokens", "2900"],
         "over_budget",
         2,
     );
-    assert_eq!(run["activity"], "The run has spent 3000 tokens, and its limit is 2000.");
+    assert_eq!(run["activity"], "The run has spent 3000 tokens, and its limit is 2900.");
     let scene = with([[Step::quota_row("1h0m0s")]]);
     assert!(
         text(&scene.run(&["--max-time", "30m"], "over_budget", 1)["activity"])
@@ -88,6 +112,7 @@ fn the_receipt_has_what_each_iteration_cost_or_says_that_it_was_not_measured() {
         Step::write("a|<b>.md", "x\n"),
         said,
     ]]);
+    scene.sandbox.add_settings("[quota]\nask_agy_in_background = true");
     set_quota(&scene, 0.8, 9000);
     let id = scene.detach(&[]);
     gate.wait_until_reached();
@@ -117,10 +142,7 @@ fn the_receipt_has_what_each_iteration_cost_or_says_that_it_was_not_measured() {
     assert!(next.contains("Going by 1 run in this project, a run takes 1 iteration"), "{next}");
 
     let blind = with([fix()]);
-    blind.run(&["--reserve", "10"], "passed", 1);
+    blind.run(&[], "passed", 1);
     let shown = blind.cli().run(&["loop", "show"]).stdout;
-    assert!(
-        shown.contains("Quota:   not measured") && shown.contains("the reserve was not held"),
-        "{shown}"
-    );
+    assert!(shown.contains("Quota:   not measured") && !shown.contains("Cost:"), "{shown}");
 }

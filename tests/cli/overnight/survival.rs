@@ -1,5 +1,8 @@
 //! A run's process is killed.
 
+mod cut_off;
+mod unreadable;
+
 use std::collections::HashSet;
 use std::process::Stdio;
 use std::time::{Duration, Instant};

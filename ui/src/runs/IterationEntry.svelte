@@ -11,7 +11,7 @@
   import Note from "../parts/Note.svelte";
   import Output from "../parts/Output.svelte";
   import Changes from "./Changes.svelte";
-  import { changes, quota, tokens } from "./cost";
+  import { changes, spent } from "./cost";
 
   interface Props {
     run: string;
@@ -23,9 +23,11 @@
     latest: boolean;
     /** Whether the run is at work now. */
     live: boolean;
+    /** Whether the run draws on an account's quota. */
+    hasQuota: boolean;
   }
 
-  const { run, iteration, notes, onundo, approvals, latest, live }: Props = $props();
+  const { run, iteration, notes, onundo, approvals, latest, live, hasQuota }: Props = $props();
 </script>
 
 <Fold open={latest}>
@@ -89,7 +91,7 @@
     {#if iteration.ended_at !== null}
       <dt>Cost</dt>
       <dd class="row wrap">
-        <span class="grow">Tokens: {tokens(iteration.cost)} · Quota: {quota(iteration.cost)}</span>
+        <span class="grow">{spent(iteration.cost, hasQuota)}</span>
         {#if onundo}<button class="chip" onclick={onundo}>Go back to here…</button>{/if}
       </dd>
     {/if}

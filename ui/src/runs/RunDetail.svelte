@@ -143,6 +143,7 @@
         run={run.id}
         {iteration}
         {live}
+        hasQuota={run.sign_in === "account"}
         notes={detail.value?.notes.filter((note) => note.iteration === iteration.number) ?? []}
         onundo={canUndo && iteration.number !== (undoneTo ?? run.iterations)
           ? () => (undoing = iteration.number)

@@ -5,7 +5,7 @@
   import Icon from "../parts/Icon.svelte";
   import Note from "../parts/Note.svelte";
   import Sentence from "../parts/Sentence.svelte";
-  import { quota, tokens } from "./cost";
+  import { dollars, inDollars, quota, tokens } from "./cost";
 
   const { receipt }: { receipt: Receipt } = $props();
 
@@ -27,10 +27,23 @@
         <dt>Tokens</dt>
         <dd>{tokens(cost)}</dd>
       </div>
-      <div>
-        <dt>Quota used</dt>
-        <dd>{quota(cost)}</dd>
-      </div>
+      {#if receipt.max_cost !== null}
+        <div>
+          <dt>Estimated cost</dt>
+          <dd>{dollars(cost)} <span class="soft">(limit {inDollars(receipt.max_cost)})</span></dd>
+        </div>
+      {/if}
+      {#if receipt.sign_in === "account"}
+        <div>
+          <dt>Quota used</dt>
+          <dd>{quota(cost)}</dd>
+        </div>
+      {:else}
+        <div>
+          <dt>Sign-in</dt>
+          <dd>{receipt.sign_in === "cloud" ? "Google Cloud" : "Gemini API key"}</dd>
+        </div>
+      {/if}
       <div>
         <dt>Existing tests</dt>
         <dd>{tests}</dd>

@@ -5,6 +5,7 @@
   import { folderName } from "../lib/paths";
   import { moment } from "../lib/time";
   import Empty from "../parts/Empty.svelte";
+  import Note from "../parts/Note.svelte";
   import PendingRequest from "../parts/PendingRequest.svelte";
   import RunDetail from "../runs/RunDetail.svelte";
 
@@ -60,6 +61,9 @@
     <div class="page">
       {#each app.snapshot.pending.filter((it) => it.run === null) as approval (approval.id)}
         <PendingRequest {approval} />
+      {/each}
+      {#each app.snapshot.unreadable_runs as sentence, index (index)}
+        <Note tone="warning">{sentence}</Note>
       {/each}
       {#if shown}
         <RunDetail run={shown} />

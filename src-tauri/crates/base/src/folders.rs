@@ -77,6 +77,11 @@ impl Folders {
         self.config.join("selectors.toml")
     }
 
+    /// The user's own prices of models.
+    pub fn prices(&self) -> PathBuf {
+        self.config.join("prices.toml")
+    }
+
     pub fn settings(&self) -> PathBuf {
         self.config.join("settings.toml")
     }

@@ -9,7 +9,7 @@ use clap::{Args, Subcommand};
 use perigee_core::{BridgeRequest, BridgeSession, Perigee, Result};
 
 use crate::output::Output;
-use crate::{editors, follow, terminal};
+use crate::{editors, signals, terminal};
 
 #[derive(Args)]
 #[command(args_conflicts_with_subcommands = true)]
@@ -59,7 +59,7 @@ pub async fn run(options: Options, output: Output, viewer: &'static str) -> Resu
             if terminal::is_interactive() {
                 tell("This waits for an editor's messages. `perigee acp setup` connects one.");
             }
-            let hung_up = follow::hung_up();
+            let hung_up = signals::hung_up();
             let until = async {
                 tokio::select! { () = hung_up => {}, Ok(()) = tokio::signal::ctrl_c() => {} }
             };

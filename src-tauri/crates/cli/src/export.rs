@@ -23,7 +23,11 @@ pub struct Options {
 
 pub fn run(options: Options, output: Output) -> Result<()> {
     let Options { otlp: url, header: headers, include_text: with_text, all: again } = options;
-    let sent = Perigee::open()?.export(&ExportRequest { url, headers, with_text, again })?;
+    let perigee = Perigee::open()?;
+    for sentence in perigee.unreadable_rows()? {
+        output.progress(&format!("warning: {sentence}"));
+    }
+    let sent = perigee.export(&ExportRequest { url, headers, with_text, again })?;
     for warning in &sent.warnings {
         output.progress(warning);
     }

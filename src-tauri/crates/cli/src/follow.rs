@@ -12,6 +12,7 @@ use perigee_core::{
 use tokio::sync::mpsc;
 
 use crate::output::{Output, printable};
+use crate::signals::hung_up;
 use crate::{terminal, wording};
 
 const REFRESH: Duration = Duration::from_millis(250);
@@ -19,6 +20,33 @@ const REFRESH: Duration = Duration::from_millis(250);
 /// Ctrl-C cancels the run. Any other signal to end leaves it interrupted, to be resumed.
 pub async fn drive(perigee: &Perigee, id: &str, output: Output) -> Result<ExitCode> {
     let mut screen = Screen::new(perigee, id, output)?;
+    let was_cut_off = drive_until_told_to_end(&mut screen).await?;
+    if was_cut_off {
+        perigee.announce_interrupted_runs().await;
+    }
+    screen.refresh()?;
+    screen.bar.finish_and_clear();
+
+    let whole = perigee.run_from(id, u32::MAX)?;
+    let run = &whole.summary;
+    if run.outcome.is_some() && run.iterations > 0 {
+        for finding in whole.findings.iter().flatten().filter(|finding| !finding.tampering) {
+            output.progress(&format!("Test changed: {}: {}", finding.path, finding.what));
+        }
+        run.branch.iter().for_each(|branch| output.progress(&format!("The work is on {branch}.")));
+        let spent = words::spent(&whole, &whole.cost);
+        output.progress(&format!("{spent} Receipt: `perigee loop show {id}`."));
+    }
+    output.result(run, || match run.outcome {
+        Some(_) => wording::ending(run),
+        None => format!("Run {id} was interrupted. Go on with `perigee loop resume {id}`."),
+    });
+    Ok(if run.outcome == Some(Outcome::Passed) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Returns whether a signal cut the run off. Its agent and its check have been ended by then.
+async fn drive_until_told_to_end(screen: &mut Screen<'_>) -> Result<bool> {
+    let (perigee, id) = (screen.perigee, screen.id);
     let mut typed = typed_lines();
     let mut refresh = tokio::time::interval(REFRESH);
     let (driving, hung_up) = (perigee.drive(id), hung_up());
@@ -30,52 +58,13 @@ pub async fn drive(perigee: &Perigee, id: &str, output: Output) -> Result<ExitCo
     tokio::pin!(driving, hung_up, cancelling);
     loop {
         tokio::select! {
-            driven = &mut driving => break driven?,
-            () = &mut hung_up => break,
+            driven = &mut driving => return driven.map(|()| false),
+            () = &mut hung_up => return Ok(true),
             () = &mut cancelling => {}
             Some(line) = typed.recv() => screen.answer(&line),
             _ = refresh.tick() => screen.refresh()?,
         }
     }
-    screen.refresh()?;
-    screen.bar.finish_and_clear();
-
-    let Run { summary: run, cost, findings, .. } = perigee.run_from(id, u32::MAX)?;
-    if run.outcome.is_some() && run.iterations > 0 {
-        for finding in findings.iter().flatten().filter(|finding| !finding.tampering) {
-            output.progress(&format!("Test changed: {}: {}", finding.path, finding.what));
-        }
-        if let Some(sentence) = perigee.describe_worktree_work(id).await? {
-            output.progress(&sentence);
-        }
-        let (tokens, quota) = (words::tokens(&cost), words::quota(&cost));
-        output.progress(&format!(
-            "Tokens: {tokens}. Quota: {quota}. Receipt: `perigee loop show {id}`."
-        ));
-    }
-    output.result(&run, || match run.outcome {
-        Some(_) => wording::ending(&run),
-        None => format!("Run {id} was interrupted. Go on with `perigee loop resume {id}`."),
-    });
-    Ok(if run.outcome == Some(Outcome::Passed) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
-}
-
-#[cfg(unix)]
-pub fn hung_up() -> impl Future<Output = ()> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let signals = signal(SignalKind::terminate()).ok().zip(signal(SignalKind::hangup()).ok());
-    async {
-        let Some((mut terminate, mut hangup)) = signals else {
-            return std::future::pending().await;
-        };
-        tokio::select! { _ = terminate.recv() => {}, _ = hangup.recv() => {} }
-    }
-}
-
-/// On Windows a check is in a job object, which ends it with this process.
-#[cfg(windows)]
-pub fn hung_up() -> impl Future<Output = ()> {
-    std::future::pending()
 }
 
 fn typed_lines() -> mpsc::UnboundedReceiver<String> {

@@ -16,6 +16,7 @@ mod quota;
 mod receipt;
 mod relaunch;
 mod runs;
+mod signals;
 mod start;
 mod table;
 mod terminal;
@@ -29,7 +30,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use output::Output;
-use perigee_core::{Code, Problem, Result};
+use perigee_core::{Code, Perigee, Problem, Result};
 
 /// Keeps Google Antigravity's agent working until the tests pass.
 #[derive(Parser)]
@@ -133,7 +134,10 @@ pub fn main(viewer: &'static str) -> ExitCode {
 
 async fn run(command: Command, output: Output, viewer: &'static str) -> Result<ExitCode> {
     match command {
-        Command::Loop(command) => return runs::run(command, output).await,
+        Command::Loop(command) => {
+            tell_of_lost_runs(&command, output).await?;
+            return runs::run(command, output).await;
+        }
         Command::Trace(command) => return trace::run(command, output, viewer).await,
         Command::Ide(command) => ide::run(command, output).await?,
         Command::History(command) => history::run(command, output)?,
@@ -153,6 +157,18 @@ async fn run(command: Command, output: Output, viewer: &'static str) -> Result<E
         Command::Policy(policy) => project::policy(&policy, output)?,
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// A killed run has no process left to tell of it, and an unreadable one is in no list.
+async fn tell_of_lost_runs(command: &runs::Command, output: Output) -> Result<()> {
+    let perigee = Perigee::open()?;
+    perigee.announce_interrupted_runs().await;
+    if matches!(command, runs::Command::List) {
+        for sentence in perigee.unreadable_runs()? {
+            output.progress(&format!("warning: {sentence}"));
+        }
+    }
+    Ok(())
 }
 
 fn wrong_usage(error: &clap::Error) -> ExitCode {

@@ -11,8 +11,8 @@ use serde::Serialize;
 use serde_json::json;
 use tokio::sync::Notify;
 
-use crate::follow;
 use crate::output::Output;
+use crate::signals;
 use crate::wording::local;
 
 const BAR_CELLS: usize = 20;
@@ -48,7 +48,7 @@ pub async fn run(options: &Options, output: Output) -> Result<ExitCode> {
     // Dropping a refresh ends the agy that it runs, which no signal to this process would reach.
     tokio::select! {
         biased;
-        () = follow::hung_up() => Ok(interrupted),
+        () = signals::hung_up() => Ok(interrupted),
         Ok(()) = tokio::signal::ctrl_c() => Ok(interrupted),
         shown = show(&perigee, options, output) => shown.map(|()| ExitCode::SUCCESS),
     }

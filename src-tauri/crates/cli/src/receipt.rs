@@ -18,11 +18,13 @@ pub fn text(receipt: &Receipt) -> String {
             if summary.agent == AgentSpec::Ide { "Window" } else { "Agent" },
             Some(run.window.clone()),
         ),
+        ("Sign-in", words::sign_in(summary)),
         ("Model", models.or(summary.model.clone())),
         ("Until", Some(condition(summary))),
         ("Time", Some(words::time(summary.started_at, summary.ended_at))),
         ("Tokens", Some(words::tokens_in_full(&run.cost))),
-        ("Quota", Some(words::quota(&run.cost))),
+        ("Cost", words::dollars_in_full(run)),
+        ("Quota", words::has_quota(summary).then(|| words::quota(&run.cost))),
     ];
     let mut text = format!("Run {}, {}\n\n", summary.id, ending(summary));
     text.extend(
@@ -73,7 +75,7 @@ fn iteration(run: &Run, iteration: &Iteration) -> String {
             .iter()
             .map(|result| format!("  {}\n{}", check(result), tail(&result.output))),
     );
-    text + &format!("  Tokens: {}. Quota: {}.\n", words::tokens(cost), words::quota(cost))
+    text + &format!("  {}\n", words::spent(run, cost))
 }
 
 fn commands(receipt: &Receipt) -> Vec<String> {

@@ -4,8 +4,13 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
+use jiff::Timestamp;
 use perigee_antigravity::conversation::{self, Conversation, Kind, Location, ModelCall};
-use perigee_ralph::run::{Cost, Sent, Spent, calls_by_prompt, turns};
+use perigee_antigravity::wire::prices::Prices;
+use perigee_ralph::run::turns::{self, SentTurn};
+use perigee_ralph::run::{
+    Cost, Pricing, RunSpec, Sent, Spending, Spent, calls_by_prompt, unknown_price_warning,
+};
 
 use crate::{Perigee, Result};
 
@@ -28,14 +33,87 @@ impl Perigee {
         let known = calls.filter(|(.., call)| *call != ModelCall::default());
         Ok(known.map(|(sent, id, call)| (sent.iteration, id, call)).collect())
     }
+
+    /// The prices for a run that has a limit on cost. Fails if the user's own cannot be read.
+    pub(crate) fn prices_for(&self, spec: &RunSpec) -> Result<Option<Prices>> {
+        spec.budget.max_cost.map(|_| Prices::load(self.folders())).transpose()
+    }
+
+    /// Before a run begins, checks the prices, and warns of each of its models that has none.
+    pub fn check_prices(&self, spec: &mut RunSpec) -> Result<()> {
+        let Some((prices, max_cost)) = self.prices_for(spec)?.zip(spec.budget.max_cost) else {
+            return Ok(());
+        };
+        for model in spec.model.iter().chain(&spec.fallback_model) {
+            if prices.of(model, Timestamp::now()).is_none() {
+                spec.warnings.push(unknown_price_warning(Some(model), max_cost));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// What the run's prompts in one conversation have spent, by its file.
+struct Measured {
+    conversation: String,
+    prompts: BTreeMap<Sent, Spent>,
 }
 
 /// Records the tokens of each prompt in the conversation that has the run's latest. That is `told`
 /// where the agent or the panel names it, and is otherwise found by the prompt's marker.
-pub fn measure(perigee: &Perigee, run: &str, told: Option<String>) -> Result<()> {
-    let (store, home) = (perigee.store(), &perigee.folders().home);
+pub fn measure(
+    perigee: &Perigee,
+    run: &str,
+    told: Option<&str>,
+    pricing: Option<&Pricing>,
+) -> Result<()> {
+    let store = perigee.store();
     let sent = turns::all(store, run)?;
     let Some(latest) = sent.last() else { return Ok(()) };
+    let Some(measured) = measure_on_disk(&perigee.folders().home, run, &sent, told, pricing) else {
+        return turns::set_spent(store, run, told, &[(latest.sent, None)]);
+    };
+    let has_tokens = |prompt: Sent| {
+        sent.iter().any(|turn| turn.sent == prompt && turn.cost.tokens.total > Some(0))
+    };
+    let mut spent = Vec::new();
+    for (prompt, on_disk) in measured.prompts {
+        // What the agent has reported stays where the file has nothing.
+        let replaces = on_disk.tokens.total > Some(0) || !has_tokens(prompt);
+        spent.push((prompt, replaces.then_some(on_disk)));
+    }
+    turns::set_spent(store, run, Some(&measured.conversation), &spent)
+}
+
+/// What the run has spent, with the turn that is under way. That turn counts as its conversation
+/// on disk has it, or else as the agent has `reported` it. Nothing is recorded.
+pub fn so_far(
+    perigee: &Perigee,
+    run: &str,
+    told: Option<&str>,
+    reported: Option<Spent>,
+    pricing: Option<&Pricing>,
+) -> Result<Spending> {
+    let mut sent = turns::all(perigee.store(), run)?;
+    let measured = measure_on_disk(&perigee.folders().home, run, &sent, told, pricing);
+    let Some(present) = sent.pop() else { return Ok(Spending::default()) };
+    let on_disk = measured.and_then(|mut measured| measured.prompts.remove(&present.sent));
+    let present = on_disk.filter(|spent| spent.tokens.total > Some(0)).or(reported);
+    let earlier = sent.into_iter().map(|turn| turn.cost);
+    let cost: Cost = earlier.chain([Cost::of_turn(None, present, None)]).sum();
+    Ok(Spending::from(&cost))
+}
+
+/// `None` if no conversation on disk has the last of the prompts that were `sent`.
+fn measure_on_disk(
+    home: &Path,
+    run: &str,
+    sent: &[SentTurn],
+    told: Option<&str>,
+    pricing: Option<&Pricing>,
+) -> Option<Measured> {
+    let latest = sent.last()?;
+    let told = told.map(str::to_owned);
     let earlier = sent.iter().rev().find_map(|turn| turn.cost.conversations.first());
     let likely =
         told.iter().chain(earlier).filter_map(|id| Some((id.clone(), Location::of_id(home, id)?)));
@@ -53,14 +131,13 @@ pub fn measure(perigee: &Perigee, run: &str, told: Option<String>) -> Result<()>
         let prompts = prompts_in(&read);
         prompts.contains_key(&latest.sent).then_some((id, file, read, prompts))
     });
-    let Some((id, file, read, mut prompts)) = found else {
-        return turns::set_spent(store, run, told.as_deref(), &[(latest.sent, None)]);
-    };
+    let (conversation, file, read, mut prompts) = found?;
+    let now = Timestamp::now();
     for (sent, _, call) in calls(home, &file.path, read, run) {
-        prompts.entry(sent).or_default().add(call.tokens.into(), call.model.as_ref());
+        let estimate = pricing.map(|pricing| pricing.of_call(&call, now));
+        prompts.entry(sent).or_default().add(call.tokens.into(), call.model.as_ref(), estimate);
     }
-    let spent: Vec<_> = prompts.into_iter().map(|(sent, spent)| (sent, Some(spent))).collect();
-    turns::set_spent(store, run, Some(&id), &spent)
+    Some(Measured { conversation, prompts })
 }
 
 /// With those of its subagents. An empty call stands for any that could not be read.

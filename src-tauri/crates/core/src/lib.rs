@@ -27,6 +27,7 @@ mod shim;
 mod traces;
 pub mod tray;
 mod undo;
+mod unreadable;
 mod watch;
 mod windows;
 

@@ -1,6 +1,7 @@
 //! The shapes of model calls: Cloud Code's envelope, and the bare one that goes with an API key.
 
 mod personal;
+pub mod prices;
 mod request;
 mod response;
 mod summary;

@@ -1,12 +1,14 @@
 //! The checks of Perigee's own files and runs.
 
 use perigee_antigravity::panel::Overrides;
+use perigee_antigravity::wire::prices::Prices;
 
 use super::{Finding, Health, Patient, leftovers};
 use crate::{Code, Problem, Result, RunStatus};
 
 pub fn settings(Patient { folders, .. }: &Patient) -> Result<Finding> {
     perigee_base::settings::load(folders)?;
+    Prices::load(folders)?;
     Ok(Finding::ok(match folders.settings() {
         path if path.exists() => format!("{} is valid.", path.display()),
         path => format!("The defaults apply; there is no {}.", path.display()),
@@ -20,6 +22,11 @@ pub fn store(patient: &Patient) -> Result<Finding> {
     if verdict != "ok" {
         let message = format!("{} is damaged: {verdict}.", path.display());
         return Err(Problem::new(Code::Store, message, "Quit Perigee and move that file aside."));
+    }
+    let unreadable = patient.perigee.clone()?.unreadable_rows()?;
+    if !unreadable.is_empty() {
+        let fix = "If a newer Perigee wrote them, update. Until then they are left out.";
+        return Ok(Finding::new(Health::Warning, unreadable.join(" "), fix));
     }
     Ok(Finding::ok(format!("{} is sound.", path.display())))
 }

@@ -36,6 +36,7 @@ const OURS: &[(&str, &[&str])] = &[
             "perigee.db",
             "perigee.db-*",
             "plugin-folders.json",
+            "prices.toml",
             "selectors.toml",
             "settings.toml",
             "status-changed",

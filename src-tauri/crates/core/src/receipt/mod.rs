@@ -40,7 +40,8 @@ pub struct ConversationLink {
 
 impl Perigee {
     pub async fn receipt(&self, id: &str) -> Result<Receipt> {
-        let run = self.run(id)?;
+        let mut run = self.run(id)?;
+        run.summary.warnings.extend(self.unreadable_within_run(&run.summary.id)?);
         let (id, spec) = (&run.summary.id, ledger::find(self.store(), id)?.spec);
         let checkpoints = Checkpoints::existing(self.store(), id, &spec.dir).await?;
         let uncovered = checkpoints.as_ref().map(Checkpoints::uncovered).transpose()?;

@@ -2,12 +2,14 @@
 
 use jiff::Timestamp;
 use perigee_antigravity::quota::pool_name;
+use perigee_base::settings::SignIn;
 use perigee_history::words::{count, counted};
 use perigee_quota::words::{percent, window};
+use perigee_ralph::run::in_dollars;
 use serde::Serialize;
 
 use crate::{
-    Approval, ApprovalState, CheckResult, CheckStatus, Cost, QuotaUse, RunSummary, Until, Work,
+    Approval, ApprovalState, CheckResult, CheckStatus, Cost, QuotaUse, Run, RunSummary, Until, Work,
 };
 
 pub const UNMEASURED: &str = "not measured";
@@ -58,6 +60,50 @@ pub fn tokens(cost: &Cost) -> String {
 
 pub fn tokens_in_full(cost: &Cost) -> String {
     cost.tokens.total.map_or(UNMEASURED.into(), |_| perigee_history::words::tokens(&cost.tokens))
+}
+
+/// The estimate in dollars, such as `about $1.20`.
+pub fn dollars(cost: &Cost) -> String {
+    let estimate = cost.estimate.clone().unwrap_or_default();
+    let is_complete = cost.tokens.complete && estimate.unpriced_tokens == 0;
+    match estimate.dollars {
+        Some(dollars) if is_complete => format!("about {}", in_dollars(dollars)),
+        Some(dollars) => format!("at least {}", in_dollars(dollars)),
+        None if estimate.unpriced_tokens > 0 => "no known price".into(),
+        None => UNMEASURED.into(),
+    }
+}
+
+/// The same for a whole run, with its limit. `None` if the run has no limit on cost.
+pub fn dollars_in_full(run: &Run) -> Option<String> {
+    let limit = in_dollars(run.max_cost?);
+    Some(format!("{} (an estimate; the limit is {limit})", dollars(&run.cost)))
+}
+
+/// `None` for the user's Google account, which is the usual sign-in.
+pub fn sign_in(run: &RunSummary) -> Option<String> {
+    match run.sign_in {
+        SignIn::Account => None,
+        SignIn::ApiKey => Some("Gemini API key".into()),
+        SignIn::Cloud => Some("Google Cloud".into()),
+    }
+}
+
+/// An API key and Cloud have no quota to show.
+pub fn has_quota(run: &RunSummary) -> bool {
+    run.sign_in == SignIn::Account
+}
+
+/// What a run or one of its iterations spent, in short sentences.
+pub fn spent(run: &Run, cost: &Cost) -> String {
+    let mut text = format!("Tokens: {}.", tokens(cost));
+    if run.max_cost.is_some() {
+        text += &format!(" Estimated cost: {}.", dollars(cost));
+    }
+    if has_quota(&run.summary) {
+        text += &format!(" Quota: {}.", quota(cost));
+    }
+    text
 }
 
 pub fn quota(cost: &Cost) -> String {

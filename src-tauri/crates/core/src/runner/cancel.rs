@@ -1,4 +1,4 @@
-//! Stopping the agent when a run is cancelled, and saying truthfully how that went.
+//! Stopping the agent when a run is cancelled or over a limit, and saying truthfully how that went.
 
 use std::time::{Duration, Instant};
 
@@ -12,25 +12,43 @@ use super::{Runner, TICK};
 const STOP_TIME: Duration = Duration::from_secs(8);
 const BETWEEN_STOPS: Duration = Duration::from_secs(3);
 
-const CANCELLED: &str = "Cancelled.";
-const STOPPED: &str = "Cancelled, and the agent was stopped.";
-const LEFT_RUNNING: &str = "Cancelled. Background work is still running: stop it in Antigravity.";
-const OUT_OF_REACH: &str =
-    "Cancelled. If the agent is still working, stop it in Antigravity: Perigee cannot reach it.";
+/// What came of an attempt to stop the agent.
+pub(super) enum AgentStop {
+    WasIdle,
+    Stopped,
+    /// Its turn is over, but background work goes on.
+    LeftRunning,
+    OutOfReach,
+}
 
 impl Runner {
+    /// Stops the agent of a cancelled run, and returns what to tell the user.
     pub(super) async fn stop_agent(&mut self) -> &'static str {
+        match self.halt_agent().await {
+            AgentStop::WasIdle => "Cancelled.",
+            AgentStop::Stopped => "Cancelled, and the agent was stopped.",
+            AgentStop::LeftRunning => {
+                "Cancelled. Background work is still running: stop it in Antigravity."
+            }
+            AgentStop::OutOfReach => {
+                "Cancelled. If the agent is still working, stop it in Antigravity: \
+                 Perigee cannot reach it."
+            }
+        }
+    }
+
+    pub(super) async fn halt_agent(&mut self) -> AgentStop {
         let progress = &self.progress;
         if self.spec.is_headless() {
             self.agent = None;
             return if progress.step == Step::Turn && progress.has_sent() {
-                STOPPED
+                AgentStop::Stopped
             } else {
-                CANCELLED
+                AgentStop::WasIdle
             };
         }
         if progress.thread.is_new() && !progress.has_sent() {
-            return CANCELLED;
+            return AgentStop::WasIdle;
         }
         let turn = self.turn.take().unwrap_or_else(|| self.new_turn());
         // Stopping matters more than who is in charge.
@@ -51,9 +69,9 @@ impl Runner {
                     if stopped_at.is_some() || began.elapsed() >= self.limits.settle =>
                 {
                     return match reading.state() {
-                        PanelState::Background | PanelState::Approval => LEFT_RUNNING,
-                        _ if stopped_at.is_some() => STOPPED,
-                        _ => CANCELLED,
+                        PanelState::Background | PanelState::Approval => AgentStop::LeftRunning,
+                        _ if stopped_at.is_some() => AgentStop::Stopped,
+                        _ => AgentStop::WasIdle,
                     };
                 }
                 None if began.elapsed() >= BETWEEN_STOPS => break,
@@ -61,7 +79,7 @@ impl Runner {
             }
             sleep(TICK).await;
         }
-        OUT_OF_REACH
+        AgentStop::OutOfReach
     }
 }
 

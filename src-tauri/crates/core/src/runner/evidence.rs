@@ -7,7 +7,7 @@ use perigee_ralph::stuck::Footprint;
 use perigee_ralph::{check, verify};
 
 use super::{Flow, Runner};
-use crate::{CheckResult, CheckStatus, Result, RunStatus, Until, cost};
+use crate::{CheckResult, CheckStatus, Result, RunStatus, Until};
 
 impl Runner {
     /// `None` if the run's files are not watched.
@@ -107,13 +107,5 @@ impl Runner {
         let work = Work::new(checkpoints.changes_of(number).await?, findings);
         ledger::set_work(self.perigee.store(), &self.id, number, &work)?;
         Ok(Some(work))
-    }
-
-    pub(super) async fn record_tokens(&self) -> Result<()> {
-        let (perigee, run) = (self.perigee.clone(), self.id.clone());
-        let conversation = self.progress.thread.conversation.clone();
-        let measuring =
-            tokio::task::spawn_blocking(move || cost::measure(&perigee, &run, conversation));
-        measuring.await.unwrap_or(Ok(()))
     }
 }

@@ -6,10 +6,11 @@ use std::time::Duration;
 use futures::FutureExt;
 use perigee_acp::agent::{Agent, Event, Permission};
 use perigee_ralph::approval::{Acceptor, Asked};
-use perigee_ralph::run::{Spent, turns};
+use perigee_ralph::run::turns;
 use perigee_ralph::turn::{Delivery, Failure, Headless, TurnEnd, Verdict};
 use tokio::time::{Instant, interval};
 
+use super::limits::stopped_turn;
 use super::{Flow, Runner, TICK};
 use crate::desk::Desk;
 use crate::{Code, Result, RunStatus};
@@ -99,10 +100,15 @@ impl Runner {
     async fn attend_headless(&mut self, attended: &mut Attended) -> Flow<TurnEnd> {
         let (mut desk, mut acceptor, mut ticks) = (self.desk()?, self.acceptor(), interval(TICK));
         let (mut saved_answer, mut saved_at, mut has_replied) = (0, Instant::now(), false);
+        // A turn that has just replied is left to end by itself.
+        let mut settled_at = Duration::ZERO;
         loop {
             tokio::select! {
                 event = attended.agent.next(), if !has_replied || attended.agent.may_go_on() => {
                     let is_urgent = matches!(event, Event::Asks(_) | Event::Conversation(_) | Event::Ended(_));
+                    if matches!(event, Event::Ended(_)) {
+                        settled_at = self.clock.now() + self.limits.settle + TICK * 2;
+                    }
                     has_replied |= attended.take(event, self.clock.now());
                     if !is_urgent {
                         continue;
@@ -123,6 +129,15 @@ impl Runner {
                 false => self.rule(attended, &mut acceptor, &mut desk)?,
             };
             let Attended { agent, turn: Some(turn), .. } = attended else { continue };
+            if self.clock.now() >= settled_at
+                && let Some(overrun) = self.overrun(agent.tokens()).await?
+            {
+                desk.show(None)?;
+                self.set_answer(turn.answer(), &[])?;
+                self.set_tokens(agent)?;
+                agent.stop();
+                return Ok(stopped_turn(overrun));
+            }
             if is_held {
                 turn.excuse(self.clock.now());
                 continue;
@@ -199,8 +214,7 @@ impl Runner {
 
     /// What the agent says that the turn cost. It counts if no conversation is on disk.
     fn set_tokens(&self, agent: &Agent) -> Result<()> {
-        let models = self.progress.model(&self.spec).map(str::to_owned).into_iter().collect();
-        let spent = agent.tokens().map(|tokens| Spent { tokens: Some(tokens).into(), models });
+        let spent = agent.tokens().map(|tokens| self.spent_as_reported(tokens));
         turns::set_spent(self.perigee.store(), &self.id, None, &[(self.progress.sent(), spent)])
     }
 }

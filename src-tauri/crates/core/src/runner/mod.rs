@@ -6,6 +6,8 @@ mod events;
 mod evidence;
 mod gate;
 mod headless;
+mod interruption;
+mod limits;
 mod seat;
 mod turn;
 mod workplace;
@@ -13,6 +15,7 @@ mod workplace;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use perigee_antigravity::wire::prices::Prices;
 use perigee_base::settings::LoopSettings;
 use perigee_base::{Lock, redact};
 use perigee_ralph::approval::log::Origin;
@@ -53,7 +56,10 @@ impl Perigee {
             Ok(ending) => ending,
             Err(Halt::Cancelled) => Ending::new(Outcome::Cancelled, runner.stop_agent().await),
             // What could not be saved must not count, so the run stays interrupted.
-            Err(Halt::Failed(problem)) if problem.code == Code::Store => return Err(problem),
+            Err(Halt::Failed(problem)) if problem.code == Code::Store => {
+                runner.announce_lost_store(&problem).await;
+                return Err(problem);
+            }
             Err(Halt::Failed(problem)) => problem.into(),
         };
         runner.agent = None;
@@ -64,7 +70,10 @@ impl Perigee {
             redact::secrets(&ending.message)
         );
         while let Err(problem) = ledger::end(self.store(), &id, &runner.progress, &ending) {
-            runner.outlast(problem).await?;
+            if let Err(problem) = runner.outlast(problem).await {
+                runner.announce_lost_store(&problem).await;
+                return Err(problem);
+            }
         }
         runner.events.tell("outcome", &self.run_summary(&id)?);
         runner.seat.stand_back();
@@ -96,17 +105,24 @@ struct Runner {
     settings: LoopSettings,
     limits: Limits,
     policy: Policy,
+    /// `None` if the run has no limit on cost.
+    prices: Option<Prices>,
     seat: Seat,
     /// Kept through the check, in case the agent goes on.
     turn: Option<Turn>,
     agent: Option<headless::Attended>,
     checkpoints: Option<Checkpoints>,
     clock: AwakeClock,
+    /// By `clock`: when the wall clock was last looked at, and when tokens are next counted.
+    time_noted_at: Duration,
+    count_at: Duration,
     events: Events,
     /// What was last reported, and until when nobody needs to be told of it.
     reported: Option<(RunStatus, String, Option<Duration>)>,
     quota_asked_at: Option<Timestamp>,
     turn_ended_at: Option<Timestamp>,
+    /// When the latest turn ended, if no reading has yet shown how much quota it used.
+    unread_turn_end: Option<Timestamp>,
     /// Whether this process has begun a turn, and not only found one.
     has_prompted: bool,
     /// Since when the store has been locked or full.
@@ -123,6 +139,10 @@ impl Runner {
             Err(_) if is_cancelled => usable(Default::default())?,
             usable => usable?,
         };
+        let prices = match perigee.prices_for(&spec) {
+            Err(_) if is_cancelled => None,
+            prices => prices?,
+        };
         if !is_cancelled {
             ledger::claim(perigee.store(), &summary.id, &spec)?;
         }
@@ -133,16 +153,20 @@ impl Runner {
             progress,
             limits: Limits::from(&settings),
             policy,
+            prices,
             seat: Seat::default(),
             turn: None,
             agent: None,
             checkpoints: None,
             clock: AwakeClock::start(),
+            time_noted_at: Duration::ZERO,
+            count_at: Duration::ZERO,
             events: Events::new(&settings.on_event, &perigee.folders().home),
             settings,
             reported: None,
             quota_asked_at: None,
             turn_ended_at: None,
+            unread_turn_end: None,
             has_prompted: false,
             unsaved_since: None,
         })
@@ -170,7 +194,7 @@ impl Runner {
             Step::FirstCheck => self.first_check().await?,
             Step::AskToGoOn => Event::GoOn(self.ask_to_go_on().await?),
             Step::Gate => Event::Metered(self.meters().await?),
-            Step::Wait(hold) => self.wait(&hold).await?,
+            Step::Wait(_) => self.wait().await?,
             Step::Turn => {
                 let end = match self.spec.is_headless() {
                     true => self.headless_turn().await?,
@@ -183,7 +207,8 @@ impl Runner {
         };
         let is_checked = matches!(event, Event::Checked(_));
         let done = self.progress.tasks_done;
-        let ending = self.progress.advance(&self.spec, event, Timestamp::now());
+        let now = self.wall_time();
+        let ending = self.progress.advance(&self.spec, event, now);
         if is_checked {
             self.keep_list(done).await;
         }

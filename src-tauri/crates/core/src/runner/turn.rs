@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use perigee_antigravity::panel::Reading;
-use perigee_ralph::turn::{Delivery, Next, Orders, Turn, TurnEnd};
+use perigee_antigravity::panel::{PanelState, Reading};
+use perigee_ralph::turn::{Delivery, Failure, Next, Orders, Turn, TurnEnd};
 use tokio::time::sleep;
 
 use super::{Flow, Runner, TICK};
@@ -19,7 +19,12 @@ impl Runner {
         let mut turn = self.turn.take().unwrap_or_else(|| self.new_turn());
         let end = self.attend(&mut turn).await;
         self.turn = Some(turn);
-        end
+        match end? {
+            TurnEnd { failure: Some(Failure::OverBudget(overrun)), .. } => {
+                self.stop_turn_in_panel(overrun).await
+            }
+            end => Ok(end),
+        }
     }
 
     pub(super) fn new_turn(&self) -> Turn {
@@ -29,8 +34,17 @@ impl Runner {
     async fn attend(&mut self, turn: &mut Turn) -> Flow<TurnEnd> {
         let mut desk = self.desk()?;
         let (mut saved_answer, mut saved_at) = (None, Instant::now());
+        // Whether the turn looks finished, so that it need not be stopped. That is assumed of one
+        // that has not been looked at yet.
+        let mut is_settling = true;
         loop {
+            if !is_settling && let Some(overrun) = self.overrun(None).await? {
+                self.set_answer(turn.answer(), &[])?;
+                desk.show(None)?;
+                return Ok(TurnEnd::new(None, Some(Failure::OverBudget(overrun)), Vec::new()));
+            }
             if self.is_paused()? {
+                is_settling = false;
                 turn.look_away();
                 desk.show(None)?;
                 sleep(TICK).await;
@@ -50,6 +64,9 @@ impl Runner {
                     return Ok(end);
                 }
             };
+            is_settling = orders.status == RunStatus::Running
+                && self.progress.thread.delivery == Delivery::Arrived
+                && sight.as_ref().is_ok_and(|reading| reading.turn_state() == PanelState::Idle);
             let pause = match (&sight, self.seat.panel()) {
                 (Ok(_), Some(_)) if orders.soon => SOON,
                 (Ok(_), Some(_)) => TICK,

@@ -28,6 +28,8 @@ use gauge::Gauge;
 pub struct Snapshot {
     /// Newest first.
     pub runs: Vec<RunSummary>,
+    /// A sentence for each run that cannot be read, and so is not among them.
+    pub unreadable_runs: Vec<String>,
     pub pending: Vec<Approval>,
     /// As last seen, which may be a minute ago.
     pub apps: Vec<AppStatus>,
@@ -71,6 +73,7 @@ impl Default for Snapshot {
     fn default() -> Self {
         Self {
             runs: Vec::new(),
+            unreadable_runs: Vec::new(),
             pending: Vec::new(),
             apps: Vec::new(),
             quota: QuotaStatus::default(),

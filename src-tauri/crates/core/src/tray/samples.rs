@@ -26,6 +26,7 @@ pub fn run(id: &str, status: RunStatus) -> RunSummary {
         iterations: 3,
         max_iterations: 10,
         agent: Default::default(),
+        sign_in: Default::default(),
         model: None,
         branch: None,
         tasks: Vec::new(),

@@ -6,7 +6,7 @@ use rusqlite::{Params, Row, params};
 
 use super::{Approval, ApprovalState, Ask, Decider, Matter};
 use crate::locks;
-use crate::rows::{from_word, word};
+use crate::rows::{from_word, read_each, word};
 
 const RECENT: u32 = 200;
 /// Decisions of a run stay with it; of the others, only this many.
@@ -112,7 +112,7 @@ pub fn get(store: &Store, id: i64) -> Result<Option<Approval>> {
 pub fn pending(store: &Store) -> Result<Vec<Approval>> {
     let sql = "SELECT * FROM approvals WHERE state = 'pending' ORDER BY id";
     let row = |row: &Row| Ok((approval(row)?, row.get::<_, String>("window_id")?));
-    let rows: Vec<_> = store.read(|db| db.prepare(sql)?.query_map([], row)?.collect())?;
+    let rows = store.read(|db| read_each(db, "approvals", sql, [], row))?.readable;
     let attended = |(approval, window): &(Approval, String)| {
         let lock = approval.run.as_deref().map_or_else(|| locks::window(window), locks::run);
         Lock::is_held(store.folders(), &lock)
@@ -132,10 +132,10 @@ pub fn of_run(store: &Store, run: &str) -> Result<Vec<Approval>> {
 
 fn select(store: &Store, which: &str, params: impl Params) -> Result<Vec<Approval>> {
     let sql = format!("SELECT * FROM approvals WHERE {which}");
-    store.read(|db| db.prepare(&sql)?.query_map(params, approval)?.collect())
+    Ok(store.read(|db| read_each(db, "approvals", &sql, params, approval))?.readable)
 }
 
-fn approval(row: &Row) -> rusqlite::Result<Approval> {
+pub(crate) fn approval(row: &Row) -> rusqlite::Result<Approval> {
     Ok(Approval {
         id: row.get("id")?,
         run: row.get("run_id")?,

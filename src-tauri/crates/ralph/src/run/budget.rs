@@ -1,5 +1,4 @@
-//! Whether the next prompt may go now: the reserve, refusals, the fallback model, and the limits
-//! on time and tokens.
+//! Whether the next prompt may go now: the reserve, refusals, the fallback model, and the limits.
 
 use std::time::Duration;
 
@@ -9,15 +8,13 @@ use perigee_antigravity::quota::{Pool, Reading, Window, refusal};
 use perigee_base::{Code, Problem, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{Level, Note, RunSpec};
+use super::spending::unmeasured_turn;
+use super::{Level, Note, RunSpec, Spending};
 use crate::turn::{Failure, TurnEnd};
-use crate::words::span;
 
 /// Clocks differ, and a reset is told to the second.
 const MARGIN: SignedDuration = SignedDuration::from_secs(2);
 const LONGEST_BACK_OFF: Duration = Duration::from_secs(600);
-
-const RESUME: &str = "Go on with `perigee loop resume`, which starts the run's limits anew.";
 
 /// What the runner finds before a prompt.
 #[derive(Clone, Debug, Default)]
@@ -26,8 +23,12 @@ pub struct Meters {
     pub reading: Option<Reading>,
     /// The model of the run's latest call, where that is known.
     pub seen_model: Option<String>,
-    /// Of the whole run. `None` if none of its turns could be measured.
-    pub tokens: Option<u64>,
+    /// Why the latest attempt to read the quota failed.
+    pub quota_problem: Option<Problem>,
+    /// Of the whole run.
+    pub spending: Spending,
+    /// Nothing is known of the tokens of the run's latest turn.
+    pub latest_turn_is_unmeasured: bool,
     pub notes: Vec<Note>,
     /// The first back-off.
     pub retry: Duration,
@@ -54,7 +55,18 @@ pub struct Account {
     /// When the limits began to count.
     pub(super) since: Option<Timestamp>,
     /// What was spent before that.
-    tokens_before: u64,
+    pub(super) tokens_before: u64,
+    pub(super) dollars_before: f64,
+    pub(super) unpriced_tokens_before: u64,
+    /// The run was resumed, so what it has spent by its next prompt does not count.
+    counts_anew: bool,
+    /// When the latest turn ended.
+    pub(super) turn_ended_at: Option<Timestamp>,
+    /// The agent got to finish that turn, so it must have spent tokens.
+    pub turn_finished: bool,
+    /// Since when, and how many times in a row, a reserve has lacked a fresh reading.
+    pub(super) unread_since: Option<Timestamp>,
+    pub(super) failed_readings: u32,
     pub(super) on_fallback: bool,
     /// The latest quota error of the run's own model, and of its fallback.
     refused: [Option<Shortage>; 2],
@@ -67,16 +79,35 @@ pub struct Account {
     pub levels: Vec<Level>,
     /// The pool that was last seen to fall during a turn.
     pub pool: Option<String>,
-    /// A prompt went with a reserve set, but no quota to compare it with.
+    /// A prompt went with a reserve set, but no quota to compare it with. Only runs that version
+    /// 0.1.0 stored have this.
     pub went_blind: bool,
 }
 
 impl Account {
     pub(super) fn anew(tokens: u64) -> Self {
-        Self { tokens_before: tokens, ..Self::default() }
+        Self { tokens_before: tokens, counts_anew: true, ..Self::default() }
+    }
+
+    /// Every time that it keeps by this machine's clock.
+    pub(super) fn times_mut(&mut self) -> Vec<&mut Timestamp> {
+        let own = [
+            &mut self.since,
+            &mut self.held_since,
+            &mut self.turn_ended_at,
+            &mut self.unread_since,
+        ];
+        let refusals = self.refused.iter_mut().flatten().map(|refusal| &mut refusal.until);
+        own.into_iter().chain(refusals).flatten().collect()
     }
 
     pub(super) fn note_turn(&mut self, turn: &TurnEnd, now: Timestamp) {
+        self.turn_ended_at = Some(now);
+        self.turn_finished = matches!(turn.failure, None | Some(Failure::Denied(_)));
+        // A conversation that was lost during a wait does not show that the quota is back.
+        if turn.failure == Some(Failure::Lost) {
+            return;
+        }
         let Some(Failure::Quota(text)) = &turn.failure else {
             (self.refusals, self.held_since) = (0, None);
             return;
@@ -93,49 +124,50 @@ impl Account {
         &mut self,
         spec: &RunSpec,
         meters: &Meters,
-        errors: u32,
+        retries: u32,
         now: Timestamp,
     ) -> Result<Option<Hold>> {
-        self.within_limits(spec, meters, now)?;
-        let reading = meters.reading.as_ref().map(|reading| reading.as_of(now));
-        let hold = if std::mem::take(&mut self.backs_off) {
-            let why = format!("The agent's turn failed. This is retry {errors}.");
-            Some(Hold { until: now + back_off(meters.retry, errors), why })
-        } else {
-            self.choose_model(spec, meters, reading.as_ref(), now)?
-        };
+        if std::mem::take(&mut self.counts_anew) {
+            self.dollars_before = meters.spending.dollars;
+            self.unpriced_tokens_before = meters.spending.unpriced_tokens;
+        }
+        self.ensure_within_limits(&spec.budget, meters.spending, now)?;
+        if spec.budget.counts_tokens() && self.turn_finished && meters.latest_turn_is_unmeasured {
+            return Err(unmeasured_turn(&spec.budget));
+        }
+        let hold = self.hold(spec, meters, retries, now)?;
         match &hold {
-            Some(hold) => self.within_limits(spec, meters, hold.until)?,
+            Some(hold) => self.ensure_within_limits(&spec.budget, meters.spending, hold.until)?,
             None => {
                 self.levels = Level::all(meters.reading.as_ref(), now);
-                let pools = self.pools(spec, meters, reading.as_ref(), self.on_fallback);
-                let is_known = pools.iter().any(|pool| pool.remaining.is_some());
-                self.went_blind |= spec.budget.reserve > 0.0 && !is_known;
+                self.turn_finished = false;
             }
         }
         Ok(hold)
     }
 
-    fn within_limits(&self, spec: &RunSpec, meters: &Meters, at: Timestamp) -> Result<()> {
-        let over = |message: String| Err(Problem::new(Code::QuotaExhausted, message, RESUME));
-        let elapsed = self.since.map(|since| at.duration_since(since).as_secs());
-        if let Some(most) = spec.budget.max_seconds
-            && elapsed.is_some_and(|elapsed| elapsed >= most.cast_signed())
-        {
-            let limit = span(Duration::from_secs(most));
-            return over(format!("The run cannot go on within its time limit of {limit}."));
+    /// What the prompt must wait for: a back-off, a reset, or a fresh reading of the quota.
+    fn hold(
+        &mut self,
+        spec: &RunSpec,
+        meters: &Meters,
+        retries: u32,
+        now: Timestamp,
+    ) -> Result<Option<Hold>> {
+        if std::mem::take(&mut self.backs_off) {
+            let why = format!("The agent's turn failed. This is retry {retries}.");
+            return Ok(Some(Hold { until: now + back_off(meters.retry, retries), why }));
         }
-        match (spec.budget.max_tokens, meters.tokens) {
-            (Some(most), Some(spent)) if spent.saturating_sub(self.tokens_before) >= most => {
-                over(format!("The run has spent {spent} tokens, and its limit is {most}."))
-            }
-            (Some(_), None) => Err(Problem::new(
-                Code::QuotaExhausted,
-                "The run has a limit on tokens, but this agent's cannot be measured.",
-                "Start a run with a limit on time or iterations instead.",
-            )),
-            _ => Ok(()),
+        let was_on_fallback = self.on_fallback;
+        let still_true = meters.reading.as_ref().map(|reading| reading.as_of(now));
+        let hold = self.choose_model(spec, meters, still_true.as_ref(), now)?;
+        let pools = self.pools(spec, meters, meters.reading.as_ref(), self.on_fallback);
+        if hold.is_none() && spec.keeps_reserve() && !self.is_freshly_read(&pools, now) {
+            self.on_fallback = was_on_fallback;
+            return self.wait_for_reading(&spec.budget, meters, now).map(Some);
         }
+        (self.unread_since, self.failed_readings) = (None, 0);
+        Ok(hold)
     }
 
     /// Stays with its model if it can, or else takes the other, or else waits for either.
@@ -238,7 +270,7 @@ fn at_reserve(pool: &Pool, reserve: f64) -> Option<Shortage> {
     Some(Shortage { until: last.resets_at, why })
 }
 
-fn back_off(first: Duration, failures: u32) -> Duration {
+pub(super) fn back_off(first: Duration, failures: u32) -> Duration {
     let doubled = |repeats: u32| first.saturating_mul(1 << repeats.min(16)).min(LONGEST_BACK_OFF);
     failures.checked_sub(1).map_or(Duration::ZERO, doubled)
 }

@@ -9,7 +9,7 @@ use perigee_antigravity::wire::Tally;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::Sent;
+use super::{Estimate, Sent};
 
 /// An older reading would charge a turn with what came before it.
 const FRESH: SignedDuration = SignedDuration::from_mins(20);
@@ -21,6 +21,8 @@ const SAME_RESET: SignedDuration = SignedDuration::from_mins(5);
 #[ts(rename = "RunCost")]
 pub struct Cost {
     pub tokens: Tally,
+    /// Those tokens in US dollars. Only a run with a limit on cost has it.
+    pub estimate: Option<Estimate>,
     pub models: Vec<String>,
     /// Antigravity's ids.
     pub conversations: Vec<String>,
@@ -35,6 +37,8 @@ pub struct Cost {
 pub struct Spent {
     pub tokens: Tally,
     pub models: Vec<String>,
+    #[serde(default)]
+    pub estimate: Option<Estimate>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
@@ -97,22 +101,23 @@ impl QuotaUse {
 }
 
 impl Spent {
-    pub fn add(&mut self, tokens: Tally, model: Option<&String>) {
+    pub fn add(&mut self, tokens: Tally, model: Option<&String>, estimate: Option<Estimate>) {
         self.tokens += tokens;
+        add_estimate(&mut self.estimate, estimate);
         add_new(&mut self.models, model.cloned());
     }
 }
 
 impl Cost {
-    pub(super) fn of_turn(
+    pub fn of_turn(
         conversation: Option<String>,
         spent: Option<Spent>,
         quota: Option<Vec<QuotaUse>>,
     ) -> Self {
-        let Spent { tokens, models } =
-            spent.unwrap_or(Spent { tokens: None.into(), models: Vec::new() });
+        let Spent { tokens, models, estimate } =
+            spent.unwrap_or(Spent { tokens: None.into(), ..Spent::default() });
         let conversations = conversation.into_iter().collect();
-        Self { tokens, models, conversations, quota_complete: quota.is_some(), quota }
+        Self { tokens, estimate, models, conversations, quota_complete: quota.is_some(), quota }
     }
 }
 
@@ -122,6 +127,7 @@ impl Sum for Cost {
             Self { quota_complete: true, ..Self::of_turn(None, Some(Spent::default()), None) };
         for cost in all {
             sum.tokens += cost.tokens;
+            add_estimate(&mut sum.estimate, cost.estimate);
             add_new(&mut sum.models, cost.models);
             add_new(&mut sum.conversations, cost.conversations);
             sum.quota_complete &= cost.quota_complete;
@@ -138,7 +144,13 @@ impl Sum for Cost {
     }
 }
 
-fn add_new(all: &mut Vec<String>, more: impl IntoIterator<Item = String>) {
+fn add_estimate(sum: &mut Option<Estimate>, more: Option<Estimate>) {
+    if let Some(more) = more {
+        *sum.get_or_insert_default() += more;
+    }
+}
+
+pub(super) fn add_new(all: &mut Vec<String>, more: impl IntoIterator<Item = String>) {
     for one in more {
         if !all.contains(&one) {
             all.push(one);

@@ -7,12 +7,13 @@ use perigee_base::{Code, Folders, Lock, Problem, Result, Store, redact};
 use rusqlite::{Connection, OptionalExtension, Params, Row, params};
 use serde::{Deserialize, Serialize};
 
+use super::turns::SentTurn;
 use super::{
     Ending, Iteration, Outcome, Progress, Run, RunSpec, RunStatus, RunSummary, RunTask, Step, Work,
-    turns,
+    interruptions, turns,
 };
 use crate::check::CheckResult;
-use crate::rows::{from_json, from_word, json, word};
+use crate::rows::{Rows, from_json, from_word, json, read_each, word};
 use crate::tasks::Task;
 use crate::{approval, locks};
 
@@ -75,7 +76,11 @@ pub fn reopen(store: &Store, id: &str, spec: &RunSpec, progress: &Progress) -> R
                    problem = NULL, wish = 'run', updated_at = ?, ended_at = NULL
                WHERE id = ? AND ended_at IS NOT NULL";
     let now = word(Timestamp::now());
-    store.write(|db| db.execute(sql, (json(spec)?, json(progress)?, now, id))).map(drop)
+    store.write(|db| {
+        db.execute(sql, (json(spec)?, json(progress)?, now, id))?;
+        // It has no process yet, but nothing has cut it off.
+        interruptions::write_announced(db, id)
+    })
 }
 
 /// Gives a run the window and folder in `spec`, unless another live run has one of them.
@@ -100,13 +105,21 @@ fn rival(
     id: &str,
     spec: &RunSpec,
 ) -> rusqlite::Result<Option<Problem>> {
-    let others = select(db, "ended_at IS NULL AND id != ?", [id])?;
-    Ok(others.iter().filter(|other| has_process(folders, other)).find_map(|other| {
-        let (id, dir) = (&other.summary.id, &other.spec.dir);
+    // Only the spec is needed, so a live run keeps its folder even if the rest cannot be read.
+    let sql = "SELECT * FROM runs WHERE ended_at IS NULL AND id != ?";
+    let live_spec = |row: &Row| {
+        let id: String = row.get("id")?;
+        let spec: RunSpec = from_json(row, "spec")?;
+        let is_live = is_new(row).unwrap_or(false) || Lock::is_held(folders, &locks::run(&id));
+        Ok(is_live.then_some((id, spec)))
+    };
+    let others = read_each(db, "runs", sql, [id], live_spec)?.readable;
+    Ok(others.into_iter().flatten().find_map(|(id, other)| {
+        let dir = &other.dir;
         let (code, what) = if dir.starts_with(&spec.dir) || spec.dir.starts_with(dir) {
             (Code::FolderInUse, dir.display().to_string())
-        } else if other.spec.window.id == spec.window.id {
-            (Code::WindowInUse, format!("the window \"{}\"", other.spec.window.title))
+        } else if other.window.id == spec.window.id {
+            (Code::WindowInUse, format!("the window \"{}\"", other.window.title))
         } else {
             return None;
         };
@@ -115,34 +128,39 @@ fn rival(
     }))
 }
 
-/// Newest first.
+/// Newest first, without those that cannot be read.
 pub fn all(store: &Store) -> Result<Vec<Record>> {
-    load(store, "true ORDER BY rowid DESC", [])
+    Ok(load(store, "true ORDER BY rowid DESC", [])?.readable)
 }
 
 pub fn live(store: &Store) -> Result<Vec<Record>> {
-    let open = load(store, "ended_at IS NULL ORDER BY rowid DESC", [])?;
+    let open = load(store, "ended_at IS NULL ORDER BY rowid DESC", [])?.readable;
     Ok(open.into_iter().filter(|record| record.summary.status.is_live()).collect())
 }
 
 /// The run whose id is `id` or starts with it.
 pub fn find(store: &Store, id: &str) -> Result<Record> {
     let id = id.trim().to_lowercase();
-    let mut found = load(store, "?1 != '' AND substr(id, 1, length(?1)) = ?1", [&id])?;
-    let message = match (found.pop(), found.is_empty()) {
-        (Some(record), true) => return Ok(record),
-        (Some(_), false) => format!("More than one run's id starts with \"{id}\"."),
-        (None, _) => format!("There is no run \"{id}\"."),
+    let Rows { mut readable, unreadable } =
+        load(store, "?1 != '' AND substr(id, 1, length(?1)) = ?1", [&id])?;
+    let message = match (readable.len(), &unreadable[..]) {
+        (1, []) => return Ok(readable.remove(0)),
+        (0, [row]) => {
+            let fix = "If a newer Perigee wrote it, update. Other runs are not affected.";
+            return Err(Problem::new(Code::Store, row.to_string(), fix));
+        }
+        (0, []) => format!("There is no run \"{id}\"."),
+        _ => format!("More than one run's id starts with \"{id}\"."),
     };
     Err(Problem::new(Code::RunNotFound, message, "`perigee loop list` shows the ids."))
 }
 
-fn load(store: &Store, which: &str, params: impl Params) -> Result<Vec<Record>> {
+fn load(store: &Store, which: &str, params: impl Params) -> Result<Rows<Record>> {
     let mut records = store.read(|db| select(db, which, params))?;
-    for record in &mut records {
+    for record in &mut records.readable {
         if record.summary.ended_at.is_none() && !has_process(store.folders(), record) {
             // It may have ended, and freed its lock, since it was read.
-            let again = store.read(|db| select(db, "id = ?", [&record.summary.id]))?.pop();
+            let again = store.read(|db| select(db, "id = ?", [&record.summary.id]))?.readable.pop();
             *record = again.unwrap_or_else(|| record.clone());
             if record.summary.ended_at.is_none() {
                 record.summary.status = RunStatus::Interrupted;
@@ -159,11 +177,18 @@ fn has_process(folders: &Folders, record: &Record) -> bool {
     record.is_new || Lock::is_held(folders, &locks::run(&record.summary.id))
 }
 
-fn select(db: &Connection, which: &str, params: impl Params) -> rusqlite::Result<Vec<Record>> {
-    db.prepare(&format!("SELECT * FROM runs WHERE {which}"))?.query_map(params, record)?.collect()
+fn select(db: &Connection, which: &str, params: impl Params) -> rusqlite::Result<Rows<Record>> {
+    read_each(db, "runs", &format!("SELECT * FROM runs WHERE {which}"), params, record)
 }
 
-fn record(row: &Row) -> rusqlite::Result<Record> {
+/// Whether the run was recorded a moment ago, and no process has taken it up yet.
+fn is_new(row: &Row) -> rusqlite::Result<bool> {
+    let started_at: Timestamp = from_word(row, "started_at")?;
+    let updated_at: Timestamp = from_word(row, "updated_at")?;
+    Ok(started_at == updated_at && Timestamp::now().duration_since(updated_at).abs() < START_TIME)
+}
+
+pub(super) fn record(row: &Row) -> rusqlite::Result<Record> {
     let (spec, progress): (RunSpec, Progress) =
         (from_json(row, "spec")?, from_json(row, "progress")?);
     let (status, activity) = match (from_word(row, "status")?, from_word(row, "wish")?) {
@@ -195,6 +220,7 @@ fn record(row: &Row) -> rusqlite::Result<Record> {
         iterations: progress.iteration,
         max_iterations: progress.last_iteration(&spec),
         agent: spec.agent.clone(),
+        sign_in: spec.sign_in,
         model: progress.model(&spec).map(str::to_owned),
         branch: spec.apart.as_ref().map(|apart| apart.worktree.branch.clone()),
         tasks: spec.tasks().iter().enumerate().map(task).collect(),
@@ -212,53 +238,57 @@ fn record(row: &Row) -> rusqlite::Result<Record> {
         started_at,
         ended_at: from_word(row, "ended_at")?,
     };
-    let is_new = started_at == updated_at && unchanged_for < START_TIME;
-    Ok(Record { summary, spec, progress, is_new })
+    Ok(Record { summary, spec, progress, is_new: is_new(row)? })
 }
 
 /// The run with its approvals, and its iterations from the one numbered `from`.
 pub fn detail(store: &Store, record: Record, from: u32) -> Result<Run> {
     let id = &record.summary.id;
     let turns = turns::all(store, id)?;
-    let iteration = |row: &Row| {
-        let number = row.get("number")?;
-        let own = turns.iter().filter(|turn| turn.sent.iteration == number);
-        Ok(Iteration {
-            number,
-            task: row.get("task")?,
-            prompts: own.clone().count() as u32,
-            cost: own.map(|turn| turn.cost.clone()).sum(),
-            work: from_json(row, "work")?,
-            prompt: row.get::<_, Option<String>>("prompt")?.unwrap_or_default(),
-            answer: row.get("answer")?,
-            note: row.get("note")?,
-            check: from_json(row, "result")?,
-            started_at: from_word(row, "started_at")?,
-            ended_at: from_word(row, "ended_at")?,
-        })
-    };
     let sql =
         "SELECT * FROM iterations WHERE run_id = ? AND (number = 0 OR number >= ?) ORDER BY number";
-    let mut history: Vec<Iteration> =
-        store.read(|db| db.prepare(sql)?.query_map((id, from), iteration)?.collect())?;
+    let read = |row: &Row| iteration(row, &turns);
+    let mut history = store.read(|db| read_each(db, "iterations", sql, (id, from), read))?.readable;
     let first_check =
         history.extract_if(.., |first| first.number == 0).next().and_then(|first| first.check);
     let approvals = approval::log::of_run(store, id)?;
     let sql =
         "SELECT work FROM iterations WHERE run_id = ? AND work IS NOT NULL ORDER BY number DESC";
-    let latest: Option<Work> = store
-        .read(|db| db.query_row(sql, [id], |row| from_json(row, "work")).optional())?
-        .flatten();
-    let findings = latest.map(|work| work.findings).unwrap_or_default();
+    let read = |row: &Row| Ok(from_json::<Work>(row, "work").ok());
+    let findings = match store.read(|db| db.query_row(sql, [id], read).optional())? {
+        None => Some(Vec::new()),
+        // Work that cannot be read was not seen to be free of findings.
+        Some(latest) => latest.map(|work| work.findings),
+    };
     Ok(Run {
         notes: turns::notes(store, id)?,
         cost: turns.into_iter().map(|turn| turn.cost).sum(),
-        findings: record.spec.watched.then_some(findings),
+        max_cost: record.spec.budget.max_cost,
+        findings: if record.spec.watched { findings } else { None },
         window: record.spec.window.title,
         summary: record.summary,
         first_check,
         history,
         approvals,
+    })
+}
+
+/// A row of `iterations`, with the cost of those of the run's `turns` that belong to it.
+pub(super) fn iteration(row: &Row, turns: &[SentTurn]) -> rusqlite::Result<Iteration> {
+    let number = row.get("number")?;
+    let own = turns.iter().filter(|turn| turn.sent.iteration == number);
+    Ok(Iteration {
+        number,
+        task: row.get("task")?,
+        prompts: own.clone().count() as u32,
+        cost: own.map(|turn| turn.cost.clone()).sum(),
+        work: from_json(row, "work")?,
+        prompt: row.get::<_, Option<String>>("prompt")?.unwrap_or_default(),
+        answer: row.get("answer")?,
+        note: row.get("note")?,
+        check: from_json(row, "result")?,
+        started_at: from_word(row, "started_at")?,
+        ended_at: from_word(row, "ended_at")?,
     })
 }
 
@@ -331,9 +361,22 @@ pub fn end(store: &Store, id: &str, progress: &Progress, ending: &Ending) -> Res
     store.write(|db| {
         db.execute("UPDATE runs SET progress = ? WHERE id = ?", (json(progress)?, id))?;
         close_iterations(db, id, u32::MAX)?;
-        db.execute("UPDATE iterations SET result = NULL WHERE run_id = ? AND result ->> 'status' = 'running'", [id])?;
-        db.execute("UPDATE approvals SET state = 'gone' WHERE run_id = ? AND state = 'pending'", [id])?;
-        write_status(db, id, RunStatus::Ended(ending.outcome), &ending.message, ending.problem.as_ref())
+        db.execute(
+            "UPDATE iterations SET result = NULL
+             WHERE run_id = ? AND iif(json_valid(result), result ->> 'status', NULL) = 'running'",
+            [id],
+        )?;
+        db.execute(
+            "UPDATE approvals SET state = 'gone' WHERE run_id = ? AND state = 'pending'",
+            [id],
+        )?;
+        write_status(
+            db,
+            id,
+            RunStatus::Ended(ending.outcome),
+            &ending.message,
+            ending.problem.as_ref(),
+        )
     })
 }
 

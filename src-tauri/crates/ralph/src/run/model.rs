@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 use perigee_base::Problem;
+use perigee_base::settings::SignIn;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -46,7 +47,7 @@ pub enum Outcome {
     Blocked,
     /// The agent weakened the tests or the check, and left it so when told.
     Tampered,
-    /// Quota, time or tokens have run out.
+    /// Quota, time, tokens or dollars have run out.
     OverBudget,
     Cancelled,
     Failed,
@@ -89,6 +90,7 @@ pub struct RunSummary {
     /// The number of the last one that it may take, for the task at hand.
     pub max_iterations: u32,
     pub agent: AgentSpec,
+    pub sign_in: SignIn,
     /// The one asked for, or the fallback while that is in use.
     pub model: Option<String>,
     /// Where a run in a worktree leaves its work.
@@ -132,6 +134,8 @@ pub struct Run {
     pub notes: Vec<Note>,
     /// Of all its iterations.
     pub cost: Cost,
+    /// Its limit in US dollars. Only a run that has one has its tokens priced.
+    pub max_cost: Option<f64>,
     /// What stands of the agent's changes to tests. `None` if its files were not watched.
     pub findings: Option<Vec<Finding>>,
 }

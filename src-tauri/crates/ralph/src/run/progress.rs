@@ -39,8 +39,14 @@ pub struct Progress {
     pub(crate) again: bool,
     /// In place of the spec's limit, after a task or an extension.
     pub(crate) last_iteration: Option<u32>,
-    /// Turns in a row that have ended in an error.
+    /// Turns that have ended in an error since the agent last finished one.
     pub(crate) errors: u32,
+    /// The same for turns that an overloaded service refused.
+    pub(crate) overloads: u32,
+    /// The latest failure was an overload.
+    pub(crate) was_overloaded: bool,
+    /// The wall clock's time when it was last looked at.
+    pub(crate) noted_time: Option<Timestamp>,
     pub(crate) trail: Trail,
     /// The paths that the agent was told to restore.
     pub(crate) told: Vec<String>,
@@ -106,7 +112,7 @@ impl Progress {
             (self.again, self.last_iteration) = (false, Some(self.iteration + more));
         }
         self.account = Account::anew(tokens);
-        (self.errors, self.trail, self.told) = Default::default();
+        (self.errors, self.overloads, self.trail, self.told) = Default::default();
         if self.step != Step::SetUp {
             self.step = Step::FirstCheck;
         }
@@ -185,11 +191,10 @@ impl Progress {
         None
     }
 
-    fn at_gate(&mut self, spec: &RunSpec, mut meters: Meters, now: Timestamp) -> Option<Ending> {
-        // A turn that was cut short may have left nothing to measure.
-        meters.tokens = meters.tokens.or(self.again.then_some(0));
+    fn at_gate(&mut self, spec: &RunSpec, meters: Meters, now: Timestamp) -> Option<Ending> {
+        let retries = if self.was_overloaded { self.overloads } else { self.errors };
         let was_on_fallback = self.account.on_fallback;
-        match self.account.admit(spec, &meters, self.errors, now) {
+        match self.account.admit(spec, &meters, retries, now) {
             Err(problem) => return Some(problem.into()),
             Ok(Some(hold)) => self.step = Step::Wait(hold),
             Ok(None) => {

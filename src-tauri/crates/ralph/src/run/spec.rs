@@ -101,6 +101,10 @@ impl RunSpec {
         self.list.as_ref().map_or(&[], |list| &list.tasks)
     }
 
+    pub fn keeps_reserve(&self) -> bool {
+        self.budget.reserve > 0.0 && self.spends_quota()
+    }
+
     /// An API key and Cloud have no quota. Another maker's agent spends none of Antigravity's,
     /// unless a reserve says so.
     pub fn spends_quota(&self) -> bool {

@@ -5,7 +5,7 @@ use perigee_base::{Result, Store, redact};
 use rusqlite::{Row, params};
 
 use super::{Cost, Note, QuotaUse, Sent, Spent};
-use crate::rows::{from_json, from_word, json, word};
+use crate::rows::{from_json, from_word, json, read_each, word};
 
 /// A prompt that was sent.
 #[derive(Clone, Debug)]
@@ -22,18 +22,29 @@ pub fn begin(store: &Store, run: &str, sent: Sent) -> Result<()> {
     store.write(|db| db.execute(sql, row)).map(drop)
 }
 
-/// Oldest first.
+/// Oldest first. A turn whose record cannot be read counts as not measured.
 pub fn all(store: &Store, run: &str) -> Result<Vec<SentTurn>> {
-    let turn = |row: &Row| {
-        let (spent, quota) = (from_json(row, "spent")?, from_json(row, "quota")?);
-        Ok(SentTurn {
-            sent: Sent { iteration: row.get("iteration")?, attempt: row.get("attempt")? },
-            started_at: from_word(row, "started_at")?,
-            cost: Cost::of_turn(row.get("conversation")?, spent, quota),
-        })
-    };
     let sql = "SELECT * FROM turns WHERE run_id = ? ORDER BY iteration, attempt";
-    store.read(|db| db.prepare(sql)?.query_map([run], turn)?.collect())
+    let read = |row: &Row| turn(row).or_else(|_| unmeasured_turn(row));
+    Ok(store.read(|db| read_each(db, "turns", sql, [run], read))?.readable)
+}
+
+pub(super) fn turn(row: &Row) -> rusqlite::Result<SentTurn> {
+    let (spent, quota) = (from_json(row, "spent")?, from_json(row, "quota")?);
+    Ok(SentTurn {
+        sent: sent(row)?,
+        started_at: from_word(row, "started_at")?,
+        cost: Cost::of_turn(row.get("conversation")?, spent, quota),
+    })
+}
+
+fn unmeasured_turn(row: &Row) -> rusqlite::Result<SentTurn> {
+    let cost = Cost::of_turn(None, None, None);
+    Ok(SentTurn { sent: sent(row)?, started_at: Timestamp::UNIX_EPOCH, cost })
+}
+
+fn sent(row: &Row) -> rusqlite::Result<Sent> {
+    Ok(Sent { iteration: row.get("iteration")?, attempt: row.get("attempt")? })
 }
 
 /// What is `None` stays as it was.
@@ -70,7 +81,10 @@ pub fn add_note(store: &Store, run: &str, text: &str) -> Result<Note> {
 
 /// Oldest first.
 pub fn notes(store: &Store, run: &str) -> Result<Vec<Note>> {
-    let note = |row: &Row| Ok(Note { id: row.get(0)?, text: row.get(1)?, iteration: row.get(2)? });
-    let sql = "SELECT id, text, iteration FROM notes WHERE run_id = ? ORDER BY id";
-    store.read(|db| db.prepare(sql)?.query_map([run], note)?.collect())
+    let sql = "SELECT * FROM notes WHERE run_id = ? ORDER BY id";
+    Ok(store.read(|db| read_each(db, "notes", sql, [run], note))?.readable)
+}
+
+pub(super) fn note(row: &Row) -> rusqlite::Result<Note> {
+    Ok(Note { id: row.get("id")?, text: row.get("text")?, iteration: row.get("iteration")? })
 }

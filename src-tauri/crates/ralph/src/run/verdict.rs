@@ -55,7 +55,7 @@ impl Progress {
         if !was_heard {
             return self.try_again(turn.failure);
         }
-        self.errors = 0;
+        (self.errors, self.overloads) = (0, 0);
         let is_last = !self.can_go_on(spec);
         if ignored || (!is_honest && passes && is_last) {
             return Some(tampered(&self.feedback.restore));
@@ -115,7 +115,7 @@ impl Progress {
             return Some(self.list_is_done(spec));
         }
         self.leave_conversation();
-        (self.errors, self.trail) = (0, Trail::default());
+        (self.errors, self.overloads, self.trail) = (0, 0, Trail::default());
         self.last_iteration = Some(self.iteration + spec.max_iterations);
         let check = self.feedback.check.take().filter(|_| next == checked);
         self.step = if next == checked { Step::Gate } else { Step::FirstCheck };
@@ -126,23 +126,30 @@ impl Progress {
     /// After a turn that the agent is not to blame for, and which so uses up no iteration.
     fn try_again(&mut self, failure: Option<Failure>) -> Option<Ending> {
         self.again = true;
-        if self.has_sent() {
+        let was_sent = self.has_sent();
+        if was_sent {
             self.feedback.notes.push(CUT_SHORT.into());
         }
         // A panel that blocks its editor for quota may go on doing so after the reset.
-        if !self.has_sent() || failure == Some(Failure::Lost) {
+        if !was_sent || failure == Some(Failure::Lost) {
             self.leave_conversation();
         }
-        let (text, most) = match failure? {
-            Failure::RetriesSpent(text) => (text, 0),
-            Failure::Error(text) => (text, MAX_ERRORS),
-            Failure::Lost => ("The conversation was lost.".into(), MAX_ERRORS),
-            Failure::Overloaded(text) => (text, MAX_OVERLOADS),
+        let failure = failure?;
+        self.was_overloaded = matches!(failure, Failure::Overloaded(_));
+        let (text, count, most) = match failure {
+            Failure::OverBudget(problem) => return Some(problem.into()),
+            Failure::RetriesSpent(text) => (text, &mut self.errors, 0),
+            Failure::Error(text) => (text, &mut self.errors, MAX_ERRORS),
+            // An agent that cannot load a conversation loses it at each wait, which is no error.
+            Failure::Lost if was_sent => {
+                ("The conversation was lost.".into(), &mut self.errors, MAX_ERRORS)
+            }
+            Failure::Overloaded(text) => (text, &mut self.overloads, MAX_OVERLOADS),
             _ => return None,
         };
-        self.errors += 1;
+        *count += 1;
         self.account.backs_off = true;
-        (self.errors >= most).then(|| {
+        (*count >= most).then(|| {
             Ending::from(Problem::new(
                 Code::AgentError,
                 format!("The agent keeps failing. Antigravity says: {text}"),

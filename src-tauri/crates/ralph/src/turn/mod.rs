@@ -74,6 +74,8 @@ pub enum Failure {
     Interrupted,
     /// Its conversation cannot be continued.
     Lost,
+    /// It overran a limit of the run, and was stopped.
+    OverBudget(Problem),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,5 +1,7 @@
 //! Whole runs played against a made-up clock and quota, so that a night takes a millisecond.
 
+mod safeguards;
+
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
@@ -22,6 +24,8 @@ struct Stage {
     progress: Progress,
     now: Timestamp,
     meters: Meters,
+    /// Whether the quota is read anew at each gate.
+    can_read_quota: bool,
     work: Work,
     ending: Option<Ending>,
     prompts: Vec<String>,
@@ -31,12 +35,13 @@ struct Stage {
 
 /// Plays events such as `fail; turn; pass`. Gates and waits pass by themselves.
 fn play(spec: &RunSpec, script: &str) -> Stage {
-    let meters = Meters { tokens: Some(0), retry: Duration::from_secs(5), ..Meters::default() };
+    let meters = Meters { retry: Duration::from_secs(5), ..Meters::default() };
     let mut stage = Stage {
         spec: spec.clone(),
         progress: Progress::default(),
         now: START,
         meters,
+        can_read_quota: true,
         work: Work::default(),
         ending: None,
         prompts: Vec::new(),
@@ -88,7 +93,16 @@ impl Stage {
                     self.work.findings.push(Finding { path: text(), tampering: true, what });
                 }
                 "restore" => self.work.findings.clear(),
-                "tokens" => self.meters.tokens = rest.parse().ok(),
+                "tokens" => self.meters.spending.tokens = rest.parse().unwrap(),
+                "dollars" => self.meters.spending.dollars = rest.parse().unwrap(),
+                "unpriced" => self.meters.spending.unpriced_tokens = rest.parse().unwrap(),
+                "unmeasured" => self.meters.latest_turn_is_unmeasured = true,
+                "offline" => self.can_read_quota = false,
+                "unloadable" => self.advance(Event::TurnEnded(TurnEnd::new(
+                    None,
+                    Some(Failure::Lost),
+                    Vec::new(),
+                ))),
                 "note" => {
                     let id = self.meters.notes.len() as i64 + 1;
                     self.meters.notes.push(Note { id, text: text(), iteration: None });
@@ -143,12 +157,28 @@ impl Stage {
             Some(Reading::new(Source::Usage, self.now, pools.split(", ").map(window)));
     }
 
+    /// Reads the same figures again. A window whose reset has passed is full.
+    fn read_quota(&mut self) {
+        let Some(reading) = self.meters.reading.as_ref().filter(|_| self.can_read_quota) else {
+            return;
+        };
+        let windows = reading.windows().map(|(pool, window)| {
+            let mut window = Window { read_at: self.now, ..window.clone() };
+            if window.has_reset(self.now) {
+                (window.remaining, window.resets_at) = (Some(1.0), None);
+            }
+            (pool.id.clone(), window)
+        });
+        self.meters.reading = Some(Reading::new(Source::Usage, self.now, windows));
+    }
+
     /// All that is decided must survive the store.
     fn advance(&mut self, mut event: Event) {
         loop {
             self.ending = self.progress.advance(&self.spec, event, self.now);
             let saved = serde_json::to_string(&self.progress).unwrap();
             assert_eq!(serde_json::from_str::<Progress>(&saved).unwrap(), self.progress);
+            self.read_quota();
             event = match &self.progress.step {
                 _ if self.ending.is_some() => return,
                 Step::Gate => Event::Metered(self.meters.clone()),
@@ -163,7 +193,7 @@ impl Stage {
     }
 
     fn extend(&mut self, more: Option<u32>) -> &mut Self {
-        self.progress.extend(more, self.meters.tokens.unwrap_or(0));
+        self.progress.extend(more, self.meters.spending.tokens);
         self.ending = None;
         self
     }
@@ -322,7 +352,6 @@ fn the_reserve_is_held_until_the_reset_if_that_comes_in_time() {
         "OverBudget 1",
     );
     check(&reserve(0.0), "left gemini 0 99h; fail", "OverBudget 0");
-    assert!(check(&reserve(20.0), "fail", "Turn 1").progress.account.went_blind);
 }
 
 #[test]
@@ -353,7 +382,9 @@ fn a_quota_error_is_waited_out_in_the_same_iteration() {
 #[test]
 fn the_fallback_model_takes_over_in_a_new_conversation_and_gives_way_again() {
     let spec = RunSpec { fallback_model: Some("claude-sonnet".into()), ..reserve(10.0) };
-    let mut stage = check(&spec, "fail; turn I tried A; fail; quota 3h; fail", "Turn 2");
+    let plenty = "left gemini 90 999h, 3p 90 999h";
+    let script = format!("{plenty}; fail; turn I tried A; fail; quota 3h; fail");
+    let mut stage = check(&spec, &script, "Turn 2");
     assert_eq!((stage.progress.model(&spec), stage.waits.len()), (Some("claude-sonnet"), 0));
     assert!(stage.progress.thread.is_new() && stage.next_prompt().contains("I tried A"));
     stage.then("quota 99h; fail");
@@ -363,7 +394,7 @@ fn the_fallback_model_takes_over_in_a_new_conversation_and_gives_way_again() {
     );
 
     check(&spec, "left gemini 5 99h, 3p 5 99h; fail", "OverBudget 0");
-    let script = format!("fail{}", "; quota 0s; fail".repeat(4));
+    let script = format!("{plenty}; fail{}", "; quota 0s; fail".repeat(4));
     assert_eq!(check(&spec, &script, "Turn 1").waits, [5, 20]);
 }
 
@@ -378,7 +409,7 @@ fn limits_on_time_and_tokens_end_the_run_and_start_anew_with_it() {
     let mut stage =
         check(&tokens, "fail; turn; tokens 999; fail; turn; tokens 1000; fail", "OverBudget 2");
     assert_eq!(stage.extend(None).then("fail; turn; tokens 1999; fail").state(), "Turn 4");
-    check(&tokens, "fail; turn; tokens unknown; fail", "OverBudget 1");
+    check(&tokens, "fail; turn; unmeasured; fail", "OverBudget 1");
 }
 
 #[test]
