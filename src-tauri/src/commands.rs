@@ -53,6 +53,7 @@ pub fn all() -> impl Fn(Invoke) -> bool {
         history::explain_drop,
         runs::start_run,
         runs::agy,
+        runs::run_defaults,
         runs::typical_cost,
         runs::pick_task_list,
         runs::task_list,

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use perigee_core::{
-    AgentInfo, FileDiff, Receipt, Result, RunRequest, RunSummary, Task, Typical, UndoPlan,
+    AgentInfo, FileDiff, Receipt, Result, RunDefaults, RunRequest, RunSummary, SignIn, Task, Typical, UndoPlan,
     UndoRequest,
 };
 use tauri::{AppHandle, WebviewWindow, async_runtime, command};
@@ -30,8 +30,17 @@ pub async fn start_run(
 }
 
 #[command]
-pub async fn agy(shared: State<'_>) -> Result<AgentInfo> {
-    shared.core()?.agy().await
+pub async fn agy(shared: State<'_>, sign_in: Option<SignIn>) -> Result<AgentInfo> {
+    let core = shared.core()?;
+    match sign_in {
+        Some(sign_in) => core.agy_signed_in_with(sign_in).await,
+        None => core.agy().await,
+    }
+}
+
+#[command]
+pub async fn run_defaults(shared: State<'_>) -> Result<RunDefaults> {
+    shared.core()?.run_defaults().await
 }
 
 #[command]

@@ -36,11 +36,13 @@ import type {
   RelaunchPlan,
   RelaunchRequest,
   Removal,
+  RunDefaults,
   RunRequest,
   RunSummary,
   Settings,
   Setup,
   Shortcuts,
+  SignIn,
   Snapshot,
   Task,
   TypicalCost,
@@ -78,7 +80,9 @@ export const tryCheck = (dir: string, command: string) =>
   invoke<CheckResult | null>("try_check", { dir, command });
 export const stopCheck = () => invoke<null>("stop_check");
 export const startRun = (request: RunRequest) => invoke<RunSummary>("start_run", { request });
-export const agy = () => invoke<AgentInfo>("agy");
+export const runDefaults = () => invoke<RunDefaults>("run_defaults");
+/** With no sign-in, that of the settings. */
+export const agy = (signIn?: SignIn) => invoke<AgentInfo>("agy", { signIn });
 export const typicalCost = (dir: string) => invoke<TypicalCost | null>("typical_cost", { dir });
 export const pickTaskList = (dir: string) => invoke<string | null>("pick_task_list", { dir });
 export const taskList = (dir: string, file: string) => invoke<Task[]>("task_list", { dir, file });

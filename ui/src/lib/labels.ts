@@ -1,6 +1,6 @@
 // The words and colours for each state that the backend reports.
 
-import type { Approval, ApprovalKind, CheckStatus, PanelState, RunStatus, Until } from "./bindings";
+import type { Approval, ApprovalKind, CheckStatus, PanelState, RunStatus, SignIn, Until } from "./bindings";
 
 export type Tone = "neutral" | "active" | "good" | "warning" | "bad";
 
@@ -95,3 +95,9 @@ export function decisionLabel({ state, decided_by }: Approval): Label {
 }
 
 export const productNames = { cli: "agy", app: "App", ide: "IDE" };
+
+export const signIns: Record<SignIn, string> = {
+  account: "Your Google account",
+  "api-key": "A Gemini API key",
+  cloud: "Google Cloud",
+};

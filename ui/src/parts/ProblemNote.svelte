@@ -16,6 +16,8 @@
   const remedies: Partial<Record<Code, Remedy>> = {
     settings,
     agy_not_found: show("Open Settings", { name: "settings" }),
+    no_api_key: show("Open Settings", { name: "settings" }),
+    account_risk: show("Open Settings", { name: "settings" }),
     antigravity_not_found: settings,
     no_free_port: settings,
     antigravity_not_running: relaunch,

@@ -10,7 +10,7 @@
   const { name, value }: { name: Name; value: Value } = $props();
 
   const saved = new Request<null>();
-  const { title, detail, unit, options } = $derived(fields[name]);
+  const { title, detail, unit, isFractional, options } = $derived(fields[name]);
   const id = $derived(name.split(".").slice(1).join("-"));
   // A string, so that reading the settings again does not write over what is being typed.
   const shown = $derived(Array.isArray(value) ? value.join("\n") : String(value ?? ""));
@@ -53,7 +53,7 @@
           type={isNumber ? "number" : "text"}
           class={{ mono: !isNumber }}
           required={isNumber}
-          step={name.startsWith("quota.") ? "any" : 1}
+          step={isFractional ? "any" : 1}
           spellcheck="false"
           value={shown}
           onblur={({ currentTarget }) => leave(currentTarget)}

@@ -1,6 +1,7 @@
 // The words for each setting. The type checker sees to it that none is missing.
 
 import type { Settings } from "../lib/bindings";
+import { signIns } from "../lib/labels";
 
 type Leaves<T> = {
   [Key in keyof T & string]: T[Key] extends string | number | boolean | string[] | null
@@ -17,11 +18,13 @@ export interface Field {
   title: string;
   detail?: string;
   unit?: string;
+  isFractional?: boolean;
   options?: Record<string, string>;
 }
 
 export const sections = [
   "Loops",
+  "Sign-in",
   "Quota",
   "Auto-accept",
   "Always allow",
@@ -69,6 +72,12 @@ export const fields: Record<Name, Field> = {
     detail: "A run can be undone for this long.",
     unit: "days",
   },
+  "loop.max_checkpoint_megabytes": {
+    section: "Loops",
+    title: "Most space for checkpoints",
+    detail: "Above it, those of the oldest runs are removed.",
+    unit: "MB",
+  },
   "loop.protect": {
     section: "Loops",
     title: "Protected paths",
@@ -79,17 +88,49 @@ export const fields: Record<Name, Field> = {
     title: "Command for events",
     detail: "It gets a line of JSON when a run needs you, and when it ends.",
   },
+  "loop.sign_in": {
+    section: "Sign-in",
+    title: "Runs with agy sign in with",
+    detail: "Google permits loops with an API key or on Cloud, which you pay for by use.",
+    options: signIns,
+  },
+  "loop.api_key_command": {
+    section: "Sign-in",
+    title: "Command that prints your API key",
+    detail: "Such as your password manager's. It is used when `GEMINI_API_KEY` is not set.",
+  },
+  "loop.max_cost": {
+    section: "Sign-in",
+    title: "Cost limit",
+    detail: "A run with an API key or on Cloud stops at this estimated cost.",
+    unit: "US$",
+    isFractional: true,
+  },
+  "loop.accept_account_risk": {
+    section: "Sign-in",
+    title: "Allow loops on your Google account",
+    detail:
+      "A collaborator on Google's repository has said that loops over agy are not permitted on a personal sign-in (https://github.com/google-antigravity/antigravity-cli/issues/1493). Google's staff say that loops can get an account suspended. An API key or Cloud is the permitted way.",
+  },
   "quota.threshold": {
     section: "Quota",
     title: "Warn at",
     detail: "For notifications, the hook and editors. −1 turns the warnings off.",
     unit: "% left",
+    isFractional: true,
   },
   "quota.reserve": {
     section: "Quota",
     title: "Keep a reserve of",
     detail: "With no more left, the hook stops a turn and a run waits. 0 keeps none.",
     unit: "%",
+    isFractional: true,
+  },
+  "quota.ask_agy_in_background": {
+    section: "Quota",
+    title: "Ask agy for the quota in the background",
+    detail:
+      "Runs `agy -p /usage` by itself to keep the gauge fresh. Google's staff are reported to object to that.",
   },
   "loop.max_wait_hours": {
     section: "Quota",

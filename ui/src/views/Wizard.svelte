@@ -1,10 +1,10 @@
 <!-- Starts a loop: a project, a task, and the condition that ends it. -->
 <script lang="ts">
-  import { onMount } from "svelte";
+  import { onMount, tick } from "svelte";
 
   import { app } from "../lib/app.svelte";
   import * as backend from "../lib/backend";
-  import type { RunSummary, Suggestion, Until, WindowStatus } from "../lib/bindings";
+  import type { RunDefaults, RunSummary, Suggestion, Until, WindowStatus } from "../lib/bindings";
   import { draft } from "../lib/draft.svelte";
   import { conditions } from "../lib/labels";
   import { typedPath, withTilde } from "../lib/paths";
@@ -15,6 +15,7 @@
   import FolderField from "../parts/FolderField.svelte";
   import Note from "../parts/Note.svelte";
   import ProblemNote from "../parts/ProblemNote.svelte";
+  import AccountRisk from "../wizard/AccountRisk.svelte";
   import AgentChoice from "../wizard/AgentChoice.svelte";
   import Limits from "../wizard/Limits.svelte";
   import Outlook from "../wizard/Outlook.svelte";
@@ -31,6 +32,9 @@
 
   const project = followProject(() => draft.folder);
   const started = new Request<RunSummary>();
+  const defaults = new Request<RunDefaults>();
+  /** The agent's command that has turned out to be Antigravity. */
+  let antigravityCommand = $state<string>();
   let found = $state.raw<WindowStatus>();
   let form: HTMLFormElement;
 
@@ -46,13 +50,26 @@
     draft.iterations === undefined ? app.snapshot.max_iterations : draft.iterations,
   );
 
+  const riskNotice = $derived.by(() => {
+    const risk = draft.defaults?.account_risk;
+    if (draft.agent === "ide") return risk?.window;
+    const isOnAccount =
+      draft.agent === "agy" ? !draft.isBilled : draft.agentCommand === antigravityCommand;
+    return isOnAccount ? risk?.headless : undefined;
+  });
+
   $effect(() => {
     if (!dir || dir === draft.commandsFor) return;
     if (draft.commandsFor) draft.commands = {};
     draft.commandsFor = dir;
   });
 
+  async function loadDefaults() {
+    draft.defaults = await defaults.send(backend.runDefaults());
+  }
+
   onMount(() => {
+    void loadDefaults();
     if (folder) draft.folder = withTilde(folder, app.desktop.home);
     document.getElementById(draft.folder ? "task" : "project")?.focus();
   });
@@ -64,24 +81,41 @@
     draft.commands[draft.until] = command;
   }
 
+  async function acceptAndStart(): Promise<RunSummary> {
+    const request = draft.request({
+      dir: dir ?? typedPath(draft.folder),
+      until,
+      check: command.trim() || null,
+      max_iterations: iterations,
+      window: target?.id ?? null,
+    });
+    if (riskNotice && draft.acceptsRisk) {
+      await backend.setSetting("loop.accept_account_risk", true);
+      await loadDefaults();
+      draft.acceptsRisk = false;
+    }
+    return backend.startRun(request);
+  }
+
   async function start(event: SubmitEvent) {
     event.preventDefault();
     if (started.busy) return;
     started.clear();
-    const run = await started.send(
-      backend.startRun(
-        draft.request({
-          dir: dir ?? typedPath(draft.folder),
-          until,
-          check: command.trim() || null,
-          max_iterations: iterations,
-          window: target?.id ?? null,
-        }),
-      ),
-    );
+    const run = await started.send(acceptAndStart());
+    if (started.problem?.code === "account_risk") await askAboutRisk();
     if (!run) return;
     draft.task = draft.tasks = "";
     app.show({ name: "runs", run: run.id });
+  }
+
+  /** Shows the box in place of an error that speaks of flags. */
+  async function askAboutRisk() {
+    if (draft.agent === "command") antigravityCommand = draft.agentCommand;
+    await loadDefaults();
+    if (!riskNotice) return;
+    started.clear();
+    await tick();
+    document.getElementById("accept-risk")?.focus();
   }
 
   function onkeydown(event: KeyboardEvent) {
@@ -128,6 +162,7 @@
 
     <section class="stack">
       <AgentChoice {dir} onwindow={(window?: WindowStatus) => (found = window)} />
+      {#if riskNotice}<AccountRisk notice={riskNotice} />{/if}
     </section>
 
     <section class="stack">

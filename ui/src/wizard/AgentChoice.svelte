@@ -1,8 +1,9 @@
 <!-- What does the work: a window of Antigravity's, `agy` with a model, or any ACP agent. -->
 <script lang="ts">
   import * as backend from "../lib/backend";
-  import type { AgentInfo, WindowStatus } from "../lib/bindings";
+  import type { AgentInfo, SignIn, WindowStatus } from "../lib/bindings";
   import { draft } from "../lib/draft.svelte";
+  import { signIns } from "../lib/labels";
   import { Request } from "../lib/request.svelte";
   import Choice from "../parts/Choice.svelte";
   import Note from "../parts/Note.svelte";
@@ -25,7 +26,8 @@
   const agy = new Request<AgentInfo>();
 
   $effect(() => {
-    if (draft.agent === "agy") void agy.send(backend.agy());
+    agy.clear();
+    if (draft.agent === "agy") void agy.send(backend.agy(draft.signIn));
   });
 </script>
 
@@ -48,6 +50,15 @@
   chosen={draft.agent}
   onchoose={(it: typeof draft.agent) => (draft.agent = it)}
 />
+{#if draft.agent === "agy"}
+  <Choice
+    name="sign-in"
+    label="Sign in with"
+    options={signIns}
+    chosen={draft.signIn}
+    onchoose={(it: SignIn) => (draft.signIn = it)}
+  />
+{/if}
 {#if draft.agent === "ide"}
   {#if dir}{#key dir}<WindowChoice {dir} onchange={onwindow} />{/key}{/if}
 {:else if draft.agent === "command"}
@@ -64,12 +75,14 @@
   />
 {:else if agy.problem}
   <ProblemNote problem={agy.problem}>
-    <button type="button" onclick={() => agy.send(backend.agy())}>Try again</button>
+    <button type="button" onclick={() => agy.send(backend.agy(draft.signIn))}>Try again</button>
   </ProblemNote>
 {:else}
   <div class="fields" aria-busy={agy.busy || undefined}>
     {@render picker("model", "Model", "agy's default")}
-    {@render picker("fallback", "When its quota is spent", "As in the settings")}
+    {#if !draft.isBilled}
+      {@render picker("fallback", "When its quota is spent", "As in the settings")}
+    {/if}
   </div>
   {#each agy.value?.warnings ?? [] as warning (warning)}
     <Note tone="warning"><Sentence text={warning} /></Note>

@@ -11,7 +11,7 @@
 </script>
 
 {#snippet number(
-  key: "reserve" | "wait" | "hours" | "tokens",
+  key: "reserve" | "wait" | "hours" | "tokens" | "dollars",
   label: string,
   usual: string,
   max?: number,
@@ -33,7 +33,11 @@
 <Fold open={isSet}>
   {#snippet heading()}<strong>Budget and files</strong>{/snippet}
   <div class="fields">
-    {@render number("reserve", "Reserve, %", String(numbers.reserve), 99)}
+    {#if draft.isBilled}
+      {@render number("dollars", "Cost limit, US$", String(draft.defaults?.max_cost ?? ""))}
+    {:else}
+      {@render number("reserve", "Reserve, %", String(numbers.reserve), 99)}
+    {/if}
     {@render number("wait", "Longest wait, hours", "As in settings")}
     {@render number("hours", "Time limit, hours", "None")}
     {@render number("tokens", "Token limit", "None")}

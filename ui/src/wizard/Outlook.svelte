@@ -14,6 +14,10 @@
 
   const { quota } = $derived(app.snapshot);
   const left = $derived.by(() => {
+    if (draft.isBilled) {
+      const dollars = draft.limits.dollars ?? draft.defaults?.max_cost;
+      return `Google bills this run by use. It stops at an estimated $${String(dollars ?? "")}.`;
+    }
     const client = draft.agent === "ide" ? "ide" : "cli";
     const account =
       quota.accounts.find((it) => it.clients.includes(client)) ?? quota.accounts.at(0);

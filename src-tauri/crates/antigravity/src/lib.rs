@@ -6,6 +6,7 @@
 mod endpoint;
 mod request;
 
+pub mod account_risk;
 pub mod agy;
 pub mod app;
 pub mod cloud;

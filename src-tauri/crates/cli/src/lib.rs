@@ -1,5 +1,6 @@
 //! The `perigee` command: a thin shell over `perigee_core`, with no GTK or WebKit.
 
+mod account_risk;
 mod acp;
 mod doctor;
 mod editors;

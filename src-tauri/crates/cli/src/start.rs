@@ -7,9 +7,10 @@ use std::time::Duration;
 use clap::{Args, ValueEnum};
 use jiff::SignedDuration;
 use perigee_core::{
-    AgentSpec, Code, IfPassing, MAX_ITERATIONS, Perigee, Result, RunRequest, RunSummary, Until,
+    AgentSpec, Code, IfPassing, MAX_ITERATIONS, Perigee, Result, RunRequest, RunSummary, SignIn, Until,
 };
 
+use crate::account_risk::Agreement;
 use crate::ide::Port;
 use crate::output::Output;
 use crate::{follow, terminal};
@@ -41,9 +42,14 @@ pub struct Start {
     #[arg(long)]
     detach: bool,
 
-    /// What does the work
-    #[arg(long, ignore_case = true, default_value = "ide", help_heading = "Agent")]
-    agent: Agent,
+    /// What does the work [default: the IDE or the app if one is installed, else agy]
+    #[arg(long, ignore_case = true, help_heading = "Agent")]
+    agent: Option<Agent>,
+    /// How agy signs in [default: account, or as in the settings]
+    #[arg(long, value_name = "WAY", ignore_case = true, help_heading = "Agent")]
+    sign_in: Option<SignInChoice>,
+    #[command(flatten)]
+    agreement: Agreement,
     /// Any agent that speaks ACP, in place of --agent
     #[arg(long, value_name = "CMD", conflicts_with = "agent", help_heading = "Agent")]
     agent_command: Option<String>,
@@ -65,10 +71,10 @@ pub struct Start {
     /// The model that a headless run goes on with, instead of waiting
     #[arg(long, value_name = "MODEL", help_heading = "Budget")]
     fallback_model: Option<String>,
-    /// Send no prompt after this long, such as 6h
+    /// Stop after this long, such as 6h
     #[arg(long, value_name = "TIME", value_parser = seconds, help_heading = "Budget")]
     max_time: Option<u64>,
-    /// Send no prompt after this many tokens
+    /// Stop after this many tokens
     #[arg(long, value_name = "N", help_heading = "Budget")]
     max_tokens: Option<u64>,
     /// With an API key or Cloud, stop at this many US dollars [default: 10, or as in the settings]
@@ -93,6 +99,26 @@ pub struct Start {
 enum Agent {
     Ide,
     Agy,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum SignInChoice {
+    /// Your Google sign-in. Google may suspend an account that loops run on
+    Account,
+    /// A Gemini API key, from GEMINI_API_KEY or the setting loop.api_key_command
+    ApiKey,
+    /// Google Cloud's Application Default Credentials
+    Cloud,
+}
+
+impl From<SignInChoice> for SignIn {
+    fn from(choice: SignInChoice) -> Self {
+        match choice {
+            SignInChoice::Account => Self::Account,
+            SignInChoice::ApiKey => Self::ApiKey,
+            SignInChoice::Cloud => Self::Cloud,
+        }
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -139,8 +165,8 @@ pub async fn start(perigee: &Perigee, start: Start, output: Output) -> Result<Ex
         Some(Passing::Ask) => IfPassing::Ask,
         Some(Passing::Stop) => IfPassing::Stop,
     };
-    let Start { port: Port { port }, detach, .. } = start;
-    let request = RunRequest {
+    let Start { port: Port { port }, detach, agreement, .. } = start;
+    let mut request = RunRequest {
         task: start.task.unwrap_or_default(),
         dir: start.dir,
         until,
@@ -149,11 +175,8 @@ pub async fn start(perigee: &Perigee, start: Start, output: Output) -> Result<Ex
         port,
         window: start.window,
         if_passing,
-        agent: match (start.agent_command, start.agent) {
-            (Some(line), _) => AgentSpec::Command(line),
-            (None, Agent::Agy) => AgentSpec::Agy,
-            (None, Agent::Ide) => AgentSpec::Ide,
-        },
+        agent: AgentSpec::default(),
+        sign_in: start.sign_in.map(SignIn::from),
         model: start.model,
         fallback_model: start.fallback_model,
         tasks: start.tasks,
@@ -167,7 +190,14 @@ pub async fn start(perigee: &Perigee, start: Start, output: Output) -> Result<Ex
         worktree: start.worktree,
         setup: start.setup,
     };
-    let run = match perigee.create_run(request.clone()).await {
+    request.agent = match (start.agent_command, start.agent) {
+        (Some(line), _) => AgentSpec::Command(line),
+        (None, Some(Agent::Agy)) => AgentSpec::Agy,
+        (None, Some(Agent::Ide)) => AgentSpec::Ide,
+        (None, None) => perigee.usual_agent(&request).await?,
+    };
+    let create = async || perigee.create_run(request.clone()).await;
+    let run = match agreement.around(perigee, output, create).await {
         Err(problem) if problem.code == Code::AmbiguousWindow && terminal::is_interactive() => {
             output.progress(&problem.message);
             let window = Some(pick_window(perigee, port, output).await?.ok_or(problem)?);

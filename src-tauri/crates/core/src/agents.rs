@@ -1,44 +1,110 @@
-//! What can be said of a headless run's agent before the run begins.
+//! What can be said of a run's agent before the run begins.
 
 use perigee_acp::agent::{Agent, Program, Setting};
+use perigee_antigravity::account_risk::WayIn;
 pub use perigee_antigravity::agy::Model as AgyModel;
 use perigee_antigravity::agy::print::{ensure_usable, permission_fix};
-use perigee_antigravity::agy::{self, Agy, Version};
+use perigee_antigravity::agy::sign_in::is_offered_with_key;
+use perigee_antigravity::agy::{self, Agy, Backend, Version};
 use perigee_ralph::run::{Limits, RunSpec};
 use serde::Serialize;
 use ts_rs::TS;
 
-use crate::{AgentSpec, Perigee, Result};
+use crate::{AgentSpec, Code, Perigee, Problem, Result, RunRequest, SignIn};
 
 /// The installed `agy`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
 pub struct AgentInfo {
     pub version: String,
+    /// Empty where this version cannot list them.
     pub models: Vec<AgyModel>,
+    /// The one that it takes when none is named, if it tells.
+    pub usual_model: Option<String>,
     /// What a run with it cannot do.
     pub warnings: Vec<String>,
 }
 
+/// What the wizard begins with.
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct RunDefaults {
+    pub agent: AgentSpec,
+    pub sign_in: SignIn,
+    pub max_cost: f64,
+    /// `None` once the user has accepted the risk.
+    pub account_risk: Option<AccountRisk>,
+}
+
+/// What Google has said of each way in.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
+pub struct AccountRisk {
+    pub window: &'static str,
+    pub headless: &'static str,
+}
+
 impl Perigee {
-    /// Takes a few seconds, and fails if `agy` is missing or signed out.
+    /// `agy` with the sign-in of the settings. Takes a few seconds, and fails if it is missing or
+    /// cannot sign in.
     pub async fn agy(&self) -> Result<AgentInfo> {
+        self.agy_signed_in_with(self.settings()?.ralph.sign_in).await
+    }
+
+    pub async fn agy_signed_in_with(&self, sign_in: SignIn) -> Result<AgentInfo> {
         let (agy, version) = self.find_agy().await?;
         ensure_usable(&version, false)?;
-        let models = match ensure_usable(&version, true) {
-            Ok(()) => agy.models().await?,
-            Err(_) => Vec::new(),
+        let mut info = AgentInfo {
+            version: version.to_string(),
+            models: Vec::new(),
+            usual_model: None,
+            warnings: warnings_about(&version),
         };
-        let mut warnings = Vec::new();
-        if !Program::Agy(agy, version.clone()).speaks_acp() {
-            warnings.push(format!(
-                "agy {version} cannot ask for permission, so it denies each tool that needs one. {}",
-                permission_fix()
-            ));
+        if sign_in == SignIn::Account {
+            if ensure_usable(&version, true).is_ok() {
+                info.models = agy.models().await?;
+            }
+            return Ok(info);
         }
-        if agy::may_ignore_model(&version) {
-            warnings.push("This version may use another model than the one that is chosen.".into());
+        // `agy models` lists those of the user's account whatever it is told, so a session is asked.
+        let dir = self.folders().cache().join("empty");
+        crate::files::create_private_folder(&dir).map_err(|e| Problem::io("create", &dir, &e))?;
+        let spec = RunSpec { agent: AgentSpec::Agy, sign_in, dir, ..RunSpec::default() };
+        let mut agent = Agent::new(self.agent_setting(&spec).await?);
+        if let Some(opened) = agent.open(None, None).await? {
+            info.models = opened.models;
+            info.usual_model = opened.model;
         }
-        Ok(AgentInfo { version: version.to_string(), models, warnings })
+        Ok(info)
+    }
+
+    pub async fn run_defaults(&self) -> Result<RunDefaults> {
+        let settings = self.settings()?.ralph;
+        let risk =
+            AccountRisk { window: WayIn::Window.notice(), headless: WayIn::Headless.notice() };
+        Ok(RunDefaults {
+            agent: self.usual_agent(&RunRequest::default()).await?,
+            sign_in: settings.sign_in,
+            max_cost: settings.max_cost,
+            account_risk: (!settings.accept_account_risk).then_some(risk),
+        })
+    }
+
+    /// The agent for a request that names none: the one that its options need, or else the one that
+    /// is installed. A window comes before `agy`.
+    pub async fn usual_agent(&self, request: &RunRequest) -> Result<AgentSpec> {
+        if request.port.is_some() || request.window.is_some() {
+            return Ok(AgentSpec::Ide);
+        }
+        let sign_in = request.sign_in.unwrap_or(self.settings()?.ralph.sign_in);
+        if sign_in != SignIn::Account {
+            return Ok(AgentSpec::Agy);
+        }
+        let windows = self.find_windows(None).await;
+        let lacks_app = windows.is_err_and(|problem| problem.code == Code::AntigravityNotFound);
+        let wants_agy = lacks_app || request.worktree || request.fallback_model.is_some();
+        let settings = self.settings()?.antigravity;
+        if wants_agy && Agy::find_as_user(self.folders(), &settings).await.is_ok() {
+            return Ok(AgentSpec::Agy);
+        }
+        Ok(AgentSpec::Ide)
     }
 
     pub(crate) async fn find_agy(&self) -> Result<(Agy, Version)> {
@@ -56,28 +122,61 @@ impl Perigee {
             }
             return Ok(());
         }
-        let info = self.agy().await?;
+        let info = self.agy_signed_in_with(spec.sign_in).await?;
+        let is_unlisted = spec.sign_in == SignIn::ApiKey && info.models.is_empty();
         for name in [&mut spec.model, &mut spec.fallback_model].into_iter().flatten() {
-            let found = AgyModel::find(&info.models, name)
-                .ok_or_else(|| agy::unknown_model(name, &info.models))?;
-            name.clone_from(&found.id);
+            match AgyModel::find(&info.models, name) {
+                Some(found) => name.clone_from(&found.id),
+                None if is_unlisted && is_offered_with_key(name) => {}
+                None if is_unlisted => return Err(not_offered_with_key(name)),
+                None => return Err(agy::unknown_model(name, &info.models)),
+            }
         }
+        // A price needs a model.
+        spec.model = spec.model.take().or(info.usual_model);
         spec.warnings.extend(info.warnings);
         Ok(())
     }
 
     pub(crate) async fn agent_setting(&self, spec: &RunSpec) -> Result<Setting> {
+        let settings = self.settings()?.ralph;
+        self.ensure_account_risk_accepted(spec)?;
         let program = match &spec.agent {
             AgentSpec::Command(line) => Program::Command(line.clone()),
             _ => self.find_agy().await.map(|(agy, version)| Program::Agy(agy, version))?,
         };
-        let Limits { stall, background, .. } = Limits::from(&self.settings()?.ralph);
+        let credentials = self.credentials(spec.sign_in).await?;
+        if let Program::Agy(agy, version) = &program {
+            credentials.ensure_supported(agy, version).await?;
+        }
+        let Limits { stall, background, .. } = Limits::from(&settings);
         Ok(Setting {
             program,
+            credentials,
+            is_account_risk_accepted: settings.accept_account_risk,
             folders: self.folders().clone(),
             dir: spec.dir.clone(),
             stall,
             background,
         })
     }
+}
+
+fn warnings_about(version: &Version) -> Vec<String> {
+    let mut warnings = Vec::new();
+    if Agy::backend(version) != Backend::Native {
+        warnings.push(format!(
+            "agy {version} cannot ask for permission, so it denies each tool that needs one. {}",
+            permission_fix()
+        ));
+    }
+    if agy::may_ignore_model(version) {
+        warnings.push("This version may use another model than the one that is chosen.".into());
+    }
+    warnings
+}
+
+fn not_offered_with_key(model: &str) -> Problem {
+    let message = format!("The model \"{model}\" cannot be had with an API key.");
+    Problem::new(Code::UnknownModel, message, "Choose a Gemini model, or leave out --model.")
 }

@@ -66,6 +66,7 @@ fn typescript() -> String {
     all.visit::<Run>();
     all.visit::<crate::Task>();
     all.visit::<crate::Typical>();
+    all.visit::<crate::RunDefaults>();
     all.visit::<RunRequest>();
     all.visit::<Snapshot>();
     all.visit::<WindowStatus>();

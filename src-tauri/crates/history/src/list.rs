@@ -1,6 +1,7 @@
 //! The list of conversations.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use jiff::Timestamp;
 use perigee_antigravity::conversation::resume_command;
@@ -112,15 +113,17 @@ pub fn summary(db: &Connection, key: i64) -> rusqlite::Result<Summary> {
     }
     db.prepare_cached(&format!(
         "{FAMILY} SELECT it.id, it.title, it.client, coalesce(it.workspace, root.workspace), parent.id,
-             it.started_at, it.updated_at, it.prompts, (SELECT count(*) - 1 FROM family), it.wastes
+             it.started_at, it.updated_at, it.prompts, (SELECT count(*) - 1 FROM family), it.wastes,
+             it.file
          FROM conversations it JOIN conversations root ON root.key = it.root
          LEFT JOIN conversations parent ON parent.key = it.parent WHERE it.key = ?1"
     ))?
     .query_row([key], |row| {
         let (id, parent): (String, Option<String>) = (row.get(0)?, row.get(4)?);
         let product = row.get_ref(2)?.as_str_or_null()?.and_then(Client::from_folder);
+        let file = Path::new(row.get_ref(10)?.as_str_or_null()?.unwrap_or_default());
         Ok(Summary {
-            resume: resume(product, &id, parent.as_deref()),
+            resume: resume(product, &id, parent.as_deref(), file),
             id,
             title: row.get(1)?,
             product,
@@ -138,8 +141,16 @@ pub fn summary(db: &Connection, key: i64) -> rusqlite::Result<Summary> {
 }
 
 /// A subagent is not resumed by itself.
-pub fn resume(product: Option<Client>, id: &str, parent: Option<&str>) -> Option<String> {
-    resume_command(product.filter(|_| parent.is_none())?, id)
+pub fn resume(
+    product: Option<Client>,
+    id: &str,
+    parent: Option<&str>,
+    file: &Path,
+) -> Option<String> {
+    if parent.is_some() {
+        return None;
+    }
+    resume_command(product?, id, file)
 }
 
 pub fn wastes(json: Option<&str>) -> Vec<Waste> {

@@ -71,8 +71,7 @@ impl History {
         let location = Location::of_file(home, path).map_err(|e| Problem::io("read", path, &e))?;
         let mut it = conversation::read(path).map_err(|why| unreadable(path.display(), &why))?;
         let id = relatives.id.unwrap_or_else(|| it.id.clone());
-        let catalog = location.client.and_then(|client| conversation::catalog(home, client).ok());
-        let catalog = catalog.unwrap_or_default();
+        let catalog = conversation::catalog_for(home, path);
         let entry = Entry::new(&id, &location, &it, catalog.get(&id));
 
         let mut family = Family { links: relatives.links, ..Family::default() };
@@ -98,7 +97,7 @@ impl History {
         load_images(&mut it.steps, &mut family.warnings);
         let parent = relatives.parent.or(entry.parent);
         let summary = Summary {
-            resume: list::resume(entry.client, &id, parent.as_deref()),
+            resume: list::resume(entry.client, &id, parent.as_deref(), path),
             id,
             title: entry.title.unwrap_or_default(),
             product: entry.client,

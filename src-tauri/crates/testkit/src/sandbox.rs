@@ -33,7 +33,8 @@ impl Sandbox {
         }
         let path = toml_edit::value(sandbox.antigravity_path().to_string_lossy().as_ref());
         let agy = toml_edit::value(sandbox.agy_path().to_string_lossy().as_ref());
-        let settings = format!("[antigravity]\npath = {path}\nport = {port}\nagy = {agy}\n");
+        let mut settings = format!("[antigravity]\npath = {path}\nport = {port}\nagy = {agy}\n");
+        settings += "\n[loop]\naccept_account_risk = true\n";
         fs::write(sandbox.settings_file(), settings).expect("the sandbox's settings");
         sandbox
     }
@@ -107,6 +108,8 @@ impl Sandbox {
         }
         // Under Antigravity's agent this would point a shim at the real server.
         command.env_remove("ANTIGRAVITY_EDITOR_APP_ROOT");
+        // A developer's own key must not reach a test.
+        command.env_remove("GEMINI_API_KEY");
         // A run asks the system's bus to keep the machine awake.
         let no_bus = format!("unix:path={}", self.root.join("run/no-bus").display());
         command.env("DBUS_SYSTEM_BUS_ADDRESS", no_bus);

@@ -3,6 +3,7 @@
 mod models;
 pub mod native;
 pub mod print;
+pub mod sign_in;
 mod trouble;
 mod versions;
 
@@ -23,6 +24,7 @@ pub use self::models::{Model, models_in, unknown_model};
 pub use self::trouble::{Warning, cause, is_overload, last_words, spent_or_busy, warning};
 pub use self::versions::{Backend, may_ignore_model};
 use crate::app::application_name;
+use crate::environment::apply_login_variables;
 use crate::quota::READING_VARIABLE;
 
 /// `/usage` takes about 7 seconds, and prints 3 KiB.
@@ -77,24 +79,34 @@ impl Agy {
 
     /// Also on the `PATH` that the user has in a terminal, which an editor does not pass on.
     pub async fn find_as_user(folders: &Folders, settings: &AntigravitySettings) -> Result<Self> {
-        let problem = match Self::find(folders, settings) {
-            Err(problem) if settings.agy.is_none() => problem,
-            found => return found,
-        };
-        let found = which::which_in_all("agy", Some(login_path().await), &folders.home);
-        first_real(found.into_iter().flatten()).map(|path| Self { path }).ok_or(problem)
+        let found = Self::find(folders, settings);
+        let is_own_install = |agy: &Self| !agy.path.starts_with(editors_folder(&folders.home));
+        if settings.agy.is_some() || found.as_ref().is_ok_and(is_own_install) {
+            return found;
+        }
+        let in_terminal = which::which_in_all("agy", Some(login_path().await), &folders.home);
+        match first_real(in_terminal.into_iter().flatten()) {
+            Some(path) => Ok(Self { path }),
+            None => found,
+        }
     }
 
-    /// For a turn. The agent's commands need the `PATH` that the user has in a terminal, and an
-    /// update at the start would change the version that the flags were chosen for.
+    /// `agy` with the `PATH`, proxy and certificates that the user has in a terminal. It does not
+    /// update itself, which would change the version that the flags were chosen for.
     pub async fn command(&self) -> Command {
         let mut command = Command::new(&self.path);
         command.env("PATH", login_path().await).env(NO_UPDATE, "true");
+        apply_login_variables(command.as_std_mut()).await;
         command
     }
 
     pub async fn version(&self) -> Result<Version> {
-        let printed = self.run(&["--version"]).await?;
+        // It calls nobody, so the login shell, which can take seconds, is asked only if need be.
+        let bare = Command::new(&self.path);
+        let printed = match self.run_within(bare, &["--version"], TIME_LIMIT).await? {
+            printed if printed.lacks_program => self.run(&["--version"]).await?,
+            printed => printed,
+        };
         if names_a_commit(&printed.stdout) {
             return Err(Problem {
                 fix: "Install Antigravity's command line, and set antigravity.agy to it.".into(),
@@ -107,11 +119,7 @@ impl Agy {
     /// Runs it with no shell, since Git Bash would turn `/usage` into a path and so into a
     /// prompt, and in an empty folder, so that no project's hooks or rules apply.
     pub(crate) async fn run(&self, arguments: &[&str]) -> Result<Printed> {
-        // Asking the login shell for its `PATH` can take seconds, so that comes second.
-        match self.run_within(Command::new(&self.path), arguments, TIME_LIMIT).await? {
-            printed if !printed.lacks_program => Ok(printed),
-            _ => self.run_within(self.command().await, arguments, TIME_LIMIT).await,
-        }
+        self.run_within(self.command().await, arguments, TIME_LIMIT).await
     }
 
     async fn run_within(
@@ -190,13 +198,20 @@ pub fn extra_args() -> Vec<String> {
 
 fn usual_folders(os: Os, home: &Path, local_app_data: Option<PathBuf>) -> Vec<PathBuf> {
     let own = home.join(".local/bin");
-    match os {
+    let mut folders = match os {
         Os::Mac => vec![own, "/opt/homebrew/bin".into(), "/usr/local/bin".into()],
         Os::Linux => vec![own, "/usr/local/bin".into()],
         Os::Windows => {
             vec![local_app_data.unwrap_or_else(|| home.join("AppData/Local")).join("agy/bin"), own]
         }
-    }
+    };
+    folders.push(editors_folder(home));
+    folders
+}
+
+/// Where the IDE from 2.6 and Google's VS Code extension keep the `agy` that they download.
+fn editors_folder(home: &Path) -> PathBuf {
+    home.join(".gemini/bin")
 }
 
 /// The 1.x editor's launcher is called `agy` too. It would open `/usage` as a file, in a window.

@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::model::given;
 use super::snapshot::Database;
-use super::{Stamp, Unreadable, database, folders, uri};
-use crate::quota::Client;
+use super::{Unreadable, database, folders, uri};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Listing {
@@ -17,25 +16,26 @@ pub struct Listing {
     pub parent: Option<String>,
 }
 
-fn path(home: &Path, client: Client) -> PathBuf {
-    folders::data_folder(home, client).join("conversation_summaries.db")
+/// Where each product and profile keeps its catalog, if it keeps one.
+pub fn catalog_files(home: &Path) -> Vec<PathBuf> {
+    let folders = folders::data_folders(home).into_iter();
+    folders.map(|(folder, _)| folder.join("conversation_summaries.db")).collect()
 }
 
-/// `None` if the product keeps no catalog.
-pub fn catalog_stamp(home: &Path, client: Client) -> Option<Stamp> {
-    Stamp::of(&path(home, client)).ok()
+/// The listings in the catalog of the product or profile that holds `conversation`, if there is one
+/// and it can be read.
+pub fn catalog_for(home: &Path, conversation: &Path) -> HashMap<String, Listing> {
+    let is_beside = |file: &PathBuf| file.parent().is_some_and(|at| conversation.starts_with(at));
+    let file = catalog_files(home).into_iter().find(is_beside);
+    file.and_then(|file| catalog(&file).ok()).unwrap_or_default()
 }
 
-/// By the conversations' ids. An error comes with the file's path.
-pub fn catalog(
-    home: &Path,
-    client: Client,
-) -> Result<HashMap<String, Listing>, (PathBuf, Unreadable)> {
-    let path = path(home, client);
+/// The listings in one catalog, by the conversations' ids.
+pub fn catalog(path: &Path) -> Result<HashMap<String, Listing>, Unreadable> {
     if !path.exists() {
         return Ok(HashMap::new());
     }
-    let read = Database::new(&path).read(|db| {
+    let read = Database::new(path).read(|db| {
         // Versions differ in their columns.
         let mut rows = database::prepare(db, "SELECT * FROM conversation_summaries")?;
         let columns =
@@ -53,6 +53,6 @@ pub fn catalog(
     });
     match read {
         Err(Unreadable::Empty) => Ok(HashMap::new()),
-        read => read.map_err(|why| (path, why)),
+        read => read,
     }
 }

@@ -6,6 +6,7 @@ use std::time::SystemTime;
 use std::{fs, io};
 
 use super::{Stamp, transcript};
+use crate::agy::sign_in::PROFILES;
 use crate::quota::Client;
 
 const CONVERSATIONS: &str = "conversations";
@@ -28,20 +29,24 @@ pub struct Scan {
     pub failures: Vec<(PathBuf, io::Error)>,
 }
 
-pub(super) fn data_folder(home: &Path, client: Client) -> PathBuf {
-    home.join(".gemini").join(client.folder())
+/// Each product's data folder, and those of the profiles in which runs use an API key or Cloud.
+pub(super) fn data_folders(home: &Path) -> Vec<(PathBuf, Client)> {
+    let products = Client::ALL.map(|client| (client.folder(), client));
+    let profiles = PROFILES.map(|profile| (profile, Client::Cli));
+    let names = products.into_iter().chain(profiles);
+    names.map(|(name, client)| (home.join(".gemini").join(name), client)).collect()
 }
 
 /// Where `agy` keeps its conversations.
 pub fn cli_databases(home: &Path) -> PathBuf {
-    data_folder(home, Client::Cli).join(CONVERSATIONS)
+    home.join(".gemini").join(Client::Cli.folder()).join(CONVERSATIONS)
 }
 
 /// Lists all conversations, and opens none.
 pub fn scan(home: &Path) -> Scan {
     let mut scan = Scan::default();
-    for client in Client::ALL {
-        let folder = data_folder(home, client).join(CONVERSATIONS);
+    for (data_folder, client) in data_folders(home) {
+        let folder = data_folder.join(CONVERSATIONS);
         match scan.add(&folder, client) {
             Err(error) if error.kind() != io::ErrorKind::NotFound => {
                 scan.failures.push((folder, error))
@@ -90,16 +95,19 @@ pub fn cli_database(home: &Path, id: &str) -> PathBuf {
 
 impl Location {
     pub fn of_file(home: &Path, path: &Path) -> io::Result<Self> {
-        let client = Client::ALL.into_iter().find(|&it| path.starts_with(data_folder(home, it)));
+        let holder = data_folders(home).into_iter().find(|(folder, _)| path.starts_with(folder));
+        let client = holder.map(|(_, client)| client);
         Ok(Self { path: path.to_owned(), client, stamp: Stamp::of(path)? })
     }
 
     /// A conversation's database in any product's folder.
     pub fn of_id(home: &Path, id: &str) -> Option<Self> {
-        let paths = Client::ALL
-            .map(|it| data_folder(home, it).join(CONVERSATIONS).join(format!("{id}.db")));
-        let found =
-            paths.iter().filter(|_| is_id(id)).filter_map(|it| Self::of_file(home, it).ok());
+        if !is_id(id) {
+            return None;
+        }
+        let found = data_folders(home).into_iter().filter_map(|(folder, _)| {
+            Self::of_file(home, &folder.join(CONVERSATIONS).join(format!("{id}.db"))).ok()
+        });
         found.max_by_key(|location| location.stamp.modified())
     }
 
@@ -111,7 +119,7 @@ impl Location {
         let beside = || Self::of_file(home, &parent.with_file_name(format!("{id}.db"))).ok();
         Self::of_id(home, id).or_else(beside).or_else(|| {
             let data = parent.ancestors().nth(2).map(Path::to_owned).into_iter();
-            let data = data.chain(Client::ALL.map(|client| data_folder(home, client)));
+            let data = data.chain(data_folders(home).into_iter().map(|(folder, _)| folder));
             let told =
                 log.and_then(|log| Path::new(log).ancestors().nth(3)).filter(|it| it.ends_with(id));
             let brains = data.map(|it| it.join("brain").join(id)).chain(told.map(Path::to_owned));
@@ -121,9 +129,11 @@ impl Location {
     }
 }
 
-/// Only `agy` has one: the app and the IDE resume from their own lists.
-pub fn resume_command(client: Client, id: &str) -> Option<String> {
-    (client == Client::Cli && is_id(id)).then(|| format!("agy --conversation {id}"))
+/// Only `agy` has one, and only in its own profile: the app and the IDE resume from their own lists.
+pub fn resume_command(client: Client, id: &str, file: &Path) -> Option<String> {
+    let is_in_our_profile = file.iter().any(|part| PROFILES.iter().any(|profile| part == *profile));
+    let can_resume = client == Client::Cli && is_id(id) && !is_in_our_profile;
+    can_resume.then(|| format!("agy --conversation {id}"))
 }
 
 /// Safe as a file's name and as a word in any shell.

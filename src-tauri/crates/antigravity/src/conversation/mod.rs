@@ -21,7 +21,7 @@ mod proto {
 
 use std::path::Path;
 
-pub use catalog::{Listing, catalog, catalog_stamp};
+pub use catalog::{Listing, catalog, catalog_files, catalog_for};
 pub use folders::{Location, Scan, cli_database, resume_command, scan};
 pub(crate) use folders::{cli_databases, is_id};
 pub use follow::{Follower, Update};

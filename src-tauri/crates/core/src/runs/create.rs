@@ -16,7 +16,7 @@ use crate::projects::project_folder;
 
 use crate::{
     AgentSpec, Code, IfPassing, MAX_ITERATIONS, Os, Perigee, Problem, Result, RunSummary, Settings,
-    Task, Until,
+    SignIn, Task, Until,
 };
 
 const MAX_TASK_CHARS: usize = 100_000;
@@ -41,6 +41,8 @@ pub struct RunRequest {
     pub window: Option<String>,
     pub if_passing: IfPassing,
     pub agent: AgentSpec,
+    /// Only `agy` has a choice.
+    pub sign_in: Option<SignIn>,
     /// In the IDE it only says which quota counts.
     pub model: Option<String>,
     pub fallback_model: Option<String>,
@@ -68,6 +70,7 @@ impl Perigee {
         Policy::new(&settings.accept)?;
         let id = ledger::new_id(self.store())?;
         let mut spec = self.spec_of(&request, &settings)?;
+        self.ensure_account_risk_accepted(&spec)?;
 
         let tasks = spec.tasks();
         let has_own_checks = !tasks.is_empty() && tasks.iter().all(|task| task.check.is_some());
@@ -108,7 +111,7 @@ impl Perigee {
 
     /// All that needs neither the agent nor the check.
     fn spec_of(&self, request: &RunRequest, settings: &Settings) -> Result<RunSpec> {
-        refuse_contradictions(request)?;
+        refuse_contradictions(request, settings)?;
         let is_untitled = request.tasks.is_some() && request.task.trim().is_empty();
         let task = valid_task(if is_untitled { LIST_TASK } else { &request.task })?;
         let dir = project_folder(self.folders(), &request.dir)?;
@@ -116,12 +119,17 @@ impl Perigee {
         let protect = [&settings.ralph.protect[..], &request.protect].concat();
         let rules = Rules { protect, allow_test_changes: request.allow_test_changes };
         rules.validate()?;
-        let (title, usual) = match &request.agent {
-            AgentSpec::Command(line) => (line.as_str(), None),
-            _ => ("agy", Some(settings)),
+        let title = match &request.agent {
+            AgentSpec::Command(line) => line,
+            AgentSpec::Ide | AgentSpec::Agy => "agy",
         };
-        let usual_fallback = usual.filter(|_| request.agent == AgentSpec::Agy);
-        let usual_fallback = usual_fallback.map(|it| it.ralph.fallback_model.clone());
+        let sign_in = sign_in_of(request, settings);
+        let has_quota =
+            sign_in == SignIn::Account && !matches!(request.agent, AgentSpec::Command(_));
+        let usual_reserve = if has_quota { settings.quota.reserve } else { 0.0 };
+        let can_fall_back = has_quota && request.agent == AgentSpec::Agy;
+        let usual_fallback = can_fall_back.then(|| settings.ralph.fallback_model.clone());
+        let usual_max_cost = (sign_in != SignIn::Account).then_some(settings.ralph.max_cost);
         let model = given(&request.model);
         let fallback_model = given(&request.fallback_model.clone().or(usual_fallback));
         let id = uuid::Uuid::new_v4().to_string();
@@ -136,15 +144,16 @@ impl Perigee {
             port: request.port,
             window: RunWindow { id, title: title.to_owned(), ..RunWindow::default() },
             agent: request.agent.clone(),
+            sign_in,
             fallback_model: fallback_model.filter(|it| Some(it) != model.as_ref()),
             model,
             budget: Budget {
-                reserve: request.reserve.or(usual.map(|it| it.quota.reserve)).unwrap_or(0.0),
+                reserve: request.reserve.unwrap_or(usual_reserve),
                 max_wait_seconds: (request.max_wait_seconds)
                     .unwrap_or(u64::from(settings.ralph.max_wait_hours) * 3600),
                 max_seconds: request.max_seconds,
                 max_tokens: request.max_tokens,
-                max_cost: request.max_cost,
+                max_cost: request.max_cost.or(usual_max_cost),
             },
             rules,
             list,
@@ -181,10 +190,34 @@ fn given(typed: &Option<String>) -> Option<String> {
     typed.as_deref().map(str::trim).filter(|text| !text.is_empty()).map(str::to_owned)
 }
 
-fn refuse_contradictions(request: &RunRequest) -> Result<()> {
+/// The setting is for `agy`. A window or a command signs in as it always does.
+fn sign_in_of(request: &RunRequest, settings: &Settings) -> SignIn {
+    match request.agent {
+        AgentSpec::Agy => request.sign_in.unwrap_or(settings.ralph.sign_in),
+        AgentSpec::Ide | AgentSpec::Command(_) => SignIn::Account,
+    }
+}
+
+fn refuse_contradictions(request: &RunRequest, settings: &Settings) -> Result<()> {
     const HEADLESS: &str = "Add --agent agy, or leave it out.";
     let in_ide = request.agent == AgentSpec::Ide;
+    let sign_in = sign_in_of(request, settings);
     let faults = [
+        (
+            request.sign_in.is_some_and(|wanted| wanted != sign_in),
+            "Only agy can be told to use an API key or Google Cloud.",
+            "Use --agent agy, or leave out --sign-in.",
+        ),
+        (
+            sign_in != SignIn::Account && request.reserve.is_some_and(|reserve| reserve > 0.0),
+            "A run with an API key or on Google Cloud has no quota to keep a reserve of.",
+            "Limit it with --max-cost instead.",
+        ),
+        (
+            request.max_cost.is_some_and(|dollars| dollars <= 0.0),
+            "The cost limit must be above 0 dollars.",
+            "Raise it, or leave it out.",
+        ),
         (in_ide && request.worktree, "A run in the IDE cannot have a worktree.", HEADLESS),
         (
             in_ide && given(&request.fallback_model).is_some(),

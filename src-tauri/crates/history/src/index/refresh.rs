@@ -10,7 +10,6 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use perigee_antigravity::conversation::{self, Listing, Location, Scan, Stamp};
-use perigee_antigravity::quota::Client;
 use rusqlite::{Connection, Result};
 
 use super::write::{self, Version};
@@ -39,7 +38,8 @@ struct Catalogs {
 
 pub fn refresh(db: Connection, home: &Path, progress: OnProgress) -> Result<Index> {
     let Scan { databases, encrypted, failures } = conversation::scan(home);
-    let stamps = Client::ALL.map(|client| conversation::catalog_stamp(home, client));
+    let catalog_files = conversation::catalog_files(home);
+    let stamps: Vec<_> = catalog_files.iter().map(|file| Stamp::of(file).ok()).collect();
     let catalogs = stamps.iter().flatten().all(Stamp::is_reliable).then(|| hash(stamps));
 
     db.execute_batch("BEGIN")?;
@@ -176,10 +176,10 @@ impl Refresh<'_> {
 impl Catalogs {
     fn read(home: &Path) -> Self {
         let mut all = Self::default();
-        for client in Client::ALL {
-            match conversation::catalog(home, client) {
+        for path in conversation::catalog_files(home) {
+            match conversation::catalog(&path) {
                 Ok(listings) => all.listings.extend(listings),
-                Err((path, why)) => {
+                Err(why) => {
                     all.warnings.push(format!("Skipped the titles in {}: {why}.", path.display()));
                 }
             }

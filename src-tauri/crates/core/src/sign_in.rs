@@ -1,0 +1,94 @@
+//! What a run signs in with: the user's agreement to loops on their account, or their API key.
+
+use std::process::Stdio;
+use std::time::Duration;
+
+use perigee_antigravity::account_risk::WayIn;
+use perigee_antigravity::agy::last_words;
+use perigee_antigravity::agy::sign_in::{ApiKey, Credentials, KEY_VARIABLE};
+use perigee_base::{redact, settings};
+use perigee_ralph::run::RunSpec;
+use tokio::sync::OnceCell;
+use tokio::time::timeout;
+
+use crate::{AgentSpec, Code, Perigee, Problem, Result, SignIn, process};
+
+/// A password manager may wait for a fingerprint or a password.
+const KEY_COMMAND_TIME: Duration = Duration::from_secs(120);
+/// How Google's API keys begin.
+const KEY_PREFIX: &str = "AIza";
+
+impl Perigee {
+    /// Records in the settings that the user accepts the risk of loops on their Google sign-in.
+    pub fn accept_account_risk(&self) -> Result<()> {
+        settings::set(self.folders(), "loop", "accept_account_risk", true)
+    }
+
+    /// Refuses a run on the user's Google sign-in until they have agreed. What is behind an agent's
+    /// command shows only once it has started, so the ACP client decides that.
+    pub(crate) fn ensure_account_risk_accepted(&self, spec: &RunSpec) -> Result<()> {
+        let way_in = match (&spec.agent, spec.sign_in) {
+            (AgentSpec::Ide, _) => WayIn::Window,
+            (AgentSpec::Agy, SignIn::Account) => WayIn::Headless,
+            (AgentSpec::Agy | AgentSpec::Command(_), _) => return Ok(()),
+        };
+        if self.settings()?.ralph.accept_account_risk { Ok(()) } else { Err(way_in.problem()) }
+    }
+
+    pub(crate) async fn credentials(&self, sign_in: SignIn) -> Result<Credentials> {
+        // A run starts its agent again after each wait, when the password manager may be locked.
+        static KEY: OnceCell<ApiKey> = OnceCell::const_new();
+        Ok(match sign_in {
+            SignIn::Account => Credentials::Account,
+            SignIn::Cloud => Credentials::Cloud,
+            SignIn::ApiKey => {
+                let key = KEY.get_or_try_init(|| self.find_api_key()).await?;
+                redact::remember(key.expose());
+                Credentials::ApiKey(key.clone())
+            }
+        })
+    }
+
+    async fn find_api_key(&self) -> Result<ApiKey> {
+        let variable = process::login_variable(KEY_VARIABLE).await.unwrap_or_default();
+        let variable = variable.to_string_lossy();
+        if !variable.trim().is_empty() {
+            return ApiKey::in_text(&variable)
+                .ok_or_else(|| no_key(&format!("{KEY_VARIABLE} holds more than a key.")));
+        }
+        let command = self.settings()?.ralph.api_key_command;
+        match command.trim() {
+            "" => Err(no_key(&format!("{KEY_VARIABLE} is not set, and no command gives a key."))),
+            command if command.starts_with(KEY_PREFIX) => Err(no_key(
+                "The setting loop.api_key_command holds a key, and not a command that prints one.",
+            )),
+            command => self.key_printed_by(command).await,
+        }
+    }
+
+    async fn key_printed_by(&self, command: &str) -> Result<ApiKey> {
+        let failed = |what: &str| no_key(&format!("The command in loop.api_key_command {what}."));
+        let mut shell = process::shell(command);
+        // Not in the project, whose files the agent writes.
+        shell.current_dir(&self.folders().home).env("PATH", process::login_path().await);
+        shell.stdin(Stdio::null()).kill_on_drop(true);
+        let Ok(finished) = timeout(KEY_COMMAND_TIME, shell.output()).await else {
+            return Err(failed(&format!("did not end in {} s", KEY_COMMAND_TIME.as_secs())));
+        };
+        let output = finished.map_err(|error| failed(&format!("could not be started: {error}")))?;
+        if !output.status.success() {
+            let complaint = last_words(&String::from_utf8_lossy(&output.stderr));
+            return Err(failed(&format!("failed: {}", complaint.trim_end_matches('.'))));
+        }
+        ApiKey::in_text(&String::from_utf8_lossy(&output.stdout))
+            .ok_or_else(|| failed("did not print a key alone on its first line"))
+    }
+}
+
+fn no_key(cause: &str) -> Problem {
+    let fix = format!(
+        "Put a key from https://aistudio.google.com/apikey in {KEY_VARIABLE}, or set \
+         loop.api_key_command to a command that prints it."
+    );
+    Problem::new(Code::NoApiKey, cause, fix)
+}
