@@ -33,7 +33,9 @@ pub async fn drive(perigee: &Perigee, id: &str, output: Output) -> Result<ExitCo
         for finding in whole.findings.iter().flatten().filter(|finding| !finding.tampering) {
             output.progress(&format!("Test changed: {}: {}", finding.path, finding.what));
         }
-        run.branch.iter().for_each(|branch| output.progress(&format!("The work is on {branch}.")));
+        if let Some(sentence) = perigee.describe_worktree_work(id).await? {
+            output.progress(&sentence);
+        }
         let spent = words::spent(&whole, &whole.cost);
         output.progress(&format!("{spent} Receipt: `perigee loop show {id}`."));
     }
