@@ -29,9 +29,13 @@ mod relaunch;
 mod released;
 mod scene;
 #[cfg(unix)]
+mod secrets;
+#[cfg(unix)]
 mod shadow;
 #[cfg(unix)]
 mod shim;
+#[cfg(unix)]
+mod sign_in;
 mod trace_files;
 #[cfg(unix)]
 mod trace_run;

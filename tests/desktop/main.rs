@@ -11,6 +11,7 @@ mod runs;
 mod screenshots;
 mod setup;
 mod shortcuts;
+mod sign_in;
 mod startup;
 mod traces;
 mod tracing;

@@ -118,7 +118,7 @@ impl Choices {
         Ok(())
     }
 
-    fn models(&self) -> Vec<Model> {
+    pub fn models(&self) -> Vec<Model> {
         items(&self.0["models"]["availableModels"]).iter().map(|it| named(it, "modelId")).collect()
     }
 

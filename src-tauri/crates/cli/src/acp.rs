@@ -9,6 +9,7 @@ use clap::{Args, Subcommand};
 use perigee_core::{BridgeRequest, BridgeSession, Perigee, Result};
 
 use crate::output::Output;
+use crate::start::SignInChoice;
 use crate::{editors, signals, terminal};
 
 #[derive(Args)]
@@ -22,6 +23,13 @@ pub struct Options {
     trace: bool,
     #[command(subcommand)]
     command: Option<Command>,
+}
+
+#[derive(Args)]
+pub struct Models {
+    /// How agy signs in [default: account, or as in the settings]
+    #[arg(long, value_name = "WAY", ignore_case = true)]
+    sign_in: Option<SignInChoice>,
 }
 
 #[derive(Subcommand)]
@@ -84,8 +92,13 @@ fn session(session: &BridgeSession) -> String {
     )
 }
 
-pub async fn models(output: Output) -> Result<()> {
-    let models = Perigee::open()?.agy().await?.models;
+pub async fn models(options: Models, output: Output) -> Result<()> {
+    let perigee = Perigee::open()?;
+    let agy = match options.sign_in {
+        Some(choice) => perigee.agy_signed_in_with(choice.into()).await?,
+        None => perigee.agy().await?,
+    };
+    let models = agy.models;
     let width = models.iter().map(|model| model.id.chars().count()).max().unwrap_or(0);
     output.result(&models, || {
         models.iter().map(|it| format!("{:width$}  {}\n", it.id, it.label)).collect()

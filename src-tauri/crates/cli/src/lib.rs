@@ -79,7 +79,7 @@ enum Command {
     Acp(acp::Options),
     /// List agy's models
     #[command(after_help = "Example:\n  perigee models")]
-    Models,
+    Models(acp::Models),
     /// Start at login, and put this command on PATH
     #[command(subcommand, after_help = "Example:\n  perigee setup login on")]
     Setup(install::Command),
@@ -150,7 +150,7 @@ async fn run(command: Command, output: Output, viewer: &'static str) -> Result<E
         Command::Doctor(options) => return doctor::run(&options, output).await,
         Command::Export(options) => export::run(options, output)?,
         Command::Acp(options) => return acp::run(options, output, viewer).await,
-        Command::Models => acp::models(output).await?,
+        Command::Models(options) => acp::models(options, output).await?,
         Command::Setup(command) => install::run(command, output).await?,
         Command::Completions(options) => install::completions(&options, Cli::command(), output),
         Command::Uninstall(options) => return uninstall::run(&options, output).await,

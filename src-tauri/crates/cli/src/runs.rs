@@ -8,6 +8,7 @@ use clap::{Args, Subcommand};
 use perigee_core::{Code, Perigee, Problem, Reach, Result};
 use serde_json::json;
 
+use crate::account_risk::Agreement;
 use crate::output::Output;
 use crate::start::{self, Start};
 use crate::{receipt, undo, wording};
@@ -72,6 +73,8 @@ pub enum Command {
         /// If it needs a new process, leave that in the background
         #[arg(long)]
         detach: bool,
+        #[command(flatten)]
+        agreement: Agreement,
     },
     /// End a run, and stop its agent
     #[command(after_help = "Example:\n  perigee loop cancel 3f9a1c")]
@@ -127,8 +130,9 @@ pub async fn run(command: Command, output: Output) -> Result<ExitCode> {
     };
     match command {
         Command::Start(start) => return start::start(perigee, *start, output).await,
-        Command::Resume { id, more, detach } => {
+        Command::Resume { id, more, detach, agreement } => {
             let id = id.resolve(perigee, Reach::ThisProject, output)?;
+            agreement.around(perigee, output, async || perigee.ensure_resumable(&id).await).await?;
             more.map_or(Ok(()), |more| perigee.extend(&id, more))?;
             return start::resume(perigee, &id, detach, output).await;
         }

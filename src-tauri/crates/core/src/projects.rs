@@ -10,6 +10,7 @@ use perigee_ralph::{check, folder, git};
 use serde::Serialize;
 use ts_rs::TS;
 
+use crate::sign_in::withheld_variables;
 use crate::{CheckResult, Commands, Folders, Os, Perigee, Problem, Result, Verdict};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
@@ -30,7 +31,9 @@ impl Perigee {
     /// Runs a check as a run would. Dropping the future ends it.
     pub async fn try_check(&self, dir: &Path, command: &str) -> Result<CheckResult> {
         let limits = Limits::from(&self.settings()?.ralph);
-        check::run(command, &project_folder(self.folders(), dir)?, limits.check, |_| {}).await
+        let variables = withheld_variables(self.settings()?.ralph.sign_in);
+        let dir = project_folder(self.folders(), dir)?;
+        check::run(command, &dir, &variables, limits.check, |_| {}).await
     }
 }
 

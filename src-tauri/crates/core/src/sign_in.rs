@@ -3,11 +3,14 @@
 use std::process::Stdio;
 use std::time::Duration;
 
+use perigee_acp::agent::Agent;
 use perigee_antigravity::account_risk::WayIn;
 use perigee_antigravity::agy::last_words;
-use perigee_antigravity::agy::sign_in::{ApiKey, Credentials, KEY_VARIABLE};
+use perigee_antigravity::agy::sign_in::{ApiKey, Credentials};
+use perigee_antigravity::environment::API_KEY_VARIABLE;
+use perigee_base::process::Changes;
 use perigee_base::{redact, settings};
-use perigee_ralph::run::RunSpec;
+use perigee_ralph::run::{RunSpec, ledger};
 use tokio::sync::OnceCell;
 use tokio::time::timeout;
 
@@ -35,6 +38,20 @@ impl Perigee {
         if self.settings()?.ralph.accept_account_risk { Ok(()) } else { Err(way_in.problem()) }
     }
 
+    /// Refuses to resume a run whose sign-in the user has not agreed to, as one from before that
+    /// was asked.
+    pub async fn ensure_resumable(&self, id: &str) -> Result<()> {
+        let spec = ledger::find(self.store(), id)?.spec;
+        if self.is_driven(id) || self.settings()?.ralph.accept_account_risk {
+            return Ok(());
+        }
+        self.ensure_account_risk_accepted(&spec)?;
+        if matches!(spec.agent, AgentSpec::Command(_)) && spec.dir.is_dir() {
+            Agent::new(self.agent_setting(&spec).await?).open(None, None).await?;
+        }
+        Ok(())
+    }
+
     pub(crate) async fn credentials(&self, sign_in: SignIn) -> Result<Credentials> {
         // A run starts its agent again after each wait, when the password manager may be locked.
         static KEY: OnceCell<ApiKey> = OnceCell::const_new();
@@ -50,15 +67,15 @@ impl Perigee {
     }
 
     async fn find_api_key(&self) -> Result<ApiKey> {
-        let variable = process::login_variable(KEY_VARIABLE).await.unwrap_or_default();
+        let variable = process::login_variable(API_KEY_VARIABLE).await.unwrap_or_default();
         let variable = variable.to_string_lossy();
         if !variable.trim().is_empty() {
             return ApiKey::in_text(&variable)
-                .ok_or_else(|| no_key(&format!("{KEY_VARIABLE} holds more than a key.")));
+                .ok_or_else(|| no_key(&format!("{API_KEY_VARIABLE} holds more than a key.")));
         }
         let command = self.settings()?.ralph.api_key_command;
         match command.trim() {
-            "" => Err(no_key(&format!("{KEY_VARIABLE} is not set, and no command gives a key."))),
+            "" => Err(no_key(&format!("{API_KEY_VARIABLE} is not set, and no command gives a key."))),
             command if command.starts_with(KEY_PREFIX) => Err(no_key(
                 "The setting loop.api_key_command holds a key, and not a command that prints one.",
             )),
@@ -85,9 +102,17 @@ impl Perigee {
     }
 }
 
+/// What to take from the environment of a run's checks and other commands: the key that it runs on.
+pub(crate) fn withheld_variables(sign_in: SignIn) -> Changes {
+    match sign_in {
+        SignIn::ApiKey => vec![(API_KEY_VARIABLE, None)],
+        SignIn::Account | SignIn::Cloud => Vec::new(),
+    }
+}
+
 fn no_key(cause: &str) -> Problem {
     let fix = format!(
-        "Put a key from https://aistudio.google.com/apikey in {KEY_VARIABLE}, or set \
+        "Put a key from https://aistudio.google.com/apikey in {API_KEY_VARIABLE}, or set \
          loop.api_key_command to a command that prints it."
     );
     Problem::new(Code::NoApiKey, cause, fix)

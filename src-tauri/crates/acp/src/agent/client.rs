@@ -1,8 +1,7 @@
 //! A loop's end of an ACP connection.
 
-use std::time::Duration;
-
 use agent_client_protocol::Error;
+use perigee_antigravity::agy::sign_in::Credentials;
 use perigee_antigravity::agy::{Version, native};
 use perigee_antigravity::conversation::Location;
 use perigee_base::{Code, Problem, Result};
@@ -12,7 +11,7 @@ use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
 
 use super::turn::{AcpTurn, Habits};
-use super::{Event, Opened, Program, Setting};
+use super::{Event, Opened, Program, Setting, sign_in};
 use crate::choices::Choices;
 use crate::process::Process;
 use crate::rpc::{Answer, Id, Message, problem};
@@ -41,10 +40,10 @@ enum Heard {
 }
 
 impl Client {
-    pub async fn start(command: Command, name: &str, stall: Duration) -> Result<Self> {
+    pub async fn start(command: Command, name: &str, setting: &Setting) -> Result<Self> {
         let (ear, heard) = mpsc::unbounded_channel();
         let sender = ear.clone();
-        let process = Process::start(command, name, stall, move |peer, message| {
+        let process = Process::start(command, name, setting.stall, move |peer, message| {
             match (&*message.method, &message.id) {
                 (PERMISSION | QUESTION, Some(_)) | ("session/update", None) => {
                     let _ = sender.send(Heard::Message(message));
@@ -69,6 +68,7 @@ impl Client {
             let message = format!("`{name}` does not speak version 1 of ACP.");
             return Err(Problem::new(Code::AgyFailed, message, "Name an agent that does."));
         }
+        sign_in::ensure_risk_accepted(setting, &about)?;
         Ok(Self { process, about, session: None, heard, ear, heard_at: Instant::now(), habits: Habits::default(), turn: AcpTurn::default() })
     }
 
@@ -102,8 +102,9 @@ impl Client {
         let warning = choices.mode().filter(|_| asking.is_none()).map(|mode| {
             format!("The agent has no mode that is known to ask, so it works in \"{mode}\". The approval policy sees only what it asks for.")
         });
+        let (models, model) = (choices.models(), choices.model());
         self.session = Some((id.clone(), choices));
-        Ok(Some(Opened { conversation: Some(id), warning }))
+        Ok(Some(Opened { conversation: Some(id), warning, models, model }))
     }
 
     async fn load(
@@ -111,17 +112,17 @@ impl Client {
         setting: &Setting,
         id: Option<&str>,
     ) -> Result<Option<(String, Choices)>> {
-        let can = &self.about["agentCapabilities"];
-        if let Some((old, _)) =
-            self.session.take().filter(|_| can["sessionCapabilities"]["close"].is_object())
-        {
-            let _ = self.process.call("session/close", json!({ "sessionId": old })).await;
+        let is_first_session = self.session.is_none();
+        if let Some((old, _)) = self.session.take() {
+            self.close(&old).await;
         }
-        let mut params = json!({"cwd": setting.dir.to_string_lossy(), "mcpServers": []});
-        let Some(id) = id else {
-            let opened = self.process.call("session/new", params).await.map_err(problem)?;
-            return Ok(Some((text(&opened["sessionId"]).into(), Choices(opened))));
-        };
+        let Some(id) = id else { return self.open_new(setting).await.map(Some) };
+        // Only a new session is known to tell which sign-in is in use.
+        if is_first_session && setting.credentials != Credentials::Account {
+            let (trial, _) = self.open_new(setting).await?;
+            self.close(&trial).await;
+        }
+        let can = &self.about["agentCapabilities"];
         let Habits { is_agy, refuses_unknown_sessions, .. } = self.habits;
         let is_on_disk = || Location::of_id(&setting.folders.home, id).is_some();
         let can_resume = can["sessionCapabilities"]["resume"].is_object();
@@ -138,14 +139,34 @@ impl Client {
         } else {
             return Ok(None);
         };
+        let mut params = setting.session_parameters();
         params["sessionId"] = id.into();
+        sign_in::authenticate(&self.process, setting, &self.about).await?;
         match self.process.call(method, params).await.map_err(problem) {
-            Ok(loaded) => Ok(Some((id.into(), Choices(loaded)))),
+            Ok(loaded) => {
+                let choices = Choices(loaded);
+                setting.credentials.ensure_in_use(&choices.0, &choices.models())?;
+                Ok(Some((id.into(), choices)))
+            }
             Err(problem) if matches!(problem.code, Code::SignedOut | Code::AccountSuspended) => {
-                Err(problem)
+                Err(setting.credentials.explain(problem))
             }
             Err(problem) if !self.is_alive() => Err(problem),
             Err(_) => Ok(None),
+        }
+    }
+
+    async fn open_new(&self, setting: &Setting) -> Result<(String, Choices)> {
+        sign_in::authenticate(&self.process, setting, &self.about).await?;
+        let opened = self.process.call("session/new", setting.session_parameters()).await;
+        let choices = Choices(opened.map_err(|fault| setting.credentials.explain(problem(fault)))?);
+        setting.credentials.ensure_in_use(&choices.0, &choices.models())?;
+        Ok((text(&choices.0["sessionId"]).into(), choices))
+    }
+
+    async fn close(&self, session: &str) {
+        if self.about["agentCapabilities"]["sessionCapabilities"]["close"].is_object() {
+            let _ = self.process.call("session/close", json!({ "sessionId": session })).await;
         }
     }
 

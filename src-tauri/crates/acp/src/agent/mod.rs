@@ -4,6 +4,7 @@ mod calls;
 mod client;
 mod permission;
 mod question;
+mod sign_in;
 mod turn;
 mod usage;
 
@@ -11,11 +12,13 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use perigee_antigravity::agy::print::{self, PrintTurn};
-use perigee_antigravity::agy::{Agy, Backend, Version, native};
+use perigee_antigravity::agy::sign_in::Credentials;
+use perigee_antigravity::agy::{Agy, Backend, Model, Version, native};
 use perigee_antigravity::conversation::Status;
 use perigee_antigravity::wire::Tokens;
 use perigee_base::process::{self, login_path};
 use perigee_base::{Folders, Result};
+use serde_json::{Value, json};
 
 use self::client::Client;
 pub use self::permission::Permission;
@@ -33,6 +36,9 @@ pub enum Program {
 #[derive(Clone, Debug)]
 pub struct Setting {
     pub program: Program,
+    pub credentials: Credentials,
+    /// Whether a command that turns out to be Antigravity may be used.
+    pub is_account_risk_accepted: bool,
     pub folders: Folders,
     pub dir: PathBuf,
     pub stall: Duration,
@@ -77,6 +83,9 @@ pub struct Opened {
     /// `None` until the turn tells it.
     pub conversation: Option<String>,
     pub warning: Option<String>,
+    /// Those that the agent offers, and the one in use. Print mode tells neither.
+    pub models: Vec<Model>,
+    pub model: Option<String>,
 }
 
 /// Dropping it ends the agent and all that it started.
@@ -84,6 +93,13 @@ pub struct Agent {
     setting: Setting,
     client: Option<Client>,
     print: Option<(Box<PrintTurn>, i64)>,
+}
+
+impl Setting {
+    /// The parameters of `session/new`, to which a load adds the session's id.
+    fn session_parameters(&self) -> Value {
+        json!({"cwd": self.dir.to_string_lossy(), "mcpServers": []})
+    }
 }
 
 impl Program {
@@ -119,14 +135,16 @@ impl Agent {
     async fn start(&self) -> Result<Client> {
         let (mut command, name) = match &self.setting.program {
             Program::Command(line) => (process::shell(line), line.clone()),
-            Program::Agy(agy, _) => {
+            Program::Agy(agy, version) => {
+                let credentials = &self.setting.credentials;
                 let mut command = agy.command().await;
-                command.arg(native::ARGUMENT);
+                command.arg(native::ARGUMENT).args(credentials.arguments(version));
+                process::set_variables(command.as_std_mut(), &credentials.variables(version));
                 (command, format!("agy {}", native::ARGUMENT))
             }
         };
         command.current_dir(&self.setting.dir).env("PATH", login_path().await);
-        Client::start(command, &name, self.setting.stall).await
+        Client::start(command, &name, &self.setting).await
     }
 
     /// To the conversation that was opened.
@@ -136,7 +154,7 @@ impl Agent {
         conversation: Option<&str>,
         model: Option<&str>,
     ) -> Result<()> {
-        let Setting { program, folders, dir, background, .. } = &self.setting;
+        let Setting { program, credentials, folders, dir, background, .. } = &self.setting;
         match (&mut self.client, program) {
             (Some(client), _) => client.send(&text),
             (None, Program::Agy(agy, version)) => {
@@ -145,7 +163,8 @@ impl Agent {
                     dir: dir.clone(),
                     conversation: conversation.map(str::to_owned),
                     model: model.map(str::to_owned),
-                    extra_args: print::literal_args(version),
+                    extra_args: [print::literal_args(version), credentials.arguments(version)].concat(),
+                    env: credentials.variables(version),
                     ..print::Prompt::default()
                 };
                 let mut turn = PrintTurn::start(agy, version, folders, prompt).await?;
@@ -159,6 +178,15 @@ impl Agent {
 
     /// Safe to cancel. It waits for ever if nothing more can come.
     pub async fn next(&mut self) -> Event {
+        match self.next_as_told().await {
+            Event::Ended(Ending::Failed(problem)) => {
+                Event::Ended(Ending::Failed(self.setting.credentials.explain(problem)))
+            }
+            event => event,
+        }
+    }
+
+    async fn next_as_told(&mut self) -> Event {
         let (turn, last_step) = match (&mut self.client, &mut self.print) {
             (Some(client), _) => return client.next().await,
             (_, Some(print)) => print,

@@ -210,8 +210,8 @@ fn usual_folders(os: Os, home: &Path, local_app_data: Option<PathBuf>) -> Vec<Pa
 }
 
 /// Where the IDE from 2.6 and Google's VS Code extension keep the `agy` that they download.
-fn editors_folder(home: &Path) -> PathBuf {
-    home.join(".gemini/bin")
+pub(crate) fn editors_folder(home: &Path) -> PathBuf {
+    home.join(".gemini").join("bin")
 }
 
 /// The 1.x editor's launcher is called `agy` too. It would open `/usage` as a file, in a window.

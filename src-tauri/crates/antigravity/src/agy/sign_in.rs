@@ -4,15 +4,15 @@
 use std::fmt;
 
 use perigee_base::process::Changes;
-use perigee_base::settings::SignIn;
 use perigee_base::{Code, Problem, Result};
 use serde_json::{Value, json};
 
+use super::trouble;
 use super::versions::has;
-use super::{Agy, Backend, Version};
+use super::{Agy, Backend, Model, Version};
+use crate::environment::API_KEY_VARIABLE;
 use crate::hooks::SIGN_IN_VARIABLE;
 
-pub const KEY_VARIABLE: &str = "GEMINI_API_KEY";
 const CLOUD_VARIABLE: &str = "AGY_ADC_AUTH";
 
 /// Folders of our own under `~/.gemini`. `agy` saves the way of signing in with its profile, so
@@ -34,9 +34,6 @@ const KEY_SETTINGS: &str = r#"{"modelProvider":"gemini"}"#;
 const CLOUD_TIER_WORDS: [&str; 4] = ["enterprise", "business", "gcp", "cloud"];
 /// Only a personal sign-in offers other makers' models.
 const OTHER_MAKERS_MODELS: [&str; 2] = ["claude", "gpt-oss"];
-/// How the Gemini API refuses a key.
-const KEY_REFUSALS: [&str; 4] =
-    ["api_key_invalid", "api key not valid", "api key expired", "api key was reported as leaked"];
 
 /// A Gemini API key. It cannot be printed by accident.
 #[derive(Clone, PartialEq, Eq)]
@@ -102,13 +99,13 @@ impl Credentials {
             Self::ApiKey(key) => {
                 let needs_variable = !has(version, &FIRST_WITH_KEY_IN_REQUEST);
                 vec![
-                    (KEY_VARIABLE, needs_variable.then(|| key.expose().into())),
+                    (API_KEY_VARIABLE, needs_variable.then(|| key.expose().into())),
                     (CLOUD_VARIABLE, None),
                     (SIGN_IN_VARIABLE, Some("api-key".into())),
                 ]
             }
             Self::Cloud => vec![
-                (KEY_VARIABLE, None),
+                (API_KEY_VARIABLE, None),
                 (CLOUD_VARIABLE, Some("true".into())),
                 (SIGN_IN_VARIABLE, Some("cloud".into())),
             ],
@@ -134,13 +131,13 @@ impl Credentials {
     }
 
     /// Fails if a session that was just opened shows a sign of the personal sign-in.
-    pub fn ensure_in_use(&self, session: &Value, model_ids: &[String]) -> Result<()> {
+    pub fn ensure_in_use(&self, session: &Value, models: &[Model]) -> Result<()> {
         let tier = &session["_meta"]["antigravity"]["tier"];
         let sign = match self {
             Self::Account => None,
             Self::ApiKey(_) if tier.is_null() => {
-                let other_makers = model_ids.iter().find(|id| !is_offered_with_key(id));
-                other_makers.map(|id| format!("it offers the model {id}"))
+                let other_makers = models.iter().find(|model| !is_offered_with_key(&model.id));
+                other_makers.map(|model| format!("it offers the model {}", model.id))
             }
             Self::Cloud if tier.is_null() || is_cloud_tier(tier) => None,
             Self::ApiKey(_) | Self::Cloud => {
@@ -162,20 +159,12 @@ impl Credentials {
         Problem::new(Code::SignInFailed, message, self.advice())
     }
 
-    /// Whether the error of a turn says that they are no good, so that trying again is no use.
-    /// A bad key shows only at the first prompt.
-    pub fn are_refused_in(&self, error: &Problem) -> bool {
-        let message = error.message.to_lowercase();
-        let refuses_key = KEY_REFUSALS.iter().any(|refusal| message.contains(refusal));
-        *self != Self::Account && (refuses_key || error.code == Code::SignedOut)
-    }
-
-    pub fn sign_in(&self) -> SignIn {
-        match self {
-            Self::Account => SignIn::Account,
-            Self::ApiKey(_) => SignIn::ApiKey,
-            Self::Cloud => SignIn::Cloud,
-        }
+    /// Gives an error that says they are no good the advice that fits them. A bad key shows only at
+    /// the first prompt.
+    pub fn explain(&self, error: Problem) -> Problem {
+        let is_refusal = [Code::SignedOut, Code::SignInFailed].contains(&error.code)
+            || trouble::is_refusal(&error.message);
+        if is_refusal && *self != Self::Account { self.refused(&error.message) } else { error }
     }
 
     fn unsupported(&self, which_agy: &str) -> Problem {
@@ -257,7 +246,8 @@ mod tests {
             (Credentials::Cloud, tier("a-tier-of-next-year"), "gemini-4-neon", false),
             (Credentials::Account, tier("g1-pro-tier"), "claude-opus-5-5-high", true),
         ] {
-            let found = credentials.ensure_in_use(&session, &[model.into()]);
+            let offered = [Model { id: model.into(), label: String::new() }];
+            let found = credentials.ensure_in_use(&session, &offered);
             assert_eq!(found.is_ok(), is_in_use, "{credentials:?} {session} {model}");
         }
     }

@@ -32,7 +32,14 @@ const SIGNED_OUT: [&str; 3] =
 const RETRY: [&str; 2] = ["api error (attempt", "model produced invalid output"];
 const GAVE_UP: [&str; 2] = ["terminated due to error", "there was a network issue"];
 /// Refusals of the account or the key that are no suspension.
-const REFUSED: [&str; 3] = ["validation_required", "not have a valid license", "api key not valid"];
+const REFUSED: [&str; 6] = [
+    "validation_required",
+    "not have a valid license",
+    "api_key_invalid",
+    "api key not valid",
+    "api key expired",
+    "api key was reported as leaked",
+];
 /// How `agy` begins a line that reports a suspension. A line that quotes one begins otherwise.
 const SUSPENSION_OPENINGS: [&str; 7] = [
     "this service has been",

@@ -7,6 +7,7 @@ use perigee_base::files;
 use serde::Deserialize;
 
 use super::Client;
+use crate::agy::editors_folder;
 
 /// What a server writes of itself in `hub_<port>.json`. It is not `Debug`, for its token's sake.
 #[derive(Deserialize)]
@@ -23,7 +24,7 @@ pub fn is_started_by(flags: &[String]) -> bool {
 
 /// Where the editors keep the `agy` that they download.
 pub fn editors_agy(home: &Path) -> PathBuf {
-    home.join(".gemini").join("bin").join(format!("agy{}", std::env::consts::EXE_SUFFIX))
+    editors_folder(home).join(format!("agy{}", std::env::consts::EXE_SUFFIX))
 }
 
 /// The token that process `pid` wrote down for one of its `ports`. Files outlive their servers, so

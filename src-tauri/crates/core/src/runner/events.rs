@@ -6,12 +6,13 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use perigee_base::process::{self, Tree};
+use perigee_base::process::{self, Changes, Tree};
 use perigee_base::redact;
 use serde_json::json;
 use tokio::io::AsyncWriteExt;
 use tokio::task::JoinHandle;
 
+use crate::sign_in::withheld_variables;
 use crate::{RunSummary, excerpt};
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);
@@ -47,12 +48,13 @@ impl Events {
             "iterations": run.iterations,
         });
         let (command, home, before) = (self.command.clone(), self.home.clone(), self.latest.take());
+        let variables = withheld_variables(run.sign_in);
         self.latest = Some(tokio::spawn(async move {
             if let Some(before) = before {
                 let _ = before.await;
             }
             let told =
-                tokio::time::timeout(TIME_LIMIT, run_with(&command, &home, format!("{line}\n")));
+                tokio::time::timeout(TIME_LIMIT, run_with(&command, &home, &variables, format!("{line}\n")));
             if let Err(error) = told.await.unwrap_or_else(|late| Err(late.into())) {
                 tracing::warn!("The command in loop.on_event failed: {error}");
             }
@@ -66,9 +68,10 @@ impl Events {
     }
 }
 
-async fn run_with(command: &str, dir: &Path, input: String) -> io::Result<()> {
+async fn run_with(command: &str, dir: &Path, variables: &Changes, input: String) -> io::Result<()> {
     let mut shell = process::shell(command);
     shell.current_dir(dir).env("PATH", process::login_path().await);
+    process::set_variables(shell.as_std_mut(), variables);
     shell.stdout(Stdio::null()).stderr(Stdio::null());
     let mut tree = Tree::spawn_with_input(shell)?;
     if let Some(mut stdin) = tree.stdin() {

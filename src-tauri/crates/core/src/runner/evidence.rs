@@ -7,6 +7,7 @@ use perigee_ralph::stuck::Footprint;
 use perigee_ralph::{check, verify};
 
 use super::{Flow, Runner};
+use crate::sign_in::withheld_variables;
 use crate::{CheckResult, CheckStatus, Result, RunStatus, Until};
 
 impl Runner {
@@ -83,7 +84,8 @@ impl Runner {
         let checking = async {
             let Some(command) = &command else { return Ok(None) };
             let (dir, limit) = (&self.spec.dir, self.limits.check);
-            let mut result = check::run(command, dir, limit, |so_far| drop(show(&so_far))).await?;
+            let variables = withheld_variables(self.spec.sign_in);
+            let mut result = check::run(command, dir, &variables, limit, |so_far| drop(show(&so_far))).await?;
             if result.status == CheckStatus::NoTests && self.spec.until == Until::Build {
                 let succeeded = result.exit_code == Some(0);
                 result.status = if succeeded { CheckStatus::Passed } else { CheckStatus::Failed };

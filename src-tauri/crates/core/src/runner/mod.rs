@@ -1,5 +1,6 @@
 //! The process of one run. `perigee_ralph` decides; this reads, clicks, checks and saves.
 
+mod account;
 mod awake;
 mod cancel;
 mod events;
@@ -63,6 +64,7 @@ impl Perigee {
             Err(Halt::Failed(problem)) => problem.into(),
         };
         runner.agent = None;
+        runner.note_suspension(&ending);
         runner.tidy(&ending).await;
         tracing::info!(
             "Run {id} ended as {:?}: {:?}",
@@ -200,6 +202,7 @@ impl Runner {
                     true => self.headless_turn().await?,
                     false => self.take_turn().await?,
                 };
+                self.note_answer(&end);
                 self.after_turn().await?;
                 Event::TurnEnded(end)
             }

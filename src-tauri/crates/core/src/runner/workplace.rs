@@ -6,6 +6,7 @@ use perigee_ralph::words::ending;
 use perigee_ralph::{check, tasks};
 
 use super::{Flow, Runner};
+use crate::sign_in::withheld_variables;
 use crate::{Code, Problem, Result, RunStatus, excerpt, words};
 
 impl Runner {
@@ -18,7 +19,8 @@ impl Runner {
             self.report(RunStatus::Running, "Setting up its worktree.", None)?;
             apart.worktree.create().await?;
             if let Some(command) = &apart.setup {
-                let running = check::run(command, &self.spec.dir, self.limits.check, |_| {});
+                let variables = withheld_variables(self.spec.sign_in);
+                let running = check::run(command, &self.spec.dir, &variables, self.limits.check, |_| {});
                 let result = self.heeding(running).await??;
                 if result.exit_code != Some(0) {
                     let said = ending(&result.output, 500);

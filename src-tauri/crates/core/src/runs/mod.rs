@@ -140,6 +140,7 @@ impl Perigee {
     /// A detached process would have nobody to tell.
     fn can_be_driven(&self, record: &Record) -> Result<()> {
         Policy::new(&self.settings()?.accept)?;
+        self.ensure_account_risk_accepted(&record.spec)?;
         ledger::ensure_free(self.store(), &record.summary.id, &record.spec)
     }
 

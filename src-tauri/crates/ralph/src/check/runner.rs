@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
 
-use perigee_base::process::{self, Tree};
+use perigee_base::process::{self, Changes, Tree};
 use perigee_base::{Code, Problem, Result, redact};
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::time::{self, Instant, MissedTickBehavior};
@@ -27,13 +27,15 @@ const UNATTENDED: [(&str, &str); 3] = [
     ("PYTHONUNBUFFERED", "1"),
 ];
 
-/// Runs `command` in the system's shell in `dir`, with the user's login `PATH`.
+/// Runs `command` in the system's shell in `dir`, with the user's login `PATH` and these changes to
+/// our environment.
 ///
 /// `on_output` gets a snapshot twice a second while there is new output. Everything that the
 /// command started is ended when it exits, at the timeout, and when this future is dropped.
 pub async fn run(
     command: &str,
     dir: &Path,
+    variables: &Changes,
     timeout: Duration,
     mut on_output: impl FnMut(CheckResult) + Send,
 ) -> Result<CheckResult> {
@@ -50,6 +52,7 @@ pub async fn run(
     let path = process::login_path().await;
     let mut shell = process::shell(command);
     shell.current_dir(dunce::simplified(dir)).env("PATH", &path).envs(UNATTENDED);
+    process::set_variables(shell.as_std_mut(), variables);
     shell.stdout(Stdio::piped()).stderr(Stdio::piped());
 
     let started = Instant::now();

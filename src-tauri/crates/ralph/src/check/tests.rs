@@ -11,7 +11,7 @@ const AMPLE: Duration = Duration::from_secs(300);
 async fn result_of(command: &str) -> CheckResult {
     let dir = tempfile::tempdir().unwrap();
     let command = command.to_owned();
-    let check = async move { run(&command, dir.path(), AMPLE, |_| {}).await };
+    let check = async move { run(&command, dir.path(), &Vec::new(), AMPLE, |_| {}).await };
     tokio::spawn(check).await.unwrap().unwrap()
 }
 
@@ -32,9 +32,9 @@ async fn the_exit_code_decides() {
 #[tokio::test]
 async fn a_missing_folder_and_an_empty_command_are_problems() {
     let dir = tempfile::tempdir().unwrap();
-    let missing = run("exit 0", &dir.path().join("gone"), AMPLE, |_| {}).await;
+    let missing = run("exit 0", &dir.path().join("gone"), &Vec::new(), AMPLE, |_| {}).await;
     assert_eq!(missing.unwrap_err().code, Code::FolderNotFound);
-    assert_eq!(run(" ", dir.path(), AMPLE, |_| {}).await.unwrap_err().code, Code::NoCheck);
+    assert_eq!(run(" ", dir.path(), &Vec::new(), AMPLE, |_| {}).await.unwrap_err().code, Code::NoCheck);
 }
 
 #[cfg(unix)]
@@ -106,7 +106,7 @@ mod unix {
             sender.send_replace(snapshot.output);
         };
         let ids = tokio::select! {
-            result = run(&command, dir.path(), AMPLE, on_output) => panic!("it ended: {result:?}"),
+            result = run(&command, dir.path(), &Vec::new(), AMPLE, on_output) => panic!("it ended: {result:?}"),
             ids = snapshots.wait_for(|ids| ids.lines().count() == 3) => ids.unwrap().clone(),
         };
         assert_ended(&ids, 3).await;
@@ -116,7 +116,7 @@ mod unix {
     async fn the_timeout_ends_a_flood_and_keeps_what_was_printed() {
         let dir = tempfile::tempdir().unwrap();
         let command = "trap '' TERM; echo $$ >&2; yes";
-        let result = run(command, dir.path(), Duration::from_secs(5), |_| {}).await.unwrap();
+        let result = run(command, dir.path(), &Vec::new(), Duration::from_secs(5), |_| {}).await.unwrap();
         assert_eq!((result.status, result.exit_code), (CheckStatus::TimedOut, None));
         assert_ended(result.output.split_once("--- stderr ---\n").unwrap().1, 1).await;
     }

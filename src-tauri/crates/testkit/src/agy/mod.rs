@@ -10,6 +10,8 @@
 //!   nothing in the mode `auto`. To a client with no forms, a question is text that ends the turn.
 //! - Before 1.5.15 it replies while background work runs, loads an unknown session as an empty one,
 //!   and leaves commands running after a cancel. From 1.5.16 a subagent's requests reach the client.
+//! - It stays on the user's account unless it is told otherwise, whatever key it is given. Print
+//!   mode has `--settings` from 1.4.0 here; the real first version is not known.
 
 mod acp;
 mod act;
@@ -33,6 +35,7 @@ use crate::{Agent, Conversation, Sandbox, locked, runtime, wait_for};
 
 /// The argument with which it is an agent that is not `agy`.
 const PLAIN: &str = "--plain-acp";
+const USUAL_PROFILE: &str = "antigravity-cli";
 const SUSPENSION: &str = "PERMISSION_DENIED (code 403): This service has been disabled in this \
     account for violation of Terms of Service. Please submit an appeal to continue using this product.";
 /// From this version `agy acp` keeps a prompt open until its background work has ended.
@@ -54,14 +57,16 @@ pub struct Prompted {
     pub model: &'static str,
     /// The session's mode; empty in print mode.
     pub mode: String,
+    /// `account`, `api-key` or `cloud`.
+    pub sign_in: &'static str,
     pub dir: PathBuf,
     pub call: Call,
 }
 
 struct Shared {
     agent: Agent,
-    /// Of the conversations' databases.
-    folder: PathBuf,
+    /// `~/.gemini`, which holds the profiles.
+    gemini_folder: PathBuf,
     state: Mutex<State>,
 }
 
@@ -70,6 +75,9 @@ struct State {
     version: [u64; 3],
     is_signed_out: bool,
     is_suspended: bool,
+    ignores_authentication: bool,
+    /// The profile of each conversation that is not in the usual one.
+    profiles: HashMap<String, String>,
     usage: Option<Value>,
     tokens: [u64; 3],
     first_mode: String,
@@ -114,8 +122,9 @@ impl StandInAgy {
 
         let state =
             State { tokens: Self::TOKENS, first_mode: "default".into(), ..State::default() };
-        let folder = Conversation::folder(sandbox, "antigravity-cli");
-        let shared = Arc::new(Shared { agent, folder, state: Mutex::new(state) });
+        Conversation::folder(sandbox, USUAL_PROFILE);
+        let gemini_folder = sandbox.home().join(".gemini");
+        let shared = Arc::new(Shared { agent, gemini_folder, state: Mutex::new(state) });
         let agy = Self { path, server: runtime().spawn(serve(listener, shared.clone())), shared };
         agy.set_version(version);
         agy
@@ -140,6 +149,11 @@ impl StandInAgy {
     /// Whether it refuses to start, and says that the account is suspended.
     pub fn set_suspended(&self, is_suspended: bool) {
         self.shared.state().is_suspended = is_suspended;
+    }
+
+    /// Makes it accept `authenticate`, and stay on the user's account all the same.
+    pub fn ignore_authentication(&self) {
+        self.shared.state().ignores_authentication = true;
     }
 
     /// What `-p /usage` prints, as [`crate::quota::usage`] makes it. Until then it fails.
@@ -207,15 +221,25 @@ impl Shared {
     }
 
     fn database(&self, conversation: &str) -> PathBuf {
-        self.folder.join(format!("{conversation}.db"))
+        self.conversations_folder(conversation).join(format!("{conversation}.db"))
+    }
+
+    fn conversations_folder(&self, conversation: &str) -> PathBuf {
+        let profile = self.state().profiles.get(conversation).cloned();
+        let profile = profile.unwrap_or_else(|| USUAL_PROFILE.to_owned());
+        self.gemini_folder.join(profile).join("conversations")
     }
 
     fn knows(&self, conversation: &str) -> bool {
         self.database(conversation).exists() || self.state().threads.contains_key(conversation)
     }
 
-    fn open_conversation(&self, dir: PathBuf) -> String {
+    fn open_conversation(&self, dir: PathBuf, call: &Call) -> String {
         let id = uuid::Uuid::new_v4().to_string();
+        if let Some(profile) = call.value("--app-data-dir") {
+            self.state().profiles.insert(id.clone(), profile.to_owned());
+            fs::create_dir_all(self.conversations_folder(&id)).expect("the profile's folder");
+        }
         self.state().threads.insert(id.clone(), Thread { dir, ..Thread::default() });
         id
     }
@@ -236,6 +260,7 @@ async fn play(shared: Arc<Shared>, process: Arc<Process>, input: Input) {
             process.line(shared.state().version.map(|part| part.to_string()).join("."));
             0
         }
+        "--help" => print::help(&shared, &process),
         first if first != "acp" && first != PLAIN && shared.state().is_suspended => {
             let advice = "Please sign in again.";
             process.complain(format!("Eligibility check failed: {SUSPENSION}\n{advice}\n"));

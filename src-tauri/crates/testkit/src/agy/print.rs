@@ -10,11 +10,12 @@ use super::process::{Input, Process};
 use super::turn::{self, End, Status, Tool, Voice};
 use super::{Prompted, Shared, StandInAgy};
 
-const FLAGS_SINCE: [(&str, [u64; 3]); 4] = [
+const FLAGS_SINCE: [(&str, [u64; 3]); 5] = [
     ("--model", [1, 0, 5]),
     ("--output-format", [1, 1, 8]),
     ("--disable-slash-commands", [1, 1, 9]),
     ("--input-format", [1, 1, 15]),
+    ("--settings", [1, 4, 0]),
 ];
 
 struct Printer {
@@ -24,6 +25,16 @@ struct Printer {
     response: String,
     has_denied: bool,
     code: u8,
+}
+
+/// Lists the flags of its version. Returns the exit code.
+pub(super) fn help(shared: &Shared, process: &Process) -> u8 {
+    for (flag, since) in FLAGS_SINCE {
+        if shared.since(since) {
+            process.complain(format!("  {flag} string\n"));
+        }
+    }
+    0
 }
 
 /// Returns the exit code.
@@ -72,7 +83,7 @@ pub(super) async fn serve(shared: Arc<Shared>, process: Arc<Process>, mut input:
             other.inspect(|id| {
                 process.complain(format!("warning: conversation {id:?} not found\n"))
             });
-            shared.open_conversation(call.dir.clone())
+            shared.open_conversation(call.dir.clone(), call)
         }
     };
     if printer.streams() {
@@ -80,6 +91,9 @@ pub(super) async fn serve(shared: Arc<Shared>, process: Arc<Process>, mut input:
         process.line(json!({"event": "init", "conversation_id": printer.id, "init": init}));
     }
 
+    let chooses_key = call.value("--settings").is_some_and(|it| it.contains(r#""gemini""#));
+    let uses_key = chooses_key && call.env.contains_key("GEMINI_API_KEY");
+    let sign_in = if uses_key { "api-key" } else { "account" };
     let streams_in = call.has("--input-format");
     let mut given = (!streams_in).then(|| text.to_owned());
     while let Some(mut text) = if streams_in { next_prompt(&mut input).await } else { given.take() } {
@@ -87,7 +101,7 @@ pub(super) async fn serve(shared: Arc<Shared>, process: Arc<Process>, mut input:
         printer.step(0, "DONE", "user_input", json!({}));
         let (conversation, dir) = (printer.id.clone(), call.dir.clone());
         let prompt =
-            Prompted { text, conversation, model, mode: String::new(), dir, call: call.clone() };
+            Prompted { text, conversation, model, mode: String::new(), sign_in, dir, call: call.clone() };
         turn::take(&shared, &process, &mut printer, prompt).await;
     }
     printer.code

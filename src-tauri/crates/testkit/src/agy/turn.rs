@@ -120,6 +120,7 @@ impl Turn<'_> {
 
     fn begin(&mut self, is_the_engines: bool) {
         let Prompted { conversation: id, dir, model, text, .. } = &self.prompt;
+        let file = self.shared.database(id);
         let mut state = self.shared.state();
         state.prompts.push(self.prompt.clone());
         let thread = state.threads.entry(id.clone()).or_default();
@@ -127,7 +128,7 @@ impl Turn<'_> {
         if !is_the_engines {
             let database = thread
                 .database
-                .get_or_insert_with(|| Conversation::at(&self.shared.database(id), id));
+                .get_or_insert_with(|| Conversation::at(&file, id));
             let uri = url::Url::from_file_path(dir).expect("an absolute folder");
             database.model = model;
             database
@@ -289,7 +290,7 @@ impl Turn<'_> {
     /// Each of the engine's steps is told once, when it is whole.
     async fn engine(&mut self, runner: &Runner) -> ControlFlow<End> {
         let Prompted { conversation, text, dir, .. } = self.prompt.clone();
-        let (saves, mut told) = (self.shared.folder.clone(), HashSet::new());
+        let (saves, mut told) = (self.shared.conversations_folder(&conversation), HashSet::new());
         let ran = runner.stream(&dir, &saves, &conversation, &text, |step, items| {
             let index = step["step_index"].as_u64().unwrap_or_default() as u32;
             if step["status"] != "DONE" || !told.insert(index) {

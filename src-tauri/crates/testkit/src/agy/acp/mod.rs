@@ -31,6 +31,7 @@ struct Server {
     process: Arc<Process>,
     is_plain: bool,
     client_has_forms: AtomicBool,
+    sign_in: Mutex<&'static str>,
     sessions: Mutex<HashMap<String, Session>>,
     asked: Mutex<HashMap<String, oneshot::Sender<Value>>>,
 }
@@ -50,7 +51,8 @@ struct Session {
 pub(super) async fn serve(shared: Arc<Shared>, process: Arc<Process>, mut input: Input) -> u8 {
     let is_plain = process.call.has(PLAIN);
     let (client_has_forms, sessions, asked) = Default::default();
-    let server = Arc::new(Server { shared, process, is_plain, client_has_forms, sessions, asked });
+    let sign_in = Mutex::new("account");
+    let server = Arc::new(Server { shared, process, is_plain, client_has_forms, sign_in, sessions, asked });
     let mut turns = JoinSet::new();
     while let Ok(Some(line)) = input.next_line().await {
         let Ok(message) = serde_json::from_str::<Value>(&line) else { continue };
@@ -80,6 +82,7 @@ impl Server {
                 self.client_has_forms.store(has_forms, Ordering::Relaxed);
                 Ok(self.introduce())
             }
+            "authenticate" => self.authenticate(params),
             "session/new" | "session/load" | "session/resume" => self.open(method, session, params),
             "session/list" => {
                 let state = self.shared.state();
@@ -113,19 +116,39 @@ impl Server {
                 "sessionCapabilities": {"resume": {}, "close": {}, "load": {}, "list": {}},
             },
             "agentInfo": {"name": name, "version": version},
-            "authMethods": [{"id": "oauth-personal", "name": "Log in with Google"}],
+            "authMethods": [
+                {"id": "oauth-personal", "name": "Log in with Google"},
+                {"id": "gemini-api-key", "name": "Use a Gemini API key"},
+                {"id": "agent-platform", "name": "Use Google Cloud"},
+            ],
         })
+    }
+
+    fn authenticate(&self, params: &Value) -> Answer {
+        let has_key = self.process.call.env.contains_key("GEMINI_API_KEY")
+            || self.is_since([1, 5, 12]) && params["_meta"]["apiKey"].is_string();
+        let sign_in = match params["methodId"].as_str() {
+            Some("gemini-api-key") if has_key => "api-key",
+            Some("agent-platform") => "cloud",
+            Some("oauth-personal") => "account",
+            _ => return Err((-32000, "Authentication required")),
+        };
+        if !self.shared.state().ignores_authentication {
+            *locked(&self.sign_in) = sign_in;
+        }
+        Ok(json!({}))
     }
 
     fn open(&self, method: &str, mut id: String, params: &Value) -> Answer {
         let dir = PathBuf::from(params["cwd"].as_str().ok_or(INVALID)?);
         let refuses_unknown = self.is_plain || method == "session/load" && self.is_since(OPEN_TURNS);
-        if self.shared.state().is_suspended {
+        let sign_in = *locked(&self.sign_in);
+        if sign_in == "account" && self.shared.state().is_suspended {
             return Err((-32000, SUSPENSION));
-        } else if self.shared.state().is_signed_out {
+        } else if sign_in == "account" && self.shared.state().is_signed_out {
             return Err((-32000, "Authentication required"));
         } else if method == "session/new" {
-            id = self.shared.open_conversation(dir.clone());
+            id = self.shared.open_conversation(dir.clone(), &self.process.call);
         } else if refuses_unknown && !self.shared.knows(&id) {
             return Err((-32002, "Resource not found"));
         } else if method == "session/load" {
@@ -138,7 +161,10 @@ impl Server {
         let mode = if self.is_plain { PLAIN_MODES[0].into() } else { first_mode };
         let session =
             Session { dir, model: StandInAgy::MODELS[0].0, mode, turn: None, prompt: None, open_calls: HashSet::new() };
-        let models = StandInAgy::MODELS.map(|(id, name)| json!({"modelId": id, "name": name}));
+        let mut models = StandInAgy::MODELS.to_vec();
+        models.retain(|(id, _)| sign_in != "api-key" || id.starts_with("gemini-"));
+        let models: Value =
+            models.iter().map(|(id, name)| json!({"modelId": id, "name": name})).collect();
         let modes: Value = self.modes().iter().map(|id| json!({"id": id, "name": id})).collect();
         let mut answer = json!({
             "models": {"availableModels": models, "currentModelId": session.model},
@@ -146,6 +172,10 @@ impl Server {
         });
         if method == "session/new" {
             answer["sessionId"] = id.as_str().into();
+        }
+        if method == "session/new" && sign_in == "account" && !self.is_plain {
+            let tier = json!({"id": "g1-pro-tier", "name": "Google AI Pro"});
+            answer["_meta"] = json!({"antigravity": {"tier": tier}});
         }
         if !self.is_plain {
             answer["configOptions"] = session.options();
@@ -192,6 +222,7 @@ impl Server {
             conversation: conversation.clone(),
             model: session.model,
             mode: session.mode.clone(),
+            sign_in: *locked(&self.sign_in),
             dir: session.dir.clone(),
             call: self.process.call.clone(),
         };

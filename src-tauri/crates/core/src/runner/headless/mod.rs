@@ -1,18 +1,18 @@
 //! The I/O around a turn of an agent that has no window.
 
+mod requests;
+
 use std::collections::VecDeque;
 use std::time::Duration;
 
 use futures::FutureExt;
-use perigee_acp::agent::{Agent, Event, Permission};
-use perigee_ralph::approval::{Acceptor, Asked};
+use perigee_acp::agent::{Agent, AgentRequest, Event};
 use perigee_ralph::run::turns;
 use perigee_ralph::turn::{Delivery, Failure, Headless, TurnEnd, Verdict};
 use tokio::time::{Instant, interval};
 
 use super::limits::stopped_turn;
 use super::{Flow, Runner, TICK};
-use crate::desk::Desk;
 use crate::{Code, Result, RunStatus};
 
 const BETWEEN_ANSWER_SAVES: Duration = Duration::from_millis(500);
@@ -21,7 +21,9 @@ pub(super) struct Attended {
     agent: Agent,
     /// Kept through the check, in case the agent goes on.
     pub turn: Option<Headless>,
-    asks: VecDeque<Permission>,
+    asks: VecDeque<AgentRequest>,
+    /// How many notes the run had when the waiting question was put to the user.
+    notes_before_question: Option<usize>,
     conversation: Option<String>,
 }
 
@@ -30,11 +32,12 @@ impl Attended {
     fn take(&mut self, event: Event, now: Duration) -> bool {
         let Some(turn) = &mut self.turn else { return false };
         turn.hear(now);
+        turn.set_background(self.agent.background());
         match event {
             Event::Conversation(id) => self.conversation = Some(id),
             Event::Text { delta, opens } => turn.say(&delta, opens),
-            Event::Tool { id, title, is_running } => turn.tool(id, &title, is_running),
-            Event::Asks(permission) => self.asks.push_back(permission),
+            Event::Tool { id, title, is_running, .. } => turn.tool(id, &title, is_running),
+            Event::Asks(request) => self.asks.push_back(request),
             Event::Stirs => {}
             Event::Ended(ending) => {
                 turn.reply(ending);
@@ -53,7 +56,7 @@ impl Runner {
             None if self.progress.has_sent() => return Ok(failed(Failure::Interrupted)),
             None => {
                 let agent = Agent::new(self.perigee.agent_setting(&self.spec).await?);
-                Attended { agent, turn: None, asks: VecDeque::new(), conversation: None }
+                Attended { agent, turn: None, asks: VecDeque::new(), notes_before_question: None, conversation: None }
             }
         };
         let end = async {
@@ -164,41 +167,6 @@ impl Runner {
 
     fn beat(&self) {
         self.checkpoints.iter().for_each(|checkpoints| checkpoints.beat());
-    }
-
-    /// Answers the agent's requests in their order. Returns whether one waits for a person.
-    fn rule(
-        &mut self,
-        attended: &mut Attended,
-        acceptor: &mut Acceptor,
-        desk: &mut Desk,
-    ) -> Result<bool> {
-        attended.asks.retain(|_| attended.agent.may_go_on());
-        while let Some(first) = attended.asks.front() {
-            let asked = Asked {
-                key: first.key(),
-                requests: first.requests.clone(),
-                can_allow: first.can_allow(),
-            };
-            let moves = acceptor.decide(&asked, desk.reply()?.as_ref(), self.clock.now());
-            desk.show(moves.ask.as_ref())?;
-            let Some(ruling) = moves.ruling else {
-                let subject = moves
-                    .ask
-                    .map(|ask| crate::excerpt(&ask.matter.subject, 200))
-                    .unwrap_or_default();
-                self.report(RunStatus::NeedsYou, &format!("The agent asks for: {subject}"), None)?;
-                return Ok(true);
-            };
-            desk.record(&ruling)?;
-            acceptor.carried_out(&ruling);
-            attended
-                .asks
-                .pop_front()
-                .into_iter()
-                .for_each(|it| attended.agent.answer(it, ruling.allow));
-        }
-        desk.show(None).map(|()| false)
     }
 
     /// Whether the agent has gone on while the check ran.
