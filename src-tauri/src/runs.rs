@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use perigee_core::{
-    AgentInfo, FileDiff, Receipt, Result, RunDefaults, RunRequest, RunSummary, SignIn, Task, Typical, UndoPlan,
-    UndoRequest,
+    AgentInfo, FileDiff, Receipt, Result, RunDefaults, RunRequest, RunSummary, SignIn, Task,
+    Typical, UndoPlan, UndoRequest,
 };
 use tauri::{AppHandle, WebviewWindow, async_runtime, command};
 use tauri_plugin_dialog::DialogExt;

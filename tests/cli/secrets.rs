@@ -69,7 +69,8 @@ fn no_secret_of_a_task_a_check_or_the_project_leaves_a_run() {
     cli.json(&["export", "--otlp", &collector.url(), "--include-text"]);
     assert_masked("the spans", &String::from_utf8_lossy(&collector.received()[0].body));
 
-    let folders = perigee_base::Folders::within(&scene.sandbox.home(), &scene.sandbox.perigee_home());
+    let folders =
+        perigee_base::Folders::within(&scene.sandbox.home(), &scene.sandbox.perigee_home());
     let log = fs::read_to_string(perigee_base::logs::newest(&folders).unwrap()).unwrap();
     assert!(!log.contains(MARK), "{log}");
     let sql = "SELECT progress || activity || prompt || answer || result

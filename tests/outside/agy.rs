@@ -78,7 +78,9 @@ fn print_modes_failures() {
             && bad.conversation.is_none()
     );
     let behind = read("../more/agy/stream-quota-behind-timeout.jsonl", None).ending;
-    assert!(matches!(behind, Ending::Quota(said) if resets_in(&said).unwrap().as_secs() == 459_871));
+    assert!(
+        matches!(behind, Ending::Quota(said) if resets_in(&said).unwrap().as_secs() == 459_871)
+    );
     let cut = read("timeout.stdout.json", Some("timeout.stderr.txt"));
     assert!(cut.ending == Ending::TimedOut && cut.conversation.is_some());
 }

@@ -79,3 +79,28 @@ fn three_tasks_cross_a_quota_stop_and_the_receipt_has_the_databases_tokens() {
     );
     assert_eq!((databases.len(), engine.requests().len()), (3, 7));
 }
+
+#[test]
+fn a_loop_on_an_api_key_fixes_the_project_and_its_receipt_has_dollars() {
+    let replies = json!([
+        { "calls": [write(SOURCE_FILE, WRONG_FIX)] }, { "text": "Centuries are common years." },
+        { "calls": [write(SOURCE_FILE, RIGHT_FIX)] }, { "text": "But not every fourth." },
+    ]);
+    let (scene, _engine) = on_the_engine("1.5.16", replies, |step| Agent::scripted([[step]]));
+    scene.sandbox.add_settings("[loop]\naccept_account_risk = false\napi_key_command = 'echo key'");
+    let run = scene.run(&["--sign-in", "api-key"], "passed", 2);
+    assert_eq!(scene.read(SOURCE_FILE).trim(), RIGHT_FIX.trim());
+    assert!(scene.agy.prompts().iter().all(|prompt| prompt.sign_in == "api-key"));
+
+    let database = scene.agy.database(&scene.agy.prompts()[0].conversation);
+    assert!(database.to_str().unwrap().contains("antigravity-cli-perigee-key"));
+    let stored = scene.cli().json(&["history", "show", database.to_str().unwrap()]);
+    assert_eq!(run["cost"]["tokens"]["total"], stored["tokens"]["total"]);
+    let estimate = &run["cost"]["estimate"];
+    assert!(
+        estimate["dollars"].as_f64() > Some(0.0) && estimate["unpriced_tokens"] == 0,
+        "{run:#}"
+    );
+    let receipt = scene.cli().run(&["loop", "show", "--markdown"]).stdout;
+    assert!(receipt.contains('$') && receipt.contains("estimate"), "{receipt}");
+}

@@ -12,7 +12,8 @@ fn an_entry_that_is_taken_over_starts_and_doctor_finds_one_that_does_not() {
     let scene = with_agy(Headless::STREAM, [[Step::say("Hi")]]);
     let file = scene.sandbox.home().join(".config/zed/settings.json");
     fs::create_dir_all(file.with_file_name("")).unwrap();
-    let write = |entry: Value| fs::write(&file, json!({"agent_servers": {"agy": entry}}).to_string());
+    let write =
+        |entry: Value| fs::write(&file, json!({"agent_servers": {"agy": entry}}).to_string());
     let editors_state = || {
         let doctor = scene.cli().run(&["doctor", "--json"]).stdout;
         let doctor: Value = serde_json::from_str(&doctor).unwrap();
@@ -26,7 +27,10 @@ fn an_entry_that_is_taken_over_starts_and_doctor_finds_one_that_does_not() {
     let flags = ["--sandbox", "--skip-naration", "--verbose"];
     write(json!({"command": "agy-acp", "args": flags})).unwrap();
     let said = scene.cli().run(&["acp", "setup", "zed", "--replace"]).stderr;
-    assert!(said.contains("Moves `--sandbox`") && said.contains("Leaves out `--verbose`"), "{said}");
+    assert!(
+        said.contains("Moves `--sandbox`") && said.contains("Leaves out `--verbose`"),
+        "{said}"
+    );
     assert_eq!(editors_state(), "ok");
 
     let settings: Value = serde_json::from_slice(&fs::read(&file).unwrap()).unwrap();

@@ -88,7 +88,8 @@ fn in_wsl_mode_the_app_is_remote_and_needs_a_custom_check() {
 fn a_window_whose_page_comes_through_ssh_is_remote() {
     let scene = Scene::new(Generation::LateC, [fix()]);
     let root = scene.sandbox.root();
-    let python = scene.sandbox.command("python3").args(["-c", "import sys; print(sys.executable)"]).output();
+    let python =
+        scene.sandbox.command("python3").args(["-c", "import sys; print(sys.executable)"]).output();
     let python = String::from_utf8(python.unwrap().stdout).unwrap();
     std::os::unix::fs::symlink(python.trim(), root.join("ssh")).unwrap();
     fs::write(root.join("devbox"), TUNNEL).unwrap();

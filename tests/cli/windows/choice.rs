@@ -167,7 +167,8 @@ fn after_a_restart_a_run_waits_for_its_own_folder() {
     drop((window, antigravity));
 
     let restarted = Antigravity::start_on(0);
-    let open = |folder: &Path| restarted.open_window(Generation::MidB, folder, Agent::saying("DONE"));
+    let open =
+        |folder: &Path| restarted.open_window(Generation::MidB, folder, Agent::saying("DONE"));
     let namesake = open(&folder(&sandbox, "other/calendar"));
     let above = open(project.parent().unwrap());
     restarted.write_active_port(&sandbox.data_folder("Antigravity IDE"));

@@ -66,7 +66,8 @@ fn googles_words_in_a_task_an_answer_a_question_or_a_title_are_no_suspension() {
         scene.sandbox.add_settings("[loop]\nquestion_seconds = 1");
         scene.window.open_older_conversation(SENTENCE, SENTENCE, SENTENCE);
         let task = format!("Handle this error: {SENTENCE}");
-        let run = scene.cli().json(&["loop", "start", &task, "--dir", scene.project.to_str().unwrap()]);
+        let run =
+            scene.cli().json(&["loop", "start", &task, "--dir", scene.project.to_str().unwrap()]);
         scene.expect(run["id"].as_str().unwrap(), "passed", 1);
     }
 }

@@ -68,7 +68,8 @@ fn starts_antigravity(command_line: &str) -> bool {
     let programs: Vec<&str> = command_line.split(is_separator).map(program_name).collect();
     programs.iter().enumerate().any(|(place, program)| {
         let is_adapter = ADAPTERS.iter().any(|adapter| program.starts_with(adapter));
-        let serves_acp = WITH_ACP_SUBCOMMAND.contains(program) && programs[place..].contains(&"acp");
+        let serves_acp =
+            WITH_ACP_SUBCOMMAND.contains(program) && programs[place..].contains(&"acp");
         is_adapter || serves_acp
     })
 }

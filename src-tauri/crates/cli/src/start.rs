@@ -7,7 +7,8 @@ use std::time::Duration;
 use clap::{Args, ValueEnum};
 use jiff::SignedDuration;
 use perigee_core::{
-    AgentSpec, Code, IfPassing, MAX_ITERATIONS, Perigee, Result, RunRequest, RunSummary, SignIn, Until,
+    AgentSpec, Code, IfPassing, MAX_ITERATIONS, Perigee, Result, RunRequest, RunSummary, SignIn,
+    Until,
 };
 
 use crate::account_risk::Agreement;

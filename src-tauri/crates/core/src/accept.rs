@@ -182,7 +182,11 @@ impl Attendant {
             perigee: perigee.clone(),
             desk: Desk::new(perigee.store(), origin)?,
             panel: Panel::attach(window).await?,
-            acceptor: Acceptor::new(policy, place(perigee.folders(), project_of(perigee, window)), None),
+            acceptor: Acceptor::new(
+                policy,
+                place(perigee.folders(), project_of(perigee, window)),
+                None,
+            ),
             started: Instant::now(),
             shows_suspension: false,
             _lock: lock,

@@ -75,7 +75,9 @@ impl Perigee {
         }
         let command = self.settings()?.ralph.api_key_command;
         match command.trim() {
-            "" => Err(no_key(&format!("{API_KEY_VARIABLE} is not set, and no command gives a key."))),
+            "" => {
+                Err(no_key(&format!("{API_KEY_VARIABLE} is not set, and no command gives a key.")))
+            }
             command if command.starts_with(KEY_PREFIX) => Err(no_key(
                 "The setting loop.api_key_command holds a key, and not a command that prints one.",
             )),

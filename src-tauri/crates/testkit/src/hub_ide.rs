@@ -20,7 +20,8 @@ pub struct HubIde {
 impl HubIde {
     pub fn open(sandbox: &Sandbox, project: &Path, agent: Agent) -> Self {
         install(sandbox);
-        let hub = LanguageServer::of_hub_with(sandbox, &[&format!("--add-dir={}", project.display())]);
+        let hub =
+            LanguageServer::of_hub_with(sandbox, &[&format!("--add-dir={}", project.display())]);
         let antigravity = Antigravity::start(sandbox);
         antigravity.write_active_port(&sandbox.data_folder("Antigravity IDE"));
         let window = antigravity.open_window(Generation::D, project, agent);

@@ -135,7 +135,8 @@ pub use sandbox::Sandbox;
 pub use traced::{Recorded, Traced};
 pub use wait::{wait_for, wait_until};
 pub use window::{
-    Answer, Generation, Message, Options, Prompt, PromptKind, Remote, SOURCE_TEXT, SuspensionNotice, Window,
+    Answer, Generation, Message, Options, Prompt, PromptKind, Remote, SOURCE_TEXT,
+    SuspensionNotice, Window,
 };
 
 fn runtime() -> &'static Runtime {

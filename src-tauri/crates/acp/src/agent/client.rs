@@ -69,7 +69,16 @@ impl Client {
             return Err(Problem::new(Code::AgyFailed, message, "Name an agent that does."));
         }
         sign_in::ensure_risk_accepted(setting, &about)?;
-        Ok(Self { process, about, session: None, heard, ear, heard_at: Instant::now(), habits: Habits::default(), turn: AcpTurn::default() })
+        Ok(Self {
+            process,
+            about,
+            session: None,
+            heard,
+            ear,
+            heard_at: Instant::now(),
+            habits: Habits::default(),
+            turn: AcpTurn::default(),
+        })
     }
 
     pub fn is_alive(&self) -> bool {
@@ -216,7 +225,9 @@ impl Client {
             Heard::Message(Message { id: Some(id), method, params }) if method == QUESTION => {
                 self.turn.question(id, &params);
             }
-            Heard::Message(Message { id: Some(id), params, .. }) => self.turn.permission(id, &params),
+            Heard::Message(Message { id: Some(id), params, .. }) => {
+                self.turn.permission(id, &params)
+            }
             Heard::Message(Message { params, .. }) => {
                 if let Some((id, choices)) = &mut self.session
                     && params["sessionId"] == **id

@@ -163,7 +163,8 @@ impl Agent {
                     dir: dir.clone(),
                     conversation: conversation.map(str::to_owned),
                     model: model.map(str::to_owned),
-                    extra_args: [print::literal_args(version), credentials.arguments(version)].concat(),
+                    extra_args: [print::literal_args(version), credentials.arguments(version)]
+                        .concat(),
                     env: credentials.variables(version),
                     ..print::Prompt::default()
                 };

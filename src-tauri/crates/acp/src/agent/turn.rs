@@ -237,7 +237,10 @@ mod tests {
         assert_eq!(turn.tokens(), Some(Tokens { input: 1200, cached: 1000, ..Tokens::default() }));
         let usage = json!({"inputTokens": 1500, "cachedReadTokens": 600, "outputTokens": 100, "totalTokens": 2200});
         turn.reply(Ok(json!({ "usage": usage })));
-        assert_eq!(turn.tokens(), Some(Tokens { input: 1500, cached: 600, output: 100, thinking: 0 }));
+        assert_eq!(
+            turn.tokens(),
+            Some(Tokens { input: 1500, cached: 600, output: 100, thinking: 0 })
+        );
 
         let mut next = turn.next_turn(AGY);
         next.update(&used(1200));

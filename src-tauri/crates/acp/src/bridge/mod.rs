@@ -72,7 +72,13 @@ pub async fn serve(
 ) {
     let (peer, writing) = Peer::new(output);
     let (sessions, host) = (Sessions::new(&options.folders), Host::new(peer.clone()));
-    let bridge = Arc::new(Bridge { options, host, sessions, cancels: Mutex::default(), is_suspended: AtomicBool::new(false) });
+    let bridge = Arc::new(Bridge {
+        options,
+        host,
+        sessions,
+        cancels: Mutex::default(),
+        is_suspended: AtomicBool::new(false),
+    });
     let (queue, mut messages) = mpsc::unbounded_channel();
     let reading = async {
         let (queue, mut lines) = (queue, pin!(rpc::read_lines(input)));
@@ -278,7 +284,13 @@ impl Turn {
             session.title = session.title.take().or(title);
         });
         let cancel = locked(&bridge.cancels).entry(session.into()).or_default().subscribe();
-        Self { bridge: bridge.clone(), id, session: session.into(), cancel, goes_to_model: typed.is_some() }
+        Self {
+            bridge: bridge.clone(),
+            id,
+            session: session.into(),
+            cancel,
+            goes_to_model: typed.is_some(),
+        }
     }
 
     fn cancelled(&self) -> impl Future<Output = ()> + use<> {

@@ -72,7 +72,11 @@ pub fn warning(line: &str) -> Option<Warning> {
     }
     let known = spent_or_busy(text);
     if is_retry(text) {
-        return Some(if known == Some(Warning::Quota) { Warning::Quota } else { Warning::Retrying });
+        return Some(if known == Some(Warning::Quota) {
+            Warning::Quota
+        } else {
+            Warning::Retrying
+        });
     }
     if known.is_some() {
         return known;

@@ -6,6 +6,7 @@ mod install;
 mod ports;
 pub(crate) mod process;
 mod product;
+mod proxy;
 mod relaunch;
 mod remote;
 mod version;

@@ -183,7 +183,9 @@ impl Plan {
         for (name, _) in std::env::vars_os().filter(|(name, _)| is_inherited_by_mistake(name)) {
             command.env_remove(name);
         }
-        if let Some(distro) = self.app.instance.as_ref().and_then(|it| it.wsl_distro_variable.as_ref()) {
+        if let Some(distro) =
+            self.app.instance.as_ref().and_then(|it| it.wsl_distro_variable.as_ref())
+        {
             command.env(WSL_DISTRO_VARIABLE, distro);
         }
         command.current_dir(&self.app.places.home);

@@ -160,7 +160,11 @@ fn no_window(windows: &[Window], dir: &Path) -> Problem {
     }
     Problem::new(
         Code::NoWindow,
-        format!("No Antigravity window has {} open. There is {}.", dir.display(), describe(windows)),
+        format!(
+            "No Antigravity window has {} open. There is {}.",
+            dir.display(),
+            describe(windows)
+        ),
         format!("Open that folder in Antigravity, or pick a window {HOW_TO_PICK}."),
     )
 }

@@ -15,7 +15,8 @@ mod workspace;
 
 pub use choose::{Remembered, choose, find_again, names_project};
 pub use reading::{
-    Background, Generation, Offer, OfferKind, PanelState, Place, Reading, Suspension, Trouble, unknown_panel,
+    Background, Generation, Offer, OfferKind, PanelState, Place, Reading, Suspension, Trouble,
+    unknown_panel,
 };
 pub use script::Overrides;
 pub use session::{Action, Panel};

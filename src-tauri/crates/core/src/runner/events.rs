@@ -53,8 +53,10 @@ impl Events {
             if let Some(before) = before {
                 let _ = before.await;
             }
-            let told =
-                tokio::time::timeout(TIME_LIMIT, run_with(&command, &home, &variables, format!("{line}\n")));
+            let told = tokio::time::timeout(
+                TIME_LIMIT,
+                run_with(&command, &home, &variables, format!("{line}\n")),
+            );
             if let Err(error) = told.await.unwrap_or_else(|late| Err(late.into())) {
                 tracing::warn!("The command in loop.on_event failed: {error}");
             }

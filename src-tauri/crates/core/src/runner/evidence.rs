@@ -85,7 +85,8 @@ impl Runner {
             let Some(command) = &command else { return Ok(None) };
             let (dir, limit) = (&self.spec.dir, self.limits.check);
             let variables = withheld_variables(self.spec.sign_in);
-            let mut result = check::run(command, dir, &variables, limit, |so_far| drop(show(&so_far))).await?;
+            let mut result =
+                check::run(command, dir, &variables, limit, |so_far| drop(show(&so_far))).await?;
             if result.status == CheckStatus::NoTests && self.spec.until == Until::Build {
                 let succeeded = result.exit_code == Some(0);
                 result.status = if succeeded { CheckStatus::Passed } else { CheckStatus::Failed };

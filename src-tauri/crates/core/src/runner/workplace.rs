@@ -20,7 +20,8 @@ impl Runner {
             apart.worktree.create().await?;
             if let Some(command) = &apart.setup {
                 let variables = withheld_variables(self.spec.sign_in);
-                let running = check::run(command, &self.spec.dir, &variables, self.limits.check, |_| {});
+                let running =
+                    check::run(command, &self.spec.dir, &variables, self.limits.check, |_| {});
                 let result = self.heeding(running).await??;
                 if result.exit_code != Some(0) {
                     let said = ending(&result.output, 500);

@@ -115,7 +115,12 @@ impl Acceptor {
     }
 
     /// For a question of an agent with no panel. It is skipped unless it is answered in time.
-    pub fn wait_for_answer(&mut self, question: Matter, reply: Option<&Reply>, now: Duration) -> Moves {
+    pub fn wait_for_answer(
+        &mut self,
+        question: Matter,
+        reply: Option<&Reply>,
+        now: Duration,
+    ) -> Moves {
         let patience = self.patience.map(|patience| patience.question);
         self.put_to_person(Ask { matter: question, answerable: false, patience }, reply, now)
     }

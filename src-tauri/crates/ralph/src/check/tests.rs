@@ -34,7 +34,10 @@ async fn a_missing_folder_and_an_empty_command_are_problems() {
     let dir = tempfile::tempdir().unwrap();
     let missing = run("exit 0", &dir.path().join("gone"), &Vec::new(), AMPLE, |_| {}).await;
     assert_eq!(missing.unwrap_err().code, Code::FolderNotFound);
-    assert_eq!(run(" ", dir.path(), &Vec::new(), AMPLE, |_| {}).await.unwrap_err().code, Code::NoCheck);
+    assert_eq!(
+        run(" ", dir.path(), &Vec::new(), AMPLE, |_| {}).await.unwrap_err().code,
+        Code::NoCheck
+    );
 }
 
 #[cfg(unix)]
@@ -116,7 +119,8 @@ mod unix {
     async fn the_timeout_ends_a_flood_and_keeps_what_was_printed() {
         let dir = tempfile::tempdir().unwrap();
         let command = "trap '' TERM; echo $$ >&2; yes";
-        let result = run(command, dir.path(), &Vec::new(), Duration::from_secs(5), |_| {}).await.unwrap();
+        let result =
+            run(command, dir.path(), &Vec::new(), Duration::from_secs(5), |_| {}).await.unwrap();
         assert_eq!((result.status, result.exit_code), (CheckStatus::TimedOut, None));
         assert_ended(result.output.split_once("--- stderr ---\n").unwrap().1, 1).await;
     }

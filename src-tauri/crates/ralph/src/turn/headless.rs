@@ -185,8 +185,10 @@ impl Headless {
             return Verdict::Working(format!("The agent is {doing}{what}."));
         }
         let what = if tools.is_empty() { String::new() } else { format!(" It was at: {tools}.") };
-        let note =
-            format!("Your last turn showed nothing new for {}, and was stopped.{what}", span(limit));
+        let note = format!(
+            "Your last turn showed nothing new for {}, and was stopped.{what}",
+            span(limit)
+        );
         stopped(Some(Failure::Hung), note)
     }
 }

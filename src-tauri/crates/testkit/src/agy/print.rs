@@ -96,12 +96,20 @@ pub(super) async fn serve(shared: Arc<Shared>, process: Arc<Process>, mut input:
     let sign_in = if uses_key { "api-key" } else { "account" };
     let streams_in = call.has("--input-format");
     let mut given = (!streams_in).then(|| text.to_owned());
-    while let Some(mut text) = if streams_in { next_prompt(&mut input).await } else { given.take() } {
+    while let Some(mut text) = if streams_in { next_prompt(&mut input).await } else { given.take() }
+    {
         text.truncate(text.floor_char_boundary(192 << 10));
         printer.step(0, "DONE", "user_input", json!({}));
         let (conversation, dir) = (printer.id.clone(), call.dir.clone());
-        let prompt =
-            Prompted { text, conversation, model, mode: String::new(), sign_in, dir, call: call.clone() };
+        let prompt = Prompted {
+            text,
+            conversation,
+            model,
+            mode: String::new(),
+            sign_in,
+            dir,
+            call: call.clone(),
+        };
         turn::take(&shared, &process, &mut printer, prompt).await;
     }
     printer.code

@@ -126,9 +126,7 @@ impl Turn<'_> {
         let thread = state.threads.entry(id.clone()).or_default();
         thread.history.push(("user_message_chunk", text.clone()));
         if !is_the_engines {
-            let database = thread
-                .database
-                .get_or_insert_with(|| Conversation::at(&file, id));
+            let database = thread.database.get_or_insert_with(|| Conversation::at(&file, id));
             let uri = url::Url::from_file_path(dir).expect("an absolute folder");
             database.model = model;
             database

@@ -106,7 +106,8 @@ fn webview_routes(port: u16, workspace_uri: &str, conversation: Option<&str>) ->
         routes = routes.route(path, document(LOOKS_LIKE_CHAT, None));
     }
     content += &iframe(app_address(port, conversation), "");
-    let webview = format!(r#"{FILLING}<iframe id="active-frame" src="{WEBVIEW_CONTENT}"></iframe>"#);
+    let webview =
+        format!(r#"{FILLING}<iframe id="active-frame" src="{WEBVIEW_CONTENT}"></iframe>"#);
     routes.route(WEBVIEW, document(&webview, None)).route(WEBVIEW_CONTENT, document(&content, None))
 }
 

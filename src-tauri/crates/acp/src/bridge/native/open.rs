@@ -121,7 +121,8 @@ impl Native {
 
     /// Whether `agy` lacks the conversation, and would open an empty one without saying so.
     async fn would_open_empty(&self, link: &Link, method: &str, conversation: &str) -> bool {
-        let would_refuse = method == "session/load" && native::refuses_unknown_sessions(&self.version);
+        let would_refuse =
+            method == "session/load" && native::refuses_unknown_sessions(&self.version);
         !would_refuse && !self.has(link, conversation).await
     }
 

@@ -124,8 +124,13 @@ impl Print {
         if servers.is_empty() {
             return;
         }
-        let names: Vec<_> = servers.iter().map(|server| agy::cause(text(&server["name"]))).collect();
-        let title = format!("agy {} cannot use the editor's MCP servers: {}.", self.version, names.join(", "));
+        let names: Vec<_> =
+            servers.iter().map(|server| agy::cause(text(&server["name"]))).collect();
+        let title = format!(
+            "agy {} cannot use the editor's MCP servers: {}.",
+            self.version,
+            names.join(", ")
+        );
         let fix = "Update agy, or add them to its own MCP settings.";
         self.bridge.host.warn_once(session, "MCP servers", &title, fix);
     }
@@ -147,7 +152,9 @@ impl Print {
         }
         match self.models.get_or_try_init(|| self.agy.models()).await {
             Ok(models) => Ok(models),
-            Err(problem) if matches!(problem.code, Code::SignedOut | Code::AccountSuspended) => Err(fault(&problem)),
+            Err(problem) if matches!(problem.code, Code::SignedOut | Code::AccountSuspended) => {
+                Err(fault(&problem))
+            }
             Err(problem) => {
                 tracing::warn!("{problem}");
                 Ok(&[])

@@ -6,7 +6,9 @@ use perigee_base::{Code, Os, Problem, Result};
 use serde_json::json;
 
 use super::Prompt;
-use crate::agy::versions::{DATABASE, LITERAL_FLAG, MODEL_FLAG, NATIVE, NO_TIMEOUT, STREAM_INPUT, has};
+use crate::agy::versions::{
+    DATABASE, LITERAL_FLAG, MODEL_FLAG, NATIVE, NO_TIMEOUT, STREAM_INPUT, has,
+};
 use crate::agy::{Agy, Backend, Version};
 
 const TIMEOUT_FLAG: &str = "--print-timeout";
@@ -57,7 +59,9 @@ fn too_long(prompt: &str, reason: &str) -> Problem {
     Problem::new(
         Code::PromptTooLong,
         format!("The prompt of {kilobytes} KB was not sent, because {reason}."),
-        format!("Put the long text in a file and name that file, or update agy to {NATIVE} or later."),
+        format!(
+            "Put the long text in a file and name that file, or update agy to {NATIVE} or later."
+        ),
     )
 }
 

@@ -215,7 +215,12 @@ impl PrintTurn {
         if is_late {
             self.drain().await;
         }
-        if has_gone || is_late || self.reader.is_lost() || self.is_logging_in() || self.was_refused() {
+        if has_gone
+            || is_late
+            || self.reader.is_lost()
+            || self.is_logging_in()
+            || self.was_refused()
+        {
             self.end();
         } else if self.reader.has_result() && self.exit.is_none() {
             self.stdin = None;

@@ -342,7 +342,9 @@ impl Reader {
         let is_refusal = |output: &str| {
             output.contains("Eligibility check failed") && suspension::is_reported_in(output)
         };
-        !self.has_begun && is_refusal(start) || is_refusal(stderr) || trouble::prints_suspension(stderr)
+        !self.has_begun && is_refusal(start)
+            || is_refusal(stderr)
+            || trouble::prints_suspension(stderr)
     }
 
     fn failure(&self, error: &str, verb: &str) -> Ending {

@@ -96,7 +96,10 @@ pub fn dead_entry(store: &Store, is_linked: bool) -> Option<Problem> {
         let replace = if name == NAMES[0] { " --replace" } else { "" };
         Some(Problem::new(
             Code::EditorSettings,
-            format!("Zed's agent \"{name}\" cannot start, because Perigee does not take `{}`.", refused.join(" ")),
+            format!(
+                "Zed's agent \"{name}\" cannot start, because Perigee does not take `{}`.",
+                refused.join(" ")
+            ),
             format!("Run `perigee acp setup zed{replace}`."),
         ))
     })
@@ -311,14 +314,16 @@ mod tests {
     #[test]
     fn flags_with_which_the_bridge_would_not_start_do_not_stay_in_its_arguments() {
         let flags = json!(["--sandbox", "--skip-naration", "--verbose"]);
-        let entry = json!({"command": "agy-acp", "args": flags, "env": {"AGY_EXTRA_ARGS": "--mode plan"}});
+        let entry =
+            json!({"command": "agy-acp", "args": flags, "env": {"AGY_EXTRA_ARGS": "--mode plan"}});
         let before = json!({"agent_servers": {"agy": entry}}).to_string();
         let replacing = Bridge { replace: true, is_linked: true, ..BRIDGE };
         let agy = &check(&replacing, &before, Step::Redirect("agy"))["agy"];
         assert_eq!(agy["args"], json!(["acp", "--skip-naration"]));
         assert_eq!(agy["env"], json!({"AGY_EXTRA_ARGS": "--mode plan --sandbox"}));
 
-        let dead = r#"{"agent_servers": {"agy": {"command": "/bin/perigee", "args": ["acp", "-v"]}}}"#;
+        let dead =
+            r#"{"agent_servers": {"agy": {"command": "/bin/perigee", "args": ["acp", "-v"]}}}"#;
         assert_eq!(check(&BRIDGE, dead, Step::Redirect("agy"))["agy"]["args"], json!(["acp"]));
     }
 

@@ -56,7 +56,13 @@ impl Runner {
             None if self.progress.has_sent() => return Ok(failed(Failure::Interrupted)),
             None => {
                 let agent = Agent::new(self.perigee.agent_setting(&self.spec).await?);
-                Attended { agent, turn: None, asks: VecDeque::new(), notes_before_question: None, conversation: None }
+                Attended {
+                    agent,
+                    turn: None,
+                    asks: VecDeque::new(),
+                    notes_before_question: None,
+                    conversation: None,
+                }
             }
         };
         let end = async {

@@ -52,7 +52,8 @@ pub(super) async fn serve(shared: Arc<Shared>, process: Arc<Process>, mut input:
     let is_plain = process.call.has(PLAIN);
     let (client_has_forms, sessions, asked) = Default::default();
     let sign_in = Mutex::new("account");
-    let server = Arc::new(Server { shared, process, is_plain, client_has_forms, sign_in, sessions, asked });
+    let server =
+        Arc::new(Server { shared, process, is_plain, client_has_forms, sign_in, sessions, asked });
     let mut turns = JoinSet::new();
     while let Ok(Some(line)) = input.next_line().await {
         let Ok(message) = serde_json::from_str::<Value>(&line) else { continue };
@@ -141,7 +142,8 @@ impl Server {
 
     fn open(&self, method: &str, mut id: String, params: &Value) -> Answer {
         let dir = PathBuf::from(params["cwd"].as_str().ok_or(INVALID)?);
-        let refuses_unknown = self.is_plain || method == "session/load" && self.is_since(OPEN_TURNS);
+        let refuses_unknown =
+            self.is_plain || method == "session/load" && self.is_since(OPEN_TURNS);
         let sign_in = *locked(&self.sign_in);
         if sign_in == "account" && self.shared.state().is_suspended {
             return Err((-32000, SUSPENSION));
@@ -159,8 +161,14 @@ impl Server {
         }
         let first_mode = self.shared.state().first_mode.clone();
         let mode = if self.is_plain { PLAIN_MODES[0].into() } else { first_mode };
-        let session =
-            Session { dir, model: StandInAgy::MODELS[0].0, mode, turn: None, prompt: None, open_calls: HashSet::new() };
+        let session = Session {
+            dir,
+            model: StandInAgy::MODELS[0].0,
+            mode,
+            turn: None,
+            prompt: None,
+            open_calls: HashSet::new(),
+        };
         let mut models = StandInAgy::MODELS.to_vec();
         models.retain(|(id, _)| sign_in != "api-key" || id.starts_with("gemini-"));
         let models: Value =
@@ -227,8 +235,10 @@ impl Server {
             call: self.process.call.clone(),
         };
         let asks = !["auto", "yolo"].contains(&session.mode.as_str());
-        let (server, mut voice) =
-            (self.clone(), Speaker { server: self.clone(), session: conversation, asks, model_calls: 0 });
+        let (server, mut voice) = (
+            self.clone(),
+            Speaker { server: self.clone(), session: conversation, asks, model_calls: 0 },
+        );
         session.prompt = Some(id.clone());
         session.turn = Some(turns.spawn(async move {
             turn::take(&server.shared, &server.process, &mut voice, prompt).await;
@@ -243,7 +253,9 @@ impl Server {
     fn cancel(&self, session: &str) {
         if self.is_since(OPEN_TURNS) {
             self.process.end_commands();
-            let open = locked(&self.sessions).get_mut(session).map(|it| std::mem::take(&mut it.open_calls));
+            let open = locked(&self.sessions)
+                .get_mut(session)
+                .map(|it| std::mem::take(&mut it.open_calls));
             for id in open.unwrap_or_default() {
                 let update = json!({"sessionUpdate": "tool_call_update", "toolCallId": id, "status": "failed"});
                 self.update(session, update);

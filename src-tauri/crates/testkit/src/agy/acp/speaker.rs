@@ -144,7 +144,8 @@ impl Voice for Speaker {
     fn reply(&mut self, end: End) {
         let mut result = json!({"stopReason": "end_turn"});
         if self.server.is_since([1, 5, 8]) && self.model_calls > 0 {
-            let [input, cached, output] = self.server.shared.state().tokens.map(|count| count * self.model_calls);
+            let [input, cached, output] =
+                self.server.shared.state().tokens.map(|count| count * self.model_calls);
             result["usage"] = json!({
                 "inputTokens": input,
                 "cachedReadTokens": cached,
@@ -162,4 +163,3 @@ impl Voice for Speaker {
         self.server.end_prompt(&self.session, answer);
     }
 }
-
