@@ -8,9 +8,19 @@ export type AcceptSettings = {
  */
 enabled: boolean, level: AcceptLevel, allow: Rules, ask: Rules, deny: Rules, };
 
-export type Action = { "name": "show", view: View, } | { "name": "actions" } | { "name": "pause", run: string, } | { "name": "resume", run: string, } | { "name": "cancel", run: string, } | { "name": "answer", approval: number, allow: boolean, } | { "name": "set_auto_accept", on: boolean, } | { "name": "set_keep_cdp", app: string, on: boolean, } | { "name": "copy_prompt", run: string | null, } | { "name": "trace_ide", mode: TraceMode, replace_original: boolean, } | { "name": "set_hook", on: boolean, } | { "name": "remove_original_plugin" } | { "name": "refresh_quota" } | { "name": "open_settings" } | { "name": "quit" };
+export type AccountRisk = { window: string, headless: string, };
 
-export type AgentInfo = { version: string, models: Array<AgyModel>,
+export type Action = { "name": "show", view: View, } | { "name": "actions" } | { "name": "pause", run: string, } | { "name": "resume", run: string, } | { "name": "cancel", run: string, } | { "name": "answer", approval: number, allow: boolean, } | { "name": "set_auto_accept", on: boolean, } | { "name": "set_keep_cdp", app: string, on: boolean, } | { "name": "copy_prompt", run: string | null, } | { "name": "trace_ide", mode: TraceMode, replace_original: boolean, } | { "name": "set_hook", on: boolean, } | { "name": "remove_original_plugin" } | { "name": "refresh_quota" } | { "name": "open_appeal" } | { "name": "lift_suspension" } | { "name": "open_settings" } | { "name": "quit" };
+
+export type AgentInfo = { version: string,
+/**
+ * Empty where this version cannot list them.
+ */
+models: Array<AgyModel>,
+/**
+ * The one that it takes when none is named, if it tells.
+ */
+usual_model: string | null,
 /**
  * What a run with it cannot do.
  */
@@ -50,7 +60,11 @@ keep_cdp: boolean | null,
 /**
  * The recorder that the running app is behind.
  */
-recording: Recording | null, };
+recording: Recording | null,
+/**
+ * It is an IDE that no shadow extension can trace, as from version 2.6.
+ */
+needs_recorder: boolean, };
 
 export type Approval = { id: number,
 /**
@@ -150,7 +164,11 @@ incomplete?: string,
  */
 summary?: Summary, };
 
-export type CheckResult = { command: string, status: CheckStatus,
+export type CheckResult = {
+/**
+ * With its secrets masked, so it is for showing and not for running.
+ */
+command: string, status: CheckStatus,
 /**
  * `None` while it runs, and if a signal or the timeout ended it.
  */
@@ -180,7 +198,7 @@ export type Choice = { label: string, detail: string, action: Action, };
 
 export type Client = "cli" | "app" | "ide";
 
-export type Code = "usage" | "io" | "settings" | "store" | "store_too_new" | "desktop" | "hook_failed" | "plugin_file_unusable" | "antigravity_not_found" | "antigravity_not_running" | "ambiguous_install" | "agent_busy" | "confirmation_needed" | "quit_refused" | "start_failed" | "no_free_port" | "argv_unreadable" | "debug_port_closed" | "not_antigravity" | "connection_lost" | "no_window" | "ambiguous_window" | "remote_window" | "unknown_panel" | "selectors" | "prompt_not_delivered" | "no_extension" | "unknown_layout" | "extensions_unreadable" | "foreign_extension" | "original_installed" | "folder_not_found" | "no_check" | "check_not_found" | "folder_in_use" | "window_in_use" | "run_not_found" | "run_ended" | "nothing_pending" | "agent_error" | "quota_exhausted" | "run_live" | "git_failed" | "no_checkpoint" | "setup_failed" | "task_list" | "unknown_model" | "tools_denied" | "not_a_trace" | "file_exists" | "app_not_found" | "quota_unknown" | "signed_out" | "agy_not_found" | "agy_too_old" | "agy_failed" | "conversation_not_found" | "conversation_unreadable" | "no_quota_history" | "editor_settings" | "export_failed";
+export type Code = "usage" | "io" | "settings" | "store" | "store_too_new" | "desktop" | "hook_failed" | "plugin_file_unusable" | "antigravity_not_found" | "antigravity_not_running" | "ambiguous_install" | "agent_busy" | "confirmation_needed" | "quit_refused" | "start_failed" | "no_free_port" | "argv_unreadable" | "debug_port_closed" | "not_antigravity" | "connection_lost" | "no_window" | "ambiguous_window" | "remote_window" | "unknown_panel" | "selectors" | "prompt_not_delivered" | "no_extension" | "unknown_layout" | "extensions_unreadable" | "foreign_extension" | "original_installed" | "folder_not_found" | "no_check" | "check_not_found" | "folder_in_use" | "window_in_use" | "run_not_found" | "run_ended" | "nothing_pending" | "agent_error" | "quota_exhausted" | "run_live" | "git_failed" | "no_checkpoint" | "setup_failed" | "task_list" | "unknown_model" | "tools_denied" | "unsafe_project" | "prompt_too_long" | "account_risk" | "account_suspended" | "no_api_key" | "sign_in_failed" | "not_a_trace" | "file_exists" | "app_not_found" | "quota_unknown" | "signed_out" | "agy_not_found" | "agy_too_old" | "agy_failed" | "conversation_not_found" | "conversation_unreadable" | "no_quota_history" | "editor_settings" | "export_failed";
 
 export type Commands = { test: string | null, build: string | null,
 /**
@@ -349,6 +367,20 @@ tokens: TokenTally, wastes: Array<Waste>,
  * The command that goes on with it.
  */
 resume: string | null, };
+
+export type CostEstimate = {
+/**
+ * `None` if no call had a known price.
+ */
+dollars: number | null,
+/**
+ * The tokens that `dollars` leaves out, because their price is not known.
+ */
+unpriced_tokens: number,
+/**
+ * The models of those tokens, where they are known.
+ */
+unpriced_models: Array<string>, };
 
 export type Decider = "policy" | "person" | "timeout";
 
@@ -608,7 +640,23 @@ fallback_model: string, on_event: string, keep_awake: boolean,
 /**
  * Patterns of paths that no run may change.
  */
-protect: Array<string>, keep_checkpoints_days: number, };
+protect: Array<string>, keep_checkpoints_days: number,
+/**
+ * For the checkpoints of all projects together.
+ */
+max_checkpoint_megabytes: number, sign_in: SignIn,
+/**
+ * Whether the user has agreed to loops on their Google sign-in.
+ */
+accept_account_risk: boolean,
+/**
+ * Prints the Gemini API key. Empty is none.
+ */
+api_key_command: string,
+/**
+ * In US dollars, for each run that is billed by the token.
+ */
+max_cost: number, };
 
 export type MaskKind = "secret" | "email" | "name" | "user_name" | "home_folder" | "host_name" | "project" | "instance_id";
 
@@ -740,13 +788,17 @@ samples: Array<QuotaSample>, };
 
 export type QuotaSettings = {
 /**
- * Negative is off.
+ * A percentage left. Negative is off.
  */
 threshold: number,
 /**
- * 0 is off.
+ * A percentage left. 0 is off.
  */
-reserve: number, };
+reserve: number,
+/**
+ * Whether `agy -p /usage` may run when nobody has asked for it.
+ */
+ask_agy_in_background: boolean, };
 
 export type QuotaStatus = {
 /**
@@ -756,7 +808,15 @@ accounts: Array<QuotaAccount>, gauge: QuotaGauge | null,
 /**
  * Why there is no reading, or why the last refresh gave none.
  */
-problem: Problem | null, };
+problem: Problem | null,
+/**
+ * While Google has suspended the account. `problem` then says so too.
+ */
+suspension: Suspension | null,
+/**
+ * What would keep the quota up to date, while nothing does.
+ */
+advice: string | null, };
 
 export type QuotaUse = { pool: string, window: string,
 /**
@@ -812,6 +872,10 @@ approvals: Array<Approval>, notes: Array<RunNote>,
  */
 cost: RunCost,
 /**
+ * Its limit in US dollars. Only a run that has one has its tokens priced.
+ */
+max_cost: number | null,
+/**
  * What stands of the agent's changes to tests. `None` if its files were not watched.
  */
 findings: Array<Finding> | null, id: string, status: RunStatus, outcome: Outcome | null,
@@ -826,7 +890,7 @@ iterations: number,
 /**
  * The number of the last one that it may take, for the task at hand.
  */
-max_iterations: number, agent: AgentSpec,
+max_iterations: number, agent: AgentSpec, sign_in: SignIn,
 /**
  * The one asked for, or the fallback while that is in use.
  */
@@ -874,7 +938,11 @@ reason?: string, resetsAt?: string,
 /**
  * In seconds.
  */
-retryAfter?: number, };
+retryAfter?: number,
+/**
+ * Where a suspended account can appeal, as the service wrote it.
+ */
+appealUrl?: string, };
 
 export type RelaunchPlan = { app: AppStatus,
 /**
@@ -936,6 +1004,10 @@ approvals: Array<Approval>, notes: Array<RunNote>,
  */
 cost: RunCost,
 /**
+ * Its limit in US dollars. Only a run that has one has its tokens priced.
+ */
+max_cost: number | null,
+/**
  * What stands of the agent's changes to tests. `None` if its files were not watched.
  */
 findings: Array<Finding> | null, id: string, status: RunStatus, outcome: Outcome | null,
@@ -950,7 +1022,7 @@ iterations: number,
 /**
  * The number of the last one that it may take, for the task at hand.
  */
-max_iterations: number, agent: AgentSpec,
+max_iterations: number, agent: AgentSpec, sign_in: SignIn,
 /**
  * The one asked for, or the fallback while that is in use.
  */
@@ -980,7 +1052,11 @@ held_up: boolean,
  */
 problem: Problem | null, started_at: string, ended_at: string | null, };
 
-export type RunCost = { tokens: TokenTally, models: Array<string>,
+export type RunCost = { tokens: TokenTally,
+/**
+ * Those tokens in US dollars. Only a run with a limit on cost has it.
+ */
+estimate: CostEstimate | null, models: Array<string>,
 /**
  * Antigravity's ids.
  */
@@ -993,6 +1069,12 @@ quota: Array<QuotaUse> | null,
  * If not, more quota may have been used than `quota` says.
  */
 quota_complete: boolean, };
+
+export type RunDefaults = { agent: AgentSpec, sign_in: SignIn, max_cost: number,
+/**
+ * `None` once the user has accepted the risk.
+ */
+account_risk: AccountRisk | null, };
 
 export type RunNote = { id: number, text: string,
 /**
@@ -1014,6 +1096,10 @@ check: string | null, max_iterations: number | null, port: number | null,
  */
 window: string | null, if_passing: IfPassing, agent: AgentSpec,
 /**
+ * Only `agy` has a choice.
+ */
+sign_in: SignIn | null,
+/**
  * In the IDE it only says which quota counts.
  */
 model: string | null, fallback_model: string | null,
@@ -1024,7 +1110,11 @@ tasks: string | null,
 /**
  * A percentage.
  */
-reserve: number | null, max_wait_seconds: number | null, max_seconds: number | null, max_tokens: number | null, protect: Array<string>, allow_test_changes: boolean, worktree: boolean,
+reserve: number | null, max_wait_seconds: number | null, max_seconds: number | null, max_tokens: number | null,
+/**
+ * In US dollars.
+ */
+max_cost: number | null, protect: Array<string>, allow_test_changes: boolean, worktree: boolean,
 /**
  * Runs once in a new worktree.
  */
@@ -1044,7 +1134,7 @@ iterations: number,
 /**
  * The number of the last one that it may take, for the task at hand.
  */
-max_iterations: number, agent: AgentSpec,
+max_iterations: number, agent: AgentSpec, sign_in: SignIn,
 /**
  * The one asked for, or the fallback while that is in use.
  */
@@ -1116,7 +1206,7 @@ gap: string | null,
  */
 summary: string, advice: string | null, };
 
-export type ShadowState = "original" | "stale" | "unregistered" | "not_loaded" | "no_call" | "recording";
+export type ShadowState = "original" | "stale" | "unsupported" | "unregistered" | "not_loaded" | "no_call" | "recording";
 
 export type ShadowStatus = {
 /**
@@ -1134,11 +1224,17 @@ shadows: Array<Shadow>, };
 
 export type Shortcuts = { menu: string | null, accept: string | null, copy_prompt: string | null, };
 
+export type SignIn = "account" | "api-key" | "cloud";
+
 export type Snapshot = {
 /**
  * Newest first.
  */
-runs: Array<RunSummary>, pending: Array<Approval>,
+runs: Array<RunSummary>,
+/**
+ * A sentence for each run that cannot be read, and so is not among them.
+ */
+unreadable_runs: Array<string>, pending: Array<Approval>,
 /**
  * As last seen, which may be a minute ago.
  */
@@ -1203,6 +1299,16 @@ root?: string, tokens?: Tokens,
  * A short line for lists: the tools called, or else how the answer begins.
  */
 gist?: string, refusal?: Refusal, };
+
+export type Suspension = {
+/**
+ * When it was first seen.
+ */
+since: string,
+/**
+ * Always an https link.
+ */
+appeal_url: string, };
 
 export type Task = { id: string, title: string,
 /**
@@ -1376,7 +1482,7 @@ export type UsersEdit = { path: string, kept: boolean,
  */
 mixed: boolean, };
 
-export type View = { "name": "welcome" } | { "name": "new", project: string | null, } | { "name": "runs", run: string | null, } | { "name": "check", start: boolean, } | { "name": "quota" } | { "name": "usage" } | { "name": "history" } | { "name": "conversation", id: string, } | { "name": "traces", files: Array<string>, } | { "name": "tracing" } | { "name": "antigravity" } | { "name": "relaunch", cdp: boolean, trace?: TraceMode, } | { "name": "editors" } | { "name": "doctor" } | { "name": "log" } | { "name": "settings" };
+export type View = { "name": "welcome" } | { "name": "new", project: string | null, } | { "name": "runs", run: string | null, } | { "name": "check", start: boolean, } | { "name": "quota" } | { "name": "usage" } | { "name": "history" } | { "name": "conversation", id: string, } | { "name": "traces", files: Array<string>, } | { "name": "tracing" } | { "name": "antigravity" } | { "name": "relaunch", cdp: boolean, trace?: TraceMode, } | { "name": "relaunch_app", request: RelaunchRequest, } | { "name": "editors" } | { "name": "doctor" } | { "name": "log" } | { "name": "settings" };
 
 export type Waste = { kind: WasteKind,
 /**
@@ -1392,7 +1498,11 @@ export type WasteKind = "huge_context" | "cache_collapse" | "repeated_command" |
 
 export type WastefulConversation = { id: string, title: string, wastes: Array<Waste>, };
 
-export type WindowStatus = { id: string, port: number, title: string, generation: Generation | null, state: PanelState,
+export type WindowStatus = { id: string, port: number, title: string,
+/**
+ * The folders that it has open, if it says.
+ */
+folders: Array<string>, generation: Generation | null, state: PanelState,
 /**
  * The command that awaits approval, if it is in view.
  */
@@ -1418,7 +1528,7 @@ remote: string | null,
  */
 run: string | null,
 /**
- * Why the state is unknown.
+ * Why no run can work in it: its state is unknown, or the account is suspended.
  */
 problem: Problem | null, };
 

@@ -1,6 +1,14 @@
 // The words and colours for each state that the backend reports.
 
-import type { Approval, ApprovalKind, CheckStatus, PanelState, RunStatus, SignIn, Until } from "./bindings";
+import type {
+  Approval,
+  ApprovalKind,
+  CheckStatus,
+  PanelState,
+  RunStatus,
+  SignIn,
+  Until,
+} from "./bindings";
 
 export type Tone = "neutral" | "active" | "good" | "warning" | "bad";
 

@@ -12,7 +12,7 @@ use perigee_core::{
 };
 
 use crate::account_risk::Agreement;
-use crate::ide::Port;
+use crate::ide::{Port, pick_window};
 use crate::output::Output;
 use crate::{follow, terminal};
 
@@ -219,21 +219,6 @@ pub async fn start(perigee: &Perigee, start: Start, output: Output) -> Result<Ex
         output.progress(&typical.sentence);
     }
     resume(perigee, &run.id, detach, output).await
-}
-
-async fn pick_window(
-    perigee: &Perigee,
-    port: Option<u16>,
-    output: Output,
-) -> Result<Option<String>> {
-    let windows = perigee.windows(port).await?;
-    for (number, window) in (1..).zip(&windows) {
-        output.progress(&format!("  {number}. {}", window.title));
-    }
-    let number = terminal::ask("Which one?").and_then(|answer| answer.parse::<usize>().ok());
-    Ok(number
-        .and_then(|number| windows.get(number.checked_sub(1)?))
-        .map(|window| window.id.clone()))
 }
 
 pub async fn resume(perigee: &Perigee, id: &str, detach: bool, output: Output) -> Result<ExitCode> {

@@ -17,7 +17,7 @@ pub fn spec() -> RunSpec {
         check: Some("make test".into()),
         max_iterations: 10,
         if_passing: IfPassing::Ask,
-        window: RunWindow { id: "w".into(), title: "shop".into(), remote: None, standalone: false },
+        window: RunWindow { id: "w".into(), title: "shop".into(), ..RunWindow::default() },
         ..RunSpec::default()
     }
 }

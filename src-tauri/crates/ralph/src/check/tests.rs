@@ -108,8 +108,10 @@ mod unix {
             assert_eq!(snapshot.status, CheckStatus::Running);
             sender.send_replace(snapshot.output);
         };
+        let variables = Vec::new();
+        let running = run(&command, dir.path(), &variables, AMPLE, on_output);
         let ids = tokio::select! {
-            result = run(&command, dir.path(), &Vec::new(), AMPLE, on_output) => panic!("it ended: {result:?}"),
+            result = running => panic!("it ended: {result:?}"),
             ids = snapshots.wait_for(|ids| ids.lines().count() == 3) => ids.unwrap().clone(),
         };
         assert_ended(&ids, 3).await;

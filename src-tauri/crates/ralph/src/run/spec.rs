@@ -119,6 +119,9 @@ impl RunSpec {
 pub struct RunWindow {
     pub id: String,
     pub title: String,
+    /// Those that it has open. Empty if it does not say.
+    #[serde(default)]
+    pub folders: Vec<PathBuf>,
     /// Where its files are, if not on this machine.
     pub remote: Option<String>,
     /// It is the 2.x app or the Agent Manager, and not an editor.
@@ -130,6 +133,7 @@ impl From<&Window> for RunWindow {
         Self {
             id: window.id.clone(),
             title: window.title.clone(),
+            folders: window.folders().to_vec(),
             remote: window.remote.clone(),
             standalone: window.is_standalone(),
         }
