@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use perigee_core::tray::Notification;
-use perigee_core::{Perigee, RunStatus};
+use perigee_core::{MendedShadows, Perigee, RunStatus};
 use tauri::{AppHandle, Manager, async_runtime};
 use tokio::time::sleep;
 
@@ -53,18 +53,27 @@ async fn mend_shadow(app: &AppHandle, core: &Perigee) {
         let core = core.clone();
         let result = blocking(move || core.mend_shadow()).await;
         match &result {
-            Ok(true) => {
-                let body = format!("Perigee has set up tracing for the new version. {RELOAD}");
-                notify::show(app, &Notification::new("Antigravity was updated", &body));
-            }
+            Ok(mended) => announce_mended_shadows(app, *mended),
             Err(problem) if told.as_ref() != Some(problem) => {
                 notify::show(app, &Notification::of_problem("The IDE is not traced", problem));
             }
-            _ => {}
+            Err(_) => {}
         }
         told = result.err();
         app.state::<Shared>().report(Change::Data);
         sleep(if told.is_some() { AFTER_A_FAILED_MEND } else { AFTER_A_MEND }).await;
+    }
+}
+
+fn announce_mended_shadows(app: &AppHandle, mended: MendedShadows) {
+    if mended.rebuilt {
+        let body = format!("Perigee has set up tracing for the new version. {RELOAD}");
+        notify::show(app, &Notification::new("Antigravity was updated", &body));
+    }
+    if mended.retired {
+        let body = "Its new version needs a relaunch behind the recorder. \
+                    Choose \"Trace the IDE\" in the tray.";
+        notify::show(app, &Notification::new("The IDE is no longer traced", body));
     }
 }
 

@@ -139,10 +139,6 @@ fn a_window_that_only_may_be_the_projects_is_offered_with_its_folder() {
     window.wait_for_text("No window is known to have");
     window.wait_for_text("~/other/calendar");
     window.click_at("//label[.//span='~/projects/calendar/docs']");
-    desktop.screenshot(
-        "Perigee",
-        std::path::Path::new("/var/tmp/team/clones/panel/target/tmp/choice.png"),
-    ); // SHOT
     window.click("Start");
     assert!(part.wait_for_message(1).text.contains(TASK));
     assert_eq!(namesake.messages().len(), 0);

@@ -3,10 +3,10 @@
 use std::fs;
 use std::process::Command;
 
-use perigee_testkit::{Identity, Installed, Sandbox};
+use perigee_testkit::{Editor, Headless, Identity, Installed, Sandbox, Step};
 
 use super::*;
-use crate::cli;
+use crate::{cli, with_agy};
 
 /// A network in which the model is reached only through a proxy, and has a private certificate.
 struct Office {
@@ -98,6 +98,7 @@ fn for_a_relaunched_app_the_profile_beats_the_desktop_as_it_does_in_the_app() {
 fn a_proxy_in_the_editors_settings_is_used_where_no_variable_names_one() {
     let sandbox = Sandbox::new();
     let (cli, office, app) = (cli(&sandbox), Office::new(&sandbox), Installed::new(&sandbox));
+    app.update_to_hub();
     let profile = "export SSL_CERT_FILE=~/roots.pem CLOUD_CODE_URL=https://model.test";
     fs::write(sandbox.home().join(".bash_profile"), profile).unwrap();
     fs::create_dir_all(app.data_folder().join("User")).unwrap();
@@ -110,4 +111,22 @@ fn a_proxy_in_the_editors_settings_is_used_where_no_variable_names_one() {
     }
     assert!(command.output().unwrap().status.success());
     office.assert_reached_from(relaunch::port_of(&app));
+    assert!(!app.environment().iter().any(|line| line.ends_with(&office.proxy.url())));
+}
+
+#[test]
+fn the_bridges_recorder_and_its_agy_get_the_proxy_too() {
+    let scene = with_agy(Headless::NATIVE, [[Step::say("Hi")]]);
+    let office = Office::new(&scene.sandbox);
+    let mut editor = Editor::start(from_the_desktop(&scene.cli(), &["acp", "--trace"]));
+    editor.greet(false);
+    let session = editor.open(&scene.project);
+    editor.prompt(&session, "Hello");
+
+    let variables = &scene.agy.prompts()[0].call.env;
+    assert_eq!(variables["HTTPS_PROXY"], office.proxy.url());
+    assert!(variables["NO_PROXY"].contains("127.0.0.1"));
+    let recorder = variables["CLOUD_CODE_URL"].strip_prefix("http://127.0.0.1:").unwrap();
+    office.assert_reached_from(recorder.parse().unwrap());
+    assert!(editor.leave());
 }

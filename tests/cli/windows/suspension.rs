@@ -3,6 +3,7 @@
 use perigee_testkit::*;
 use serde_json::json;
 
+use crate::hook::checked;
 use crate::scene::{Scene, fix, fix_after};
 
 const SENTENCE: &str = "This service has been disabled in this account for violation of Terms of \
@@ -28,6 +29,7 @@ fn a_suspension_during_a_turn_ends_the_run_with_the_appeal_link() {
         assert_eq!(run["problem"]["code"], "account_suspended", "{notice:?}: {run:#}");
         assert!(run["problem"]["fix"].as_str().unwrap().contains("https://"));
         assert_eq!(scene.window.messages().len(), 1);
+        scene.cli().problem("account_suspended", &["quota"]);
     }
 }
 
@@ -37,6 +39,15 @@ fn no_run_starts_in_a_panel_that_shows_a_suspension() {
     scene.window.show_suspension(SuspensionNotice::WholePanel);
     scene.cli().problem("account_suspended", &scene.start_args(&[]));
     assert_eq!(scene.window.clicks(), []);
+    scene.cli().problem("account_suspended", &["quota"]);
+}
+
+#[test]
+fn the_doctor_blames_the_account_and_not_the_selectors() {
+    let scene = Scene::new(Generation::D, [fix()]);
+    scene.window.show_suspension(SuspensionNotice::WholePanel);
+    assert_eq!(checked(&scene.sandbox, "account")["state"], "failed");
+    assert_eq!(checked(&scene.sandbox, "panel")["state"], "ok");
 }
 
 #[test]

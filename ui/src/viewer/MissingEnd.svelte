@@ -7,16 +7,21 @@
 
   const { heads }: { heads: Head[] } = $props();
 
-  const last = $derived(heads.at(-1));
+  // A trace of several files can have a gap at the end of each.
+  const gaps = $derived(heads.filter(isGap));
+  const lost = $derived(gaps.reduce((sum, gap) => sum + (gap.lostBefore ?? 0), 0));
+  const unfinished = $derived(gaps.find((gap) => gap.incomplete)?.incomplete);
+  const isAtEnd = $derived(gaps.length === 1 && gaps[0] === heads.at(-1));
 </script>
 
-{#if last && isGap(last)}
+{#if lost > 0 || unfinished}
   <section aria-label="Missing calls">
     <Note tone="warning">
-      {#if last.lostBefore}
-        {count(last.lostBefore, "call")} at the end of this trace could not be recorded.
+      {#if lost > 0}
+        {count(lost, "call")} at the end of {isAtEnd ? "this trace" : "this trace's files"} could not
+        be recorded.
       {/if}
-      {last.incomplete}
+      {unfinished}
     </Note>
   </section>
 {/if}

@@ -14,6 +14,7 @@ pub mod conversation;
 pub mod environment;
 pub mod extension;
 pub mod hooks;
+pub mod known_versions;
 pub mod panel;
 pub mod quota;
 pub mod server;

@@ -301,7 +301,7 @@ async fn route(app: &App, now: TraceMode, wished: TraceMode) -> Result<Route> {
         let words = ["trace", "run", "--background"].into_iter().chain(verbose).chain(["--"]);
         recorder.push(existing_command()?.into());
         recorder.extend(words.map(Into::into));
-        editor_proxy = app.pid().map(|_| String::new()); // TEMP
+        editor_proxy = app.proxy_setting();
     }
     let mut changes = environment::all_login_variables().await;
     // From a terminal of a traced app we have inherited a recorder that ends with it.

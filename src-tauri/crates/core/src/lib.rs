@@ -67,7 +67,7 @@ pub use projects::{Project, check_command, detect};
 pub use receipt::{Receipt, Typical, words};
 pub use recording::{RecordRequest, record};
 pub use runs::{Reach, RunRequest};
-pub use shadow::{Shadow, ShadowRequest, ShadowState, ShadowStatus};
+pub use shadow::{MendedShadows, Shadow, ShadowRequest, ShadowState, ShadowStatus};
 pub use shim::enter_shim;
 pub use traces::Traces;
 pub use watch::Watch;

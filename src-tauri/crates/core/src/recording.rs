@@ -64,6 +64,8 @@ pub async fn record(
         changes.retain(|(name, _)| *name != API_KEY_VARIABLE);
     }
     changes.extend(tracing.changes());
+    // It may hold a password, and only the recorder needs it.
+    changes.push((variables::EDITOR_PROXY, None));
     let status = run(request, changes, &tracing.url(), &tracing.recorder, tell).await;
     let tally = tracing.finish();
     Ok((status?, tally))

@@ -43,6 +43,15 @@ pub struct IdeTracingPlan {
     pub retired_shadow: bool,
 }
 
+/// What [`Perigee::mend_shadow`] has done that the user must hear of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct MendedShadows {
+    /// A stale one was rebuilt, so the editor's windows need a reload.
+    pub rebuilt: bool,
+    /// One was removed that the IDE's new version cannot use, so that IDE is no longer traced.
+    pub retired: bool,
+}
+
 impl Perigee {
     pub async fn ide_tracing(&self) -> Result<IdeTracing> {
         // The shadow's status is wanted even if the settings name an install that is gone.
@@ -101,14 +110,15 @@ impl Perigee {
     }
 
     /// Removes the shadows that the IDE's new version cannot use. Returns whether there was one.
-    pub fn retire_shadows(&self) -> Result<bool> {
+    pub(crate) fn retire_shadows(&self) -> Result<bool> {
         self.change_shadow(|installer| installer.retire(&[]))
     }
 
-    /// Call it when the status has `needs_mending`, after [`Perigee::retire_shadows`]. Returns
-    /// whether a stale shadow was rebuilt, and so whether to ask the user for a reload.
-    pub fn mend_shadow(&self) -> Result<bool> {
-        self.change_shadow(|installer| installer.mend())
+    /// Brings the shadows up to date. Call it when the status has `needs_mending`.
+    pub fn mend_shadow(&self) -> Result<MendedShadows> {
+        let retired = self.retire_shadows()?;
+        let rebuilt = self.change_shadow(|installer| installer.mend())?;
+        Ok(MendedShadows { rebuilt, retired })
     }
 
     fn editors_to_trace(&self, request: &ShadowRequest) -> Result<Vec<Editor>> {

@@ -1,12 +1,14 @@
-//! The proxy in an editor's own settings, which it gives its server if no variable names one.
+//! The proxy in the settings of an IDE from 2.6, which it gives its hub if no variable names one.
 
-use super::{App, Product};
+use super::App;
+use crate::extension::needs_recorder;
 use crate::hooks::read_value;
 
 impl App {
-    /// `http.proxy` in the user's settings. It may hold a password.
+    /// Reads `http.proxy` in the user's settings. It may hold a password. `None` for a product
+    /// whose server is not known to go by it.
     pub fn proxy_setting(&self) -> Option<String> {
-        if self.install.product == Product::App {
+        if !needs_recorder(&self.install) {
             return None;
         }
         let chosen = self.instance.as_ref().and_then(|instance| instance.arguments.data_folder());

@@ -3,7 +3,6 @@
 pub mod activity;
 pub mod answers;
 mod hub;
-pub mod known_versions;
 mod pools;
 mod reading;
 pub mod refusal;

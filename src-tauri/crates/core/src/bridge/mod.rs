@@ -14,7 +14,7 @@ use perigee_base::markdown::inline;
 use perigee_quota::Current;
 
 use crate::quota::{Occasion, QuotaAccount};
-use crate::recording::Tracing;
+use crate::recording::{Tracing, adopt_login_variables};
 use crate::{Folders, Perigee, RecordRequest, Result};
 
 #[derive(Clone, Copy, Debug)]
@@ -35,9 +35,12 @@ pub async fn bridge(
     if folders.create().is_ok() {
         logs::start(&folders);
     }
-    let recording = RecordRequest { background: true, ..RecordRequest::default() };
-    let tracing =
-        request.trace.then(|| Tracing::start(&folders, &recording, viewer, tell)).transpose()?;
+    let mut tracing = None;
+    if request.trace {
+        let recording = RecordRequest { background: true, ..RecordRequest::default() };
+        adopt_login_variables(&recording).await;
+        tracing = Some(Tracing::start(&folders, &recording, viewer, tell)?);
+    }
     let options = Options {
         folders,
         skip_narration: request.skip_narration,

@@ -6,7 +6,7 @@ use perigee_antigravity::conversation;
 
 use super::{Finding, Health, Patient};
 use crate::install::SetupState;
-use crate::{Code, Result, ShadowState};
+use crate::{Code, Result, ShadowState, WindowStatus};
 
 const UPDATE: &str =
     "Update Perigee. If that does not help, report it with `perigee doctor --report FILE`.";
@@ -52,8 +52,11 @@ pub fn panel(patient: &Patient) -> Result<Finding> {
         }
         windows => windows?,
     };
-    let (known, unknown): (Vec<_>, Vec<_>) =
-        windows.into_iter().partition(|it| it.problem.is_none());
+    // A panel that shows a suspension was read rightly, and the check of the account tells of it.
+    let is_recognised = |window: &WindowStatus| {
+        window.problem.as_ref().is_none_or(|problem| problem.code == Code::AccountSuspended)
+    };
+    let (known, unknown): (Vec<_>, Vec<_>) = windows.into_iter().partition(is_recognised);
     Ok(match (known.len(), unknown.into_iter().find_map(|window| window.problem)) {
         (0, None) => {
             Finding::new(Health::Off, "No window is open.", "Open a project, and check again.")

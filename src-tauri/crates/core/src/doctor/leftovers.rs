@@ -15,6 +15,10 @@ use crate::{PartState, Perigee, Problem, Result, files};
 /// A younger file may still be in use.
 const ABANDONED_AFTER: Duration = Duration::from_mins(10);
 
+const SHADOW_MENDED: &str = "Mended the IDE's tracing. Reload its windows.";
+const SHADOW_RETIRED: &str = "Removed the shadow extension, which the IDE's new version cannot use. \
+    To trace that version, run `perigee trace install`.";
+
 pub enum Leftover {
     Temporary(PathBuf),
     Shadow,
@@ -43,9 +47,10 @@ impl Leftover {
                 removed.map_err(|e| Problem::io("remove", path, &e))?;
                 Ok(format!("Removed {}.", path.display()))
             }
-            Self::Shadow => perigee
-                .mend_shadow()
-                .map(|_| "Mended the IDE's tracing. Reload its windows.".into()),
+            Self::Shadow => {
+                let mended = perigee.mend_shadow()?;
+                Ok(if mended.retired { SHADOW_RETIRED } else { SHADOW_MENDED }.into())
+            }
             Self::Plugin => {
                 perigee.install_plugin().map(|_| "Installed the quota plugin anew.".into())
             }

@@ -116,11 +116,12 @@ impl Patient {
                 Some(usable().ok().filter(|_| thorough)?.agy().await.map(|it| it.models.len()))
             },
         );
-        if let Ok(perigee) = usable()
-            && let Some(Err(problem)) = &models
-            && problem.code == Code::AccountSuspended
-        {
-            perigee.note_suspension();
+        if let Ok(perigee) = usable() {
+            let of_agy = models.iter().filter_map(|models| models.as_ref().err());
+            let of_panels = windows.iter().flatten().filter_map(|window| window.problem.as_ref());
+            for problem in of_agy.chain(of_panels) {
+                perigee.note_if_suspension(problem);
+            }
         }
         let git = which::which_in("git", Some(login_path().await), &folders.home).ok();
         let plugin = plugin(&folders).map(|plugin| plugin.status());

@@ -1,8 +1,8 @@
 //! The check that says when a product is newer than any that Perigee knows.
 
 use perigee_antigravity::agy::{Agy, Version};
+use perigee_antigravity::known_versions;
 use perigee_antigravity::quota::editors_agy;
-use perigee_antigravity::quota::known_versions;
 
 use super::{Finding, Health, Patient};
 use crate::{Folders, Result};

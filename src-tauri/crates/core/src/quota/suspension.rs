@@ -6,7 +6,7 @@ use perigee_antigravity::suspension::Report;
 use perigee_quota::suspension::{self, Suspension};
 use perigee_trace::file::Refused;
 
-use crate::{Perigee, Result};
+use crate::{Code, Perigee, Problem, Result};
 
 impl Perigee {
     pub fn suspension(&self) -> Result<Option<Suspension>> {
@@ -19,6 +19,13 @@ impl Perigee {
         let report = Report::without_link(Timestamp::now());
         if let Err(problem) = suspension::note(self.store(), &report, None) {
             tracing::warn!("Could not remember the account's suspension: {problem}");
+        }
+    }
+
+    /// Remembers the suspension, if that is what `problem` reports.
+    pub(crate) fn note_if_suspension(&self, problem: &Problem) {
+        if problem.code == Code::AccountSuspended {
+            self.note_suspension();
         }
     }
 

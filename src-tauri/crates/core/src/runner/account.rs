@@ -5,13 +5,14 @@ use perigee_ralph::run::Ending;
 use perigee_ralph::turn::TurnEnd;
 
 use super::Runner;
-use crate::{AgentSpec, Code, SignIn};
+use crate::{AgentSpec, SignIn};
 
 impl Runner {
     pub(super) fn note_suspension(&self, ending: &Ending) {
-        let code = ending.problem.as_ref().map(|problem| problem.code);
-        if code == Some(Code::AccountSuspended) && self.spec.sign_in == SignIn::Account {
-            self.perigee.note_suspension();
+        if let Some(problem) = &ending.problem
+            && self.spec.sign_in == SignIn::Account
+        {
+            self.perigee.note_if_suspension(problem);
         }
     }
 

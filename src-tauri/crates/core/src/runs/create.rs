@@ -81,7 +81,13 @@ impl Perigee {
         };
         if spec.is_headless() {
             spec.check = check?;
-            self.prepare_agent(&mut spec).await?;
+            let prepared = self.prepare_agent(&mut spec).await;
+            if let Err(problem) = &prepared
+                && spec.sign_in == SignIn::Account
+            {
+                self.note_if_suspension(problem);
+            }
+            prepared?;
         } else {
             let window = self.window_of(&request, &spec.dir).await;
             // That the files are elsewhere explains a check that is not found here.
@@ -89,6 +95,7 @@ impl Perigee {
             spec.check = check?;
             let window = window?;
             if let Some(problem) = self.status_of(&window).await?.problem {
+                self.note_if_suspension(&problem);
                 return Err(problem);
             }
             spec.window = (&window).into();
