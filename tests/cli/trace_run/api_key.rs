@@ -1,9 +1,12 @@
 //! Calls that are made with an API key, which go to the Gemini API and have no envelope.
 
-use perigee_testkit::Sandbox;
+use std::process::Stdio;
+
+use perigee_testkit::{Gate, Sandbox, Step};
 
 use super::*;
-use crate::cli;
+use crate::scene::fix_after;
+use crate::{cli, with_agy};
 
 #[test]
 fn they_go_on_to_the_users_own_address_and_the_key_reaches_no_file() {
@@ -43,4 +46,24 @@ fn an_address_that_is_none_is_named() {
     let output = command.env("GOOGLE_GEMINI_BASE_URL", "gateway.test:1").output().unwrap();
     let said = String::from_utf8_lossy(&output.stderr);
     assert!(!output.status.success() && said.contains("GOOGLE_GEMINI_BASE_URL is set"), "{said}");
+}
+
+#[test]
+fn a_run_on_a_key_is_recorded() {
+    let (gate, gateway) = (Gate::new(), greeting_model());
+    let scene = with_agy("1.5.16", [fix_after([Step::wait(&gate)])]);
+    let mut command = scene.cli().command(&["trace", "run", "--", env!("CARGO_BIN_EXE_perigee")]);
+    command.args(scene.start_args(&["--sign-in", "api-key"]));
+    command.env("GEMINI_API_KEY", "PLANTED-key").env("GOOGLE_GEMINI_BASE_URL", gateway.url());
+    let run = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+
+    gate.wait_until_reached();
+    let address = &scene.agy.prompts()[0].call.env["GOOGLE_GEMINI_BASE_URL"];
+    let port = address.strip_prefix("http://127.0.0.1:").unwrap().parse().unwrap();
+    greet(&mut Wire::connect(port), API_CALL, "Hi");
+    gate.open();
+
+    let output = run.wait_with_output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    assert_eq!(scene.cli().json(&["trace", "list"])["traces"][0]["calls"], 1);
 }
