@@ -121,7 +121,7 @@ fn an_editor_may_type_without_the_agreement_but_not_loop() {
     let scene = newcomer(NEWEST, vec![Step::say("Hello.")]);
     let mut editor = scene.editor(&[]);
     let session = editor.open(&scene.project);
-    assert_eq!(editor.prompt(&session, "Hi"), "end_turn");
+    assert_eq!(editor.prompt(&session, "Hi"), "Hello.");
     let request = editor.request("session/prompt", Editor::typed(&session, "/loop Fix the tests"));
     assert_eq!(editor.answer(request)["error"]["data"]["code"], "account_risk");
     assert_eq!(scene.agy.prompts().len(), 1);

@@ -113,12 +113,16 @@ fn picture_a_night(theme: &str) -> Vec<String> {
     let studio = Studio::open(&scene.sandbox, theme);
     let window = &studio.window;
     studio.picture("welcome-agy", "Ready");
+    scene.sandbox.add_settings("[loop]\naccept_account_risk = false\napi_key_command = 'echo key'");
     window.click("Start a loop");
     window.fill("project", "~/projects/calendar");
     window.fill("task", "Get the calendar ready for release");
     window.fill("tasks", "plan.md");
     window.wait_for_text("2 open tasks");
     studio.picture("wizard-agy", "Quota left");
+    window.eval("document.querySelector('.page').scrollTo(0, 1e4)");
+    studio.picture("wizard-risk", "issues/1493");
+    window.click_at("//*[@id='accept-risk']");
     window.click("Budget and files");
     window.fill("reserve", "20");
     window.click("Work in a git worktree of its own, and leave a branch");

@@ -24,6 +24,7 @@ fn a_loop_sends_no_prompt_after_a_suspension() {
         let run = scene.run(&[], "failed", 1);
         assert_eq!(run["problem"]["code"], "account_suspended", "{version}");
         assert_eq!(scene.agy.prompts().len(), 1, "{version}");
+        assert!(scene.cli().run(&["quota"]).stderr.contains("suspended"), "{version}");
     }
 }
 
