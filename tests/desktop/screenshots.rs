@@ -1,7 +1,7 @@
 //! A tour of every view, light and dark. axe checks each, and its picture is left in
 //! `target/tmp/screenshots`, for the docs and for looking at a change to the pages.
 
-#[path = "../../examples/bench/big_trace.rs"]
+#[path = "../../benches/big_trace.rs"]
 mod big_trace;
 
 use std::cell::RefCell;

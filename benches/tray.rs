@@ -21,7 +21,7 @@ pub fn measure() -> bool {
     antigravity.write_active_port(&sandbox.data_folder("Antigravity IDE"));
     let project = sandbox.failing_project("calendar");
     let _window = antigravity.open_window(Generation::MidB, &project, Agent::saying("Hello."));
-    let (bare, app) = (built("bare_tray"), built("../perigee-app"));
+    let (bare, app) = (built("../examples/bare_tray"), built("../perigee-app"));
 
     println!("The idle tray, over {} s", SAMPLE.as_secs());
     // The first launch opens the welcome.

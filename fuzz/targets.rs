@@ -23,9 +23,9 @@ pub struct Target {
 pub fn all() -> Vec<Target> {
     let texts = |all: &[&str]| all.iter().map(|text| text.as_bytes().to_vec()).collect();
     let commands = [
-        include_str!("../../src-tauri/crates/ralph/src/policy/tests/allowed.txt"),
-        include_str!("../../src-tauri/crates/ralph/src/policy/tests/asked.txt"),
-        include_str!("../../src-tauri/crates/ralph/src/policy/tests/asked_windows.txt"),
+        include_str!("../src-tauri/crates/ralph/src/policy/tests/allowed.txt"),
+        include_str!("../src-tauri/crates/ralph/src/policy/tests/asked.txt"),
+        include_str!("../src-tauri/crates/ralph/src/policy/tests/asked_windows.txt"),
     ];
     let commands: Vec<_> = commands.iter().flat_map(|all| all.lines()).collect();
     vec![
@@ -68,7 +68,7 @@ fn with_file<T>(bytes: &[u8], job: impl FnOnce(&std::path::Path) -> T) -> T {
 
 /// The released one, without most of its viewer.
 fn own_trace() -> Vec<u8> {
-    let whole = include_str!("../../tests/released/0.1.0/trace.html");
+    let whole = include_str!("../tests/released/0.1.0/trace.html");
     format!("<html>\n{}", &whole[whole.rfind("</html>").expect("the viewer's end")..]).into()
 }
 

@@ -51,7 +51,7 @@ const ALL: &[(&str, Benchmark)] = &[
 ];
 
 fn main() -> ExitCode {
-    let asked: Vec<String> = std::env::args().skip(1).collect();
+    let asked: Vec<String> = std::env::args().skip(1).filter(|word| word != "--bench").collect();
     let names: Vec<_> = ALL.iter().map(|(name, _)| *name).collect();
     if let Some(unknown) = asked.iter().find(|name| !names.contains(&name.as_str())) {
         eprintln!("There is no benchmark {unknown:?}. Choose from: {}.", names.join(", "));
@@ -63,7 +63,7 @@ fn main() -> ExitCode {
     if missed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
-/// A program of the same build, by its path from the examples' folder.
+/// A program of the same build, by its path from the benchmark's folder.
 fn built(path: &str) -> PathBuf {
     std::env::current_exe().expect("the benchmark's own path").with_file_name(path)
 }
