@@ -7,7 +7,7 @@ use perigee_testkit::Tab;
 
 use crate::{big_trace, verdict};
 
-#[path = "../../src-tauri/src/viewer.rs"]
+#[path = "../src-tauri/src/viewer.rs"]
 mod page;
 
 const CALLS: usize = 2_400;
