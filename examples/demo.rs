@@ -9,6 +9,7 @@ use perigee_testkit::*;
 
 fn main() {
     let sandbox = Sandbox::new();
+    sandbox.set_time_limit(Duration::MAX);
     let project = sandbox.failing_project("calendar");
     let antigravity = Antigravity::start_headed(&sandbox);
     antigravity.write_active_port(&sandbox.data_folder("Antigravity IDE"));

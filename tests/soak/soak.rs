@@ -53,6 +53,7 @@ pub fn built(name: &str) -> PathBuf {
 pub fn run(minutes: u64) {
     let scene = Headless::new(built("perigee"), Headless::NATIVE, Agent::replying(users::turn));
     let sandbox = &scene.sandbox;
+    sandbox.set_time_limit(Duration::from_mins(minutes + 30));
     scene.agy.set_usage(quota::usage(&[("gemini-5h", 0.1, "2099-01-01T00:00:00Z")]));
     let disks =
         [sandbox.perigee_home(), sandbox.home().join("antigravity-trace")].map(SmallDisk::mount);

@@ -46,7 +46,8 @@
 //! ```
 //!
 //! To act in the middle of a turn, hold the agent at a [`Gate`]. Wait with [`wait_for`] or a
-//! window's own `wait_for_…`, never for a fixed time.
+//! window's own `wait_for_…`, never for a fixed time. Any other wait, such as `Command::output`,
+//! ends with the [`Sandbox`]'s time limit.
 //!
 //! # A capture
 //!
@@ -82,6 +83,7 @@ mod cli;
 #[cfg(unix)]
 mod code_server;
 mod conversation;
+mod deadline;
 #[cfg(target_os = "linux")]
 pub mod desktop;
 mod editor;
@@ -101,6 +103,8 @@ mod project;
 #[cfg(unix)]
 pub mod quota;
 mod sandbox;
+#[cfg(unix)]
+mod signals;
 mod traced;
 mod wait;
 mod window;

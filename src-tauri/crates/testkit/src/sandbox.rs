@@ -6,28 +6,37 @@ use std::net::{Ipv4Addr, TcpListener};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::Duration;
 
 use tempfile::TempDir;
 use toml_edit::{DocumentMut, Item, Table};
 
+use crate::deadline::Deadline;
 use crate::processes;
 
+const PERIGEE_HOME: &str = "perigee";
+
 /// Dropping it ends every process started through [`Sandbox::command`], detached or not, and
-/// removes its folder.
+/// removes its folder. After five minutes it ends those processes by itself and fails the test,
+/// so that no wait lasts for ever.
 pub struct Sandbox {
     root: PathBuf,
     port: u16,
     _claim: TcpListener,
     _folder: TempDir,
+    deadline: Deadline,
 }
 
 impl Sandbox {
     pub fn new() -> Self {
+        #[cfg(unix)]
+        crate::signals::stop_passing_on_ignored();
         let folder = tempfile::Builder::new().prefix("perigee-").tempdir().expect("a temp folder");
         // The temp folder of macOS is behind a link, and Perigee reports resolved paths.
         let root = dunce::canonicalize(folder.path()).expect("the temp folder's real path");
         let (port, claim) = reserve_ports();
-        let sandbox = Self { root, port, _claim: claim, _folder: folder };
+        let deadline = Deadline::start(process_mark(&root));
+        let sandbox = Self { root, port, _claim: claim, _folder: folder, deadline };
         for (_, folder) in sandbox.environment() {
             create_private_folder(&folder);
         }
@@ -37,6 +46,11 @@ impl Sandbox {
         settings += "\n[loop]\naccept_account_risk = true\n";
         fs::write(sandbox.settings_file(), settings).expect("the sandbox's settings");
         sandbox
+    }
+
+    /// Gives it `limit` from now on, in place of the five minutes.
+    pub fn set_time_limit(&self, limit: Duration) {
+        self.deadline.restart_with(limit);
     }
 
     /// The folder that holds all the others.
@@ -49,7 +63,7 @@ impl Sandbox {
     }
 
     pub fn perigee_home(&self) -> PathBuf {
-        self.root.join("perigee")
+        self.root.join(PERIGEE_HOME)
     }
 
     pub fn settings_file(&self) -> PathBuf {
@@ -139,10 +153,15 @@ impl Default for Sandbox {
 
 impl Drop for Sandbox {
     fn drop(&mut self) {
-        let mut mark = OsString::from("PERIGEE_HOME=");
-        mark.push(self.perigee_home());
-        processes::end_marked(&mark);
+        processes::end_marked(&process_mark(&self.root));
     }
+}
+
+/// The variable, as `NAME=value`, that all the processes of the sandbox in `root` inherit.
+fn process_mark(root: &Path) -> OsString {
+    let mut mark = OsString::from("PERIGEE_HOME=");
+    mark.push(root.join(PERIGEE_HOME));
+    mark
 }
 
 fn merge(settings: &mut Table, more: &Table) {

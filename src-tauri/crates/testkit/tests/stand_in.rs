@@ -40,6 +40,38 @@ fn a_sandbox_ends_its_own_processes_and_no_others() {
     other.wait().unwrap();
 }
 
+#[cfg(unix)]
+#[test]
+#[should_panic(expected = "the test ran out of time")]
+fn a_wait_with_no_deadline_of_its_own_ends_and_fails_the_test() {
+    let sandbox = Sandbox::new();
+    let mut stuck = sandbox.command("sh");
+    stuck.args(["-c", "touch started; sleep 600 & wait"]).stdout(std::process::Stdio::piped());
+    let stuck = stuck.spawn().unwrap();
+    wait_until("its start", || sandbox.home().join("started").exists());
+    sandbox.set_time_limit(std::time::Duration::from_millis(200));
+    assert!(!stuck.wait_with_output().unwrap().status.success());
+}
+
+#[cfg(unix)]
+#[test]
+fn a_program_hears_signals_that_the_tests_ignore() {
+    const NAME: &str = "a_program_hears_signals_that_the_tests_ignore";
+    let sandbox = Sandbox::new();
+    for signal in ["HUP", "INT", "QUIT"] {
+        let script = format!("trap 'exit 7' {signal}; kill -{signal} $$; exit 0");
+        let status = sandbox.command("sh").args(["-c", &script]).status().unwrap();
+        assert_eq!(status.code(), Some(7), "{signal}");
+    }
+    if std::env::var_os("SIGNALS_ARE_IGNORED").is_none() {
+        let mut again = sandbox.command("sh");
+        again.args(["-c", r#"trap '' HUP INT QUIT; exec "$0" --exact "$1""#]);
+        again.arg(std::env::current_exe().unwrap()).arg(NAME).env("SIGNALS_ARE_IGNORED", "1");
+        let report = String::from_utf8(again.output().unwrap().stdout).unwrap();
+        assert!(report.contains("ok. 1 passed"), "{report}");
+    }
+}
+
 #[test]
 fn added_settings_keep_the_sandboxes_port() {
     let sandbox = Sandbox::new();

@@ -385,7 +385,9 @@ fn an_error_is_retried_five_times_with_back_off_and_a_spent_quota_never() {
     let mut waits = Vec::new();
     for _ in 0..5 {
         let (failed_at, retries) = (stage.fail(false).now, stage.rulings.len());
-        while stage.wait(0.1).rulings.len() == retries && stage.result.is_none() {}
+        while stage.wait(0.1).rulings.len() == retries && stage.result.is_none() {
+            assert!((stage.now - failed_at).as_secs() < 3600, "no retry came");
+        }
         waits.push((stage.now - failed_at).as_secs());
     }
     assert_eq!(waits, [2, 4, 8, 16, 32]);

@@ -174,7 +174,7 @@ impl Stage {
 
     /// All that is decided must survive the store.
     fn advance(&mut self, mut event: Event) {
-        loop {
+        for _ in 0..10_000 {
             self.ending = self.progress.advance(&self.spec, event, self.now);
             let saved = serde_json::to_string(&self.progress).unwrap();
             assert_eq!(serde_json::from_str::<Progress>(&saved).unwrap(), self.progress);
@@ -190,6 +190,7 @@ impl Stage {
                 _ => return,
             };
         }
+        panic!("the run waits for ever");
     }
 
     fn extend(&mut self, more: Option<u32>) -> &mut Self {
