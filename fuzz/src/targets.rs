@@ -4,44 +4,30 @@ use std::io::Write;
 
 use perigee_antigravity::Request;
 use perigee_antigravity::agy::Agy;
+use perigee_antigravity::agy::native::WarningFilter;
 use perigee_antigravity::agy::print::Reader;
 use perigee_antigravity::server::{Schema, recover};
 use perigee_base::Os;
+use perigee_base::redact::{self, Scope};
 use perigee_ralph::policy::{Decision, Place, Policy};
 use perigee_ralph::tasks;
 use perigee_trace::file::Trace;
 use perigee_trace::recorder::body;
 use serde_json::json;
 
-pub struct Target {
-    pub name: &'static str,
-    pub seeds: Vec<Vec<u8>>,
-    /// Returns whether the input was understood.
-    pub read: fn(&[u8]) -> bool,
-}
+use crate::Target;
 
-pub fn all() -> Vec<Target> {
-    let texts = |all: &[&str]| all.iter().map(|text| text.as_bytes().to_vec()).collect();
-    let commands = [
-        include_str!("../src-tauri/crates/ralph/src/policy/tests/allowed.txt"),
-        include_str!("../src-tauri/crates/ralph/src/policy/tests/asked.txt"),
-        include_str!("../src-tauri/crates/ralph/src/policy/tests/asked_windows.txt"),
-    ];
-    let commands: Vec<_> = commands.iter().flat_map(|all| all.lines()).collect();
-    vec![
-        Target { name: "trace", seeds: vec![own_trace()], read: trace },
-        Target { name: "deltas", seeds: texts(&[ORIGINAL]), read: trace },
-        Target {
-            name: "sse",
-            seeds: texts(&[EVENTS]),
-            read: |bytes| body::decode(bytes).is_array(),
-        },
-        Target { name: "agy", seeds: texts(&[STREAM]), read: stream },
-        Target { name: "descriptors", seeds: vec![program()], read: descriptors },
-        Target { name: "commands", seeds: texts(&commands), read: command },
-        Target { name: "tasks", seeds: texts(&[CHECKLIST, PRD]), read: task_list },
-    ]
-}
+pub const TRACE: Target = Target { name: "trace", seeds: || vec![own_trace()], read: trace };
+pub const DELTAS: Target = Target { name: "deltas", seeds: || texts(&[ORIGINAL]), read: trace };
+pub const SSE: Target = Target { name: "sse", seeds: || texts(&[EVENTS]), read: events };
+pub const AGY: Target = Target { name: "agy", seeds: || texts(&[STREAM]), read: stream };
+pub const DESCRIPTORS: Target =
+    Target { name: "descriptors", seeds: || vec![program()], read: descriptors };
+pub const COMMANDS: Target = Target { name: "commands", seeds: policy_examples, read: command };
+pub const TASKS: Target =
+    Target { name: "tasks", seeds: || texts(&[CHECKLIST, PRD]), read: task_list };
+pub const MASKER: Target = Target { name: "masker", seeds: || texts(&SECRETS), read: masker };
+pub const WARNINGS: Target = Target { name: "warnings", seeds: || texts(&CHUNKS), read: warnings };
 
 const EVENTS: &str = ": hello\r\nevent: a\r\ndata: {\"response\": {\"n\": 1}}\r\n\r\ndata: {\"a\":\ndata: [2]}\n\ndata: [DONE]\n\n";
 const STREAM: &str = r#"{"event":"init","conversation_id":"c"}
@@ -60,6 +46,37 @@ const ORIGINAL: &str = r#"<html>
 {"label":"LS","endpoint":"/List","request":["...",3,"---",1],"response":{"c":["..."]}}
 "#;
 
+const SECRETS: [&str; 8] = [
+    "STRIPE_KEY=sk_live_a1b2c3d4e5f6g7h8i9j0 password: hunter2x9\n",
+    r#"{"token": "a1b2c3d4e5f6g7h8", "log": "{\"api_key\": \"z9y8x7w6v5u4\\n\"}"}"#,
+    "<apiKey>a1b2c3d4e5f6g7h8</apiKey> Server=db;Password=a1b2c3d4;",
+    "curl -u me:a1b2c3d4 https://me:p%40ss1234@example.com/?key=a1b2c3d4e5f6&amp;b=1",
+    "Cookie: session=a1b2c3d4e5f6g7h8; a=b\r\nAuthorization: Bearer ya29.a1b2c3d4e5f6g7h8i9j0",
+    "-----BEGIN PRIVATE KEY-----\na1b2c3d4e5f6g7h8\n-----END PRIVATE KEY-----",
+    "mysql --password a1b2c3d4 \x1b[31msecret\x1b[0m = 'é1b2c3d4e5'",
+    "- name: DB_PASSWORD\n  value: a1b2c3d4e5\nsecret: |\n  a1b2c3d4e5f6\n",
+];
+/// A bar parts the chunks, and an empty chunk stands for a thought or a tool call.
+const CHUNKS: [&str; 4] = [
+    "Working.|\n⚠ Individual quota| reached. Resets in 2h30m0s.\n",
+    "\n|⚠ RESOURCE_EXHAUSTED (code 429): See below.\n* Quota exceeded|\n",
+    "\n⚠ We see high traffic.\n||Done.|\n⚠ Agent execution terminated due to error.",
+    "\n⚠ This service has been disabled in this account for violation of Terms of Service.\n|a",
+];
+
+fn texts(all: &[&str]) -> Vec<Vec<u8>> {
+    all.iter().map(|text| text.as_bytes().to_vec()).collect()
+}
+
+fn policy_examples() -> Vec<Vec<u8>> {
+    let lists = [
+        include_str!("../../src-tauri/crates/ralph/src/policy/tests/allowed.txt"),
+        include_str!("../../src-tauri/crates/ralph/src/policy/tests/asked.txt"),
+        include_str!("../../src-tauri/crates/ralph/src/policy/tests/asked_windows.txt"),
+    ];
+    lists.iter().flat_map(|list| list.lines()).map(Vec::from).collect()
+}
+
 fn with_file<T>(bytes: &[u8], job: impl FnOnce(&std::path::Path) -> T) -> T {
     let mut file = tempfile::NamedTempFile::new().expect("a file");
     file.write_all(bytes).expect("its bytes");
@@ -68,7 +85,7 @@ fn with_file<T>(bytes: &[u8], job: impl FnOnce(&std::path::Path) -> T) -> T {
 
 /// The released one, without most of its viewer.
 fn own_trace() -> Vec<u8> {
-    let whole = include_str!("../tests/released/0.1.0/trace.html");
+    let whole = include_str!("../../tests/released/0.1.0/trace.html");
     format!("<html>\n{}", &whole[whole.rfind("</html>").expect("the viewer's end")..]).into()
 }
 
@@ -78,6 +95,10 @@ fn trace(bytes: &[u8]) -> bool {
         let shown = json!([trace.overview(), trace.search("kind")]);
         trace.calls().filter(Result::is_ok).count() > 1 && shown.is_array()
     })
+}
+
+fn events(bytes: &[u8]) -> bool {
+    body::decode(bytes).is_array()
 }
 
 fn stream(bytes: &[u8]) -> bool {
@@ -92,7 +113,7 @@ fn stream(bytes: &[u8]) -> bool {
 /// Our own definitions, as a Go program holds them: among other bytes.
 fn program() -> Vec<u8> {
     use prost::Message;
-    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/proto");
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../proto");
     let set = protox::compile(["language_server.proto", "extension_server.proto"], [folder])
         .expect("the definitions");
     let bare = set.file.into_iter().map(|mut file| {
@@ -131,4 +152,38 @@ fn task_list(bytes: &[u8]) -> bool {
         assert_eq!(tasks::read(path).map_or(0, |left| left.len()), open.len() - 1);
         true
     })
+}
+
+/// The places of secrets must be in order, and masking must cut no character in two.
+fn masker(bytes: &[u8]) -> bool {
+    for scope in [Scope::SignIn, Scope::Text, Scope::Protocol] {
+        let places = redact::find(bytes, scope);
+        assert!(places.iter().all(|place| !place.is_empty() && place.end <= bytes.len()));
+        assert!(places.is_sorted_by(|first, second| first.end < second.start));
+        if str::from_utf8(bytes).is_ok() {
+            assert!(String::from_utf8(redact::replace(bytes, &places)).is_ok(), "{scope:?}");
+        }
+    }
+    let text = String::from_utf8_lossy(bytes);
+    redact::secrets(&text) != text
+}
+
+/// Text in which no warning is found must pass unchanged.
+fn warnings(bytes: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(bytes);
+    let mut filter = WarningFilter::default();
+    let mut answer = String::new();
+    let mut has_notices = false;
+    for chunk in text.split('|') {
+        let filtered = if chunk.is_empty() { filter.release() } else { filter.push(chunk) };
+        answer += &filtered.answer;
+        has_notices |= !filtered.notices.is_empty();
+        assert!(filter.holds_warning() || !filter.is_dead_end());
+    }
+    let (rest, ending) = filter.finish();
+    let has_warned = has_notices || !rest.notices.is_empty() || ending.is_some();
+    if !has_warned {
+        assert_eq!(answer + &rest.answer, text.replace('|', ""));
+    }
+    has_warned
 }
