@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use perigee_testkit::*;
 
-use crate::{built, median, resident_mib, verdict};
+use crate::memory::Memory;
+use crate::{built, median, verdict};
 
 const STARTS: usize = 11;
 const CHUNKS: usize = 41;
@@ -24,7 +25,7 @@ pub fn measure() -> bool {
     let ours = start("Perigee", &scene, || scene.cli().command(&["acp"]));
     let theirs = start("PyPI's agy-acp", &scene, theirs);
     let mut met = verdict("start to initialize, to theirs", ours.0 / theirs.0, 0.05)
-        & verdict("memory, to theirs", ours.1 / theirs.1, 0.25);
+        & verdict("private memory, to theirs", ours.1.private / theirs.1.private, 0.1);
     for version in Headless::VERSIONS {
         let delay = chunk_delay(version);
         println!(
@@ -35,23 +36,21 @@ pub fn measure() -> bool {
     met
 }
 
-/// Milliseconds and MiB.
-fn start(name: &str, scene: &Headless, command: impl Fn() -> Command) -> (f64, f64) {
-    let once = |round| {
+/// The median time in milliseconds, and the median memory.
+fn start(name: &str, scene: &Headless, command: impl Fn() -> Command) -> (f64, Memory) {
+    let once = |_| {
         let began = Instant::now();
         let mut editor = Editor::start(command());
         editor.greet(false);
         let time = began.elapsed().as_secs_f64() * 1000.0;
         let session = editor.open(&scene.project);
         assert_eq!(editor.prompt(&session, "Hi"), "Hello.");
-        if round == 0 {
-            crate::print_profile(name, &[editor.pid()]);
-        }
-        (time, resident_mib(editor.pid()))
+        (time, Memory::of(&[editor.pid()]))
     };
     let (mut times, mut sizes): (Vec<_>, Vec<_>) = (0..STARTS).map(once).unzip();
-    let (time, size) = (median(&mut times), median(&mut sizes));
-    println!("  {name}: {time:.1} ms, {size:.1} MiB resident");
+    sizes.sort_by(|one, other| one.private.total_cmp(&other.private));
+    let (time, size) = (median(&mut times), sizes[STARTS / 2]);
+    println!("  {name}: {time:.1} ms, {size}");
     (time, size)
 }
 

@@ -20,6 +20,7 @@ const RUNS: usize = 5;
 
 pub fn measure() -> bool {
     let sandbox = Sandbox::new();
+    sandbox.set_time_limit(crate::TIME_LIMIT);
     let folder = Conversation::folder(&sandbox, "antigravity-cli");
     let files = generate(&folder);
     let cli = Cli::new(&sandbox, built("../perigee"));

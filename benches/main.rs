@@ -8,7 +8,9 @@ mod history;
 #[cfg(target_os = "linux")]
 mod hook;
 mod iteration;
-#[cfg(unix)]
+#[cfg(target_os = "linux")]
+mod memory;
+#[cfg(target_os = "linux")]
 mod overnight;
 #[cfg(target_os = "linux")]
 mod recorder;
@@ -23,6 +25,10 @@ mod viewer;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::Duration;
+
+/// For the benchmarks that can outlast a test's time limit.
+const TIME_LIMIT: Duration = Duration::from_mins(30);
 
 /// Each returns whether its targets are met.
 type Benchmark = fn() -> bool;
@@ -30,9 +36,9 @@ type Benchmark = fn() -> bool;
 const ALL: &[(&str, Benchmark)] = &[
     #[cfg(target_os = "linux")]
     ("bridge", bridge::measure),
-    #[cfg(unix)]
+    #[cfg(target_os = "linux")]
     ("checkpoint", overnight::checkpoint),
-    #[cfg(unix)]
+    #[cfg(target_os = "linux")]
     ("long-run", overnight::long_run),
     ("history", history::measure),
     ("iteration", iteration::measure),
@@ -71,26 +77,6 @@ fn built(path: &str) -> PathBuf {
 fn median(values: &mut [f64]) -> f64 {
     values.sort_by(f64::total_cmp);
     values[values.len() / 2]
-}
-
-#[cfg(unix)]
-fn resident_mib(pid: u32) -> f64 {
-    perigee_testkit::resident_kib(pid).expect("a running process") as f64 / 1024.0
-}
-
-/// What the resident memory of these processes is made of.
-#[cfg(target_os = "linux")]
-fn print_profile(name: &str, pids: &[u32]) {
-    let mib = |field: &str| -> f64 {
-        let of = |pid: &u32| {
-            let status = std::fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
-            let line = status.lines().find_map(|line| line.strip_prefix(field))?;
-            line.trim_end_matches("kB").trim().parse::<f64>().ok()
-        };
-        pids.iter().map(|pid| of(pid).expect("a running process") / 1024.0).sum()
-    };
-    let (own, files) = (mib("RssAnon:"), mib("RssFile:"));
-    println!("  {name} at rest: {own:.1} MiB of heap and stacks, {files:.1} MiB of program files");
 }
 
 fn verdict(what: &str, ratio: f64, target: f64) -> bool {

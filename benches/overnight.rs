@@ -9,7 +9,8 @@ use perigee_ralph::checkpoint::{Author, Checkpoints};
 use perigee_ralph::run::{RunSpec, ledger};
 use perigee_testkit::*;
 
-use crate::{built, median, resident_mib, verdict};
+use crate::memory::Memory;
+use crate::{built, median, verdict};
 
 const FILES: usize = 50_000;
 const ROUNDS: usize = 21;
@@ -65,10 +66,13 @@ pub fn long_run() -> bool {
     let mut runner = runner.expect("the run starts");
     let sizes = [1, 20, 40, 60, 80, 100].map(|count| {
         (count.max(20) - 19..=count).for_each(|count| drop(scene.agy.wait_for_prompts(count)));
-        resident_mib(runner.id())
+        Memory::of(&[runner.id()])
     });
     runner.wait().expect("its end");
     assert_eq!(scene.cli().json(&["loop", "show"])["outcome"], "max_iterations");
-    println!("A run's resident MiB at iterations 1, 20, 40, 60, 80 and 100: {sizes:.1?}");
-    verdict("at the 100th, to the 20th", sizes[5] / sizes[1], 1.1)
+    println!("A run's memory in iterations 1, 20, 40, 60, 80 and 100");
+    for size in sizes {
+        println!("  {size}");
+    }
+    verdict("private memory in the 100th, to the 20th", sizes[5].private / sizes[1].private, 1.1)
 }

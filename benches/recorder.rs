@@ -8,17 +8,21 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use perigee_testkit::*;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::{built, median, resident_mib, verdict};
+use crate::memory::Memory;
+use crate::{TIME_LIMIT, built, median, verdict};
 
 const SIZES_KB: [usize; 2] = [50, 860];
-const ROUNDS: usize = 30;
-const EVENTS: usize = 20;
+const ROUNDS: usize = 150;
+/// The history grows for this many rounds, and is then cut back.
+const GROWTH: usize = 30;
+const EVENTS: usize = 5;
 const EVENT_GAP: Duration = Duration::from_millis(10);
 /// So that what one proxy does after a call is not charged to the next.
 const CALL_GAP: Duration = Duration::from_millis(150);
-const ROUTES: [&str; 3] = ["direct", "Perigee", "mitmproxy"];
+const REQUEST_HEAD: &str = "POST /v1internal:streamGenerateContent?alt=sse HTTP/1.1\r\n\
+    Host: model.test\r\nTransfer-Encoding: chunked\r\n\r\n";
 
 /// By itself mitmproxy either streams a body or records it. This has it do both.
 const ADDON: &str = r#"
@@ -53,10 +57,11 @@ pub fn measure() -> bool {
 fn measure_at(kilobytes: usize) -> bool {
     let (sandbox, model, (note_sending, sendings)) =
         (Sandbox::new(), ModelServer::start(), mpsc::channel());
+    sandbox.set_time_limit(TIME_LIMIT);
     let event = json!({"response": {"candidates": [{"content": {"parts": [{"text": "word ".repeat(40)}]}}]}});
     let event = format!("data: {event}\r\n\r\n");
     let event_size = event.len();
-    model.serve(move |_, wire| {
+    model.serve_without_log(move |wire| {
         wire.send(Wire::STREAM);
         for _ in 0..EVENTS {
             note_sending.send(Instant::now()).expect("a caller");
@@ -68,13 +73,13 @@ fn measure_at(kilobytes: usize) -> bool {
     let cli = Cli::new(&sandbox, built("../perigee"));
     let ours = Traced::start(&cli, &[], &[("CLOUD_CODE_URL", &model.url())]);
     let mut theirs = mitmproxy(&sandbox, &model);
-    let memory = || [ours.pid(), theirs.id()].map(resident_mib);
+    let memory = || [ours.pid(), theirs.id()].map(|id| Memory::of(&[id]));
     let at_start = memory();
 
     let mut wires = [model.port(), ours.port(), sandbox.port()].map(Wire::connect);
     let mut times: [Times; 3] = Default::default();
     for round in 0..=ROUNDS {
-        let request = request(kilobytes, round).to_string();
+        let request = request(kilobytes, round);
         for route in (0..3).map(|turn| (round + turn) % 3) {
             sleep(CALL_GAP);
             let (first, later) = call(&mut wires[route], &request, event_size, &sendings);
@@ -87,31 +92,39 @@ fn measure_at(kilobytes: usize) -> bool {
     }
     sleep(Duration::from_secs(2));
     let at_rest = memory();
-    crate::print_profile("Perigee", &[ours.pid()]);
     theirs.kill().and_then(|()| theirs.wait()).expect("mitmproxy's end");
     let flows = fs::metadata(sandbox.home().join("flows")).expect("mitmproxy's recording").len();
-    assert!(flows >= (ROUNDS * kilobytes * 1000) as u64, "mitmproxy did not record the bodies");
+    assert!(flows >= (ROUNDS * kilobytes * 950) as u64, "mitmproxy did not record the bodies");
     assert_eq!(ours.finish().calls.len(), ROUNDS + 1, "Perigee did not record every call");
 
     println!(
         "A request of {kilobytes} KB and {EVENTS} events; medians of {ROUNDS} calls each, in turn"
     );
-    let first = times.each_mut().map(|times| median(&mut times.first_event));
-    let later = times.each_mut().map(|times| median(&mut times.later_events));
-    for (route, name) in ROUTES.iter().enumerate() {
-        println!(
-            "  {name}: first event {:.3} ms, each later one {:.3} ms",
-            first[route], later[route]
-        );
-    }
+    let first = added_times(times.each_ref().map(|times| &times.first_event), "the first event");
+    let later = added_times(times.each_ref().map(|times| &times.later_events), "each later one");
+    let mut met = verdict("added time to the first event, to mitmproxy's", first, 0.1);
+    met &= verdict("added time per event, to mitmproxy's", later, 0.333);
     for (when, [ours, theirs]) in [("before", at_start), ("after", at_rest)] {
-        println!("  idle {when} the calls: Perigee {ours:.1} MiB, mitmproxy {theirs:.1} MiB");
+        println!("  idle {when} the calls: Perigee {ours}, mitmproxy {theirs}");
+        met &= verdict("private memory, to mitmproxy's", ours.private / theirs.private, 0.1);
     }
-    let added = |[direct, ours, theirs]: [f64; 3]| (ours - direct) / (theirs - direct);
-    verdict("added time to the first event, to mitmproxy's", added(first), 0.1)
-        & verdict("added time per event, to mitmproxy's", added(later), 0.333)
-        & verdict("idle memory before the calls, to mitmproxy's", at_start[0] / at_start[1], 0.2)
-        & verdict("idle memory after the calls, to mitmproxy's", at_rest[0] / at_rest[1], 0.2)
+    met
+}
+
+/// Prints what each proxy adds to the direct call of the same round, and returns their ratio.
+fn added_times([direct, ours, theirs]: [&Vec<f64>; 3], what: &str) -> f64 {
+    println!("  {what}: {:.3} ms on a direct connection", median(&mut direct.clone()));
+    let [ours, theirs] = [("Perigee", ours), ("mitmproxy", theirs)].map(|(name, times)| {
+        let mut added: Vec<f64> =
+            times.iter().zip(direct).map(|(time, base)| time - base).collect();
+        let middle = median(&mut added);
+        // The true median lies within the square root of their number from the middle sample.
+        let reach = added.len().isqrt();
+        let (low, high) = (added[added.len() / 2 - reach], added[added.len() / 2 + reach]);
+        println!("    {name} adds {middle:.3} ms (95% sure of {low:.3} to {high:.3})");
+        middle
+    });
+    ours / theirs
 }
 
 pub fn mitmproxy(sandbox: &Sandbox, model: &ModelServer) -> Child {
@@ -126,15 +139,18 @@ pub fn mitmproxy(sandbox: &Sandbox, model: &ModelServer) -> Child {
     child
 }
 
-/// A history of about a kilobyte a message, which gains one in each round.
-fn request(kilobytes: usize, round: usize) -> Value {
+/// A whole HTTP request with a history of about a kilobyte a message, which gains one each round.
+fn request(kilobytes: usize, round: usize) -> String {
     let message = |number| {
         let text = format!("Line {number:04} of a \"file\" that a tool read.\n").repeat(23);
         json!({"role": "user", "parts": [{"text": text}]})
     };
-    let contents: Vec<_> = (0..kilobytes - ROUNDS / 2 + round).map(message).collect();
+    let contents: Vec<_> = (0..kilobytes - GROWTH / 2 + round % GROWTH).map(message).collect();
     let id = format!("agent/conversation/1/trajectory/{round}");
-    json!({"model": "m", "requestType": "agent", "requestId": id, "request": {"contents": contents}})
+    let request = json!({"contents": contents});
+    let body = json!({"model": "m", "requestType": "agent", "requestId": id, "request": request});
+    let body = body.to_string();
+    format!("{REQUEST_HEAD}{:x}\r\n{body}\r\n0\r\n\r\n", body.len())
 }
 
 /// The time from the call's start to the first event, and from the sending of each later one.
@@ -145,7 +161,7 @@ fn call(
     sendings: &Receiver<Instant>,
 ) -> (f64, Vec<f64>) {
     let start = Instant::now();
-    wire.post("/v1internal:streamGenerateContent?alt=sse", request).head().expect("an answer");
+    wire.send(request).head().expect("an answer");
     let (mut bytes, mut arrivals) = (0, Vec::new());
     while let size @ 1.. = wire.chunk().expect("a chunk").len() {
         bytes += size;

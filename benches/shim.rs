@@ -9,9 +9,9 @@ use std::time::{Duration, Instant};
 
 use perigee_testkit::*;
 
+use crate::memory::Memory;
 use crate::recorder::mitmproxy;
-use crate::{built, verdict};
-use crate::{median, resident_mib};
+use crate::{built, median, verdict};
 
 const ROUNDS: usize = 30;
 /// So that a recorder's end is not charged to the next start.
@@ -23,17 +23,17 @@ pub fn measure() -> bool {
     let (sandbox, model) = (Sandbox::new(), ModelServer::start());
     let mut peer = mitmproxy(&sandbox, &model);
     sleep(REST);
-    let theirs = resident_mib(peer.id());
+    let theirs = Memory::of(&[peer.id()]);
     peer.kill().and_then(|()| peer.wait()).expect("mitmproxy's end");
     [false, true].map(|verbose| measure_mode(verbose, theirs)).iter().all(|met| *met)
 }
 
-fn measure_mode(verbose: bool, mitmproxy_mib: f64) -> bool {
+fn measure_mode(verbose: bool, theirs: Memory) -> bool {
     let sandbox = Sandbox::new();
     let (cli, ide) = (Cli::new(&sandbox, built("../perigee")), Ide::new(&sandbox));
     let install = || cli.json(&["trace", "install", "--verbose"][..2 + usize::from(verbose)]);
     install();
-    let ours = idle_mib(&ide);
+    let ours = idle_memory(&ide);
     ide.bundled.replace_server(b"#!/bin/sh\necho\n");
     install();
     let [direct, shim, python] = start_times(&sandbox, &ide);
@@ -46,20 +46,19 @@ fn measure_mode(verbose: bool, mitmproxy_mib: f64) -> bool {
     );
     println!("  to the server's first byte: {direct:.2} ms alone, {shim:.2} ms behind the shim");
     println!("  python3 -c 'import aiohttp': {python:.1} ms");
-    println!("  idle after a window's calls: {ours:.1} MiB, mitmproxy {mitmproxy_mib:.1} MiB");
+    println!("  idle after a window's calls: {ours}, mitmproxy {theirs}");
     verdict("added time, to Python's", (shim - direct) / python, 0.1)
-        & verdict("idle memory, to mitmproxy's", ours / mitmproxy_mib, 0.2)
+        & verdict("private memory, to mitmproxy's", ours.private / theirs.private, 0.1)
 }
 
 /// Of the recorder and its guard, which are all that the shim adds.
-fn idle_mib(ide: &Ide) -> f64 {
+fn idle_memory(ide: &Ide) -> Memory {
     let mut window = ide.bundled.open_in_node(&ide.shadow());
     let activation = ide.bundled.activation(1);
     assert_eq!(activation.error, None);
     sleep(REST);
     let recorder = only_child(activation.server_id);
-    crate::print_profile("Perigee", &[recorder, only_child(recorder)]);
-    let memory = resident_mib(recorder) + resident_mib(only_child(recorder));
+    let memory = Memory::of(&[recorder, only_child(recorder)]);
     window.wait().expect("the window's end");
     memory
 }

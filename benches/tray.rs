@@ -8,7 +8,8 @@ use std::time::{Duration, Instant};
 use perigee_testkit::desktop::Desktop;
 use perigee_testkit::*;
 
-use crate::{built, verdict};
+use crate::memory::Memory;
+use crate::{TIME_LIMIT, built, verdict};
 
 const WARM_UP: Duration = Duration::from_secs(5);
 const SAMPLE: Duration = Duration::from_secs(30);
@@ -17,6 +18,7 @@ const TICKS_PER_SECOND: f64 = 100.0;
 
 pub fn measure() -> bool {
     let sandbox = Sandbox::new();
+    sandbox.set_time_limit(TIME_LIMIT);
     let antigravity = Antigravity::start(&sandbox);
     antigravity.write_active_port(&sandbox.data_folder("Antigravity IDE"));
     let project = sandbox.failing_project("calendar");
@@ -37,7 +39,7 @@ pub fn measure() -> bool {
         & verdict("the same after both have closed a window", closed / bare_closed, 1.5)
 }
 
-/// Prints the figures of a program and all its descendants, and returns their memory in MiB.
+/// Prints the figures of a program and all its descendants, and returns their private MiB.
 /// `with_window` are the arguments with which it opens one, which is then closed.
 fn idle(name: &str, sandbox: &Sandbox, program: &Path, with_window: Option<&[&str]>) -> f64 {
     // A display each: the first GTK program on one loads the GL driver, and later ones do not.
@@ -50,15 +52,13 @@ fn idle(name: &str, sandbox: &Sandbox, program: &Path, with_window: Option<&[&st
     }
     sleep(WARM_UP);
     let family = family_of(program.id());
-    let total = |of: fn(u32) -> Option<f64>| {
-        family.iter().map(|&id| of(id).expect("a live process")).sum::<f64>()
-    };
-    let (began, before) = (Instant::now(), total(cpu_seconds));
+    let cpu_so_far = || family.iter().map(|&id| cpu_seconds(id).expect("a process")).sum::<f64>();
+    let (began, before) = (Instant::now(), cpu_so_far());
     sleep(SAMPLE);
-    let cpu = 100.0 * (total(cpu_seconds) - before) / began.elapsed().as_secs_f64();
-    let memory = total(private_mib);
-    println!("  {name}: {memory:.1} MiB private, {cpu:.2}% of a core");
-    memory
+    let cpu = 100.0 * (cpu_so_far() - before) / began.elapsed().as_secs_f64();
+    let memory = Memory::of(&family);
+    println!("  {name}: {memory}, {cpu:.2}% of a core");
+    memory.private
 }
 
 fn family_of(id: u32) -> Vec<u32> {
@@ -74,10 +74,4 @@ fn cpu_seconds(id: u32) -> Option<f64> {
     let stat = fs::read_to_string(format!("/proc/{id}/stat")).ok()?;
     let user_and_system = stat.rsplit_once(')')?.1.split_whitespace().skip(11).take(2);
     user_and_system.map(|ticks| Some(ticks.parse::<f64>().ok()? / TICKS_PER_SECOND)).sum()
-}
-
-fn private_mib(id: u32) -> Option<f64> {
-    let maps = fs::read_to_string(format!("/proc/{id}/smaps_rollup")).ok()?;
-    let kib = maps.lines().find_map(|line| line.strip_prefix("Pss_Anon:"))?;
-    Some(kib.trim().trim_end_matches(" kB").parse::<f64>().ok()? / 1024.0)
 }

@@ -85,6 +85,22 @@ impl ModelServer {
         });
     }
 
+    /// Like [`serve`](Self::serve), but it keeps nothing of a request, and so adds no time of its
+    /// own to a measurement. Bodies must come in chunks.
+    pub fn serve_without_log(&self, answer: impl Fn(&mut Wire) + Clone + Send + 'static) {
+        let listener = self.listener.try_clone().expect("a listener");
+        thread::spawn(move || {
+            for mut wire in listener.incoming().flatten().map(Wire::over) {
+                let answer = answer.clone();
+                thread::spawn(move || {
+                    while wire.skip_chunked_message().is_ok() {
+                        answer(&mut wire);
+                    }
+                });
+            }
+        });
+    }
+
     /// What it was sent while it served.
     pub fn received(&self) -> Vec<Arc<HttpMessage>> {
         locked(&self.received).clone()
@@ -228,6 +244,19 @@ impl Wire {
     pub fn is_closed(&mut self) -> bool {
         use io::ErrorKind::{ConnectionReset, UnexpectedEof};
         self.exactly(1).is_err_and(|error| matches!(error.kind(), UnexpectedEof | ConnectionReset))
+    }
+
+    fn skip_chunked_message(&mut self) -> io::Result<()> {
+        self.seen.clear();
+        self.head()?;
+        loop {
+            let size = u64::from_str_radix(self.line()?.trim(), 16).map_err(io::Error::other)?;
+            io::copy(&mut self.stream.by_ref().take(size), &mut io::sink())?;
+            self.head()?;
+            if size == 0 {
+                return Ok(());
+            }
+        }
     }
 
     fn line(&mut self) -> io::Result<String> {
