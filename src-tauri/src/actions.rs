@@ -6,20 +6,23 @@ use perigee_core::{Perigee, RelaunchRequest, Result, ShadowRequest, TraceMode};
 use tauri::{AppHandle, Manager, async_runtime};
 use tauri_plugin_clipboard_manager::ClipboardExt;
 
-use crate::refresh::{self, Change};
-use crate::state::Shared;
-use crate::{blocking, notify, refused, sidecar, windows};
+use crate::blocking::run_blocking;
+use crate::problems::could_not;
+use crate::state::{AppState, Change};
+use crate::{notify, sidecar, windows};
 
-pub const RELOAD: &str = "Run \"Developer: Reload Window\" in each of Antigravity's windows.";
+pub const HOW_TO_RELOAD: &str =
+    "Run \"Developer: Reload Window\" in each of Antigravity's windows.";
 
-/// [`perform_aloud`], in the background.
+/// Performs an action in the background, and tells how it went in a notification.
 pub fn start(app: &AppHandle, action: Action) {
     let app = app.clone();
-    async_runtime::spawn(async move { perform_aloud(&app, action).await });
+    async_runtime::spawn(async move { perform_and_notify(&app, action).await });
 }
 
-/// For the menus and the shortcuts, which have only a notification to answer with.
-pub async fn perform_aloud(app: &AppHandle, action: Action) {
+/// Performs an action and tells how it went in a notification, which is all that the menus and
+/// the shortcuts can answer with.
+pub async fn perform_and_notify(app: &AppHandle, action: Action) {
     let mut done = confirmation(&action);
     // Such an IDE is traced only after a relaunch, whose dialog tells how that went.
     if matches!(action, Action::TraceIde { .. }) && has_ide_that_needs_recorder(app) {
@@ -39,12 +42,12 @@ pub async fn perform(app: &AppHandle, action: Action) -> Result<()> {
     if let Err(problem) = &result {
         tracing::warn!("{problem}");
     }
-    app.state::<Shared>().report(Change::Data);
+    app.state::<AppState>().report(Change::Data);
     result
 }
 
 async fn carry_out(app: &AppHandle, action: Action) -> Result<()> {
-    let core = || app.state::<Shared>().core();
+    let core = || app.state::<AppState>().core();
     match action {
         Action::Show { view } => windows::show(app, Some(view))?,
         Action::Actions => windows::toggle_actions(app)?,
@@ -55,12 +58,12 @@ async fn carry_out(app: &AppHandle, action: Action) -> Result<()> {
         Action::SetAutoAccept { on } => core()?.set_auto_accept(on)?,
         Action::SetKeepCdp { app: path, on } => {
             core()?.set_keep_cdp(Some(&path), on)?;
-            refresh::scan(app).await?;
+            app.state::<AppState>().scan_apps().await?;
         }
         Action::CopyPrompt { run } => {
             let prompt = core()?.continuation_prompt(run.as_deref())?;
             app.clipboard().write_text(prompt).map_err(|error| {
-                refused("use the clipboard", error, "Print it with `perigee loop prompt ID`.")
+                could_not("use the clipboard", error, "Print it with `perigee loop prompt ID`.")
             })?;
         }
         Action::TraceIde { mode, replace_original } => {
@@ -80,7 +83,7 @@ async fn carry_out(app: &AppHandle, action: Action) -> Result<()> {
             if let Some(suspension) = core()?.suspension()? {
                 let link = suspension.appeal_url;
                 open::that_detached(&link).map_err(|error| {
-                    refused("open the browser", error, &format!("Open {link} yourself."))
+                    could_not("open the browser", error, &format!("Open {link} yourself."))
                 })?;
             }
         }
@@ -92,10 +95,10 @@ async fn carry_out(app: &AppHandle, action: Action) -> Result<()> {
                 || open::that(file)
             });
             // Some openers return only when the editor closes.
-            let patience = std::time::Duration::from_secs(3);
-            if let Ok(Ok(Err(_))) = tokio::time::timeout(patience, opened).await {
+            let limit = std::time::Duration::from_secs(3);
+            if let Ok(Ok(Err(_))) = tokio::time::timeout(limit, opened).await {
                 let fix = format!("Open {} in any text editor.", file.display());
-                return Err(refused("open the settings", "no program took the file", &fix));
+                return Err(could_not("open the settings", "no program took the file", &fix));
             }
         }
         Action::Quit => app.exit(0),
@@ -111,22 +114,23 @@ async fn trace_ide(
 ) -> Result<Option<RelaunchRequest>> {
     if mode == TraceMode::Off {
         let relaunch = core.relaunch_to_stop_tracing().await;
-        blocking(move || core.uninstall_shadow()).await?;
+        run_blocking(move || core.uninstall_shadow()).await?;
         return Ok(relaunch);
     }
     let request =
         ShadowRequest { app: None, verbose: mode == TraceMode::Verbose, replace_original };
     let plan = core.prepare_ide_tracing(&request).await?;
     if plan.takes_shadow {
-        blocking(move || core.install_shadow(&request)).await?;
+        run_blocking(move || core.install_shadow(&request)).await?;
     }
     Ok(plan.relaunch)
 }
 
 fn has_ide_that_needs_recorder(app: &AppHandle) -> bool {
-    let shared = app.state::<Shared>();
-    let snapshot = shared.snapshot.borrow();
-    snapshot.iter().flat_map(|now| &now.apps).any(|found| found.needs_recorder)
+    let state = app.state::<AppState>();
+    let snapshot = state.snapshot.borrow();
+    let Some(snapshot) = snapshot.as_ref() else { return false };
+    snapshot.apps.iter().any(|install| install.needs_recorder)
 }
 
 /// What to say after an action whose effect cannot be seen.
@@ -149,7 +153,7 @@ fn confirmation(action: &Action) -> Option<Notification> {
         Action::TraceIde { mode: TraceMode::Off, .. } => {
             ("Tracing is off", "Windows that are open are traced until you reload them.")
         }
-        Action::TraceIde { .. } => ("Tracing is on", RELOAD),
+        Action::TraceIde { .. } => ("Tracing is on", HOW_TO_RELOAD),
         Action::SetHook { on: true } => {
             ("The quota hook is on", "The agent now tells you when its quota runs low.")
         }

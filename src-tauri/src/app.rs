@@ -4,36 +4,36 @@
 
 mod actions;
 mod arguments;
+mod blocking;
 mod commands;
-mod history;
+mod events;
 mod host;
+mod locks;
 mod menu;
 mod notify;
+mod open_traces;
+mod problems;
 mod refresh;
-mod runs;
-mod setup;
 mod shortcuts;
 mod sidecar;
 mod state;
-mod traces;
 mod tray;
 mod upkeep;
 mod viewer;
 mod windows;
 
-use std::fmt::Display;
 use std::path::Path;
 
 use clap::Parser;
+use perigee_core::Notice;
 use perigee_core::tray::{Action, View};
-use perigee_core::{Code, Notice, Problem};
 use tauri::{AppHandle, Manager, RunEvent, async_runtime};
 
 use arguments::Arguments;
-use state::Shared;
+use state::AppState;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let asked = Arguments::parse().action(&std::env::current_dir().unwrap_or_default());
+    let requested = Arguments::parse().action(&std::env::current_dir().unwrap_or_default());
     host::require_display();
 
     // Tauri's own runtime would start a thread for each core.
@@ -42,15 +42,15 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     async_runtime::set(runtime.handle().clone());
 
     let app = tauri::Builder::default()
-        .plugin(tauri_plugin_single_instance::init(launched_again))
+        .plugin(tauri_plugin_single_instance::init(on_second_launch))
         .plugin(tauri_plugin_clipboard_manager::init())
         .plugin(tauri_plugin_dialog::init())
         .plugin(tauri_plugin_notification::init())
         .plugin(tauri_plugin_shell::init())
-        .manage(Shared::default())
-        .invoke_handler(commands::all())
+        .manage(AppState::default())
+        .invoke_handler(commands::handle)
         .on_menu_event(|app, event| {
-            if let Some(action) = menu::action(event.id()) {
+            if let Some(action) = menu::action_of(event.id()) {
                 actions::start(app, action);
             }
         })
@@ -63,8 +63,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             shortcuts::install(app.handle());
             refresh::start(app.handle());
             upkeep::start(app.handle());
-            notify::open_window_on_click(app.handle());
-            async_runtime::spawn(greet(app.handle().clone(), asked));
+            notify::on_click(app.handle(), |app| actions::start(app, View::RUNS.into()));
+            async_runtime::spawn(open_first_window(app.handle().clone(), requested));
             Ok(())
         })
         .build(tauri::generate_context!())?;
@@ -73,10 +73,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 }
 
 /// Opens a window if one was asked for, at the first launch, and if there is no tray.
-async fn greet(app: AppHandle, asked: Option<Action>) {
-    let core = app.state::<Shared>().core();
+async fn open_first_window(app: AppHandle, requested: Option<Action>) {
+    let core = app.state::<AppState>().core();
     let welcomed = core.clone().and_then(|core| core.notice_was_shown(Notice::Welcome));
-    let action = match (asked, welcomed) {
+    let action = match (requested, welcomed) {
         (Some(action), _) => action,
         (None, Ok(false)) => {
             core.and_then(|core| core.mark_notice_shown(Notice::Welcome)).ok();
@@ -88,9 +88,9 @@ async fn greet(app: AppHandle, asked: Option<Action>) {
     actions::start(&app, action);
 }
 
-fn launched_again(app: &AppHandle, arguments: Vec<String>, folder: String) {
-    let asked = Arguments::try_parse_from(arguments).ok();
-    match asked.and_then(|asked| asked.action(Path::new(&folder))) {
+fn on_second_launch(app: &AppHandle, arguments: Vec<String>, folder: String) {
+    let arguments = Arguments::try_parse_from(arguments).ok();
+    match arguments.and_then(|arguments| arguments.action(Path::new(&folder))) {
         Some(action) => actions::start(app, action),
         None => windows::raise(app),
     }
@@ -110,21 +110,7 @@ fn on_event(app: &AppHandle, event: RunEvent) {
         }
         #[cfg(target_os = "macos")]
         RunEvent::Reopen { .. } => windows::raise(app),
-        RunEvent::Exit => async_runtime::block_on(app.state::<Shared>().wind_down()),
+        RunEvent::Exit => async_runtime::block_on(app.state::<AppState>().prepare_to_exit()),
         _ => {}
     }
-}
-
-/// Runs a job that reads or writes much, off the runtime's few threads.
-async fn blocking<T: Send + 'static>(
-    job: impl FnOnce() -> perigee_core::Result<T> + Send + 'static,
-) -> perigee_core::Result<T> {
-    let broke = |error| Err(refused("finish that", error, "Try again, and report it if it stays."));
-    async_runtime::spawn_blocking(job).await.unwrap_or_else(broke)
-}
-
-/// Something that the desktop would not do. `what` completes "Could not …".
-fn refused(what: &str, error: impl Display, fix: &str) -> Problem {
-    let error = error.to_string();
-    Problem::new(Code::Desktop, format!("Could not {what}: {}.", error.trim_end_matches('.')), fix)
 }

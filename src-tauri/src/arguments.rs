@@ -12,7 +12,7 @@ pub struct Arguments {
     /// Open a view
     #[arg(long, value_name = "VIEW", num_args = 0..=1, default_missing_value = "runs")]
     #[arg(ignore_case = true)]
-    show: Option<Show>,
+    show: Option<ViewName>,
     /// Open the wizard on this project
     #[arg(long, value_name = "DIR")]
     project: Option<PathBuf>,
@@ -22,7 +22,7 @@ pub struct Arguments {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Show {
+enum ViewName {
     New,
     Runs,
     Quota,
@@ -40,30 +40,34 @@ enum Show {
 }
 
 impl Arguments {
-    /// `folder` is where the app was launched from.
+    /// Gives the action that the arguments ask for. `folder` is where the app was launched from.
     pub fn action(self, folder: &Path) -> Option<Action> {
-        let found = |path: PathBuf| folder.join(path).components().collect();
+        let absolute = |path: PathBuf| folder.join(path).components().collect();
         if !self.trace.is_empty() {
-            return Some(
-                View::Traces { files: self.trace.into_iter().map(found).collect() }.into(),
-            );
+            let files = self.trace.into_iter().map(absolute).collect();
+            return Some(View::Traces { files }.into());
         }
-        let project = self.project.map(found);
-        let view = match self.show.or(project.as_ref().map(|_| Show::New))? {
-            Show::New => View::New { project },
-            Show::Runs => View::RUNS,
-            Show::Quota => View::Quota,
-            Show::Usage => View::Usage,
-            Show::History => View::History,
-            Show::Traces => View::TRACES,
-            Show::Check => View::Check { start: false },
-            Show::Antigravity => View::Antigravity,
-            Show::Editors => View::Editors,
-            Show::Doctor => View::Doctor,
-            Show::Welcome => View::Welcome,
-            Show::Log => View::Log,
-            Show::Settings => View::Settings,
-            Show::Actions => return Some(Action::Actions),
+        let project = self.project.map(absolute);
+        let name = match self.show {
+            Some(name) => name,
+            None if project.is_some() => ViewName::New,
+            None => return None,
+        };
+        let view = match name {
+            ViewName::New => View::New { project },
+            ViewName::Runs => View::RUNS,
+            ViewName::Quota => View::Quota,
+            ViewName::Usage => View::Usage,
+            ViewName::History => View::History,
+            ViewName::Traces => View::TRACES,
+            ViewName::Check => View::Check { start: false },
+            ViewName::Antigravity => View::Antigravity,
+            ViewName::Editors => View::Editors,
+            ViewName::Doctor => View::Doctor,
+            ViewName::Welcome => View::Welcome,
+            ViewName::Log => View::Log,
+            ViewName::Settings => View::Settings,
+            ViewName::Actions => return Some(Action::Actions),
         };
         Some(view.into())
     }

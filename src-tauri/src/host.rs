@@ -1,6 +1,6 @@
 //! What the desktop offers. macOS and Windows always have a display and a tray; Linux may not.
 
-/// Exits with a message, where the window toolkit would panic.
+/// Exits with a message if there is no display, where the window toolkit would panic.
 pub fn require_display() {
     if !perigee_core::display::is_there() {
         eprintln!("There is no display for the tray app. Use the `perigee` command here instead.");
@@ -8,7 +8,7 @@ pub fn require_display() {
     }
 }
 
-/// Creating a tray icon succeeds even when nothing shows it, so this asks the session's bus.
+/// Asks the session's bus whether anything shows tray icons. Creating one succeeds either way.
 #[cfg(target_os = "linux")]
 pub async fn shows_tray() -> bool {
     const WATCHER: &str = "org.kde.StatusNotifierWatcher";

@@ -10,28 +10,29 @@ use tauri::menu::{
 use tauri::{AppHandle, Wry};
 
 /// A menu on show. Replacing one closes it under the pointer, so new words are set in place.
-pub struct Shown {
+pub struct NativeMenu {
     rows: Vec<Row>,
-    /// One for each of [`flat`]'s rows.
+    /// One for each of [`flatten`]'s rows.
     items: Vec<MenuItemKind<Wry>>,
 }
 
-pub fn action(id: &MenuId) -> Option<Action> {
+pub fn action_of(id: &MenuId) -> Option<Action> {
     serde_json::from_str(id.as_ref()).ok()
 }
 
-impl Shown {
+impl NativeMenu {
     pub fn build(app: &AppHandle, rows: Vec<Row>) -> tauri::Result<(Menu<Wry>, Self)> {
-        let (menu, mut items) = (Menu::new(app)?, Vec::new());
+        let menu = Menu::new(app)?;
+        let mut items = Vec::new();
         for row in &rows {
-            menu.append(&item(app, row, &mut items)?)?;
+            menu.append(&build_item(app, row, &mut items)?)?;
         }
         Ok((menu, Self { rows, items }))
     }
 
     /// Whether `rows` differ from those on show in their words at most.
-    pub fn fits(&self, rows: &[Row]) -> bool {
-        let (old, new) = (flat(&self.rows), flat(rows));
+    pub fn can_update_to(&self, rows: &[Row]) -> bool {
+        let (old, new) = (flatten(&self.rows), flatten(rows));
         let alike = |pair: (&&Row, &&Row)| match pair {
             (Row::Item { action: old, .. }, Row::Item { action: new, .. }) => old == new,
             (Row::Submenu { rows: old, .. }, Row::Submenu { rows: new, .. }) => {
@@ -43,7 +44,8 @@ impl Shown {
     }
 
     pub fn update(&mut self, rows: Vec<Row>) -> tauri::Result<()> {
-        for ((old, new), item) in flat(&self.rows).into_iter().zip(flat(&rows)).zip(&self.items) {
+        let old_and_new = flatten(&self.rows).into_iter().zip(flatten(&rows));
+        for ((old, new), item) in old_and_new.zip(&self.items) {
             match (new, item) {
                 (Row::Item { label, .. }, MenuItemKind::MenuItem(item)) if old != new => {
                     item.set_text(label)?;
@@ -62,19 +64,20 @@ impl Shown {
     }
 }
 
-/// Every row, with those of a submenu just before it.
-fn flat(rows: &[Row]) -> Vec<&Row> {
+/// Lists every row, with those of a submenu just before it.
+fn flatten(rows: &[Row]) -> Vec<&Row> {
     let mut all = Vec::new();
     for row in rows {
         if let Row::Submenu { rows, .. } = row {
-            all.extend(flat(rows));
+            all.extend(flatten(rows));
         }
         all.push(row);
     }
     all
 }
 
-fn item(
+/// Builds the item of a row. Adds it to `all`, after those of its submenu.
+fn build_item(
     app: &AppHandle,
     row: &Row,
     all: &mut Vec<MenuItemKind<Wry>>,
@@ -92,7 +95,7 @@ fn item(
         Row::Submenu { label, rows } => {
             let submenu = Submenu::new(app, label, true)?;
             for row in rows {
-                submenu.append(&item(app, row, all)?)?;
+                submenu.append(&build_item(app, row, all)?)?;
             }
             submenu.kind()
         }

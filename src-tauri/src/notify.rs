@@ -1,11 +1,9 @@
 //! Desktop notifications.
 
 use perigee_core::Os;
-use perigee_core::tray::{Notification, View};
+use perigee_core::tray::Notification;
 use tauri::AppHandle;
 use tauri_plugin_notification::NotificationExt;
-
-use crate::actions;
 
 pub fn show(app: &AppHandle, notification: &Notification) {
     let builder = app.notification().builder().title(&notification.title);
@@ -14,21 +12,23 @@ pub fn show(app: &AppHandle, notification: &Notification) {
     }
 }
 
-/// macOS shows notifications only for a bundle, so a bare binary borrows Terminal's name.
+/// Sends a bare binary's notifications in Terminal's name, since macOS shows only a bundle's.
 #[cfg(target_os = "macos")]
 pub fn borrow_a_bundle() {
-    let in_bundle =
-        |exe: std::path::PathBuf| exe.parent().is_some_and(|it| it.ends_with("Contents/MacOS"));
+    let in_bundle = |exe: std::path::PathBuf| {
+        exe.parent().is_some_and(|folder| folder.ends_with("Contents/MacOS"))
+    };
     if !std::env::current_exe().is_ok_and(in_bundle) {
         notify_rust::set_application("com.apple.Terminal").ok();
     }
 }
 
-pub fn open_window_on_click(app: &AppHandle) {
+/// Calls `handle_click` whenever the user clicks a notification.
+pub fn on_click(app: &AppHandle, handle_click: fn(&AppHandle)) {
     let handle = app.clone();
     let listening = app.notification().on_action(move |click| {
         if click.action_id() == "tap" {
-            actions::start(&handle, View::RUNS.into());
+            handle_click(&handle);
         }
     });
     if let Err(error) = listening {

@@ -7,27 +7,31 @@ use perigee_core::{Code, Problem, Result, Shortcuts};
 use tauri::{AppHandle, Manager, Wry, async_runtime};
 use tauri_plugin_global_shortcut::{Builder, GlobalShortcut, Modifiers, Shortcut, ShortcutState};
 
-use crate::state::{Shared, locked};
-use crate::{actions, refused};
+use crate::actions;
+use crate::locks::locked;
+use crate::problems::could_not;
+use crate::state::AppState;
 
 static REGISTERED: Mutex<Vec<Shortcut>> = Mutex::new(Vec::new());
 
-type Meaning = fn(&Snapshot) -> Action;
+/// Chooses a shortcut's action from the snapshot at the time of the key press.
+type ChooseAction = fn(&Snapshot) -> Action;
 
-fn each(shortcuts: &Shortcuts) -> impl Iterator<Item = (&str, Meaning)> {
-    let all: [(_, Meaning); 3] = [
+/// Lists the shortcuts that are turned on, each as its keys and its action.
+fn enabled(shortcuts: &Shortcuts) -> impl Iterator<Item = (&str, ChooseAction)> {
+    let all: [(_, ChooseAction); 3] = [
         (&shortcuts.menu, |_| Action::Actions),
-        (&shortcuts.accept, |now| Action::SetAutoAccept { on: !now.auto_accept }),
+        (&shortcuts.accept, |snapshot| Action::SetAutoAccept { on: !snapshot.auto_accept }),
         (&shortcuts.copy_prompt, |_| Action::CopyPrompt { run: None }),
     ];
-    all.into_iter().filter_map(|(keys, meaning)| Some((keys.as_deref()?, meaning)))
+    all.into_iter().filter_map(|(keys, choose_action)| Some((keys.as_deref()?, choose_action)))
 }
 
-/// Replaces those registered before. One that fails does not stop the rest.
+/// Registers the shortcuts in place of earlier ones. One that fails does not stop the rest.
 pub fn register(app: &AppHandle, shortcuts: &Shortcuts) -> Vec<Problem> {
     let Some(system) = app.try_state::<GlobalShortcut<Wry>>() else {
         let fix = "Turn them off in Settings, and use the tray's menu.";
-        return vec![refused("set up global shortcuts", "the desktop has none", fix)];
+        return vec![could_not("set up global shortcuts", "the desktop has none", fix)];
     };
     // `unregister_all` waits for the main thread while holding a lock that a key press needs there.
     let mut registered = locked(&REGISTERED);
@@ -35,41 +39,64 @@ pub fn register(app: &AppHandle, shortcuts: &Shortcuts) -> Vec<Problem> {
         tracing::warn!("Could not release the old shortcuts: {error}");
     }
     let mut taken = Vec::new();
-    let mut register = |keys, meaning: Meaning| {
-        let shortcut = parse(keys, &mut taken)?;
+    let mut problems = Vec::new();
+    for (keys, choose_action) in enabled(shortcuts) {
+        let shortcut = match parse(keys, &mut taken) {
+            Ok(shortcut) => shortcut,
+            Err(problem) => {
+                problems.push(problem);
+                continue;
+            }
+        };
         let result = system.on_shortcut(shortcut, move |app, _, event| {
             if event.state == ShortcutState::Pressed {
-                let app = app.clone();
-                async_runtime::spawn(async move {
-                    actions::start(&app, meaning(&app.state::<Shared>().snapshot().await));
-                });
+                start_action(app.clone(), choose_action);
             }
         });
-        result.map(|()| registered.push(shortcut)).map_err(|error| {
-            tracing::warn!("Could not register {keys}: {error}");
-            unusable(keys, "is taken by another program, or is not on this keyboard")
-        })
-    };
-    each(shortcuts).filter_map(|(keys, meaning)| register(keys, meaning).err()).collect()
+        match result {
+            Ok(()) => registered.push(shortcut),
+            Err(error) => {
+                tracing::warn!("Could not register {keys}: {error}");
+                let why = "is taken by another program, or is not on this keyboard";
+                problems.push(unusable(keys, why));
+            }
+        }
+    }
+    problems
 }
 
-/// Call it on the main thread. The app works on if this fails, and `register` says so.
+fn start_action(app: AppHandle, choose_action: ChooseAction) {
+    async_runtime::spawn(async move {
+        let snapshot = app.state::<AppState>().snapshot().await;
+        actions::start(&app, choose_action(&snapshot));
+    });
+}
+
+/// Installs the plugin for shortcuts. Call it on the main thread. The app works on if this fails,
+/// and `register` says so.
 pub fn install(app: &AppHandle) {
     if let Err(error) = app.plugin(Builder::new().build()) {
         eprintln!("No global shortcuts: {error}");
     }
 }
 
-/// The problem that `new` would add to those of `old`, so that the window can refuse to save it.
+/// Fails if `new` has a problem that `old` has not, so that the window can refuse to save it.
 pub fn check(old: &Shortcuts, new: &Shortcuts) -> Result<()> {
-    let problems = |shortcuts| {
-        let mut taken = Vec::new();
-        each(shortcuts).filter_map(|(keys, _)| parse(keys, &mut taken).err()).collect::<Vec<_>>()
-    };
-    let known = problems(old);
-    problems(new).into_iter().find(|problem| !known.contains(problem)).map_or(Ok(()), Err)
+    let old_problems = parse_problems(old);
+    for problem in parse_problems(new) {
+        if !old_problems.contains(&problem) {
+            return Err(problem);
+        }
+    }
+    Ok(())
 }
 
+fn parse_problems(shortcuts: &Shortcuts) -> Vec<Problem> {
+    let mut taken = Vec::new();
+    enabled(shortcuts).filter_map(|(keys, _)| parse(keys, &mut taken).err()).collect()
+}
+
+/// Reads the keys of a shortcut, and adds it to those that are `taken`.
 fn parse(keys: &str, taken: &mut Vec<Shortcut>) -> Result<Shortcut> {
     let shortcut: Shortcut = (keys.trim().parse())
         .map_err(|_| unusable(keys, "is not a list of keys such as Ctrl+Alt+Shift+L"))?;

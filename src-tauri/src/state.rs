@@ -1,58 +1,72 @@
 //! What the tray's parts share.
 
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 
 use perigee_core::tray::{Snapshot, View};
-use perigee_core::{Perigee, Result};
+use perigee_core::{AppStatus, Perigee, Problem, Result};
 use tauri::async_runtime::JoinHandle;
 use tokio::sync::{Notify, RwLock, watch};
 
-use crate::refresh::Change;
-use crate::traces::OpenTraces;
+use crate::locks::locked;
+use crate::open_traces::OpenTraces;
 
-pub struct Shared {
+/// The app's state, as a command is given it.
+pub type State<'a> = tauri::State<'a, AppState>;
+
+/// A reason to read the snapshot again.
+#[derive(Clone)]
+pub enum Change {
+    /// Anything may have changed.
+    Data,
+    /// The store has changed, as it does all through a run.
+    Runs,
+    Apps(Vec<AppStatus>),
+    AcceptProblem(Option<Problem>),
+}
+
+pub struct AppState {
     core: OnceLock<Perigee>,
-    changes: Sender<Change>,
-    /// `refresh` takes it.
-    pub inbox: Mutex<Option<Receiver<Change>>>,
-    /// `None` until the first one has been read.
+    change_sender: Sender<Change>,
+    /// Where changes arrive, until the thread that refreshes takes it.
+    pub change_receiver: Mutex<Option<Receiver<Change>>>,
+    /// The latest snapshot, or `None` until the first has been read.
     pub snapshot: watch::Sender<Option<Snapshot>>,
     /// The view that the main window is to show next. Its page takes it.
-    pub view: Mutex<Option<View>>,
-    pub trial: Trial,
+    pub requested_view: Mutex<Option<View>>,
+    pub check_runner: CheckRunner,
     pub traces: OpenTraces,
-    pub upkeep: Mutex<Option<JoinHandle<()>>>,
+    pub upkeep_task: Mutex<Option<JoinHandle<()>>>,
     /// Held during a relaunch, so that quitting never leaves Antigravity closed.
     pub relaunching: RwLock<()>,
 }
 
-/// The one check that the window may be running.
+/// Runs the checks that the window tries, one at a time.
 #[derive(Default)]
-pub struct Trial {
-    turn: tokio::sync::Mutex<()>,
+pub struct CheckRunner {
+    running: tokio::sync::Mutex<()>,
     stop: Notify,
 }
 
-impl Default for Shared {
+impl Default for AppState {
     fn default() -> Self {
-        let (changes, inbox) = mpsc::channel();
+        let (change_sender, change_receiver) = mpsc::channel();
         Self {
             core: OnceLock::new(),
-            changes,
-            inbox: Mutex::new(Some(inbox)),
+            change_sender,
+            change_receiver: Mutex::new(Some(change_receiver)),
             snapshot: watch::Sender::new(None),
-            view: Mutex::default(),
-            trial: Trial::default(),
+            requested_view: Mutex::default(),
+            check_runner: CheckRunner::default(),
             traces: OpenTraces::default(),
-            upkeep: Mutex::default(),
+            upkeep_task: Mutex::default(),
             relaunching: RwLock::default(),
         }
     }
 }
 
-impl Shared {
-    /// Tries again at each call while the data folder cannot be opened.
+impl AppState {
+    /// Opens the core, once. While the data folder cannot be opened, each call tries again.
     pub fn core(&self) -> Result<Perigee> {
         if let Some(core) = self.core.get() {
             return Ok(core.clone());
@@ -63,14 +77,21 @@ impl Shared {
 
     /// Has the snapshot read again.
     pub fn report(&self, change: Change) {
-        self.changes.send(change).ok();
+        self.change_sender.send(change).ok();
     }
 
-    /// What must happen before the app exits.
-    pub async fn wind_down(&self) {
-        self.trial.stop().await;
+    /// Looks for Antigravity now, and lets the menu know too.
+    pub async fn scan_apps(&self) -> Result<Vec<AppStatus>> {
+        let apps = self.core()?.apps().await;
+        self.report(Change::Apps(apps.clone().unwrap_or_default()));
+        apps
+    }
+
+    /// Ends the check and the upkeep, and waits for a relaunch to finish.
+    pub async fn prepare_to_exit(&self) {
+        self.check_runner.stop().await;
         // Dropping a poll ends the `agy` that it is waiting for.
-        let upkeep = locked(&self.upkeep).take();
+        let upkeep = locked(&self.upkeep_task).take();
         if let Some(task) = upkeep {
             task.abort();
             task.await.ok();
@@ -78,6 +99,7 @@ impl Shared {
         drop(self.relaunching.write().await);
     }
 
+    /// Gives the latest snapshot, and waits for the first if need be.
     pub async fn snapshot(&self) -> Snapshot {
         let mut latest = self.snapshot.subscribe();
         let first = latest.wait_for(Option::is_some).await;
@@ -85,12 +107,12 @@ impl Shared {
     }
 }
 
-impl Trial {
-    /// Ends any earlier check first. Gives `None` if this one is stopped in its turn.
+impl CheckRunner {
+    /// Runs a check after ending any earlier one. Gives `None` if this one is stopped too.
     pub async fn run<T>(&self, check: impl Future<Output = T>) -> Option<T> {
         self.stop.notify_waiters();
         let stopped = self.stop.notified();
-        let _turn = self.turn.lock().await;
+        let _running = self.running.lock().await;
         tokio::select! {
             biased;
             () = stopped => None,
@@ -98,12 +120,8 @@ impl Trial {
         }
     }
 
-    /// Returns once the check has been dropped, which ends its processes.
+    /// Stops the check. Returns once it has been dropped, which ends its processes.
     pub async fn stop(&self) {
         self.run(async {}).await;
     }
-}
-
-pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -8,13 +8,19 @@ use tauri::tray::{MouseButton, TrayIcon, TrayIconBuilder, TrayIconEvent};
 use tauri::{AppHandle, include_image};
 
 use crate::actions;
-use crate::menu::Shown;
+use crate::menu::NativeMenu;
 
 pub struct Tray {
     handle: TrayIcon,
-    menu: Option<Shown>,
-    /// The icon, the tooltip and the title.
-    look: Option<(Icon, String, String)>,
+    menu: Option<NativeMenu>,
+    appearance: Option<Appearance>,
+}
+
+#[derive(PartialEq)]
+struct Appearance {
+    icon: Icon,
+    tooltip: String,
+    title: String,
 }
 
 fn image(icon: Icon) -> Image<'static> {
@@ -38,23 +44,27 @@ impl Tray {
                 }
             })
             .build(app)?;
-        Ok(Self { handle, menu: None, look: None })
+        Ok(Self { handle, menu: None, appearance: None })
     }
 
     pub fn show(&mut self, snapshot: &Snapshot) -> tauri::Result<()> {
-        let look = (snapshot.icon(), snapshot.tooltip(), snapshot.title(Os::CURRENT));
-        if self.look.as_ref() != Some(&look) {
-            self.handle.set_icon_templated(Some(image(look.0)))?;
-            self.handle.set_tooltip(Some(&look.1))?;
-            self.handle.set_title(Some(&look.2))?;
-            self.look = Some(look);
+        let appearance = Appearance {
+            icon: snapshot.icon(),
+            tooltip: snapshot.tooltip(),
+            title: snapshot.title(Os::CURRENT),
+        };
+        if self.appearance.as_ref() != Some(&appearance) {
+            self.handle.set_icon_templated(Some(image(appearance.icon)))?;
+            self.handle.set_tooltip(Some(&appearance.tooltip))?;
+            self.handle.set_title(Some(&appearance.title))?;
+            self.appearance = Some(appearance);
         }
 
         let rows = menu(snapshot);
         match &mut self.menu {
-            Some(shown) if shown.fits(&rows) => shown.update(rows),
+            Some(shown) if shown.can_update_to(&rows) => shown.update(rows),
             _ => {
-                let (menu, shown) = Shown::build(self.handle.app_handle(), rows)?;
+                let (menu, shown) = NativeMenu::build(self.handle.app_handle(), rows)?;
                 self.handle.set_menu(Some(menu))?;
                 self.menu = Some(shown);
                 Ok(())

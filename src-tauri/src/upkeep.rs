@@ -3,32 +3,33 @@
 
 use std::time::Duration;
 
-use perigee_core::tray::Notification;
+use perigee_core::tray::{Notification, Snapshot};
 use perigee_core::{MendedShadows, Perigee, RunStatus};
 use tauri::{AppHandle, Manager, async_runtime};
 use tokio::time::sleep;
 
-use crate::actions::RELOAD;
-use crate::refresh::Change;
-use crate::state::{Shared, locked};
-use crate::{blocking, notify};
+use crate::actions::HOW_TO_RELOAD;
+use crate::blocking::run_blocking;
+use crate::locks::locked;
+use crate::notify;
+use crate::state::{AppState, Change};
 
-const BETWEEN_PRUNES: Duration = Duration::from_hours(6);
-const AFTER_A_FAILED_MEND: Duration = Duration::from_mins(10);
-const BETWEEN_LOOKS: Duration = Duration::from_secs(2);
-const AFTER_A_MEND: Duration = Duration::from_secs(2);
+const PRUNE_INTERVAL: Duration = Duration::from_hours(6);
+const PAUSE_AFTER_FAILED_MEND: Duration = Duration::from_mins(10);
+const SNAPSHOT_CHECK_INTERVAL: Duration = Duration::from_secs(2);
+const PAUSE_AFTER_MEND: Duration = Duration::from_secs(2);
 
 pub fn start(app: &AppHandle) {
-    let shared = app.state::<Shared>();
+    let state = app.state::<AppState>();
     let app = app.clone();
     let task = async_runtime::spawn(async move {
-        let mut snapshots = app.state::<Shared>().snapshot.subscribe();
+        let mut snapshots = app.state::<AppState>().snapshot.subscribe();
         // The snapshot is read again and again for as long as the store does not open.
         let core = loop {
-            match app.state::<Shared>().core() {
-                Ok(core) => break core,
-                Err(_) => drop(snapshots.changed().await),
+            if let Ok(core) = app.state::<AppState>().core() {
+                break core;
             }
+            snapshots.changed().await.ok();
         };
         let alerts = core.poll_quota(|alert| {
             notify::show(&app, &Notification::new(alert.title, &alert.body));
@@ -41,33 +42,35 @@ pub fn start(app: &AppHandle) {
             check_updates(&app, &core)
         );
     });
-    *locked(&shared.upkeep) = Some(task);
+    *locked(&state.upkeep_task) = Some(task);
 }
 
 async fn mend_shadow(app: &AppHandle, core: &Perigee) {
-    let mut snapshots = app.state::<Shared>().snapshot.subscribe();
-    let mut told = None;
-    while (snapshots.wait_for(|now| now.as_ref().is_some_and(|now| now.shadow.needs_mending)).await)
-        .is_ok()
-    {
+    let mut snapshots = app.state::<AppState>().snapshot.subscribe();
+    let needs_mending = |snapshot: &Option<Snapshot>| {
+        snapshot.as_ref().is_some_and(|snapshot| snapshot.shadow.needs_mending)
+    };
+    let mut last_problem = None;
+    while snapshots.wait_for(needs_mending).await.is_ok() {
         let core = core.clone();
-        let result = blocking(move || core.mend_shadow()).await;
+        let result = run_blocking(move || core.mend_shadow()).await;
         match &result {
             Ok(mended) => announce_mended_shadows(app, *mended),
-            Err(problem) if told.as_ref() != Some(problem) => {
+            Err(problem) if last_problem.as_ref() != Some(problem) => {
                 notify::show(app, &Notification::of_problem("The IDE is not traced", problem));
             }
             Err(_) => {}
         }
-        told = result.err();
-        app.state::<Shared>().report(Change::Data);
-        sleep(if told.is_some() { AFTER_A_FAILED_MEND } else { AFTER_A_MEND }).await;
+        last_problem = result.err();
+        app.state::<AppState>().report(Change::Data);
+        sleep(if last_problem.is_some() { PAUSE_AFTER_FAILED_MEND } else { PAUSE_AFTER_MEND })
+            .await;
     }
 }
 
 fn announce_mended_shadows(app: &AppHandle, mended: MendedShadows) {
     if mended.rebuilt {
-        let body = format!("Perigee has set up tracing for the new version. {RELOAD}");
+        let body = format!("Perigee has set up tracing for the new version. {HOW_TO_RELOAD}");
         notify::show(app, &Notification::new("Antigravity was updated", &body));
     }
     if mended.retired {
@@ -77,32 +80,35 @@ fn announce_mended_shadows(app: &AppHandle, mended: MendedShadows) {
     }
 }
 
-/// The panel of a new version can be seen only once that runs with its port, so that counts too.
+/// Runs the doctor whenever Antigravity or `agy` has a new version. The panel of a new version can
+/// be seen only once that runs with its port, so such a start counts too.
 async fn check_updates(app: &AppHandle, core: &Perigee) {
-    let (mut snapshots, mut checked) =
-        (app.state::<Shared>().snapshot.subscribe(), (Vec::new(), None));
+    let mut snapshots = app.state::<AppState>().snapshot.subscribe();
+    let mut last_checked = (Vec::new(), None);
     while snapshots.changed().await.is_ok() {
-        let apps = snapshots
-            .borrow_and_update()
-            .iter()
-            .flat_map(|now| now.apps.clone())
-            .collect::<Vec<_>>();
-        let versions =
-            apps.into_iter().filter_map(|app| Some((app.version?, app.port.and(app.pid))));
-        let now = (versions.collect(), core.agy_stamp());
-        if now != checked {
-            checked = now;
+        let mut versions = Vec::new();
+        if let Some(snapshot) = snapshots.borrow_and_update().as_ref() {
+            for install in &snapshot.apps {
+                if let Some(version) = &install.version {
+                    let pid_with_port = install.port.and(install.pid);
+                    versions.push((version.clone(), pid_with_port));
+                }
+            }
+        }
+        let installed = (versions, core.agy_stamp());
+        if installed != last_checked {
+            last_checked = installed;
             let broken = core.checkup().await.inspect_err(|problem| tracing::warn!("{problem}"));
             if let Some(notification) = Notification::of_broken(&broken.unwrap_or_default()) {
                 notify::show(app, &notification);
             }
         }
-        sleep(BETWEEN_LOOKS).await;
+        sleep(SNAPSHOT_CHECK_INTERVAL).await;
     }
 }
 
 async fn announce_interrupted_runs(app: &AppHandle, core: &Perigee) {
-    let mut snapshots = app.state::<Shared>().snapshot.subscribe();
+    let mut snapshots = app.state::<AppState>().snapshot.subscribe();
     loop {
         let any_is_interrupted = snapshots.borrow_and_update().as_ref().is_some_and(|snapshot| {
             snapshot.runs.iter().any(|run| run.status == RunStatus::Interrupted)
@@ -110,7 +116,7 @@ async fn announce_interrupted_runs(app: &AppHandle, core: &Perigee) {
         if any_is_interrupted {
             core.announce_interrupted_runs().await;
         }
-        sleep(BETWEEN_LOOKS).await;
+        sleep(SNAPSHOT_CHECK_INTERVAL).await;
         if snapshots.changed().await.is_err() {
             return;
         }
@@ -120,9 +126,9 @@ async fn announce_interrupted_runs(app: &AppHandle, core: &Perigee) {
 async fn prune_traces(core: &Perigee) {
     loop {
         let traces = core.traces();
-        if let Err(problem) = blocking(move || traces.prune()).await {
+        if let Err(problem) = run_blocking(move || traces.prune()).await {
             tracing::warn!("Could not prune old traces: {problem}");
         }
-        sleep(BETWEEN_PRUNES).await;
+        sleep(PRUNE_INTERVAL).await;
     }
 }

@@ -9,18 +9,21 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use perigee_core::tray::View;
 use perigee_core::{Folders, Problem, Result};
 use tauri::{
-    AppHandle, Emitter, Manager, Url, WebviewUrl, WebviewWindow, WebviewWindowBuilder, Window,
-    WindowEvent, Wry, async_runtime,
+    AppHandle, Manager, Url, WebviewUrl, WebviewWindow, WebviewWindowBuilder, Window, WindowEvent,
+    Wry, async_runtime,
 };
 use tauri_plugin_dialog::DialogExt;
 
-use crate::state::{Shared, locked};
-use crate::{blocking, refused};
+use crate::blocking::run_blocking;
+use crate::events::AppEvent;
+use crate::locks::locked;
+use crate::problems::could_not;
+use crate::state::AppState;
 
-const MAIN: &str = "main";
-const ACTIONS: &str = "actions-";
+const MAIN_LABEL: &str = "main";
+const ACTIONS_LABEL_PREFIX: &str = "actions-";
 
-/// Two quick requests must not both create the window.
+/// Held while a window opens, so that two quick requests do not both create it.
 static OPENING: Mutex<()> = Mutex::new(());
 
 /// The label of the menu of actions that is on show. Each has its own, because one that has gone
@@ -28,38 +31,45 @@ static OPENING: Mutex<()> = Mutex::new(());
 static ACTIONS_ON_SHOW: Mutex<Option<String>> = Mutex::new(None);
 static ACTIONS_OPENED: AtomicU64 = AtomicU64::new(0);
 
-/// Not for the main thread, on which Windows cannot create a webview.
+/// Opens or raises the main window, on a view if one is given. Not for the main thread, on which
+/// Windows cannot create a webview.
 pub fn show(app: &AppHandle, view: Option<View>) -> Result<()> {
     let _opening = locked(&OPENING);
     if view.is_some() {
-        *locked(&app.state::<Shared>().view) = view;
+        *locked(&app.state::<AppState>().requested_view) = view;
     }
-    match app.get_webview_window(MAIN) {
-        Some(window) => window.emit("view", ()).and_then(|()| reveal(&window)),
-        None => builder(app, MAIN)
-            .title("Perigee")
-            .inner_size(980.0, 680.0)
-            .min_inner_size(460.0, 400.0)
-            .prevent_overflow()
-            .build()
-            .map(drop),
+    if let Some(window) = app.get_webview_window(MAIN_LABEL) {
+        AppEvent::ViewRequested.send(app).map_err(not_opened)?;
+        return reveal(&window).map_err(not_opened);
     }
-    .map_err(not_opened)
+    builder(app, MAIN_LABEL)
+        .title("Perigee")
+        .inner_size(980.0, 680.0)
+        .min_inner_size(460.0, 400.0)
+        .prevent_overflow()
+        .build()
+        .map_err(not_opened)?;
+    Ok(())
 }
 
 /// Shows the main window with the view that it has.
 pub fn raise(app: &AppHandle) {
     let app = app.clone();
-    async_runtime::spawn(async move { show(&app, None).inspect_err(|it| tracing::warn!("{it}")) });
+    async_runtime::spawn(async move {
+        if let Err(problem) = show(&app, None) {
+            tracing::warn!("{problem}");
+        }
+    });
 }
 
+/// Opens the menu of actions, or closes the one on show.
 pub fn toggle_actions(app: &AppHandle) -> Result<()> {
     let _opening = locked(&OPENING);
     let on_show = locked(&ACTIONS_ON_SHOW).take();
     if let Some(window) = on_show.and_then(|label| app.get_webview_window(&label)) {
         return window.destroy().map_err(not_opened);
     }
-    let label = format!("{ACTIONS}{}", ACTIONS_OPENED.fetch_add(1, Ordering::Relaxed));
+    let label = format!("{ACTIONS_LABEL_PREFIX}{}", ACTIONS_OPENED.fetch_add(1, Ordering::Relaxed));
     *locked(&ACTIONS_ON_SHOW) = Some(label.clone());
     builder(app, &label)
         .title("Perigee actions")
@@ -70,11 +80,11 @@ pub fn toggle_actions(app: &AppHandle) -> Result<()> {
         .skip_taskbar(true)
         .visible_on_all_workspaces(true)
         .build()
-        .map(drop)
-        .map_err(not_opened)
+        .map_err(not_opened)?;
+    Ok(())
 }
 
-/// From now on the shortcut opens a new menu of actions. Returns whether this one was on show.
+/// Forgets a menu of actions, so that the shortcut opens a new one. Returns whether it was on show.
 pub fn dismiss_actions(label: &str) -> bool {
     locked(&ACTIONS_ON_SHOW).take_if(|on_show| on_show == label).is_some()
 }
@@ -85,7 +95,7 @@ pub fn reveal(window: &WebviewWindow) -> tauri::Result<()> {
     window.set_focus()
 }
 
-/// The system's dialog, which asks before it gives a file that exists.
+/// Asks for a file in the system's dialog, which warns if that file exists.
 pub async fn ask_where_to_save(
     window: &WebviewWindow,
     title: &str,
@@ -94,7 +104,7 @@ pub async fn ask_where_to_save(
     let downloads = window.path().download_dir().ok().filter(|folder| folder.is_dir());
     let dialog = window.dialog().file().set_title(title).set_parent(window).set_file_name(name);
     let dialog = dialog.set_directory(downloads.unwrap_or(Folders::find()?.home));
-    let picked = blocking(|| Ok(dialog.blocking_save_file())).await?;
+    let picked = run_blocking(|| Ok(dialog.blocking_save_file())).await?;
     Ok(picked.and_then(|file| file.into_path().ok()))
 }
 
@@ -105,11 +115,13 @@ pub fn on_event(window: &Window, event: &WindowEvent) {
         {
             window.destroy().ok();
         }
-        (label, WindowEvent::CloseRequested { .. }) => _ = dismiss_actions(label),
-        (MAIN, WindowEvent::Destroyed) => {
+        (label, WindowEvent::CloseRequested { .. }) => {
+            dismiss_actions(label);
+        }
+        (MAIN_LABEL, WindowEvent::Destroyed) => {
             let app = window.app_handle().clone();
-            app.state::<Shared>().traces.close_all();
-            async_runtime::spawn(async move { app.state::<Shared>().trial.stop().await });
+            app.state::<AppState>().traces.close_all();
+            async_runtime::spawn(async move { app.state::<AppState>().check_runner.stop().await });
         }
         _ => {}
     }
@@ -117,7 +129,7 @@ pub fn on_event(window: &Window, event: &WindowEvent) {
 
 fn builder<'a>(app: &'a AppHandle, label: &str) -> WebviewWindowBuilder<'a, Wry, AppHandle> {
     let builder = WebviewWindowBuilder::new(app, label, WebviewUrl::default());
-    let builder = builder.visible(false).center().on_navigation(is_ours);
+    let builder = builder.visible(false).center().on_navigation(is_app_url);
     // Among our own files, where a purge finds it.
     match Folders::find() {
         Ok(folders) => builder.data_directory(folders.cache().join("webview")),
@@ -125,10 +137,10 @@ fn builder<'a>(app: &'a AppHandle, label: &str) -> WebviewWindowBuilder<'a, Wry,
     }
 }
 
-fn is_ours(url: &Url) -> bool {
+fn is_app_url(url: &Url) -> bool {
     url.scheme() == "tauri" || url.host_str() == Some("tauri.localhost")
 }
 
 fn not_opened(error: tauri::Error) -> Problem {
-    refused("open the window", error, "Restart Perigee, or use the `perigee` command.")
+    could_not("open the window", error, "Restart Perigee, or use the `perigee` command.")
 }

@@ -23,18 +23,19 @@
   import Wizard from "./views/Wizard.svelte";
 
   const page = $derived(app.page);
-  const lasting = $derived(app.snapshot.problem);
-  const passing = $derived(app.problem?.message === lasting?.message ? undefined : app.problem);
+  const snapshotProblem = $derived(app.snapshot.problem);
+  const isRepeated = $derived(app.problem?.message === snapshotProblem?.message);
+  const actionProblem = $derived(isRepeated ? undefined : app.problem);
 </script>
 
 <div class="window">
   <Sidebar />
   <main>
-    {#if lasting ?? passing}
+    {#if snapshotProblem ?? actionProblem}
       <div class="problems stack">
-        {#if lasting}<ProblemNote problem={lasting} />{/if}
-        {#if passing}
-          <ProblemNote problem={passing}>
+        {#if snapshotProblem}<ProblemNote problem={snapshotProblem} />{/if}
+        {#if actionProblem}
+          <ProblemNote problem={actionProblem}>
             <button onclick={() => (app.problem = undefined)}>Dismiss</button>
           </ProblemNote>
         {/if}
@@ -72,8 +73,11 @@
           <Doctor />
         {:else if page.name === "log"}
           <Log />
-        {:else}
+        {:else if page.name === "settings"}
           <Settings />
+        {:else}
+          <!-- This does not compile while a view has no branch above. -->
+          {page satisfies never}
         {/if}
       {/key}
     {/if}

@@ -9,7 +9,9 @@
   let progress = $state.raw<IndexProgress>();
 
   onMount(() => {
-    const listening = backend.onIndexing((now) => (progress = now));
+    const listening = backend.onEvent((event) => {
+      if (event.name === "indexing") progress = event.progress;
+    });
     return () => void listening.then((stop) => stop());
   });
 </script>

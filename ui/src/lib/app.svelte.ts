@@ -17,8 +17,10 @@ class App {
   now = $state(Date.now());
 
   async connect() {
-    await backend.onChange(() => void this.#refresh());
-    await backend.onViewRequest(() => void this.#showRequested());
+    await backend.onEvent((event) => {
+      if (event.name === "snapshot_changed") void this.#refresh();
+      if (event.name === "view_requested") void this.#showRequested();
+    });
     this.desktop = await backend.desktop();
     await this.#refresh();
     await this.#showRequested();

@@ -22,7 +22,7 @@
 
   onMount(() => {
     void scanned.send(backend.apps());
-    void agy.send(backend.agy());
+    void agy.send(backend.agy(null));
     void loadSetups();
   });
 

@@ -3,8 +3,6 @@
 mod accept;
 mod agents;
 mod apps;
-#[cfg(test)]
-mod bindings;
 mod bridge;
 mod cost;
 mod desk;
