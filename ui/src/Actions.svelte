@@ -6,10 +6,10 @@
 
   const { choices }: { choices: Choice[] } = $props();
 
-  let typed = $state("");
+  let filterText = $state("");
   let index = $state(0);
   const matches = $derived.by(() => {
-    const words = typed.toLowerCase().split(/\s+/);
+    const words = filterText.toLowerCase().split(/\s+/);
     const having = (text: (choice: Choice) => string) =>
       choices.filter((choice) => words.every((word) => text(choice).toLowerCase().includes(word)));
     // A match in the name comes before one that needs the detail.
@@ -48,7 +48,7 @@
       aria-activedescendant="choice-{index}"
       placeholder="What should Perigee do?"
       spellcheck="false"
-      bind:value={typed}
+      bind:value={filterText}
       oninput={() => (index = 0)}
       {@attach (input: HTMLElement) => {
         input.focus();

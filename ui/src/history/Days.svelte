@@ -1,36 +1,40 @@
 <!-- A bar for each local day, those without a call included. The table has the same figures. -->
 <script lang="ts">
   import type { UsageRow } from "../lib/bindings";
-  import { short } from "../viewer/words";
-  import { PARTS, total } from "./tokens";
+  import { formatCompact } from "../viewer/words";
+  import { BAR_SEGMENTS, formatTally } from "./tokens";
 
   const { rows, since }: { rows: UsageRow[]; since: string | null } = $props();
 
-  const MOST_DAYS = 366;
+  const MAX_DAYS = 366;
 
   const days = $derived.by(() => {
     const noon = (key: string | null) => new Date(`${key ?? ""}T12:00`);
     const known = new Map(rows.map((row) => [noon(row.key).toDateString(), row.tokens]));
     const first = since ? new Date(since) : noon(rows.find((row) => row.key)?.key ?? null);
     const today = new Date();
-    return Array.from({ length: MOST_DAYS }, (_, place) => {
-      const date = today.getDate() + 1 + place - MOST_DAYS;
+    return Array.from({ length: MAX_DAYS }, (_, place) => {
+      const date = today.getDate() + 1 + place - MAX_DAYS;
       const day = new Date(today.getFullYear(), today.getMonth(), date, 12);
       const label = day.toLocaleDateString(undefined, { month: "short", day: "numeric" });
       return { day, label, tokens: known.get(day.toDateString()) };
     }).filter(({ day }) => day >= first);
   });
-  const most = $derived(Math.max(1, ...days.map(({ tokens }) => tokens?.total ?? 0)));
+  const largestTotal = $derived(Math.max(1, ...days.map(({ tokens }) => tokens?.total ?? 0)));
 </script>
 
-<figure class="soft small" role="img" aria-label="Tokens by day, up to {short(most)}">
-  <p>{short(most)}{days.length === MOST_DAYS ? " · the last year only" : ""}</p>
+<figure
+  class="soft small"
+  role="img"
+  aria-label="Tokens by day, up to {formatCompact(largestTotal)}"
+>
+  <p>{formatCompact(largestTotal)}{days.length === MAX_DAYS ? " · the last year only" : ""}</p>
   <div class="days">
     {#each days as { day, label, tokens } (day.getTime())}
-      <div title="{label}: {tokens ? total(tokens) : 'no'} tokens">
-        {#each PARTS as [part] (part)}
+      <div title="{label}: {tokens ? formatTally(tokens) : 'no'} tokens">
+        {#each BAR_SEGMENTS as [part] (part)}
           <span
-            style:height="{(100 * (tokens?.[part] ?? 0)) / most}%"
+            style:height="{(100 * (tokens?.[part] ?? 0)) / largestTotal}%"
             style:background="var(--{part})"
           ></span>
         {/each}

@@ -3,14 +3,16 @@
   import { app } from "../lib/app.svelte";
   import type { UsageGrouping, UsageRow } from "../lib/bindings";
   import { withTilde } from "../lib/paths";
-  import { exact } from "../viewer/words";
-  import { figure, PARTS, total } from "./tokens";
+  import { formatNumber } from "../viewer/words";
+  import { BAR_SEGMENTS, formatTally, formatTokens } from "./tokens";
 
   const { by, rows }: { by: UsageGrouping; rows: UsageRow[] } = $props();
 
-  const AT_ONCE = 50;
-  let shown = $state(AT_ONCE);
-  const most = $derived(rows.reduce((most, row) => Math.max(most, row.tokens.total ?? 0), 1));
+  const PAGE_SIZE = 50;
+  let shown = $state(PAGE_SIZE);
+  const largestTotal = $derived(
+    rows.reduce((most, row) => Math.max(most, row.tokens.total ?? 0), 1),
+  );
 
   function name({ key, title }: UsageRow): string {
     if (key === null) return "Unknown";
@@ -24,7 +26,10 @@
     <tr>
       <th class="by">{by}</th>
       <th class="wide">Calls</th>
-      {#each PARTS as [part, label] (part)}<th class="wide"><i class={part}></i> {label}</th>{/each}
+      {#each BAR_SEGMENTS as [part, label] (part)}<th class="wide">
+          <i class={part}></i>
+          {label}
+        </th>{/each}
       <th>Total</th>
     </tr>
   </thead>
@@ -41,19 +46,22 @@
             <p class="one-line" title={name(row)}>{name(row)}</p>
           {/if}
           <div class="bar" aria-hidden="true">
-            {#each PARTS as [part] (part)}
-              <span class={part} style:width="{(100 * (row.tokens[part] ?? 0)) / most}%"></span>
+            {#each BAR_SEGMENTS as [part] (part)}
+              <span class={part} style:width="{(100 * (row.tokens[part] ?? 0)) / largestTotal}%"
+              ></span>
             {/each}
           </div>
         </td>
-        <td class="wide">{exact(row.calls)}</td>
-        {#each PARTS as [part] (part)}<td class="wide">{figure(row.tokens[part])}</td>{/each}
-        <td><strong>{total(row.tokens)}</strong></td>
+        <td class="wide">{formatNumber(row.calls)}</td>
+        {#each BAR_SEGMENTS as [part] (part)}<td class="wide">
+            {formatTokens(row.tokens[part])}
+          </td>{/each}
+        <td><strong>{formatTally(row.tokens)}</strong></td>
       </tr>
     {/each}
   </tbody>
 </table>
-{#if rows.length > shown}<button onclick={() => (shown += AT_ONCE)}>Show more</button>{/if}
+{#if rows.length > shown}<button onclick={() => (shown += PAGE_SIZE)}>Show more</button>{/if}
 
 <style>
   table {

@@ -1,17 +1,18 @@
 // Counts of tokens that may be unknown or incomplete.
 
 import type { TokenTally } from "../lib/bindings";
-import { short, UNKNOWN } from "../viewer/words";
+import { formatCompact, UNKNOWN } from "../viewer/words";
 
-export const figure = (tokens: number | null) => (tokens === null ? UNKNOWN : short(tokens));
+export const formatTokens = (tokens: number | null) =>
+  tokens === null ? UNKNOWN : formatCompact(tokens);
 
-/** With a plus if more was spent than was measured. */
-export function total({ total, complete }: TokenTally): string {
-  return `${figure(total)}${complete || total === null ? "" : "+"}`;
+/** Formats a total, with a plus if more was spent than was measured. */
+export function formatTally({ total, complete }: TokenTally): string {
+  return `${formatTokens(total)}${complete || total === null ? "" : "+"}`;
 }
 
 /** What a bar is made of, from its base. */
-export const PARTS = [
+export const BAR_SEGMENTS = [
   ["input", "Uncached"],
   ["cached", "Cached"],
   ["output", "Output"],

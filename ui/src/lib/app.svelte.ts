@@ -3,7 +3,7 @@
 import * as backend from "./backend";
 import type { Action, Desktop, Problem, RelaunchRequest, Snapshot, View } from "./bindings";
 
-/** A relaunch is a dialog over the view that was on show. */
+/** A view that fills the window. The others are dialogs over the page on show. */
 export type Page = Exclude<View, { name: "relaunch" | "relaunch_app" }>;
 
 class App {
@@ -29,12 +29,16 @@ class App {
 
   show(view: View) {
     this.problem = undefined;
-    if (view.name === "relaunch_app") this.relaunch ??= view.request;
-    else if (view.name !== "relaunch") this.page = view;
-    else this.relaunch ??= { app: null, cdp: view.cdp, port: null, trace: view.trace };
+    if (view.name === "relaunch_app") {
+      this.relaunch ??= view.request;
+    } else if (view.name === "relaunch") {
+      this.relaunch ??= { app: null, cdp: view.cdp, port: null, trace: view.trace };
+    } else {
+      this.page = view;
+    }
   }
 
-  /** Resolves to whether it worked. */
+  /** Performs an action and shows its problem, if any. Resolves to whether it worked. */
   async perform(action: Action): Promise<boolean> {
     this.problem = undefined;
     try {

@@ -14,7 +14,7 @@ export function keyCaps(shortcut: string, mac: boolean): string[] {
   return shortcut.split("+").map((key) => names[key.trim().toLowerCase()] ?? key.trim());
 }
 
-/** Undefined while only modifiers are down. */
+/** Names the keys that are pressed. Undefined while only modifiers are down. */
 export function pressedShortcut(event: KeyboardEvent): string | undefined {
   if (/^(Control|Alt|Shift|Meta|OS|$)/.test(event.code)) return undefined;
   const held = {
@@ -23,6 +23,8 @@ export function pressedShortcut(event: KeyboardEvent): string | undefined {
     Alt: event.altKey,
     Shift: event.shiftKey,
   };
-  const modifiers = Object.entries(held).flatMap(([name, down]) => (down ? [name] : []));
+  const modifiers = Object.entries(held)
+    .filter(([, isDown]) => isDown)
+    .map(([name]) => name);
   return [...modifiers, event.code.replace(/^(Key|Digit)/, "")].join("+");
 }

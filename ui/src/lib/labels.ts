@@ -68,7 +68,7 @@ export const goals: Record<Until, string> = {
   custom: "until the check passes",
 };
 
-export const requests: Record<ApprovalKind, string> = {
+export const approvalTitles: Record<ApprovalKind, string> = {
   command: "The agent wants to run a command",
   file: "The agent wants to use a file",
   url: "The agent wants to open an address",

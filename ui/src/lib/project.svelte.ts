@@ -27,9 +27,8 @@ export function followProject(typed: () => string): Request<Project> {
 export function suggestions(project: Project | undefined): Suggestion[] {
   if (!project) return [];
   const { test, build, others } = project.commands;
-  return [
-    ...(test ? [{ kind: "test", command: test } as const] : []),
-    ...(build ? [{ kind: "build", command: build } as const] : []),
-    ...others,
-  ];
+  const all: Suggestion[] = [];
+  if (test) all.push({ kind: "test", command: test });
+  if (build) all.push({ kind: "build", command: build });
+  return [...all, ...others];
 }

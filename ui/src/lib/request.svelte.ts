@@ -6,11 +6,11 @@ export class Request<T> {
   value = $state.raw<T>();
   problem = $state.raw<Problem>();
   busy = $state(false);
-  #latest = 0;
+  #latestCall = 0;
 
-  /** The old value stays until the answer comes. Resolves to undefined on a problem. */
+  /** Awaits a call, and keeps the old value meanwhile. Resolves to undefined on a problem. */
   async send(call: Promise<T>): Promise<T | undefined> {
-    const mine = ++this.#latest;
+    const callNumber = ++this.#latestCall;
     this.busy = true;
     let value: T | undefined;
     let problem: Problem | undefined;
@@ -19,7 +19,7 @@ export class Request<T> {
     } catch (error) {
       problem = asProblem(error);
     }
-    if (mine !== this.#latest) return undefined;
+    if (callNumber !== this.#latestCall) return undefined;
     this.value = value;
     this.problem = problem;
     this.busy = false;
@@ -44,8 +44,9 @@ export class Request<T> {
   }
 
   clear() {
-    this.#latest++;
-    this.value = this.problem = undefined;
+    this.#latestCall++;
+    this.value = undefined;
+    this.problem = undefined;
     this.busy = false;
   }
 }

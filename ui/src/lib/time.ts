@@ -1,6 +1,6 @@
 // Times and lengths of time, in words.
 
-export function duration(ms: number): string {
+export function formatDuration(ms: number): string {
   const seconds = Math.max(0, Math.round(ms / 1000));
   if (seconds < 60) return `${String(seconds)} s`;
   const minutes = Math.floor(seconds / 60);
@@ -8,9 +8,11 @@ export function duration(ms: number): string {
   return `${String(Math.floor(minutes / 60))} h ${String(minutes % 60)} min`;
 }
 
-/** Up to `now` if it has not ended. */
+/** Says how long something took, up to `now` if it has not ended. */
 export function elapsed(span: { started_at: string; ended_at: string | null }, now: number) {
-  return duration((span.ended_at ? Date.parse(span.ended_at) : now) - Date.parse(span.started_at));
+  return formatDuration(
+    (span.ended_at ? Date.parse(span.ended_at) : now) - Date.parse(span.started_at),
+  );
 }
 
 /** The time of day for today, with the date for any other day. */

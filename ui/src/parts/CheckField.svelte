@@ -22,21 +22,21 @@
   const { dir, command, placeholder, suggestions, verb, required, onedit, onsuggest }: Props =
     $props();
 
-  const trial = new Request<CheckResult | null>();
+  const checkRun = new Request<CheckResult | null>();
   const others = $derived(suggestions.filter((other) => other.command !== command));
   const subject = $derived(dir && command.trim() ? `${dir}\n${command}` : undefined);
 
   export function run() {
-    trial.clear();
-    if (dir && subject) void trial.send(backend.tryCheck(dir, command.trim()));
+    checkRun.clear();
+    if (dir && subject) void checkRun.send(backend.tryCheck(dir, command.trim()));
   }
 
   // A result says nothing of another command or folder, and nothing runs on out of sight.
   $effect(() => {
     if (!subject) return;
     return () => {
-      if (trial.busy) void backend.stopCheck();
-      trial.clear();
+      if (checkRun.busy) void backend.stopCheck();
+      checkRun.clear();
     };
   });
 
@@ -64,9 +64,9 @@
     }}
     {onkeydown}
   />
-  <button type="button" disabled={!subject} onclick={trial.busy ? backend.stopCheck : run}>
-    <Icon name={trial.busy ? "stop" : "play"} />
-    {trial.busy ? "Stop" : verb}
+  <button type="button" disabled={!subject} onclick={checkRun.busy ? backend.stopCheck : run}>
+    <Icon name={checkRun.busy ? "stop" : "play"} />
+    {checkRun.busy ? "Stop" : verb}
   </button>
 </div>
 {#if others.length > 0}
@@ -86,10 +86,10 @@
     {/each}
   </div>
 {/if}
-{#if trial.busy}
+{#if checkRun.busy}
   <p class="soft" role="status">Running…</p>
-{:else if trial.problem}
-  <ProblemNote problem={trial.problem} />
-{:else if trial.value}
-  <div class="stack" role="status"><CheckReport check={trial.value} /></div>
+{:else if checkRun.problem}
+  <ProblemNote problem={checkRun.problem} />
+{:else if checkRun.value}
+  <div class="stack" role="status"><CheckReport check={checkRun.value} /></div>
 {/if}

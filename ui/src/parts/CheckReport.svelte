@@ -2,14 +2,16 @@
 <script lang="ts">
   import type { CheckResult } from "../lib/bindings";
   import { checkLabels } from "../lib/labels";
-  import { duration } from "../lib/time";
+  import { formatDuration } from "../lib/time";
   import Badge from "./Badge.svelte";
   import Output from "./Output.svelte";
 
   /** `named` if a heading above gives the status already. */
   const { check, named = false }: { check: CheckResult; named?: boolean } = $props();
   const took = $derived(
-    check.duration_ms < 1000 ? `${String(check.duration_ms)} ms` : duration(check.duration_ms),
+    check.duration_ms < 1000
+      ? `${String(check.duration_ms)} ms`
+      : formatDuration(check.duration_ms),
   );
 </script>
 

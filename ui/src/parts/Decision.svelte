@@ -1,7 +1,7 @@
 <!-- One request of the agent's, and what became of it. -->
 <script lang="ts">
   import type { Approval } from "../lib/bindings";
-  import { decisionLabel, requests, shortReason } from "../lib/labels";
+  import { approvalTitles, decisionLabel, shortReason } from "../lib/labels";
   import Badge from "./Badge.svelte";
   import Sentence from "./Sentence.svelte";
 
@@ -10,7 +10,7 @@
 
 <div class="decision grow">
   <div class="grow">
-    {#if approval.subject}<code>{approval.subject}</code>{:else}{requests[approval.kind]}{/if}
+    {#if approval.subject}<code>{approval.subject}</code>{:else}{approvalTitles[approval.kind]}{/if}
     <p class="soft small"><Sentence text={shortReason(approval)} /></p>
   </div>
   <Badge label={decisionLabel(approval)} />

@@ -5,14 +5,14 @@
   import { folderName, withTilde } from "../lib/paths";
   import Icon from "./Icon.svelte";
 
-  const RECENT = 5;
+  const MAX_RECENT_FOLDERS = 5;
 
   let { value = $bindable() }: { value: string } = $props();
 
   const recent = $derived(
     [...new Set(app.snapshot.runs.map((run) => withTilde(run.dir, app.desktop.home)))]
       .filter((folder) => folder !== withTilde(value, app.desktop.home))
-      .slice(0, RECENT),
+      .slice(0, MAX_RECENT_FOLDERS),
   );
 
   async function pick() {

@@ -2,8 +2,8 @@
 <script lang="ts">
   import { app } from "../lib/app.svelte";
   import type { Approval } from "../lib/bindings";
-  import { requests, shortReason } from "../lib/labels";
-  import { duration } from "../lib/time";
+  import { approvalTitles, shortReason } from "../lib/labels";
+  import { formatDuration } from "../lib/time";
   import Note from "./Note.svelte";
   import Sentence from "./Sentence.svelte";
 
@@ -22,7 +22,7 @@
 
 <Note tone="warning">
   <div class="stack">
-    <h2>{requests[approval.kind]}{approval.run === null ? ` in ${approval.window}` : ""}</h2>
+    <h2>{approvalTitles[approval.kind]}{approval.run === null ? ` in ${approval.window}` : ""}</h2>
     {#if subject}<pre class="well">{subject}</pre>{/if}
     <p><Sentence text={shortReason(approval)} /></p>
     <div class="row wrap">
@@ -39,7 +39,7 @@
       {#if approval.expires_at}
         <span class="soft small fixed" aria-live="off">
           {question ? "Skipped" : "Refused"} in
-          {duration(Date.parse(approval.expires_at) - app.now)}
+          {formatDuration(Date.parse(approval.expires_at) - app.now)}
         </span>
       {/if}
     </div>

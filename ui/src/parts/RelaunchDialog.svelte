@@ -15,13 +15,15 @@
   const apps = new Request<AppStatus[]>();
   const result = new Request<AppStatus>();
   let step = $state("");
-  let wish = $derived(request);
+  let currentRequest = $derived(request);
 
   const ambiguous = $derived(plan.problem?.code === "ambiguous_install");
   const problem = $derived(result.problem ?? plan.problem);
   const ready = $derived(plan.value?.needed && !result.value ? plan.value : undefined);
 
-  const recorded = $derived(wish.trace ? wish.trace !== "off" : !!plan.value?.app.recording);
+  const recorded = $derived(
+    currentRequest.trace ? currentRequest.trace !== "off" : !!plan.value?.app.recording,
+  );
   const title = $derived.by(() => {
     if (request.trace)
       return `Relaunch ${request.trace === "off" ? "without" : "behind"} the recorder`;
@@ -29,15 +31,15 @@
   });
 
   async function prepare(change: Partial<RelaunchRequest>) {
-    wish = { ...wish, ...change };
-    await plan.send(backend.planRelaunch(wish));
+    currentRequest = { ...currentRequest, ...change };
+    await plan.send(backend.planRelaunch(currentRequest));
     if (ambiguous) await apps.send(backend.apps());
   }
 
   function confirm({ app }: RelaunchPlan) {
     step = "Starting…";
     result.clear();
-    void result.send(backend.relaunch({ ...wish, app: app.path }, (now) => (step = now)));
+    void result.send(backend.relaunch({ ...currentRequest, app: app.path }, (now) => (step = now)));
   }
 
   onMount(() => void prepare({}));
@@ -67,7 +69,11 @@
   {:else if plan.value}
     <p>{plan.value.summary}</p>
     <label class="row">
-      <input type="checkbox" checked={wish.cdp} onchange={() => prepare({ cdp: !wish.cdp })} />
+      <input
+        type="checkbox"
+        checked={currentRequest.cdp}
+        onchange={() => prepare({ cdp: !currentRequest.cdp })}
+      />
       Open the debugging port, for loops and auto-accept
     </label>
     <label class="row">

@@ -4,7 +4,7 @@
   import type { IconName } from "../lib/icons";
   import Icon from "./Icon.svelte";
 
-  const places: { label: string; icon: IconName; page: Page }[] = [
+  const entries: { label: string; icon: IconName; page: Page }[] = [
     { label: "New loop", icon: "plus", page: { name: "new", project: null } },
     { label: "Runs", icon: "loop", page: { name: "runs", run: null } },
     { label: "Quota", icon: "gauge", page: { name: "quota" } },
@@ -19,19 +19,19 @@
     { label: "Settings", icon: "sliders", page: { name: "settings" } },
   ];
 
-  /** With Ctrl or ⌘, in the order of the places. */
-  const KEYS = "1234567890l,";
-  const within: Partial<Record<Page["name"], Page["name"]>> = {
+  /** The key that opens each entry, in their order, with Ctrl or ⌘. */
+  const SHORTCUT_KEYS = "1234567890l,";
+  const parentViews: Partial<Record<Page["name"], Page["name"]>> = {
     conversation: "history",
     tracing: "traces",
   };
-  const current = $derived(within[app.page.name] ?? app.page.name);
+  const current = $derived(parentViews[app.page.name] ?? app.page.name);
   const pending = $derived(app.snapshot.pending.length);
 
   function onkeydown(event: KeyboardEvent) {
     const held = (app.desktop.mac ? event.metaKey : event.ctrlKey) && !event.altKey;
-    const place = event.key.length === 1 ? places[KEYS.indexOf(event.key)] : undefined;
-    if (held && place && !event.defaultPrevented) app.show(place.page);
+    const entry = event.key.length === 1 ? entries[SHORTCUT_KEYS.indexOf(event.key)] : undefined;
+    if (held && entry && !event.defaultPrevented) app.show(entry.page);
   }
 </script>
 
@@ -42,11 +42,11 @@
     <img src={logo} alt="" width="26" height="26" />
     <span class="name">Perigee</span>
   </div>
-  {#each places as { label, icon, page }, index (label)}
+  {#each entries as { label, icon, page }, index (label)}
     {const waiting = $derived(page.name === "runs" ? pending : 0)}
     <button
       class="quiet"
-      title="{label} ({app.desktop.mac ? '⌘' : 'Ctrl+'}{KEYS.charAt(index).toUpperCase()})"
+      title="{label} ({app.desktop.mac ? '⌘' : 'Ctrl+'}{SHORTCUT_KEYS.charAt(index).toUpperCase()})"
       aria-label={waiting > 0 ? `${label} ${String(waiting)} waiting for you` : label}
       aria-current={page.name === current ? "page" : undefined}
       onclick={() => {

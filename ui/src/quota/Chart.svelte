@@ -9,7 +9,7 @@
   import { app } from "../lib/app.svelte";
   import type { Period, QuotaPool, QuotaSeries } from "../lib/bindings";
   import { moment } from "../lib/time";
-  import { forecast, history, resets } from "./lines";
+  import { forecastLine, historyLine, resetTimes } from "./lines";
 
   interface Props {
     pool: QuotaPool;
@@ -105,7 +105,7 @@
     ctx.fillRect(place(now), bbox.top, right - place(now), bbox.height);
     for (const [index, { window, samples }] of windows.entries()) {
       ctx.fillStyle = style.getPropertyValue(`--window-${index % 3}`);
-      for (const x of resets(samples, window).map(place)) {
+      for (const x of resetTimes(samples, window).map(place)) {
         const triangle = `M${x} ${bbox.top - 2 * unit}l${4 * unit} ${-6 * unit}h${-8 * unit}z`;
         if (x >= bbox.left && x <= right) ctx.fill(new Path2D(triangle));
       }
@@ -133,7 +133,10 @@
 
   $effect(() => {
     void [now, hours, dark.current];
-    const lines = windows.flatMap(({ window, samples }) => [history(samples), forecast(window)]);
+    const lines = windows.flatMap(({ window, samples }) => [
+      historyLine(samples),
+      forecastLine(window),
+    ]);
     plot?.setData(uPlot.join(lines));
   });
   $effect(() => plot?.setSize({ width, height: HEIGHT }));

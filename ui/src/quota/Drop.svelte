@@ -1,6 +1,6 @@
 <!-- The conversations that ran while a pool's quota fell. -->
 <script lang="ts">
-  import Reading from "../history/Reading.svelte";
+  import IndexingProgress from "../history/IndexingProgress.svelte";
   import Skipped from "../history/Skipped.svelte";
   import Table from "../history/Table.svelte";
   import { app } from "../lib/app.svelte";
@@ -82,6 +82,6 @@
     <p class="soft small">{note}</p>
     <Skipped {encrypted} {warnings} />
   {:else if period}
-    <Reading />
+    <IndexingProgress />
   {/if}
 </div>

@@ -2,16 +2,16 @@
 
 import type { QuotaSample, QuotaWindow } from "../lib/bindings";
 
-/** A null breaks the line. */
-export type Line = [times: number[], percents: (number | null)[]];
+/** The points of a line. A null breaks the line. */
+export type ChartLine = [times: number[], percents: (number | null)[]];
 
 /** Readings further apart than this are not joined, since nothing is known between them. */
-const LONGEST_JOIN = 2 * 3600;
+const MAX_JOINED_GAP_SECONDS = 2 * 3600;
 
-export const seconds = (time: string) => Date.parse(time) / 1000;
+export const unixSeconds = (time: string) => Date.parse(time) / 1000;
 
-export function history(samples: QuotaSample[]): Line {
-  const [times, percents]: Line = [[], []];
+export function historyLine(samples: QuotaSample[]): ChartLine {
+  const [times, percents]: ChartLine = [[], []];
   const add = (time: number, percent: number | null) => {
     if (time <= (times.at(-1) ?? 0)) return;
     times.push(time);
@@ -19,30 +19,32 @@ export function history(samples: QuotaSample[]): Line {
   };
   for (const { since, until, remaining } of samples) {
     const last = times.at(-1);
-    if (last && seconds(since) - last > LONGEST_JOIN) add(last + 1, null);
-    add(seconds(since), remaining * 100);
-    add(seconds(until), remaining * 100);
+    if (last && unixSeconds(since) - last > MAX_JOINED_GAP_SECONDS) add(last + 1, null);
+    add(unixSeconds(since), remaining * 100);
+    add(unixSeconds(until), remaining * 100);
   }
   return [times, percents];
 }
 
-export function forecast({ forecast, read_at, remaining, resets_at }: QuotaWindow): Line {
+export function forecastLine({ forecast, read_at, remaining, resets_at }: QuotaWindow): ChartLine {
   if (!forecast || remaining === null || !resets_at) return [[], []];
   const [end, left] =
     forecast.kind === "lasts" ? [resets_at, forecast.remaining] : [forecast.at, 0];
   return [
-    [seconds(read_at), seconds(end)],
+    [unixSeconds(read_at), unixSeconds(end)],
     [remaining * 100, left * 100],
   ];
 }
 
-/** Those that were seen to happen, and the next. */
-export function resets(samples: QuotaSample[], window: QuotaWindow): number[] {
-  const past = samples.flatMap(({ resets_at, remaining }, index) => {
+/** Lists the resets that were seen to happen, and the next one. */
+export function resetTimes(samples: QuotaSample[], window: QuotaWindow): number[] {
+  const times: number[] = [];
+  for (const [index, { resets_at, remaining }] of samples.entries()) {
     const next = samples[index + 1];
-    const reset = resets_at && next && next.remaining > remaining;
-    return reset && seconds(resets_at) <= seconds(next.since) ? [seconds(resets_at)] : [];
-  });
-  const coming = window.resets_at && window.remaining !== 1 ? [seconds(window.resets_at)] : [];
-  return [...past, ...coming];
+    if (!resets_at || !next || next.remaining <= remaining) continue;
+    const time = unixSeconds(resets_at);
+    if (time <= unixSeconds(next.since)) times.push(time);
+  }
+  if (window.resets_at && window.remaining !== 1) times.push(unixSeconds(window.resets_at));
+  return times;
 }

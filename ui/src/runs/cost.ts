@@ -1,13 +1,13 @@
 // What a run or an iteration cost, in words. What was not measured says so.
 
-import type { QuotaUse, RunCost, Work } from "../lib/bindings";
 import { app } from "../lib/app.svelte";
-import { count, exact, percent } from "../viewer/words";
+import type { QuotaUse, RunCost, Work } from "../lib/bindings";
+import { count, formatNumber, percent } from "../viewer/words";
 
 const UNMEASURED = "Not measured";
 
 export function tokens({ tokens: { total, complete } }: RunCost): string {
-  return total === null ? UNMEASURED : `${complete ? "" : "At least "}${exact(total)}`;
+  return total === null ? UNMEASURED : `${complete ? "" : "At least "}${formatNumber(total)}`;
 }
 
 /** Such as `$12.50`. An amount below ten cents has up to four decimals. */
@@ -47,5 +47,5 @@ function use({ window, used }: QuotaUse): string {
 export function changes(work: Work | null): string {
   if (!work) return UNMEASURED;
   if (work.files === 0) return "No file changed";
-  return `${count(work.files, "file")}, +${exact(work.added)} −${exact(work.removed)}`;
+  return `${count(work.files, "file")}, +${formatNumber(work.added)} −${formatNumber(work.removed)}`;
 }

@@ -2,11 +2,11 @@
 <script lang="ts">
   import type { Head } from "../lib/bindings";
   import Badge from "../parts/Badge.svelte";
-  import { badges, context, gist, isGap, purposes } from "./heads";
-  import type { Reading } from "./reading.svelte";
-  import { opening, seconds, short, UNKNOWN } from "./words";
+  import { badges, contextTokens, describeCall, isGap, purposeLabels } from "./heads";
+  import type { CallSelection } from "./selection.svelte";
+  import { firstWords, formatCompact, formatSeconds, UNKNOWN } from "./words";
 
-  const { reading }: { reading: Reading } = $props();
+  const { selection }: { selection: CallSelection } = $props();
   const id = $props.id();
 
   const ROW = 48;
@@ -17,19 +17,19 @@
   let height = $state(0);
   const first = $derived(Math.max(0, Math.floor(top / ROW) - SPARE));
   const built = $derived(
-    reading.shown.slice(first, first + Math.ceil(height / ROW) + 2 * SPARE + 1),
+    selection.shown.slice(first, first + Math.ceil(height / ROW) + 2 * SPARE + 1),
   );
 
   $effect(() => {
-    const start = reading.place * ROW;
-    if (!box || height === 0 || reading.selected === undefined) return;
+    const start = selection.position * ROW;
+    if (!box || height === 0 || selection.selected === undefined) return;
     const { scrollTop } = box;
     box.scrollTop = Math.min(start, Math.max(scrollTop, start + ROW - height));
     top = box.scrollTop;
   });
 
   function choose(index: number) {
-    reading.choose(index);
+    selection.choose(index);
     box?.focus();
   }
 </script>
@@ -38,48 +38,50 @@
   class="calls"
   role="listbox"
   aria-label="Calls"
-  aria-activedescendant={built.includes(reading.selected ?? -1)
-    ? `${id}-${reading.selected}`
+  aria-activedescendant={built.includes(selection.selected ?? -1)
+    ? `${id}-${selection.selected}`
     : undefined}
   tabindex="0"
   bind:this={box}
   bind:clientHeight={height}
   onscroll={(event) => (top = event.currentTarget.scrollTop)}
 >
-  <div style:height="{reading.shown.length * ROW}px" style:padding-top="{first * ROW}px">
+  <div style:height="{selection.shown.length * ROW}px" style:padding-top="{first * ROW}px">
     {#each built as index, offset (index)}
-      {const head = $derived(reading.heads[index] as Head)}
+      {const head = $derived(selection.heads[index] as Head)}
       {const { summary } = $derived(head)}
       <button
         id="{id}-{index}"
         role="option"
         tabindex="-1"
-        aria-selected={index === reading.selected}
+        aria-selected={index === selection.selected}
         aria-posinset={first + offset + 1}
-        aria-setsize={reading.shown.length}
+        aria-setsize={selection.shown.length}
         class={{ "after-gap": head.lostBefore }}
         style:height="{ROW}px"
         onclick={() => choose(index)}
       >
         <span class="row">
           <span class="number soft fixed">{index + 1}</span>
-          <span class="grow one-line">{opening(gist(head))}</span>
+          <span class="grow one-line">{firstWords(describeCall(head))}</span>
           {#each badges(head) as label (label.text)}<Badge {label} />{/each}
         </span>
         {#if !isGap(head)}
           <span class="facts row soft">
             <span class="time fixed">{head.time?.slice(0, 8)}</span>
             <span class={["one-line", { aside: summary && summary.purpose !== "agent" }]}>
-              {summary ? purposes[summary.purpose] : head.label}
+              {summary ? purposeLabels[summary.purpose] : head.label}
             </span>
             <span class="grow one-line">{summary ? summary.model : head.method}</span>
             {#if summary}
               {const { tokens } = $derived(summary)}
               <span class="fixed" title="Tokens in and out">
-                {tokens ? `${short(context(tokens))} → ${short(tokens.output)}` : UNKNOWN}
+                {tokens
+                  ? `${formatCompact(contextTokens(tokens))} → ${formatCompact(tokens.output)}`
+                  : UNKNOWN}
               </span>
             {/if}
-            <span class="latency fixed">{seconds(head.duration)}</span>
+            <span class="latency fixed">{formatSeconds(head.duration)}</span>
           </span>
         {/if}
       </button>

@@ -4,27 +4,27 @@
 
   import type { Call } from "../lib/bindings";
   import Note from "../parts/Note.svelte";
-  import { getAids } from "./content/aids";
+  import { getContentContext } from "./content/contentContext";
   import Copy from "./content/Copy.svelte";
   import Facts from "./Facts.svelte";
-  import { isGap, previous } from "./heads";
-  import { pretty } from "./json";
-  import { cause, type Source } from "./source";
-  import Changes from "./tabs/Changes.svelte";
+  import { isGap, previousCallIndex } from "./heads";
+  import { prettyPrint } from "./json";
+  import { errorMessage, type TraceSource } from "./source";
   import Context from "./tabs/Context.svelte";
-  import Conversation from "./tabs/Conversation.svelte";
+  import Messages from "./tabs/Messages.svelte";
   import Raw from "./tabs/Raw.svelte";
-  import { exchange as read } from "./wire";
+  import RequestDiff from "./tabs/RequestDiff.svelte";
+  import { parseExchange } from "./wire";
   import { count } from "./words";
 
   interface Props {
-    source: Source;
+    source: TraceSource;
     index: number;
     choose: (index: number) => void;
   }
 
   const { source, index, choose }: Props = $props();
-  const aids = getAids();
+  const contentContext = getContentContext();
   const id = $props.id();
 
   const TABS = ["Conversation", "Changes", "Context", "Raw"] as const;
@@ -37,7 +37,7 @@
   let detour = $state(false);
   let panel = $state<HTMLElement>();
 
-  const exchange = $derived(open && read(open.call));
+  const exchange = $derived(open && parseExchange(open.call));
   const tabs: readonly Tab[] = $derived(exchange ? TABS : ["Raw"]);
   const tab = $derived(exchange && !detour ? wanted : "Raw");
   const compares = $derived(wanted === "Changes");
@@ -49,7 +49,7 @@
   }
 
   export function copy() {
-    if (open) aids.copy(pretty(open.call));
+    if (open) contentContext.copy(prettyPrint(open.call));
   }
 
   function show(tab: Tab) {
@@ -63,7 +63,7 @@
       return { index, call: await source.call(index) };
     } catch (error) {
       const head = source.overview.calls[index];
-      return { index, call: { label: "", endpoint: "", ...head, incomplete: cause(error) } };
+      return { index, call: { label: "", endpoint: "", ...head, incomplete: errorMessage(error) } };
     }
   }
 
@@ -74,7 +74,7 @@
     let stale = false;
     queue = queue.then(async () => {
       if (stale) return;
-      const before = compare ? previous(source.overview.calls, index) : undefined;
+      const before = compare ? previousCallIndex(source.overview.calls, index) : undefined;
       const own = open?.index === index ? open : await load(index);
       const other = before === undefined ? undefined : await load(before);
       if (!stale) [open, earlier] = [own, other];
@@ -89,22 +89,22 @@
   }
 
   $effect(() => {
-    if (aids.needle && untrack(() => wanted) !== "Raw") wanted = "Conversation";
+    if (contentContext.searchTerm && untrack(() => wanted) !== "Raw") wanted = "Conversation";
   });
 
   $effect(() => {
-    const { needle } = aids;
+    const { searchTerm } = contentContext;
     const call = open?.call;
     detour = false;
     void tick().then(() => {
-      if (needle && needle === aids.needle && call === open?.call && !hit()) {
-        detour = wanted === "Conversation" && needle.isIn(call);
+      if (searchTerm && searchTerm === contentContext.searchTerm && call === open?.call && !hit()) {
+        detour = wanted === "Conversation" && searchTerm.isIn(call);
       }
     });
   });
 
   $effect(() => {
-    void [open, tab, aids.needle];
+    void [open, tab, contentContext.searchTerm];
     untrack(() => {
       // Raw keeps its place from call to call, to compare them.
       if (tab !== "Raw" || panel?.dataset.tab !== tab) panel?.scrollTo(0, 0);
@@ -136,7 +136,7 @@
             </button>
           {/each}
         </div>
-        <Copy what="the call as JSON" text={() => pretty(call)} />
+        <Copy what="the call as JSON" text={() => prettyPrint(call)} />
       </div>
     </header>
     {#if call.lostBefore || call.incomplete !== undefined}
@@ -156,12 +156,12 @@
       {:else}
         {#key call}
           {#if tab === "Conversation"}
-            <Conversation {call} {exchange} />
+            <Messages {call} {exchange} />
           {:else if tab === "Context"}
             <Context {exchange} tokens={call.summary?.tokens} />
           {:else if earlier}
-            <Changes {call} {exchange} {earlier} {choose} />
-          {:else if previous(source.overview.calls, open.index) === undefined}
+            <RequestDiff {call} {exchange} {earlier} {choose} />
+          {:else if previousCallIndex(source.overview.calls, open.index) === undefined}
             <p class="soft">No earlier call in this trace belongs to the same conversation.</p>
           {/if}
         {/key}

@@ -2,8 +2,8 @@
 <script lang="ts">
   import type { Head } from "../lib/bindings";
   import Badge from "../parts/Badge.svelte";
-  import { badges, context, isGap, purposes } from "./heads";
-  import { dateAndTime, exact, percent, seconds, UNKNOWN } from "./words";
+  import { badges, contextTokens, isGap, purposeLabels } from "./heads";
+  import { dateAndTime, formatNumber, formatSeconds, percent, UNKNOWN } from "./words";
 
   const { index, head }: { index: number; head: Head } = $props();
   const { summary } = $derived(head);
@@ -21,7 +21,7 @@
   <h2 class="fixed">{isGap(head) ? "Gap" : `Call ${index + 1}`}</h2>
   <span class="soft grow one-line">
     {#if summary}
-      {[purposes[summary.purpose], summary.model].filter(Boolean).join(" · ")}
+      {[purposeLabels[summary.purpose], summary.model].filter(Boolean).join(" · ")}
     {:else if !isGap(head)}
       {head.label}
     {/if}
@@ -34,18 +34,21 @@
 {#if !isGap(head)}
   <dl class="row wrap">
     {#if summary}
-      {@render fact("Tokens in", tokens && exact(context(tokens)))}
-      {@render fact("Cached", tokens && percent(tokens.cached, context(tokens)))}
-      {@render fact("Out", tokens && exact(tokens.output))}
-      {#if tokens?.thinking}{@render fact("Thinking", exact(tokens.thinking))}{/if}
+      {@render fact("Tokens in", tokens && formatNumber(contextTokens(tokens)))}
+      {@render fact("Cached", tokens && percent(tokens.cached, contextTokens(tokens)))}
+      {@render fact("Out", tokens && formatNumber(tokens.output))}
+      {#if tokens?.thinking}{@render fact("Thinking", formatNumber(tokens.thinking))}{/if}
     {/if}
     {#if summary || head.firstEvent !== undefined}
       {@render fact(
         "First event",
-        head.firstEvent === undefined ? undefined : seconds(head.firstEvent),
+        head.firstEvent === undefined ? undefined : formatSeconds(head.firstEvent),
       )}
     {/if}
-    {@render fact("Duration", head.duration === undefined ? undefined : seconds(head.duration))}
+    {@render fact(
+      "Duration",
+      head.duration === undefined ? undefined : formatSeconds(head.duration),
+    )}
   </dl>
 {/if}
 

@@ -3,11 +3,11 @@
   import type { SvelteSet } from "svelte/reactivity";
 
   import Icon from "../parts/Icon.svelte";
-  import { channel, failed, isGap, purposes } from "./heads";
-  import type { Reading } from "./reading.svelte";
-  import { count, exact } from "./words";
+  import { channelOf, hasFailed, isGap, purposeLabels } from "./heads";
+  import type { CallSelection } from "./selection.svelte";
+  import { count, formatNumber } from "./words";
 
-  const { reading }: { reading: Reading } = $props();
+  const { selection }: { selection: CallSelection } = $props();
   let field = $state<HTMLInputElement>();
 
   export function focus() {
@@ -18,19 +18,19 @@
   /** A damaged file can have a channel for each line. */
   const MOST_CHANNELS = 16;
 
-  const calls = $derived(reading.heads.filter((head) => !isGap(head)));
+  const calls = $derived(selection.heads.filter((head) => !isGap(head)));
   const channels = $derived.by(() => {
-    const all = calls.map(channel);
+    const all = calls.map(channelOf);
     const names = all.includes("LLM") ? new Set(["LLM", ...all]) : new Set(all);
     return [...names].slice(0, MOST_CHANNELS).map((key) => tally(key, key, all));
   });
   const kinds = $derived.by(() => {
     const all = calls.map((head) => head.summary?.purpose);
-    return Object.entries(purposes)
+    return Object.entries(purposeLabels)
       .map(([key, name]) => tally(key, name, all))
       .filter((kind) => kind.calls > 0);
   });
-  const errors = $derived(calls.filter(failed).length);
+  const errors = $derived(calls.filter(hasFailed).length);
 
   function tally(key: string, name: string, all: (string | undefined)[]) {
     return { key, name, calls: all.filter((it) => it === key).length };
@@ -38,11 +38,11 @@
 
   function onkeydown(event: KeyboardEvent) {
     if (event.isComposing) return;
-    if (event.key === "Enter") reading.cycle(event.shiftKey ? -1 : 1);
-    else if (event.key === "ArrowDown") reading.move(1);
-    else if (event.key === "ArrowUp") reading.move(-1);
+    if (event.key === "Enter") selection.cycle(event.shiftKey ? -1 : 1);
+    else if (event.key === "ArrowDown") selection.move(1);
+    else if (event.key === "ArrowUp") selection.move(-1);
     else if (event.key !== "Escape") return;
-    else if (reading.query) reading.query = "";
+    else if (selection.query) selection.query = "";
     else field?.blur();
     event.preventDefault();
   }
@@ -57,7 +57,7 @@
           aria-pressed={chosen.has(key)}
           onclick={() => chosen.delete(key) || chosen.add(key)}
         >
-          <span class="one-line">{name}</span> <span class="number">{exact(calls)}</span>
+          <span class="one-line">{name}</span> <span class="number">{formatNumber(calls)}</span>
         </button>
       {/each}
     </div>
@@ -76,24 +76,24 @@
       autocapitalize="off"
       autocomplete="off"
       bind:this={field}
-      bind:value={reading.query}
+      bind:value={selection.query}
       {onkeydown}
     />
     <span class="small fixed" role="status">
-      {#if reading.found && reading.shown.length > 0}
-        {exact(reading.place + 1)} of {count(reading.shown.length, "call")}
+      {#if selection.found && selection.shown.length > 0}
+        {formatNumber(selection.position + 1)} of {count(selection.shown.length, "call")}
       {/if}
     </span>
   </label>
-  {@render group("Channel", channels, reading.channels)}
-  {@render group("Purpose", kinds, reading.purposes)}
+  {@render group("Channel", channels, selection.channels)}
+  {@render group("Purpose", kinds, selection.purposes)}
   {#if errors > 0}
     <button
       class="chip bad"
-      aria-pressed={reading.onlyErrors}
-      onclick={() => (reading.onlyErrors = !reading.onlyErrors)}
+      aria-pressed={selection.onlyErrors}
+      onclick={() => (selection.onlyErrors = !selection.onlyErrors)}
     >
-      Errors <span class="number">{exact(errors)}</span>
+      Errors <span class="number">{formatNumber(errors)}</span>
     </button>
   {/if}
 </div>

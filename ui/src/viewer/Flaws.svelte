@@ -4,28 +4,28 @@
   import Fold from "../parts/Fold.svelte";
   import Note from "../parts/Note.svelte";
   import Sentence from "../parts/Sentence.svelte";
-  import Some from "./content/Some.svelte";
-  import { exact } from "./words";
+  import PagedList from "./content/PagedList.svelte";
+  import { formatNumber } from "./words";
 
   const { flaws }: { flaws: Flaw[] } = $props();
 </script>
 
 {#snippet list()}
-  <Some list={flaws} noun="problem">
+  <PagedList list={flaws} noun="problem">
     {#snippet item({ file, line, message })}
       <p>
         <span class="soft">{file}{line === null ? "" : `, line ${line}`}:</span>
         <Sentence text={message} />
       </p>
     {/snippet}
-  </Some>
+  </PagedList>
 {/snippet}
 
 <section aria-label="Problems">
   <Note tone="warning">
     {#if flaws.length > 2}
       <Fold open={false}>
-        {#snippet heading()}{exact(flaws.length)} parts of this trace could not be read.{/snippet}
+        {#snippet heading()}{formatNumber(flaws.length)} parts of this trace could not be read.{/snippet}
         <div>{@render list()}</div>
       </Fold>
     {:else}

@@ -4,19 +4,19 @@
 
   import Empty from "../parts/Empty.svelte";
   import Calls from "./Calls.svelte";
-  import Chart from "./Chart.svelte";
-  import { setAids } from "./content/aids";
+  import { setContentContext } from "./content/contentContext";
+  import ContextChart from "./ContextChart.svelte";
   import Detail from "./Detail.svelte";
   import Filters from "./Filters.svelte";
   import Flaws from "./Flaws.svelte";
-  import { failed } from "./heads";
+  import { hasFailed } from "./heads";
   import MissingEnd from "./MissingEnd.svelte";
-  import { Reading } from "./reading.svelte";
-  import { cause, type Source } from "./source";
+  import { CallSelection } from "./selection.svelte";
+  import { errorMessage, type TraceSource } from "./source";
   import Totals from "./Totals.svelte";
 
   interface Props {
-    source: Source;
+    source: TraceSource;
     copy?: (text: string) => unknown;
     /** Before the title. */
     back?: Snippet;
@@ -31,16 +31,16 @@
     buttons,
   }: Props = $props();
 
-  const reading = new Reading(() => source);
+  const selection = new CallSelection(() => source);
   const { title, flaws } = $derived(source.overview);
-  const needle = $derived(reading.found?.needle);
+  const searchTerm = $derived(selection.found?.searchTerm);
   let filters = $state<{ focus(): void }>();
   let detail = $state<{ turn(steps: number): void; copy(): void }>();
   let toast = $state.raw<{ text: string }>();
 
-  setAids({
-    get needle() {
-      return needle;
+  setContentContext({
+    get searchTerm() {
+      return searchTerm;
     },
     copy: (text) => void copyAndTell(text),
   });
@@ -50,7 +50,7 @@
       await copy(text);
       toast = { text: "Copied" };
     } catch (error) {
-      toast = { text: `Could not copy: ${cause(error)}` };
+      toast = { text: `Could not copy: ${errorMessage(error)}` };
     }
   }
 
@@ -61,9 +61,9 @@
   });
 
   const anywhere: Record<string, () => void> = {
-    j: () => reading.move(1),
-    k: () => reading.move(-1),
-    e: () => reading.cycle(1, failed),
+    j: () => selection.move(1),
+    k: () => selection.move(-1),
+    e: () => selection.cycle(1, hasFailed),
     c: () => detail?.copy(),
     "/": () => filters?.focus(),
     ArrowLeft: () => detail?.turn(-1),
@@ -71,12 +71,12 @@
   };
   /** Inside a call, these scroll it. */
   const inTheList: Record<string, () => void> = {
-    ArrowDown: () => reading.move(1),
-    ArrowUp: () => reading.move(-1),
-    PageDown: () => reading.move(10),
-    PageUp: () => reading.move(-10),
-    End: () => reading.move(Infinity),
-    Home: () => reading.move(-Infinity),
+    ArrowDown: () => selection.move(1),
+    ArrowUp: () => selection.move(-1),
+    PageDown: () => selection.move(10),
+    PageUp: () => selection.move(-10),
+    End: () => selection.move(Infinity),
+    Home: () => selection.move(-Infinity),
   };
 
   function onkeydown(event: KeyboardEvent) {
@@ -98,25 +98,28 @@
     {@render back?.()}
     <div class="grow">
       <h1 class="one-line" {title}>{title}</h1>
-      <Totals heads={reading.heads} />
+      <Totals heads={selection.heads} />
     </div>
     {@render buttons?.()}
   </header>
   {#if flaws.length > 0}<Flaws {flaws} />{/if}
-  <MissingEnd heads={reading.heads} />
-  {#if reading.heads.length > 0}<Filters {reading} bind:this={filters} />{/if}
+  <MissingEnd heads={selection.heads} />
+  {#if selection.heads.length > 0}<Filters {selection} bind:this={filters} />{/if}
 
   <div class="panes">
-    {#if reading.selected !== undefined}
+    {#if selection.selected !== undefined}
       <div class="list">
-        <Chart {reading} />
-        <Calls {reading} />
+        <ContextChart {selection} />
+        <Calls {selection} />
       </div>
-      <Detail {source} index={reading.selected} choose={reading.choose} bind:this={detail} />
-    {:else if reading.heads.length > 0}
-      <Empty icon="search" title={reading.found?.failure ? "The search failed" : "No call matches"}>
-        {#if reading.found?.failure}<p>{reading.found.failure}</p>{/if}
-        <button onclick={() => reading.clear()}>Show all calls</button>
+      <Detail {source} index={selection.selected} choose={selection.choose} bind:this={detail} />
+    {:else if selection.heads.length > 0}
+      <Empty
+        icon="search"
+        title={selection.found?.failure ? "The search failed" : "No call matches"}
+      >
+        {#if selection.found?.failure}<p>{selection.found.failure}</p>{/if}
+        <button onclick={() => selection.clear()}>Show all calls</button>
       </Empty>
     {:else}
       <Empty icon="lines" title="No calls">
@@ -129,7 +132,7 @@
     <span><kbd>↑</kbd><kbd>↓</kbd> Call</span>
     <span><kbd>←</kbd><kbd>→</kbd> Tab</span>
     <span><kbd>/</kbd> Search</span>
-    {#if needle}<span><kbd>Enter</kbd> Next hit</span>{/if}
+    {#if searchTerm}<span><kbd>Enter</kbd> Next hit</span>{/if}
     <span><kbd>e</kbd> Next error</span>
     <span><kbd>c</kbd> Copy call</span>
   </footer>

@@ -1,9 +1,9 @@
 // Where the viewer gets a trace from: the app's backend, or the file that it is part of.
 
 import type { Call, Overview } from "../lib/bindings";
-import { fields, string } from "./json";
+import { asObject, asString } from "./json";
 
-export interface Source {
+export interface TraceSource {
   /** Replaced by a longer one while a live trace grows. */
   readonly overview: Overview;
   call(index: number): Promise<Call>;
@@ -12,6 +12,6 @@ export interface Source {
 }
 
 /** Why a source failed: it rejects with an `Error` or a `Problem`. */
-export function cause(error: unknown): string {
-  return string(fields(error).message) ?? String(error);
+export function errorMessage(error: unknown): string {
+  return asString(asObject(error).message) ?? String(error);
 }

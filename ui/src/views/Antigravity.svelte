@@ -18,7 +18,7 @@
   $effect(() => apps.poll(backend.apps, 3000));
   $effect(() => windows.poll(backend.windows, 1500));
 
-  const lasting = $derived(app.snapshot.problem?.message);
+  const snapshotProblemMessage = $derived(app.snapshot.problem?.message);
 
   function label({ running, port }: AppStatus): Label {
     if (port !== null) return { text: `Port ${String(port)} is open`, tone: "good" };
@@ -39,7 +39,7 @@
     <p class="soft">What Perigee sees through the debugging port (CDP), as it happens.</p>
   </header>
 
-  {#if apps.problem && ![lasting, windows.problem?.message].includes(apps.problem.message)}
+  {#if apps.problem && ![snapshotProblemMessage, windows.problem?.message].includes(apps.problem.message)}
     <ProblemNote problem={apps.problem} />
   {/if}
   {#each apps.value ?? [] as found (found.path)}
@@ -82,7 +82,9 @@
   <section class="stack">
     <h2>Windows</h2>
     {#if windows.problem}
-      {#if windows.problem.message !== lasting}<ProblemNote problem={windows.problem} />{/if}
+      {#if windows.problem.message !== snapshotProblemMessage}<ProblemNote
+          problem={windows.problem}
+        />{/if}
     {:else if !windows.value}
       <p class="soft" role="status">Looking for Antigravity…</p>
     {:else if windows.value.length === 0}

@@ -15,13 +15,15 @@
   const newest = app.snapshot.runs.find((run) => run.outcome === null) ?? app.snapshot.runs[0];
   let folder = $state(newest ? withTilde(newest.dir, app.desktop.home) : "");
   /** By folder. */
-  const typed = $state<Record<string, string>>(newest?.check ? { [newest.dir]: newest.check } : {});
+  const commandByFolder = $state<Record<string, string>>(
+    newest?.check ? { [newest.dir]: newest.check } : {},
+  );
   let field: { run: () => void };
   let ran = false;
 
   const project = followProject(() => folder);
   const dir = $derived(project.value?.dir);
-  const command = $derived(typed[dir ?? ""] ?? project.value?.commands.test ?? "");
+  const command = $derived(commandByFolder[dir ?? ""] ?? project.value?.commands.test ?? "");
 
   $effect(() => {
     if (!start || ran || !newest || dir !== newest.dir) return;
@@ -48,8 +50,8 @@
       verb="Run"
       placeholder={dir ? "No tests were found. Type a command" : "Choose a project first"}
       suggestions={suggestions(project.value)}
-      onsuggest={({ command }: Suggestion) => (typed[dir ?? ""] = command)}
-      onedit={(text: string) => (typed[dir ?? ""] = text)}
+      onsuggest={({ command }: Suggestion) => (commandByFolder[dir ?? ""] = command)}
+      onedit={(text: string) => (commandByFolder[dir ?? ""] = text)}
     />
   </section>
 </div>

@@ -1,11 +1,11 @@
 <!-- One conversation from the history, shown as the trace viewer shows one. -->
 <script lang="ts">
-  import Reading from "../history/Reading.svelte";
-  import Saved from "../history/Saved.svelte";
+  import ExportResult from "../history/ExportResult.svelte";
+  import IndexingProgress from "../history/IndexingProgress.svelte";
   import { search } from "../history/search.svelte";
   import Skipped from "../history/Skipped.svelte";
-  import { figure, total } from "../history/tokens";
-  import { turns } from "../history/turns";
+  import { formatTally, formatTokens } from "../history/tokens";
+  import { stepsToTurns } from "../history/turns";
   import { app } from "../lib/app.svelte";
   import * as backend from "../lib/backend";
   import type { Conversation } from "../lib/bindings";
@@ -17,11 +17,11 @@
   import Note from "../parts/Note.svelte";
   import ProblemNote from "../parts/ProblemNote.svelte";
   import Sentence from "../parts/Sentence.svelte";
-  import { setAids } from "../viewer/content/aids";
-  import { Needle } from "../viewer/content/needle";
-  import Some from "../viewer/content/Some.svelte";
+  import { setContentContext } from "../viewer/content/contentContext";
+  import PagedList from "../viewer/content/PagedList.svelte";
+  import { SearchTerm } from "../viewer/content/searchTerm";
   import Message from "../viewer/turns/Message.svelte";
-  import { content, type Turn } from "../viewer/turns/turn";
+  import { searchableContent, type Turn } from "../viewer/turns/turn";
   import { count } from "../viewer/words";
 
   const { id }: { id: string } = $props();
@@ -29,13 +29,15 @@
   /** One that changed no longer ago than this may still be growing. */
   const LIVE_MS = 10 * 60_000;
 
-  const shown = new Request<Conversation>();
+  const conversation = new Request<Conversation>();
   const saved = new Request<string | null>();
-  const live = $derived(!!shown.value && app.now - Date.parse(shown.value.updated_at) < LIVE_MS);
+  const live = $derived(
+    !!conversation.value && app.now - Date.parse(conversation.value.updated_at) < LIVE_MS,
+  );
   let copied = $state(false);
 
   const read = () => backend.conversation(id);
-  $effect(() => (live ? shown.poll(read, 2000) : void shown.send(read())));
+  $effect(() => (live ? conversation.poll(read, 2000) : void conversation.send(read())));
 
   async function copy(text: string) {
     try {
@@ -47,8 +49,11 @@
     }
   }
 
-  const sought = search.text.trim();
-  setAids({ needle: sought ? new Needle(sought) : undefined, copy: (text) => void copy(text) });
+  const searchText = search.text.trim();
+  setContentContext({
+    searchTerm: searchText ? new SearchTerm(searchText) : undefined,
+    copy: (text) => void copy(text),
+  });
   const open = (id: string) => app.show({ name: "conversation", id });
 </script>
 
@@ -62,15 +67,17 @@
     >
       <Icon name="back" />
     </button>
-    <h1 class="one-line" title={shown.value?.title}>{shown.value?.title ?? "Conversation"}</h1>
+    <h1 class="one-line" title={conversation.value?.title}>
+      {conversation.value?.title ?? "Conversation"}
+    </h1>
   </header>
 
-  {#if shown.problem}
-    <ProblemNote problem={shown.problem} />
-  {:else if !shown.value}
-    <Reading />
+  {#if conversation.problem}
+    <ProblemNote problem={conversation.problem} />
+  {:else if !conversation.value}
+    <IndexingProgress />
   {:else}
-    {const it = $derived(shown.value)}
+    {const it = $derived(conversation.value)}
     {const { resume, trace, parent, tokens } = $derived(it)}
     <div class="about stack">
       <p class="soft">
@@ -83,8 +90,8 @@
           .filter(Boolean)
           .join(" · ")}
         <br />
-        <strong>{total(tokens)} tokens</strong>: {figure(tokens.input)} uncached,
-        {figure(tokens.cached)} cached, {figure(tokens.output)} output
+        <strong>{formatTally(tokens)} tokens</strong>: {formatTokens(tokens.input)} uncached,
+        {formatTokens(tokens.cached)} cached, {formatTokens(tokens.output)} output
       </p>
       <div class="row wrap">
         {#if resume}
@@ -103,7 +110,7 @@
         {#if parent}<button onclick={() => open(parent)}>Open its parent</button>{/if}
         <span class="soft" role="status">{copied ? "Copied" : ""}</span>
       </div>
-      <Saved request={saved} />
+      <ExportResult request={saved} />
       {#each it.wastes as waste, index (index)}<Note tone="warning">
           <Sentence text={waste.message} />
         </Note>{/each}
@@ -112,9 +119,13 @@
 
     <div class="stack turns">
       <h2 class="unseen">Messages</h2>
-      <Some list={turns(it.steps)} noun="message" content={(turn: Turn) => turn.parts.map(content)}>
+      <PagedList
+        list={stepsToTurns(it.steps)}
+        noun="message"
+        content={(turn: Turn) => turn.parts.map(searchableContent)}
+      >
         {#snippet item(turn)}<Message {turn} />{/snippet}
-      </Some>
+      </PagedList>
     </div>
     {#if it.unknown_steps.length > 0}
       <p class="soft small">
@@ -129,7 +140,7 @@
           {#each it.children as { id, title, file, tokens } (id)}
             <li class="row">
               <span class="grow one-line">{title ?? "It left no file"}</span>
-              <span class="fixed">{total(tokens)} tokens</span>
+              <span class="fixed">{formatTally(tokens)} tokens</span>
               {#if file}<button class="chip" onclick={() => open(id)}>Open</button>{/if}
             </li>
           {/each}

@@ -1,7 +1,7 @@
 <!-- Each integration, checked against what is installed. What needs the user comes first. -->
 <script lang="ts">
   import { onMount } from "svelte";
-  import Saved from "../history/Saved.svelte";
+  import ExportResult from "../history/ExportResult.svelte";
   import { app } from "../lib/app.svelte";
   import * as backend from "../lib/backend";
   import type { Diagnosis, Health } from "../lib/bindings";
@@ -27,12 +27,12 @@
   const checks = $derived(
     diagnosis.value?.checks.toSorted((a, b) => rank(a.state) - rank(b.state)),
   );
-  const examine = (fix = false) => diagnosis.send(backend.doctor(fix));
+  const runDoctor = (fix = false) => diagnosis.send(backend.doctor(fix));
   const title = (name: string) =>
     name === "agy" ? name : name.replace("_", " ").replace(/^./, (first) => first.toUpperCase());
-  const short = (text: string) => withTildes(text, app.desktop.home);
+  const shortenPaths = (text: string) => withTildes(text, app.desktop.home);
 
-  onMount(() => void examine());
+  onMount(() => void runDoctor());
 </script>
 
 <div class="page">
@@ -42,16 +42,16 @@
       <button disabled={report.busy} onclick={() => report.send(backend.saveBugReport())}>
         Save a report…
       </button>
-      <button disabled={diagnosis.busy} onclick={() => examine()}>Check again</button>
+      <button disabled={diagnosis.busy} onclick={() => runDoctor()}>Check again</button>
     </div>
     <p class="soft">
       A report has versions, results and the panel's structure, but none of your text.
     </p>
   </header>
-  <Saved request={report} />
+  <ExportResult request={report} />
   {#if diagnosis.problem}<ProblemNote problem={diagnosis.problem} />{/if}
   {#each diagnosis.value?.repaired ?? [] as what (what)}<Note tone="active">
-      {short(what)}
+      {shortenPaths(what)}
     </Note>{/each}
 
   {#if checks}
@@ -61,15 +61,15 @@
           <div class="grow">
             <h2>{title(name)}</h2>
             <p class={{ soft: state === "ok" || state === "off" }}>
-              <Sentence text={short(found)} />
+              <Sentence text={shortenPaths(found)} />
             </p>
             {#if broke_after}<p><strong>It worked before {broke_after}.</strong></p>{/if}
             {#if fix && name !== "leftovers"}<p class="soft small">
-                <Sentence text={short(fix)} />
+                <Sentence text={shortenPaths(fix)} />
               </p>{/if}
           </div>
           {#if name === "leftovers" && state === "warning"}
-            <button class="primary" disabled={diagnosis.busy} onclick={() => examine(true)}>
+            <button class="primary" disabled={diagnosis.busy} onclick={() => runDoctor(true)}>
               Repair
             </button>
           {:else}

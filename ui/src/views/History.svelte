@@ -1,9 +1,9 @@
 <!-- The conversations of all three products, and their search. -->
 <script lang="ts">
-  import Reading from "../history/Reading.svelte";
+  import IndexingProgress from "../history/IndexingProgress.svelte";
   import { search } from "../history/search.svelte";
   import Skipped from "../history/Skipped.svelte";
-  import { total } from "../history/tokens";
+  import { formatTally } from "../history/tokens";
   import { app } from "../lib/app.svelte";
   import * as backend from "../lib/backend";
   import type { ConversationList, ConversationSearch } from "../lib/bindings";
@@ -15,18 +15,18 @@
   import Listed from "../parts/Listed.svelte";
   import ProblemNote from "../parts/ProblemNote.svelte";
 
-  const AT_ONCE = 50;
-  const WHILE_TYPING_MS = 150;
+  const PAGE_SIZE = 50;
+  const SEARCH_DELAY_MS = 150;
 
   const found = new Request<ConversationList | ConversationSearch>();
   const text = $derived(search.text.trim());
-  let limit = $state(AT_ONCE);
+  let limit = $state(PAGE_SIZE);
 
   $effect(() => {
     const [words, most] = [text, limit];
     if (!words) return found.poll(() => backend.conversations(most), 10_000);
     const ask = () => void found.send(backend.searchConversations(words, most));
-    const timer = setTimeout(ask, WHILE_TYPING_MS);
+    const timer = setTimeout(ask, SEARCH_DELAY_MS);
     return () => clearTimeout(timer);
   });
 </script>
@@ -46,7 +46,7 @@
     {#if found.problem}
       <ProblemNote problem={found.problem} />
     {:else if !found.value}
-      <Reading />
+      <IndexingProgress />
     {:else}
       {const list = $derived(found.value)}
       {#if list.conversations.length > 0}
@@ -54,7 +54,7 @@
           {#each list.conversations as one (one.id)}
             <Listed
               title={one.title}
-              figure="{total(one.tokens)} tokens"
+              figure="{formatTally(one.tokens)} tokens"
               details={[
                 one.product && productNames[one.product],
                 one.workspace && folderName(one.workspace),
@@ -85,7 +85,7 @@
         </Empty>
       {/if}
       {#if "more" in list ? list.more : list.total > limit}
-        <button onclick={() => (limit += 2 * AT_ONCE)}>Show more</button>
+        <button onclick={() => (limit += 2 * PAGE_SIZE)}>Show more</button>
       {/if}
       <Skipped encrypted={list.encrypted} warnings={list.warnings} />
     {/if}

@@ -15,7 +15,7 @@
   import Hook from "../quota/Hook.svelte";
   import Pool from "../quota/Pool.svelte";
   import Suspension from "../quota/Suspension.svelte";
-  import { exact } from "../viewer/words";
+  import { formatNumber } from "../viewer/words";
 
   const RANGES = [
     ["Day", 24],
@@ -93,7 +93,7 @@
         {#if account.stale}<Badge label={{ text: "Out of date", tone: "warning" }} />{/if}
         <span class="grow"></span>
         <p class="soft small">
-          {#if account.credits !== null}{exact(account.credits)} AI credits ·{/if}
+          {#if account.credits !== null}{formatNumber(account.credits)} AI credits ·{/if}
           Read {moment(account.read_at, app.now)} from {sources[account.source]}
         </p>
       </div>

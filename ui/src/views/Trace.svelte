@@ -10,23 +10,23 @@
   import Icon from "../parts/Icon.svelte";
   import ProblemNote from "../parts/ProblemNote.svelte";
   import Header from "../traces/Header.svelte";
-  import { Opened } from "../traces/opened.svelte";
-  import Shared from "../traces/Shared.svelte";
+  import MaskedCopyDialog from "../traces/MaskedCopyDialog.svelte";
+  import { OpenTrace } from "../traces/openTrace.svelte";
   import Viewer from "../viewer/Viewer.svelte";
 
   const { files }: { files: string[] } = $props();
 
-  const trace = new Request<Opened>();
+  const trace = new Request<OpenTrace>();
   const shared = new Request<Export | null>();
   const toLibrary = () => app.show({ name: "traces", files: [] });
 
-  async function share(opened: Opened) {
+  async function share(opened: OpenTrace) {
     await shared.send(opened.share());
     app.problem = shared.problem;
   }
 
   onMount(() => {
-    const opening = trace.send(Opened.open(files));
+    const opening = trace.send(OpenTrace.open(files));
     return () => void opening.then((opened) => opened?.close());
   });
 </script>
@@ -57,4 +57,4 @@
   </div>
 {/if}
 
-{#if shared.value}<Shared copy={shared.value} onclose={() => shared.clear()} />{/if}
+{#if shared.value}<MaskedCopyDialog copy={shared.value} onclose={() => shared.clear()} />{/if}

@@ -10,23 +10,23 @@
   import Listed from "../parts/Listed.svelte";
   import ProblemNote from "../parts/ProblemNote.svelte";
   import Header from "../traces/Header.svelte";
-  import { count, short } from "../viewer/words";
+  import { count, formatCompact } from "../viewer/words";
 
-  const AT_ONCE = 100;
+  const PAGE_SIZE = 100;
 
   const listing = new Request<Listing>();
   $effect(() => listing.poll(backend.traces, 2000));
 
-  let typed = $state("");
-  let most = $state(AT_ONCE);
+  let filterText = $state("");
+  let limit = $state(PAGE_SIZE);
   const matches = $derived.by(() => {
-    const words = typed.toLowerCase().split(/\s+/);
+    const words = filterText.toLowerCase().split(/\s+/);
     const text = (trace: ListedTrace) => `${trace.title} ${trace.models.join(" ")}`.toLowerCase();
     return listing.value?.traces.filter((it) => words.every((word) => text(it).includes(word)));
   });
   const days = $derived(app.snapshot.numbers.keep_days);
 
-  const size = (bytes: number) => short(bytes).replace(/[kM]?$/, " $&B");
+  const size = (bytes: number) => formatCompact(bytes).replace(/[kM]?$/, " $&B");
 </script>
 
 <div class="page">
@@ -50,14 +50,16 @@
         type="text"
         aria-label="Find a trace"
         placeholder="Find by title or model"
-        bind:value={typed}
+        bind:value={filterText}
       />
       <ul class="card">
-        {#each matches.slice(0, most) as trace (trace.files[0])}
+        {#each matches.slice(0, limit) as trace (trace.files[0])}
           {const { tokens, files } = $derived(trace)}
           <Listed
             title={trace.title}
-            figure={tokens ? `${short(tokens.input + tokens.cached + tokens.output)} tokens` : ""}
+            figure={tokens
+              ? `${formatCompact(tokens.input + tokens.cached + tokens.output)} tokens`
+              : ""}
             details={[count(trace.calls, "call"), size(trace.bytes), ...trace.models]}
             time={trace.last_call_at}
             onclick={() => app.show({ name: "traces", files })}
@@ -73,7 +75,9 @@
           <li class="none soft">No trace has these words.</li>
         {/each}
       </ul>
-      {#if matches.length > most}<button onclick={() => (most += AT_ONCE)}>Show more</button>{/if}
+      {#if matches.length > limit}<button onclick={() => (limit += PAGE_SIZE)}>
+          Show more
+        </button>{/if}
       <p class="row wrap soft small">
         <span class="grow">
           {count(listing.value.traces.length, "trace")}, {size(listing.value.bytes)} in

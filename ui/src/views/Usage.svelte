@@ -9,11 +9,11 @@
 
 <script lang="ts">
   import Days from "../history/Days.svelte";
-  import Reading from "../history/Reading.svelte";
-  import Saved from "../history/Saved.svelte";
+  import ExportResult from "../history/ExportResult.svelte";
+  import IndexingProgress from "../history/IndexingProgress.svelte";
   import Skipped from "../history/Skipped.svelte";
   import Table from "../history/Table.svelte";
-  import { figure, total } from "../history/tokens";
+  import { formatTally, formatTokens } from "../history/tokens";
   import { app } from "../lib/app.svelte";
   import * as backend from "../lib/backend";
   import type { UsageReport } from "../lib/bindings";
@@ -63,7 +63,7 @@
   {#if usage.problem}
     <ProblemNote problem={usage.problem} />
   {:else if !usage.value}
-    <Reading />
+    <IndexingProgress />
   {:else}
     {const report = $derived(usage.value)}
     {const { input, cached, output } = $derived(report.tokens)}
@@ -73,7 +73,7 @@
       </Empty>
     {:else}
       <dl class="row wrap">
-        {#each [["Tokens", total(report.tokens)], ["Uncached input", figure(input)], ["Input from the cache", percent(cached ?? 0, (cached ?? 0) + (input ?? 0))], ["Output", figure(output)]] as [name, value] (name)}
+        {#each [["Tokens", formatTally(report.tokens)], ["Uncached input", formatTokens(input)], ["Input from the cache", percent(cached ?? 0, (cached ?? 0) + (input ?? 0))], ["Output", formatTokens(output)]] as [name, value] (name)}
           <div>
             <dt class="soft small">{name}</dt>
             <dd>{value}</dd>
@@ -98,7 +98,7 @@
             </button>
           {/each}
         </div>
-        <Saved request={saved} />
+        <ExportResult request={saved} />
         {#if report.by === "day" && days !== 1}<Days rows={report.rows} since={report.since} />{/if}
         <Table by={report.by} rows={report.by === "day" ? report.rows.toReversed() : report.rows} />
         <p class="soft small">

@@ -1,17 +1,17 @@
 <!-- A button that copies. Inside a `.copies`, it shows only when the pointer or the focus is there. -->
 <script lang="ts">
   import Icon from "../../parts/Icon.svelte";
-  import { getAids } from "./aids";
+  import { getContentContext } from "./contentContext";
 
   const { what, text }: { what: string; text: () => string } = $props();
-  const aids = getAids();
+  const contentContext = getContentContext();
 </script>
 
 <button
   class="quiet"
   title="Copy {what}"
   aria-label="Copy {what}"
-  onclick={() => aids.copy(text())}
+  onclick={() => contentContext.copy(text())}
 >
   <Icon name="copy" size={14} />
 </button>

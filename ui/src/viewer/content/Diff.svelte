@@ -1,8 +1,8 @@
 <!-- How one text became another: changed lines with a few around them, and the words that differ. -->
 <script lang="ts">
-  import { diffRows, type Row } from "./diff";
+  import { type DiffRow, diffRows } from "./diff";
   import Marked from "./Marked.svelte";
-  import Some from "./Some.svelte";
+  import PagedList from "./PagedList.svelte";
   import Text from "./Text.svelte";
 
   const { before, after }: { before: string; after: string } = $props();
@@ -19,8 +19,8 @@
 </script>
 
 <div class="card mono">
-  <Some list={rows} noun="line" shows={(index: number) => shown.has(index)}>
-    {#snippet item({ change, text, words }: Row)}
+  <PagedList list={rows} noun="line" shows={(index: number) => shown.has(index)}>
+    {#snippet item({ change, text, words }: DiffRow)}
       <div class={["line", { good: change === "+", bad: change === "−" }]}>
         <span class="sign">{change}</span>
         {#if words}
@@ -34,7 +34,7 @@
         {/if}
       </div>
     {/snippet}
-  </Some>
+  </PagedList>
 </div>
 
 <style>

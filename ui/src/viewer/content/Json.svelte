@@ -1,13 +1,13 @@
 <!-- A JSON value as a tree. A branch is built when it opens. -->
 <script lang="ts">
   import Icon from "../../parts/Icon.svelte";
-  import { members, pretty } from "../json";
-  import { count, opening } from "../words";
-  import { getAids } from "./aids";
+  import { entriesOf, prettyPrint } from "../json";
+  import { count, firstWords } from "../words";
+  import { getContentContext } from "./contentContext";
   import Copy from "./Copy.svelte";
   import Json from "./Json.svelte";
   import Marked from "./Marked.svelte";
-  import Some from "./Some.svelte";
+  import PagedList from "./PagedList.svelte";
   import Text from "./Text.svelte";
 
   interface Props {
@@ -21,35 +21,37 @@
   }
 
   const { name, value, depth = 1, seeks = true }: Props = $props();
-  const aids = getAids();
+  const contentContext = getContentContext();
 
   /** A branch with more members than this keeps them closed. */
   const FEW = 12;
 
-  const list = $derived(members(value));
+  const list = $derived(entriesOf(value));
   let chosen = $state<boolean>();
-  const open = $derived(chosen ?? (depth > 0 || (seeks && aids.needle?.isIn(value) === true)));
+  const open = $derived(
+    chosen ?? (depth > 0 || (seeks && contentContext.searchTerm?.isIn(value) === true)),
+  );
   // A common word is in thousands of branches, so only the last few open.
   const sought = $derived.by(() => {
-    const { needle } = aids;
-    return needle && seeks ? list.filter(([, it]) => needle.isIn(it)).slice(-2) : [];
+    const { searchTerm } = contentContext;
+    return searchTerm && seeks ? list.filter(([, it]) => searchTerm.isIn(it)).slice(-2) : [];
   });
 
   function glimpse(value: unknown): string {
-    if (typeof value === "string") return JSON.stringify(opening(value).slice(0, 60));
+    if (typeof value === "string") return JSON.stringify(firstWords(value).slice(0, 60));
     if (Array.isArray(value)) return `[${count(value.length, "item")}]`;
     return typeof value === "object" && value ? "{…}" : String(value);
   }
 
   function preview(): string {
     if (Array.isArray(value)) return glimpse(value);
-    const first = list.slice(0, 6).map(([key, it]) => `${opening(key)}: ${glimpse(it)}`);
+    const first = list.slice(0, 6).map(([key, it]) => `${firstWords(key)}: ${glimpse(it)}`);
     return `{${first.join(", ")}${list.length > 6 ? ", …" : ""}}`;
   }
 </script>
 
 {#snippet branches()}
-  <Some {list} noun="item" content={(member: unknown) => member}>
+  <PagedList {list} noun="item" content={(member: unknown) => member}>
     {#snippet item(member: [string, unknown])}
       <Json
         name={member[0]}
@@ -58,7 +60,7 @@
         seeks={sought.includes(member)}
       />
     {/snippet}
-  </Some>
+  </PagedList>
 {/snippet}
 
 {#if list.length === 0}
@@ -66,10 +68,10 @@
     <div class="pair grow">
       {#if name !== undefined}<span class="key"><Marked text={name} /></span>{/if}
       <div class={typeof value === "string" ? "string" : "literal"}>
-        <Text text={pretty(value)} lines={name === undefined ? 40 : 8} />
+        <Text text={prettyPrint(value)} lines={name === undefined ? 40 : 8} />
       </div>
     </div>
-    <Copy what={name ?? "the value"} text={() => pretty(value)} />
+    <Copy what={name ?? "the value"} text={() => prettyPrint(value)} />
   </div>
 {:else if name === undefined}
   {@render branches()}
@@ -80,7 +82,7 @@
       <span class="key"><Marked text={name} /></span>
       {#if !open || Array.isArray(value)}<span class="one-line">{preview()}</span>{/if}
     </button>
-    <Copy what={name} text={() => pretty(value)} />
+    <Copy what={name} text={() => prettyPrint(value)} />
   </div>
   {#if open}<div class="branches">{@render branches()}</div>{/if}
 {/if}

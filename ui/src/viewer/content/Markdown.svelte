@@ -1,18 +1,20 @@
 <!-- What a model wrote, laid out. It shows as written if it is huge, or if layout hides a hit. -->
 <script lang="ts">
-  import { getAids } from "./aids";
+  import { getContentContext } from "./contentContext";
   import { render } from "./markdown";
   import Text from "./Text.svelte";
 
   const { text }: { text: string } = $props();
-  const aids = getAids();
+  const contentContext = getContentContext();
 
   const LONGEST = 40_000;
 
   const nodes = $derived.by(() => {
     if (text.length > LONGEST) return undefined;
-    const made = render(text, aids);
-    return aids.needle?.isIn(text) && !made.querySelector("mark") ? undefined : [...made.children];
+    const made = render(text, contentContext);
+    return contentContext.searchTerm?.isIn(text) && !made.querySelector("mark")
+      ? undefined
+      : [...made.children];
   });
 </script>
 

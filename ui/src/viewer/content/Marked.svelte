@@ -1,10 +1,10 @@
 <!-- Text, with what the user is looking for marked. -->
 <script lang="ts">
-  import { getAids } from "./aids";
+  import { getContentContext } from "./contentContext";
 
   const { text }: { text: string } = $props();
-  const aids = getAids();
-  const pieces = $derived(aids.needle?.split(text) ?? [text]);
+  const contentContext = getContentContext();
+  const pieces = $derived(contentContext.searchTerm?.split(text) ?? [text]);
 </script>
 
 {#each pieces as piece, index (index)}{#if index % 2}<mark>{piece}</mark>{:else}{piece}{/if}{/each}

@@ -3,7 +3,7 @@
   import type { Snippet } from "svelte";
 
   import Fold from "../../parts/Fold.svelte";
-  import { getAids } from "./aids";
+  import { getContentContext } from "./contentContext";
   import Marked from "./Marked.svelte";
 
   interface Props {
@@ -20,10 +20,10 @@
   }
 
   const { title, hint, content, open = false, code = false, end, children }: Props = $props();
-  const aids = getAids();
+  const contentContext = getContentContext();
 </script>
 
-<Fold open={open || aids.needle?.isIn(content) === true}>
+<Fold open={open || contentContext.searchTerm?.isIn(content) === true}>
   {#snippet heading()}
     <span class={["title one-line", { mono: code }]}>
       {#if code}<Marked text={title} />{:else}{title}{/if}

@@ -1,12 +1,12 @@
 <!-- Plain text of any length. A long one shows its start, or the place of a search's first hit. -->
 <script lang="ts">
   import { count } from "../words";
-  import { getAids } from "./aids";
+  import { getContentContext } from "./contentContext";
   import Marked from "./Marked.svelte";
   import More from "./More.svelte";
 
   const { text, lines = 24 }: { text: string; lines?: number } = $props();
-  const aids = getAids();
+  const contentContext = getContentContext();
 
   const STEP = 100_000;
   const LEAD = 200;
@@ -19,8 +19,8 @@
   }
 
   let shown = $derived.by(() => {
-    const hit = aids.needle?.placeIn(text) ?? -1;
-    const hitEnd = hit < 0 ? 0 : hit + (aids.needle?.text.length ?? 0);
+    const hit = contentContext.searchTerm?.indexIn(text) ?? -1;
+    const hitEnd = hit < 0 ? 0 : hit + (contentContext.searchTerm?.text.length ?? 0);
     const end = endFrom(0);
     if (hitEnd <= end) return { start: 0, end };
     const from = Math.max(0, hit - LEAD);

@@ -3,9 +3,9 @@
 import { diffArrays } from "diff";
 
 /** Past this many edits, what lies between the common start and end counts as replaced. */
-const MOST_EDITS = 500;
-const LONGEST_FOR_WORDS = 20_000;
-const MOST_LINES_FOR_WORDS = 100;
+const MAX_EDITS = 500;
+const MAX_WORD_DIFF_LENGTH = 20_000;
+const MAX_WORD_DIFF_LINES = 100;
 
 /** Items that stayed, followed by those that went and those that came in their place. */
 export interface Hunk<T> {
@@ -14,7 +14,11 @@ export interface Hunk<T> {
   added: T[];
 }
 
-export function hunks<T>(before: T[], after: T[], same: (one: T, other: T) => boolean): Hunk<T>[] {
+export function diffHunks<T>(
+  before: T[],
+  after: T[],
+  same: (one: T, other: T) => boolean,
+): Hunk<T>[] {
   const shorter = Math.min(before.length, after.length);
   let start = 0;
   while (start < shorter && same(before[start] as T, after[start] as T)) start++;
@@ -25,42 +29,53 @@ export function hunks<T>(before: T[], after: T[], same: (one: T, other: T) => bo
 
   let last: Hunk<T> = { kept: after.slice(0, start), removed: [], added: [] };
   const all = [last];
-  const changes = diffArrays(removed, added, { comparator: same, maxEditLength: MOST_EDITS });
+  const changes = diffArrays(removed, added, { comparator: same, maxEditLength: MAX_EDITS });
   if (!changes) Object.assign(last, { removed, added });
   for (const change of changes ?? []) {
-    if (change.added) last.added = last.added.concat(change.value);
-    else if (change.removed) last.removed = last.removed.concat(change.value);
-    else all.push((last = { kept: change.value, removed: [], added: [] }));
+    if (change.added) {
+      last.added = last.added.concat(change.value);
+    } else if (change.removed) {
+      last.removed = last.removed.concat(change.value);
+    } else {
+      last = { kept: change.value, removed: [], added: [] };
+      all.push(last);
+    }
   }
   if (end > 0) all.push({ kept: after.slice(-end), removed: [], added: [] });
   return all;
 }
 
-export interface Row {
+export interface DiffRow {
   change?: "+" | "−";
   text: string;
-  /** For a line that was edited rather than replaced. */
+  /** The words that differ, for a line that was edited rather than replaced. */
   words?: { text: string; differs: boolean }[];
 }
 
-export function diffRows(before: string, after: string): Row[] {
+export function diffRows(before: string, after: string): DiffRow[] {
   const lines = (text: string) => (text ? text.split("\n") : []);
-  let budget = MOST_LINES_FOR_WORDS;
-  return hunks(lines(before), lines(after), Object.is).flatMap(({ kept, removed, added }) => {
-    const edits = removed.map((line, index) =>
-      removed.length === added.length && budget-- > 0 ? words(line, added[index] ?? "") : undefined,
-    );
+  let budget = MAX_WORD_DIFF_LINES;
+  return diffHunks(lines(before), lines(after), Object.is).flatMap(({ kept, removed, added }) => {
+    const edits = removed.map((line, index) => {
+      if (removed.length !== added.length || budget === 0) return undefined;
+      budget--;
+      return diffWords(line, added[index] ?? "");
+    });
     return [
-      ...kept.map((text): Row => ({ text })),
-      ...removed.map((text, index): Row => ({ change: "−", text, words: edits[index]?.removed })),
-      ...added.map((text, index): Row => ({ change: "+", text, words: edits[index]?.added })),
+      ...kept.map((text): DiffRow => ({ text })),
+      ...removed.map((text, index): DiffRow => ({
+        change: "−",
+        text,
+        words: edits[index]?.removed,
+      })),
+      ...added.map((text, index): DiffRow => ({ change: "+", text, words: edits[index]?.added })),
     ];
   });
 }
 
-function words(before: string, after: string) {
-  if (before.length + after.length > LONGEST_FOR_WORDS) return undefined;
-  const all = hunks(before.split(/\b/), after.split(/\b/), Object.is);
+function diffWords(before: string, after: string) {
+  if (before.length + after.length > MAX_WORD_DIFF_LENGTH) return undefined;
+  const all = diffHunks(before.split(/\b/), after.split(/\b/), Object.is);
   const side = (name: "removed" | "added") =>
     all.flatMap((hunk) => [
       { text: hunk.kept.join(""), differs: false },

@@ -2,13 +2,13 @@
 
 import MarkdownIt, { type Token } from "markdown-it";
 
-import type { Aids } from "./aids";
+import type { ContentContext } from "./contentContext";
 
 const parser = new MarkdownIt({ html: false, breaks: true });
 // Addresses are only ever copied, so the file: links that agents write are as safe as any.
 parser.validateLink = () => true;
 
-export function render(markdown: string, aids: Aids): DocumentFragment {
+export function render(markdown: string, contentContext: ContentContext): DocumentFragment {
   const root = document.createDocumentFragment();
   const open: ParentNode[] = [root];
 
@@ -19,15 +19,17 @@ export function render(markdown: string, aids: Aids): DocumentFragment {
   }
 
   function marked(text: string) {
-    const pieces = aids.needle?.split(text) ?? [text];
+    const pieces = contentContext.searchTerm?.split(text) ?? [text];
     return pieces.map((piece, index) => (index % 2 ? element("mark", piece) : piece));
   }
 
   function link(address: string, ...children: (Node | string)[]) {
     const made = element("a", ...children);
     Object.assign(made, { title: `Copy ${address}`, role: "button", tabIndex: 0 });
-    made.onclick = () => aids.copy(address);
-    made.onkeydown = (event) => void (event.key === "Enter" && made.click());
+    made.onclick = () => contentContext.copy(address);
+    made.onkeydown = (event) => {
+      if (event.key === "Enter") made.click();
+    };
     return made;
   }
 

@@ -1,9 +1,9 @@
 <!-- A trace file, opened in a browser. -->
 <script lang="ts">
-  import type { Source } from "../source";
+  import type { TraceSource } from "../source";
   import Viewer from "../Viewer.svelte";
 
-  const { source }: { source: Source } = $props();
+  const { source }: { source: TraceSource } = $props();
 </script>
 
 <svelte:head><title>{source.overview.title}</title></svelte:head>

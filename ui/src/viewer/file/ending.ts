@@ -1,11 +1,11 @@
 // The comment before the records that says how the recording ended. Older files have none.
 
 import type { Head } from "../../lib/bindings";
-import { fields } from "../json";
+import { asObject } from "../json";
 
 const OPENING = " recording ";
 
-/** A page cannot see whether a recorder still holds its file. */
+/** What to say of an unfinished trace. A page cannot see whether a recorder still holds its file. */
 const UNFINISHED =
   "The recorder had not finished this trace when the page was loaded, so its last calls may be " +
   "missing. If it is still running, reload. Otherwise it was killed, or could not write to the disk.";
@@ -22,7 +22,7 @@ export function gapAtEnd(ending: Comment): Head | undefined {
   } catch {
     return undefined;
   }
-  const { finished, lostAtEnd } = fields(said);
+  const { finished, lostAtEnd } = asObject(said);
   const gap: Head = { label: "GAP", endpoint: "" };
   if (typeof lostAtEnd === "number" && lostAtEnd > 0) gap.lostBefore = lostAtEnd;
   if (finished === false) gap.incomplete = UNFINISHED;

@@ -1,61 +1,63 @@
 // One line of a trace file, in format 1.
 
 import type { Head, Purpose, Summary } from "../../lib/bindings";
-import { purposes } from "../heads";
-import { type Fields, fields, isFields, string } from "../json";
+import { purposeLabels } from "../heads";
+import { asObject, asString, isJsonObject, type JsonObject } from "../json";
 
 const FORMAT = 1;
-export const DEEPEST = 127;
-const LONGEST_MB = 128;
+export const MAX_DEPTH = 127;
+const MAX_LINE_MB = 128;
 
-export const BODIES = ["request", "req_headers", "response", "resp_headers"] as const;
-export type Body = (typeof BODIES)[number];
-const FIRST_BODY = new RegExp(`,"(?:${BODIES.join("|")})":`);
+export const BODY_NAMES = ["request", "req_headers", "response", "resp_headers"] as const;
+export type BodyName = (typeof BODY_NAMES)[number];
+const FIRST_BODY = new RegExp(`,"(?:${BODY_NAMES.join("|")})":`);
 
 /** What is wrong with a line. The message goes on from "This line". */
-export class Damage extends Error {}
+export class DamagedLineError extends Error {}
 
-export class TooNew extends Damage {}
+export class NewerFormatError extends DamagedLineError {}
 
-export interface Front {
+export interface RecordHeader {
   head: Head;
   id: number;
   title: string | undefined;
   /** By `/` and a body's name, the record that the body is a patch against. */
-  base: Fields;
+  base: JsonObject;
 }
 
 /** Reads all but the bodies, which are nearly all of a file. */
-export function front(line: string): Front {
-  if (line.length > LONGEST_MB << 20) throw new Damage(`is longer than ${LONGEST_MB} MB`);
+export function parseHeader(line: string): RecordHeader {
+  if (line.length > MAX_LINE_MB << 20)
+    throw new DamagedLineError(`is longer than ${MAX_LINE_MB} MB`);
   const end = line.search(FIRST_BODY);
-  const record = object(end < 0 ? line : `${line.slice(0, end)}}`);
+  const record = parseObject(end < 0 ? line : `${line.slice(0, end)}}`);
   const { format, id, title, base } = record;
   if (typeof format === "number" && format > FORMAT) {
-    throw new TooNew(
+    throw new NewerFormatError(
       `is in format ${format}. Lines like it need a newer Perigee, and are left out`,
     );
   }
-  if (format !== FORMAT || typeof id !== "number") throw new Damage("is no record of a call");
-  return { head: head(record), id, title: string(title), base: fields(base) };
+  if (format !== FORMAT || typeof id !== "number")
+    throw new DamagedLineError("is no record of a call");
+  return { head: parseHead(record), id, title: asString(title), base: asObject(base) };
 }
 
-export function parse(line: string): Fields {
-  const record = object(line);
+export function parseRecord(line: string): JsonObject {
+  const record = parseObject(line);
   let level: object[] = [record];
   for (let depth = 0; level.length > 0; depth++) {
-    if (depth >= DEEPEST) throw new Damage(`is nested more than ${DEEPEST} deep`);
+    if (depth >= MAX_DEPTH) throw new DamagedLineError(`is nested more than ${MAX_DEPTH} deep`);
     const below = level.flatMap((it) => Object.values(it) as unknown[]);
     level = below.filter((it) => typeof it === "object" && it !== null);
   }
   return record;
 }
 
-function object(line: string): Fields {
+function parseObject(line: string): JsonObject {
   try {
-    return fields(JSON.parse(line));
+    return asObject(JSON.parse(line));
   } catch {
-    throw new Damage("is not valid JSON");
+    throw new DamagedLineError("is not valid JSON");
   }
 }
 
@@ -90,39 +92,51 @@ const REFUSAL = {
   retryAfter: "number",
 } as const;
 
-function head(record: Fields): Head {
-  const { label, endpoint, ...rest } = typed(record, HEAD);
-  if (label === undefined || endpoint === undefined) throw new Damage("is no record of a call");
+function parseHead(record: JsonObject): Head {
+  const { label, endpoint, ...rest } = pickTypedFields(record, HEAD);
+  if (label === undefined || endpoint === undefined)
+    throw new DamagedLineError("is no record of a call");
   const head: Head = { label, endpoint, ...rest };
-  if (isFields(record.summary)) head.summary = summary(record.summary);
+  if (isJsonObject(record.summary)) head.summary = parseSummary(record.summary);
   return head;
 }
 
-function summary(record: Fields): Summary {
+function parseSummary(record: JsonObject): Summary {
   const { tokens, refusal } = record;
-  const known = Object.keys(purposes).includes(record.purpose as string);
+  const known = Object.keys(purposeLabels).includes(record.purpose as string);
   const purpose = known ? (record.purpose as Purpose) : "other";
-  const summary: Summary = { purpose, ...typed(record, SUMMARY) };
-  if (isFields(tokens)) {
-    summary.tokens = { input: 0, cached: 0, output: 0, thinking: 0, ...typed(tokens, TOKENS) };
+  const summary: Summary = { purpose, ...pickTypedFields(record, SUMMARY) };
+  if (isJsonObject(tokens)) {
+    summary.tokens = {
+      input: 0,
+      cached: 0,
+      output: 0,
+      thinking: 0,
+      ...pickTypedFields(tokens, TOKENS),
+    };
   }
-  if (isFields(refusal)) summary.refusal = { message: "", ...typed(refusal, REFUSAL) };
+  if (isJsonObject(refusal))
+    summary.refusal = { message: "", ...pickTypedFields(refusal, REFUSAL) };
   return summary;
 }
 
-interface Types {
+interface TypeByName {
   string: string;
   number: number;
   boolean: boolean;
 }
 
-/** Those of the fields that are there and not null. */
-function typed<Shape extends Record<string, keyof Types>>(record: Fields, shape: Shape) {
-  const found: Fields = {};
+/** Takes the fields of `shape` that are there and not null. Throws if one has another type. */
+function pickTypedFields<Shape extends Record<string, keyof TypeByName>>(
+  record: JsonObject,
+  shape: Shape,
+) {
+  const found: JsonObject = {};
   for (const key in shape) {
     const value = record[key] ?? undefined;
     if (typeof value === shape[key]) found[key] = value;
-    else if (value !== undefined) throw new Damage(`has a \`${key}\` that is no ${shape[key]}`);
+    else if (value !== undefined)
+      throw new DamagedLineError(`has a \`${key}\` that is no ${shape[key]}`);
   }
-  return found as { [Key in keyof Shape]?: Types[Shape[Key]] };
+  return found as { [Key in keyof Shape]?: TypeByName[Shape[Key]] };
 }

@@ -6,10 +6,10 @@ import { mount } from "svelte";
 
 import { gapAtEnd, isEnding } from "./ending";
 import Page from "./Page.svelte";
-import { Records } from "./records.svelte";
+import { EmbeddedTrace } from "./records.svelte";
 
-/** Safely below the longest string that a script can have. */
-const LARGEST_MB = 400;
+/** The largest file to read, safely below the longest string that a script can have. */
+const MAX_FILE_MB = 400;
 
 const afterPage = document.documentElement.nextSibling;
 const ending = isEnding(afterPage) ? afterPage : undefined;
@@ -17,15 +17,15 @@ const ending = isEnding(afterPage) ? afterPage : undefined;
 /** The text between the script and the records: the ends of three lines, and of the ending's. */
 const PAGE_END = ending ? /^\n *\n\n\n/ : /^\n *\n\n/;
 
-/** From the line after the one that opens the comment. */
+/** Gives the records' text, from the line after the one that opens the comment. */
 function recordsText(): string | Error {
   const comment = ending ? ending.nextSibling : afterPage;
   if (!(comment instanceof Comment) || !comment.substringData(0, 1).startsWith("\n")) {
     return new Error("The file is cut off before its first call.");
   }
-  if (comment.length > LARGEST_MB * 1e6) {
+  if (comment.length > MAX_FILE_MB * 1e6) {
     return new Error(
-      `A browser shows up to ${LARGEST_MB} MB. Use \`perigee trace open\` for this file.`,
+      `A browser shows up to ${MAX_FILE_MB} MB. Use \`perigee trace open\` for this file.`,
     );
   }
   // Should damage have closed the comment, the browser has put the rest at the end of the body.
@@ -44,7 +44,7 @@ function fileName(): string {
 }
 
 const firstLine = Number(document.body.dataset.lines) + (ending ? 3 : 2);
-const source = new Records(fileName(), recordsText(), firstLine, ending && gapAtEnd(ending));
+const source = new EmbeddedTrace(fileName(), recordsText(), firstLine, ending && gapAtEnd(ending));
 document.body.querySelector("p")?.remove();
 mount(Page, { target: document.body, props: { source } });
 // After the first paint.

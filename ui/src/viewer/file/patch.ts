@@ -1,9 +1,9 @@
 // JSON Patch (RFC 6902), as far as trace files use it: add, remove and replace.
 
-import { fields, type Fields, isFields } from "../json";
-import { Damage, DEEPEST } from "./line";
+import { asObject, isJsonObject, type JsonObject } from "../json";
+import { DamagedLineError, MAX_DEPTH } from "./line";
 
-const MOST_OPERATIONS = 10_000;
+const MAX_OPERATIONS = 10_000;
 
 /**
  * Applies a chain of patches. The value and the patches are left as they are, and the result shares
@@ -23,19 +23,19 @@ export class Patcher {
   }
 
   apply(patch: unknown) {
-    if (!Array.isArray(patch)) throw new Damage("has a patch that is no list");
-    if (patch.length > MOST_OPERATIONS) {
-      throw new Damage(`has a patch of more than ${MOST_OPERATIONS} operations`);
+    if (!Array.isArray(patch)) throw new DamagedLineError("has a patch that is no list");
+    if (patch.length > MAX_OPERATIONS) {
+      throw new DamagedLineError(`has a patch of more than ${MAX_OPERATIONS} operations`);
     }
     for (const operation of patch) {
-      if (!this.#perform(fields(operation))) {
-        const path = JSON.stringify(fields(operation).path ?? null).slice(0, 80);
-        throw new Damage(`has a patch that does not apply at ${path}`);
+      if (!this.#perform(asObject(operation))) {
+        const path = JSON.stringify(asObject(operation).path ?? null).slice(0, 80);
+        throw new DamagedLineError(`has a patch that does not apply at ${path}`);
       }
     }
   }
 
-  #perform({ op, path, value }: Fields): boolean {
+  #perform({ op, path, value }: JsonObject): boolean {
     if (typeof path !== "string" || !/^(\/|$)/.test(path)) return false;
     const sets = (op === "add" || op === "replace") && value !== undefined;
     if (!sets && op !== "remove") return false;
@@ -43,29 +43,29 @@ export class Patcher {
       .split("/")
       .map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
     const last = keys.pop() ?? "";
-    const parent = keys.length > DEEPEST ? undefined : this.#own(keys);
+    const parent = keys.length > MAX_DEPTH ? undefined : this.#writableBranch(keys);
 
-    if (!parent || (op !== "add" && !has(parent, last))) return false;
+    if (!parent || (op !== "add" && !hasOwnKey(parent, last))) return false;
     if (!Array.isArray(parent) || parent === this.#root || op === "replace") {
-      if (sets) set(parent, last, value);
+      if (sets) setOwnKey(parent, last, value);
       else Reflect.deleteProperty(parent, last);
     } else if (op === "remove") parent.splice(Number(last), 1);
     else if (last === "-" || last === String(parent.length)) parent.push(value);
-    else if (has(parent, last)) parent.splice(Number(last), 0, value);
+    else if (hasOwnKey(parent, last)) parent.splice(Number(last), 0, value);
     else return false;
     return true;
   }
 
   /** The branch at these keys, made safe to change. */
-  #own(keys: string[]): object | undefined {
+  #writableBranch(keys: string[]): object | undefined {
     let parent: object = this.#root;
     for (const key of keys) {
-      const child = has(parent, key) ? (parent as Fields)[key] : undefined;
+      const child = hasOwnKey(parent, key) ? (parent as JsonObject)[key] : undefined;
       if (typeof child !== "object" || child === null) return undefined;
       if (!this.#copies.has(child)) {
-        const copy = isFields(child) ? { ...child } : [...(child as unknown[])];
+        const copy = isJsonObject(child) ? { ...child } : [...(child as unknown[])];
         this.#copies.add(copy);
-        set(parent, key, copy);
+        setOwnKey(parent, key, copy);
         parent = copy;
       } else parent = child;
     }
@@ -73,13 +73,13 @@ export class Patcher {
   }
 }
 
-/** Only what the JSON holds, and so neither a prototype nor a list's `length`. */
-function has(parent: object, key: string): boolean {
+/** Whether the JSON holds a key. Neither a prototype nor a list's `length` counts. */
+function hasOwnKey(parent: object, key: string): boolean {
   return Object.prototype.propertyIsEnumerable.call(parent, key);
 }
 
-/** Unlike an assignment, this takes `__proto__` for a key like any other. */
-function set(parent: object, key: string, value: unknown) {
+/** Sets a key. Unlike an assignment, this takes `__proto__` for a key like any other. */
+function setOwnKey(parent: object, key: string, value: unknown) {
   Object.defineProperty(parent, key, {
     value,
     writable: true,

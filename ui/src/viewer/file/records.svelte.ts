@@ -1,24 +1,32 @@
-// The records of the file that the viewer is part of. Only their fronts are read at the start.
+// The records of the file that the viewer is part of. Only their headers are read at the start.
 
 import type { Call, Flaw, Head, Overview } from "../../lib/bindings";
-import { Needle } from "../content/needle";
-import { type Fields, fields, items } from "../json";
-import type { Source } from "../source";
-import { content } from "../turns/turn";
-import { answer } from "../wire";
-import { BODIES, type Body, Damage, type Front, front, parse, TooNew } from "./line";
+import { SearchTerm } from "../content/searchTerm";
+import { asArray, asObject, type JsonObject } from "../json";
+import type { TraceSource } from "../source";
+import { searchableContent } from "../turns/turn";
+import { parseAnswer } from "../wire";
+import {
+  BODY_NAMES,
+  type BodyName,
+  DamagedLineError,
+  NewerFormatError,
+  parseHeader,
+  parseRecord,
+  type RecordHeader,
+} from "./line";
 import { Patcher } from "./patch";
 
-interface Entry extends Front {
+interface Entry extends RecordHeader {
   line: number;
   text: string;
-  /** Null for a base that is not among the lines before. */
-  bases: Partial<Record<Body, Entry | null>>;
-  parsed?: Fields;
+  /** The record that each body is a patch against. Null for a base that is not among the lines before. */
+  bases: Partial<Record<BodyName, Entry | null>>;
+  parsed?: JsonObject;
   /** The bodies that are known to be beyond reading. */
-  lost: Body[];
+  lost: BodyName[];
   /** The line that is to blame for that. */
-  culprit?: number;
+  firstDamagedLine?: number;
 }
 
 /** How long work on the whole file may hold up the page at a time. */
@@ -26,7 +34,7 @@ const SLICE_MS = 20;
 
 const NO_BASE = "builds on a record that could not be read";
 
-export class Records implements Source {
+export class EmbeddedTrace implements TraceSource {
   overview: Overview;
 
   readonly #file: string;
@@ -49,38 +57,40 @@ export class Records implements Source {
   call(index: number): Promise<Call> {
     const entry = this.#entries[index];
     if (!entry) return Promise.reject(new Error("The trace has no such call."));
-    const bodies = BODIES.map((body) => [body, this.#expand(entry, body)] as const);
-    this.#tell();
+    const bodies = BODY_NAMES.map((body) => [body, this.#expand(entry, body)] as const);
+    this.#showNewFlaws();
     const present = bodies.filter(([, value]) => value !== undefined);
     return Promise.resolve({ ...entry.head, ...Object.fromEntries(present) });
   }
 
   async search(text: string): Promise<number[]> {
-    const mine = ++this.#searches;
-    const needle = new Needle(text);
+    const searchNumber = ++this.#searches;
+    const searchTerm = new SearchTerm(text);
     const found: number[] = [];
-    await this.#inSlices((entry, index) => {
-      if (mine !== this.#searches) return;
+    await this.#visitInSlices((entry, index) => {
+      if (searchNumber !== this.#searches) return;
       const record = this.#parse(entry);
-      const brought = BODIES.map((body) =>
-        body in entry.bases ? items(record?.[body]).map((it) => fields(it).value) : record?.[body],
+      const brought = BODY_NAMES.map((body) =>
+        body in entry.bases
+          ? asArray(record?.[body]).map((it) => asObject(it).value)
+          : record?.[body],
       );
       const { endpoint, error, summary } = entry.head;
       // Its words may be spread over several events.
-      const said = summary && answer(record?.response).answer?.parts.map(content);
-      if (needle.isIn([endpoint, error, summary?.model, said, brought])) found.push(index);
+      const said = summary && parseAnswer(record?.response).answer?.parts.map(searchableContent);
+      if (searchTerm.isIn([endpoint, error, summary?.model, said, brought])) found.push(index);
     });
     return found;
   }
 
   /** Looks for damage in the bodies, which would else show only when their call is opened. */
   async check() {
-    await this.#inSlices((entry) => {
+    await this.#visitInSlices((entry) => {
       this.#parse(entry);
-      for (const body of BODIES) {
+      for (const body of BODY_NAMES) {
         const base = entry.bases[body];
-        if (base === null) this.#lose(entry, [body], NO_BASE);
-        else if (base?.lost.includes(body)) this.#inherit(entry, body, base);
+        if (base === null) this.#markUnreadable(entry, [body], NO_BASE);
+        else if (base?.lost.includes(body)) this.#markUnreadableByBase(entry, body, base);
       }
     });
   }
@@ -93,70 +103,79 @@ export class Records implements Source {
       const line = firstLine + index;
       const unended = index === lines.length - 1;
       try {
-        if (unended) parse(text);
-        const entry: Entry = { ...front(text), line, text, bases: {}, lost: [] };
-        for (const body of BODIES) {
+        if (unended) parseRecord(text);
+        const entry: Entry = { ...parseHeader(text), line, text, bases: {}, lost: [] };
+        for (const body of BODY_NAMES) {
           const id = entry.base[`/${body}`];
           if (id !== undefined) entry.bases[body] = (typeof id === "number" && byId[id]) || null;
         }
         byId[entry.id] = entry;
         this.#entries.push(entry);
       } catch (error) {
-        if (!(error instanceof Damage)) throw error;
-        if (error instanceof TooNew && toldOfFormat) continue;
-        toldOfFormat ||= error instanceof TooNew;
-        const cut = unended && !(error instanceof TooNew);
+        if (!(error instanceof DamagedLineError)) throw error;
+        if (error instanceof NewerFormatError && toldOfFormat) continue;
+        toldOfFormat ||= error instanceof NewerFormatError;
+        const cut = unended && !(error instanceof NewerFormatError);
         const message = cut ? "The file is cut off in this line." : `This line ${error.message}.`;
         this.#flaws.push({ file: this.#file, line, message });
       }
     }
   }
 
-  #expand(entry: Entry, body: Body): unknown {
+  #expand(entry: Entry, body: BodyName): unknown {
     const chain: Entry[] = [];
     for (let link: Entry | null | undefined = entry; link; link = link.bases[body])
       chain.push(link);
 
     let patcher: Patcher | undefined;
     for (const step of chain.reverse()) {
-      const record = (step.parsed ??= this.#parse(step));
+      step.parsed ??= this.#parse(step);
+      const record = step.parsed;
       try {
-        if (step.bases[body] === null) throw new Damage(NO_BASE);
+        if (step.bases[body] === null) throw new DamagedLineError(NO_BASE);
         if (patcher) patcher.apply(record?.[body]);
         else patcher = new Patcher(record?.[body]);
       } catch (error) {
-        if (!(error instanceof Damage)) throw error;
-        this.#lose(step, [body], error.message);
+        if (!(error instanceof DamagedLineError)) throw error;
+        this.#markUnreadable(step, [body], error.message);
       }
-      if (step.lost.includes(body)) return void this.#inherit(entry, body, step);
+      if (step.lost.includes(body)) {
+        this.#markUnreadableByBase(entry, body, step);
+        return undefined;
+      }
     }
     return patcher?.value;
   }
 
-  #parse(entry: Entry): Fields | undefined {
+  #parse(entry: Entry): JsonObject | undefined {
     try {
-      return entry.parsed ?? parse(entry.text);
+      return entry.parsed ?? parseRecord(entry.text);
     } catch (error) {
-      if (!(error instanceof Damage)) throw error;
-      return void this.#lose(entry, BODIES, error.message);
+      if (!(error instanceof DamagedLineError)) throw error;
+      this.#markUnreadable(entry, BODY_NAMES, error.message);
+      return undefined;
     }
   }
 
-  #inherit(entry: Entry, body: Body, base: Entry) {
-    entry.culprit ??= base.culprit ?? base.line;
-    this.#lose(entry, [body], `builds on line ${entry.culprit}, which could not be read`);
+  #markUnreadableByBase(entry: Entry, body: BodyName, base: Entry) {
+    entry.firstDamagedLine ??= base.firstDamagedLine ?? base.line;
+    this.#markUnreadable(
+      entry,
+      [body],
+      `builds on line ${entry.firstDamagedLine}, which could not be read`,
+    );
   }
 
-  #lose(entry: Entry, bodies: readonly Body[], why: string) {
+  #markUnreadable(entry: Entry, bodies: readonly BodyName[], why: string) {
     if (entry.lost.length === 0) {
       this.#flaws.push({ file: this.#file, line: entry.line, message: `This line ${why}.` });
       entry.head = { ...entry.head, incomplete: `Line ${entry.line} of the file ${why}.` };
     }
-    entry.lost = BODIES.filter((body) => entry.lost.includes(body) || bodies.includes(body));
+    entry.lost = BODY_NAMES.filter((body) => entry.lost.includes(body) || bodies.includes(body));
   }
 
   /** Shows the damage that has come to light. */
-  #tell() {
+  #showNewFlaws() {
     if (this.#flaws.length > this.overview.flaws.length) this.overview = this.#overview();
   }
 
@@ -168,7 +187,7 @@ export class Records implements Source {
     };
   }
 
-  async #inSlices(work: (entry: Entry, index: number) => void) {
+  async #visitInSlices(work: (entry: Entry, index: number) => void) {
     let since = performance.now();
     for (const [index, entry] of this.#entries.entries()) {
       work(entry, index);
@@ -176,6 +195,6 @@ export class Records implements Source {
       await new Promise((resume) => setTimeout(resume));
       since = performance.now();
     }
-    this.#tell();
+    this.#showNewFlaws();
   }
 }

@@ -2,43 +2,45 @@
 <script lang="ts">
   import type { Tokens } from "../../lib/bindings";
   import Block from "../content/Block.svelte";
+  import PagedList from "../content/PagedList.svelte";
   import Section from "../content/Section.svelte";
-  import Some from "../content/Some.svelte";
-  import { context } from "../heads";
+  import { contextTokens } from "../heads";
   import type { Exchange } from "../wire";
-  import { count, exact, opening, percent, short } from "../words";
-  import { makeup, type Piece, sum } from "./context";
+  import { count, firstWords, formatCompact, formatNumber, percent } from "../words";
+  import { contextBreakdown, type ContextItem, sumTokens } from "./context";
 
   const { exchange, tokens }: { exchange: Exchange; tokens: Tokens | undefined } = $props();
-  const { shares, attachments, results, definitions, system } = $derived(makeup(exchange));
-  const total = $derived(sum(shares));
+  const { shares, attachments, results, definitions, system } = $derived(
+    contextBreakdown(exchange),
+  );
+  const total = $derived(sumTokens(shares));
 </script>
 
-{#snippet largest(title: string, noun: string, list: Piece[], colour: number)}
+{#snippet largest(title: string, noun: string, list: ContextItem[], colour: number)}
   {#if list.length > 0}
     <section class="colour-{colour}" aria-label={title}>
       <h3 class="rule">{title}</h3>
-      <Some {list} {noun} shows={(index: number) => index < 5}>
-        {#snippet item({ name, hint = "", value, tokens }: Piece)}
-          <Section title={name} hint={opening(hint)} code>
+      <PagedList {list} {noun} shows={(index: number) => index < 5}>
+        {#snippet item({ name, hint = "", value, tokens }: ContextItem)}
+          <Section title={name} hint={firstWords(hint)} code>
             {#snippet end()}
               <span class="meter">
                 <i style:width="{(100 * tokens) / (list[0]?.tokens || 1)}%"></i>
               </span>
-              <span class="figure small">≈ {short(tokens)}</span>
+              <span class="figure small">≈ {formatCompact(tokens)}</span>
             {/snippet}
             <Block {value} />
           </Section>
         {/snippet}
-      </Some>
+      </PagedList>
     </section>
   {/if}
 {/snippet}
 
 <p>
   {#if tokens}
-    <strong>{exact(context(tokens))} tokens</strong> by the service's count,
-    {tokens.cached ? exact(tokens.cached) : "none"} of them from its cache.
+    <strong>{formatNumber(contextTokens(tokens))} tokens</strong> by the service's count,
+    {tokens.cached ? formatNumber(tokens.cached) : "none"} of them from its cache.
   {:else}
     The service reported no token count for this call.
   {/if}
@@ -59,7 +61,7 @@
       {#if share.tokens}
         <tr>
           <th scope="row"><i class="colour-{index}"></i> {share.name}</th>
-          <td>≈ {short(share.tokens)}</td>
+          <td>≈ {formatCompact(share.tokens)}</td>
           <td class="soft">{percent(share.tokens, total)}</td>
         </tr>
       {/if}
@@ -68,7 +70,7 @@
 </table>
 
 <p class="soft small">
-  Figures with ≈ are estimates, at four characters a token. They add up to {short(total)}.
+  Figures with ≈ are estimates, at four characters a token. They add up to {formatCompact(total)}.
   {#if attachments}They leave out {count(attachments, "attachment")}.{/if}
 </p>
 

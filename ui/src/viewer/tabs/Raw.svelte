@@ -5,9 +5,9 @@
   import Copy from "../content/Copy.svelte";
   import Marked from "../content/Marked.svelte";
   import Section from "../content/Section.svelte";
-  import { members, pretty } from "../json";
-  import { opening } from "../words";
-  import Trouble from "./Trouble.svelte";
+  import { entriesOf, prettyPrint } from "../json";
+  import { firstWords } from "../words";
+  import CallProblems from "./CallProblems.svelte";
 
   const { call }: { call: Call } = $props();
   const { request, req_headers, response, resp_headers, ...head } = $derived(call);
@@ -20,12 +20,12 @@
         <h3 class="rule grow">{name}</h3>
         {#if body !== undefined}<Copy
             what="the {name.toLowerCase()}"
-            text={() => pretty(body)}
+            text={() => prettyPrint(body)}
           />{/if}
       </div>
       {#if headers}
-        {const names = $derived(members(headers).map(([name]) => name))}
-        <Section title="Headers" hint={opening(names.join(", "))} content={headers}>
+        {const names = $derived(entriesOf(headers).map(([name]) => name))}
+        <Section title="Headers" hint={firstWords(names.join(", "))} content={headers}>
           <Block value={headers} />
         </Section>
       {/if}
@@ -39,7 +39,7 @@
   <Marked text={(call.host ?? "") + call.endpoint} />
   {#if call.status}<span class="soft">→ {call.status}</span>{/if}
 </p>
-<Trouble {call} />
+<CallProblems {call} />
 {@render side("Request", request, req_headers)}
 {@render side("Response", response, resp_headers)}
 <Section title="Record" hint={Object.keys(head).join(", ")}><Block value={head} /></Section>

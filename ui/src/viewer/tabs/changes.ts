@@ -1,8 +1,8 @@
 // What one request has that the one before it had not, and the reverse.
 
-import { hunks } from "../content/diff";
-import { equal, pretty } from "../json";
-import { plain } from "../turns/turn";
+import { diffHunks } from "../content/diff";
+import { deepEqual, prettyPrint } from "../json";
+import { toPlainText } from "../turns/turn";
 import type { Exchange, Message } from "../wire";
 
 export interface Edit {
@@ -11,8 +11,8 @@ export interface Edit {
   after: string;
 }
 
-export interface Changes {
-  /** Of the model, the system prompt, tools and settings. */
+export interface RequestChanges {
+  /** Changes of the model, the system prompt, tools and settings. */
   setup: Edit[];
   unchanged: string[];
   /** How many messages are as they were. */
@@ -22,14 +22,16 @@ export interface Changes {
   added: Message[];
 }
 
-export function changes(before: Exchange, after: Exchange): Changes {
+export function compareRequests(before: Exchange, after: Exchange): RequestChanges {
   const edit = (title: string, one: unknown, other: unknown): Edit[] =>
-    equal(one, other) ? [] : [{ title, before: pretty(one), after: pretty(other) }];
+    deepEqual(one, other) ? [] : [{ title, before: prettyPrint(one), after: prettyPrint(other) }];
 
   const byName = ({ tools }: Exchange) => new Map(tools.map((tool) => [tool.name, tool.raw]));
   const [had, has] = [byName(before), byName(after)];
   const tools = [...new Set([...had.keys(), ...has.keys()])].flatMap((name) => {
-    const verb = had.has(name) ? (has.has(name) ? "changed" : "removed") : "added";
+    let verb = "changed";
+    if (!had.has(name)) verb = "added";
+    if (!has.has(name)) verb = "removed";
     return edit(`Tool ${verb}: ${name}`, had.get(name), has.get(name));
   });
   const order = (exchange: Exchange) => exchange.tools.map((tool) => tool.name).join("\n");
@@ -43,29 +45,31 @@ export function changes(before: Exchange, after: Exchange): Changes {
   return {
     setup: setup.flatMap(([, edits]) => edits),
     unchanged: setup.flatMap(([name, edits]) => (edits.length > 0 ? [] : name)),
-    ...history(before.messages, after.messages),
+    ...compareMessages(before.messages, after.messages),
   };
 }
 
-function history(before: Message[], after: Message[]) {
-  const all = hunks(before, after, (one, other) => equal(one.raw, other.raw));
+function compareMessages(before: Message[], after: Message[]) {
+  const all = diffHunks(before, after, (one, other) => deepEqual(one.raw, other.raw));
   const edited: Edit[] = [];
-  let place = 0;
+  let position = 0;
   const rest = all.map(({ kept, removed, added }) => {
-    place += kept.length;
+    position += kept.length;
     // A history that shrank was replaced, as by a compaction, rather than edited.
     let pairs = 0;
     for (const [index, old] of removed.length > added.length ? [] : removed.entries()) {
       const now = added[index];
       if (now?.role !== old.role) break;
-      const text = plain(old) === plain(now) ? (it: Message) => pretty(it.raw) : plain;
+      const text =
+        toPlainText(old) === toPlainText(now) ? (it: Message) => prettyPrint(it.raw) : toPlainText;
+      pairs++;
       edited.push({
-        title: `Message ${place + ++pairs} edited`,
+        title: `Message ${position + pairs} edited`,
         before: text(old),
         after: text(now),
       });
     }
-    place += added.length;
+    position += added.length;
     return { dropped: removed.slice(pairs), added: added.slice(pairs) };
   });
   return {

@@ -4,13 +4,13 @@
   import Block from "../content/Block.svelte";
   import Copy from "../content/Copy.svelte";
   import Markdown from "../content/Markdown.svelte";
+  import PagedList from "../content/PagedList.svelte";
   import Section from "../content/Section.svelte";
-  import Some from "../content/Some.svelte";
   import Text from "../content/Text.svelte";
-  import { opening, unmarked } from "../words";
+  import { firstWords, firstWordsOfMarkdown } from "../words";
   import Picture from "./Picture.svelte";
   import ToolCall from "./ToolCall.svelte";
-  import { content, type Part, plain, type Turn } from "./turn";
+  import { type Part, searchableContent, toPlainText, type Turn } from "./turn";
 
   /** `open` shows tool calls unfolded. */
   const { turn, open = false }: { turn: Turn; open?: boolean } = $props();
@@ -20,7 +20,7 @@
 <article class="{turn.role} copies" aria-label={speaker}>
   <h3>{speaker}</h3>
   <div class="parts stack">
-    <Some list={turn.parts} noun="part" {content}>
+    <PagedList list={turn.parts} noun="part" content={searchableContent}>
       {#snippet item(part: Part)}
         {#if part.kind === "tool"}
           <ToolCall use={part} {open} />
@@ -30,7 +30,7 @@
           <Block value={part.value} />
         {:else if part.kind === "aside"}
           <div class="soft small">
-            <Section title={part.title} hint={opening(part.text)} content={part.text}>
+            <Section title={part.title} hint={firstWords(part.text)} content={part.text}>
               <Text text={part.text} />
             </Section>
           </div>
@@ -38,7 +38,7 @@
           <Note tone="warning"><Text text={part.text} /></Note>
         {:else if part.kind === "thinking"}
           <div class="soft">
-            <Section title="Thinking" hint={unmarked(part.text)} content={part.text}>
+            <Section title="Thinking" hint={firstWordsOfMarkdown(part.text)} content={part.text}>
               <Markdown text={part.text} />
             </Section>
           </div>
@@ -48,10 +48,10 @@
           <Text text={part.text} />
         {/if}
       {/snippet}
-    </Some>
+    </PagedList>
     {#if turn.parts.length === 0}<p class="soft">Empty.</p>{/if}
   </div>
-  <Copy what="the message" text={() => plain(turn)} />
+  <Copy what="the message" text={() => toPlainText(turn)} />
 </article>
 
 <style>

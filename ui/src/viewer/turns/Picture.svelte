@@ -1,13 +1,13 @@
 <!-- An image that came as data. A click shows it at full width. -->
 <script lang="ts">
-  import { count, opening } from "../words";
-  import type { Image } from "./turn";
+  import { count, firstWords } from "../words";
+  import type { ImagePart } from "./turn";
 
-  const { image }: { image: Image } = $props();
+  const { image }: { image: ImagePart } = $props();
   let large = $state(false);
   let broken = $derived(!/^image\/(png|jpeg|gif|webp|avif|bmp)$/i.test(image.mediaType));
   const bytes = $derived(Math.floor((image.base64.replace(/=?=$/, "").length * 3) / 4));
-  const caption = $derived(`${opening(image.mediaType)}, ${count(bytes, "byte")}`);
+  const caption = $derived(`${firstWords(image.mediaType)}, ${count(bytes, "byte")}`);
 </script>
 
 {#if broken}

@@ -4,18 +4,18 @@
   import Block from "../content/Block.svelte";
   import Diff from "../content/Diff.svelte";
   import Section from "../content/Section.svelte";
-  import { pretty } from "../json";
-  import { opening, short } from "../words";
-  import type { ToolUse } from "./turn";
+  import { prettyPrint } from "../json";
+  import { firstWords, formatCompact } from "../words";
+  import type { ToolPart } from "./turn";
 
-  const { use, open = false }: { use: ToolUse; open?: boolean } = $props();
+  const { use, open = false }: { use: ToolPart; open?: boolean } = $props();
   const { name, input, result } = $derived(use);
 </script>
 
 <div class="card">
   <Section
     title={name}
-    hint={opening(use.gist ?? "")}
+    hint={firstWords(use.gist ?? "")}
     content={[input, result?.output]}
     {open}
     code
@@ -24,7 +24,9 @@
       {#if result?.failed}
         <Badge label={{ text: "Error", tone: "bad" }} />
       {:else if result}
-        <span class="soft small fixed">{short(pretty(result.output).length)} chars</span>
+        <span class="soft small fixed">
+          {formatCompact(prettyPrint(result.output).length)} chars
+        </span>
       {/if}
     {/snippet}
     {#if use.edit}<Diff {...use.edit} />{/if}

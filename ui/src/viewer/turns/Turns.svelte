@@ -1,8 +1,8 @@
 <!-- A conversation. Of a long one, the start, the end and a search's hits show at first. -->
 <script lang="ts">
-  import Some from "../content/Some.svelte";
+  import PagedList from "../content/PagedList.svelte";
   import Message from "./Message.svelte";
-  import { content, type Turn } from "./turn";
+  import { searchableContent, type Turn } from "./turn";
 
   /** `open` shows tool calls unfolded. */
   const { turns, open = false }: { turns: Turn[]; open?: boolean } = $props();
@@ -10,12 +10,12 @@
   const LAST = 12;
 </script>
 
-<Some
+<PagedList
   list={turns}
   noun="message"
   shows={(index) => index === 0 || index >= turns.length - LAST}
-  content={(turn: Turn) => turn.parts.map(content)}
+  content={(turn: Turn) => turn.parts.map(searchableContent)}
   backwards
 >
   {#snippet item(turn)}<Message {turn} {open} />{/snippet}
-</Some>
+</PagedList>

@@ -1,6 +1,6 @@
 // A conversation as it is shown, whatever it was read from.
 
-import { pretty } from "../json";
+import { prettyPrint } from "../json";
 
 export interface Turn {
   /** `tool` has only results whose calls are not at hand. */
@@ -12,19 +12,19 @@ export type Part =
   | { kind: "text" | "thinking" | "error"; text: string }
   /** What a program added to the user's words. */
   | { kind: "aside"; title: string; text: string }
-  | Image
-  | ToolUse
+  | ImagePart
+  | ToolPart
   /** Anything not understood. */
   | { kind: "data"; value: unknown };
 
-export interface Image {
+export interface ImagePart {
   kind: "image";
   mediaType: string;
   base64: string;
 }
 
 /** A call, a result, or both. */
-export interface ToolUse {
+export interface ToolPart {
   kind: "tool";
   name: string;
   id?: string;
@@ -37,15 +37,17 @@ export interface ToolUse {
 }
 
 /** Moves each result to its call, which has the same id or, lacking ids, is the first so named. */
-export function paired(turns: Turn[]): Turn[] {
-  const waiting = new Map<string, ToolUse[]>();
+export function pairToolResults(turns: Turn[]): Turn[] {
+  const waiting = new Map<string, ToolPart[]>();
 
-  function place(part: Part): Part[] {
+  function pair(part: Part): Part[] {
     if (part.kind !== "tool") return [part];
     const key = JSON.stringify([part.id, part.name]);
     if (!part.result) {
       const call = { ...part };
-      if (!waiting.get(key)?.push(call)) waiting.set(key, [call]);
+      const calls = waiting.get(key) ?? [];
+      calls.push(call);
+      waiting.set(key, calls);
       return [call];
     }
     const call = waiting.get(key)?.shift();
@@ -58,23 +60,23 @@ export function paired(turns: Turn[]): Turn[] {
     if (parts.some((part) => part.kind === "tool" && !part.result)) {
       for (const [key, calls] of waiting) if (calls[0]?.id === undefined) waiting.delete(key);
     }
-    const left = parts.flatMap(place);
+    const left = parts.flatMap(pair);
     return left.length === 0 && parts.length > 0 ? [] : { role, parts: left };
   });
 }
 
 /** What a search looks through. */
-export function content(part: Part): unknown {
+export function searchableContent(part: Part): unknown {
   if (part.kind === "tool") return [part.name, part.input, part.result?.output];
   if (part.kind === "image") return undefined;
   return part.kind === "data" ? part.value : part.text;
 }
 
-/** For the clipboard, and for comparing. */
-export function plain({ parts }: Turn): string {
+/** Writes a turn as text, for the clipboard and for comparing. */
+export function toPlainText({ parts }: Turn): string {
   const text = (part: Part) =>
     part.kind === "image"
       ? `[${part.mediaType}]`
-      : [content(part)].flat().map(pretty).filter(Boolean).join("\n");
+      : [searchableContent(part)].flat().map(prettyPrint).filter(Boolean).join("\n");
   return parts.map(text).join("\n\n");
 }

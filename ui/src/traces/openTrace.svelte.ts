@@ -2,12 +2,12 @@
 
 import * as backend from "../lib/backend";
 import type { Overview } from "../lib/bindings";
-import type { Source } from "../viewer/source";
+import type { TraceSource } from "../viewer/source";
 
-const BETWEEN_LOOKS_MS = 700;
-let opened = 0;
+const POLL_INTERVAL_MS = 700;
+let lastTraceId = 0;
 
-export class Opened implements Source {
+export class OpenTrace implements TraceSource {
   overview: Overview;
   /** Whether a recorder is still writing to it. */
   live = $state(false);
@@ -15,9 +15,9 @@ export class Opened implements Source {
   #timer: ReturnType<typeof setTimeout> | undefined;
   #closed = false;
 
-  static async open(files: string[]): Promise<Opened> {
-    const id = ++opened;
-    return new Opened(id, await backend.openTrace(id, files));
+  static async open(files: string[]): Promise<OpenTrace> {
+    const id = ++lastTraceId;
+    return new OpenTrace(id, await backend.openTrace(id, files));
   }
 
   private constructor(id: number, overview: Overview) {
@@ -41,6 +41,6 @@ export class Opened implements Source {
     if (this.#closed) return;
     this.overview = changed ?? this.overview;
     this.live = live;
-    this.#timer = setTimeout(() => void this.#follow(), BETWEEN_LOOKS_MS);
+    this.#timer = setTimeout(() => void this.#follow(), POLL_INTERVAL_MS);
   }
 }

@@ -4,7 +4,7 @@
 
   import * as backend from "../lib/backend";
   import type { IndexProgress } from "../lib/bindings";
-  import { count, exact } from "../viewer/words";
+  import { count, formatNumber } from "../viewer/words";
 
   let progress = $state.raw<IndexProgress>();
 
@@ -18,7 +18,7 @@
 
 <div class="stack soft" role="status">
   {#if progress && progress.total > 1}
-    <p>Read {exact(progress.done)} of {count(progress.total, "conversation")}…</p>
+    <p>Read {formatNumber(progress.done)} of {count(progress.total, "conversation")}…</p>
     <progress aria-label="Conversations read" value={progress.done} max={progress.total}></progress>
   {:else}
     <p>Reading the conversations…</p>

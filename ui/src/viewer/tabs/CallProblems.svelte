@@ -3,7 +3,7 @@
   import type { Head } from "../../lib/bindings";
   import Note from "../../parts/Note.svelte";
   import Text from "../content/Text.svelte";
-  import { dateAndTime, seconds } from "../words";
+  import { dateAndTime, formatSeconds } from "../words";
 
   const { call, stop }: { call: Head; stop?: string } = $props();
   const refusal = $derived(call.summary?.refusal);
@@ -24,7 +24,7 @@
         refusal.code,
         refusal.reason,
         refusal.resetsAt && `resets ${dateAndTime(refusal.resetsAt)}`,
-        refusal.retryAfter && `retry after ${seconds(refusal.retryAfter)}`,
+        refusal.retryAfter && `retry after ${formatSeconds(refusal.retryAfter)}`,
       ]
         .filter(Boolean)
         .map((fact) => String(fact).replaceAll(" ", "\xa0"))

@@ -2,14 +2,14 @@
 <script lang="ts">
   import type { Call } from "../../lib/bindings";
   import Diff from "../content/Diff.svelte";
+  import PagedList from "../content/PagedList.svelte";
   import Section from "../content/Section.svelte";
-  import Some from "../content/Some.svelte";
-  import { context } from "../heads";
-  import { paired } from "../turns/turn";
+  import { contextTokens } from "../heads";
+  import { pairToolResults } from "../turns/turn";
   import Turns from "../turns/Turns.svelte";
-  import { exchange as read, type Exchange } from "../wire";
-  import { count, exact } from "../words";
-  import { changes } from "./changes";
+  import { type Exchange, parseExchange } from "../wire";
+  import { count, formatNumber } from "../words";
+  import { compareRequests } from "./changes";
 
   interface Props {
     call: Call;
@@ -21,19 +21,19 @@
   const { call, exchange, earlier, choose }: Props = $props();
 
   const found = $derived.by(() => {
-    const before = read(earlier.call);
-    return before && changes(before, exchange);
+    const before = parseExchange(earlier.call);
+    return before && compareRequests(before, exchange);
   });
   const growth = $derived.by(() => {
     const [before, after] = [earlier.call.summary?.tokens, call.summary?.tokens];
-    return before && after && context(after) - context(before);
+    return before && after && contextTokens(after) - contextTokens(before);
   });
 </script>
 
 <p class="row wrap soft">
   Since
   <button class="chip" onclick={() => choose(earlier.index)}>Call {earlier.index + 1}</button>
-  {#if growth}the context {growth > 0 ? "grew" : "shrank"} by {exact(Math.abs(growth))} tokens.{/if}
+  {#if growth}the context {growth > 0 ? "grew" : "shrank"} by {formatNumber(Math.abs(growth))} tokens.{/if}
 </p>
 
 {#if found}
@@ -42,19 +42,19 @@
   {#if edits.length + dropped.length + added.length === 0}
     <p>Nothing changed: the same request was sent again.</p>
   {/if}
-  <Some list={edits} noun="change" shows={(index) => index < 20}>
+  <PagedList list={edits} noun="change" shows={(index) => index < 20}>
     {#snippet item({ title, before, after })}
       <Section {title} open={edits.length <= 5}><Diff {before} {after} /></Section>
     {/snippet}
-  </Some>
+  </PagedList>
   {#if dropped.length > 0}
     <Section title="{count(dropped.length, 'message')} dropped from the history">
-      <Turns turns={paired(dropped)} />
+      <Turns turns={pairToolResults(dropped)} />
     </Section>
   {/if}
   {#if added.length > 0}
     <h3 class="rule">{count(added.length, "new message")}</h3>
-    <Turns turns={paired(added)} open={added.length <= 4} />
+    <Turns turns={pairToolResults(added)} open={added.length <= 4} />
   {/if}
   {const same = $derived(kept > 0 ? [...unchanged, count(kept, "message")] : unchanged)}
   {#if same.length > 0}<p class="soft small">Unchanged: {same.join(", ")}.</p>{/if}

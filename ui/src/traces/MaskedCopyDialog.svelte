@@ -4,7 +4,7 @@
   import type { Export, MaskKind } from "../lib/bindings";
   import { withTilde } from "../lib/paths";
   import Note from "../parts/Note.svelte";
-  import { count, exact } from "../viewer/words";
+  import { count, formatNumber } from "../viewer/words";
 
   const { copy, onclose }: { copy: Export; onclose: () => void } = $props();
 
@@ -32,7 +32,7 @@
     {#each copy.masked as masked (masked.kind)}
       <li class="row">
         <span class="grow">{kinds[masked.kind]}</span>
-        <span class="fixed">{exact(masked.count)}</span>
+        <span class="fixed">{formatNumber(masked.count)}</span>
       </li>
     {:else}
       <li class="soft">Nothing was found to mask.</li>

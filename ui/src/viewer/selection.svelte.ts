@@ -4,24 +4,27 @@ import { untrack } from "svelte";
 import { SvelteSet } from "svelte/reactivity";
 
 import type { Head } from "../lib/bindings";
-import { Needle } from "./content/needle";
-import { channel, failed } from "./heads";
-import { cause, type Source } from "./source";
+import { SearchTerm } from "./content/searchTerm";
+import { channelOf, hasFailed } from "./heads";
+import { errorMessage, type TraceSource } from "./source";
 
 /** Lets a word be typed before a large trace is searched for it. */
-const TYPING_MS = 150;
+const SEARCH_DELAY_MS = 150;
 
-/** To be made while a component starts, since it follows the source for as long as that lives. */
-export class Reading {
-  /** With none chosen, all show. */
+/**
+ * Filters and searches the calls of a trace, and holds the chosen one. Make it while a component
+ * starts, since it follows the source for as long as that component lives.
+ */
+export class CallSelection {
+  /** The channels to show. With none chosen, all show. */
   readonly channels = new SvelteSet<string>();
   readonly purposes = new SvelteSet<string>();
   onlyErrors = $state(false);
   query = $state("");
   /** The latest search to have ended. */
-  found = $state.raw<{ needle: Needle; calls: number[]; failure?: string }>();
+  found = $state.raw<{ searchTerm: SearchTerm; calls: number[]; failure?: string }>();
 
-  readonly #source: () => Source;
+  readonly #source: () => TraceSource;
   #chosen = $state(0);
 
   readonly heads = $derived.by(() => this.#source().overview.calls);
@@ -35,14 +38,14 @@ export class Reading {
     }),
   );
 
-  /** The place in `shown` of the chosen call or, while that is hidden, of the next. */
-  readonly place = $derived.by(() => {
+  /** The position in `shown` of the chosen call or, while that is hidden, of the next. */
+  readonly position = $derived.by(() => {
     const next = this.shown.findIndex((index) => index >= this.#chosen);
     return next < 0 ? this.shown.length - 1 : next;
   });
-  readonly selected = $derived(this.shown[this.place]);
+  readonly selected = $derived(this.shown[this.position]);
 
-  constructor(source: () => Source) {
+  constructor(source: () => TraceSource) {
     this.#source = source;
     // The last model call holds the most of the conversation.
     const { calls } = source().overview;
@@ -63,8 +66,11 @@ export class Reading {
 
     $effect(() => {
       const { query } = this;
-      if (!query || this.#length === 0) return void (this.found = undefined);
-      const timer = setTimeout(() => void this.#search(query), TYPING_MS);
+      if (!query || this.#length === 0) {
+        this.found = undefined;
+        return;
+      }
+      const timer = setTimeout(() => void this.#search(query), SEARCH_DELAY_MS);
       return () => clearTimeout(timer);
     });
   }
@@ -74,15 +80,15 @@ export class Reading {
     this.#chosen = index;
   };
 
-  /** Stops at either end. */
+  /** Moves the choice by some calls, and stops at either end. */
   move(steps: number) {
-    const place = Math.max(0, Math.min(this.shown.length - 1, this.place + steps));
-    this.#chosen = this.shown[place] ?? this.#chosen;
+    const position = Math.max(0, Math.min(this.shown.length - 1, this.position + steps));
+    this.#chosen = this.shown[position] ?? this.#chosen;
   }
 
-  /** To the next call that is wanted, going round. */
+  /** Moves to the next call that is wanted, going round at the end. */
   cycle(direction: 1 | -1, wanted: (head: Head) => boolean = () => true) {
-    const round = [...this.shown.slice(this.place + 1), ...this.shown.slice(0, this.place)];
+    const round = [...this.shown.slice(this.position + 1), ...this.shown.slice(0, this.position)];
     if (direction < 0) round.reverse();
     this.#chosen = round.find((index) => wanted(this.heads[index] as Head)) ?? this.#chosen;
   }
@@ -97,9 +103,9 @@ export class Reading {
 
   #passes(head: Head): boolean {
     return (
-      (this.channels.size === 0 || this.channels.has(channel(head))) &&
+      (this.channels.size === 0 || this.channels.has(channelOf(head))) &&
       (this.purposes.size === 0 || this.purposes.has(head.summary?.purpose ?? "")) &&
-      (!this.onlyErrors || failed(head))
+      (!this.onlyErrors || hasFailed(head))
     );
   }
 
@@ -108,12 +114,12 @@ export class Reading {
       .search(query)
       .then(
         (calls) => ({ calls }),
-        (error: unknown) => ({ calls: [], failure: cause(error) }),
+        (error: unknown) => ({ calls: [], failure: errorMessage(error) }),
       );
     if (query !== this.query) return;
     // A live trace is searched again as it grows, which must not move the user.
-    const again = this.found?.needle.text === query ? this.found.needle : undefined;
-    this.found = { needle: again ?? new Needle(query), ...result };
-    if (!again) this.move(-Infinity);
+    const sameTerm = this.found?.searchTerm.text === query ? this.found.searchTerm : undefined;
+    this.found = { searchTerm: sameTerm ?? new SearchTerm(query), ...result };
+    if (!sameTerm) this.move(-Infinity);
   }
 }

@@ -1,20 +1,20 @@
 <!-- The context of each listed model call, and how much came from the cache. A click opens one. -->
 <script lang="ts">
   import type { Tokens } from "../lib/bindings";
-  import { context } from "./heads";
-  import type { Reading } from "./reading.svelte";
-  import { percent, short } from "./words";
+  import { contextTokens } from "./heads";
+  import type { CallSelection } from "./selection.svelte";
+  import { formatCompact, percent } from "./words";
 
-  const { reading }: { reading: Reading } = $props();
+  const { selection }: { selection: CallSelection } = $props();
 
   const MOST_BARS = 400;
   /** A few calls get no wider bars than this many would. */
   const FEWEST_SLOTS = 12;
 
-  const tokensOf = (index: number | undefined) => reading.heads[index ?? -1]?.summary?.tokens;
+  const tokensOf = (index: number | undefined) => selection.heads[index ?? -1]?.summary?.tokens;
   const fresh = (index: number) => tokensOf(index)?.input ?? -1;
 
-  const listed = $derived(reading.shown.filter((index) => reading.heads[index]?.summary));
+  const listed = $derived(selection.shown.filter((index) => selection.heads[index]?.summary));
   const perBar = $derived(Math.ceil(listed.length / MOST_BARS));
   /** Of calls that share a bar, it shows the one with the most new tokens. */
   const calls = $derived(
@@ -25,10 +25,12 @@
     ),
   );
   const counts = $derived(calls.map(tokensOf));
-  const most = $derived(Math.max(0, ...counts.map((tokens) => (tokens ? context(tokens) : 0))));
-  const selected = $derived(Math.floor(listed.indexOf(reading.selected ?? -1) / perBar));
+  const most = $derived(
+    Math.max(0, ...counts.map((tokens) => (tokens ? contextTokens(tokens) : 0))),
+  );
+  const selected = $derived(Math.floor(listed.indexOf(selection.selected ?? -1) / perBar));
   let pointed = $state<number>();
-  const told = $derived(calls[pointed ?? -1] ?? (selected < 0 ? undefined : reading.selected));
+  const told = $derived(calls[pointed ?? -1] ?? (selected < 0 ? undefined : selection.selected));
 
   const slots = $derived(Math.max(FEWEST_SLOTS, calls.length));
   /** One to three round numbers below the tallest bar. */
@@ -52,7 +54,7 @@
 
   function onclick(event: MouseEvent & { currentTarget: Element }) {
     const index = calls[barAt(event)];
-    if (index !== undefined) reading.choose(index);
+    if (index !== undefined) selection.choose(index);
   }
 </script>
 
@@ -64,10 +66,10 @@
         <strong>Context</strong>
         {#if told !== undefined}#{told + 1}{/if}
       </span>
-      <span class="fixed"><i class="fresh"></i> {tokens && short(tokens.input)} new</span>
+      <span class="fixed"><i class="fresh"></i> {tokens && formatCompact(tokens.input)} new</span>
       <span class="fixed">
         <i></i>
-        {tokens && percent(tokens.cached, context(tokens))} cached
+        {tokens && percent(tokens.cached, contextTokens(tokens))} cached
       </span>
     </figcaption>
     <!-- The list has the same figures and choices, for the keyboard and for screen readers. -->
@@ -79,13 +81,13 @@
       onpointerleave={() => (pointed = undefined)}
     >
       {#each [0, ...levels] as level (level)}
-        <p style:bottom="{(100 * level) / most}%"><span>{short(level)}</span></p>
+        <p style:bottom="{(100 * level) / most}%"><span>{formatCompact(level)}</span></p>
       {/each}
       <svg viewBox="0 0 {slots} 1" preserveAspectRatio="none">
         {#if pointed !== undefined && pointed < calls.length}
           <rect x={pointed} width="1" height="1" fill="var(--hover)" />
         {/if}
-        <path d={bars(context)} fill="var(--input)" />
+        <path d={bars(contextTokens)} fill="var(--input)" />
         <path d={bars((tokens) => tokens.cached)} fill="var(--cached)" />
       </svg>
       {#if selected >= 0}<b style:left="{(100 * (selected + 0.5)) / slots}%"></b>{/if}

@@ -4,7 +4,7 @@
   import { SvelteSet } from "svelte/reactivity";
 
   import { count } from "../words";
-  import { getAids } from "./aids";
+  import { getContentContext } from "./contentContext";
   import More from "./More.svelte";
 
   interface Props {
@@ -23,13 +23,15 @@
   const MOST_HITS = 20;
 
   const { list, noun, shows = (index) => index < STEP, content, backwards, item }: Props = $props();
-  const aids = getAids();
+  const contentContext = getContentContext();
   const asked = new SvelteSet<number>();
 
   const hits = $derived.by(() => {
-    const { needle } = aids;
-    if (!needle || !content) return [];
-    return list.flatMap((it, index) => (needle.isIn(content(it)) ? index : [])).slice(-MOST_HITS);
+    const { searchTerm } = contentContext;
+    if (!searchTerm || !content) return [];
+    return list
+      .flatMap((it, index) => (searchTerm.isIn(content(it)) ? index : []))
+      .slice(-MOST_HITS);
   });
 
   /** Each is one item, or a run of `hidden` ones. */

@@ -2,19 +2,19 @@
 <script lang="ts">
   import type { Call } from "../../lib/bindings";
   import Block from "../content/Block.svelte";
+  import PagedList from "../content/PagedList.svelte";
   import Section from "../content/Section.svelte";
-  import Some from "../content/Some.svelte";
-  import { failed } from "../heads";
+  import { hasFailed } from "../heads";
   import Message from "../turns/Message.svelte";
-  import { paired } from "../turns/turn";
+  import { pairToolResults } from "../turns/turn";
   import Turns from "../turns/Turns.svelte";
   import type { Exchange, Tool } from "../wire";
-  import { count, opening } from "../words";
-  import Trouble from "./Trouble.svelte";
+  import { count, firstWords } from "../words";
+  import CallProblems from "./CallProblems.svelte";
 
   const { call, exchange }: { call: Call; exchange: Exchange } = $props();
   const { system, tools, settings, messages, answer, stop } = $derived(exchange);
-  const turns = $derived(paired(messages));
+  const turns = $derived(pairToolResults(messages));
 </script>
 
 <div class="card setup">
@@ -26,22 +26,26 @@
   {#if tools.length > 0}
     <Section
       title={count(tools.length, "tool")}
-      hint={opening(tools.map((tool) => tool.name).join(", "))}
+      hint={firstWords(tools.map((tool) => tool.name).join(", "))}
       content={tools.map((tool) => tool.raw)}
     >
       <div>
-        <Some list={tools} noun="tool" content={(tool: Tool) => tool.raw}>
+        <PagedList list={tools} noun="tool" content={(tool: Tool) => tool.raw}>
           {#snippet item({ name, description, raw }: Tool)}
-            <Section title={name} hint={opening(description)} content={raw} code>
+            <Section title={name} hint={firstWords(description)} content={raw} code>
               <Block value={raw} depth={3} />
             </Section>
           {/snippet}
-        </Some>
+        </PagedList>
       </div>
     </Section>
   {/if}
   {#if Object.keys(settings).length > 0}
-    <Section title="Settings" hint={opening(Object.keys(settings).join(", "))} content={settings}>
+    <Section
+      title="Settings"
+      hint={firstWords(Object.keys(settings).join(", "))}
+      content={settings}
+    >
       <Block value={settings} depth={3} />
     </Section>
   {/if}
@@ -56,10 +60,10 @@
   {:else if call.response !== undefined && !call.summary?.refusal}
     <p class="soft">The response holds no text and no tool call.</p>
     <Block value={call.response} depth={1} />
-  {:else if !failed(call) && !call.cancelled}
+  {:else if !hasFailed(call) && !call.cancelled}
     <p class="soft">No response was recorded.</p>
   {/if}
-  <Trouble {call} {stop} />
+  <CallProblems {call} {stop} />
 </section>
 
 <style>
