@@ -1,4 +1,200 @@
-// Generated from the Rust types. To update it: UPDATE_BINDINGS=1 cargo test --workspace --lib bindings
+// Generated from Rust. To update it: UPDATE_BINDINGS=1 cargo test --bin perigee-app bindings
+
+import { Channel, invoke } from "@tauri-apps/api/core";
+import { listen } from "@tauri-apps/api/event";
+
+export const onEvent = (handle: (event: AppEvent) => void) =>
+  listen<AppEvent>("app-event", (event) => handle(event.payload));
+
+export const apps = () =>
+  invoke<Array<AppStatus>>("apps", {});
+
+export const windows = () =>
+  invoke<Array<WindowStatus>>("windows", {});
+
+export const windowFor = (dir: string) =>
+  invoke<WindowStatus>("window_for", {dir});
+
+export const planRelaunch = (request: RelaunchRequest) =>
+  invoke<RelaunchPlan>("plan_relaunch", {request});
+
+export const relaunch = (request: RelaunchRequest, onStep: (message: string) => void) =>
+  invoke<AppStatus>("relaunch", {request, onStep: new Channel(onStep)});
+
+export const conversations = (limit: number) =>
+  invoke<ConversationList>("conversations", {limit});
+
+export const searchConversations = (text: string, limit: number) =>
+  invoke<ConversationSearch>("search_conversations", {text, limit});
+
+export const conversation = (name: string) =>
+  invoke<Conversation>("conversation", {name});
+
+/** Saves a conversation as Markdown. Gives the file, unless the user chose none. */
+export const exportConversation = (name: string) =>
+  invoke<string | null>("export_conversation", {name});
+
+export const usage = (by: UsageGrouping, period: Period) =>
+  invoke<UsageReport>("usage", {by, period});
+
+/** Saves the usage as CSV or JSON. Gives the file, unless the user chose none. */
+export const exportUsage = (by: UsageGrouping, period: Period, csv: boolean) =>
+  invoke<string | null>("export_usage", {by, period, csv});
+
+export const explainDrop = (request: DropRequest) =>
+  invoke<DropReport>("explain_drop", {request});
+
+export const quotaHistory = (from: Date) =>
+  invoke<Array<QuotaSeries>>("quota_history", {from});
+
+export const pickFolder = () =>
+  invoke<string | null>("pick_folder", {});
+
+export const project = (dir: string) =>
+  invoke<Project>("project", {dir});
+
+/** Runs a check once. Gives nothing if `stop_check` or another check ends it. */
+export const tryCheck = (dir: string, command: string) =>
+  invoke<CheckResult | null>("try_check", {dir, command});
+
+export const stopCheck = () =>
+  invoke<null>("stop_check", {});
+
+export const startRun = (request: RunRequest) =>
+  invoke<RunSummary>("start_run", {request});
+
+/** Describes `agy` with this sign-in, or else with that of the settings. */
+export const agy = (signIn: SignIn | null) =>
+  invoke<AgentInfo>("agy", {signIn});
+
+export const runDefaults = () =>
+  invoke<RunDefaults>("run_defaults", {});
+
+export const typicalCost = (dir: string) =>
+  invoke<TypicalCost | null>("typical_cost", {dir});
+
+export const pickTaskList = (dir: string) =>
+  invoke<string | null>("pick_task_list", {dir});
+
+export const taskList = (dir: string, file: string) =>
+  invoke<Array<Task>>("task_list", {dir, file});
+
+export const receipt = (id: string) =>
+  invoke<Receipt>("receipt", {id});
+
+export const receiptMarkdown = (id: string) =>
+  invoke<string>("receipt_markdown", {id});
+
+export const diff = (id: string, iteration: number) =>
+  invoke<Array<FileDiff>>("diff", {id, iteration});
+
+export const planUndo = (id: string, request: UndoRequest) =>
+  invoke<UndoPlan>("plan_undo", {id, request});
+
+export const undo = (id: string, request: UndoRequest) =>
+  invoke<UndoPlan>("undo", {id, request});
+
+export const addNote = (id: string, text: string) =>
+  invoke<null>("add_note", {id, text});
+
+export const extendRun = (id: string, more: number) =>
+  invoke<null>("extend_run", {id, more});
+
+export const setups = () =>
+  invoke<Setups>("setups", {});
+
+/** Turns a feature on or off. `replace` sets another program of that name aside. */
+export const setUp = (feature: Feature, on: boolean, replace: boolean) =>
+  invoke<null>("set_up", {feature, on, replace});
+
+export const bridgeSessions = () =>
+  invoke<Array<BridgeSession>>("bridge_sessions", {});
+
+export const settings = () =>
+  invoke<Settings>("settings", {});
+
+export const setSetting = (name: string, value: unknown) =>
+  invoke<null>("set_setting", {name, value});
+
+export const setShortcuts = (shortcuts: Shortcuts) =>
+  invoke<null>("set_shortcuts", {shortcuts});
+
+export const doctor = (fix: boolean) =>
+  invoke<Diagnosis>("doctor", {fix});
+
+export const saveBugReport = () =>
+  invoke<string | null>("save_bug_report", {});
+
+export const planUninstall = () =>
+  invoke<UninstallPlan>("plan_uninstall", {});
+
+/** Undoes all that Perigee has set up. The data stays, since the tray has it open. */
+export const uninstall = () =>
+  invoke<Removal>("uninstall", {});
+
+export const traces = () =>
+  invoke<Listing>("traces", {});
+
+export const pickTraces = () =>
+  invoke<Array<string>>("pick_traces", {});
+
+/** Opens files as one trace. `id` is any number that no other open trace has. */
+export const openTrace = (id: number, files: Array<string>) =>
+  invoke<Overview>("open_trace", {id, files});
+
+/** Reads what was added to a trace. Gives the overview if it has changed, and whether a
+ * recorder is still writing. */
+export const followTrace = (id: number) =>
+  invoke<[Overview | null, boolean]>("follow_trace", {id});
+
+export const traceCall = (id: number, index: number) =>
+  invoke<Call>("trace_call", {id, index});
+
+export const searchTrace = (id: number, text: string) =>
+  invoke<Array<number>>("search_trace", {id, text});
+
+/** Saves a masked copy of a trace. Gives nothing if the user chose no file. */
+export const shareTrace = (id: number) =>
+  invoke<Export | null>("share_trace", {id});
+
+export const closeTrace = (id: number) =>
+  invoke<null>("close_trace", {id});
+
+export const reveal = () =>
+  invoke<null>("reveal", {});
+
+export const close = () =>
+  invoke<null>("close", {});
+
+export const desktop = () =>
+  invoke<Desktop>("desktop", {});
+
+/** Takes the view that the main window has been asked to show. */
+export const requestedView = () =>
+  invoke<View | null>("requested_view", {});
+
+export const snapshot = () =>
+  invoke<Snapshot>("snapshot", {});
+
+export const choices = () =>
+  invoke<Array<Choice>>("choices", {});
+
+/** Performs a choice from the menu of actions, and closes that menu. It closes last, because
+ * without a tray that may quit the app. */
+export const choose = (action: Action) =>
+  invoke<null>("choose", {action});
+
+export const perform = (action: Action) =>
+  invoke<null>("perform", {action});
+
+export const decisions = () =>
+  invoke<Array<Approval>>("decisions", {});
+
+export const logText = () =>
+  invoke<string>("log_text", {});
+
+export const copy = (text: string) =>
+  invoke<null>("copy", {text});
 
 export type AcceptLevel = "standard" | "strict";
 
@@ -47,6 +243,8 @@ port: number,
  * The `agy` executable, loaded as `path` is.
  */
 agy: string | null, };
+
+export type AppEvent = { "name": "snapshot_changed" } | { "name": "view_requested" } | { "name": "indexing", progress: IndexProgress, };
 
 export type AppStatus = { product: Product, name: string, path: string,
 /**
@@ -298,12 +496,6 @@ encrypted: number,
  */
 warnings: Array<string>, };
 
-export type ConversationPage = { offset: number,
-/**
- * `None` for all.
- */
-limit: number | null, };
-
 export type ConversationSearch = {
 /**
  * Those with the exact text, then those with all its words; of each the last active first.
@@ -444,12 +636,6 @@ account: string | null, since: string | null, until: string | null, };
 
 export type EditLine = { change: LineChange, text: string, };
 
-export type Editors = { zed: Setup, paseo: Paseo,
-/**
- * The name `agy-acp` on `PATH`, with which a host's old settings start Perigee.
- */
-link: Setup, };
-
 export type Export = { file: string,
 /**
  * The files that it was made from.
@@ -459,6 +645,8 @@ sources: Array<string>, calls: number, masked: Array<Masked>,
  * What could not be read, and so is not in the copy.
  */
 flaws: Array<Flaw>, };
+
+export type Feature = "login" | "path" | "zed" | "link";
 
 export type FileChange = {
 /**
@@ -986,72 +1174,6 @@ kind: FileChangeKind, };
 
 export type Rules = { commands: Array<string>, files: Array<string>, urls: Array<string>, mcp: Array<string>, };
 
-export type Run = {
-/**
- * The title of its window, or its agent's name.
- */
-window: string,
-/**
- * The check that ran before the first prompt.
- */
-first_check: CheckResult | null, history: Array<Iteration>,
-/**
- * Oldest first.
- */
-approvals: Array<Approval>, notes: Array<RunNote>,
-/**
- * Of all its iterations.
- */
-cost: RunCost,
-/**
- * Its limit in US dollars. Only a run that has one has its tokens priced.
- */
-max_cost: number | null,
-/**
- * What stands of the agent's changes to tests. `None` if its files were not watched.
- */
-findings: Array<Finding> | null, id: string, status: RunStatus, outcome: Outcome | null,
-/**
- * One sentence on what it is doing or waiting for, or on how it ended.
- */
-activity: string, task: string, dir: string, until: Until, check: string | null,
-/**
- * How many have begun; 0 during the first check.
- */
-iterations: number,
-/**
- * The number of the last one that it may take, for the task at hand.
- */
-max_iterations: number, agent: AgentSpec, sign_in: SignIn,
-/**
- * The one asked for, or the fallback while that is in use.
- */
-model: string | null,
-/**
- * Where a run in a worktree leaves its work.
- */
-branch: string | null,
-/**
- * Those of its list, in the order in which they are taken.
- */
-tasks: Array<RunTask>, warnings: Array<string>,
-/**
- * When its wait for quota or for a retry ends.
- */
-waits_until: string | null,
-/**
- * It has ended, but can be resumed with no more iterations than it has.
- */
-resumable: boolean,
-/**
- * It has been waiting for the same thing for over a minute.
- */
-held_up: boolean,
-/**
- * Why it failed, or what is in its way.
- */
-problem: Problem | null, started_at: string, ended_at: string | null, };
-
 export type RunCost = { tokens: TokenTally,
 /**
  * Those tokens in US dollars. Only a run with a limit on cost has it.
@@ -1187,6 +1309,12 @@ can_undo: boolean,
 problem: Problem | null, };
 
 export type SetupState = "on" | "off" | "taken" | "unavailable";
+
+export type Setups = { login: Setup, path: Setup, zed: Setup, paseo: Paseo,
+/**
+ * The name `agy-acp` on `PATH`, with which a host's old settings start Perigee.
+ */
+link: Setup, };
 
 export type Shadow = { product: Product, name: string, folder: string, state: ShadowState, verbose: boolean,
 /**
