@@ -182,13 +182,16 @@ proptest! {
     fn the_answer_survives_any_noise_between_its_pieces(
         pieces in prop::collection::vec((".+", r#"[^\n]*|\{"event":"step_update","step_update":(7|\[\]|"x"|\{"step_type":"tool","tool_info":1\})\}"#), 0..8),
     ) {
-        let (mut reader, mut answer) = (reader(None), String::new());
+        let (mut reader, mut events) = (reader(None), Vec::new());
         for (piece, noise) in &pieces {
-            let line = step("agent_response", "ACTIVE", piece).to_string();
-            for event in [reader.line(noise), reader.line(&line)].concat() {
-                if let Event::Text { delta, .. } = event {
-                    answer += &delta;
-                }
+            events.extend(reader.line(noise));
+            events.extend(reader.line(&step("agent_response", "ACTIVE", piece).to_string()));
+        }
+        events.extend(reader.held_text());
+        let mut answer = String::new();
+        for event in events {
+            if let Event::Text { delta, .. } = event {
+                answer += &delta;
             }
         }
         prop_assert_eq!(answer, pieces.into_iter().map(|(piece, _)| piece).collect::<String>());
