@@ -4,7 +4,7 @@ use std::fs;
 
 use perigee_testkit::*;
 
-use crate::with_agy;
+use crate::{text, with_agy};
 
 /// Each secret holds this, so that one search finds any of them, whole or cut.
 const MARK: &str = "q7zx";
@@ -73,9 +73,68 @@ fn no_secret_of_a_task_a_check_or_the_project_leaves_a_run() {
         perigee_base::Folders::within(&scene.sandbox.home(), &scene.sandbox.perigee_home());
     let log = fs::read_to_string(perigee_base::logs::newest(&folders).unwrap()).unwrap();
     assert!(!log.contains(MARK), "{log}");
-    let sql = "SELECT progress || activity || prompt || answer || result
-               FROM runs JOIN iterations ON run_id = id WHERE number = 1";
-    let store = perigee_base::Store::open(&folders).unwrap();
-    let kept: String = store.read(|db| db.query_row(sql, [], |row| row.get(0))).unwrap();
-    assert_masked("the store", &kept);
+    assert_masked("the store", &store_without_specs(&scene));
+}
+
+#[test]
+fn a_secret_stays_masked_for_a_process_that_cannot_know_it() {
+    let scene = with_agy(Headless::NATIVE, [[Step::ask_to_run("make test"), Step::say("Not yet.")]]);
+    scene.write(".env", &format!("MAIL_PASSWORD={MARK}-from-file"));
+    // The first title is cut within its token.
+    let long = format!("{} ghp_{MARK}{}", "a".repeat(188), "a1B2".repeat(8));
+    scene.write("plan.md", &format!("- [ ] {long}\n- [ ] Use {MARK}-from-file\n"));
+    let agent = format!("A_TOKEN={MARK}-in-agent agy acp");
+    let check = format!("false {MARK}-variable");
+    let flags = ["--agent-command", &agent, "--check", &check, "--tasks", "plan.md"];
+    let cli = scene.cli();
+    let mut start = cli.command(&scene.start_args(&flags));
+    start.args(["--max-iterations", "1"]).env("DEPLOY_SECRET", format!("{MARK}-variable"));
+    let started = start.output().unwrap();
+    assert_masked("the terminal", &String::from_utf8_lossy(&[started.stdout, started.stderr].concat()));
+
+    let id = text(&cli.json(&["loop", "show"])["id"]).to_owned();
+    let note = format!("Try {MARK}-from-file");
+    assert_masked("the note", &cli.json(&["loop", "note", &id, &note]).to_string());
+    fs::remove_file(scene.project.join(".env")).unwrap();
+    assert_masked("the list", &cli.json(&["loop", "list"]).to_string());
+    assert_masked("the JSON", &cli.json(&["loop", "show"]).to_string());
+    assert_masked("the text", &cli.run(&["loop", "show"]).stdout);
+    assert_masked("the receipt", &cli.run(&["loop", "show", "--markdown"]).stdout);
+    assert_masked("the store", &store_without_specs(&scene));
+}
+
+#[test]
+fn a_receipt_masks_what_was_not_known_to_be_a_secret_when_it_was_stored() {
+    let said = Step::say(&format!("I chose {MARK}-later."));
+    let scene = with_agy(Headless::NATIVE, [[said]]);
+    let check = format!("echo {MARK}-later; false");
+    scene.run(&["--check", &check, "--max-iterations", "1"], "max_iterations", 1);
+    scene.write(".env", &format!("MAIL_PASSWORD={MARK}-later"));
+    assert_masked("the JSON", &scene.cli().json(&["loop", "show"]).to_string());
+}
+
+#[test]
+fn an_error_does_not_repeat_the_secret_of_a_command() {
+    let scene = with_agy(Headless::NATIVE, [[Step::say("")]]);
+    let agent = format!("no-such-agent --api-key {MARK}-in-agent");
+    let failed = scene.cli().run(&scene.start_args(&["--agent-command", &agent]));
+    assert!(failed.code == Some(1) && !failed.stderr.contains(MARK), "{failed:?}");
+}
+
+/// Every text in the store, but for the one copy of the task and commands that a run needs.
+fn store_without_specs(scene: &Headless) -> String {
+    let store = scene.sandbox.perigee_home().join("perigee.db");
+    let store = rusqlite::Connection::open(store).unwrap();
+    let sql = "SELECT tables.name, columns.name
+               FROM sqlite_master tables, pragma_table_info(tables.name) columns
+               WHERE tables.type = 'table' AND columns.name != 'spec'";
+    let mut columns = store.prepare(sql).unwrap();
+    let mut all = String::new();
+    for column in columns.query_map([], |row| <(String, String)>::try_from(row)).unwrap() {
+        let (table, column) = column.unwrap();
+        let sql = format!(r#"SELECT group_concat("{column}") FROM {table} WHERE typeof("{column}") = 'text'"#);
+        let texts: Option<String> = store.query_row(&sql, [], |row| row.get(0)).unwrap();
+        all += &format!("{table}.{column}: {}\n", texts.unwrap_or_default());
+    }
+    all
 }

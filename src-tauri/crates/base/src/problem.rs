@@ -101,6 +101,11 @@ impl Problem {
         Self { code, message: message.into(), fix: fix.into() }
     }
 
+    /// The same problem without the secrets of a command or an answer that it quotes.
+    pub fn masked(&self) -> Self {
+        Self::new(self.code, crate::redact::secrets(&self.message), crate::redact::secrets(&self.fix))
+    }
+
     /// `action` completes "Could not … `path`", as in `"read"`.
     pub fn io(action: &str, path: &Path, error: &io::Error) -> Self {
         let fix = match error.kind() {

@@ -55,6 +55,7 @@ impl Output {
     }
 
     pub fn problem(self, problem: &Problem) -> ExitCode {
+        let problem = problem.masked();
         if self.json {
             self.result(&serde_json::json!({ "error": problem }), String::new);
         } else {

@@ -40,7 +40,7 @@ impl Perigee {
     }
 
     /// Before a run begins, checks the prices, and warns of each of its models that has none.
-    pub fn check_prices(&self, spec: &mut RunSpec) -> Result<()> {
+    pub(crate) fn check_prices(&self, spec: &mut RunSpec) -> Result<()> {
         let Some((prices, max_cost)) = self.prices_for(spec)?.zip(spec.budget.max_cost) else {
             return Ok(());
         };

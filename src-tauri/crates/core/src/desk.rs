@@ -1,7 +1,7 @@
 //! Carries out auto-accept's moves in one window, logs them, and brings back a person's answer.
 
 use perigee_antigravity::panel::{Panel, Reading};
-use perigee_base::{Store, redact};
+use perigee_base::Store;
 use perigee_ralph::approval::log::{self, Origin};
 use perigee_ralph::approval::{Ask, Moves, Reply, Ruling};
 
@@ -89,7 +89,7 @@ impl Desk {
     }
 
     fn tell(&self, what: &str, subject: &str, reason: &str) {
-        let clean = |text| excerpt(&redact::secrets(text), 500);
+        let clean = |text| excerpt(text, 500);
         tracing::info!(
             "{what} {:?} in {:?}: {}",
             clean(subject),

@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use perigee_base::redact;
 use rusqlite::types::Type;
 use rusqlite::{Connection, Params, Row};
 use serde::Serialize;
@@ -53,7 +52,7 @@ impl UnreadableRow {
             rusqlite::Error::FromSqlConversionFailure(_, _, cause) => cause.to_string(),
             other => other.to_string(),
         };
-        Self { table, run, cause: excerpt(&redact::secrets(&cause), 200) }
+        Self { table, run, cause: excerpt(&cause, 200) }
     }
 }
 

@@ -51,6 +51,11 @@ fn the_cost_limit_ends_a_run_and_each_receipt_shows_the_estimate() {
     );
     assert!(shown.contains("Estimated cost: about $0.0033."), "{shown}");
 
+    let markdown = scene.cli().run(&["loop", "show", "--markdown"]).stdout;
+    for part in [r"**Cost:** about \$0.0066 (an estimate", "| Estimated cost |", r"| about \$0.0033 |"] {
+        assert!(markdown.contains(part), "{markdown}");
+    }
+
     let resumed = scene.cli().exits(1, &["loop", "resume"]);
     assert!(resumed["outcome"] == "over_budget" && resumed["iterations"] == 4, "{resumed}");
 }
@@ -100,6 +105,7 @@ fn broken_prices_are_named_before_anything_is_sent() {
     let message = scene.cli().problem("settings", &scene.start_args(&["--max-cost", "1"]));
     assert!(message.contains("prices.toml cannot be used: line 3"), "{message}");
     assert!(scene.agy.prompts().is_empty());
+    assert_eq!(scene.cli().json(&["loop", "list"]), serde_json::json!([]));
 }
 
 #[test]

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::env_file::{self, Variable};
 use super::names::{NameKind, words_of};
-use super::value_bounds::Delimiter;
 use super::values::{self, Shape, Syntax};
 use super::{distinctive_secrets_in, is_among};
 use crate::files;
@@ -24,11 +24,10 @@ const COMMON_PASSWORDS: &str = "changeme database development localhost minioadm
 /// In a name, these mark a value that may look random but is no secret.
 const PUBLIC_WORDS: &str = "bucket commit host id image model name public publishable region \
     release revision sha tag version";
-
-struct Variable {
-    name: String,
-    value: String,
-}
+/// At the end of a name, these mark a setting, whose value is masked only if it looks random.
+const SETTING_WORDS: &str = "branch class collation database db dir domain driver env file folder \
+    format from index lang locale module namespace options path prefix project queue schema service \
+    table timezone title topic type tz uri url user username zone";
 
 pub fn secrets_of_process() -> Vec<String> {
     let mut variables = Vec::new();
@@ -45,12 +44,12 @@ pub fn secrets_of_project(folder: &Path) -> Vec<String> {
     for file in env_files(folder) {
         // What cannot be read here is left to the rules.
         let Ok(Some(text)) = files::read_text(&file) else { continue };
-        let mut variables = parse(&text);
+        let mut variables = env_file::parse(&text);
         let project = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
         variables.push(Variable { name: "PROJECT_NAME".to_owned(), value: project });
         secrets.extend(named_secrets(&variables));
-        // Such a file exists to hold secrets, so there a random value needs no telling name.
-        secrets.extend(variables.into_iter().filter(is_opaque).map(|variable| variable.value));
+        // Such a file exists to hold secrets, so there an opaque value needs no telling name.
+        secrets.extend(variables.iter().flat_map(opaque_parts).map(str::to_owned));
     }
     secrets
 }
@@ -92,12 +91,25 @@ fn has_secret_name(Variable { name, value }: &Variable) -> bool {
     })
 }
 
-fn is_opaque(Variable { name, value }: &Variable) -> bool {
-    let is_public = words_of(name).iter().any(|word| is_among(word.as_bytes(), PUBLIC_WORDS));
-    !is_public
-        && value.len() >= 12
-        && !value.contains([' ', ':', '@'])
-        && values::shape(value.as_bytes()) == Shape::Random
+/// A value that reads as no setting, or else its random parts, such as a key in a URL's path.
+fn opaque_parts(Variable { name, value }: &Variable) -> Vec<&str> {
+    let words = words_of(name);
+    if words.iter().any(|word| is_among(word.as_bytes(), PUBLIC_WORDS)) {
+        return Vec::new();
+    }
+    if value.contains([' ', ':', '@']) {
+        let parts = value.split(|it: char| !it.is_ascii_alphanumeric() && !"_-".contains(it));
+        return parts.filter(|it| it.len() >= 20 && values::looks_random(it.as_bytes())).collect();
+    }
+    let is_setting = value.contains(['/', ',', '.'])
+        || words.last().is_some_and(|word| is_among(word.as_bytes(), SETTING_WORDS));
+    let is_opaque = match values::shape(value.as_bytes()) {
+        Shape::Random => value.len() >= 12,
+        Shape::Mixed => !is_setting && value.len() >= 12,
+        Shape::Word => !is_setting && value.len() >= 20,
+        Shape::Number | Shape::Harmless => false,
+    };
+    if is_opaque { vec![value] } else { Vec::new() }
 }
 
 /// Those in `folder`, a little below it, and above it as far as the root of its repository.
@@ -128,23 +140,4 @@ fn env_files(folder: &Path) -> Vec<PathBuf> {
 fn is_env_file(name: &str) -> bool {
     let is_template = name.split('.').any(|part| is_among(part.as_bytes(), TEMPLATE_WORDS));
     !is_template && (name.starts_with(".env") || name.ends_with(".env") || name == ".dev.vars")
-}
-
-/// Reads each `NAME=value` line, also one that is commented out, and skips any other.
-fn parse(text: &str) -> Vec<Variable> {
-    let mut variables = Vec::new();
-    for line in text.split(['\n', '\r']) {
-        let Some((before, written)) = line.split_once('=') else { continue };
-        let Some(name) = before.split_whitespace().last() else { continue };
-        let written = written.trim();
-        let value = match written.as_bytes().first() {
-            Some(&quote @ (b'"' | b'\'' | b'`')) => {
-                let end = Delimiter::Quote(quote).value_end(written.as_bytes(), 1);
-                written[1..end].replace("\\\"", "\"").replace("\\$", "$")
-            }
-            _ => written.split(" #").next().unwrap_or_default().trim_end().to_owned(),
-        };
-        variables.push(Variable { name: name.to_owned(), value });
-    }
-    variables
 }

@@ -7,7 +7,8 @@ use std::sync::OnceLock;
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use base64::prelude::{BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD, Engine};
 
-use super::MASK;
+use super::unescape::Unescaped;
+use super::{MASK, MOST_ESCAPE_LAYERS};
 
 const SHORTEST: usize = 4;
 /// A shorter value can be part of a longer word by chance, so it counts only as a whole word.
@@ -33,6 +34,7 @@ impl KnownValues {
         let mut forms = vec![value.to_owned()];
         if value.len() >= SHORTEST_WITHIN_WORDS {
             forms = encoded_forms(value);
+            forms.extend(unescaped_forms(value));
         }
         self.bytes += forms.iter().map(String::len).sum::<usize>();
         self.forms.extend(forms);
@@ -55,6 +57,13 @@ impl KnownValues {
         };
         places.filter(counts).collect()
     }
+}
+
+/// What is left of a value that holds an escape of its own, once the text's escapes are undone.
+fn unescaped_forms(value: &str) -> Vec<String> {
+    let unescape = |form: &String| String::from_utf8(Unescaped::of(form.as_bytes())?.bytes).ok();
+    let forms = std::iter::successors(Some(value.to_owned()), unescape).take(MOST_ESCAPE_LAYERS + 1);
+    forms.filter(|form| form.len() >= SHORTEST_WITHIN_WORDS).collect()
 }
 
 fn is_whole_word(bytes: &[u8], place: &Range<usize>) -> bool {

@@ -3,9 +3,17 @@
 //!
 //! A secret is known by its exact value, by its shape, or by the name or command that it stands
 //! beside. Code and prose stay readable, because the agent has to read its test failures.
+//!
+//! The rules are our own, because the kept sets, such as that of gitleaks, are made to scan commits
+//! with few false alarms. They pass over short passwords, cookies and the passwords in URLs, take a
+//! token only at its exact length, which a cut text lacks, and end a value at the first sign, which
+//! would leave the rest of a password in view. What remains of use is their list of issuers, so the
+//! prefixes in `tokens` were checked against it. Those need no regular expression to be compiled,
+//! which matters to a process that lives for milliseconds.
 
 mod assignments;
 mod cookies;
+mod env_file;
 mod environment;
 mod known;
 mod names;
@@ -118,6 +126,15 @@ pub fn remember_secrets_in(text: &str) {
     for value in distinctive_secrets_in(text) {
         remember(value);
     }
+}
+
+/// The secrets in `text` that can be masked wherever they occur: those that this process knows by
+/// their value, and the distinctive ones.
+pub fn secret_values_in(text: &str) -> Vec<String> {
+    let remembered = REMEMBERED.read().unwrap_or_else(PoisonError::into_inner);
+    let places = find_under_escapes(text.as_bytes(), &|bytes| remembered.find(bytes));
+    let known = places.into_iter().filter_map(|place| text.get(place));
+    known.chain(distinctive_secrets_in(text)).map(str::to_owned).collect()
 }
 
 /// The secrets in `text` that are so unlike a word that they can be masked wherever they occur.

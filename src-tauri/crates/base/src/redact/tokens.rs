@@ -45,7 +45,7 @@ static OTHERS: &[Family] = &[
     // GitHub, GitLab, Atlassian and Sourcegraph.
     distinct("ghp_ gho_ ghu_ ghs_ ghr_", "", 20),
     distinct("github_pat_", "_", 20),
-    distinct("glpat- gldt- glrt- glptt- glcbt- glft- gloas- glsoat- glagent- glimt-", "_-.", 10),
+    distinct("glpat- gldt- glrt- glptt- glcbt- glft- gloas- glsoat- glagent- glimt- glffct-", "_-.", 10),
     ambiguous("GR1348941 ATATT3 ATCTT3 ATBB sgp_", "_-=", 20),
     // Package registries.
     distinct("npm_ rubygems_ CLOJARS_", "", 30),
@@ -69,6 +69,7 @@ static OTHERS: &[Family] = &[
     ambiguous("fm1a_ fm1r_ fm2_ ABSK", "+/=_", 80),
     ambiguous("LTAI rnd_ npg_", "", 12),
     ambiguous("dapi pul- vcp_ napi_ pnu_", "", 32),
+    ambiguous("tk-us- v1.0- bedrock-api-key-", "+/=_-", 48),
     // Stores of secrets.
     ambiguous("hvs. hvb. hvr. dp.pt. dp.st. dp.sa. dp.ct.", "_-.", 24),
     distinct("AGE-SECRET-KEY-1 ops_eyJ", "+/=", 40),
@@ -82,8 +83,11 @@ static OTHERS: &[Family] = &[
     distinct("sntrys_ sntryu_ glc_ glsa_ eyJrIjoi", "+/=_", 32),
     ambiguous("NRAK- NRII- dt0c01. PMAK- figd_ CFPAT- ico- p8e-", "_-.", 24),
     ambiguous("lin_api_ ntn_ secret_ phx_ sqa_ sqp_ squ_ rdme_", "", 40),
+    ambiguous("EZAK EZTK fio-u- s-s4t2ud- s-s4t2af-", "_-=", 50),
+    ambiguous("sm_aat_ sm_pat_ sm_sat_", "", 16),
     // JSON web tokens are told by their dots, and access key ids by their capitals.
     ambiguous("eyJ", "_-.", 20),
+    ambiguous("ZXlKaGJHY2lP ZXlKMGVYQWlP", "+/=_-", 40),
     distinct("AKIA ASIA ABIA ACCA", "", 16),
 ];
 

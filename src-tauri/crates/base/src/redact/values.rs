@@ -67,7 +67,7 @@ pub fn is_secret(name: &[u8], kind: NameKind, syntax: Syntax, value: &[u8]) -> b
         (Key, Syntax::Quoted | Syntax::BareSetting) if name.len() > 5 && is_unbroken(value) => {
             shape == Random
         }
-        (Key, Syntax::Setting) => is_strong(8) || value.len() >= 12 && is_unbroken(value),
+        (Key, Syntax::Setting) => is_strong(8) || value.len() >= 12,
         (Key | Cookie, _) => {
             shape == Random && value.len() >= 16 && !value.iter().any(is_in_prose_or_regex)
         }
@@ -76,7 +76,10 @@ pub fn is_secret(name: &[u8], kind: NameKind, syntax: Syntax, value: &[u8]) -> b
         // Tests of links compare short made-up tokens.
         (_, Syntax::Query) => value.len() >= 12,
 
-        (PasswordAbbreviation, Syntax::Setting | Syntax::Quoted) => shape != Number,
+        // `PASS=1024` counts tests.
+        (PasswordAbbreviation, Syntax::Setting | Syntax::Quoted) => {
+            shape != Number || !name.eq_ignore_ascii_case(b"pass")
+        }
         (PasswordAbbreviation, _) => is_strong(6),
 
         (_, Syntax::Setting) | (Password | Credential, Syntax::Quoted) => true,
@@ -191,11 +194,15 @@ fn is_sentence(value: &[u8]) -> bool {
     if !value.contains(&b' ') {
         return false;
     }
-    let mut words = value.split(|byte| *byte == b' ');
-    let is_about_secrets = |word: &[u8]| !is_like_password(word) && names_a_secret(word);
+    let words = || value.split(|byte| *byte == b' ');
+    let is_about_secrets = words().any(|word| !is_like_password(word) && names_a_secret(word));
+    // "my secret password" is one, and "Confirm password" or "invalid password" is not.
+    let is_label =
+        value[0].is_ascii_uppercase() || words().any(|word| is_among(word, CODE_AND_PROSE));
     matches!(value, [b'A'..=b'Z', b'a'..=b'z' | b' ', .., b'.' | b':' | b'?'])
         || value.iter().any(|byte| b";|&".contains(byte))
-        || words.any(|word| is_about_secrets(word) || is_among(word, "be must not required"))
+        || (is_about_secrets && is_label)
+        || words().any(|word| is_among(word, "be must not required"))
 }
 
 fn is_unbroken(value: &[u8]) -> bool {

@@ -9,7 +9,6 @@ use opentelemetry_proto::tonic::common::v1::InstrumentationScope;
 use opentelemetry_proto::tonic::resource::v1::Resource;
 use opentelemetry_proto::tonic::trace::v1::{ResourceSpans, ScopeSpans, Span};
 use percent_encoding::percent_decode_str;
-use perigee_base::redact;
 use prost::Message;
 use ureq::http::{HeaderMap, HeaderName, HeaderValue};
 use ureq::tls::{RootCerts, TlsConfig};
@@ -184,7 +183,7 @@ impl Collector {
                 reason = reason.replace(key, "…");
             }
         }
-        let line = excerpt(&redact::secrets(&reason), MAX_REASON_CHARS);
+        let line = excerpt(&reason, MAX_REASON_CHARS);
         line.trim_end_matches('.').replace(char::is_control, " ")
     }
 

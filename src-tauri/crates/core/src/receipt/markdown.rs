@@ -24,6 +24,7 @@ impl Receipt {
             ("Task", Some(excerpt(&clean(&summary.task), 1000))),
             ("Until", Some(clean(&words::condition(summary)).replace('`', "\""))),
             ("Branch", summary.branch.clone()),
+            ("Sign-in", words::sign_in(summary)),
             (
                 "Model",
                 Some(run.cost.models.join(", "))
@@ -32,7 +33,8 @@ impl Receipt {
             ),
             ("Time", Some(words::time(summary.started_at, summary.ended_at))),
             ("Tokens", Some(words::tokens_in_full(&run.cost))),
-            ("Quota used", Some(words::quota(&run.cost))),
+            ("Cost", words::dollars_in_full(run)),
+            ("Quota used", words::has_quota(summary).then(|| words::quota(&run.cost))),
         ];
         text.extend(
             facts
@@ -45,8 +47,11 @@ impl Receipt {
         text += &section("Tasks", summary.tasks.iter().map(task));
 
         if !run.history.is_empty() {
-            text += "\n### Iterations\n\n| # | Changes | Check | Approvals | Time | Tokens | Quota used |\n";
-            text += "|---|---|---|---|---|---|---|\n";
+            let mut columns = vec!["#", "Changes", "Check", "Approvals", "Time", "Tokens"];
+            columns.extend(run.max_cost.map(|_| "Estimated cost"));
+            columns.extend(words::has_quota(summary).then_some("Quota used"));
+            text += &format!("\n### Iterations\n\n| {} |\n", columns.join(" | "));
+            text += &format!("{}|\n", "|---".repeat(columns.len()));
             text.extend(run.history.iter().map(|iteration| self.row(iteration, &clean)));
         }
         text +=
@@ -95,7 +100,7 @@ impl Receipt {
     fn row(&self, iteration: &Iteration, clean: &dyn Fn(&str) -> String) -> String {
         let Iteration { number, cost, .. } = iteration;
         let approvals = self.run.approvals.iter().filter(|one| one.iteration == Some(*number));
-        let cells = [
+        let mut cells = vec![
             iteration.task.iter().fold(number.to_string(), |number, task| {
                 format!("{number}. {}", excerpt(&clean(task), 60))
             }),
@@ -104,9 +109,11 @@ impl Receipt {
             words::approvals(approvals),
             words::time(iteration.started_at, iteration.ended_at),
             words::tokens(cost),
-            words::quota(cost),
         ];
-        format!("| {} |\n", cells.map(|cell| markdown::inline(&clean(&cell))).join(" | "))
+        cells.extend(self.run.max_cost.map(|_| words::dollars(cost)));
+        cells.extend(words::has_quota(&self.run.summary).then(|| words::quota(cost)));
+        let cells: Vec<_> = cells.iter().map(|cell| markdown::inline(&clean(cell))).collect();
+        format!("| {} |\n", cells.join(" | "))
     }
 }
 

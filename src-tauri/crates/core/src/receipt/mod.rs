@@ -40,9 +40,15 @@ pub struct ConversationLink {
 
 impl Perigee {
     pub async fn receipt(&self, id: &str) -> Result<Receipt> {
+        let mut spec = ledger::find(self.store(), id)?.spec;
+        spec.learn_secrets();
         let mut run = self.run(id)?;
+        // The window asks for a live run's receipt at every change, and its process has masked it.
+        if !run.summary.status.is_live() {
+            run.mask_secrets();
+        }
         run.summary.warnings.extend(self.unreadable_within_run(&run.summary.id)?);
-        let (id, spec) = (&run.summary.id, ledger::find(self.store(), id)?.spec);
+        let id = &run.summary.id;
         let checkpoints = Checkpoints::existing(self.store(), id, &spec.dir).await?;
         let uncovered = checkpoints.as_ref().map(Checkpoints::uncovered).transpose()?;
         let traces = match run.cost.conversations.is_empty() {

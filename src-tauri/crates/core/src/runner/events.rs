@@ -7,7 +7,6 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use perigee_base::process::{self, Changes, Tree};
-use perigee_base::redact;
 use serde_json::json;
 use tokio::io::AsyncWriteExt;
 use tokio::task::JoinHandle;
@@ -43,7 +42,7 @@ impl Events {
             "outcome": run.outcome,
             "message": run.activity,
             "fix": run.problem.as_ref().map(|problem| &problem.fix),
-            "task": excerpt(&redact::secrets(&run.task), 200),
+            "task": excerpt(&run.task, 200),
             "dir": run.dir.to_string_lossy(),
             "iterations": run.iterations,
         });

@@ -31,10 +31,11 @@ impl Runner {
     /// Announces that this process gives the run up, because the store cannot be written.
     pub(super) async fn announce_lost_store(&mut self, problem: &Problem) {
         let Ok(run) = self.perigee.run_summary(&self.id) else { return };
+        let problem = problem.masked();
         let run = RunSummary {
             status: RunStatus::Interrupted,
             activity: problem.message.clone(),
-            problem: Some(problem.clone()),
+            problem: Some(problem),
             ..run
         };
         self.events.tell(EVENT, &run);

@@ -17,8 +17,8 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use perigee_antigravity::wire::prices::Prices;
+use perigee_base::Lock;
 use perigee_base::settings::LoopSettings;
-use perigee_base::{Lock, redact};
 use perigee_ralph::approval::log::Origin;
 use perigee_ralph::approval::{Acceptor, Ask, Matter, Ruling};
 use perigee_ralph::checkpoint::Checkpoints;
@@ -66,11 +66,7 @@ impl Perigee {
         runner.agent = None;
         runner.note_suspension(&ending);
         runner.tidy(&ending).await;
-        tracing::info!(
-            "Run {id} ended as {:?}: {:?}",
-            ending.outcome,
-            redact::secrets(&ending.message)
-        );
+        tracing::info!("Run {id} ended as {:?}: {:?}", ending.outcome, ending.message);
         while let Err(problem) = ledger::end(self.store(), &id, &runner.progress, &ending) {
             if let Err(problem) = runner.outlast(problem).await {
                 runner.announce_lost_store(&problem).await;
@@ -132,7 +128,8 @@ struct Runner {
 }
 
 impl Runner {
-    fn new(perigee: &Perigee, Record { summary, spec, progress, .. }: Record) -> Result<Self> {
+    fn new(perigee: &Perigee, Record { summary, mut spec, progress, .. }: Record) -> Result<Self> {
+        spec.learn_secrets();
         let is_cancelled = ledger::wish(perigee.store(), &summary.id)? == Wish::Cancel;
         // Neither broken settings nor another run may keep a run from being cancelled.
         let usable =
@@ -311,12 +308,7 @@ impl Runner {
         if self.reported.as_ref().is_none_or(|last| (last.0, last.1.as_str()) != (status, activity))
         {
             ledger::set_status(self.perigee.store(), &self.id, status, activity, problem)?;
-            tracing::info!(
-                "Run {}, iteration {}: {:?}",
-                self.id,
-                self.progress.iteration,
-                redact::secrets(activity)
-            );
+            tracing::info!("Run {}, iteration {}: {activity:?}", self.id, self.progress.iteration);
             let tell_at = match status {
                 RunStatus::NeedsYou => Some(now),
                 RunStatus::Waiting if self.progress.step == Step::Turn => Some(now + LONG_WAIT),

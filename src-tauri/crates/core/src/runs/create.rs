@@ -100,6 +100,8 @@ impl Perigee {
             }
             spec.window = (&window).into();
         }
+        self.check_prices(&mut spec)?;
+        spec.learn_secrets();
         watch_files(&mut spec).await?;
         if request.worktree {
             let worktree =

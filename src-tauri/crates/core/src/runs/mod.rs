@@ -10,7 +10,7 @@ pub use current::Reach;
 use perigee_base::{Lock, process};
 use perigee_ralph::policy::Policy;
 use perigee_ralph::run::ledger::{self, Record, Wish};
-use perigee_ralph::run::{Cost, Step, prompt, turns};
+use perigee_ralph::run::{Step, prompt, turns};
 use perigee_ralph::{locks, tasks};
 use tokio::time::{Instant, sleep};
 
@@ -120,8 +120,8 @@ impl Perigee {
         if progress.task(&spec).map(|task| &task.id) != at_hand.as_ref() {
             progress.leave_conversation();
         }
-        let spent: Cost = turns::all(self.store(), &id)?.into_iter().map(|turn| turn.cost).sum();
-        progress.extend(more, spent.tokens.total.unwrap_or(0));
+        progress.extend(more);
+        spec.learn_secrets();
         if spec.apart.as_ref().is_some_and(|apart| !apart.worktree.exists()) {
             progress.step = Step::SetUp;
         }
@@ -140,18 +140,21 @@ impl Perigee {
     /// A detached process would have nobody to tell.
     fn can_be_driven(&self, record: &Record) -> Result<()> {
         Policy::new(&self.settings()?.accept)?;
+        self.prices_for(&record.spec)?;
         self.ensure_account_risk_accepted(&record.spec)?;
         ledger::ensure_free(self.store(), &record.summary.id, &record.spec)
     }
 
     /// Adds to the next prompt, also of a run that is yet to be resumed.
     pub fn note(&self, id: &str, text: &str) -> Result<Note> {
-        let (id, text) = (self.run_summary(id)?.id, text.trim().replace("\r\n", "\n"));
+        let Record { summary, mut spec, .. } = ledger::find(self.store(), id)?;
+        let text = text.trim().replace("\r\n", "\n");
         if !(1..=MAX_NOTE_CHARS).contains(&text.chars().count()) {
             let message = format!("A note has from 1 to {MAX_NOTE_CHARS} characters.");
             return Err(Problem::new(Code::Usage, message, "Say what the agent should know."));
         }
-        turns::add_note(self.store(), &id, &text)
+        spec.learn_secrets();
+        turns::add_note(self.store(), &summary.id, &text)
     }
 
     /// Starts a process that outlives this one and its group, and waits until it has the run.

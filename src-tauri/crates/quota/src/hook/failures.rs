@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
-use perigee_base::{Code, Folders, Problem, Result, files, logs, redact};
+use perigee_base::{Code, Folders, Problem, Result, files, logs};
 use rusqlite::{Connection, OpenFlags};
 use serde::{Deserialize, Serialize};
 
@@ -41,7 +41,7 @@ pub fn note(folders: &Folders, problem: &Problem, now: Timestamp) {
     });
     if noted.is_ok() {
         logs::start(folders);
-        tracing::warn!("hook: {}", redact::secrets(&problem.to_string()));
+        tracing::warn!("hook: {problem}");
     }
 }
 

@@ -85,8 +85,8 @@ pub struct Account {
 }
 
 impl Account {
-    pub(super) fn anew(tokens: u64) -> Self {
-        Self { tokens_before: tokens, counts_anew: true, ..Self::default() }
+    pub(super) fn anew() -> Self {
+        Self { counts_anew: true, ..Self::default() }
     }
 
     /// Every time that it keeps by this machine's clock.
@@ -128,6 +128,7 @@ impl Account {
         now: Timestamp,
     ) -> Result<Option<Hold>> {
         if std::mem::take(&mut self.counts_anew) {
+            self.tokens_before = meters.spending.tokens;
             self.dollars_before = meters.spending.dollars;
             self.unpriced_tokens_before = meters.spending.unpriced_tokens;
         }

@@ -202,13 +202,14 @@ pub(super) fn record(row: &Row) -> rusqlite::Result<Record> {
     let updated_at: Timestamp = from_word(row, "updated_at")?;
     let unchanged_for = Timestamp::now().duration_since(updated_at);
     let outcome = if let RunStatus::Ended(outcome) = status { Some(outcome) } else { None };
+    let known_secrets = spec.known_secrets();
     let task = |(place, task): (usize, &Task)| RunTask {
         id: task.id.clone(),
-        title: task.title.clone(),
+        title: task.masked_title_with(&known_secrets),
         done: place < progress.tasks_done,
     };
     let blind = progress.account.went_blind.then(|| BLIND.to_owned());
-    let summary = RunSummary {
+    let mut summary = RunSummary {
         id: row.get("id")?,
         status,
         outcome,
@@ -238,6 +239,7 @@ pub(super) fn record(row: &Row) -> rusqlite::Result<Record> {
         started_at,
         ended_at: from_word(row, "ended_at")?,
     };
+    summary.mask_secrets(&known_secrets);
     Ok(Record { summary, spec, progress, is_new: is_new(row)? })
 }
 
@@ -323,8 +325,7 @@ fn write_status(
 ) -> rusqlite::Result<()> {
     let now = word(Timestamp::now());
     let ended = now.as_ref().filter(|_| matches!(status, RunStatus::Ended(_)));
-    let problem = problem
-        .map(|problem| Problem { message: redact::secrets(&problem.message), ..problem.clone() });
+    let problem = problem.map(Problem::masked);
     db.execute(
         "UPDATE runs SET status = ?, activity = ?, problem = ?, updated_at = ?, ended_at = ? WHERE id = ?",
         params![word(status), redact::secrets(activity), problem.as_ref().map(json).transpose()?, now, ended, id],
@@ -343,7 +344,7 @@ pub fn save(store: &Store, id: &str, spec: &RunSpec, progress: &Progress) -> Res
         db.execute(sql, (id, number, now))?;
         if progress.step == Step::Turn {
             let prompt = redact::secrets(&progress.prompt(id, spec));
-            let task = progress.task(spec).map(|task| &task.title);
+            let task = progress.task(spec).map(Task::masked_title);
             db.execute(
                 "UPDATE iterations SET prompt = ?, task = ?, ended_at = NULL WHERE run_id = ? AND number = ?",
                 (prompt, task, id, number),

@@ -11,6 +11,7 @@ mod model;
 mod progress;
 pub mod prompt;
 mod reserve;
+mod secrets;
 mod spec;
 mod spending;
 #[cfg(test)]

@@ -106,12 +106,12 @@ impl Progress {
     }
 
     /// Takes up a run that has ended, with `more` iterations from here, and its limits anew.
-    pub fn extend(&mut self, more: Option<u32>, tokens: u64) {
+    pub fn extend(&mut self, more: Option<u32>) {
         self.again |= self.step == Step::Turn;
         if let Some(more) = more {
             (self.again, self.last_iteration) = (false, Some(self.iteration + more));
         }
-        self.account = Account::anew(tokens);
+        self.account = Account::anew();
         (self.errors, self.overloads, self.trail, self.told) = Default::default();
         if self.step != Step::SetUp {
             self.step = Step::FirstCheck;

@@ -68,7 +68,7 @@ pub struct Memory {
 
 impl Memory {
     pub(super) fn note_task(&mut self, task: &Task, turn: &TurnEnd) {
-        remember(&mut self.tasks, format!("{}. {}", task.title, turn.closing));
+        remember(&mut self.tasks, format!("{}. {}", task.masked_title(), turn.closing));
         self.tried.clear();
     }
 

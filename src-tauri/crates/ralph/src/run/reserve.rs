@@ -15,11 +15,12 @@ const MAX_RETRIES: u32 = 8;
 
 impl Account {
     /// Whether each of these pools that has a figure was read lately, and after the last turn.
+    /// A reading from the future was taken before the clock was set back, so its age is not known.
     pub(super) fn is_freshly_read(&self, pools: &[&Pool], now: Timestamp) -> bool {
         let is_fresh = |window: &Window| {
             window.remaining.is_some()
                 && !window.reset_unseen(now)
-                && now.duration_since(window.read_at).abs() <= FRESH_FOR
+                && (SignedDuration::ZERO..=FRESH_FOR).contains(&now.duration_since(window.read_at))
                 && self.turn_ended_at.is_none_or(|ended| window.read_at >= ended)
         };
         let mut with_figures = pools.iter().filter(|pool| pool.remaining.is_some()).peekable();

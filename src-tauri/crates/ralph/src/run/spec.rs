@@ -1,5 +1,6 @@
 //! What a run was asked to do, and within which limits.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -44,6 +45,8 @@ pub struct RunSpec {
     pub apart: Option<Apart>,
     /// What the user was told before it began.
     pub warnings: Vec<String>,
+    /// The parts of its task and commands that are secrets, and are masked wherever it is shown.
+    pub secrets: BTreeSet<String>,
 }
 
 /// What does the work.

@@ -169,7 +169,7 @@ impl Progress {
 
     fn out_of_iterations(&self, spec: &RunSpec, passes: bool) -> Ending {
         let unmet = match (self.task(spec), spec.until) {
-            (Some(task), _) => &format!("The task \"{}\" is not done", task.title),
+            (Some(task), _) => &format!("The task \"{}\" is not done", task.masked_title()),
             (_, Until::Done) if passes => "The agent has not said DONE",
             _ if passes => "The agent has not finished",
             (_, Until::Tests) => "The tests still fail",

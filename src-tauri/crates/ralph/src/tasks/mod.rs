@@ -9,7 +9,8 @@ mod tests;
 
 use std::path::Path;
 
-use perigee_base::{Code, Problem, Result, files, redact};
+use perigee_base::redact::{self, KnownValues};
+use perigee_base::{Code, Problem, Result, files};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -31,13 +32,18 @@ pub struct Task {
 impl Task {
     /// The title to show and to store outside the run's own record.
     pub fn masked_title(&self) -> String {
-        let mut title = self.title.as_str();
+        self.masked_title_with(&KnownValues::default())
+    }
+
+    /// [`Task::masked_title`], with further values that are secrets.
+    pub fn masked_title_with(&self, further: &KnownValues) -> String {
+        let mask = |text: &str| redact::secrets_with(text, further);
         // A long title was cut, perhaps in the middle of a secret.
-        if title.ends_with('…') && redact::secrets(&self.text) != self.text {
-            title = title.trim_end_matches(|character: char| character != ' ');
-            return redact::secrets(title) + "…";
+        if self.title.ends_with('…') && mask(&self.text) != self.text {
+            let whole_words = self.title.trim_end_matches(|character: char| character != ' ');
+            return mask(whole_words) + "…";
         }
-        redact::secrets(title)
+        mask(&self.title)
     }
 }
 

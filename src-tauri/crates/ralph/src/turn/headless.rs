@@ -101,7 +101,7 @@ impl Headless {
 
     pub fn tool(&mut self, id: String, title: &str, is_running: bool) {
         match is_running {
-            true => self.running.insert(id, excerpt(&redact::secrets(title), 120)),
+            true => self.running.insert(id, excerpt(title, 120)),
             false => self.running.remove(&id),
         };
     }

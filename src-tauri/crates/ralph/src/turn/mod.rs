@@ -13,7 +13,7 @@ use std::time::Duration;
 pub use headless::{Headless, Verdict};
 use perigee_antigravity::panel::{Action, PanelState, Reading, Suspension, unknown_panel};
 use perigee_antigravity::suspension;
-use perigee_base::{Problem, redact};
+use perigee_base::Problem;
 use serde::{Deserialize, Serialize};
 pub use thread::{Delivery, Thread};
 
@@ -48,8 +48,8 @@ impl TurnEnd {
         let blocked = finished.and_then(says_blocked);
         Self {
             said_done: finished.is_some_and(says_done),
-            blocked: blocked.map(|reason| excerpt(&redact::secrets(&reason), MAX_CLOSING)),
-            closing: ending(&redact::secrets(answer.unwrap_or_default()), MAX_CLOSING),
+            blocked: blocked.map(|reason| excerpt(&reason, MAX_CLOSING)),
+            closing: ending(answer.unwrap_or_default(), MAX_CLOSING),
             failure,
             notes,
         }

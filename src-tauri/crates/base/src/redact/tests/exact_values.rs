@@ -51,3 +51,34 @@ fn the_secrets_of_a_projects_env_files_are_masked_and_its_settings_stay() {
     check("«marigold» «aster #1» «peony123» «k3J9x2Lq8Zp4Vb7N» «dahlia-77»");
     check("30001234 inventory postgres dev violet99 orchid99");
 }
+
+#[test]
+fn a_value_is_known_however_its_env_file_writes_it() {
+    let lines = r#"
+A_PASSWORD=begonia1	# after a tab
+B_PASSWORD=begonia2#node ends it here
+export C_PASSWORD=begonia3; export PORT=1
+D_PASSWORD: begonia4
+E_PASSWORD="be\"go\\nia\$5"
+F_PASSWORD='begonia6\'
+G_PASSWORD="begonia7
+H_PASSWORD="begonia8" # the line above lacks its quote
+I_PASSWORD="my secret begonia"
+SIGNING_KEY="-----BEGIN KEY-----
+b3gOn1a9QmxTvLrZ
+-----END KEY-----"
+OTHER_KEY="-----BEGIN KEY-----\nb3gOn1a10mxTvLrZ\n-----END KEY-----\n"
+GATEWAY_URL=https://rpc.example.com/v2/b3gOn1a11mxTvLrZkWc7
+WAREHOUSE=blue-begonia-4471
+GREENHOUSE=correct-begonia-battery-staple
+DB_DATABASE=begonia_test_2026
+LANG=en_US.UTF-8
+"#;
+    let project = tempfile::tempdir().unwrap();
+    fs::write(project.path().join(".env"), lines).unwrap();
+    remember_project(project.path());
+    check(r#"«begonia1» «begonia2» «begonia3» «begonia4» «be"go\nia$5» «begonia6\» «begonia7»"#);
+    check("«begonia8» «my secret begonia» «b3gOn1a9QmxTvLrZ» «b3gOn1a10mxTvLrZ»");
+    check("/v2/«b3gOn1a11mxTvLrZkWc7» «blue-begonia-4471» «correct-begonia-battery-staple»");
+    check("begonia_test_2026 en_US.UTF-8 rpc.example.com -----BEGIN KEY-----");
+}

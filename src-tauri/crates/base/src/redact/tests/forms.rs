@@ -27,6 +27,7 @@ fn variables_and_flags_are_masked() {
         DB_PASSWORD=«$ecr3tWord»
         NPM_TOKEN=«abc» PGPASSWORD='«two words»' AWS_SECRET_ACCESS_KEY="«a/b»" make
         export API_TOKEN=«abc»&&make
+        DB_PASS=«483920» MAPS_KEY=«blue-heron-nest» DB_PASSWORD="«my secret phrase»"
         $env:API_KEY = "«tulip»"
         set "API_KEY=«tulip»"
         setx API_KEY «tulip»

@@ -73,8 +73,22 @@ proptest! {
     }
 
     #[test]
+    fn a_value_in_an_env_file_is_read_whatever_stands_around_it(
+        value in "[a-z][a-zA-Z0-9!#%&*+/:=?@é-]{5,20}",
+        before in "([A-Z=# \"'\\\\é:]{0,8}(\n|\r\n|\r)){0,4}",
+        lead in "( |export |# )?",
+        equals in " ?= ?",
+        quote in "[\"']?",
+        after in "( # note)?((\n|\r\n)[A-Z=\"'é]{0,8}){0,3}",
+    ) {
+        let text = format!("{before}{lead}A_KEY{equals}{quote}{value}{quote}{after}");
+        let variables = env_file::parse(&text);
+        prop_assert!(variables.iter().any(|it| it.name == "A_KEY" && it.value == value));
+    }
+
+    #[test]
     fn a_known_value_of_any_characters_survives_no_encoding(
-        secret in "[a-z0-9]{8}[ -$'-\\[\\]-~é]{0,12}[a-z0-9]{8}",
+        secret in "[a-z0-9]{8}[ -~é]{0,12}[a-z0-9]{8}",
         escape in 0..ESCAPES.len(),
     ) {
         let mut known = KnownValues::default();

@@ -194,7 +194,7 @@ impl Stage {
     }
 
     fn extend(&mut self, more: Option<u32>) -> &mut Self {
-        self.progress.extend(more, self.meters.spending.tokens);
+        self.progress.extend(more);
         self.ending = None;
         self
     }
