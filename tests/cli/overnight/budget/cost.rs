@@ -120,6 +120,21 @@ fn with_no_conversation_on_disk_the_agents_own_total_counts() {
 }
 
 #[test]
+fn an_agent_that_repeats_itself_and_reports_no_tokens_is_stopped_by_what_it_writes() {
+    let scene = slow_progress();
+    let content = serde_json::json!({"type": "text", "text": "I will try again. ".repeat(50)});
+    let update = serde_json::json!({"sessionUpdate": "agent_message_chunk", "content": content});
+    let params = serde_json::json!({"sessionId": "s", "update": update});
+    let chunk = serde_json::json!({"jsonrpc": "2.0", "method": "session/update", "params": params});
+    let agent = other_agent(&scene, &format!("while echo '{chunk}'; do sleep 0.05; done"), "");
+    for limit in [["--max-tokens", "1000"], ["--max-cost", "0.004"]] {
+        let flags = [&NEVER_PASSES[..], &["--agent-command", &agent], &limit].concat();
+        let run = scene.run(&flags, "over_budget", 1);
+        assert!(text(&run["activity"]).contains("turn was stopped"), "{run:#}");
+    }
+}
+
+#[test]
 fn an_agent_that_reports_no_tokens_gets_one_turn_and_the_receipt_says_so() {
     let scene = slow_progress();
     let agent = other_agent(&scene, "echo x >> done", "");

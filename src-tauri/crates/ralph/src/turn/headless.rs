@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use perigee_antigravity::agy::native::Background;
 use perigee_antigravity::agy::print::Ending;
+use perigee_antigravity::wire::Tokens;
 use perigee_base::{Code, Problem, redact};
 
 use super::watch::{MAX_NOTES, SERVER, note_of_refusal};
@@ -14,6 +15,8 @@ use crate::approval::Ruling;
 use crate::run::Limits;
 use crate::words::{excerpt, listed, span};
 
+/// The usual figure for English text. Code and other languages take more tokens.
+const BYTES_PER_TOKEN: u64 = 4;
 /// Of a longer answer the end is kept.
 const MAX_ANSWER_BYTES: usize = 256 << 10;
 /// After work that came late, the model needs this many settling times to answer it.
@@ -24,6 +27,8 @@ const MAX_BACKGROUND_SILENCE: Duration = Duration::from_secs(60 * 60);
 pub struct Headless {
     limits: Limits,
     answer: String,
+    /// Of all its text and its tools' titles, also what `answer` no longer has.
+    written_bytes: u64,
     /// Titles by id.
     running: BTreeMap<String, String>,
     heard_at: Duration,
@@ -52,6 +57,7 @@ impl Headless {
             answer: String::new(),
             running: BTreeMap::new(),
             heard_at: now,
+            written_bytes: 0,
             ending: None,
             went_on: false,
             background: Background::default(),
@@ -93,13 +99,22 @@ impl Headless {
             self.answer += "\n\n";
         }
         self.answer += delta;
+        self.written_bytes += delta.len() as u64;
         if self.answer.len() > 2 * MAX_ANSWER_BYTES {
             self.answer
                 .drain(..self.answer.ceil_char_boundary(self.answer.len() - MAX_ANSWER_BYTES));
         }
     }
 
+    /// The least that the turn has cost, going by the text that the agent has written.
+    pub fn least_tokens(&self) -> Tokens {
+        Tokens { output: self.written_bytes / BYTES_PER_TOKEN, ..Tokens::default() }
+    }
+
     pub fn tool(&mut self, id: String, title: &str, is_running: bool) {
+        if !self.running.contains_key(&id) {
+            self.written_bytes += title.len() as u64;
+        }
         match is_running {
             true => self.running.insert(id, excerpt(title, 120)),
             false => self.running.remove(&id),

@@ -138,8 +138,9 @@ impl Runner {
                 false => self.rule(attended, &mut acceptor, &mut desk)?,
             };
             let Attended { agent, turn: Some(turn), .. } = attended else { continue };
+            let tokens = agent.tokens().unwrap_or_else(|| turn.least_tokens());
             if self.clock.now() >= settled_at
-                && let Some(overrun) = self.overrun(agent.tokens()).await?
+                && let Some(overrun) = self.overrun(Some(tokens)).await?
             {
                 desk.show(None)?;
                 self.set_answer(turn.answer(), &[])?;
