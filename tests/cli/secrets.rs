@@ -78,7 +78,8 @@ fn no_secret_of_a_task_a_check_or_the_project_leaves_a_run() {
 
 #[test]
 fn a_secret_stays_masked_for_a_process_that_cannot_know_it() {
-    let scene = with_agy(Headless::NATIVE, [[Step::ask_to_run("make test"), Step::say("Not yet.")]]);
+    let scene =
+        with_agy(Headless::NATIVE, [[Step::ask_to_run("make test"), Step::say("Not yet.")]]);
     scene.write(".env", &format!("MAIL_PASSWORD={MARK}-from-file"));
     // The first title is cut within its token.
     let long = format!("{} ghp_{MARK}{}", "a".repeat(188), "a1B2".repeat(8));
@@ -90,7 +91,10 @@ fn a_secret_stays_masked_for_a_process_that_cannot_know_it() {
     let mut start = cli.command(&scene.start_args(&flags));
     start.args(["--max-iterations", "1"]).env("DEPLOY_SECRET", format!("{MARK}-variable"));
     let started = start.output().unwrap();
-    assert_masked("the terminal", &String::from_utf8_lossy(&[started.stdout, started.stderr].concat()));
+    assert_masked(
+        "the terminal",
+        &String::from_utf8_lossy(&[started.stdout, started.stderr].concat()),
+    );
 
     let id = text(&cli.json(&["loop", "show"])["id"]).to_owned();
     let note = format!("Try {MARK}-from-file");
@@ -132,7 +136,9 @@ fn store_without_specs(scene: &Headless) -> String {
     let mut all = String::new();
     for column in columns.query_map([], |row| <(String, String)>::try_from(row)).unwrap() {
         let (table, column) = column.unwrap();
-        let sql = format!(r#"SELECT group_concat("{column}") FROM {table} WHERE typeof("{column}") = 'text'"#);
+        let sql = format!(
+            r#"SELECT group_concat("{column}") FROM {table} WHERE typeof("{column}") = 'text'"#
+        );
         let texts: Option<String> = store.query_row(&sql, [], |row| row.get(0)).unwrap();
         all += &format!("{table}.{column}: {}\n", texts.unwrap_or_default());
     }

@@ -103,7 +103,11 @@ impl Problem {
 
     /// The same problem without the secrets of a command or an answer that it quotes.
     pub fn masked(&self) -> Self {
-        Self::new(self.code, crate::redact::secrets(&self.message), crate::redact::secrets(&self.fix))
+        Self::new(
+            self.code,
+            crate::redact::secrets(&self.message),
+            crate::redact::secrets(&self.fix),
+        )
     }
 
     /// `action` completes "Could not … `path`", as in `"read"`.

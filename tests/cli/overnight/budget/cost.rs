@@ -52,7 +52,9 @@ fn the_cost_limit_ends_a_run_and_each_receipt_shows_the_estimate() {
     assert!(shown.contains("Estimated cost: about $0.0033."), "{shown}");
 
     let markdown = scene.cli().run(&["loop", "show", "--markdown"]).stdout;
-    for part in [r"**Cost:** about \$0.0066 (an estimate", "| Estimated cost |", r"| about \$0.0033 |"] {
+    for part in
+        [r"**Cost:** about \$0.0066 (an estimate", "| Estimated cost |", r"| about \$0.0033 |"]
+    {
         assert!(markdown.contains(part), "{markdown}");
     }
 

@@ -18,7 +18,7 @@ const MOST_BYTES: usize = 2 << 20;
 
 #[derive(Default)]
 pub struct KnownValues {
-    forms: BTreeSet<String>,
+    forms: BTreeSet<Vec<u8>>,
     bytes: usize,
     /// Built when it is first needed after a change.
     searcher: OnceLock<AhoCorasick>,
@@ -28,15 +28,15 @@ impl KnownValues {
     pub fn add(&mut self, value: &str) {
         let value = value.trim();
         let is_maskable = value.len() >= SHORTEST && !MASK.contains(value) && !value.contains(MASK);
-        if !is_maskable || self.forms.contains(value) || self.bytes > MOST_BYTES {
+        if !is_maskable || self.forms.contains(value.as_bytes()) || self.bytes > MOST_BYTES {
             return;
         }
-        let mut forms = vec![value.to_owned()];
+        let mut forms = vec![value.as_bytes().to_vec()];
         if value.len() >= SHORTEST_WITHIN_WORDS {
-            forms = encoded_forms(value);
+            forms = encoded_forms(value).into_iter().map(String::into_bytes).collect();
             forms.extend(unescaped_forms(value));
         }
-        self.bytes += forms.iter().map(String::len).sum::<usize>();
+        self.bytes += forms.iter().map(Vec::len).sum::<usize>();
         self.forms.extend(forms);
         self.searcher = OnceLock::new();
     }
@@ -60,9 +60,9 @@ impl KnownValues {
 }
 
 /// What is left of a value that holds an escape of its own, once the text's escapes are undone.
-fn unescaped_forms(value: &str) -> Vec<String> {
-    let unescape = |form: &String| String::from_utf8(Unescaped::of(form.as_bytes())?.bytes).ok();
-    let forms = std::iter::successors(Some(value.to_owned()), unescape).take(MOST_ESCAPE_LAYERS + 1);
+fn unescaped_forms(value: &str) -> Vec<Vec<u8>> {
+    let unescape = |form: &Vec<u8>| Some(Unescaped::of(form)?.bytes);
+    let forms = std::iter::successors(Some(value.into()), unescape).take(MOST_ESCAPE_LAYERS + 1);
     forms.filter(|form| form.len() >= SHORTEST_WITHIN_WORDS).collect()
 }
 

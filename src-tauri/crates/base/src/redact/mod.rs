@@ -18,6 +18,7 @@ mod environment;
 mod known;
 mod names;
 mod patterns;
+mod separators;
 #[cfg(test)]
 mod tests;
 mod tokens;

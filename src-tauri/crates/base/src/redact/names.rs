@@ -25,8 +25,8 @@ const PROPERTIES: &str = "address algorithm arn at checksum count digest dir end
     prefix ref regex sha size text time type uri url version";
 
 /// Before `key` or `token`, these make it one that opens nothing.
-const HARMLESS_QUALIFIERS: &str = "block bos cache cancel cancellation cls composite continuation \
-    decoded end eos foreign gpg group hash host idempotency index lookup map mask max meta next \
+const HARMLESS_QUALIFIERS: &str = "block bos cache cancel cancellation cls composite config \
+    continuation decoded end eos foreign gpg group hash host idempotency index lookup map mask max meta next \
     object pad page partition prev previous primary pub public publishable query range routing row \
     s sep shard sort start stop storage sync unique unk";
 

@@ -106,7 +106,8 @@ fn address_rules() -> Vec<Rule> {
 fn command_rules() -> Vec<Rule> {
     let after_user = r#"(?:"[^\s:"]*:([^"\n]+)"|'[^\s:']*:([^'\n]+)'|[^\s:"']*:"#;
     let pair = format!("{after_user}{WORD})");
-    let flag = |programs: &str, flags: &str| format!(r"\b(?:{programs}){ARGUMENTS}(?:{flags})");
+    let flag =
+        |programs: &str, flags: &str| format!(r"\b(?:{programs})(?:\.exe)?{ARGUMENTS}(?:{flags})");
     let curl_user = flag("curl", "-[a-zA-Z]*[uU] ?|--(?:proxy-)?user[ =]");
     let login =
         "(?:docker|podman|az|oc|cf|registry) login|sshpass|twine upload|mongo(?:sh|dump|restore)?";
@@ -145,6 +146,17 @@ fn command_rules() -> Vec<Rule> {
             &["identified ", "password '"],
             r#"(?i)(?:identified (?:with \w+ )?by|(?:with|login|encrypted) password) (?:'([^'\n]+)'|"([^"\n]+)")"#,
         ),
+    ]
+}
+
+fn file_and_code_rules() -> Vec<Rule> {
+    vec![
+        // XML's attributes, with the value before the name.
+        Rule::new(
+            &["value=\""],
+            r#"value="([^"\n]+)" +(?:name|key)="[\w.-]*(?i:password|secret|api[_-]?key|token)""#,
+        ),
+        Rule::new(&["cookies"], r#"cookies ?[=:] ?\{ ?["']?[\w.-]+["']?: ?["']([^"'\n]{8,})["']"#),
         // `.netrc` and `.pgpass`.
         Rule::new(&["machine "], r#"\bmachine \S+\s+(?:login \S+\s+)?password[ \t]+([^\s"'\\]+)"#),
         Rule::new(&[":5432:"], r"[\w*]:5432:[\w*-]+:[\w*-]+:(\S+)"),
@@ -164,8 +176,8 @@ struct Rules {
 }
 
 static RULES: LazyLock<Rules> = LazyLock::new(|| {
-    let rules: Vec<Rule> =
-        [private_key_rules(), address_rules(), command_rules()].into_iter().flatten().collect();
+    let kinds = [private_key_rules(), address_rules(), command_rules(), file_and_code_rules()];
+    let rules: Vec<Rule> = kinds.into_iter().flatten().collect();
     let mut keywords = Vec::new();
     let mut owners = Vec::new();
     for (owner, rule) in rules.iter().enumerate() {

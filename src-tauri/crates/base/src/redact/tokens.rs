@@ -45,7 +45,11 @@ static OTHERS: &[Family] = &[
     // GitHub, GitLab, Atlassian and Sourcegraph.
     distinct("ghp_ gho_ ghu_ ghs_ ghr_", "", 20),
     distinct("github_pat_", "_", 20),
-    distinct("glpat- gldt- glrt- glptt- glcbt- glft- gloas- glsoat- glagent- glimt- glffct-", "_-.", 10),
+    distinct(
+        "glpat- gldt- glrt- glptt- glcbt- glft- gloas- glsoat- glagent- glimt- glffct-",
+        "_-.",
+        10,
+    ),
     ambiguous("GR1348941 ATATT3 ATCTT3 ATBB sgp_", "_-=", 20),
     // Package registries.
     distinct("npm_ rubygems_ CLOJARS_", "", 30),

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::values::looks_random;
+use super::values::{looks_random, names_a_secret};
 use super::{contains, run_length};
 
 /// How a value is set off from what surrounds it.
@@ -128,7 +128,7 @@ fn continues_password(separator: u8, after: &[u8]) -> bool {
     let is_next_setting = !near[..name].ends_with(b" ")
         && matches!(near.get(name), Some(b'=' | b':'))
         && (separator == b';' || !near[..name].contains(&b' '));
-    let is_command = (separator != b'&' && piece.iter().all(u8::is_ascii_lowercase))
+    let is_command = (!b"&,".contains(&separator) && piece.iter().all(u8::is_ascii_lowercase))
         || piece.contains(&b'/')
         || contains(piece, "${")
         || contains(piece, "$(");
@@ -143,6 +143,15 @@ pub fn is_expression(text: &[u8], value: &Range<usize>) -> bool {
     let operators = run_length(line, |byte| b"&*!@#$-+:".contains(&byte));
     let path = run_length(&line[operators..], |byte| is_identifier(byte) || b".$".contains(&byte));
     let after_path = &line[operators + path..];
+    // In code, no letter or digit follows the brackets of a call or an index, as in `ab(c)12`.
+    let goes_on = |three: &[u8]| {
+        three[0].is_ascii_alphanumeric()
+            && b")]>".contains(&three[1])
+            && three[2].is_ascii_alphanumeric()
+    };
+    if path > 0 && text[value.clone()].windows(3).any(goes_on) {
+        return false;
+    }
     let is_closed = |closing: u8| {
         after_path.contains(&closing)
             || after_path.trim_ascii_end().last().is_some_and(|last| b"([{,".contains(last))
@@ -164,7 +173,9 @@ pub fn is_member_or_reference(word: &[u8]) -> bool {
     let path = path.strip_suffix(b"!").or(path.strip_suffix(b"?")).unwrap_or(path);
     let is_name = |part: &[u8]| part.iter().all(|byte| is_identifier(*byte)) && !looks_random(part);
     let first = path.split(|byte| *byte == b'.').next().unwrap_or_default();
+    let ends_as_a_password = path.last().is_some_and(u8::is_ascii_digit) && !names_a_secret(path);
     (operators > 0 || (path.contains(&b'.') && !path.ends_with(b".")))
+        && !ends_as_a_password
         && !first.iter().any(u8::is_ascii_digit)
         && path.split(|byte| *byte == b'.').all(is_name)
 }

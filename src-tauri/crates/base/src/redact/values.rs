@@ -57,7 +57,9 @@ pub fn is_secret(name: &[u8], kind: NameKind, syntax: Syntax, value: &[u8]) -> b
     let shape = shape(value);
     let is_strong = |length| shape == Random || (value.len() >= length && is_like_password(value));
     let is_in_prose_or_regex = |byte: &u8| b" [".contains(byte);
+    let is_three_digits = value.len() == 3 && value.iter().all(u8::is_ascii_digit);
     match (kind, syntax) {
+        (Password, Syntax::Setting | Syntax::Quoted) if is_three_digits => true,
         _ if shape == Harmless => false,
         (Password, Syntax::Nearby) => is_strong(6) && !is_name_or_file(value),
         (Credential, Syntax::Nearby) => is_strong(10) && !is_name_or_file(value),
@@ -85,8 +87,11 @@ pub fn is_secret(name: &[u8], kind: NameKind, syntax: Syntax, value: &[u8]) -> b
         (_, Syntax::Setting) | (Password | Credential, Syntax::Quoted) => true,
         (Token | Authorization, _) => is_strong(8),
         (Password | Credential, _) => match shape {
-            Word => syntax == Syntax::BareSetting && value.len() >= 4 && !names_a_secret(value),
+            Word => syntax == Syntax::BareSetting && value.len() >= 4 && !is_secrets_name(value),
             Number => syntax == Syntax::BareSetting,
+            Mixed if syntax == Syntax::BareSetting => {
+                value.len() >= 5 && !is_type_or_constant(value)
+            }
             Mixed => value.len() >= 5 && !is_numbered_variable(value),
             Random | Harmless => true,
         },
@@ -133,10 +138,16 @@ fn repeats_name(name: &[u8], value: &[u8]) -> bool {
 }
 
 /// Whether a word is rather the name of a secret, or of its type, than a secret.
-fn names_a_secret(word: &[u8]) -> bool {
+pub fn names_a_secret(word: &[u8]) -> bool {
     let parts = ["pass", "pw", "secret", "token", "key", "cred", "auth", "string"];
     // YAML files for development have such values, and no language has dashes in its names.
     !word.contains(&b'-') && parts.iter().any(|part| contains(word, part))
+}
+
+/// As `hashedPassword` or `SecretStr`, but not `mysecret`, which is how people fill in a setting.
+fn is_secrets_name(word: &[u8]) -> bool {
+    is_among(word, "password passwd")
+        || (names_a_secret(word) && !word.iter().all(u8::is_ascii_lowercase))
 }
 
 /// As in `getenv("DB2_PASSWORD")`, `read("key1.txt")` or the next line's `oauth2:`.
@@ -153,13 +164,20 @@ fn has_random_part(value: &[u8]) -> bool {
 /// As `password2`, `Uint8Array` or `0x17`.
 fn is_numbered_variable(value: &[u8]) -> bool {
     let digits = value.iter().filter(|byte| byte.is_ascii_digit()).count();
+    let ends_with_digit = value.last().is_some_and(u8::is_ascii_digit);
+    is_type_or_constant(value)
+        || (is_name(value) && digits == 1 && ends_with_digit && names_a_secret(value))
+}
+
+fn is_type_or_constant(value: &[u8]) -> bool {
     let is_type = ["int8", "int16", "int32", "int64", "bytes32", "base64", "utf8"]
         .iter()
         .any(|part| contains(value, part));
-    let is_name = value.iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b'_');
-    let ends_with_digit = value.last().is_some_and(u8::is_ascii_digit);
-    let is_constant = value.starts_with(b"__") || value.starts_with(b"0x");
-    is_name && (is_type || is_constant || (digits == 1 && ends_with_digit && names_a_secret(value)))
+    is_name(value) && (is_type || value.starts_with(b"__") || value.starts_with(b"0x"))
+}
+
+fn is_name(value: &[u8]) -> bool {
+    value.iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b'_')
 }
 
 pub fn shape(value: &[u8]) -> Shape {
@@ -197,8 +215,9 @@ fn is_sentence(value: &[u8]) -> bool {
     let words = || value.split(|byte| *byte == b' ');
     let is_about_secrets = words().any(|word| !is_like_password(word) && names_a_secret(word));
     // "my secret password" is one, and "Confirm password" or "invalid password" is not.
-    let is_label =
-        value[0].is_ascii_uppercase() || words().any(|word| is_among(word, CODE_AND_PROSE));
+    let is_label = value[0].is_ascii_uppercase()
+        || value.starts_with(b"password")
+        || words().any(|word| is_among(word, CODE_AND_PROSE));
     matches!(value, [b'A'..=b'Z', b'a'..=b'z' | b' ', .., b'.' | b':' | b'?'])
         || value.iter().any(|byte| b";|&".contains(byte))
         || (is_about_secrets && is_label)

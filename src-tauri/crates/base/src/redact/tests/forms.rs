@@ -28,6 +28,8 @@ fn variables_and_flags_are_masked() {
         NPM_TOKEN=«abc» PGPASSWORD='«two words»' AWS_SECRET_ACCESS_KEY="«a/b»" make
         export API_TOKEN=«abc»&&make
         DB_PASS=«483920» MAPS_KEY=«blue-heron-nest» DB_PASSWORD="«my secret phrase»"
+        A_PASSWORD=«ab(c)123» B_PASSWORD=«ab[c]123» C_PASSWORD=«abc,def» D_PASSWORD=«123»
+        JSESSIONID=«RANDOM» SESSION_ID=«RANDOM»
         $env:API_KEY = "«tulip»"
         set "API_KEY=«tulip»"
         setx API_KEY «tulip»
@@ -51,6 +53,10 @@ fn files_of_settings_are_masked() {
         password: «S3cretPw0x»
         db:⏎  password: «swordfish» # ours⏎  port: 1
         password: «123456»
+        password: «Password1»
+        POSTGRES_PASSWORD: «mysecretpassword»
+        password: «abc.def123»
+        <property value="«tulip»" name="password"/>
         password: '«two words»'
         {user: me, password: «hunter2», port: 1}
         password: |⏎  «hunter2»⏎port: 1
@@ -88,6 +94,12 @@ fn literals_in_code_are_masked() {
         password: Optional[str] = '«tulip»'
         const API_KEY: &'static str = "«tulip»";
         var password string = "«tulip»"
+        api_key: Annotated[str, Field()] = "«RANDOM»"
+        Dim password As String = "«tulip»"
+        public string Password { get; set; } = "«tulip»";
+        password <- "«tulip»"
+        std::string password{"«hunter2»"};
+        get(url, cookies={"session": "«RANDOM»"})
         token := "«RANDOM»"
         char password[] = "«tulip»";
         #define WIFI_PASSWORD "«tulip»"
@@ -133,6 +145,8 @@ fn headers_addresses_and_commands_are_masked() {
         https://hooks.slack.com/services/«T000/B000/RANDOM»
         curl -u admin:«RANDOM» https://x.test
         curl -s \⏎  --user 'me:«two words»' https://x.test
+        curl.exe -u me:«tulip» https://x.test
+        git push https://x-access-token:«RANDOM»@example.com/me/app
         curl -b 'session=«tulip»' https://x.test
         mysql -u me -p«tulip» app
         docker login -u me -p «tulip» && sshpass -p '«tulip»' ssh a

@@ -16,6 +16,7 @@ fn test_output_stays_readable() {
         the --token option is required; --password <PASSWORD>; --password-stdin x
         --- PASS: TestLogin2Factor (0.00s) pass: 12 fail=0
         test_password: FAILED
+        {"password": "password too short"} GIT_CONFIG_KEY_0=credential.helper
         src/auth/password.rs:12:5: invalid password: too short
         cat: /etc/passwd: denied
         PWD=/home/me/app SSH_KEY=~/.ssh/id_ed25519 TOKEN_URL=https://example.com/v2 SORT_KEY=name
@@ -39,6 +40,8 @@ fn code_stays_readable() {
         password = os.getenv("DB2_PASSWORD")
         password:⏎  type: string
         self.password = password
+        password: hashedPassword
+        password = form.password1
         login(user=user, password=password2, api_key=settings.key, token=tokens[0])
         fn login(password: &str, api_key: Option<String>, secret: &[u8; 32])
         { password: req.body.password, key: "Enter", token: "identifier" }
