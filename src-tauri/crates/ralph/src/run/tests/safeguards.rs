@@ -24,11 +24,15 @@ fn a_reserve_with_no_reading_is_tried_again_and_then_ends_the_run() {
 
 #[test]
 fn a_reading_that_is_old_or_from_the_future_or_of_another_pool_keeps_no_reserve() {
-    for (minutes_later, expected) in [(9, "Turn 1"), (11, "OverBudget 0"), (-1, "OverBudget 0")] {
+    for (minutes_later, expected) in [(9, "Turn 1"), (11, "OverBudget 0"), (-4320, "OverBudget 0")]
+    {
         let mut stage = play(&reserve(20.0), "left gemini 90 99h; offline");
         stage.now += SignedDuration::from_mins(minutes_later);
         assert_eq!(stage.then("fail").state(), expected, "{minutes_later}");
     }
+    let mut stage = play(&reserve(20.0), "left gemini 90 99h; offline");
+    stage.now -= SignedDuration::from_mins(1);
+    assert!(!stage.then("fail").waits.is_empty());
     check(&reserve(20.0), "left 3p 90 99h; fail", "OverBudget 0");
 }
 
