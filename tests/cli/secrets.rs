@@ -84,7 +84,7 @@ fn a_secret_stays_masked_for_a_process_that_cannot_know_it() {
     // The first title is cut within its token.
     let long = format!("{} ghp_{MARK}{}", "a".repeat(188), "a1B2".repeat(8));
     scene.write("plan.md", &format!("- [ ] {long}\n- [ ] Use {MARK}-from-file\n"));
-    let agent = format!("A_TOKEN={MARK}-in-agent agy acp");
+    let agent = format!("A_TOKEN={MARK}-in-agent {}", scene.agy.plain_command());
     let check = format!("false {MARK}-variable");
     let flags = ["--agent-command", &agent, "--check", &check, "--tasks", "plan.md"];
     let cli = scene.cli();

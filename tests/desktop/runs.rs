@@ -103,6 +103,7 @@ fn a_run_survives_a_kill_of_the_trays_process_group() {
 fn a_run_whose_process_is_killed_is_told_and_can_be_resumed() {
     let (sandbox, gate) = (Sandbox::new(), Gate::new());
     let ide = Ide::held_at(&sandbox, &gate);
+    sandbox.add_settings("[loop]\non_event = 'cat >> events'");
     let desktop = Desktop::start(&sandbox);
     let (_app, tray) = tray_only(&desktop);
     let mut command = sandbox.command(PERIGEE);
@@ -114,6 +115,10 @@ fn a_run_whose_process_is_killed_is_told_and_can_be_resumed() {
     run.kill().unwrap();
     run.wait().unwrap();
     desktop.wait_for_notification("Interrupted");
+    wait_until("on_event to hear of it", || {
+        let events = std::fs::read_to_string(sandbox.home().join("events")).unwrap_or_default();
+        events.contains(r#""event":"interrupted""#)
+    });
     tray.click("Resume");
     gate.open();
     desktop.wait_for_notification("Passed");
@@ -142,6 +147,21 @@ fn markup_from_the_user_the_agent_and_the_check_stays_text() {
         window.wait_for_text(&format!("{source} {MARKUP}"));
     }
     assert_eq!(window.eval("document.querySelectorAll('#foreign').length"), 0);
+}
+
+#[test]
+fn the_window_and_the_notification_mask_the_secrets_of_a_run() {
+    const SECRET: &str = "marigold-77";
+    let sandbox = Sandbox::new();
+    let ide = Ide::open(&sandbox, Agent::saying(&format!("BLOCKED: {SECRET} is refused")));
+    std::fs::write(ide.project.join(".env"), format!("MAIL_PASSWORD={SECRET}")).unwrap();
+    let desktop = Desktop::start(&sandbox);
+    let window = desktop.drive(APP, &["--show"]);
+    window.start_loop(&ide.project, &format!("Log in with {SECRET}"));
+
+    assert!(desktop.wait_for_notification("Blocked").body.contains("[REDACTED] is refused"));
+    window.wait_for_text("Log in with [REDACTED]");
+    assert!(!window.text().contains(SECRET));
 }
 
 #[test]

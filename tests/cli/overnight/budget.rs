@@ -58,7 +58,7 @@ fn a_quota_error_and_overloads_are_waited_out_and_use_up_no_iteration() {
 #[test]
 fn overloads_do_not_count_as_errors() {
     let overload = || vec![Step::overload()];
-    let turns = [overload(), overload(), vec![Step::error("Something broke")], fix()];
+    let turns = [overload(), overload(), vec![Step::error("There was a network issue.")], fix()];
     assert_eq!(with(turns).run(&[], "passed", 1)["history"][0]["prompts"], 4);
 }
 

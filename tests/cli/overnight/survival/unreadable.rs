@@ -1,5 +1,7 @@
 //! A row of the store that cannot be read hides no other run, and stops no new one.
 
+use perigee_base::{Folders, Lock};
+use perigee_ralph::locks;
 use perigee_testkit::*;
 
 use crate::overnight::with;
@@ -74,13 +76,12 @@ fn unreadable_parts_of_a_run_are_left_out_and_named() {
 
 #[test]
 fn a_live_run_that_cannot_be_read_keeps_its_folder() {
-    let gate = Gate::new();
-    let scene = with([fix_after([Step::wait(&gate)])]);
-    let id = scene.detach(&[]);
-    gate.wait_until_reached();
-    change_store(&scene, "UPDATE runs SET started_at = 'x' || started_at");
+    let (scene, id) = after_one_run();
+    // As if a newer Perigee were at work on it.
+    change_store(&scene, "UPDATE runs SET status = 'merging', ended_at = NULL");
+    let folders = Folders::within(&scene.sandbox.home(), &scene.sandbox.perigee_home());
+    let lock = Lock::take(&folders, &locks::run(&id)).unwrap();
     scene.cli().problem("folder_in_use", &scene.start_args(&[]));
-    change_store(&scene, "UPDATE runs SET started_at = substr(started_at, 2)");
-    gate.open();
-    scene.expect(&id, "passed", 1);
+    drop(lock);
+    scene.run(&[], "passed", 1);
 }
