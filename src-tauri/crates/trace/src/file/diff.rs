@@ -6,6 +6,8 @@ use std::collections::HashMap;
 use serde::Serialize;
 use serde_json::Value;
 
+use super::outline::{Outline, Shape};
+
 #[derive(Debug, Serialize)]
 #[serde(tag = "op", rename_all = "lowercase")]
 pub enum Operation<'a> {
@@ -14,27 +16,29 @@ pub enum Operation<'a> {
     Replace { path: String, value: &'a Value },
 }
 
-pub fn diff<'a>(old: &Value, new: &'a Value) -> Vec<Operation<'a>> {
-    at(String::new(), old, new)
+/// The patch from the value that `old` outlines to `new`.
+pub fn diff<'a>(old: &Outline, new: &'a Value, new_outline: &Outline) -> Vec<Operation<'a>> {
+    at(String::new(), old, new, new_outline)
 }
 
-fn at<'a>(path: String, old: &Value, new: &'a Value) -> Vec<Operation<'a>> {
+fn at<'a>(path: String, old: &Outline, new: &'a Value, outline: &Outline) -> Vec<Operation<'a>> {
     let mut patch = Vec::new();
-    match (old, new) {
-        (Value::Object(old), Value::Object(new)) => {
+    match (&old.shape, new, &outline.shape) {
+        _ if old.hash == outline.hash => return patch,
+        (Shape::Object(old), Value::Object(new), Shape::Object(outlines)) => {
             let child = |key: &str| format!("{path}/{}", key.replace('~', "~0").replace('/', "~1"));
-            let gone = old.keys().filter(|key| !new.contains_key(*key));
+            let gone = old.names().filter(|key| !new.contains_key(*key));
             patch.extend(gone.map(|key| Operation::Remove { path: child(key) }));
             for (key, value) in new {
-                match old.get(key) {
-                    Some(old) if old == value => {}
-                    Some(old) => patch.extend(at(child(key), old, value)),
-                    None => patch.push(Operation::Add { path: child(key), value }),
+                match (old.get(key), outlines.get(key)) {
+                    (Some(old), Some(outline)) => patch.extend(at(child(key), old, value, outline)),
+                    _ => patch.push(Operation::Add { path: child(key), value }),
                 }
             }
         }
-        (Value::Array(old), Value::Array(new)) => list(&path, old, new, &mut patch),
-        _ if old == new => {}
+        (Shape::Array(old), Value::Array(new), Shape::Array(outlines)) => {
+            patch = list(&path, old, new, outlines);
+        }
         _ => return vec![Operation::Replace { path, value: new }],
     }
     let whole = vec![Operation::Replace { path, value: new }];
@@ -62,12 +66,18 @@ pub fn cost(patch: &[Operation]) -> usize {
     each.sum()
 }
 
-fn list<'a>(path: &str, old: &[Value], new: &'a [Value], patch: &mut Vec<Operation<'a>>) {
-    let mut to = old.iter().zip(new).take_while(|(old, new)| old == new).count();
+fn list<'a>(
+    path: &str,
+    old: &[Outline],
+    new: &'a [Value],
+    outlines: &[Outline],
+) -> Vec<Operation<'a>> {
+    let mut patch = Vec::new();
+    let mut to = old.iter().zip(outlines).take_while(|(old, new)| old.hash == new.hash).count();
     let mut old = &old[to..];
     let mut places = HashMap::<_, Vec<_>>::new();
-    for (place, item) in new.iter().enumerate().skip(to) {
-        places.entry(item).or_default().push(place);
+    for (place, item) in outlines.iter().enumerate().skip(to) {
+        places.entry(item.hash).or_default().push(place);
     }
     let path = |place: usize| format!("{path}/{place}");
     loop {
@@ -75,14 +85,14 @@ fn list<'a>(path: &str, old: &[Value], new: &'a [Value], patch: &mut Vec<Operati
         let (gone, end) = common.unwrap_or((old.len(), new.len()));
         let edited = gone.min(end - to);
         for (old, place) in old[..edited].iter().zip(to..) {
-            patch.extend(at(path(place), old, &new[place]));
+            patch.extend(at(path(place), old, &new[place], &outlines[place]));
         }
         patch.extend((edited..gone).map(|_| Operation::Remove { path: path(end) }));
         patch.extend(
             (to + edited..end).map(|at| Operation::Add { path: path(at), value: &new[at] }),
         );
         if common.is_none() {
-            return;
+            return patch;
         }
         (old, to) = (&old[gone + 1..], end + 1);
     }
@@ -91,8 +101,8 @@ fn list<'a>(path: &str, old: &[Value], new: &'a [Value], patch: &mut Vec<Operati
 /// The places, in `old` and in the new list from `from` on, of the item that is reached by
 /// skipping the fewest others.
 fn nearest_common(
-    old: &[Value],
-    places: &HashMap<&Value, Vec<usize>>,
+    old: &[Outline],
+    places: &HashMap<u64, Vec<usize>>,
     from: usize,
 ) -> Option<(usize, usize)> {
     let (mut nearest, mut fewest) = (None, usize::MAX);
@@ -100,7 +110,7 @@ fn nearest_common(
         if skipped >= fewest {
             break;
         }
-        let places = places.get(item).map_or(&[][..], Vec::as_slice);
+        let places = places.get(&item.hash).map_or(&[][..], Vec::as_slice);
         if let Some(&place) = places.get(places.partition_point(|&place| place < from))
             && skipped + place - from < fewest
         {
@@ -124,7 +134,8 @@ mod tests {
             letters.chars().map(item).collect::<Value>()
         };
         let (mut value, new) = (history(old), history(new));
-        let patch: json_patch::Patch = serde_json::from_value(json!(diff(&value, &new))).unwrap();
+        let patch = diff(&Outline::of(&value), &new, &Outline::of(&new));
+        let patch: json_patch::Patch = serde_json::from_value(json!(patch)).unwrap();
         let found =
             patch.iter().map(|op| format!("{} {}", json!(op)["op"].as_str().unwrap(), op.path()));
         assert_eq!(found.collect::<Vec<_>>(), expected);

@@ -9,7 +9,8 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::diff::{Operation, cost, diff, size};
-use super::record::{self, Bodies, FIELDS, FORMAT, MAX_LINE_BYTES, MAX_OPERATIONS, RESPONSE};
+use super::outline::Outline;
+use super::record::{self, FIELDS, FORMAT, MAX_LINE_BYTES, MAX_OPERATIONS, RESPONSE};
 use crate::{Call, Head};
 
 const MAX_BASES: usize = 64;
@@ -33,7 +34,8 @@ pub struct Encoder {
 struct Base {
     id: u64,
     thread: Thread,
-    bodies: Bodies,
+    /// One for each of the fields.
+    outlines: [Option<Outline>; 4],
     bytes: usize,
     /// For each field, the bytes of patches since it was last whole.
     chains: [usize; 4],
@@ -77,6 +79,7 @@ impl Encoder {
     ) -> io::Result<()> {
         let (id, thread) = (self.written + 1, thread(&call));
         let bodies = record::take_bodies(&mut call);
+        let outlines = bodies.each_ref().map(|body| body.as_ref().map(Outline::of));
         let likeness = |base: &&Base| [0, 1, 2, 3].map(|at| base.thread[at] == thread[at]);
         let base = self.bases.iter().max_by_key(likeness);
         let mut record = Record {
@@ -89,16 +92,16 @@ impl Encoder {
         };
         let (mut bytes, mut chains) = (0, [0; 4]);
         for (at, name) in FIELDS.into_iter().enumerate() {
-            let Some(value) = &bodies[at] else { continue };
+            let (Some(value), Some(outline)) = (&bodies[at], &outlines[at]) else { continue };
             let whole = size(value);
             bytes += whole;
             // A model's answer is always new, and stays readable by itself.
             let is_answer = at == RESPONSE && call.head.summary.is_some();
             let mut field = Field::Whole(value);
             if let Some(base) = base.filter(|_| !is_answer)
-                && let Some(old) = &base.bodies[at]
+                && let Some(old) = &base.outlines[at]
             {
-                let patch = diff(old, value);
+                let patch = diff(old, value, outline);
                 let cost = cost(&patch) + LINK_BYTES;
                 let chain = base.chains[at] + cost;
                 if cost < whole && chain <= whole * MAX_CHAIN && patch.len() <= MAX_OPERATIONS {
@@ -117,7 +120,7 @@ impl Encoder {
         }
         write(&line)?;
         (self.written, self.title) = (id, Some(title.to_owned()));
-        self.keep(Base { id, thread, bodies, bytes, chains });
+        self.keep(Base { id, thread, outlines, bytes, chains });
         Ok(())
     }
 

@@ -13,6 +13,7 @@ mod mask;
 mod name;
 mod naming;
 mod original;
+mod outline;
 mod record;
 mod refusals;
 mod source;
