@@ -23,7 +23,7 @@ pub fn start(app: &AppHandle, action: Action) {
 /// Performs an action and tells how it went in a notification, which is all that the menus and
 /// the shortcuts can answer with.
 pub async fn perform_and_notify(app: &AppHandle, action: Action) {
-    let mut done = confirmation(&action);
+    let mut done = confirmation(app, &action);
     // Such an IDE is traced only after a relaunch, whose dialog tells how that went.
     if matches!(action, Action::TraceIde { .. }) && has_ide_that_needs_recorder(app) {
         done = None;
@@ -134,7 +134,7 @@ fn has_ide_that_needs_recorder(app: &AppHandle) -> bool {
 }
 
 /// What to say after an action whose effect cannot be seen.
-fn confirmation(action: &Action) -> Option<Notification> {
+fn confirmation(app: &AppHandle, action: &Action) -> Option<Notification> {
     let (title, body) = match action {
         Action::SetAutoAccept { on: true } => {
             ("Auto-accept is on", "Perigee approves ordinary work in all windows.")
@@ -147,8 +147,13 @@ fn confirmation(action: &Action) -> Option<Notification> {
             "Antigravity opens the port at every start. Any program on this computer can then \
              control it.",
         ),
-        Action::CopyPrompt { .. } => {
-            ("Continuation prompt copied", "Paste it into the agent panel.")
+        Action::CopyPrompt { run } => {
+            let run =
+                app.state::<AppState>().core().ok()?.named_or_latest_run(run.as_deref()).ok()?;
+            let (id, project) = (&run.id, run.dir.display());
+            let body =
+                format!("It carries on run {id} in {project}. Paste it into the agent panel.");
+            return Some(Notification::new("Continuation prompt copied", &body));
         }
         Action::TraceIde { mode: TraceMode::Off, .. } => {
             ("Tracing is off", "Windows that are open are traced until you reload them.")

@@ -78,3 +78,27 @@ fn a_request_is_not_approved_from_another_project_but_its_run_can_be_stopped_fro
     elsewhere.problem("nothing_pending", &["loop", "approve"]);
     assert_eq!(elsewhere.json(&["loop", "cancel"])["id"], id);
 }
+
+#[test]
+fn a_note_with_no_id_goes_to_this_folders_run() {
+    let scene = with([fix_after([])]);
+    let own = scene.run(&[], "passed", 1);
+    assert_eq!(scene.cli().json(&["loop", "note", "Mind the leap years"])["id"], own["id"]);
+    scene.cli().problem("usage", &["loop", "note", text(&own["id"])]);
+    let elsewhere = scene.cli().in_project(scene.sandbox.failing_project("other"));
+    elsewhere.problem("run_not_found", &["loop", "note", "Mind the leap years"]);
+}
+
+#[test]
+fn a_repository_inside_a_linked_worktree_is_another_project() {
+    let scene = with([fix_after([])]);
+    let linked = scene.sandbox.home().join("linked");
+    scene.git(&format!("worktree add --quiet {}", linked.display()));
+    scene.git(&format!("init --quiet {}/unrelated", linked.display()));
+    let start = ["loop", "start", "Fix", "--agent", "agy", "--dir", linked.to_str().unwrap()];
+    scene.cli().json(&start);
+    for folder in [scene.project.clone(), linked.join("unrelated")] {
+        scene.cli().in_project(folder).problem("run_not_found", &UNDO);
+    }
+    assert_eq!(fs::read_to_string(linked.join(SOURCE_FILE)).unwrap(), RIGHT_FIX);
+}

@@ -50,10 +50,13 @@ pub enum Command {
         options: undo::Options,
     },
     /// Add to the next prompt
-    #[command(after_help = "Example:\n  perigee loop note 3f9a1c \"Leave the parser as it is\"")]
+    #[command(
+        allow_missing_positional = true,
+        after_help = "Example:\n  perigee loop note 3f9a1c \"Leave the parser as it is\""
+    )]
     Note {
-        /// The run's id, or its start
-        id: String,
+        #[command(flatten)]
+        id: Id,
         /// What the agent should know
         text: String,
     },
@@ -97,13 +100,15 @@ pub struct Id {
 }
 
 impl Id {
-    /// With no id, says which run was chosen.
+    /// Names the run and its project, if no id was given or files are about to change.
     fn resolve(&self, perigee: &Perigee, reach: Reach, output: Output) -> Result<String> {
-        if let Some(id) = &self.id {
-            return Ok(perigee.run_summary(id)?.id);
+        let run = match &self.id {
+            Some(id) => perigee.run_summary(id)?,
+            None => perigee.current_run(&working_folder()?, reach)?,
+        };
+        if self.id.is_none() || reach == Reach::ThisProject {
+            output.progress(&format!("Run {} in {}", run.id, run.dir.display()));
         }
-        let run = perigee.current_run(&working_folder()?, reach)?;
-        output.progress(&format!("Run {} in {}", run.id, run.dir.display()));
         Ok(run.id)
     }
 }
@@ -156,7 +161,12 @@ pub async fn run(command: Command, output: Output) -> Result<ExitCode> {
             undo::run(perigee, &id, &options, output).await?
         }
         Command::Note { id, text } => {
-            let run = perigee.run_summary(&id)?;
+            if id.id.is_none() && perigee.run_summary(&text).is_ok() {
+                let message = format!("{text} is a run's id, and the note is missing.");
+                return Err(Problem::new(Code::Usage, message, "Put the note after the id."));
+            }
+            let run =
+                perigee.run_summary(&id.resolve(perigee, Reach::NoOtherProject, output)?)?;
             let note = perigee.note(&run.id, &text)?;
             let when = if run.status.is_live() { "" } else { ", once the run is resumed" };
             output.result(&json!({ "id": run.id, "dir": run.dir, "note": note.text }), || {
@@ -222,8 +232,11 @@ fn answer(perigee: &Perigee, id: &Id, allow: bool, output: Output) -> Result<()>
         json!({ "id": approval.run, "dir": dir, "allowed": allow, "subject": approval.subject });
     output.result(&result, || {
         let answer = if allow { "Approved" } else { "Refused" };
-        let place = run.as_ref().map(|run| format!(" for run {} in {}", run.id, run.dir.display()));
-        format!("{answer}{}: {}", place.unwrap_or_default(), approval.subject)
+        let place = match &run {
+            Some(run) => format!("for run {} in {}", run.id, run.dir.display()),
+            None => format!("in the window \"{}\"", approval.window),
+        };
+        format!("{answer} {place}: {}", approval.subject)
     });
     Ok(())
 }

@@ -29,7 +29,7 @@ impl Perigee {
         if let Some(run) = live_or_latest(runs) {
             return Ok(run);
         }
-        let other = self.live_or_latest_run()?;
+        let other = self.named_or_latest_run(None)?;
         let message = format!("There has been no run in {}.", folder.display());
         let fix = format!(
             "Go to the run's project, or give the run's id. The latest is {} in {}.",
@@ -43,6 +43,7 @@ impl Perigee {
     pub fn runs_meant(&self, folder: &Path, reach: Reach) -> Result<Vec<RunSummary>> {
         let all = ledger::all(self.store())?;
         let (folder, home) = (real_path(folder), real_path(&self.folders().home));
+        let data = real_path(&self.folders().data);
         let mut is_in_repository = false;
         for ancestor in folder.ancestors() {
             // An old run in the home folder does not make one project of all that is in it.
@@ -53,7 +54,9 @@ impl Perigee {
             if !own.is_empty() {
                 return Ok(own.into_iter().map(|run| run.summary.clone()).collect());
             }
-            if ancestor != home && is_separate_repository(ancestor) {
+            // A submodule of a run's worktree is a clone, which looks like a separate repository.
+            if ancestor != home && !ancestor.starts_with(&data) && is_separate_repository(ancestor)
+            {
                 is_in_repository = true;
                 break;
             }
@@ -67,8 +70,11 @@ impl Perigee {
         Ok(if below.is_empty() { elsewhere } else { below })
     }
 
-    /// For the tray, which is in no folder.
-    pub(super) fn live_or_latest_run(&self) -> Result<RunSummary> {
+    /// The run with this id, or else the live or newest one of any project. The tray is in no folder.
+    pub fn named_or_latest_run(&self, id: Option<&str>) -> Result<RunSummary> {
+        if let Some(id) = id {
+            return self.run_summary(id);
+        }
         live_or_latest(self.runs()?).ok_or_else(|| {
             Problem::new(Code::RunNotFound, "There has been no run yet.", "Start a loop first.")
         })
@@ -89,11 +95,9 @@ fn works_in(run: &Record, folder: &Path) -> bool {
 /// Whether `folder` is the top of a checkout that is not a submodule of one above it.
 fn is_separate_repository(folder: &Path) -> bool {
     let marker = folder.join(".git");
-    if let Ok(link) = std::fs::read_to_string(&marker) {
-        return !link.contains("/modules/");
-    }
-    // A submodule of a run's worktree has its own `.git` folder, below the worktree's `.git` file.
-    marker.is_dir() && !folder.ancestors().skip(1).any(|above| above.join(".git").is_file())
+    let Ok(link) = std::fs::read_to_string(&marker) else { return marker.is_dir() };
+    let is_linked_worktree = link.trim_end().rsplit('/').nth(1) == Some("worktrees");
+    is_linked_worktree || !link.contains("/modules/")
 }
 
 /// Resolves the links in as much of `path` as still exists.

@@ -58,9 +58,7 @@ impl Perigee {
 
     /// The prompt that carries a run's work on, for a person to paste.
     pub fn continuation_prompt(&self, id: Option<&str>) -> Result<String> {
-        let id =
-            id.map_or_else(|| self.live_or_latest_run().map(|run| run.id), |id| Ok(id.to_owned()))?;
-        let record = ledger::find(self.store(), &id)?;
+        let record = ledger::find(self.store(), &self.named_or_latest_run(id)?.id)?;
         Ok(prompt::continuation(&record.spec, &record.progress))
     }
 
