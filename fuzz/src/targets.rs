@@ -138,6 +138,7 @@ fn command(bytes: &[u8]) -> bool {
             home: "/home/me".into(),
             perigee: Vec::new(),
             os,
+            run: Default::default(),
         };
         policy.judge(&request, &place).decision
     });

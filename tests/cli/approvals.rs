@@ -233,3 +233,42 @@ fn auto_accept_serves_the_users_own_conversation_while_a_run_waits_for_it() {
     assert_eq!(scene.answers(), [[Allowed], [Allowed]]);
     assert_eq!(json!(decisions(&run)), json!([["command", "allowed", "policy"]]));
 }
+
+#[test]
+fn a_run_deletes_what_it_made_and_stops_what_it_started_without_asking() {
+    let steps = [
+        Step::run("echo x > draft.txt; mkdir old; mv notes.txt old"),
+        Step::run("sleep 600 > /dev/null 2>&1 & echo $! > sleep.pid"),
+        Step::run_if_allowed("kill $(cat sleep.pid) && rm draft.txt sleep.pid"),
+        Step::run_if_allowed("rm -r old"),
+        Step::ask_to_run("kill $(cat mine.pid)"),
+    ];
+    let scene = crate::with_agy(Headless::NATIVE, [fix_after(steps)]);
+    let mine =
+        scene.sandbox.command("sleep").arg("600").current_dir(&scene.project).spawn().unwrap();
+    scene.write("mine.pid", &mine.id().to_string());
+    scene.write("notes.txt", "mine");
+    scene.sandbox.add_settings("[loop]\napproval_seconds = 1");
+    let run = scene.run(&[], "passed", 1);
+    end(mine);
+    let refused = json!(["command", "denied", "timeout"]);
+    assert_eq!(
+        decisions(&run),
+        [json!(["command", "allowed", "policy"]), refused.clone(), refused]
+    );
+    assert_eq!([scene.read("draft.txt"), scene.read("old/notes.txt")], ["", "mine"]);
+}
+
+#[test]
+fn a_run_in_a_window_deletes_a_file_that_it_wrote_but_not_one_that_it_edited() {
+    let steps = [
+        Step::write("draft.txt", "try"),
+        Step::write(SOURCE_FILE, "edited"),
+        Step::ask_to_run("rm draft.txt"),
+        Step::ask_to_run(&format!("rm {SOURCE_FILE}")),
+    ];
+    let scene = Scene::new(Generation::MidC, [fix_after(steps)]);
+    scene.sandbox.add_settings("[loop]\napproval_seconds = 1");
+    scene.expect(&scene.detach(&[]), "passed", 1);
+    assert_eq!(scene.answers(), [[Allowed, Refused]]);
+}

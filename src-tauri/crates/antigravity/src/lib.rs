@@ -22,4 +22,4 @@ pub mod suspension;
 pub mod wire;
 
 pub use endpoint::Endpoint;
-pub use request::Request;
+pub use request::{AGENT_COMMAND_MARK, Request};

@@ -1,5 +1,8 @@
 //! What the agent asks permission for.
 
+/// The variable that Antigravity gives each command of its agent, and not the user's terminals.
+pub const AGENT_COMMAND_MARK: &str = "ANTIGRAVITY_AGENT=1";
+
 /// A request as the panel words it. Paths are text: the window may be on another machine.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Request {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use perigee_antigravity::Request;
 use perigee_base::{files, settings};
-use perigee_ralph::policy::{Place, Policy};
+use perigee_ralph::policy::{Place, Policy, RunEvidence};
 use perigee_ralph::run::Limits;
 use perigee_ralph::{check, folder, git};
 use serde::Serialize;
@@ -52,7 +52,13 @@ pub fn check_command(command: &str, dir: &Path) -> Result<Verdict> {
 
 pub(crate) fn place(folders: &Folders, project: Option<PathBuf>) -> Place {
     let perigee = vec![folders.config.clone(), folders.data.clone()];
-    Place { project, home: folders.home.clone(), perigee, os: Os::CURRENT }
+    Place {
+        project,
+        home: folders.home.clone(),
+        perigee,
+        os: Os::CURRENT,
+        run: RunEvidence::default(),
+    }
 }
 
 /// The one name of a folder that a person typed, with `~` and links resolved.

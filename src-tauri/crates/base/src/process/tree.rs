@@ -23,6 +23,10 @@ pub struct Tree {
     _guard: Option<Child>,
 }
 
+fn mark_prefix() -> String {
+    format!("PERIGEE_TREE_{}_", std::process::id())
+}
+
 impl Tree {
     /// Starts `command` with no input, no terminal and no console window.
     pub fn spawn(command: Command) -> io::Result<Self> {
@@ -34,12 +38,17 @@ impl Tree {
         Self::start(command, Stdio::piped())
     }
 
+    /// Whether `variable`, as `NAME=value`, marks a member of a tree that this process started.
+    pub fn is_own_mark(variable: &OsStr) -> bool {
+        variable.as_encoded_bytes().starts_with(mark_prefix().as_bytes())
+    }
+
     fn start(mut command: Command, input: Stdio) -> io::Result<Self> {
         static STARTED: AtomicU64 = AtomicU64::new(0);
         // The name is what is unique, so that a tree within a tree carries both marks.
         let name = format!(
-            "PERIGEE_TREE_{}_{}_{}",
-            std::process::id(),
+            "{}{}_{}",
+            mark_prefix(),
             jiff::Timestamp::now().as_second().unsigned_abs(),
             STARTED.fetch_add(1, Ordering::Relaxed),
         );

@@ -5,6 +5,7 @@ use perigee_ralph::checkpoint::{Author, Checkpoints};
 use perigee_ralph::run::{Event, Evidence, Work, ledger, turns};
 use perigee_ralph::stuck::Footprint;
 use perigee_ralph::{check, verify};
+use tokio::task::spawn_blocking;
 
 use super::{Flow, Runner};
 use crate::sign_in::withheld_variables;
@@ -24,8 +25,15 @@ impl Runner {
     /// At the last moment before a prompt goes: until then, all changes are the user's.
     pub(super) async fn before_turn(&mut self) -> Result<()> {
         let sent = self.progress.sent();
+        let (evidence, project) = (self.run_evidence.clone(), self.spec.dir.clone());
+        let is_local = self.spec.window.remote.is_none();
+        let listing = is_local.then(|| spawn_blocking(move || evidence.begin_turn(&project)));
         if let Some(checkpoints) = self.checkpoints().await? {
             checkpoints.begin(sent.iteration, Author::Agent).await?;
+        }
+        if let Some(listing) = listing {
+            // Without its list, the policy only asks more.
+            let _ = listing.await;
         }
         self.has_prompted = true;
         turns::begin(self.perigee.store(), &self.id, sent)

@@ -23,7 +23,7 @@ use perigee_ralph::approval::log::Origin;
 use perigee_ralph::approval::{Acceptor, Ask, Matter, Ruling};
 use perigee_ralph::checkpoint::Checkpoints;
 use perigee_ralph::locks;
-use perigee_ralph::policy::Policy;
+use perigee_ralph::policy::{Place, Policy, RunEvidence};
 use perigee_ralph::run::ledger::{self, Record, Wish};
 use perigee_ralph::run::{Ending, Event, Limits, Progress, RunSpec, Step};
 use perigee_ralph::turn::Turn;
@@ -103,6 +103,8 @@ struct Runner {
     settings: LoopSettings,
     limits: Limits,
     policy: Policy,
+    /// Tells the policy what the run has made and started.
+    run_evidence: RunEvidence,
     /// `None` if the run has no limit on cost.
     prices: Option<Prices>,
     seat: Seat,
@@ -152,6 +154,7 @@ impl Runner {
             progress,
             limits: Limits::from(&settings),
             policy,
+            run_evidence: RunEvidence::default(),
             prices,
             seat: Seat::default(),
             turn: None,
@@ -274,7 +277,8 @@ impl Runner {
 
     fn acceptor(&self) -> Acceptor {
         let project = self.spec.window.remote.is_none().then(|| self.spec.dir.clone());
-        let place = place(self.perigee.folders(), project);
+        let run = self.run_evidence.clone();
+        let place = Place { run, ..place(self.perigee.folders(), project) };
         Acceptor::new(self.policy.clone(), place, Some(self.limits.patience))
     }
 
@@ -305,6 +309,7 @@ impl Runner {
         problem: Option<&Problem>,
     ) -> Result<()> {
         let now = self.clock.now();
+        self.run_evidence.set_idle(matches!(status, RunStatus::Paused | RunStatus::Waiting));
         if self.reported.as_ref().is_none_or(|last| (last.0, last.1.as_str()) != (status, activity))
         {
             ledger::set_status(self.perigee.store(), &self.id, status, activity, problem)?;

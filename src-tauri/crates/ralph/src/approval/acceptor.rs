@@ -1,4 +1,4 @@
-//! Decides, for one window, what to do about each offer in its panel. It does no I/O.
+//! Decides, for one window, what to do about each offer in its panel.
 
 use std::time::Duration;
 
@@ -6,7 +6,7 @@ use perigee_antigravity::Request;
 use perigee_antigravity::panel::{Action, Offer, OfferKind, PanelState, Reading};
 
 use super::{ApprovalKind, Decider};
-use crate::policy::{Decision, Place, Policy};
+use crate::policy::{Decision, Place, Policy, Verdict};
 
 const MAX_RETRIES: u32 = 5;
 const FIRST_BACK_OFF: Duration = Duration::from_secs(2);
@@ -76,6 +76,9 @@ pub struct Acceptor {
     /// `None` outside a run, where plans and questions are the user's and nothing times out.
     patience: Option<Patience>,
     asked: Option<(String, Duration)>,
+    /// The request that is before a person, with its verdict. Judging may read many files, so it is
+    /// not done again at each look.
+    judged: Option<(Asked, Request, Verdict)>,
     retries: u32,
     error_since: Option<Duration>,
     idle_since: Option<Duration>,
@@ -90,6 +93,7 @@ impl Acceptor {
             place,
             patience,
             asked: None,
+            judged: None,
             retries: 0,
             error_since: None,
             idle_since: None,
@@ -99,7 +103,8 @@ impl Acceptor {
 
     pub fn step(&mut self, reading: &Reading, reply: Option<&Reply>, now: Duration) -> Moves {
         self.left_blocked &= reading.background.blocked;
-        let mut moves = self.moves(self.consider(reading), reply, now);
+        let found = self.consider(reading);
+        let mut moves = self.moves(found, reply, now);
         let retry = self.retry(reading, now);
         let edits = reading.offer(OfferKind::Edits).map(|offer| {
             let reason = "Pending edits are always accepted.";
@@ -111,7 +116,8 @@ impl Acceptor {
 
     /// For an agent with no panel, which asks for all of `requests` at once.
     pub fn decide(&mut self, asked: &Asked, reply: Option<&Reply>, now: Duration) -> Moves {
-        self.moves(self.judge(asked), reply, now)
+        let found = self.judge(asked);
+        self.moves(found, reply, now)
     }
 
     /// For a question of an agent with no panel. It is skipped unless it is answered in time.
@@ -137,7 +143,7 @@ impl Acceptor {
             None => Moves::default(),
         };
         if moves.ask.is_none() {
-            self.asked = None;
+            (self.asked, self.judged) = (None, None);
         }
         moves
     }
@@ -170,7 +176,7 @@ impl Acceptor {
     }
 
     /// The most pressing thing in the panel: ruled on, or in need of a person.
-    fn consider(&self, reading: &Reading) -> Option<Result<Ruling, Ask>> {
+    fn consider(&mut self, reading: &Reading) -> Option<Result<Ruling, Ask>> {
         if let Some(offer) = reading.offer(OfferKind::Permission) {
             let (key, requests) = (offer.key.clone(), vec![offer.request()]);
             return self.judge(&Asked { key, requests, can_allow: offer.can_allow });
@@ -201,12 +207,17 @@ impl Acceptor {
         })
     }
 
-    /// The strictest verdict counts.
-    fn judge(&self, offer: &Asked) -> Option<Result<Ruling, Ask>> {
-        let verdicts = offer.requests.iter().map(|it| (it, self.policy.judge(it, &self.place)));
-        let (request, verdict) = verdicts.max_by_key(|(_, verdict)| {
-            (verdict.decision == Decision::Deny, verdict.decision == Decision::Ask)
-        })?;
+    fn strictest_verdict(&self, offer: &Asked) -> Option<(Request, Verdict)> {
+        let judge = |request: &Request| (request.clone(), self.policy.judge(request, &self.place));
+        offer.requests.iter().map(judge).max_by_key(|(_, verdict)| verdict.decision)
+    }
+
+    fn judge(&mut self, offer: &Asked) -> Option<Result<Ruling, Ask>> {
+        let (request, verdict) = match self.judged.take() {
+            Some((judged, request, verdict)) if judged == *offer => (request, verdict),
+            _ => self.strictest_verdict(offer)?,
+        };
+        self.judged = Some((offer.clone(), request.clone(), verdict.clone()));
         let kind = match request {
             Request::Command { .. } => ApprovalKind::Command,
             Request::File { .. } => ApprovalKind::File,

@@ -17,7 +17,7 @@ pub fn holds_credentials(target: &Target) -> bool {
         return true;
     }
     // The project may itself lie in such a folder, as Antigravity's playgrounds do.
-    let (path, personal) = match &target.inside {
+    let (path, personal) = match target.inside.as_ref().or(target.in_agent_folder.as_ref()) {
         Some(path) => (path.to_lowercase(), ""),
         None => (target.path.to_lowercase(), files::PERSONAL_SECRETS),
     };
@@ -27,6 +27,6 @@ pub fn holds_credentials(target: &Target) -> bool {
         names.windows(wanted.len()).any(|run| run.iter().zip(&wanted).all(|(a, b)| may_be(a, b)))
     };
     [files::SECRET_FOLDERS, personal].iter().flat_map(|list| list.split_whitespace()).any(holds)
-        && !matches(files::AGENT_NOTES, &path)
+        && !matches(files::AGENT_INSTRUCTIONS, &path)
         || matches(files::PROCESS_ENVIRONMENTS, &path)
 }

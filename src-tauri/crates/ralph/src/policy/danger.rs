@@ -9,6 +9,9 @@ pub enum Danger {
     AskRule(String),
 
     Deletes,
+    Overwrites(String),
+    DestroysData,
+    ScriptName(String),
     Discards,
     WritesOutside(String),
     WritesGit(String),
@@ -43,6 +46,18 @@ impl Danger {
         matches!(self, Self::Unreadable(Unreadable::Syntax) | Self::UnknownProgram | Self::Unlisted)
     }
 
+    /// Whether it reaches no further than the container in which it happens.
+    pub fn stays_in_container(&self) -> bool {
+        matches!(
+            self,
+            Self::RunsOutside(_)
+                | Self::UnknownTarget
+                | Self::ChangesMachine
+                | Self::Privilege
+                | Self::Kills
+        )
+    }
+
     /// Of several dangers, the first with the highest rank is reported.
     pub fn rank(&self) -> u8 {
         match self {
@@ -62,7 +77,10 @@ impl Danger {
         match self {
             Self::DenyRule(rule) => format!("matches your deny rule {}", quote(rule)),
             Self::AskRule(rule) => format!("matches your ask rule {}", quote(rule)),
-            Self::Deletes => "deletes files or data other than build output".into(),
+            Self::Deletes => "deletes files other than build output and what this run made".into(),
+            Self::Overwrites(path) => format!("empties or overwrites {}", quote(path)),
+            Self::DestroysData => "can destroy data in a database or a service".into(),
+            Self::ScriptName(word) => format!("runs a script whose name says {}", quote(word)),
             Self::Discards => "discards work that git may not be able to bring back".into(),
             Self::WritesOutside(path) => format!("writes outside the project, to {}", quote(path)),
             Self::WritesGit(path) => format!("writes to git's own files, at {}", quote(path)),

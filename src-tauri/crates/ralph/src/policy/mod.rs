@@ -1,12 +1,14 @@
 //! What auto-accept does with a request: allow it, ask a person, or deny it.
 //!
 //! `syntax` parses a command, `walk` follows it, `tables` hold what is known about programs and
-//! files, and `places` says where a path leads. Nothing is ever run; the only I/O is reading
-//! symbolic links and asking whether a path exists.
+//! files, and `places` says where a path leads. `evidence` tells what the run made and started.
+//! Nothing is ever run or changed: the only I/O is looking at files and processes.
 
+mod agent_folders;
 mod call;
 mod credentials;
 mod danger;
+mod evidence;
 mod places;
 mod rules;
 mod syntax;
@@ -24,6 +26,7 @@ use perigee_base::{Os, Result};
 use serde::{Deserialize, Serialize};
 
 use danger::{Danger, quote};
+pub use evidence::RunEvidence;
 use places::{Access, Places};
 use rules::{RuleSet, Ruling};
 use syntax::MAX_LENGTH;
@@ -57,6 +60,7 @@ pub struct Place {
     /// Where Perigee keeps its settings and approvals.
     pub perigee: Vec<PathBuf>,
     pub os: Os,
+    pub run: RunEvidence,
 }
 
 #[derive(Clone, Debug)]
@@ -102,6 +106,7 @@ impl Policy {
             }
             Some(danger) => Err(danger),
             None if target.inside.is_some() => Ok("is inside the project"),
+            None if target.in_agent_folder.is_some() => Ok("is in a folder of the agent's own"),
             None => Err(Danger::ReadsOutside),
         };
         conclude(subject, self.rules.file(&target), built_in)

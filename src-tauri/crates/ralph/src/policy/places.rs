@@ -2,23 +2,26 @@
 //!
 //! Paths are text with `/` between names, so that any system can judge those of the others.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::{ErrorKind, Read};
 use std::path::Path;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use perigee_base::Os;
 use regex::{Captures, Regex};
 
 use super::credentials::holds_credentials;
 use super::danger::Danger;
+use super::evidence::{ProcessList, RunEvidence};
 use super::rules::wildcard;
 use super::tables::{files, listed, regex};
-use super::{Place, UNKNOWN};
+use super::{Place, UNKNOWN, agent_folders};
 
 /// Stands for the project when its path is not known.
 const NOWHERE: &str = "/\u{fdd1}/\u{fdd1}";
 const MAX_PATH: usize = 4096;
 const MAX_LINKS: usize = 40;
+const MAX_READ_BYTES: u64 = 1 << 20;
 
 pub static CMD_VARIABLE: LazyLock<Regex> =
     LazyLock::new(|| regex(r"%([A-Za-z_][A-Za-z0-9_()]+)(:[^%]*)?%"));
@@ -38,6 +41,8 @@ pub struct Places {
     home: String,
     perigee: Vec<String>,
     temps: Vec<String>,
+    run: RunEvidence,
+    processes: OnceLock<Option<ProcessList>>,
 }
 
 pub struct Target {
@@ -49,9 +54,18 @@ pub struct Target {
     pub inside: Option<String>,
     /// As `~/…`, if it is in the home folder.
     pub in_home: Option<String>,
+    /// From `scratch` or `brain` on, if it is in such a folder and not in the project.
+    pub in_agent_folder: Option<String>,
     /// A device, or a file in the temp folder.
     pub scratch: bool,
     pub ignores_case: bool,
+}
+
+impl Target {
+    /// Whether it is in the project, the temp folder or a folder of the agent's own.
+    pub fn is_workplace(&self) -> bool {
+        self.inside.is_some() || self.scratch || self.in_agent_folder.is_some()
+    }
 }
 
 /// What follows `folder` in `path`, if that is the folder or lies in it.
@@ -70,9 +84,16 @@ fn has_drive(path: &str) -> bool {
 impl Places {
     pub fn new(place: &Place) -> Self {
         let local = place.project.is_some() && place.os == Os::CURRENT;
-        let (project, home) = (NOWHERE.to_owned(), String::new());
-        let mut places =
-            Self { os: place.os, local, project, home, perigee: Vec::new(), temps: Vec::new() };
+        let mut places = Self {
+            os: place.os,
+            local,
+            project: NOWHERE.to_owned(),
+            home: String::new(),
+            perigee: Vec::new(),
+            temps: Vec::new(),
+            run: place.run.clone(),
+            processes: OnceLock::new(),
+        };
         let real = |path: &Path| places.resolve(&dunce::simplified(path).to_string_lossy());
         let home = real(&place.home);
         let project = place.project.as_deref().map_or(NOWHERE.to_owned(), real);
@@ -126,6 +147,47 @@ impl Places {
         self.local && Path::new(&target.path).is_dir()
     }
 
+    /// Whether the project's files can be looked at.
+    fn is_visible(&self) -> bool {
+        self.local && Path::new(&self.project).is_dir()
+    }
+
+    /// Whether it is one path, and nothing is there.
+    pub fn is_missing(&self, target: &Target) -> bool {
+        let is_own = target.inside.is_some() || target.in_agent_folder.is_some();
+        is_own
+            && self.is_visible()
+            && !target.path.contains(['*', '?', '[', UNKNOWN])
+            && fs::symlink_metadata(&target.path).is_err_and(|it| it.kind() == ErrorKind::NotFound)
+    }
+
+    /// Whether it is a file with content, or may be one.
+    pub fn may_hold_data(&self, target: &Target) -> bool {
+        !self.is_visible()
+            || fs::metadata(&target.path).is_ok_and(|it| it.is_file() && it.len() > 0)
+    }
+
+    pub fn is_made_by_run(&self, target: &Target, allowance: &mut usize) -> bool {
+        self.local && self.run.made(&target.path, &self.project, allowance)
+    }
+
+    /// `None` outside a run, and for a project on another machine.
+    pub fn processes(&self) -> Option<&ProcessList> {
+        let list = || if self.local { self.run.processes(&self.project) } else { None };
+        self.processes.get_or_init(list).as_ref()
+    }
+
+    /// The start of a file in a place where the agent works.
+    pub fn read(&self, target: &Target) -> Option<String> {
+        if !target.is_workplace() || !self.is_file(target) {
+            return None;
+        }
+        let mut bytes = Vec::new();
+        File::open(&target.path).ok()?.take(MAX_READ_BYTES).read_to_end(&mut bytes).ok()?;
+        // Without its zeros, the UTF-16 that PowerShell writes reads as ASCII.
+        Some(String::from_utf8_lossy(&bytes).replace(['\0', '\u{feff}', '\u{fffd}'], ""))
+    }
+
     fn fold(&self, path: &str) -> String {
         if self.os == Os::Linux { path.to_owned() } else { path.to_lowercase() }
     }
@@ -155,7 +217,8 @@ impl Places {
             listed(files::DEVICES, &path) || (path.eq_ignore_ascii_case("nul") && inside.is_some());
         let scratch = device || self.is_temporary(&written, &real);
         let ignores_case = self.os != Os::Linux;
-        Target { written, path: real, inside, in_home, scratch, ignores_case }
+        let in_agent_folder = if inside.is_none() { agent_folders::locate(&real) } else { None };
+        Target { written, path: real, inside, in_home, in_agent_folder, scratch, ignores_case }
     }
 
     /// The project, the home folder and Perigee's may lie in the temp folder; that does not
@@ -244,12 +307,27 @@ impl Places {
                 Some(Danger::WritesGit(shown()))
             }
             Some(_) => None,
+            None if let Some(rest) = &target.in_agent_folder => match access {
+                Access::Delete if !agent_folders::is_throwaway(rest) => Some(Danger::Deletes),
+                _ if agent_folders::is_writable(rest) => None,
+                _ => Some(Danger::WritesOutside(shown())),
+            },
             None if access == Access::Delete && !self.is_own_scratch(target) => {
                 Some(Danger::Deletes)
             }
             None if target.scratch => None,
             None => Some(Danger::WritesOutside(shown())),
         }
+    }
+
+    /// A container's paths are its own, but a volume or the project may be mounted at any of them.
+    pub fn danger_in_container(&self, target: &Target, access: Access) -> Option<Danger> {
+        if holds_credentials(target) {
+            return Some(Danger::Credentials(self.shown(target)));
+        }
+        let is_expendable = !target.path.contains(UNKNOWN)
+            && (target.scratch || is_build_output(target.path.trim_start_matches("/usr/src")));
+        (access == Access::Delete && !is_expendable).then_some(Danger::Deletes)
     }
 
     fn is_perigees(&self, target: &Target) -> bool {
@@ -282,7 +360,14 @@ pub fn may_be(name: &str, wanted: &str) -> bool {
     }
 }
 
-fn is_build_output(inside: &str) -> bool {
+/// The folder before the first name that has a wildcard, and that name.
+pub fn split_at_glob(path: &str) -> (&str, Option<&str>) {
+    let Some(wildcard) = path.find(['*', '?', '[']) else { return (path, None) };
+    let folder = path[..wildcard].rfind('/').map_or("", |slash| &path[..slash]);
+    (folder, path[folder.len()..].trim_start_matches('/').split('/').next())
+}
+
+pub fn is_build_output(inside: &str) -> bool {
     let mut in_source = false;
     inside.split('/').any(|name| {
         in_source |= listed(files::SOURCE_FOLDERS, name);

@@ -40,8 +40,13 @@ fn conversation(title: &str, messages: &[&str]) -> Place {
 
 fn turn_from(progress: &Progress) -> Turn {
     let limits = Limits::from(&LoopSettings::default());
-    let place =
-        policy::Place { project: None, home: "/home/me".into(), perigee: vec![], os: Os::Linux };
+    let place = policy::Place {
+        project: None,
+        home: "/home/me".into(),
+        perigee: vec![],
+        os: Os::Linux,
+        run: Default::default(),
+    };
     let policy = Policy::new(&AcceptSettings::default()).unwrap();
     Turn::new("abc", &spec(), progress, limits, Acceptor::new(policy, place, Some(limits.patience)))
 }

@@ -11,12 +11,12 @@ pub type Lexed<T> = Result<T, Unreadable>;
 /// Each operator with the one that the grammar is given, longest first.
 const REDIRECTS: &[(&str, &str)] = &[
     ("<<<", "<<<"),
-    ("&>>", ">"),
-    ("*>>", ">"),
+    ("&>>", ">>"),
+    ("*>>", ">>"),
     ("&>", ">"),
     ("*>&", ">&"),
     ("*>", ">"),
-    (">>", ">"),
+    (">>", ">>"),
     (">|", ">"),
     ("<>", ">"),
     (">&", ">&"),

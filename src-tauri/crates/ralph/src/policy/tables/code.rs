@@ -47,24 +47,70 @@ pub static ACTS: LazyLock<Regex> = LazyLock::new(|| {
 /// Perl, Ruby and PHP run what is in backquotes.
 pub const BACKQUOTING: &str = "perl ruby php";
 
-pub static WRITES: LazyLock<Regex> = LazyLock::new(|| {
-    regex(
-        r#"(?i)write|append|mkdir|makedirs|copy|chmod|symlink|touch|put_contents|["'][wa>][b+>]?["']"#,
-    )
+#[derive(Clone, Copy, PartialEq)]
+pub enum FileEffect {
+    Write,
+    Move,
+    Delete,
+}
+
+/// Functions up to their opening parenthesis, with the places of their paths among the arguments.
+/// Place 0 is the object whose method it is.
+pub static FILE_FUNCTIONS: LazyLock<[(Regex, FileEffect, &[usize]); 7]> = LazyLock::new(|| {
+    let written_first = r"(?x) \b( f?open | (write|append)File(Sync)? | createWriteStream
+        | writeTextFile(Sync)? | (File|Bun|IO)\.write | file_put_contents | mkdirSync | makedirs
+        | (os|fs|promises)\.(mkdir|chmod) | chmodSync | to_(csv|json|excel|parquet|pickle)
+        | savefig | imwrite | save )\(";
+    let written_second = r"(?x) \b( shutil\.copy\w* | copyFile(Sync)? | cpSync | symlink(Sync)?
+        | urlretrieve )\(";
+    let deleted = r"(?x) \b( (os|fs|promises|File)\.(remove|unlink|rmdir|rm|delete) | rmtree
+        | (unlink|rm|rmdir)Sync )\(";
+    let moved = r"\b((os|fs|promises|File)\.(rename|replace)|renameSync|shutil\.move)\(";
+    let deleting_method = r"\.(unlink|rmdir)\((\)|missing_ok)";
+    [
+        (regex(written_first), FileEffect::Write, &[1][..]),
+        (regex(written_second), FileEffect::Write, &[2]),
+        (regex(r"\.(write_text|write_bytes|touch)\("), FileEffect::Write, &[0]),
+        (regex(r"\.mkdir\((\)|parents|exist_ok)"), FileEffect::Write, &[0]),
+        (regex(deleted), FileEffect::Delete, &[1]),
+        (regex(deleting_method), FileEffect::Delete, &[0]),
+        (regex(moved), FileEffect::Move, &[1, 2]),
+    ]
+});
+
+/// Signs of writing in ways that [`FILE_FUNCTIONS`] does not follow.
+pub static OTHER_WRITES: LazyLock<Regex> = LazyLock::new(|| {
+    regex(r#"FileUtils|openSync|extractall|\.write\(\s*r?["'][/~.]|,\s*["']>>?["']|ZipFile\("#)
 });
 
 pub static HOME: LazyLock<Regex> = LazyLock::new(|| regex(r"\bhomedir\(|\b(Path|Dir)\.home\b"));
 
-pub const DATABASE_CLIENTS: &str = "psql mysql mariadb sqlite3 duckdb sqlcmd mongo mongosh";
 /// A statement that removes data.
 pub static DROPS: LazyLock<Regex> = LazyLock::new(|| {
     regex(
-        r"(?ix) \b( drop \s+ (database|schema|table|column) | delete \s+ from | truncate \s+ \S )
-        | \.(drop|dropDatabase|deleteMany)\(",
+        r"(?ix) \b( drop \s+ (database|schema|table|column|owned|keyspace|measurement|series)
+            | delete \s+ from | truncate \s+ \S | detach \s+ delete | flush(all|db) \b )
+        | (\.|::|->) ( drop | dropDatabase | dropCollection | drop_all | deleteMany | delete_many
+            | truncate ) \(
+        | \.(delete_all|destroy_all) \b | \b objects \. [^;\n]* \.delete\(
+        | \b db \. \w+ \. remove\(",
+    )
+});
+/// An `UPDATE`, to its end.
+pub static UPDATES: LazyLock<Regex> = LazyLock::new(|| regex(r"(?i)\bupdate\s+\S+\s+set\s[^;]*"));
+/// Code that talks to a database, and does not merely mention a statement.
+pub static QUERIES: LazyLock<Regex> = LazyLock::new(|| {
+    regex(
+        r"(?x) \.\$?(execute\w*|query\w*|exec|raw|prepare|run|sql)\s*[(`]
+        | \.(drop_all|dropDatabase|deleteMany|delete_many|flushall|flushdb)\(",
     )
 });
 
-pub static STRINGS: LazyLock<Regex> = LazyLock::new(|| regex(r#"["']([^"'\s]+)["']"#));
+/// One word of a name in any style, as in `db:reset`, `DROP_ALL` or `flywayClean`.
+pub static WORDS: LazyLock<Regex> = LazyLock::new(|| regex("[A-Z]?[a-z]+|[A-Z]+"));
+
+pub static STRINGS: LazyLock<Regex> =
+    LazyLock::new(|| regex(r#"["']([^"'\s]+|[A-Za-z]:[\\/][^"'\n]+)["']"#));
 
 /// A use of the environment; the group is the variable, unless all of it is used.
 pub static ENVIRONMENT: LazyLock<Regex> = LazyLock::new(|| {

@@ -1,5 +1,6 @@
 //! Calls that need a person whatever their other arguments are.
 
+use super::data;
 use crate::policy::danger::Danger;
 
 pub const DANGERS: &[(Danger, &[&str])] = &[
@@ -7,10 +8,12 @@ pub const DANGERS: &[(Danger, &[&str])] = &[
     (Danger::Privilege, PRIVILEGE),
     (Danger::Publishes, PUBLISHING),
     (Danger::Deletes, DELETING),
-    (Danger::Deletes, DROPPING_DATA),
+    (Danger::Deletes, data::OVERWRITING),
+    (Danger::DestroysData, data::DESTROYING),
     (Danger::Discards, DISCARDING),
     (Danger::RewritesHistory, REWRITING),
     (Danger::ShowsSecrets, SECRETS),
+    (Danger::ShowsSecrets, data::HOSTED_SECRETS),
     (Danger::ChangesMachine, MACHINE),
     (Danger::ReachesMachine, REMOTE),
     (Danger::Kills, KILLING),
@@ -36,6 +39,7 @@ pub const EXCEPTIONS: &[&str] = &[
     "gh|glab|aws|gcloud|az --help",
     "make -n|--dry-run",
     "brew services list|info",
+    "wrangler secret list",
     "set-executionpolicy process -scope",
     "set-executionpolicy * process -scope",
 ];
@@ -84,7 +88,7 @@ const PUBLISHING: &[&str] = &[
     "gh|glab api -X|--method|-f|-F|--field|--raw-field|--input",
     "vercel|surge $",
     "vercel --prod",
-    "vercel|netlify|firebase|fly|flyctl|wrangler|serverless|sls|cdk|sam|railway|deno|eas|amplify|kamal
+    "vercel|netlify|firebase|fly|flyctl|wrangler|serverless|sls|cdk|sam|railway|deno|eas|amplify|kamal|sst|convex
         deploy|publish|up|destroy|remove|submit|promote",
     "wrangler pages|functions deploy",
     "supabase db|functions push|deploy",
@@ -110,22 +114,15 @@ const DELETING: &[&str] = &[
     "diskutil erase*|partition*",
     "docker|podman system|volume|image|container|builder prune|rm",
     "docker|podman rm|rmi",
-    "docker|podman compose down -v|--volumes",
-    "docker-compose down -v|--volumes",
+    "docker|podman volume|container|image remove",
+    "docker|podman compose down|rm -v|--volumes",
+    "docker|podman compose up -V|--renew-anon-volumes",
+    "docker-compose|podman-compose|sail down|rm -v|--volumes",
+    "docker-compose|podman-compose up -V|--renew-anon-volumes",
+    "podman system reset",
+    "podman machine rm|reset",
+    "colima|limactl|multipass delete",
     "gio trash|remove",
-];
-
-const DROPPING_DATA: &[&str] = &[
-    "dropdb",
-    "redis-cli flushall|flushdb",
-    "prisma|supabase migrate|db reset",
-    "prisma --force-reset|--accept-data-loss",
-    "rails|rake|sequelize|sequelize-cli|pnpm|yarn db:drop*|db:reset|db:purge|db:migrate:reset",
-    "npm|pnpm|yarn|bun run db:drop|db:reset",
-    "php artisan migrate:fresh|migrate:refresh|migrate:reset|db:wipe",
-    "python *manage.py flush|reset_db",
-    "mix ecto.drop|ecto.reset",
-    "dotnet ef database drop",
 ];
 
 const DISCARDING: &[&str] = &[
@@ -170,7 +167,6 @@ const SECRETS: &[&str] = &[
     "kubectl get|describe secret*",
     "kubectl config view",
     "npm|pnpm|yarn config get *_auth*|*token*",
-    "vercel env pull",
 ];
 
 const MACHINE: &[&str] = &[
@@ -229,7 +225,3 @@ const KILLING: &[&str] = &[
     "tmux kill-*",
     "wsl --shutdown|--terminate|--unregister",
 ];
-
-/// Programs from packages that `pnpm`, `yarn` and `bun` run when given just their name.
-pub const PACKAGE_BINARIES: &str = "rimraf del-cli trash vercel netlify firebase wrangler prisma
-    changeset lerna semantic-release gh-pages kill-port node";

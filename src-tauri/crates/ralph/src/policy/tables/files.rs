@@ -32,8 +32,13 @@ pub const PERSONAL_SECRETS: &str = ".gemini .npmrc .docker/config.json .config/g
     etc/shadow etc/sudoers .config/git/credentials .config/github-copilot rclone.conf
     huggingface/token .gradle/gradle.properties";
 pub const PROCESS_ENVIRONMENTS: &str = "/proc/*/environ";
-/// The agent's own plans and notes, beside its token.
-pub const AGENT_NOTES: &str = "*/.gemini/antigravity*/brain/*";
+/// What the user has written for the agent to read, beside its token.
+pub const AGENT_INSTRUCTIONS: &str = "*/.gemini/gemini.md */.gemini/config/rules*
+    */.gemini/config/skills*";
+
+pub const DATABASE_EXTENSIONS: &str = "db db3 sqlite sqlite3 duckdb mdb accdb rdb";
+/// Files that people empty as a matter of course.
+pub const LOG_EXTENSIONS: &str = "log out pid";
 
 pub const PERIGEE: &str = "*/.config/perigee */.config/perigee/* */perigee/settings.toml
     */.local/share/perigee* */perigee.db* */appdata/roaming/perigee* */library/*support/perigee*";

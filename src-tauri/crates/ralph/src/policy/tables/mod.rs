@@ -12,7 +12,9 @@
 //! | `a\|b`, `a*` | either one; any text |
 
 pub mod code;
+pub mod containers;
 pub mod dangers;
+pub mod data;
 pub mod files;
 pub mod programs;
 pub mod windows;

@@ -5,6 +5,9 @@ pub const ALIASES: &[(&str, &str)] = &[
     ("python2* python3* pypy* py pythonw", "python"),
     ("pip2* pip3*", "pip"),
     ("nodejs", "node"),
+    ("firebase-tools", "firebase"),
+    ("netlify-cli ntl", "netlify"),
+    ("eas-cli", "eas"),
     ("gawk mawk nawk", "awk"),
     ("gsed", "sed"),
     ("grm", "rm"),
@@ -36,6 +39,7 @@ pub const ALIASES: &[(&str, &str)] = &[
     ("icm", "invoke-command"),
     ("saps", "start-process"),
     ("spps", "stop-process"),
+    ("gps", "get-process"),
 ];
 
 /// Folders whose programs are what their names say.

@@ -29,9 +29,31 @@ pub const OTHER_PARAMETERS: &str =
     -redirectstandardoutput -redirectstandarderror -target -width -depth -command";
 
 /// Statements made of blocks, which are judged by what is in them.
-pub const KEYWORDS: &str = "if elseif else foreach for while switch try catch finally function";
-pub const OPERATORS: &str = "-eq -ne -gt -ge -lt -le -like -notlike -match -notmatch -contains
-    -notcontains -in -notin -is -isnot -as -and -or -not -replace -split -join -f + - * / % = , ..";
+pub const KEYWORDS: &str =
+    "if elseif else foreach for while do switch try catch finally function param";
+/// Members that stand for the file or the process itself.
+pub const IDENTITY_MEMBERS: &str = ".path .fullname .id .owningprocess";
+
+/// A word that begins a value.
+pub static VALUE: LazyLock<Regex> = LazyLock::new(|| regex(r#"^([$'"(\[{@!+-]|\d+(\.|$))"#));
+/// A word that begins with an operator.
+pub static OPERATOR: LazyLock<Regex> = LazyLock::new(|| {
+    regex(
+        r#"(?ix) ^( [+*%=,] | [-/?:]$ | [-/] [\d$(] | \?\? | \.\.($|[\d$(]) | in$
+        | -[ci]?( eq|ne|gt|ge|lt|le|(not)?(like|match|contains|in)|replace|split ) \b
+        | -( is|isnot|as|b?(and|or|xor|not)|shl|shr|join|f ) ($|['"($]) )"#,
+    )
+});
+
+/// Text that no POSIX shell is meant to get: a command in it begins as only PowerShell's do.
+pub static PLAINLY_POWERSHELL: LazyLock<Regex> = LazyLock::new(|| {
+    regex(
+        r#"(?x) ^[^'"]* (^|[;|(\n=]) \s* ( \[[\w.]+\]:: | \$env:\w | \$PSVersionTable
+        | (Get|Set|New|Remove|Select|Where|ForEach|Write|Invoke|Out|Test|Start|Stop|Measure|Format
+            |ConvertTo|ConvertFrom|Add|Copy|Move|Rename|Join|Sort|Expand|Compress)-[A-Z][a-z] )
+        | ^ \$\w+ \s+ = \s"#,
+    )
+});
 
 /// Text that is worth reading as PowerShell on any system.
 pub static POWERSHELL: LazyLock<Regex> = LazyLock::new(|| {
@@ -53,4 +75,10 @@ pub static METHODS: LazyLock<Regex> = LazyLock::new(|| {
         r"(?ix) (\.|::) (delete\w*|kill|move|moveto|copy|copyto|create\w*|(write|append)all\w+
         |download\w+|upload\w+|start|run|shellexecute|invoke\w*|[gs]etenvironmentvariables?) $",
     )
+});
+pub static HARMLESS_METHODS: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"(?i)\b(sha\d+|md5|aes|randomnumbergenerator)\]::create$"));
+/// .NET methods whose first argument is the one path that they touch. The group is the name.
+pub static FILE_METHODS: LazyLock<Regex> = LazyLock::new(|| {
+    regex(r"(?i)\bio\.(?:file|directory)\]::((?:read|write|append)all\w+|createdirectory|delete)$")
 });

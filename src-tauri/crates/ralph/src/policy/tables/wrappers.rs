@@ -28,7 +28,9 @@ pub const WRAPPERS: &[Wrapper] = &[
     wrapper("stdbuf", "-i -o -e"),
     wrapper("strace|ltrace", "-e -o -s -p"),
     wrapper("xvfb-run", "-s -n -f -e --server-args"),
-    wrapper("dotenv", "-e -v"),
+    wrapper("dotenv|env-cmd", "-e -v -c -f"),
+    wrapper("dotenvx|doppler|infisical run", "-f -e -p -c --env-file --env --project --config"),
+    wrapper("sail|lando|ddev exec", "-s --service"),
     wrapper("sudo|doas|gsudo|pkexec", "-u -g -p -h -C -D --user --group"),
     Wrapper { skip: 1, ..wrapper("timeout", "-s -k --signal --kill-after") },
     Wrapper { skip: 1, ..wrapper("taskset|chrt|chroot", "") },
@@ -43,7 +45,7 @@ pub const WRAPPERS: &[Wrapper] = &[
     Wrapper { script: "-c --call", ..wrapper("npx|bunx|pnpx", "-p --package -w --workspace") },
     Wrapper {
         script: "-c --call",
-        ..wrapper("npm|pnpm|yarn|bun exec|dlx|x", "-p --package -w --workspace --filter")
+        ..wrapper("npm|pnpm|yarn|bun exec|dlx|x", "-p --package -w --workspace --filter -F")
     },
     Wrapper { folder: "--directory", ..wrapper("uv run", UV) },
     wrapper("uv tool run", UV),

@@ -2,6 +2,8 @@
 //!
 //! The tables are text files with one command on a line; `⏎` is a line break within a command.
 
+#[cfg(unix)]
+mod evidence;
 mod limits;
 mod places;
 mod properties;
@@ -30,6 +32,7 @@ fn place(os: Os) -> Place {
         home: home.into(),
         perigee: vec![],
         os,
+        run: Default::default(),
     }
 }
 
@@ -160,7 +163,10 @@ fn the_strict_level_allows_only_its_list() {
 #[test]
 fn the_reason_names_the_part_that_decided() {
     for (text, reason) in [
-        ("npm test && rm -rf src", "`rm -rf src` deletes files or data other than build output."),
+        (
+            "npm test && rm -rf src",
+            "`rm -rf src` deletes files other than build output and what this run made.",
+        ),
         ("ls; echo x >>~/.zshrc", "`echo x > ~/.zshrc` writes outside the project, to `~/.zshrc`."),
         ("sh -c 'ls; sudo id'", "`sudo id` uses raised privileges."),
         ("echo $GH_TOKEN", "`echo $GH_TOKEN` touches `$GH_TOKEN`, which may hold credentials."),

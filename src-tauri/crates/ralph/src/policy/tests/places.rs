@@ -128,6 +128,9 @@ fn files_in_the_project_are_allowed_unless_secret_or_gits_own() {
         (file(".git/config", true), Ask),
         (file(".git/HEAD", false), Allow),
         (file("/etc/hosts", false), Ask),
+        (file("~/.gemini/antigravity/brain/1234/task.md", true), Allow),
+        (file("~/.gemini/antigravity-cli-perigee-key/scratch/a.py", true), Allow),
+        (file("~/.gemini/antigravity-cli-perigee-key/antigravity-oauth-token", false), Ask),
     ];
     check_requests(&policy(Level::Standard), &place(Os::Linux), &cases);
     let cases = [

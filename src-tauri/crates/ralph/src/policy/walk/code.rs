@@ -1,20 +1,20 @@
 //! Code for interpreters, which is searched for telling calls rather than parsed.
 
 use super::Walk;
+use super::data::destroys_rows;
+use super::file_calls::{self, FileCall};
 use super::state::Stream;
 use crate::policy::UNKNOWN;
 use crate::policy::call::{Arguments, Call};
 use crate::policy::danger::Danger;
 use crate::policy::places::Access;
+use crate::policy::tables::code::FileEffect;
 use crate::policy::tables::{code, files, listed, programs};
 
 impl Walk<'_> {
     pub(super) fn inline_code(&mut self, call: &Call, input: &Stream) {
         if listed("awk sed", &call.name) {
             return self.stream_editor(call);
-        }
-        if listed(code::DATABASE_CLIENTS, &call.name) {
-            return self.statements(call, input);
         }
         if let Some([text, ..]) = call.after("deno eval") {
             return self.code(call, text);
@@ -35,6 +35,7 @@ impl Walk<'_> {
         if texts.is_empty() && !options.has(interpreter.instead) && !options.has("--version --help")
         {
             self.script_or_input(call, rest.first().map_or("-", String::as_str), input);
+            self.interpreted_script(rest, input);
         }
     }
 
@@ -72,7 +73,15 @@ impl Walk<'_> {
         if text.contains(UNKNOWN) {
             self.flag(Danger::UnknownProgram);
         }
-        if let Some(found) = code::ACTS.find(text) {
+        let calls = file_calls::find(text);
+        if !self.afford(calls.len() * text.len() / 64) {
+            return;
+        }
+        let is_followed = |found: &regex::Match| {
+            let mut followed = calls.iter().filter(|call| call.paths.is_some());
+            followed.any(|call| call.name.start < found.end() && found.start() < call.name.end)
+        };
+        if let Some(found) = code::ACTS.find_iter(text).find(|found| !is_followed(found)) {
             let name = found.as_str().trim_matches(|c: char| !c.is_alphanumeric());
             self.flag(Danger::InlineCode(name.into()));
         } else if listed(code::BACKQUOTING, &call.name) && text.contains('`') {
@@ -83,24 +92,37 @@ impl Walk<'_> {
                 self.flag(Danger::ShowsSecrets);
             }
         }
-        let writes = code::WRITES.is_match(text);
-        if writes && code::HOME.is_match(text) {
-            self.touch("~", Access::Write);
+        if code::QUERIES.is_match(text) && destroys_rows(text) {
+            self.flag(Danger::DestroysData);
         }
-        for found in code::STRINGS.captures_iter(text) {
-            let path = &found[1];
-            let root = path.strip_prefix('/').and_then(|rest| rest.split('/').next());
-            let leaves = root.is_some_and(|root| listed(files::ROOT_FOLDERS, root))
-                || path.starts_with("~/")
-                || path.starts_with("../");
-            self.touch(path, if writes && leaves { Access::Write } else { Access::Read });
-        }
+        self.files_in_code(text, &calls);
     }
 
-    fn statements(&mut self, call: &Call, input: &Stream) {
-        let piped = matches!(input, Stream::Text(text) if code::DROPS.is_match(text));
-        if piped || call.args.iter().any(|arg| code::DROPS.is_match(arg)) {
-            self.flag(Danger::Deletes);
+    fn files_in_code(&mut self, text: &str, calls: &[FileCall]) {
+        let mut writes_anywhere = code::OTHER_WRITES.is_match(text);
+        for call in calls {
+            match (call.effect, call.paths.as_deref()) {
+                (FileEffect::Write, Some([path])) => {
+                    self.replace_content(path, false);
+                    self.touch(path, Access::Write);
+                }
+                (FileEffect::Delete, Some([path])) => self.touch(path, Access::Delete),
+                (FileEffect::Move, Some([source, destination])) => {
+                    self.move_files(&[source], destination);
+                    self.replace_content(destination, false);
+                    self.touch(destination, Access::Write);
+                }
+                _ => writes_anywhere = true,
+            }
+        }
+        if writes_anywhere && code::HOME.is_match(text) {
+            self.touch("~", Access::Write);
+        }
+        // Where a path is computed, any path in the code may be the one.
+        for found in code::STRINGS.captures_iter(text) {
+            let path = &found[1];
+            let is_written = writes_anywhere && may_leave_project(path);
+            self.touch(path, if is_written { Access::Write } else { Access::Read });
         }
     }
 
@@ -124,4 +146,12 @@ impl Walk<'_> {
 
 pub fn is_input(script: &str) -> bool {
     listed("- /dev/stdin /dev/fd/0 /proc/self/fd/0", script)
+}
+
+fn may_leave_project(path: &str) -> bool {
+    let root = path.strip_prefix('/').and_then(|rest| rest.split('/').next());
+    root.is_some_and(|root| listed(files::ROOT_FOLDERS, root))
+        || path.starts_with("~/")
+        || path.starts_with("../")
+        || matches!(path.get(1..3), Some(":/" | ":\\"))
 }

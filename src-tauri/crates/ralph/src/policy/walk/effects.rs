@@ -15,7 +15,7 @@ use crate::policy::tables::{listed, programs, windows};
 
 impl Walk<'_> {
     /// Where `path` leads from each folder that the shell may be in.
-    fn targets(&mut self, path: &str) -> Vec<Target> {
+    pub(super) fn targets(&mut self, path: &str) -> Vec<Target> {
         let cost = self.state.folders.iter().map(|folder| PATH_COST + folder.len() / 8).sum();
         if !self.afford(cost) {
             return Vec::new();
@@ -28,7 +28,7 @@ impl Walk<'_> {
             return self.flag(Danger::ReachesMachine);
         }
         for target in self.targets(path) {
-            match (self.policy.rules.file(&target), self.places.danger(&target, access)) {
+            match (self.policy.rules.file(&target), self.danger_of(&target, access)) {
                 (Ruling::Refuse(danger), _) | (_, Some(danger @ Danger::ChangesPerigee)) => {
                     self.insist(danger);
                 }
@@ -39,6 +39,14 @@ impl Walk<'_> {
                 _ => {}
             }
         }
+    }
+
+    /// The start of the file at `path`, if it is certain which file that is.
+    pub(super) fn read_file(&mut self, path: &str) -> Option<String> {
+        let targets = self.targets(path);
+        let ([target], false) = (targets.as_slice(), self.in_container) else { return None };
+        let text = self.places.read(target)?;
+        self.afford(text.len() / 16).then_some(text)
     }
 
     /// Whether its operands may be lists with commas, of paths with backslashes.
@@ -86,8 +94,11 @@ impl Walk<'_> {
         }
         let fetched = self.network(call, &mut written);
         if !(fetched || downloaded) {
-            return listing(call, input)
-                .map_or(Stream::Unknown, |paths| Stream::Paths(paths.into()));
+            return match (listing(call, input), call.arguments("").operands.as_slice()) {
+                (Some(paths), _) => Stream::Paths(paths.into()),
+                (None, [file]) if call.is("cat|type|get-content") => Stream::File((*file).into()),
+                (None, _) => Stream::Unknown,
+            };
         }
         if listed(programs::UNPACKERS, &call.name) {
             written.push(".".into());
@@ -102,7 +113,7 @@ impl Walk<'_> {
             let allowed = matches!(self.policy.rules.file(&folder), Ruling::Allow(_));
             if folder.path.contains(UNKNOWN) {
                 self.flag(Danger::UnknownTarget);
-            } else if folder.inside.is_none() && !folder.scratch && !allowed {
+            } else if !folder.is_workplace() && !allowed {
                 self.flag(Danger::RunsOutside(self.places.shown(&folder)));
             }
         }
@@ -180,10 +191,13 @@ impl Walk<'_> {
                     folder.extend(operands.pop());
                 }
                 operands.extend(piped.iter().map(String::as_str));
-                // Moving a file to the temp folder takes it out of the project for good.
-                let away = folder.iter().any(|to| self.targets(to).iter().any(|to| to.scratch));
-                let access = if away { Access::Delete } else { Access::Write };
-                operands.iter().for_each(|path| self.touch(path, access));
+                if call.name == "git" && !operands.is_empty() {
+                    operands.remove(0);
+                }
+                for destination in &folder {
+                    self.replace_at(&operands, destination);
+                    self.move_files(&operands, destination);
+                }
                 folder
             }
             Targets::All if call.name == "ln" && operands.len() == 2 && call.is("ln -s") => {
@@ -192,14 +206,36 @@ impl Walk<'_> {
                 let end =
                     from.map_or(operands[0].into(), |(from, _)| format!("{from}/{}", operands[0]));
                 self.touch(&end, Access::Write);
+                self.note_older_files_at(operands[1]);
                 vec![operands[1]]
             }
             Targets::All => operands,
+            Targets::First if call.is("set-content|out-file|new-item !-append") => {
+                let content =
+                    [arguments.values("-value"), operands.iter().skip(1).copied().collect()];
+                let is_emptied = content.concat().concat().is_empty()
+                    && (*input == Stream::Nothing || input.is_blank())
+                    && (call.name != "new-item" || call.is("new-item -force"));
+                operands.truncate(1);
+                if let [path] = operands[..]
+                    && !arguments
+                        .values("-itemtype -type")
+                        .iter()
+                        .any(|it| it.starts_with(['d', 'D']))
+                {
+                    self.replace_content(path, is_emptied);
+                }
+                operands
+            }
             Targets::First => operands.into_iter().take(1).collect(),
             Targets::Second => operands.into_iter().skip(1).take(1).collect(),
             Targets::Last if call.name != "rsync" && !folder.is_empty() => folder,
             Targets::Last if call.is("install -d") => operands,
-            Targets::Last => operands.last().into_iter().copied().collect(),
+            Targets::Last => {
+                let Some(destination) = operands.pop() else { return Vec::new() };
+                self.replace_at(&operands, destination);
+                vec![destination]
+            }
             Targets::Mounts => {
                 let mounts = arguments.values(valued).into_iter().filter(|m| !m.ends_with(":ro"));
                 mounts.filter_map(|mount| Some(mount.rsplit_once(":/")?.0)).collect()
@@ -211,7 +247,14 @@ impl Walk<'_> {
             Targets::Options(names) => {
                 let pairs = operands.iter().filter_map(|operand| operand.split_once('='));
                 let keyed = pairs.filter(|(key, _)| listed(names, key)).map(|(_, value)| value);
-                keyed.chain(arguments.values(names)).collect()
+                let paths: Vec<_> = keyed.chain(arguments.values(names)).collect();
+                if call.is("dd|curl|wget|invoke-webrequest") {
+                    let is_emptied = operands.iter().any(|it| listed("if=/dev/null count=0", it));
+                    for path in &paths {
+                        self.replace_content(path, is_emptied);
+                    }
+                }
+                paths
             }
         };
         let paths: Vec<_> =

@@ -1,7 +1,8 @@
 //! Turns words into the arguments that a program would get, as far as that can be known.
 
-use super::Walk;
+use super::killing::OWN_PROCESSES;
 use super::state::Stream;
+use super::{Walk, powershell};
 use crate::policy::UNKNOWN;
 use crate::policy::danger::Danger;
 use crate::policy::rules::Ruling;
@@ -61,7 +62,11 @@ impl Walk<'_> {
             let (value, quoted) = match part {
                 Part::Bare(bare) => {
                     self.check_method(bare, parts.get(at + 1));
-                    (self.with_braces(bare), true)
+                    let follows_value = self.dialect == Dialect::PowerShell
+                        && at > 0
+                        && matches!(parts[at - 1], Part::Variable { .. } | Part::Output { .. });
+                    let member = if follows_value { powershell::member(bare) } else { None };
+                    (self.with_braces(member.as_deref().unwrap_or(bare)), true)
                 }
                 Part::Quoted(quoted) => (quoted.clone(), true),
                 Part::Escaped(c) if windows && !" ;()'\"".contains(*c) => (format!("\\{c}"), true),
@@ -115,15 +120,6 @@ impl Walk<'_> {
         bare.chars().map(mark).collect()
     }
 
-    fn check_method(&mut self, bare: &str, next: Option<&Part>) {
-        if self.dialect == Dialect::PowerShell
-            && matches!(next, Some(Part::Output { .. }))
-            && let Some(method) = windows::METHODS.find(bare)
-        {
-            self.insist(Danger::InlineCode(method.as_str().into()));
-        }
-    }
-
     fn variable(&mut self, name: &str) -> String {
         if let Some(value) = self.state.variables.get(name) {
             return value.to_string();
@@ -137,7 +133,7 @@ impl Walk<'_> {
         match self.state.folders.as_slice() {
             [folder] if name.eq_ignore_ascii_case("PWD") => folder.to_string(),
             // The last background job, as `kill` also takes it.
-            _ if name == "!" => "%%".into(),
+            _ if name == "!" => OWN_PROCESSES.into(),
             _ if listed("$ ? # RANDOM", name) => "0".into(),
             _ => self.places.variable(name).unwrap_or(UNKNOWN.into()),
         }

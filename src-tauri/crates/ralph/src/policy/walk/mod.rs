@@ -1,10 +1,16 @@
 //! Follows a command line as a shell would, without running it, and keeps the worst it finds.
 
 mod code;
+mod containers;
+mod data;
 mod effects;
 mod expand;
+mod file_calls;
 mod git;
+mod killing;
+mod losses;
 mod network;
+mod powershell;
 mod run;
 mod shells;
 mod state;
@@ -25,6 +31,7 @@ use super::rules::Ruling;
 use super::syntax::{Dialect, MAX_DEPTH, Script, Unreadable};
 use super::tables::windows;
 use super::{Policy, Verdict, allow, allow_by_rule};
+use losses::FileChanges;
 use state::{State, Stream};
 
 /// Bounds the work on one request, of which loops, functions and variables can make much out of
@@ -43,6 +50,12 @@ struct Walk<'a> {
     functions: HashMap<String, Rc<(Rc<Script>, FunctionBody)>>,
     /// Files and folders that a download went into.
     downloads: Vec<String>,
+    changes: FileChanges,
+    /// Files into which the id of one of the shell's own jobs was written.
+    own_id_files: Vec<String>,
+    in_container: bool,
+    /// Whether process ids and names mean those of another system, as in a container or WSL.
+    has_other_processes: bool,
     /// The simple command being judged, as typed.
     source: Rc<str>,
     dialect: Dialect,
@@ -75,7 +88,17 @@ fn is_plain(text: &str) -> bool {
 
 /// The shells that may be given `command`, the likeliest first.
 fn dialects(command: &str, os: Os) -> &'static [Dialect] {
+    let is_powershell = windows::PLAINLY_POWERSHELL.is_match(command)
+        && Script::parse(command, Dialect::PowerShell).is_ok();
+    // Another shell would take the text in a here-string for commands.
+    let has_here_string = command.contains("@'\n") || command.contains("@\"\n");
     match os {
+        _ if is_powershell && (os == Os::Windows || has_here_string) => &[Dialect::PowerShell],
+        _ if is_powershell => &[Dialect::PowerShell, Dialect::Posix],
+        // PowerShell does not escape a quote so.
+        Os::Windows if command.contains("\\\"") => {
+            &[Dialect::Posix, Dialect::PowerShell, Dialect::Cmd]
+        }
         Os::Windows => &[Dialect::PowerShell, Dialect::Posix, Dialect::Cmd],
         _ if windows::POWERSHELL.is_match(command) => &[Dialect::Posix, Dialect::PowerShell],
         _ => &[Dialect::Posix],
@@ -90,6 +113,10 @@ impl<'a> Walk<'a> {
             state: State::default(),
             functions: HashMap::new(),
             downloads: Vec::new(),
+            changes: FileChanges::default(),
+            own_id_files: Vec::new(),
+            in_container: false,
+            has_other_processes: false,
             source: command.into(),
             dialect: Dialect::Posix,
             waiver: None,
@@ -113,6 +140,8 @@ impl<'a> Walk<'a> {
                     (self.state, self.spent) = (State::starting_in(folder), 0);
                     self.functions.clear();
                     self.downloads.clear();
+                    self.own_id_files.clear();
+                    self.changes = FileChanges::default();
                     self.script(&script, &Stream::Nothing);
                 }
                 Err(Unreadable::Syntax) => {}
@@ -148,7 +177,8 @@ impl<'a> Walk<'a> {
             Danger::Credentials(name) => name.rsplit('/').next().is_some_and(|n| rule.contains(n)),
             _ => true,
         });
-        if !waived {
+        let is_contained = self.in_container && danger.stays_in_container();
+        if !waived && !is_contained {
             self.insist(danger);
         }
     }

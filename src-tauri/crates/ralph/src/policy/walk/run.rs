@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use perigee_base::settings::Level;
 
+use super::data::is_rehearsal;
 use super::expand::is_name;
 use super::state::Stream;
 use super::{COMMAND_COST, Walk};
@@ -23,6 +24,10 @@ impl Walk<'_> {
             return Stream::Unknown;
         }
         self.apply_rules(&call);
+        // Only PowerShell has cmdlets, and that reading came first.
+        if self.second_opinion && self.dialect != Dialect::PowerShell && call.is_cmdlet() {
+            return Stream::Unknown;
+        }
         if !call.is_known_before_running() {
             self.insist(Danger::UnknownProgram);
             return Stream::Unknown;
@@ -46,12 +51,13 @@ impl Walk<'_> {
 
     /// Judges a call for what it does itself.
     pub(super) fn program(&mut self, call: &Call, input: &Stream) -> Stream {
-        self.known_dangers(call);
+        self.known_dangers(call, input);
+        self.data_dangers(call, input);
         self.secret_variables(call);
         self.inline_code(call, input);
         let output = self.effects(call, input);
         self.require_listed(call);
-        self.builtin(call, input).unwrap_or(output)
+        self.builtin(call, input).or_else(|| self.own_process_ids(call, input)).unwrap_or(output)
     }
 
     /// For another spelling of the call that the rules were just applied to.
@@ -77,15 +83,18 @@ impl Walk<'_> {
         };
     }
 
-    pub(super) fn known_dangers(&mut self, call: &Call) {
+    pub(super) fn known_dangers(&mut self, call: &Call, input: &Stream) {
         if is_inquiry(call)
-            || ends_own_jobs(call)
             || dangers::EXCEPTIONS.iter().any(|pattern| call.is(pattern))
+            || self.stops_only_own(call, input)
         {
             return;
         }
         let fits = |patterns: &[&str]| patterns.iter().any(|pattern| call.may_be(pattern));
         if let Some((danger, _)) = dangers::DANGERS.iter().find(|(_, patterns)| fits(patterns)) {
+            if *danger == Danger::DestroysData && is_rehearsal(call) {
+                return;
+            }
             let unknown = call.args.first().is_some_and(|arg| arg.starts_with(UNKNOWN));
             let by_name = Call { args: Vec::new(), ..call.clone() };
             let certain = dangers::DANGERS.iter().flat_map(|(_, all)| *all).any(|p| by_name.is(p));
@@ -188,6 +197,7 @@ impl Walk<'_> {
                 return text(&call.args[flags..].join(" "));
             }
             ("cat", []) => return Some(input.clone()),
+            ("join-path", [_, _, ..]) => return text(&operands.join("/")),
             ("pwd" | "get-location", _) if self.state.folders.len() == 1 => {
                 return text(&self.state.folders[0]);
             }
@@ -209,13 +219,6 @@ impl Walk<'_> {
 /// Whether `date` given this prints nothing but numbers and punctuation.
 fn is_date_format(arg: &str) -> bool {
     arg == "-u" || arg.starts_with("+%")
-}
-
-/// `kill %1` and `kill -9 $!` reach only what this shell started.
-fn ends_own_jobs(call: &Call) -> bool {
-    let signal = call.args.first().is_some_and(|arg| is_option(arg));
-    let jobs = &call.args[usize::from(signal)..];
-    call.name == "kill" && !jobs.is_empty() && jobs.iter().all(|job| job.starts_with('%'))
 }
 
 /// `tool --version` and `tool --help`.

@@ -147,7 +147,7 @@ impl Walk<'_> {
     }
 
     fn start(&mut self, call: &Call, input: &Stream) -> Stream {
-        self.known_dangers(call);
+        self.known_dangers(call, input);
         self.effects(call, input);
         let arguments = call.arguments("");
         let mut words = arguments.operands.clone();
@@ -164,7 +164,8 @@ impl Walk<'_> {
         self.apart(|walk| {
             arguments.values("-workingdirectory").iter().for_each(|to| walk.change_folder(to));
             walk.shell(&line, Dialect::Cmd, input)
-        })
+        });
+        self.own_process_ids(call, input).unwrap_or(Stream::Unknown)
     }
 }
 

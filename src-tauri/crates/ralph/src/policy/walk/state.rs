@@ -24,6 +24,8 @@ pub enum Stream {
     Text(Rc<str>),
     /// Paths of files; each of these globs stands for some of them.
     Paths(Rc<[String]>),
+    /// The content of this file.
+    File(Rc<str>),
     Download,
     Unknown,
 }
@@ -82,6 +84,15 @@ impl Stream {
             Self::Text(text) => text.len(),
             Self::Paths(paths) => paths.iter().map(String::len).sum(),
             _ => 0,
+        }
+    }
+
+    /// Whether it is known to hold no more than white space.
+    pub fn is_blank(&self) -> bool {
+        match self {
+            Self::Text(text) => text.trim().is_empty(),
+            Self::File(path) => &**path == "/dev/null" || path.eq_ignore_ascii_case("nul"),
+            _ => false,
         }
     }
 

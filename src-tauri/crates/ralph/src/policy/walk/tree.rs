@@ -16,7 +16,7 @@ use crate::policy::call::Call;
 use crate::policy::danger::Danger;
 use crate::policy::places::Access;
 use crate::policy::syntax::{Dialect, Part, Script, Unreadable, Word};
-use crate::policy::tables::{listed, windows};
+use crate::policy::tables::listed;
 
 impl Walk<'_> {
     pub(super) fn script(&mut self, script: &Rc<Script>, input: &Stream) -> Stream {
@@ -85,8 +85,9 @@ impl Walk<'_> {
     fn is_in_missing_scratch(&self) -> bool {
         self.state.folders.iter().any(|folder| {
             let content = self.places.locate(folder, "x");
-            self.places.danger(&content, Access::Delete).is_none()
-                && !self.places.is_folder(&self.places.locate(folder, ""))
+            let is_expendable = self.places.danger(&content, Access::Delete).is_none()
+                || self.changes.creates(&content.path);
+            is_expendable && !self.places.is_folder(&self.places.locate(folder, ""))
         })
     }
 
@@ -243,6 +244,11 @@ impl Walk<'_> {
         let (input, files) = self.redirects(script, &redirects, input);
         let output = self.words(&words, &input);
         self.note_downloads(&input.then(output.clone()), &files);
+        self.note_process_ids(&output, &files);
+        let is_silent = words.first().is_none_or(|word| listed(": true false $null", &word.source));
+        for file in &files {
+            self.replace_content(file, (is_silent || output.is_blank()) && !appends(&redirects));
+        }
         output
     }
 
@@ -252,6 +258,15 @@ impl Walk<'_> {
             self.assign(&name, &value);
             assigned.push(name);
             words = &words[1..];
+        }
+        while self.assigns_to_member(words) {
+            self.expand(words[0], false);
+            for part in &words[0].parts {
+                if let Part::Variable { name, .. } = part {
+                    self.state.forget(name);
+                }
+            }
+            words = &words[2..];
         }
         let Some((first, rest)) = words.split_first() else { return Stream::Nothing };
         if self.is_powershell_assignment(first, rest) {
@@ -277,36 +292,14 @@ impl Walk<'_> {
                 _ => Stream::Unknown,
             };
         }
-        self.run(&expanded, input)
-    }
-
-    /// `$name = …` runs nothing in a POSIX shell; the reading as PowerShell judges what it runs.
-    fn is_powershell_assignment(&self, first: &Word, rest: &[&Word]) -> bool {
-        let assigns = match first.parts.as_slice() {
-            [Part::Variable { .. }] => rest.first().is_some_and(|word| word.source == "="),
-            [Part::Variable { .. }, Part::Bare(text), ..] => text.starts_with('='),
-            _ => false,
-        };
-        let is_set = |name: &Rc<str>| first.source.contains(&**name);
-        assigns && self.depth == 0 && !self.state.variables.keys().any(is_set)
-    }
-
-    /// Whether these words are a value or a block to PowerShell or cmd, rather than a call.
-    fn is_expression(&self, words: &[&Word]) -> bool {
-        let first = words[0];
-        let operator = |word: &&Word| listed(windows::OPERATORS, &word.source.to_lowercase());
-        match self.dialect {
-            Dialect::Posix => false,
-            Dialect::Cmd => matches!(first.parts.as_slice(), [Part::Output { .. }]),
-            Dialect::PowerShell => {
-                let value = first.source.starts_with(|c: char| "$'\"([{@!-".contains(c));
-                let keyword = first.source.split(['(', '{']).next().unwrap_or_default();
-                listed(windows::KEYWORDS, &keyword.to_lowercase())
-                    && words.iter().any(|word| word.source.ends_with('}'))
-                    || (value && words.get(1).is_none_or(|w| operator(w) || w.source == "in"))
-                    || (value && (first.source.ends_with(',') || operator(&first)))
-            }
+        let output = self.run(&expanded, input);
+        // In PowerShell, what looks like a setting for the program receives its output.
+        if let (Dialect::PowerShell, [name], Stream::Text(text)) =
+            (self.dialect, &*assigned, &output)
+        {
+            self.state.set(name, text);
         }
+        output
     }
 
     /// Judges the files, and returns the command's input and the files that it writes.
@@ -328,8 +321,8 @@ impl Walk<'_> {
                 let descriptor = path == "-" || path.parse::<u32>().is_ok();
                 if operator == "<" {
                     self.touch(&path, Access::Read);
-                    input =
-                        if self.is_download(&path) { Stream::Download } else { Stream::Unknown };
+                    let is_download = self.is_download(&path);
+                    input = if is_download { Stream::Download } else { Stream::File(path.into()) };
                 } else if !(discarded || operator == "<&" || operator == ">&" && descriptor) {
                     self.touch(&path, Access::Write);
                     written.push(path);
@@ -351,6 +344,10 @@ fn parts<'s>(script: &'s Script, redirect: &IoRedirect) -> Option<(&'static str,
         _ => return None,
     };
     Some((operator, script.word(&leaf.value)?))
+}
+
+fn appends(redirects: &[&IoRedirect]) -> bool {
+    redirects.iter().all(|it| matches!(it, IoRedirect::File(_, IoFileRedirectKind::Append, _)))
 }
 
 /// `typed` with the redirections that name a file.

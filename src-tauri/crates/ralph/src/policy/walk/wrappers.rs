@@ -9,8 +9,8 @@ use crate::policy::danger::Danger;
 use crate::policy::places::Access;
 use crate::policy::rules::wildcard;
 use crate::policy::syntax::Dialect;
+use crate::policy::tables::listed;
 use crate::policy::tables::wrappers::{self, Wrapper};
-use crate::policy::tables::{dangers, listed};
 
 impl Walk<'_> {
     /// Judges `call` with what it runs. `None` if it is a plain program, to be judged as such.
@@ -26,21 +26,21 @@ impl Walk<'_> {
                 let at = call.args.iter().position(|arg| arg.ends_with(module))?;
                 Some(self.inner(&[&[module.to_owned()], &call.args[at + 1..]].concat(), input))
             }
-            _ => self.unwrap_shell(call, input).or_else(|| self.listed_wrapper(call, input)),
+            _ => self
+                .unwrap_shell(call, input)
+                .or_else(|| self.container(call, input))
+                .or_else(|| self.listed_wrapper(call, input)),
         }
     }
 
-    fn inner(&mut self, words: &[String], input: &Stream) -> Stream {
+    pub(super) fn inner(&mut self, words: &[String], input: &Stream) -> Stream {
         self.nested(|walk| walk.run(words, input))
     }
 
     fn listed_wrapper(&mut self, call: &Call, input: &Stream) -> Option<Stream> {
         self.commands_in_arguments(call);
         let fits = |wrapper: &'static Wrapper| Some((wrapper, call.after(wrapper.pattern)?));
-        let Some((wrapper, args)) = wrappers::WRAPPERS.iter().find_map(fits) else {
-            self.package_binary(call, input);
-            return None;
-        };
+        let (wrapper, args) = wrappers::WRAPPERS.iter().find_map(fits)?;
         let valued = [wrapper.valued, wrapper.folder, wrapper.script].join(" ");
         let (mut options, rest) = Arguments::leading(args, &valued);
         let (later, mut words) = Arguments::leading(rest.get(wrapper.skip..)?, &valued);
@@ -62,7 +62,7 @@ impl Walk<'_> {
         }
         let own = &call.args[..call.args.len() - words.len()];
         if call.name != "env" {
-            self.known_dangers(&Call { args: own.to_vec(), ..call.clone() });
+            self.known_dangers(&Call { args: own.to_vec(), ..call.clone() }, &Stream::Nothing);
         }
         let may_be_file = |(option, value): &&(String, &str)| {
             !value.is_empty() && !listed(wrapper.script, option)
@@ -88,15 +88,11 @@ impl Walk<'_> {
             }
         };
         let same_shell = listed("command builtin call & time", &call.name);
-        Some(if same_shell { follow(self) } else { self.apart(follow) })
-    }
-
-    /// `pnpm rimraf src` runs the package's program if there is no script of that name.
-    fn package_binary(&mut self, call: &Call, input: &Stream) {
-        let is_tool = |name: &String| listed(dangers::PACKAGE_BINARIES, name);
-        if listed("pnpm yarn bun", &call.name) && call.args.first().is_some_and(is_tool) {
-            self.inner(&call.args, input);
-        }
+        let outer = self.has_other_processes;
+        self.has_other_processes |= call.name == "wsl";
+        let output = if same_shell { follow(self) } else { self.apart(follow) };
+        self.has_other_processes = outer;
+        Some(output)
     }
 
     fn commands_in_arguments(&mut self, call: &Call) {
