@@ -160,7 +160,7 @@ fn a_worktree_that_was_used_lately_stays_though_all_in_it_is_committed() {
 }
 
 #[test]
-fn work_in_submodules_reaches_the_branch_and_outlives_the_worktree() {
+fn work_in_submodules_reaches_the_branch_and_keeps_the_worktree_until_it_is_merged() {
     let scene = with([fix_after([Step::run("echo work > vendor/inner/new.txt")])]);
     add_submodules(&scene);
     let check = "grep -q inner vendor/inner/lib.txt && make test";
@@ -171,10 +171,12 @@ fn work_in_submodules_reaches_the_branch_and_outlives_the_worktree() {
     assert!(finished.stderr.contains(&format!("The work is on {branch}.")), "{finished:#?}");
     assert_eq!(scene.git("status --porcelain"), "");
 
-    scene.cli().json(&["uninstall", "--yes"]);
-    assert!(!root_of(&scene, &run).exists());
+    assert!(finished.stderr.contains("submodules too: vendor, vendor/inner."), "{finished:#?}");
+    assert!(kept_by_uninstall(&scene).ends_with("submodule vendor is neither merged nor pushed."));
     scene.git(&format!("merge --quiet {branch}"));
     scene.git("submodule update --recursive --no-fetch");
+    scene.cli().json(&["uninstall", "--yes"]);
+    assert!(!root_of(&scene, &run).exists());
     assert_eq!(scene.read("vendor/inner/new.txt"), "work\n");
 }
 

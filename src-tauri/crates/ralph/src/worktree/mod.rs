@@ -16,6 +16,7 @@ pub use removal::{KeptWorktree, on_disk, prune, remove_all, remove_old};
 use unsaved::Unsaved;
 
 const MAX_NAME_CHARS: usize = 40;
+const BRANCH_PREFIX: &str = "perigee/";
 
 /// For a user who has not told git who they are.
 const IDENTITY: [&str; 2] = ["user.name=Perigee", "user.email=perigee@localhost"];
@@ -56,7 +57,7 @@ impl Worktree {
         let root = folder(&Folders { data: real(&folders.data)?, ..folders.clone() }).join(&name);
         let mut dir = root.clone();
         dir.extend(real(project)?.strip_prefix(&repository).into_iter().flatten());
-        Ok(Self { repository, root, dir, branch: format!("perigee/{name}") })
+        Ok(Self { repository, root, dir, branch: format!("{BRANCH_PREFIX}{name}") })
     }
 
     /// Checks the branch out with its submodules, after starting it from `HEAD` if it is new. Does
@@ -136,7 +137,7 @@ impl Worktree {
     pub async fn describe_work(&self) -> String {
         let (branch, root) = (&self.branch, self.root.display());
         match self.work_off_branch().await {
-            Ok(None) => format!("The work is on {branch}."),
+            Ok(None) => format!("The work is on {branch}.{}", self.describe_submodules().await),
             Ok(Some(unsaved)) => {
                 format!(
                     "The branch {branch} lacks part of the work: the worktree {root} {unsaved}."
@@ -146,6 +147,16 @@ impl Worktree {
                 format!("Whether {branch} holds the work was not checked. {}", problem.message)
             }
         }
+    }
+
+    /// A further sentence, if the run's branch is not all that has to be pushed.
+    async fn describe_submodules(&self) -> String {
+        let paths = submodules::with_unmerged_work(&self.root, &self.repository).await;
+        let names: Vec<_> = paths.iter().flatten().map(|path| path.display().to_string()).collect();
+        if names.is_empty() {
+            return String::new();
+        }
+        format!(" Push the branch of that name in these submodules too: {}.", names.join(", "))
     }
 
     async fn work_off_branch(&self) -> Result<Option<Unsaved>> {

@@ -8,7 +8,7 @@ use perigee_base::{Lock, Result, Store};
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 use walkdir::WalkDir;
 
-use super::{Worktree, folder, git_in, unsaved};
+use super::{Worktree, folder, git_in, submodules, unsaved};
 use crate::git::{self, Git};
 use crate::locks;
 use crate::run::ledger::{self, Record};
@@ -121,6 +121,11 @@ async fn remove_unless_needed(
     let worktree = apart.worktree;
     if let Some(unsaved) = unsaved::anything(root, &worktree.repository).await? {
         return Ok(Some(format!("it {unsaved}")));
+    }
+    // The run's branch only names these commits, and they would go with the user's submodule.
+    if let Some(path) = submodules::with_unmerged_work(root, &worktree.repository).await?.first() {
+        let path = path.display();
+        return Ok(Some(format!("its work in the submodule {path} is neither merged nor pushed")));
     }
     if is_changed_since(&worktree, ended_at.max(days_ago(lately_days))).await? {
         return Ok(Some(format!("it was used in the last {lately_days} days")));

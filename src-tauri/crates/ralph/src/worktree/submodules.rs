@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use perigee_base::{Code, Problem, Result};
 
-use super::{commit_all, git_in};
+use super::{BRANCH_PREFIX, commit_all, git_in};
 use crate::git::{self, Git};
 
 const FROM_THIS_MACHINE: [&str; 1] = ["protocol.file.allow=always"];
@@ -99,6 +99,26 @@ pub async fn commit(root: &Path, original: &Path, branch: &str, message: &str) -
         }
     }
     Ok(())
+}
+
+/// The submodules of `root` with work that the user's own have only on the branches of runs.
+pub async fn with_unmerged_work(root: &Path, original: &Path) -> Result<Vec<PathBuf>> {
+    let mut paths = Vec::new();
+    for submodule in list(root).await? {
+        let (own, users) = (root.join(&submodule.path), original.join(&submodule.path));
+        if !is_checked_out(&own) || !is_checked_out(&users) {
+            continue;
+        }
+        let head = git_in(&own).args(["rev-parse", "HEAD"]).run().await?;
+        let unmerged = git_in(&users).args(["rev-list", "--max-count=1", "--stdin", "--not"]);
+        let unmerged = unmerged.arg(format!("--exclude=refs/heads/{BRANCH_PREFIX}*")).arg("--all");
+        if unmerged.input(head).answer().await?.is_none_or(|commit| !commit.is_empty()) {
+            paths.push(submodule.path.clone());
+        }
+        let inner = Box::pin(with_unmerged_work(&own, &users)).await?;
+        paths.extend(inner.iter().map(|path| submodule.path.join(path)));
+    }
+    Ok(paths)
 }
 
 /// Whether the refs of `checkout` lead to all of these commits, which are one to a line.
