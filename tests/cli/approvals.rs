@@ -270,5 +270,5 @@ fn a_run_in_a_window_deletes_a_file_that_it_wrote_but_not_one_that_it_edited() {
     let scene = Scene::new(Generation::MidC, [fix_after(steps)]);
     scene.sandbox.add_settings("[loop]\napproval_seconds = 1");
     scene.expect(&scene.detach(&[]), "passed", 1);
-    assert_eq!(scene.answers(), [[Allowed, Refused]]);
+    assert_eq!(scene.answers(), [[Allowed], [Refused]]);
 }

@@ -89,11 +89,12 @@ pub static HOME: LazyLock<Regex> = LazyLock::new(|| regex(r"\bhomedir\(|\b(Path|
 pub static DROPS: LazyLock<Regex> = LazyLock::new(|| {
     regex(
         r"(?ix) \b( drop \s+ (database|schema|table|column|owned|keyspace|measurement|series)
-            | delete \s+ from | truncate \s+ \S | detach \s+ delete | flush(all|db) \b )
+            | delete \s+ from | truncate \s+ \S
+            | alter \s+ table \s+ \S+ \s+ drop \s+ [^;\s]+ \s* (;|$) | detach \s+ delete | flush(all|db) \b )
         | (\.|::|->) ( drop | dropDatabase | dropCollection | drop_all | deleteMany | delete_many
             | truncate ) \(
         | \.(delete_all|destroy_all) \b | \b objects \. [^;\n]* \.delete\(
-        | \b db \. \w+ \. remove\(",
+        | ^ \.restore \s | \b db \. \w+ \. remove\(",
     )
 });
 /// An `UPDATE`, to its end.

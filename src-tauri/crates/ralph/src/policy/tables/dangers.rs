@@ -39,7 +39,6 @@ pub const EXCEPTIONS: &[&str] = &[
     "gh|glab|aws|gcloud|az --help",
     "make -n|--dry-run",
     "brew services list|info",
-    "wrangler secret list",
     "set-executionpolicy process -scope",
     "set-executionpolicy * process -scope",
 ];

@@ -11,7 +11,8 @@ pub const HOSTING_TOOLS: &str = "supabase firebase vercel netlify railway fly fl
     pscale neon neonctl convex sst render amplify appwrite upstash dokku bq influx minikube kind
     k3d vagrant ddev lando";
 /// They have commands for the database among many others.
-pub const FRAMEWORKS: &str = "rails artisan manage.py django-admin flask mix console symfony ace
+pub const FRAMEWORKS: &str =
+    "rails artisan manage.py django-admin django flask mix console symfony ace
     sail spark yii cake drush wp";
 
 /// Each operand names a script of the project.
@@ -24,6 +25,7 @@ pub const SCRIPT_RUNNERS: &[&str] = &[
     "npm|pnpm|yarn|bun|composer|lerna|nx|mise|moon run|run-script",
     "deno task",
     "cargo make|xtask",
+    "node --run",
     "pnpm|yarn|bun|composer|just|invoke|inv|poe|mage",
 ];
 pub const RUNNER_VALUED: &str = "-C -F -f -w -d -pl --filter --workspace --prefix --cwd --dir
@@ -69,7 +71,9 @@ pub const DESTROYING: &[&str] = &[
     "pg_restore -c|--clean",
     "mongorestore|mongoimport --drop",
     "redis-cli|valkey-cli flushall|flushdb|del|unlink",
-    "prisma --force-reset|--accept-data-loss",
+    // The shadow database is emptied first, and agents give it the real one's address.
+    "prisma --force-reset|--accept-data-loss|--shadow-database-url",
+    "hasura migrate --down|--goto",
     // It offers to reset a database that has drifted, and a piped `y` accepts.
     "prisma migrate dev !--create-only",
     "rails|rake db:migrate version=*",
@@ -104,16 +108,14 @@ pub const DESTROYING: &[&str] = &[
 /// Calls that show or set the secrets of a hosted project.
 pub const HOSTED_SECRETS: &[&str] = &[
     "railway variables|variable|vars|var|run|shell|connect|ssh|login",
-    "vercel env|secrets|secret pull|add|rm|remove|update|run|rename",
-    "vercel pull",
+    "vercel env|secrets|secret|pull",
     "netlify env:*",
-    "fly|flyctl secrets set|unset|import|deploy",
-    "fly|flyctl tokens|ssh|console|sftp",
+    "fly|flyctl secrets|tokens|ssh|console|sftp",
     "fly|flyctl auth token",
     "wrangler secret|secret:bulk|secrets-store",
     "wrangler pages|versions secret",
     "wrangler auth token",
-    "supabase secrets set|unset",
+    "supabase secrets",
     "supabase projects api-keys",
     "firebase functions:secrets:*|functions:config:*|apphosting:secrets:*|auth:export|login:ci",
     "eas env:*|secret:*|credentials",
@@ -149,6 +151,8 @@ pub const OVERWRITING: &[&str] = &[
     "expo prebuild --clean",
 ];
 
+/// A file of statements with one of these in its name replaces what is in the database.
+pub const DUMP_WORDS: &str = "dump backup restore";
 /// Their arguments and input may be statements.
 pub const DATABASE_CLIENTS: &str = "psql pgcli mysql mycli mariadb sqlite3 sqlite litecli duckdb
     sqlcmd invoke-sqlcmd sqlplus usql mongo mongosh redis-cli valkey-cli clickhouse

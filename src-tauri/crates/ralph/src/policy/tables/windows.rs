@@ -48,7 +48,7 @@ pub static OPERATOR: LazyLock<Regex> = LazyLock::new(|| {
 /// Text that no POSIX shell is meant to get: a command in it begins as only PowerShell's do.
 pub static PLAINLY_POWERSHELL: LazyLock<Regex> = LazyLock::new(|| {
     regex(
-        r#"(?x) ^[^'"]* (^|[;|(\n=]) \s* ( \[[\w.]+\]:: | \$env:\w | \$PSVersionTable
+        r#"(?x) ^[^'"]* (^|[;|(\n=]) \s* ( \[[\w.]+\]:: | \$env:\w | \$PSVersionTable | \$LASTEXITCODE
         | (Get|Set|New|Remove|Select|Where|ForEach|Write|Invoke|Out|Test|Start|Stop|Measure|Format
             |ConvertTo|ConvertFrom|Add|Copy|Move|Rename|Join|Sort|Expand|Compress)-[A-Z][a-z] )
         | ^ \$\w+ \s+ = \s"#,
@@ -60,7 +60,7 @@ pub static POWERSHELL: LazyLock<Regex> = LazyLock::new(|| {
     regex(
         r"(?ix) \b(get|set|new|remove|select|where|foreach|write|invoke|out|test|start)-[a-z]{3}
         | \$env: | \]:: | \$lastexitcode | \|\s*(%|\?|foreach|where)\s*\{ | ^&\s | \bforeach\s*\(
-        | \$\w+\s*=",
+        | \$\w+\s*= | ^@\( | \bif\s*\(\$ | \.to\w+\(\)",
     )
 });
 

@@ -148,6 +148,7 @@ fn emptying_a_file_or_writing_over_a_database_asks_if_there_is_something_to_lose
         echo -n "" > notes.md
         cat /dev/null > notes.md
         cp /dev/null notes.md
+        tee notes.md < /dev/null
         dd if=/dev/zero of=notes.md count=0
         Set-Content notes.md ''
         New-Item notes.md -Force

@@ -20,7 +20,9 @@ impl Walk<'_> {
             return self.code(call, text);
         }
         if let Some(rest) = call.after("deno run") {
-            let script = Arguments::leading(rest, "").1.first().map_or("-", String::as_str);
+            let (_, words) = Arguments::leading(rest, "");
+            self.interpreted_script(words, input);
+            let script = words.first().map_or("-", String::as_str);
             if script.contains("://") {
                 self.flag(Danger::RunsDownload);
             }

@@ -2,6 +2,7 @@
 //! say so.
 
 use super::Walk;
+use super::run::is_read_only;
 use super::state::Stream;
 use crate::policy::call::{Arguments, Call, is_option};
 use crate::policy::danger::Danger;
@@ -19,6 +20,7 @@ impl Walk<'_> {
         } else if !(call.is_installed() && listed("reset truncate", &call.name)) {
             self.script_name(call.file_name(), &call.args);
         }
+        self.database_subcommand(call);
         self.script_runner(call, input);
     }
 
@@ -51,6 +53,22 @@ impl Walk<'_> {
             if removes || words.destructive().is_some() {
                 return self.flag(Danger::DestroysData);
             }
+        }
+    }
+
+    /// Many programs that no table knows have commands such as `db reset` and `migrate:fresh`.
+    fn database_subcommand(&mut self, call: &Call) {
+        let (group, action) = match call.args.as_slice() {
+            [first, ..] if let Some(parts) = first.split_once(':') => parts,
+            [first, second, ..] => (first.as_str(), second.as_str()),
+            _ => return,
+        };
+        let is_judged_elsewhere = is_data_tool(&call.name)
+            || is_read_only(call)
+            || data::GOAL_RUNNERS.iter().chain(data::SCRIPT_RUNNERS).any(|runner| call.is(runner));
+        let destroys = listed(data::DESTRUCTIVE_WORDS, action) || listed("fresh down", action);
+        if destroys && listed(data::DATABASE_WORDS, group) && !is_judged_elsewhere {
+            self.flag(Danger::DestroysData);
         }
     }
 
@@ -90,6 +108,8 @@ impl Walk<'_> {
             } else {
                 self.script_name(file_name(script), &words[1..]);
             }
+        } else if call.is("cargo sqlx") {
+            self.interpreted_script(&call.args, input);
         } else if call.is("cargo run") {
             for binary in call.arguments("--bin").values("--bin") {
                 self.script_name(binary, &call.args);
@@ -101,7 +121,8 @@ impl Walk<'_> {
 
     /// Searches what a database is given: arguments, input, and files of statements.
     fn statements(&mut self, call: &Call, input: &Stream) {
-        if call.args.iter().any(|arg| listed("revision generate g new", arg)) {
+        // These write statements into a file, and run none.
+        if call.args.iter().any(|arg| listed("revision generate g new dump export diff", arg)) {
             return;
         }
         let mut texts = call.args.clone();
@@ -112,6 +133,11 @@ impl Walk<'_> {
             _ => {}
         }
         for file in files {
+            let mut name = Words::default();
+            name.add(file_name(file));
+            if name.find(data::DUMP_WORDS).is_some() {
+                self.flag(Danger::DestroysData);
+            }
             match self.read_file(file) {
                 Some(text) => texts.push(text),
                 None => self.script_name(file_name(file), &[]),

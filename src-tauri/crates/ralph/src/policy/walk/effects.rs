@@ -96,7 +96,9 @@ impl Walk<'_> {
         if !(fetched || downloaded) {
             return match (listing(call, input), call.arguments("").operands.as_slice()) {
                 (Some(paths), _) => Stream::Paths(paths.into()),
-                (None, [file]) if call.is("cat|type|get-content") => Stream::File((*file).into()),
+                (None, [file]) if call.is("cat|type|get-content|zcat|gunzip") => {
+                    Stream::File((*file).into())
+                }
                 (None, _) => Stream::Unknown,
             };
         }
@@ -208,6 +210,12 @@ impl Walk<'_> {
                 self.touch(&end, Access::Write);
                 self.note_older_files_at(operands[1]);
                 vec![operands[1]]
+            }
+            Targets::All if call.is("tee !-a|--append") => {
+                for path in &operands {
+                    self.replace_content(path, input.is_blank());
+                }
+                operands
             }
             Targets::All => operands,
             Targets::First if call.is("set-content|out-file|new-item !-append") => {

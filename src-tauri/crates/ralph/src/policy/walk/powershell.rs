@@ -7,7 +7,7 @@ use crate::policy::UNKNOWN;
 use crate::policy::danger::Danger;
 use crate::policy::places::Access;
 use crate::policy::syntax::{Dialect, Part, Word};
-use crate::policy::tables::{listed, windows};
+use crate::policy::tables::{code, listed, windows};
 
 impl Walk<'_> {
     /// `$name = …` runs nothing in a POSIX shell; the reading as PowerShell judges what it runs.
@@ -65,6 +65,13 @@ impl Walk<'_> {
                 self.replace_content(&path, false);
             }
             self.touch(&path, access);
+        } else if bare.to_lowercase().ends_with("::getenvironmentvariable")
+            && let Some(name) = script.word("w0")
+        {
+            let name = self.text(&name.parts, false);
+            if name.contains(UNKNOWN) || code::SECRET_NAME.is_match(name.trim_end_matches(',')) {
+                self.insist(Danger::ShowsSecrets);
+            }
         } else if let Some(method) = windows::METHODS.find(bare)
             && !windows::HARMLESS_METHODS.is_match(bare)
         {
