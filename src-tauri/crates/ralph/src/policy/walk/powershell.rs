@@ -68,8 +68,9 @@ impl Walk<'_> {
         } else if bare.to_lowercase().ends_with("::getenvironmentvariable")
             && let Some(name) = script.word("w0")
         {
-            let name = self.text(&name.parts, false);
-            if name.contains(UNKNOWN) || code::SECRET_NAME.is_match(name.trim_end_matches(',')) {
+            let may_be_secret =
+                |name: &String| name.contains(UNKNOWN) || code::SECRET_NAME.is_match(name);
+            if self.expand(name, false).iter().any(may_be_secret) {
                 self.insist(Danger::ShowsSecrets);
             }
         } else if let Some(method) = windows::METHODS.find(bare)
