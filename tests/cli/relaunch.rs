@@ -82,7 +82,7 @@ fn a_stopped_app_is_started_once_and_the_notice_is_given_once() {
     let expected = json!({
         "product": "ide1", "name": "Antigravity IDE 1.x", "path": sandbox.antigravity_path(),
         "version": null, "running": true, "pid": first.json["pid"].as_u64().unwrap(),
-        "port": sandbox.port(), "keep_cdp": false, "recording": null,
+        "port": sandbox.port(), "keep_cdp": false, "recording": null, "needs_recorder": false,
     });
     assert_eq!((&first.json, &second.json), (&expected, &expected));
     assert_eq!(succeeds(&sandbox, "apps").json, json!([expected]));

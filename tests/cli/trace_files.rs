@@ -84,8 +84,8 @@ fn cat_names_a_damaged_line_and_prints_the_rest() {
     let warning = |line, message| format!("warning: {}, line {line}: {message}\n", file.display());
     assert_eq!(
         cat.stderr,
-        warning(4, "It is damaged: expected value.")
-            + &warning(7, "The file ends in the middle of this call.")
+        warning(5, "It is damaged: expected value.")
+            + &warning(8, "The file ends in the middle of this call.")
     );
 }
 
