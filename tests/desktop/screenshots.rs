@@ -27,9 +27,14 @@ fn every_view_is_accessible_in_the_dark() {
     picture_every_view("dark");
 }
 
+#[test]
+fn the_views_of_setbacks_are_accessible() {
+    assert_eq!(["light", "dark"].map(picture_setbacks).concat(), [""; 0]);
+}
+
 fn picture_every_view(theme: &str) {
-    let tours = [picture_the_loop, picture_a_night, picture_quota_and_traces, picture_setbacks];
-    let faults = tours.map(|tour| tour(theme));
+    let faults =
+        [picture_the_loop, picture_a_night, picture_quota_and_traces].map(|tour| tour(theme));
     assert_eq!(faults.concat(), [""; 0]);
 }
 

@@ -50,10 +50,10 @@ impl Perigee {
 
     pub async fn agy_signed_in_with(&self, sign_in: SignIn) -> Result<AgentInfo> {
         let info = self.describe_agy(sign_in).await;
-        let is_suspended =
-            info.as_ref().is_err_and(|problem| problem.code == Code::AccountSuspended);
-        if is_suspended && sign_in == SignIn::Account {
-            self.note_suspension();
+        if let Err(problem) = &info
+            && sign_in == SignIn::Account
+        {
+            self.note_if_suspension(problem);
         }
         info
     }

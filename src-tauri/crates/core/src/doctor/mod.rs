@@ -117,9 +117,7 @@ impl Patient {
             },
         );
         if let Ok(perigee) = usable() {
-            let of_agy = models.iter().filter_map(|models| models.as_ref().err());
-            let of_panels = windows.iter().flatten().filter_map(|window| window.problem.as_ref());
-            for problem in of_agy.chain(of_panels) {
+            for problem in windows.iter().flatten().filter_map(|window| window.problem.as_ref()) {
                 perigee.note_if_suspension(problem);
             }
         }

@@ -81,13 +81,7 @@ impl Perigee {
         };
         if spec.is_headless() {
             spec.check = check?;
-            let prepared = self.prepare_agent(&mut spec).await;
-            if let Err(problem) = &prepared
-                && spec.sign_in == SignIn::Account
-            {
-                self.note_if_suspension(problem);
-            }
-            prepared?;
+            self.prepare_agent(&mut spec).await?;
         } else {
             let window = self.window_of(&request, &spec.dir).await;
             // That the files are elsewhere explains a check that is not found here.
