@@ -11,8 +11,10 @@
 <Note tone="bad">
   <p><strong>Google has suspended Antigravity for this account.</strong></p>
   <p>
-    Perigee first saw that {moment(suspension.since, app.now)}, and no longer asks for the quota by
-    itself. Signing in again does not help. You can appeal at <code>{suspension.appeal_url}</code>
+    Signing in again does not help. You can appeal at <code>{suspension.appeal_url}</code>
+  </p>
+  <p>
+    Since {moment(suspension.since, app.now)}, Perigee no longer asks for the quota by itself.
   </p>
   {#snippet buttons()}
     <button onclick={() => app.perform({ name: "open_appeal" })}>Open the appeal form</button>

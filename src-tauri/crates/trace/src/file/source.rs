@@ -130,11 +130,15 @@ impl Source {
     /// `false` if the line is to be read again when more of it is there.
     fn take(&mut self, line: &[u8], is_whole: bool) -> bool {
         if self.in_page {
+            // The ending's line begins as the marker does, so a part of a line proves nothing.
+            if !is_whole {
+                return false;
+            }
             if Ending::parse(line).is_some() {
                 self.ending = Some(Span { offset: self.offset, length: line.len() });
             }
             self.in_page = line.trim_ascii_end() != MARKER.as_bytes();
-            return is_whole || !self.in_page;
+            return true;
         }
         // An editor or a browser closes the comment when it saves the page.
         if matches!(line.trim_ascii(), b"" | b"-->") {

@@ -101,7 +101,7 @@ fn a_file_cut_at_any_byte_shows_the_calls_before_the_cut() {
         fs::write(&cut, &bytes[..length]).unwrap();
         // A call that lacks only its line break is whole.
         let ends = bytes[..=length].iter().skip(first_record).filter(|&&byte| byte == b'\n');
-        let is_clean = length >= first_record - 1 && bytes[length - 1..=length].contains(&b'\n');
+        let is_clean = length >= first_record && bytes[length - 1..=length].contains(&b'\n');
         let mut trace = open(&cut);
         let found: Vec<_> = trace.calls().map(Result::unwrap).collect();
         assert_eq!(found, all[..ends.count()], "cut at {length}");
