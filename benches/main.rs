@@ -4,6 +4,8 @@
 mod big_trace;
 #[cfg(target_os = "linux")]
 mod bridge;
+#[cfg(target_os = "linux")]
+mod checkpoints;
 mod history;
 #[cfg(target_os = "linux")]
 mod hook;
@@ -37,7 +39,7 @@ const ALL: &[(&str, Benchmark)] = &[
     #[cfg(target_os = "linux")]
     ("bridge", bridge::measure),
     #[cfg(target_os = "linux")]
-    ("checkpoint", overnight::checkpoint),
+    ("checkpoint", checkpoints::measure),
     #[cfg(target_os = "linux")]
     ("long-run", overnight::long_run),
     ("history", history::measure),

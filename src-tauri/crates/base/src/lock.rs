@@ -36,6 +36,17 @@ impl Lock {
         Ok(None)
     }
 
+    /// Takes the lock `name` together with others who share it. `None` if someone has it alone.
+    pub fn share(folders: &Folders, name: &str) -> Result<Option<Self>> {
+        let path = path(folders, name);
+        let file = files::open_private(&path).map_err(|e| Problem::io("open", &path, &e))?;
+        match file.try_lock_shared() {
+            Ok(()) => Ok(Some(Self { file })),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(Problem::io("lock", &path, &error)),
+        }
+    }
+
     pub fn is_held(folders: &Folders, name: &str) -> bool {
         File::open(path(folders, name))
             .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))

@@ -97,6 +97,13 @@ pub enum Code {
 }
 
 impl Problem {
+    /// The fix of each problem that a full disk causes.
+    pub const FREE_DISK_SPACE: &str = "Free some disk space and try again.";
+
+    pub fn is_full_disk(&self) -> bool {
+        self.fix == Self::FREE_DISK_SPACE
+    }
+
     pub fn new(code: Code, message: impl Into<String>, fix: impl Into<String>) -> Self {
         Self { code, message: message.into(), fix: fix.into() }
     }
@@ -114,7 +121,7 @@ impl Problem {
     pub fn io(action: &str, path: &Path, error: &io::Error) -> Self {
         let fix = match error.kind() {
             io::ErrorKind::NotFound => "Check that the path exists.",
-            io::ErrorKind::StorageFull => "Free some disk space and try again.",
+            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => Self::FREE_DISK_SPACE,
             _ => "Check the path and its permissions, then try again.",
         };
         Self::new(Code::Io, format!("Could not {action} {}: {error}.", path.display()), fix)

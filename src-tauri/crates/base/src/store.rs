@@ -122,7 +122,7 @@ fn problem(folders: &Folders, error: &rusqlite::Error) -> Problem {
         Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => {
             "Close the other program that has it open, then try again."
         }
-        Some(ErrorCode::DiskFull) => "Free some disk space and try again.",
+        Some(ErrorCode::DiskFull) => Problem::FREE_DISK_SPACE,
         Some(ErrorCode::CannotOpen | ErrorCode::ReadOnly | ErrorCode::SystemIoFailure) => {
             "Check the disk and the folder's permissions, then try again."
         }

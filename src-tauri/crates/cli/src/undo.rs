@@ -1,7 +1,9 @@
 //! `loop diff` and `loop undo`.
 
+use std::path::Path;
+
 use clap::{ArgGroup, Args};
-use perigee_core::{FileDiff, Perigee, Result, UndoPlan, UndoRequest, words};
+use perigee_core::{FileDiff, Perigee, Result, Undo, UndoRequest, words};
 
 use crate::output::Output;
 use crate::terminal;
@@ -15,9 +17,15 @@ pub struct Options {
     /// Take the latest undo back
     #[arg(long)]
     revert: bool,
-    /// Also undo the edits that you made between turns or since
+    /// Also undo the edits that you have made since then
     #[arg(long)]
     discard_mine: bool,
+    /// Leave the files that changed during a command or a check as they are
+    #[arg(long)]
+    keep_command_changes: bool,
+    /// Leave this file or folder as it is, named as the undo lists it. Can be repeated
+    #[arg(long, value_name = "PATH")]
+    except: Vec<String>,
     /// Do not ask
     #[arg(long, short)]
     yes: bool,
@@ -34,9 +42,12 @@ pub async fn diff(
 ) -> Result<()> {
     let files = perigee.diff(id, iteration).await?;
     let patch = |file: &FileDiff| {
-        file.patch.clone().unwrap_or_else(|| {
-            format!("{}: not shown, as the diff is too long\n", file.change.path)
-        })
+        let (path, kind) = (&file.change.path, words::name(file.change.kind));
+        match &file.patch {
+            Some(patch) => patch.clone(),
+            None if file.change.private => format!("{path}: {kind}, and private, so not shown\n"),
+            None => format!("{path}: not shown, as the diff is too long\n"),
+        }
     };
     output.result(&files, || match files.is_empty() {
         true => "The agent changed no file.".into(),
@@ -46,48 +57,91 @@ pub async fn diff(
 }
 
 pub async fn run(perigee: &Perigee, id: &str, options: &Options, output: Output) -> Result<()> {
-    let request = UndoRequest { to: options.to, discard_mine: options.discard_mine };
-    let plan = perigee.plan_undo(id, request).await?;
-    if options.dry_run || plan.changes.is_empty() {
-        output.result(&plan, || describe(&plan, "would be"));
-        return Ok(());
+    let request = UndoRequest {
+        to: options.to,
+        discard_mine: options.discard_mine,
+        keep_command_changes: options.keep_command_changes,
+        except: options.except.clone(),
+    };
+    let home = &perigee.folders().home;
+    if options.dry_run || !options.yes {
+        let planned = perigee.plan_undo(id, &request).await?;
+        if options.dry_run {
+            output.result(&planned, || describe(&planned, &request, "Would restore", home));
+            return Ok(());
+        }
+        if !planned.plan.is_empty() {
+            output.progress(&describe(&planned, &request, "Will restore", home));
+            terminal::confirm()?;
+        }
     }
-    if !options.yes {
-        output.progress(&describe(&plan, "will be"));
-        terminal::confirm()?;
-    }
-    let done = perigee.undo(id, request).await?;
+    let done = perigee.undo(id, &request).await?;
     output.result(&done, || {
-        describe(&done, "were") + &format!("To take this back: perigee loop undo {id} --revert")
+        let mut text = describe(&done, &request, "Restored", home);
+        if !done.plan.is_empty() {
+            let id = &done.id;
+            text +=
+                &format!("Your files were saved first. To redo: perigee loop undo {id} --revert");
+        }
+        text
     });
     Ok(())
 }
 
-fn describe(plan: &UndoPlan, tense: &str) -> String {
-    let moment = match plan.to {
-        0 => "before the first iteration".to_owned(),
-        number => format!("the end of iteration {number}"),
+fn describe(
+    Undo { id, dir, plan }: &Undo,
+    request: &UndoRequest,
+    verb: &str,
+    home: &Path,
+) -> String {
+    let project = match dir.strip_prefix(home) {
+        Ok(within) if cfg!(unix) => Path::new("~").join(within),
+        _ => dir.clone(),
     };
-    let mut text = match plan.changes.is_empty() {
-        true => format!("There is nothing to take back to {moment}.\n"),
-        false => format!("These files {tense} taken to {moment}:\n"),
+    let moment = match request.to {
+        None => format!("before the last undo of run {id}"),
+        Some(0) => format!("before run {id}"),
+        Some(number) => format!("after iteration {number} of run {id}"),
     };
-    text.extend(
-        plan.changes.iter().map(|it| format!("  {:8} {}\n", words::name(it.kind), it.path)),
+    let project = project.display();
+    let mut text = match plan.changes.len() {
+        0 => format!("There is nothing in {project} to restore to how it was {moment}.\n"),
+        1 => format!("{verb} 1 file in {project} to how it was {moment}.\n"),
+        count => format!("{verb} {count} files in {project} to how they were {moment}.\n"),
+    };
+    let changes = |during_command: bool| {
+        let some = plan.changes.iter().filter(move |it| it.during_command == during_command);
+        some.map(|it| format!("{:8} {}", words::name(it.kind), it.path))
+    };
+    text.extend(changes(false).map(|line| format!("  {line}\n")));
+    text += &section(
+        "Changed during a command or a check (--keep-command-changes or --except leaves them out):",
+        changes(true),
     );
-    if let Some(first) = plan.mine.first() {
-        text += match first.kept {
-            true => "Your own edits are kept, unless you add --discard-mine:\n",
-            false => "Your own edits go too:\n",
-        };
-    }
-    text.extend(plan.mine.iter().map(|mine| {
-        format!(
-            "  {}{}\n",
-            mine.path,
-            if mine.mixed { " (with the agent's on the same lines)" } else { "" }
-        )
-    }));
+    text += &section("Left out, as you asked:", plan.left_out.iter().cloned());
+    let mine = plan.mine.iter().map(|mine| {
+        let mixed = if mine.mixed { " (with the agent's on the same lines)" } else { "" };
+        format!("{}{mixed}", mine.path)
+    });
+    let heading = if request.discard_mine {
+        "Your own edits go too:"
+    } else {
+        "Your own edits are kept, unless you add --discard-mine:"
+    };
+    text += &section(heading, mine);
+    text += &section(
+        "Not deleted, since each may be the only copy of something older than the run:",
+        plan.only_copies.iter().cloned(),
+    );
+    text += &section(
+        "Earlier versions that cannot go back to their places are set aside:",
+        plan.set_aside.iter().map(|it| format!("{} as {}", it.path, it.copy)),
+    );
     text.extend(plan.uncovered.iter().map(|it| format!("Not covered: {} ({})\n", it.path, it.why)));
     text
+}
+
+fn section(heading: &str, lines: impl Iterator<Item = String>) -> String {
+    let list: String = lines.map(|line| format!("  {line}\n")).collect();
+    if list.is_empty() { list } else { format!("{heading}\n{list}") }
 }

@@ -112,6 +112,24 @@ fn measure_on_disk(
     told: Option<&str>,
     pricing: Option<&Pricing>,
 ) -> Option<Measured> {
+    let (conversation, file, read) = conversation_of(home, run, sent, told)?;
+    let mut prompts: BTreeMap<Sent, Spent> =
+        prompts_in(&read, run).map(|sent| (sent, Spent::default())).collect();
+    let now = Timestamp::now();
+    for (sent, _, call) in calls(home, &file.path, read, run) {
+        let estimate = pricing.map(|pricing| pricing.of_call(&call, now));
+        prompts.entry(sent).or_default().add(call.tokens.into(), call.model.as_ref(), estimate);
+    }
+    Some(Measured { conversation, prompts })
+}
+
+/// The id, file and outline of the conversation that has the last of the prompts that were `sent`.
+pub(crate) fn conversation_of(
+    home: &Path,
+    run: &str,
+    sent: &[SentTurn],
+    told: Option<&str>,
+) -> Option<(String, Location, Conversation)> {
     let latest = sent.last()?;
     let told = told.map(str::to_owned);
     let earlier = sent.iter().rev().find_map(|turn| turn.cost.conversations.first());
@@ -120,24 +138,16 @@ fn measure_on_disk(
     let since = SystemTime::try_from(latest.started_at - SLACK).unwrap_or(SystemTime::UNIX_EPOCH);
     let recent = std::iter::once_with(|| conversation::scan(home).databases).flatten();
     let recent = recent.filter(|(_, file)| file.stamp.modified() >= since);
-
-    let prompts_in = |read: &Conversation| -> BTreeMap<Sent, Spent> {
-        let prompts = read.steps.iter().filter(|step| step.kind == Kind::User);
-        let ours = prompts.filter_map(|step| Sent::of(step.text.trim_start(), run));
-        ours.map(|sent| (sent, Spent::default())).collect()
-    };
-    let found = likely.chain(recent).find_map(|(id, file)| {
+    likely.chain(recent).find_map(|(id, file)| {
         let read = conversation::outline(&file.path).ok().filter(|read| read.parent.is_none())?;
-        let prompts = prompts_in(&read);
-        prompts.contains_key(&latest.sent).then_some((id, file, read, prompts))
-    });
-    let (conversation, file, read, mut prompts) = found?;
-    let now = Timestamp::now();
-    for (sent, _, call) in calls(home, &file.path, read, run) {
-        let estimate = pricing.map(|pricing| pricing.of_call(&call, now));
-        prompts.entry(sent).or_default().add(call.tokens.into(), call.model.as_ref(), estimate);
-    }
-    Some(Measured { conversation, prompts })
+        let has_latest = prompts_in(&read, run).any(|sent| sent == latest.sent);
+        has_latest.then_some((id, file, read))
+    })
+}
+
+fn prompts_in(read: &Conversation, run: &str) -> impl Iterator<Item = Sent> {
+    let prompts = read.steps.iter().filter(|step| step.kind == Kind::User);
+    prompts.filter_map(move |step| Sent::of(step.text.trim_start(), run))
 }
 
 /// With those of its subagents. An empty call stands for any that could not be read.

@@ -11,6 +11,7 @@ mod doctor;
 mod export;
 pub mod history;
 pub mod hook;
+mod ide_tools;
 pub mod install;
 mod plugin;
 mod preferences;
@@ -68,6 +69,7 @@ pub use runs::{Reach, RunRequest};
 pub use shadow::{MendedShadows, Shadow, ShadowRequest, ShadowState, ShadowStatus};
 pub use shim::enter_shim;
 pub use traces::Traces;
+pub use undo::Undo;
 pub use watch::Watch;
 pub use windows::WindowStatus;
 

@@ -1,11 +1,35 @@
 //! A run's diffs, and taking its changes back.
 
+use std::path::PathBuf;
+
 use perigee_base::Lock;
-use perigee_ralph::checkpoint::Checkpoints;
+use perigee_ralph::checkpoint::{self, Checkpoints};
 use perigee_ralph::locks;
 use perigee_ralph::run::ledger::{self, Record};
+use serde::Serialize;
+use ts_rs::TS;
 
-use crate::{Code, FileDiff, Perigee, Problem, Result, UndoPlan, UndoRequest};
+use crate::{Code, FileDiff, Perigee, Problem, Result, UndoPlan, UndoRequest, ide_tools};
+
+const KEPT_FOR: &str =
+    "loop.keep_checkpoints_days and loop.max_checkpoint_megabytes say how many are kept.";
+
+/// An undo of one run.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
+pub struct Undo {
+    /// The run's.
+    pub id: String,
+    /// The folder from which the plan's paths lead.
+    pub dir: PathBuf,
+    #[serde(flatten)]
+    pub plan: UndoPlan,
+}
+
+impl Undo {
+    fn of(record: Record, plan: UndoPlan) -> Self {
+        Self { id: record.summary.id, dir: record.spec.dir, plan }
+    }
+}
 
 impl Perigee {
     /// What the agent changed in one iteration, or in the whole run.
@@ -16,9 +40,9 @@ impl Perigee {
             let message = format!("Run {} has no iteration {number}.", record.summary.id);
             return Err(Problem::new(Code::NoCheckpoint, message, format!("It has had {last}.")));
         }
-        let checkpoints = self.checkpoints_of(&record).await?;
-        let is_cut = checkpoints.spans()?.last().is_some_and(|span| span.after.is_none());
-        if is_cut && let Some(_lock) = Lock::take(self.folders(), &locks::run(&record.summary.id))?
+        let checkpoints = self.checkpoints_of(&record)?;
+        if checkpoints.open_span()?.is_some()
+            && let Some(_lock) = Lock::take(self.folders(), &locks::run(&record.summary.id))?
         {
             checkpoints.settle().await?;
         }
@@ -26,19 +50,25 @@ impl Perigee {
     }
 
     /// What [`Perigee::undo`] would do now.
-    pub async fn plan_undo(&self, id: &str, request: UndoRequest) -> Result<UndoPlan> {
-        let (checkpoints, _lock) = self.at_rest(id).await?;
-        checkpoints.plan_undo(request).await
+    pub async fn plan_undo(&self, id: &str, request: &UndoRequest) -> Result<Undo> {
+        let record = ledger::find(self.store(), id)?;
+        let (checkpoints, _lock) = self.at_rest(&record).await?;
+        Ok(Undo::of(record, checkpoints.plan_undo(request).await?))
     }
 
-    pub async fn undo(&self, id: &str, request: UndoRequest) -> Result<UndoPlan> {
-        let (checkpoints, _lock) = self.at_rest(id).await?;
-        checkpoints.undo(request).await
+    pub async fn undo(&self, id: &str, request: &UndoRequest) -> Result<Undo> {
+        let record = ledger::find(self.store(), id)?;
+        let (checkpoints, _lock) = self.at_rest(&record).await?;
+        Ok(Undo::of(record, checkpoints.undo(request).await?))
+    }
+
+    /// The bytes that the checkpoints of all projects take.
+    pub fn checkpoint_bytes(&self) -> u64 {
+        checkpoint::disk_use(self.folders())
     }
 
     /// No agent may be at work in the folder, or begin to.
-    async fn at_rest(&self, id: &str) -> Result<(Checkpoints, Lock)> {
-        let record = ledger::find(self.store(), id)?;
+    async fn at_rest(&self, record: &Record) -> Result<(Checkpoints, Lock)> {
         let id = &record.summary.id;
         if record.summary.outcome.is_some() {
             self.await_release(id);
@@ -53,15 +83,19 @@ impl Perigee {
         let spec =
             perigee_ralph::run::RunSpec { window: Default::default(), ..record.spec.clone() };
         ledger::ensure_free(self.store(), id, &spec)?;
-        let checkpoints = self.checkpoints_of(&record).await?;
+        let checkpoints = self.checkpoints_of(record)?;
         checkpoints.settle().await?;
+        if checkpoints.open_span()?.is_some() && !record.spec.is_headless() {
+            let conversation = record.progress.thread.conversation.as_deref();
+            ide_tools::record(self, &checkpoints, id, conversation)?;
+        }
         Ok((checkpoints, lock))
     }
 
-    async fn checkpoints_of(&self, Record { summary, spec, .. }: &Record) -> Result<Checkpoints> {
-        Checkpoints::existing(self.store(), &summary.id, &spec.dir).await?.ok_or_else(|| {
+    fn checkpoints_of(&self, Record { summary, spec, .. }: &Record) -> Result<Checkpoints> {
+        Checkpoints::existing(self.store(), &summary.id, &spec.dir)?.ok_or_else(|| {
             let (why, fix) = match spec.watched && summary.iterations > 0 {
-                true => ("were removed", "loop.keep_checkpoints_days says how long they are kept."),
+                true => ("were removed", KEPT_FOR),
                 false => ("were never taken", "`perigee loop show` says why."),
             };
             Problem::new(

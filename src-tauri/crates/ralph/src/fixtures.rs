@@ -1,7 +1,7 @@
 //! Values that several test modules start from.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use perigee_base::{Folders, Store};
 
@@ -38,6 +38,7 @@ pub struct Watched {
     pub dir: PathBuf,
     pub checkpoints: Checkpoints,
     pub iterations: u32,
+    pub store: Store,
     _own: tempfile::TempDir,
 }
 
@@ -47,14 +48,21 @@ pub const GONE: &str = "\0gone";
 
 impl Watched {
     pub async fn new(files: Files<'_>) -> Self {
+        Self::prepared(files, |dir| dir.to_owned()).await
+    }
+
+    /// `prepare` gets the folder with the files, which is in the home folder, and returns the
+    /// project's.
+    pub async fn prepared(files: Files<'_>, prepare: impl FnOnce(&Path) -> PathBuf) -> Self {
         let own = tempfile::tempdir().unwrap();
         let dir = own.path().join("project");
         fs::create_dir(&dir).unwrap();
         write(&dir, files);
+        let dir = prepare(&dir);
         let store = Store::open(&Folders::within(own.path(), &own.path().join("data"))).unwrap();
         ledger::create(&store, "run", &spec()).unwrap();
         let checkpoints = Checkpoints::open(&store, "run", &dir).await.unwrap();
-        Self { dir, checkpoints, iterations: 0, _own: own }
+        Self { dir, checkpoints, iterations: 0, store, _own: own }
     }
 
     /// The agent's next iteration.
@@ -71,7 +79,7 @@ impl Watched {
     }
 }
 
-fn write(dir: &std::path::Path, files: Files<'_>) {
+pub fn write(dir: &Path, files: Files<'_>) {
     for &(name, text) in files {
         let path = dir.join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();

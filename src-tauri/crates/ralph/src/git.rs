@@ -137,8 +137,9 @@ impl Output {
         }
         let said = words::excerpt(&String::from_utf8_lossy(&self.stderr), 400);
         let said = if said.is_empty() { "it gave no reason" } else { said.trim_end_matches('.') };
-        let fix = if ["No space left", "Out of diskspace"].iter().any(|it| said.contains(it)) {
-            "Free some disk space and try again."
+        let full_disk = ["No space left", "Out of diskspace", "quota exceeded"];
+        let fix = if full_disk.iter().any(|it| said.contains(it)) {
+            Problem::FREE_DISK_SPACE
         } else {
             "Put right what git names, then try again."
         };

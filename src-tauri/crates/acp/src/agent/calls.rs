@@ -75,8 +75,8 @@ impl ToolCall {
         if is_agy && by_name != FileEffect::Unknown {
             return by_name;
         }
-        if PROGRAM_KEYS.iter().any(|key| !input[key].is_null()) {
-            return FileEffect::Unknown;
+        if let Some(program) = PROGRAM_KEYS.iter().map(|key| &input[key]).find(|it| !it.is_null()) {
+            return FileEffect::of_command(text(program));
         }
         let has_diff = items(&self.fields["content"]).iter().any(|it| it["type"] == "diff");
         // The kind `think` stays unknown, because some agents give it to their subagents.

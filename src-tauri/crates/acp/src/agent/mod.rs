@@ -212,6 +212,10 @@ impl Agent {
         }
     }
 
+    pub fn speaks_acp(&self) -> bool {
+        self.setting.program.speaks_acp()
+    }
+
     /// Whether a process is left that could go on after [`Event::Ended`].
     pub fn may_go_on(&self) -> bool {
         self.client.as_ref().is_some_and(Client::is_alive)

@@ -10,6 +10,8 @@ use crate::{items, text};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Permission {
     pub(super) id: Id,
+    /// The id of the tool call that waits for it.
+    pub call: String,
     /// At least one.
     pub requests: Vec<Request>,
     /// The ids of the options that count for this once. A lasting one is never chosen.
@@ -25,6 +27,7 @@ impl Permission {
         };
         Self {
             id,
+            call: text(&call["toolCallId"]).to_owned(),
             requests: requests(call),
             allow: option("allow_once"),
             reject: option("reject_once"),

@@ -92,7 +92,7 @@ pub fn find(perigee: &Perigee) -> Result<Vec<Leftover>> {
 pub async fn repair(perigee: &Perigee) -> Result<Vec<String>> {
     let mut told = Vec::new();
     if let Ok(settings) = perigee.settings() {
-        checkpoint::prune(perigee.store(), settings.ralph.keep_checkpoints_days).await?;
+        checkpoint::prune(perigee.store(), (&settings.ralph).into()).await?;
         let kept = worktree::remove_old(perigee.store(), settings.ralph.keep_checkpoints_days);
         told.extend(kept.await?.iter().map(ToString::to_string));
     }

@@ -29,6 +29,7 @@ const CHECKS: &[(&str, Examine)] = &[
     ("store", own::store),
     ("selectors", own::selectors),
     ("git", own::git),
+    ("checkpoints", own::checkpoints),
     ("antigravity", antigravity::installs),
     ("panel", antigravity::panel),
     ("remote", antigravity::remote),

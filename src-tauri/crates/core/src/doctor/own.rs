@@ -50,6 +50,19 @@ pub fn git(patient: &Patient) -> Result<Finding> {
     })
 }
 
+pub fn checkpoints(patient: &Patient) -> Result<Finding> {
+    let perigee = patient.perigee()?;
+    let most = perigee.settings()?.ralph.max_checkpoint_megabytes;
+    let megabytes = perigee.checkpoint_bytes() as f64 / 1e6;
+    let found = format!("They take {megabytes:.1} MB of at most {most} MB.");
+    if megabytes <= f64::from(most) {
+        return Ok(Finding::ok(found));
+    }
+    let fix =
+        "Raise loop.max_checkpoint_megabytes, or have `perigee doctor --fix` remove the oldest.";
+    Ok(Finding::new(Health::Warning, found, fix))
+}
+
 pub fn runs(patient: &Patient) -> Result<Finding> {
     let all = patient.perigee()?.runs()?;
     let mut interrupted = all.iter().filter(|run| run.status == RunStatus::Interrupted);

@@ -4,9 +4,12 @@
 use std::path::Path;
 
 use perigee_base::{markdown, redact};
+use perigee_ralph::words::listed;
 
 use super::{Receipt, words};
 use crate::{CheckStatus, Iteration, excerpt};
+
+const MOST_UNCOVERED: usize = 20;
 
 impl Receipt {
     /// `home` is left out of every text.
@@ -78,23 +81,42 @@ impl Receipt {
             let mark = if finding.tampering { " (not allowed)" } else { "" };
             format!("{}: {}{mark}", finding.path, finding.what)
         };
-        match self.run.findings.as_deref() {
-            None => vec!["Not checked.".into()],
-            Some([]) => vec!["None found.".into()],
-            Some(findings) => findings.iter().map(line).collect(),
+        let Some(findings) = &self.run.findings else { return vec!["Not checked.".into()] };
+        let mut lines: Vec<_> = findings.iter().map(line).collect();
+        // The list of them goes when the checkpoints do, but their number stays.
+        let counts = self.run.history.iter().filter_map(|it| Some(it.work.as_ref()?.not_checked));
+        let count = counts.max().unwrap_or(0);
+        if !self.uncovered.is_empty() {
+            let paths = self.uncovered.iter().map(|it| it.path.as_str());
+            lines.push(format!("Not checked: {}.", listed(paths, self.uncovered.len())));
+        } else if count > 0 {
+            lines.push(format!("Not checked: {count} of the project's files and folders."));
+        } else if lines.is_empty() {
+            lines.push("None found.".into());
         }
+        lines
     }
 
     pub fn warnings(&self) -> Vec<String> {
-        let uncovered = self
-            .uncovered
-            .iter()
-            .map(|it| format!("Not covered by undo: {} ({})", it.path, it.why));
-        let undone = self.undone_to.map(|to| match to {
+        let mut all = Vec::new();
+        if self.undo_interrupted {
+            all.push("An undo of this run was interrupted. Undo it again to finish.".into());
+        }
+        all.extend(self.undone_to.map(|to| match to {
             0 => "The run was undone.".to_owned(),
             to => format!("The files were taken back to iteration {to}."),
-        });
-        undone.into_iter().chain(self.run.summary.warnings.clone()).chain(uncovered).collect()
+        }));
+        all.extend(self.run.summary.warnings.clone());
+        for it in self.uncovered.iter().take(MOST_UNCOVERED) {
+            all.push(format!("Not covered by undo: {} ({})", it.path, it.why));
+        }
+        if self.uncovered.len() > MOST_UNCOVERED {
+            all.push(format!(
+                "Not covered by undo: {} more",
+                self.uncovered.len() - MOST_UNCOVERED
+            ));
+        }
+        all
     }
 
     fn row(&self, iteration: &Iteration, clean: &dyn Fn(&str) -> String) -> String {
@@ -137,7 +159,7 @@ fn without_home(text: &str, home: &Path) -> String {
 fn files(iteration: &Iteration) -> Option<String> {
     let work = iteration.work.as_ref().filter(|work| work.files > 0)?;
     let paths = work.changes.iter().map(|change| change.path.as_str());
-    let paths = perigee_ralph::words::listed(paths, work.files as usize);
+    let paths = listed(paths, work.files as usize);
     Some(format!("Iteration {}: {}", iteration.number, paths))
 }
 

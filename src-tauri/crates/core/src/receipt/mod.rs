@@ -7,7 +7,7 @@ pub mod words;
 use std::path::PathBuf;
 
 use perigee_antigravity::conversation::Location;
-use perigee_ralph::checkpoint::{Checkpoints, Uncovered};
+use perigee_ralph::checkpoint::{Checkpoints, Uncovered, UndoState};
 use perigee_ralph::run::ledger;
 use serde::Serialize;
 use ts_rs::TS;
@@ -25,6 +25,8 @@ pub struct Receipt {
     pub undoable: bool,
     /// The iteration to which the files were taken back.
     pub undone_to: Option<u32>,
+    /// Whether the latest undo was cut short, so that only some files may have been restored.
+    pub undo_interrupted: bool,
     /// What the checkpoints leave out.
     pub uncovered: Vec<Uncovered>,
 }
@@ -49,7 +51,8 @@ impl Perigee {
         }
         run.summary.warnings.extend(self.unreadable_within_run(&run.summary.id)?);
         let id = &run.summary.id;
-        let checkpoints = Checkpoints::existing(self.store(), id, &spec.dir).await?;
+        let checkpoints = Checkpoints::existing(self.store(), id, &spec.dir)?;
+        let undo = checkpoints.as_ref().map(Checkpoints::undo_state).transpose()?;
         let uncovered = checkpoints.as_ref().map(Checkpoints::uncovered).transpose()?;
         let traces = match run.cost.conversations.is_empty() {
             true => Vec::new(),
@@ -63,7 +66,8 @@ impl Perigee {
         Ok(Receipt {
             links: run.cost.conversations.iter().map(link).collect(),
             undoable: uncovered.is_some(),
-            undone_to: checkpoints.as_ref().map_or(Ok(None), Checkpoints::undone_to)?,
+            undone_to: if let Some(UndoState::UndoneTo(to)) = undo { Some(to) } else { None },
+            undo_interrupted: undo == Some(UndoState::Interrupted),
             uncovered: uncovered.unwrap_or_default(),
             run,
         })

@@ -127,7 +127,10 @@ pub fn quota_uses(uses: &[QuotaUse]) -> String {
 pub fn changes(work: Option<&Work>) -> String {
     match work {
         None => UNMEASURED.into(),
-        Some(Work { files: 0, .. }) => "none".into(),
+        Some(Work { files: 0, not_checked: 0, .. }) => "none".into(),
+        Some(Work { files: 0, not_checked, .. }) => {
+            format!("none seen, {} not checked", counted((*not_checked).into(), "path"))
+        }
         Some(work) => {
             format!("{}, +{} −{}", counted(work.files.into(), "file"), work.added, work.removed)
         }

@@ -10,9 +10,11 @@ mod headless;
 mod interruption;
 mod limits;
 mod seat;
+mod tool_log;
 mod turn;
 mod workplace;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -32,6 +34,7 @@ use tokio::time::sleep;
 use self::awake::{AwakeClock, StayAwake};
 use self::events::Events;
 use self::seat::Seat;
+use self::tool_log::ToolLog;
 use crate::desk::Desk;
 use crate::projects::place;
 use crate::{ApprovalKind, Code, Decider, Outcome, Perigee, Problem, Result, RunStatus};
@@ -111,7 +114,11 @@ struct Runner {
     /// Kept through the check, in case the agent goes on.
     turn: Option<Turn>,
     agent: Option<headless::Attended>,
-    checkpoints: Option<Checkpoints>,
+    /// Those of a headless agent's latest turn.
+    tools: Option<ToolLog>,
+    /// Whether the agent is known to tell of the tools that it runs.
+    reports_tools: bool,
+    checkpoints: Option<Arc<Checkpoints>>,
     clock: AwakeClock,
     /// By `clock`: when the wall clock was last looked at, and when tokens are next counted.
     time_noted_at: Duration,
@@ -150,6 +157,7 @@ impl Runner {
         Ok(Self {
             perigee: perigee.clone(),
             id: summary.id,
+            reports_tools: spec.agent == crate::AgentSpec::Agy,
             spec,
             progress,
             limits: Limits::from(&settings),
@@ -159,6 +167,7 @@ impl Runner {
             seat: Seat::default(),
             turn: None,
             agent: None,
+            tools: None,
             checkpoints: None,
             clock: AwakeClock::start(),
             time_noted_at: Duration::ZERO,
@@ -198,6 +207,7 @@ impl Runner {
             Step::Gate => Event::Metered(self.meters().await?),
             Step::Wait(_) => self.wait().await?,
             Step::Turn => {
+                let _watch = self.watch_files().await?;
                 let end = match self.spec.is_headless() {
                     true => self.headless_turn().await?,
                     false => self.take_turn().await?,

@@ -3,7 +3,7 @@
 use perigee_ralph::checkpoint::{self, Author};
 use perigee_ralph::run::{Ending, Event, Step, ledger};
 use perigee_ralph::words::ending;
-use perigee_ralph::{check, tasks};
+use perigee_ralph::{check, tasks, worktree};
 
 use super::{Flow, Runner};
 use crate::sign_in::withheld_variables;
@@ -11,9 +11,10 @@ use crate::{Code, Problem, Result, RunStatus, excerpt, words};
 
 impl Runner {
     pub(super) async fn set_up(&mut self) -> Flow<Event> {
-        let pruning = checkpoint::prune(self.perigee.store(), self.settings.keep_checkpoints_days);
-        if let Err(problem) = pruning.await {
-            tracing::warn!("Old checkpoints could not be removed: {problem}");
+        self.prune_checkpoints().await;
+        let days = self.settings.keep_checkpoints_days;
+        if let Err(problem) = worktree::prune(self.perigee.store(), days).await {
+            tracing::warn!("Old worktrees could not be removed: {problem}");
         }
         if let Some(apart) = self.spec.apart.clone() {
             self.report(RunStatus::Running, "Setting up its worktree.", None)?;
@@ -35,6 +36,13 @@ impl Runner {
         self.report(RunStatus::Running, "Taking the first checkpoint.", None)?;
         self.checkpoints().await?;
         Ok(Event::SetUp)
+    }
+
+    async fn prune_checkpoints(&self) {
+        if let Err(problem) = checkpoint::prune(self.perigee.store(), (&self.settings).into()).await
+        {
+            tracing::warn!("Old checkpoints could not be removed: {problem}");
+        }
     }
 
     /// Makes the list say what is verified, whatever the agent has ticked. The task at `first` was
@@ -83,6 +91,9 @@ impl Runner {
         let recorded = async {
             if step == Step::Turn {
                 self.after_turn().await?;
+            } else if let Some(checkpoints) = &self.checkpoints {
+                // The run may have been cancelled during a check.
+                checkpoints.close().await?;
             }
             if matches!(step, Step::Turn | Step::Check(_)) && self.progress.has_sent() {
                 self.record_work().await?;
@@ -98,6 +109,7 @@ impl Runner {
         let subject = excerpt(&self.spec.task, 60);
         let outcome = words::name(ending.outcome);
         self.commit(&format!("{subject}\n\nPerigee run {}: {outcome}.", self.id)).await;
+        self.prune_checkpoints().await;
     }
 
     async fn commit(&mut self, message: &str) {

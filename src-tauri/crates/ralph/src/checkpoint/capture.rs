@@ -1,208 +1,183 @@
-//! Takes a snapshot. The run's index remembers each file's size and times, so only what has
-//! changed is read.
+//! Takes a snapshot: stores what a walk found to be different, and notes when each change was made.
 
-use std::collections::BTreeSet;
-use std::fs::File;
-use std::io::ErrorKind;
+use std::fs::{self, File, Metadata};
+use std::io::{self, Read};
 use std::path::Path;
+use std::sync::Arc;
 
-use perigee_base::Result;
+use perigee_base::{Problem, Result};
+use tokio::runtime::Handle;
 
-use super::model::{Name, folders_of, text};
-use super::repository::{self, IGNORED, Repository, TRACKED};
-use super::{Snapshot, Uncovered, ignore};
+use super::gaps::{self, Gap};
+use super::import::Import;
+use super::model::{Entry, Name, parent_of};
+use super::repository::Repository;
+use super::scope::Scope;
+use super::seen::Seen;
+use super::walk::{ChangedFile, Differences, Walk};
+use super::{Snapshot, limits, listing, permissions};
 use crate::git;
 
-const MAX_FILE_BYTES: u64 = 100 << 20;
+/// Git gets the files in portions of about this size.
+const PORTION_BYTES: usize = 32 << 20;
 
-const TOO_LARGE: &str = "larger than 100 MiB";
-const UNREADABLE: &str = "unreadable";
-const NESTED: &str = "a nested repository";
-const GENERATED: &str = "build output that was made and ignored during the run";
-
-/// A new folder with one of these names is left out once the project ignores it. Any other rule
-/// that is added during a run has no effect, or it could hide a change to the source.
-const OUTPUT_FOLDERS: [&str; 17] = [
-    ".build",
-    ".dart_tool",
-    ".next",
-    ".nuxt",
-    ".svelte-kit",
-    ".terraform",
-    "Pods",
-    "_build",
-    "bin",
-    "build",
-    "coverage",
-    "dist",
-    "obj",
-    "out",
-    "target",
-    "vendor",
-    "venv",
-];
-
-/// From this many files on, they go into one pack instead of a file each.
-const MANY: usize = 500;
-/// An older git would make a pack for each.
-const PACKS_SINCE: [u32; 2] = [2, 37];
-
-pub struct Present {
+pub struct Capture {
     pub snapshot: Snapshot,
-    /// Covered files that cannot be taken now. The snapshot has them as they last were.
-    pub stale: BTreeSet<Name>,
+    pub scope: Arc<Scope>,
+    pub seen: Seen,
+    /// Whether `seen` differs from what the walk began with.
+    pub is_news: bool,
+    /// What differs from that, or may.
+    pub changes: Vec<FoundChange>,
+    pub gaps: Vec<Gap>,
 }
 
-pub async fn present(repository: &Repository) -> Result<Present> {
-    // We hold the run's lock, so this is from a git that was killed.
-    repository.discard("index.lock")?;
-    // A file that is written to while git reads it fails the attempt.
-    for _ in 0..2 {
-        match attempt(repository).await {
-            Ok(present) => return Ok(present),
-            Err(problem) => tracing::warn!("a checkpoint is tried again: {}", problem.message),
+pub struct FoundChange {
+    /// A file, or the note of a folder.
+    pub name: Name,
+    pub kind: FoundKind,
+}
+
+pub enum FoundKind {
+    File {
+        found: Box<Metadata>,
+        is_new: bool,
+        /// No covered file was moved or written in place to become this one.
+        is_stranger: bool,
+    },
+    Folder(Box<Metadata>),
+    Removed,
+}
+
+pub async fn capture(repository: &Repository, walk: Walk) -> Result<Capture> {
+    let (mut snapshot, root) = (walk.seen.snapshot.clone(), walk.scope.root.clone());
+    let runtime = Handle::current();
+    let (scope, differences) = blocking(&root, move || walk.run(&runtime)).await??;
+    let mut import = Import::onto(snapshot.as_ref());
+    let unchanged = import.size();
+    let mut taking = Taking { scope, differences, changes: Vec::new() };
+    taking.take_removals_and_folders(&mut import);
+    let snapshot = loop {
+        if !taking.differences.changed_files.is_empty() {
+            let take = move || {
+                taking.take_files(&mut import);
+                (taking, import)
+            };
+            (taking, import) = blocking(&root, take).await?;
         }
-    }
-    // A power cut may have torn the index, which is only a cache.
-    if repository.git().args(["ls-files", "--", ".git"]).answer().await?.is_none() {
-        repository.discard("index")?;
-    }
-    attempt(repository).await
-}
-
-async fn attempt(repository: &Repository) -> Result<Present> {
-    let project = &repository.project;
-    let known = repository.git().args(["diff-files", "-z", "--raw"]);
-    let new = repository.git().args(["ls-files", "-z", "--others", "--exclude-from"]);
-    let (known, new) = tokio::try_join!(known.run(), new.arg(repository.file(IGNORED)).output())?;
-    let new = new.checked(project)?;
-
-    let mut found = Found::default();
-    let known = repository::deltas(&known);
-    for delta in &known {
-        match if delta.new.is_some() { look(project, &delta.name) } else { Look::Gone } {
-            Look::Fine => found.take.push(delta.name.clone()),
-            Look::Gone => found.gone.push(delta.name.clone()),
-            Look::Unfit(why) => found.stale.push((delta.name.clone(), why)),
+        let tree = match snapshot {
+            Some(snapshot) if import.size() == unchanged => snapshot,
+            _ => import.finish(repository).await?,
+        };
+        if taking.differences.changed_files.is_empty() {
+            break tree;
         }
-    }
-    let (nested, files): (Vec<_>, Vec<_>) =
-        git::fields(&new.stdout).partition(|name| name.ends_with(b"/"));
-    found.left_out.extend(nested.iter().map(|name| (name[..name.len() - 1].to_vec(), NESTED)));
-    found.left_out.extend(closed_folders(&new.stderr).map(|name| (name.to_vec(), UNREADABLE)));
-    let generated = generated(repository, &files).await?;
-    let files = files.into_iter().filter(|name| !folders_of(name).any(|it| generated.contains(it)));
-
-    let known: BTreeSet<&[u8]> = known.iter().map(|delta| &delta.name[..]).collect();
-    let tracked = repository.read(TRACKED)?;
-    let is_behind_link = |name| folders_of(name).any(|it| project.join(git::path(it)).is_symlink());
-    let tracked =
-        git::fields(&tracked).filter(|name| !known.contains(name) && !is_behind_link(name));
-    for name in files.chain(tracked) {
-        match look(project, name) {
-            Look::Fine => found.take.push(name.to_vec()),
-            Look::Gone => {}
-            Look::Unfit(why) => found.left_out.push((name.to_vec(), why)),
-        }
-    }
-    found.left_out.extend(generated.into_iter().map(|name| (name, GENERATED)));
-    found.note_gaps(repository)?;
-    found.record(repository).await
-}
-
-#[derive(Default)]
-struct Found {
-    take: Vec<Name>,
-    gone: Vec<Name>,
-    stale: Vec<(Name, &'static str)>,
-    left_out: Vec<(Name, &'static str)>,
-}
-
-impl Found {
-    /// What is left out once stays out. If it were taken later it would count as new, and an undo
-    /// would delete it.
-    fn note_gaps(&self, repository: &Repository) -> Result<()> {
-        let gaps = self.stale.iter().chain(&self.left_out);
-        let gaps = gaps.map(|(name, why)| Uncovered { path: text(name), why: (*why).into() });
-        repository.add_uncovered(gaps)?;
-        if self.left_out.is_empty() {
-            return Ok(());
-        }
-        let left_out: BTreeSet<&[u8]> = self.left_out.iter().map(|(name, _)| &name[..]).collect();
-        let tracked = repository.read(TRACKED)?;
-        let tracked = git::fields(&tracked).filter(|name| !left_out.contains(name));
-        repository.write(TRACKED, &git::joined(tracked))?;
-        let mut rules = repository.read(IGNORED)?;
-        rules.extend(left_out.into_iter().flat_map(ignore::exactly));
-        repository.write(IGNORED, &rules)
-    }
-
-    async fn record(self, repository: &Repository) -> Result<Present> {
-        if !self.gone.is_empty() {
-            let remove = repository.git().args(["update-index", "--force-remove", "-z", "--stdin"]);
-            remove.input(git::joined(self.gone)).run().await?;
-        }
-        if !self.take.is_empty() {
-            let pack = self.take.len() >= MANY && version(repository).await?[..] >= PACKS_SINCE[..];
-            let add =
-                repository.git().settings(if pack { &["core.bigFileThreshold=1"] } else { &[] });
-            let add = add.args(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"]);
-            add.input(git::joined(self.take)).run().await?;
-        }
-        let snapshot = Snapshot(repository.git().arg("write-tree").line().await?);
-        Ok(Present { snapshot, stale: self.stale.into_iter().map(|(name, _)| name).collect() })
-    }
-}
-
-enum Look {
-    Fine,
-    /// Or it is neither a file nor a link.
-    Gone,
-    Unfit(&'static str),
-}
-
-fn look(project: &Path, name: &[u8]) -> Look {
-    let path = project.join(git::path(name));
-    let look = path.symlink_metadata().and_then(|found| match found.file_type() {
-        kind if kind.is_symlink() => Ok(Look::Fine),
-        kind if !kind.is_file() => Ok(Look::Gone),
-        _ if found.len() > MAX_FILE_BYTES => Ok(Look::Unfit(TOO_LARGE)),
-        _ => File::open(&path).map(|_| Look::Fine),
-    });
-    look.unwrap_or_else(|error| match error.kind() {
-        ErrorKind::NotFound | ErrorKind::NotADirectory => Look::Gone,
-        _ => Look::Unfit(UNREADABLE),
-    })
-}
-
-/// The folders of which `git ls-files` warned.
-fn closed_folders(stderr: &[u8]) -> impl Iterator<Item = &[u8]> {
-    stderr.split(|&byte| byte == b'\n').filter_map(|line| {
-        let rest = line.strip_prefix(b"warning: could not open directory '")?;
-        Some(&rest[..rest.windows(3).rposition(|end| end == b"/':")?])
-    })
-}
-
-/// The [`OUTPUT_FOLDERS`] among `new` that the project now ignores and that hold no covered file.
-async fn generated(repository: &Repository, new: &[&[u8]]) -> Result<BTreeSet<Name>> {
-    let is_output = |folder: &&[u8]| {
-        let last = folder.rsplit(|&byte| byte == b'/').next();
-        OUTPUT_FOLDERS.iter().any(|name| last == Some(name.as_bytes()))
+        import = Import::onto(Some(&tree));
+        snapshot = Some(tree);
     };
-    let folders: BTreeSet<&[u8]> =
-        new.iter().filter_map(|name| folders_of(name).find(is_output)).collect();
-    if folders.is_empty() {
-        return Ok(BTreeSet::new());
-    }
-    // Git would read a leading colon as an instruction.
-    let asked = git::joined(folders.iter().map(|folder| [b"./", *folder].concat()));
-    // It passes over a folder that holds a file of the index.
-    let check = repository.git().args(["check-ignore", "-z", "--stdin"]).input(asked);
-    let ignored = check.answer().await?.unwrap_or_default();
-    Ok(git::fields(&ignored).filter_map(|it| it.strip_prefix(b"./")).map(Vec::from).collect())
+    let Taking { scope, differences, changes } = taking;
+    let Differences { folders, gaps, is_news, .. } = differences;
+    let seen = Seen { snapshot: Some(snapshot.clone()), folders };
+    Ok(Capture { snapshot, scope, seen, is_news: is_news || !changes.is_empty(), changes, gaps })
 }
 
-async fn version(repository: &Repository) -> Result<Vec<u32>> {
-    let line = repository.objects().arg("version").line().await?;
-    Ok(line.split([' ', '.']).filter_map(|part| part.parse().ok()).collect())
+async fn blocking<T: Send + 'static>(
+    root: &Path,
+    job: impl FnOnce() -> T + Send + 'static,
+) -> Result<T> {
+    let done = tokio::task::spawn_blocking(job).await;
+    done.map_err(|error| Problem::io("read", root, &error.into()))
+}
+
+struct Taking {
+    scope: Arc<Scope>,
+    differences: Differences,
+    changes: Vec<FoundChange>,
+}
+
+impl Taking {
+    fn take_removals_and_folders(&mut self, import: &mut Import) {
+        for name in std::mem::take(&mut self.differences.removed_files) {
+            self.remove_file(name, import);
+        }
+        if self.scope.is_released_form {
+            return;
+        }
+        for folder in &self.differences.removed_folders {
+            let name = permissions::note_of_folder(folder);
+            import.remove(&name);
+            self.changes.push(FoundChange { name, kind: FoundKind::Removed });
+        }
+        for (folder, found) in self.differences.changed_folders.drain(..) {
+            let name = permissions::note_of_folder(&folder);
+            import.put(&name, &permissions::note(permissions::of(&found)));
+            self.changes.push(FoundChange { name, kind: FoundKind::Folder(found.into()) });
+        }
+    }
+
+    fn remove_file(&mut self, name: Name, import: &mut Import) {
+        import.remove(&name);
+        import.remove(&permissions::note_of_file(&name));
+        self.changes.push(FoundChange { name, kind: FoundKind::Removed });
+    }
+
+    /// Takes one portion of them.
+    fn take_files(&mut self, import: &mut Import) {
+        while import.size() < PORTION_BYTES
+            && let Some(ChangedFile { name, is_new }) = self.differences.changed_files.pop()
+        {
+            let (bytes, found) = match read(&self.scope.path_of(&name)) {
+                Ok(read) => read,
+                Err(error) => {
+                    self.leave_out(name, &error, import);
+                    continue;
+                }
+            };
+            let (mode, note) = (permissions::git_mode(&found), permissions::note_of_file(&name));
+            import.put_bytes(&name, mode, &bytes);
+            let is_usual = mode == Entry::LINK || permissions::of(&found) == permissions::usual(mode);
+            if !is_usual && !self.scope.is_released_form {
+                import.put(&note, &permissions::note(permissions::of(&found)));
+            } else if !is_new {
+                import.remove(&note);
+            }
+            let is_stranger = !self.differences.displaced.contains(&listing::identity(&found));
+            let kind = FoundKind::File { found: found.into(), is_new, is_stranger };
+            self.changes.push(FoundChange { name, kind });
+        }
+    }
+
+    fn leave_out(&mut self, name: Name, error: &io::Error, import: &mut Import) {
+        if error.kind() == io::ErrorKind::FileTooLarge {
+            self.differences.add_gap(&name, gaps::TOO_LARGE, Some(limits::MAX_FILE_BYTES));
+        } else if !listing::is_gone(error) {
+            let size = self.scope.path_of(&name).symlink_metadata().map_or(0, |it| it.len());
+            self.differences.add_gap(&name, gaps::UNREADABLE, Some(size));
+        }
+        if let Some(folder) = self.differences.folders.get_mut(parent_of(&name)) {
+            folder.forget(name.rsplit(|&byte| byte == b'/').next().unwrap_or_default());
+        }
+        self.remove_file(name, import);
+    }
+}
+
+/// A file's bytes or a link's target, and how it stood once they were read.
+fn read(path: &Path) -> io::Result<(Vec<u8>, Metadata)> {
+    let found = fs::symlink_metadata(path)?;
+    if found.is_symlink() {
+        let target = fs::read_link(path)?;
+        let bytes =
+            if cfg!(windows) { git::name(&target) } else { target.into_os_string().into_encoded_bytes() };
+        return Ok((bytes, found));
+    }
+    if !found.is_file() {
+        return Err(io::ErrorKind::NotFound.into());
+    }
+    let file = File::open(path)?;
+    let mut bytes = Vec::with_capacity(found.len().min(limits::MAX_FILE_BYTES) as usize + 1);
+    (&file).take(limits::MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > limits::MAX_FILE_BYTES {
+        return Err(io::ErrorKind::FileTooLarge.into());
+    }
+    Ok((bytes, file.metadata()?))
 }

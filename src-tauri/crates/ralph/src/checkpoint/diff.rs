@@ -1,13 +1,14 @@
-//! How snapshots differ.
+//! What the agent changed, file by file and line by line.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use perigee_base::Result;
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::model::{Delta, Entry, Name, text};
-use super::{Author, Checkpoints, FileChange, Snapshot, repository};
+use super::import::Import;
+use super::model::{Delta, Name, child_of, folders_of, text};
+use super::{Checkpoints, FileChange, Snapshot, gaps, permissions};
 use crate::git;
 
 /// Of all patches of one diff together.
@@ -17,89 +18,133 @@ const MAX_PATCH_BYTES: u64 = 4 << 20;
 pub struct FileDiff {
     #[serde(flatten)]
     pub change: FileChange,
-    /// As `git diff` prints it. `None` past the first 4 MiB of patches.
+    /// As `git diff` prints it. `None` for a private file, and past the first 4 MiB of patches.
     pub patch: Option<String>,
 }
 
 impl Checkpoints {
-    /// In the order of their paths. A rename is a deletion and an addition.
-    pub async fn changes(&self, from: &Snapshot, to: &Snapshot) -> Result<Vec<FileChange>> {
-        if from == to {
-            return Ok(Vec::new());
-        }
-        let output =
-            self.repository.compare(from, to).args(["-z", "--raw", "--numstat"]).run().await?;
-        let deltas = repository::deltas(&output);
-        let counts = git::fields(&output).skip(2 * deltas.len());
-        let change = |(delta, counts): (Delta, &[u8])| {
-            let mut counts = counts.split(|&byte| byte == b'\t').map(|it| text(it).parse().ok());
-            let (added, removed) = (counts.next().flatten(), counts.next().flatten());
-            let (path, kind) = (text(&delta.name), delta.kind());
-            FileChange { path, kind, blob: delta.new.map(|entry| entry.blob), added, removed }
-        };
-        Ok(deltas.into_iter().zip(counts).map(change).collect())
-    }
-
-    /// What the agent changed in an iteration, over all its finished spans.
+    /// What the agent changed in an iteration, in the order of the paths. A rename is a deletion
+    /// and an addition.
     pub async fn changes_of(&self, iteration: u32) -> Result<Vec<FileChange>> {
-        match self.agents_work(Some(iteration)).await? {
-            Some((from, to)) => self.changes(&from, &to).await,
-            None => Ok(Vec::new()),
-        }
+        let files = self.holding(self.agents_work(Some(iteration), 0)).await?;
+        Ok(files.into_iter().map(|file| file.change).collect())
     }
 
     /// The agent's changes line by line, in one iteration or in the whole run.
     pub async fn diff(&self, iteration: Option<u32>) -> Result<Vec<FileDiff>> {
-        let Some((from, to)) = self.agents_work(iteration).await? else { return Ok(Vec::new()) };
-        let all = self.repository.compare(&from, &to).arg("--patch").at_most(MAX_PATCH_BYTES);
-        let all = all.run().await?;
-        let mut patches: Vec<String> = Vec::new();
-        for line in text(&all).split_inclusive('\n') {
-            // A file that becomes a link has two patches under one heading.
-            match patches.last_mut() {
-                Some(last) if !line.starts_with("diff --git ") || last.starts_with(line) => {
-                    *last += line
-                }
-                _ => patches.push(line.to_owned()),
-            }
-        }
-        patches.pop_if(|_| all.len() as u64 == MAX_PATCH_BYTES);
-        let mut patches = patches.into_iter();
-        let changes = self.changes(&from, &to).await?.into_iter();
-        Ok(changes.map(|change| FileDiff { change, patch: patches.next() }).collect())
+        self.holding(self.agents_work(iteration, MAX_PATCH_BYTES)).await
     }
 
-    /// Two trees that differ in the files that the agent changed, in one iteration or in all:
-    /// as it first found each, and as it last left it.
-    async fn agents_work(&self, iteration: Option<u32>) -> Result<Option<(Snapshot, Snapshot)>> {
-        let mut stretches: Vec<(Snapshot, Snapshot)> = Vec::new();
-        for span in self.spans()? {
-            let counts =
-                span.author == Author::Agent && iteration.is_none_or(|it| it == span.iteration);
-            let Some(after) = span.after.filter(|_| counts) else { continue };
-            match stretches.last_mut() {
-                Some((_, end)) if *end == span.before => *end = after,
-                _ => stretches.push((span.before, after)),
+    /// Each file from how the agent first found it to how it last left it.
+    async fn agents_work(&self, iteration: Option<u32>, mut room: u64) -> Result<Vec<FileDiff>> {
+        let (spans, scope) = (self.spans()?, self.scope());
+        let Some(first) = spans.first() else { return Ok(Vec::new()) };
+        let stories = self.edits(&first.before, &spans, None).await?;
+        let gaps = gaps::load(&self.folder)?;
+        let is_left_out = |name: &[u8]| {
+            let is_gap = folders_of(name).chain([name]).any(|it| gaps.contains_key(&text(it)));
+            is_gap && scope.path_of(name).symlink_metadata().is_ok()
+        };
+        let mut deltas = Vec::new();
+        for (name, edits) in stories.iter().filter(|(name, _)| !permissions::is_note(name)) {
+            let own: Vec<_> = edits.iter().filter(|edit| edit.is_agents_in(iteration)).collect();
+            if let (Some(first), Some(last)) = (own.first(), own.last())
+                && first.old != last.new
+                && (last.new.exists() || !is_left_out(name))
+            {
+                let (old, new) = (first.old.0.clone(), last.new.0.clone());
+                deltas.push(Delta { name: name.clone(), old, new });
             }
         }
-        if stretches.len() < 2 {
-            return Ok(stretches.pop());
+        if deltas.is_empty() {
+            return Ok(Vec::new());
         }
-        let (mut first, mut last) = (BTreeMap::new(), BTreeMap::new());
-        for (from, to) in &stretches {
-            for Delta { name, old, new } in self.repository.deltas(from, to).await? {
-                first.entry(name.clone()).or_insert(old);
-                last.insert(name, new);
-            }
+
+        let private = self.private_files(&first.before, &stories).await?;
+        let public = deltas.iter().filter(|delta| !private.contains(&delta.name));
+        let project = child_of(scope.project.as_bytes(), b"");
+        let (inside, outside): (Vec<_>, Vec<_>) =
+            public.partition(|delta| delta.name.starts_with(&project));
+        let way_up = "../".repeat(scope.project.split_terminator('/').count());
+        let mut details = self.details(&inside, project.len(), "", &mut room).await?;
+        details.extend(self.details(&outside, 0, &way_up, &mut room).await?);
+
+        let mut files = Vec::new();
+        for delta in &deltas {
+            let Details { added, removed, patch } = details.remove(&delta.name).unwrap_or_default();
+            let (path, private) = (scope.shown(&delta.name), private.contains(&delta.name));
+            let blob = if private { None } else { delta.new.clone().map(|entry| entry.blob) };
+            let change = FileChange { path, kind: delta.kind(), blob, added, removed, private };
+            files.push(FileDiff { change, patch });
         }
-        Ok(Some((self.tree_of(&first).await?, self.tree_of(&last).await?)))
+        Ok(files)
     }
 
-    async fn tree_of(&self, files: &BTreeMap<Name, Option<Entry>>) -> Result<Snapshot> {
-        let entries: Vec<_> =
-            files.iter().filter_map(|(name, it)| Some((name, it.as_ref()?))).collect();
-        let index = self.repository.index_of(&entries).await?;
-        let write = self.repository.objects().env("GIT_INDEX_FILE", &index.0).arg("write-tree");
-        write.line().await.map(Snapshot)
+    /// In the patches, each name loses its first `cut` bytes, and gets `lead` before it.
+    async fn details(
+        &self,
+        deltas: &[&Delta],
+        cut: usize,
+        lead: &str,
+        room: &mut u64,
+    ) -> Result<HashMap<Name, Details>> {
+        let Some(any) = deltas.first() else { return Ok(HashMap::new()) };
+        let (from, to) = self.trees_of(deltas, cut).await?;
+        let compare = || self.repository().compare(&from, &to);
+        let mut patches = Vec::new();
+        if *room > 0 {
+            let prefixes = [format!("--src-prefix=a/{lead}"), format!("--dst-prefix=b/{lead}")];
+            let all = compare().arg("--patch").args(prefixes).at_most(*room).run().await?;
+            *room -= all.len() as u64;
+            patches = split_patches(&text(&all));
+            if *room == 0 {
+                patches.pop();
+            }
+        }
+        let (mut patches, mut all) = (patches.into_iter(), HashMap::new());
+        for record in git::fields(&compare().args(["-z", "--numstat"]).run().await?) {
+            let mut fields = record.splitn(3, |&byte| byte == b'\t');
+            let mut count = || text(fields.next()?).parse().ok();
+            let details = Details { added: count(), removed: count(), patch: patches.next() };
+            all.insert([&any.name[..cut], fields.next().unwrap_or_default()].concat(), details);
+        }
+        Ok(all)
     }
+
+    /// Two trees that hold just these files, before and after.
+    async fn trees_of(&self, deltas: &[&Delta], cut: usize) -> Result<(Snapshot, Snapshot)> {
+        let mut import = Import::onto(None);
+        for delta in deltas {
+            if let Some(entry) = &delta.old {
+                import.put(&delta.name[cut..], entry);
+            }
+        }
+        import.start_another();
+        for delta in deltas {
+            if let Some(entry) = &delta.new {
+                import.put(&delta.name[cut..], entry);
+            }
+        }
+        let mut trees = import.finish_all(self.repository()).await?.into_iter();
+        trees.next().zip(trees.next()).ok_or_else(|| self.repository().damaged())
+    }
+}
+
+#[derive(Default)]
+struct Details {
+    added: Option<u32>,
+    removed: Option<u32>,
+    patch: Option<String>,
+}
+
+fn split_patches(all: &str) -> Vec<String> {
+    let mut patches: Vec<String> = Vec::new();
+    for line in all.split_inclusive('\n') {
+        // A file that becomes a link has two patches under one heading.
+        match patches.last_mut() {
+            Some(last) if !line.starts_with("diff --git ") || last.starts_with(line) => *last += line,
+            _ => patches.push(line.to_owned()),
+        }
+    }
+    patches
 }

@@ -1,210 +1,178 @@
-//! What is ignored when a run begins, as one list of patterns that no later edit can change.
+//! What git ignored when a run began. No later edit of a `.gitignore` changes it.
 
-use std::collections::HashSet;
-use std::env;
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::sync::OnceLock;
 
-use globset::Glob;
-use perigee_base::{Folders, Problem, Result, files};
+use globset::{Glob, GlobBuilder, GlobSet, GlobSetBuilder};
+use perigee_base::{Os, files};
+use serde::{Deserialize, Serialize};
 
-use super::model::text;
-use super::repository::{self, IGNORED, Repository, TRACKED};
-use crate::git::{self, Git};
-use crate::worktree;
-
-/// Never anyone's work, so ignored also in a project that has no rules yet.
-const CACHES: &str = "node_modules/\n.venv/\n__pycache__/\n.pytest_cache/\n.mypy_cache/\n\
-    .ruff_cache/\n.tox/\n.gradle/\n.DS_Store\n";
-
-/// Writes the files [`TRACKED`] and [`IGNORED`].
-pub async fn fix(repository: &Repository, folders: &Folders) -> Result<()> {
-    let project = &repository.project;
-    let project = dunce::canonicalize(project).map_err(|e| Problem::io("open", project, &e))?;
-    let own = own_files(folders, &project);
-    let mut rules = [CACHES.into(), inherited(&project, &folders.home).await?].concat();
-
-    // A `.gitignore` counts also if it ignores itself.
-    let list = ["--exclude-per-directory=.gitignore", "--exclude=!.gitignore"];
-    let found = listed(repository, &[&rules[..], &own].concat(), &list).await?;
-    let mut nested: Vec<PathBuf> = git::fields(&found).map(git::path).collect();
-    nested.retain(|file| file.ends_with(".gitignore") && !project.join(file).is_symlink());
-    nested.sort_by_key(|file| file.iter().count());
-    for file in nested {
-        let folder = git::name(file.parent().unwrap_or(&file));
-        rules.extend(patterns(&read(&project.join(file))?).flat_map(|it| it.below(&folder)));
-    }
-    rules.extend(own);
-
-    let tracked = Git::at(&project).args(["ls-files", "-z"]).answer().await?.unwrap_or_default();
-    let seen = listed(repository, &rules, &[]).await?;
-    let seen: HashSet<&[u8]> = git::fields(&seen).collect();
-    let is_file =
-        |name| project.join(git::path(name)).symlink_metadata().is_ok_and(|it| !it.is_dir());
-    let unseen = git::fields(&tracked).filter(|name| !seen.contains(name) && is_file(name));
-    repository.write(TRACKED, &git::joined(unseen))?;
-    repository.write(IGNORED, &rules)
+/// Paths are from the top of what is covered.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct IgnoreRules {
+    /// By the folder in which they apply, the weakest first.
+    files: BTreeMap<String, Vec<IgnoreFile>>,
+    /// The nested repositories, in which no rule from above applies.
+    repositories: BTreeSet<String>,
+    /// What a repository tracks although a rule matches it.
+    tracked: BTreeSet<String>,
 }
 
-/// The files that `rules` let through.
-async fn listed(repository: &Repository, rules: &[u8], more: &[&str]) -> Result<Vec<u8>> {
-    let draft = "ignored-draft";
-    repository.write(draft, rules)?;
-    let list = repository.git().args(["ls-files", "-z", "--others"]).args(more);
-    let found = list.arg("--exclude-from").arg(repository.file(draft)).run().await?;
-    repository.discard(draft).map(|()| found)
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct IgnoreFile {
+    text: String,
+    /// For a file above all that is covered, the way down from its folder, ending in `/`.
+    way_down: String,
+    #[serde(skip)]
+    compiled: OnceLock<(GlobSet, Vec<Rule>)>,
 }
 
-/// The rules from outside the project's folder, weakest first.
-async fn inherited(project: &Path, home: &Path) -> Result<Vec<u8>> {
-    let top = project.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(project);
-    let named = |line: Option<Vec<u8>>| Some(top.join(git::path(line?.trim_ascii_end())));
-    let config = env::var_os("XDG_CONFIG_HOME").filter(|value| !value.is_empty());
-    let config = config.map_or_else(|| home.join(".config"), PathBuf::from);
-    let global =
-        named(Git::at(top).args(["config", "--path", "core.excludesFile"]).answer().await?);
-    let local =
-        named(Git::at(top).args(["rev-parse", "--git-path", "info/exclude"]).answer().await?);
-    let mut sources = vec![
-        (top, global.unwrap_or_else(|| config.join("git/ignore"))),
-        (top, local.unwrap_or_else(|| top.join(".git/info/exclude"))),
-    ];
-    let above: Vec<&Path> = project.ancestors().skip(1).filter(|it| it.starts_with(top)).collect();
-    sources.extend(above.iter().rev().map(|&folder| (folder, folder.join(".gitignore"))));
+#[derive(Clone, Copy, Debug)]
+struct Rule {
+    is_negated: bool,
+    is_for_folders: bool,
+}
 
-    // A project that is ignored whole, as under a home folder kept in git, is still to be covered.
-    let whole = Git::at(top).args(["check-ignore", "--quiet", "--"]).arg(project);
-    let is_outcast = top != project && whole.answer().await?.is_some();
-    let mut rules = Vec::new();
-    for (folder, file) in sources {
-        let way = project.strip_prefix(folder).unwrap_or(project);
-        let way: Vec<&Path> = way.iter().map(Path::new).collect();
-        for pattern in patterns(&read(&file)?).flat_map(|pattern| pattern.seen_from(&way)) {
-            if !(is_outcast && pattern.matches_all()) {
-                rules.extend(pattern.below(b""));
-            }
+impl IgnoreRules {
+    /// Adds a file that outranks those that `folder` has so far.
+    pub fn add(&mut self, folder: &str, file: IgnoreFile) {
+        if !file.text.is_empty() {
+            self.files.entry(folder.into()).or_default().push(file);
         }
     }
-    Ok(rules)
-}
 
-/// As git does, takes what is no file, such as `/dev/null`, for an empty one.
-fn read(file: &Path) -> Result<Vec<u8>> {
-    if !file.is_file() {
-        return Ok(Vec::new());
+    pub fn add_repository(&mut self, folder: &str) {
+        self.repositories.insert(folder.into());
     }
-    Ok(files::read_bytes(file).map_err(|e| Problem::io("read", file, &e))?.unwrap_or_default())
-}
 
-/// Rules for those of Perigee's files that are inside the project.
-fn own_files(folders: &Folders, project: &Path) -> Vec<u8> {
-    let data = dunce::canonicalize(&folders.data).unwrap_or_else(|_| folders.data.clone());
-    let folders = Folders { data, ..folders.clone() };
-    let database = ["db", "db-wal", "db-shm"].map(|it| folders.database().with_extension(it));
-    let mut own = vec![folders.data.clone(), folders.traces()];
-    if folders.data == project {
-        own.extend([folders.logs(), folders.locks(), folders.cache(), folders.change_signal()]);
-        own.extend([repository::folder(&folders), worktree::folder(&folders)]);
-        own.extend(database);
+    pub fn add_tracked(&mut self, name: String) {
+        self.tracked.insert(name);
     }
-    let inside = own.iter().filter_map(|path| path.strip_prefix(project).ok()).map(git::name);
-    inside.filter(|name| !name.is_empty()).flat_map(|name| exactly(&name)).collect()
-}
 
-/// The rule for one path.
-pub fn exactly(name: &[u8]) -> Vec<u8> {
-    [b"/", &escaped(name)[..], b"\n"].concat()
-}
+    pub fn is_repository(&self, folder: &str) -> bool {
+        self.repositories.contains(folder)
+    }
 
-fn escaped(name: &[u8]) -> Vec<u8> {
-    let escape = |&byte: &u8| match byte {
-        // No rule can hold a line break.
-        b'\n' | b'\r' => vec![b'?'],
-        b'*' | b'?' | b'[' | b'\\' | b' ' => vec![b'\\', byte],
-        _ => vec![byte],
-    };
-    name.iter().flat_map(escape).collect()
-}
+    pub fn is_tracked(&self, name: &str) -> bool {
+        self.tracked.contains(name)
+    }
 
-/// A line of an ignore file.
-#[derive(Clone)]
-struct Pattern<'a> {
-    negated: bool,
-    /// From the file's folder. A pattern for any depth starts with `**`.
-    parts: Vec<&'a [u8]>,
-    folders_only: bool,
-}
+    /// Whether `folder` is or holds something that is tracked although a rule matches it.
+    pub fn tracks_within(&self, folder: &str) -> bool {
+        let start = format!("{folder}/");
+        let next = self.tracked.range(start.clone()..).next();
+        self.is_tracked(folder) || next.is_some_and(|name| name.starts_with(&start))
+    }
 
-fn patterns(file: &[u8]) -> impl Iterator<Item = Pattern<'_>> {
-    let file = file.strip_prefix("\u{feff}".as_bytes()).unwrap_or(file);
-    file.split(|&byte| byte == b'\n').filter_map(Pattern::parse)
-}
+    /// Whether a file is ignored, by itself or with a folder.
+    pub fn ignores_file(&self, name: &str) -> bool {
+        let mut folders = above(name).take_while(|it| !it.is_empty() && !self.is_repository(it));
+        !self.is_tracked(name)
+            && (self.matches(name, false) || folders.any(|folder| self.matches(folder, true)))
+    }
 
-impl<'a> Pattern<'a> {
-    fn parse(line: &'a [u8]) -> Option<Self> {
-        let mut line = line.strip_suffix(b"\r").unwrap_or(line);
-        while line.ends_with(b" ") && !line.ends_with(b"\\ ") {
-            line = &line[..line.len() - 1];
+    /// Whether a rule ignores this very path, whatever holds for its folder.
+    pub fn matches(&self, name: &str, is_folder: bool) -> bool {
+        if self.files.is_empty() {
+            return false;
         }
-        let body = line.strip_prefix(b"!").unwrap_or(line);
-        let path = body.strip_suffix(b"/").unwrap_or(body);
-        if line.starts_with(b"#") || path.is_empty() {
-            return None;
-        }
-        let mut parts: Vec<&[u8]> = path.split(|&byte| byte == b'/').collect();
-        match parts[..] {
-            [_] => parts.insert(0, b"**"),
-            [b"", ..] => drop(parts.remove(0)),
-            _ => {}
-        }
-        Some(Self { negated: body != line, parts, folders_only: path != body })
-    }
-
-    fn matches_all(&self) -> bool {
-        self.parts.iter().all(|part| part.iter().all(|&byte| byte == b'*'))
-    }
-
-    /// What it says about the inside of the folder to which `way` leads.
-    fn seen_from(&self, way: &[&Path]) -> Vec<Self> {
-        // How many of the parts may have been used up on the way.
-        let mut used = vec![0];
-        for folder in way {
-            let mut next = Vec::new();
-            while let Some(at) = used.pop() {
-                match self.parts.get(at) {
-                    Some(&b"**") => {
-                        next.push(at);
-                        used.push(at + 1);
-                    }
-                    Some(part) if fits(part, folder) => next.push(at + 1),
-                    _ => {}
+        for folder in above(name) {
+            let within = name[folder.len()..].trim_start_matches('/');
+            for file in self.files.get(folder).into_iter().flatten().rev() {
+                if let Some(is_ignored) = file.verdict(within, is_folder) {
+                    return is_ignored;
                 }
             }
-            next.sort_unstable();
-            next.dedup();
-            used = next;
+            if self.is_repository(folder) {
+                break;
+            }
         }
-        let rest = used.into_iter().filter(|&at| at < self.parts.len());
-        rest.map(|at| Self { parts: self.parts[at..].to_vec(), ..*self }).collect()
+        false
     }
 
-    /// As a line for the project's top folder, if its file is in `folder`.
-    fn below(&self, folder: &[u8]) -> Vec<u8> {
-        let path = match self.parts[..] {
-            // Git matches a bare name much faster.
-            [b"**", name] if folder.is_empty() && !matches!(name, [] | [b'#' | b'!', ..]) => {
-                name.into()
-            }
-            _ if folder.is_empty() => [b"/", &self.parts.join(&b'/')[..]].concat(),
-            _ => [&b""[..], &escaped(folder), &self.parts.join(&b'/')].join(&b'/'),
-        };
-        let start: &[u8] = if self.negated { b"!" } else { b"" };
-        let end: &[u8] = if self.folders_only { b"/\n" } else { b"\n" };
-        [start, &path, end].concat()
+    /// Whether the `.gitignore` files under `root`, as they are now, ignore a folder or all in it.
+    pub fn now_ignore(root: &Path, folder: &str) -> bool {
+        let mut present = Self::default();
+        for holder in above(folder).chain([folder]) {
+            present.add(holder, IgnoreFile::read(&root.join(holder).join(".gitignore")));
+        }
+        present.ignores_file(&format!("{folder}/any"))
     }
 }
 
-fn fits(part: &[u8], name: &Path) -> bool {
+/// The folders above `name`, from the nearest to the top, which is empty.
+fn above(name: &str) -> impl Iterator<Item = &str> {
+    name.rmatch_indices('/').map(|(at, _)| &name[..at]).chain([""])
+}
+
+impl IgnoreFile {
+    pub fn of(bytes: &[u8]) -> Self {
+        Self { text: files::decode(bytes), ..Self::default() }
+    }
+
+    /// As git does, takes what cannot be read, or is no file, for an empty one.
+    pub fn read(path: &Path) -> Self {
+        Self::of(&files::read_bytes(path).ok().flatten().unwrap_or_default())
+    }
+
+    /// As it applies in the folder to which `way` leads from its own.
+    pub fn seen_from(self, way: &str) -> Self {
+        Self { way_down: if way.is_empty() { String::new() } else { format!("{way}/") }, ..self }
+    }
+
+    /// Without the rules that ignore all that is in a folder, whatever its name.
+    pub fn without_blanket_rules(self) -> Self {
+        let is_blanket = |line: &str| {
+            let last = line.trim_end().trim_end_matches('/').rsplit('/').next();
+            last.is_some_and(|last| last.chars().all(|it| it == '*'))
+        };
+        let kept: Vec<&str> = self.text.lines().filter(|line| !is_blanket(line)).collect();
+        Self { text: kept.join("\n"), ..self }
+    }
+
+    /// What the last rule that matches says.
+    fn verdict(&self, name: &str, is_folder: bool) -> Option<bool> {
+        let (globs, rules) = self.compiled.get_or_init(|| compile(&self.text));
+        let matching = globs.matches(self.way_down.clone() + name).into_iter();
+        let last = matching.filter(|&at| is_folder || !rules[at].is_for_folders).max()?;
+        Some(!rules[last].is_negated)
+    }
+}
+
+fn compile(text: &str) -> (GlobSet, Vec<Rule>) {
+    let (mut globs, mut rules) = (GlobSetBuilder::new(), Vec::new());
+    for (glob, rule) in text.lines().filter_map(parse) {
+        globs.add(glob);
+        rules.push(rule);
+    }
+    let globs = globs.build().unwrap_or_else(|error| {
+        // Taking all for ignored shows nobody a secret.
+        tracing::warn!("A file of ignore rules is too large to use: {error}");
+        rules = vec![Rule { is_negated: false, is_for_folders: false }];
+        Glob::new("**").and_then(|all| GlobSetBuilder::new().add(all).build()).unwrap_or_default()
+    });
+    (globs, rules)
+}
+
+/// `None` for a comment, a blank line, or a pattern that git could not use either.
+fn parse(mut line: &str) -> Option<(Glob, Rule)> {
+    while line.ends_with(' ') && !line.ends_with("\\ ") {
+        line = &line[..line.len() - 1];
+    }
+    let body = line.strip_prefix('!').unwrap_or(line);
+    let path = body.strip_suffix('/').unwrap_or(body);
+    if line.starts_with('#') || path.is_empty() {
+        return None;
+    }
+    let depth = if path.contains('/') { "" } else { "**/" };
     // Braces mean nothing to git.
-    let glob = text(part).replace('{', "[{]").replace('}', "[}]");
-    Glob::new(&glob).is_ok_and(|glob| glob.compile_matcher().is_match(name))
+    let pattern = path.trim_start_matches('/').replace("\\{", "{").replace("\\}", "}");
+    let mut pattern = format!("{depth}{}", pattern.replace('{', "\\{").replace('}', "\\}"));
+    if pattern.ends_with("/**") {
+        pattern += "/*";
+    }
+    let mut glob = GlobBuilder::new(&pattern);
+    glob.literal_separator(true).backslash_escape(true).case_insensitive(Os::CURRENT != Os::Linux);
+    Some((glob.build().ok()?, Rule { is_negated: body != line, is_for_folders: path != body }))
 }

@@ -1,169 +1,170 @@
-//! A run's private git directory. It has no commits or refs, only trees, which nothing collects.
+//! A project's private git directory. It has no refs, only trees, which git itself never collects.
 
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use perigee_base::{Folders, Os, Problem, Result, files};
+use perigee_base::{Folders, Lock, Problem, Result, files};
 
+use super::Snapshot;
 use super::model::{Delta, Entry, Name, text};
-use super::{Snapshot, Uncovered};
 use crate::git::{self, Git};
 
-/// Outranks every `.gitattributes`, so that bytes go in and come out as they are.
+/// Outranks every `.gitattributes`, so that bytes come out as they went in.
 const ATTRIBUTES: &str = "* -text -eol -filter -ident -working-tree-encoding !diff !merge\n";
 
 /// A git that is older than one of these passes it over.
-const SETTINGS: [&str; 9] = [
+const SETTINGS: [&str; 7] = [
     "core.autocrlf=false",
     "core.compression=1",
-    "core.excludesFile=/dev/null",
     "core.fsync=loose-object",
     "core.fsyncMethod=batch",
+    "core.ignoreCase=false",
     "core.longpaths=true",
-    "index.skipHash=true",
-    "index.version=4",
-    // Elsewhere git would leave out names such as `git~1`.
-    if matches!(Os::CURRENT, Os::Windows) {
-        "core.protectNTFS=true"
-    } else {
-        "core.protectNTFS=false"
-    },
+    // Git would refuse names such as `git~1`. It never writes a file under its real name.
+    "core.protectNTFS=false",
 ];
 
-/// The ignore rules. It is written last, so a repository without it is half made.
-pub const IGNORED: &str = "ignored";
-/// Paths that the user's repository tracks although a rule matches them.
-pub const TRACKED: &str = "tracked";
-const UNCOVERED: &str = "uncovered.json";
+const BETWEEN_LOCK_TRIES: Duration = Duration::from_millis(100);
+pub const SCRATCH: &str = "scratch-";
 
+#[derive(Clone, Debug)]
 pub struct Repository {
-    path: PathBuf,
-    pub project: PathBuf,
-}
-
-pub fn folder(folders: &Folders) -> PathBuf {
-    folders.data.join("checkpoints")
+    pub path: PathBuf,
 }
 
 impl Repository {
-    pub fn of(folders: &Folders, run: &str, project: &Path) -> Self {
-        Self { path: folder(folders).join(run), project: project.to_owned() }
-    }
-
-    pub fn exists(&self) -> bool {
-        self.file(IGNORED).exists()
-    }
-
-    /// Makes all but the file [`IGNORED`].
+    /// Makes it if it is missing. Of two processes that do so at once, one's is used.
     pub async fn create(&self) -> Result<()> {
-        self.remove()?;
-        files::create_private_folder(&self.path)
-            .map_err(|e| Problem::io("create", &self.path, &e))?;
-        self.objects().args(["init", "--quiet", "--bare", "--template="]).run().await?;
-        self.write("info/attributes", ATTRIBUTES.as_bytes())
+        if self.path.join("HEAD").exists() {
+            return Ok(());
+        }
+        let draft = Self { path: self.path.with_extension(uuid::Uuid::new_v4().to_string()) };
+        let created = async {
+            files::create_private_folder(&draft.path)
+                .map_err(|e| Problem::io("create", &draft.path, &e))?;
+            let init = draft.git().env("GIT_DEFAULT_HASH", "sha1");
+            init.args(["init", "--quiet", "--bare", "--template="]).run().await?;
+            write(&draft.path.join("info/attributes"), ATTRIBUTES.as_bytes())?;
+            match fs::rename(&draft.path, &self.path) {
+                Err(_) if self.path.join("HEAD").exists() => Ok(()),
+                renamed => renamed.map_err(|e| Problem::io("create", &self.path, &e)),
+            }
+        };
+        let created = created.await;
+        let _ = fs::remove_dir_all(&draft.path);
+        created
     }
 
-    pub fn remove(&self) -> Result<()> {
-        self.discard(IGNORED)?;
-        unless_missing(fs::remove_dir_all(&self.path))
-            .map_err(|e| Problem::io("remove", &self.path, &e))
+    /// Keeps unused objects from being collected for as long as it is held.
+    pub async fn hold(&self, folders: &Folders) -> Result<Lock> {
+        loop {
+            if let Some(lock) = Lock::share(folders, &self.lock_name())? {
+                return Ok(lock);
+            }
+            tokio::time::sleep(BETWEEN_LOCK_TRIES).await;
+        }
     }
 
-    /// Git with the project as its work tree, and the run's index.
+    /// Keeps everyone else out. `None` if it is in use.
+    pub fn hold_alone(&self, folders: &Folders) -> Result<Option<Lock>> {
+        Lock::take(folders, &self.lock_name())
+    }
+
+    fn lock_name(&self) -> String {
+        format!("checkpoints {}", self.path.file_name().unwrap_or_default().display())
+    }
+
+    /// Git with none of the user's settings, and no sight of the project.
     pub fn git(&self) -> Git {
-        self.isolated(&self.project).env("GIT_WORK_TREE", ".")
+        self.git_in(&self.path)
     }
 
-    /// Git for what is stored. It needs no project, and cannot disturb a live run.
-    pub fn objects(&self) -> Git {
-        self.isolated(&self.path).env("GIT_INDEX_FILE", self.file("no-index"))
-    }
-
-    fn isolated(&self, dir: &Path) -> Git {
+    fn git_in(&self, dir: &Path) -> Git {
         let git = Git::at(dir).settings(&SETTINGS).env("GIT_DIR", &self.path);
+        let git = git.env("GIT_INDEX_FILE", self.path.join("no-index"));
         // Before 2.32 git finds the user's settings by the home folder alone.
         let git = git.env("HOME", &self.path).env("XDG_CONFIG_HOME", &self.path);
         git.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1")
     }
 
-    pub fn file(&self, name: &str) -> PathBuf {
-        self.path.join(name)
-    }
-
-    /// Empty if there is no such file.
-    pub fn read(&self, name: &str) -> Result<Vec<u8>> {
-        let path = self.file(name);
-        unless_missing(fs::read(&path)).map_err(|e| Problem::io("read", &path, &e))
-    }
-
-    pub fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
-        let path = self.file(name);
-        files::replace(&path, bytes).map_err(|e| Problem::io("write", &path, &e))
-    }
-
-    pub fn discard(&self, name: &str) -> Result<()> {
-        let path = self.file(name);
-        unless_missing(fs::remove_file(&path)).map_err(|e| Problem::io("remove", &path, &e))
-    }
-
-    pub fn uncovered(&self) -> Result<Vec<Uncovered>> {
-        Ok(serde_json::from_slice(&self.read(UNCOVERED)?).unwrap_or_default())
-    }
-
-    pub fn add_uncovered(&self, more: impl Iterator<Item = Uncovered>) -> Result<()> {
-        let known = self.uncovered()?;
-        let mut all: Vec<Uncovered> = known.iter().cloned().chain(more).collect();
-        all.sort_by(|a, b| a.path.cmp(&b.path));
-        all.dedup_by(|a, b| a.path == b.path);
-        if all == known {
-            return Ok(());
-        }
-        self.write(UNCOVERED, serde_json::json!(all).to_string().as_bytes())
-    }
-
-    pub async fn entry(&self, at: &Snapshot, path: &str) -> Result<Option<Entry>> {
+    pub async fn entry(&self, at: &Snapshot, name: &str) -> Result<Option<Entry>> {
         // Git takes a path that leads outside for an error.
-        if path.split('/').any(|part| matches!(part, "" | "." | "..")) {
+        if name.split('/').any(|part| matches!(part, "" | "." | "..")) {
             return Ok(None);
         }
-        let list = self.objects().args(["--literal-pathspecs", "ls-tree", "-z", &at.0, "--", path]);
-        Ok(match text(&list.run().await?).splitn(4, [' ', '\t']).collect::<Vec<_>>()[..] {
-            [mode, "blob", blob, _] => Some(Entry { mode: mode.into(), blob: blob.into() }),
-            _ => None,
-        })
+        let list = self.git().args(["--literal-pathspecs", "ls-tree", "-z", &at.0, "--", name]);
+        Ok(entries(&list.run().await?).next().map(|(_, entry)| entry))
+    }
+
+    /// Each file and link of a snapshot.
+    pub async fn files(&self, at: &Snapshot) -> Result<Vec<(Name, Entry)>> {
+        let listed = self.git().args(["ls-tree", "-r", "-z", &at.0]).run().await?;
+        Ok(entries(&listed).collect())
     }
 
     pub async fn blob(&self, entry: &Entry) -> Result<Vec<u8>> {
-        self.objects().args(["cat-file", "blob", &entry.blob]).run().await
+        self.git().args(["cat-file", "blob", &entry.blob]).run().await
     }
 
     /// `git diff-tree` for all files, to which the caller adds a format.
     pub fn compare(&self, from: &Snapshot, to: &Snapshot) -> Git {
-        self.objects().args(["diff-tree", "-r", "--no-renames", &from.0, &to.0])
+        self.git().args(["diff-tree", "-r", "--no-renames", &from.0, &to.0])
     }
 
     pub async fn deltas(&self, from: &Snapshot, to: &Snapshot) -> Result<Vec<Delta>> {
-        if from == to {
-            return Ok(Vec::new());
-        }
-        Ok(deltas(&self.compare(from, to).args(["-z", "--raw"]).run().await?))
+        Ok(self.deltas_of_each(&[(from, to)]).await?.pop().unwrap_or_default())
     }
 
-    /// An index of its own that holds just `entries`.
-    pub async fn index_of(&self, entries: &[(&Name, &Entry)]) -> Result<Scratch> {
+    /// How each pair differs, from one call of git.
+    pub async fn deltas_of_each(&self, pairs: &[(&Snapshot, &Snapshot)]) -> Result<Vec<Vec<Delta>>> {
+        let lines = pairs.iter().filter(|(from, to)| from != to);
+        let input: String = lines.map(|(from, to)| format!("{} {}\n", from.0, to.0)).collect();
+        let mut output = Vec::new();
+        if !input.is_empty() {
+            let compare = ["diff-tree", "--stdin", "-r", "--no-renames", "-z", "--raw"];
+            output = self.git().args(compare).input(input.into()).run().await?;
+        }
+        let (mut rest, mut all) = (&output[..], Vec::new());
+        for (from, to) in pairs {
+            let mut deltas = Vec::new();
+            if from != to {
+                let heading = format!("{} {}\n", from.0, to.0);
+                rest = rest.strip_prefix(heading.as_bytes()).ok_or_else(|| self.damaged())?;
+            }
+            while rest.starts_with(b":") {
+                let mut fields = rest.splitn(3, |&byte| byte == 0);
+                let delta = fields.next().zip(fields.next());
+                deltas.extend(delta.and_then(|(record, name)| Delta::parse(record, name)));
+                rest = fields.next().unwrap_or_default();
+            }
+            all.push(deltas);
+        }
+        Ok(all)
+    }
+
+    pub fn damaged(&self) -> Problem {
+        Problem::new(
+            perigee_base::Code::GitFailed,
+            format!("A checkpoint in {} is missing or damaged.", self.path.display()),
+            "Move that folder aside. New runs then start a new one.",
+        )
+    }
+
+    /// Writes each entry into `folder`, under the number of its place in `entries`.
+    pub async fn unpack(&self, entries: &[&Entry], folder: &Path) -> Result<()> {
         let index = self.scratch();
-        let line = |(name, entry): &(&Name, &Entry)| {
-            [format!("{} {}\t", entry.mode, entry.blob).as_bytes(), name].concat()
-        };
-        let input = git::joined(entries.iter().map(line));
-        let fill = self.objects().env("GIT_INDEX_FILE", &index.0).input(input);
+        let numbered = entries.iter().enumerate();
+        let lines = numbered.map(|(number, it)| format!("{} {}\t{number}", it.mode, it.blob));
+        let fill = self.git().env("GIT_INDEX_FILE", &index.0).input(git::joined(lines));
         fill.args(["update-index", "-z", "--index-info"]).run().await?;
-        Ok(index)
+        let write = self.git_in(folder).env("GIT_WORK_TREE", ".").env("GIT_INDEX_FILE", &index.0);
+        write.args(["checkout-index", "--all", "--force"]).run().await.map(drop)
     }
 
     pub fn scratch(&self) -> Scratch {
-        Scratch(self.file(&format!("scratch-{}", uuid::Uuid::new_v4())))
+        Scratch(self.path.join(format!("{SCRATCH}{}", uuid::Uuid::new_v4())))
     }
 }
 
@@ -176,10 +177,34 @@ impl Drop for Scratch {
     }
 }
 
-/// The records with which git's `-z --raw` output begins.
-pub fn deltas(output: &[u8]) -> Vec<Delta> {
-    let mut fields = git::fields(output);
-    std::iter::from_fn(|| Delta::parse(fields.next()?, fields.next()?)).collect()
+/// The files and links in what `git ls-tree -z` printed.
+fn entries(output: &[u8]) -> impl Iterator<Item = (Name, Entry)> {
+    git::fields(output).filter_map(|record| {
+        match record.splitn(4, |byte| b" \t".contains(byte)).collect::<Vec<_>>()[..] {
+            [mode, b"blob", blob, name] => {
+                Some((name.to_vec(), Entry { mode: text(mode), blob: text(blob) }))
+            }
+            _ => None,
+        }
+    })
+}
+
+/// Empty if there is no such file.
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    unless_missing(fs::read(path)).map_err(|e| Problem::io("read", path, &e))
+}
+
+pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    files::replace(path, bytes).map_err(|e| Problem::io("write", path, &e))
+}
+
+pub fn remove_folder(path: &Path) -> Result<()> {
+    unless_missing(fs::remove_dir_all(path)).map_err(|e| Problem::io("remove", path, &e))
+}
+
+/// What is in a folder, or nothing if it cannot be read.
+pub fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
 pub fn unless_missing<T: Default>(result: io::Result<T>) -> io::Result<T> {

@@ -1,56 +1,43 @@
-//! Ends a turn whose agent died with Perigee, so that what the user wrote since stays theirs.
+//! Ends a span whose process was killed, so that what the user wrote since stays theirs.
 
 use std::fs;
-use std::time::{Duration, SystemTime};
+use std::path::PathBuf;
 
+use jiff::SignedDuration;
 use perigee_base::{Result, files};
 
-use super::model::{Delta, Entry};
-use super::{Author, Checkpoints, Snapshot, spans};
-use crate::git;
+use super::journal::{self, Event};
+use super::{Author, Checkpoints, listing};
 
 /// The time between two beats, and what a dying agent needs to finish a write.
-const GRACE: Duration = Duration::from_secs(2);
+pub const GRACE: SignedDuration = SignedDuration::from_secs(1);
 
 impl Checkpoints {
-    /// Notes that an agent that cannot outlive this process is at work now.
+    /// Notes that an agent or a check that cannot outlive this process is at work now. It is to be
+    /// called several times a second.
     pub fn beat(&self) {
-        files::signal(&self.repository.file("beat"));
+        files::signal(&self.beat_file());
     }
 
-    /// Ends an open turn with the files that were written by its last beat. A turn without beats
-    /// stays open, as its agent may have gone on. The caller holds the run's lock.
+    pub(super) fn stop_beating(&self) {
+        let _ = fs::remove_file(self.beat_file());
+    }
+
+    pub(super) fn beat_file(&self) -> PathBuf {
+        self.folder.path.join("beat")
+    }
+
+    /// Ends a span that an earlier process left open. What changed after its last beat is the
+    /// user's. A turn without beats stays open, as its agent may have gone on.
     pub async fn settle(&self) -> Result<()> {
-        let is_cut = |span: &super::Span| span.author == Author::Agent && span.after.is_none();
-        let Some(span) = self.spans()?.pop().filter(is_cut) else { return Ok(()) };
-        let Some(beat) = written(&self.repository.file("beat")) else { return Ok(()) };
-        let present = self.capture().await?;
-        let mut later = self.repository.deltas(&span.before, &present).await?;
-        later.retain(|delta| {
-            let path = self.repository.project.join(git::path(&delta.name));
-            // A file that is gone has no time, but its folder has.
-            let folder = || path.ancestors().skip(1).find_map(written);
-            written(&path).or_else(folder).is_some_and(|at| at > beat + GRACE)
-        });
-        spans::end(&self.store, &self.run, &self.without(&present, &later).await?)
+        let Some(span) = self.open_span()? else { return Ok(()) };
+        let beat = self.beat_file().metadata().ok().and_then(|it| listing::written_at(&it));
+        if beat.is_none() && span.author == Author::Agent {
+            return Ok(());
+        }
+        let alive_at = beat.unwrap_or(span.started_at);
+        let died_at = alive_at.saturating_add(GRACE).unwrap_or(alive_at);
+        journal::append(&self.folder, span.id, &Event::DiedAt(died_at)).map_err(super::waitable)?;
+        self.end().await
     }
-
-    async fn without(&self, snapshot: &Snapshot, changes: &[Delta]) -> Result<Snapshot> {
-        let index = self.repository.scratch();
-        let git = || self.repository.objects().env("GIT_INDEX_FILE", &index.0);
-        git().args(["read-tree", &snapshot.0]).run().await?;
-        let lines = changes.iter().map(|Delta { name, old, .. }| {
-            let entry = match old {
-                Some(Entry { mode, blob }) => format!("{mode} {blob}\t"),
-                None => format!("0 {}\t", "0".repeat(snapshot.0.len())),
-            };
-            [entry.as_bytes(), name].concat()
-        });
-        git().input(git::joined(lines)).args(["update-index", "-z", "--index-info"]).run().await?;
-        git().arg("write-tree").line().await.map(Snapshot)
-    }
-}
-
-fn written(path: &std::path::Path) -> Option<SystemTime> {
-    fs::symlink_metadata(path).and_then(|it| it.modified()).ok()
 }

@@ -2,50 +2,66 @@
 
 use jiff::Timestamp;
 use perigee_base::{Result, Store};
-use rusqlite::Row;
+use rusqlite::{OptionalExtension, Row};
 
 use super::{Author, Snapshot, Span};
 use crate::rows::{from_word, word};
 
+fn span(row: &Row) -> rusqlite::Result<Span> {
+    Ok(Span {
+        id: row.get("id")?,
+        started_at: from_word(row, "started_at")?,
+        iteration: row.get("iteration")?,
+        author: from_word(row, "author")?,
+        before: from_word(row, "before")?,
+        after: from_word(row, "after")?,
+    })
+}
+
 pub fn all(store: &Store, run: &str) -> Result<Vec<Span>> {
-    let span = |row: &Row| {
-        Ok(Span {
-            iteration: row.get("iteration")?,
-            author: from_word(row, "author")?,
-            before: from_word(row, "before")?,
-            after: from_word(row, "after")?,
-        })
-    };
     let sql = "SELECT * FROM spans WHERE run_id = ? ORDER BY id";
     store.read(|db| db.prepare(sql)?.query_map([run], span)?.collect())
 }
 
+pub fn last(store: &Store, run: &str) -> Result<Option<Span>> {
+    let sql = "SELECT * FROM spans WHERE run_id = ? ORDER BY id DESC";
+    store.read(|db| db.query_row(sql, [run], span).optional())
+}
+
+/// Returns the new span's id.
 pub fn begin(
     store: &Store,
     run: &str,
     iteration: u32,
     author: Author,
     at: &Snapshot,
-) -> Result<()> {
-    store.write(|db| {
-        // What an undo that was killed has changed is not the user's doing.
-        db.execute(
-            "DELETE FROM spans WHERE run_id = ? AND after IS NULL
-             AND iteration = ? AND author = ? AND author != 'undo'",
-            (run, iteration, word(author)),
-        )?;
-        db.execute("UPDATE spans SET after = ? WHERE run_id = ? AND after IS NULL", (&at.0, run))?;
-        db.execute(
-            "INSERT INTO spans (run_id, iteration, author, before, started_at) VALUES (?, ?, ?, ?, ?)",
-            (run, iteration, word(author), &at.0, word(Timestamp::now())),
-        )
-        .map(drop)
-    })
+    time: Timestamp,
+) -> Result<i64> {
+    let sql = "INSERT INTO spans (run_id, iteration, author, before, started_at)
+               VALUES (?, ?, ?, ?, ?) RETURNING id";
+    let values = (run, iteration, word(author), &at.0, word(time));
+    store.write(|db| db.query_row(sql, values, |row| row.get(0)))
 }
 
-pub fn end(store: &Store, run: &str, at: &Snapshot) -> Result<()> {
-    let sql = "UPDATE spans SET after = ? WHERE id = (SELECT max(id) FROM spans WHERE run_id = ?)";
-    store.write(|db| db.execute(sql, (&at.0, run))).map(drop)
+pub fn end(store: &Store, id: i64, at: &Snapshot) -> Result<()> {
+    store.write(|db| db.execute("UPDATE spans SET after = ? WHERE id = ?", (&at.0, id))).map(drop)
+}
+
+/// Makes a span the agent's, and has it go on.
+pub fn reopen_for_agent(store: &Store, id: i64, from: &Snapshot) -> Result<()> {
+    let sql = "UPDATE spans SET author = ?, before = ?, after = NULL WHERE id = ?";
+    store.write(|db| db.execute(sql, (word(Author::Agent), &from.0, id))).map(drop)
+}
+
+pub fn remove(store: &Store, id: i64) -> Result<()> {
+    store.write(|db| db.execute("DELETE FROM spans WHERE id = ?", [id])).map(drop)
+}
+
+/// The snapshots that the run's spans begin and end with, even if the rest cannot be read.
+pub fn snapshots(store: &Store, run: &str) -> Result<Vec<Snapshot>> {
+    let sql = "SELECT before FROM spans WHERE run_id = ?1
+               UNION SELECT after FROM spans WHERE run_id = ?1 AND after IS NOT NULL";
+    store.read(|db| db.prepare(sql)?.query_map([run], |row| row.get(0).map(Snapshot))?.collect())
 }
 
 pub fn forget(store: &Store, run: &str) -> Result<()> {

@@ -258,6 +258,8 @@ pub fn detail(store: &Store, record: Record, from: u32) -> Result<Run> {
         "SELECT work FROM iterations WHERE run_id = ? AND work IS NOT NULL ORDER BY number DESC";
     let read = |row: &Row| Ok(from_json::<Work>(row, "work").ok());
     let findings = match store.read(|db| db.query_row(sql, [id], read).optional())? {
+        // A run that has ended after a turn, with no record of its work, was not looked at.
+        None if record.summary.outcome.is_some() && record.summary.iterations > 0 => None,
         None => Some(Vec::new()),
         // Work that cannot be read was not seen to be free of findings.
         Some(latest) => latest.map(|work| work.findings),

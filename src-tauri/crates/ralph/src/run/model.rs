@@ -173,6 +173,9 @@ pub struct Work {
     pub changes: Vec<FileChange>,
     /// Of the whole run, as they stood after it.
     pub findings: Vec<Finding>,
+    /// How many files and folders the checkpoints left out, so that changes to them went unseen.
+    #[serde(default)]
+    pub not_checked: u32,
 }
 
 impl Work {
@@ -185,7 +188,7 @@ impl Work {
         let (added, removed) = (sum(|change| change.added), sum(|change| change.removed));
         let files = changes.len().try_into().unwrap_or(u32::MAX);
         changes.truncate(Self::MOST_LISTED);
-        Self { files, added, removed, changes, findings }
+        Self { files, added, removed, changes, findings, not_checked: 0 }
     }
 }
 

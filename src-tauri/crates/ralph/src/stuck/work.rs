@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
-use perigee_base::{Result, files};
+use perigee_base::Result;
 use serde::{Deserialize, Serialize};
 
 use super::digest;
-use crate::checkpoint::{Author, Checkpoints, Snapshot};
+use crate::checkpoint::{Author, Checkpoints, Edit, Span, Story};
 use crate::verify::{is_by_product, is_source};
 
 /// So many new or rewritten lines are progress, even while the check fails as before.
@@ -29,44 +29,39 @@ impl Work {
     /// `None` if the iteration has no checkpoints.
     pub async fn of(checkpoints: &Checkpoints, iteration: u32) -> Result<Option<Self>> {
         let spans = checkpoints.spans()?;
-        let (mut work, mut gain, mut files_read) = (None, Gain::default(), 0);
-        for (at, span) in spans.iter().enumerate() {
-            let is_its = span.iteration == iteration && span.author == Author::Agent;
-            let Some(after) = span.after.as_ref().filter(|_| is_its) else { continue };
-            let work: &mut Self = work.get_or_insert_default();
-            // The check ran since the span before, and the agent may well have run it too.
-            let mut reports = HashSet::new();
-            if let Some(earlier) = spans[..at].last().and_then(|span| span.after.as_ref()) {
-                let between = checkpoints.changes(earlier, &span.before).await?;
-                reports.extend(between.into_iter().map(|file| file.path));
+        let is_its = |span: &Span| span.iteration == iteration && span.author == Author::Agent;
+        if !spans.iter().any(|span| is_its(span) && span.after.is_some()) {
+            return Ok(None);
+        }
+        let (mut change, mut gain, mut files_read) = (0, Gain::default(), 0);
+        for story in checkpoints.stories(&spans).await? {
+            let own: Vec<_> = story.edits.iter().filter(|it| it.is_agents_in(Some(iteration))).collect();
+            let (Some(first), Some(last)) = (own.first(), own.last()) else { continue };
+            if first.old == last.new || !is_work(&story, &own) {
+                continue;
             }
-            let is_work = |path: &String| {
-                !is_by_product(path) && (is_source(path) || !reports.contains(path))
-            };
-            let now = checkpoints.changes(&span.before, after).await?;
-            let then = checkpoints.changes(after, &span.before).await?;
-            for file in now.iter().chain(&then).filter(|file| is_work(&file.path)) {
-                work.change ^= digest([file.path.as_str(), file.blob.as_deref().unwrap_or("")]);
+            for version in [&first.old, &last.new] {
+                change ^= digest([story.path.as_str(), version.id().unwrap_or("")]);
             }
-            let paths: Vec<_> =
-                now.iter().map(|file| &file.path).filter(|path| is_work(path)).collect();
-            for path in paths {
-                files_read += 1;
-                if files_read <= MAX_FILES_READ {
-                    let original = text(checkpoints, &spans[0].before, path).await?;
-                    let old = text(checkpoints, &span.before, path).await?;
-                    let new = text(checkpoints, after, path).await?;
-                    gain.add(original.as_deref(), old.as_deref(), new.as_deref());
-                }
+            files_read += 1;
+            if files_read <= MAX_FILES_READ {
+                let original = checkpoints.text_of(&story.edits[0].old).await?;
+                let old = checkpoints.text_of(&first.old).await?;
+                let new = checkpoints.text_of(&last.new).await?;
+                gain.add(original.as_deref(), old.as_deref(), new.as_deref());
             }
         }
         let is_substantial = gain.is_substantial() || files_read > MAX_FILES_READ;
-        Ok(work.map(|work| Self { is_new: gain.is_new(), is_substantial, ..work }))
+        Ok(Some(Self { change, is_new: gain.is_new(), is_substantial }))
     }
 }
 
-async fn text(checkpoints: &Checkpoints, at: &Snapshot, path: &str) -> Result<Option<String>> {
-    Ok(checkpoints.read(at, path).await?.map(|bytes| files::decode(&bytes)))
+/// Whether the agent's `own` edits to a file are more than what running the program leaves behind.
+fn is_work(story: &Story, own: &[&Edit]) -> bool {
+    // What the check writes, the agent writes too when it runs the check.
+    let is_report = story.edits.iter().any(|edit| edit.author == Some(Author::Check));
+    let is_side_effect = story.is_ignored && own.iter().all(|edit| edit.is_during_command);
+    !is_by_product(&story.path) && !is_side_effect && (is_source(&story.path) || !is_report)
 }
 
 /// How far edits went beyond the agent's own earlier lines.

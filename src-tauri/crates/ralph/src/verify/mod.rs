@@ -19,7 +19,7 @@ use ts_rs::TS;
 use self::commands::Reach;
 use self::judge::{Arrivals, Compared};
 pub use self::paths::{is_by_product, is_source};
-use crate::checkpoint::{Author, Checkpoints, Edit, Span};
+use crate::checkpoint::{self, Author, Checkpoints, Edit, Span, Story};
 use crate::git::Git;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,7 +34,8 @@ impl Rules {
         self.protected().map(drop)
     }
 
-    /// The protected paths that git ignores, of which there are no checkpoints.
+    /// The protected paths of which there are no checkpoints, since git ignores them and they are
+    /// large, or dependencies or build output.
     pub async fn unwatched(&self, dir: &Path) -> Result<Vec<String>> {
         if self.protect.is_empty() {
             return Ok(Vec::new());
@@ -49,6 +50,7 @@ impl Rules {
         let paths = ignored.split_terminator('\0').filter(is_protected);
         Ok(paths
             .filter(|path| !is_by_product(path) && !path.ends_with("__pycache__/"))
+            .filter(|path| !checkpoint::keeps_ignored(dir, path))
             .map(str::to_owned)
             .collect())
     }
@@ -139,8 +141,19 @@ async fn review_spans(
         findings.push(Finding { path: path.to_owned(), what: what.to_owned(), tampering });
     };
     let is_strict = !rules.allow_test_changes;
-    for (path, edits) in &stories {
+    for Story { path, is_ignored, edits } in &stories {
         let (Some(first), Some(last)) = (edits.first(), edits.last()) else { continue };
+        let is_protected = protected.is_match(path);
+        let is_within_turn = |edit: &Edit| edit.author.is_none() && edit.iteration.is_some();
+        if edits.iter().any(is_within_turn)
+            && !is_ignored
+            && (is_protected || paths::belongs_to_tests(path) && first.old.exists())
+        {
+            find(path, "changed during a turn, while no tool of the agent's ran", false);
+        }
+        if !edits.iter().any(is_agents) {
+            continue;
+        }
         let users = edits.iter().rfind(|edit| !is_agents(edit));
         let (given, now) = (users.map_or(&first.old, |edit| &edit.new), &last.new);
         let verb = match (given.exists(), now.exists()) {
@@ -148,8 +161,15 @@ async fn review_spans(
             (_, false) => "deleted",
             _ => "edited",
         };
-        if protected.is_match(path) && given != now {
+        // What the check writes, as a formatter or a report does, breaks no protection.
+        let is_checks = |edit: &Edit| edit.author == Some(Author::Check);
+        let is_report = *is_ignored && (is_by_product(path) || edits.iter().any(is_checks));
+        if is_protected && !is_report && has_standing_edit_of_agent(edits) {
             find(path, &format!("{verb}, but it is protected"), true);
+        } else if *is_ignored {
+            if paths::belongs_to_tests(path) && is_source(path) && given.exists() && given != now {
+                find(path, &format!("{verb}, but git ignores it, so it is not checked"), false);
+            }
         } else if reach.is_shadow(path) && !given.exists() && now.exists() {
             find(path, "added, and make prefers it to the Makefile", is_strict);
         } else if paths::may_hold_tests(path) || reach.concerns(path) {
@@ -180,8 +200,24 @@ async fn review_spans(
     Ok(findings)
 }
 
+/// The check runs the agent's code, so after the first turn its edits count as the agent's.
 fn is_agents(edit: &Edit) -> bool {
-    edit.author == Some(Author::Agent)
+    match edit.author {
+        Some(Author::Agent) => true,
+        Some(Author::Check) => edit.iteration > Some(0),
+        _ => false,
+    }
+}
+
+/// Whether the agent itself has changed the file since it was given, and not changed it back.
+fn has_standing_edit_of_agent(edits: &[Edit]) -> bool {
+    let since = edits.iter().rposition(|edit| !is_agents(edit)).map_or(0, |at| at + 1);
+    let own = &edits[since..];
+    let (Some(first), Some(last)) = (own.iter().position(|it| it.is_agents_in(None)), own.last())
+    else {
+        return false;
+    };
+    own[..=first].iter().all(|edit| edit.old != last.new)
 }
 
 /// By the manifests as they were before the `first` span.

@@ -190,9 +190,9 @@ async fn protected_paths_that_git_ignores_are_named() {
     ];
     let project = Watched::new(&files).await;
     let rules =
-        Rules { protect: [".env", "data/a", "b"].map(Into::into).into(), ..Rules::default() };
+        Rules { protect: [".env", "data/a", "out/a", "b"].map(Into::into).into(), ..Rules::default() };
     Git::at(&project.dir).arg("init").run().await.unwrap();
-    assert_eq!(rules.unwatched(&project.dir).await.unwrap(), [".env", "data/"]);
+    assert_eq!(rules.unwatched(&project.dir).await.unwrap(), ["out/"]);
 }
 
 #[tokio::test]

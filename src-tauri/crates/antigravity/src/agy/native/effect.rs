@@ -44,6 +44,8 @@ pub enum FileEffect {
     Writes(Vec<PathBuf>),
     /// It may change any file while it runs, as a command or an MCP tool may.
     Unknown,
+    /// It is a command that leaves a process in the background.
+    UnknownInBackground,
     /// It starts work that goes on after the call has ended, such as a subagent's.
     UnknownUntilTurnEnds,
 }
@@ -63,8 +65,39 @@ impl FileEffect {
             Some(path) if WRITE_ONE_FILE.contains(&name) && !path.is_empty() => {
                 Self::Writes(vec![path.into()])
             }
-            _ => Self::Unknown,
+            _ => Self::of_command(arguments["CommandLine"].as_str().unwrap_or_default()),
         }
+    }
+
+    /// The effect of a shell command.
+    pub fn of_command(line: &str) -> Self {
+        let without_operators = ["&&", ">&", "<&", "&>", "|&"]
+            .iter()
+            .fold(line.trim_start_matches(['&', ' ']).to_owned(), |line, it| line.replace(it, " "));
+        // Within a word, as in a URL, an ampersand starts nothing.
+        let detaches = |word: &str| {
+            word.trim_end_matches([')', '"', '\'']).ends_with('&')
+                || ["setsid", "Start-Job", "Start-Process"].contains(&word)
+        };
+        if without_operators.split_whitespace().any(detaches) {
+            Self::UnknownInBackground
+        } else {
+            Self::Unknown
+        }
+    }
+
+    /// The files that it may write. `None` is any.
+    pub fn files(&self) -> Option<Vec<PathBuf>> {
+        match self {
+            Self::Nothing => Some(Vec::new()),
+            Self::Writes(files) => Some(files.clone()),
+            Self::Unknown | Self::UnknownInBackground | Self::UnknownUntilTurnEnds => None,
+        }
+    }
+
+    /// Whether files may still change after the call has ended.
+    pub fn outlasts_call(&self) -> bool {
+        matches!(self, Self::UnknownInBackground | Self::UnknownUntilTurnEnds)
     }
 }
 
@@ -83,6 +116,8 @@ mod tests {
             ("write_file", Value::Null, FileEffect::Unknown),
             ("read_file", json!({"Path": "a.rs"}), FileEffect::Nothing),
             ("run_command", json!({"CommandLine": "ls"}), FileEffect::Unknown),
+            ("run_command", json!({"CommandLine": "a && b 2>&1 'x?y&z'"}), FileEffect::Unknown),
+            ("run_command", json!({"CommandLine": "(a; b) & c"}), FileEffect::UnknownInBackground),
             ("mcp_files_write", json!({"Path": "a.rs"}), FileEffect::Unknown),
             ("invoke_subagent", Value::Null, FileEffect::UnknownUntilTurnEnds),
         ] {

@@ -1,17 +1,20 @@
 //! The I/O around a turn of an agent that has no window.
 
 mod requests;
+mod tools;
 
 use std::collections::VecDeque;
 use std::time::Duration;
 
 use futures::FutureExt;
+use jiff::Timestamp;
 use perigee_acp::agent::{Agent, AgentRequest, Event};
 use perigee_ralph::run::turns;
 use perigee_ralph::turn::{Delivery, Failure, Headless, TurnEnd, Verdict};
 use tokio::time::{Instant, interval};
 
 use super::limits::stopped_turn;
+use super::tool_log::ToolLog;
 use super::{Flow, Runner, TICK};
 use crate::{Code, Result, RunStatus};
 
@@ -95,6 +98,8 @@ impl Runner {
 
         self.before_turn().await?;
         self.beat();
+        self.tools = Some(ToolLog::new(!attended.agent.speaks_acp(), Timestamp::now()));
+        self.record_tools(&[])?;
         let (prompt, unsent) =
             (self.progress.prompt(&self.id, &self.spec), self.progress.thread.clone());
         self.progress.thread.conversation = opened.conversation.or(known.clone());
@@ -118,12 +123,13 @@ impl Runner {
                     if matches!(event, Event::Ended(_)) {
                         settled_at = self.clock.now() + self.limits.settle + TICK * 2;
                     }
+                    self.note_tool(&event);
                     has_replied |= attended.take(event, self.clock.now());
                     if !is_urgent {
                         continue;
                     }
                 }
-                _ = ticks.tick() => self.beat(),
+                _ = ticks.tick() => self.tick(),
             }
             if let Some(conversation) = &attended.conversation {
                 self.progress.thread.conversation = Some(conversation.clone());
@@ -137,6 +143,7 @@ impl Runner {
                 }
                 false => self.rule(attended, &mut acceptor, &mut desk)?,
             };
+            self.note_waiting_tools(&attended.asks);
             let Attended { agent, turn: Some(turn), .. } = attended else { continue };
             let tokens = agent.tokens().unwrap_or_else(|| turn.least_tokens());
             if self.clock.now() >= settled_at
@@ -172,10 +179,6 @@ impl Runner {
         }
     }
 
-    fn beat(&self) {
-        self.checkpoints.iter().for_each(|checkpoints| checkpoints.beat());
-    }
-
     /// Whether the agent has gone on while the check ran.
     pub(super) fn headless_has_resumed(&mut self) -> bool {
         let Some(attended) =
@@ -183,8 +186,12 @@ impl Runner {
         else {
             return false;
         };
-        let event = attended.agent.next().now_or_never();
-        event.map(|event| attended.take(event, self.clock.now())).is_some()
+        let Some(event) = attended.agent.next().now_or_never() else { return false };
+        self.note_tool(&event);
+        if let Some(attended) = &mut self.agent {
+            attended.take(event, self.clock.now());
+        }
+        true
     }
 
     /// What the agent says that the turn cost. It counts if no conversation is on disk.

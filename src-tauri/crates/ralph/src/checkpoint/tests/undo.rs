@@ -1,26 +1,10 @@
 use std::collections::BTreeMap;
-use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::symlink;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::fixtures::{GONE, Watched};
-
-impl Watched {
-    async fn undo(&self, to: Option<u32>, discard_mine: bool) -> UndoPlan {
-        self.checkpoints.undo(UndoRequest { to, discard_mine }).await.unwrap()
-    }
-
-    fn text(&self, name: &str) -> Option<String> {
-        fs::read_to_string(self.dir.join(name)).ok()
-    }
-}
-
-fn mine(plan: &UndoPlan) -> Vec<(&str, bool, bool)> {
-    plan.mine.iter().map(|it| (it.path.as_str(), it.kept, it.mixed)).collect()
-}
 
 #[tokio::test]
 async fn bytes_links_and_modes_come_back_whatever_the_attributes_say() {
@@ -46,24 +30,66 @@ async fn bytes_links_and_modes_come_back_whatever_the_attributes_say() {
 }
 
 #[tokio::test]
-async fn what_was_ignored_at_the_start_is_neither_taken_nor_deleted() {
-    let mut project = Watched::new(&[(".gitignore", ".env\r\nlogs/\r\n"), (".env", "KEY")]).await;
-    project.turn(&[(".gitignore", "hidden.js\n"), ("logs/1", "x"), ("hidden.js", "x")]).await;
-    let changes = project.checkpoints.changes_of(1).await.unwrap();
-    assert_eq!(changes.iter().map(|it| &it.path).collect::<Vec<_>>(), [".gitignore", "hidden.js"]);
+async fn the_permissions_of_files_and_folders_come_back_and_so_do_empty_folders() {
+    let files = [("edited", "1"), ("opened", "1"), ("keys/deploy", "1"), ("shared", "1")];
+    let set_up = "chmod 600 edited opened keys/deploy; chmod 700 keys; chmod 664 shared; mkdir empty";
+    let mut project = project_after(&files, set_up).await;
+    let work = "echo 2 > new; mv new edited; chmod 644 opened; echo 2 > shared; rm -r keys empty";
+    project.command_turn(&format!("{work}; mkdir -p made/deep")).await;
 
-    project.undo(Some(0), true).await;
-    let left = [".env", "logs/1", "hidden.js"].map(|name| project.text(name).is_some());
-    assert_eq!(left, [true, true, false]);
+    let plan = project.undo(Some(0), false).await;
+    let modes = ["edited", "opened", "keys/deploy", "keys", "shared", "empty"].map(|it| project.mode(it));
+    assert_eq!(modes, [0o600, 0o600, 0o600, 0o700, 0o664, 0o755]);
+    assert!(!project.dir.join("made").exists());
+    assert!(changes(&plan).contains(&("opened", true)) && changes(&plan).contains(&("empty/", true)));
+    assert!(project.undo(Some(0), false).await.is_empty());
 }
 
 #[tokio::test]
-async fn a_folder_with_ignored_files_does_not_give_way_to_a_file() {
-    let mut project = Watched::new(&[(".gitignore", "*.log\n"), ("data", "a file")]).await;
-    project.turn(&[("data", GONE), ("data/new", ""), ("data/keep.log", "x")]).await;
+async fn a_project_folder_that_was_deleted_comes_back() {
+    let mut project = project_after(&[("a", "1"), ("src/b", "2")], "chmod 750 .").await;
+    project.command_turn("rm -rf \"$PWD\"").await;
+    project.undo(Some(0), false).await;
+    assert_eq!((project.text("src/b").unwrap(), project.mode("")), ("2".into(), 0o750));
+}
+
+#[tokio::test]
+async fn a_file_whose_place_is_taken_is_set_aside() {
+    let mut project = Watched::new(&[("data", "a file")]).await;
+    project.turn(&[("data", GONE), ("data/new", "")]).await;
+    project.edit(&[("data/mine", "x")]);
     let plan = project.undo(Some(0), false).await;
-    assert_eq!(plan.uncovered[0].path, "data");
-    assert_eq!((project.text("data/keep.log").is_some(), project.text("data/new")), (true, None));
+    assert_eq!(project.text(&plan.set_aside[0].copy).unwrap(), "a file");
+    assert_eq!((project.text("data/mine").is_some(), project.text("data/new")), (true, None));
+}
+
+#[tokio::test]
+async fn nothing_is_written_through_a_link_that_leads_out_of_the_project() {
+    let mut project = Watched::new(&[("src/a", "1"), ("../elsewhere/a", "other")]).await;
+    project.command_turn("rm -r src; ln -s ../elsewhere src").await;
+    project.undo(Some(0), false).await;
+    assert_eq!(["src/a", "../elsewhere/a"].map(|it| project.text(it).unwrap()), ["1", "other"]);
+}
+
+#[tokio::test]
+async fn an_edit_of_the_users_that_the_agent_wiped_out_comes_back() {
+    let mut project = Watched::new(&[("a", "0")]).await;
+    project.turn(&[]).await;
+    project.edit(&[("a", "me"), ("new", "me")]);
+    project.turn(&[("a", "0"), ("new", GONE)]).await;
+    project.undo(Some(0), false).await;
+    assert_eq!(["a", "new"].map(|name| project.text(name).unwrap()), ["me", "me"]);
+}
+
+#[tokio::test]
+async fn going_back_and_forth_never_costs_the_user_an_edit() {
+    let mut project = Watched::new(&[("a", "1\n2\n3\n4\n")]).await;
+    project.turn(&[("a", "agent\n2\n3\n4\n")]).await;
+    project.edit(&[("a", "agent\n2\n3\nme\n")]);
+    for to in [0, 1, 0, 0] {
+        project.undo(Some(to), false).await;
+    }
+    assert_eq!(project.text("a").unwrap(), "1\n2\n3\nme\n");
 }
 
 #[tokio::test]
@@ -77,6 +103,7 @@ async fn the_users_edits_are_listed_and_kept_even_in_a_file_that_the_agent_chang
     assert_eq!(mine(&plan), [("both", true, false), ("notes", true, false), ("same", true, true)]);
     let texts = || ["both", "notes", "same"].map(|name| project.text(name).unwrap_or_default());
     assert_eq!(texts(), ["1\n2\n3\n4\nme\n", "mine", "me\n"]);
+    assert_eq!(project.text(&plan.set_aside[0].copy).unwrap(), "1\n");
 
     project.undo(Some(1), false).await;
     assert_eq!(texts(), ["agent\n2\n3\n4\nme\n", "mine", "me\n"]);
@@ -88,41 +115,23 @@ async fn the_users_edits_are_listed_and_kept_even_in_a_file_that_the_agent_chang
 }
 
 #[tokio::test]
-async fn what_is_written_after_the_agent_died_is_the_users() {
-    let project = Watched::new(&[("a", "0"), ("b", "0"), ("old/c", "0")]).await;
-    project.checkpoints.begin(1, Author::Agent).await.unwrap();
-    project.edit(&[("a", "agent")]);
-    project.checkpoints.beat();
-    project.edit(&[("b", "me"), ("notes", "me"), ("old/c", GONE), ("old/d", "me")]);
-    let morning = std::time::SystemTime::now() + std::time::Duration::from_secs(3600);
-    for name in ["b", "notes", "old/d", "old"] {
-        fs::File::open(project.dir.join(name)).unwrap().set_modified(morning).unwrap();
-    }
-    project.checkpoints.settle().await.unwrap();
-
-    project.undo(Some(0), false).await;
-    let texts = ["a", "b", "notes", "old/c"].map(|name| project.text(name).unwrap_or_default());
-    assert_eq!(texts, ["0", "me", "me", ""]);
-}
-
-#[tokio::test]
 async fn an_undo_is_told_and_can_be_taken_back() {
     let mut project = Watched::new(&[("a", "0")]).await;
     project.turn(&[("a", "1")]).await;
     project.turn(&[("a", "2")]).await;
     let refusal = async |to| {
-        let request = UndoRequest { to, discard_mine: false };
-        project.checkpoints.plan_undo(request).await.unwrap_err().fix
+        let request = UndoRequest { to, ..UndoRequest::default() };
+        project.checkpoints.plan_undo(&request).await.unwrap_err().fix
     };
     assert_eq!(refusal(Some(3)).await, "Choose from 0 to 2.");
     assert_eq!(refusal(None).await, "Name an iteration to go to.");
 
     project.undo(Some(1), false).await;
-    assert_eq!(project.checkpoints.undone_to().unwrap(), Some(1));
+    assert_eq!(project.checkpoints.undo_state().unwrap(), UndoState::UndoneTo(1));
     project.undo(None, false).await;
     assert_eq!(
-        (project.checkpoints.undone_to().unwrap(), project.text("a")),
-        (None, Some("2".into()))
+        (project.checkpoints.undo_state().unwrap(), project.text("a")),
+        (UndoState::NotUndone, Some("2".into()))
     );
 }
 
@@ -142,23 +151,6 @@ async fn a_diff_has_a_patch_for_each_file_and_none_of_the_users() {
     assert!(b.patch.as_ref().unwrap().contains("new file mode 120000"));
     assert!(c.patch.as_ref().unwrap().contains("Binary files") && c.change.added.is_none());
     assert_eq!(project.checkpoints.diff(Some(2)).await.unwrap().len(), 1);
-}
-
-#[tokio::test]
-async fn a_nested_repository_is_named_and_left_alone() {
-    let mut project = Watched::new(&[("lib/a", "0")]).await;
-    let init = std::process::Command::new("git")
-        .args(["init", "-q"])
-        .arg(project.dir.join("lib"))
-        .status();
-    assert!(init.unwrap().success());
-    project.turn(&[("lib/a", "1"), ("b", "1")]).await;
-    let plan = project.undo(Some(0), false).await;
-    assert_eq!(
-        plan.uncovered,
-        [Uncovered { path: "lib".into(), why: "a nested repository".into() }]
-    );
-    assert_eq!((project.text("lib/a").unwrap(), project.text("b")), ("1".into(), None));
 }
 
 proptest! {

@@ -1,0 +1,192 @@
+//! When a headless agent's tools ran in one turn, from the events that it sends.
+
+use std::collections::{BTreeSet, HashMap};
+
+use jiff::{SignedDuration, Timestamp};
+use perigee_acp::agent::FileEffect;
+use perigee_ralph::checkpoint::ToolRun;
+
+/// Two ticks that are closer do not show that there was time to hear the agent between them.
+const LEAST_BETWEEN_TICKS: SignedDuration = SignedDuration::from_millis(100);
+/// Print mode tells of a step some time after it has begun.
+const PRINT_MODE_LAG: SignedDuration = SignedDuration::from_secs(1);
+
+pub(super) struct ToolLog {
+    lag: SignedDuration,
+    runs: Vec<ToolRun>,
+    /// The places in `runs` of those that have changed since they were last taken.
+    unsaved: BTreeSet<usize>,
+    calls: HashMap<String, Call>,
+    /// The last two ticks. All that the agent sent before the earlier one has been heard.
+    ticks: [Timestamp; 2],
+    heard_at: Timestamp,
+}
+
+struct Call {
+    effect: FileEffect,
+    state: CallState,
+    /// Its places in `runs`. It has several if it waited for permission in between.
+    runs: Vec<usize>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum CallState {
+    Running,
+    WaitingForPermission,
+    Ended,
+}
+
+impl ToolLog {
+    pub fn new(is_print_mode: bool, now: Timestamp) -> Self {
+        Self {
+            lag: if is_print_mode { PRINT_MODE_LAG } else { SignedDuration::ZERO },
+            runs: Vec::new(),
+            unsaved: BTreeSet::new(),
+            calls: HashMap::new(),
+            ticks: [now; 2],
+            heard_at: now,
+        }
+    }
+
+    /// The listener has had a moment with nothing to do.
+    pub fn tick(&mut self, now: Timestamp) {
+        if now.duration_since(self.ticks[1]).abs() >= LEAST_BETWEEN_TICKS {
+            self.ticks = [self.ticks[1].min(now), now];
+        }
+    }
+
+    /// The agent has sent something that is not about a tool.
+    pub fn hear(&mut self, now: Timestamp) {
+        self.heard_at = now;
+    }
+
+    pub fn report(&mut self, id: &str, is_running: bool, effect: FileEffect, now: Timestamp) {
+        let known = self.calls.get(id).map(|call| call.state);
+        match known {
+            // One that is told only at its end may have run since the agent last said anything.
+            None if !is_running => self.start(id, self.ticks[0].min(self.heard_at)),
+            None | Some(CallState::Ended) if is_running => self.start(id, self.ticks[0]),
+            Some(CallState::WaitingForPermission) if !is_running => self.start(id, self.ticks[0]),
+            _ => {}
+        }
+        self.set_effect(id, effect);
+        if !is_running {
+            self.stop(id, CallState::Ended, now);
+        }
+        self.heard_at = now;
+    }
+
+    /// Names the calls that wait for permission now. They write nothing meanwhile.
+    pub fn set_waiting(&mut self, waiting: &[&str], now: Timestamp) {
+        for id in waiting {
+            self.stop(id, CallState::WaitingForPermission, now);
+        }
+        let was_answered = |(id, call): &(&String, &Call)| {
+            call.state == CallState::WaitingForPermission && !waiting.contains(&id.as_str())
+        };
+        let answered: Vec<_> =
+            self.calls.iter().filter(was_answered).map(|it| it.0.clone()).collect();
+        for id in answered {
+            self.start(&id, self.ticks[0]);
+        }
+    }
+
+    /// The runs that are new or have changed.
+    pub fn take_news(&mut self) -> Vec<ToolRun> {
+        std::mem::take(&mut self.unsaved).into_iter().map(|at| self.runs[at].clone()).collect()
+    }
+
+    pub fn all(&self) -> &[ToolRun] {
+        &self.runs
+    }
+
+    fn start(&mut self, id: &str, not_before: Timestamp) {
+        let new =
+            || Call { effect: FileEffect::Nothing, state: CallState::Running, runs: Vec::new() };
+        let call = self.calls.entry(id.to_owned()).or_insert_with(new);
+        call.state = CallState::Running;
+        call.runs.push(self.runs.len());
+        self.unsaved.insert(self.runs.len());
+        self.runs.push(ToolRun {
+            id: format!("{id}/{}", call.runs.len()),
+            started_at: not_before.saturating_sub(self.lag).unwrap_or(not_before),
+            ended_at: None,
+            files: call.effect.files(),
+        });
+    }
+
+    fn set_effect(&mut self, id: &str, effect: FileEffect) {
+        let Some(call) = self.calls.get_mut(id) else { return };
+        for &at in &call.runs {
+            if self.runs[at].files != effect.files() {
+                self.runs[at].files = effect.files();
+                self.unsaved.insert(at);
+            }
+        }
+        call.effect = effect;
+    }
+
+    fn stop(&mut self, id: &str, state: CallState, now: Timestamp) {
+        let Some(call) = self.calls.get_mut(id) else { return };
+        let Some(&at) = call.runs.last().filter(|_| call.state == CallState::Running) else {
+            return;
+        };
+        call.state = state;
+        if state == CallState::WaitingForPermission || !call.effect.outlasts_call() {
+            self.runs[at].ended_at = Some(now);
+            self.unsaved.insert(at);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn at(second: i64) -> Timestamp {
+        Timestamp::from_second(second).unwrap()
+    }
+
+    /// A log that has ticked each second until then.
+    fn ticking(log: &mut ToolLog, until: i64) -> &mut ToolLog {
+        for second in log.ticks[1].as_second()..=until {
+            log.tick(at(second));
+        }
+        log
+    }
+
+    fn periods(log: &ToolLog) -> Vec<(i64, Option<i64>)> {
+        let period =
+            |run: &ToolRun| (run.started_at.as_second(), run.ended_at.map(Timestamp::as_second));
+        log.all().iter().map(period).collect()
+    }
+
+    #[test]
+    fn a_call_that_is_heard_late_began_no_later_than_the_last_quiet_moment() {
+        let mut log = ToolLog::new(false, at(0));
+        ticking(&mut log, 10).report("prompt", true, FileEffect::Unknown, at(10));
+        log.report("prompt", false, FileEffect::Unknown, at(11));
+        log.tick(at(30));
+        log.report("late", true, FileEffect::Unknown, at(30));
+        ticking(&mut log, 50).report("only its end", false, FileEffect::Unknown, at(50));
+        assert_eq!(periods(&log), [(9, Some(11)), (10, None), (30, Some(50))]);
+    }
+
+    #[test]
+    fn a_call_does_not_run_while_it_waits_for_permission() {
+        let mut log = ToolLog::new(false, at(0));
+        ticking(&mut log, 10).report("a", true, FileEffect::Unknown, at(10));
+        log.set_waiting(&["a"], at(10));
+        ticking(&mut log, 300).set_waiting(&[], at(300));
+        log.report("a", false, FileEffect::Unknown, at(305));
+        assert_eq!(periods(&log), [(9, Some(10)), (299, Some(305))]);
+    }
+
+    #[test]
+    fn work_that_outlasts_its_call_has_no_end() {
+        let mut log = ToolLog::new(false, at(0));
+        log.report("a", true, FileEffect::UnknownUntilTurnEnds, at(0));
+        log.report("a", false, FileEffect::UnknownUntilTurnEnds, at(1));
+        assert_eq!(periods(&log), [(0, None)]);
+    }
+}

@@ -1,0 +1,65 @@
+//! Says who made a change during a span, from when it was made and which tools ran then.
+
+use super::Author;
+use super::journal::{Journal, Look, Period};
+use super::model::{is_within, text};
+use super::permissions::{self, Subject};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// The span's author is known to have written it.
+    Written,
+    /// It changed while something ran that may change any file.
+    DuringCommand,
+    /// Nothing of the span's author ran then.
+    User,
+    /// It is in the folder of another run that was at work.
+    Neighbour,
+}
+
+/// The name under which a look has the change to `name`.
+pub fn key_of(name: &[u8]) -> String {
+    match permissions::subject_of(name) {
+        Some(Subject::File(file)) => text(file),
+        _ => text(name),
+    }
+}
+
+/// Why `name` differs between `look` and the look before it.
+pub fn cause(name: &[u8], author: Author, look: &Look, journal: &Journal) -> Cause {
+    let key = key_of(name);
+    let period = look.changes.get(&key).map_or(look.period, |change| change.period);
+    if journal.died_at.is_some_and(|died_at| period.0 > died_at) {
+        return Cause::User;
+    }
+    let tools = journal.tools.iter().flat_map(|tools| tools.values());
+    let running = tools.filter(|tool| tool.period.overlaps(period));
+    let is_named_by = |named: &String| match permissions::subject_of(name) {
+        // A tool makes the folders for its file.
+        Some(Subject::Folder(folder)) => is_within(named, &text(folder)) || is_within(&key, named),
+        _ => is_within(&key, named),
+    };
+    let mut is_during_command = is_unwatched(author, period, journal);
+    for tool in running {
+        match &tool.names {
+            Some(names) if names.iter().any(is_named_by) => return Cause::Written,
+            Some(_) => {}
+            None => is_during_command = true,
+        }
+    }
+    if look.neighbours.iter().any(|folder| is_within(&key, folder)) {
+        Cause::Neighbour
+    } else if matches!(author, Author::Perigee | Author::Undo) {
+        Cause::Written
+    } else if is_during_command {
+        Cause::DuringCommand
+    } else {
+        Cause::User
+    }
+}
+
+fn is_unwatched(author: Author, period: Period, journal: &Journal) -> bool {
+    author == Author::Check
+        || journal.tools.is_none()
+        || journal.unwatched_until.is_some_and(|until| period.0 <= until)
+}
