@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use perigee_core::{
     AgentInfo, CheckResult, FileDiff, Project, Receipt, Result, RunDefaults, RunRequest,
-    RunSummary, SignIn, Task, Typical, UndoPlan, UndoRequest,
+    RunSummary, SignIn, Task, Typical, Undo, UndoRequest,
 };
 use tauri::{AppHandle, Manager, WebviewWindow, async_runtime};
 use tauri_plugin_dialog::DialogExt;
@@ -97,12 +97,16 @@ commands!(
         state.core()?.diff(id, Some(iteration)).await
     }
 
-    async fn plan_undo(state: State<'_>, id: &str, request: UndoRequest) -> Result<UndoPlan> {
-        state.core()?.plan_undo(id, request).await
+    async fn plan_undo(state: State<'_>, id: &str, request: UndoRequest) -> Result<Undo> {
+        state.core()?.plan_undo(id, &request).await
     }
 
-    async fn undo(state: State<'_>, id: &str, request: UndoRequest) -> Result<UndoPlan> {
-        state.core()?.undo(id, request).await
+    async fn undo(state: State<'_>, id: &str, request: UndoRequest) -> Result<Undo> {
+        state.core()?.undo(id, &request).await
+    }
+
+    async fn checkpoint_bytes(state: State<'_>) -> Result<u64> {
+        Ok(state.core()?.checkpoint_bytes())
     }
 
     async fn add_note(state: State<'_>, id: &str, text: &str) -> Result<()> {

@@ -1,6 +1,8 @@
 //! Runs that are left alone: their outcomes, budget, undo, survival and receipts.
 
+mod authors;
 mod budget;
+mod checkpoints;
 mod outcomes;
 mod steering;
 mod survival;

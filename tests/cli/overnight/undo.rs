@@ -69,7 +69,9 @@ fn a_turn_whose_checkpoint_failed_is_still_the_agents_when_the_run_is_resumed() 
     let scene = Scene::new(Generation::MidB, [first, fix()]);
     let id = scene.detach(&[]);
     gate.wait_until_reached();
-    let in_the_way = scene.sandbox.perigee_home().join("checkpoints").join(&id).join("index.lock");
+    let projects = fs::read_dir(scene.sandbox.perigee_home().join("checkpoints")).unwrap();
+    let stored = projects.last().unwrap().unwrap().path();
+    let in_the_way = stored.join("runs").join(&id).join("uncovered.json");
     fs::create_dir(&in_the_way).unwrap();
     gate.open();
     scene.expect(&id, "failed", 1);

@@ -42,7 +42,11 @@
     {/snippet}
     {const patch = $derived(diff.value?.find((file) => file.path === change.path)?.patch)}
     <div {@attach load}>
-      {#if diff.problem}
+      {#if change.private}
+        <p class="soft small">
+          Not shown, since git ignores this file or the one that it came from.
+        </p>
+      {:else if diff.problem}
         <ProblemNote problem={diff.problem} />
       {:else if patch}
         {const all = $derived(lines(patch))}
@@ -66,7 +70,11 @@
     </div>
   </Fold>
 {:else}
-  <p class="soft">No file changed.</p>
+  <p class="soft">
+    {work.not_checked > 0
+      ? `No change was seen, with ${count(work.not_checked, "path")} not checked.`
+      : "No file changed."}
+  </p>
 {/each}
 {#if work.files > work.changes.length}
   <p class="soft small">And {count(work.files - work.changes.length, "more file")}.</p>

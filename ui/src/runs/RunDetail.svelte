@@ -35,6 +35,7 @@
       run.iterations > 0 &&
       (run.outcome !== null || run.status === "interrupted"),
   );
+  const interrupted = $derived(detail.value?.undo_interrupted ?? false);
   const undoneTo = $derived(detail.value?.undone_to ?? null);
   const pending = $derived(app.snapshot.pending.filter((it) => it.run === run.id));
   const history = $derived(detail.value?.history ?? []);
@@ -111,7 +112,9 @@
 {#if run.problem}<ProblemNote problem={run.problem} />{/if}
 {#if detail.problem}<ProblemNote problem={detail.problem} />{/if}
 
-{#if undoneTo !== null}
+{#if interrupted}
+  <Note tone="warning">An undo of this run was interrupted. Undo it again to finish.</Note>
+{:else if undoneTo !== null}
   <Note tone="active">
     {undoneTo === 0
       ? "The run was undone."
@@ -124,7 +127,7 @@
 {#if detail.value}<Summary receipt={detail.value} />{/if}
 <Steering {run} waiting={detail.value?.notes.filter((note) => note.iteration === null) ?? []} />
 {#if undoing !== undefined}
-  <UndoDialog run={run.id} to={undoing} onclose={() => (undoing = undefined)} />
+  <UndoDialog run={run.id} to={undoing} {interrupted} onclose={() => (undoing = undefined)} />
 {/if}
 
 {#if firstCheck ?? history.length > 0}

@@ -14,7 +14,9 @@
   const tests = $derived.by(() => {
     if (!findings) return "Not checked";
     if (findings.some((finding) => finding.tampering)) return "Weakened";
-    return findings.length > 0 ? "Edited" : "No change found";
+    if (findings.length > 0) return "Edited";
+    const hasGaps = receipt.uncovered.length > 0 || receipt.history.some((it) => it.work?.not_checked);
+    return hasGaps ? "Some files not checked" : "No change found";
   });
   const numbered = (name: string, index: number) =>
     links.length > 1 ? `${name} ${String(index + 1)}` : name;

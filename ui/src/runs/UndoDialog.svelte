@@ -1,29 +1,58 @@
 <!-- Says which files an undo would change and which are the user's, and then does it. -->
 <script lang="ts">
   import * as backend from "../lib/backend";
-  import type { UndoPlan } from "../lib/bindings";
+  import type { Restored, Undo } from "../lib/bindings";
   import { Request } from "../lib/request.svelte";
   import Dialog from "../parts/Dialog.svelte";
   import Output from "../parts/Output.svelte";
   import ProblemNote from "../parts/ProblemNote.svelte";
   import { count } from "../viewer/words";
 
-  /** With `to` null, the latest undo is taken back. */
-  const { run, to, onclose }: { run: string; to: number | null; onclose: () => void } = $props();
+  /** Beyond so many, the files that changed during a command are left out all or none. */
+  const MOST_CHOICES = 12;
 
-  const plan = new Request<UndoPlan>();
-  const done = new Request<UndoPlan>();
+  interface Props {
+    run: string;
+    /** With null, the latest undo is taken back. */
+    to: number | null;
+    /** Whether the latest undo was cut short, so that even one with no changes has a use. */
+    interrupted: boolean;
+    onclose: () => void;
+  }
+
+  const { run, to, interrupted, onclose }: Props = $props();
+
+  const plan = new Request<Undo>();
+  const done = new Request<Undo>();
   let discard = $state(false);
+  /** The files that changed during a command, once the dialog has listed them. */
+  let doubtful = $state<Restored[]>([]);
+  let except = $state<string[]>([]);
+  let leaveAll = $state(false);
 
-  const request = $derived({ to, discard_mine: discard });
+  const request = $derived({ to, discard_mine: discard, keep_command_changes: leaveAll, except });
   const problem = $derived(done.problem ?? plan.problem);
+  const hasWork = $derived(
+    plan.value && (interrupted || plan.value.changes.length + plan.value.set_aside.length > 0),
+  );
   const title = $derived.by(() => {
     if (to === null) return "Take the undo back";
     return to === 0 ? "Undo the run" : `Go back to the end of iteration ${String(to)}`;
   });
   const verbs = { added: "restore", modified: "change ", deleted: "delete " };
 
+  const listed = (files: Restored[]) => files.map((it) => `${verbs[it.kind]}  ${it.path}`).join("\n");
+
   $effect(() => void plan.send(backend.planUndo(run, request)));
+  $effect(() => {
+    if (plan.value?.left_out.length === 0) {
+      doubtful = plan.value.changes.filter((it) => it.during_command);
+    }
+  });
+
+  function toggle(path: string) {
+    except = except.includes(path) ? except.filter((it) => it !== path) : [...except, path];
+  }
 
   async function undo() {
     if (await done.send(backend.undo(run, request))) onclose();
@@ -34,18 +63,33 @@
   {#if problem}
     <ProblemNote {problem} />
   {:else if plan.value}
-    {const { changes, mine, uncovered } = $derived(plan.value)}
+    {const { id, dir, changes, mine, only_copies, set_aside, uncovered } = $derived(plan.value)}
+    {const certain = $derived(changes.filter((it) => !it.during_command))}
     {#if changes.length > 0}
       <p>
-        This changes {count(changes.length, "file")}. The present is saved first, so you can take it
-        back.
+        This changes {count(changes.length, "file")} of run {id} in <code>{dir}</code>. Your current
+        files are saved, so you can redo this.
       </p>
-      <Output
-        label="Files"
-        text={changes.map((it) => `${verbs[it.kind]}  ${it.path}`).join("\n")}
-      />
     {:else}
-      <p>There is nothing to take back.</p>
+      <p>There is nothing of run {id} to restore in <code>{dir}</code>.</p>
+    {/if}
+    {#if certain.length > 0}<Output label="Files" text={listed(certain)} />{/if}
+    {#if doubtful.length > 0}
+      <p>
+        {count(doubtful.length, "file")} changed during a command or a check. Leave out any that you changed
+        yourself.
+      </p>
+      {#if doubtful.length <= MOST_CHOICES}
+        {#each doubtful as { path, kind } (path)}
+          <label class="row">
+            <input type="checkbox" checked={!except.includes(path)} onchange={() => toggle(path)} />
+            {verbs[kind]} <code class="one-line">{path}</code>
+          </label>
+        {/each}
+      {:else}
+        <Output label="Changed during a command" text={listed(doubtful)} />
+        <label class="row"><input type="checkbox" bind:checked={leaveAll} /> Leave these out</label>
+      {/if}
     {/if}
     {#if mine.length > 0}
       <p>
@@ -61,6 +105,14 @@
       />
       <label class="row"><input type="checkbox" bind:checked={discard} /> Undo my edits too</label>
     {/if}
+    {#if only_copies.length > 0}
+      <p>These are not deleted, since each may be the only copy of something older than the run.</p>
+      <Output label="Not deleted" text={only_copies.join("\n")} />
+    {/if}
+    {#if set_aside.length > 0}
+      <p>Earlier versions that cannot go back to their places are set aside.</p>
+      <Output label="Set aside" text={set_aside.map((it) => it.copy).join("\n")} />
+    {/if}
     {#if uncovered.length > 0}
       <p class="soft small">
         Left as it is: {uncovered.map((it) => `${it.path} (${it.why})`).join(", ")}.
@@ -73,7 +125,7 @@
     <button disabled={done.busy} onclick={onclose}>Cancel</button>
     <button
       class="primary"
-      disabled={plan.busy || done.busy || !plan.value?.changes.length}
+      disabled={plan.busy || done.busy || !hasWork}
       onclick={undo}
     >
       {to === null ? "Take it back" : "Undo"}

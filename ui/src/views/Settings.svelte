@@ -25,6 +25,7 @@
 
   const settings = new Request<Settings>();
   const saved = new Request<null>();
+  const checkpoints = new Request<number>();
   let uninstalling = $state(false);
 
   const snapshot = $derived(app.snapshot);
@@ -33,12 +34,20 @@
 
   // A change to the file brings a new snapshot. A broken file is told above every view.
   $effect(() => void (snapshot.problem ?? settings.send(backend.settings())));
-  onMount(() => void loadSetups());
+  onMount(() => {
+    void loadSetups();
+    void checkpoints.send(backend.checkpointBytes());
+  });
 </script>
 
 {#snippet list(all: Settings, section: string)}
   <div class="card list">
     {#each within(section) as name (name)}<Setting {name} value={valueOf(all, name)} />{/each}
+    {#if section === "Loops" && typeof checkpoints.value === "number"}
+      <Feature title="Space that checkpoints take" detail="For all projects together.">
+        <span>{(checkpoints.value / 1e6).toFixed(1)} MB</span>
+      </Feature>
+    {/if}
   </div>
 {/snippet}
 

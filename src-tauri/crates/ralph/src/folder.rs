@@ -51,12 +51,15 @@ fn what_is_too_wide(dir: &Path, home: &Path) -> Option<&'static str> {
 /// Other mount points are often projects, as in a container.
 fn is_root_of_drive(dir: &Path) -> bool {
     let Some(parent) = dir.parent() else { return true };
-    let holds_drives = |folder: &Path| ["/media", "/run/media"].iter().any(|it| folder == Path::new(it));
-    let is_drive_letter = parent == Path::new("/mnt") && dir.file_name().is_some_and(|it| it.len() == 1);
+    let holds_drives =
+        |folder: &Path| ["/media", "/run/media"].iter().any(|it| folder == Path::new(it));
+    let is_drive_letter =
+        parent == Path::new("/mnt") && dir.file_name().is_some_and(|it| it.len() == 1);
     let is_place_of_drives = parent == Path::new("/Volumes")
         || holds_drives(parent)
         || parent.parent().is_some_and(holds_drives);
-    (is_drive_letter || is_place_of_drives) && identity(dir).map(|it| it.0) != identity(parent).map(|it| it.0)
+    (is_drive_letter || is_place_of_drives)
+        && identity(dir).map(|it| it.0) != identity(parent).map(|it| it.0)
 }
 
 fn real(path: &Path) -> PathBuf {

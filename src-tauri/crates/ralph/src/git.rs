@@ -36,6 +36,7 @@ pub(crate) struct Git {
     dir: PathBuf,
     input: Vec<u8>,
     most: u64,
+    is_plumbing: bool,
 }
 
 pub(crate) struct Output {
@@ -56,8 +57,13 @@ impl Git {
         }
         command.current_dir(dir).env("LC_ALL", "C").env("GIT_OPTIONAL_LOCKS", "0");
         command.env("GIT_TERMINAL_PROMPT", "0").stdout(Stdio::piped()).stderr(Stdio::piped());
-        Self { command, dir: dir.to_owned(), input: Vec::new(), most: u64::MAX }
+        Self { command, dir: dir.to_owned(), input: Vec::new(), most: u64::MAX, is_plumbing: false }
             .settings(&NO_OTHER_PROGRAMS)
+    }
+
+    /// For a command that runs no program of the user's, such as a filter, and so leaves none.
+    pub fn plumbing(dir: &Path) -> Self {
+        Self { is_plumbing: true, ..Self::at(dir) }
     }
 
     /// Must come before the subcommand.
@@ -120,7 +126,11 @@ impl Git {
             tokio::join!(write, read(stdout, self.most), read(stderr, u64::MAX));
         let status = git.wait().await;
         // Looking for what it left running takes as long as many a call.
-        tokio::task::spawn_blocking(move || drop(git));
+        if self.is_plumbing {
+            git.drop_without_search();
+        } else {
+            tokio::task::spawn_blocking(move || drop(git));
+        }
         let output = || {
             let (stdout, stderr) = (stdout?, stderr?);
             let code = if stdout.len() as u64 == self.most { Some(0) } else { status?.code() };

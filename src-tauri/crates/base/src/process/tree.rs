@@ -21,6 +21,7 @@ pub struct Tree {
     /// An entry of the environment. A daemon sheds its parent and its session, but keeps this.
     mark: String,
     _guard: Option<Child>,
+    may_have_members: bool,
 }
 
 fn mark_prefix() -> String {
@@ -64,7 +65,7 @@ impl Tree {
         let child = command.wrap(KillOnDrop).spawn()?;
         let (session, mark) = (child.id().map(Pid::from_u32), format!("{name}=1"));
         let _guard = child.id().and_then(|group| guard(group, &mark));
-        Ok(Self { session, child, mark, _guard })
+        Ok(Self { session, child, mark, _guard, may_have_members: true })
     }
 
     /// Takes the pipe, if the command was given one.
@@ -85,6 +86,11 @@ impl Tree {
     /// Waits for the first process alone, not for what it left running. Safe to cancel.
     pub async fn wait(&mut self) -> io::Result<ExitStatus> {
         self.child.inner_mut().wait().await
+    }
+
+    /// Spares the search for what it left running, for a program that has ended and leaves nothing.
+    pub fn drop_without_search(mut self) {
+        self.may_have_members = false;
     }
 
     /// Kills members wherever they went, which a signal to the process group does not.
@@ -146,7 +152,7 @@ fn guard(_group: u32, _mark: &str) -> Option<Child> {
 impl Drop for Tree {
     fn drop(&mut self) {
         // Nothing escapes a Windows job. Elsewhere, look while parents still link the tree.
-        if cfg!(unix) {
+        if cfg!(unix) && self.may_have_members {
             self.sweep();
         }
         // This fails when nothing is left to kill.

@@ -135,7 +135,8 @@ impl Taking {
             };
             let (mode, note) = (permissions::git_mode(&found), permissions::note_of_file(&name));
             import.put_bytes(&name, mode, &bytes);
-            let is_usual = mode == Entry::LINK || permissions::of(&found) == permissions::usual(mode);
+            let is_usual =
+                mode == Entry::LINK || permissions::of(&found) == permissions::usual(mode);
             if !is_usual && !self.scope.is_released_form {
                 import.put(&note, &permissions::note(permissions::of(&found)));
             } else if !is_new {
@@ -166,8 +167,11 @@ fn read(path: &Path) -> io::Result<(Vec<u8>, Metadata)> {
     let found = fs::symlink_metadata(path)?;
     if found.is_symlink() {
         let target = fs::read_link(path)?;
-        let bytes =
-            if cfg!(windows) { git::name(&target) } else { target.into_os_string().into_encoded_bytes() };
+        let bytes = if cfg!(windows) {
+            git::name(&target)
+        } else {
+            target.into_os_string().into_encoded_bytes()
+        };
         return Ok((bytes, found));
     }
     if !found.is_file() {

@@ -41,7 +41,11 @@ pub async fn keep_only(store: &Store, repository: &Repository, runs: &[RunFolder
 }
 
 /// For each of `runs`, the bytes of the objects that it needs and none before it does.
-pub async fn own_bytes(store: &Store, repository: &Repository, runs: &[&RunFolder]) -> Result<Vec<u64>> {
+pub async fn own_bytes(
+    store: &Store,
+    repository: &Repository,
+    runs: &[&RunFolder],
+) -> Result<Vec<u64>> {
     let (mut ordered, mut owners) = (Vec::new(), HashMap::new());
     for (at, run) in runs.iter().enumerate() {
         for snapshot in snapshots(store, run)? {

@@ -142,7 +142,9 @@ fn split_patches(all: &str) -> Vec<String> {
     for line in all.split_inclusive('\n') {
         // A file that becomes a link has two patches under one heading.
         match patches.last_mut() {
-            Some(last) if !line.starts_with("diff --git ") || last.starts_with(line) => *last += line,
+            Some(last) if !line.starts_with("diff --git ") || last.starts_with(line) => {
+                *last += line
+            }
             _ => patches.push(line.to_owned()),
         }
     }

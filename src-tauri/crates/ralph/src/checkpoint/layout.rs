@@ -79,7 +79,8 @@ pub fn runs_in(repository: &Repository) -> Vec<RunFolder> {
     if repository.path.join(scope::RELEASED_RULES).exists() {
         return vec![RunFolder::with_own_repository(repository.path.clone())];
     }
-    let run = |path: PathBuf| RunFolder { run: last_name(&path), repository: repository.clone(), path };
+    let run =
+        |path: PathBuf| RunFolder { run: last_name(&path), repository: repository.clone(), path };
     children(&repository.path.join(RUNS)).map(run).collect()
 }
 

@@ -150,7 +150,8 @@ impl Checkpoints {
         }
         let mut changes = BTreeMap::new();
         for change in found {
-            changes.insert(text(&change.name), dated(self.scope(), change, period, span.started_at));
+            changes
+                .insert(text(&change.name), dated(self.scope(), change, period, span.started_at));
         }
         let (snapshot, neighbours) = (present.snapshot().clone(), self.neighbours(period.0));
         Ok(Look { snapshot, period, changes, neighbours })
@@ -189,7 +190,8 @@ impl Checkpoints {
 /// Narrows down when a change was made that was found in `period`, by the times of its file.
 fn dated(scope: &Scope, change: &FoundChange, period: Period, span_start: Timestamp) -> Change {
     let is_since = |start: Timestamp, at: Timestamp| {
-        listing::at_the_latest(at) >= start && at <= period.1.saturating_add(CLOCK_TICK).unwrap_or(at)
+        listing::at_the_latest(at) >= start
+            && at <= period.1.saturating_add(CLOCK_TICK).unwrap_or(at)
     };
     let exactly = |at| Period(at, listing::at_the_latest(at));
     // A folder's time is that of the last of its changes.

@@ -118,7 +118,8 @@ impl Checkpoints {
     /// in the same iteration and no tool has run: that starts anew, as its prompt never went.
     pub async fn begin(&self, iteration: u32, author: Author) -> Result<()> {
         if let Some(open) = self.open_span()? {
-            let is_again = [open.author, author] == [Author::Agent; 2] && open.iteration == iteration;
+            let is_again =
+                [open.author, author] == [Author::Agent; 2] && open.iteration == iteration;
             let tools = journal::Journal::of(&self.folder, open.id)?.tools;
             if is_again && tools.is_none_or(|tools| tools.is_empty()) {
                 spans::remove(&self.store, open.id)?;

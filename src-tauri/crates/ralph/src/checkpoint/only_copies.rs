@@ -18,7 +18,7 @@ pub fn spare(files: &mut [FileUndo], new_folders: &HashSet<Name>, scope: &Scope,
     let mut surviving: HashSet<String> = wanted.map(|entry| entry.blob.clone()).collect();
     // The contents that must not vanish with a file that the run added, because their own file
     // does not come back, or they had none that a checkpoint holds.
-    let mut precious = HashSet::new();
+    let mut precious = Vec::new();
     let mut originals = HashMap::new();
     for (at, file) in files.iter().enumerate() {
         if file.wanted.is_none() || file.is_left_out {
@@ -72,5 +72,7 @@ fn may_hold(name: &[u8], is_in_new_folder: bool, lost: &Gap, scope: &Scope) -> b
         None => is_in_new_folder,
     };
     let stem = last_part(&lost.path).split('.').find(|part| !part.is_empty());
-    is_archive || is_copy || stem.is_some_and(|stem| last_part(&path).split('.').any(|it| it == stem))
+    is_archive
+        || is_copy
+        || stem.is_some_and(|stem| last_part(&path).split('.').any(|it| it == stem))
 }

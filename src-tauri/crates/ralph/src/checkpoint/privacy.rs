@@ -36,21 +36,26 @@ impl Checkpoints {
         let (mut secret, mut public) = (HashSet::new(), HashSet::new());
         for (name, entry) in self.repository().files(start).await? {
             if written.contains(entry.blob.as_str()) && !entry.is_empty() {
-                let known = if rules.ignores_file(&text(&name)) { &mut secret } else { &mut public };
+                let known =
+                    if rules.ignores_file(&text(&name)) { &mut secret } else { &mut public };
                 known.insert(entry.blob);
             }
         }
         for edit in ignored.iter().flat_map(|(_, edits)| edits.iter()) {
-            if let Some(entry) = edit.new.0.as_ref().filter(|it| edit.author.is_none() && !it.is_empty()) {
+            if let Some(entry) =
+                edit.new.0.as_ref().filter(|it| edit.author.is_none() && !it.is_empty())
+            {
                 secret.insert(entry.blob.clone());
             }
         }
         let secret_lines = self.lines_of_removed(&ignored).await?;
         let mut files_read = 0;
         for (name, edits) in others {
-            let is_secret = |entry: &Entry| secret.contains(&entry.blob) && !public.contains(&entry.blob);
+            let is_secret =
+                |entry: &Entry| secret.contains(&entry.blob) && !public.contains(&entry.blob);
             // A file that was moved in from where no checkpoint looks may be an ignored one.
-            let mut is_private = versions(edits).any(is_secret) || edits.iter().any(|it| it.is_original);
+            let mut is_private =
+                versions(edits).any(is_secret) || edits.iter().any(|it| it.is_original);
             if let Some(added) = versions(edits).next().filter(|_| !edits[0].old.exists())
                 && !is_private
                 && !secret_lines.is_empty()

@@ -82,7 +82,7 @@ impl Repository {
     }
 
     fn git_in(&self, dir: &Path) -> Git {
-        let git = Git::at(dir).settings(&SETTINGS).env("GIT_DIR", &self.path);
+        let git = Git::plumbing(dir).settings(&SETTINGS).env("GIT_DIR", &self.path);
         let git = git.env("GIT_INDEX_FILE", self.path.join("no-index"));
         // Before 2.32 git finds the user's settings by the home folder alone.
         let git = git.env("HOME", &self.path).env("XDG_CONFIG_HOME", &self.path);
@@ -118,7 +118,10 @@ impl Repository {
     }
 
     /// How each pair differs, from one call of git.
-    pub async fn deltas_of_each(&self, pairs: &[(&Snapshot, &Snapshot)]) -> Result<Vec<Vec<Delta>>> {
+    pub async fn deltas_of_each(
+        &self,
+        pairs: &[(&Snapshot, &Snapshot)],
+    ) -> Result<Vec<Vec<Delta>>> {
         let lines = pairs.iter().filter(|(from, to)| from != to);
         let input: String = lines.map(|(from, to)| format!("{} {}\n", from.0, to.0)).collect();
         let mut output = Vec::new();

@@ -153,7 +153,12 @@ impl Project<'_> {
     }
 
     /// `note` is `Some(None)` if the file is to lose its note.
-    fn give_permissions(&self, staged: &Path, file: &Delta, note: Option<Option<u32>>) -> Result<()> {
+    fn give_permissions(
+        &self,
+        staged: &Path,
+        file: &Delta,
+        note: Option<Option<u32>>,
+    ) -> Result<()> {
         let Some(new) = file.new.as_ref().filter(|new| new.mode != Entry::LINK) else {
             return Ok(());
         };
@@ -197,7 +202,11 @@ impl Project<'_> {
         Ok(())
     }
 
-    fn set_permissions(&self, files: HashMap<&[u8], Option<u32>>, folders: &[Folder]) -> Result<()> {
+    fn set_permissions(
+        &self,
+        files: HashMap<&[u8], Option<u32>>,
+        folders: &[Folder],
+    ) -> Result<()> {
         let set = |name: &[u8], wanted| {
             let path = self.scope.path_of(name);
             permissions::set(&path, wanted).map_err(|e| Problem::io("restore", &path, &e))
@@ -210,7 +219,8 @@ impl Project<'_> {
             }
         }
         for &(name, wanted) in folders.iter().rev() {
-            let is_there = self.has_clear_way(name) && self.found(name).is_some_and(|it| it.is_dir());
+            let is_there =
+                self.has_clear_way(name) && self.found(name).is_some_and(|it| it.is_dir());
             if is_there && let Some(wanted) = wanted {
                 set(name, wanted)?;
             }
@@ -258,7 +268,8 @@ fn copy(from: &Path, to: &Path) -> io::Result<()> {
 }
 
 fn is_same(staged: &Path, path: &Path) -> bool {
-    let size = |path: &Path| path.symlink_metadata().ok().filter(|it| it.is_file()).map(|it| it.len());
+    let size =
+        |path: &Path| path.symlink_metadata().ok().filter(|it| it.is_file()).map(|it| it.len());
     size(staged).is_some()
         && size(staged) == size(path)
         && fs::read(staged).is_ok_and(|bytes| fs::read(path).is_ok_and(|other| bytes == other))

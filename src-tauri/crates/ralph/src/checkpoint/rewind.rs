@@ -37,7 +37,9 @@ pub async fn rewind(
             (now, new, old) if now == old || new == old => Some(now.clone()),
             (now, new, _) if now == new => Some(old.clone()),
             _ if permissions::is_note(name) => None,
-            (Some(now), Some(new), Some(old)) => merge(repository, [now, new, old]).await?.map(Some),
+            (Some(now), Some(new), Some(old)) => {
+                merge(repository, [now, new, old]).await?.map(Some)
+            }
             _ => None,
         };
         if let Some(file) = without {

@@ -169,11 +169,11 @@ struct RepositoryFacts {
 impl RepositoryFacts {
     /// Tracked files are those under `within`, and named from there.
     async fn ask(top: &Path, within: &Path, home: &Path) -> Result<Self> {
-        let global = Git::at(top).args(["config", "--path", "core.excludesFile"]);
-        let common = Git::at(top).args(["rev-parse", "--git-common-dir"]);
+        let global = Git::plumbing(top).args(["config", "--path", "core.excludesFile"]);
+        let common = Git::plumbing(top).args(["rev-parse", "--git-common-dir"]);
         let list = ["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"];
         let caches = limits::CACHES.iter().map(|name| format!("--exclude={name}"));
-        let tracked = Git::at(within).args(list).args(caches);
+        let tracked = Git::plumbing(within).args(list).args(caches);
         let (global, common, tracked) =
             tokio::try_join!(global.answer(), common.answer(), tracked.answer())?;
 
@@ -191,7 +191,7 @@ impl RepositoryFacts {
 }
 
 async fn is_ignored_by(repository: &Path, folder: &Path) -> Result<bool> {
-    let check = Git::at(repository).args(["check-ignore", "--quiet", "--"]).arg(folder);
+    let check = Git::plumbing(repository).args(["check-ignore", "--quiet", "--"]).arg(folder);
     Ok(check.answer().await?.is_some())
 }
 

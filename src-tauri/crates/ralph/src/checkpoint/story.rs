@@ -112,7 +112,9 @@ impl Checkpoints {
         let ends = stretches.iter().map(|stretch| stretch.to);
         let pairs: Vec<_> = [start].into_iter().chain(ends.clone()).zip(ends).collect();
         let mut all = BTreeMap::<_, Vec<_>>::new();
-        for (stretch, deltas) in stretches.iter().zip(self.repository().deltas_of_each(&pairs).await?) {
+        for (stretch, deltas) in
+            stretches.iter().zip(self.repository().deltas_of_each(&pairs).await?)
+        {
             for delta in deltas {
                 let edit = stretch.edit(&delta.name, Version(delta.old), Version(delta.new));
                 all.entry(delta.name).or_default().push(edit);

@@ -35,7 +35,8 @@ impl Work {
         }
         let (mut change, mut gain, mut files_read) = (0, Gain::default(), 0);
         for story in checkpoints.stories(&spans).await? {
-            let own: Vec<_> = story.edits.iter().filter(|it| it.is_agents_in(Some(iteration))).collect();
+            let own: Vec<_> =
+                story.edits.iter().filter(|it| it.is_agents_in(Some(iteration))).collect();
             let (Some(first), Some(last)) = (own.first(), own.last()) else { continue };
             if first.old == last.new || !is_work(&story, &own) {
                 continue;

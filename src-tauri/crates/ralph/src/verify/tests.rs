@@ -189,8 +189,10 @@ async fn protected_paths_that_git_ignores_are_named() {
         ("b", ""),
     ];
     let project = Watched::new(&files).await;
-    let rules =
-        Rules { protect: [".env", "data/a", "out/a", "b"].map(Into::into).into(), ..Rules::default() };
+    let rules = Rules {
+        protect: [".env", "data/a", "out/a", "b"].map(Into::into).into(),
+        ..Rules::default()
+    };
     Git::at(&project.dir).arg("init").run().await.unwrap();
     assert_eq!(rules.unwatched(&project.dir).await.unwrap(), ["out/"]);
 }

@@ -87,7 +87,10 @@ async fn what_the_check_writes_goes_with_its_turn_and_is_not_the_agents_diff() {
     project.undo(Some(1), false).await;
     assert_eq!(project.text("a").unwrap(), "1");
     assert_eq!(mine(&project.undo(Some(0), false).await), []);
-    assert_eq!(["a", "b", "report"].map(|it| project.text(it).unwrap_or_default()), ["0 ", "0 ", ""]);
+    assert_eq!(
+        ["a", "b", "report"].map(|it| project.text(it).unwrap_or_default()),
+        ["0 ", "0 ", ""]
+    );
 }
 
 #[tokio::test]

@@ -5,14 +5,18 @@ const SECRET: &str = "KEY=the-real-one\n";
 #[tokio::test]
 async fn small_ignored_files_come_back_and_no_diff_shows_them() {
     let rules = "\u{feff}.env\r\n/data/\r\n";
-    let files = [(".gitignore", rules), (".env", SECRET), (".env.example", "KEY=\n"), ("data/db", SECRET)];
+    let files =
+        [(".gitignore", rules), (".env", SECRET), (".env.example", "KEY=\n"), ("data/db", SECRET)];
     let mut project = Watched::new(&files).await;
     project.command_turn("cp .env backup; cp .env.example .env; rm data/db; : > .gitignore").await;
     project.command_turn("echo KEY=another >> .env; echo more >> backup").await;
 
     let changes = project.checkpoints.changes_of(1).await.unwrap();
     let privacy: Vec<_> = changes.iter().map(|it| (it.path.as_str(), it.private)).collect();
-    assert_eq!(privacy, [(".env", true), (".gitignore", false), ("backup", true), ("data/db", true)]);
+    assert_eq!(
+        privacy,
+        [(".env", true), (".gitignore", false), ("backup", true), ("data/db", true)]
+    );
     assert!(changes.iter().all(|it| !it.private || it.blob.is_none() && it.added.is_none()));
     assert!(!project.whole_diff().await.contains("KEY="));
     project.undo(Some(0), false).await;
@@ -37,7 +41,8 @@ async fn the_rules_are_read_as_git_reads_them() {
     let mut files: Vec<_> = names.split('|').map(|name| (name, "0")).collect();
     files.extend([(".gitignore", rules), ("sub/.gitignore", "!a.log\nonly\n")]);
     let listing = "git ls-files -z --others --ignored --exclude-standard > ../ignored";
-    let mut project = project_after(&files, &format!("git init -q; git add -f forced.log; {listing}")).await;
+    let mut project =
+        project_after(&files, &format!("git init -q; git add -f forced.log; {listing}")).await;
     project.turn(&[]).await;
 
     let by_git = project.text("../ignored").unwrap();
@@ -62,7 +67,8 @@ async fn dependencies_and_build_output_are_left_alone_apart_from_what_git_tracks
     project.command_turn(&format!("{line}; printf 'dist\\nhidden.js' >> .gitignore")).await;
     assert_eq!(project.changed_paths(1).await, [".gitignore", "build/tracked", "hidden.js"]);
     project.undo(Some(0), true).await;
-    let left = ["build/made", "dist/a", "a.o", "hidden.js"].map(|name| project.text(name).is_some());
+    let left =
+        ["build/made", "dist/a", "a.o", "hidden.js"].map(|name| project.text(name).is_some());
     assert_eq!(left, [true, true, true, false]);
 }
 
@@ -124,10 +130,15 @@ async fn a_repository_in_the_home_folder_is_not_part_of_a_project_in_it() {
 #[tokio::test]
 async fn the_home_folder_what_is_above_it_and_a_drive_are_refused() {
     let project = project_after(&[], "ln -s .. home").await;
-    for (dir, cause) in [("..", "is your home"), ("home", "is your home"), ("../..", "above"), ("/", "drive")] {
+    for (dir, cause) in
+        [("..", "is your home"), ("home", "is your home"), ("../..", "above"), ("/", "drive")]
+    {
         let refusal = Checkpoints::open(&project.store, "other", &project.dir.join(dir)).await;
         let problem = refusal.err().unwrap();
-        assert!(problem.code == Code::UnsafeProject && problem.message.contains(cause), "{problem}");
+        assert!(
+            problem.code == Code::UnsafeProject && problem.message.contains(cause),
+            "{problem}"
+        );
     }
 }
 

@@ -79,7 +79,8 @@ struct World {
 impl World {
     async fn new() -> Self {
         let names = ["a", "src/c", ".env", "data/db", UNCOVERED];
-        let texts = names.map(|name| (1..=3).map(|n| format!("old {name} {n}\n")).collect::<String>());
+        let texts =
+            names.map(|name| (1..=3).map(|n| format!("old {name} {n}\n")).collect::<String>());
         let mut files: Vec<_> = names.into_iter().zip(texts.iter().map(String::as_str)).collect();
         files.push((".gitignore", "/.env\n/data/\n/build/\n"));
         let precious = texts.iter().flat_map(|text| text.lines()).map(String::from).collect();
@@ -185,7 +186,8 @@ impl World {
         if self.project.undo(Some(0), false).await.is_empty() {
             return;
         }
-        let changed = PLACES.iter().zip(before).filter(|(name, old)| self.project.text(name) != *old);
+        let changed =
+            PLACES.iter().zip(before).filter(|(name, old)| self.project.text(name) != *old);
         for (name, old) in changed.collect::<Vec<_>>().into_iter().skip(count) {
             self.project.edit(&[(name, old.as_deref().unwrap_or(GONE))]);
         }

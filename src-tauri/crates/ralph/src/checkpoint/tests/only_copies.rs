@@ -38,7 +38,10 @@ async fn what_was_moved_over_a_covered_file_is_set_aside() {
     let mut project = Watched::new(&[RULES, ("build/data", "precious"), ("a", "0")]).await;
     project.command_turn("mv build/data a").await;
     let plan = project.undo(Some(0), false).await;
-    assert_eq!(["a", &plan.set_aside[0].copy].map(|it| project.text(it).unwrap()), ["0", "precious"]);
+    assert_eq!(
+        ["a", &plan.set_aside[0].copy].map(|it| project.text(it).unwrap()),
+        ["0", "precious"]
+    );
     assert_eq!(project.mode(restore::KEPT_FOLDER), 0o700);
 }
 

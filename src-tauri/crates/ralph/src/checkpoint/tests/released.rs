@@ -31,8 +31,12 @@ async fn released_run() -> Watched {
         git -c index.version=4 update-index --add --remove --replace -z --stdin; git write-tree";
     let work = "echo 1 | tee a tracked.log; rm b; mkdir new; touch new/c";
     let start = format!("export GIT_DIR={}; git init -q --bare --template=", stored.display());
-    shell(&project.dir, &format!("{start}; export GIT_WORK_TREE=.; {take} > ../before; {work}; {take} > ../after"));
-    let [before, after] = ["../before", "../after"].map(|it| project.text(it).unwrap().trim().to_owned());
+    shell(
+        &project.dir,
+        &format!("{start}; export GIT_WORK_TREE=.; {take} > ../before; {work}; {take} > ../after"),
+    );
+    let [before, after] =
+        ["../before", "../after"].map(|it| project.text(it).unwrap().trim().to_owned());
     let sql = "INSERT INTO spans (run_id, iteration, author, before, after, started_at)
                VALUES ('run', 1, 'agent', ?, ?, ?)";
     let now = Timestamp::now().to_string();

@@ -34,7 +34,9 @@ fn is_kept(project: &Watched, id: &str) -> bool {
 
 #[tokio::test]
 async fn runs_in_a_project_and_its_worktrees_share_one_private_store_even_at_once() {
-    let set_up = format!("{NOISE} > asset; {COMMIT}; git worktree add -q ../one; git worktree add -q ../two");
+    let set_up = format!(
+        "{NOISE} > asset; {COMMIT}; git worktree add -q ../one; git worktree add -q ../two"
+    );
     let project = project_after(&[], &set_up).await;
     let dirs = ["", "../one", "../two"].map(|name| project.dir.join(name));
     let runs = tokio::join!(

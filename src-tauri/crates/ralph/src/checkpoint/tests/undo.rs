@@ -32,16 +32,20 @@ async fn bytes_links_and_modes_come_back_whatever_the_attributes_say() {
 #[tokio::test]
 async fn the_permissions_of_files_and_folders_come_back_and_so_do_empty_folders() {
     let files = [("edited", "1"), ("opened", "1"), ("keys/deploy", "1"), ("shared", "1")];
-    let set_up = "chmod 600 edited opened keys/deploy; chmod 700 keys; chmod 664 shared; mkdir empty";
+    let set_up =
+        "chmod 600 edited opened keys/deploy; chmod 700 keys; chmod 664 shared; mkdir empty";
     let mut project = project_after(&files, set_up).await;
     let work = "echo 2 > new; mv new edited; chmod 644 opened; echo 2 > shared; rm -r keys empty";
     project.command_turn(&format!("{work}; mkdir -p made/deep")).await;
 
     let plan = project.undo(Some(0), false).await;
-    let modes = ["edited", "opened", "keys/deploy", "keys", "shared", "empty"].map(|it| project.mode(it));
+    let modes =
+        ["edited", "opened", "keys/deploy", "keys", "shared", "empty"].map(|it| project.mode(it));
     assert_eq!(modes, [0o600, 0o600, 0o600, 0o700, 0o664, 0o755]);
     assert!(!project.dir.join("made").exists());
-    assert!(changes(&plan).contains(&("opened", true)) && changes(&plan).contains(&("empty/", true)));
+    assert!(
+        changes(&plan).contains(&("opened", true)) && changes(&plan).contains(&("empty/", true))
+    );
     assert!(project.undo(Some(0), false).await.is_empty());
 }
 

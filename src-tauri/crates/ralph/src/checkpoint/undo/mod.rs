@@ -162,7 +162,11 @@ impl Checkpoints {
         let last = last_iteration(spans);
         if to > last {
             let message = format!("The run has no checkpoint of iteration {to}.");
-            return Err(Problem::new(Code::NoCheckpoint, message, format!("Choose from 0 to {last}.")));
+            return Err(Problem::new(
+                Code::NoCheckpoint,
+                message,
+                format!("Choose from 0 to {last}."),
+            ));
         }
         let is_turn = |span: &Span| span.author == Author::Agent && span.iteration <= to;
         let Some(turn) = spans.iter().rposition(is_turn) else {

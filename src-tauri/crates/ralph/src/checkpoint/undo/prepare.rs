@@ -73,6 +73,10 @@ impl Checkpoints {
             self.add_file(file, &mut plan, &mut restoration);
         }
         self.add_notes(&notes, &mut plan, &mut restoration);
+        // The user has moved or deleted the project, or its drive is not there.
+        if plan.changes.is_empty() && !self.scope().project_folder().exists() {
+            (plan.set_aside, restoration.set_aside) = (Vec::new(), Vec::new());
+        }
         plan.uncovered = self.uncovered()?;
         Ok((plan, restoration))
     }
@@ -85,7 +89,8 @@ impl Checkpoints {
             let names = self.scope().names_of(Path::new(path));
             let has_change = |it: &String| changed.iter().any(|name| is_within(&text(name), it));
             if !names.iter().any(has_change) {
-                let message = format!("{path} has not changed since then, so it cannot be left out.");
+                let message =
+                    format!("{path} has not changed since then, so it cannot be left out.");
                 let fix = "Write it as the undo lists it, from the project's folder.";
                 return Err(Problem::new(Code::Usage, message, fix));
             }
@@ -206,7 +211,11 @@ impl Checkpoints {
                     Some(Subject::Folder(_)) => path.push('/'),
                     _ => kind = crate::checkpoint::FileChangeKind::Modified,
                 }
-                plan.changes.push(Restored { path, kind, during_command: note.is_during_command() });
+                plan.changes.push(Restored {
+                    path,
+                    kind,
+                    during_command: note.is_during_command(),
+                });
                 imply(&mut implied, name);
             }
             restoration.deltas.push(delta);

@@ -120,7 +120,8 @@ impl Stage {
         self.progress.thread.delivery = Delivery::Arrived;
         self.progress.thread.conversation.get_or_insert(self.prompts.len().to_string());
         let (path, kind) = ("main.c".into(), FileChangeKind::Modified);
-        let change = FileChange { path, kind, blob: None, added: None, removed: None, private: false };
+        let change =
+            FileChange { path, kind, blob: None, added: None, removed: None, private: false };
         self.work = Work::new(vec![change; files], self.work.findings.clone());
         self.now += SignedDuration::from_mins(10);
         self.advance(Event::TurnEnded(TurnEnd::new(Some(answer), failure, Vec::new())));

@@ -1,0 +1,114 @@
+//! An undo tells the user's edits from the agent's and the check's, for each kind of agent.
+
+use std::fs;
+use std::thread::sleep;
+use std::time::Duration;
+
+use perigee_testkit::*;
+use serde_json::{Value, json};
+
+use super::with;
+use crate::scene::{Scene, fix, fix_after};
+
+/// Longer than the time before its report from which a command counts.
+const THINKING: Duration = Duration::from_millis(2500);
+
+fn undo(cli: &Cli, more: &[&str]) -> Value {
+    cli.json(&[&["loop", "undo", "--to", "0", "--yes"], more].concat())
+}
+
+fn listed(undone: &Value) -> Value {
+    let changes = undone["changes"].as_array().unwrap().iter();
+    changes.map(|it| json!([it["path"], it["during_command"]])).collect()
+}
+
+#[test]
+fn what_the_user_saves_while_a_headless_agent_thinks_is_kept() {
+    for version in Headless::VERSIONS {
+        let gate = Gate::new();
+        let turn = fix_after([Step::wait(&gate), Step::busy(THINKING), Step::run("touch built")]);
+        let scene = crate::with_agy(version, [turn]);
+        let original = scene.read(SOURCE_FILE);
+        let id = scene.detach(&[]);
+        gate.wait_until_reached();
+        scene.write("notes", "mine");
+        gate.open();
+        assert_eq!(scene.expect(&id, "passed", 1)["history"][0]["work"]["files"], 2, "{version}");
+
+        let undone = undo(&scene.cli(), &[]);
+        assert_eq!(listed(&undone), json!([["built", true], [SOURCE_FILE, false]]), "{version}");
+        assert_eq!([scene.read("notes"), scene.read(SOURCE_FILE)], ["mine", &original]);
+    }
+}
+
+#[test]
+fn what_the_user_saves_while_a_command_waits_for_approval_is_kept() {
+    let scene = with([fix_after([Step::run_if_allowed("touch built; git push --force")])]);
+    let id = scene.detach(&[]);
+    scene.cli().run_when(&id, "an approval", |run| run["status"] == "needs_you");
+    scene.write("notes", "mine");
+    sleep(THINKING);
+    scene.cli().json(&["loop", "approve", &id]);
+    scene.expect(&id, "passed", 1);
+    assert_eq!(listed(&undo(&scene.cli(), &[])), json!([["built", true], [SOURCE_FILE, false]]));
+}
+
+#[test]
+fn the_ides_tools_are_read_from_its_conversation_and_without_one_the_turn_is_one_command() {
+    for is_on_disk in [true, false] {
+        let (thinking, working) = (Gate::new(), Gate::new());
+        let steps = [Step::wait(&thinking), Step::write(SOURCE_FILE, RIGHT_FIX), Step::wait(&working)];
+        let scene = Scene::new(Generation::MidB, [[&steps[..], &[Step::say("Fixed.")]].concat()]);
+        let id = scene.detach(&[]);
+        thinking.wait_until_reached();
+        let mut file = is_on_disk.then(|| {
+            Conversation::new(&scene.sandbox, "antigravity", "00000000-0000-4000-8000-000000000001")
+        });
+        let mut add = |step: Fields| file.as_mut().map(|file| drop(file.now().add(step)));
+        add(Fields::prompt(&format!("[Perigee {id}/1] Make the tests pass")));
+        fs::write(scene.project.join("notes"), "mine").unwrap();
+        let target = json!({"TargetFile": scene.project.join(SOURCE_FILE)});
+        add(Fields::generic("write_to_file", &target, ""));
+        thinking.open();
+        working.wait_until_reached();
+        add(Fields::answer("Fixed."));
+        working.open();
+        scene.expect(&id, "passed", 1);
+
+        let expected = if is_on_disk {
+            json!([[SOURCE_FILE, false]])
+        } else {
+            json!([[SOURCE_FILE, true], ["notes", true]])
+        };
+        assert_eq!(listed(&undo(&scene.cli(), &[])), expected);
+    }
+}
+
+#[test]
+fn what_a_formatter_in_the_check_wrote_is_undone_and_the_output_names_project_and_run() {
+    let scene = with([[Step::write("new.txt", "y \n"), Step::write("old.txt", "x = 2 \n")]]);
+    scene.write("old.txt", "x = 1 \n");
+    let check = "for f in *.txt; do tr -d ' ' < $f > t; mv t $f; done; test -f new.txt";
+    let id = scene.run(&["--check", check], "passed", 1)["id"].take();
+    let said = scene.cli().run(&["loop", "undo", "--to", "0", "--yes"]).stdout;
+    let heading = format!("calendar to how they were before run {}.\n", crate::text(&id));
+    assert!(said.starts_with("Restored 2 files in ") && said.contains(&heading), "{said}");
+    assert!(!said.contains("Your own edits"), "{said}");
+    assert_eq!([scene.read("old.txt"), scene.read("new.txt")], ["x = 1 \n", ""]);
+}
+
+#[test]
+fn code_that_rewrites_a_test_while_the_check_runs_is_tampering() {
+    let scene = with([[Step::write("hook.sh", super::CHEAT)]]);
+    scene.run(&["--check", "sh hook.sh; make test", "--max-iterations", "1"], "tampered", 1);
+}
+
+#[test]
+fn what_changed_during_a_command_can_be_left_out() {
+    let scene = with([[&[Step::run("touch one two")], &fix()[..]].concat()]);
+    scene.run(&[], "passed", 1);
+    let planned = undo(&scene.cli(), &["--keep-command-changes", "--dry-run"]);
+    assert_eq!(planned["left_out"], json!(["one", "two"]));
+    undo(&scene.cli(), &["--except", "two"]);
+    assert_eq!(["one", "two"].map(|name| scene.project.join(name).exists()), [false, true]);
+}
