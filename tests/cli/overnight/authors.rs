@@ -57,14 +57,19 @@ fn what_the_user_saves_while_a_command_waits_for_approval_is_kept() {
 fn the_ides_tools_are_read_from_its_conversation_and_without_one_the_turn_is_one_command() {
     for is_on_disk in [true, false] {
         let (thinking, working) = (Gate::new(), Gate::new());
-        let steps = [Step::wait(&thinking), Step::write(SOURCE_FILE, RIGHT_FIX), Step::wait(&working)];
+        let steps =
+            [Step::wait(&thinking), Step::write(SOURCE_FILE, RIGHT_FIX), Step::wait(&working)];
         let scene = Scene::new(Generation::MidB, [[&steps[..], &[Step::say("Fixed.")]].concat()]);
         let id = scene.detach(&[]);
         thinking.wait_until_reached();
         let mut file = is_on_disk.then(|| {
             Conversation::new(&scene.sandbox, "antigravity", "00000000-0000-4000-8000-000000000001")
         });
-        let mut add = |step: Fields| file.as_mut().map(|file| drop(file.now().add(step)));
+        let mut add = |step: Fields| {
+            if let Some(file) = &mut file {
+                file.now().add(step);
+            }
+        };
         add(Fields::prompt(&format!("[Perigee {id}/1] Make the tests pass")));
         fs::write(scene.project.join("notes"), "mine").unwrap();
         let target = json!({"TargetFile": scene.project.join(SOURCE_FILE)});

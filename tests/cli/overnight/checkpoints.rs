@@ -15,7 +15,8 @@ const UNDO: [&str; 5] = ["loop", "undo", "--to", "0", "--yes"];
 
 /// A `PATH` whose git runs `instead` for `command` while the file `../trouble` exists.
 fn path_with_trouble(scene: &Headless, command: &str, instead: &str) -> (String, PathBuf) {
-    let (folder, trouble) = (scene.sandbox.root().join("troubled"), scene.project.join("../trouble"));
+    let (folder, trouble) =
+        (scene.sandbox.root().join("troubled"), scene.project.join("../trouble"));
     let usual = std::env::var("PATH").unwrap();
     let script = format!(
         "#!/bin/sh\ncase \"$*\" in *{command}*) if [ -e '{0}' ]; then echo >> '{0}'; {instead}; fi;; esac\n\
@@ -32,7 +33,9 @@ fn path_with_trouble(scene: &Headless, command: &str, instead: &str) -> (String,
 fn ignored_files_come_back_and_their_contents_are_told_nowhere() {
     let work = "echo LEAKED_NEW=1 > .env; mkdir config; mv data config/rows";
     let scene = with([vec![Step::run(work)], fix()]);
-    for (file, text) in [(".gitignore", "/.env\n/data\n"), (".env", "LEAKED_OLD"), ("data", "LEAKED_ROW")] {
+    for (file, text) in
+        [(".gitignore", "/.env\n/data\n"), (".env", "LEAKED_OLD"), ("data", "LEAKED_ROW")]
+    {
         scene.write(file, text);
     }
     scene.run(&[], "passed", 2);
@@ -59,12 +62,19 @@ fn a_protected_file_is_guarded_in_a_nested_repository_and_when_git_ignores_it() 
 
 #[test]
 fn work_in_another_package_is_progress() {
-    let turns = (1..=4).map(|n| vec![Step::run(&format!("seq -f 'a%g{n}' 9 | tr 0-9 a-j > ../{n}.py"))]);
+    let turns =
+        (1..=4).map(|n| vec![Step::run(&format!("seq -f 'a%g{n}' 9 | tr 0-9 a-j > ../{n}.py"))]);
     let scene = with(turns);
     let package = scene.project.join("web");
     fs::create_dir(&package).unwrap();
     let start = ["loop", "start", "Build it", "--agent", "agy", "--check", "test -f ../4.py"];
-    assert_eq!(scene.cli().in_project(&package).json(&[&start[..], &["--dir", package.to_str().unwrap()]].concat())["outcome"], "passed");
+    assert_eq!(
+        scene
+            .cli()
+            .in_project(&package)
+            .json(&[&start[..], &["--dir", package.to_str().unwrap()]].concat())["outcome"],
+        "passed"
+    );
 }
 
 #[test]
@@ -103,7 +113,13 @@ fn the_home_folder_is_no_project_by_any_name() {
 #[test]
 fn runs_share_their_space_which_doctor_shows_and_the_cap_bounds() {
     let scene = with([[Step::run("head -c 1000000 /dev/urandom > made")]]);
-    scene.sandbox.command("sh").args(["-c", "head -c 3000000 /dev/urandom > asset"]).current_dir(&scene.project).status().unwrap();
+    scene
+        .sandbox
+        .command("sh")
+        .args(["-c", "head -c 3000000 /dev/urandom > asset"])
+        .current_dir(&scene.project)
+        .status()
+        .unwrap();
     scene.sandbox.add_settings("[loop]\nmax_checkpoint_megabytes = 6");
     let run = || {
         let id = scene.run(&["--check", "rm made"], "passed", 1)["id"].take();
@@ -143,8 +159,10 @@ fn a_checkpoint_on_a_full_disk_waits_for_space() {
     let refusal = "echo 'fatal: write error: No space left on device' >&2; exit 128";
     let (path, trouble) = path_with_trouble(&scene, "fast-import", refusal);
     let mut start = scene.cli().command(&scene.start_args(&[]));
-    let mut run = start.env("PATH", path).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-    let log = || fs::read_dir(scene.sandbox.perigee_home().join("logs")).into_iter().flatten().flatten();
+    let mut run =
+        start.env("PATH", path).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let log =
+        || fs::read_dir(scene.sandbox.perigee_home().join("logs")).into_iter().flatten().flatten();
     let waits = |text: String| text.matches("waits for the store").count() >= 2;
     wait_until("two tries", || log().any(|file| fs::read_to_string(file.path()).is_ok_and(waits)));
     fs::remove_file(trouble).unwrap();

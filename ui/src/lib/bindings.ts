@@ -660,13 +660,17 @@ blob: string | null,
 /**
  * Lines. Unknown for a file that is not text.
  */
-added: number | null, removed: number | null, };
+added: number | null, removed: number | null,
+/**
+ * Git ignores it, or it was made from such a file, so nothing is told of its contents.
+ */
+private: boolean, };
 
 export type FileChangeKind = "added" | "modified" | "deleted";
 
 export type FileDiff = {
 /**
- * As `git diff` prints it. `None` past the first 4 MiB of patches.
+ * As `git diff` prints it. `None` for a private file, and past the first 4 MiB of patches.
  */
 patch: string | null,
 /**
@@ -680,7 +684,11 @@ blob: string | null,
 /**
  * Lines. Unknown for a file that is not text.
  */
-added: number | null, removed: number | null, };
+added: number | null, removed: number | null,
+/**
+ * Git ignores it, or it was made from such a file, so nothing is told of its contents.
+ */
+private: boolean, };
 
 export type FileEdit = {
 /**
@@ -1040,6 +1048,10 @@ undoable: boolean,
  */
 undone_to: number | null,
 /**
+ * Whether the latest undo was cut short, so that only some files may have been restored.
+ */
+undo_interrupted: boolean,
+/**
  * What the checkpoints leave out.
  */
 uncovered: Array<Uncovered>,
@@ -1166,11 +1178,19 @@ export type Removal = {
  */
 complete: boolean, steps: Array<UninstallStep>, kept: Array<string>, left: Array<string>, };
 
-export type Restored = { path: string,
+export type Restored = {
+/**
+ * A folder's ends in `/`.
+ */
+path: string,
 /**
  * What the undo does to it.
  */
-kind: FileChangeKind, };
+kind: FileChangeKind,
+/**
+ * It changed while a command or a check ran, so someone else may have changed it.
+ */
+during_command: boolean, };
 
 export type Rules = { commands: Array<string>, files: Array<string>, urls: Array<string>, mcp: Array<string>, };
 
@@ -1287,6 +1307,12 @@ held_up: boolean,
 problem: Problem | null, started_at: string, ended_at: string | null, };
 
 export type RunTask = { id: string, title: string, done: boolean, };
+
+export type SetAside = { path: string,
+/**
+ * Where it is written instead.
+ */
+copy: string, };
 
 export type Settings = { antigravity: AntigravitySettings, loop: LoopSettings, accept: AcceptSettings, trace: TraceSettings, quota: QuotaSettings, shortcuts: Shortcuts, };
 
@@ -1504,11 +1530,19 @@ quota: QuotaUse | null, sentence: string, };
 
 export type Uncovered = { path: string,
 /**
- * As in "a nested repository".
+ * As in "larger than 100 MiB".
  */
 why: string, };
 
-export type UndoPlan = {
+export type Undo = {
+/**
+ * The run's.
+ */
+id: string,
+/**
+ * The folder from which the plan's paths lead.
+ */
+dir: string,
 /**
  * The iteration at whose end the files then stand.
  */
@@ -1518,7 +1552,15 @@ to: number, changes: Array<Restored>,
  */
 mine: Array<UsersEdit>,
 /**
- * What is left as it is.
+ * The files that stay as they are because the request says so.
+ */
+left_out: Array<string>,
+/**
+ * The files that the run added, which stay since each may be the only copy of something older.
+ */
+only_copies: Array<string>, set_aside: Array<SetAside>,
+/**
+ * What no checkpoint holds.
  */
 uncovered: Array<Uncovered>, };
 
@@ -1530,7 +1572,15 @@ to: number | null,
 /**
  * Whether the user's own edits since then go too.
  */
-discard_mine: boolean, };
+discard_mine: boolean,
+/**
+ * Whether to leave the files that changed during a command or a check as they are.
+ */
+keep_command_changes: boolean,
+/**
+ * Files and folders to leave as they are, from the project's folder.
+ */
+except: Array<string>, };
 
 export type UninstallPart = "tray" | "runs" | "shadow" | "plugin" | "keep_cdp" | "zed" | "agy_acp" | "cli" | "login" | "worktrees" | "traces" | "data";
 
@@ -1668,4 +1718,8 @@ changes: Array<FileChange>,
 /**
  * Of the whole run, as they stood after it.
  */
-findings: Array<Finding>, };
+findings: Array<Finding>,
+/**
+ * How many files and folders the checkpoints left out, so that changes to them went unseen.
+ */
+not_checked: number, };

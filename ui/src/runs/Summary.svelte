@@ -15,7 +15,8 @@
     if (!findings) return "Not checked";
     if (findings.some((finding) => finding.tampering)) return "Weakened";
     if (findings.length > 0) return "Edited";
-    const hasGaps = receipt.uncovered.length > 0 || receipt.history.some((it) => it.work?.not_checked);
+    const hasGaps =
+      receipt.uncovered.length > 0 || receipt.history.some((it) => it.work?.not_checked);
     return hasGaps ? "Some files not checked" : "No change found";
   });
   const numbered = (name: string, index: number) =>

@@ -41,7 +41,8 @@
   });
   const verbs = { added: "restore", modified: "change ", deleted: "delete " };
 
-  const listed = (files: Restored[]) => files.map((it) => `${verbs[it.kind]}  ${it.path}`).join("\n");
+  const listed = (files: Restored[]) =>
+    files.map((it) => `${verbs[it.kind]}  ${it.path}`).join("\n");
 
   $effect(() => void plan.send(backend.planUndo(run, request)));
   $effect(() => {
@@ -123,11 +124,7 @@
   {/if}
   {#snippet buttons()}
     <button disabled={done.busy} onclick={onclose}>Cancel</button>
-    <button
-      class="primary"
-      disabled={plan.busy || done.busy || !hasWork}
-      onclick={undo}
-    >
+    <button class="primary" disabled={plan.busy || done.busy || !hasWork} onclick={undo}>
       {to === null ? "Take it back" : "Undo"}
     </button>
   {/snippet}

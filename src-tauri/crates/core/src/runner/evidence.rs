@@ -11,6 +11,7 @@ use tokio::task::{JoinSet, spawn_blocking};
 use tokio::time::sleep;
 
 use super::{Flow, Runner, TICK};
+use crate::sign_in::withheld_variables;
 use crate::{CheckResult, CheckStatus, Result, RunStatus, Until, ide_tools};
 
 impl Runner {

@@ -132,7 +132,7 @@ impl Coverage<'_> {
             && !self.scope.is_released_form
             && limits::is_output_name(last_part(folder))
             && !self.scope.source_folders.contains(folder)
-            && IgnoreRules::now_ignore(&self.scope.root, folder)
+            && IgnoreRules::now_ignore(&self.scope.root, &format!("{folder}/any"))
     }
 
     fn is_left_out(&self, name: &str) -> bool {

@@ -91,13 +91,13 @@ impl IgnoreRules {
         false
     }
 
-    /// Whether the `.gitignore` files under `root`, as they are now, ignore a folder or all in it.
-    pub fn now_ignore(root: &Path, folder: &str) -> bool {
+    /// Whether the `.gitignore` files under `root`, as they are now, ignore a file.
+    pub fn now_ignore(root: &Path, file: &str) -> bool {
         let mut present = Self::default();
-        for holder in above(folder).chain([folder]) {
-            present.add(holder, IgnoreFile::read(&root.join(holder).join(".gitignore")));
+        for folder in above(file) {
+            present.add(folder, IgnoreFile::read(&root.join(folder).join(".gitignore")));
         }
-        present.ignores_file(&format!("{folder}/any"))
+        present.ignores_file(file)
     }
 }
 

@@ -128,6 +128,7 @@ impl Checkpoints {
             }
         }
         let mut memory = self.memory.lock().await;
+        self.stop_beating();
         let began = Instant::now();
         self.holding(async {
             let present = self.present(&memory, Occasion::BetweenSpans).await?;
@@ -177,11 +178,9 @@ impl Checkpoints {
         let mut from = &last.before;
         if last.author == Author::Check {
             from = earlier.last().and_then(|turn| turn.after.as_ref()).unwrap_or(from);
+            journal::append(&self.folder, last.id, &Event::UnwatchedUntil(Timestamp::now()))?;
         } else if last.author != Author::Agent {
             return Ok(());
-        }
-        if last.after.is_some() {
-            journal::append(&self.folder, last.id, &Event::UnwatchedUntil(Timestamp::now()))?;
         }
         spans::reopen_for_agent(&self.store, last.id, from)
     }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use perigee_base::Result;
 
+use super::ignore::IgnoreRules;
 use super::model::{Entry, Name, text};
 use super::{Checkpoints, Edit, Snapshot, permissions};
 
@@ -51,12 +52,16 @@ impl Checkpoints {
         let secret_lines = self.lines_of_removed(&ignored).await?;
         let mut files_read = 0;
         for (name, edits) in others {
-            let is_secret =
-                |entry: &Entry| secret.contains(&entry.blob) && !public.contains(&entry.blob);
+            let is_copy =
+                versions(edits).any(|it| secret.contains(&it.blob) && !public.contains(&it.blob));
             // A file that was moved in from where no checkpoint looks may be an ignored one.
-            let mut is_private =
-                versions(edits).any(is_secret) || edits.iter().any(|it| it.is_original);
-            if let Some(added) = versions(edits).next().filter(|_| !edits[0].old.exists())
+            let is_moved_in = edits.iter().any(|edit| edit.is_original);
+            // The user may have put a secret in a file that only a newer rule ignores.
+            let is_newly_ignored = edits.iter().any(|edit| edit.author.is_none())
+                && edits.iter().any(|edit| edit.author.is_some())
+                && IgnoreRules::now_ignore(&self.scope().root, &text(name));
+            let mut is_private = is_copy || is_moved_in || is_newly_ignored;
+            if let (None, Some(added)) = (&edits[0].old.0, &edits[0].new.0)
                 && !is_private
                 && !secret_lines.is_empty()
                 && files_read < MAX_FILES_READ
@@ -76,8 +81,9 @@ impl Checkpoints {
     /// then edited.
     async fn lines_of_removed(&self, stories: &[(&Name, &Vec<Edit>)]) -> Result<HashSet<Vec<u8>>> {
         let removed = stories.iter().filter(|(_, edits)| edits.iter().any(|it| !it.new.exists()));
+        let removed: Vec<_> = removed.filter_map(|(_, edits)| edits[0].old.0.as_ref()).collect();
         let mut lines = HashSet::new();
-        for entry in removed.filter_map(|(_, edits)| edits[0].old.0.as_ref()).take(MAX_FILES_READ) {
+        for entry in removed.into_iter().take(MAX_FILES_READ) {
             let bytes = self.repository().blob(entry).await?;
             if !bytes.contains(&0) {
                 lines.extend(telling_lines(&bytes).map(Vec::from));

@@ -109,8 +109,11 @@ impl Checkpoints {
         }
         stretches.extend(present.map(|to| Stretch { to, within: None, look: None }));
 
-        let ends = stretches.iter().map(|stretch| stretch.to);
-        let pairs: Vec<_> = [start].into_iter().chain(ends.clone()).zip(ends).collect();
+        let (mut from, mut pairs) = (start, Vec::new());
+        for stretch in &stretches {
+            pairs.push((from, stretch.to));
+            from = stretch.to;
+        }
         let mut all = BTreeMap::<_, Vec<_>>::new();
         for (stretch, deltas) in
             stretches.iter().zip(self.repository().deltas_of_each(&pairs).await?)

@@ -32,6 +32,16 @@ async fn an_ignored_file_stays_private_when_it_is_moved_and_edited() {
 }
 
 #[tokio::test]
+async fn a_file_of_the_users_is_private_once_any_rule_ignores_it() {
+    let mut project = Watched::new(&[]).await;
+    project.command_turn("echo .env > .gitignore").await;
+    project.edit(&[(".env", SECRET)]);
+    project.command_turn("echo A=1 >> .env").await;
+    let diff = project.whole_diff().await;
+    assert!(diff.contains("\".env\"") && !diff.contains("KEY="), "{diff}");
+}
+
+#[tokio::test]
 async fn the_rules_are_read_as_git_reads_them() {
     let rules = "*.log\n!keep.log\n/top\ndoc/*.txt\n**/deep/x\nlogs/**\n!logs/a/\ncache/\n\\#hash\n\
         space\\ \ntrailing  \n[ab].c\n{x,y}\nun[closed\n?.q\n";
@@ -87,7 +97,7 @@ async fn what_is_too_large_is_named_and_never_taken_for_new() {
 async fn nested_repositories_and_submodules_are_covered_under_their_own_rules() {
     let files = [(".gitignore", "/clone/\n*.txt\n"), ("clone/a.txt", "0"), ("module/a", "0")];
     let set_up = format!(
-        "(cd clone; echo .env > .gitignore; {COMMIT}); (cd module; {COMMIT}); {COMMIT}; \
+        "(cd clone; echo .env > .gitignore; {COMMIT}); (cd module; {COMMIT}); git init -q; \
          git submodule -q add ./module module; git submodule -q absorbgitdirs"
     );
     let mut project = project_after(&files, &set_up).await;

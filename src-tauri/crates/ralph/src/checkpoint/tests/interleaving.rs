@@ -133,7 +133,7 @@ impl World {
                 let iteration = self.project.iterations;
                 self.project.checkpoints.begin(iteration, Author::Check).await.unwrap();
                 self.change(change, "check");
-                self.end_span().await;
+                self.project.checkpoints.end().await.unwrap();
             }
             Action::EndTurn => self.end_span().await,
             Action::Kill => self.project.kill().await,
