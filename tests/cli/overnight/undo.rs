@@ -65,18 +65,17 @@ fn it_works_when_the_agent_commits_and_in_a_folder_with_no_git() {
 #[test]
 fn a_turn_whose_checkpoint_failed_is_still_the_agents_when_the_run_is_resumed() {
     let gate = Gate::new();
-    let first = vec![Step::write("draft", "x"), Step::wait(&gate), Step::say("Begun.")];
+    let first = vec![Step::wait(&gate), Step::write("draft", "x"), Step::say("Begun.")];
     let scene = Scene::new(Generation::MidB, [first, fix()]);
     let id = scene.detach(&[]);
     gate.wait_until_reached();
     let projects = fs::read_dir(scene.sandbox.perigee_home().join("checkpoints")).unwrap();
     let stored = projects.last().unwrap().unwrap().path();
-    let in_the_way = stored.join("runs").join(&id).join("uncovered.json");
-    fs::create_dir(&in_the_way).unwrap();
+    fs::rename(stored.join("objects"), stored.join("away")).unwrap();
     gate.open();
     scene.expect(&id, "failed", 1);
 
-    fs::remove_dir(&in_the_way).unwrap();
+    fs::rename(stored.join("away"), stored.join("objects")).unwrap();
     assert_eq!(scene.cli().json(&["loop", "resume", &id])["outcome"], "passed");
     let undone = scene.cli().json(&["loop", "undo", "--to", "0", "--yes"]);
     assert_eq!(undone["mine"], json!([]));

@@ -89,10 +89,13 @@ export const diff = (id: string, iteration: number) =>
   invoke<Array<FileDiff>>("diff", {id, iteration});
 
 export const planUndo = (id: string, request: UndoRequest) =>
-  invoke<UndoPlan>("plan_undo", {id, request});
+  invoke<Undo>("plan_undo", {id, request});
 
 export const undo = (id: string, request: UndoRequest) =>
-  invoke<UndoPlan>("undo", {id, request});
+  invoke<Undo>("undo", {id, request});
+
+export const checkpointBytes = () =>
+  invoke<number>("checkpoint_bytes", {});
 
 export const addNote = (id: string, text: string) =>
   invoke<null>("add_note", {id, text});

@@ -1,9 +1,13 @@
 //! Says who made a change during a span, from when it was made and which tools ran then.
 
-use super::Author;
+use jiff::{SignedDuration, Timestamp};
+
 use super::journal::{Journal, Look, Period};
 use super::model::{is_within, text};
 use super::permissions::{self, Subject};
+use super::{Author, listing};
+
+const LAST_UNHEARD: SignedDuration = SignedDuration::from_secs(3);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cause {
@@ -39,7 +43,8 @@ pub fn cause(name: &[u8], author: Author, look: &Look, journal: &Journal) -> Cau
         Some(Subject::Folder(folder)) => is_within(named, &text(folder)) || is_within(&key, named),
         _ => is_within(&key, named),
     };
-    let mut is_during_command = is_unwatched(author, period, journal);
+    let mut is_during_command = is_unwatched(author, period, journal)
+        || look.is_after_death && journal.died_at.is_some_and(|at| is_just_before(period, at));
     for tool in running {
         match &tool.names {
             Some(names) if names.iter().any(is_named_by) => return Cause::Written,
@@ -56,6 +61,11 @@ pub fn cause(name: &[u8], author: Author, look: &Look, journal: &Journal) -> Cau
     } else {
         Cause::User
     }
+}
+
+/// Whether a tool may have made the change of which the dying process did not hear any more.
+fn is_just_before(period: Period, died_at: Timestamp) -> bool {
+    period.1 <= listing::at_the_latest(died_at) && died_at.duration_since(period.1) <= LAST_UNHEARD
 }
 
 fn is_unwatched(author: Author, period: Period, journal: &Journal) -> bool {

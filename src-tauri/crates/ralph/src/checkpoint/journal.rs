@@ -38,6 +38,9 @@ pub struct Look {
     pub changes: BTreeMap<String, Change>,
     /// The folders in which other runs were at work.
     pub neighbours: Vec<String>,
+    /// It is by a later process than the span's own.
+    #[serde(skip)]
+    pub is_after_death: bool,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -97,7 +100,9 @@ impl Journal {
             // A line that was cut short was never acted on.
             let Ok(event) = serde_json::from_slice(line) else { continue };
             match event {
-                Event::Looked(look) => journal.looks.push(look),
+                Event::Looked(look) => {
+                    journal.looks.push(Look { is_after_death: journal.died_at.is_some(), ..look });
+                }
                 Event::Tools(tools) => {
                     let by_id = tools.into_iter().map(|tool| (tool.id.clone(), tool));
                     journal.tools.get_or_insert_default().extend(by_id);

@@ -110,7 +110,12 @@ impl Checkpoints {
         let snapshot = present.snapshot().clone();
         if let Some(latest) = &mut memory.latest {
             if latest.snapshot != snapshot {
-                let look = self.describe(&present, latest, span).await?;
+                let mut look = self.describe(&present, latest, span).await?;
+                if occasion == Occasion::EndOfSpan
+                    && let Some(died_at) = Journal::of(&self.folder, span.id)?.died_at
+                {
+                    date_after_death(&mut look, &present.capture.changes, died_at);
+                }
                 journal::append(&self.folder, span.id, &Event::Looked(look))?;
             }
             for change in &present.capture.changes {
@@ -154,7 +159,7 @@ impl Checkpoints {
                 .insert(text(&change.name), dated(self.scope(), change, period, span.started_at));
         }
         let (snapshot, neighbours) = (present.snapshot().clone(), self.neighbours(period.0));
-        Ok(Look { snapshot, period, changes, neighbours })
+        Ok(Look { snapshot, period, changes, neighbours, is_after_death: false })
     }
 
     /// The folders of the runs that have worked in other packages of the repository `since` then.
@@ -183,6 +188,19 @@ impl Checkpoints {
     pub(super) fn clear_up(&self) {
         if let Ok(Some(_alone)) = self.repository().hold_alone(self.store.folders()) {
             collect::remove_leftovers(self.repository());
+        }
+    }
+}
+
+/// Believes a file that says that it was written after the agent died, as one does on a disk whose
+/// clock is ahead.
+fn date_after_death(look: &mut Look, found: &[FoundChange], died_at: Timestamp) {
+    for FoundChange { name, kind } in found {
+        if let FoundKind::File { found, .. } = kind
+            && let Some(written_at) = listing::written_at(found).filter(|&at| at > died_at)
+            && let Some(change) = look.changes.get_mut(&text(name))
+        {
+            change.period = Period(written_at, written_at);
         }
     }
 }

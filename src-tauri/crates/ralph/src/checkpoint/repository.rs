@@ -171,12 +171,12 @@ impl Repository {
     }
 }
 
-/// A file that is removed when this is dropped.
+/// A file or folder that is removed when this is dropped.
 pub struct Scratch(pub PathBuf);
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        let _ = fs::remove_file(&self.0);
+        let _ = fs::remove_file(&self.0).or_else(|_| fs::remove_dir_all(&self.0));
     }
 }
 

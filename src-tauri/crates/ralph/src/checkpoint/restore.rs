@@ -1,16 +1,16 @@
 //! Writes an undo into the project. Each file is made whole elsewhere and then moved into its
 //! place, so an undo that is cut short leaves no file half written.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs;
-use std::io::{self, ErrorKind};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use perigee_base::{Problem, Result, files};
 
 use super::model::{Delta, Entry, Name, folders_of};
 use super::permissions::{self, Subject};
-use super::repository::{self, Repository, unless_missing};
+use super::repository::{Repository, unless_missing};
 use super::scope::Scope;
 use crate::git;
 
@@ -51,19 +51,21 @@ pub async fn restore<'a>(
     }
     folders.sort();
     let project = Project { scope };
-    project.open_folders(&folders)?;
-    let staging = Staging::create(scope)?;
+    let staging = repository.scratch();
+    files::create_private_folder(&staging.0).map_err(|e| Problem::io("create", &staging.0, &e))?;
+    let staged_file = |number: usize| staging.0.join(number.to_string());
     let entries = written.iter().map(|(_, entry)| *entry);
     let entries: Vec<_> = entries.chain(restoration.set_aside.iter().map(|it| &it.1)).collect();
     repository.unpack(&entries, &staging.0).await?;
 
+    project.open_folders(&folders)?;
     for (number, (name, entry)) in restoration.set_aside.iter().enumerate() {
-        project.set_aside(&staging.file(written.len() + number), name, entry)?;
+        project.set_aside(&staged_file(written.len() + number), name, entry)?;
     }
     // What was moved is back before its copy is deleted, unless that is in its way.
     let mut waiting = Vec::new();
     for (number, &(delta, entry)) in written.iter().enumerate() {
-        let staged = staging.file(number);
+        let staged = staged_file(number);
         project.give_permissions(&staged, delta, notes.remove(&delta.name[..]))?;
         if !project.place(&staged, delta)? {
             waiting.push((staged, delta, entry));
@@ -78,41 +80,16 @@ pub async fn restore<'a>(
             blocked.push(delta);
         }
     }
-    drop(staging);
     project.set_permissions(notes, &folders)?;
     Ok(blocked)
 }
 
-/// A private folder on the project's disk, which is removed when this is dropped.
-struct Staging(PathBuf);
-
-impl Staging {
-    fn path(scope: &Scope) -> PathBuf {
-        scope.project_folder().join(format!("{}undo", files::TEMPORARY))
+/// Removes the file that an undo was writing beside one of `planned` when it was killed.
+pub fn remove_half_written(scope: &Scope, planned: &[Delta]) {
+    let places = planned.iter().map(|delta| temporary_beside(&scope.path_of(&delta.name)));
+    for path in places.collect::<HashSet<_>>() {
+        let _ = fs::remove_file(path);
     }
-
-    fn create(scope: &Scope) -> Result<Self> {
-        let (path, project) = (Self::path(scope), scope.project_folder());
-        remove_staging(scope)?;
-        fs::create_dir_all(&project).map_err(|e| Problem::io("create", &project, &e))?;
-        files::create_private_folder(&path).map_err(|e| Problem::io("create", &path, &e))?;
-        Ok(Self(path))
-    }
-
-    fn file(&self, number: usize) -> PathBuf {
-        self.0.join(number.to_string())
-    }
-}
-
-impl Drop for Staging {
-    fn drop(&mut self) {
-        let _ = fs::remove_dir_all(&self.0);
-    }
-}
-
-/// Removes what an undo that was killed has left.
-pub fn remove_staging(scope: &Scope) -> Result<()> {
-    repository::remove_folder(&Staging::path(scope))
 }
 
 /// A folder, and its permissions if it is to exist.
@@ -247,15 +224,17 @@ impl Project<'_> {
     }
 }
 
+/// It copies, so that the file gets what its folder passes on, such as its group.
 fn move_into_place(staged: &Path, path: &Path) -> io::Result<()> {
     fs::create_dir_all(path.parent().unwrap_or(path))?;
-    match fs::rename(staged, path) {
-        Err(error) if error.kind() == ErrorKind::CrossesDevices => {
-            let beside = path.with_file_name(format!("{}undone", files::TEMPORARY));
-            copy(staged, &beside).and_then(|()| fs::rename(&beside, path))
-        }
-        moved => moved,
-    }
+    let beside = temporary_beside(path);
+    let moved = copy(staged, &beside).and_then(|()| fs::rename(&beside, path));
+    let _ = fs::remove_file(if moved.is_ok() { staged } else { &beside });
+    moved
+}
+
+fn temporary_beside(path: &Path) -> PathBuf {
+    path.with_file_name(format!("{}undo", files::TEMPORARY))
 }
 
 fn copy(from: &Path, to: &Path) -> io::Result<()> {

@@ -98,6 +98,7 @@ async fn what_is_written_after_the_agent_died_is_the_users() {
     let mut project = Watched::new(&[("a", "0"), ("b", "0"), ("old/c", "0")]).await;
     project.begin_turn().await;
     project.tool(Some(&["a"]), || project.edit(&[("a", "agent")]));
+    project.edit(&[("unheard of", "agent")]);
     let (id, started_at) = ("never ends".into(), Timestamp::now());
     let files = Some(vec!["b".into()]);
     project.checkpoints.record_tools(&[ToolRun { id, started_at, ended_at: None, files }]).unwrap();
@@ -107,7 +108,7 @@ async fn what_is_written_after_the_agent_died_is_the_users() {
 
     project.undo(Some(0), false).await;
     assert_eq!(["a", "b", "notes"].map(|name| project.text(name).unwrap()), ["0", "me", "me"]);
-    assert_eq!(project.text("old/c"), None);
+    assert_eq!([project.text("old/c"), project.text("unheard of")], [None, None]);
 }
 
 #[tokio::test]

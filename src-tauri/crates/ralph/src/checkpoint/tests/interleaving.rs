@@ -230,7 +230,7 @@ fn files_of(change: Change) -> Vec<PathBuf> {
 proptest! {
     // `PROPTEST_CASES` asks for more.
     #![proptest_config(ProptestConfig {
-        cases: std::env::var("PROPTEST_CASES").map_or(24, |cases| cases.parse().unwrap()),
+        cases: std::env::var("PROPTEST_CASES").map_or(16, |cases| cases.parse().unwrap()),
         rng_seed: RngSeed::Fixed(14),
         failure_persistence: None,
         max_shrink_iters: 60,

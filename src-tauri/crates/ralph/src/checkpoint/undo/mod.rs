@@ -127,7 +127,6 @@ impl Checkpoints {
     }
 
     async fn end_undo_with(&self, span: &Span, memory: &Memory) -> Result<()> {
-        restore::remove_staging(self.scope())?;
         let (repository, journal) = (self.repository(), Journal::of(&self.folder, span.id)?);
         let planned = match journal.undo {
             Some(planned) => planned.snapshot,
@@ -142,6 +141,7 @@ impl Checkpoints {
         };
         let present = self.present(memory, Occasion::BetweenSpans).await?;
         let mut made = repository.deltas(&span.before, &planned).await?;
+        restore::remove_half_written(self.scope(), &made);
         let missed = repository.deltas(&planned, present.snapshot()).await?;
         let missed: HashMap<_, _> = missed.iter().map(|it| (&it.name, &it.new)).collect();
         made.retain(|change| match missed.get(&change.name) {
