@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use perigee_base::{Folders, Store};
 use perigee_ralph::checkpoint::{Author, Checkpoints};
-use perigee_ralph::run::{RunSpec, RunWindow, ledger};
+use perigee_ralph::run::{RunSpec, ledger};
 use perigee_testkit::*;
 
 use crate::{built, median, verdict};
@@ -32,8 +32,7 @@ pub fn measure() -> bool {
     let (mut firsts, mut laters, mut statuses, mut sizes) = (vec![], vec![], vec![], vec![]);
     for number in 0..RUNS {
         let id = format!("run{number}");
-        let window = RunWindow { id: id.clone(), ..RunWindow::default() };
-        let spec = RunSpec { dir: scene.project.join(&id), window, ..RunSpec::default() };
+        let spec = RunSpec { dir: scene.project.join(&id), ..RunSpec::default() };
         ledger::create(&store, &id, &spec).expect("a run");
         statuses.push(timed(|| scene.git("status")).0);
         let (first, checkpoints) = timed(|| {

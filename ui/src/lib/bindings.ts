@@ -225,7 +225,7 @@ usual_model: string | null,
  */
 warnings: Array<string>, };
 
-export type AgentSpec = "ide" | "agy" | { "command": string };
+export type AgentKind = "ide" | "agy" | { "command": string };
 
 export type AgyModel = {
 /**
@@ -1093,7 +1093,7 @@ iterations: number,
 /**
  * The number of the last one that it may take, for the task at hand.
  */
-max_iterations: number, agent: AgentSpec, sign_in: SignIn,
+max_iterations: number, agent: AgentKind, sign_in: SignIn,
 /**
  * The one asked for, or the fallback while that is in use.
  */
@@ -1215,7 +1215,7 @@ quota: Array<QuotaUse> | null,
  */
 quota_complete: boolean, };
 
-export type RunDefaults = { agent: AgentSpec, sign_in: SignIn, max_cost: number,
+export type RunDefaults = { agent: AgentKind, sign_in: SignIn, max_cost: number,
 /**
  * `None` once the user has accepted the risk.
  */
@@ -1239,7 +1239,7 @@ check: string | null, max_iterations: number | null, port: number | null,
 /**
  * A window's id or its start, in place of the one that has the project open.
  */
-window: string | null, if_passing: IfPassing, agent: AgentSpec,
+window: string | null, if_passing: IfPassing, agent: AgentKind,
 /**
  * Only `agy` has a choice.
  */
@@ -1279,7 +1279,7 @@ iterations: number,
 /**
  * The number of the last one that it may take, for the task at hand.
  */
-max_iterations: number, agent: AgentSpec, sign_in: SignIn,
+max_iterations: number, agent: AgentKind, sign_in: SignIn,
 /**
  * The one asked for, or the fallback while that is in use.
  */

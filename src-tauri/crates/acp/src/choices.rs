@@ -1,5 +1,8 @@
 //! A session's model and mode, which agents offer as config options, in older forms, or in both.
 
+use agent_client_protocol::v1::schema::{
+    SessionConfigValueId, SetSessionConfigOptionRequest, SetSessionModeRequest,
+};
 use perigee_antigravity::agy::{Model, native, unknown_model};
 use serde_json::{Value, json};
 
@@ -89,6 +92,7 @@ impl Choices {
                 self.set(agent, session, "thought_level", level).await?;
             }
             _ => {
+                // The protocol has dropped this method, so the crate has no type for it.
                 agent
                     .call("session/set_model", json!({"sessionId": session, "modelId": id}))
                     .await?;
@@ -106,15 +110,16 @@ impl Choices {
         } else if self.offers("mode", mode) {
             return self.set(agent, session, "mode", mode).await;
         }
-        agent.call("session/set_mode", json!({"sessionId": session, "modeId": mode})).await?;
+        agent.request(&SetSessionModeRequest::new(session.to_owned(), mode.to_owned())).await?;
         self.note(&json!({ "currentModeId": mode }));
         Ok(())
     }
 
     async fn set(&mut self, agent: &Process, session: &str, kind: &str, value: &str) -> Answer<()> {
         let id = self.option(kind).map_or(kind, |option| text(&option["id"]));
-        let params = json!({"sessionId": session, "configId": id, "value": value});
-        self.note(&agent.call("session/set_config_option", params).await?);
+        let value = SessionConfigValueId::new(value);
+        let request = SetSessionConfigOptionRequest::new(session.to_owned(), id.to_owned(), value);
+        self.note(&agent.request(&request).await?);
         Ok(())
     }
 

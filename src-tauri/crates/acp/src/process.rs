@@ -6,17 +6,19 @@ use std::process::Stdio;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use agent_client_protocol::JsonRpcMessage;
 use futures::{FutureExt, StreamExt};
 use perigee_antigravity::agy::{last_words, native};
 use perigee_antigravity::suspension;
 use perigee_base::process::{Tail, Tree};
 use perigee_base::{Code, Problem};
+use serde::Serialize;
 use serde_json::Value;
 use tokio::process::Command;
 use tokio::time::{interval, timeout};
 
 use crate::locked;
-use crate::rpc::{Answer, Message, Peer, fault, read_lines};
+use crate::rpc::{Answer, Message, Peer, fault, read_lines, to_json};
 
 /// For anything but a prompt. A cold start takes about 15 seconds.
 const ANSWER_TIME: Duration = Duration::from_secs(120);
@@ -95,6 +97,11 @@ impl Process {
             self.end(&problem);
             Err(fault(&problem))
         })
+    }
+
+    /// Calls with one of the protocol's requests. The answer is whole, with any extensions.
+    pub async fn request(&self, request: &(impl JsonRpcMessage + Serialize + Sync)) -> Answer {
+        self.call(request.method(), to_json(request)).await
     }
 
     /// Each request that waits gets `why`, once the processes have gone.

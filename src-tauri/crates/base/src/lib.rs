@@ -2,6 +2,7 @@
 //!
 //! Nothing here knows Antigravity.
 
+pub mod blocking;
 pub mod files;
 mod folders;
 pub mod journal;

@@ -29,7 +29,9 @@ impl Lock {
         for _ in 0..5 {
             match file.try_lock() {
                 Ok(()) => return Ok(Some(Self { file })),
-                Err(TryLockError::WouldBlock) => thread::sleep(Duration::from_millis(4)),
+                Err(TryLockError::WouldBlock) => {
+                    crate::blocking::in_place(|| thread::sleep(Duration::from_millis(4)))
+                }
                 Err(TryLockError::Error(error)) => return Err(Problem::io("lock", &path, &error)),
             }
         }

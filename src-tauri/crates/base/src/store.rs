@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use rusqlite::{Connection, ErrorCode, Transaction, TransactionBehavior};
 use rusqlite_migration::{M, MigrationDefinitionError, Migrations};
 
-use crate::{Code, Folders, Problem, Result, files};
+use crate::{Code, Folders, Problem, Result, blocking, files};
 
 /// Append only: a released migration never changes.
 const MIGRATIONS: &[M<'_>] = &[
@@ -102,7 +102,7 @@ impl Store {
             let value = job(&transaction)?;
             transaction.commit().map(|()| value)
         };
-        run(self.connection.lock().unwrap_or_else(PoisonError::into_inner))
+        blocking::in_place(|| run(self.connection.lock().unwrap_or_else(PoisonError::into_inner)))
             .map_err(|error| problem(&self.folders, &error))
     }
 }

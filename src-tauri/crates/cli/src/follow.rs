@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use perigee_core::{
-    AgentSpec, Approval, ApprovalState, CheckStatus, Outcome, Perigee, Result, Run, RunStatus,
+    AgentKind, Approval, ApprovalState, CheckStatus, Outcome, Perigee, Result, Run, RunStatus,
     Until, excerpt, words,
 };
 use tokio::sync::mpsc;
@@ -125,7 +125,7 @@ struct Screen<'a> {
 impl<'a> Screen<'a> {
     fn new(perigee: &'a Perigee, id: &'a str, output: Output) -> Result<Self> {
         let run = perigee.run(id)?;
-        let how = if run.summary.agent == AgentSpec::Ide { "in" } else { "with" };
+        let how = if run.summary.agent == AgentKind::Ide { "in" } else { "with" };
         output.progress(&format!(
             "Run {id} {how} \"{}\", until {}.",
             run.window,

@@ -32,6 +32,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use output::Output;
 use perigee_core::{Code, Perigee, Problem, Result};
+use tokio::runtime::{Builder, Runtime};
 
 /// Keeps Google Antigravity's agent working until the tests pass.
 #[derive(Parser)]
@@ -116,14 +117,7 @@ pub fn main(viewer: &'static str) -> ExitCode {
         Err(error) => return wrong_usage(&error),
     };
     let output = Output::new(cli.json);
-    let runtime =
-        tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|error| {
-            Problem::new(
-                Code::Io,
-                format!("Could not start: {error}."),
-                "Close some programs and try again.",
-            )
-        });
+    let runtime = runtime_for(&cli.command);
     let result = runtime.and_then(|runtime| {
         let result = runtime.block_on(run(cli.command, output, viewer));
         // A question that was left unanswered must not hold up the exit.
@@ -131,6 +125,19 @@ pub fn main(viewer: &'static str) -> ExitCode {
         result
     });
     result.unwrap_or_else(|problem| output.problem(&problem))
+}
+
+/// Makes the runtime. Runs and auto-accept get a worker, so that their other tasks go on while one
+/// waits for the store. The rest stay on one thread, which starts sooner and takes less memory.
+fn runtime_for(command: &Command) -> Result<Runtime> {
+    let mut builder = match command {
+        Command::Loop(_) | Command::Ide(_) => Builder::new_multi_thread(),
+        _ => Builder::new_current_thread(),
+    };
+    builder.worker_threads(1).enable_all().build().map_err(|error| {
+        let message = format!("Could not start: {error}.");
+        Problem::new(Code::Io, message, "Close some programs and try again.")
+    })
 }
 
 async fn run(command: Command, output: Output, viewer: &'static str) -> Result<ExitCode> {

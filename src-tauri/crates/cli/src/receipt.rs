@@ -1,6 +1,6 @@
 //! `loop show`: a run's receipt as text for a terminal.
 
-use perigee_core::{AgentSpec, Iteration, Receipt, Run, excerpt, words};
+use perigee_core::{AgentKind, Iteration, Receipt, Run, excerpt, words};
 
 use crate::wording::{approval, check, condition, ending};
 
@@ -15,7 +15,7 @@ pub fn text(receipt: &Receipt) -> String {
         ("Project", Some(summary.dir.display().to_string())),
         ("Branch", summary.branch.clone()),
         (
-            if summary.agent == AgentSpec::Ide { "Window" } else { "Agent" },
+            if summary.agent == AgentKind::Ide { "Window" } else { "Agent" },
             Some(run.window.clone()),
         ),
         ("Sign-in", words::sign_in(summary)),

@@ -7,7 +7,7 @@ use std::time::Duration;
 use clap::{Args, ValueEnum};
 use jiff::SignedDuration;
 use perigee_core::{
-    AgentSpec, Code, IfPassing, MAX_ITERATIONS, Perigee, Result, RunRequest, RunSummary, SignIn,
+    AgentKind, Code, IfPassing, MAX_ITERATIONS, Perigee, Result, RunRequest, RunSummary, SignIn,
     Until,
 };
 
@@ -176,7 +176,7 @@ pub async fn start(perigee: &Perigee, start: Start, output: Output) -> Result<Ex
         port,
         window: start.window,
         if_passing,
-        agent: AgentSpec::default(),
+        agent: AgentKind::default(),
         sign_in: start.sign_in.map(SignIn::from),
         model: start.model,
         fallback_model: start.fallback_model,
@@ -192,9 +192,9 @@ pub async fn start(perigee: &Perigee, start: Start, output: Output) -> Result<Ex
         setup: start.setup,
     };
     request.agent = match (start.agent_command, start.agent) {
-        (Some(line), _) => AgentSpec::Command(line),
-        (None, Some(Agent::Agy)) => AgentSpec::Agy,
-        (None, Some(Agent::Ide)) => AgentSpec::Ide,
+        (Some(line), _) => AgentKind::Command(line),
+        (None, Some(Agent::Agy)) => AgentKind::Agy,
+        (None, Some(Agent::Ide)) => AgentKind::Ide,
         (None, None) => perigee.usual_agent(&request).await?,
     };
     let create = async || perigee.create_run(request.clone()).await;

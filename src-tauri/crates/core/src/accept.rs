@@ -177,7 +177,7 @@ impl Attendant {
             return Ok(None);
         };
         let origin =
-            Origin { run: None, window_id: window.id.clone(), window: window.title.clone() };
+            Origin { run: None, window_id: Some(window.id.clone()), window: window.title.clone() };
         Ok(Some(Self {
             perigee: perigee.clone(),
             desk: Desk::new(perigee.store(), origin)?,

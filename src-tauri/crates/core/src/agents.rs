@@ -1,16 +1,16 @@
 //! What can be said of a run's agent before the run begins.
 
-use perigee_acp::agent::{Agent, Program, Setting};
+use perigee_acp::agent::{AcpAgent, AcpAgentConfig, Program};
 use perigee_antigravity::account_risk::WayIn;
 pub use perigee_antigravity::agy::Model as AgyModel;
-use perigee_antigravity::agy::print::{ensure_usable, permission_fix};
+use perigee_antigravity::agy::print::{PrintMode, ensure_usable, permission_fix};
 use perigee_antigravity::agy::sign_in::is_offered_with_key;
 use perigee_antigravity::agy::{self, Agy, Backend, Version};
-use perigee_ralph::run::{Limits, RunSpec};
+use perigee_ralph::run::{AgentSpec, Limits, RunSpec};
 use serde::Serialize;
 use ts_rs::TS;
 
-use crate::{AgentSpec, Code, Perigee, Problem, Result, RunRequest, SignIn};
+use crate::{AgentKind, Code, Perigee, Problem, Result, RunRequest, SignIn};
 
 /// The installed `agy`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
@@ -27,7 +27,7 @@ pub struct AgentInfo {
 /// What the wizard begins with.
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 pub struct RunDefaults {
-    pub agent: AgentSpec,
+    pub agent: AgentKind,
     pub sign_in: SignIn,
     pub max_cost: f64,
     /// `None` once the user has accepted the risk.
@@ -39,6 +39,12 @@ pub struct RunDefaults {
 pub struct AccountRisk {
     pub window: &'static str,
     pub headless: &'static str,
+}
+
+/// How a run reaches an agent that has no window.
+pub(crate) enum HeadlessAgent {
+    Acp(AcpAgentConfig),
+    Print(PrintMode),
 }
 
 impl Perigee {
@@ -76,9 +82,10 @@ impl Perigee {
         // `agy models` lists those of the user's account whatever it is told, so a session is asked.
         let dir = self.folders().cache().join("empty");
         crate::files::create_private_folder(&dir).map_err(|e| Problem::io("create", &dir, &e))?;
-        let spec = RunSpec { agent: AgentSpec::Agy, sign_in, dir, ..RunSpec::default() };
-        let mut agent = Agent::new(self.agent_setting(&spec).await?);
-        if let Some(opened) = agent.open(None, None).await? {
+        let spec = RunSpec { agent: AgentSpec::Agy { sign_in }, dir, ..RunSpec::default() };
+        if let HeadlessAgent::Acp(config) = self.headless_agent(&spec).await?
+            && let Some(opened) = AcpAgent::new(config).open(None, None).await?
+        {
             info.models = opened.models;
             info.usual_model = opened.model;
         }
@@ -99,22 +106,22 @@ impl Perigee {
 
     /// The agent for a request that names none: the one that its options need, or else the one that
     /// is installed. A window comes before `agy`.
-    pub async fn usual_agent(&self, request: &RunRequest) -> Result<AgentSpec> {
+    pub async fn usual_agent(&self, request: &RunRequest) -> Result<AgentKind> {
         if request.port.is_some() || request.window.is_some() {
-            return Ok(AgentSpec::Ide);
+            return Ok(AgentKind::Ide);
         }
         let sign_in = request.sign_in.unwrap_or(self.settings()?.ralph.sign_in);
         if sign_in != SignIn::Account {
-            return Ok(AgentSpec::Agy);
+            return Ok(AgentKind::Agy);
         }
         let windows = self.find_windows(None).await;
         let lacks_app = windows.is_err_and(|problem| problem.code == Code::AntigravityNotFound);
         let wants_agy = lacks_app || request.worktree || request.fallback_model.is_some();
         let settings = self.settings()?.antigravity;
         if wants_agy && Agy::find_as_user(self.folders(), &settings).await.is_ok() {
-            return Ok(AgentSpec::Agy);
+            return Ok(AgentKind::Agy);
         }
-        Ok(AgentSpec::Ide)
+        Ok(AgentKind::Ide)
     }
 
     pub(crate) async fn find_agy(&self) -> Result<(Agy, Version)> {
@@ -124,16 +131,9 @@ impl Perigee {
 
     /// Checks the agent and its models, gives those their ids, and adds the warnings.
     pub(crate) async fn prepare_agent(&self, spec: &mut RunSpec) -> Result<()> {
-        if spec.agent != AgentSpec::Agy {
-            let mut agent = Agent::new(self.agent_setting(spec).await?);
-            agent.open(None, spec.model.as_deref()).await?;
-            if let Some(fallback) = &spec.fallback_model {
-                agent.open(None, Some(fallback)).await?;
-            }
-            return Ok(());
-        }
-        let info = self.agy_signed_in_with(spec.sign_in).await?;
-        let is_unlisted = spec.sign_in == SignIn::ApiKey && info.models.is_empty();
+        let AgentSpec::Agy { sign_in } = spec.agent else { return self.try_agent(spec).await };
+        let info = self.agy_signed_in_with(sign_in).await?;
+        let is_unlisted = sign_in == SignIn::ApiKey && info.models.is_empty();
         for name in [&mut spec.model, &mut spec.fallback_model].into_iter().flatten() {
             match AgyModel::find(&info.models, name) {
                 Some(found) => name.clone_from(&found.id),
@@ -148,26 +148,42 @@ impl Perigee {
         Ok(())
     }
 
-    pub(crate) async fn agent_setting(&self, spec: &RunSpec) -> Result<Setting> {
+    /// Starts an ACP agent, and opens a session with each of the run's models.
+    pub(crate) async fn try_agent(&self, spec: &RunSpec) -> Result<()> {
+        let HeadlessAgent::Acp(config) = self.headless_agent(spec).await? else { return Ok(()) };
+        let mut agent = AcpAgent::new(config);
+        agent.open(None, spec.model.as_deref()).await?;
+        if let Some(fallback) = &spec.fallback_model {
+            agent.open(None, Some(fallback)).await?;
+        }
+        Ok(())
+    }
+
+    /// Finds the run's command, or else `agy`, with what it signs in with.
+    pub(crate) async fn headless_agent(&self, spec: &RunSpec) -> Result<HeadlessAgent> {
         let settings = self.settings()?.ralph;
         self.ensure_account_risk_accepted(spec)?;
         let program = match &spec.agent {
             AgentSpec::Command(line) => Program::Command(line.clone()),
             _ => self.find_agy().await.map(|(agy, version)| Program::Agy(agy, version))?,
         };
-        let credentials = self.credentials(spec.sign_in).await?;
+        let credentials = self.credentials(spec.agent.sign_in()).await?;
         if let Program::Agy(agy, version) = &program {
             credentials.ensure_supported(agy, version).await?;
         }
-        let Limits { stall, background, .. } = Limits::from(&settings);
-        Ok(Setting {
-            program,
-            credentials,
-            is_account_risk_accepted: settings.accept_account_risk,
-            folders: self.folders().clone(),
-            dir: spec.dir.clone(),
-            stall,
-            background,
+        let folders = self.folders().clone();
+        Ok(match program {
+            Program::Agy(agy, version) if Agy::backend(&version) != Backend::Native => {
+                HeadlessAgent::Print(PrintMode { agy, version, credentials, folders })
+            }
+            program => HeadlessAgent::Acp(AcpAgentConfig {
+                program,
+                credentials,
+                is_account_risk_accepted: settings.accept_account_risk,
+                folders,
+                dir: spec.dir.clone(),
+                stall: Limits::from(&settings).stall,
+            }),
         })
     }
 }

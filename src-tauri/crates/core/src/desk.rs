@@ -57,16 +57,11 @@ impl Desk {
         seen: &Reading,
     ) -> Result<Option<Ruling>> {
         self.show(moves.ask.as_ref())?;
-        let Some(ruling) = moves.ruling else { return Ok(None) };
-        let took_effect = match &ruling.action {
-            None => true,
-            // If the connection drops, the click may have landed. The log errs on saying so.
-            Some(action) => panel.act(seen, action).await.unwrap_or(!self.is_open(&ruling)),
-        };
-        if took_effect {
-            self.record(&ruling)?;
+        let ruling = click_for_ruling(&moves, panel, seen).await;
+        if let Some(ruling) = ruling {
+            self.record(ruling)?;
         }
-        Ok(took_effect.then_some(ruling))
+        Ok(ruling.cloned())
     }
 
     pub fn record(&mut self, ruling: &Ruling) -> Result<()> {
@@ -97,6 +92,20 @@ impl Desk {
             clean(reason)
         );
     }
+}
+
+/// Makes the click that the ruling in `moves` needs, if any. Returns the ruling if it took effect.
+pub async fn click_for_ruling<'a>(
+    moves: &'a Moves,
+    panel: &mut Panel,
+    seen: &Reading,
+) -> Option<&'a Ruling> {
+    let ruling = moves.ruling.as_ref()?;
+    let Some(action) = &ruling.action else { return Some(ruling) };
+    let was_asked = moves.ask.as_ref().is_some_and(|ask| ask.matter.key == ruling.matter.key);
+    // If the connection drops, the click may have landed. The log errs on saying so.
+    let took_effect = panel.act(seen, action).await.unwrap_or(!was_asked);
+    took_effect.then_some(ruling)
 }
 
 impl Drop for Desk {

@@ -11,7 +11,6 @@ mod doctor;
 mod export;
 pub mod history;
 pub mod hook;
-mod ide_tools;
 pub mod install;
 mod plugin;
 mod preferences;
@@ -19,7 +18,6 @@ mod projects;
 pub mod quota;
 mod receipt;
 mod recording;
-mod runner;
 mod runs;
 mod shadow;
 mod shim;
@@ -49,7 +47,7 @@ pub use perigee_ralph::detect::{Commands, Suggestion, SuggestionKind};
 pub use perigee_ralph::git::uncommitted;
 pub use perigee_ralph::policy::{Decision, Verdict};
 pub use perigee_ralph::run::{
-    AgentSpec, Cost, IfPassing, Iteration, Note, Outcome, QuotaUse, Run, RunStatus, RunSummary,
+    AgentKind, Cost, IfPassing, Iteration, Note, Outcome, QuotaUse, Run, RunStatus, RunSummary,
     Until, Work,
 };
 pub use perigee_ralph::tasks::Task;
@@ -86,6 +84,11 @@ impl Perigee {
         let store = Store::open(&folders)?;
         logs::start(&folders);
         Ok(Self { store })
+    }
+
+    #[cfg(test)]
+    fn with_store(store: Store) -> Self {
+        Self { store }
     }
 
     pub fn folders(&self) -> &Folders {

@@ -3,18 +3,17 @@
 use std::process::Stdio;
 use std::time::Duration;
 
-use perigee_acp::agent::Agent;
 use perigee_antigravity::account_risk::WayIn;
 use perigee_antigravity::agy::last_words;
 use perigee_antigravity::agy::sign_in::{ApiKey, Credentials};
 use perigee_antigravity::environment::API_KEY_VARIABLE;
 use perigee_base::process::Changes;
 use perigee_base::{redact, settings};
-use perigee_ralph::run::{RunSpec, ledger};
+use perigee_ralph::run::{AgentSpec, RunSpec, ledger};
 use tokio::sync::OnceCell;
 use tokio::time::timeout;
 
-use crate::{AgentSpec, Code, Perigee, Problem, Result, SignIn, process};
+use crate::{Code, Perigee, Problem, Result, SignIn, process};
 
 /// A password manager may wait for a fingerprint or a password.
 const KEY_COMMAND_TIME: Duration = Duration::from_secs(120);
@@ -30,10 +29,10 @@ impl Perigee {
     /// Refuses a run on the user's Google sign-in until they have agreed. What is behind an agent's
     /// command shows only once it has started, so the ACP client decides that.
     pub(crate) fn ensure_account_risk_accepted(&self, spec: &RunSpec) -> Result<()> {
-        let way_in = match (&spec.agent, spec.sign_in) {
-            (AgentSpec::Ide, _) => WayIn::Window,
-            (AgentSpec::Agy, SignIn::Account) => WayIn::Headless,
-            (AgentSpec::Agy | AgentSpec::Command(_), _) => return Ok(()),
+        let way_in = match &spec.agent {
+            AgentSpec::Ide { .. } => WayIn::Window,
+            AgentSpec::Agy { sign_in: SignIn::Account } => WayIn::Headless,
+            AgentSpec::Agy { .. } | AgentSpec::Command(_) => return Ok(()),
         };
         if self.settings()?.ralph.accept_account_risk { Ok(()) } else { Err(way_in.problem()) }
     }
@@ -47,7 +46,7 @@ impl Perigee {
         }
         self.ensure_account_risk_accepted(&spec)?;
         if matches!(spec.agent, AgentSpec::Command(_)) && spec.dir.is_dir() {
-            Agent::new(self.agent_setting(&spec).await?).open(None, None).await?;
+            self.try_agent(&spec).await?;
         }
         Ok(())
     }

@@ -9,7 +9,8 @@ use perigee_ralph::run::ledger::{self, Record};
 use serde::Serialize;
 use ts_rs::TS;
 
-use crate::{Code, FileDiff, Perigee, Problem, Result, UndoPlan, UndoRequest, ide_tools};
+use crate::runs::agent::panel_tools;
+use crate::{Code, FileDiff, Perigee, Problem, Result, UndoPlan, UndoRequest};
 
 const KEPT_FOR: &str =
     "loop.keep_checkpoints_days and loop.max_checkpoint_megabytes say how many are kept.";
@@ -79,15 +80,14 @@ impl Perigee {
             let fix = format!("Wait for its end, or end it with `perigee loop cancel {id}`.");
             Problem::new(Code::RunLive, format!("Run {id} is still at work."), fix)
         })?;
-        // The window is not needed.
-        let spec =
-            perigee_ralph::run::RunSpec { window: Default::default(), ..record.spec.clone() };
-        ledger::ensure_free(self.store(), id, &spec)?;
+        ledger::ensure_folder_free(self.store(), id, &record.spec.dir)?;
         let checkpoints = self.checkpoints_of(record)?;
         checkpoints.settle().await?;
-        if checkpoints.open_span()?.is_some() && !record.spec.is_headless() {
+        if checkpoints.open_span()?.is_some() && record.spec.agent.outlives_run() {
             let conversation = record.progress.thread.conversation.as_deref();
-            ide_tools::record(self, &checkpoints, id, conversation)?;
+            if let Some(calls) = panel_tools::read(self, id, conversation)? {
+                checkpoints.record_tools(&calls)?;
+            }
         }
         Ok((checkpoints, lock))
     }

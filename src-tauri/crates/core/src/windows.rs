@@ -109,6 +109,8 @@ impl Perigee {
 
     pub(crate) fn run_in(&self, window_id: &str) -> Result<Option<RunSummary>> {
         let mut live = ledger::live(self.store())?.into_iter();
-        Ok(live.find(|run| run.spec.window.id == window_id).map(|run| run.summary))
+        Ok(live
+            .find(|run| run.spec.agent.window().is_some_and(|window| window.id == window_id))
+            .map(|run| run.summary))
     }
 }

@@ -7,9 +7,10 @@ use perigee_base::{Folders, Store};
 
 use crate::check::{CheckResult, CheckStatus};
 use crate::checkpoint::{Author, Checkpoints};
-use crate::run::{IfPassing, RunSpec, RunWindow, Until, ledger};
+use crate::run::{AgentSpec, IfPassing, RunSpec, RunWindow, Until, ledger};
 
 pub fn spec() -> RunSpec {
+    let window = RunWindow { id: "w".into(), title: "shop".into(), ..RunWindow::default() };
     RunSpec {
         task: "Make the tests pass".into(),
         dir: "/src/shop".into(),
@@ -17,7 +18,7 @@ pub fn spec() -> RunSpec {
         check: Some("make test".into()),
         max_iterations: 10,
         if_passing: IfPassing::Ask,
-        window: RunWindow { id: "w".into(), title: "shop".into(), ..RunWindow::default() },
+        agent: AgentSpec::Ide { window, port: None },
         ..RunSpec::default()
     }
 }

@@ -3,16 +3,14 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use perigee_antigravity::agy::native::FileEffect;
+use agent_client_protocol::v1::schema::{
+    ToolCallContent, ToolCallId, ToolCallStatus, ToolCallUpdate, ToolCallUpdateFields, ToolKind,
+};
+use perigee_antigravity::agy::native::{self, FileEffect};
 use serde_json::Value;
 
-use crate::{items, text};
-
-/// The keys under which agents name files in a call's `rawInput`.
-const PATH_KEYS: [&str; 11] = [
-    "TargetFile",
-    "AbsolutePath",
-    "Path",
+/// The keys under which other makers' agents name files in a call's input.
+const PATH_KEYS: [&str; 8] = [
     "path",
     "file_path",
     "filePath",
@@ -22,78 +20,122 @@ const PATH_KEYS: [&str; 11] = [
     "old_path",
     "new_path",
 ];
-/// Some agents give a shell command or an MCP tool the kind of what it seems to do.
-const PROGRAM_KEYS: [&str; 5] = ["CommandLine", "command", "cmd", "ServerName", "server"];
+/// The keys that name a command or an MCP server. Some agents give such a call the kind of what it
+/// seems to do.
+const PROGRAM_KEYS: [&str; 3] = ["command", "cmd", "server"];
 
 /// The calls that have not ended. An update may name one by its id alone.
 #[derive(Default)]
-pub(super) struct ToolCalls(HashMap<String, ToolCall>);
+pub(super) struct OpenCalls(HashMap<ToolCallId, KnownCall>);
 
+/// The latest value of each of a call's fields.
 #[derive(Clone, Default)]
-pub(super) struct ToolCall {
-    /// The latest value of each field.
-    pub fields: Value,
+pub(super) struct KnownCall {
+    pub id: String,
+    pub title: Option<String>,
+    /// The tool's own name.
+    pub name: String,
+    pub kind: ToolKind,
+    status: ToolCallStatus,
+    /// The tool's arguments, whose keys each agent chooses for itself.
+    pub input: Value,
+    pub locations: Vec<PathBuf>,
+    pub diffed_files: Vec<PathBuf>,
     /// Every file that it has named. A later update may replace the diff that named one.
-    paths: Vec<PathBuf>,
+    named_files: Vec<PathBuf>,
 }
 
-impl ToolCalls {
-    /// Returns all that is now known of the call.
-    pub fn update(&mut self, news: &Value) -> ToolCall {
-        let id = text(&news["toolCallId"]);
-        let mut call = self.0.remove(id).unwrap_or_default();
-        for (key, value) in news.as_object().into_iter().flatten() {
-            if !value.is_null() {
-                call.fields[key] = value.clone();
-            }
-        }
-        for path in named_paths(news) {
-            if !call.paths.contains(&path) {
-                call.paths.push(path);
-            }
-        }
+impl OpenCalls {
+    /// Takes news of a call, and returns all that is now known of it.
+    pub fn update(&mut self, news: ToolCallUpdate) -> KnownCall {
+        let mut call = self.0.remove(&news.tool_call_id).unwrap_or_default();
+        call.id = news.tool_call_id.to_string();
+        call.update(news.fields);
         if !call.has_ended() {
-            self.0.insert(id.to_owned(), call.clone());
+            self.0.insert(news.tool_call_id, call.clone());
         }
         call
     }
 }
 
-impl ToolCall {
+impl KnownCall {
     pub fn has_ended(&self) -> bool {
-        ["completed", "failed"].contains(&text(&self.fields["status"]))
+        matches!(self.status, ToolCallStatus::Completed | ToolCallStatus::Failed)
     }
 
-    /// The tool's own name, which `agy` adds to the protocol's fields.
-    pub fn name(&self) -> &str {
-        text(&self.fields["name"])
+    /// The text under `key` in its input.
+    pub fn argument(&self, key: &str) -> Option<&str> {
+        self.input.get(key)?.as_str()
     }
 
     pub fn effect(&self, is_agy: bool) -> FileEffect {
-        let input = &self.fields["rawInput"];
-        let by_name = FileEffect::of_tool(self.name(), input);
+        let by_name = FileEffect::of_tool(&self.name, &self.input);
         if is_agy && by_name != FileEffect::Unknown {
             return by_name;
         }
-        if let Some(program) = PROGRAM_KEYS.iter().map(|key| &input[key]).find(|it| !it.is_null()) {
-            return FileEffect::of_command(text(program));
+        for key in native::PROGRAM_KEYS.into_iter().chain(PROGRAM_KEYS) {
+            if self.input.get(key).is_some_and(|program| !program.is_null()) {
+                return FileEffect::of_command(self.argument(key).unwrap_or_default());
+            }
         }
-        let has_diff = items(&self.fields["content"]).iter().any(|it| it["type"] == "diff");
+        let files = &self.named_files;
         // The kind `think` stays unknown, because some agents give it to their subagents.
-        match text(&self.fields["kind"]) {
-            "read" | "search" | "fetch" | "switch_mode" if !has_diff => FileEffect::Nothing,
-            "edit" | "delete" if !self.paths.is_empty() => FileEffect::Writes(self.paths.clone()),
-            "move" if self.paths.len() >= 2 => FileEffect::Writes(self.paths.clone()),
+        match self.kind {
+            ToolKind::Read | ToolKind::Search | ToolKind::Fetch | ToolKind::SwitchMode
+                if self.diffed_files.is_empty() =>
+            {
+                FileEffect::Nothing
+            }
+            ToolKind::Edit | ToolKind::Delete if !files.is_empty() => {
+                FileEffect::Writes(files.clone())
+            }
+            ToolKind::Move if files.len() >= 2 => FileEffect::Writes(files.clone()),
             _ => FileEffect::Unknown,
+        }
+    }
+
+    fn update(&mut self, news: ToolCallUpdateFields) {
+        self.title = news.title.or(self.title.take());
+        self.kind = news.kind.unwrap_or(self.kind);
+        self.status = news.status.unwrap_or(self.status);
+        if let Some(name) = news.name {
+            self.name = name;
+        }
+        if let Some(input) = news.raw_input {
+            self.input = input;
+        }
+        if let Some(locations) = news.locations {
+            self.locations = locations.into_iter().map(|location| location.path).collect();
+        }
+        if let Some(content) = news.content {
+            self.diffed_files = content.into_iter().filter_map(diffed_file).collect();
+        }
+
+        let keys = native::PATH_KEYS.into_iter().chain(PATH_KEYS);
+        let mut files: Vec<_> =
+            keys.filter_map(|key| self.argument(key)).map(PathBuf::from).collect();
+        files.extend_from_slice(&self.locations);
+        files.extend_from_slice(&self.diffed_files);
+        for file in files {
+            if !file.as_os_str().is_empty() && !self.named_files.contains(&file) {
+                self.named_files.push(file);
+            }
         }
     }
 }
 
-fn named_paths(news: &Value) -> impl Iterator<Item = PathBuf> {
-    let in_input = PATH_KEYS.iter().map(|key| &news["rawInput"][key]);
-    let places = items(&news["locations"]).iter().chain(items(&news["content"]));
-    let all = in_input.chain(places.map(|place| &place["path"]));
-    all.map(text).filter(|path| !path.is_empty()).map(PathBuf::from)
+fn diffed_file(content: ToolCallContent) -> Option<PathBuf> {
+    match content {
+        ToolCallContent::Diff(diff) => Some(diff.path),
+        _ => None,
+    }
+}
+
+/// Reads a call's fields as they are on the wire.
+#[cfg(test)]
+pub(super) fn call_from_json(mut fields: Value) -> ToolCallUpdate {
+    fields["toolCallId"] = "1".into();
+    serde_json::from_value(fields).unwrap()
 }
 
 #[cfg(test)]
@@ -123,16 +165,20 @@ mod tests {
             (json!({"kind": "other", "name": "schedule"}), FileEffect::Nothing),
             (json!({"kind": "other", "name": "invoke_subagent"}), FileEffect::UnknownUntilTurnEnds),
         ] {
-            assert_eq!(ToolCalls::default().update(&call).effect(true), expected, "{call}");
+            assert_eq!(
+                OpenCalls::default().update(call_from_json(call.clone())).effect(true),
+                expected,
+                "{call}"
+            );
         }
     }
 
     #[test]
     fn a_file_stays_known_when_its_diff_is_replaced_by_the_result() {
-        let mut calls = ToolCalls::default();
+        let mut calls = OpenCalls::default();
         let diff = json!([{"type": "diff", "path": "a", "newText": ""}]);
-        calls.update(&json!({"toolCallId": "1", "kind": "edit", "content": diff}));
-        let ended = calls.update(&json!({"toolCallId": "1", "status": "completed", "content": []}));
+        calls.update(call_from_json(json!({"kind": "edit", "content": diff})));
+        let ended = calls.update(call_from_json(json!({"status": "completed", "content": []})));
         assert_eq!(ended.effect(false), writes(&["a"]));
     }
 }

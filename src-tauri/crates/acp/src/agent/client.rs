@@ -1,82 +1,112 @@
-//! A loop's end of an ACP connection.
+//! The connection to one process of an ACP agent.
 
-use agent_client_protocol::Error;
+use agent_client_protocol::JsonRpcMessage;
+use agent_client_protocol::schema::ProtocolVersion;
+use agent_client_protocol::v1::schema::{
+    AgentCapabilities, AuthenticateRequest, ClientCapabilities, CloseSessionRequest,
+    CreateElicitationResponse, ElicitationAction, ElicitationCapabilities,
+    ElicitationFormCapabilities, Implementation, InitializeRequest, InitializeResponse,
+    LoadSessionRequest, NewSessionRequest, NewSessionResponse, PromptRequest,
+    RequestPermissionOutcome, RequestPermissionResponse, ResumeSessionRequest, SessionId,
+};
+use perigee_antigravity::account_risk::{WayIn, is_antigravity};
+use perigee_antigravity::agy::Model;
+use perigee_antigravity::agy::native::{self, Habits};
 use perigee_antigravity::agy::sign_in::Credentials;
-use perigee_antigravity::agy::{Version, native};
 use perigee_antigravity::conversation::Location;
 use perigee_base::{Code, Problem, Result};
-use serde_json::{Value, json};
-use tokio::process::Command;
+use serde::Serialize;
+use serde_json::Value;
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
 
-use super::turn::{AcpTurn, Habits};
-use super::{Event, Opened, Program, Setting, sign_in};
+use super::event::AcpEvent;
+use super::messages::{AgentMessage, Update};
+use super::program::{AcpAgentConfig, Program};
+use super::turn::AcpTurn;
 use crate::choices::Choices;
 use crate::process::Process;
-use crate::rpc::{Answer, Id, Message, problem};
-use crate::text;
+use crate::rpc::{Answer, Id, parse, problem, to_json};
 
 /// The ids that agents give the mode in which they ask first.
 const ASKING_MODES: [&str; 4] = ["default", "ask", "manual", "untrusted"];
-const PERMISSION: &str = "session/request_permission";
-const QUESTION: &str = "elicitation/create";
 
-pub struct Client {
-    process: Process,
-    /// Its answer to `initialize`.
-    about: Value,
-    session: Option<(String, Choices)>,
-    heard: mpsc::UnboundedReceiver<Heard>,
-    ear: mpsc::UnboundedSender<Heard>,
-    heard_at: Instant,
-    habits: Habits,
-    pub(super) turn: AcpTurn,
+/// A conversation that is ready for a prompt.
+#[derive(Debug)]
+pub struct OpenedSession {
+    pub conversation: String,
+    pub warning: Option<String>,
+    /// The models that the agent offers.
+    pub models: Vec<Model>,
+    /// The model in use.
+    pub model: Option<String>,
 }
 
-enum Heard {
-    Message(Message),
-    Reply(Answer),
+pub(super) struct Client {
+    process: Process,
+    /// The agent's answer to `initialize`, with the extensions that the protocol's type drops.
+    introduction: Value,
+    capabilities: AgentCapabilities,
+    habits: Habits,
+    session: Option<Session>,
+    inbox: mpsc::UnboundedReceiver<Incoming>,
+    inbox_sender: mpsc::UnboundedSender<Incoming>,
+    heard_at: Instant,
+    pub turn: AcpTurn,
+}
+
+struct Session {
+    id: SessionId,
+    choices: Choices,
+}
+
+enum Incoming {
+    Message(Box<AgentMessage>),
+    PromptReply(Answer),
 }
 
 impl Client {
-    pub async fn start(command: Command, name: &str, setting: &Setting) -> Result<Self> {
-        let (ear, heard) = mpsc::unbounded_channel();
-        let sender = ear.clone();
-        let process = Process::start(command, name, setting.stall, move |peer, message| {
-            match (&*message.method, &message.id) {
-                (PERMISSION | QUESTION, Some(_)) | ("session/update", None) => {
-                    let _ = sender.send(Heard::Message(message));
-                }
-                (_, Some(id)) => {
-                    peer.respond(id.clone(), Err(Box::new(Error::method_not_found().into())))
-                }
-                _ => {}
+    pub async fn start(config: &AcpAgentConfig) -> Result<Self> {
+        let (inbox_sender, inbox) = mpsc::unbounded_channel();
+        let sender = inbox_sender.clone();
+        let name = config.name();
+        let command = config.command().await;
+        let process = Process::start(command, &name, config.stall, move |peer, message| {
+            match (AgentMessage::parse(&message), message.id) {
+                (Ok(parsed), _) => drop(sender.send(Incoming::Message(Box::new(parsed)))),
+                (Err(fault), Some(id)) => peer.respond(id, Err(fault)),
+                (Err(_), None) => {}
             }
         })?;
-        let hello = json!({
-            "protocolVersion": 1,
-            "clientCapabilities": {"elicitation": {"form": {}}},
-            "clientInfo": {
-                "name": "perigee",
-                "title": "Perigee (automated loop)",
-                "version": env!("CARGO_PKG_VERSION"),
-            },
-        });
-        let about = process.call("initialize", hello).await.map_err(problem)?;
-        if about["protocolVersion"] != 1 {
-            let message = format!("`{name}` does not speak version 1 of ACP.");
-            return Err(Problem::new(Code::AgyFailed, message, "Name an agent that does."));
-        }
-        sign_in::ensure_risk_accepted(setting, &about)?;
+
+        let introduction = process.request(&initialize_request()).await.map_err(problem)?;
+        let capabilities = match parse::<InitializeResponse>(&introduction) {
+            Ok(response) if response.protocol_version == ProtocolVersion::V1 => {
+                response.agent_capabilities
+            }
+            _ => {
+                let message = format!("`{name}` does not speak version 1 of ACP.");
+                return Err(Problem::new(Code::AgyFailed, message, "Name an agent that does."));
+            }
+        };
+        let habits = match &config.program {
+            Program::Agy(_, version) => Habits::of_agy(Some(version)),
+            Program::Command(line) => {
+                if !config.is_account_risk_accepted && is_antigravity(line, &introduction) {
+                    return Err(WayIn::Headless.problem());
+                }
+                Habits::of_introduction(&introduction)
+            }
+        };
         Ok(Self {
             process,
-            about,
+            introduction,
+            capabilities,
+            habits,
             session: None,
-            heard,
-            ear,
+            inbox,
+            inbox_sender,
             heard_at: Instant::now(),
-            habits: Habits::default(),
             turn: AcpTurn::default(),
         })
     }
@@ -87,120 +117,145 @@ impl Client {
 
     pub async fn open(
         &mut self,
-        setting: &Setting,
-        id: Option<&str>,
+        config: &AcpAgentConfig,
+        conversation: Option<&str>,
         model: Option<&str>,
-    ) -> Result<Option<Opened>> {
-        self.habits = habits(&setting.program, &self.about["agentInfo"]);
-        let known = self.session.take_if(|(open, _)| Some(open.as_str()) == id);
-        let (id, mut choices) = match known {
-            Some(known) => known,
-            None => match self.load(setting, id).await? {
-                Some(loaded) => loaded,
-                None => return Ok(None),
-            },
+    ) -> Result<Option<OpenedSession>> {
+        let Some(Session { id, mut choices }) = self.session_of(config, conversation).await? else {
+            return Ok(None);
         };
         if let Some(model) = model {
-            choices.set_model(&self.process, &id, model).await.map_err(problem)?;
+            choices.set_model(&self.process, &id.0, model).await.map_err(problem)?;
         }
-        let modes = choices.modes();
-        let asking = ASKING_MODES.into_iter().find(|mode| modes.iter().any(|it| it == mode));
-        if let Some(mode) = asking {
-            choices.set_mode(&self.process, &id, mode).await.map_err(problem)?;
+        let offered = choices.modes();
+        let asking_mode = ASKING_MODES.into_iter().find(|mode| offered.iter().any(|it| it == mode));
+        let mut warning = None;
+        if let Some(mode) = asking_mode {
+            choices.set_mode(&self.process, &id.0, mode).await.map_err(problem)?;
+        } else if let Some(mode) = choices.mode() {
+            warning = Some(format!(
+                "The agent has no mode that is known to ask, so it works in \"{mode}\". \
+                 The approval policy sees only what it asks for."
+            ));
         }
-        let warning = choices.mode().filter(|_| asking.is_none()).map(|mode| {
-            format!("The agent has no mode that is known to ask, so it works in \"{mode}\". The approval policy sees only what it asks for.")
-        });
-        let (models, model) = (choices.models(), choices.model());
-        self.session = Some((id.clone(), choices));
-        Ok(Some(Opened { conversation: Some(id), warning, models, model }))
+        let opened = OpenedSession {
+            conversation: id.to_string(),
+            warning,
+            models: choices.models(),
+            model: choices.model(),
+        };
+        self.session = Some(Session { id, choices });
+        Ok(Some(opened))
     }
 
-    async fn load(
+    /// Keeps the open session if it is that of `conversation`, and otherwise replaces it.
+    async fn session_of(
         &mut self,
-        setting: &Setting,
-        id: Option<&str>,
-    ) -> Result<Option<(String, Choices)>> {
-        let is_first_session = self.session.is_none();
-        if let Some((old, _)) = self.session.take() {
-            self.close(&old).await;
-        }
-        let Some(id) = id else { return self.open_new(setting).await.map(Some) };
-        // Only a new session is known to tell which sign-in is in use.
-        if is_first_session && setting.credentials != Credentials::Account {
-            let (trial, _) = self.open_new(setting).await?;
-            self.close(&trial).await;
-        }
-        let can = &self.about["agentCapabilities"];
-        let Habits { is_agy, refuses_unknown_sessions, .. } = self.habits;
-        let is_on_disk = || Location::of_id(&setting.folders.home, id).is_some();
-        let can_resume = can["sessionCapabilities"]["resume"].is_object();
-        let method = if is_agy && !is_on_disk() {
-            // An older `agy` would open an empty session.
-            if !refuses_unknown_sessions {
-                return Ok(None);
+        config: &AcpAgentConfig,
+        conversation: Option<&str>,
+    ) -> Result<Option<Session>> {
+        match self.session.take() {
+            Some(open) if Some(&*open.id.0) == conversation => return Ok(Some(open)),
+            Some(other) => self.close(other).await,
+            // Only a new session is known to tell which sign-in is in use.
+            None if conversation.is_some() && config.credentials != Credentials::Account => {
+                let trial = self.new_session(config).await?;
+                self.close(trial).await;
             }
-            "session/load"
-        } else if can_resume {
-            "session/resume"
-        } else if can["loadSession"] == true {
-            "session/load"
+            None => {}
+        }
+        match conversation {
+            Some(conversation) => self.load_session(config, conversation).await,
+            None => self.new_session(config).await.map(Some),
+        }
+    }
+
+    async fn new_session(&self, config: &AcpAgentConfig) -> Result<Session> {
+        let answer = self.request_session(config, &NewSessionRequest::new(&config.dir)).await?;
+        let response: NewSessionResponse = parse(&answer.0).map_err(problem)?;
+        Ok(Session { id: response.session_id, choices: answer })
+    }
+
+    async fn load_session(&self, config: &AcpAgentConfig, id: &str) -> Result<Option<Session>> {
+        let is_missing = self.habits.is_agy && Location::of_id(&config.folders.home, id).is_none();
+        // An older `agy` would open an empty session.
+        if is_missing && !self.habits.refuses_unknown_sessions {
+            return Ok(None);
+        }
+        let id = SessionId::new(id);
+        let can_resume = self.capabilities.session_capabilities.resume.is_some();
+        let answer = if can_resume && !is_missing {
+            self.request_session(config, &ResumeSessionRequest::new(id.clone(), &config.dir)).await
+        } else if self.capabilities.load_session {
+            self.request_session(config, &LoadSessionRequest::new(id.clone(), &config.dir)).await
         } else {
             return Ok(None);
         };
-        let mut params = setting.session_parameters();
-        params["sessionId"] = id.into();
-        sign_in::authenticate(&self.process, setting, &self.about).await?;
-        match self.process.call(method, params).await.map_err(problem) {
-            Ok(loaded) => {
-                let choices = Choices(loaded);
-                setting.credentials.ensure_in_use(&choices.0, &choices.models())?;
-                Ok(Some((id.into(), choices)))
-            }
-            Err(problem) if matches!(problem.code, Code::SignedOut | Code::AccountSuspended) => {
-                Err(setting.credentials.explain(problem))
-            }
-            Err(problem) if !self.is_alive() => Err(problem),
+        let is_about_sign_in = |problem: &Problem| {
+            let codes =
+                [Code::SignedOut, Code::SignInFailed, Code::AccountSuspended, Code::AgyTooOld];
+            codes.contains(&problem.code)
+        };
+        match answer {
+            Ok(choices) => Ok(Some(Session { id, choices })),
+            Err(problem) if is_about_sign_in(&problem) || !self.is_alive() => Err(problem),
             Err(_) => Ok(None),
         }
     }
 
-    async fn open_new(&self, setting: &Setting) -> Result<(String, Choices)> {
-        sign_in::authenticate(&self.process, setting, &self.about).await?;
-        let opened = self.process.call("session/new", setting.session_parameters()).await;
-        let choices = Choices(opened.map_err(|fault| setting.credentials.explain(problem(fault)))?);
-        setting.credentials.ensure_in_use(&choices.0, &choices.models())?;
-        Ok((text(&choices.0["sessionId"]).into(), choices))
+    /// Signs in, sends a request that opens a session, and makes sure of that session's sign-in.
+    async fn request_session(
+        &self,
+        config: &AcpAgentConfig,
+        request: &(impl JsonRpcMessage + Serialize + Sync),
+    ) -> Result<Choices> {
+        let credentials = &config.credentials;
+        if let Some(authentication) = credentials.authentication(&self.introduction)? {
+            let request = AuthenticateRequest::new(authentication.method).meta(authentication.meta);
+            let answer = self.process.request(&request).await;
+            answer.map_err(|fault| credentials.refused(&problem(fault).message))?;
+        }
+        let answer = self.process.request(request).await;
+        let choices = Choices(answer.map_err(|fault| credentials.explain(problem(fault)))?);
+        credentials.ensure_in_use(&choices.0, &choices.models())?;
+        Ok(choices)
     }
 
-    async fn close(&self, session: &str) {
-        if self.about["agentCapabilities"]["sessionCapabilities"]["close"].is_object() {
-            let _ = self.process.call("session/close", json!({ "sessionId": session })).await;
+    async fn close(&self, session: Session) {
+        if self.capabilities.session_capabilities.close.is_some() {
+            let _ = self.process.request(&CloseSessionRequest::new(session.id)).await;
         }
     }
 
     pub fn send(&mut self, prompt: &str) {
-        // A replay, or what an earlier turn left, is not this one's.
-        while let Ok(heard) = self.heard.try_recv() {
-            match heard {
-                Heard::Message(Message { id: Some(id), method, .. }) if method == QUESTION => {
-                    self.respond(&id, json!({"action": "cancel"}));
-                }
-                Heard::Message(Message { id: Some(id), .. }) => {
-                    self.respond(&id, json!({"outcome": {"outcome": "cancelled"}}));
-                }
-                _ => {}
-            }
-        }
+        self.discard_inbox();
         self.turn = self.turn.next_turn(self.habits);
-        let (ear, id) = (self.ear.clone(), self.session.as_ref().map(|(id, _)| id));
-        let params = json!({"sessionId": id, "prompt": [{"type": "text", "text": prompt}]});
-        self.process.peer.request("session/prompt", params, move |answer| {
-            let _ = ear.send(Heard::Reply(answer));
+        let Some(session) = &self.session else { return };
+        let request = PromptRequest::new(session.id.clone(), vec![prompt.into()]);
+        let sender = self.inbox_sender.clone();
+        self.process.peer.request(request.method(), to_json(&request), move |answer| {
+            let _ = sender.send(Incoming::PromptReply(answer));
         });
     }
 
-    pub async fn next(&mut self) -> Event {
+    /// Drops a replay, or what an earlier turn left, and cancels the requests in it.
+    fn discard_inbox(&mut self) {
+        while let Ok(incoming) = self.inbox.try_recv() {
+            let Incoming::Message(message) = incoming else { continue };
+            match *message {
+                AgentMessage::Question(id, _) => {
+                    self.respond(&id, &CreateElicitationResponse::new(ElicitationAction::Cancel));
+                }
+                AgentMessage::Permission(id, _) => {
+                    let outcome = RequestPermissionOutcome::Cancelled;
+                    self.respond(&id, &RequestPermissionResponse::new(outcome));
+                }
+                AgentMessage::Update { .. } => {}
+            }
+        }
+    }
+
+    pub async fn next_event(&mut self) -> AcpEvent {
         loop {
             if let Some(event) = self.turn.next_event() {
                 return event;
@@ -208,7 +263,7 @@ impl Client {
             let may_be_stuck = self.turn.is_dead_end() && self.is_alive();
             tokio::select! {
                 biased;
-                Some(heard) = self.heard.recv() => self.take(heard),
+                Some(incoming) = self.inbox.recv() => self.receive(incoming),
                 // Background work keeps the prompt open. Ending the agent brings the reply.
                 () = sleep_until(self.heard_at + native::DEAD_END_SILENCE), if may_be_stuck => {
                     let message = "agy was ended, because its model cannot answer.";
@@ -218,44 +273,40 @@ impl Client {
         }
     }
 
-    fn take(&mut self, heard: Heard) {
+    fn receive(&mut self, incoming: Incoming) {
         self.heard_at = Instant::now();
-        match heard {
-            Heard::Reply(answer) => self.turn.reply(answer.map_err(problem)),
-            Heard::Message(Message { id: Some(id), method, params }) if method == QUESTION => {
-                self.turn.question(id, &params);
+        let message = match incoming {
+            Incoming::Message(message) => *message,
+            Incoming::PromptReply(answer) => {
+                // A reply that is not understood has ended the turn all the same.
+                let response = answer.map(|reply| parse(&reply).ok());
+                return self.turn.reply(response.map_err(problem));
             }
-            Heard::Message(Message { id: Some(id), params, .. }) => {
-                self.turn.permission(id, &params)
-            }
-            Heard::Message(Message { params, .. }) => {
-                if let Some((id, choices)) = &mut self.session
-                    && params["sessionId"] == **id
-                {
-                    choices.note(&params["update"]);
-                    self.turn.update(&params["update"]);
+        };
+        match message {
+            AgentMessage::Question(id, request) => self.turn.question(id, request),
+            AgentMessage::Permission(id, request) => self.turn.permission(id, request),
+            AgentMessage::Update { session, update } => {
+                let Some(open) = self.session.as_mut().filter(|open| open.id == session) else {
+                    return;
+                };
+                match update {
+                    Update::Other(news) => open.choices.note(&news),
+                    update => self.turn.update(update),
                 }
             }
         }
     }
 
-    pub fn respond(&self, request: &Id, result: Value) {
-        self.process.peer.respond(request.clone(), Ok(result));
+    pub fn respond(&self, request: &Id, response: &impl Serialize) {
+        self.process.peer.respond(request.clone(), Ok(to_json(response)));
     }
 }
 
-/// `agy` is known by the program that was started, or by its name behind any other command.
-fn habits(program: &Program, agent_info: &Value) -> Habits {
-    let version = match program {
-        Program::Agy(_, version) => Some(version.clone()),
-        _ if agent_info["name"] == native::NAME => {
-            Version::parse(text(&agent_info["version"])).ok()
-        }
-        _ => return Habits::default(),
-    };
-    Habits {
-        is_agy: true,
-        keeps_turns_open: version.as_ref().is_some_and(native::keeps_turns_open),
-        refuses_unknown_sessions: version.as_ref().is_some_and(native::refuses_unknown_sessions),
-    }
+fn initialize_request() -> InitializeRequest {
+    let forms = ElicitationCapabilities::new().form(ElicitationFormCapabilities::new());
+    let client = Implementation::new("perigee", env!("CARGO_PKG_VERSION"));
+    InitializeRequest::new(ProtocolVersion::V1)
+        .client_capabilities(ClientCapabilities::new().elicitation(forms))
+        .client_info(client.title("Perigee (automated loop)"))
 }

@@ -1,36 +1,39 @@
 //! What an ACP agent asks for, in the approval policy's terms.
 
+use agent_client_protocol::v1::schema::{
+    PermissionOption, PermissionOptionId, PermissionOptionKind, RequestPermissionOutcome,
+    RequestPermissionResponse, SelectedPermissionOutcome, ToolKind,
+};
 use perigee_antigravity::Request;
 use perigee_antigravity::agy::native;
-use serde_json::{Value, json};
 
+use super::calls::KnownCall;
 use crate::rpc::Id;
-use crate::{items, text};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Permission {
     pub(super) id: Id,
     /// The id of the tool call that waits for it.
     pub call: String,
-    /// At least one.
+    /// What it asks for, of which there is at least one.
     pub requests: Vec<Request>,
-    /// The ids of the options that count for this once. A lasting one is never chosen.
-    allow: Option<String>,
-    reject: Option<String>,
+    /// The options that count for this once. A lasting one is never chosen.
+    allow_once: Option<PermissionOptionId>,
+    reject_once: Option<PermissionOptionId>,
 }
 
 impl Permission {
-    pub(super) fn new(id: Id, call: &Value, options: &Value) -> Self {
-        let option = |kind: &str| {
-            let found = items(options).iter().find(|option| option["kind"] == kind)?;
-            found["optionId"].as_str().map(str::to_owned)
+    pub(super) fn new(id: Id, call: &KnownCall, options: &[PermissionOption]) -> Self {
+        let option_of_kind = |kind| {
+            let option = options.iter().find(|option| option.kind == kind)?;
+            Some(option.option_id.clone())
         };
         Self {
             id,
-            call: text(&call["toolCallId"]).to_owned(),
+            call: call.id.clone(),
             requests: requests(call),
-            allow: option("allow_once"),
-            reject: option("reject_once"),
+            allow_once: option_of_kind(PermissionOptionKind::AllowOnce),
+            reject_once: option_of_kind(PermissionOptionKind::RejectOnce),
         }
     }
 
@@ -39,52 +42,66 @@ impl Permission {
     }
 
     pub fn can_allow(&self) -> bool {
-        self.allow.is_some()
+        self.allow_once.is_some()
     }
 
-    pub(super) fn outcome(&self, allow: bool) -> Value {
-        match if allow { &self.allow } else { &self.reject } {
-            Some(id) => json!({"outcome": {"outcome": "selected", "optionId": id}}),
-            None => json!({"outcome": {"outcome": "cancelled"}}),
-        }
+    pub(super) fn response(&self, allow: bool) -> RequestPermissionResponse {
+        let option = if allow { &self.allow_once } else { &self.reject_once };
+        RequestPermissionResponse::new(match option.clone() {
+            Some(id) => RequestPermissionOutcome::Selected(SelectedPermissionOutcome::new(id)),
+            None => RequestPermissionOutcome::Cancelled,
+        })
     }
 }
 
-fn requests(call: &Value) -> Vec<Request> {
-    let (input, kind) = (&call["rawInput"], text(&call["kind"]));
-    let write = match kind {
-        "read" | "search" => Some(false),
-        "edit" | "delete" | "move" => Some(true),
+fn requests(call: &KnownCall) -> Vec<Request> {
+    let write = match call.kind {
+        ToolKind::Read | ToolKind::Search => Some(false),
+        ToolKind::Edit | ToolKind::Delete | ToolKind::Move => Some(true),
         _ => None,
     };
-    let field = |keys: &[&str]| keys.iter().find_map(|key| input[key].as_str()).map(str::to_owned);
-    let own = native::request(input, write).or_else(|| match kind {
-        "execute" => {
-            let words = items(&input["command"]).iter().map(text);
-            let joined = shlex::try_join(words).ok().filter(|line| !line.is_empty());
-            let command = field(&["command", "cmd"]).or(joined)?;
-            Some(Request::Command { command, folder: field(&["cwd", "workdir"]) })
+    let in_input = native::request(&call.input, write).or_else(|| request_in_input(call, write));
+    let mut requests = Vec::from_iter(in_input);
+    if let Some(write) = write {
+        for file in call.locations.iter().chain(&call.diffed_files) {
+            requests.push(Request::File { path: file.to_string_lossy().into_owned(), write });
         }
-        "fetch" => field(&["url"]).map(|url| Request::Url { url }),
-        _ => Some(Request::File { path: field(&["file_path", "path"])?, write: write? }),
-    });
-    let named = items(&call["locations"]).iter().chain(items(&call["content"]));
-    let files = named
-        .filter_map(|it| Some(Request::File { path: it["path"].as_str()?.into(), write: write? }));
-    let mut all: Vec<_> = own.into_iter().chain(files).collect();
-    all.dedup();
-    // A title is the agent's prose, and never stands in for the command.
-    if all.is_empty() {
-        all.push(Request::Other {
-            text: call["title"].as_str().unwrap_or("An unnamed tool").into(),
-        });
     }
-    all
+    requests.dedup();
+    // A title is the agent's prose, and never stands in for the command.
+    if requests.is_empty() {
+        let text = call.title.as_deref().unwrap_or("An unnamed tool").to_owned();
+        requests.push(Request::Other { text });
+    }
+    requests
+}
+
+/// Reads the input of another maker's tool. `write` is what its kind does to files.
+fn request_in_input(call: &KnownCall, write: Option<bool>) -> Option<Request> {
+    let first_of =
+        |keys: &[&str]| keys.iter().find_map(|key| call.argument(key)).map(str::to_owned);
+    match call.kind {
+        ToolKind::Execute => {
+            let command = first_of(&["command", "cmd"]).or_else(|| command_given_as_words(call))?;
+            Some(Request::Command { command, folder: first_of(&["cwd", "workdir"]) })
+        }
+        ToolKind::Fetch => Some(Request::Url { url: first_of(&["url"])? }),
+        _ => Some(Request::File { path: first_of(&["file_path", "path"])?, write: write? }),
+    }
+}
+
+fn command_given_as_words(call: &KnownCall) -> Option<String> {
+    let words = call.input.get("command")?.as_array()?;
+    let words = words.iter().map(|word| word.as_str().unwrap_or_default());
+    shlex::try_join(words).ok().filter(|line| !line.is_empty())
 }
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
+    use crate::agent::calls::{OpenCalls, call_from_json};
 
     #[test]
     fn a_request_is_read_from_its_input_and_never_from_its_title() {
@@ -105,15 +122,19 @@ mod tests {
                 vec![file("a"), file("/b")],
             ),
         ] {
+            let call = OpenCalls::default().update(call_from_json(call));
             assert_eq!(requests(&call), expected);
         }
     }
 
     #[test]
     fn a_lasting_option_is_never_chosen() {
-        let options = json!([{"optionId": "a", "kind": "allow_always"}, {"optionId": "r", "kind": "reject_always"}]);
-        let permission = Permission::new(1.into(), &Value::Null, &options);
+        let options = [
+            PermissionOption::new("a", "Always", PermissionOptionKind::AllowAlways),
+            PermissionOption::new("r", "Never", PermissionOptionKind::RejectAlways),
+        ];
+        let permission = Permission::new(1.into(), &KnownCall::default(), &options);
         assert!(!permission.can_allow());
-        assert_eq!(permission.outcome(false)["outcome"]["outcome"], "cancelled");
+        assert_eq!(permission.response(false).outcome, RequestPermissionOutcome::Cancelled);
     }
 }

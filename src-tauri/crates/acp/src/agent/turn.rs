@@ -2,25 +2,23 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use perigee_antigravity::agy::native::{self, Background, FileEffect, WarningFilter};
+use agent_client_protocol::v1::schema::{
+    ContentBlock, ContentChunk, CreateElicitationRequest, PromptResponse, RequestPermissionRequest,
+    StopReason, ToolCallUpdate, UsageUpdate,
+};
+use perigee_antigravity::agy::native::{self, BackgroundWork, FileEffect, Habits, WarningFilter};
+use perigee_antigravity::agy::print::Ending;
 use perigee_antigravity::agy::{cause, spent_or_busy};
 use perigee_antigravity::wire::Tokens;
 use perigee_base::{Code, Problem, Result};
-use serde_json::Value;
 
-use super::calls::ToolCalls;
+use super::calls::OpenCalls;
+use super::event::{AcpEvent, AgentRequest};
+use super::messages::Update;
+use super::permission::Permission;
+use super::question::Question;
 use super::usage::TurnUsage;
-use super::{AgentRequest, Ending, Event, Permission, Question};
 use crate::rpc::Id;
-use crate::text;
-
-/// What is known of the agent's ways.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Habits {
-    pub is_agy: bool,
-    pub keeps_turns_open: bool,
-    pub refuses_unknown_sessions: bool,
-}
 
 /// What the model did last.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -35,8 +33,8 @@ enum ModelActivity {
 #[derive(Default)]
 pub(super) struct AcpTurn {
     habits: Habits,
-    events: VecDeque<Event>,
-    calls: ToolCalls,
+    events: VecDeque<AcpEvent>,
+    calls: OpenCalls,
     /// The ids of the calls that run, and whether each is a timer.
     running: HashMap<String, bool>,
     has_subagents: bool,
@@ -54,43 +52,50 @@ impl AcpTurn {
         Self { habits, usage: self.usage.for_next_turn(), ..Self::default() }
     }
 
-    pub fn next_event(&mut self) -> Option<Event> {
+    pub fn next_event(&mut self) -> Option<AcpEvent> {
         self.events.pop_front()
     }
 
-    pub fn update(&mut self, update: &Value) {
-        match text(&update["sessionUpdate"]) {
-            "agent_message_chunk" => self.chunk(text(&update["content"]["text"])),
-            "tool_call" => {
+    pub fn update(&mut self, update: Update) {
+        match update {
+            Update::AgentMessageChunk(chunk) => self.chunk(&text_of(chunk)),
+            Update::AgentThoughtChunk(chunk) => {
                 self.note_model_went_on();
-                self.tool(update);
+                self.events.push_back(AcpEvent::Thought(text_of(chunk)));
             }
-            "tool_call_update" => self.tool(update),
-            "agent_thought_chunk" | "plan" => {
+            Update::Plan(plan) => {
                 self.note_model_went_on();
-                self.events.push_back(Event::Stirs);
+                let steps = plan.entries.into_iter().map(|entry| entry.content);
+                self.events.push_back(AcpEvent::Plan(steps.collect()));
             }
-            "usage_update" => self.usage_update(update),
-            _ => {}
+            Update::NewCall(call) => {
+                self.note_model_went_on();
+                self.tool(call);
+            }
+            Update::ChangedCall(call) => self.tool(call),
+            Update::Usage(usage) => self.usage_update(&usage),
+            Update::Other(_) => {}
         }
     }
 
-    pub fn permission(&mut self, id: Id, params: &Value) {
-        let call = self.calls.update(&params["toolCall"]);
-        let permission = Permission::new(id, &call.fields, &params["options"]);
-        self.events.push_back(Event::Asks(AgentRequest::Permission(permission)));
+    pub fn permission(&mut self, id: Id, request: RequestPermissionRequest) {
+        let call = self.calls.update(request.tool_call);
+        let permission = Permission::new(id, &call, &request.options);
+        self.events.push_back(AcpEvent::Request(AgentRequest::Permission(permission)));
     }
 
-    pub fn question(&mut self, id: Id, params: &Value) {
-        self.events.push_back(Event::Asks(AgentRequest::Question(Question::new(id, params))));
+    pub fn question(&mut self, id: Id, request: CreateElicitationRequest) {
+        self.events
+            .push_back(AcpEvent::Request(AgentRequest::Question(Question::new(id, request))));
     }
 
-    pub fn reply(&mut self, reply: Result<Value>) {
+    /// Takes the reply to the prompt, which is `None` if it was not understood.
+    pub fn reply(&mut self, reply: Result<Option<PromptResponse>>) {
         let failed = |message: &str| {
             Ending::Failed(Problem::new(Code::AgentError, message, "Look at the conversation."))
         };
-        if let Ok(reply) = &reply {
-            self.usage.reply(&reply["usage"]);
+        if let Ok(Some(reply)) = &reply {
+            self.usage.reply(reply.usage.as_ref());
         }
         let (rest, trouble) = self.warnings.finish();
         self.say(rest.answer);
@@ -99,17 +104,17 @@ impl AcpTurn {
         let ending = match (reply, trouble) {
             (Err(problem), _) if problem.code == Code::AccountSuspended => Ending::Failed(problem),
             (_, Some(trouble)) => trouble,
-            (Ok(reply), None) => match text(&reply["stopReason"]) {
-                "refusal" => failed("The model refused the prompt."),
-                "cancelled" => failed("The agent cancelled its turn."),
-                "max_tokens" | "max_turn_requests" => Ending::TimedOut,
+            (Ok(reply), None) => match reply.map(|reply| reply.stop_reason) {
+                Some(StopReason::Refusal) => failed("The model refused the prompt."),
+                Some(StopReason::Cancelled) => failed("The agent cancelled its turn."),
+                Some(StopReason::MaxTokens | StopReason::MaxTurnRequests) => Ending::TimedOut,
                 _ => Ending::Answered,
             },
             (Err(problem), None) => spent_or_busy(&problem.message)
                 .and_then(|warning| Ending::of_warning(warning, &cause(&problem.message)))
                 .unwrap_or(Ending::Failed(problem)),
         };
-        self.events.push_back(Event::Ended(ending));
+        self.events.push_back(AcpEvent::Ended(ending));
     }
 
     pub fn tokens(&self) -> Option<Tokens> {
@@ -121,19 +126,19 @@ impl AcpTurn {
         !self.has_replied && self.warnings.is_dead_end()
     }
 
-    pub fn background(&self) -> Background {
+    pub fn background_work(&self) -> BackgroundWork {
         if !self.habits.keeps_turns_open {
-            return Background::MayOutliveReply;
+            return BackgroundWork::MayOutliveReply;
         }
         if self.has_subagents || self.running.values().any(|is_timer| *is_timer) {
-            return Background::Awaited;
+            return BackgroundWork::Awaited;
         }
         // A tool is in the background once the model has written something while it runs.
         match self.activity {
-            _ if self.running.is_empty() => Background::Idle,
-            ModelActivity::Other => Background::Idle,
-            ModelActivity::Writing => Background::Awaited,
-            ModelActivity::HasWritten => Background::OnlyToolsLeft,
+            _ if self.running.is_empty() => BackgroundWork::Idle,
+            ModelActivity::Other => BackgroundWork::Idle,
+            ModelActivity::Writing => BackgroundWork::Awaited,
+            ModelActivity::HasWritten => BackgroundWork::OnlyToolsLeft,
         }
     }
 
@@ -143,13 +148,13 @@ impl AcpTurn {
         }
         let filtered = self.warnings.push(chunk);
         if filtered.answer.is_empty() {
-            self.events.push_back(Event::Stirs);
+            self.events.push_back(AcpEvent::Activity);
         }
         self.say(filtered.answer);
         // Work after the reply has no reply of its own.
         if self.has_replied && self.warnings.is_dead_end() {
             let (_, trouble) = self.warnings.finish();
-            self.events.extend(trouble.map(Event::Ended));
+            self.events.extend(trouble.map(AcpEvent::Ended));
         }
     }
 
@@ -157,9 +162,9 @@ impl AcpTurn {
         if delta.is_empty() {
             return;
         }
-        let opens = !std::mem::replace(&mut self.is_speaking, true);
+        let opens_message = !std::mem::replace(&mut self.is_speaking, true);
         self.activity = ModelActivity::Writing;
-        self.events.push_back(Event::Text { delta, opens });
+        self.events.push_back(AcpEvent::Text { delta, opens_message });
     }
 
     fn note_model_went_on(&mut self) {
@@ -168,14 +173,14 @@ impl AcpTurn {
         self.activity = ModelActivity::Other;
     }
 
-    fn tool(&mut self, update: &Value) {
-        let id = text(&update["toolCallId"]).to_owned();
+    fn tool(&mut self, update: ToolCallUpdate) {
         let call = self.calls.update(update);
+        let id = call.id.clone();
         let effect = call.effect(self.habits.is_agy);
         // The call of a question that nobody answers stays pending for ever.
-        let is_running = !call.has_ended() && call.name() != native::QUESTION_TOOL;
+        let is_running = !call.has_ended() && call.name != native::QUESTION_TOOL;
         if is_running {
-            self.running.insert(id.clone(), call.name() == native::TIMER_TOOL);
+            self.running.insert(id.clone(), call.name == native::TIMER_TOOL);
         } else {
             self.running.remove(&id);
             self.usage.expect_new_call();
@@ -186,11 +191,11 @@ impl AcpTurn {
         }
         self.has_subagents |= effect == FileEffect::UnknownUntilTurnEnds;
         self.is_speaking = false;
-        let title = text(&call.fields["title"]).to_owned();
-        self.events.push_back(Event::Tool { id, title, is_running, effect });
+        let title = call.title.unwrap_or_default();
+        self.events.push_back(AcpEvent::Tool { id, title, is_running, effect });
     }
 
-    fn usage_update(&mut self, update: &Value) {
+    fn usage_update(&mut self, update: &UsageUpdate) {
         // It reports each model call once.
         if self.habits.is_agy {
             self.usage.expect_new_call();
@@ -201,15 +206,24 @@ impl AcpTurn {
         if self.activity == ModelActivity::Writing {
             self.activity = ModelActivity::HasWritten;
         }
-        self.events.push_back(Event::Stirs);
+        self.events.push_back(AcpEvent::Activity);
+    }
+}
+
+/// Empty for anything but text.
+fn text_of(chunk: ContentChunk) -> String {
+    match chunk.content {
+        ContentBlock::Text(content) => content.text,
+        _ => String::new(),
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use serde_json::{Value, json};
 
     use super::*;
+    use crate::rpc::parse;
 
     const AGY: Habits =
         Habits { is_agy: true, keeps_turns_open: true, refuses_unknown_sessions: true };
@@ -226,7 +240,7 @@ mod tests {
     fn after(habits: Habits, updates: &[Value]) -> AcpTurn {
         let mut turn = AcpTurn::default().next_turn(habits);
         for update in updates {
-            turn.update(update);
+            turn.update(parse(update).unwrap());
         }
         turn
     }
@@ -236,14 +250,14 @@ mod tests {
         let mut turn = after(AGY, &[used(0), used(1000), used(1200)]);
         assert_eq!(turn.tokens(), Some(Tokens { input: 1200, cached: 1000, ..Tokens::default() }));
         let usage = json!({"inputTokens": 1500, "cachedReadTokens": 600, "outputTokens": 100, "totalTokens": 2200});
-        turn.reply(Ok(json!({ "usage": usage })));
+        turn.reply(Ok(parse(&json!({"stopReason": "end_turn", "usage": usage})).ok()));
         assert_eq!(
             turn.tokens(),
             Some(Tokens { input: 1500, cached: 600, output: 100, thinking: 0 })
         );
 
         let mut next = turn.next_turn(AGY);
-        next.update(&used(1200));
+        next.update(parse(&used(1200)).unwrap());
         assert_eq!(next.tokens(), None);
     }
 
@@ -255,20 +269,23 @@ mod tests {
 
     #[test]
     fn work_is_in_the_background_once_the_model_has_gone_on_without_it() {
-        let says = json!({"sessionUpdate": "agent_message_chunk", "content": {"text": "Started."}});
+        let says = json!({"sessionUpdate": "agent_message_chunk", "content": {"type": "text", "text": "Started."}});
         let command = call("run_command", "in_progress");
         for (updates, expected) in [
-            (vec![says.clone(), used(9)], Background::Idle),
-            (vec![says.clone(), command.clone()], Background::Idle),
-            (vec![command.clone(), says.clone()], Background::Awaited),
-            (vec![command.clone(), says.clone(), used(9)], Background::OnlyToolsLeft),
-            (vec![call("schedule", "in_progress")], Background::Awaited),
-            (vec![call("invoke_subagent", "completed")], Background::Awaited),
-            (vec![call("ask_question", "pending"), says.clone()], Background::Idle),
+            (vec![says.clone(), used(9)], BackgroundWork::Idle),
+            (vec![says.clone(), command.clone()], BackgroundWork::Idle),
+            (vec![command.clone(), says.clone()], BackgroundWork::Awaited),
+            (vec![command.clone(), says.clone(), used(9)], BackgroundWork::OnlyToolsLeft),
+            (vec![call("schedule", "in_progress")], BackgroundWork::Awaited),
+            (vec![call("invoke_subagent", "completed")], BackgroundWork::Awaited),
+            (vec![call("ask_question", "pending"), says.clone()], BackgroundWork::Idle),
         ] {
-            assert_eq!(after(AGY, &updates).background(), expected, "{updates:?}");
+            assert_eq!(after(AGY, &updates).background_work(), expected, "{updates:?}");
         }
         let older = Habits { keeps_turns_open: false, ..AGY };
-        assert_eq!(after(older, &[command, says]).background(), Background::MayOutliveReply);
+        assert_eq!(
+            after(older, &[command, says]).background_work(),
+            BackgroundWork::MayOutliveReply
+        );
     }
 }

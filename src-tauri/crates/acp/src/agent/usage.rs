@@ -1,7 +1,7 @@
 //! The tokens of a turn over ACP: estimated while it runs, and exact once the reply tells them.
 
+use agent_client_protocol::v1::schema::{Usage, UsageUpdate};
 use perigee_antigravity::wire::Tokens;
-use serde_json::Value;
 
 /// A larger number is no count of tokens.
 const MAX_COUNT: u64 = 1 << 48;
@@ -31,8 +31,8 @@ impl TurnUsage {
     }
 
     /// Takes a `usage_update`. Returns whether it tells of more work.
-    pub fn update(&mut self, update: &Value) -> bool {
-        let Some(used) = count(&update["used"]) else { return false };
+    pub fn update(&mut self, update: &UsageUpdate) -> bool {
+        let Some(used) = plausible(update.used) else { return false };
         let before = std::mem::replace(&mut self.context, used);
         if used == before || used == 0 {
             return false;
@@ -48,8 +48,8 @@ impl TurnUsage {
     }
 
     /// Takes the `usage` of the prompt's reply.
-    pub fn reply(&mut self, usage: &Value) {
-        self.replied = exact_tokens(usage);
+    pub fn reply(&mut self, usage: Option<&Usage>) {
+        self.replied = usage.and_then(exact_tokens);
     }
 
     pub fn tokens(&self) -> Option<Tokens> {
@@ -57,16 +57,17 @@ impl TurnUsage {
     }
 }
 
-/// `totalTokens` includes the cache reads, so it is the sum of these and is not read.
-fn exact_tokens(usage: &Value) -> Option<Tokens> {
+/// Splits a reply's usage. Its total includes the cache reads, so it is their sum and is not read.
+fn exact_tokens(usage: &Usage) -> Option<Tokens> {
+    let optional = |count: Option<u64>| count.and_then(plausible).unwrap_or(0);
     Some(Tokens {
-        input: count(&usage["inputTokens"])? + count(&usage["cachedWriteTokens"]).unwrap_or(0),
-        cached: count(&usage["cachedReadTokens"]).unwrap_or(0),
-        output: count(&usage["outputTokens"])?,
-        thinking: count(&usage["thoughtTokens"]).unwrap_or(0),
+        input: plausible(usage.input_tokens)? + optional(usage.cached_write_tokens),
+        cached: optional(usage.cached_read_tokens),
+        output: plausible(usage.output_tokens)?,
+        thinking: optional(usage.thought_tokens),
     })
 }
 
-fn count(value: &Value) -> Option<u64> {
-    value.as_u64().filter(|&count| count < MAX_COUNT)
+fn plausible(count: u64) -> Option<u64> {
+    (count < MAX_COUNT).then_some(count)
 }

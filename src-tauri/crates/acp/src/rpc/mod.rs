@@ -14,6 +14,7 @@ pub use lines::read_lines;
 use perigee_antigravity::agy::cause;
 use perigee_antigravity::suspension;
 use perigee_base::{Code, Problem};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::io::{AsyncWrite, AsyncWriteExt};
@@ -157,6 +158,11 @@ impl Peer {
 
 pub fn parse<T: DeserializeOwned>(params: &Value) -> Answer<T> {
     T::deserialize(params).map_err(|error| invalid(&error.to_string()))
+}
+
+/// Writes one of the protocol's messages. Only a path that is not text can make that fail.
+pub fn to_json(message: &impl Serialize) -> Value {
+    serde_json::to_value(message).unwrap_or_default()
 }
 
 pub fn invalid(cause: &str) -> Fault {

@@ -5,7 +5,7 @@ use std::fmt;
 
 use perigee_base::process::Changes;
 use perigee_base::{Code, Problem, Result};
-use serde_json::{Value, json};
+use serde_json::{Map, Value};
 
 use super::trouble;
 use super::versions::has;
@@ -46,6 +46,12 @@ pub enum Credentials {
     Account,
     ApiKey(ApiKey),
     Cloud,
+}
+
+/// The parameters of ACP's `authenticate`. It is not `Debug`, for the key's sake.
+pub struct Authentication {
+    pub method: &'static str,
+    pub meta: Option<Map<String, Value>>,
 }
 
 impl ApiKey {
@@ -112,19 +118,20 @@ impl Credentials {
         }
     }
 
-    /// The parameters of ACP's `authenticate`, which must come before every session. `None` for
+    /// What to send in ACP's `authenticate`, which must come before every session. `None` for
     /// the user's own profile. `introduction` is the answer to `initialize`.
-    pub fn authentication(&self, introduction: &Value) -> Result<Option<Value>> {
-        let parameters = match self {
+    pub fn authentication(&self, introduction: &Value) -> Result<Option<Authentication>> {
+        let authentication = match self {
             Self::Account => return Ok(None),
             Self::ApiKey(key) => {
-                json!({"methodId": "gemini-api-key", "_meta": {"apiKey": key.expose()}})
+                let meta = Map::from_iter([("apiKey".to_owned(), key.expose().into())]);
+                Authentication { method: "gemini-api-key", meta: Some(meta) }
             }
-            Self::Cloud => json!({"methodId": "agent-platform"}),
+            Self::Cloud => Authentication { method: "agent-platform", meta: None },
         };
         let mut offered = introduction["authMethods"].as_array().into_iter().flatten();
-        if offered.any(|method| method["id"] == parameters["methodId"]) {
-            Ok(Some(parameters))
+        if offered.any(|method| method["id"] == authentication.method) {
+            Ok(Some(authentication))
         } else {
             Err(self.unsupported("This agy"))
         }
@@ -216,6 +223,8 @@ async fn takes_settings(agy: &Agy) -> Result<bool> {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
     fn with_key() -> Credentials {

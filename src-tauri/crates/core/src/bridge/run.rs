@@ -9,7 +9,7 @@ use perigee_base::markdown::inline;
 use tokio::time::sleep;
 
 use crate::{
-    AgentSpec, ApprovalState, Code, Perigee, Result, Run, RunRequest, RunStatus, Until, excerpt,
+    AgentKind, ApprovalState, Code, Perigee, Result, Run, RunRequest, RunStatus, Until, excerpt,
     words,
 };
 
@@ -22,7 +22,7 @@ pub async fn from_editor(perigee: &Perigee, task: &str, chat: &Chat, trace: bool
     let request = RunRequest {
         task: task.into(),
         dir: chat.dir.clone(),
-        agent: AgentSpec::Agy,
+        agent: AgentKind::Agy,
         model: model.map(|model| model.id.clone()),
         ..RunRequest::default()
     };

@@ -11,7 +11,7 @@ use perigee_base::redact;
 use serde_json::json;
 use uuid::Uuid;
 
-use crate::{AgentSpec, Cost, Iteration, Outcome, Run, RunSummary, words};
+use crate::{AgentKind, Cost, Iteration, Outcome, Run, RunSummary, words};
 
 const PROVIDER: &str = "gcp.gen_ai";
 
@@ -98,7 +98,7 @@ fn of_iteration(run: &Run, iteration: &Iteration, with_text: bool) -> Vec<KeyVal
         text("perigee.run.id", &run.summary.id),
         number("perigee.iteration", iteration.number.into()),
     ];
-    let is_googles = !matches!(run.summary.agent, AgentSpec::Command(_));
+    let is_googles = !matches!(run.summary.agent, AgentKind::Command(_));
     all.extend(is_googles.then(|| text("gen_ai.provider.name", PROVIDER)));
     all.extend(iteration.cost.conversations.last().map(|id| text("gen_ai.conversation.id", id)));
     all.extend(
@@ -163,9 +163,9 @@ fn has_failed(run: &RunSummary) -> bool {
 /// Not a command's line, which can hold a key.
 fn agent(run: &RunSummary) -> &'static str {
     match run.agent {
-        AgentSpec::Ide => "antigravity",
-        AgentSpec::Agy => "agy",
-        AgentSpec::Command(_) => "acp",
+        AgentKind::Ide => "antigravity",
+        AgentKind::Agy => "agy",
+        AgentKind::Command(_) => "acp",
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use perigee_antigravity::panel::{self, Window};
 use perigee_base::{files, process, redact};
 use perigee_ralph::policy::Policy;
-use perigee_ralph::run::{Apart, Budget, RunSpec, RunWindow, TaskList, ledger};
+use perigee_ralph::run::{AgentSpec, Apart, Budget, RunSpec, RunWindow, TaskList, ledger};
 use perigee_ralph::tasks;
 use perigee_ralph::verify::Rules;
 use perigee_ralph::worktree::Worktree;
@@ -15,7 +15,7 @@ use ts_rs::TS;
 use crate::projects::project_folder;
 
 use crate::{
-    AgentSpec, Code, IfPassing, MAX_ITERATIONS, Os, Perigee, Problem, Result, RunSummary, Settings,
+    AgentKind, Code, IfPassing, MAX_ITERATIONS, Os, Perigee, Problem, Result, RunSummary, Settings,
     SignIn, Task, Until,
 };
 
@@ -40,7 +40,7 @@ pub struct RunRequest {
     /// A window's id or its start, in place of the one that has the project open.
     pub window: Option<String>,
     pub if_passing: IfPassing,
-    pub agent: AgentSpec,
+    pub agent: AgentKind,
     /// Only `agy` has a choice.
     pub sign_in: Option<SignIn>,
     /// In the IDE it only says which quota counts.
@@ -79,20 +79,22 @@ impl Perigee {
             None if has_own_checks => Ok(detected_check(&spec.dir, spec.until).unwrap_or(None)),
             None => detected_check(&spec.dir, spec.until),
         };
-        if spec.is_headless() {
+        if request.agent != AgentKind::Ide {
             spec.check = check?;
             self.prepare_agent(&mut spec).await?;
         } else {
             let window = self.window_of(&request, &spec.dir).await;
             // That the files are elsewhere explains a check that is not found here.
-            window.iter().try_for_each(|window| reaches_files(window, &request))?;
+            if let Ok(window) = &window {
+                reaches_files(window, &request)?;
+            }
             spec.check = check?;
             let window = window?;
             if let Some(problem) = self.status_of(&window).await?.problem {
                 self.note_if_suspension(&problem);
                 return Err(problem);
             }
-            spec.window = (&window).into();
+            spec.agent = AgentSpec::Ide { window: (&window).into(), port: request.port };
         }
         self.check_prices(&mut spec)?;
         spec.learn_secrets();
@@ -123,20 +125,21 @@ impl Perigee {
         let protect = [&settings.ralph.protect[..], &request.protect].concat();
         let rules = Rules { protect, allow_test_changes: request.allow_test_changes };
         rules.validate()?;
-        let title = match &request.agent {
-            AgentSpec::Command(line) => line,
-            AgentSpec::Ide | AgentSpec::Agy => "agy",
-        };
         let sign_in = sign_in_of(request, settings);
+        let agent = match &request.agent {
+            // Its window is looked for once the rest is known to be right.
+            AgentKind::Ide => AgentSpec::Ide { window: RunWindow::default(), port: request.port },
+            AgentKind::Agy => AgentSpec::Agy { sign_in },
+            AgentKind::Command(line) => AgentSpec::Command(line.clone()),
+        };
         let has_quota =
-            sign_in == SignIn::Account && !matches!(request.agent, AgentSpec::Command(_));
+            sign_in == SignIn::Account && !matches!(request.agent, AgentKind::Command(_));
         let usual_reserve = if has_quota { settings.quota.reserve } else { 0.0 };
-        let can_fall_back = has_quota && request.agent == AgentSpec::Agy;
+        let can_fall_back = has_quota && request.agent == AgentKind::Agy;
         let usual_fallback = can_fall_back.then(|| settings.ralph.fallback_model.clone());
         let usual_max_cost = (sign_in != SignIn::Account).then_some(settings.ralph.max_cost);
         let model = given(&request.model);
         let fallback_model = given(&request.fallback_model.clone().or(usual_fallback));
-        let id = uuid::Uuid::new_v4().to_string();
         Ok(RunSpec {
             task,
             dir,
@@ -145,10 +148,7 @@ impl Perigee {
                 request.max_iterations.unwrap_or(settings.ralph.max_iterations),
             )?,
             if_passing: request.if_passing,
-            port: request.port,
-            window: RunWindow { id, title: title.to_owned(), ..RunWindow::default() },
-            agent: request.agent.clone(),
-            sign_in,
+            agent,
             fallback_model: fallback_model.filter(|it| Some(it) != model.as_ref()),
             model,
             budget: Budget {
@@ -197,14 +197,14 @@ fn given(typed: &Option<String>) -> Option<String> {
 /// The setting is for `agy`. A window or a command signs in as it always does.
 fn sign_in_of(request: &RunRequest, settings: &Settings) -> SignIn {
     match request.agent {
-        AgentSpec::Agy => request.sign_in.unwrap_or(settings.ralph.sign_in),
-        AgentSpec::Ide | AgentSpec::Command(_) => SignIn::Account,
+        AgentKind::Agy => request.sign_in.unwrap_or(settings.ralph.sign_in),
+        AgentKind::Ide | AgentKind::Command(_) => SignIn::Account,
     }
 }
 
 fn refuse_contradictions(request: &RunRequest, settings: &Settings) -> Result<()> {
     const HEADLESS: &str = "Add --agent agy, or leave it out.";
-    let in_ide = request.agent == AgentSpec::Ide;
+    let in_ide = request.agent == AgentKind::Ide;
     let sign_in = sign_in_of(request, settings);
     let faults = [
         (
@@ -234,7 +234,7 @@ fn refuse_contradictions(request: &RunRequest, settings: &Settings) -> Result<()
             "Add --worktree, or leave it out.",
         ),
         (
-            matches!(&request.agent, AgentSpec::Command(line) if line.trim().is_empty()),
+            matches!(&request.agent, AgentKind::Command(line) if line.trim().is_empty()),
             "The agent's command is empty.",
             "Give a command that speaks ACP, such as `agy acp`.",
         ),
@@ -272,8 +272,7 @@ fn reaches_files(window: &Window, request: &RunRequest) -> Result<()> {
 /// A run goes on without checkpoints where there can be none, unless it was told to protect paths.
 async fn watch_files(spec: &mut RunSpec) -> Result<()> {
     let has_git = which::which_in("git", Some(process::login_path().await), &spec.dir).is_ok();
-    let obstacle =
-        if spec.window.remote.is_some() { Some(REMOTE) } else { (!has_git).then_some(NO_GIT) };
+    let obstacle = if spec.has_local_files() { (!has_git).then_some(NO_GIT) } else { Some(REMOTE) };
     spec.watched = obstacle.is_none();
     match obstacle {
         Some(obstacle) if !spec.rules.protect.is_empty() => {

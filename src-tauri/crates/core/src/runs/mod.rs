@@ -1,13 +1,15 @@
 //! Listing and steering runs. Each is driven by a process of its own: see `runner`.
 
+pub(crate) mod agent;
 mod create;
 mod current;
+mod runner;
 
 use std::time::Duration;
 
 pub use create::RunRequest;
 pub use current::Reach;
-use perigee_base::{Lock, process};
+use perigee_base::{Lock, blocking, process};
 use perigee_ralph::policy::Policy;
 use perigee_ralph::run::ledger::{self, Record, Wish};
 use perigee_ralph::run::{Step, prompt, turns};
@@ -131,7 +133,7 @@ impl Perigee {
     pub(crate) fn await_release(&self, id: &str) {
         let deadline = Instant::now() + RELEASE_TIME;
         while self.is_driven(id) && Instant::now() < deadline {
-            std::thread::sleep(Duration::from_millis(20));
+            blocking::in_place(|| std::thread::sleep(Duration::from_millis(20)));
         }
     }
 

@@ -70,6 +70,7 @@ pub struct Moves {
     pub ask: Option<Ask>,
 }
 
+#[derive(Clone)]
 pub struct Acceptor {
     policy: Policy,
     place: Place,

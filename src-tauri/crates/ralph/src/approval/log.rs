@@ -17,7 +17,8 @@ const KEPT_OUTSIDE_RUNS: u32 = 10_000;
 pub struct Origin {
     /// The run and its iteration.
     pub run: Option<(String, u32)>,
-    pub window_id: String,
+    /// `None` for an agent with no window.
+    pub window_id: Option<String>,
     pub window: String,
 }
 
@@ -50,7 +51,7 @@ fn insert(
             params![
                 run,
                 iteration,
-                origin.window_id,
+                origin.window_id.as_deref().unwrap_or_default(),
                 origin.window,
                 word(matter.kind),
                 redact::secrets(&matter.subject),

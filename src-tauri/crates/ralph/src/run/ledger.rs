@@ -1,6 +1,7 @@
 //! The `runs` and `iterations` tables.
 
 use std::hash::{BuildHasher, RandomState};
+use std::path::Path;
 
 use jiff::{SignedDuration, Timestamp};
 use perigee_base::{Code, Folders, Lock, Problem, Result, Store, redact};
@@ -99,6 +100,11 @@ pub fn ensure_free(store: &Store, id: &str, spec: &RunSpec) -> Result<()> {
     store.read(|db| rival(db, store.folders(), id, spec))?.map_or(Ok(()), Err)
 }
 
+/// Fails if another live run works in `dir`, above it or below it.
+pub fn ensure_folder_free(store: &Store, id: &str, dir: &Path) -> Result<()> {
+    ensure_free(store, id, &RunSpec { dir: dir.to_owned(), ..RunSpec::default() })
+}
+
 fn rival(
     db: &Connection,
     folders: &Folders,
@@ -118,8 +124,10 @@ fn rival(
         let dir = &other.dir;
         let (code, what) = if dir.starts_with(&spec.dir) || spec.dir.starts_with(dir) {
             (Code::FolderInUse, dir.display().to_string())
-        } else if other.window.id == spec.window.id {
-            (Code::WindowInUse, format!("the window \"{}\"", other.window.title))
+        } else if let Some((window, own)) = other.agent.window().zip(spec.agent.window())
+            && window.id == own.id
+        {
+            (Code::WindowInUse, format!("the window \"{}\"", window.title))
         } else {
             return None;
         };
@@ -220,8 +228,8 @@ pub(super) fn record(row: &Row) -> rusqlite::Result<Record> {
         check: spec.check.clone(),
         iterations: progress.iteration,
         max_iterations: progress.last_iteration(&spec),
-        agent: spec.agent.clone(),
-        sign_in: spec.sign_in,
+        agent: spec.agent.kind(),
+        sign_in: spec.agent.sign_in(),
         model: progress.model(&spec).map(str::to_owned),
         branch: spec.apart.as_ref().map(|apart| apart.worktree.branch.clone()),
         tasks: spec.tasks().iter().enumerate().map(task).collect(),
@@ -269,7 +277,7 @@ pub fn detail(store: &Store, record: Record, from: u32) -> Result<Run> {
         cost: turns.into_iter().map(|turn| turn.cost).sum(),
         max_cost: record.spec.budget.max_cost,
         findings: if record.spec.watched { findings } else { None },
-        window: record.spec.window.title,
+        window: redact::secrets_with(record.spec.agent.title(), &record.spec.known_secrets()),
         summary: record.summary,
         first_check,
         history,

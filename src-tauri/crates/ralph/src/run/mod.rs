@@ -1,5 +1,6 @@
 //! A run of the loop: what was asked for, where it stands, and what comes next.
 
+mod agent_spec;
 mod budget;
 mod clock;
 mod cost;
@@ -20,6 +21,7 @@ pub mod turns;
 pub mod unreadable;
 mod verdict;
 
+pub use agent_spec::{AgentKind, AgentSpec, RunWindow};
 pub use budget::{Hold, Meters};
 pub use cost::{Cost, Level, QuotaUse, Spent, calls_by_prompt};
 pub use ending::Ending;
@@ -29,6 +31,6 @@ pub use model::{
 };
 pub use progress::{Event, Progress, Step};
 pub use prompt::Sent;
-pub use spec::{AgentSpec, Apart, Budget, Limits, RunSpec, RunWindow, TaskList};
+pub use spec::{Apart, Budget, Limits, RunSpec, TaskList};
 pub use spending::{Spending, unknown_price_warning};
 pub use verdict::Evidence;

@@ -8,7 +8,7 @@ use perigee_base::settings::SignIn;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{AgentSpec, Cost};
+use super::{AgentKind, Cost};
 use crate::approval::Approval;
 use crate::check::CheckResult;
 use crate::checkpoint::FileChange;
@@ -89,7 +89,7 @@ pub struct RunSummary {
     pub iterations: u32,
     /// The number of the last one that it may take, for the task at hand.
     pub max_iterations: u32,
-    pub agent: AgentSpec,
+    pub agent: AgentKind,
     pub sign_in: SignIn,
     /// The one asked for, or the fallback while that is in use.
     pub model: Option<String>,

@@ -138,7 +138,7 @@ fn body(spec: &RunSpec, progress: &Progress, is_new: bool) -> String {
             task.text
         ));
     }
-    if spec.window.remote.is_none() {
+    if spec.has_local_files() {
         parts.push(format!("The project is in {}", spec.dir.display()));
     }
     if is_new {

@@ -3,7 +3,7 @@
 
 use perigee_base::redact::{self, KnownValues};
 
-use super::{AgentSpec, Iteration, Run, RunSpec, RunSummary};
+use super::{AgentKind, AgentSpec, Iteration, Run, RunSpec, RunSummary};
 use crate::check::CheckResult;
 
 impl RunSpec {
@@ -19,9 +19,6 @@ impl RunSpec {
         self.secrets.extend(found);
         for secret in &self.secrets {
             redact::remember(secret);
-        }
-        if self.is_headless() {
-            self.window.title = redact::secrets(&self.window.title);
         }
     }
 
@@ -53,7 +50,7 @@ impl RunSummary {
         let mut texts = vec![&mut self.task, &mut self.activity];
         texts.extend(&mut self.check);
         texts.extend(&mut self.warnings);
-        if let AgentSpec::Command(line) = &mut self.agent {
+        if let AgentKind::Command(line) = &mut self.agent {
             texts.push(line);
         }
         if let Some(problem) = &mut self.problem {

@@ -4,12 +4,10 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use perigee_antigravity::panel::Window;
 use perigee_base::settings::{LoopSettings, SignIn};
 use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
-use super::{IfPassing, Until};
+use super::{AgentSpec, IfPassing, Until};
 use crate::approval::Patience;
 use crate::tasks::Task;
 use crate::verify::Rules;
@@ -28,13 +26,8 @@ pub struct RunSpec {
     /// With a task list, for each task.
     pub max_iterations: u32,
     pub if_passing: IfPassing,
-    /// The port that the user named. Without one it is looked for, also after a restart.
-    pub port: Option<u16>,
-    /// A headless run has an id of its own here, and its agent's name.
-    pub window: RunWindow,
+    #[serde(flatten)]
     pub agent: AgentSpec,
-    /// Only [`AgentSpec::Agy`] can have another than the user's account.
-    pub sign_in: SignIn,
     pub model: Option<String>,
     pub fallback_model: Option<String>,
     pub budget: Budget,
@@ -47,17 +40,6 @@ pub struct RunSpec {
     pub warnings: Vec<String>,
     /// The parts of its task and commands that are secrets, and are masked wherever it is shown.
     pub secrets: BTreeSet<String>,
-}
-
-/// What does the work.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
-#[serde(rename_all = "snake_case")]
-pub enum AgentSpec {
-    #[default]
-    Ide,
-    Agy,
-    /// A command line that speaks ACP.
-    Command(String),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -92,8 +74,9 @@ pub struct Apart {
 }
 
 impl RunSpec {
-    pub fn is_headless(&self) -> bool {
-        self.agent != AgentSpec::Ide
+    /// Whether its files are on this machine, as they are not for a window on a remote host.
+    pub fn has_local_files(&self) -> bool {
+        self.agent.window().is_none_or(|window| window.remote.is_none())
     }
 
     pub fn project(&self) -> &Path {
@@ -113,32 +96,9 @@ impl RunSpec {
     pub fn spends_quota(&self) -> bool {
         match self.agent {
             AgentSpec::Command(_) => self.budget.reserve > 0.0,
-            AgentSpec::Ide | AgentSpec::Agy => self.sign_in == SignIn::Account,
-        }
-    }
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct RunWindow {
-    pub id: String,
-    pub title: String,
-    /// Those that it has open. Empty if it does not say.
-    #[serde(default)]
-    pub folders: Vec<PathBuf>,
-    /// Where its files are, if not on this machine.
-    pub remote: Option<String>,
-    /// It is the 2.x app or the Agent Manager, and not an editor.
-    pub standalone: bool,
-}
-
-impl From<&Window> for RunWindow {
-    fn from(window: &Window) -> Self {
-        Self {
-            id: window.id.clone(),
-            title: window.title.clone(),
-            folders: window.folders().to_vec(),
-            remote: window.remote.clone(),
-            standalone: window.is_standalone(),
+            AgentSpec::Ide { .. } | AgentSpec::Agy { .. } => {
+                self.agent.sign_in() == SignIn::Account
+            }
         }
     }
 }

@@ -102,14 +102,13 @@ impl Turn {
         }
 
         let is_our_project =
-            |name: &String| !place.project_has_namesake && names_project(name, &self.spec.dir);
+            |name: &String| !place.project_has_namesake && names_project(name, &self.dir);
         let in_project = place.project.as_ref().map(is_our_project);
         let may_have_better = reading.generation == Some(Generation::C) && in_project != Some(true);
         if !place.blank
             || (may_have_better && self.sending.opening.count == 0 && reading.draft.is_none())
         {
-            let project =
-                self.spec.dir.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            let project = self.dir.file_name().unwrap_or_default().to_string_lossy().into_owned();
             let action = match self.sending.opening.next(now) {
                 Try::Now => Some(Action::NewConversation { project }),
                 Try::Wait => None,
@@ -128,7 +127,7 @@ impl Turn {
             let subject = format!("Start in the project \"{project}\"");
             let reason = format!(
                 "That may not be {}. Choose the project in Antigravity, or approve to start in this one.",
-                self.spec.dir.display()
+                self.dir.display()
             );
             let (next, allowed) = ask(subject, reason, reply);
             self.sending.any_project = allowed;

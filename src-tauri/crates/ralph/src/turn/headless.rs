@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use perigee_antigravity::agy::native::Background;
+use perigee_antigravity::agy::native::BackgroundWork;
 use perigee_antigravity::agy::print::Ending;
 use perigee_antigravity::wire::Tokens;
 use perigee_base::{Code, Problem, redact};
@@ -34,7 +34,7 @@ pub struct Headless {
     heard_at: Duration,
     ending: Option<Ending>,
     went_on: bool,
-    background: Background,
+    background: BackgroundWork,
     /// What the next prompt should say of the requests that were refused.
     refusals: Vec<String>,
 }
@@ -60,7 +60,7 @@ impl Headless {
             written_bytes: 0,
             ending: None,
             went_on: false,
-            background: Background::default(),
+            background: BackgroundWork::default(),
             refusals: Vec::new(),
         }
     }
@@ -80,7 +80,7 @@ impl Headless {
         self.heard_at = now;
     }
 
-    pub fn set_background(&mut self, background: Background) {
+    pub fn set_background(&mut self, background: BackgroundWork) {
         self.background = background;
     }
 
@@ -134,7 +134,9 @@ impl Headless {
         };
         let needed = match (tools.is_empty(), self.went_on) {
             // The reply has waited for all work but what is meant to run for ever.
-            _ if self.background != Background::MayOutliveReply && !self.went_on => Duration::ZERO,
+            _ if self.background != BackgroundWork::MayOutliveReply && !self.went_on => {
+                Duration::ZERO
+            }
             (false, _) => limits.background,
             (true, true) => limits.settle * LATE_FACTOR,
             (true, false) => limits.settle,
@@ -183,17 +185,19 @@ impl Headless {
             let notes = self.refusals.iter().cloned().chain([note]).collect();
             Verdict::Over { end: TurnEnd::new(self.answer(), failure, notes), stop: true }
         };
-        let waits_for_servers = self.background == Background::OnlyToolsLeft
+        let waits_for_servers = self.background == BackgroundWork::OnlyToolsLeft
             && self.running.values().all(|title| SERVER.is_match(title));
         if waits_for_servers && quiet >= self.limits.background {
             let note = format!("This was still running after your answer, and was ended: {tools}.");
             return stopped(None, note);
         }
         let (doing, limit) = match self.background {
-            Background::Awaited | Background::OnlyToolsLeft => {
+            BackgroundWork::Awaited | BackgroundWork::OnlyToolsLeft => {
                 ("waiting for its background work", self.limits.stall.max(MAX_BACKGROUND_SILENCE))
             }
-            Background::MayOutliveReply | Background::Idle => ("working", self.limits.stall),
+            BackgroundWork::MayOutliveReply | BackgroundWork::Idle => {
+                ("working", self.limits.stall)
+            }
         };
         if quiet < limit {
             let what = if tools.is_empty() { String::new() } else { format!(": {tools}") };
@@ -214,7 +218,7 @@ mod tests {
 
     use super::*;
 
-    fn running(command: &str, background: Background) -> Headless {
+    fn running(command: &str, background: BackgroundWork) -> Headless {
         let mut turn = Headless::new(Limits::from(&LoopSettings::default()), Duration::ZERO);
         turn.tool("1".into(), command, true);
         turn.set_background(background);
@@ -233,15 +237,17 @@ mod tests {
     #[test]
     fn an_open_turn_waits_long_for_background_work_but_not_for_a_server() {
         let hung = Some(Failure::Hung);
-        assert_eq!(end(&running("make", Background::Idle)), (15, hung.clone()));
-        assert_eq!(end(&running("make", Background::OnlyToolsLeft)), (60, hung.clone()));
-        assert_eq!(end(&running("npm run dev", Background::Awaited)), (60, hung));
-        assert_eq!(end(&running("npm run dev", Background::OnlyToolsLeft)), (1, None));
+        assert_eq!(end(&running("make", BackgroundWork::Idle)), (15, hung.clone()));
+        assert_eq!(end(&running("make", BackgroundWork::OnlyToolsLeft)), (60, hung.clone()));
+        assert_eq!(end(&running("npm run dev", BackgroundWork::Awaited)), (60, hung));
+        assert_eq!(end(&running("npm run dev", BackgroundWork::OnlyToolsLeft)), (1, None));
     }
 
     #[test]
     fn a_reply_is_final_only_from_an_agent_that_keeps_its_turns_open() {
-        for (background, minutes) in [(Background::Idle, 0), (Background::MayOutliveReply, 1)] {
+        for (background, minutes) in
+            [(BackgroundWork::Idle, 0), (BackgroundWork::MayOutliveReply, 1)]
+        {
             let mut turn = running("make", background);
             turn.reply(Ending::Answered);
             assert_eq!(end(&turn), (minutes, None));

@@ -3,23 +3,26 @@
 
 mod deliver;
 mod headless;
+mod request;
 #[cfg(test)]
 mod tests;
 mod thread;
 mod watch;
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 pub use headless::{Headless, Verdict};
 use perigee_antigravity::panel::{Action, PanelState, Reading, Suspension, unknown_panel};
 use perigee_antigravity::suspension;
 use perigee_base::Problem;
+pub use request::TurnRequest;
 use serde::{Deserialize, Serialize};
 pub use thread::{Delivery, Thread};
 
 use crate::approval::{Acceptor, Moves, Reply, Ruling};
 use crate::check::{says_blocked, says_done};
-use crate::run::{Limits, Progress, RunSpec, RunStatus};
+use crate::run::{Limits, RunStatus};
 use crate::words::{ending, excerpt};
 
 const MAX_CLOSING: usize = 600;
@@ -53,6 +56,12 @@ impl TurnEnd {
             failure,
             notes,
         }
+    }
+}
+
+impl From<Failure> for TurnEnd {
+    fn from(failure: Failure) -> Self {
+        Self::new(None, Some(failure), Vec::new())
     }
 }
 
@@ -121,7 +130,8 @@ impl From<Orders> for Next {
 
 pub struct Turn {
     run: String,
-    spec: RunSpec,
+    dir: PathBuf,
+    window_title: String,
     marker: String,
     prompt: String,
     limits: Limits,
@@ -134,23 +144,23 @@ pub struct Turn {
 }
 
 impl Turn {
-    /// The turn of the iteration in `progress`, from wherever its delivery has got to.
+    /// Takes up a turn from wherever its delivery has got to.
     pub fn new(
-        run: &str,
-        spec: &RunSpec,
-        progress: &Progress,
+        request: TurnRequest,
+        window_title: &str,
         limits: Limits,
         mut acceptor: Acceptor,
     ) -> Self {
-        acceptor.left_blocked = progress.thread.left_blocked;
+        acceptor.left_blocked = request.conversation.left_blocked;
         Self {
-            run: run.to_owned(),
-            spec: spec.clone(),
-            marker: progress.sent().marker(run),
-            prompt: progress.prompt(run, spec),
+            run: request.run,
+            dir: request.dir,
+            window_title: window_title.to_owned(),
+            marker: request.marker,
+            prompt: request.prompt,
             limits,
             acceptor,
-            thread: progress.thread.clone(),
+            thread: request.conversation,
             blind_since: None,
             astray_since: None,
             sending: deliver::Sending::default(),
@@ -176,7 +186,7 @@ impl Turn {
     ) -> Next {
         let reading = match sight {
             Ok(reading) if reading.turn_state() != PanelState::Unknown => reading,
-            Ok(_) => return self.blind(unknown_panel(&self.spec.window.title), now),
+            Ok(_) => return self.blind(unknown_panel(&self.window_title), now),
             Err(problem) => return self.blind(problem.clone(), now),
         };
         self.blind_since = None;

@@ -6,7 +6,7 @@ use perigee_antigravity::panel::{Action, Offer, OfferKind, Place, Reading, Suspe
 use perigee_base::settings::{AcceptSettings, LoopSettings};
 use perigee_base::{Code, Os, Problem};
 
-use super::{Failure, Next, Orders, Turn, TurnEnd};
+use super::{Failure, Next, Orders, Turn, TurnEnd, TurnRequest};
 use crate::approval::{Acceptor, Decider, Reply, Ruling};
 use crate::fixtures::spec;
 use crate::policy::{self, Policy};
@@ -48,7 +48,8 @@ fn turn_from(progress: &Progress) -> Turn {
         run: Default::default(),
     };
     let policy = Policy::new(&AcceptSettings::default()).unwrap();
-    Turn::new("abc", &spec(), progress, limits, Acceptor::new(policy, place, Some(limits.patience)))
+    let request = TurnRequest::new("abc", &spec(), progress);
+    Turn::new(request, "shop", limits, Acceptor::new(policy, place, Some(limits.patience)))
 }
 
 impl Stage {

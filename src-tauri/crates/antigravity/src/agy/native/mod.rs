@@ -5,24 +5,33 @@ mod warnings;
 
 use std::time::Duration;
 
+use perigee_base::process::set_variables;
 use serde_json::Value;
+use tokio::process::Command;
 
 pub use self::effect::FileEffect;
 pub use self::warnings::{Filtered, WarningFilter};
-use super::Version;
+use super::sign_in::Credentials;
 pub use super::trouble::prints_suspension;
 use super::versions::{HEEDS_CWD, OPEN_TURNS, has};
+use super::{Agy, Version};
 use crate::Request;
 
 /// The subcommand.
 pub const ARGUMENT: &str = "acp";
 /// Its `agentInfo.name`, by which it is known behind any command.
-pub const NAME: &str = "Antigravity ACP Server";
+const NAME: &str = "Antigravity ACP Server";
 
 /// The tool with which the model asks the user.
 pub const QUESTION_TOOL: &str = "ask_question";
 /// The tool that sets a timer, and runs until the timer rings.
 pub const TIMER_TOOL: &str = "schedule";
+/// A question `NAME` has a field with this suffix, for an answer in the user's own words.
+pub const OWN_WORDS_SUFFIX: &str = "_other";
+/// The keys under which its tools name files.
+pub const PATH_KEYS: [&str; 3] = ["TargetFile", "AbsolutePath", "Path"];
+/// The keys under which its tools name a command or another server.
+pub const PROGRAM_KEYS: [&str; 2] = ["CommandLine", "ServerName"];
 /// After a warning that is a dead end, this much silence shows that the model was not quoting it.
 pub const DEAD_END_SILENCE: Duration = Duration::from_secs(3);
 
@@ -33,7 +42,7 @@ const WITH_VALUE: [&str; 5] =
 
 /// How an agent's work in the background stands to its turn.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Background {
+pub enum BackgroundWork {
     /// The agent may reply first, and go on working afterwards.
     #[default]
     MayOutliveReply,
@@ -43,6 +52,43 @@ pub enum Background {
     Awaited,
     /// The model has finished its answer, and only running tools keep the turn open.
     OnlyToolsLeft,
+}
+
+/// What a client must know of an ACP agent's ways. The default is for another maker's agent.
+#[derive(Clone, Copy, Default)]
+pub struct Habits {
+    pub is_agy: bool,
+    pub keeps_turns_open: bool,
+    pub refuses_unknown_sessions: bool,
+}
+
+impl Habits {
+    pub fn of_agy(version: Option<&Version>) -> Self {
+        Self {
+            is_agy: true,
+            keeps_turns_open: version.is_some_and(keeps_turns_open),
+            refuses_unknown_sessions: version.is_some_and(refuses_unknown_sessions),
+        }
+    }
+
+    /// Goes by the agent's answer to `initialize`, by which `agy` is known behind any command.
+    pub fn of_introduction(introduction: &Value) -> Self {
+        let agent = &introduction["agentInfo"];
+        if agent["name"] != NAME {
+            return Self::default();
+        }
+        let version = agent["version"].as_str().and_then(|version| version.parse().ok());
+        Self::of_agy(version.as_ref())
+    }
+}
+
+/// The command that starts `agy acp` on these credentials.
+pub async fn command(agy: &Agy, version: &Version, credentials: &Credentials) -> Command {
+    let mut command = agy.command().await;
+    command.arg(ARGUMENT);
+    command.args(credentials.arguments(version));
+    set_variables(command.as_std_mut(), &credentials.variables(version));
+    command
 }
 
 /// Flags that were written for print mode, sorted for `agy acp`, which would refuse some.

@@ -3,6 +3,7 @@
 mod arguments;
 mod broken_text;
 mod database;
+mod mode;
 mod reader;
 #[cfg(test)]
 mod tests;
@@ -13,6 +14,7 @@ use std::path::PathBuf;
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
+use jiff::SignedDuration;
 use perigee_base::process::{Changes, Lines, Tail, Tree, set_variables};
 use perigee_base::{Code, Folders, Os, Problem, Result};
 use tokio::io::AsyncWriteExt;
@@ -21,12 +23,15 @@ use tokio::time::{Instant, sleep_until, timeout};
 
 pub use self::arguments::{ensure_fits, ensure_usable, literal_args};
 use self::database::Watch;
+pub use self::mode::PrintMode;
 pub use self::reader::{Reader, permission_fix};
 use super::{Agy, Backend, LAST_WORDS, Version, Warning, cause, trouble};
 use crate::conversation::Step;
 use crate::suspension;
 use crate::wire::Tokens;
 
+/// How long after a step has begun print mode may tell of it.
+pub const STEP_LAG: SignedDuration = SignedDuration::from_secs(1);
 /// A cold start takes about 15 seconds.
 const START_LIMIT: Duration = Duration::from_secs(120);
 /// After its result `agy` saves the conversation, and then may never leave.

@@ -3,15 +3,14 @@ use perigee_base::Lock;
 use super::*;
 use crate::fixtures::spec;
 use crate::locks;
-use crate::run::{RunSpec, RunWindow, ledger};
+use crate::run::{RunSpec, ledger};
 
 const MEGABYTE: u64 = 1_000_000;
 const NOISE: &str = "head -c 1000000 /dev/urandom";
 
 /// The checkpoints of a second run with the same store.
 pub async fn another_run(project: &Watched, id: &str, dir: &Path) -> Checkpoints {
-    let window = RunWindow { id: id.into(), ..RunWindow::default() };
-    let spec = RunSpec { dir: Path::new("/").join(id), window, ..spec() };
+    let spec = RunSpec { dir: Path::new("/").join(id), ..spec() };
     ledger::create(&project.store, id, &spec).unwrap();
     Checkpoints::open(&project.store, id, dir).await.unwrap()
 }

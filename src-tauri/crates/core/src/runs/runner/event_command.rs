@@ -16,7 +16,7 @@ use crate::{RunSummary, excerpt};
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 
-pub struct Events {
+pub struct EventCommand {
     command: String,
     /// It runs here and not in the project, whose files the agent writes.
     home: PathBuf,
@@ -24,7 +24,7 @@ pub struct Events {
     latest: Option<JoinHandle<()>>,
 }
 
-impl Events {
+impl EventCommand {
     pub fn new(command: &str, home: &Path) -> Self {
         Self { command: command.trim().to_owned(), home: home.to_owned(), latest: None }
     }

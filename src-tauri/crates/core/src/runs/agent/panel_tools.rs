@@ -3,7 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 use perigee_antigravity::agy::native::FileEffect;
 use perigee_antigravity::conversation::{Follower, Kind, Status, Step, Update};
-use perigee_ralph::checkpoint::{Checkpoints, ToolRun};
+use perigee_ralph::checkpoint::ToolRun;
 use perigee_ralph::run::{Sent, turns};
 
 use crate::{Perigee, Result, cost};
@@ -11,14 +11,9 @@ use crate::{Perigee, Result, cost};
 /// An editor may save a file a moment after the step that edited it is done.
 const TIME_TO_SAVE: SignedDuration = SignedDuration::from_secs(1);
 
-/// Tells the checkpoints of them. Where the conversation is not on disk or not understood, it tells
-/// nothing, and the whole turn counts as one command. `told` is its id, if the panel names it.
-pub(crate) fn record(
-    perigee: &Perigee,
-    checkpoints: &Checkpoints,
-    run: &str,
-    told: Option<&str>,
-) -> Result<()> {
+/// Reads the calls. `None` if the conversation is not on disk or not understood, and the whole turn
+/// then counts as one command. `told` is its id, if the panel names it.
+pub fn read(perigee: &Perigee, run: &str, told: Option<&str>) -> Result<Option<Vec<ToolRun>>> {
     let sent = turns::all(perigee.store(), run)?;
     let steps = || {
         let (_, file, outline) = cost::conversation_of(&perigee.folders().home, run, &sent, told)?;
@@ -38,10 +33,7 @@ pub(crate) fn record(
         }
         Some(steps)
     };
-    match steps().as_deref().and_then(tool_runs) {
-        Some(tools) => checkpoints.record_tools(&tools),
-        None => Ok(()),
-    }
+    Ok(steps().as_deref().and_then(tool_runs))
 }
 
 /// `steps` begin with the prompt. `None` if one that matters has no time.

@@ -3,15 +3,14 @@
 use std::collections::{BTreeSet, HashMap};
 
 use jiff::{SignedDuration, Timestamp};
-use perigee_acp::agent::FileEffect;
+use perigee_antigravity::agy::native::FileEffect;
 use perigee_ralph::checkpoint::ToolRun;
 
 /// Two ticks that are closer do not show that there was time to hear the agent between them.
 const LEAST_BETWEEN_TICKS: SignedDuration = SignedDuration::from_millis(100);
-/// Print mode tells of a step some time after it has begun.
-const PRINT_MODE_LAG: SignedDuration = SignedDuration::from_secs(1);
 
 pub(super) struct ToolLog {
+    /// How long after a call has begun the agent may tell of it.
     lag: SignedDuration,
     runs: Vec<ToolRun>,
     /// The places in `runs` of those that have changed since they were last taken.
@@ -37,15 +36,20 @@ enum CallState {
 }
 
 impl ToolLog {
-    pub fn new(is_print_mode: bool, now: Timestamp) -> Self {
+    pub fn new(lag: SignedDuration, now: Timestamp) -> Self {
         Self {
-            lag: if is_print_mode { PRINT_MODE_LAG } else { SignedDuration::ZERO },
+            lag,
             runs: Vec::new(),
             unsaved: BTreeSet::new(),
             calls: HashMap::new(),
             ticks: [now; 2],
             heard_at: now,
         }
+    }
+
+    /// Notes that the prompt goes now, so that no call began earlier.
+    pub fn restart(&mut self, now: Timestamp) {
+        *self = Self::new(self.lag, now);
     }
 
     /// The listener has had a moment with nothing to do.
@@ -163,7 +167,7 @@ mod tests {
 
     #[test]
     fn a_call_that_is_heard_late_began_no_later_than_the_last_quiet_moment() {
-        let mut log = ToolLog::new(false, at(0));
+        let mut log = ToolLog::new(SignedDuration::ZERO, at(0));
         ticking(&mut log, 10).report("prompt", true, FileEffect::Unknown, at(10));
         log.report("prompt", false, FileEffect::Unknown, at(11));
         log.tick(at(30));
@@ -174,7 +178,7 @@ mod tests {
 
     #[test]
     fn a_call_does_not_run_while_it_waits_for_permission() {
-        let mut log = ToolLog::new(false, at(0));
+        let mut log = ToolLog::new(SignedDuration::ZERO, at(0));
         ticking(&mut log, 10).report("a", true, FileEffect::Unknown, at(10));
         log.set_waiting(&["a"], at(10));
         ticking(&mut log, 300).set_waiting(&[], at(300));
@@ -184,7 +188,7 @@ mod tests {
 
     #[test]
     fn work_that_outlasts_its_call_has_no_end() {
-        let mut log = ToolLog::new(false, at(0));
+        let mut log = ToolLog::new(SignedDuration::ZERO, at(0));
         log.report("a", true, FileEffect::UnknownUntilTurnEnds, at(0));
         log.report("a", false, FileEffect::UnknownUntilTurnEnds, at(1));
         assert_eq!(periods(&log), [(0, None)]);

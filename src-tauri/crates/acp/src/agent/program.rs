@@ -1,0 +1,50 @@
+//! Which ACP agent a run drives, and how it is started.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use perigee_antigravity::agy::sign_in::Credentials;
+use perigee_antigravity::agy::{Agy, Version, native};
+use perigee_base::Folders;
+use perigee_base::process::{self, login_path};
+use tokio::process::Command;
+
+#[derive(Clone, Debug)]
+pub enum Program {
+    /// A version of `agy` that has ACP built in.
+    Agy(Agy, Version),
+    /// A command line that speaks ACP.
+    Command(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct AcpAgentConfig {
+    pub program: Program,
+    pub credentials: Credentials,
+    /// Whether a command that turns out to be Antigravity may be used.
+    pub is_account_risk_accepted: bool,
+    pub folders: Folders,
+    pub dir: PathBuf,
+    /// How long it may be silent.
+    pub stall: Duration,
+}
+
+impl AcpAgentConfig {
+    pub(super) async fn command(&self) -> Command {
+        let mut command = match &self.program {
+            Program::Command(line) => process::shell(line),
+            Program::Agy(agy, version) => native::command(agy, version, &self.credentials).await,
+        };
+        command.current_dir(&self.dir);
+        command.env("PATH", login_path().await);
+        command
+    }
+
+    /// What messages call the agent.
+    pub(super) fn name(&self) -> String {
+        match &self.program {
+            Program::Command(line) => line.clone(),
+            Program::Agy(..) => format!("agy {}", native::ARGUMENT),
+        }
+    }
+}

@@ -1,0 +1,286 @@
+//! Drives an agent that speaks ACP.
+
+use std::collections::VecDeque;
+
+use async_trait::async_trait;
+use futures::FutureExt;
+use jiff::SignedDuration;
+use perigee_acp::agent::{AcpAgent, AcpAgentConfig, AcpEvent, AgentRequest, Program, Question};
+use perigee_antigravity::wire::Tokens;
+use perigee_base::{Code, Result};
+use perigee_ralph::approval::{Acceptor, ApprovalKind, Asked, Decider, Matter, Moves, Ruling};
+use perigee_ralph::run::{Limits, RunStatus};
+use perigee_ralph::turn::{Failure, TurnEnd, TurnRequest};
+use perigee_ralph::words::excerpt;
+use tokio::time::sleep_until;
+
+use super::connection::{AgentConnection, AgentEvent, AgentStop, EventSink, Pace, UserInput};
+use super::headless_turn::{HeadlessTurn, TurnState};
+
+pub struct AcpDriver {
+    agent: AcpAgent,
+    is_agy: bool,
+    limits: Limits,
+    acceptor: Acceptor,
+    turn: Option<AcpTurn>,
+}
+
+struct AcpTurn {
+    common: HeadlessTurn,
+    acceptor: Acceptor,
+    /// What the agent waits for, oldest first.
+    requests: VecDeque<AgentRequest>,
+    unreported_thought: String,
+    unreported_plan: Option<Vec<String>>,
+    /// Kept here, since it must outlast the agent's process.
+    tokens: Option<Tokens>,
+}
+
+impl AcpDriver {
+    pub fn new(config: AcpAgentConfig, limits: Limits, acceptor: Acceptor) -> Self {
+        let is_agy = matches!(config.program, Program::Agy(..));
+        Self { agent: AcpAgent::new(config), is_agy, limits, acceptor, turn: None }
+    }
+}
+
+#[async_trait]
+impl AgentConnection for AcpDriver {
+    async fn begin_turn(
+        &mut self,
+        mut request: TurnRequest,
+        sink: &mut dyn EventSink,
+    ) -> Result<()> {
+        let has_told_of_tools = self.turn.take().is_some_and(|last| last.common.tells_of_tools());
+        sink.report(AgentEvent::status(RunStatus::Running, "Starting the agent.")).await?;
+        let conversation = request.conversation.conversation.as_deref();
+        let session = match self.agent.open(conversation, request.model.as_deref()).await {
+            Ok(Some(session)) => session,
+            Ok(None) => return sink.report(AgentEvent::TurnEnded(Failure::Lost.into())).await,
+            Err(problem) if matches!(problem.code, Code::AgyFailed | Code::AgentError) => {
+                let end = TurnEnd::from(Failure::Error(problem.message));
+                return sink.report(AgentEvent::TurnEnded(end)).await;
+            }
+            Err(problem) => return Err(problem),
+        };
+        if let Some(warning) = &session.warning {
+            sink.report(AgentEvent::Warning(warning)).await?;
+        }
+        request.conversation.conversation = Some(session.conversation);
+        let tells_of_tools = self.is_agy || has_told_of_tools;
+        self.turn = Some(AcpTurn {
+            common: HeadlessTurn::new(request, self.limits, SignedDuration::ZERO, tells_of_tools),
+            acceptor: self.acceptor.clone(),
+            requests: VecDeque::new(),
+            unreported_thought: String::new(),
+            unreported_plan: None,
+            tokens: None,
+        });
+        Ok(())
+    }
+
+    async fn step(&mut self, input: &UserInput, sink: &mut dyn EventSink) -> Result<()> {
+        let Some(turn) = &mut self.turn else { return Ok(()) };
+        if !turn.common.is_sent() {
+            if input.is_paused {
+                return Ok(());
+            }
+            turn.common.mark_sent(sink).await?;
+            self.agent.send(&turn.common.request.prompt);
+        }
+        if !self.agent.is_running() {
+            turn.requests.clear();
+        }
+        if input.is_paused {
+            turn.acceptor.forget_ask();
+        } else {
+            turn.answer_requests(&self.agent, input, sink).await?;
+        }
+        turn.note_waiting_calls();
+        turn.report_news(sink).await?;
+        if !turn.requests.is_empty() {
+            turn.common.reset_timers();
+            return Ok(());
+        }
+        let TurnState::Over { end, must_stop } =
+            turn.common.judge(self.agent.is_running(), sink).await?
+        else {
+            return Ok(());
+        };
+        if must_stop {
+            self.agent.stop();
+        }
+        sink.report(AgentEvent::TurnEnded(end)).await
+    }
+
+    async fn wait(&mut self, pace: Pace) {
+        let Some(turn) = &mut self.turn else { return };
+        loop {
+            let may_hear =
+                turn.common.is_sent() && (!turn.common.has_replied() || self.agent.is_running());
+            tokio::select! {
+                event = self.agent.next_event(), if may_hear => {
+                    let is_urgent = matches!(
+                        event,
+                        AcpEvent::Request(_) | AcpEvent::Tool { .. } | AcpEvent::Ended(_)
+                    );
+                    turn.hear(event, &self.agent);
+                    if is_urgent {
+                        return;
+                    }
+                }
+                () = sleep_until(turn.common.next_tick(pace)) => return turn.common.tick(),
+            }
+        }
+    }
+
+    fn is_settling(&self) -> bool {
+        self.turn.as_ref().is_some_and(|turn| turn.common.is_settling())
+    }
+
+    fn tokens(&self) -> Option<Tokens> {
+        self.turn.as_ref()?.tokens
+    }
+
+    fn least_tokens(&self) -> Option<Tokens> {
+        self.tokens().or(Some(self.turn.as_ref()?.common.least_tokens()))
+    }
+
+    async fn finish_turn(&mut self, _: &TurnRequest, sink: &mut dyn EventSink) -> Result<()> {
+        match &self.turn {
+            Some(turn) => turn.common.report_all_tools(sink).await,
+            None => Ok(()),
+        }
+    }
+
+    async fn has_resumed(&mut self, _: &mut dyn EventSink) -> bool {
+        if let Some(turn) = &mut self.turn
+            && self.agent.is_running()
+            && let Some(event) = self.agent.next_event().now_or_never()
+        {
+            turn.hear(event, &self.agent);
+            return true;
+        }
+        false
+    }
+
+    async fn stop(&mut self, _: TurnRequest, _: &mut dyn EventSink) -> AgentStop {
+        self.agent.stop();
+        let was_working = self.turn.as_ref().is_some_and(|turn| turn.common.is_under_way());
+        if was_working { AgentStop::Stopped } else { AgentStop::WasIdle }
+    }
+
+    fn disconnect(&mut self) {
+        self.agent.stop();
+    }
+}
+
+impl AcpTurn {
+    fn hear(&mut self, event: AcpEvent, agent: &AcpAgent) {
+        self.tokens = agent.tokens();
+        self.common.set_background_work(agent.background_work());
+        match event {
+            AcpEvent::Text { delta, opens_message } => {
+                return self.common.hear_text(&delta, opens_message);
+            }
+            AcpEvent::Tool { id, title, is_running, effect } => {
+                return self.common.hear_tool(id, &title, is_running, effect);
+            }
+            AcpEvent::Ended(ending) => return self.common.hear_reply(ending),
+            AcpEvent::Thought(delta) => self.unreported_thought += &delta,
+            AcpEvent::Plan(steps) => self.unreported_plan = Some(steps),
+            AcpEvent::Request(request) => self.requests.push_back(request),
+            AcpEvent::Activity => {}
+        }
+        self.common.hear();
+    }
+
+    async fn report_news(&mut self, sink: &mut dyn EventSink) -> Result<()> {
+        let thought = std::mem::take(&mut self.unreported_thought);
+        if !thought.is_empty() {
+            sink.report(AgentEvent::Thought(&thought)).await?;
+        }
+        if let Some(steps) = self.unreported_plan.take() {
+            sink.report(AgentEvent::Plan(&steps)).await?;
+        }
+        self.common.report_news(sink).await
+    }
+
+    fn note_waiting_calls(&mut self) {
+        let mut waiting = Vec::new();
+        for request in &self.requests {
+            if let AgentRequest::Permission(permission) = request {
+                waiting.push(permission.call.as_str());
+            }
+        }
+        self.common.set_waiting_calls(&waiting);
+    }
+
+    /// Answers the agent's requests in their order, until one has to wait for a person.
+    async fn answer_requests(
+        &mut self,
+        agent: &AcpAgent,
+        input: &UserInput,
+        sink: &mut dyn EventSink,
+    ) -> Result<()> {
+        // A note answers only the question that the user has seen, which is the first.
+        let mut note = input.note.as_deref();
+        while let Some(request) = self.requests.front().cloned() {
+            let moves = self.decide(&request, input, note.is_some());
+            sink.report(AgentEvent::ApprovalRequest(moves.ask.as_ref())).await?;
+            let Some(ruling) = moves.ruling else {
+                let subject = moves.ask.map(|ask| excerpt(&ask.matter.subject, 200));
+                let verb = match request {
+                    AgentRequest::Permission(_) => "asks for",
+                    AgentRequest::Question(_) => "asks",
+                };
+                let activity = format!("The agent {verb}: {}", subject.unwrap_or_default());
+                return sink.report(AgentEvent::status(RunStatus::NeedsYou, &activity)).await;
+            };
+            sink.report(AgentEvent::Ruling(&ruling)).await?;
+            self.acceptor.carried_out(&ruling);
+            self.common.note_ruling(&ruling);
+            match &request {
+                AgentRequest::Permission(permission) => {
+                    agent.answer_permission(permission, ruling.allow);
+                }
+                AgentRequest::Question(question) => agent.answer_question(question, note),
+            }
+            self.requests.pop_front();
+            note = None;
+        }
+        sink.report(AgentEvent::ApprovalRequest(None)).await
+    }
+
+    fn decide(&mut self, request: &AgentRequest, input: &UserInput, has_note: bool) -> Moves {
+        let reply = input.reply.as_ref();
+        let now = self.common.clock.now();
+        match request {
+            AgentRequest::Permission(permission) => {
+                let asked = Asked {
+                    key: permission.key(),
+                    requests: permission.requests.clone(),
+                    can_allow: permission.can_allow(),
+                };
+                self.acceptor.decide(&asked, reply, now)
+            }
+            AgentRequest::Question(question) => {
+                let matter = question_for_user(question, &self.common.request.run);
+                let mut moves = self.acceptor.wait_for_answer(matter.clone(), reply, now);
+                if has_note {
+                    let by = Decider::Person;
+                    moves.ruling = Some(Ruling { matter, allow: true, by, action: None });
+                }
+                moves
+            }
+        }
+    }
+}
+
+fn question_for_user(question: &Question, run: &str) -> Matter {
+    Matter {
+        key: question.key(),
+        kind: ApprovalKind::Question,
+        subject: question.text(),
+        reason: format!("Answer it with a note to the run: `perigee loop note {run} ANSWER`."),
+    }
+}

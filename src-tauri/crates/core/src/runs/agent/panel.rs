@@ -1,0 +1,185 @@
+//! Drives the agent in Antigravity's panel. [`Turn`] decides, and this reads and clicks.
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use perigee_antigravity::panel::{OfferKind, PanelState, Reading};
+use perigee_base::Result;
+use perigee_ralph::approval::Acceptor;
+use perigee_ralph::run::{Limits, RunStatus};
+use perigee_ralph::turn::{Delivery, Next, Orders, Turn, TurnRequest};
+use tokio::time::sleep;
+
+use super::awake_clock::AwakeClock;
+use super::connection::{AgentConnection, AgentEvent, AgentStop, EventSink, Pace, UserInput};
+use super::window_connection::WindowConnection;
+use super::{panel_stop, panel_tools};
+use crate::Perigee;
+use crate::desk::click_for_ruling;
+
+const SOON: Duration = Duration::from_millis(40);
+const BETWEEN_RECONNECTS: Duration = Duration::from_millis(500);
+
+pub struct PanelDriver {
+    perigee: Perigee,
+    window: WindowConnection,
+    limits: Limits,
+    acceptor: Acceptor,
+    clock: AwakeClock,
+    turn: Option<Turn>,
+    is_settling: bool,
+    /// How long to wait for the next reading, if the last one calls for another time than usual.
+    next_reading_in: Option<Duration>,
+}
+
+impl PanelDriver {
+    pub fn new(
+        perigee: &Perigee,
+        window: WindowConnection,
+        limits: Limits,
+        acceptor: Acceptor,
+    ) -> Self {
+        Self {
+            perigee: perigee.clone(),
+            window,
+            limits,
+            acceptor,
+            clock: AwakeClock::start(),
+            turn: None,
+            is_settling: false,
+            next_reading_in: None,
+        }
+    }
+
+    fn new_turn(&self, request: TurnRequest) -> Turn {
+        Turn::new(request, self.window.title(), self.limits, self.acceptor.clone())
+    }
+}
+
+#[async_trait]
+impl AgentConnection for PanelDriver {
+    async fn begin_turn(&mut self, request: TurnRequest, _: &mut dyn EventSink) -> Result<()> {
+        self.turn = Some(self.new_turn(request));
+        Ok(())
+    }
+
+    async fn step(&mut self, input: &UserInput, sink: &mut dyn EventSink) -> Result<()> {
+        let Some(turn) = &mut self.turn else { return Ok(()) };
+        self.is_settling = false;
+        self.next_reading_in = None;
+        if input.is_paused {
+            turn.look_away();
+            return Ok(());
+        }
+
+        let reading = self.clock.keep_running(self.window.read(sink)).await;
+        if self.window.take_was_replaced() {
+            turn.window_was_replaced();
+        }
+        let next = turn.step(reading.as_ref(), input.reply.as_ref(), self.clock.now());
+        sink.report(AgentEvent::Conversation(turn.thread())).await?;
+        if let Some(answer) = turn.answer() {
+            sink.report(AgentEvent::Text(answer)).await?;
+        }
+        let orders = match next {
+            Next::Go(orders) => *orders,
+            Next::Fail(problem) => return Err(problem),
+            Next::End(end) => return sink.report(AgentEvent::TurnEnded(end)).await,
+        };
+
+        let reading = reading.ok();
+        self.is_settling = orders.status == RunStatus::Running
+            && turn.thread().delivery == Delivery::Arrived
+            && reading.as_ref().is_some_and(|reading| reading.turn_state() == PanelState::Idle);
+        if self.window.panel().is_none() {
+            self.next_reading_in = Some(BETWEEN_RECONNECTS);
+        } else if orders.soon {
+            self.next_reading_in = Some(SOON);
+        }
+        apply(orders, reading, turn, &mut self.window, sink).await
+    }
+
+    async fn wait(&mut self, pace: Pace) {
+        let time = match (pace, self.next_reading_in) {
+            (Pace::Working, Some(time)) => time,
+            _ => pace.between_steps(),
+        };
+        sleep(time).await;
+    }
+
+    fn is_settling(&self) -> bool {
+        self.is_settling
+    }
+
+    async fn finish_turn(&mut self, request: &TurnRequest, sink: &mut dyn EventSink) -> Result<()> {
+        let conversation = request.conversation.conversation.as_deref();
+        match panel_tools::read(&self.perigee, &request.run, conversation)? {
+            Some(calls) => sink.report(AgentEvent::ToolCalls(&calls)).await,
+            None => Ok(()),
+        }
+    }
+
+    async fn has_resumed(&mut self, sink: &mut dyn EventSink) -> bool {
+        let Some(turn) = &self.turn else { return false };
+        self.window.read(sink).await.is_ok_and(|reading| turn.has_resumed(&reading))
+    }
+
+    async fn stop(&mut self, request: TurnRequest, sink: &mut dyn EventSink) -> AgentStop {
+        if request.conversation.is_new() && request.conversation.delivery == Delivery::NotYet {
+            return AgentStop::WasIdle;
+        }
+        let turn = self.turn.take().unwrap_or_else(|| self.new_turn(request));
+        panel_stop::stop(&mut self.window, &turn, self.limits.settle, sink).await
+    }
+
+    fn disconnect(&mut self) {
+        self.window.unlock();
+    }
+}
+
+/// Carries out what the turn has decided on seeing `reading`.
+async fn apply(
+    orders: Orders,
+    reading: Option<Reading>,
+    turn: &mut Turn,
+    window: &mut WindowConnection,
+    sink: &mut dyn EventSink,
+) -> Result<()> {
+    let Orders { status, activity, problem, action, moves, .. } = &orders;
+    sink.report(AgentEvent::Status { status: *status, activity, problem: problem.as_ref() })
+        .await?;
+    if *status == RunStatus::Waiting {
+        window.unlock();
+        if let Some(moves) = moves {
+            sink.report(AgentEvent::ApprovalRequest(moves.ask.as_ref())).await?;
+        }
+        return Ok(());
+    }
+
+    let mut has_acted = false;
+    if window.lock().await?
+        && let Some(reading) = &reading
+        && let Some(panel) = window.panel()
+    {
+        if let Some(plan) = reading.offer(OfferKind::Plan) {
+            sink.report(AgentEvent::Plan(std::slice::from_ref(&plan.title))).await?;
+        }
+        if let Some(moves) = moves {
+            sink.report(AgentEvent::ApprovalRequest(moves.ask.as_ref())).await?;
+            if let Some(ruling) = click_for_ruling(moves, panel, reading).await {
+                sink.report(AgentEvent::Ruling(ruling)).await?;
+                turn.carried_out(ruling);
+            }
+        }
+        // After an error nothing is assumed: the next reading shows what happened.
+        if let Some(action) = action {
+            has_acted = panel.act(reading, action).await != Ok(false);
+        }
+    }
+    if let Some(action) = action
+        && !has_acted
+    {
+        turn.declined(action);
+    }
+    sink.report(AgentEvent::Conversation(turn.thread())).await
+}

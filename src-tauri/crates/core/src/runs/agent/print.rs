@@ -1,0 +1,123 @@
+//! Drives an `agy` that has no ACP, with one process in print mode for each turn.
+
+use async_trait::async_trait;
+use perigee_antigravity::agy::native::FileEffect;
+use perigee_antigravity::agy::print::{self, PrintMode, PrintTurn};
+use perigee_antigravity::conversation::Status;
+use perigee_antigravity::wire::Tokens;
+use perigee_base::Result;
+use perigee_ralph::run::Limits;
+use perigee_ralph::turn::TurnRequest;
+use tokio::time::sleep_until;
+
+use super::connection::{AgentConnection, AgentEvent, AgentStop, EventSink, Pace, UserInput};
+use super::headless_turn::{HeadlessTurn, TurnState};
+
+pub struct PrintDriver {
+    agy: PrintMode,
+    limits: Limits,
+    turn: Option<HeadlessTurn>,
+    process: Option<PrintTurn>,
+    /// The step of the conversation from which the latest text came.
+    speaking_step: Option<i64>,
+    tokens: Option<Tokens>,
+}
+
+impl PrintDriver {
+    pub fn new(agy: PrintMode, limits: Limits) -> Self {
+        Self { agy, limits, turn: None, process: None, speaking_step: None, tokens: None }
+    }
+}
+
+#[async_trait]
+impl AgentConnection for PrintDriver {
+    async fn begin_turn(&mut self, request: TurnRequest, _: &mut dyn EventSink) -> Result<()> {
+        self.turn = Some(HeadlessTurn::new(request, self.limits, print::STEP_LAG, true));
+        self.process = None;
+        self.speaking_step = None;
+        self.tokens = None;
+        Ok(())
+    }
+
+    async fn step(&mut self, input: &UserInput, sink: &mut dyn EventSink) -> Result<()> {
+        let Some(turn) = &mut self.turn else { return Ok(()) };
+        if !turn.is_sent() {
+            if input.is_paused {
+                return Ok(());
+            }
+            turn.mark_sent(sink).await?;
+            let TurnRequest { prompt, dir, conversation, model, .. } = turn.request.clone();
+            let mut process = self.agy.start(prompt, dir, conversation.conversation, model).await?;
+            process.allow_background(self.limits.background);
+            self.process = Some(process);
+        }
+        sink.report(AgentEvent::Conversation(&turn.request.conversation)).await?;
+        turn.report_news(sink).await?;
+        let TurnState::Over { end, .. } = turn.judge(false, sink).await? else { return Ok(()) };
+        self.process = None;
+        sink.report(AgentEvent::TurnEnded(end)).await
+    }
+
+    async fn wait(&mut self, pace: Pace) {
+        let Some(turn) = &mut self.turn else { return };
+        let (Some(process), false) = (&mut self.process, turn.has_replied()) else {
+            sleep_until(turn.next_tick(pace)).await;
+            return turn.tick();
+        };
+        loop {
+            let event = tokio::select! {
+                event = process.next() => event,
+                () = sleep_until(turn.next_tick(pace)) => return turn.tick(),
+            };
+            self.tokens = process.tokens();
+            match event {
+                print::Event::Text { step, delta } => {
+                    let opens_message = self.speaking_step.replace(step) != Some(step);
+                    turn.hear_text(&delta, opens_message);
+                }
+                print::Event::Conversation(id) => {
+                    turn.request.conversation.conversation = Some(id);
+                    return turn.hear();
+                }
+                print::Event::Tool(step) => {
+                    let name = step.tool.unwrap_or_default();
+                    let call = step.call.unwrap_or_default();
+                    let effect = FileEffect::of_tool(&name, &call.arguments);
+                    let title = call.subject.unwrap_or(name);
+                    let is_running = step.status == Status::Unfinished;
+                    return turn.hear_tool(step.index.to_string(), &title, is_running, effect);
+                }
+                print::Event::Ended(ending) => return turn.hear_reply(ending),
+            }
+        }
+    }
+
+    fn is_settling(&self) -> bool {
+        self.turn.as_ref().is_some_and(HeadlessTurn::is_settling)
+    }
+
+    fn tokens(&self) -> Option<Tokens> {
+        self.tokens
+    }
+
+    fn least_tokens(&self) -> Option<Tokens> {
+        self.tokens.or(Some(self.turn.as_ref()?.least_tokens()))
+    }
+
+    async fn finish_turn(&mut self, _: &TurnRequest, sink: &mut dyn EventSink) -> Result<()> {
+        match &self.turn {
+            Some(turn) => turn.report_all_tools(sink).await,
+            None => Ok(()),
+        }
+    }
+
+    async fn stop(&mut self, _: TurnRequest, _: &mut dyn EventSink) -> AgentStop {
+        self.process = None;
+        let was_working = self.turn.as_ref().is_some_and(HeadlessTurn::is_under_way);
+        if was_working { AgentStop::Stopped } else { AgentStop::WasIdle }
+    }
+
+    fn disconnect(&mut self) {
+        self.process = None;
+    }
+}

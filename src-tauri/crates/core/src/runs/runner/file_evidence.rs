@@ -1,0 +1,114 @@
+//! What a run knows of the project's files: its checkpoints, and what each turn did to the tests.
+
+use std::sync::Arc;
+
+use perigee_base::Result;
+use perigee_ralph::checkpoint::{Author, Checkpoints, ToolRun};
+use perigee_ralph::run::{Work, ledger};
+use perigee_ralph::verify;
+use tokio::task::{JoinSet, spawn_blocking};
+
+use super::active_run::ActiveRun;
+
+#[derive(Default)]
+pub struct FileEvidence {
+    checkpoints: Option<Arc<Checkpoints>>,
+}
+
+impl FileEvidence {
+    /// Opens the run's checkpoints if need be. `None` if its files are not watched.
+    pub async fn checkpoints(&mut self, run: &ActiveRun) -> Result<Option<&Checkpoints>> {
+        if run.spec.watched && self.checkpoints.is_none() {
+            let opened = Checkpoints::open(run.store(), &run.id, &run.spec.dir).await?;
+            opened.settle().await?;
+            self.checkpoints = Some(Arc::new(opened));
+        }
+        Ok(self.checkpoints.as_deref())
+    }
+
+    /// Keeps looking at the files during the agent's turn, until what it returns is dropped.
+    pub async fn watch(&mut self, run: &ActiveRun) -> Result<JoinSet<()>> {
+        self.checkpoints(run).await?;
+        let mut watch = JoinSet::new();
+        if let Some(checkpoints) = self.checkpoints.clone() {
+            watch.spawn(async move { checkpoints.watch().await });
+        }
+        Ok(watch)
+    }
+
+    /// Takes the checkpoint at the last moment before a prompt. Earlier changes are the user's.
+    pub async fn begin_turn(&mut self, run: &ActiveRun) -> Result<()> {
+        let mut listing = None;
+        if run.spec.has_local_files() {
+            let own_work = run.own_work.clone();
+            let project = run.spec.dir.clone();
+            listing = Some(spawn_blocking(move || own_work.begin_turn(&project)));
+        }
+        if let Some(checkpoints) = self.checkpoints(run).await? {
+            checkpoints.begin(run.progress.iteration, Author::Agent).await?;
+        }
+        if let Some(listing) = listing {
+            // Without its list, the policy only asks more.
+            let _ = listing.await;
+        }
+        Ok(())
+    }
+
+    /// Notes until when an agent that would die with this process was at work.
+    pub fn note_agent_alive(&self, run: &ActiveRun) {
+        if let Some(checkpoints) = &self.checkpoints
+            && run.progress.has_sent()
+            && !run.spec.agent.outlives_run()
+        {
+            checkpoints.beat();
+        }
+    }
+
+    pub async fn record_tools(&mut self, run: &ActiveRun, calls: &[ToolRun]) -> Result<()> {
+        match self.checkpoints(run).await? {
+            Some(checkpoints) => checkpoints.record_tools(calls),
+            None => Ok(()),
+        }
+    }
+
+    pub async fn end_turn(&mut self, run: &ActiveRun) -> Result<()> {
+        match self.checkpoints(run).await? {
+            Some(checkpoints) => checkpoints.end().await,
+            None => Ok(()),
+        }
+    }
+
+    pub async fn resume_turn(&mut self, run: &ActiveRun) -> Result<()> {
+        match self.checkpoints(run).await? {
+            Some(checkpoints) => checkpoints.resume_turn(),
+            None => Ok(()),
+        }
+    }
+
+    /// Ends the latest span, unless it has an end.
+    pub async fn close_span(&mut self, run: &ActiveRun) -> Result<()> {
+        self.checkpoints(run).await?;
+        self.close_span_if_open().await
+    }
+
+    /// The same, but only if this process has opened the checkpoints.
+    pub async fn close_span_if_open(&self) -> Result<()> {
+        match &self.checkpoints {
+            Some(checkpoints) => checkpoints.close().await,
+            None => Ok(()),
+        }
+    }
+
+    /// Saves what the present iteration did to the files and the tests.
+    pub async fn record_work(&mut self, run: &ActiveRun) -> Result<Option<Work>> {
+        let Some(checkpoints) = self.checkpoints(run).await? else { return Ok(None) };
+        let ActiveRun { spec, progress, .. } = run;
+        let of_tasks = spec.tasks().iter().filter_map(|task| task.check.as_deref());
+        let checks: Vec<_> = spec.check.as_deref().into_iter().chain(of_tasks).collect();
+        let findings = verify::review(checkpoints, &checks, &spec.rules, progress.accepted).await?;
+        let mut work = Work::new(checkpoints.changes_of(progress.iteration).await?, findings);
+        work.not_checked = checkpoints.uncovered()?.len().try_into().unwrap_or(u32::MAX);
+        ledger::set_work(run.store(), &run.id, progress.iteration, &work)?;
+        Ok(Some(work))
+    }
+}

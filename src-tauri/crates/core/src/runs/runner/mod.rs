@@ -1,0 +1,19 @@
+//! The process of one run. `perigee_ralph` decides, and this does what it has decided.
+
+mod account;
+mod active_run;
+mod agent_slot;
+mod check;
+mod control;
+mod drive;
+mod event_command;
+mod file_evidence;
+mod interruption;
+mod quota_meter;
+mod spending_meter;
+mod stay_awake;
+mod steps;
+#[cfg(test)]
+mod tests;
+mod turn_recorder;
+mod workplace;

@@ -1,0 +1,120 @@
+//! Reads the quota between turns, and records how much of it each has used.
+
+use jiff::{SignedDuration, Timestamp};
+use perigee_antigravity::quota::{Client, Reading};
+use perigee_base::{Code, Problem, Result};
+use perigee_quota::Current;
+use perigee_ralph::run::{Cost, Meters, QuotaUse, Spending, turns};
+
+use super::active_run::ActiveRun;
+use super::control::{Cancellable, RunControl};
+use crate::quota::Occasion;
+
+/// A reading taken during the check will do for the prompt that follows it.
+const RECENT: SignedDuration = SignedDuration::from_mins(2);
+const ACTIVITY: &str = "Reading the quota.";
+
+#[derive(Default)]
+pub struct QuotaMeter {
+    refreshed_at: Option<Timestamp>,
+    turn_ended_at: Option<Timestamp>,
+    /// When the latest turn ended, if no reading has yet shown how much quota it used.
+    unread_turn_end: Option<Timestamp>,
+}
+
+impl QuotaMeter {
+    /// Gathers what decides whether the next prompt may go.
+    pub async fn read(&mut self, run: &mut ActiveRun, control: &RunControl) -> Cancellable<Meters> {
+        let is_recent = |at: Timestamp| Timestamp::now().duration_since(at).abs() <= RECENT;
+        let mut quota_problem = None;
+        if run.spec.keeps_reserve() {
+            run.show_activity(ACTIVITY)?;
+            quota_problem = control.unless_cancelled(refresh_for_reserve(run)).await??;
+        } else if !self.refreshed_at.is_some_and(is_recent) {
+            run.show_activity(ACTIVITY)?;
+            control.unless_cancelled(self.refresh(run)).await?;
+        }
+        if let Some(ended) = self.unread_turn_end.take() {
+            record_use_since(run, ended)?;
+        }
+        let sent = turns::all(run.store(), &run.id)?;
+        let seen_model = sent.iter().rev().find_map(|turn| turn.cost.models.first().cloned());
+        let latest_turn_is_unmeasured =
+            sent.last().is_some_and(|turn| turn.cost.tokens.total.is_none());
+        let cost: Cost = sent.into_iter().map(|turn| turn.cost).sum();
+        Ok(Meters {
+            reading: latest_reading(run)?,
+            seen_model,
+            quota_problem,
+            spending: Spending::from(&cost),
+            latest_turn_is_unmeasured,
+            notes: turns::notes(run.store(), &run.id)?,
+            retry: run.limits().retry,
+        })
+    }
+
+    /// Tries for a new reading. Only a run that keeps a reserve depends on one.
+    pub async fn refresh(&mut self, run: &ActiveRun) {
+        if run.spec.spends_quota()
+            && let Err(problem) = run.perigee.refresh_quota(Occasion::Run).await
+        {
+            tracing::warn!("Run {} could not read the quota: {problem}", run.id);
+        }
+        self.refreshed_at = Some(Timestamp::now());
+    }
+
+    /// Has the next prompt get a new reading, as after a wait.
+    pub fn forget_reading(&mut self) {
+        self.refreshed_at = None;
+    }
+
+    pub fn note_turn_end(&mut self) {
+        self.turn_ended_at = Some(Timestamp::now());
+    }
+
+    /// Records how far the quota fell during the turn that has just ended. If no reading shows
+    /// that yet, the one before the next prompt may.
+    pub fn record_use(&mut self, run: &mut ActiveRun) -> Result<()> {
+        if let Some(ended) = self.turn_ended_at
+            && !record_use_since(run, ended)?
+        {
+            self.unread_turn_end = Some(ended);
+        }
+        self.turn_ended_at = None;
+        Ok(())
+    }
+}
+
+/// Returns why no reading was had, if none was.
+async fn refresh_for_reserve(run: &ActiveRun) -> Result<Option<Problem>> {
+    match run.perigee.refresh_quota(Occasion::Reserve).await {
+        Ok(()) => Ok(run.perigee.quota()?.problem),
+        Err(problem) if problem.code == Code::AccountSuspended => Err(problem),
+        Err(problem) => Ok(Some(problem)),
+    }
+}
+
+/// Returns whether a reading shows what the latest turn, which `ended` then, has used.
+fn record_use_since(run: &mut ActiveRun, ended: Timestamp) -> Result<bool> {
+    let Some(after) = latest_reading(run)? else { return Ok(false) };
+    let account = &mut run.progress.account;
+    let Some(uses) = QuotaUse::between(&account.levels, &after, ended) else { return Ok(false) };
+    if let Some(most) = uses.iter().max_by(|a, b| a.used.total_cmp(&b.used)) {
+        account.pool = Some(most.pool.clone());
+    }
+    turns::set_quota(run.store(), &run.id, run.progress.sent(), &uses)?;
+    Ok(true)
+}
+
+fn latest_reading(run: &ActiveRun) -> Result<Option<Reading>> {
+    if !run.spec.spends_quota() {
+        return Ok(None);
+    }
+    let current = Current::stored(run.store())?;
+    let reading = match run.spec.agent.client() {
+        // The 1.x editor has the app's folders.
+        Client::Ide => current.own(Client::Ide).or(current.of(Some(Client::App))),
+        client => current.of(Some(client)),
+    };
+    Ok(reading.cloned())
+}

@@ -1,0 +1,353 @@
+//! Takes a run through its steps, with whichever agent it has.
+
+use std::time::{Duration, Instant};
+
+use perigee_base::{Code, Problem, Result};
+use perigee_quota::words::Clock;
+use perigee_ralph::approval::{ApprovalKind, Ask, Decider, Matter, Ruling};
+use perigee_ralph::run::ledger::{self, Wish};
+use perigee_ralph::run::{Ending, Event, Evidence, Outcome, RunStatus, Step};
+use perigee_ralph::stuck::Footprint;
+use perigee_ralph::turn::{Failure, TurnEnd};
+use tokio::time::{sleep, timeout};
+
+use super::active_run::ActiveRun;
+use super::agent_slot::AgentSlot;
+use super::control::{Cancellable, Halt, RunControl};
+use super::file_evidence::FileEvidence;
+use super::quota_meter::QuotaMeter;
+use super::spending_meter::SpendingMeter;
+use super::turn_recorder::{CurrentTurn, TurnRecorder};
+use super::{account, check, workplace};
+use crate::runs::agent::{AgentConnector, AgentStop, Pace};
+
+const BETWEEN_STORE_TRIES: Duration = Duration::from_secs(1);
+
+pub struct Runner {
+    pub run: ActiveRun,
+    control: RunControl,
+    agent: AgentSlot,
+    turn: CurrentTurn,
+    files: FileEvidence,
+    quota: QuotaMeter,
+    spending: SpendingMeter,
+}
+
+impl Runner {
+    pub fn new(
+        run: ActiveRun,
+        connector: Box<dyn AgentConnector>,
+        spending: SpendingMeter,
+    ) -> Self {
+        Self {
+            control: RunControl::new(&run.perigee, &run.id),
+            run,
+            agent: AgentSlot::new(connector),
+            turn: CurrentTurn::default(),
+            files: FileEvidence::default(),
+            quota: QuotaMeter::default(),
+            spending,
+        }
+    }
+
+    /// Takes steps until the run ends, and saves how. Fails only if the store cannot be written, and
+    /// the run then stays interrupted, since what could not be saved must not count.
+    pub async fn run_to_end(&mut self) -> Result<()> {
+        let ending = match self.take_steps().await {
+            Ok(ending) => ending,
+            Err(Halt::Cancelled) => cancelled(self.stop_agent().await),
+            Err(Halt::Failed(problem)) if problem.code == Code::Store => return Err(problem),
+            Err(Halt::Failed(problem)) => problem.into(),
+        };
+        if let Some(driver) = &mut self.agent.driver {
+            driver.disconnect();
+        }
+        account::note_suspension(&self.run, &ending);
+        self.complete_record(&ending).await;
+        tracing::info!("Run {} ended as {:?}: {:?}", self.run.id, ending.outcome, ending.message);
+        let mut busy_since = None;
+        let run = &self.run;
+        while let Err(problem) = ledger::end(run.store(), &run.id, &run.progress, &ending) {
+            retry_if_store_busy(run, problem, &mut busy_since).await?;
+        }
+        Ok(())
+    }
+
+    async fn take_steps(&mut self) -> Cancellable<Ending> {
+        let mut busy_since = None;
+        loop {
+            match self.take_step().await {
+                Ok(Some(ending)) => return Ok(ending),
+                Ok(None) => busy_since = None,
+                Err(Halt::Failed(problem)) => {
+                    retry_if_store_busy(&self.run, problem, &mut busy_since).await?;
+                }
+                Err(Halt::Cancelled) => return Err(Halt::Cancelled),
+            }
+        }
+    }
+
+    /// Takes the present step. Each can be taken again, as it is after a kill.
+    async fn take_step(&mut self) -> Cancellable<Option<Ending>> {
+        self.run.save()?;
+        self.control.wait_while_paused().await?;
+        let event = match self.run.progress.step.clone() {
+            Step::SetUp => {
+                workplace::set_up(&mut self.run, &mut self.files, &self.control).await?;
+                Event::SetUp
+            }
+            Step::FirstCheck => self.first_check().await?,
+            Step::AskToGoOn => Event::GoOn(self.ask_to_go_on().await?),
+            Step::Gate => Event::Metered(self.quota.read(&mut self.run, &self.control).await?),
+            Step::Wait(_) => self.wait().await?,
+            Step::Turn => Event::TurnEnded(self.take_turn().await?),
+            Step::Check(_) => self.check_turn().await?,
+        };
+        let is_checked = matches!(event, Event::Checked(_));
+        let task_at_hand = self.run.progress.tasks_done;
+        let now = self.spending.wall_time(&mut self.run);
+        let ending = self.run.progress.advance(&self.run.spec, event, now);
+        if is_checked {
+            workplace::update_task_list(&mut self.run, &mut self.files, task_at_hand).await;
+        }
+        Ok(ending)
+    }
+
+    async fn take_turn(&mut self) -> Cancellable<TurnEnd> {
+        let _watch = self.files.watch(&self.run).await?;
+        let has_died = self.agent.surviving(&self.run).await?.is_none();
+        if self.run.progress.has_sent() && has_died {
+            self.turn.end = Some(Failure::Interrupted.into());
+        }
+        let end = match self.turn.end.clone() {
+            Some(end) => end,
+            None => self.follow_agent().await?,
+        };
+        self.recorder().close(&end.notes)?;
+        account::note_answer(&self.run, &end);
+        self.finish_turn().await?;
+        Ok(end)
+    }
+
+    /// Steps the driver until its turn ends, or has to be stopped at a limit.
+    async fn follow_agent(&mut self) -> Cancellable<TurnEnd> {
+        let Self { run, control, agent, turn, files, spending, .. } = self;
+        let agent = control.unless_cancelled(agent.connected(run)).await??;
+        let mut recorder = TurnRecorder { run, files, turn };
+        if !recorder.turn.has_begun {
+            let request = recorder.run.turn_request();
+            control.unless_cancelled(agent.begin_turn(request, &mut recorder)).await??;
+            recorder.turn.has_begun = true;
+        }
+        let overrun = loop {
+            if let Some(end) = &recorder.turn.end {
+                return Ok(end.clone());
+            }
+            let is_paused = match control.requested_state()? {
+                Wish::Cancel => return Err(Halt::Cancelled),
+                Wish::Pause => true,
+                Wish::Run => false,
+            };
+            let input = recorder.user_input(is_paused)?;
+            agent.step(&input, &mut recorder).await?;
+            if recorder.turn.end.is_some() {
+                continue;
+            }
+            recorder.files.note_agent_alive(recorder.run);
+            if !agent.is_settling()
+                && let Some(overrun) = spending.overrun(recorder.run, agent.least_tokens()).await?
+            {
+                break overrun;
+            }
+            if is_paused || recorder.run.needs_user() {
+                tokio::select! {
+                    () = agent.wait(Pace::Waiting) => {}
+                    () = control.store_changed() => {}
+                }
+            } else {
+                agent.wait(Pace::Working).await;
+            }
+        };
+        self.stop_at_limit(overrun).await
+    }
+
+    /// Stops a turn that has overrun a limit. The check still runs, unless the agent may be at work.
+    async fn stop_at_limit(&mut self, overrun: Problem) -> Cancellable<TurnEnd> {
+        self.recorder().close(&[])?;
+        if !self.run.progress.has_sent() {
+            return Err(overrun.into());
+        }
+        if let Some(advice) = self.stop_agent().await.advice() {
+            let message = format!("{} {advice}", overrun.message);
+            return Err(Problem { message, ..overrun }.into());
+        }
+        let message = format!("{} The agent's turn was stopped.", overrun.message);
+        let end = TurnEnd::from(Failure::OverBudget(Problem { message, ..overrun }));
+        self.turn.end = Some(end.clone());
+        Ok(end)
+    }
+
+    async fn stop_agent(&mut self) -> AgentStop {
+        let Self { run, agent, turn, files, .. } = self;
+        match agent.surviving(run).await {
+            Ok(Some(agent)) => {
+                let request = run.turn_request();
+                agent.stop(request, &mut TurnRecorder { run, files, turn }).await
+            }
+            Ok(None) => AgentStop::WasIdle,
+            Err(_) => AgentStop::OutOfReach,
+        }
+    }
+
+    /// Records the tools and the reported tokens of a turn that is over, and takes its checkpoint.
+    async fn finish_turn(&mut self) -> Result<()> {
+        let Self { run, agent, turn, files, quota, spending, .. } = self;
+        if !run.progress.has_sent() {
+            return Ok(());
+        }
+        quota.note_turn_end();
+        let Some(agent) = agent.surviving(run).await? else {
+            // Opening them ends the turn of an agent that died with an earlier process.
+            return files.checkpoints(run).await.map(drop);
+        };
+        if let Some(tokens) = agent.tokens() {
+            spending.record_reported(run, tokens)?;
+        }
+        let request = run.turn_request();
+        agent.finish_turn(&request, &mut TurnRecorder { run, files, turn }).await?;
+        files.end_turn(run).await
+    }
+
+    async fn first_check(&mut self) -> Cancellable<Event> {
+        let Self { run, control, files, quota, .. } = self;
+        // A run that has failed may not have been able to checkpoint its last turn.
+        if run.progress.has_sent() {
+            files.close_span(run).await?;
+        }
+        // Later ones belong to no iteration.
+        let iteration = (run.progress.iteration == 0).then_some(0);
+        Ok(Event::FirstChecked(check::run(run, files, quota, control, iteration).await?))
+    }
+
+    async fn check_turn(&mut self) -> Cancellable<Event> {
+        let Self { run, control, agent, turn, files, quota, spending } = self;
+        let iteration = run.progress.iteration;
+        let check = check::run(run, files, quota, control, Some(iteration)).await?;
+        if turn.has_begun
+            && let Some(agent) = &mut agent.driver
+            && agent.has_resumed(&mut TurnRecorder { run, files, turn }).await
+        {
+            files.resume_turn(run).await?;
+            ledger::set_check(run.store(), &run.id, iteration, None)?;
+            turn.end = None;
+            return Ok(Event::TurnResumed);
+        }
+        let work = files.record_work(run).await?;
+        let checkpoints = files.checkpoints(run).await?;
+        let footprint = Footprint::of(checkpoints, iteration, check.as_ref()).await?;
+        quota.record_use(run)?;
+        spending.record_measured(run).await?;
+        *turn = CurrentTurn::default();
+        Ok(Event::Checked(Box::new(Evidence { check, work, footprint })))
+    }
+
+    async fn ask_to_go_on(&mut self) -> Cancellable<bool> {
+        let matter = Matter {
+            key: "go on".into(),
+            kind: ApprovalKind::GoOn,
+            subject: self.run.spec.check.clone().unwrap_or_default(),
+            reason: "The check passes already. Go on anyway, as for a new feature?".into(),
+        };
+        let mut approvals = self.run.approval_queue()?;
+        approvals.show(Some(&Ask { matter: matter.clone(), answerable: true, patience: None }))?;
+        self.run.show_status(RunStatus::NeedsYou, &matter.reason, None)?;
+        loop {
+            self.control.fail_if_cancelled()?;
+            if let Some(reply) = approvals.reply()? {
+                let allow = reply.allow;
+                approvals.record(&Ruling { matter, allow, by: Decider::Person, action: None })?;
+                return Ok(allow);
+            }
+            self.control.store_changed().await;
+        }
+    }
+
+    /// Waits by the wall clock, which goes on while the machine sleeps. If that clock is set back,
+    /// the end of the wait moves with it.
+    async fn wait(&mut self) -> Cancellable<Event> {
+        self.agent.driver = None;
+        loop {
+            let now = self.spending.wall_time(&mut self.run);
+            let Step::Wait(hold) = self.run.progress.step.clone() else { break };
+            let activity = format!("{} Going on {}.", hold.why, Clock::system().when(hold.until));
+            self.run.show_status(RunStatus::Waiting, &activity, None)?;
+            if now >= hold.until {
+                break;
+            }
+            self.control.fail_if_cancelled()?;
+            let time_left = hold.until.duration_since(now).unsigned_abs();
+            let _ = timeout(time_left, self.control.store_changed()).await;
+        }
+        self.quota.forget_reading();
+        Ok(Event::Waited)
+    }
+
+    /// Completes the record of a run that ends, wherever it stands. Nothing here changes the outcome.
+    async fn complete_record(&mut self, ending: &Ending) {
+        let step = self.run.progress.step.clone();
+        if step == Step::SetUp {
+            return;
+        }
+        let recorded = self.record_last_turn().await;
+        self.run.warn_if_failed(recorded, "The last turn could not be recorded");
+        if matches!(step, Step::Turn | Step::Check(_)) {
+            let task_at_hand = self.run.progress.tasks_done;
+            workplace::update_task_list(&mut self.run, &mut self.files, task_at_hand).await;
+        }
+        workplace::leave(&mut self.run, ending).await;
+    }
+
+    async fn record_last_turn(&mut self) -> Result<()> {
+        let step = self.run.progress.step.clone();
+        if step == Step::Turn {
+            self.finish_turn().await?;
+        } else {
+            // The run may have been cancelled during a check.
+            self.files.close_span_if_open().await?;
+        }
+        if matches!(step, Step::Turn | Step::Check(_)) && self.run.progress.has_sent() {
+            self.files.record_work(&self.run).await?;
+            self.spending.record_measured(&mut self.run).await?;
+        }
+        Ok(())
+    }
+
+    fn recorder(&mut self) -> TurnRecorder<'_> {
+        TurnRecorder { run: &mut self.run, files: &mut self.files, turn: &mut self.turn }
+    }
+}
+
+/// Waits a moment for a store that is locked or full. Any other problem comes back, and so does
+/// that one once it has lasted too long.
+async fn retry_if_store_busy(
+    run: &ActiveRun,
+    problem: Problem,
+    busy_since: &mut Option<Instant>,
+) -> Result<()> {
+    let busy_for = busy_since.get_or_insert_with(Instant::now).elapsed();
+    if problem.code != Code::Store || busy_for >= run.limits().stall {
+        return Err(problem);
+    }
+    tracing::warn!("Run {} waits for the store: {problem}", run.id);
+    sleep(BETWEEN_STORE_TRIES).await;
+    Ok(())
+}
+
+fn cancelled(stop: AgentStop) -> Ending {
+    let message = match stop.advice() {
+        Some(advice) => format!("Cancelled. {advice}"),
+        None if stop == AgentStop::Stopped => "Cancelled, and the agent was stopped.".to_owned(),
+        None => "Cancelled.".to_owned(),
+    };
+    Ending::new(Outcome::Cancelled, message)
+}

@@ -1,0 +1,33 @@
+//! What an agent needs to take one turn.
+
+use std::path::PathBuf;
+
+use super::thread::Thread;
+use crate::run::{Progress, RunSpec};
+
+#[derive(Clone, Debug)]
+pub struct TurnRequest {
+    /// The run's id.
+    pub run: String,
+    pub dir: PathBuf,
+    /// How the prompt begins, by which it is known in a conversation.
+    pub marker: String,
+    pub prompt: String,
+    pub model: Option<String>,
+    /// Where the prompt goes, and how far it has got.
+    pub conversation: Thread,
+}
+
+impl TurnRequest {
+    /// The turn of the iteration in `progress`.
+    pub fn new(run: &str, spec: &RunSpec, progress: &Progress) -> Self {
+        Self {
+            run: run.to_owned(),
+            dir: spec.dir.clone(),
+            marker: progress.sent().marker(run),
+            prompt: progress.prompt(run, spec),
+            model: progress.model(spec).map(str::to_owned),
+            conversation: progress.thread.clone(),
+        }
+    }
+}
