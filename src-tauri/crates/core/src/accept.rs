@@ -14,7 +14,7 @@ use perigee_ralph::policy::Policy;
 use tokio::task::JoinSet;
 use tokio::time::sleep;
 
-use crate::desk::Desk;
+use crate::approval_queue::ApprovalQueue;
 use crate::projects::place;
 use crate::{Approval, ApprovalKind, Code, PanelState, Perigee, Problem, Result, RunStatus};
 
@@ -31,17 +31,17 @@ impl Perigee {
         port: Option<u16>,
         on_problem: impl Fn(Option<&Problem>) + Send + Sync,
     ) {
-        let mut attendants = JoinSet::new();
+        let mut window_acceptors = JoinSet::new();
         let mut attended = HashMap::new();
         let (mut rules, mut reported) = (None, None);
         loop {
             let settings = self.settings().map(|settings| settings.accept);
             // Nothing is accepted by rules that the user has changed, or broken.
             if rules.as_ref() != settings.as_ref().ok() {
-                attendants.shutdown().await;
+                window_acceptors.shutdown().await;
                 rules = settings.clone().ok();
             }
-            while attendants.try_join_next().is_some() {}
+            while window_acceptors.try_join_next().is_some() {}
             attended.retain(|_, task: &mut tokio::task::AbortHandle| !task.is_finished());
 
             let found = async { Ok((Policy::new(&settings?)?, self.find_windows(port).await?)) };
@@ -50,7 +50,8 @@ impl Perigee {
                     for window in windows {
                         let (perigee, policy) = (self.clone(), policy.clone());
                         attended.entry(window.id.clone()).or_insert_with(|| {
-                            attendants.spawn(async move { perigee.attend(&window, policy).await })
+                            window_acceptors
+                                .spawn(async move { perigee.attend(&window, policy).await })
                         });
                     }
                     None
@@ -111,29 +112,31 @@ impl Perigee {
 
     /// Ends when the window goes or a run takes it. The next search finds it again if it can.
     async fn attend(&self, window: &Window, policy: Policy) -> Result<()> {
-        let Some(mut attendant) = Attendant::take_charge(self, window, policy).await? else {
+        let Some(mut window_acceptor) = WindowAcceptor::take_charge(self, window, policy).await?
+        else {
             return Ok(());
         };
-        while self.is_free(window)? && attendant.step().await?.state != PanelState::Unknown {
+        while self.is_free(window)? && window_acceptor.step().await?.state != PanelState::Unknown {
             sleep(BETWEEN_READINGS).await;
         }
         Ok(())
     }
 
-    async fn pass(&self, window: &Window, policy: Policy) -> Result<Option<Attendant>> {
-        let Some(mut attendant) = Attendant::take_charge(self, window, policy).await? else {
+    async fn pass(&self, window: &Window, policy: Policy) -> Result<Option<WindowAcceptor>> {
+        let Some(mut window_acceptor) = WindowAcceptor::take_charge(self, window, policy).await?
+        else {
             return Ok(None);
         };
         let mut rulings = Vec::new();
         while rulings.len() < MAX_RULINGS_IN_A_PASS && !rulings.contains(&ApprovalKind::Retry) {
-            let round = attendant.step().await?;
+            let round = window_acceptor.step().await?;
             if round.ruled.is_none() && !round.backing_off {
                 break;
             }
             rulings.extend(round.ruled);
             sleep(BETWEEN_READINGS).await;
         }
-        Ok(Some(attendant))
+        Ok(Some(window_acceptor))
     }
 }
 
@@ -147,9 +150,9 @@ fn project_of(perigee: &Perigee, window: &Window) -> Option<PathBuf> {
 }
 
 /// The one process in charge of a window.
-struct Attendant {
+struct WindowAcceptor {
     perigee: Perigee,
-    desk: Desk,
+    approvals: ApprovalQueue,
     panel: Panel,
     acceptor: Acceptor,
     started: Instant,
@@ -163,7 +166,7 @@ struct Round {
     backing_off: bool,
 }
 
-impl Attendant {
+impl WindowAcceptor {
     /// `None` if a run or another process is in charge.
     async fn take_charge(
         perigee: &Perigee,
@@ -180,7 +183,7 @@ impl Attendant {
             Origin { run: None, window_id: Some(window.id.clone()), window: window.title.clone() };
         Ok(Some(Self {
             perigee: perigee.clone(),
-            desk: Desk::new(perigee.store(), origin)?,
+            approvals: ApprovalQueue::new(perigee.store(), origin)?,
             panel: Panel::attach(window).await?,
             acceptor: Acceptor::new(
                 policy,
@@ -199,16 +202,16 @@ impl Attendant {
             self.perigee.note_suspension();
         }
         self.shows_suspension = reading.is_account_suspended();
-        let moves =
-            self.acceptor.step(&reading, self.desk.reply()?.as_ref(), self.started.elapsed());
-        let backing_off = moves.ruling.is_none() && self.acceptor.will_retry(&reading);
-        let ruling = self.desk.carry_out(moves, &mut self.panel, &reading).await?;
+        let approval =
+            self.acceptor.step(&reading, self.approvals.reply()?.as_ref(), self.started.elapsed());
+        let backing_off = approval.ruling.is_none() && self.acceptor.will_retry(&reading);
+        let ruling = self.approvals.carry_out(approval, &mut self.panel, &reading).await?;
         if let Some(ruling) = &ruling {
             self.acceptor.carried_out(ruling);
         }
         Ok(Round {
             state: reading.turn_state(),
-            ruled: ruling.map(|ruling| ruling.matter.kind),
+            ruled: ruling.map(|ruling| ruling.about.kind),
             backing_off,
         })
     }

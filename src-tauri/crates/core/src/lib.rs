@@ -2,10 +2,10 @@
 
 mod accept;
 mod agents;
+mod approval_queue;
 mod apps;
 mod bridge;
 mod cost;
-mod desk;
 pub mod display;
 mod doctor;
 mod export;

@@ -84,7 +84,7 @@ impl Perigee {
         let checkpoints = self.checkpoints_of(record)?;
         checkpoints.settle().await?;
         if checkpoints.open_span()?.is_some() && record.spec.agent.outlives_run() {
-            let conversation = record.progress.thread.conversation.as_deref();
+            let conversation = record.progress.conversation.id.as_deref();
             if let Some(calls) = panel_tools::read(self, id, conversation)? {
                 checkpoints.record_tools(&calls)?;
             }

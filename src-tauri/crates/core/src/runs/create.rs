@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use perigee_antigravity::panel::{self, Window};
 use perigee_base::{files, process, redact};
 use perigee_ralph::policy::Policy;
-use perigee_ralph::run::{AgentSpec, Apart, Budget, RunSpec, RunWindow, TaskList, ledger};
+use perigee_ralph::run::{AgentSpec, Budget, RunSpec, RunWindow, TaskList, WorktreeSpec, ledger};
 use perigee_ralph::tasks;
 use perigee_ralph::verify::Rules;
 use perigee_ralph::worktree::Worktree;
@@ -103,7 +103,8 @@ impl Perigee {
             let worktree =
                 Worktree::plan(self.folders(), &spec.dir, &redact::secrets(&spec.task)).await?;
             let project = std::mem::replace(&mut spec.dir, worktree.dir.clone());
-            spec.apart = Some(Apart { project, worktree, setup: given(&request.setup) });
+            spec.own_worktree =
+                Some(WorktreeSpec { project, worktree, setup: given(&request.setup) });
         }
         ledger::create(self.store(), &id, &spec)?;
         Ok(ledger::find(self.store(), &id)?.summary)

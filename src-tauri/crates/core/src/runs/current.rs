@@ -89,7 +89,11 @@ fn live_or_latest(runs: Vec<RunSummary>) -> Option<RunSummary> {
 /// Whether `folder` is the run's project or the top of its worktree.
 fn works_in(run: &Record, folder: &Path) -> bool {
     run.spec.project() == folder
-        || run.spec.apart.as_ref().is_some_and(|apart| apart.worktree.root == folder)
+        || run
+            .spec
+            .own_worktree
+            .as_ref()
+            .is_some_and(|own_worktree| own_worktree.worktree.root == folder)
 }
 
 /// Whether `folder` is the top of a checkout that is not a submodule of one above it.

@@ -11,7 +11,7 @@ pub use create::RunRequest;
 pub use current::Reach;
 use perigee_base::{Lock, blocking, process};
 use perigee_ralph::policy::Policy;
-use perigee_ralph::run::ledger::{self, Record, Wish};
+use perigee_ralph::run::ledger::{self, Record, RequestedState};
 use perigee_ralph::run::{Step, prompt, turns};
 use perigee_ralph::{locks, tasks};
 use tokio::time::{Instant, sleep};
@@ -54,8 +54,10 @@ impl Perigee {
 
     /// Says whether the work of a run in a worktree is on its branch. `None` for other runs.
     pub async fn describe_worktree_work(&self, id: &str) -> Result<Option<String>> {
-        let Some(apart) = ledger::find(self.store(), id)?.spec.apart else { return Ok(None) };
-        Ok(Some(apart.worktree.describe_work().await))
+        let Some(own_worktree) = ledger::find(self.store(), id)?.spec.own_worktree else {
+            return Ok(None);
+        };
+        Ok(Some(own_worktree.worktree.describe_work().await))
     }
 
     /// The prompt that carries a run's work on, for a person to paste.
@@ -66,7 +68,7 @@ impl Perigee {
 
     /// The agent's turn and a running check go on, but nothing more is sent or approved.
     pub fn pause(&self, id: &str) -> Result<()> {
-        ledger::set_wish(self.store(), &self.unfinished(id)?.summary.id, Wish::Pause)
+        ledger::request_state(self.store(), &self.unfinished(id)?.summary.id, RequestedState::Pause)
     }
 
     /// Lets a run go on. Returns true if it has no process, so that one must call `drive`.
@@ -81,7 +83,7 @@ impl Perigee {
         if needs_process {
             self.can_be_driven(&record)?;
         }
-        ledger::set_wish(self.store(), id, Wish::Run)?;
+        ledger::request_state(self.store(), id, RequestedState::Run)?;
         Ok(needs_process)
     }
 
@@ -122,7 +124,7 @@ impl Perigee {
         }
         progress.extend(more);
         spec.learn_secrets();
-        if spec.apart.as_ref().is_some_and(|apart| !apart.worktree.exists()) {
+        if spec.own_worktree.as_ref().is_some_and(|own_worktree| !own_worktree.worktree.exists()) {
             progress.step = Step::SetUp;
         }
         self.await_release(&id);
@@ -192,7 +194,7 @@ impl Perigee {
     /// Ends a run and stops its agent. Returns once that is done.
     pub async fn cancel(&self, id: &str) -> Result<()> {
         let id = self.unfinished(id)?.summary.id;
-        ledger::set_wish(self.store(), &id, Wish::Cancel)?;
+        ledger::request_state(self.store(), &id, RequestedState::Cancel)?;
         let deadline = Instant::now() + CANCEL_TIME;
         while self.run_summary(&id)?.outcome.is_none() {
             if Instant::now() > deadline {

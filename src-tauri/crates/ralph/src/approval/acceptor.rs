@@ -23,7 +23,7 @@ pub struct Patience {
 
 /// One request for permission.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Asked {
+pub struct PermissionRequest {
     pub key: String,
     pub requests: Vec<Request>,
     /// Whether it can be allowed for this once.
@@ -32,7 +32,7 @@ pub struct Asked {
 
 /// What a decision is about, and why it goes the way it does.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Matter {
+pub struct ApprovalSubject {
     pub key: String,
     pub kind: ApprovalKind,
     pub subject: String,
@@ -41,8 +41,8 @@ pub struct Matter {
 
 /// A matter that is before a person.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Ask {
-    pub matter: Matter,
+pub struct PendingApproval {
+    pub about: ApprovalSubject,
     pub answerable: bool,
     pub patience: Option<Duration>,
 }
@@ -56,7 +56,7 @@ pub struct Reply {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Ruling {
-    pub matter: Matter,
+    pub about: ApprovalSubject,
     pub allow: bool,
     pub by: Decider,
     /// The click that carries it out, if one is needed.
@@ -65,9 +65,9 @@ pub struct Ruling {
 
 /// `ask` is repeated for as long as it stands, so its absence withdraws it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Moves {
+pub struct ApprovalEffects {
     pub ruling: Option<Ruling>,
-    pub ask: Option<Ask>,
+    pub ask: Option<PendingApproval>,
 }
 
 #[derive(Clone)]
@@ -79,7 +79,7 @@ pub struct Acceptor {
     asked: Option<(String, Duration)>,
     /// The request that is before a person, with its verdict. Judging may read many files, so it is
     /// not done again at each look.
-    judged: Option<(Asked, Request, Verdict)>,
+    judged: Option<(PermissionRequest, Request, Verdict)>,
     retries: u32,
     error_since: Option<Duration>,
     idle_since: Option<Duration>,
@@ -102,58 +102,72 @@ impl Acceptor {
         }
     }
 
-    pub fn step(&mut self, reading: &Reading, reply: Option<&Reply>, now: Duration) -> Moves {
+    pub fn step(
+        &mut self,
+        reading: &Reading,
+        reply: Option<&Reply>,
+        now: Duration,
+    ) -> ApprovalEffects {
         self.left_blocked &= reading.background.blocked;
         let found = self.consider(reading);
-        let mut moves = self.moves(found, reply, now);
+        let mut approval = self.approval(found, reply, now);
         let retry = self.retry(reading, now);
         let edits = reading.offer(OfferKind::Edits).map(|offer| {
             let reason = "Pending edits are always accepted.";
-            by_policy(matter(offer, ApprovalKind::Edits, reason), true)
+            by_policy(about(offer, ApprovalKind::Edits, reason), true)
         });
-        moves.ruling = moves.ruling.or(retry).or(edits);
-        moves
+        approval.ruling = approval.ruling.or(retry).or(edits);
+        approval
     }
 
     /// For an agent with no panel, which asks for all of `requests` at once.
-    pub fn decide(&mut self, asked: &Asked, reply: Option<&Reply>, now: Duration) -> Moves {
+    pub fn decide(
+        &mut self,
+        asked: &PermissionRequest,
+        reply: Option<&Reply>,
+        now: Duration,
+    ) -> ApprovalEffects {
         let found = self.judge(asked);
-        self.moves(found, reply, now)
+        self.approval(found, reply, now)
     }
 
     /// For a question of an agent with no panel. It is skipped unless it is answered in time.
     pub fn wait_for_answer(
         &mut self,
-        question: Matter,
+        question: ApprovalSubject,
         reply: Option<&Reply>,
         now: Duration,
-    ) -> Moves {
+    ) -> ApprovalEffects {
         let patience = self.patience.map(|patience| patience.question);
-        self.put_to_person(Ask { matter: question, answerable: false, patience }, reply, now)
+        self.put_to_person(
+            PendingApproval { about: question, answerable: false, patience },
+            reply,
+            now,
+        )
     }
 
-    fn moves(
+    fn approval(
         &mut self,
-        found: Option<Result<Ruling, Ask>>,
+        found: Option<Result<Ruling, PendingApproval>>,
         reply: Option<&Reply>,
         now: Duration,
-    ) -> Moves {
-        let moves = match found {
-            Some(Ok(ruling)) => Moves { ruling: Some(ruling), ask: None },
+    ) -> ApprovalEffects {
+        let approval = match found {
+            Some(Ok(ruling)) => ApprovalEffects { ruling: Some(ruling), ask: None },
             Some(Err(ask)) => self.put_to_person(ask, reply, now),
-            None => Moves::default(),
+            None => ApprovalEffects::default(),
         };
-        if moves.ask.is_none() {
+        if approval.ask.is_none() {
             (self.asked, self.judged) = (None, None);
         }
-        moves
+        approval
     }
 
     /// To be told of each ruling that took effect.
     pub fn carried_out(&mut self, ruling: &Ruling) {
-        self.asked.take_if(|(key, _)| *key == ruling.matter.key);
-        self.left_blocked |= ruling.matter.key == BLOCKED_KEY;
-        if ruling.matter.kind == ApprovalKind::Retry {
+        self.asked.take_if(|(key, _)| *key == ruling.about.key);
+        self.left_blocked |= ruling.about.key == BLOCKED_KEY;
+        if ruling.about.kind == ApprovalKind::Retry {
             self.retries += 1;
             self.error_since = None;
         }
@@ -172,48 +186,52 @@ impl Acceptor {
     }
 
     /// Starts the wait for a person anew, as after a pause.
-    pub fn forget_ask(&mut self) {
+    pub fn forget_pending_approval(&mut self) {
         self.asked = None;
     }
 
     /// The most pressing thing in the panel: ruled on, or in need of a person.
-    fn consider(&mut self, reading: &Reading) -> Option<Result<Ruling, Ask>> {
+    fn consider(&mut self, reading: &Reading) -> Option<Result<Ruling, PendingApproval>> {
         if let Some(offer) = reading.offer(OfferKind::Permission) {
             let (key, requests) = (offer.key.clone(), vec![offer.request()]);
-            return self.judge(&Asked { key, requests, can_allow: offer.can_allow });
+            return self.judge(&PermissionRequest { key, requests, can_allow: offer.can_allow });
         }
         if let Some(patience) = self.patience {
             if let Some(offer) = reading.offer(OfferKind::Question) {
                 let reason = "The agent has a question. Answer it in Antigravity.";
-                let matter = matter(offer, ApprovalKind::Question, reason);
-                return Some(Err(Ask {
-                    matter,
+                let about = about(offer, ApprovalKind::Question, reason);
+                return Some(Err(PendingApproval {
+                    about,
                     answerable: false,
                     patience: Some(patience.question),
                 }));
             }
             if let Some(offer) = reading.offer(OfferKind::Plan) {
                 let reason = "A run proceeds with the agent's plan.";
-                return Some(Ok(by_policy(matter(offer, ApprovalKind::Plan, reason), true)));
+                return Some(Ok(by_policy(about(offer, ApprovalKind::Plan, reason), true)));
             }
         }
         (reading.background.blocked && !self.left_blocked).then(|| {
-            let matter = Matter {
+            let about = ApprovalSubject {
                 key: BLOCKED_KEY.into(),
                 kind: ApprovalKind::Other,
                 subject: "A subagent or a folded step is blocked".into(),
                 reason: "Its request is out of view. Open it in Antigravity.".into(),
             };
-            Err(Ask { matter, answerable: false, patience: self.patience.map(|p| p.approval) })
+            Err(PendingApproval {
+                about,
+                answerable: false,
+                patience: self.patience.map(|p| p.approval),
+            })
         })
     }
 
-    fn strictest_verdict(&self, offer: &Asked) -> Option<(Request, Verdict)> {
+    fn strictest_verdict(&self, offer: &PermissionRequest) -> Option<(Request, Verdict)> {
         let judge = |request: &Request| (request.clone(), self.policy.judge(request, &self.place));
         offer.requests.iter().map(judge).max_by_key(|(_, verdict)| verdict.decision)
     }
 
-    fn judge(&mut self, offer: &Asked) -> Option<Result<Ruling, Ask>> {
+    fn judge(&mut self, offer: &PermissionRequest) -> Option<Result<Ruling, PendingApproval>> {
         let (request, verdict) = match self.judged.take() {
             Some((judged, request, verdict)) if judged == *offer => (request, verdict),
             _ => self.strictest_verdict(offer)?,
@@ -227,21 +245,25 @@ impl Acceptor {
             Request::Other { .. } => ApprovalKind::Other,
         };
         let subject = request.subject().to_owned();
-        let mut matter = Matter { key: offer.key.clone(), kind, subject, reason: verdict.reason };
+        let mut about =
+            ApprovalSubject { key: offer.key.clone(), kind, subject, reason: verdict.reason };
         match verdict.decision {
-            Decision::Deny => return Some(Ok(by_policy(matter, false))),
-            Decision::Allow if offer.can_allow => return Some(Ok(by_policy(matter, true))),
-            Decision::Allow => {
-                matter.reason = "It offers no way to allow it just this once.".into()
-            }
+            Decision::Deny => return Some(Ok(by_policy(about, false))),
+            Decision::Allow if offer.can_allow => return Some(Ok(by_policy(about, true))),
+            Decision::Allow => about.reason = "It offers no way to allow it just this once.".into(),
             Decision::Ask => {}
         }
         let patience = self.patience.map(|patience| patience.approval);
-        Some(Err(Ask { matter, answerable: offer.can_allow, patience }))
+        Some(Err(PendingApproval { about, answerable: offer.can_allow, patience }))
     }
 
-    fn put_to_person(&mut self, ask: Ask, reply: Option<&Reply>, now: Duration) -> Moves {
-        let key = &ask.matter.key;
+    fn put_to_person(
+        &mut self,
+        ask: PendingApproval,
+        reply: Option<&Reply>,
+        now: Duration,
+    ) -> ApprovalEffects {
+        let key = &ask.about.key;
         let since = self.asked.take().filter(|(asked, _)| asked == key).map_or(now, |(_, at)| at);
         self.asked = Some((key.clone(), since));
         let decided = match reply.filter(|reply| reply.key == *key) {
@@ -251,8 +273,8 @@ impl Acceptor {
                 .filter(|limit| now - since >= *limit)
                 .map(|_| (false, Decider::Timeout)),
         };
-        let ruling = decided.map(|(allow, by)| ruling(ask.matter.clone(), allow, by));
-        Moves { ruling, ask: Some(ask) }
+        let ruling = decided.map(|(allow, by)| ruling(ask.about.clone(), allow, by));
+        ApprovalEffects { ruling, ask: Some(ask) }
     }
 
     fn retry(&mut self, reading: &Reading, now: Duration) -> Option<Ruling> {
@@ -268,20 +290,25 @@ impl Acceptor {
         }
         let reason = format!("Retry {} of {MAX_RETRIES} after an agent error.", self.retries + 1);
         let offer = reading.offer(OfferKind::Retry)?;
-        Some(by_policy(matter(offer, ApprovalKind::Retry, &reason), true))
+        Some(by_policy(about(offer, ApprovalKind::Retry, &reason), true))
     }
 }
 
-fn matter(offer: &Offer, kind: ApprovalKind, reason: &str) -> Matter {
-    Matter { key: offer.key.clone(), kind, subject: offer.title.clone(), reason: reason.into() }
+fn about(offer: &Offer, kind: ApprovalKind, reason: &str) -> ApprovalSubject {
+    ApprovalSubject {
+        key: offer.key.clone(),
+        kind,
+        subject: offer.title.clone(),
+        reason: reason.into(),
+    }
 }
 
-fn by_policy(matter: Matter, allow: bool) -> Ruling {
-    ruling(matter, allow, Decider::Policy)
+fn by_policy(about: ApprovalSubject, allow: bool) -> Ruling {
+    ruling(about, allow, Decider::Policy)
 }
 
-fn ruling(matter: Matter, allow: bool, by: Decider) -> Ruling {
+fn ruling(about: ApprovalSubject, allow: bool, by: Decider) -> Ruling {
     let action =
-        (matter.key != BLOCKED_KEY).then(|| Action::Answer { key: matter.key.clone(), allow });
-    Ruling { matter, allow, by, action }
+        (about.key != BLOCKED_KEY).then(|| Action::Answer { key: about.key.clone(), allow });
+    Ruling { about, allow, by, action }
 }

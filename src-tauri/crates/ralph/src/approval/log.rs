@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use perigee_base::{Lock, Result, Store, redact};
 use rusqlite::{Params, Row, params};
 
-use super::{Approval, ApprovalState, Ask, Decider, Matter};
+use super::{Approval, ApprovalState, ApprovalSubject, Decider, PendingApproval};
 use crate::locks;
 use crate::rows::{from_word, read_each, word};
 
@@ -23,20 +23,20 @@ pub struct Origin {
 }
 
 /// Records a matter as pending, and returns its id.
-pub fn ask(store: &Store, origin: &Origin, ask: &Ask) -> Result<i64> {
+pub fn ask(store: &Store, origin: &Origin, ask: &PendingApproval) -> Result<i64> {
     let expires = ask.patience.map(|patience| Timestamp::now() + patience);
-    insert(store, origin, &ask.matter, ask.answerable, expires, None)
+    insert(store, origin, &ask.about, ask.answerable, expires, None)
 }
 
 /// Records a decision that no person was asked about.
-pub fn decided(store: &Store, origin: &Origin, matter: &Matter, allow: bool) -> Result<()> {
-    insert(store, origin, matter, true, None, Some(allow)).map(drop)
+pub fn decided(store: &Store, origin: &Origin, about: &ApprovalSubject, allow: bool) -> Result<()> {
+    insert(store, origin, about, true, None, Some(allow)).map(drop)
 }
 
 fn insert(
     store: &Store,
     origin: &Origin,
-    matter: &Matter,
+    about: &ApprovalSubject,
     answerable: bool,
     expires: Option<Timestamp>,
     allowed: Option<bool>,
@@ -53,9 +53,9 @@ fn insert(
                 iteration,
                 origin.window_id.as_deref().unwrap_or_default(),
                 origin.window,
-                word(matter.kind),
-                redact::secrets(&matter.subject),
-                redact::secrets(&matter.reason),
+                word(about.kind),
+                redact::secrets(&about.subject),
+                redact::secrets(&about.reason),
                 answerable,
                 word(allowed.map_or(ApprovalState::Pending, state_of)),
                 word(allowed.map(|_| Decider::Policy)),

@@ -4,5 +4,8 @@ mod acceptor;
 pub mod log;
 mod model;
 
-pub use acceptor::{Acceptor, Ask, Asked, Matter, Moves, Patience, Reply, Ruling};
+pub use acceptor::{
+    Acceptor, ApprovalEffects, ApprovalSubject, Patience, PendingApproval, PermissionRequest,
+    Reply, Ruling,
+};
 pub use model::{Approval, ApprovalKind, ApprovalState, Decider};

@@ -18,7 +18,7 @@ const LONGEST_BACK_OFF: Duration = Duration::from_secs(600);
 
 /// What the runner finds before a prompt.
 #[derive(Clone, Debug, Default)]
-pub struct Meters {
+pub struct BudgetInputs {
     /// Of the account that the agent is signed in to.
     pub reading: Option<Reading>,
     /// The model of the run's latest call, where that is known.
@@ -51,7 +51,7 @@ struct Shortage {
 /// A run's standing with its budget.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Account {
+pub struct BudgetState {
     /// When the limits began to count.
     pub(super) since: Option<Timestamp>,
     /// What was spent before that.
@@ -84,7 +84,7 @@ pub struct Account {
     pub went_blind: bool,
 }
 
-impl Account {
+impl BudgetState {
     pub(super) fn anew() -> Self {
         Self { counts_anew: true, ..Self::default() }
     }
@@ -123,24 +123,24 @@ impl Account {
     pub(super) fn admit(
         &mut self,
         spec: &RunSpec,
-        meters: &Meters,
+        inputs: &BudgetInputs,
         retries: u32,
         now: Timestamp,
     ) -> Result<Option<Hold>> {
         if std::mem::take(&mut self.counts_anew) {
-            self.tokens_before = meters.spending.tokens;
-            self.dollars_before = meters.spending.dollars;
-            self.unpriced_tokens_before = meters.spending.unpriced_tokens;
+            self.tokens_before = inputs.spending.tokens;
+            self.dollars_before = inputs.spending.dollars;
+            self.unpriced_tokens_before = inputs.spending.unpriced_tokens;
         }
-        self.ensure_within_limits(&spec.budget, meters.spending, now)?;
-        if spec.budget.counts_tokens() && self.turn_finished && meters.latest_turn_is_unmeasured {
+        self.ensure_within_limits(&spec.budget, inputs.spending, now)?;
+        if spec.budget.counts_tokens() && self.turn_finished && inputs.latest_turn_is_unmeasured {
             return Err(unmeasured_turn(&spec.budget));
         }
-        let hold = self.hold(spec, meters, retries, now)?;
+        let hold = self.hold(spec, inputs, retries, now)?;
         match &hold {
-            Some(hold) => self.ensure_within_limits(&spec.budget, meters.spending, hold.until)?,
+            Some(hold) => self.ensure_within_limits(&spec.budget, inputs.spending, hold.until)?,
             None => {
-                self.levels = Level::all(meters.reading.as_ref(), now);
+                self.levels = Level::all(inputs.reading.as_ref(), now);
                 self.turn_finished = false;
             }
         }
@@ -151,21 +151,21 @@ impl Account {
     fn hold(
         &mut self,
         spec: &RunSpec,
-        meters: &Meters,
+        inputs: &BudgetInputs,
         retries: u32,
         now: Timestamp,
     ) -> Result<Option<Hold>> {
         if std::mem::take(&mut self.backs_off) {
             let why = format!("The agent's turn failed. This is retry {retries}.");
-            return Ok(Some(Hold { until: now + back_off(meters.retry, retries), why }));
+            return Ok(Some(Hold { until: now + back_off(inputs.retry, retries), why }));
         }
         let was_on_fallback = self.on_fallback;
-        let still_true = meters.reading.as_ref().map(|reading| reading.as_of(now));
-        let hold = self.choose_model(spec, meters, still_true.as_ref(), now)?;
-        let pools = self.pools(spec, meters, meters.reading.as_ref(), self.on_fallback);
+        let still_true = inputs.reading.as_ref().map(|reading| reading.as_of(now));
+        let hold = self.choose_model(spec, inputs, still_true.as_ref(), now)?;
+        let pools = self.pools(spec, inputs, inputs.reading.as_ref(), self.on_fallback);
         if hold.is_none() && spec.keeps_reserve() && !self.is_freshly_read(&pools, now) {
             self.on_fallback = was_on_fallback;
-            return self.wait_for_reading(&spec.budget, meters, now).map(Some);
+            return self.wait_for_reading(&spec.budget, inputs, now).map(Some);
         }
         (self.unread_since, self.failed_readings) = (None, 0);
         Ok(hold)
@@ -175,14 +175,14 @@ impl Account {
     fn choose_model(
         &mut self,
         spec: &RunSpec,
-        meters: &Meters,
+        inputs: &BudgetInputs,
         reading: Option<&Reading>,
         now: Timestamp,
     ) -> Result<Option<Hold>> {
         let other = spec.fallback_model.as_ref().map(|_| !self.on_fallback);
         let mut shortages = Vec::new();
         for fallback in [self.on_fallback].into_iter().chain(other) {
-            let Some(shortage) = self.shortage(spec, meters, reading, fallback, now) else {
+            let Some(shortage) = self.shortage(spec, inputs, reading, fallback, now) else {
                 self.on_fallback = fallback;
                 return Ok(None);
             };
@@ -196,7 +196,7 @@ impl Account {
         };
         let Some(reset) = until else { return too_far("Its reset is not known.".into()) };
         // An error that says "0s" again and again must not be tried without end.
-        let pause = back_off(meters.retry, self.refusals.saturating_sub(1));
+        let pause = back_off(inputs.retry, self.refusals.saturating_sub(1));
         let until = reset.checked_add(MARGIN).unwrap_or(reset).max(now + pause);
         let waited = reset.max(now).duration_since(*self.held_since.get_or_insert(now));
         if waited.unsigned_abs() > Duration::from_secs(spec.budget.max_wait_seconds) {
@@ -213,13 +213,13 @@ impl Account {
     fn shortage(
         &self,
         spec: &RunSpec,
-        meters: &Meters,
+        inputs: &BudgetInputs,
         reading: Option<&Reading>,
         fallback: bool,
         now: Timestamp,
     ) -> Option<Shortage> {
         let reserve = spec.budget.reserve;
-        let pools = self.pools(spec, meters, reading, fallback);
+        let pools = self.pools(spec, inputs, reading, fallback);
         let low: Vec<_> = pools.iter().filter_map(|pool| at_reserve(pool, reserve)).collect();
         let is_recent = self.refusals > u32::from(fallback != self.on_fallback);
         let refused = self.refused[usize::from(fallback)].clone();
@@ -239,14 +239,14 @@ impl Account {
     fn pools<'a>(
         &self,
         spec: &RunSpec,
-        meters: &Meters,
+        inputs: &BudgetInputs,
         reading: Option<&'a Reading>,
         fallback: bool,
     ) -> Vec<&'a Pool> {
         let Some(reading) = reading else { return Vec::new() };
         let named = if fallback { &spec.fallback_model } else { &spec.model };
         let seen = || {
-            let by_model = meters.seen_model.as_ref().and_then(|model| reading.pool_of(model));
+            let by_model = inputs.seen_model.as_ref().and_then(|model| reading.pool_of(model));
             by_model.or_else(|| reading.pool(self.pool.as_ref()?))
         };
         let named = named.as_ref().and_then(|model| reading.pool_of(model));

@@ -20,7 +20,7 @@ impl Progress {
         if set_back <= TOLERANCE {
             return false;
         }
-        let mut times = self.account.times_mut();
+        let mut times = self.budget_state.times_mut();
         if let Step::Wait(hold) = &mut self.step {
             times.push(&mut hold.until);
         }

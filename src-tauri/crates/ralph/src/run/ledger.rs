@@ -29,7 +29,7 @@ const BLIND: &str =
 /// What the user last asked of a run. Its process follows it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Wish {
+pub enum RequestedState {
     Run,
     Pause,
     Cancel,
@@ -200,11 +200,13 @@ pub(super) fn record(row: &Row) -> rusqlite::Result<Record> {
     let (spec, progress): (RunSpec, Progress) =
         (from_json(row, "spec")?, from_json(row, "progress")?);
     let (status, activity) = match (from_word(row, "status")?, from_word(row, "wish")?) {
-        (status @ RunStatus::Ended(_), _) | (status, Wish::Run) => (status, row.get("activity")?),
-        (_, Wish::Pause) => {
+        (status @ RunStatus::Ended(_), _) | (status, RequestedState::Run) => {
+            (status, row.get("activity")?)
+        }
+        (_, RequestedState::Pause) => {
             (RunStatus::Paused, "Paused. Nothing is sent or approved until it resumes.".into())
         }
-        (_, Wish::Cancel) => (RunStatus::Running, "Cancelling.".into()),
+        (_, RequestedState::Cancel) => (RunStatus::Running, "Cancelling.".into()),
     };
     let started_at: Timestamp = from_word(row, "started_at")?;
     let updated_at: Timestamp = from_word(row, "updated_at")?;
@@ -216,7 +218,7 @@ pub(super) fn record(row: &Row) -> rusqlite::Result<Record> {
         title: task.masked_title_with(&known_secrets),
         done: place < progress.tasks_done,
     };
-    let blind = progress.account.went_blind.then(|| BLIND.to_owned());
+    let blind = progress.budget_state.went_blind.then(|| BLIND.to_owned());
     let mut summary = RunSummary {
         id: row.get("id")?,
         status,
@@ -231,7 +233,7 @@ pub(super) fn record(row: &Row) -> rusqlite::Result<Record> {
         agent: spec.agent.kind(),
         sign_in: spec.agent.sign_in(),
         model: progress.model(&spec).map(str::to_owned),
-        branch: spec.apart.as_ref().map(|apart| apart.worktree.branch.clone()),
+        branch: spec.own_worktree.as_ref().map(|own_worktree| own_worktree.worktree.branch.clone()),
         tasks: spec.tasks().iter().enumerate().map(task).collect(),
         warnings: spec.warnings.iter().cloned().chain(blind).collect(),
         waits_until: match &progress.step {
@@ -304,16 +306,16 @@ pub(super) fn iteration(row: &Row, turns: &[SentTurn]) -> rusqlite::Result<Itera
     })
 }
 
-pub fn wish(store: &Store, id: &str) -> Result<Wish> {
+pub fn requested_state(store: &Store, id: &str) -> Result<RequestedState> {
     store.read(|db| {
         db.query_row("SELECT wish FROM runs WHERE id = ?", [id], |row| from_word(row, "wish"))
     })
 }
 
 /// A cancel is final.
-pub fn set_wish(store: &Store, id: &str, wish: Wish) -> Result<()> {
+pub fn request_state(store: &Store, id: &str, requested_state: RequestedState) -> Result<()> {
     let sql = "UPDATE runs SET wish = ? WHERE id = ? AND wish != 'cancel'";
-    store.write(|db| db.execute(sql, (word(wish), id))).map(drop)
+    store.write(|db| db.execute(sql, (word(requested_state), id))).map(drop)
 }
 
 pub fn set_status(

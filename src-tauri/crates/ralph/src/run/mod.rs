@@ -22,7 +22,7 @@ pub mod unreadable;
 mod verdict;
 
 pub use agent_spec::{AgentKind, AgentSpec, RunWindow};
-pub use budget::{Hold, Meters};
+pub use budget::{BudgetInputs, Hold};
 pub use cost::{Cost, Level, QuotaUse, Spent, calls_by_prompt};
 pub use ending::Ending;
 pub use estimate::{Estimate, Pricing, in_dollars};
@@ -31,6 +31,6 @@ pub use model::{
 };
 pub use progress::{Event, Progress, Step};
 pub use prompt::Sent;
-pub use spec::{Apart, Budget, Limits, RunSpec, TaskList};
+pub use spec::{Budget, Limits, RunSpec, TaskList, WorktreeSpec};
 pub use spending::{Spending, unknown_price_warning};
 pub use verdict::Evidence;

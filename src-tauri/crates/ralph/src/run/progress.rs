@@ -1,10 +1,10 @@
 //! The loop itself: from each step's result to the next step or the outcome. It does no I/O.
 //!
 //! ```text
-//! SetUp ─▶ FirstCheck ─▶ Gate ─▶ Turn ─▶ Check ─▶ the outcome
-//!              ▲         ▲  │              │
-//!              │         Wait              │ the next iteration, or a retry: to Gate
-//!              └───────────────────────────┘ the next task
+//! SetUp ─▶ FirstCheck ─▶ BudgetCheck ─▶ Turn ─▶ Check ─▶ the outcome
+//!              ▲            ▲  │                  │
+//!              │            Wait                  │ the next iteration, or a retry: to BudgetCheck
+//!              └──────────────────────────────────┘ the next task
 //! ```
 
 use jiff::Timestamp;
@@ -12,13 +12,13 @@ use perigee_base::process::SHELL_NAME;
 use perigee_base::{Code, Problem};
 use serde::{Deserialize, Serialize};
 
-use super::budget::Account;
+use super::budget::BudgetState;
 use super::prompt::{self, Feedback, Memory};
-use super::{Ending, Evidence, Hold, IfPassing, Meters, Outcome, RunSpec, Sent, Until};
+use super::{BudgetInputs, Ending, Evidence, Hold, IfPassing, Outcome, RunSpec, Sent, Until};
 use crate::check::{CheckResult, CheckStatus};
 use crate::stuck::Trail;
 use crate::tasks::Task;
-use crate::turn::{Delivery, Thread, TurnEnd};
+use crate::turn::{ConversationState, Delivery, TurnEnd};
 
 /// All that a new process needs to go on. Stored as JSON, so a field that is added needs a default.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -31,10 +31,12 @@ pub struct Progress {
     /// What the prompt of this iteration tells the agent.
     pub feedback: Feedback,
     pub memory: Memory,
-    pub thread: Thread,
+    #[serde(rename = "thread")]
+    pub conversation: ConversationState,
     /// How many tasks of the list are done.
     pub tasks_done: usize,
-    pub account: Account,
+    #[serde(rename = "account")]
+    pub budget_state: BudgetState,
     /// The next prompt belongs to this iteration, whose turn was cut short.
     pub(crate) again: bool,
     /// In place of the spec's limit, after a task or an extension.
@@ -65,7 +67,8 @@ pub enum Step {
     FirstCheck,
     AskToGoOn,
     /// Looks at quota, limits and the user's notes.
-    Gate,
+    #[serde(rename = "gate")]
+    BudgetCheck,
     Wait(Hold),
     Turn,
     Check(TurnEnd),
@@ -77,7 +80,7 @@ pub enum Event {
     /// `None` if the run has no check.
     FirstChecked(Option<CheckResult>),
     GoOn(bool),
-    Metered(Meters),
+    BudgetRead(BudgetInputs),
     Waited,
     TurnEnded(TurnEnd),
     Checked(Box<Evidence>),
@@ -88,15 +91,15 @@ pub enum Event {
 impl Progress {
     /// Moves to the next step, or returns how the run ends.
     pub fn advance(&mut self, spec: &RunSpec, event: Event, now: Timestamp) -> Option<Ending> {
-        self.account.since.get_or_insert(now);
+        self.budget_state.since.get_or_insert(now);
         match event {
             Event::SetUp => self.step = Step::FirstCheck,
             Event::FirstChecked(check) => return self.after_first_check(spec, check),
             Event::GoOn(false) => return Some(passed_already()),
-            Event::GoOn(true) | Event::Waited => self.step = Step::Gate,
-            Event::Metered(meters) => return self.at_gate(spec, meters, now),
+            Event::GoOn(true) | Event::Waited => self.step = Step::BudgetCheck,
+            Event::BudgetRead(inputs) => return self.after_budget_check(spec, inputs, now),
             Event::TurnEnded(turn) => {
-                self.account.note_turn(&turn, now);
+                self.budget_state.note_turn(&turn, now);
                 self.step = Step::Check(turn);
             }
             Event::Checked(evidence) => return self.after_turn(spec, *evidence),
@@ -111,7 +114,7 @@ impl Progress {
         if let Some(more) = more {
             (self.again, self.last_iteration) = (false, Some(self.iteration + more));
         }
-        self.account = Account::anew();
+        self.budget_state = BudgetState::anew();
         (self.errors, self.overloads, self.trail, self.told) = Default::default();
         if self.step != Step::SetUp {
             self.step = Step::FirstCheck;
@@ -133,7 +136,7 @@ impl Progress {
 
     /// Whether the present prompt may have reached the agent.
     pub fn has_sent(&self) -> bool {
-        self.thread.delivery != Delivery::NotYet
+        self.conversation.delivery != Delivery::NotYet
     }
 
     pub fn prompt(&self, run: &str, spec: &RunSpec) -> String {
@@ -150,12 +153,12 @@ impl Progress {
     }
 
     pub fn model<'a>(&self, spec: &'a RunSpec) -> Option<&'a str> {
-        if self.account.on_fallback { &spec.fallback_model } else { &spec.model }.as_deref()
+        if self.budget_state.on_fallback { &spec.fallback_model } else { &spec.model }.as_deref()
     }
 
     /// The next prompt opens a new conversation, and tells it what came before.
     pub fn leave_conversation(&mut self) {
-        self.thread = Thread::after(self.sent());
+        self.conversation = ConversationState::after(self.sent());
     }
 
     fn after_first_check(&mut self, spec: &RunSpec, check: Option<CheckResult>) -> Option<Ending> {
@@ -176,7 +179,7 @@ impl Progress {
         }
         let passes = check.as_ref().is_some_and(|check| check.status == CheckStatus::Passed);
         self.feedback.check = check;
-        self.step = Step::Gate;
+        self.step = Step::BudgetCheck;
         let is_list_done = spec.list.is_some() && self.task(spec).is_none();
         if passes && is_list_done && self.feedback.restore.is_empty() {
             return Some(self.list_is_done(spec));
@@ -191,23 +194,28 @@ impl Progress {
         None
     }
 
-    fn at_gate(&mut self, spec: &RunSpec, meters: Meters, now: Timestamp) -> Option<Ending> {
+    fn after_budget_check(
+        &mut self,
+        spec: &RunSpec,
+        inputs: BudgetInputs,
+        now: Timestamp,
+    ) -> Option<Ending> {
         let retries = if self.was_overloaded { self.overloads } else { self.errors };
-        let was_on_fallback = self.account.on_fallback;
-        match self.account.admit(spec, &meters, retries, now) {
+        let was_on_fallback = self.budget_state.on_fallback;
+        match self.budget_state.admit(spec, &inputs, retries, now) {
             Err(problem) => return Some(problem.into()),
             Ok(Some(hold)) => self.step = Step::Wait(hold),
             Ok(None) => {
-                if self.account.on_fallback != was_on_fallback {
+                if self.budget_state.on_fallback != was_on_fallback {
                     self.leave_conversation();
                 }
                 (self.iteration, self.attempt) = match std::mem::take(&mut self.again) {
                     true => (self.iteration, self.attempt + 1),
                     false => (self.iteration + 1, 0),
                 };
-                self.feedback.opens_conversation = self.thread.is_new();
-                self.feedback.from_user += self.memory.take_notes(meters.notes);
-                self.thread.delivery = Delivery::NotYet;
+                self.feedback.opens_conversation = self.conversation.is_new();
+                self.feedback.from_user += self.memory.take_notes(inputs.notes);
+                self.conversation.delivery = Delivery::NotYet;
                 self.step = Step::Turn;
             }
         }

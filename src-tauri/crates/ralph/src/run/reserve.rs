@@ -5,15 +5,15 @@ use jiff::{SignedDuration, Timestamp};
 use perigee_antigravity::quota::{Pool, Window};
 use perigee_base::{Code, Problem, Result};
 
-use super::budget::{Account, back_off};
-use super::{Budget, Hold, Meters};
+use super::budget::{BudgetState, back_off};
+use super::{Budget, BudgetInputs, Hold};
 
 /// A busy agent can spend a good part of a 5-hour window in more time than this.
 const FRESH_FOR: SignedDuration = SignedDuration::from_mins(10);
 /// With the default back-off, about twenty minutes.
 const MAX_RETRIES: u32 = 8;
 
-impl Account {
+impl BudgetState {
     /// Whether each of these pools that has a figure was read lately, and after the last turn.
     /// A reading from the future was taken before the clock was set back, so its age is not known.
     pub(super) fn is_freshly_read(&self, pools: &[&Pool], now: Timestamp) -> bool {
@@ -31,10 +31,10 @@ impl Account {
     pub(super) fn wait_for_reading(
         &mut self,
         budget: &Budget,
-        meters: &Meters,
+        inputs: &BudgetInputs,
         now: Timestamp,
     ) -> Result<Hold> {
-        let cause = match (&meters.quota_problem, &meters.reading) {
+        let cause = match (&inputs.quota_problem, &inputs.reading) {
             (Some(problem), _) => &problem.message,
             (None, Some(_)) => "The latest reading is old, or has no figure for the run's model.",
             (None, None) => "No source gave a reading for the agent's account.",
@@ -48,7 +48,7 @@ impl Account {
         let time_left =
             std::time::Duration::from_secs(budget.max_wait_seconds).saturating_sub(waited);
         if time_left.is_zero() || self.failed_readings >= MAX_RETRIES {
-            let first_step = match &meters.quota_problem {
+            let first_step = match &inputs.quota_problem {
                 Some(problem) => &problem.fix,
                 None => "See what `perigee quota --refresh` says.",
             };
@@ -58,7 +58,7 @@ impl Account {
             return Err(Problem::new(Code::QuotaExhausted, why, fix));
         }
         self.failed_readings += 1;
-        let pause = back_off(meters.retry, self.failed_readings).min(time_left);
+        let pause = back_off(inputs.retry, self.failed_readings).min(time_left);
         Ok(Hold { until: now + pause, why })
     }
 }

@@ -28,7 +28,9 @@ impl RunSpec {
         if let AgentSpec::Command(line) = &self.agent {
             texts.push(line);
         }
-        texts.extend(self.apart.as_ref().and_then(|apart| apart.setup.as_deref()));
+        texts.extend(
+            self.own_worktree.as_ref().and_then(|own_worktree| own_worktree.setup.as_deref()),
+        );
         for task in self.tasks() {
             texts.push(&task.text);
             texts.extend(task.check.as_deref());

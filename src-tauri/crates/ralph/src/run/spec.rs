@@ -35,7 +35,8 @@ pub struct RunSpec {
     pub watched: bool,
     pub rules: Rules,
     pub list: Option<TaskList>,
-    pub apart: Option<Apart>,
+    #[serde(rename = "apart")]
+    pub own_worktree: Option<WorktreeSpec>,
     /// What the user was told before it began.
     pub warnings: Vec<String>,
     /// The parts of its task and commands that are secrets, and are masked wherever it is shown.
@@ -66,7 +67,7 @@ pub struct TaskList {
 
 /// A run in a worktree of its own.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Apart {
+pub struct WorktreeSpec {
     /// The folder that the user named.
     pub project: PathBuf,
     pub worktree: Worktree,
@@ -80,7 +81,7 @@ impl RunSpec {
     }
 
     pub fn project(&self) -> &Path {
-        self.apart.as_ref().map_or(&self.dir, |apart| &apart.project)
+        self.own_worktree.as_ref().map_or(&self.dir, |own_worktree| &own_worktree.project)
     }
 
     pub fn tasks(&self) -> &[Task] {

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use perigee_base::{Code, Problem, Result};
 use serde::{Deserialize, Serialize};
 
-use super::budget::Account;
+use super::budget::BudgetState;
 use super::{Budget, Cost, in_dollars};
 use crate::words::span;
 
@@ -68,7 +68,7 @@ fn tokens_in_place_of(max_cost: f64) -> String {
     )
 }
 
-impl Account {
+impl BudgetState {
     /// Fails if a limit is reached by the time `at`, so that no prompt may go then.
     pub(super) fn ensure_within_limits(
         &self,

@@ -29,7 +29,9 @@ pub struct Evidence {
 
 impl Progress {
     pub(super) fn after_turn(&mut self, spec: &RunSpec, evidence: Evidence) -> Option<Ending> {
-        let Step::Check(turn) = std::mem::replace(&mut self.step, Step::Gate) else { return None };
+        let Step::Check(turn) = std::mem::replace(&mut self.step, Step::BudgetCheck) else {
+            return None;
+        };
         let Evidence { check, work, footprint } = evidence;
         let passes = check.as_ref().is_none_or(|check| check.status == CheckStatus::Passed);
         let changed = work.as_ref().is_none_or(|work| has_changed(spec, work));
@@ -118,7 +120,7 @@ impl Progress {
         (self.errors, self.overloads, self.trail) = (0, 0, Trail::default());
         self.last_iteration = Some(self.iteration + spec.max_iterations);
         let check = self.feedback.check.take().filter(|_| next == checked);
-        self.step = if next == checked { Step::Gate } else { Step::FirstCheck };
+        self.step = if next == checked { Step::BudgetCheck } else { Step::FirstCheck };
         self.feedback = Feedback { check, ..Feedback::default() };
         None
     }
@@ -148,7 +150,7 @@ impl Progress {
             _ => return None,
         };
         *count += 1;
-        self.account.backs_off = true;
+        self.budget_state.backs_off = true;
         (*count >= most).then(|| {
             Ending::from(Problem::new(
                 Code::AgentError,

@@ -5,8 +5,10 @@ use std::time::Duration;
 use perigee_antigravity::panel::{Action, Generation, PanelState, Reading, names_project};
 use perigee_base::{Code, Problem, redact};
 
-use super::{Delivery, Failure, Next, Orders, Turn, TurnEnd};
-use crate::approval::{ApprovalKind, Ask, Decider, Matter, Moves, Reply, Ruling};
+use super::{Delivery, Failure, Next, Turn, TurnEffects, TurnEnd};
+use crate::approval::{
+    ApprovalEffects, ApprovalKind, ApprovalSubject, Decider, PendingApproval, Reply, Ruling,
+};
 use crate::run::{RunStatus, Sent};
 
 const MAX_TRIES: u32 = 3;
@@ -34,7 +36,7 @@ pub(super) struct Sending {
 }
 
 impl Sending {
-    pub(super) fn look_away(&mut self) {
+    pub(super) fn reset_timers(&mut self) {
         self.clicked_at = None;
         self.held_since = None;
     }
@@ -70,7 +72,7 @@ impl Turn {
     /// Before the run has a conversation: gets an empty one in the right project, then delivers.
     pub(super) fn open(&mut self, reading: &Reading, reply: Option<&Reply>, now: Duration) -> Next {
         let place = &reading.place;
-        if self.thread.delivery != Delivery::NotYet {
+        if self.conversation.delivery != Delivery::NotYet {
             return if place.blank && !reading.working {
                 self.deliver(reading, reply, now)
             } else {
@@ -119,7 +121,7 @@ impl Turn {
                     );
                 }
             };
-            return Orders::doing("Opening a new conversation.", action).into();
+            return TurnEffects::doing("Opening a new conversation.", action).into();
         }
         if let (Some(false), false, Some(project)) =
             (in_project, self.sending.any_project, &place.project)
@@ -138,7 +140,7 @@ impl Turn {
 
     /// A long first turn can push its own prompt out of view before it is seen.
     pub(super) fn was_just_opened(&self, reading: &Reading, now: Duration) -> bool {
-        self.thread.known.is_none()
+        self.conversation.known.is_none()
             && self.sending.clicked_at.is_some_and(|at| now - at < REACTION)
             && !reading.place.blank
             && reading.place.messages.is_empty()
@@ -148,7 +150,7 @@ impl Turn {
     pub(super) fn confirm(&mut self, reading: &Reading) {
         let place = &reading.place;
         let is_shown = place.messages.iter().any(|message| message.starts_with(&self.marker));
-        let is_answered = match &self.thread.delivery {
+        let is_answered = match &self.conversation.delivery {
             Delivery::Clicked { progress }
                 if !place.opener_shown && !self.holds_prompt(reading) =>
             {
@@ -156,8 +158,8 @@ impl Turn {
             }
             _ => false,
         };
-        if self.thread.delivery != Delivery::Arrived && (is_shown || is_answered) {
-            self.thread.delivery = Delivery::Arrived;
+        if self.conversation.delivery != Delivery::Arrived && (is_shown || is_answered) {
+            self.conversation.delivery = Delivery::Arrived;
             self.watch.begin();
         }
     }
@@ -168,21 +170,21 @@ impl Turn {
         reply: Option<&Reply>,
         now: Duration,
     ) -> Next {
-        if self.thread.delivery != Delivery::NotYet {
+        if self.conversation.delivery != Delivery::NotYet {
             let waited = now - *self.sending.clicked_at.get_or_insert(now);
             if waited < if self.holds_prompt(reading) { STILL_UNSENT } else { VANISHED } {
-                return Orders::doing(SENDING, None).into();
+                return TurnEffects::doing(SENDING, None).into();
             }
             if !self.holds_prompt(reading) && !reading.place.opener_shown {
                 let reason = "The prompt may have gone to a conversation that is not showing. \
                               Open that one, or approve to send the prompt again.";
                 let (next, allowed) = ask("Send the prompt again".into(), reason.into(), reply);
                 if allowed {
-                    self.thread.delivery = Delivery::NotYet;
+                    self.conversation.delivery = Delivery::NotYet;
                 }
                 return next;
             }
-            self.thread.delivery = Delivery::NotYet;
+            self.conversation.delivery = Delivery::NotYet;
         }
         if let Some(trouble) = reading.trouble.as_ref().filter(|t| t.quota && !reading.ready) {
             let failure = Failure::Quota(redact::secrets(&trouble.text));
@@ -192,7 +194,7 @@ impl Turn {
             return undelivered("Clicking Send has no effect.");
         }
         if self.watch.was_active_within(self.limits.settle, now) {
-            return Orders::doing(SENDING, None).into();
+            return TurnEffects::doing(SENDING, None).into();
         }
         if self.holds_prompt(reading) {
             return self.send(reading, now);
@@ -202,8 +204,10 @@ impl Turn {
             return self.make_room(reading, now);
         }
         match self.sending.pasting.next(now) {
-            Try::Now => Orders::doing(SENDING, Some(Action::Paste(self.prompt.clone()))).into(),
-            Try::Wait => Orders::doing(SENDING, None).into(),
+            Try::Now => {
+                TurnEffects::doing(SENDING, Some(Action::Paste(self.prompt.clone()))).into()
+            }
+            Try::Wait => TurnEffects::doing(SENDING, None).into(),
             Try::GiveUp => undelivered("The panel's editor does not take the prompt."),
         }
     }
@@ -213,8 +217,10 @@ impl Turn {
         let left = reading.draft.as_deref().and_then(|draft| Sent::of(draft, &self.run));
         let left = left.map(|sent| sent.marker(&self.run)).filter(|left| *left != self.marker);
         match left.map(|left| (left, self.sending.discarding.next(now))) {
-            Some((left, Try::Now)) => Orders::doing(SENDING, Some(Action::Discard(left))).into(),
-            Some((_, Try::Wait)) => Orders::doing(SENDING, None).into(),
+            Some((left, Try::Now)) => {
+                TurnEffects::doing(SENDING, Some(Action::Discard(left))).into()
+            }
+            Some((_, Try::Wait)) => TurnEffects::doing(SENDING, None).into(),
             _ => waiting(
                 "The panel's editor holds your draft. Send or clear it to let the run go on.",
             ),
@@ -222,23 +228,23 @@ impl Turn {
     }
 
     fn send(&mut self, reading: &Reading, now: Duration) -> Next {
-        self.thread.delivery = Delivery::Clicked { progress: reading.progress.clone() };
+        self.conversation.delivery = Delivery::Clicked { progress: reading.progress.clone() };
         self.sending.clicks += 1;
         self.sending.clicked_at = Some(now);
         let action = Some(Action::Send(self.prompt.clone()));
         if now - *self.sending.held_since.get_or_insert(now) < STILL_UNSENT * MAX_TRIES {
-            return Orders::doing(SENDING, action).into();
+            return TurnEffects::doing(SENDING, action).into();
         }
         let problem = Problem::new(
             Code::PromptNotDelivered,
             "The prompt in the editor was changed, or Send is disabled.",
             "Send it yourself, or clear the editor for another try.",
         );
-        Orders { action, ..Orders::about(RunStatus::NeedsYou, problem) }.into()
+        TurnEffects { action, ..TurnEffects::about(RunStatus::NeedsYou, problem) }.into()
     }
 
     pub(super) fn send_declined(&mut self) {
-        self.thread.delivery = Delivery::NotYet;
+        self.conversation.delivery = Delivery::NotYet;
         self.sending.clicks = self.sending.clicks.saturating_sub(1);
         self.sending.clicked_at = None;
     }
@@ -250,28 +256,34 @@ impl Turn {
 
 /// Puts a doubt to a person, and returns whether they have said to go on. A no ends the run.
 fn ask(subject: String, reason: String, reply: Option<&Reply>) -> (Next, bool) {
-    let matter = Matter { key: subject.clone(), kind: ApprovalKind::Other, subject, reason };
-    let allow = reply.filter(|reply| reply.key == matter.key).map(|reply| reply.allow);
+    let about =
+        ApprovalSubject { key: subject.clone(), kind: ApprovalKind::Other, subject, reason };
+    let allow = reply.filter(|reply| reply.key == about.key).map(|reply| reply.allow);
     if allow == Some(false) {
-        return (undelivered(&format!("You answered no to: {}.", matter.subject)), false);
+        return (undelivered(&format!("You answered no to: {}.", about.subject)), false);
     }
     let ruling = allow.map(|allow| Ruling {
-        matter: matter.clone(),
+        about: about.clone(),
         allow,
         by: Decider::Person,
         action: None,
     });
-    let orders = Orders::new(RunStatus::NeedsYou, format!("{}? {}", matter.subject, matter.reason));
-    let ask = Some(Ask { matter, answerable: true, patience: None });
-    (Orders { moves: Some(Moves { ruling, ask }), ..orders }.into(), allow.is_some())
+    let effects =
+        TurnEffects::new(RunStatus::NeedsYou, format!("{}? {}", about.subject, about.reason));
+    let ask = Some(PendingApproval { about, answerable: true, patience: None });
+    (
+        TurnEffects { approval: Some(ApprovalEffects { ruling, ask }), ..effects }.into(),
+        allow.is_some(),
+    )
 }
 
 fn waiting(why: &str) -> Next {
-    Orders::new(RunStatus::Waiting, why).into()
+    TurnEffects::new(RunStatus::Waiting, why).into()
 }
 
 fn needs_you(message: &str, fix: &str) -> Next {
-    Orders::about(RunStatus::NeedsYou, Problem::new(Code::PromptNotDelivered, message, fix)).into()
+    TurnEffects::about(RunStatus::NeedsYou, Problem::new(Code::PromptNotDelivered, message, fix))
+        .into()
 }
 
 fn undelivered(cause: &str) -> Next {

@@ -24,7 +24,7 @@ const LATE_FACTOR: u32 = 10;
 /// How long a turn may stay open and silent for background work, which may never end.
 const MAX_BACKGROUND_SILENCE: Duration = Duration::from_secs(60 * 60);
 
-pub struct Headless {
+pub struct HeadlessState {
     limits: Limits,
     answer: String,
     /// Of all its text and its tools' titles, also what `answer` no longer has.
@@ -40,7 +40,7 @@ pub struct Headless {
 }
 
 #[derive(Debug, PartialEq)]
-pub enum Verdict {
+pub enum TurnVerdict {
     Working(String),
     /// With `stop`, the agent's processes must be ended before the check.
     Over {
@@ -50,7 +50,7 @@ pub enum Verdict {
     Failed(Problem),
 }
 
-impl Headless {
+impl HeadlessState {
     pub fn new(limits: Limits, now: Duration) -> Self {
         Self {
             limits,
@@ -76,7 +76,7 @@ impl Headless {
     }
 
     /// For time that is not the agent's, as a pause.
-    pub fn excuse(&mut self, now: Duration) {
+    pub fn reset_timers(&mut self, now: Duration) {
         self.heard_at = now;
     }
 
@@ -126,7 +126,7 @@ impl Headless {
     }
 
     /// `may_go_on` is whether the agent still has a process.
-    pub fn verdict(&self, may_go_on: bool, now: Duration) -> Verdict {
+    pub fn verdict(&self, may_go_on: bool, now: Duration) -> TurnVerdict {
         let (quiet, limits) = (now.saturating_sub(self.heard_at), &self.limits);
         let tools = listed(self.running.values().map(String::as_str), self.running.len());
         let Some(ending) = self.ending.clone() else {
@@ -142,7 +142,7 @@ impl Headless {
             (true, false) => limits.settle,
         };
         if may_go_on && ending == Ending::Answered && quiet < needed {
-            return Verdict::Working(match tools.is_empty() {
+            return TurnVerdict::Working(match tools.is_empty() {
                 true => "The agent is working.".into(),
                 false => format!("The agent has replied, but is still at: {tools}."),
             });
@@ -160,7 +160,7 @@ impl Headless {
                     failure: Some(Failure::Denied(problem)),
                     ..TurnEnd::new(self.answer(), None, notes)
                 };
-                return Verdict::Over { end, stop: true };
+                return TurnVerdict::Over { end, stop: true };
             }
             Ending::TimedOut => {
                 notes.push("Your last turn was cut off at a limit, before it was finished.".into());
@@ -174,16 +174,19 @@ impl Headless {
             {
                 Some(Failure::Error(problem.message))
             }
-            Ending::Failed(problem) => return Verdict::Failed(problem),
+            Ending::Failed(problem) => return TurnVerdict::Failed(problem),
         };
-        Verdict::Over { end: TurnEnd::new(self.answer(), failure, notes), stop: !tools.is_empty() }
+        TurnVerdict::Over {
+            end: TurnEnd::new(self.answer(), failure, notes),
+            stop: !tools.is_empty(),
+        }
     }
 
     /// `tools` lists those that run.
-    fn verdict_before_reply(&self, quiet: Duration, tools: &str) -> Verdict {
+    fn verdict_before_reply(&self, quiet: Duration, tools: &str) -> TurnVerdict {
         let stopped = |failure, note| {
             let notes = self.refusals.iter().cloned().chain([note]).collect();
-            Verdict::Over { end: TurnEnd::new(self.answer(), failure, notes), stop: true }
+            TurnVerdict::Over { end: TurnEnd::new(self.answer(), failure, notes), stop: true }
         };
         let waits_for_servers = self.background == BackgroundWork::OnlyToolsLeft
             && self.running.values().all(|title| SERVER.is_match(title));
@@ -201,7 +204,7 @@ impl Headless {
         };
         if quiet < limit {
             let what = if tools.is_empty() { String::new() } else { format!(": {tools}") };
-            return Verdict::Working(format!("The agent is {doing}{what}."));
+            return TurnVerdict::Working(format!("The agent is {doing}{what}."));
         }
         let what = if tools.is_empty() { String::new() } else { format!(" It was at: {tools}.") };
         let note = format!(
@@ -218,17 +221,17 @@ mod tests {
 
     use super::*;
 
-    fn running(command: &str, background: BackgroundWork) -> Headless {
-        let mut turn = Headless::new(Limits::from(&LoopSettings::default()), Duration::ZERO);
+    fn running(command: &str, background: BackgroundWork) -> HeadlessState {
+        let mut turn = HeadlessState::new(Limits::from(&LoopSettings::default()), Duration::ZERO);
         turn.tool("1".into(), command, true);
         turn.set_background(background);
         turn
     }
 
     /// After how many minutes of silence the turn is over, and with what failure.
-    fn end(turn: &Headless) -> (u64, Option<Failure>) {
+    fn end(turn: &HeadlessState) -> (u64, Option<Failure>) {
         let is_over = |minutes| match turn.verdict(true, Duration::from_secs(minutes * 60)) {
-            Verdict::Over { end, .. } => Some((minutes, end.failure)),
+            TurnVerdict::Over { end, .. } => Some((minutes, end.failure)),
             _ => None,
         };
         (0..600).find_map(is_over).unwrap()

@@ -1,26 +1,26 @@
 //! One turn in the agent panel: deliver the prompt once, attend to the agent, and tell when it
 //! has finished. Readings and the time go in, and orders come out; it does no I/O.
 
+mod conversation;
 mod deliver;
 mod headless;
 mod request;
 #[cfg(test)]
 mod tests;
-mod thread;
 mod watch;
 
 use std::path::PathBuf;
 use std::time::Duration;
 
-pub use headless::{Headless, Verdict};
+pub use conversation::{ConversationState, Delivery};
+pub use headless::{HeadlessState, TurnVerdict};
 use perigee_antigravity::panel::{Action, PanelState, Reading, Suspension, unknown_panel};
 use perigee_antigravity::suspension;
 use perigee_base::Problem;
 pub use request::TurnRequest;
 use serde::{Deserialize, Serialize};
-pub use thread::{Delivery, Thread};
 
-use crate::approval::{Acceptor, Moves, Reply, Ruling};
+use crate::approval::{Acceptor, ApprovalEffects, Reply, Ruling};
 use crate::check::{says_blocked, says_done};
 use crate::run::{Limits, RunStatus};
 use crate::words::{ending, excerpt};
@@ -89,17 +89,17 @@ pub enum Failure {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Next {
-    Go(Box<Orders>),
+    Go(Box<TurnEffects>),
     End(TurnEnd),
     Fail(Problem),
 }
 
 /// What to do now, and what to tell the user meanwhile.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Orders {
+pub struct TurnEffects {
     pub action: Option<Action>,
     /// `None` leaves a standing ask as it is, as while the conversation is out of sight.
-    pub moves: Option<Moves>,
+    pub approval: Option<ApprovalEffects>,
     pub status: RunStatus,
     pub activity: String,
     pub problem: Option<Problem>,
@@ -107,10 +107,17 @@ pub struct Orders {
     pub soon: bool,
 }
 
-impl Orders {
+impl TurnEffects {
     fn new(status: RunStatus, activity: impl Into<String>) -> Self {
-        let moves = Some(Moves::default());
-        Self { action: None, moves, status, activity: activity.into(), problem: None, soon: false }
+        let approval = Some(ApprovalEffects::default());
+        Self {
+            action: None,
+            approval,
+            status,
+            activity: activity.into(),
+            problem: None,
+            soon: false,
+        }
     }
 
     fn about(status: RunStatus, problem: Problem) -> Self {
@@ -122,9 +129,9 @@ impl Orders {
     }
 }
 
-impl From<Orders> for Next {
-    fn from(orders: Orders) -> Self {
-        Self::Go(Box::new(orders))
+impl From<TurnEffects> for Next {
+    fn from(effects: TurnEffects) -> Self {
+        Self::Go(Box::new(effects))
     }
 }
 
@@ -136,7 +143,7 @@ pub struct Turn {
     prompt: String,
     limits: Limits,
     acceptor: Acceptor,
-    thread: Thread,
+    conversation: ConversationState,
     blind_since: Option<Duration>,
     astray_since: Option<Duration>,
     sending: deliver::Sending,
@@ -160,7 +167,7 @@ impl Turn {
             prompt: request.prompt,
             limits,
             acceptor,
-            thread: request.conversation,
+            conversation: request.conversation,
             blind_since: None,
             astray_since: None,
             sending: deliver::Sending::default(),
@@ -169,13 +176,17 @@ impl Turn {
     }
 
     /// To be saved whenever it has changed, before the orders are carried out.
-    pub fn thread(&self) -> &Thread {
-        &self.thread
+    pub fn conversation(&self) -> &ConversationState {
+        &self.conversation
     }
 
     /// What the agent has said so far in this turn.
     pub fn answer(&self) -> Option<&str> {
-        self.watch.last.answer.as_deref().filter(|_| self.thread.delivery == Delivery::Arrived)
+        self.watch
+            .last
+            .answer
+            .as_deref()
+            .filter(|_| self.conversation.delivery == Delivery::Arrived)
     }
 
     pub fn step(
@@ -195,31 +206,33 @@ impl Turn {
         }
 
         if !self.is_ours(reading) && !self.was_just_opened(reading, now) {
-            let has_begun = self.thread.known.is_some() || self.thread.delivery != Delivery::NotYet;
-            if self.thread.restarted && has_begun {
+            let has_begun =
+                self.conversation.known.is_some() || self.conversation.delivery != Delivery::NotYet;
+            if self.conversation.restarted && has_begun {
                 if now - *self.astray_since.get_or_insert(now) >= RESTORE_TIME {
                     return Next::End(TurnEnd::new(None, Some(Failure::Lost), Vec::new()));
                 }
                 let why = "Antigravity has restarted. Waiting for the run's conversation.";
-                return Orders::new(RunStatus::Waiting, why).into();
+                return TurnEffects::new(RunStatus::Waiting, why).into();
             }
-            self.thread.restarted = false;
-            if self.thread.known.is_none() {
+            self.conversation.restarted = false;
+            if self.conversation.known.is_none() {
                 return self.open(reading, reply, now);
             }
-            self.watch.look_away();
+            self.watch.reset_timers();
             let why = "Another conversation is showing. Go back to this run's to let it go on.";
-            return Orders { moves: None, ..Orders::new(RunStatus::Waiting, why) }.into();
+            return TurnEffects { approval: None, ..TurnEffects::new(RunStatus::Waiting, why) }
+                .into();
         }
-        self.thread.learn(reading);
+        self.conversation.learn(reading);
         self.confirm(reading);
         if self.has_met_suspension(reading) {
             return Next::Fail(suspension::problem());
         }
 
-        if let Some(orders) = self.attend(reading, reply, now) {
-            orders.into()
-        } else if self.thread.delivery == Delivery::Arrived {
+        if let Some(effects) = self.attend(reading, reply, now) {
+            effects.into()
+        } else if self.conversation.delivery == Delivery::Arrived {
             self.settle(reading, now)
         } else {
             self.deliver(reading, reply, now)
@@ -236,24 +249,24 @@ impl Turn {
     /// To be told of each ruling that took effect.
     pub fn carried_out(&mut self, ruling: &Ruling) {
         self.acceptor.carried_out(ruling);
-        self.thread.left_blocked = self.acceptor.left_blocked;
+        self.conversation.left_blocked = self.acceptor.left_blocked;
         self.note_ruling(ruling);
     }
 
     /// To be told when the run has found a new window in place of its own.
     pub fn window_was_replaced(&mut self) {
-        self.thread.restarted = true;
+        self.conversation.restarted = true;
     }
 
     /// Stops the clocks, as for a pause.
-    pub fn look_away(&mut self) {
+    pub fn reset_timers(&mut self) {
         self.blind_since = None;
-        self.watch.look_away();
-        self.acceptor.forget_ask();
+        self.watch.reset_timers();
+        self.acceptor.forget_pending_approval();
     }
 
     pub fn is_ours(&self, reading: &Reading) -> bool {
-        self.thread.is_showing(&self.run, reading, &self.watch.last)
+        self.conversation.is_showing(&self.run, reading, &self.watch.last)
     }
 
     /// Whether the agent has gone on since the turn seemed to end.
@@ -267,19 +280,19 @@ impl Turn {
     fn has_met_suspension(&self, reading: &Reading) -> bool {
         match reading.suspension {
             Some(Suspension::Notice) => true,
-            Some(Suspension::InTurn) => self.thread.delivery == Delivery::Arrived,
+            Some(Suspension::InTurn) => self.conversation.delivery == Delivery::Arrived,
             None => false,
         }
     }
 
     /// With no panel to read, nothing is known, and least of all that the turn is over.
     fn blind(&mut self, problem: Problem, now: Duration) -> Next {
-        self.watch.look_away();
-        self.sending.look_away();
+        self.watch.reset_timers();
+        self.sending.reset_timers();
         if now - *self.blind_since.get_or_insert(now) >= self.limits.stall {
             return Next::Fail(problem);
         }
-        Orders { moves: None, ..Orders::about(RunStatus::Waiting, problem) }.into()
+        TurnEffects { approval: None, ..TurnEffects::about(RunStatus::Waiting, problem) }.into()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::thread::Thread;
+use super::conversation::ConversationState;
 use crate::run::{Progress, RunSpec};
 
 #[derive(Clone, Debug)]
@@ -15,7 +15,7 @@ pub struct TurnRequest {
     pub prompt: String,
     pub model: Option<String>,
     /// Where the prompt goes, and how far it has got.
-    pub conversation: Thread,
+    pub conversation: ConversationState,
 }
 
 impl TurnRequest {
@@ -27,7 +27,7 @@ impl TurnRequest {
             marker: progress.sent().marker(run),
             prompt: progress.prompt(run, spec),
             model: progress.model(spec).map(str::to_owned),
-            conversation: progress.thread.clone(),
+            conversation: progress.conversation.clone(),
         }
     }
 }

@@ -6,7 +6,7 @@ use perigee_antigravity::panel::{Action, Offer, OfferKind, Place, Reading, Suspe
 use perigee_base::settings::{AcceptSettings, LoopSettings};
 use perigee_base::{Code, Os, Problem};
 
-use super::{Failure, Next, Orders, Turn, TurnEnd, TurnRequest};
+use super::{Failure, Next, Turn, TurnEffects, TurnEnd, TurnRequest};
 use crate::approval::{Acceptor, Decider, Reply, Ruling};
 use crate::fixtures::spec;
 use crate::policy::{self, Policy};
@@ -25,7 +25,7 @@ struct Stage {
     now: Duration,
     actions: Vec<Action>,
     rulings: Vec<(Duration, Ruling)>,
-    orders: Option<Orders>,
+    effects: Option<TurnEffects>,
     result: Option<Result<TurnEnd, Problem>>,
 }
 
@@ -64,7 +64,7 @@ impl Stage {
             now: Duration::ZERO,
             actions: Vec::new(),
             rulings: Vec::new(),
-            orders: None,
+            effects: None,
             result: None,
         }
     }
@@ -80,10 +80,10 @@ impl Stage {
 
     /// A new turn from what the last has saved, as in a new process or iteration.
     fn restart(&mut self, iteration: u32) -> &mut Self {
-        let thread = self.turn.thread().clone();
-        let mut progress = Progress { iteration, thread, ..Progress::default() };
+        let conversation = self.turn.conversation().clone();
+        let mut progress = Progress { iteration, conversation, ..Progress::default() };
         if iteration > 1 {
-            progress.thread.delivery = super::Delivery::NotYet;
+            progress.conversation.delivery = super::Delivery::NotYet;
         }
         (self.turn, self.result) = (turn_from(&progress), None);
         self
@@ -95,7 +95,7 @@ impl Stage {
         while self.now < until && self.result.is_none() {
             let sight = if self.connected { Ok(&self.panel) } else { Err(&lost) };
             match self.turn.step(sight, self.reply.as_ref(), self.now) {
-                Next::Go(orders) => self.obey(*orders),
+                Next::Go(effects) => self.apply(*effects),
                 Next::End(end) => self.result = Some(Ok(end)),
                 Next::Fail(problem) => self.result = Some(Err(problem)),
             }
@@ -104,13 +104,13 @@ impl Stage {
         self
     }
 
-    fn obey(&mut self, orders: Orders) {
-        if let Some(ruling) = orders.moves.clone().and_then(|moves| moves.ruling) {
-            self.panel.offers.retain(|offer| offer.key != ruling.matter.key);
+    fn apply(&mut self, effects: TurnEffects) {
+        if let Some(ruling) = effects.approval.clone().and_then(|approval| approval.ruling) {
+            self.panel.offers.retain(|offer| offer.key != ruling.about.key);
             self.turn.carried_out(&ruling);
             self.rulings.push((self.now, ruling));
         }
-        match orders.action.clone() {
+        match effects.action.clone() {
             Some(Action::NewConversation { .. }) => self.panel = blank(),
             Some(Action::Paste(text)) => self.panel.draft = Some(text),
             Some(Action::Send(text)) if !self.deaf_to_send => {
@@ -122,8 +122,8 @@ impl Stage {
             Some(Action::Stop) => self.panel.working = false,
             _ => {}
         }
-        self.actions.extend(orders.action.clone());
-        self.orders = Some(orders);
+        self.actions.extend(effects.action.clone());
+        self.effects = Some(effects);
     }
 
     fn say(&mut self, text: &str) -> &mut Self {
@@ -166,8 +166,8 @@ impl Stage {
     #[track_caller]
     fn is(&mut self, status: RunStatus, because: &str) -> &mut Self {
         assert_eq!(self.result, None);
-        let orders = self.orders.as_ref().unwrap();
-        assert!(orders.status == status && orders.activity.contains(because), "{orders:?}");
+        let effects = self.effects.as_ref().unwrap();
+        assert!(effects.status == status && effects.activity.contains(because), "{effects:?}");
         self
     }
 
@@ -179,7 +179,7 @@ impl Stage {
     fn decisions(&self) -> Vec<(&str, bool, Decider)> {
         self.rulings
             .iter()
-            .map(|(_, ruling)| (&*ruling.matter.subject, ruling.allow, ruling.by))
+            .map(|(_, ruling)| (&*ruling.about.subject, ruling.allow, ruling.by))
             .collect()
     }
 }
@@ -461,8 +461,9 @@ fn a_conversation_that_a_restart_does_not_bring_back_is_lost() {
 fn a_fresh_conversation_is_not_mistaken_for_the_runs_earlier_one() {
     let mut stage = Stage::working();
     stage.finish("OK").wait(2.0);
-    let thread = super::Thread::after(Progress { iteration: 1, ..Progress::default() }.sent());
-    stage.turn = turn_from(&Progress { iteration: 2, thread, ..Progress::default() });
+    let conversation =
+        super::ConversationState::after(Progress { iteration: 1, ..Progress::default() }.sent());
+    stage.turn = turn_from(&Progress { iteration: 2, conversation, ..Progress::default() });
     stage.result = None;
     stage.wait(5.0);
     assert_eq!((stage.sends(), stage.panel.place.messages.len()), (2, 1));

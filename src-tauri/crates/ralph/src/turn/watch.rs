@@ -8,8 +8,8 @@ use perigee_antigravity::panel::{Action, PanelState, Reading, Trouble};
 use perigee_base::{Code, Problem, redact};
 use regex::Regex;
 
-use super::thread::Glimpse;
-use super::{Failure, Next, Orders, Turn, TurnEnd, is_active};
+use super::conversation::Glimpse;
+use super::{Failure, Next, Turn, TurnEffects, TurnEnd, is_active};
 use crate::approval::{ApprovalKind, Decider, Reply, Ruling};
 use crate::run::RunStatus;
 use crate::words::{excerpt, span};
@@ -51,7 +51,7 @@ impl Watch {
         *self = Self { notes: std::mem::take(&mut self.notes), ..Self::default() };
     }
 
-    pub(super) fn look_away(&mut self) {
+    pub(super) fn reset_timers(&mut self) {
         self.last.working = false;
         self.news_at = None;
         self.quiet_since = None;
@@ -91,37 +91,41 @@ impl Turn {
         reading: &Reading,
         reply: Option<&Reply>,
         now: Duration,
-    ) -> Option<Orders> {
+    ) -> Option<TurnEffects> {
         self.watch.observe(reading, now);
-        let moves = self.acceptor.step(reading, reply, now);
-        self.thread.left_blocked = self.acceptor.left_blocked;
+        let approval = self.acceptor.step(reading, reply, now);
+        self.conversation.left_blocked = self.acceptor.left_blocked;
         let retrying = self.acceptor.will_retry(reading);
 
-        let orders = if let (Some(ask), None) = (&moves.ask, &moves.ruling) {
+        let effects = if let (Some(ask), None) = (&approval.ask, &approval.ruling) {
             self.watch.news_at = Some(now);
-            let matter = &ask.matter;
-            Orders::new(
+            let about = &ask.about;
+            TurnEffects::new(
                 RunStatus::NeedsYou,
-                format!("Waiting for your answer to: {}", excerpt(&matter.subject, 200)),
+                format!("Waiting for your answer to: {}", excerpt(&about.subject, 200)),
             )
         } else if is_active(reading) && self.watch.without_news(now) >= self.limits.stall {
             self.stop(reading, now)
         } else if retrying {
-            Orders::new(RunStatus::Running, "The agent failed. Retrying shortly.")
-        } else if is_active(reading) || moves.ask.is_some() {
-            Orders::new(RunStatus::Running, WORKING)
-        } else if moves.ruling.is_some() && self.watch.without_news(now) < SETTLE_WITHOUT_ANSWER {
+            TurnEffects::new(RunStatus::Running, "The agent failed. Retrying shortly.")
+        } else if is_active(reading) || approval.ask.is_some() {
+            TurnEffects::new(RunStatus::Running, WORKING)
+        } else if approval.ruling.is_some() && self.watch.without_news(now) < SETTLE_WITHOUT_ANSWER
+        {
             // Only edits are left to accept. A bar that will not go must not hold up the run.
-            return Some(Orders { moves: Some(moves), ..Orders::doing(WORKING, None) });
+            return Some(TurnEffects {
+                approval: Some(approval),
+                ..TurnEffects::doing(WORKING, None)
+            });
         } else {
             return None;
         };
         self.watch.quiet_since = None;
         self.watch.active_at = Some(now);
-        Some(Orders { moves: Some(moves), ..orders })
+        Some(TurnEffects { approval: Some(approval), ..effects })
     }
 
-    fn stop(&mut self, reading: &Reading, now: Duration) -> Orders {
+    fn stop(&mut self, reading: &Reading, now: Duration) -> TurnEffects {
         if self.watch.stopping.is_none() {
             let step = reading.last_step.as_deref().unwrap_or("nothing");
             self.watch.note(format!(
@@ -136,14 +140,14 @@ impl Turn {
         self.watch.stopping = Some((first, last.filter(|_| !due).unwrap_or(now)));
         let action = due.then_some(Action::Stop);
         if now - first < STOP_TIME {
-            return Orders::doing("The turn has hung. Stopping it.", action);
+            return TurnEffects::doing("The turn has hung. Stopping it.", action);
         }
         let problem = Problem::new(
             Code::AgentError,
             "The turn has hung, and Perigee cannot stop it.",
             "Stop it in Antigravity, and the run goes on.",
         );
-        Orders { action, ..Orders::about(RunStatus::NeedsYou, problem) }
+        TurnEffects { action, ..TurnEffects::about(RunStatus::NeedsYou, problem) }
     }
 
     /// The panel looks finished. The turn ends if it stays so.
@@ -167,10 +171,14 @@ impl Turn {
             && without_news < needed
             && quiet < limits.background;
         if quiet < needed || is_printing {
-            return Orders { soon: has_closed, ..Orders::new(RunStatus::Running, WORKING) }.into();
+            return TurnEffects {
+                soon: has_closed,
+                ..TurnEffects::new(RunStatus::Running, WORKING)
+            }
+            .into();
         }
-        if let Some(orders) = self.wait_for_background(reading, quiet) {
-            return orders.into();
+        if let Some(effects) = self.wait_for_background(reading, quiet) {
+            return effects.into();
         }
 
         let masked =
@@ -194,7 +202,7 @@ impl Turn {
         Next::End(TurnEnd::new(reading.answer.as_deref(), failure, self.watch.notes.clone()))
     }
 
-    fn wait_for_background(&mut self, reading: &Reading, quiet: Duration) -> Option<Orders> {
+    fn wait_for_background(&mut self, reading: &Reading, quiet: Duration) -> Option<TurnEffects> {
         const SUBAGENTS: &str = "subagents";
         let background = &reading.background;
         let tasks = background.tasks.iter().filter(|task| !SERVER.is_match(task));
@@ -203,11 +211,11 @@ impl Turn {
         // Subagents do the task itself, so they get as long as a silent turn does.
         work.extend(background.subagents.then(|| (SUBAGENTS.to_owned(), self.limits.stall)));
 
-        let outwaited = &mut self.thread.outwaited;
+        let outwaited = &mut self.conversation.outwaited;
         outwaited.retain(|old| work.iter().any(|(name, _)| name == old));
         work.retain(|(name, _)| !outwaited.contains(name));
         if reading.trouble.is_none() && work.iter().any(|(_, limit)| quiet < *limit) {
-            return Some(Orders::new(
+            return Some(TurnEffects::new(
                 RunStatus::Running,
                 "Waiting for the agent's background work.",
             ));
@@ -233,8 +241,8 @@ pub(super) fn note_of_refusal(ruling: &Ruling) -> Option<String> {
     if ruling.allow {
         return None;
     }
-    let subject = excerpt(&ruling.matter.subject, 300);
-    Some(match (ruling.matter.kind, ruling.by) {
+    let subject = excerpt(&ruling.about.subject, 300);
+    Some(match (ruling.about.kind, ruling.by) {
         (ApprovalKind::Question, _) => format!(
             "Nobody answered your question, so it was skipped: {subject}\n\
              Decide for yourself, and state your assumption."

@@ -110,7 +110,9 @@ async fn remove_unless_needed(
     let Some(Record { summary, spec, .. }) = run else {
         return Ok(Some("Perigee has no record of its run".into()));
     };
-    let Some(apart) = spec.apart.filter(|apart| apart.worktree.root == root) else {
+    let Some(own_worktree) =
+        spec.own_worktree.filter(|own_worktree| own_worktree.worktree.root == root)
+    else {
         return Ok(Some(format!("you started run {} in it", summary.id)));
     };
     // The lock keeps a resume or an undo from starting meanwhile.
@@ -118,7 +120,7 @@ async fn remove_unless_needed(
     let (Some(_lock), Some(ended_at)) = (lock, summary.ended_at) else {
         return Ok(Some(format!("run {} has not ended", summary.id)));
     };
-    let worktree = apart.worktree;
+    let worktree = own_worktree.worktree;
     if let Some(unsaved) = unsaved::anything(root, &worktree.repository).await? {
         return Ok(Some(format!("it {unsaved}")));
     }

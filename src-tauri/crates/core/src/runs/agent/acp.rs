@@ -8,7 +8,9 @@ use jiff::SignedDuration;
 use perigee_acp::agent::{AcpAgent, AcpAgentConfig, AcpEvent, AgentRequest, Program, Question};
 use perigee_antigravity::wire::Tokens;
 use perigee_base::{Code, Result};
-use perigee_ralph::approval::{Acceptor, ApprovalKind, Asked, Decider, Matter, Moves, Ruling};
+use perigee_ralph::approval::{
+    Acceptor, ApprovalEffects, ApprovalKind, ApprovalSubject, Decider, PermissionRequest, Ruling,
+};
 use perigee_ralph::run::{Limits, RunStatus};
 use perigee_ralph::turn::{Failure, TurnEnd, TurnRequest};
 use perigee_ralph::words::excerpt;
@@ -52,7 +54,7 @@ impl AgentConnection for AcpDriver {
     ) -> Result<()> {
         let has_told_of_tools = self.turn.take().is_some_and(|last| last.common.tells_of_tools());
         sink.report(AgentEvent::status(RunStatus::Running, "Starting the agent.")).await?;
-        let conversation = request.conversation.conversation.as_deref();
+        let conversation = request.conversation.id.as_deref();
         let session = match self.agent.open(conversation, request.model.as_deref()).await {
             Ok(Some(session)) => session,
             Ok(None) => return sink.report(AgentEvent::TurnEnded(Failure::Lost.into())).await,
@@ -65,7 +67,7 @@ impl AgentConnection for AcpDriver {
         if let Some(warning) = &session.warning {
             sink.report(AgentEvent::Warning(warning)).await?;
         }
-        request.conversation.conversation = Some(session.conversation);
+        request.conversation.id = Some(session.conversation);
         let tells_of_tools = self.is_agy || has_told_of_tools;
         self.turn = Some(AcpTurn {
             common: HeadlessTurn::new(request, self.limits, SignedDuration::ZERO, tells_of_tools),
@@ -91,7 +93,7 @@ impl AgentConnection for AcpDriver {
             turn.requests.clear();
         }
         if input.is_paused {
-            turn.acceptor.forget_ask();
+            turn.acceptor.forget_pending_approval();
         } else {
             turn.answer_requests(&self.agent, input, sink).await?;
         }
@@ -225,10 +227,10 @@ impl AcpTurn {
         // A note answers only the question that the user has seen, which is the first.
         let mut note = input.note.as_deref();
         while let Some(request) = self.requests.front().cloned() {
-            let moves = self.decide(&request, input, note.is_some());
-            sink.report(AgentEvent::ApprovalRequest(moves.ask.as_ref())).await?;
-            let Some(ruling) = moves.ruling else {
-                let subject = moves.ask.map(|ask| excerpt(&ask.matter.subject, 200));
+            let approval = self.decide(&request, input, note.is_some());
+            sink.report(AgentEvent::ApprovalRequest(approval.ask.as_ref())).await?;
+            let Some(ruling) = approval.ruling else {
+                let subject = approval.ask.map(|ask| excerpt(&ask.about.subject, 200));
                 let verb = match request {
                     AgentRequest::Permission(_) => "asks for",
                     AgentRequest::Question(_) => "asks",
@@ -251,12 +253,17 @@ impl AcpTurn {
         sink.report(AgentEvent::ApprovalRequest(None)).await
     }
 
-    fn decide(&mut self, request: &AgentRequest, input: &UserInput, has_note: bool) -> Moves {
+    fn decide(
+        &mut self,
+        request: &AgentRequest,
+        input: &UserInput,
+        has_note: bool,
+    ) -> ApprovalEffects {
         let reply = input.reply.as_ref();
         let now = self.common.clock.now();
         match request {
             AgentRequest::Permission(permission) => {
-                let asked = Asked {
+                let asked = PermissionRequest {
                     key: permission.key(),
                     requests: permission.requests.clone(),
                     can_allow: permission.can_allow(),
@@ -264,20 +271,20 @@ impl AcpTurn {
                 self.acceptor.decide(&asked, reply, now)
             }
             AgentRequest::Question(question) => {
-                let matter = question_for_user(question, &self.common.request.run);
-                let mut moves = self.acceptor.wait_for_answer(matter.clone(), reply, now);
+                let about = question_for_user(question, &self.common.request.run);
+                let mut approval = self.acceptor.wait_for_answer(about.clone(), reply, now);
                 if has_note {
                     let by = Decider::Person;
-                    moves.ruling = Some(Ruling { matter, allow: true, by, action: None });
+                    approval.ruling = Some(Ruling { about, allow: true, by, action: None });
                 }
-                moves
+                approval
             }
         }
     }
 }
 
-fn question_for_user(question: &Question, run: &str) -> Matter {
-    Matter {
+fn question_for_user(question: &Question, run: &str) -> ApprovalSubject {
+    ApprovalSubject {
         key: question.key(),
         kind: ApprovalKind::Question,
         subject: question.text(),

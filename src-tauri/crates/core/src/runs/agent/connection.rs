@@ -5,10 +5,10 @@ use std::time::Duration;
 use async_trait::async_trait;
 use perigee_antigravity::wire::Tokens;
 use perigee_base::{Problem, Result};
-use perigee_ralph::approval::{Ask, Reply, Ruling};
+use perigee_ralph::approval::{PendingApproval, Reply, Ruling};
 use perigee_ralph::checkpoint::ToolRun;
 use perigee_ralph::run::{RunStatus, RunWindow};
-use perigee_ralph::turn::{Thread, TurnEnd, TurnRequest};
+use perigee_ralph::turn::{ConversationState, TurnEnd, TurnRequest};
 
 /// Drives one agent through turns. The run calls [`Self::begin_turn`], then [`Self::step`] and
 /// [`Self::wait`] by turns until it has heard [`AgentEvent::TurnEnded`].
@@ -61,7 +61,7 @@ pub trait EventSink: Send {
 pub enum AgentEvent<'a> {
     /// The conversation, and how far the prompt has got. A driver reports this before it sends, so
     /// that no prompt goes twice.
-    Conversation(&'a Thread),
+    Conversation(&'a ConversationState),
     /// Antigravity has restarted, and this window stands in for the run's own.
     WindowReplaced(&'a RunWindow),
     /// All that the agent has said in this turn.
@@ -73,7 +73,7 @@ pub enum AgentEvent<'a> {
     /// this agent tells of its tools.
     ToolCalls(&'a [ToolRun]),
     /// The request that waits for a person now, in place of any earlier one.
-    ApprovalRequest(Option<&'a Ask>),
+    ApprovalRequest(Option<&'a PendingApproval>),
     /// A request was allowed or refused.
     Ruling(&'a Ruling),
     /// What the user is shown meanwhile.

@@ -9,7 +9,9 @@ use perigee_antigravity::wire::Tokens;
 use perigee_base::Result;
 use perigee_ralph::approval::Ruling;
 use perigee_ralph::run::{Limits, RunStatus};
-use perigee_ralph::turn::{Delivery, Headless, Thread, TurnEnd, TurnRequest, Verdict};
+use perigee_ralph::turn::{
+    ConversationState, Delivery, HeadlessState, TurnEnd, TurnRequest, TurnVerdict,
+};
 use tokio::time::Instant;
 
 use super::awake_clock::AwakeClock;
@@ -22,7 +24,7 @@ const TIME_TO_END: Duration = Duration::from_millis(400);
 pub struct HeadlessTurn {
     pub request: TurnRequest,
     pub clock: AwakeClock,
-    state: Headless,
+    state: HeadlessState,
     tools: ToolLog,
     /// Whether the agent is known to tell of its tools. One that never has may write without one.
     tells_of_tools: bool,
@@ -53,7 +55,7 @@ impl HeadlessTurn {
         let mut clock = AwakeClock::start();
         Self {
             request,
-            state: Headless::new(limits, clock.now()),
+            state: HeadlessState::new(limits, clock.now()),
             clock,
             tools: ToolLog::new(tool_lag, Timestamp::now()),
             tells_of_tools,
@@ -91,7 +93,7 @@ impl HeadlessTurn {
 
     /// Has it saved that the prompt goes now. The caller must then send it.
     pub async fn mark_sent(&mut self, sink: &mut dyn EventSink) -> Result<()> {
-        let mut sent: Thread = self.request.conversation.clone();
+        let mut sent: ConversationState = self.request.conversation.clone();
         sent.delivery = Delivery::Arrived;
         sink.report(AgentEvent::Conversation(&sent)).await?;
         self.request.conversation = sent;
@@ -152,7 +154,7 @@ impl HeadlessTurn {
 
     /// Keeps time that is not the agent's, as a wait for a person, from counting as silence.
     pub fn reset_timers(&mut self) {
-        self.state.excuse(self.clock.now());
+        self.state.reset_timers(self.clock.now());
     }
 
     /// Reports the answer so far, and the tool calls that have changed.
@@ -182,12 +184,12 @@ impl HeadlessTurn {
     pub async fn judge(&mut self, may_go_on: bool, sink: &mut dyn EventSink) -> Result<TurnState> {
         self.is_over = false;
         match self.state.verdict(may_go_on, self.clock.now()) {
-            Verdict::Working(activity) => {
+            TurnVerdict::Working(activity) => {
                 sink.report(AgentEvent::status(RunStatus::Running, &activity)).await?;
                 Ok(TurnState::UnderWay)
             }
-            Verdict::Failed(problem) => Err(problem),
-            Verdict::Over { end, stop } => {
+            TurnVerdict::Failed(problem) => Err(problem),
+            TurnVerdict::Over { end, stop } => {
                 self.is_over = true;
                 Ok(TurnState::Over { end, must_stop: stop || !may_go_on })
             }

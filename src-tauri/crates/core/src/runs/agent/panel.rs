@@ -7,7 +7,7 @@ use perigee_antigravity::panel::{OfferKind, PanelState, Reading};
 use perigee_base::Result;
 use perigee_ralph::approval::Acceptor;
 use perigee_ralph::run::{Limits, RunStatus};
-use perigee_ralph::turn::{Delivery, Next, Orders, Turn, TurnRequest};
+use perigee_ralph::turn::{Delivery, Next, Turn, TurnEffects, TurnRequest};
 use tokio::time::sleep;
 
 use super::awake_clock::AwakeClock;
@@ -15,7 +15,7 @@ use super::connection::{AgentConnection, AgentEvent, AgentStop, EventSink, Pace,
 use super::window_connection::WindowConnection;
 use super::{panel_stop, panel_tools};
 use crate::Perigee;
-use crate::desk::click_for_ruling;
+use crate::approval_queue::click_for_ruling;
 
 const SOON: Duration = Duration::from_millis(40);
 const BETWEEN_RECONNECTS: Duration = Duration::from_millis(500);
@@ -68,7 +68,7 @@ impl AgentConnection for PanelDriver {
         self.is_settling = false;
         self.next_reading_in = None;
         if input.is_paused {
-            turn.look_away();
+            turn.reset_timers();
             return Ok(());
         }
 
@@ -77,26 +77,26 @@ impl AgentConnection for PanelDriver {
             turn.window_was_replaced();
         }
         let next = turn.step(reading.as_ref(), input.reply.as_ref(), self.clock.now());
-        sink.report(AgentEvent::Conversation(turn.thread())).await?;
+        sink.report(AgentEvent::Conversation(turn.conversation())).await?;
         if let Some(answer) = turn.answer() {
             sink.report(AgentEvent::Text(answer)).await?;
         }
-        let orders = match next {
-            Next::Go(orders) => *orders,
+        let effects = match next {
+            Next::Go(effects) => *effects,
             Next::Fail(problem) => return Err(problem),
             Next::End(end) => return sink.report(AgentEvent::TurnEnded(end)).await,
         };
 
         let reading = reading.ok();
-        self.is_settling = orders.status == RunStatus::Running
-            && turn.thread().delivery == Delivery::Arrived
+        self.is_settling = effects.status == RunStatus::Running
+            && turn.conversation().delivery == Delivery::Arrived
             && reading.as_ref().is_some_and(|reading| reading.turn_state() == PanelState::Idle);
         if self.window.panel().is_none() {
             self.next_reading_in = Some(BETWEEN_RECONNECTS);
-        } else if orders.soon {
+        } else if effects.soon {
             self.next_reading_in = Some(SOON);
         }
-        apply(orders, reading, turn, &mut self.window, sink).await
+        apply(effects, reading, turn, &mut self.window, sink).await
     }
 
     async fn wait(&mut self, pace: Pace) {
@@ -112,7 +112,7 @@ impl AgentConnection for PanelDriver {
     }
 
     async fn finish_turn(&mut self, request: &TurnRequest, sink: &mut dyn EventSink) -> Result<()> {
-        let conversation = request.conversation.conversation.as_deref();
+        let conversation = request.conversation.id.as_deref();
         match panel_tools::read(&self.perigee, &request.run, conversation)? {
             Some(calls) => sink.report(AgentEvent::ToolCalls(&calls)).await,
             None => Ok(()),
@@ -139,19 +139,19 @@ impl AgentConnection for PanelDriver {
 
 /// Carries out what the turn has decided on seeing `reading`.
 async fn apply(
-    orders: Orders,
+    effects: TurnEffects,
     reading: Option<Reading>,
     turn: &mut Turn,
     window: &mut WindowConnection,
     sink: &mut dyn EventSink,
 ) -> Result<()> {
-    let Orders { status, activity, problem, action, moves, .. } = &orders;
+    let TurnEffects { status, activity, problem, action, approval, .. } = &effects;
     sink.report(AgentEvent::Status { status: *status, activity, problem: problem.as_ref() })
         .await?;
     if *status == RunStatus::Waiting {
         window.unlock();
-        if let Some(moves) = moves {
-            sink.report(AgentEvent::ApprovalRequest(moves.ask.as_ref())).await?;
+        if let Some(approval) = approval {
+            sink.report(AgentEvent::ApprovalRequest(approval.ask.as_ref())).await?;
         }
         return Ok(());
     }
@@ -164,9 +164,9 @@ async fn apply(
         if let Some(plan) = reading.offer(OfferKind::Plan) {
             sink.report(AgentEvent::Plan(std::slice::from_ref(&plan.title))).await?;
         }
-        if let Some(moves) = moves {
-            sink.report(AgentEvent::ApprovalRequest(moves.ask.as_ref())).await?;
-            if let Some(ruling) = click_for_ruling(moves, panel, reading).await {
+        if let Some(approval) = approval {
+            sink.report(AgentEvent::ApprovalRequest(approval.ask.as_ref())).await?;
+            if let Some(ruling) = click_for_ruling(approval, panel, reading).await {
                 sink.report(AgentEvent::Ruling(ruling)).await?;
                 turn.carried_out(ruling);
             }
@@ -181,5 +181,5 @@ async fn apply(
     {
         turn.declined(action);
     }
-    sink.report(AgentEvent::Conversation(turn.thread())).await
+    sink.report(AgentEvent::Conversation(turn.conversation())).await
 }

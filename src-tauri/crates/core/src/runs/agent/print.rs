@@ -47,7 +47,7 @@ impl AgentConnection for PrintDriver {
             }
             turn.mark_sent(sink).await?;
             let TurnRequest { prompt, dir, conversation, model, .. } = turn.request.clone();
-            let mut process = self.agy.start(prompt, dir, conversation.conversation, model).await?;
+            let mut process = self.agy.start(prompt, dir, conversation.id, model).await?;
             process.allow_background(self.limits.background);
             self.process = Some(process);
         }
@@ -76,7 +76,7 @@ impl AgentConnection for PrintDriver {
                     turn.hear_text(&delta, opens_message);
                 }
                 print::Event::Conversation(id) => {
-                    turn.request.conversation.conversation = Some(id);
+                    turn.request.conversation.id = Some(id);
                     return turn.hear();
                 }
                 print::Event::Tool(step) => {

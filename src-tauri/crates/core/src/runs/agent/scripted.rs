@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use async_trait::async_trait;
 use perigee_antigravity::wire::Tokens;
 use perigee_base::{Problem, Result};
-use perigee_ralph::approval::{ApprovalKind, Ask, Decider, Matter, Ruling};
+use perigee_ralph::approval::{ApprovalKind, ApprovalSubject, Decider, PendingApproval, Ruling};
 use perigee_ralph::run::RunStatus;
 use perigee_ralph::turn::{Delivery, Failure, TurnEnd, TurnRequest};
 
@@ -59,7 +59,7 @@ impl ScriptedAgent {
         input: &UserInput,
         sink: &mut dyn EventSink,
     ) -> Result<()> {
-        let matter = Matter {
+        let about = ApprovalSubject {
             key: command.into(),
             kind: ApprovalKind::Command,
             subject: command.into(),
@@ -67,11 +67,11 @@ impl ScriptedAgent {
         };
         if let Some(reply) = &input.reply {
             self.script().replies.push(reply.allow);
-            let ruling = Ruling { matter, allow: reply.allow, by: Decider::Person, action: None };
+            let ruling = Ruling { about, allow: reply.allow, by: Decider::Person, action: None };
             return sink.report(AgentEvent::Ruling(&ruling)).await;
         }
         self.script().acts.push_front(Act::AskToRun(command));
-        let request = Ask { matter, answerable: true, patience: None };
+        let request = PendingApproval { about, answerable: true, patience: None };
         sink.report(AgentEvent::ApprovalRequest(Some(&request))).await?;
         sink.report(AgentEvent::status(RunStatus::NeedsYou, command)).await
     }

@@ -12,7 +12,7 @@ use perigee_ralph::turn::TurnRequest;
 
 use super::event_command::EventCommand;
 use crate::Perigee;
-use crate::desk::Desk;
+use crate::approval_queue::ApprovalQueue;
 use crate::projects::place;
 
 /// Being held up by the window for this long is told as needing the user.
@@ -57,13 +57,13 @@ impl ActiveRun {
         Acceptor::new(self.policy.clone(), place, Some(self.limits().patience))
     }
 
-    pub fn approval_queue(&self) -> Result<Desk> {
+    pub fn approval_queue(&self) -> Result<ApprovalQueue> {
         let origin = Origin {
             run: Some((self.id.clone(), self.progress.iteration)),
             window_id: self.spec.agent.window().map(|window| window.id.clone()),
             window: redact::secrets(self.spec.agent.title()),
         };
-        Desk::new(self.store(), origin)
+        ApprovalQueue::new(self.store(), origin)
     }
 
     pub fn save(&self) -> Result<()> {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use perigee_base::{Problem, Result, Store};
-use perigee_ralph::run::ledger::{self, Wish};
+use perigee_ralph::run::ledger::{self, RequestedState};
 use tokio::sync::Notify;
 use tokio::time::timeout;
 
@@ -46,14 +46,14 @@ impl RunControl {
         Self { store: perigee.store().clone(), run: run.to_owned(), changed, watch }
     }
 
-    pub fn requested_state(&self) -> Result<Wish> {
-        ledger::wish(&self.store, &self.run)
+    pub fn requested_state(&self) -> Result<RequestedState> {
+        ledger::requested_state(&self.store, &self.run)
     }
 
     pub fn fail_if_cancelled(&self) -> Cancellable<()> {
         match self.requested_state()? {
-            Wish::Cancel => Err(Halt::Cancelled),
-            Wish::Run | Wish::Pause => Ok(()),
+            RequestedState::Cancel => Err(Halt::Cancelled),
+            RequestedState::Run | RequestedState::Pause => Ok(()),
         }
     }
 
@@ -67,9 +67,9 @@ impl RunControl {
     pub async fn wait_while_paused(&self) -> Cancellable<()> {
         loop {
             match self.requested_state()? {
-                Wish::Run => return Ok(()),
-                Wish::Cancel => return Err(Halt::Cancelled),
-                Wish::Pause => self.store_changed().await,
+                RequestedState::Run => return Ok(()),
+                RequestedState::Cancel => return Err(Halt::Cancelled),
+                RequestedState::Pause => self.store_changed().await,
             }
         }
     }

@@ -3,7 +3,7 @@
 use perigee_base::{Lock, Result, Settings};
 use perigee_ralph::locks;
 use perigee_ralph::policy::{Policy, RunEvidence};
-use perigee_ralph::run::ledger::{self, Record, Wish};
+use perigee_ralph::run::ledger::{self, Record, RequestedState};
 
 use super::active_run::ActiveRun;
 use super::event_command::EventCommand;
@@ -53,7 +53,8 @@ fn new_runner(
 ) -> Result<Runner> {
     let Record { summary, mut spec, progress, .. } = record;
     spec.learn_secrets();
-    let is_cancelled = ledger::wish(perigee.store(), &summary.id)? == Wish::Cancel;
+    let is_cancelled =
+        ledger::requested_state(perigee.store(), &summary.id)? == RequestedState::Cancel;
     let usable = |settings: Settings| Ok((Policy::new(&settings.accept)?, settings.ralph));
     let (policy, settings) = match perigee.settings().and_then(usable) {
         Err(_) if is_cancelled => usable(Settings::default())?,

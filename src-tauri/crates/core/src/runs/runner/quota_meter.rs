@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use perigee_antigravity::quota::{Client, Reading};
 use perigee_base::{Code, Problem, Result};
 use perigee_quota::Current;
-use perigee_ralph::run::{Cost, Meters, QuotaUse, Spending, turns};
+use perigee_ralph::run::{BudgetInputs, Cost, QuotaUse, Spending, turns};
 
 use super::active_run::ActiveRun;
 use super::control::{Cancellable, RunControl};
@@ -24,7 +24,11 @@ pub struct QuotaMeter {
 
 impl QuotaMeter {
     /// Gathers what decides whether the next prompt may go.
-    pub async fn read(&mut self, run: &mut ActiveRun, control: &RunControl) -> Cancellable<Meters> {
+    pub async fn read(
+        &mut self,
+        run: &mut ActiveRun,
+        control: &RunControl,
+    ) -> Cancellable<BudgetInputs> {
         let is_recent = |at: Timestamp| Timestamp::now().duration_since(at).abs() <= RECENT;
         let mut quota_problem = None;
         if run.spec.keeps_reserve() {
@@ -42,7 +46,7 @@ impl QuotaMeter {
         let latest_turn_is_unmeasured =
             sent.last().is_some_and(|turn| turn.cost.tokens.total.is_none());
         let cost: Cost = sent.into_iter().map(|turn| turn.cost).sum();
-        Ok(Meters {
+        Ok(BudgetInputs {
             reading: latest_reading(run)?,
             seen_model,
             quota_problem,
@@ -97,10 +101,12 @@ async fn refresh_for_reserve(run: &ActiveRun) -> Result<Option<Problem>> {
 /// Returns whether a reading shows what the latest turn, which `ended` then, has used.
 fn record_use_since(run: &mut ActiveRun, ended: Timestamp) -> Result<bool> {
     let Some(after) = latest_reading(run)? else { return Ok(false) };
-    let account = &mut run.progress.account;
-    let Some(uses) = QuotaUse::between(&account.levels, &after, ended) else { return Ok(false) };
+    let budget_state = &mut run.progress.budget_state;
+    let Some(uses) = QuotaUse::between(&budget_state.levels, &after, ended) else {
+        return Ok(false);
+    };
     if let Some(most) = uses.iter().max_by(|a, b| a.used.total_cmp(&b.used)) {
-        account.pool = Some(most.pool.clone());
+        budget_state.pool = Some(most.pool.clone());
     }
     turns::set_quota(run.store(), &run.id, run.progress.sent(), &uses)?;
     Ok(true)

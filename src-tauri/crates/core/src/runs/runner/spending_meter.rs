@@ -60,7 +60,7 @@ impl SpendingMeter {
             self.next_count_at = Instant::now() + pause;
         }
         let now = self.wall_time(run);
-        Ok(run.progress.account.overrun(&run.spec.budget, spending, now))
+        Ok(run.progress.budget_state.overrun(&run.spec.budget, spending, now))
     }
 
     /// Records what the agent says that the turn cost. It counts if no conversation is on disk.
@@ -74,7 +74,7 @@ impl SpendingMeter {
     pub async fn record_measured(&self, run: &mut ActiveRun) -> Result<()> {
         let perigee = run.perigee.clone();
         let id = run.id.clone();
-        let conversation = run.progress.thread.conversation.clone();
+        let conversation = run.progress.conversation.id.clone();
         let pricing = self.pricing(run);
         let measuring = spawn_blocking(move || {
             cost::measure(&perigee, &id, conversation.as_deref(), pricing.as_ref())
@@ -83,7 +83,10 @@ impl SpendingMeter {
 
         let Some(latest) = turns::all(run.store(), &run.id)?.pop() else { return Ok(()) };
         let is_unmeasured = latest.cost.tokens.total.is_none();
-        if is_unmeasured && run.spec.budget.counts_tokens() && run.progress.account.turn_finished {
+        if is_unmeasured
+            && run.spec.budget.counts_tokens()
+            && run.progress.budget_state.turn_finished
+        {
             run.warn(NOT_MEASURED.to_owned());
         }
         if let Some(max_cost) = run.spec.budget.max_cost
@@ -103,7 +106,7 @@ impl SpendingMeter {
     async fn spending_so_far(&self, run: &ActiveRun, reported: Option<Tokens>) -> Result<Spending> {
         let perigee = run.perigee.clone();
         let id = run.id.clone();
-        let conversation = run.progress.thread.conversation.clone();
+        let conversation = run.progress.conversation.id.clone();
         let pricing = self.pricing(run);
         let reported = reported.map(|tokens| self.spent_as_reported(run, tokens));
         let counting = spawn_blocking(move || {

@@ -4,8 +4,8 @@ use std::time::{Duration, Instant};
 
 use perigee_base::{Code, Problem, Result};
 use perigee_quota::words::Clock;
-use perigee_ralph::approval::{ApprovalKind, Ask, Decider, Matter, Ruling};
-use perigee_ralph::run::ledger::{self, Wish};
+use perigee_ralph::approval::{ApprovalKind, ApprovalSubject, Decider, PendingApproval, Ruling};
+use perigee_ralph::run::ledger::{self, RequestedState};
 use perigee_ralph::run::{Ending, Event, Evidence, Outcome, RunStatus, Step};
 use perigee_ralph::stuck::Footprint;
 use perigee_ralph::turn::{Failure, TurnEnd};
@@ -98,7 +98,9 @@ impl Runner {
             }
             Step::FirstCheck => self.first_check().await?,
             Step::AskToGoOn => Event::GoOn(self.ask_to_go_on().await?),
-            Step::Gate => Event::Metered(self.quota.read(&mut self.run, &self.control).await?),
+            Step::BudgetCheck => {
+                Event::BudgetRead(self.quota.read(&mut self.run, &self.control).await?)
+            }
             Step::Wait(_) => self.wait().await?,
             Step::Turn => Event::TurnEnded(self.take_turn().await?),
             Step::Check(_) => self.check_turn().await?,
@@ -144,9 +146,9 @@ impl Runner {
                 return Ok(end.clone());
             }
             let is_paused = match control.requested_state()? {
-                Wish::Cancel => return Err(Halt::Cancelled),
-                Wish::Pause => true,
-                Wish::Run => false,
+                RequestedState::Cancel => return Err(Halt::Cancelled),
+                RequestedState::Pause => true,
+                RequestedState::Run => false,
             };
             let input = recorder.user_input(is_paused)?;
             agent.step(&input, &mut recorder).await?;
@@ -252,20 +254,24 @@ impl Runner {
     }
 
     async fn ask_to_go_on(&mut self) -> Cancellable<bool> {
-        let matter = Matter {
+        let about = ApprovalSubject {
             key: "go on".into(),
             kind: ApprovalKind::GoOn,
             subject: self.run.spec.check.clone().unwrap_or_default(),
             reason: "The check passes already. Go on anyway, as for a new feature?".into(),
         };
         let mut approvals = self.run.approval_queue()?;
-        approvals.show(Some(&Ask { matter: matter.clone(), answerable: true, patience: None }))?;
-        self.run.show_status(RunStatus::NeedsYou, &matter.reason, None)?;
+        approvals.show(Some(&PendingApproval {
+            about: about.clone(),
+            answerable: true,
+            patience: None,
+        }))?;
+        self.run.show_status(RunStatus::NeedsYou, &about.reason, None)?;
         loop {
             self.control.fail_if_cancelled()?;
             if let Some(reply) = approvals.reply()? {
                 let allow = reply.allow;
-                approvals.record(&Ruling { matter, allow, by: Decider::Person, action: None })?;
+                approvals.record(&Ruling { about, allow, by: Decider::Person, action: None })?;
                 return Ok(allow);
             }
             self.control.store_changed().await;

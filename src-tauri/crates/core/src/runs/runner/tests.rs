@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use perigee_base::{Code, Folders, Problem, Store};
 use perigee_ralph::approval::ApprovalState;
-use perigee_ralph::run::ledger::{self, Wish};
+use perigee_ralph::run::ledger::{self, RequestedState};
 use perigee_ralph::run::{AgentSpec, Budget, Outcome, Run, RunSpec, RunStatus, Until};
 use perigee_ralph::turn::Failure;
 use tempfile::TempDir;
@@ -57,9 +57,9 @@ impl ScriptedRun {
         self.perigee.run(ID).unwrap()
     }
 
-    fn user_requests(&self, state: Wish) -> Act {
+    fn user_requests(&self, state: RequestedState) -> Act {
         let store = self.perigee.store().clone();
-        Act::Meanwhile(Box::new(move || ledger::set_wish(&store, ID, state).unwrap()))
+        Act::Meanwhile(Box::new(move || ledger::request_state(&store, ID, state).unwrap()))
     }
 
     async fn until(&self, is_so: impl Fn(&Self) -> bool) {
@@ -127,7 +127,7 @@ async fn a_cancel_stops_the_agent_and_says_how_that_went() {
     ] {
         let scripted = ScriptedRun::new();
         scripted.agent.script().failed_stop = failed_stop;
-        let run = scripted.play([scripted.user_requests(Wish::Cancel)]).await;
+        let run = scripted.play([scripted.user_requests(RequestedState::Cancel)]).await;
         assert_eq!(run.summary.outcome, Some(Outcome::Cancelled));
         assert!(run.summary.activity.starts_with(expected), "{}", run.summary.activity);
         assert_eq!(scripted.agent.script().stops, 1);
@@ -142,7 +142,7 @@ async fn a_paused_run_tells_its_driver_and_goes_on_when_it_is_resumed() {
         assert_eq!(scripted.agent.script().acts.len(), 1);
         scripted.perigee.resume(ID).unwrap();
     };
-    let acts = [scripted.user_requests(Wish::Pause), Act::Answer("DONE")];
+    let acts = [scripted.user_requests(RequestedState::Pause), Act::Answer("DONE")];
     let (run, ()) = tokio::join!(scripted.play(acts), user);
     assert_eq!(run.summary.outcome, Some(Outcome::Passed));
 }

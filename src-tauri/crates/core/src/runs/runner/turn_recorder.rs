@@ -4,13 +4,13 @@ use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use perigee_base::Result;
-use perigee_ralph::approval::{ApprovalKind, Ask};
+use perigee_ralph::approval::{ApprovalKind, PendingApproval};
 use perigee_ralph::run::{AgentSpec, RunWindow, ledger, turns};
-use perigee_ralph::turn::{Delivery, Thread, TurnEnd};
+use perigee_ralph::turn::{ConversationState, Delivery, TurnEnd};
 
 use super::active_run::ActiveRun;
 use super::file_evidence::FileEvidence;
-use crate::desk::Desk;
+use crate::approval_queue::ApprovalQueue;
 use crate::runs::agent::{AgentEvent, EventSink, UserInput};
 
 const BETWEEN_ANSWER_SAVES: Duration = Duration::from_millis(500);
@@ -21,7 +21,7 @@ pub struct CurrentTurn {
     /// Whether the driver has been told of it.
     pub has_begun: bool,
     pub end: Option<TurnEnd>,
-    approvals: Option<Desk>,
+    approvals: Option<ApprovalQueue>,
     /// The key of the question that waits, and how many notes the run had when it was asked.
     question: Option<(String, usize)>,
     answer: Option<String>,
@@ -81,7 +81,7 @@ impl TurnRecorder<'_> {
         self.save_answer(notes)
     }
 
-    fn approvals(&mut self) -> Result<&mut Desk> {
+    fn approvals(&mut self) -> Result<&mut ApprovalQueue> {
         let queue = match self.turn.approvals.take() {
             Some(queue) => queue,
             None => self.run.approval_queue()?,
@@ -89,9 +89,9 @@ impl TurnRecorder<'_> {
         Ok(self.turn.approvals.insert(queue))
     }
 
-    fn show_request(&mut self, request: Option<&Ask>) -> Result<()> {
-        let question = request.filter(|request| request.matter.kind == ApprovalKind::Question);
-        let key = question.map(|question| &question.matter.key);
+    fn show_request(&mut self, request: Option<&PendingApproval>) -> Result<()> {
+        let question = request.filter(|request| request.about.kind == ApprovalKind::Question);
+        let key = question.map(|question| &question.about.key);
         self.turn.question.take_if(|(waiting, _)| Some(&*waiting) != key);
         if let (None, Some(key)) = (&self.turn.question, key) {
             let earlier_notes = turns::notes(self.run.store(), &self.run.id)?.len();
@@ -100,17 +100,17 @@ impl TurnRecorder<'_> {
         self.approvals()?.show(request)
     }
 
-    async fn save_conversation(&mut self, conversation: &Thread) -> Result<()> {
-        if self.run.progress.thread == *conversation {
+    async fn save_conversation(&mut self, conversation: &ConversationState) -> Result<()> {
+        if self.run.progress.conversation == *conversation {
             return Ok(());
         }
         if !self.run.progress.has_sent() && conversation.delivery != Delivery::NotYet {
             self.files.begin_turn(self.run).await?;
             turns::begin(self.run.store(), &self.run.id, self.run.progress.sent())?;
         }
-        let saved = std::mem::replace(&mut self.run.progress.thread, conversation.clone());
+        let saved = std::mem::replace(&mut self.run.progress.conversation, conversation.clone());
         // The driver does not act on what could not be saved.
-        self.run.save().inspect_err(|_| self.run.progress.thread = saved)
+        self.run.save().inspect_err(|_| self.run.progress.conversation = saved)
     }
 
     fn claim_window(&mut self, replacement: &RunWindow) -> Result<()> {

@@ -21,10 +21,10 @@ pub async fn set_up(
     if let Err(problem) = worktree::prune(run.store(), run.settings.keep_checkpoints_days).await {
         tracing::warn!("Old worktrees could not be removed: {problem}");
     }
-    if let Some(apart) = run.spec.apart.clone() {
+    if let Some(own_worktree) = run.spec.own_worktree.clone() {
         run.show_activity("Setting up its worktree.")?;
-        apart.worktree.create().await?;
-        if let Some(command) = &apart.setup {
+        own_worktree.worktree.create().await?;
+        if let Some(command) = &own_worktree.setup {
             control.unless_cancelled(run_setup_command(run, command)).await??;
         }
     }
@@ -96,7 +96,7 @@ async fn write_ticks(run: &mut ActiveRun, files: &mut FileEvidence) -> Result<()
 }
 
 async fn commit(run: &mut ActiveRun, message: &str) {
-    let Some(apart) = &run.spec.apart else { return };
-    let committed = apart.worktree.commit(&redact::secrets(message)).await;
+    let Some(own_worktree) = &run.spec.own_worktree else { return };
+    let committed = own_worktree.worktree.commit(&redact::secrets(message)).await;
     run.warn_if_failed(committed.map(drop), "The work could not be committed to its branch");
 }

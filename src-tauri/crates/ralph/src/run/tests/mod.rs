@@ -23,7 +23,7 @@ struct Stage {
     spec: RunSpec,
     progress: Progress,
     now: Timestamp,
-    meters: Meters,
+    inputs: BudgetInputs,
     /// Whether the quota is read anew at each gate.
     can_read_quota: bool,
     work: Work,
@@ -35,12 +35,12 @@ struct Stage {
 
 /// Plays events such as `fail; turn; pass`. Gates and waits pass by themselves.
 fn play(spec: &RunSpec, script: &str) -> Stage {
-    let meters = Meters { retry: Duration::from_secs(5), ..Meters::default() };
+    let inputs = BudgetInputs { retry: Duration::from_secs(5), ..BudgetInputs::default() };
     let mut stage = Stage {
         spec: spec.clone(),
         progress: Progress::default(),
         now: START,
-        meters,
+        inputs,
         can_read_quota: true,
         work: Work::default(),
         ending: None,
@@ -93,10 +93,10 @@ impl Stage {
                     self.work.findings.push(Finding { path: text(), tampering: true, what });
                 }
                 "restore" => self.work.findings.clear(),
-                "tokens" => self.meters.spending.tokens = rest.parse().unwrap(),
-                "dollars" => self.meters.spending.dollars = rest.parse().unwrap(),
-                "unpriced" => self.meters.spending.unpriced_tokens = rest.parse().unwrap(),
-                "unmeasured" => self.meters.latest_turn_is_unmeasured = true,
+                "tokens" => self.inputs.spending.tokens = rest.parse().unwrap(),
+                "dollars" => self.inputs.spending.dollars = rest.parse().unwrap(),
+                "unpriced" => self.inputs.spending.unpriced_tokens = rest.parse().unwrap(),
+                "unmeasured" => self.inputs.latest_turn_is_unmeasured = true,
                 "offline" => self.can_read_quota = false,
                 "unloadable" => self.advance(Event::TurnEnded(TurnEnd::new(
                     None,
@@ -104,8 +104,8 @@ impl Stage {
                     Vec::new(),
                 ))),
                 "note" => {
-                    let id = self.meters.notes.len() as i64 + 1;
-                    self.meters.notes.push(Note { id, text: text(), iteration: None });
+                    let id = self.inputs.notes.len() as i64 + 1;
+                    self.inputs.notes.push(Note { id, text: text(), iteration: None });
                 }
                 "left" => self.left(rest),
                 _ => panic!("unknown event {word}"),
@@ -117,8 +117,8 @@ impl Stage {
     fn turn(&mut self, answer: &str, failure: Option<Failure>, files: usize) {
         assert_eq!(self.progress.step, Step::Turn);
         self.prompts.push(self.progress.prompt("abc", &self.spec));
-        self.progress.thread.delivery = Delivery::Arrived;
-        self.progress.thread.conversation.get_or_insert(self.prompts.len().to_string());
+        self.progress.conversation.delivery = Delivery::Arrived;
+        self.progress.conversation.id.get_or_insert(self.prompts.len().to_string());
         let (path, kind) = ("main.c".into(), FileChangeKind::Modified);
         let change =
             FileChange { path, kind, blob: None, added: None, removed: None, private: false };
@@ -154,13 +154,13 @@ impl Stage {
             };
             (pool.to_owned(), window)
         };
-        self.meters.reading =
+        self.inputs.reading =
             Some(Reading::new(Source::Usage, self.now, pools.split(", ").map(window)));
     }
 
     /// Reads the same figures again. A window whose reset has passed is full.
     fn read_quota(&mut self) {
-        let Some(reading) = self.meters.reading.as_ref().filter(|_| self.can_read_quota) else {
+        let Some(reading) = self.inputs.reading.as_ref().filter(|_| self.can_read_quota) else {
             return;
         };
         let windows = reading.windows().map(|(pool, window)| {
@@ -170,7 +170,7 @@ impl Stage {
             }
             (pool.id.clone(), window)
         });
-        self.meters.reading = Some(Reading::new(Source::Usage, self.now, windows));
+        self.inputs.reading = Some(Reading::new(Source::Usage, self.now, windows));
     }
 
     /// All that is decided must survive the store.
@@ -182,7 +182,7 @@ impl Stage {
             self.read_quota();
             event = match &self.progress.step {
                 _ if self.ending.is_some() => return,
-                Step::Gate => Event::Metered(self.meters.clone()),
+                Step::BudgetCheck => Event::BudgetRead(self.inputs.clone()),
                 Step::Wait(hold) => {
                     self.waits.push(hold.until.duration_since(self.now).as_secs());
                     self.now = hold.until;
@@ -300,7 +300,7 @@ fn a_turn_that_died_with_its_run_goes_on_at_once_and_a_lost_conversation_in_a_ne
     assert!(stage.waits.is_empty() && stage.next_prompt().contains("cut short"));
     assert!(!stage.next_prompt().contains("I tried A"));
     let stage = check(&spec(), "fail; turn I tried A; fail; lost; fail", "Turn 2");
-    assert!(stage.progress.thread.is_new() && stage.next_prompt().contains("I tried A"));
+    assert!(stage.progress.conversation.is_new() && stage.next_prompt().contains("I tried A"));
 }
 
 #[test]
@@ -325,7 +325,7 @@ fn a_stuck_run_gets_one_fresh_conversation_with_what_was_tried() {
     let same = "turn I tried A; fail expected 1 but got 2";
     let script = format!("fail; {same}; {same}; {same}");
     let mut stage = check(&spec(), &script, "Turn 4");
-    assert!(stage.progress.thread.is_new());
+    assert!(stage.progress.conversation.is_new());
     assert!(
         stage
             .next_prompt()
@@ -362,7 +362,7 @@ fn with_the_model_unknown_any_pool_holds_a_reserve_until_one_is_seen_in_use() {
     check(&unknown(20.0), "left gemini 90 1h, 3p 5 99h; fail", "OverBudget 0");
     check(&unknown(0.0), "left gemini 90 1h, 3p 0 99h; fail", "Turn 1");
     let mut stage = play(&unknown(20.0), "left gemini 90 1h, 3p 5 99h");
-    stage.meters.seen_model = Some("Gemini 3 Flash".into());
+    stage.inputs.seen_model = Some("Gemini 3 Flash".into());
     assert_eq!(stage.then("fail").state(), "Turn 1");
 }
 
@@ -388,7 +388,7 @@ fn the_fallback_model_takes_over_in_a_new_conversation_and_gives_way_again() {
     let script = format!("{plenty}; fail; turn I tried A; fail; quota 3h; fail");
     let mut stage = check(&spec, &script, "Turn 2");
     assert_eq!((stage.progress.model(&spec), stage.waits.len()), (Some("claude-sonnet"), 0));
-    assert!(stage.progress.thread.is_new() && stage.next_prompt().contains("I tried A"));
+    assert!(stage.progress.conversation.is_new() && stage.next_prompt().contains("I tried A"));
     stage.then("quota 99h; fail");
     assert_eq!(
         (stage.progress.model(&spec), &stage.waits[..]),
@@ -437,7 +437,7 @@ fn a_note_joins_the_next_prompt_that_is_heard_and_each_new_conversation() {
 fn each_task_has_its_own_conversation_and_iterations_and_the_notes_of_earlier_ones() {
     let spec = with_tasks(&[None, None]);
     let mut stage = check(&spec, "pass; turn; fail; turn Mind the gap; pass", "Turn 3");
-    assert!(stage.progress.thread.is_new() && stage.progress.tasks_done == 1);
+    assert!(stage.progress.conversation.is_new() && stage.progress.tasks_done == 1);
     let prompt = stage.next_prompt();
     assert!(prompt.contains("Do item 1") && prompt.contains("- Item 0. Mind the gap"), "{prompt}");
     assert_eq!(stage.then("turn; fail; turn; fail").state(), "MaxIterations 4");
@@ -470,7 +470,7 @@ fn quota_used_is_known_only_from_a_reading_after_the_turn_in_the_same_cycle() {
         let ended = stage.now + SignedDuration::from_secs((!read_late).into());
         stage.left(after);
         let uses =
-            QuotaUse::between(&stage.progress.account.levels, &stage.meters.reading?, ended)?;
+            QuotaUse::between(&stage.progress.budget_state.levels, &stage.inputs.reading?, ended)?;
         Some(uses.iter().map(|it| format!("{} {:.2}", it.window, it.used)).collect::<Vec<_>>())
     };
     assert_eq!(used("gemini 47 1h50m, 3p 100 5h", true).unwrap(), ["gemini-5h 0.03"]);

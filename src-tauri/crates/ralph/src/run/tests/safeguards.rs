@@ -73,9 +73,9 @@ fn a_finished_turn_that_was_not_measured_ends_a_limited_run_unless_it_passes() {
 
 #[test]
 fn a_turn_may_overrun_a_limit_by_a_tenth_and_a_time_limit_by_ten_seconds() {
-    let account = play(&spec(), "fail").progress.account;
+    let budget_state = play(&spec(), "fail").progress.budget_state;
     let is_overrun = |budget: &Budget, spending, seconds| {
-        account.overrun(budget, spending, START + SignedDuration::from_secs(seconds)).is_some()
+        budget_state.overrun(budget, spending, START + SignedDuration::from_secs(seconds)).is_some()
     };
     for (limit, stopped_at) in [(10, 20), (3600, 3960)] {
         let budget = Budget { max_seconds: Some(limit), ..Budget::default() };
@@ -116,5 +116,5 @@ fn a_clock_that_is_set_back_lengthens_neither_a_wait_nor_the_time_limit() {
     assert!(progress.note_time(now, minute));
     assert_eq!(progress.step, Step::Wait(Hold { until: now + minute * 8, why: String::new() }));
     let budget = Budget { max_seconds: Some(100), ..Budget::default() };
-    assert!(progress.account.overrun(&budget, Spending::default(), now).is_some());
+    assert!(progress.budget_state.overrun(&budget, Spending::default(), now).is_some());
 }

@@ -3,18 +3,18 @@
 use perigee_antigravity::panel::{Panel, Reading};
 use perigee_base::Store;
 use perigee_ralph::approval::log::{self, Origin};
-use perigee_ralph::approval::{Ask, Moves, Reply, Ruling};
+use perigee_ralph::approval::{ApprovalEffects, PendingApproval, Reply, Ruling};
 
 use crate::{ApprovalState, Result, excerpt};
 
-pub struct Desk {
+pub struct ApprovalQueue {
     store: Store,
     origin: Origin,
     /// The row and key of the matter that is before a person.
     open: Option<(i64, String)>,
 }
 
-impl Desk {
+impl ApprovalQueue {
     /// The caller must be the one in charge of the window, or of the run.
     pub fn new(store: &Store, origin: Origin) -> Result<Self> {
         log::withdraw_leftovers(store, &origin)?;
@@ -37,14 +37,14 @@ impl Desk {
     }
 
     /// Puts `ask` before a person, in place of any other.
-    pub fn show(&mut self, ask: Option<&Ask>) -> Result<()> {
-        let key = ask.map(|ask| &ask.matter.key);
+    pub fn show(&mut self, ask: Option<&PendingApproval>) -> Result<()> {
+        let key = ask.map(|ask| &ask.about.key);
         if let Some((id, _)) = self.open.take_if(|(_, open)| Some(&*open) != key) {
             log::withdraw(&self.store, id)?;
         }
         if let (None, Some(ask)) = (&self.open, ask) {
-            self.open = Some((log::ask(&self.store, &self.origin, ask)?, ask.matter.key.clone()));
-            self.tell("Asked a person about", &ask.matter.subject, &ask.matter.reason);
+            self.open = Some((log::ask(&self.store, &self.origin, ask)?, ask.about.key.clone()));
+            self.tell("Asked a person about", &ask.about.subject, &ask.about.reason);
         }
         Ok(())
     }
@@ -52,12 +52,12 @@ impl Desk {
     /// Returns the ruling if it took effect.
     pub async fn carry_out(
         &mut self,
-        moves: Moves,
+        approval: ApprovalEffects,
         panel: &mut Panel,
         seen: &Reading,
     ) -> Result<Option<Ruling>> {
-        self.show(moves.ask.as_ref())?;
-        let ruling = click_for_ruling(&moves, panel, seen).await;
+        self.show(approval.ask.as_ref())?;
+        let ruling = click_for_ruling(&approval, panel, seen).await;
         if let Some(ruling) = ruling {
             self.record(ruling)?;
         }
@@ -68,19 +68,15 @@ impl Desk {
         let is_open = self.is_open(ruling);
         match self.open.take_if(|_| is_open) {
             Some((id, _)) => log::settle(&self.store, id, ruling.allow, ruling.by)?,
-            None => log::decided(&self.store, &self.origin, &ruling.matter, ruling.allow)?,
+            None => log::decided(&self.store, &self.origin, &ruling.about, ruling.allow)?,
         }
         let verb = if ruling.allow { "allowed" } else { "refused" };
-        self.tell(
-            &format!("{:?} {verb}", ruling.by),
-            &ruling.matter.subject,
-            &ruling.matter.reason,
-        );
+        self.tell(&format!("{:?} {verb}", ruling.by), &ruling.about.subject, &ruling.about.reason);
         Ok(())
     }
 
     fn is_open(&self, ruling: &Ruling) -> bool {
-        self.open.as_ref().is_some_and(|(_, key)| *key == ruling.matter.key)
+        self.open.as_ref().is_some_and(|(_, key)| *key == ruling.about.key)
     }
 
     fn tell(&self, what: &str, subject: &str, reason: &str) {
@@ -94,21 +90,21 @@ impl Desk {
     }
 }
 
-/// Makes the click that the ruling in `moves` needs, if any. Returns the ruling if it took effect.
+/// Makes the click that the ruling in `approval` needs, if any. Returns the ruling if it took effect.
 pub async fn click_for_ruling<'a>(
-    moves: &'a Moves,
+    approval: &'a ApprovalEffects,
     panel: &mut Panel,
     seen: &Reading,
 ) -> Option<&'a Ruling> {
-    let ruling = moves.ruling.as_ref()?;
+    let ruling = approval.ruling.as_ref()?;
     let Some(action) = &ruling.action else { return Some(ruling) };
-    let was_asked = moves.ask.as_ref().is_some_and(|ask| ask.matter.key == ruling.matter.key);
+    let was_asked = approval.ask.as_ref().is_some_and(|ask| ask.about.key == ruling.about.key);
     // If the connection drops, the click may have landed. The log errs on saying so.
     let took_effect = panel.act(seen, action).await.unwrap_or(!was_asked);
     took_effect.then_some(ruling)
 }
 
-impl Drop for Desk {
+impl Drop for ApprovalQueue {
     fn drop(&mut self) {
         let _ = self.show(None);
     }

@@ -8,10 +8,11 @@ use crate::run::Sent;
 /// Stored as JSON, so a field that is added needs a default.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Thread {
+pub struct ConversationState {
     pub delivery: Delivery,
     /// Antigravity's id for it, once that is known.
-    pub conversation: Option<String>,
+    #[serde(rename = "conversation")]
+    pub id: Option<String>,
     /// Earlier prompts of the run went to other conversations.
     pub(super) since: Sent,
     /// Antigravity has restarted since the conversation was last seen.
@@ -62,7 +63,7 @@ impl Glimpse {
     }
 }
 
-impl Thread {
+impl ConversationState {
     /// A conversation that is yet to be opened, by a prompt later than `last`.
     pub fn after(last: Sent) -> Self {
         Self { since: Sent { attempt: last.attempt + 1, ..last }, ..Self::default() }
@@ -70,7 +71,7 @@ impl Thread {
 
     /// Whether the agent has seen none of the run's prompts in it.
     pub fn is_new(&self) -> bool {
-        self.known.is_none() && self.conversation.is_none()
+        self.known.is_none() && self.id.is_none()
     }
 
     /// Whether the panel shows the conversation of `run`.
@@ -103,7 +104,7 @@ impl Thread {
         let (known, place) = (self.known.get_or_insert_default(), &reading.place);
         known.id = place.id.clone().or(known.id.take());
         known.title.clone_from(&place.title);
-        self.conversation = known.id.clone().or(self.conversation.take());
+        self.id = known.id.clone().or(self.id.take());
         self.restarted = false;
         known.last_message =
             place.messages.last().map(|text| checksum(text)).or(known.last_message);
