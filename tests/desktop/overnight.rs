@@ -84,8 +84,12 @@ fn a_run_is_started_and_undone_by_keyboard_alone() {
     wait_until("a detected command", || !window.value("check").is_empty());
     desktop.press_in("Perigee", "End");
     desktop.type_text(TASK);
+    // With only agy installed, the wizard has chosen it.
+    window.wait_for_text("When its quota is spent");
     tab_to("agent");
     desktop.press("Right");
+    wait_until("the choice to move", || !window.text().contains("When its quota is spent"));
+    desktop.press("Left");
     window.wait_for_text("When its quota is spent");
     desktop.press("ctrl+Return");
     window.wait_for_text("The tests pass after 1 iteration");
