@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
-use perigee_antigravity::quota::{Pool, Reading, Window, refusal};
+use perigee_antigravity::quota::{Pool, Reading, Window, pools_of_model, refusal};
 use perigee_base::{Code, Problem, Result};
 use serde::{Deserialize, Serialize};
 
@@ -163,12 +163,20 @@ impl BudgetState {
         let still_true = inputs.reading.as_ref().map(|reading| reading.as_of(now));
         let hold = self.choose_model(spec, inputs, still_true.as_ref(), now)?;
         let pools = self.pools(spec, inputs, inputs.reading.as_ref(), self.on_fallback);
-        if hold.is_none() && spec.keeps_reserve() && !self.is_freshly_read(&pools, now) {
+        let is_read = self.is_freshly_read(&pools, now) && !self.lacks_own_pool(spec, inputs);
+        if hold.is_none() && spec.keeps_reserve() && !is_read {
             self.on_fallback = was_on_fallback;
             return self.wait_for_reading(&spec.budget, inputs, now).map(Some);
         }
         (self.unread_since, self.failed_readings) = (None, 0);
         Ok(hold)
+    }
+
+    /// Whether the reading has only other pools than the one that the run's model draws on.
+    fn lacks_own_pool(&self, spec: &RunSpec, inputs: &BudgetInputs) -> bool {
+        let model = if self.on_fallback { &spec.fallback_model } else { &spec.model };
+        let (Some(model), Some(reading)) = (model, &inputs.reading) else { return false };
+        !pools_of_model(model).is_empty() && reading.pool_of(model).is_none()
     }
 
     /// Stays with its model if it can, or else takes the other, or else waits for either.
