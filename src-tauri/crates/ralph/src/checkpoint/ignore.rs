@@ -15,7 +15,7 @@ pub struct IgnoreRules {
     files: BTreeMap<String, Vec<IgnoreFile>>,
     /// The nested repositories, in which no rule from above applies.
     repositories: BTreeSet<String>,
-    /// What a repository tracks although a rule matches it.
+    /// What a repository tracks although a rule matches it, and perhaps more that it tracks.
     tracked: BTreeSet<String>,
 }
 
@@ -131,6 +131,23 @@ impl IgnoreFile {
         Self { text: kept.join("\n"), ..self }
     }
 
+    /// For each rule that ignores, a pattern for one part of every path that it matches. `folder`
+    /// is the name of the file's own, which stands in for a rule such as `*`. `None` if there is no
+    /// such pattern for a rule.
+    pub fn names_in_rules(&self, folder: Option<&str>) -> Option<Vec<String>> {
+        let is_plain = |name: &&str| !name.contains(['\\', '[', '*', '?']);
+        let mut names = Vec::new();
+        for line in self.text.lines().map(without_trailing_spaces) {
+            if line.is_empty() || line.starts_with(['#', '!']) {
+                continue;
+            }
+            let named = line.rsplit('/').find(|part| part.chars().any(|it| it != '*'));
+            let name = named.or(folder.filter(is_plain))?;
+            names.push(if name.starts_with('!') { format!("\\{name}") } else { name.into() });
+        }
+        Some(names)
+    }
+
     /// What the last rule that matches says.
     fn verdict(&self, name: &str, is_folder: bool) -> Option<bool> {
         let (globs, rules) = self.compiled.get_or_init(|| compile(&self.text));
@@ -155,11 +172,16 @@ fn compile(text: &str) -> (GlobSet, Vec<Rule>) {
     (globs, rules)
 }
 
-/// `None` for a comment, a blank line, or a pattern that git could not use either.
-fn parse(mut line: &str) -> Option<(Glob, Rule)> {
+fn without_trailing_spaces(mut line: &str) -> &str {
     while line.ends_with(' ') && !line.ends_with("\\ ") {
         line = &line[..line.len() - 1];
     }
+    line
+}
+
+/// `None` for a comment, a blank line, or a pattern that git could not use either.
+fn parse(line: &str) -> Option<(Glob, Rule)> {
+    let line = without_trailing_spaces(line);
     let body = line.strip_prefix('!').unwrap_or(line);
     let path = body.strip_suffix('/').unwrap_or(body);
     if line.starts_with('#') || path.is_empty() {

@@ -33,6 +33,7 @@ mod story;
 #[cfg(all(test, unix))]
 mod tests;
 mod undo;
+mod users_repository;
 mod walk;
 
 use std::path::{Path, PathBuf};

@@ -1,7 +1,6 @@
 //! What a run's checkpoints cover. Its first checkpoint fixes that.
 
 use std::collections::BTreeSet;
-use std::env;
 use std::path::{Component, Path, PathBuf};
 
 use perigee_base::{Folders, Problem, Result};
@@ -9,10 +8,10 @@ use serde::{Deserialize, Serialize};
 
 use super::ignore::{IgnoreFile, IgnoreRules};
 use super::layout::{self, RunFolder};
-use super::model::{child_of, text};
-use super::{limits, repository};
-use crate::git::{self, Git};
-use crate::{folder, worktree};
+use super::model::{Name, child_of, text};
+use super::repository;
+use super::users_repository::{self, UsersRepository};
+use crate::{folder, git, worktree};
 
 pub const FILE: &str = "scope.json";
 /// Version 0.1.0 kept all ignore rules in one file, and what is tracked despite them in another.
@@ -33,6 +32,9 @@ pub struct Scope {
     /// The snapshots of version 0.1.0 have neither ignored files nor permissions.
     #[serde(skip)]
     pub is_released_form: bool,
+    /// The folders whose `.gitignore` was known when git was asked what it tracks despite rules.
+    #[serde(skip)]
+    asked_about: BTreeSet<Name>,
 }
 
 /// A scope that has no rules from within its folders yet.
@@ -47,12 +49,12 @@ impl NewScope {
         let dir = dunce::canonicalize(dir).map_err(|e| Problem::io("open", dir, &e))?;
         folder::refuse_if_too_wide(&dir, &folders.home)?;
         let top = dir.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&dir);
-        let is_outcast = top != dir && is_ignored_by(top, &dir).await?;
+        let is_outcast = top != dir && users_repository::ignores(top, &dir).await?;
         let is_part = !is_outcast && !folder::is_too_wide(top, &folders.home);
         let root = if is_part { top } else { &dir };
         let way_down = |from: &Path| text(&git::name(root.strip_prefix(from).unwrap_or(root)));
 
-        let facts = RepositoryFacts::ask(top, root, &folders.home).await?;
+        let facts = UsersRepository::ask(top, &folders.home).await?;
         let mut inherited: Vec<_> = facts.rule_files.iter().map(|it| (top, it.clone())).collect();
         let above: Vec<_> = root.ancestors().skip(1).filter(|it| it.starts_with(top)).collect();
         inherited.extend(above.into_iter().rev().map(|it| (it, it.join(".gitignore"))));
@@ -62,16 +64,18 @@ impl NewScope {
             // A project that is ignored whole, as under a home folder kept in git, is still work.
             rules.add("", if is_outcast { file.without_blanket_rules() } else { file });
         }
-        for name in &facts.tracked {
-            rules.add_tracked(text(name));
-        }
-        let scope = Scope {
+        let mut scope = Scope {
             root: root.to_owned(),
             project: text(&git::name(dir.strip_prefix(root).unwrap_or(&dir))),
             own: own_files(folders, root),
             rules,
             ..Scope::default()
         };
+        if root == top {
+            scope.add_tracked_of(b"", &facts).await?;
+        } else {
+            scope.add_tracked_in(b"").await?;
+        }
         let identity = facts.git_folder.filter(|_| is_part).unwrap_or_else(|| root.to_owned());
         Ok(Self { scope, identity })
     }
@@ -101,13 +105,37 @@ impl Scope {
     /// Takes in the rules of a repository within the project.
     pub async fn add_repository(&mut self, folder: &[u8], home: &Path) -> Result<()> {
         let top = self.path_of(folder);
-        let facts = RepositoryFacts::ask(&top, &top, home).await?;
+        let facts = UsersRepository::ask(&top, home).await?;
         self.rules.add_repository(&text(folder));
         for path in &facts.rule_files {
             self.rules.add(&text(folder), IgnoreFile::read(path));
         }
-        for name in &facts.tracked {
-            self.rules.add_tracked(text(&child_of(folder, name)));
+        self.add_tracked_of(folder, &facts).await
+    }
+
+    /// Takes in the `.gitignore` of a folder.
+    pub async fn add_rules_of(&mut self, folder: &[u8]) -> Result<()> {
+        self.rules.add(&text(folder), IgnoreFile::read(&self.path_of(folder).join(".gitignore")));
+        if self.asked_about.contains(folder) { Ok(()) } else { self.add_tracked_in(folder).await }
+    }
+
+    async fn add_tracked_of(&mut self, top: &[u8], repository: &UsersRepository) -> Result<()> {
+        for name in repository.tracked_despite_rules(&self.path_of(top)).await? {
+            self.rules.add_tracked(text(&child_of(top, &name)));
+        }
+        for folder in &repository.folders_with_rules {
+            self.asked_about.insert(if folder.is_empty() {
+                top.into()
+            } else {
+                child_of(top, folder)
+            });
+        }
+        Ok(())
+    }
+
+    async fn add_tracked_in(&mut self, folder: &[u8]) -> Result<()> {
+        for name in users_repository::tracked_but_ignored(&self.path_of(folder)).await? {
+            self.rules.add_tracked(text(&child_of(folder, &name)));
         }
         Ok(())
     }
@@ -154,45 +182,6 @@ impl Scope {
         names.dedup();
         names
     }
-}
-
-/// What one of the user's repositories says. All is empty for a folder that is none.
-struct RepositoryFacts {
-    /// The git folder that its worktrees share.
-    git_folder: Option<PathBuf>,
-    /// Its rules from outside its files, the weakest first.
-    rule_files: Vec<PathBuf>,
-    /// What it tracks although a rule matches it.
-    tracked: Vec<Vec<u8>>,
-}
-
-impl RepositoryFacts {
-    /// Tracked files are those under `within`, and named from there.
-    async fn ask(top: &Path, within: &Path, home: &Path) -> Result<Self> {
-        let global = Git::plumbing(top).args(["config", "--path", "core.excludesFile"]);
-        let common = Git::plumbing(top).args(["rev-parse", "--git-common-dir"]);
-        let list = ["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"];
-        let caches = limits::CACHES.iter().map(|name| format!("--exclude={name}"));
-        let tracked = Git::plumbing(within).args(list).args(caches);
-        let (global, common, tracked) =
-            tokio::try_join!(global.answer(), common.answer(), tracked.answer())?;
-
-        let named = |line: Vec<u8>| top.join(git::path(line.trim_ascii_end()));
-        let config = env::var_os("XDG_CONFIG_HOME").filter(|value| !value.is_empty());
-        let config = config.map_or_else(|| home.join(".config"), PathBuf::from);
-        let git_folder = common.and_then(|line| dunce::canonicalize(named(line)).ok());
-        let rule_files = vec![
-            global.map_or_else(|| config.join("git/ignore"), named),
-            git_folder.clone().unwrap_or_else(|| top.join(".git")).join("info/exclude"),
-        ];
-        let tracked = git::fields(&tracked.unwrap_or_default()).map(Vec::from).collect();
-        Ok(Self { git_folder, rule_files, tracked })
-    }
-}
-
-async fn is_ignored_by(repository: &Path, folder: &Path) -> Result<bool> {
-    let check = Git::plumbing(repository).args(["check-ignore", "--quiet", "--"]).arg(folder);
-    Ok(check.answer().await?.is_some())
 }
 
 fn own_files(folders: &Folders, root: &Path) -> BTreeSet<String> {

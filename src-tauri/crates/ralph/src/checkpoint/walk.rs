@@ -11,7 +11,6 @@ use tokio::runtime::Handle;
 
 use super::coverage::{Candidate, Coverage, FileRuling, Reach, last_part};
 use super::gaps::{self, Gap, Gaps};
-use super::ignore::IgnoreFile;
 use super::listing::{self, Listing};
 use super::model::{Name, child_of, parent_of, text};
 use super::scope::Scope;
@@ -107,8 +106,7 @@ impl Walk {
             runtime.block_on(scope.add_repository(folder, &self.home))?;
         }
         if has_rules {
-            let rules = IgnoreFile::read(&scope.path_of(folder).join(".gitignore"));
-            scope.rules.add(&name, rules);
+            runtime.block_on(scope.add_rules_of(folder))?;
         }
         if limits::is_output_name(last_part(&name)) {
             scope.source_folders.insert(name);

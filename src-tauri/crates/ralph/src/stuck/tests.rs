@@ -1,5 +1,6 @@
 use super::*;
 use crate::check::CheckStatus;
+use crate::checkpoint::{Author, ToolRun};
 use crate::fixtures::{Files, Watched, check_result};
 
 fn failing(output: &str) -> CheckResult {
@@ -58,6 +59,25 @@ async fn rewriting_the_projects_own_code_is_progress() {
     let mut project = Watched::new(&[("a.py", old)]).await;
     project.turn(&[("a.py", new)]).await;
     assert!(work::Work::of(&project.checkpoints, 1).await.unwrap().unwrap().is_substantial);
+}
+
+#[tokio::test]
+async fn a_file_that_the_check_writes_too_is_work_only_if_a_tool_named_it() {
+    let project = Watched::new(&[]).await;
+    let checkpoints = &project.checkpoints;
+    checkpoints.begin(0, Author::Check).await.unwrap();
+    project.edit(&[("page.css", "0")]);
+    checkpoints.end().await.unwrap();
+    for (iteration, files) in [(1, None), (2, Some(vec!["page.css".into()]))] {
+        checkpoints.begin(iteration, Author::Agent).await.unwrap();
+        let (started_at, is_named) = (jiff::Timestamp::now(), files.is_some());
+        let tool = ToolRun { id: "1".into(), started_at, ended_at: None, files };
+        checkpoints.record_tools(&[tool]).unwrap();
+        project.edit(&[("page.css", &iteration.to_string())]);
+        checkpoints.end().await.unwrap();
+        let work = work::Work::of(checkpoints, iteration).await.unwrap().unwrap();
+        assert_eq!(work.change != 0, is_named);
+    }
 }
 
 #[test]

@@ -60,9 +60,11 @@ impl Work {
 /// Whether the agent's `own` edits to a file are more than what running the program leaves behind.
 fn is_work(story: &Story, own: &[&Edit]) -> bool {
     // What the check writes, the agent writes too when it runs the check.
-    let is_report = story.edits.iter().any(|edit| edit.author == Some(Author::Check));
-    let is_side_effect = story.is_ignored && own.iter().all(|edit| edit.is_during_command);
-    !is_by_product(&story.path) && !is_side_effect && (is_source(&story.path) || !is_report)
+    let is_checks = |edit: &Edit| edit.author == Some(Author::Check);
+    let is_report = !is_source(&story.path) && story.edits.iter().any(is_checks);
+    let is_side_effect =
+        (story.is_ignored || is_report) && own.iter().all(|edit| edit.is_during_command);
+    !is_by_product(&story.path) && !is_side_effect
 }
 
 /// How far edits went beyond the agent's own earlier lines.

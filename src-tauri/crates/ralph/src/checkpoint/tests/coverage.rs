@@ -63,6 +63,22 @@ async fn the_rules_are_read_as_git_reads_them() {
 }
 
 #[tokio::test]
+async fn what_git_tracks_is_not_ignored_whichever_rule_matches_it() {
+    let names = ["a.log", "out/b", "logs/c/d", "tmp/e", "own/f", "node_modules/g", "local"];
+    for more in ["", "/*\n"] {
+        let rules = format!("*.log\n/out/\nlogs/**\n{more}");
+        let mut files = Vec::from(names.map(|name| (name, "0")));
+        files.extend([(".gitignore", &*rules), ("tmp/.gitignore", "*"), ("own/.gitignore", "f")]);
+        let track = format!("git add -f tmp/.gitignore {}", names.join(" "));
+        let set_up = format!("git init -q; echo local >> .git/info/exclude; {track}");
+        let mut project = project_after(&files, &set_up).await;
+        project.turn(&names.map(|name| (name, "1"))).await;
+        let changes = project.checkpoints.changes_of(1).await.unwrap();
+        assert_eq!(changes.iter().filter(|it| !it.private).count(), names.len(), "{changes:?}");
+    }
+}
+
+#[tokio::test]
 async fn dependencies_and_build_output_are_left_alone_apart_from_what_git_tracks() {
     let files = [
         (".gitignore", "/build/\n/py/\n*.o\n"),

@@ -228,9 +228,8 @@ fn files_of(change: Change) -> Vec<PathBuf> {
 }
 
 proptest! {
-    // `PROPTEST_CASES` asks for more.
     #![proptest_config(ProptestConfig {
-        cases: std::env::var("PROPTEST_CASES").map_or(16, |cases| cases.parse().unwrap()),
+        cases: 16,
         rng_seed: RngSeed::Fixed(14),
         failure_persistence: None,
         max_shrink_iters: 60,
