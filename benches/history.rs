@@ -33,7 +33,13 @@ pub fn measure() -> bool {
         watch(cli.command(&list))
     };
 
-    let read = median_of(|| seconds(|| files.iter().for_each(|file| plain_read(file))));
+    let read = median_of(|| {
+        seconds(|| {
+            for file in &files {
+                plain_read(file);
+            }
+        })
+    });
     let runs: Vec<_> = (0..3).map(|_| first_indexing()).collect();
     let (first, memory) = runs.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).expect("a run");
     let texts =
@@ -174,7 +180,9 @@ fn bare_insert(texts: &[String], tokenizer: &str) -> f64 {
     seconds(|| {
         db.execute_batch(&table).expect("a table");
         let mut insert = db.prepare("INSERT INTO t VALUES (?)").expect("an insert");
-        texts.iter().for_each(|text| _ = insert.execute([text]).expect("a row"));
+        for text in texts {
+            insert.execute([text]).expect("a row");
+        }
         db.execute_batch("COMMIT").expect("the rows");
     })
 }

@@ -16,7 +16,9 @@ pub fn long_run() -> bool {
         scene.cli().command(&arguments).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
     let mut runner = runner.expect("the run starts");
     let sizes = [1, 20, 40, 60, 80, 100].map(|count| {
-        (count.max(20) - 19..=count).for_each(|count| drop(scene.agy.wait_for_prompts(count)));
+        for count in count.max(20) - 19..=count {
+            scene.agy.wait_for_prompts(count);
+        }
         Memory::of(&[runner.id()])
     });
     runner.wait().expect("its end");

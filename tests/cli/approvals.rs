@@ -170,7 +170,9 @@ fn by_itself_it_accepts_in_every_window_once_and_leaves_plans_to_the_user() {
     wait_until("the plan", || {
         scene.cli().json(&["ide", "status"])["windows"][1]["state"] == "plan"
     });
-    acceptors.into_iter().for_each(end);
+    for acceptor in acceptors {
+        end(acceptor);
+    }
     scene.cli().json(&["ide", "accept", "--once"]);
 
     assert_eq!(scene.answers(), [vec![Allowed], vec![Allowed], vec![Allowed], vec![]]);

@@ -86,7 +86,9 @@ fn fix_removes_our_leftovers_and_nothing_else() {
     let (cli, own) = (cli(&sandbox), sandbox.perigee_home());
     let files =
         [".perigee-tmp-old", ".perigee-tmp-in-use", "theirs.tmp"].map(|name| own.join(name));
-    files.iter().for_each(|file| fs::write(file, "x").unwrap());
+    for file in &files {
+        fs::write(file, "x").unwrap();
+    }
     for old in [&files[0], &files[2]] {
         fs::File::open(old).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
     }

@@ -21,9 +21,9 @@ fn releases() -> PathBuf {
 fn readings(release: &Path) -> Value {
     let sandbox = Sandbox::new();
     let ours = fs::read_to_string(sandbox.settings_file()).unwrap();
-    STORED.iter().for_each(|name| {
-        _ = fs::copy(release.join(name), sandbox.perigee_home().join(name)).unwrap()
-    });
+    for name in STORED {
+        fs::copy(release.join(name), sandbox.perigee_home().join(name)).unwrap();
+    }
     sandbox.add_settings(&ours);
     let cli = cli(&sandbox);
     let calls = cli.run(&["trace", "cat", release.join(TRACE).to_str().unwrap()]).stdout;

@@ -135,7 +135,9 @@ fn an_export_is_the_whole_conversation_masked_behind_our_own_page() {
     let histories =
         [&["Mail [EMAIL]"][..], &["Mail [EMAIL]", "[REDACTED] in [HOME]"], &["Deploy [PROJECT]"]];
     let mut expected = histories.map(request);
-    expected.iter_mut().for_each(|request| request["project"] = "[PROJECT]".into());
+    for request in &mut expected {
+        request["project"] = "[PROJECT]".into();
+    }
     assert_eq!(found, expected);
 }
 

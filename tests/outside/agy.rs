@@ -106,9 +106,9 @@ fn the_originals_sessions_carry_over_and_a_real_conversation_is_replayed() {
     let scene = Headless::new(PERIGEE, Headless::STREAM, Agent::saying("Hi"));
     let (folder, database) =
         (scene.sandbox.home().join(".openab/agy-acp"), scene.agy.database(CONVERSATION));
-    [&folder, &database.with_file_name("")]
-        .into_iter()
-        .for_each(|it| fs::create_dir_all(it).unwrap());
+    for needed in [&folder, &database.with_file_name("")] {
+        fs::create_dir_all(needed).unwrap();
+    }
     fs::write(folder.join("sessions.json"), sample("openab-sessions.json")).unwrap();
     fs::copy(shared(&format!("samples/agy/{CONVERSATION}.db")), database).unwrap();
 

@@ -152,11 +152,9 @@ fn real_requests_streams_and_errors_pass_byte_for_byte_and_read_back_equal() {
 
         let head = Wire::STREAM.replace("200", &status.to_string());
         server.send(&head);
-        answer
-            .as_bytes()
-            .chunks(101)
-            .chain([&[][..]])
-            .for_each(|piece| _ = server.send_chunk(piece));
+        for piece in answer.as_bytes().chunks(101).chain([&[][..]]) {
+            _ = server.send_chunk(piece);
+        }
         let returned = caller.message().unwrap();
         assert!(returned.head == head && returned.body == answer.as_bytes(), "{answer}");
     }

@@ -31,9 +31,9 @@ impl SmallDisk {
             .arg(&folder)
             .status();
         assert!(mounted.is_ok_and(|it| it.success()), "run this through scripts/soak");
-        files
-            .into_iter()
-            .for_each(|(path, bytes)| fs::write(path, bytes.expect("a file")).expect("its copy"));
+        for (path, bytes) in files {
+            fs::write(path, bytes.expect("a file")).expect("its copy");
+        }
         Self(folder)
     }
 
@@ -58,7 +58,9 @@ pub fn inflict(soak: &Soak, disks: &[SmallDisk]) {
         soak.disk_faults.fetch_add(1, Ordering::Relaxed);
         let fillers: Vec<_> = disks.iter().map(SmallDisk::fill).collect();
         sleep(FULL_FOR);
-        fillers.iter().for_each(|file| fs::remove_file(file).expect("the filler"));
+        for file in &fillers {
+            fs::remove_file(file).expect("the filler");
+        }
         soak.disk_faults.fetch_add(1, Ordering::Relaxed);
 
         sleep(CALM);

@@ -170,9 +170,11 @@ pub fn edit(soak: &Soak) {
             assert_eq!(editor.prompt(&session, "Hello"), "Done so far.");
             sleep(Duration::from_millis(700));
         }
-        match soak.is_early() {
-            true => (editor, kills) = (open(), kills + 1),
-            false => drop(editor.call("session/close", json!({"sessionId": session}))),
+        if soak.is_early() {
+            editor = open();
+            kills += 1;
+        } else {
+            editor.call("session/close", json!({"sessionId": session}));
         }
         sessions.push(session);
     }

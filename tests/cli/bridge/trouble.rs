@@ -167,7 +167,9 @@ fn when_the_editor_goes_or_the_bridge_is_killed_its_children_go() {
                 scene.sandbox.command("kill").args([signal, &editor.pid().to_string()]).status(),
             ),
         }
-        [sleeper, scene.agy.prompts()[0].call.pid].into_iter().for_each(Headless::wait_until_gone);
+        for pid in [sleeper, scene.agy.prompts()[0].call.pid] {
+            Headless::wait_until_gone(pid);
+        }
     }
 }
 

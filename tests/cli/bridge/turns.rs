@@ -132,7 +132,9 @@ fn concurrent_sessions_with_the_same_prompt_keep_their_own_conversations() {
             assert_eq!(editors[at].answer(id)["result"]["stopReason"], "end_turn");
         }
         assert_eq!(editors[0].said(ANSWER).len(), 4, "{version}");
-        sessions.iter().for_each(|(at, id)| drop(editors[*at].prompt(id, id)));
+        for (at, id) in &sessions {
+            editors[*at].prompt(id, id);
+        }
         let mut later: Vec<_> =
             scene.agy.prompts().split_off(4).into_iter().map(|it| it.conversation).collect();
         let mut first: Vec<_> = scene.agy.prompts().drain(..4).map(|it| it.conversation).collect();

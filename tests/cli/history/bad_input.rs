@@ -66,7 +66,9 @@ fn a_newer_cut_or_partly_damaged_file_is_read_as_far_as_it_goes() {
     let path = {
         let mut it = agy(&sandbox, "cut");
         it.turn("Hi", "Yes", [4, 0, 1]);
-        (0..20).for_each(|_| _ = it.add(Fields::command("make", &"x".repeat(3000), 0)));
+        for _ in 0..20 {
+            it.add(Fields::command("make", &"x".repeat(3000), 0));
+        }
         it.path.clone()
     };
     let file = File::options().write(true).open(path).unwrap();

@@ -210,7 +210,9 @@ fn a_deleted_damaged_or_newer_index_is_rebuilt() {
 #[test]
 fn commands_that_index_at_once_all_get_the_whole_answer() {
     let sandbox = Sandbox::new();
-    (0..40).for_each(|n| _ = agy(&sandbox, &format!("c{n}")).turn("Go", "Gone", [5, 0, 5]));
+    for n in 0..40 {
+        agy(&sandbox, &format!("c{n}")).turn("Go", "Gone", [5, 0, 5]);
+    }
     std::thread::scope(|scope| {
         for _ in 0..4 {
             scope.spawn(|| assert_eq!(cli(&sandbox).json(&["usage"])["tokens"]["total"], 400));
@@ -229,7 +231,9 @@ fn secrets_reach_neither_the_index_nor_any_output() {
         .add(Fields::generic("call", &json!({ "api_key": "0f8fad5b-d9cb-469f" }), &token));
     let coloured = format!("DB_\u{1b}[31mPASSWORD\u{1b}[m=hunter2 \u{1b}[1m{token}");
     it.add(Fields::command("env", &coloured, 0));
-    (0..5).for_each(|_| _ = it.add(Fields::command("DB_PASSWORD=\"hunter2\" make", "", 0)));
+    for _ in 0..5 {
+        it.add(Fields::command("DB_PASSWORD=\"hunter2\" make", "", 0));
+    }
 
     let commands: [&[&str]; 5] = [
         &["history", "list", "--json"],

@@ -96,7 +96,9 @@ fn a_purge_waits_for_a_recorder_and_spares_what_is_not_perigees() {
     let traces = sandbox.home().join("antigravity-trace");
     let theirs =
         ["notes.txt", "logs/server.log", "cache/pip/x", "perigee.db.bak"].map(|it| own.join(it));
-    theirs.iter().for_each(|file| write(file, "theirs"));
+    for file in &theirs {
+        write(file, "theirs");
+    }
 
     let server = ModelServer::start();
     server.serve(|_, wire| {

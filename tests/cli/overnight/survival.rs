@@ -84,7 +84,9 @@ fn killed_at_a_hundred_random_points_every_run_resumes_with_nothing_lost_or_sent
         assert_eq!(recorded, written.lines().collect::<Vec<_>>());
         cli.json(&["loop", "undo", "--to", "0", "--yes"]);
         assert_eq!(scene.git("status --porcelain"), "");
-        scene.agy.calls().iter().for_each(|call| Headless::wait_until_gone(call.pid));
+        for call in &scene.agy.calls() {
+            Headless::wait_until_gone(call.pid);
+        }
         if kills >= KILLS {
             return;
         }

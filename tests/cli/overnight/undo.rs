@@ -16,7 +16,9 @@ fn an_undo_asks_keeps_the_users_edits_and_leaves_their_repository_as_it_was() {
     for (file, text) in [(".gitignore", ".env\n"), (".env", "KEY"), ("stashed", "1")] {
         scene.write(file, text);
     }
-    ["add stashed", "stash", "add .gitignore"].into_iter().for_each(|line| drop(scene.git(line)));
+    for line in ["add stashed", "stash", "add .gitignore"] {
+        scene.git(line);
+    }
     let (repository, original) = (snapshot(&scene.project.join(".git")), scene.read(SOURCE_FILE));
     scene.run(&[], "passed", 2);
     let (cli, id) = (scene.cli(), scene.cli().json(&["loop", "show"])["id"].take());

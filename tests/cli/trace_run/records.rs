@@ -20,7 +20,9 @@ fn only_verbose_records_other_calls_than_the_models() {
         (&["--verbose"], &paths, "Recorded 1 model call and 1 other call in"),
     ] {
         let traced = traced(&cli, &model, options);
-        paths.iter().for_each(|path| greet(&mut traced.connect(), path, "Hi"));
+        for path in &paths {
+            greet(&mut traced.connect(), path, "Hi");
+        }
         let recorded = traced.finish();
         assert_eq!(
             recorded.calls.iter().map(|call| &call["endpoint"]).collect::<Vec<_>>(),

@@ -34,7 +34,11 @@ struct Opened {
 
 impl Opened {
     fn new(calls: impl IntoIterator<Item = Call>) -> Self {
-        Self::written(|writer| calls.into_iter().for_each(|call| writer.write(call).unwrap()))
+        Self::written(|writer| {
+            for call in calls {
+                writer.write(call).unwrap();
+            }
+        })
     }
 
     fn written(write: impl FnOnce(&mut Writer)) -> Self {

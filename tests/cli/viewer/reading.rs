@@ -113,7 +113,9 @@ fn filters_by_channel_purpose_and_errors_and_marks_gaps() {
     broken.head.error = Some("connection reset".into());
     calls.extend([other("STDIO", "STDERR", json!("listening on 50401")), broken]);
     let opened = Opened::written(|writer| {
-        calls.into_iter().for_each(|call| writer.write(call).unwrap());
+        for call in calls {
+            writer.write(call).unwrap();
+        }
         writer.note_lost(2);
     });
     let tab = &opened.tab;

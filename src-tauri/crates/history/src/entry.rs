@@ -156,9 +156,15 @@ fn add_texts(name: Option<&str>, value: &Value, all: &mut String) {
             let is_secret = name.is_some_and(|name| redact::is_secret_field(name, text));
             all.extend([if is_secret { redact::MASK } else { text }, "\n"]);
         }
-        Value::Array(items) => items.iter().for_each(|item| add_texts(name, item, all)),
+        Value::Array(items) => {
+            for item in items {
+                add_texts(name, item, all);
+            }
+        }
         Value::Object(fields) => {
-            fields.iter().for_each(|(field, it)| add_texts(name.and(Some(field.as_str())), it, all))
+            for (field, it) in fields {
+                add_texts(name.and(Some(field.as_str())), it, all);
+            }
         }
         _ => {}
     }

@@ -4,12 +4,12 @@
 //! masked.
 
 mod entry;
-mod falls;
 mod index;
 mod list;
 mod markdown;
 mod mask;
 mod period;
+mod quota_drops;
 mod search;
 mod show;
 mod trigrams;
@@ -19,17 +19,18 @@ pub mod words;
 
 use perigee_base::Folders;
 
-pub use falls::{DropQuestion, DropReport, Fall, Level};
 pub use index::{OnProgress, Progress, Skipped};
 pub use list::{Listed, Page, Summary};
 pub use perigee_antigravity::wire::Tally;
 pub use period::{Period, parse_time};
+pub use quota_drops::{DropQuestion, DropReport, Fall, Level};
 pub use search::{Found, Hit, Snippet};
 pub use show::{Child, Shown};
 pub use usage::{Grouping, Usage, UsageRow, Wasteful};
 pub use wastes::{Waste, WasteKind};
 
-/// Its methods block, the first time for as long as reading every conversation takes.
+/// Answers questions about all conversations. Its methods block, the first time for as long as
+/// reading every conversation takes.
 pub struct History {
     folders: Folders,
 }

@@ -140,7 +140,7 @@ pub fn summary(db: &Connection, key: i64) -> rusqlite::Result<Summary> {
     })
 }
 
-/// A subagent is not resumed by itself.
+/// Says how to resume a conversation. A subagent is not resumed by itself.
 pub fn resume(
     product: Option<Client>,
     id: &str,

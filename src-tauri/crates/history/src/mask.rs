@@ -10,10 +10,18 @@ use serde_json::Value;
 pub fn step(step: &mut Step) {
     let mask = |text: &mut String| *text = secrets(text);
     step.text = secrets(&plain_text(step));
-    step.error.iter_mut().for_each(|error| mask(&mut error.message));
+    if let Some(error) = &mut step.error {
+        mask(&mut error.message);
+    }
     let Some(call) = &mut step.call else { return };
-    call.subject.iter_mut().chain(&mut call.summary).for_each(mask);
-    call.subagents.iter_mut().flat_map(|child| &mut child.role).for_each(mask);
+    for text in [&mut call.subject, &mut call.summary].into_iter().flatten() {
+        mask(text);
+    }
+    for child in &mut call.subagents {
+        if let Some(role) = &mut child.role {
+            mask(role);
+        }
+    }
     arguments("", &mut call.arguments);
     if let Some(edit) = &mut call.edit {
         diff(&mut edit.lines);
@@ -35,12 +43,20 @@ pub fn plain_text(step: &Step) -> Cow<'_, str> {
     step.text.split_inclusive(KEPT).map(plain).collect()
 }
 
-/// An argument's name can be what gives its value away.
+/// Masks the secrets in a tool's arguments. An argument's name can be what gives its value away.
 fn arguments(name: &str, value: &mut Value) {
     match value {
         Value::String(text) => *text = redact::field(name, text),
-        Value::Array(items) => items.iter_mut().for_each(|item| arguments(name, item)),
-        Value::Object(fields) => fields.iter_mut().for_each(|(name, it)| arguments(name, it)),
+        Value::Array(items) => {
+            for item in items {
+                arguments(name, item);
+            }
+        }
+        Value::Object(fields) => {
+            for (name, it) in fields {
+                arguments(name, it);
+            }
+        }
         _ => {}
     }
 }

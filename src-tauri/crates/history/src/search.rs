@@ -67,14 +67,14 @@ impl History {
         ways.dedup();
         self.ask(progress, |index| {
             let (db, skipped) = (&index.db, index.skipped.clone());
-            let (mut found, mut shown) =
-                (Found { conversations: Vec::new(), more: false, skipped }, HashSet::new());
+            let mut found = Found { conversations: Vec::new(), more: false, skipped };
+            let mut shown = HashSet::new();
             for words in &ways {
                 for key in candidates(db, words)? {
-                    let Some(snippets) = snippets(db, key, words)?.filter(|_| shown.insert(key))
-                    else {
+                    let Some(snippets) = snippets(db, key, words)? else { continue };
+                    if !shown.insert(key) {
                         continue;
-                    };
+                    }
                     if found.conversations.len() == limit {
                         return Ok(Found { more: true, ..found });
                     }
@@ -108,7 +108,8 @@ fn snippets(db: &Connection, key: i64, words: &[&str]) -> rusqlite::Result<Optio
         let place = |word: &&str| {
             memmem::find(folded.as_bytes(), word.as_bytes()).map(|at| at..at + word.len())
         };
-        let another = || words.iter().find_map(place).filter(|_| snippets.len() < SNIPPETS);
+        let another =
+            || if snippets.len() < SNIPPETS { words.iter().find_map(place) } else { None };
         let Some(matched) = missing.iter().find_map(place).or_else(another) else { continue };
         missing.retain(|word| place(word).is_none());
         let kind = row.get::<_, Option<u8>>(1)?.and_then(|kind| KINDS.get(usize::from(kind)));

@@ -88,12 +88,14 @@ impl History {
                 }
             };
             let tokens = family.add(&child);
-            let file =
-                child.file.filter(|_| child.title.is_some()).map(|it| it.display().to_string());
+            let file = if child.title.is_some() { child.file } else { None };
+            let file = file.map(|path| path.display().to_string());
             children.push(Child { id, parent, title: child.title, file, tokens });
         }
 
-        it.steps.iter_mut().for_each(mask::step);
+        for step in &mut it.steps {
+            mask::step(step);
+        }
         load_images(&mut it.steps, &mut family.warnings);
         let parent = relatives.parent.or(entry.parent);
         let summary = Summary {

@@ -10,7 +10,9 @@ const MOST_IN_A_QUERY: usize = 48;
 pub fn fold(text: &str) -> String {
     if text.is_ascii() {
         let mut bytes = text.to_ascii_lowercase().into_bytes();
-        bytes.iter_mut().for_each(|byte| *byte = (*byte).max(b' '));
+        for byte in &mut bytes {
+            *byte = (*byte).max(b' ');
+        }
         return String::from_utf8(bytes).unwrap_or_default();
     }
     let mut folded = String::with_capacity(text.len());

@@ -6,8 +6,9 @@ use perigee_base::Code;
 use crate::schedule::Attempts;
 use crate::status::{QuotaAccount, QuotaStatus};
 
-/// `None` while a server or the status line keeps `status` fresh, or its problem says what to do.
-/// It is for a user who has not let `agy` be asked in the background.
+/// Advises how to keep the quota fresh. `None` while a server or the status line keeps `status`
+/// fresh, or its problem says what to do. It is for a user who has not let `agy` be asked in the
+/// background.
 pub fn how_to_keep_fresh(
     status: &QuotaStatus,
     attempts: &Attempts,

@@ -6,9 +6,9 @@ use jiff::{SignedDuration, Timestamp};
 use perigee_base::{Result, Store};
 use rusqlite::Transaction;
 use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
 use crate::Forecast;
+pub use crate::notification::{QuotaAlert, QuotaAlertKind};
 use crate::state::State;
 use crate::status::{QuotaPool, QuotaStatus, QuotaWindow};
 use crate::words::{self, Clock};
@@ -19,36 +19,20 @@ const UNCONFIRMED: std::ops::Range<SignedDuration> =
 /// Less of a rise than this is two sources that disagree, not a reset.
 const REAL_RISE: f64 = 0.02;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
-pub struct QuotaAlert {
-    pub kind: QuotaAlertKind,
-    pub title: String,
-    pub body: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
-#[serde(rename_all = "snake_case")]
-pub enum QuotaAlertKind {
-    Low,
-    RunsOut,
-    Back,
-    Suspended,
-}
-
 /// What the user has been told, by account and pool.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-struct Told(BTreeMap<String, BTreeMap<String, ToldOfPool>>);
+struct SentAlerts(BTreeMap<String, BTreeMap<String, PoolAlerts>>);
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-struct ToldOfPool {
+struct PoolAlerts {
     /// The least that it has had since it crossed the threshold, and when that resets.
     low: Option<(f64, Option<Timestamp>)>,
     /// The resets before which a window was to run out.
     runs_out: Vec<Timestamp>,
 }
 
-impl State for Told {
+impl State for SentAlerts {
     const NAME: &str = "alerts";
 }
 
@@ -60,19 +44,19 @@ pub fn take(
     clock: &Clock,
 ) -> Result<Vec<QuotaAlert>> {
     // A write wakes every watcher, this one included.
-    let before = store.read(Told::get)?;
+    let before = store.read(SentAlerts::get)?;
     if threshold < 0.0 || decide(&before, status, threshold, clock).0 == before {
         return Ok(Vec::new());
     }
     store.write(|db| {
-        let (told, alerts) = decide(&Told::get(db)?, status, threshold, clock);
+        let (told, alerts) = decide(&SentAlerts::get(db)?, status, threshold, clock);
         told.put(db).map(|()| alerts)
     })
 }
 
-/// For an account whose email has become known.
+/// Moves what was told to the new key of an account whose email has become known.
 pub(crate) fn rename(db: &Transaction, from: &str, to: &str) -> rusqlite::Result<()> {
-    let mut told = Told::get(db)?;
+    let mut told = SentAlerts::get(db)?;
     if let Some(pools) = told.0.remove(from) {
         told.0.insert(to.to_owned(), pools);
     }
@@ -80,25 +64,28 @@ pub(crate) fn rename(db: &Transaction, from: &str, to: &str) -> rusqlite::Result
 }
 
 fn decide(
-    before: &Told,
+    before: &SentAlerts,
     status: &QuotaStatus,
     threshold: f64,
     clock: &Clock,
-) -> (Told, Vec<QuotaAlert>) {
-    let (mut told, mut alerts) = (Told::default(), Vec::new());
+) -> (SentAlerts, Vec<QuotaAlert>) {
+    let (mut told, mut alerts) = (SentAlerts::default(), Vec::new());
     let several = status.accounts.iter().filter(|account| account.in_use).count() > 1;
     for account in &status.accounts {
         let mut pools = before.0.get(&account.key).cloned().unwrap_or_default();
-        for pool in account.pools.iter().filter(|_| account.in_use) {
+        let watched = if account.in_use { account.pools.as_slice() } else { &[] };
+        for pool in watched {
             let told = pools.entry(pool.id.clone()).or_default();
             let level = told.level(pool, threshold / 100.0, clock);
-            let outlook = told.outlook(pool, clock).filter(|_| level.is_none());
-            alerts.extend(level.or(outlook).map(|alert| match several {
-                true => QuotaAlert { body: format!("{} ({})", alert.body, account.name), ..alert },
-                false => alert,
-            }));
+            let outlook = told.outlook(pool, clock);
+            if let Some(mut alert) = level.or(outlook) {
+                if several {
+                    alert.body = format!("{} ({})", alert.body, account.name);
+                }
+                alerts.push(alert);
+            }
         }
-        pools.retain(|_, told| *told != ToldOfPool::default());
+        pools.retain(|_, told| *told != PoolAlerts::default());
         if !pools.is_empty() {
             told.0.insert(account.key.clone(), pools);
         }
@@ -106,7 +93,7 @@ fn decide(
     (told, alerts)
 }
 
-impl ToldOfPool {
+impl PoolAlerts {
     fn level(&mut self, pool: &QuotaPool, threshold: f64, clock: &Clock) -> Option<QuotaAlert> {
         let alert = |kind, state: &str, body: &str| {
             let title = format!("{} quota {state}", pool.name);
@@ -133,14 +120,14 @@ impl ToldOfPool {
             None => {
                 self.low = now_low;
                 let state = if left == 0.0 { "is used up" } else { "is low" };
-                alert(QuotaAlertKind::Low, state, &window.sentence).filter(|_| is_low)
+                if is_low { alert(QuotaAlertKind::Low, state, &window.sentence) } else { None }
             }
             Some((least, _)) if left >= least + REAL_RISE && (least == 0.0 || !is_low) => {
                 self.low = now_low;
                 alert(QuotaAlertKind::Back, "is back", &window.sentence)
             }
             Some((least, _)) => {
-                self.low = now_low.filter(|_| left <= least).or(before);
+                self.low = if left <= least { now_low.or(before) } else { before };
                 None
             }
         }
@@ -158,7 +145,10 @@ impl ToldOfPool {
             _ => None,
         };
         let all = pool.windows.iter().filter_map(|window| Some((due(window)?, window)));
-        let ((at, reset), window) = all.filter(|_| self.low.is_none()).min_by_key(|due| due.0)?;
+        if self.low.is_some() {
+            return None;
+        }
+        let ((at, reset), window) = all.min_by_key(|due| due.0)?;
         self.runs_out.push(reset);
         let early = words::duration(reset.duration_since(at));
         Some(QuotaAlert {

@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use perigee_antigravity::quota::{Client, Reading, Source, Window};
 use serde::{Deserialize, Serialize};
 
-use crate::history::same_fraction;
+use crate::fraction::same_fraction;
 use crate::state::State;
 
 /// By then every window has reset, so the reading says nothing.
@@ -35,14 +35,15 @@ impl Current {
         self.readings.iter().find(|reading| reading.clients.contains(&client))
     }
 
-    /// Without the accounts that every client has left.
+    /// The readings, without the accounts that every client has left.
     pub fn in_use(&self) -> impl Iterator<Item = &Reading> {
         self.readings.iter().filter(|one| !one.clients.is_empty() || one.account.is_none())
     }
 
     fn only(&self) -> Option<&Reading> {
         let mut in_use = self.in_use();
-        in_use.next().filter(|_| in_use.next().is_none())
+        let first = in_use.next()?;
+        in_use.next().is_none().then_some(first)
     }
 
     /// Takes in a reading, and returns its account's new one. `None` if it is older news.
@@ -74,7 +75,7 @@ impl Current {
     /// A held reading without an email, which `new` shows to be of its own account.
     pub(crate) fn nameless_twin(&self, new: &Reading) -> Option<&Reading> {
         let is_twin = |held: &&Reading| held.account.is_none() && share_a_window(held, new);
-        self.readings.iter().find(is_twin).filter(|_| new.account.is_some())
+        if new.account.is_some() { self.readings.iter().find(is_twin) } else { None }
     }
 
     /// A reading without an email is of the account that its client last had, unless their
@@ -103,7 +104,10 @@ pub fn key(reading: &Reading) -> &str {
 
 /// Whether two looks at windows in use saw the same period between resets.
 fn same_cycle(a: &Window, b: &Window) -> bool {
-    let resets = a.resets_at.zip(b.resets_at).filter(|_| a.is_touched() && b.is_touched());
+    if !a.is_touched() || !b.is_touched() {
+        return false;
+    }
+    let resets = a.resets_at.zip(b.resets_at);
     resets.is_some_and(|(a, b)| a.duration_since(b).abs() <= SAME_RESET)
 }
 

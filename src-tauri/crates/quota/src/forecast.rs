@@ -5,7 +5,8 @@ use perigee_antigravity::quota::{Span, Window};
 use serde::Serialize;
 use ts_rs::TS;
 
-use crate::history::{Sample, same_fraction};
+use crate::fraction::same_fraction;
+use crate::history::Sample;
 
 /// The furthest back that a forecast looks.
 pub const REACH: SignedDuration = SignedDuration::from_hours(4 * 24);
@@ -26,16 +27,17 @@ pub enum Forecast {
     },
 }
 
-/// `None` for a window that is untouched or empty, or was not watched for long enough.
-/// `samples` are the window's own, oldest first.
+/// Forecasts whether a window lasts until its reset. `None` for a window that is untouched or
+/// empty, or was not watched for long enough. `samples` are the window's own, oldest first.
 pub fn of(window: &Window, samples: &[Sample]) -> Option<Forecast> {
     let left = window.remaining.filter(|&left| left > 0.0 && window.is_touched())?;
     let to_reset = window.resets_at?.duration_since(window.read_at);
     // A week's pace must take in a night; five hours' is that of the work at hand.
     let is_long = window.span.map_or(to_reset > Span::FiveHours.length(), |s| s == Span::Week);
-    let (recent, least) = match is_long {
-        true => (REACH / 2, SignedDuration::from_hours(12)),
-        false => (SignedDuration::from_hours(1), SignedDuration::from_mins(15)),
+    let (recent, least) = if is_long {
+        (REACH / 2, SignedDuration::from_hours(12))
+    } else {
+        (SignedDuration::from_hours(1), SignedDuration::from_mins(15))
     };
 
     let ago = |at: Timestamp| window.read_at.duration_since(at);

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::current::key;
+use crate::fraction::same_fraction;
 use crate::state::State;
 use crate::words;
 
@@ -102,7 +103,8 @@ pub(crate) fn add(db: &Transaction, reading: &Reading, read_at: Timestamp) -> ru
     let (account, at) = (key(reading), read_at.as_second());
     for (pool, window) in reading.windows().filter(|(_, window)| window.read_at == read_at) {
         let Some(remaining) = window.remaining else { continue };
-        let resets_at = window.resets_at.filter(|_| window.is_touched()).map(|t| t.as_second());
+        let resets_at = if window.is_touched() { window.resets_at } else { None };
+        let resets_at = resets_at.map(|time| time.as_second());
         let last: Option<(i64, f64, Option<i64>)> = db
             .prepare_cached(
                 "SELECT since, remaining, resets_at FROM quota_history
@@ -118,12 +120,7 @@ pub(crate) fn add(db: &Transaction, reading: &Reading, read_at: Timestamp) -> ru
     thin(db, at)
 }
 
-/// Fractions are 32-bit floats, which one source prints with 8 digits and another with 16.
-pub(crate) fn same_fraction(a: f64, b: f64) -> bool {
-    (a - b).abs() < 1e-6
-}
-
-/// For an account whose email has become known.
+/// Moves the history to the new key of an account whose email has become known.
 pub(crate) fn rename(db: &Transaction, from: &str, to: &str) -> rusqlite::Result<()> {
     db.execute("UPDATE OR REPLACE quota_history SET account = ? WHERE account = ?", (to, from))
         .map(drop)

@@ -57,7 +57,8 @@ pub fn record(store: &Store, reading: Reading) -> Result<()> {
     record_by(store, Timestamp::now, reading)
 }
 
-/// The clock is read once the store is ours, so that no held reading is from its future.
+/// Records a reading at the time that the given clock tells. The clock is read once the store is
+/// ours, so that no held reading is from its future.
 pub(crate) fn record_by(
     store: &Store,
     now: impl FnOnce() -> Timestamp,
@@ -79,7 +80,8 @@ pub(crate) fn record_by(
     })?
 }
 
-/// For a source that repeats itself many times a second: opens the store only for news.
+/// Records a reading, and opens the store only if it is news. This is for a source that repeats
+/// itself many times a second.
 pub fn record_if_new(folders: &Folders, reading: Reading) -> Result<()> {
     let before = Current::cached(folders).unwrap_or_default();
     let (mut after, now) = (before.clone(), reading.read_at);
@@ -93,7 +95,7 @@ pub fn record_if_new(folders: &Folders, reading: Reading) -> Result<()> {
 
 fn repeats(new: &Reading, held: &Reading) -> bool {
     let values = |reading: &Reading| -> Vec<_> {
-        let reset = |window: &Window| window.resets_at.filter(|_| window.is_touched());
+        let reset = |window: &Window| if window.is_touched() { window.resets_at } else { None };
         reading.windows().map(|(_, w)| (w.id.clone(), w.remaining, w.amount, reset(w))).collect()
     };
     new.read_at.duration_since(held.read_at).abs() < CONFIRM_EVERY

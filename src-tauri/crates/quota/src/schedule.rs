@@ -141,7 +141,7 @@ impl Attempts {
         store.read(Self::get)
     }
 
-    /// Only the holder of the refresh's lock writes.
+    /// Saves the attempts. Only the holder of the refresh's lock writes.
     pub fn save(&self, store: &Store) -> Result<()> {
         store.write_status(|db| self.put(db))
     }
@@ -173,8 +173,11 @@ impl Attempts {
         }
         let own = current.own(Client::Cli);
         // Another client's reading will do only for someone who is not seen to use agy.
-        let stand_ins = current.in_use().filter(|_| own.is_none() && !situation.agy_busy);
-        let latest = own.into_iter().chain(stand_ins).filter_map(complete_at).max();
+        let latest = if own.is_none() && !situation.agy_busy {
+            current.in_use().filter_map(complete_at).max()
+        } else {
+            own.and_then(complete_at)
+        };
         let signed_out = self.usage.problem.as_ref().is_some_and(|p| p.code == Code::SignedOut);
         if occasion == Occasion::Reserve {
             let is_new = |at: Timestamp| Some(at) >= self.servers.at && at <= now;
@@ -262,8 +265,9 @@ fn is_stale(reading: &Reading, now: Timestamp) -> bool {
 /// When a source that tells every window last spoke.
 fn complete_at(reading: &Reading) -> Option<Timestamp> {
     let named = reading.windows().filter(|(pool, window)| window.id != pool.id);
-    match reading.source.is_complete() {
-        true => Some(reading.read_at),
-        false => named.map(|(_, window)| window.read_at).max(),
+    if reading.source.is_complete() {
+        Some(reading.read_at)
+    } else {
+        named.map(|(_, window)| window.read_at).max()
     }
 }

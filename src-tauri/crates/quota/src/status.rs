@@ -9,7 +9,8 @@ use ts_rs::TS;
 use crate::Current;
 use crate::current::key;
 use crate::forecast::{self, Forecast};
-use crate::history::{self, Sample, same_fraction};
+use crate::fraction::same_fraction;
+use crate::history::{self, Sample};
 use crate::schedule::Attempts;
 use crate::state::State;
 use crate::suspension::Suspension;
@@ -196,8 +197,9 @@ impl QuotaPool {
 
 impl QuotaWindow {
     fn new(pool: &Pool, window: &Window, samples: &[Sample], clock: &Clock) -> Self {
-        let (old, reset_passed) = (is_old(window.read_at, clock), window.has_reset(clock.now));
-        let forecast = forecast::of(window, samples).filter(|_| !old && !reset_passed);
+        let old = is_old(window.read_at, clock);
+        let reset_passed = window.has_reset(clock.now);
+        let forecast = if old || reset_passed { None } else { forecast::of(window, samples) };
         let name = words::window(pool.name(), &pool.id, &window.id, window.span);
         let mut summary = summary(window, forecast, clock);
         if old {

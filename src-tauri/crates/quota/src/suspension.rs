@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::Current;
-use crate::alerts::{QuotaAlert, QuotaAlertKind};
+use crate::notification::{QuotaAlert, QuotaAlertKind};
 use crate::state::State;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]

@@ -16,7 +16,7 @@ impl Clock {
         Self { now: Timestamp::now(), zone: TimeZone::system() }
     }
 
-    /// As in `at 14:05`, `tomorrow at 02:30`, `Thursday` or `on 3 January`.
+    /// Words a time, as in `at 14:05`, `tomorrow at 02:30`, `Thursday` or `on 3 January`.
     pub fn when(&self, time: Timestamp) -> String {
         let local = |time: Timestamp| time.to_zoned_datetime(self.zone.clone());
         let days = local(time).date().duration_since(local(self.now).date()).as_hours() / 24;
@@ -39,7 +39,7 @@ pub fn percent(fraction: f64) -> String {
     }
 }
 
-/// As in "Gemini, week". A window of a new kind goes by its id.
+/// Names a window, as in "Gemini, week". A window of a new kind goes by its id.
 pub fn window(pool_name: &str, pool: &str, id: &str, span: Option<Span>) -> String {
     match span {
         Some(Span::FiveHours) => format!("{pool_name}, 5 hours"),

@@ -31,8 +31,11 @@ impl Editor {
         let (input, output) = (child.stdin.take(), child.stdout.take().expect("its output"));
         let (sender, lines) = mpsc::channel();
         std::thread::spawn(move || {
-            let mut all = BufReader::new(output).lines().map_while(Result::ok);
-            all.try_for_each(|line| sender.send((Instant::now(), line)))
+            for line in BufReader::new(output).lines().map_while(Result::ok) {
+                if sender.send((Instant::now(), line)).is_err() {
+                    break;
+                }
+            }
         });
         Self {
             child,

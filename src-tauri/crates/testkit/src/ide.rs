@@ -30,11 +30,13 @@ impl<'a> Ide<'a> {
         ide
     }
 
-    /// `name` is `antigravity` for version 1.x, or else `antigravity-ide`.
+    /// Installs a stand-in IDE in `folder`. `name` is `antigravity` for version 1.x, or else
+    /// `antigravity-ide`.
     pub fn at(sandbox: &'a Sandbox, folder: &Path, name: &str) -> Self {
-        let (executable, root) = match cfg!(target_os = "macos") {
-            true => ("Contents/MacOS/Electron", folder.join("Contents/Resources/app")),
-            false => (name, folder.join("resources/app")),
+        let (executable, root) = if cfg!(target_os = "macos") {
+            ("Contents/MacOS/Electron", folder.join("Contents/Resources/app"))
+        } else {
+            (name, folder.join("resources/app"))
         };
         write(&folder.join(executable), "");
         write(&root.join("product.json"), &json!({ "applicationName": name }).to_string());

@@ -28,7 +28,9 @@ fn a_headless_turn_is_stopped_past_its_tokens_or_its_cost() {
         let activity = text(&run["activity"]);
         assert!(activity.contains(said) && activity.contains("turn was stopped"), "{activity}");
         assert!(run["resumable"] == true && run["cost"]["tokens"]["total"] == 4500);
-        scene.agy.calls().iter().for_each(|call| Headless::wait_until_gone(call.pid));
+        for call in &scene.agy.calls() {
+            Headless::wait_until_gone(call.pid);
+        }
     }
 }
 

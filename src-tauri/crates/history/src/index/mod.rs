@@ -1,61 +1,25 @@
 //! The index: a cache in a SQLite file of its own, which one process uses at a time.
 
+mod columns;
 mod refresh;
 mod write;
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
-use std::time::SystemTime;
 
-use jiff::Timestamp;
-use perigee_antigravity::conversation::Kind;
-use perigee_antigravity::wire::Tokens;
 use perigee_base::{Code, Problem, Result, files};
-use rusqlite::{Connection, ErrorCode, Row};
-use serde::Serialize;
-use ts_rs::TS;
+use rusqlite::{Connection, ErrorCode};
 
+pub use self::columns::{KINDS, PLACE_BITS, time, tokens};
+pub use self::refresh::{Index, OnProgress, Progress, Skipped};
 use crate::History;
 
 /// Raise it when the schema changes, or what is read from a conversation. Any other is rebuilt.
 const VERSION: i64 = 2;
 
-/// The low bits of a passage's key, which hold its place in its conversation.
-pub const PLACE_BITS: u32 = 24;
-pub const KINDS: [Kind; 5] = [Kind::User, Kind::Assistant, Kind::Thinking, Kind::Tool, Kind::Error];
-
-/// How many of the new and changed conversations have been read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
-#[ts(rename = "IndexProgress")]
-pub struct Progress {
-    pub done: u64,
-    pub total: u64,
-}
-
-pub type OnProgress<'a> = &'a dyn Fn(Progress);
-
-/// What an answer does not cover.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, TS)]
-#[ts(rename = "SkippedConversations")]
-pub struct Skipped {
-    /// How many conversations are in Antigravity's old, encrypted format.
-    pub encrypted: u64,
-    /// A sentence for each file that was skipped, or read only in part.
-    pub warnings: Vec<String>,
-}
-
-/// The index, up to date.
-pub struct Index {
-    pub db: Connection,
-    pub skipped: Skipped,
-    pub encrypted: BTreeMap<String, SystemTime>,
-    /// Whether every folder could be listed.
-    pub saw_all: bool,
-}
-
 impl History {
-    /// `question` runs again if the index has to be rebuilt.
+    /// Brings the index up to date and answers `question` from it. `question` runs again if the
+    /// index has to be rebuilt.
     pub(crate) fn ask<T>(
         &self,
         progress: OnProgress,
@@ -94,7 +58,7 @@ impl History {
     }
 }
 
-/// For the errors that a new index would not cure.
+/// The next step for the errors that a new index would not cure.
 fn fix(error: &rusqlite::Error) -> Option<&'static str> {
     match error.sqlite_error_code()? {
         ErrorCode::DiskFull => Some("Free some disk space and try again."),
@@ -119,20 +83,11 @@ fn open(path: &Path) -> rusqlite::Result<Connection> {
     Ok(db)
 }
 
-pub fn time(row: &Row, column: usize) -> rusqlite::Result<Timestamp> {
-    Ok(Timestamp::from_millisecond(row.get(column)?).unwrap_or_default())
-}
-
-/// From the four columns that begin at `first`.
-pub fn tokens(row: &Row, first: usize) -> rusqlite::Result<Option<Tokens>> {
-    let Some(input) = row.get::<_, Option<u32>>(first)?.map(u64::from) else { return Ok(None) };
-    let next = |offset| row.get::<_, u32>(first + offset).map(u64::from);
-    Ok(Some(Tokens { input, cached: next(1)?, output: next(2)?, thinking: next(3)? }))
-}
-
 /// An index in memory, with a conversation for each text. Keys count from 1.
 #[cfg(test)]
 pub fn of(texts: &[String]) -> Connection {
+    use perigee_antigravity::conversation::Kind;
+
     use crate::entry::{Entry, Passage, Text};
 
     let db = open(Path::new(":memory:")).unwrap();

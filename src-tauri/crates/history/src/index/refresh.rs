@@ -6,18 +6,49 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::path::Path;
 use std::sync::mpsc;
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use jiff::Timestamp;
 use perigee_antigravity::conversation::{self, Listing, Location, Scan, Stamp};
 use rusqlite::{Connection, Result};
+use serde::Serialize;
+use ts_rs::TS;
 
+use super::columns::time;
 use super::write::{self, Version};
-use super::{Index, OnProgress, Progress, Skipped, time};
 use crate::entry::{Entry, Text};
 
 /// What an interrupted first indexing loses at most.
 const COMMIT_EVERY: Duration = Duration::from_secs(2);
+
+/// How many of the new and changed conversations have been read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[ts(rename = "IndexProgress")]
+pub struct Progress {
+    pub done: u64,
+    pub total: u64,
+}
+
+pub type OnProgress<'a> = &'a dyn Fn(Progress);
+
+/// What an answer does not cover.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, TS)]
+#[ts(rename = "SkippedConversations")]
+pub struct Skipped {
+    /// How many conversations are in Antigravity's old, encrypted format.
+    pub encrypted: u64,
+    /// A sentence for each file that was skipped, or read only in part.
+    pub warnings: Vec<String>,
+}
+
+/// The index, up to date.
+pub struct Index {
+    pub db: Connection,
+    pub skipped: Skipped,
+    pub encrypted: BTreeMap<String, SystemTime>,
+    /// Whether every folder could be listed.
+    pub saw_all: bool,
+}
 
 struct Refresh<'a> {
     db: &'a Connection,
@@ -64,7 +95,7 @@ pub fn refresh(db: Connection, home: &Path, progress: OnProgress) -> Result<Inde
     write::remove(&db, refresh.unseen.values().map(|(key, _)| *key))?;
     write::link_families(&db)?;
     let mut warnings = refresh.catalogs.take().unwrap_or_default().warnings;
-    let catalogs = catalogs.filter(|_| warnings.is_empty());
+    let catalogs = if warnings.is_empty() { catalogs } else { None };
     db.execute("UPDATE state SET catalogs = ?1 WHERE catalogs IS NOT ?1", [catalogs])?;
     db.execute_batch("COMMIT")?;
 
@@ -105,15 +136,16 @@ impl Refresh<'_> {
             // One thread reads and masks while this one writes.
             let (sender, entries) = mpsc::sync_channel(2);
             scope.spawn(move || {
-                stale.into_iter().try_for_each(|(id, location, key, is_reliable)| {
+                for (id, location, key, is_reliable) in stale {
                     let (entry, steps) = Entry::read(id, location, listings.get(id));
                     let text = Text::new(&entry, &steps);
                     let file = (is_reliable && !entry.try_again)
                         .then(|| hash((&location.path, location.stamp)));
-                    sender
-                        .send((key, entry, text, Version { file, listing: hash(listings.get(id)) }))
-                        .ok()
-                })
+                    let version = Version { file, listing: hash(listings.get(id)) };
+                    if sender.send((key, entry, text, version)).is_err() {
+                        break;
+                    }
+                }
             });
             let mut committed = Instant::now();
             for (key, entry, text, version) in entries {
@@ -153,7 +185,9 @@ impl Refresh<'_> {
                 }
             }
             drop(rows);
-            lost.into_iter().try_for_each(|(id, at)| self.update_lost(&id, at))?;
+            for (id, at) in lost {
+                self.update_lost(&id, at)?;
+            }
             if transcripts.is_empty() {
                 return Ok(());
             }

@@ -6,7 +6,7 @@ use std::iter::successors;
 use perigee_antigravity::quota::Client;
 use rusqlite::{Connection, Result, params};
 
-use super::{KINDS, PLACE_BITS};
+use super::columns::{KINDS, PLACE_BITS};
 use crate::entry::{Entry, Passage, Text};
 
 /// Deeper than subagents nest. Only a cycle reaches it.
@@ -19,7 +19,7 @@ pub struct Version {
     pub listing: i64,
 }
 
-/// `known` is its key, if it is in the index already.
+/// Writes a conversation into the index. `known` is its key, if it is in the index already.
 pub fn put(
     db: &Connection,
     known: Option<i64>,

@@ -59,9 +59,10 @@ impl Call<'_> {
         if let Some(pool) = active.filter(|pool| self.must_stop(pool)) {
             return (self.stop(pool, &known), None);
         }
-        let watched = match names_a_pool(&self.input.model_name) {
-            true => active.into_iter().collect(),
-            false => known.pools.iter().collect::<Vec<_>>(),
+        let watched = if names_a_pool(&self.input.model_name) {
+            active.into_iter().collect()
+        } else {
+            known.pools.iter().collect::<Vec<_>>()
         };
         let low: Vec<_> =
             watched.into_iter().filter(|pool| is_within(pool, self.limits.threshold)).collect();
@@ -161,7 +162,9 @@ impl Call<'_> {
         if let Some(reset) = pool.resets_at {
             text += &format!(", resets in {}", words::duration(reset.duration_since(self.now)));
         }
-        if let Some(window) = pool.lowest().filter(|_| pool.is_stale(self.now)) {
+        if pool.is_stale(self.now)
+            && let Some(window) = pool.lowest()
+        {
             text += &format!(
                 " (read {} ago)",
                 words::duration(self.now.duration_since(window.read_at))

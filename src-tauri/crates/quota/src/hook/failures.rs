@@ -26,7 +26,7 @@ pub fn last(folders: &Folders) -> Option<Failure> {
     recent(folders).pop()
 }
 
-/// If even this fails, there is nobody left to tell.
+/// Records a failure of the hook. If even this fails, there is nobody left to tell.
 pub fn note(folders: &Folders, problem: &Problem, now: Timestamp) {
     let mut recent = recent(folders);
     recent.retain(|failure| now.duration_since(failure.at).abs() < QUIET_FOR);

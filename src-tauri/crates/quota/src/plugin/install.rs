@@ -25,7 +25,9 @@ impl Plugin {
             let first = self.hook_state()? == PartState::Missing;
             let threshold = first.then(|| self.threshold_to_take(store.folders(), &mut notes));
             let threshold = threshold.transpose()?.flatten();
-            edits.iter().try_for_each(|(path, _)| check_writable(path))?;
+            for (path, _) in &edits {
+                check_writable(path)?;
+            }
 
             // From a clean slate, so that the journal holds the user's files and not ours.
             self.take_out(store)?;
@@ -106,9 +108,10 @@ impl Plugin {
                 (Some((self.places.feed_script(), text.into())), command)
             }
         };
-        let settings = match own.is_empty() {
-            true => settings.with_added_line(&command),
-            false => settings.with_command(&command),
+        let settings = if own.is_empty() {
+            settings.with_added_line(&command)
+        } else {
+            settings.with_command(&command)
         };
         Ok(script.into_iter().chain([(self.places.settings(), settings)]).collect())
     }
@@ -123,7 +126,9 @@ impl Plugin {
             .and_then(|json| files::replace(&list, &json))
             .map_err(|e| Problem::io("write", &list, &e))?;
 
-        edits.iter().try_for_each(|(path, bytes)| journal::apply(store, PURPOSE, path, bytes))?;
+        for (path, bytes) in &edits {
+            journal::apply(store, PURPOSE, path, bytes)?;
+        }
         threshold
             .map_or(Ok(()), |value| settings::set(store.folders(), "quota", "threshold", value))
     }
@@ -167,9 +172,8 @@ impl Plugin {
     fn without_feed(&self, now: &[u8], before: &[u8]) -> Result<Option<Vec<u8>>> {
         let parse = |bytes| Settings::parse(&self.places.settings(), bytes);
         let (now, before) = (parse(now)?, parse(before)?);
-        Ok(Feed::own_within(&now.command(), &self.places).map(|own| match own.is_empty() {
-            true => now.without_added_line(&before),
-            false => now.with_command(&own),
+        Ok(Feed::own_within(&now.command(), &self.places).map(|own| {
+            if own.is_empty() { now.without_added_line(&before) } else { now.with_command(&own) }
         }))
     }
 }

@@ -34,7 +34,9 @@ impl Home {
         let store = Store::open(&Folders::within(&folder, &root.path().join("data"))).unwrap();
         let launch = Launch { os, program: "/my apps/perigee".into(), own_folder: None };
         let home = Self { plugin: Plugin::new(&folder, launch), root, store };
-        files.iter().for_each(|(path, text)| home.write(path, text));
+        for (path, text) in files {
+            home.write(path, text);
+        }
         home
     }
 

@@ -1,16 +1,13 @@
 //! Google's real agent engine, with a scripted model on loopback, through `real_engine.py`.
 
-use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
-use std::ops::ControlFlow::{self, Break, Continue};
 use std::path::{self, Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 use serde_json::Value;
 use tokio::io::AsyncBufReadExt;
 
-use crate::window::ActiveTurn;
 use crate::window::state::{Item, fresh_number};
 use crate::{Sandbox, processes};
 
@@ -18,11 +15,11 @@ use crate::{Sandbox, processes};
 /// and continues the panel's conversation. It really makes the script's edits and runs its commands.
 pub struct Engine {
     model: Child,
-    runner: Runner,
+    runner: EngineRunner,
 }
 
 #[derive(Clone)]
-pub(crate) struct Runner {
+pub(crate) struct EngineRunner {
     python: PathBuf,
     tool: PathBuf,
     folder: PathBuf,
@@ -31,9 +28,9 @@ pub(crate) struct Runner {
 }
 
 impl Engine {
-    /// `python` has `google-antigravity==0.1.22`, and `tool` is `real_engine.py`, whose `--help`
-    /// describes `script`: a list with one reply for each model request, in which `${WORKSPACE}`
-    /// stands for `project`.
+    /// Starts the scripted model. `python` has `google-antigravity==0.1.22`, and `tool` is
+    /// `real_engine.py`, whose `--help` describes `script`: a list with one reply for each model
+    /// request, in which `${WORKSPACE}` stands for `project`.
     pub fn start(
         sandbox: &Sandbox,
         python: &Path,
@@ -45,7 +42,7 @@ impl Engine {
         fs::create_dir(&folder).expect("a folder for the engine");
         fs::write(folder.join("script.json"), script.to_string()).expect("the model's script");
         let absolute = |file| path::absolute(file).expect("a path that is not empty");
-        let runner = Runner {
+        let runner = EngineRunner {
             python: absolute(python),
             tool: absolute(tool),
             folder,
@@ -75,7 +72,7 @@ impl Engine {
         log.unwrap_or_default().lines().map_while(parse).collect()
     }
 
-    pub(super) fn runner(&self) -> Runner {
+    pub(super) fn runner(&self) -> EngineRunner {
         self.runner.clone()
     }
 }
@@ -86,26 +83,9 @@ impl Drop for Engine {
     }
 }
 
-impl Runner {
-    /// A failure shows in the panel as an error row, and on the test's stderr.
-    pub async fn run(&self, turn: &ActiveTurn) -> ControlFlow<()> {
-        let (conversation, message) = turn.request();
-        let earlier = turn.change_items(|items| items.len()).unwrap_or_default();
-        let (saves, mut steps) = (Path::new("conversations"), BTreeMap::new());
-        let ran = self.stream(turn.project(), saves, &conversation, &message, |step, shown| {
-            steps.insert(step["step_index"].as_u64(), shown);
-            turn.change_items(|items| {
-                items.truncate(earlier);
-                items.extend(steps.values().flatten().cloned());
-            });
-        });
-        let Err(text) = ran.await else { return Continue(()) };
-        eprintln!("The engine failed: {text}");
-        turn.add(Item::Error { text });
-        Break(())
-    }
-
-    /// `show` gets each of the model's steps again and again, whole as far as it has got.
+impl EngineRunner {
+    /// Runs the engine on one message. `show` gets each of the model's steps again and again, whole
+    /// as far as it has got.
     pub(crate) async fn stream(
         &self,
         project: &Path,

@@ -1,16 +1,19 @@
 //! The agent behind a live window, or behind the stand-in `agy`.
 
+#[cfg(unix)]
+mod agy_step;
 mod engine;
 mod gate;
 mod step;
 
 use std::sync::Mutex;
 
+#[cfg(unix)]
+pub(crate) use self::agy_step::AgyStep;
 pub use self::engine::Engine;
 pub use self::gate::Gate;
 pub use self::step::Step;
-#[cfg(unix)]
-pub(crate) use self::{engine::Runner, step::Kind, step::QUOTA_ROW};
+pub(crate) use self::{engine::EngineRunner, step::Kind, step::QUOTA_ROW};
 use crate::locked;
 
 type Reply = Box<dyn FnMut(&str) -> Vec<Step> + Send>;

@@ -14,98 +14,36 @@
 //!   mode has `--settings` from 1.4.0 here; the real first version is not known.
 
 mod acp;
-mod act;
 mod print;
 mod process;
+mod shared;
+mod steps;
 mod turn;
 
-use std::collections::HashMap;
 use std::fs;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
 use tokio::net::TcpListener;
 use tokio::task::{JoinHandle, JoinSet};
 
-pub(crate) use self::act::Act;
 pub use self::process::Call;
 use self::process::{Input, Process};
-use crate::{Agent, Conversation, Sandbox, locked, runtime, wait_for};
+pub use self::shared::Prompted;
+use self::shared::{MODELS, PLAIN, SUSPENSION, Shared, State, USUAL_PROFILE};
+use crate::{Agent, Conversation, Sandbox, runtime, wait_for};
 
-/// The argument with which it is an agent that is not `agy`.
-const PLAIN: &str = "--plain-acp";
-const USUAL_PROFILE: &str = "antigravity-cli";
-const SUSPENSION: &str = "PERMISSION_DENIED (code 403): This service has been disabled in this \
-    account for violation of Terms of Service. Please submit an appeal to continue using this product.";
-/// From this version `agy acp` keeps a prompt open until its background work has ended.
-const OPEN_TURNS: [u64; 3] = [1, 5, 15];
-
-/// Where the sandbox's settings point. Its processes end when it is dropped.
+/// A stand-in for `agy`, where the sandbox's settings point. Its processes end when it is dropped.
 pub struct StandInAgy {
     path: PathBuf,
     shared: Arc<Shared>,
     server: JoinHandle<()>,
 }
 
-/// A prompt as `agy` got it.
-#[derive(Clone, Debug)]
-pub struct Prompted {
-    pub text: String,
-    pub conversation: String,
-    /// An id of [`StandInAgy::MODELS`].
-    pub model: &'static str,
-    /// The session's mode; empty in print mode.
-    pub mode: String,
-    /// `account`, `api-key` or `cloud`.
-    pub sign_in: &'static str,
-    pub dir: PathBuf,
-    pub call: Call,
-}
-
-struct Shared {
-    agent: Agent,
-    /// `~/.gemini`, which holds the profiles.
-    gemini_folder: PathBuf,
-    state: Mutex<State>,
-}
-
-#[derive(Default)]
-struct State {
-    version: [u64; 3],
-    is_signed_out: bool,
-    is_suspended: bool,
-    ignores_authentication: bool,
-    /// The profile of each conversation that is not in the usual one.
-    profiles: HashMap<String, String>,
-    usage: Option<Value>,
-    tokens: [u64; 3],
-    first_mode: String,
-    calls: Vec<Call>,
-    prompts: Vec<Prompted>,
-    messages: Vec<Value>,
-    permissions: Vec<(String, String)>,
-    threads: HashMap<String, Thread>,
-}
-
-#[derive(Default)]
-struct Thread {
-    /// `None` before the first prompt, and if the engine writes it.
-    database: Option<Conversation>,
-    dir: PathBuf,
-    /// The kind of update and the text of each prompt and answer.
-    history: Vec<(&'static str, String)>,
-    last_error: Option<String>,
-}
-
 impl StandInAgy {
     /// Ids and labels. The first is the default.
-    pub const MODELS: [(&str, &str); 4] = [
-        ("gemini-3.8-flash-high", "Gemini 3.8 Flash (High)"),
-        ("gemini-3.8-flash-low", "Gemini 3.8 Flash (Low)"),
-        ("claude-sonnet-5-5-high", "Claude Sonnet 5.5 (High)"),
-        ("gpt-oss-120b-medium", "GPT-OSS 120B (Medium)"),
-    ];
+    pub const MODELS: [(&str, &str); 4] = MODELS;
     /// The input, cached and output tokens of each answer, until [`Self::set_tokens`].
     pub const TOKENS: [u64; 3] = [1000, 400, 100];
 
@@ -180,7 +118,7 @@ impl StandInAgy {
         self.shared.database(conversation)
     }
 
-    /// Oldest first, as are the lists below.
+    /// Each time that it was run, oldest first, as are the lists below.
     pub fn calls(&self) -> Vec<Call> {
         self.shared.state().calls.clone()
     }
@@ -208,40 +146,6 @@ impl StandInAgy {
 impl Drop for StandInAgy {
     fn drop(&mut self) {
         self.server.abort();
-    }
-}
-
-impl Shared {
-    fn state(&self) -> MutexGuard<'_, State> {
-        locked(&self.state)
-    }
-
-    fn since(&self, version: [u64; 3]) -> bool {
-        self.state().version >= version
-    }
-
-    fn database(&self, conversation: &str) -> PathBuf {
-        self.conversations_folder(conversation).join(format!("{conversation}.db"))
-    }
-
-    fn conversations_folder(&self, conversation: &str) -> PathBuf {
-        let profile = self.state().profiles.get(conversation).cloned();
-        let profile = profile.unwrap_or_else(|| USUAL_PROFILE.to_owned());
-        self.gemini_folder.join(profile).join("conversations")
-    }
-
-    fn knows(&self, conversation: &str) -> bool {
-        self.database(conversation).exists() || self.state().threads.contains_key(conversation)
-    }
-
-    fn open_conversation(&self, dir: PathBuf, call: &Call) -> String {
-        let id = uuid::Uuid::new_v4().to_string();
-        if let Some(profile) = call.value("--app-data-dir") {
-            self.state().profiles.insert(id.clone(), profile.to_owned());
-            fs::create_dir_all(self.conversations_folder(&id)).expect("the profile's folder");
-        }
-        self.state().threads.insert(id.clone(), Thread { dir, ..Thread::default() });
-        id
     }
 }
 

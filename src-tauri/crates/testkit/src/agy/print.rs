@@ -7,8 +7,8 @@ use futures::future::BoxFuture;
 use serde_json::{Value, json};
 
 use super::process::{Input, Process};
-use super::turn::{self, End, Status, Tool, Voice};
-use super::{Prompted, Shared, StandInAgy};
+use super::shared::{MODELS, Prompted, Shared};
+use super::turn::{self, End, Status, Tool, TurnReporter};
 
 const FLAGS_SINCE: [(&str, [u64; 3]); 5] = [
     ("--model", [1, 0, 5]),
@@ -55,7 +55,7 @@ pub(super) async fn serve(shared: Arc<Shared>, process: Arc<Process>, mut input:
         return pending().await;
     }
     if ["/usage", "/credits"].contains(&text) && shared.since([1, 1, 11]) {
-        let usage = shared.state().usage.clone().filter(|_| text == "/usage");
+        let usage = if text == "/usage" { shared.state().usage.clone() } else { None };
         process.line(usage.unwrap_or_else(|| json!({"status": "ERROR", "error": "offline"})));
         return 0;
     }
@@ -67,10 +67,10 @@ pub(super) async fn serve(shared: Arc<Shared>, process: Arc<Process>, mut input:
         has_denied: false,
         code: 0,
     };
-    let name = call.value("--model").unwrap_or(StandInAgy::MODELS[0].1);
+    let name = call.value("--model").unwrap_or(MODELS[0].1);
     let is_named =
         |&(id, label): &(&str, &str)| name == label || name == id && shared.since([1, 1, 5]);
-    let Some((model, _)) = StandInAgy::MODELS.into_iter().find(is_named) else {
+    let Some((model, _)) = MODELS.into_iter().find(is_named) else {
         let error =
             format!("invalid model selection (--model {name:?}): model {name} is not recognized");
         process.complain(format!("error: {error}\n"));
@@ -145,12 +145,14 @@ impl Printer {
         let mut state = self.shared.state();
         let repeats = state.version >= [1, 1, 27];
         let kept = &mut state.threads.get_mut(&self.id)?.last_error;
-        *kept = new.or(kept.take().filter(|_| repeats));
+        if new.is_some() || !repeats {
+            *kept = new;
+        }
         kept.clone()
     }
 }
 
-impl Voice for Printer {
+impl TurnReporter for Printer {
     fn thought(&mut self, _: &str) {}
 
     fn text(&mut self, index: u32, piece: &str) {

@@ -1,4 +1,4 @@
-//! Takes a turn's steps, writes them to the conversation's database, and has a back end voice them.
+//! Takes a turn's steps, writes them to the conversation's database, and has a back end report them.
 
 use std::collections::HashSet;
 use std::fs;
@@ -12,8 +12,8 @@ use serde_json::{Value, json};
 use tokio::time::sleep;
 
 use super::process::Process;
-use super::{Act, Prompted, Shared, Thread};
-use crate::agent::{Kind, QUOTA_ROW, Runner};
+use super::shared::{ConversationState, Prompted, Shared};
+use crate::agent::{AgyStep, EngineRunner, Kind, QUOTA_ROW};
 use crate::window::state::{Item, fresh_number};
 use crate::{Conversation, Fields, PromptKind};
 
@@ -44,7 +44,7 @@ pub(super) enum End {
 }
 
 /// How a back end tells its client.
-pub(super) trait Voice: Send {
+pub(super) trait TurnReporter: Send {
     fn thought(&mut self, text: &str);
     /// An empty piece ends the answer.
     fn text(&mut self, index: u32, piece: &str);
@@ -66,7 +66,7 @@ pub(super) trait Voice: Send {
 struct Turn<'a> {
     shared: &'a Shared,
     process: &'a Process,
-    voice: &'a mut dyn Voice,
+    reporter: &'a mut dyn TurnReporter,
     prompt: Prompted,
     /// The index and text of the answer that is being written.
     answer: Option<(u32, String)>,
@@ -78,14 +78,14 @@ struct Turn<'a> {
 pub(super) async fn take(
     shared: &Arc<Shared>,
     process: &Process,
-    voice: &mut dyn Voice,
+    reporter: &mut dyn TurnReporter,
     prompt: Prompted,
 ) {
     let steps = shared.agent.steps(&prompt.text);
     let mut turn = Turn {
         shared,
         process,
-        voice,
+        reporter,
         prompt,
         answer: None,
         background: Vec::new(),
@@ -99,10 +99,10 @@ pub(super) async fn take(
             break;
         }
     }
-    if turn.voice.keeps_turn_open() {
+    if turn.reporter.keeps_turn_open() {
         turn.end_answer();
         if let End::Error(text) = &end {
-            turn.voice.warn(text);
+            turn.reporter.warn(text);
         }
         turn.finish_background().await;
     }
@@ -137,17 +137,19 @@ impl Turn<'_> {
     }
 
     async fn step(&mut self, kind: Kind) -> ControlFlow<End> {
-        if !matches!(kind, Kind::Agy(Act::Chunk(_)) | Kind::Wait(_) | Kind::Busy(_)) {
+        if !matches!(kind, Kind::Agy(AgyStep::Chunk(_)) | Kind::Wait(_) | Kind::Busy(_)) {
             self.end_answer();
         }
         match kind {
             Kind::Think(text) => {
                 self.add(Fields::step(15).thinking(&text), None);
-                self.voice.thought(&text);
+                self.reporter.thought(&text);
             }
             Kind::Say(text) => {
                 let cut = |third: usize| text.ceil_char_boundary(text.len() * third / 3);
-                (0..3).for_each(|third| self.chunk(&text[cut(third)..cut(third + 1)]));
+                for third in 0..3 {
+                    self.chunk(&text[cut(third)..cut(third + 1)]);
+                }
                 self.end_answer();
             }
             Kind::Write { file, contents } => {
@@ -182,7 +184,7 @@ impl Turn<'_> {
             Kind::Wait(gate) => gate.pass().await,
             Kind::Ask(PromptKind::Question, text) => {
                 let tool = self.start("ask_question", "Question", &text, None);
-                if !self.voice.question(&tool).await {
+                if !self.reporter.question(&tool).await {
                     self.chunk(&format!("\n{text}\n- [1] Yes\n- [2] No\n"));
                     return Break(End::Done);
                 }
@@ -209,27 +211,27 @@ impl Turn<'_> {
         Continue(())
     }
 
-    async fn act(&mut self, act: Act) -> ControlFlow<End> {
+    async fn act(&mut self, act: AgyStep) -> ControlFlow<End> {
         match act {
-            Act::Chunk(piece) => self.chunk(&piece),
-            Act::Run { command, asks } => {
+            AgyStep::Chunk(piece) => self.chunk(&piece),
+            AgyStep::Run { command, asks } => {
                 let tool = self.command(&command);
-                if asks && !self.voice.ask(&tool).await {
+                if asks && !self.reporter.ask(&tool).await {
                     self.finish(tool, Status::Denied, (0, String::new()));
                 } else {
                     let result = self.process.shell(&self.prompt.dir, &command).await;
                     self.finish(tool, Status::Done, result);
                 }
             }
-            Act::Daemon(command) => drop(self.command(&command)),
-            Act::StartSubagent => {
+            AgyStep::Daemon(command) => drop(self.command(&command)),
+            AgyStep::StartSubagent => {
                 let tool = self.start("invoke_subagent", "Role", "Helper", None);
                 self.finish(tool, Status::Done, (0, String::new()));
             }
-            Act::SubagentAsks(_) if !self.shared.since([1, 5, 16]) => {
+            AgyStep::SubagentAsks(_) if !self.shared.since([1, 5, 16]) => {
                 sleep(Duration::from_secs(60)).await
             }
-            Act::SubagentAsks(command) => {
+            AgyStep::SubagentAsks(command) => {
                 let tool = Tool {
                     index: 0,
                     id: format!("{}:call_{}", uuid::Uuid::new_v4(), fresh_number()),
@@ -239,9 +241,9 @@ impl Turn<'_> {
                     status: Status::Running,
                     output: String::new(),
                 };
-                self.voice.ask(&tool).await;
+                self.reporter.ask(&tool).await;
             }
-            Act::Image(uri) => {
+            AgyStep::Image(uri) => {
                 let tool = self.start("generate_image", "ImageName", "picture", None);
                 self.change(
                     tool.index,
@@ -249,15 +251,15 @@ impl Turn<'_> {
                 );
                 self.finish(tool, Status::Done, (0, String::new()));
             }
-            Act::Error(text) => return Break(End::Error(text)),
-            Act::TimeOut => return Break(End::TimedOut),
-            Act::Reply if self.voice.keeps_turn_open() => {}
-            Act::Reply => self.reply(End::Done),
-            Act::Raw { stdout, stderr } => {
+            AgyStep::Error(text) => return Break(End::Error(text)),
+            AgyStep::TimeOut => return Break(End::TimedOut),
+            AgyStep::Reply if self.reporter.keeps_turn_open() => {}
+            AgyStep::Reply => self.reply(End::Done),
+            AgyStep::Raw { stdout, stderr } => {
                 self.process.print(stdout);
                 self.process.complain(stderr);
             }
-            Act::Exit(code) => {
+            AgyStep::Exit(code) => {
                 if code == 2 {
                     self.process.complain("panic: runtime error\n\ngoroutine 1 [running]:\n");
                 }
@@ -281,12 +283,12 @@ impl Turn<'_> {
         if let (PromptKind::Mcp, Some((server, name))) = (kind, subject.split_once('/')) {
             tool.arguments = json!({"ServerName": server, "ToolName": name});
         }
-        let status = if self.voice.ask(&tool).await { Status::Done } else { Status::Denied };
+        let status = if self.reporter.ask(&tool).await { Status::Done } else { Status::Denied };
         self.finish(tool, status, (0, String::new()));
     }
 
     /// Each of the engine's steps is told once, when it is whole.
-    async fn engine(&mut self, runner: &Runner) -> ControlFlow<End> {
+    async fn engine(&mut self, runner: &EngineRunner) -> ControlFlow<End> {
         let Prompted { conversation, text, dir, .. } = self.prompt.clone();
         let (saves, mut told) = (self.shared.conversations_folder(&conversation), HashSet::new());
         let ran = runner.stream(&dir, &saves, &conversation, &text, |step, items| {
@@ -304,8 +306,8 @@ impl Turn<'_> {
                     }
                     Item::Tool { subject, .. } => ("read_file", "Path", subject, String::new()),
                     Item::Answer { text } if !text.is_empty() => {
-                        self.voice.text(index, &text);
-                        self.voice.text(index, "");
+                        self.reporter.text(index, &text);
+                        self.reporter.text(index, "");
                         continue;
                     }
                     _ => continue,
@@ -313,8 +315,8 @@ impl Turn<'_> {
                 let (id, arguments) = (format!("call_{}", fresh_number()), json!({key: subject}));
                 let tool =
                     Tool { index, id, name, arguments, subject, status: Status::Running, output };
-                self.voice.tool(&tool);
-                self.voice.tool(&Tool { status: Status::Done, ..tool });
+                self.reporter.tool(&tool);
+                self.reporter.tool(&Tool { status: Status::Done, ..tool });
             }
         });
         ran.await.map_or_else(|error| Break(End::Error(error)), Continue)
@@ -333,7 +335,7 @@ impl Turn<'_> {
         });
         text += piece;
         self.change(index, Fields::default().at(&[20, 1], &text));
-        self.voice.text(index, piece);
+        self.reporter.text(index, piece);
         self.answer = Some((index, text));
     }
 
@@ -341,7 +343,7 @@ impl Turn<'_> {
         let Some((index, text)) = self.answer.take() else { return };
         self.change(index, Fields::default().status(Status::Done as u64));
         self.thread(|thread| thread.history.push(("agent_message_chunk", text)));
-        self.voice.text(index, "");
+        self.reporter.text(index, "");
     }
 
     fn command(&mut self, line: &str) -> Tool {
@@ -373,7 +375,7 @@ impl Turn<'_> {
             status: Status::Running,
             output: String::new(),
         };
-        self.voice.tool(&tool);
+        self.reporter.tool(&tool);
         tool
     }
 
@@ -383,7 +385,7 @@ impl Turn<'_> {
             change = change.wrapping(Fields::command(&tool.subject, &output, code));
         }
         self.change(tool.index, change);
-        self.voice.tool(&Tool { status, output, ..tool });
+        self.reporter.tool(&Tool { status, output, ..tool });
     }
 
     fn reply(&mut self, end: End) {
@@ -395,7 +397,7 @@ impl Turn<'_> {
             );
         }
         if !std::mem::replace(&mut self.has_replied, true) {
-            self.voice.reply(end);
+            self.reporter.reply(end);
         }
     }
 
@@ -417,7 +419,7 @@ impl Turn<'_> {
         });
     }
 
-    fn thread<T: Default>(&self, act: impl FnOnce(&mut Thread) -> T) -> T {
+    fn thread<T: Default>(&self, act: impl FnOnce(&mut ConversationState) -> T) -> T {
         self.shared.state().threads.get_mut(&self.prompt.conversation).map(act).unwrap_or_default()
     }
 }

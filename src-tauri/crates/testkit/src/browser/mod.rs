@@ -99,6 +99,8 @@ impl Drop for Antigravity {
         self.relay.refuse_connections();
         self.relay.drop_connections();
         self.chromium.end();
-        locked(&self.backends).iter().for_each(|backend| backend.shut_down());
+        for backend in locked(&self.backends).iter() {
+            backend.shut_down();
+        }
     }
 }

@@ -12,22 +12,22 @@
 
 mod bus;
 mod drag;
+mod process;
 mod tray;
 mod window;
 
 use std::ffi::OsStr;
 use std::fs;
-use std::io::{BufRead, BufReader};
-use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{Child, Command, Output, Stdio};
+use std::process::{Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
 pub use bus::Notification;
+pub use process::Process;
 pub use tray::{Row, Tray};
 pub use window::Window;
 
-use crate::{Sandbox, processes, wait_for, wait_until};
+use crate::{Sandbox, wait_for, wait_until};
 use bus::Bus;
 
 /// With no service folders, the bus starts none of the machine's own portals or daemons.
@@ -51,9 +51,6 @@ pub struct Desktop<'a> {
     dark: bool,
     servers: Vec<Process>,
 }
-
-/// A program in a process group of its own, ended with its descendants when dropped.
-pub struct Process(Child);
 
 impl<'a> Desktop<'a> {
     pub fn start(sandbox: &'a Sandbox) -> Self {
@@ -83,7 +80,7 @@ impl<'a> Desktop<'a> {
         desktop
     }
 
-    /// For programs started from now on.
+    /// Chooses the dark or the light theme for programs started from now on.
     pub fn set_dark(&mut self, dark: bool) {
         self.dark = dark;
     }
@@ -132,7 +129,7 @@ impl<'a> Desktop<'a> {
         self.bus.trays()
     }
 
-    /// Oldest first.
+    /// The notifications shown so far, oldest first.
     pub fn notifications(&self) -> Vec<Notification> {
         self.bus.notifications()
     }
@@ -158,7 +155,7 @@ impl<'a> Desktop<'a> {
         String::from_utf8_lossy(&found.stdout).lines().next().map(str::to_owned)
     }
 
-    /// Returns once it has the keyboard too.
+    /// Waits for a window, and returns its id once it has the keyboard too.
     #[track_caller]
     pub fn wait_for_window(&self, title: &str) -> String {
         wait_for(&format!("the window {title:?}"), || {
@@ -187,12 +184,13 @@ impl<'a> Desktop<'a> {
         self.xdotool(&["windowsize", "--sync", &id, &width, &height]).expect("a resized window");
     }
 
-    /// `keys` as in `"ctrl+alt+shift+l"`.
+    /// Presses `keys`, as in `"ctrl+alt+shift+l"`.
     pub fn press(&self, keys: &str) {
         self.xdotool(&["key", keys]).expect("a key press");
     }
 
-    /// Then gives that window a moment to close, so that a second press cannot reach the next.
+    /// Presses `keys` if the window has the keyboard. Then gives that window a moment to close, so
+    /// that a second press cannot reach the next.
     pub fn press_in(&self, title: &str, keys: &str) {
         if self.window(title).is_some_and(|id| self.xdotool(&["getactivewindow"]) == Some(id)) {
             self.press(keys);
@@ -233,7 +231,7 @@ impl<'a> Desktop<'a> {
         self.output("xdotool", arguments)
     }
 
-    /// `None` if it fails.
+    /// Runs a program and returns its output, or `None` if it fails.
     fn output(&self, program: &str, arguments: &[&str]) -> Option<String> {
         let output = self.run(program, arguments);
         output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().to_owned())
@@ -252,56 +250,7 @@ impl Drop for Desktop<'_> {
         }
         // Asked politely, Xvfb removes its socket and its lock.
         for server in &mut self.servers {
-            server.signal_group("TERM");
-            server.0.wait().ok();
+            server.terminate();
         }
-    }
-}
-
-impl Process {
-    fn start(command: &mut Command) -> Self {
-        let program = command.get_program().to_owned();
-        let child = command.process_group(0).spawn();
-        Self(child.unwrap_or_else(|error| panic!("the tests need {program:?}: {error}")))
-    }
-
-    /// Starts a server that prints its address once it is ready.
-    fn announcing(mut command: Command) -> (Self, String) {
-        let mut process = Self::start(command.stdout(Stdio::piped()).stderr(Stdio::null()));
-        let mut line = String::new();
-        let stdout = process.0.stdout.as_mut().expect("a pipe");
-        BufReader::new(stdout).read_line(&mut line).expect("the server's address");
-        assert!(!line.is_empty(), "{:?} did not start", command.get_program());
-        (process, line.trim().to_owned())
-    }
-
-    pub fn id(&self) -> u32 {
-        self.0.id()
-    }
-
-    /// Returns whether it succeeded.
-    #[track_caller]
-    pub fn wait_for_exit(&mut self) -> bool {
-        wait_for("the program to exit", || self.0.try_wait().expect("its status")).success()
-    }
-
-    /// SIGKILL, for it and everything else in its process group.
-    pub fn kill_group(&mut self) {
-        self.signal_group("KILL");
-        self.wait_for_exit();
-    }
-
-    fn signal_group(&mut self, signal: &str) {
-        // Once it has been waited for, its id may be another's.
-        if let Ok(None) = self.0.try_wait() {
-            let kill = format!("kill -s {signal} -- -{}", self.id());
-            Command::new("sh").args(["-c", &kill]).status().ok();
-        }
-    }
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        processes::end_tree(&mut self.0);
     }
 }

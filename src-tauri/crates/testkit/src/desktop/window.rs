@@ -10,7 +10,7 @@ use hyper_util::client::legacy::Client;
 use hyper_util::rt::TokioExecutor;
 use serde_json::{Value, json};
 
-use super::Process;
+use super::process::Process;
 use crate::wait::PATIENCE;
 use crate::{runtime, wait_for, wait_until};
 

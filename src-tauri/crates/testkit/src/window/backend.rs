@@ -13,7 +13,8 @@ use serde_json::{Value, json};
 use tokio::sync::watch;
 
 use super::record::{Answer, Message, PromptKind};
-use super::state::{Activity, State, Turn, now_ms};
+use super::state::{self, Activity, State, Turn, now_ms};
+use super::steps;
 use super::turn::ActiveTurn;
 use crate::{Agent, locked, runtime};
 
@@ -56,17 +57,16 @@ impl Backend {
     }
 
     pub fn change<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
-        let mut result = None;
-        self.state.send_modify(|state| {
-            state.version += 1;
-            result = Some(change(state));
-        });
-        result.expect("send_modify calls its closure")
+        state::change(&self.state, change)
     }
 
     /// Ends every turn, so that no agent outlives its window.
     pub fn shut_down(&self) {
-        self.change(|state| (0..state.conversations.len()).for_each(|index| state.end_turn(index)));
+        self.change(|state| {
+            for index in 0..state.conversations.len() {
+                state.end_turn(index);
+            }
+        });
     }
 
     pub fn answer(self: &Arc<Self>, state: &mut State, prompt: usize, answer: Answer) {
@@ -83,9 +83,20 @@ impl Backend {
         state.end_turn(index);
         let conversation = &mut state.conversations[index];
         let Some(message) = conversation.queue.pop_front() else { return };
-        let turn = ActiveTurn::new(self.clone(), index, conversation.turns.len());
+        let turn = ActiveTurn::new(
+            self.project.clone(),
+            self.state.clone(),
+            index,
+            conversation.turns.len(),
+        );
         let steps = self.agent.steps(&message);
-        conversation.worker = Some(runtime().spawn(turn.run(steps)).abort_handle());
+        let backend = self.clone();
+        let worker = runtime().spawn(async move {
+            turn.begin().await;
+            steps::take_all(steps, &turn).await;
+            turn.change(|state| backend.next_turn(state, index));
+        });
+        conversation.worker = Some(worker.abort_handle());
         conversation.activity = Activity::Lull;
         let started_ms = now_ms();
         conversation.turns.push(Turn { message, items: Vec::new(), started_ms, ended_ms: None });
@@ -133,7 +144,8 @@ impl Backend {
             }
             Action::Show { conversation } => state.showing = Some(conversation),
             Action::NewConversation { project } => {
-                (state.showing, state.chosen_project) = (None, project);
+                state.showing = None;
+                state.chosen_project = project;
             }
             Action::WrongClick { control } => state.record.wrong_clicks.push(control),
         }

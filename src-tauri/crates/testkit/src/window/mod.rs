@@ -4,6 +4,7 @@ mod backend;
 mod options;
 mod record;
 pub(crate) mod state;
+mod steps;
 mod turn;
 
 use std::ops::Deref;
@@ -18,7 +19,6 @@ pub use self::options::{Generation, Options, Remote};
 pub use self::record::{Answer, Message, Prompt, PromptKind};
 pub use self::state::SuspensionNotice;
 use self::state::{Item, State, Turn, now_ms};
-pub(crate) use self::turn::ActiveTurn;
 use crate::{Agent, Antigravity, Page, locked, wait_for};
 
 /// What the source editor of an IDE window holds, until something types there.

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Instant, SystemTime, UNIX_EPOCH};
 
 use serde::Serialize;
+use tokio::sync::watch;
 use tokio::task::AbortHandle;
 
 use super::options::{Generation, Options};
@@ -171,4 +172,14 @@ pub(crate) fn fresh_number() -> u64 {
 
 pub(super) fn now_ms() -> u128 {
     SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis()
+}
+
+/// Changes the state, and tells those who watch it of its new version.
+pub(super) fn change<T>(shared: &watch::Sender<State>, change: impl FnOnce(&mut State) -> T) -> T {
+    let mut result = None;
+    shared.send_modify(|state| {
+        state.version += 1;
+        result = Some(change(state));
+    });
+    result.expect("send_modify calls its closure")
 }

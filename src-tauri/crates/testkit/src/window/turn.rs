@@ -1,54 +1,54 @@
 //! A turn in progress, as the agent's steps act on it.
 
-use std::path::Path;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use tokio::sync::watch;
 use tokio::time::sleep;
 
-use super::backend::Backend;
 use super::options::Options;
 use super::record::{Answer, PromptKind};
-use super::state::{Activity, Conversation, Item, State, Task, fresh_number};
-use crate::{Step, runtime};
+use super::state::{self, Activity, Conversation, Item, State, Task, fresh_number};
+use crate::runtime;
 
 pub(crate) struct ActiveTurn {
-    backend: Arc<Backend>,
+    project: PathBuf,
+    state: watch::Sender<State>,
     conversation: usize,
     turn: usize,
 }
 
 impl ActiveTurn {
-    pub(super) fn new(backend: Arc<Backend>, conversation: usize, turn: usize) -> Self {
-        Self { backend, conversation, turn }
+    pub(super) fn new(
+        project: PathBuf,
+        state: watch::Sender<State>,
+        conversation: usize,
+        turn: usize,
+    ) -> Self {
+        Self { project, state, conversation, turn }
     }
 
-    pub(super) async fn run(self, steps: Vec<Step>) {
+    /// Does what the panel does between a message and the first step.
+    pub(super) async fn begin(&self) {
         self.look_idle(self.options().idle_after_send).await;
         if self.turn == 0 {
             // A conversation gets its title some time after its first message.
             let title = format!("Working On Task {}", self.conversation + 1);
             self.change_conversation(|conversation| conversation.title = title);
         }
-        for step in steps {
-            if step.take(&self).await.is_break() {
-                break;
-            }
-        }
-        self.change(|state| self.backend.next_turn(state, self.conversation));
     }
 
     pub fn project(&self) -> &Path {
-        &self.backend.project
+        &self.project
     }
 
     pub fn options(&self) -> Options {
-        self.backend.state.borrow().options.clone()
+        self.state.borrow().options.clone()
     }
 
     /// The conversation's id, and the message that began this turn.
     pub fn request(&self) -> (String, String) {
-        let conversation = &self.backend.state.borrow().conversations[self.conversation];
+        let conversation = &self.state.borrow().conversations[self.conversation];
         (conversation.id.clone(), conversation.turns[self.turn].message.clone())
     }
 
@@ -82,7 +82,7 @@ impl ActiveTurn {
             };
             state.add_prompt(self.conversation, kind, subject)
         })?;
-        let mut states = self.backend.state.subscribe();
+        let mut states = self.state.subscribe();
         let gone = states.wait_for(|state| !state.prompts[id].showing).await;
         let prompt = gone.ok()?.prompts[id].clone();
         self.set_activity(Activity::Busy);
@@ -95,10 +95,13 @@ impl ActiveTurn {
         self.change_conversation(|conversation| {
             conversation.tasks.push(Task { id, name, blocked })
         });
-        let (backend, index) = (self.backend.clone(), self.conversation);
+        let shared = self.state.clone();
+        let index = self.conversation;
         runtime().spawn(async move {
             done.await;
-            backend.change(|state| state.conversations[index].tasks.retain(|task| task.id != id));
+            state::change(&shared, |state| {
+                state.conversations[index].tasks.retain(|task| task.id != id)
+            });
         });
     }
 
@@ -110,9 +113,9 @@ impl ActiveTurn {
         self.change(|state| change(&mut state.conversations[self.conversation]))
     }
 
-    /// Does nothing once the turn has been stopped: its task runs on until it next waits.
-    fn change<T>(&self, change: impl FnOnce(&mut State) -> T) -> Option<T> {
-        self.backend.change(|state| {
+    /// Changes the state, unless the turn has been stopped: its task runs on until it next waits.
+    pub(super) fn change<T>(&self, change: impl FnOnce(&mut State) -> T) -> Option<T> {
+        state::change(&self.state, |state| {
             let ended = state.conversations[self.conversation].turns[self.turn].ended_ms;
             ended.is_none().then(|| change(state))
         })

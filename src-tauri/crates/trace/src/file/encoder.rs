@@ -33,7 +33,7 @@ pub struct Encoder {
 
 struct Base {
     id: u64,
-    thread: Thread,
+    thread: SimilarityKey,
     /// One for each of the fields.
     outlines: [Option<Outline>; 4],
     bytes: usize,
@@ -42,7 +42,7 @@ struct Base {
 }
 
 /// Hashes of what makes calls alike, the weightiest first.
-type Thread = [u64; 4];
+type SimilarityKey = [u64; 4];
 
 #[derive(Serialize)]
 struct Record<'a> {
@@ -86,7 +86,7 @@ impl Encoder {
             head: &call.head,
             format: FORMAT,
             id,
-            title: Some(title).filter(|_| self.title.as_deref() != Some(title)),
+            title: (self.title.as_deref() != Some(title)).then_some(title),
             base: Map::new(),
             fields: Vec::new(),
         };
@@ -98,7 +98,8 @@ impl Encoder {
             // A model's answer is always new, and stays readable by itself.
             let is_answer = at == RESPONSE && call.head.summary.is_some();
             let mut field = Field::Whole(value);
-            if let Some(base) = base.filter(|_| !is_answer)
+            if !is_answer
+                && let Some(base) = base
                 && let Some(old) = &base.outlines[at]
             {
                 let patch = diff(old, value, outline);
@@ -144,7 +145,7 @@ impl Encoder {
 /// The channel of all model calls. With an API key, their endpoint changes with the model.
 const MODEL: u64 = 0;
 
-fn thread(call: &Call) -> Thread {
+fn thread(call: &Call) -> SimilarityKey {
     let Some(summary) = &call.head.summary else {
         return [hash((&call.head.label, &call.head.endpoint)), 0, 0, 0];
     };

@@ -33,7 +33,7 @@ impl Ending {
         format!("{OPENING}{json:WIDTH$}{CLOSING}\n")
     }
 
-    /// `None` for any other line.
+    /// Reads the line that ends a file. `None` for any other line.
     pub fn parse(line: &[u8]) -> Option<Self> {
         let rest = line.trim_ascii().strip_prefix(OPENING.as_bytes())?;
         serde_json::from_slice(rest.strip_suffix(CLOSING.as_bytes())?).ok()

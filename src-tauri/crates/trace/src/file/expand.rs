@@ -7,7 +7,8 @@ use perigee_base::Result;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::index::{Dialect, Form, Stored, damage, too_deep};
+use super::damage::{damage, too_deep};
+use super::entry::{Dialect, Form, Stored};
 use super::original;
 use super::record::{MAX_DEPTH, MAX_OPERATIONS};
 use super::source::Source;
@@ -21,9 +22,9 @@ const MOST_KEPT: usize = 24;
 const MOST_BYTES: usize = 32 << 20;
 
 /// A file of a trace, and an entry of that file.
-pub type Place = (usize, usize);
+pub type EntryPosition = (usize, usize);
 
-/// For one of the four fields.
+/// Expands one of the four fields, and remembers its latest values.
 #[derive(Default)]
 pub struct Expander {
     /// The one used last comes last.
@@ -32,18 +33,19 @@ pub struct Expander {
 
 #[derive(Clone)]
 struct Expanded {
-    place: Place,
+    place: EntryPosition,
     value: Value,
     /// Of all that it was made from, which its own size cannot exceed.
     bytes: usize,
 }
 
 impl Expander {
-    /// `None` if the field cannot be had. The source then has a flaw that says why.
+    /// Returns the whole value of a field. `None` if the field cannot be had. The source then has a
+    /// flaw that says why.
     pub fn expand(
         &mut self,
         source: &mut Source,
-        place: Place,
+        place: EntryPosition,
         field: usize,
     ) -> Result<Option<Value>> {
         let mut chain = Vec::new();
@@ -86,7 +88,7 @@ impl Expander {
         Ok(Some(made.value))
     }
 
-    fn recall(&mut self, place: Place) -> Option<Expanded> {
+    fn recall(&mut self, place: EntryPosition) -> Option<Expanded> {
         let known = self.kept.remove(self.kept.iter().position(|known| known.place == place)?)?;
         self.kept.push_back(known.clone());
         Some(known)
@@ -102,7 +104,8 @@ impl Expander {
     }
 }
 
-/// Only operations that cannot make a value larger than the file, or deeper than the stack.
+/// Parses a patch. It accepts only operations that cannot make a value larger than the file, or
+/// deeper than the stack.
 pub fn operations(text: &str) -> std::result::Result<Vec<PatchOperation>, String> {
     // One by one, so that the list does not count towards the depth of their values.
     let raw: Vec<&RawValue> = serde_json::from_str(text).map_err(damage)?;

@@ -54,7 +54,9 @@ pub fn export(
     // A name that only a late call gives away must be masked in the early ones too.
     let (mut details, calls) = (Details::new(user), trace.heads().len());
     let news = (0..calls).flat_map(|index| trace.news(index));
-    news.for_each(|(keys, value)| details.learn(&keys, &value));
+    for (keys, value) in news {
+        details.learn(&keys, &value);
+    }
     let mut mask = Mask::new(details).map_err(|error| failed(io::Error::other(error)))?;
     let mut title = trace.title();
     mask.text(&mut title);

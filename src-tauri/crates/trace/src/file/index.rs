@@ -1,4 +1,4 @@
-//! What is kept of each record: its head, and where its bodies are in the file.
+//! Lists the records of a file as its lines are read, and ties each delta to its base.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
@@ -9,7 +9,9 @@ use serde::de::value::MapDeserializer;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::record::{FIELDS, FORMAT, MAX_DEPTH, REQUEST, RESPONSE};
+use super::damage::damage;
+use super::entry::{Dialect, Entry, Form, ORPHANED, Span, Stored};
+use super::record::{FIELDS, FORMAT, REQUEST, RESPONSE};
 use super::{name, original};
 use crate::recorder::secrets;
 use crate::{Call, Head};
@@ -20,43 +22,6 @@ pub struct Index {
     pub too_new: bool,
     places_by_id: HashMap<u64, usize>,
     replay: original::Replay,
-}
-
-pub struct Entry {
-    pub head: Head,
-    pub line: u64,
-    pub dialect: Dialect,
-    pub fields: [Option<Stored>; 4],
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Dialect {
-    Perigee,
-    /// antigravity-trace.
-    Original,
-    /// As `trace cat` prints it.
-    Plain,
-}
-
-#[derive(Clone, Copy)]
-pub struct Stored {
-    pub span: Span,
-    pub form: Form,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Form {
-    Whole,
-    /// Against the same field of the entry at this place, which is an earlier one.
-    Delta(usize),
-    /// A delta that has nothing to be applied to.
-    Orphan,
-}
-
-#[derive(Clone, Copy)]
-pub struct Span {
-    pub offset: u64,
-    pub length: usize,
 }
 
 /// What a file could be called, the best first.
@@ -71,13 +36,11 @@ pub struct Titles {
 /// The fields that tie a record into its file.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Frame {
+struct RecordLinks {
     id: Option<u64>,
     title: Option<String>,
     base: HashMap<String, u64>,
 }
-
-pub const ORPHANED: &str = "Part of it could not be read, or builds on a line that could not.";
 
 impl Index {
     pub fn new(path: &Path) -> Self {
@@ -120,7 +83,7 @@ impl Index {
         };
         let mut entry = Entry { head, line, dialect, fields: raw.map(|raw| raw.map(whole)) };
         if dialect == Dialect::Perigee {
-            self.tie(&mut entry, Frame::deserialize(pairs()).map_err(damage)?);
+            self.tie(&mut entry, RecordLinks::deserialize(pairs()).map_err(damage)?);
         } else {
             let body = |at: usize| raw[at].map(|raw| dialect.parse(raw.get())).transpose();
             self.adopt(&mut entry, [body(REQUEST)?, body(RESPONSE)?]);
@@ -144,9 +107,9 @@ impl Index {
         own.filter_map(|entry| entry.head.summary.as_ref()).find_map(Summary::root_conversation)
     }
 
-    fn tie(&mut self, entry: &mut Entry, frame: Frame) {
+    fn tie(&mut self, entry: &mut Entry, links: RecordLinks) {
         for (at, name) in FIELDS.into_iter().enumerate() {
-            let Some(id) = frame.base.get(&format!("/{name}")) else { continue };
+            let Some(id) = links.base.get(&format!("/{name}")) else { continue };
             let Some(stored) = &mut entry.fields[at] else { continue };
             let base = self.places_by_id.get(id).filter(|&&base| {
                 self.entries[base].fields[at].is_some_and(|base| base.form != Form::Orphan)
@@ -156,8 +119,8 @@ impl Index {
                 entry.head.incomplete = Some(ORPHANED.into());
             }
         }
-        self.places_by_id.extend(frame.id.map(|id| (id, self.entries.len())));
-        self.titles.given = frame.title.or(self.titles.given.take());
+        self.places_by_id.extend(links.id.map(|id| (id, self.entries.len())));
+        self.titles.given = links.title.or(self.titles.given.take());
     }
 
     /// Gives another tool's record the head that Perigee would have written.
@@ -190,30 +153,5 @@ impl Titles {
     pub fn best(&self) -> &str {
         let known = self.given.as_ref().or(self.in_name.as_ref()).or(self.prompt.as_ref());
         known.unwrap_or(&self.file)
-    }
-}
-
-impl Dialect {
-    pub fn parse(self, text: &str) -> Result<Value, String> {
-        match self {
-            Self::Original => serde_json::from_str(&original::unescape(text)).map_err(damage),
-            _ => serde_json::from_str(text).map_err(damage),
-        }
-    }
-}
-
-pub fn too_deep() -> String {
-    format!("It is nested more than {MAX_DEPTH} levels deep.")
-}
-
-pub fn damage(error: serde_json::Error) -> String {
-    let text = error.to_string();
-    // Its place counts from the start of a field, and the rest may quote a whole value.
-    let cause = text.rsplit_once(" at line ").map_or(text.as_str(), |(cause, _)| cause);
-    let cause = &cause[..cause.floor_char_boundary(120)];
-    match error.classify() {
-        _ if cause == "recursion limit exceeded" => too_deep(),
-        serde_json::error::Category::Data => format!("It is not a call: {cause}."),
-        _ => format!("It is damaged: {cause}."),
     }
 }

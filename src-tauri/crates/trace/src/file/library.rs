@@ -13,7 +13,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::index::Dialect;
+use super::entry::Dialect;
 use super::refusals::{Refusals, Refused};
 use super::source::Source;
 use super::{Trace, live, name};
@@ -57,7 +57,7 @@ pub struct ListedTrace {
 
 /// What was read of one file.
 #[derive(Clone, Serialize, Deserialize)]
-struct Card {
+struct FileSummary {
     trace: ListedTrace,
     /// Whether Perigee wrote it and it still has the name it was given, as no export has.
     is_own: bool,
@@ -67,7 +67,8 @@ struct Card {
 type Version = (u64, SystemTime);
 
 impl Library {
-    /// What is read is kept in the folder `cache`, and read again only when its file changes.
+    /// Opens the traces in `folder`. What is read is kept in the folder `cache`, and read again
+    /// only when its file changes.
     pub fn new(folder: PathBuf, cache: &Path) -> Self {
         Self { folder, cache: cache.to_owned() }
     }
@@ -75,7 +76,9 @@ impl Library {
     pub fn list(&self) -> Result<Listing> {
         let traces = join(self.cards(&[])?).into_iter().map(|card| card.trace);
         let mut traces: Vec<_> = traces.collect();
-        traces.iter_mut().for_each(|trace| trace.live = is_live(trace));
+        for trace in &mut traces {
+            trace.live = is_live(trace);
+        }
         traces.sort_by_key(|trace| std::cmp::Reverse(trace.last_call_at));
         let bytes = traces.iter().map(|trace| trace.bytes).sum();
         Ok(Listing { folder: self.folder.clone(), bytes, traces })
@@ -136,7 +139,7 @@ impl Library {
             let written = written.and_then(|time| Timestamp::try_from(time).ok());
             written.is_some_and(|written| now.duration_since(written) > keep)
         };
-        for Card { trace, is_own } in join(self.cards(&[])?) {
+        for FileSummary { trace, is_own } in join(self.cards(&[])?) {
             if is_own && trace.files.iter().all(is_old) && !is_live(&trace) {
                 for path in trace.files {
                     match fs::remove_file(&path) {
@@ -158,24 +161,27 @@ impl Library {
     }
 
     /// Files that are `opened` are not read a second time.
-    fn cards(&self, opened: &[(PathBuf, &Source)]) -> Result<Vec<Card>> {
+    fn cards(&self, opened: &[(PathBuf, &Source)]) -> Result<Vec<FileSummary>> {
         let mut cards = Vec::new();
-        self.remembering("cards", |path, version, known: Option<(Version, Option<Card>)>| {
-            let read = || match opened.iter().find(|(listed, _)| listed == path) {
-                Some((_, source)) if source.offset == version.0 => {
-                    Ok(Some(Card::of(source, version.0)))
-                }
-                _ => Card::read(path, version.0),
-            };
-            let known = known.filter(|(read, _)| *read == version);
-            let card = known.map_or_else(read, |(_, card)| Ok(card));
-            let card = card.inspect_err(|problem| tracing::warn!("{problem}")).ok()?;
-            cards.extend(card.clone().map(|mut card| {
-                card.trace.files = vec![path.to_owned()];
-                card
-            }));
-            Some((version, card))
-        })?;
+        self.remembering(
+            "cards",
+            |path, version, known: Option<(Version, Option<FileSummary>)>| {
+                let read = || match opened.iter().find(|(listed, _)| listed == path) {
+                    Some((_, source)) if source.offset == version.0 => {
+                        Ok(Some(FileSummary::of(source, version.0)))
+                    }
+                    _ => FileSummary::read(path, version.0),
+                };
+                let known = known.filter(|(read, _)| *read == version);
+                let card = known.map_or_else(read, |(_, card)| Ok(card));
+                let card = card.inspect_err(|problem| tracing::warn!("{problem}")).ok()?;
+                cards.extend(card.clone().map(|mut card| {
+                    card.trace.files = vec![path.to_owned()];
+                    card
+                }));
+                Some((version, card))
+            },
+        )?;
         Ok(cards)
     }
 
@@ -215,7 +221,7 @@ impl Library {
     }
 }
 
-impl Card {
+impl FileSummary {
     /// `None` if the file is no trace.
     fn read(path: &Path, bytes: u64) -> Result<Option<Self>> {
         match Source::open(path) {
@@ -229,7 +235,9 @@ impl Card {
         let summaries = || heads().filter_map(|head| head.summary.as_ref());
         let mut uses = BTreeMap::<_, usize>::new();
         let models = summaries().filter_map(|summary| summary.model.clone());
-        models.for_each(|model| *uses.entry(model).or_default() += 1);
+        for model in models {
+            *uses.entry(model).or_default() += 1;
+        }
         let mut models: Vec<_> = uses.keys().cloned().collect();
         models.sort_by_key(|model| std::cmp::Reverse(uses[model]));
         let trace = ListedTrace {
@@ -250,17 +258,23 @@ impl Card {
 }
 
 /// One card for each conversation, and one for each other file.
-fn join(mut cards: Vec<Card>) -> Vec<Card> {
+fn join(mut cards: Vec<FileSummary>) -> Vec<FileSummary> {
     // A copy begins with the same call as its original, and has the longer name.
-    let name_length = |card: &Card| card.trace.files.first().map(|path| path.as_os_str().len());
+    let name_length =
+        |card: &FileSummary| card.trace.files.first().map(|path| path.as_os_str().len());
     cards.sort_by_key(|card| (card.trace.started_at, name_length(card), card.trace.files.clone()));
-    let (mut joined, mut places, mut seen) = (Vec::<Card>::new(), HashMap::new(), HashSet::new());
+    let mut joined = Vec::<FileSummary>::new();
+    let mut places = HashMap::new();
+    let mut seen = HashSet::new();
     for mut card in cards {
-        let conversation = card.trace.conversation.clone().filter(|_| card.is_own);
-        if let Some(conversation) = conversation {
+        if card.is_own
+            && let Some(conversation) = card.trace.conversation.clone()
+        {
             card.is_own = seen.insert((conversation.clone(), card.trace.started_at));
             let place = *places.entry(conversation).or_insert(joined.len());
-            if let Some(first) = joined.get_mut(place).filter(|_| card.is_own) {
+            if card.is_own
+                && let Some(first) = joined.get_mut(place)
+            {
                 first.trace.extend(card.trace);
                 continue;
             }

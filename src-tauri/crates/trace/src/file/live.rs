@@ -11,7 +11,8 @@ pub fn hold(file: &File) {
     }
 }
 
-/// Closing is not enough while a child that is just starting shares the file.
+/// Marks a file as no longer being written. Closing is not enough while a child that is just
+/// starting shares the file.
 pub fn release(file: &File) {
     let _ = file.unlock();
 }

@@ -1,8 +1,10 @@
 //! Trace files: writing, reading, listing and sharing them. `docs/trace-format.md` has the format.
 
+mod damage;
 mod diff;
 mod encoder;
 mod ending;
+mod entry;
 mod expand;
 mod export;
 mod index;

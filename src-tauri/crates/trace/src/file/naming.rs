@@ -23,10 +23,10 @@ impl Naming {
         let (Some(summary), Some(request)) = (summary, &call.request) else {
             return Self::default();
         };
-        let answer = call.response.as_ref().filter(|_| summary.purpose == Purpose::Title);
+        let answer = if summary.purpose == Purpose::Title { call.response.as_ref() } else { None };
         let title = answer.and_then(name::answered_title);
-        let prompt =
-            wire::prompt(request).filter(|_| summary.purpose == Purpose::Agent || title.is_some());
+        let has_prompt = summary.purpose == Purpose::Agent || title.is_some();
+        let prompt = if has_prompt { wire::prompt(request) } else { None };
         Self {
             session: wire::session(request).map(Into::into),
             prompt: prompt.map(|text| start(text, PROMPT_BYTES).into()),

@@ -33,6 +33,9 @@ pub const MAX_OPERATIONS: usize = 10_000;
 /// A value for each of [`FIELDS`].
 pub type Bodies = [Option<Value>; 4];
 
+/// A value that a call brings, and the keys above it.
+pub type NewValue = (Vec<String>, Value);
+
 pub fn take_bodies(call: &mut Call) -> Bodies {
     [
         call.request.take(),

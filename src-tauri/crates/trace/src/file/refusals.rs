@@ -10,7 +10,8 @@ use memchr::memmem;
 use perigee_antigravity::wire::Refusal;
 use serde::{Deserialize, Serialize};
 
-use super::index::{Dialect, Index};
+use super::entry::Dialect;
+use super::index::Index;
 use super::line::Line;
 use super::start::Start;
 

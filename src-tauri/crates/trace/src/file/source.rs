@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 use perigee_base::{Code, Problem, Result};
 
 use super::ending::Ending;
-use super::index::{Index, Span};
+use super::entry::Span;
+use super::index::Index;
 use super::line::Line;
 use super::live;
 use super::record::{MARKER, MAX_LINE_BYTES, MAX_PAGE_BYTES};
@@ -121,9 +122,10 @@ impl Source {
 
     /// Whether enough has been seen of a file that is no trace.
     fn is_hopeless(&self) -> bool {
-        match self.in_page {
-            true => self.offset > MAX_PAGE_BYTES,
-            false => !self.is_trace() && self.flaws.len() > MAX_FLAWS,
+        if self.in_page {
+            self.offset > MAX_PAGE_BYTES
+        } else {
+            !self.is_trace() && self.flaws.len() > MAX_FLAWS
         }
     }
 
@@ -152,9 +154,10 @@ impl Source {
                 self.index.note_damage();
             }
             Err(message) => {
-                let message = match self.is_trace() {
-                    true => "The file ends in the middle of this call.".into(),
-                    false => message,
+                let message = if self.is_trace() {
+                    "The file ends in the middle of this call.".into()
+                } else {
+                    message
                 };
                 self.cut = (!self.is_live()).then(|| self.flaw(Some(number), message));
                 return false;

@@ -9,25 +9,22 @@ use perigee_antigravity::wire;
 use perigee_base::{Code, Problem, Result};
 use serde_json::Value;
 
-use super::expand::{self, Expander, Place};
-use super::index::{Dialect, Entry, Form, ORPHANED};
+use super::entry::{Dialect, Entry, Form, ORPHANED};
+use super::expand::{self, EntryPosition, Expander};
 use super::original;
-use super::record::{self, Bodies, FIELDS, RESPONSE};
+use super::record::{self, Bodies, FIELDS, NewValue, RESPONSE};
 use super::source::Source;
 use crate::recorder::secrets;
 use crate::{Call, Flaw, Head, Overview};
 
-/// It holds its files open, so it follows one that is renamed.
+/// A trace that is open for reading. It holds its files open, so it follows one that is renamed.
 pub struct Trace {
     sources: Vec<Source>,
     /// Of the files that could not be opened.
     refused: Vec<Flaw>,
-    order: Vec<Place>,
+    order: Vec<EntryPosition>,
     expanders: [Expander; 4],
 }
-
-/// A value that a call brings, and the keys above it.
-pub(super) type News = (Vec<String>, Value);
 
 impl Trace {
     /// Fails only if none of the files is a trace. Otherwise the others are flaws.
@@ -115,7 +112,7 @@ impl Trace {
         self.order.iter().map(|&place| &self.entry(place).head)
     }
 
-    /// Expanding calls may find more.
+    /// The flaws found so far. Expanding calls may find more.
     pub fn flaws(&self) -> Vec<Flaw> {
         self.refused.iter().chain(self.sources.iter().flat_map(Source::flaws)).cloned().collect()
     }
@@ -178,7 +175,7 @@ impl Trace {
 
     /// The fields of a call that are whole, and what the deltas of the others add. This reads no
     /// other record, and skips what cannot be read.
-    pub(super) fn news(&self, index: usize) -> impl Iterator<Item = News> {
+    pub(super) fn news(&self, index: usize) -> impl Iterator<Item = NewValue> {
         let place = self.order[index];
         let entry = self.entry(place);
         let of_field = move |field: usize| {
@@ -187,7 +184,7 @@ impl Trace {
             Some(match (stored.form, entry.dialect) {
                 (Form::Whole, dialect) => {
                     let whole = dialect.parse(&text).ok()?;
-                    let events = original::events(&whole).filter(|_| field == RESPONSE);
+                    let events = if field == RESPONSE { original::events(&whole) } else { None };
                     vec![(Vec::new(), events.unwrap_or(whole))]
                 }
                 (_, Dialect::Original) => original::news(entry.dialect.parse(&text).ok()?),
@@ -197,12 +194,12 @@ impl Trace {
         (0..FIELDS.len()).filter_map(of_field).flatten()
     }
 
-    fn entry(&self, (file, at): Place) -> &Entry {
+    fn entry(&self, (file, at): EntryPosition) -> &Entry {
         &self.sources[file].index.entries[at]
     }
 }
 
-fn added(operation: PatchOperation) -> Option<News> {
+fn added(operation: PatchOperation) -> Option<NewValue> {
     let keys = operation.path().tokens().map(|key| key.decoded().into_owned()).collect();
     match operation {
         PatchOperation::Add(add) => Some((keys, add.value)),

@@ -25,7 +25,7 @@ pub struct Writer {
     folder: PathBuf,
     viewer: &'static str,
     /// The one used last comes last.
-    open: Vec<Open>,
+    open: Vec<OpenFile>,
     finished: Vec<PathBuf>,
     /// Lost calls of no known file.
     lost: u32,
@@ -40,7 +40,7 @@ enum Owner {
     Nobody,
 }
 
-struct Open {
+struct OpenFile {
     owner: Owner,
     file: File,
     path: PathBuf,
@@ -57,7 +57,8 @@ struct Open {
 }
 
 impl Writer {
-    /// Creates nothing until there is a call to write. `viewer` is the page that begins each file.
+    /// Makes a writer for `folder`, which creates nothing until there is a call to write. `viewer`
+    /// is the page that begins each file.
     pub fn new(folder: PathBuf, viewer: &'static str) -> Self {
         Self { folder, viewer, open: Vec::new(), finished: Vec::new(), lost: 0 }
     }
@@ -98,13 +99,13 @@ impl Writer {
         if let Some(last) = self.open.last_mut() {
             last.lost = last.lost.saturating_add(self.lost);
         }
-        self.finished.extend(self.open.into_iter().map(Open::close));
+        self.finished.extend(self.open.into_iter().map(OpenFile::close));
         self.finished.sort();
         self.finished
     }
 
     /// Takes the call's file out of the open ones, or creates it.
-    fn file_for(&mut self, call: &Call, started: Timestamp) -> io::Result<Open> {
+    fn file_for(&mut self, call: &Call, started: Timestamp) -> io::Result<OpenFile> {
         let summary = call.head.summary.as_ref();
         let naming = Naming::of(call);
         let root = summary.and_then(|summary| summary.root_conversation());
@@ -113,7 +114,7 @@ impl Writer {
             None if naming.has_title() => Owner::Nobody,
             None => Owner::Recorder,
         };
-        let find = |fits: &dyn Fn(&Open) -> bool| self.open.iter().rposition(fits);
+        let find = |fits: &dyn Fn(&OpenFile) -> bool| self.open.iter().rposition(fits);
         let found = find(&|open| root.is_none() && naming.serves(&open.naming))
             .or_else(|| find(&|open| open.owner == owner && owner != Owner::Nobody))
             .or_else(|| find(&|open| open.owner == Owner::Nobody && open.naming.serves(&naming)));
@@ -126,7 +127,7 @@ impl Writer {
         Ok(open)
     }
 
-    fn create(&self, owner: Owner, naming: Naming, started: Timestamp) -> io::Result<Open> {
+    fn create(&self, owner: Owner, naming: Naming, started: Timestamp) -> io::Result<OpenFile> {
         files::create_private_folder(&self.folder)?;
         let stamp = local(started, name::STAMP);
         let (mut file, path) = name::create(&self.folder, &name::stem(&stamp, &naming.shown()))?;
@@ -137,7 +138,7 @@ impl Writer {
             let _ = fs::remove_file(&path);
             return Err(error);
         }
-        Ok(Open {
+        Ok(OpenFile {
             owner,
             file,
             path,
@@ -153,7 +154,7 @@ impl Writer {
     }
 }
 
-impl Open {
+impl OpenFile {
     fn append(&mut self, mut call: Call) -> io::Result<()> {
         call.head.lost_before = Some(self.lost).filter(|&lost| lost > 0);
         self.encoder.encode(call, &self.naming.shown(), |line| {

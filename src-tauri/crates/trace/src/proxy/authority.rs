@@ -17,8 +17,8 @@ use rustls::pki_types::{CertificateDer, PrivatePkcs8KeyDer};
 use tempfile::{NamedTempFile, TempPath};
 use tokio_rustls::TlsAcceptor;
 
+use super::failure::Failure;
 use super::roots;
-use super::upstream::Failure;
 
 /// The authority's certificate, and a server that it vouches for as each of `hosts`.
 pub fn create(hosts: &[String]) -> Result<(CertificateDer<'static>, TlsAcceptor), Failure> {

@@ -12,8 +12,9 @@ use hyper_util::rt::TokioIo;
 pub use tempfile::TempPath as Bundle;
 use tokio_rustls::TlsAcceptor;
 
+use super::failure::Failure;
 use super::tee::Tee;
-use super::upstream::{Failure, Upstream};
+use super::upstream::Upstream;
 use super::{Proxy, Tap, authority, relay};
 
 const DISTRUSTED: &str =

@@ -2,11 +2,14 @@
 //! They serve only the user who started them.
 
 mod authority;
+mod failure;
 pub mod forward;
+mod loopback;
 pub(crate) mod peer;
 mod relay;
 pub mod reverse;
 mod roots;
+mod tap;
 mod tee;
 mod upstream;
 pub mod variables;
@@ -16,52 +19,18 @@ use std::net::Ipv4Addr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hyper::{HeaderMap, StatusCode};
+use hyper::StatusCode;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::AbortHandle;
 
-use crate::recorder::Recorder;
+pub use self::tap::Tap;
 pub use crate::recorder::{Hook, Plain, Side};
-use crate::{Head, Label};
 
 const OTHER_USER: &str = "Perigee's recorder serves only the user who started it, and this \
     connection is not known to be that user's. Run the program as the same user, without sudo.";
 
 /// How long another user may hold a connection, to be told why it is not served.
 const REFUSAL_TIME: Duration = Duration::from_secs(5);
-
-/// Chooses from the start of a call whether it is recorded, and how.
-type Choose = dyn Fn(&Head, &HeaderMap) -> Option<Box<dyn Hook>> + Send + Sync;
-
-/// Which calls of a proxy are recorded, and where.
-#[derive(Clone)]
-pub struct Tap {
-    recorder: Recorder,
-    label: Label,
-    choose: Arc<Choose>,
-}
-
-impl Tap {
-    /// Records the calls whose path and query pass `filter`.
-    pub fn new(
-        recorder: &Recorder,
-        label: Label,
-        filter: impl Fn(&str) -> bool + Send + Sync + 'static,
-    ) -> Self {
-        Self::with_hooks(recorder, label, move |head, _| {
-            filter(&head.endpoint).then(|| Box::new(Plain) as Box<dyn Hook>)
-        })
-    }
-
-    /// Records the calls for which `choose`, given the request's headers, makes a hook.
-    pub fn with_hooks(
-        recorder: &Recorder,
-        label: Label,
-        choose: impl Fn(&Head, &HeaderMap) -> Option<Box<dyn Hook>> + Send + Sync + 'static,
-    ) -> Self {
-        Self { recorder: recorder.clone(), label, choose: Arc::new(choose) }
-    }
-}
 
 /// A listening proxy. It takes no new connection once it is dropped.
 pub struct Proxy {
@@ -70,7 +39,8 @@ pub struct Proxy {
 }
 
 impl Proxy {
-    /// Must be called within a Tokio runtime.
+    /// Listens on loopback, and serves this user's connections. It must be called within a Tokio
+    /// runtime.
     fn listen<F>(
         port: u16,
         serve: impl Fn(TcpStream) -> F + Send + Sync + 'static,
@@ -109,7 +79,7 @@ impl Proxy {
         self.port
     }
 
-    /// With no trailing slash.
+    /// The proxy's address, with no trailing slash.
     pub fn url(&self) -> String {
         format!("http://127.0.0.1:{}", self.port)
     }

@@ -20,7 +20,8 @@ const LINUX_TABLES: [&str; 2] = ["/proc/net/tcp", "/proc/net/tcp6"];
 /// A table is not read in one instant, so a row can be missed while others come and go.
 const ATTEMPTS: usize = 3;
 
-/// `false` also if the owner cannot be found out.
+/// Whether the connection comes from this process's user. `false` also if the owner cannot be found
+/// out.
 pub async fn is_own_user(stream: &TcpStream) -> bool {
     let (Ok(server), Ok(client)) = (stream.local_addr(), stream.peer_addr()) else { return false };
     let look_up = move || {

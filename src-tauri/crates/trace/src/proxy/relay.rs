@@ -1,7 +1,6 @@
 //! Passes one call on, and its answer back.
 
 use std::convert::Infallible;
-use std::error::Error;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -18,9 +17,10 @@ use serde_json::json;
 use tokio::sync::oneshot;
 use tokio::time::timeout;
 
-use super::Tap;
-use super::tee::{Tee, Watch};
-use super::upstream::{Failure, Io, MOST_HEADERS, Upstream};
+use super::failure::{Failure, causes};
+use super::tap::Tap;
+use super::tee::{RecordedSide, Tee};
+use super::upstream::{Io, MOST_HEADERS, Upstream};
 use crate::Head;
 use crate::recorder::{Ending, Flight, Side};
 
@@ -59,19 +59,21 @@ pub async fn forward(
     let upgrade = request.headers().contains_key(UPGRADE).then(|| hyper::upgrade::on(&mut request));
 
     let (flight, replaces) = tap.and_then(|tap| begin(tap, &request, endpoint, &host)).unzip();
-    let watch = flight.clone().map(|flight| Watch::new(flight, Side::Response));
+    let watch = flight.clone().map(|flight| RecordedSide::new(flight, Side::Response));
     let (heir, unsent) = oneshot::channel();
     let sent = async {
         let request = match &flight {
             Some(flight) if replaces == Some(true) => replaced(request, flight).await?,
             _ => request.map(Either::Left),
         };
-        let watch = flight.clone().map(|flight| Watch::new(flight, Side::Request));
+        let watch = flight.clone().map(|flight| RecordedSide::new(flight, Side::Request));
         upstream.send(request.map(|body| Tee::new(body, watch).leaving_rest_to(heir))).await
     };
     match sent.await {
         Ok(mut response) => {
-            flight.inspect(|flight| flight.answered(response.status(), response.headers()));
+            if let Some(flight) = flight {
+                flight.answered(response.status(), response.headers());
+            }
             if let (Some(caller), StatusCode::SWITCHING_PROTOCOLS) = (upgrade, response.status()) {
                 let server = hyper::upgrade::on(&mut response);
                 tokio::spawn(async { splice(caller, TokioIo::new(server.await.ok()?)).await });
@@ -81,13 +83,16 @@ pub async fn forward(
         Err(failure) => {
             let _ = timeout(UPLOAD_TIME, drain(unsent)).await;
             let why = no_answer(&host, &failure);
-            flight.inspect(|flight| flight.end(Ending::Broken(why.clone())));
+            if let Some(flight) = flight {
+                flight.end(Ending::Broken(why.clone()));
+            }
             refusal(StatusCode::BAD_GATEWAY, &why)
         }
     }
 }
 
-/// What is no path, as in `OPTIONS *`, must not become part of the host.
+/// Joins an endpoint to its base. What is no path, as in `OPTIONS *`, must not become part of the
+/// host.
 fn under(base: &str, endpoint: &str) -> Option<Uri> {
     if endpoint.starts_with('/') {
         return format!("{base}{endpoint}").parse().ok();
@@ -97,7 +102,8 @@ fn under(base: &str, endpoint: &str) -> Option<Uri> {
     Uri::from_parts(parts).ok()
 }
 
-/// A caller that is cut off while it sends sees a broken pipe in place of our answer.
+/// Reads the rest of a request that cannot be delivered. A caller that is cut off while it sends
+/// sees a broken pipe in place of our answer.
 async fn drain(unsent: oneshot::Receiver<Tee>) {
     let Ok(mut rest) = unsent.await else { return };
     while let Some(Ok(_)) = rest.frame().await {}
@@ -145,13 +151,7 @@ pub fn no_answer(host: &str, failure: &Failure) -> String {
     format!("Perigee's recorder got no answer from {host}: {}.", causes(&**failure))
 }
 
-/// Libraries put the useful part last.
-pub fn causes(error: &(dyn Error + 'static)) -> String {
-    let chain = std::iter::successors(Some(error), |error| (*error).source());
-    chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
-}
-
-/// In the shape of Google's errors, so that Antigravity shows the message.
+/// Makes an error response in the shape of Google's errors, so that Antigravity shows the message.
 pub fn refusal(status: StatusCode, message: &str) -> Response<Tee> {
     let body = json!({"error": {"code": status.as_u16(), "message": message}}).to_string();
     let mut response = Response::new(Tee::of(body));

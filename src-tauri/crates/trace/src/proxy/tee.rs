@@ -10,17 +10,16 @@ use hyper::body::{Body, Frame, Incoming, SizeHint};
 use tokio::runtime::Handle;
 use tokio::sync::oneshot;
 
-use super::relay::causes;
-use super::upstream::Failure;
+use super::failure::{Failure, causes};
 use crate::recorder::{Ending, Flight, Side};
 
 /// One side of a recorded call. The call ends when its response is dropped.
-pub struct Watch {
+pub struct RecordedSide {
     flight: Arc<Flight>,
     side: Side,
 }
 
-impl Watch {
+impl RecordedSide {
     pub fn new(flight: Arc<Flight>, side: Side) -> Self {
         Self { flight, side }
     }
@@ -35,7 +34,7 @@ impl Watch {
     }
 }
 
-impl Drop for Watch {
+impl Drop for RecordedSide {
     fn drop(&mut self) {
         // In a task, so that the last bytes are sent before the writer's thread wakes.
         if let (Side::Response, Ok(runtime)) = (self.side, Handle::try_current()) {
@@ -47,14 +46,14 @@ impl Drop for Watch {
 
 pub struct Tee {
     body: Either<Incoming, Full<Bytes>>,
-    watch: Option<Watch>,
+    watch: Option<RecordedSide>,
     failure: Option<Failure>,
     /// Gets what is left of it when it is dropped.
     heir: Option<oneshot::Sender<Tee>>,
 }
 
 impl Tee {
-    pub fn new(body: Either<Incoming, Full<Bytes>>, watch: Option<Watch>) -> Self {
+    pub fn new(body: Either<Incoming, Full<Bytes>>, watch: Option<RecordedSide>) -> Self {
         let mut tee = Self { body, watch, failure: None, heir: None };
         tee.note_end(false);
         tee
@@ -70,7 +69,8 @@ impl Tee {
         self
     }
 
-    /// hyper does not ask a body for more once it knows that there is none.
+    /// Tells the recorder if the body has ended. hyper does not ask a body for more once it knows
+    /// that there is none.
     fn note_end(&mut self, ended: bool) {
         if let Some(watch) = self.watch.take_if(|_| ended || self.body.is_end_stream()) {
             watch.flight.passed(watch.side);
@@ -107,7 +107,9 @@ impl Body for Tee {
                 Poll::Ready(frame.map(Ok))
             }
             Err(failure) => {
-                self.watch.take().inspect(|watch| watch.broke(&failure));
+                if let Some(watch) = self.watch.take() {
+                    watch.broke(&failure);
+                }
                 // On a failure hyper drops what it has not sent, so it gets a turn to send first.
                 self.failure = Some(failure);
                 context.waker().wake_by_ref();

@@ -1,7 +1,6 @@
 //! The way to the real server: kept connections, verified TLS, and the user's own proxy.
 
 use std::io::{self, IoSlice};
-use std::net::IpAddr;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll};
@@ -25,12 +24,11 @@ use tokio::sync::OnceCell;
 use tokio_rustls::TlsConnector;
 use tower_service::Service;
 
-use super::relay::causes;
+use super::failure::{Failure, causes};
+use super::loopback::is_loopback;
 use super::roots;
 use super::tee::Tee;
 use super::variables::Variables;
-
-pub type Failure = Box<dyn std::error::Error + Send + Sync>;
 
 pub const MOST_HEADERS: usize = 1000;
 /// As in Go's own client.
@@ -87,10 +85,13 @@ struct Dialer {
 }
 
 impl Dialer {
-    /// Like Go, it asks no proxy for this machine.
+    /// The user's proxy for `target`. Like Go, it asks no proxy for this machine.
     fn proxy(&self, target: &Uri) -> Option<Intercept> {
         let is_local = |address: &Uri| address.host().is_some_and(is_loopback);
-        let proxy = self.proxies.as_ref()?.intercept(target).filter(|_| !is_local(target))?;
+        if is_local(target) {
+            return None;
+        }
+        let proxy = self.proxies.as_ref()?.intercept(target)?;
         let is_ours = is_local(proxy.uri()) && proxy.uri().port_u16() == Some(self.own_port);
         (!is_ours).then_some(proxy)
     }
@@ -128,7 +129,7 @@ impl Dialer {
         }
     }
 
-    async fn dial(self, target: Uri) -> Result<TokioIo<Link>, Failure> {
+    async fn dial(self, target: Uri) -> Result<TokioIo<UpstreamConnection>, Failure> {
         let proxy = self.plain_proxy(&target);
         let (mut stream, peer): (Box<dyn Io>, _) = match &proxy {
             Some(proxy) => {
@@ -140,12 +141,12 @@ impl Dialer {
             let name = ServerName::try_from(bare_host(peer).to_owned())?;
             stream = Box::new(tls().await?.connect(name, stream).await?);
         }
-        Ok(TokioIo::new(Link { stream, to_proxy: proxy.is_some() }))
+        Ok(TokioIo::new(UpstreamConnection { stream, to_proxy: proxy.is_some() }))
     }
 }
 
 impl Service<Uri> for Dialer {
-    type Response = TokioIo<Link>;
+    type Response = TokioIo<UpstreamConnection>;
     type Error = Failure;
     type Future = BoxFuture<'static, Result<Self::Response, Failure>>;
 
@@ -167,7 +168,7 @@ fn tcp() -> HttpConnector {
     tcp
 }
 
-/// The roots are read when the first call needs them.
+/// The connector for TLS. The roots are read when the first call needs them.
 async fn tls() -> Result<&'static TlsConnector, Failure> {
     static TLS: OnceCell<TlsConnector> = OnceCell::const_new();
     TLS.get_or_try_init(|| async {
@@ -187,28 +188,23 @@ fn is_https(address: &Uri) -> bool {
     address.scheme() == Some(&Scheme::HTTPS)
 }
 
-/// Without the brackets of IPv6.
+/// The host, without the brackets of IPv6.
 fn bare_host(address: &Uri) -> &str {
     address.host().unwrap_or_default().trim_matches(['[', ']'])
 }
 
-pub fn is_loopback(host: &str) -> bool {
-    let host = host.trim_matches(['[', ']']);
-    host.eq_ignore_ascii_case("localhost") || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
-}
-
-struct Link {
+struct UpstreamConnection {
     stream: Box<dyn Io>,
     to_proxy: bool,
 }
 
-impl Connection for Link {
+impl Connection for UpstreamConnection {
     fn connected(&self) -> Connected {
         Connected::new().proxy(self.to_proxy)
     }
 }
 
-impl AsyncRead for Link {
+impl AsyncRead for UpstreamConnection {
     fn poll_read(
         mut self: Pin<&mut Self>,
         context: &mut Context,
@@ -218,7 +214,7 @@ impl AsyncRead for Link {
     }
 }
 
-impl AsyncWrite for Link {
+impl AsyncWrite for UpstreamConnection {
     fn poll_write(
         mut self: Pin<&mut Self>,
         context: &mut Context,

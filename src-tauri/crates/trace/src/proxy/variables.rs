@@ -9,7 +9,7 @@ use perigee_antigravity::{cloud, environment};
 use perigee_base::process::Changes;
 use url::Url;
 
-use super::upstream::is_loopback;
+use super::loopback::is_loopback;
 
 /// Holds the address of the recorder that a process is behind.
 pub const RECORDER: &str = "PERIGEE_RECORDER";

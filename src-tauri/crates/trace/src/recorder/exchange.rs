@@ -125,7 +125,7 @@ impl Flight {
         let (start, request) = (Instant::now(), Message::new(headers));
         let exchange = Mutex::new(Some(Exchange { head, start, hook, request, response: None }));
         let flight = Arc::new(Self { recorder: recorder.clone(), exchange });
-        recorder.follow(&flight);
+        recorder.follow(Arc::<Self>::downgrade(&flight));
         flight
     }
 
@@ -156,7 +156,7 @@ impl Flight {
         });
     }
 
-    /// The body has passed in full.
+    /// Notes that the body has passed in full.
     pub fn passed(&self, side: Side) {
         self.update(|call| match (side, &mut call.response) {
             (Side::Response, Some(response)) => response.whole = true,
@@ -168,7 +168,11 @@ impl Flight {
         let Some(mut call) = locked(&self.exchange).take() else { return };
         call.head.duration = Some(seconds_since(call.start));
         match ending {
-            Ending::Complete => call.response.iter_mut().for_each(|response| response.whole = true),
+            Ending::Complete => {
+                if let Some(response) = &mut call.response {
+                    response.whole = true;
+                }
+            }
             Ending::Cancelled if call.response.as_ref().is_some_and(|response| response.whole) => {}
             Ending::Cancelled => call.head.cancelled = Some(true),
             Ending::Broken(why) => call.head.error = Some(why),
@@ -178,7 +182,8 @@ impl Flight {
         self.recorder.record_with(size, || call.decode());
     }
 
-    /// A hook that panics costs the record, and not the call.
+    /// Changes the call, unless it has ended. A hook that panics costs the record, and not the
+    /// call.
     fn update<T>(&self, change: impl FnOnce(&mut Exchange) -> T) -> Option<T> {
         let mut slot = locked(&self.exchange);
         let call = slot.as_mut()?;
@@ -188,6 +193,12 @@ impl Flight {
             self.recorder.skip(super::FAULT);
         }
         result
+    }
+}
+
+impl super::OpenCall for Flight {
+    fn cancel(&self) {
+        self.end(Ending::Cancelled);
     }
 }
 

@@ -78,7 +78,12 @@ struct State {
     skipped: u32,
     in_gap: bool,
     new_secrets: Vec<String>,
-    flights: Vec<Weak<Flight>>,
+    flights: Vec<Weak<dyn OpenCall>>,
+}
+
+/// A call that has begun, and that the recorder must end if it finishes first.
+trait OpenCall: Send + Sync {
+    fn cancel(&self);
 }
 
 enum Job {
@@ -87,7 +92,7 @@ enum Job {
 }
 
 impl Recorder {
-    /// Creates nothing in `folder` before the first call.
+    /// Starts the writer's thread, which creates nothing in `folder` before the first call.
     pub fn start(
         folder: PathBuf,
         viewer: &'static str,
@@ -108,7 +113,7 @@ impl Recorder {
         self.shared.state().new_secrets.push(value.to_owned());
     }
 
-    /// Secrets are removed on the way.
+    /// Queues a call to be written. Secrets are removed on the way.
     pub fn record(&self, call: Call) {
         let size = [&call.request, &call.response].into_iter().flatten().map(weight).sum();
         self.record_with(size, || call);
@@ -139,7 +144,9 @@ impl Recorder {
     /// What it has not written by then counts as lost.
     pub fn finish(&self, patience: Duration) -> Tally {
         let flights = mem::take(&mut self.shared.state().flights);
-        flights.iter().filter_map(Weak::upgrade).for_each(|flight| flight.end(Ending::Cancelled));
+        for flight in flights.iter().filter_map(Weak::upgrade) {
+            flight.cancel();
+        }
         let (files, written) = mpsc::channel();
         let lost_before = mem::take(&mut self.shared.state().skipped);
         let _ = self.jobs.send(Job::Finish { lost_before, files });
@@ -153,10 +160,10 @@ impl Recorder {
         tally
     }
 
-    fn follow(&self, flight: &Arc<Flight>) {
+    fn follow(&self, flight: Weak<dyn OpenCall>) {
         let flights = &mut self.shared.state().flights;
         flights.retain(|flight| flight.strong_count() > 0);
-        flights.push(Arc::downgrade(flight));
+        flights.push(flight);
     }
 
     /// Counts a call that will never reach the queue.
@@ -192,7 +199,9 @@ impl Shared {
                     let written = catch_unwind(AssertUnwindSafe(|| {
                         let mut call = decode();
                         let new = mem::take(&mut self.state().new_secrets);
-                        new.iter().for_each(|value| secrets.register(value));
+                        for value in &new {
+                            secrets.register(value);
+                        }
                         secrets.remove(&mut call);
                         let model_call = wire::is_model_call(&call.head.endpoint);
                         writer.write(call).map(|()| model_call).map_err(|error| error.to_string())
@@ -212,7 +221,8 @@ impl Shared {
         }
     }
 
-    /// `written` tells whether it was a model call, or why it was lost.
+    /// Counts a call that has left the queue, and tells the listener. `written` tells whether it
+    /// was a model call, or why it was lost.
     fn account(&self, size: usize, written: Result<bool, String>) {
         let mut state = self.state();
         state.waiting_calls -= 1;
@@ -228,7 +238,9 @@ impl Shared {
             Ok(model_call) => Some(Event::Recorded { model_call }),
             Err(reason) => self.lose(&reason),
         };
-        event.into_iter().for_each(&self.listener);
+        if let Some(event) = event {
+            (self.listener)(event);
+        }
     }
 }
 

@@ -41,7 +41,9 @@ fn written(tally: &Tally) -> Value {
 fn a_slow_writer_costs_records_where_they_were_and_is_reported_while_it_lasts() {
     let (_folder, recorder, events) = start();
     let release = stall(&recorder, QUEUE / 2);
-    (0..2).for_each(|_| recorder.record_with(QUEUE / 2, || call("too much")));
+    for _ in 0..2 {
+        recorder.record_with(QUEUE / 2, || call("too much"));
+    }
     recorder.record(call("small"));
     assert_eq!(events.recv_timeout(PATIENCE), Ok(Event::Gap { reason: TOO_SLOW.into() }));
     drop(release);

@@ -119,9 +119,12 @@ fn copy_tree(from: &Path, to: &Path, extension: &Path, skip: impl Fn(&str) -> bo
         let copied = if kind.is_dir() {
             fs::create_dir(&target)
         } else if kind.is_symlink() {
-            fs::read_link(source).and_then(|link| match stays_within(extension, source, &link) {
-                true => symlink(&link, &target),
-                false => symlink(source, &target),
+            fs::read_link(source).and_then(|link| {
+                if stays_within(extension, source, &link) {
+                    symlink(&link, &target)
+                } else {
+                    symlink(source, &target)
+                }
             })
         } else if kind.is_file() {
             fs::copy(source, &target).map(drop)

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use perigee_antigravity::extension::Editor;
 use perigee_base::{Code, Lock, Problem, Result, Store};
 
-use super::place::{LOCK, Occupant, Place};
+use super::location::{LOCK, Occupant, ShadowLocation};
 use super::status::{self, Repair, ShadowState, ShadowStatus};
 use super::steps::{INSTALL, Install, UNINSTALL};
 use super::{Shim, leftovers};
@@ -19,17 +19,19 @@ pub struct Installer<'a> {
 }
 
 impl Installer<'_> {
-    /// Changes nothing.
+    /// Reports on each shadow, and changes nothing.
     pub fn status(&self) -> ShadowStatus {
-        let places = Place::all(&self.store.folders().home);
-        ShadowStatus::of(places.filter_map(|(product, at)| status::inspect(self, product, at)))
+        let places = ShadowLocation::all(&self.store.folders().home);
+        ShadowStatus::of(
+            places.filter_map(|(product, at)| status::inspect(self.store, self.shim, product, at)),
+        )
     }
 
     /// Builds each shadow anew. A refusal for any editor comes before a change to any.
     pub fn install(&self, editors: &[Editor], verbose: bool, replace_original: bool) -> Result<()> {
         let _only_one = self.lock()?;
         let mut jobs = Vec::new();
-        for (product, place) in Place::all(&self.store.folders().home) {
+        for (product, place) in ShadowLocation::all(&self.store.folders().home) {
             let Some(editor) = editors.iter().find(|e| e.product == product) else { continue };
             let job = Install::plan(self.store, place, &editor.bundled, self.shim, verbose)?;
             if job.place.occupant() == Occupant::Original && !replace_original {
@@ -44,14 +46,18 @@ impl Installer<'_> {
             }
             jobs.push(job);
         }
-        jobs.iter().try_for_each(|job| self.carry_out(job))
+        for job in &jobs {
+            self.carry_out(job)?;
+        }
+        Ok(())
     }
 
-    /// Needs neither the app nor the journal. Returns whether there was a shadow.
+    /// Removes every shadow. It needs neither the app nor the journal. Returns whether there was a
+    /// shadow.
     pub fn uninstall(&self) -> Result<bool> {
         let _only_one = self.lock()?;
         let (mut found, mut result) = (false, Ok(()));
-        for (_, place) in Place::all(&self.store.folders().home) {
+        for (_, place) in ShadowLocation::all(&self.store.folders().home) {
             found |= place.occupant() == Occupant::Ours;
             result = result.and(self.remove(&place));
         }
@@ -64,13 +70,13 @@ impl Installer<'_> {
     pub fn retire(&self, editors: &[Editor]) -> Result<bool> {
         let _only_one = self.lock()?;
         let mut retired = false;
-        for (product, place) in Place::all(&self.store.folders().home) {
+        for (product, place) in ShadowLocation::all(&self.store.folders().home) {
             if place.occupant() != Occupant::Ours {
                 continue;
             }
             let is_unsupported = match editors.iter().find(|editor| editor.product == product) {
                 Some(editor) => !editor.takes_shadow(),
-                None => status::inspect(self, product, place.clone())
+                None => status::inspect(self.store, self.shim, product, place.clone())
                     .is_some_and(|(shadow, _)| shadow.state == ShadowState::Unsupported),
             };
             if is_unsupported {
@@ -86,8 +92,10 @@ impl Installer<'_> {
     pub fn mend(&self) -> Result<bool> {
         let _only_one = self.lock()?;
         let mut rebuilt = false;
-        for (product, place) in Place::all(&self.store.folders().home) {
-            let Some((_, Some((repair, job)))) = status::inspect(self, product, place) else {
+        for (product, place) in ShadowLocation::all(&self.store.folders().home) {
+            let Some((_, Some((repair, job)))) =
+                status::inspect(self.store, self.shim, product, place)
+            else {
                 continue;
             };
             match repair {
@@ -102,23 +110,30 @@ impl Installer<'_> {
         Ok(rebuilt)
     }
 
-    /// A failure leaves the shadow that was there, or else nothing.
+    /// Takes the steps of an install. A failure leaves the shadow that was there, or else nothing.
     fn carry_out(&self, job: &Install) -> Result<()> {
-        INSTALL.iter().try_for_each(|step| step(job, self.store)).inspect_err(|_| {
-            leftovers::sweep(&job.place);
-            if job.place.occupant() != Occupant::Ours {
-                let _ = self.remove(&job.place);
+        for step in INSTALL {
+            if let Err(problem) = step(job, self.store) {
+                leftovers::sweep(&job.place);
+                if job.place.occupant() != Occupant::Ours {
+                    let _ = self.remove(&job.place);
+                }
+                return Err(problem);
             }
-        })
+        }
+        Ok(())
     }
 
-    fn remove(&self, place: &Place) -> Result<()> {
-        UNINSTALL.iter().try_for_each(|step| step(place, self.store)).map_err(|mut problem| {
-            if problem.code == Code::ExtensionsUnreadable {
-                problem.message = format!("The shadow is removed, but {}", problem.message);
+    fn remove(&self, place: &ShadowLocation) -> Result<()> {
+        for step in UNINSTALL {
+            if let Err(mut problem) = step(place, self.store) {
+                if problem.code == Code::ExtensionsUnreadable {
+                    problem.message = format!("The shadow is removed, but {}", problem.message);
+                }
+                return Err(problem);
             }
-            problem
-        })
+        }
+        Ok(())
     }
 
     fn lock(&self) -> Result<Lock> {

@@ -9,23 +9,23 @@ use perigee_base::{Code, Problem, Result, files};
 use walkdir::WalkDir;
 
 use super::Manifest;
-use super::place::Place;
+use super::location::ShadowLocation;
 
 /// Where the next shadow is built.
-pub fn staging(place: &Place) -> PathBuf {
+pub fn staging(place: &ShadowLocation) -> PathBuf {
     place.extensions.join(format!("{}shadow", files::TEMPORARY))
 }
 
 /// A new, empty folder for things on their way out. What Windows does not let go of, such as a
 /// running shim, the editor itself deletes at its next start.
-pub fn bin(place: &Place) -> Result<PathBuf> {
+pub fn bin(place: &ShadowLocation) -> Result<PathBuf> {
     let mut builder = tempfile::Builder::new();
     let made = builder.prefix(files::TEMPORARY).suffix(DISCARDED).tempdir_in(&place.extensions);
     made.map(tempfile::TempDir::keep).map_err(|e| Problem::io("write to", &place.extensions, &e))
 }
 
 /// Takes `folder` out of the editor's sight in one step, where the system allows that.
-pub fn discard(place: &Place, folder: &Path) -> Result<()> {
+pub fn discard(place: &ShadowLocation, folder: &Path) -> Result<()> {
     let bin = bin(place)?;
     let whole = || fs::rename(folder, bin.join("folder"));
     whole().or_else(|_| empty_into(folder, &bin).and_then(|()| whole())).map_err(|error| {
@@ -34,18 +34,20 @@ pub fn discard(place: &Place, folder: &Path) -> Result<()> {
     })
 }
 
-/// Windows does not rename a folder with a program running in it, but does rename the program.
-/// The editor ignores the folder once its package is gone, and the manifest still marks it as ours.
+/// Moves the files of `folder` into `bin`. Windows does not rename a folder with a program running
+/// in it, but does rename the program. The editor ignores the folder once its package is gone, and
+/// the manifest still marks it as ours.
 pub(super) fn empty_into(folder: &Path, bin: &Path) -> io::Result<()> {
     let mut all = WalkDir::new(folder).into_iter().collect::<walkdir::Result<Vec<_>>>()?;
     all.retain(|entry| !entry.file_type().is_dir() && entry.file_name() != Manifest::FILE);
     all.sort_by_key(|entry| entry.file_name() != PACKAGE);
-    all.iter()
-        .enumerate()
-        .try_for_each(|(n, file)| fs::rename(file.path(), bin.join(n.to_string())))
+    for (number, file) in all.iter().enumerate() {
+        fs::rename(file.path(), bin.join(number.to_string()))?;
+    }
+    Ok(())
 }
 
-pub fn sweep(place: &Place) {
+pub fn sweep(place: &ShadowLocation) {
     for entry in fs::read_dir(&place.extensions).into_iter().flatten().flatten() {
         if entry.file_name().to_string_lossy().starts_with(files::TEMPORARY) {
             let _ = fs::remove_file(entry.path()).or_else(|_| fs::remove_dir_all(entry.path()));

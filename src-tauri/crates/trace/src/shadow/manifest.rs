@@ -31,7 +31,7 @@ impl Manifest {
         Self { bundled: bundled.folder.clone(), verbose, fingerprint, shim, home, data, config }
     }
 
-    /// `None` if it is missing or damaged.
+    /// Reads the manifest of a shim's folder. `None` if it is missing or damaged.
     pub(super) fn read(shim_folder: &Path) -> Option<Self> {
         serde_json::from_str(&files::read_text(&shim_folder.join(Self::FILE)).ok()??).ok()
     }

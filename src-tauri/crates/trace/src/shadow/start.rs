@@ -7,7 +7,7 @@ use perigee_antigravity::extension::{self, Bundled, SERVERS};
 use perigee_base::{Code, Folders, Lock, Problem, Result};
 
 use super::evidence::Fact;
-use super::place::{LOCK, Place};
+use super::location::{LOCK, ShadowLocation};
 use super::{Evidence, Manifest};
 
 const STALE: &str = "Perigee: the shadow extension no longer matches Antigravity, so this window \
@@ -40,7 +40,7 @@ pub fn start(shim: &Path) -> Result<Start> {
             "Reload the window. If that does not help, run `perigee trace uninstall`.",
         )
     };
-    let place = Place { extensions: shim.ancestors().nth(3).ok_or_else(lost)?.to_owned() };
+    let place = ShadowLocation { extensions: shim.ancestors().nth(3).ok_or_else(lost)?.to_owned() };
     let shim_folder = shim.parent().ok_or_else(lost)?;
     let manifest = Manifest::read(shim_folder);
     let folders = manifest.as_ref().map(Manifest::folders).or_else(|| Folders::find().ok());

@@ -5,13 +5,14 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use perigee_antigravity::app::Product;
 use perigee_antigravity::extension::{Registry, Stamp};
+use perigee_base::Store;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::evidence::Fact;
-use super::place::{Occupant, Place};
+use super::location::{Occupant, ShadowLocation};
 use super::steps::Install;
-use super::{Installer, Manifest, copy};
+use super::{Manifest, Shim, copy};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct ShadowStatus {
@@ -129,8 +130,14 @@ impl ShadowStatus {
     }
 }
 
-/// `None` if there is neither our shadow nor the original's.
-pub fn inspect(installer: &Installer, product: Product, place: Place) -> Option<Finding> {
+/// Finds the state of one editor's shadow, and the repair that it needs. `None` if there is neither
+/// our shadow nor the original's.
+pub fn inspect(
+    store: &Store,
+    shim: &Shim,
+    product: Product,
+    place: ShadowLocation,
+) -> Option<Finding> {
     let (occupant, shim_folder) = (place.occupant(), place.shim_folder());
     if matches!(occupant, Occupant::None | Occupant::Foreign) {
         return None;
@@ -142,7 +149,7 @@ pub fn inspect(installer: &Installer, product: Product, place: Place) -> Option<
     let (loaded_at, last_call) = (time(Fact::Loaded), time(Fact::Call));
     let state = match &registry {
         _ if occupant == Occupant::Original => ShadowState::Original,
-        _ if current.is_none() && place.editor_runs_hub(installer.store.folders()) => {
+        _ if current.is_none() && place.editor_runs_hub(store.folders()) => {
             ShadowState::Unsupported
         }
         _ if current.is_none() => ShadowState::Stale,
@@ -165,7 +172,7 @@ pub fn inspect(installer: &Installer, product: Product, place: Place) -> Option<
         advice: state.advice().map(str::to_owned),
     };
 
-    let shim = Stamp::of(&installer.shim.program);
+    let shim_stamp = Stamp::of(&shim.program);
     let entry = registry.as_ref().ok().and_then(|all| all.as_ref()?.shadow());
     let repair = match state {
         ShadowState::Stale => Repair::Rebuild,
@@ -175,17 +182,17 @@ pub fn inspect(installer: &Installer, product: Product, place: Place) -> Option<
             shadow.advice = registry.err().map(|problem| problem.to_string()).or(shadow.advice);
             return Some((shadow, None));
         }
-        _ if current.is_some_and(|manifest| manifest.shim != shim) => Repair::Shim,
+        _ if current.is_some_and(|manifest| manifest.shim != shim_stamp) => Repair::Shim,
         _ if entry.is_some_and(|entry| !entry.is_in_every_profile()) => Repair::Entry,
         _ => return Some((shadow, None)),
     };
-    let Some(source) = place.source(Some(installer.store.folders())) else {
+    let Some(source) = place.source(Some(store.folders())) else {
         let advice = "This editor was not found. Name it with `perigee trace install --app`, or \
             run `perigee trace uninstall`.";
         return Some((Shadow { advice: Some(advice.to_owned()), ..shadow }, None));
     };
-    match Install::plan(installer.store, place, &source, installer.shim, shadow.verbose) {
-        Ok(job) => Some((shadow, shim.map(|_| (repair, job)))),
+    match Install::plan(store, place, &source, shim, shadow.verbose) {
+        Ok(job) => Some((shadow, shim_stamp.map(|_| (repair, job)))),
         Err(problem) => Some((Shadow { advice: Some(problem.to_string()), ..shadow }, None)),
     }
 }

@@ -10,13 +10,13 @@ use perigee_antigravity::extension::{Bundled, Entry, Registry, SERVERS, obsolete
 use perigee_base::{Code, Os, Problem, Result, Store, files, journal};
 
 use super::evidence::Fact;
-use super::place::{Occupant, Place};
+use super::location::{Occupant, ShadowLocation};
 use super::{Manifest, Shim, copy, leftovers};
 
 const PURPOSE: &str = "shadow";
 
 type InstallStep = fn(&Install, &Store) -> Result<()>;
-type UninstallStep = fn(&Place, &Store) -> Result<()>;
+type UninstallStep = fn(&ShadowLocation, &Store) -> Result<()>;
 
 /// The entry comes before the folder: a running editor registers a new folder by itself, and the
 /// journal would take that entry for the user's.
@@ -45,17 +45,17 @@ pub const UNINSTALL: [UninstallStep; 7] = [
 
 /// An install that nothing is known to stand in the way of.
 pub struct Install {
-    pub place: Place,
+    pub place: ShadowLocation,
     bundled: Bundled,
     manifest: Manifest,
     shim: Shim,
 }
 
 impl Install {
-    /// Changes nothing.
+    /// Plans an install, and changes nothing.
     pub fn plan(
         store: &Store,
-        place: Place,
+        place: ShadowLocation,
         source: &Path,
         shim: &Shim,
         verbose: bool,
@@ -130,19 +130,19 @@ impl Install {
     }
 }
 
-fn sweep(place: &Place, _: &Store) -> Result<()> {
+fn sweep(place: &ShadowLocation, _: &Store) -> Result<()> {
     leftovers::sweep(place);
     Ok(())
 }
 
-fn discard_ours(place: &Place, _: &Store) -> Result<()> {
+fn discard_ours(place: &ShadowLocation, _: &Store) -> Result<()> {
     match place.occupant() {
         Occupant::Ours => leftovers::discard(place, &place.shadow()),
         _ => Ok(()),
     }
 }
 
-fn set_original_aside(place: &Place) -> Result<()> {
+fn set_original_aside(place: &ShadowLocation) -> Result<()> {
     if place.occupant() != Occupant::Original {
         return Ok(());
     }
@@ -150,7 +150,7 @@ fn set_original_aside(place: &Place) -> Result<()> {
     rename(&place.shadow(), &place.aside())
 }
 
-fn put_original_back(place: &Place) -> Result<()> {
+fn put_original_back(place: &ShadowLocation) -> Result<()> {
     match place.occupant() {
         Occupant::None if place.aside().exists() => rename(&place.aside(), &place.shadow()),
         Occupant::Original => discard_earlier_original(place),
@@ -159,11 +159,11 @@ fn put_original_back(place: &Place) -> Result<()> {
 }
 
 /// The original was installed again since it was set aside.
-fn discard_earlier_original(place: &Place) -> Result<()> {
+fn discard_earlier_original(place: &ShadowLocation) -> Result<()> {
     if place.aside().exists() { leftovers::discard(place, &place.aside()) } else { Ok(()) }
 }
 
-fn unmark(place: &Place, store: &Store) -> Result<()> {
+fn unmark(place: &ShadowLocation, store: &Store) -> Result<()> {
     let file = place.obsolete();
     let Some(unmarked) = read_unmarked(&file) else { return Ok(()) };
     let is_about_ours = place.occupant() == Occupant::Ours;
@@ -174,12 +174,12 @@ fn unmark(place: &Place, store: &Store) -> Result<()> {
     }
 }
 
-fn restore_marks(place: &Place, store: &Store) -> Result<()> {
+fn restore_marks(place: &ShadowLocation, store: &Store) -> Result<()> {
     let take_out = |now: &[u8], _: &_| Ok(obsolete::unmarked(now).unwrap_or_else(|| now.into()));
     journal::undo(store, PURPOSE, &place.obsolete(), take_out).map(drop)
 }
 
-fn restore_registry(place: &Place, store: &Store) -> Result<()> {
+fn restore_registry(place: &ShadowLocation, store: &Store) -> Result<()> {
     let file = place.registry();
     let take_out = |now: &[u8], change: &journal::Change| {
         let registry = Registry::parse(&file, now)?;
@@ -193,7 +193,7 @@ fn restore_registry(place: &Place, store: &Store) -> Result<()> {
 }
 
 /// Takes out what the editor wrote about our shadow, or what a lost journal no longer knows of.
-fn withdraw_unjournalled(place: &Place, store: &Store) -> Result<()> {
+fn withdraw_unjournalled(place: &ShadowLocation, store: &Store) -> Result<()> {
     if place.occupant() != Occupant::Ours {
         return Ok(());
     }

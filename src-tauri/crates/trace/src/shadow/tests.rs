@@ -11,7 +11,7 @@ use perigee_base::{Folders, Store};
 use serde_json::{Value, json};
 use walkdir::WalkDir;
 
-use super::place::{Occupant, Place};
+use super::location::{Occupant, ShadowLocation};
 use super::steps::{INSTALL, Install, UNINSTALL};
 use super::*;
 
@@ -40,7 +40,7 @@ const PROFILES: [Profile; 5] = [
 struct Disk {
     root: tempfile::TempDir,
     store: Store,
-    place: Place,
+    place: ShadowLocation,
     bundled: PathBuf,
     shim: Shim,
 }
@@ -72,7 +72,7 @@ impl Disk {
         write(&shim, "shim");
         fs::create_dir(&home).unwrap();
 
-        let place = Place { extensions: home.join(".antigravity/extensions") };
+        let place = ShadowLocation { extensions: home.join(".antigravity/extensions") };
         if !matches!(profile, Profile::NeverStarted) {
             write(place.extensions.join("a.b/package.json"), "{}");
         }
@@ -157,7 +157,9 @@ fn check_recovery(steps: usize, cut_short: impl Fn(&Disk, usize)) {
 fn install_up_to(disk: &Disk, done: usize) {
     let job = Install::plan(&disk.store, disk.place.clone(), &disk.bundled, &disk.shim, false);
     let job = job.unwrap();
-    INSTALL[..done].iter().for_each(|step| step(&job, &disk.store).unwrap());
+    for step in &INSTALL[..done] {
+        step(&job, &disk.store).unwrap();
+    }
 }
 
 #[test]
@@ -177,7 +179,9 @@ fn a_repeated_install_may_be_killed_after_any_step() {
 fn an_uninstall_may_be_killed_after_any_step() {
     check_recovery(UNINSTALL.len(), |disk, done| {
         disk.install();
-        UNINSTALL[..done].iter().for_each(|step| step(&disk.place, &disk.store).unwrap());
+        for step in &UNINSTALL[..done] {
+            step(&disk.place, &disk.store).unwrap();
+        }
     });
 }
 

@@ -11,10 +11,11 @@ use perigee_antigravity::server::flags::{
     ANALYTICS_URL, API_URL, CLOUD_URL, CSRF_TOKEN, EXTENSION_PORT, INFERENCE_URL, PARENT_PIPE,
 };
 
+use super::channel_recorder::ChannelRecorder;
 use super::descriptors::Descriptors;
-use super::scribe::Scribe;
+use super::server::{Detour, Server};
 use super::stdio::{self, Draining};
-use super::{Detour, Server, entry, relay, rpc};
+use super::{entry, relay, rpc};
 use crate::Label;
 use crate::proxy::{Proxy, Tap, reverse};
 use crate::recorder::{Event, Recorder};
@@ -27,7 +28,7 @@ const URL_FLAGS: [(&str, Label); 3] =
     [(INFERENCE_URL, Label::Inference), (API_URL, Label::Api), (ANALYTICS_URL, Label::Analytics)];
 
 pub struct Channels {
-    scribe: Arc<Scribe>,
+    channel_recorder: Arc<ChannelRecorder>,
     evidence: Evidence,
     /// Proxies and sockets, which close when dropped.
     held: Vec<Box<dyn Any>>,
@@ -35,7 +36,8 @@ pub struct Channels {
 }
 
 impl Channels {
-    /// Must be called within a Tokio runtime, and does nothing slow.
+    /// Starts the recorder and its proxies. It must be called within a Tokio runtime, and does
+    /// nothing slow.
     pub fn open(tracing: Tracing, server: &Server, viewer: &'static str) -> (Self, Detour) {
         let Tracing { verbose, folders, evidence } = tracing;
         let told = evidence.clone();
@@ -44,10 +46,13 @@ impl Channels {
             Event::Recorded { model_call: false } => {}
             Event::Gap { reason } => told.gap(&format!("Calls went unrecorded: {reason}.")),
         });
-        let scribe = Scribe::new(recorder, Descriptors::new(&server.program, &folders));
-        server.flags.secrets().for_each(|secret| scribe.learn(secret));
+        let channel_recorder =
+            ChannelRecorder::new(recorder, Descriptors::new(&server.program, &folders));
+        for secret in server.flags.secrets() {
+            channel_recorder.learn(secret);
+        }
 
-        let mut channels = Self { scribe, evidence, held: Vec::new(), draining: None };
+        let mut channels = Self { channel_recorder, evidence, held: Vec::new(), draining: None };
         let mut detour = Detour::default();
         channels.cloud(server, verbose, &mut detour);
         if verbose {
@@ -56,9 +61,10 @@ impl Channels {
         (channels, detour)
     }
 
-    /// Which of the flag and the variable a server prefers is unknown, so each keeps its target.
+    /// Puts a proxy before the cloud's address. Which of the flag and the variable a server prefers
+    /// is unknown, so each keeps its target.
     fn cloud(&mut self, server: &Server, verbose: bool, detour: &mut Detour) {
-        let tap = rpc::tap(&self.scribe, Label::Cloud, verbose);
+        let tap = rpc::tap(&self.channel_recorder, Label::Cloud, verbose);
         let flag = server.flags.get(CLOUD_URL);
         let by_flag =
             flag.and_then(|url| self.proxy(Label::Cloud, url, tap.clone())).map(Proxy::url);
@@ -80,29 +86,29 @@ impl Channels {
             detour.flags.iter().any(|(changed, _)| changed == name)
         };
         for (name, label) in URL_FLAGS {
-            let tap = rpc::tap(&self.scribe, label, true);
+            let tap = rpc::tap(&self.channel_recorder, label, true);
             change(
                 name,
                 flags.get(name).and_then(|url| self.proxy(label, url, tap)).map(Proxy::url),
             );
         }
         let port = flags.get(EXTENSION_PORT).filter(|port| *port != "0").and_then(|port| {
-            let tap = rpc::tap(&self.scribe, Label::Extension, true);
+            let tap = rpc::tap(&self.channel_recorder, Label::Extension, true);
             self.proxy(Label::Extension, &format!("http://127.0.0.1:{port}"), tap)
         });
         let will_announce = change(EXTENSION_PORT, port.map(|proxy| proxy.port().to_string()));
-        stdio::record_command(&self.scribe, server, will_announce);
+        stdio::record_command(&self.channel_recorder, server, will_announce);
 
         let pipe = flags.get(PARENT_PIPE).and_then(|path| {
-            let relay = relay::parent_pipe(&self.scribe, path);
+            let relay = relay::parent_pipe(&self.channel_recorder, path);
             self.hold(Label::Uds, relay).map(|relay| relay.address.clone())
         });
         change(PARENT_PIPE, pipe);
         if let Some(token) = flags.get(CSRF_TOKEN) {
-            self.hold(Label::Https, entry::listen(&self.scribe, token));
+            self.hold(Label::Https, entry::listen(&self.channel_recorder, token));
         }
         detour.stdio = !io::stdin().is_terminal();
-        tokio::spawn(Arc::clone(&self.scribe).unfold_now_and_then());
+        tokio::spawn(Arc::clone(&self.channel_recorder).unfold_now_and_then());
     }
 
     fn proxy(&mut self, label: Label, to: &str, tap: Tap) -> Option<&Proxy> {
@@ -128,13 +134,15 @@ impl Channels {
         stdout: impl Read + Send + 'static,
         stderr: impl Read + Send + 'static,
     ) {
-        self.draining = Some(stdio::relay(&self.scribe, stdin, stdout, stderr));
+        self.draining = Some(stdio::relay(&self.channel_recorder, stdin, stdout, stderr));
     }
 
-    /// For when the server has ended.
+    /// Closes the channels and finishes the trace, once the server has ended.
     pub fn close(self) {
         drop(self.held);
-        self.draining.inspect(|draining| draining.wait(PATIENCE));
-        self.scribe.finish(PATIENCE);
+        if let Some(draining) = self.draining {
+            draining.wait(PATIENCE);
+        }
+        self.channel_recorder.finish(PATIENCE);
     }
 }

@@ -12,7 +12,7 @@ use flate2::read::{GzDecoder, GzEncoder};
 use perigee_antigravity::server::{self, Schema};
 use perigee_base::{Folders, files};
 
-use super::scribe::locked;
+use super::channel_recorder::locked;
 
 /// A whole schema takes more memory than the rest of the recorder.
 const KEPT_FOR: Duration = Duration::from_secs(4);

@@ -7,10 +7,10 @@ const MOST_KINDS: usize = 1024;
 
 /// Of each kind it keeps the last `T` that was not admitted.
 pub struct Fold<T> {
-    kinds: HashMap<u64, Kind<T>>,
+    kinds: HashMap<u64, MessageKind<T>>,
 }
 
-struct Kind<T> {
+struct MessageKind<T> {
     order: usize,
     admitted: u32,
     folded: Option<(u64, T)>,
@@ -28,10 +28,12 @@ impl<T> Fold<T> {
     pub fn admits(&mut self, channel: impl Hash, text: &[u8], few: u32, item: T) -> bool {
         let mut hasher = DefaultHasher::new();
         channel.hash(&mut hasher);
-        text.split(u8::is_ascii_digit).for_each(|words| hasher.write(words));
+        for words in text.split(u8::is_ascii_digit) {
+            hasher.write(words);
+        }
         let order = self.kinds.len();
         let kind = self.kinds.entry(hasher.finish());
-        let kind = kind.or_insert(Kind { order, admitted: 0, folded: None });
+        let kind = kind.or_insert(MessageKind { order, admitted: 0, folded: None });
         if kind.admitted < few {
             kind.admitted += 1;
             return true;

@@ -25,7 +25,7 @@ pub enum Framing {
     Protobuf,
 }
 
-/// It holds one message at most.
+/// Cuts a stream into messages. It holds one message at most.
 pub struct Framer {
     framing: Framing,
     held: Vec<u8>,
@@ -219,7 +219,9 @@ mod tests {
         fn messages_read_back_equal_however_they_are_cut(mut messages: Vec<Vec<u8>>, size in 1..200usize) {
             for framing in DELIMITED.into_iter().rev() {
                 if framing == Framing::Lines {
-                    messages.iter_mut().for_each(|message| message.retain(|byte| *byte != b'\n'));
+                    for message in &mut messages {
+                        message.retain(|byte| *byte != b'\n');
+                    }
                 }
                 let (sent, given): (Vec<_>, Vec<_>) = messages.iter().map(|m| framed(framing, m)).unzip();
                 prop_assert_eq!(cut(framing, &sent.concat(), size), given);

@@ -9,8 +9,8 @@ use serde_json::Value;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 
+use super::channel_recorder::{ChannelRecorder, Route};
 use super::frames::{Frame, Framer, Framing};
-use super::scribe::{Route, Scribe};
 use crate::Label;
 use crate::proxy::peer;
 use crate::recorder::Side;
@@ -27,19 +27,27 @@ impl<T: FnMut(&[u8]) + Send + 'static> Watcher for T {}
 pub fn framed(framing: Framing, mut each: impl FnMut(Frame) + Send + 'static) -> impl Watcher {
     let mut framer = Framer::new(framing);
     move |chunk: &[u8]| match chunk {
-        [] => framer.finish().into_iter().for_each(&mut each),
-        _ => framer.push(chunk).into_iter().for_each(&mut each),
+        [] => {
+            if let Some(frame) = framer.finish() {
+                each(frame);
+            }
+        }
+        _ => {
+            for frame in framer.push(chunk) {
+                each(frame);
+            }
+        }
     }
 }
 
 /// Stands in for the LSP port `to`, and returns its own.
-pub fn lsp(scribe: &Arc<Scribe>, to: u16) -> io::Result<u16> {
-    let scribe = Arc::clone(scribe);
+pub fn lsp(channel_recorder: &Arc<ChannelRecorder>, to: u16) -> io::Result<u16> {
+    let channel_recorder = Arc::clone(channel_recorder);
     let watcher = move |direction: &'static str, side| {
-        let scribe = Arc::clone(&scribe);
+        let channel_recorder = Arc::clone(&channel_recorder);
         framed(Framing::ContentLength, move |frame| {
-            scribe.record_as(frame, move |scribe, frame| {
-                let message = frame.and_then(|bytes| scribe.document(&bytes));
+            channel_recorder.record_as(frame, move |channel_recorder, frame| {
+                let message = frame.and_then(|bytes| channel_recorder.document(&bytes));
                 let method = message.as_ref().ok().and_then(|message| message["method"].as_str());
                 let endpoint = format!("{direction}:{}", method.unwrap_or("[response]"));
                 (Route::new(Label::Lsp, endpoint, side), message)
@@ -81,9 +89,12 @@ pub fn port<A: Watcher, B: Watcher>(
 }
 
 /// Stands in for the pipe at `to`, by which the server notices that its extension is gone.
-pub fn parent_pipe(scribe: &Arc<Scribe>, to: &str) -> io::Result<pipe::Place> {
+pub fn parent_pipe(
+    channel_recorder: &Arc<ChannelRecorder>,
+    to: &str,
+) -> io::Result<pipe::PipeEndpoint> {
     let (place, mut listener) = pipe::listen()?;
-    let (scribe, to) = (Arc::clone(scribe), to.to_owned());
+    let (channel_recorder, to) = (Arc::clone(channel_recorder), to.to_owned());
     tokio::spawn(async move {
         loop {
             let Ok(client) = pipe::accept(&mut listener).await else {
@@ -95,8 +106,9 @@ pub fn parent_pipe(scribe: &Arc<Scribe>, to: &str) -> io::Result<pipe::Place> {
             // No real server is known to write here, so this may be all that the channel shows.
             let opened = Route::new(Label::Uds, "connect", Side::Request);
             let path = Value::from(to.as_str());
-            scribe.record(opened, Ok(Vec::new()), |_, _| Ok(path));
-            let (watchers, to) = ((lines(&scribe, there), lines(&scribe, back)), to.clone());
+            channel_recorder.record(opened, Ok(Vec::new()), |_, _| Ok(path));
+            let (watchers, to) =
+                ((lines(&channel_recorder, there), lines(&channel_recorder, back)), to.clone());
             tokio::spawn(async move { join(client, pipe::connect(&to).await?, watchers).await });
         }
     });
@@ -104,14 +116,15 @@ pub fn parent_pipe(scribe: &Arc<Scribe>, to: &str) -> io::Result<pipe::Place> {
 }
 
 /// A watcher that records each line, and folds repeats.
-pub fn lines(scribe: &Arc<Scribe>, route: Route) -> impl Watcher + use<> {
+pub fn lines(channel_recorder: &Arc<ChannelRecorder>, route: Route) -> impl Watcher + use<> {
     const FEW: u32 = 3;
-    let scribe = Arc::clone(scribe);
+    let channel_recorder = Arc::clone(channel_recorder);
     framed(Framing::Lines, move |line| {
         let text = line.as_deref().unwrap_or(b"");
         let is_blank = line.is_ok() && text.is_empty();
-        if !is_blank && scribe.admits(&route, text, FEW) {
-            scribe.record(route.clone(), line, |scribe, line| scribe.text(&line));
+        if !is_blank && channel_recorder.admits(&route, text, FEW) {
+            channel_recorder
+                .record(route.clone(), line, |channel_recorder, line| channel_recorder.text(&line));
         }
     })
 }
@@ -156,16 +169,16 @@ pub mod pipe {
 
     use tokio::net::{UnixListener, UnixStream};
 
-    pub struct Place {
+    pub struct PipeEndpoint {
         pub address: String,
         _folder: tempfile::TempDir,
     }
 
-    pub fn listen() -> io::Result<(Place, UnixListener)> {
-        let folder = crate::shim::socket_folder()?;
+    pub fn listen() -> io::Result<(PipeEndpoint, UnixListener)> {
+        let folder = crate::shim::setup::socket_folder()?;
         let address = folder.path().join("parent").to_string_lossy().into_owned();
         let listener = UnixListener::bind(&address)?;
-        Ok((Place { address, _folder: folder }, listener))
+        Ok((PipeEndpoint { address, _folder: folder }, listener))
     }
 
     pub async fn accept(listener: &mut UnixListener) -> io::Result<UnixStream> {
@@ -188,17 +201,17 @@ pub mod pipe {
 
     const ERROR_PIPE_BUSY: i32 = 231;
 
-    pub struct Place {
+    pub struct PipeEndpoint {
         pub address: String,
     }
 
     /// Its address, and the instance that waits for the next client.
     type Listener = (String, NamedPipeServer);
 
-    pub fn listen() -> io::Result<(Place, Listener)> {
+    pub fn listen() -> io::Result<(PipeEndpoint, Listener)> {
         let address = format!(r"\\.\pipe\perigee-{:016x}", RandomState::new().hash_one(0));
         let first = ServerOptions::new().first_pipe_instance(true).create(&address)?;
-        Ok((Place { address: address.clone() }, (address, first)))
+        Ok((PipeEndpoint { address: address.clone() }, (address, first)))
     }
 
     pub async fn accept((address, waiting): &mut Listener) -> io::Result<NamedPipeServer> {
@@ -210,7 +223,7 @@ pub mod pipe {
         loop {
             match ClientOptions::new().open(address) {
                 Err(error) if error.raw_os_error() == Some(ERROR_PIPE_BUSY) => {
-                    tokio::time::sleep(super::RETRY).await;
+                    tokio::time::sleep(crate::shim::relay::RETRY).await;
                 }
                 opened => return opened,
             }

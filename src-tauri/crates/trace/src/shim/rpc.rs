@@ -9,9 +9,9 @@ use perigee_antigravity::server::{self, Decoded, Started, Subject};
 use perigee_antigravity::wire;
 use serde_json::Value;
 
+use super::channel_recorder::{ChannelRecorder, Route};
 use super::frames::{ENVELOPE_HEAD, Frame, Framer, Framing};
 use super::relay;
-use super::scribe::{Route, Scribe};
 use crate::Label;
 use crate::proxy::Tap;
 use crate::recorder::body::{self, Omission};
@@ -23,31 +23,39 @@ const COMPRESSED: u8 = 0x01;
 /// Connect's and gRPC-Web's last message, which is text in any codec.
 const TRAILER: u8 = 0x02 | 0x80;
 
-/// Unless `verbose`, it records only model calls.
-pub fn tap(scribe: &Arc<Scribe>, label: Label, verbose: bool) -> Tap {
-    let scribe = Arc::clone(scribe);
-    Tap::with_hooks(&scribe.recorder.clone(), label, move |head, headers| {
+/// Makes the tap for a channel. Unless `verbose`, it records only model calls.
+pub fn tap(channel_recorder: &Arc<ChannelRecorder>, label: Label, verbose: bool) -> Tap {
+    let channel_recorder = Arc::clone(channel_recorder);
+    Tap::with_hooks(&channel_recorder.recorder.clone(), label, move |head, headers| {
         let bearer =
             headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
-        bearer.inspect(|(_, token)| scribe.learn(token));
-        match wire::is_model_call(&head.endpoint) {
-            true => Some(Box::new(Plain)),
-            false if verbose => hook(&scribe, label, &head.endpoint),
-            false => None,
+        if let Some((_, token)) = bearer {
+            channel_recorder.learn(token);
+        }
+        if wire::is_model_call(&head.endpoint) {
+            Some(Box::new(Plain))
+        } else if verbose {
+            hook(&channel_recorder, label, &head.endpoint)
+        } else {
+            None
         }
     })
 }
 
-/// `None` for a call that is only counted.
-pub fn hook(scribe: &Arc<Scribe>, label: Label, endpoint: &str) -> Option<Box<dyn Hook>> {
+/// Makes the hook that records a call. `None` for a call that is only counted.
+pub fn hook(
+    channel_recorder: &Arc<ChannelRecorder>,
+    label: Label,
+    endpoint: &str,
+) -> Option<Box<dyn Hook>> {
     if server::is_heartbeat(endpoint)
-        && !scribe.admits(&Route::new(label, endpoint, Side::Request), &[], 1)
+        && !channel_recorder.admits(&Route::new(label, endpoint, Side::Request), &[], 1)
     {
         return None;
     }
     let framers = [Framing::Envelopes; 2].map(Framer::new);
     Some(Box::new(Rpc {
-        scribe: Arc::clone(scribe),
+        channel_recorder: Arc::clone(channel_recorder),
         label,
         endpoint: endpoint.to_owned(),
         framers,
@@ -55,7 +63,7 @@ pub fn hook(scribe: &Arc<Scribe>, label: Label, endpoint: &str) -> Option<Box<dy
 }
 
 struct Rpc {
-    scribe: Arc<Scribe>,
+    channel_recorder: Arc<ChannelRecorder>,
     label: Label,
     endpoint: String,
     /// By side.
@@ -90,11 +98,15 @@ impl Hook for Rpc {
     fn replace_request(&mut self, headers: &HeaderMap, body: Bytes) -> Bytes {
         let is_plain = Codec::of(headers) == Codec { protobuf: true, enveloped: false }
             && headers.get(CONTENT_ENCODING).is_none_or(|encoding| encoding == "identity");
-        let swapped = Started::read(&body).filter(|_| is_plain).and_then(|started| {
-            Some(started.with_lsp_port(relay::lsp(&self.scribe, started.lsp_port()?).ok()?))
+        let started = if is_plain { Started::read(&body) } else { None };
+        let swapped = started.and_then(|started| {
+            Some(
+                started
+                    .with_lsp_port(relay::lsp(&self.channel_recorder, started.lsp_port()?).ok()?),
+            )
         });
         self.learn_announced(headers, &body);
-        self.scribe.release();
+        self.channel_recorder.release();
         swapped.map_or(body, Bytes::from)
     }
 
@@ -109,7 +121,7 @@ impl Hook for Rpc {
     }
 
     fn decode(&mut self, side: Side, headers: &HeaderMap, body: &[u8]) -> Result<Value, Omission> {
-        decode(&self.scribe, &self.endpoint, side, Codec::of(headers).protobuf, body)
+        decode(&self.channel_recorder, &self.endpoint, side, Codec::of(headers).protobuf, body)
     }
 }
 
@@ -119,9 +131,10 @@ impl Rpc {
         let (codec, plain) = (Codec::of(headers), body::unpack(headers, body.to_vec()).ok()?);
         let message = plain.get(if codec.enveloped { ENVELOPE_HEAD } else { 0 }..)?;
         if codec.protobuf {
-            self.scribe.learn(Started::read(message)?.csrf_token()?);
+            self.channel_recorder.learn(Started::read(message)?.csrf_token()?);
         } else {
-            self.scribe.learn_from(Decoded::of_json(serde_json::from_slice(message).ok()?));
+            self.channel_recorder
+                .learn_from(Decoded::of_json(serde_json::from_slice(message).ok()?));
         }
         Some(())
     }
@@ -135,22 +148,28 @@ impl Rpc {
         let encoding = headers.get("connect-content-encoding").or(headers.get("grpc-encoding"));
         let packed = HeaderMap::from_iter(encoding.map(|name| (CONTENT_ENCODING, name.clone())));
         let endpoint = self.endpoint.clone();
-        self.scribe.record(
+        self.channel_recorder.record(
             Route::new(self.label, &endpoint, side),
             frame,
-            move |scribe, mut head| {
+            move |channel_recorder, mut head| {
                 let (mut message, flags) = (head.split_off(ENVELOPE_HEAD), head[0]);
                 if flags & COMPRESSED != 0 {
                     message = body::unpack(&packed, message)?;
                 }
-                decode(scribe, &endpoint, side, codec.protobuf && flags & TRAILER == 0, &message)
+                decode(
+                    channel_recorder,
+                    &endpoint,
+                    side,
+                    codec.protobuf && flags & TRAILER == 0,
+                    &message,
+                )
             },
         );
     }
 }
 
 fn decode(
-    scribe: &Scribe,
+    channel_recorder: &ChannelRecorder,
     endpoint: &str,
     side: Side,
     protobuf: bool,
@@ -158,9 +177,9 @@ fn decode(
 ) -> Result<Value, Omission> {
     match side {
         _ if server::is_opaque(endpoint) => Err(OPAQUE.into()),
-        _ if !protobuf => scribe.document(bytes),
-        Side::Request => scribe.protobuf(Subject::Request(endpoint), bytes),
-        Side::Response => scribe.protobuf(Subject::Response(endpoint), bytes),
+        _ if !protobuf => channel_recorder.document(bytes),
+        Side::Request => channel_recorder.protobuf(Subject::Request(endpoint), bytes),
+        Side::Response => channel_recorder.protobuf(Subject::Response(endpoint), bytes),
     }
 }
 
@@ -181,15 +200,16 @@ mod tests {
     const SECRET: &str = "QmxTvLrZkWcNhYdPbJ";
 
     /// After `work`, a line of the server's that holds the secret is written without it.
-    fn check_learnt(work: impl FnOnce(&Arc<Scribe>)) {
+    fn check_learnt(work: impl FnOnce(&Arc<ChannelRecorder>)) {
         let home = tempfile::tempdir().unwrap();
         let folders = Folders::within(home.path(), &home.path().join("data"));
         let recorder = Recorder::start(folders.traces(), "", |_| {});
-        let scribe = Scribe::new(recorder, Descriptors::new(&home.path().join("none"), &folders));
-        work(&scribe);
+        let channel_recorder =
+            ChannelRecorder::new(recorder, Descriptors::new(&home.path().join("none"), &folders));
+        work(&channel_recorder);
         let route = Route::new(Label::Stdio, "STDERR", Side::Response);
-        relay::lines(&scribe, route)(format!("Using {SECRET}\n").as_bytes());
-        let files = scribe.recorder.finish(Duration::from_secs(300)).files;
+        relay::lines(&channel_recorder, route)(format!("Using {SECRET}\n").as_bytes());
+        let files = channel_recorder.recorder.finish(Duration::from_secs(300)).files;
         let text = fs::read_to_string(&files[0]).unwrap();
         assert!(text.contains("Using [REDACTED]") && !text.contains(SECRET), "{text}");
     }
@@ -197,9 +217,10 @@ mod tests {
     #[test]
     fn json_has_the_same_secret_names_as_protobuf() {
         for name in ["GITHUB_TOKEN", "serviceKey", "jwt"] {
-            check_learnt(|scribe| {
+            check_learnt(|channel_recorder| {
                 let body = format!(r#"{{"env":[{{"{name}":"{SECRET}","HOME":"/me"}}]}}"#);
-                let value = decode(scribe, "/a.B/C", Side::Request, false, body.as_bytes());
+                let value =
+                    decode(channel_recorder, "/a.B/C", Side::Request, false, body.as_bytes());
                 let clean = serde_json::json!({"env": [{name: server::MASK, "HOME": "/me"}]});
                 assert_eq!(value, Ok(clean));
             });
@@ -208,11 +229,12 @@ mod tests {
 
     #[test]
     fn protobuf_that_is_not_called_so_is_not_taken_for_text() {
-        check_learnt(|scribe| {
+        check_learnt(|channel_recorder| {
             let metadata = format!("\x1a\x12{SECRET}");
-            let body = decode(scribe, "/a.B/C", Side::Request, false, metadata.as_bytes());
+            let body =
+                decode(channel_recorder, "/a.B/C", Side::Request, false, metadata.as_bytes());
             assert!(body.unwrap_err().contains("not text"));
-            scribe.protobuf(Subject::Stdin, metadata.as_bytes()).unwrap();
+            channel_recorder.protobuf(Subject::Stdin, metadata.as_bytes()).unwrap();
         });
     }
 
@@ -228,9 +250,9 @@ mod tests {
         ] {
             let headers = [(CONTENT_TYPE, kind), (CONTENT_ENCODING, encoding)];
             let headers = headers.map(|(name, value)| (name, value.parse().unwrap()));
-            check_learnt(|scribe| {
+            check_learnt(|channel_recorder| {
                 let mut call =
-                    hook(scribe, Label::Extension, "/a.B/LanguageServerStarted").unwrap();
+                    hook(channel_recorder, Label::Extension, "/a.B/LanguageServerStarted").unwrap();
                 let sent =
                     call.replace_request(&HeaderMap::from_iter(headers), body.clone().into());
                 assert_eq!(sent, body);

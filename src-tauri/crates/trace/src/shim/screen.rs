@@ -41,8 +41,16 @@ impl Screen {
     pub fn apply(&self, value: &mut Value) {
         match value {
             Value::String(text) => *text = self.without_pieces(&without_encoded_tokens(text)),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.apply(item)),
-            Value::Object(fields) => fields.values_mut().for_each(|item| self.apply(item)),
+            Value::Array(items) => {
+                for item in items {
+                    self.apply(item);
+                }
+            }
+            Value::Object(fields) => {
+                for item in fields.values_mut() {
+                    self.apply(item);
+                }
+            }
             _ => {}
         }
     }

@@ -9,21 +9,21 @@ use std::time::Duration;
 use jiff::Timestamp;
 use perigee_antigravity::server::Subject;
 
-use super::Server;
+use super::channel_recorder::{ChannelRecorder, Route};
 use super::frames::Framing;
 use super::relay::{Watcher, framed, lines};
-use super::scribe::{Route, Scribe};
+use super::server::Server;
 use crate::Label;
 use crate::recorder::Side;
 
 /// A server that `will_announce` a token of its own may log it first, so the trace waits for that.
-pub fn record_command(scribe: &Scribe, server: &Server, will_announce: bool) {
+pub fn record_command(channel_recorder: &ChannelRecorder, server: &Server, will_announce: bool) {
     let words = [server.program.as_os_str()].into_iter().chain(server.flags.0.iter().map(|w| &**w));
     let words = words.map(|word| word.to_string_lossy()).collect();
     let route = Route::new(Label::Stdio, "cmdline", Side::Request);
-    scribe.hold_from(route.call(Timestamp::now(), Ok(words)));
+    channel_recorder.hold_from(route.call(Timestamp::now(), Ok(words)));
     if !will_announce {
-        scribe.release();
+        channel_recorder.release();
     }
 }
 
@@ -38,17 +38,19 @@ impl Draining {
 }
 
 pub fn relay(
-    scribe: &Arc<Scribe>,
+    channel_recorder: &Arc<ChannelRecorder>,
     stdin: impl Write + Send + 'static,
     stdout: impl Read + Send + 'static,
     stderr: impl Read + Send + 'static,
 ) -> Draining {
-    let reader = Arc::clone(scribe);
+    let reader = Arc::clone(channel_recorder);
     let input = framed(Framing::Protobuf, move |message| {
         let route = Route::new(Label::Stdio, "STDIN", Side::Request);
-        reader.record(route, message, |scribe, bytes| scribe.protobuf(Subject::Stdin, &bytes));
+        reader.record(route, message, |channel_recorder, bytes| {
+            channel_recorder.protobuf(Subject::Stdin, &bytes)
+        });
     });
-    let output = |name| lines(scribe, Route::new(Label::Stdio, name, Side::Response));
+    let output = |name| lines(channel_recorder, Route::new(Label::Stdio, name, Side::Response));
     let (open, draining) = mpsc::channel();
     pump(io::stdin(), stdin, input, None);
     pump(stdout, io::stdout(), output("STDOUT"), Some(open.clone()));

@@ -8,7 +8,7 @@ use perigee_antigravity::wire::{self, Personal};
 use perigee_base::redact::{self, KnownValues};
 use serde_json::Value;
 
-use super::MaskKind;
+use super::kind::MaskKind;
 use super::personal::HOME;
 
 /// What this machine knows of its user. The rest is learnt from the trace.
@@ -68,7 +68,9 @@ impl Details {
 
     /// Learns from a value of a call, given the keys above it.
     pub fn learn(&mut self, keys: &[String], value: &Value) {
-        keys.last().into_iter().for_each(|key| self.learn_named(key, value));
+        if let Some(key) = keys.last() {
+            self.learn_named(key, value);
+        }
         let in_talk = keys.iter().any(|key| is_talk(key));
         self.learn_at(keys.last().and_then(|key| kind_of(key, false, in_talk)), in_talk, value);
     }
@@ -76,13 +78,19 @@ impl Details {
     fn learn_at(&mut self, kind: Option<MaskKind>, in_talk: bool, value: &Value) {
         match value {
             Value::String(text) => {
-                kind.into_iter().for_each(|kind| self.add(text, kind));
+                if let Some(kind) = kind {
+                    self.add(text, kind);
+                }
                 self.learn_users(text);
                 for secret in redact::distinctive_secrets_in(text) {
                     self.secrets.add(secret);
                 }
             }
-            Value::Array(items) => items.iter().for_each(|item| self.learn_at(kind, in_talk, item)),
+            Value::Array(items) => {
+                for item in items {
+                    self.learn_at(kind, in_talk, item);
+                }
+            }
             Value::Object(map) => {
                 for (key, value) in map {
                     self.learn_named(key, value);

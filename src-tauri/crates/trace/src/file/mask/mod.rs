@@ -1,6 +1,7 @@
 //! Masks personal details and likely secrets in the calls of an export.
 
 mod details;
+mod kind;
 mod personal;
 #[cfg(test)]
 mod tests;
@@ -9,6 +10,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::mem;
 
 pub use details::{Details, Identity};
+pub use kind::MaskKind;
 use perigee_antigravity::wire;
 use perigee_base::redact;
 use regex::{Regex, RegexBuilder};
@@ -19,19 +21,6 @@ use ts_rs::TS;
 use super::record::{self, RESPONSE};
 use crate::Call;
 use crate::recorder::body::{from_hex, to_hex};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
-#[serde(rename_all = "snake_case")]
-pub enum MaskKind {
-    Secret,
-    Email,
-    Name,
-    UserName,
-    HomeFolder,
-    HostName,
-    Project,
-    InstanceId,
-}
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
 pub struct Masked {
@@ -73,18 +62,23 @@ impl Mask {
         if let Some(response) = &mut bodies[RESPONSE] {
             self.stream(response);
         }
-        bodies.iter_mut().flatten().for_each(|body| self.body(body));
+        for body in bodies.iter_mut().flatten() {
+            self.body(body);
+        }
         let mut head = call.head;
         let summary = head.summary.iter_mut().flat_map(|summary| {
             let refusal = summary.refusal.iter_mut().map(|it| &mut it.message);
             [&mut summary.model, &mut summary.gist].into_iter().flatten().chain(refusal)
         });
         let others = [&mut head.host, &mut head.error, &mut head.incomplete].into_iter().flatten();
-        summary.chain(others).chain([&mut head.endpoint]).for_each(|text| self.text(text));
+        for text in summary.chain(others).chain([&mut head.endpoint]) {
+            self.text(text);
+        }
         record::with_bodies(head, bodies)
     }
 
-    /// A detail may be split between events. An answer that has any is joined into its first.
+    /// Masks a streamed answer. A detail may be split between events. An answer that has any is
+    /// joined into its first.
     fn stream(&mut self, response: &mut Value) {
         for thoughts in [true, false] {
             let pieces = wire::pieces_mut(response, thoughts);
@@ -92,7 +86,9 @@ impl Mask {
             let mut masked = whole.clone();
             self.text(&mut masked);
             if masked != whole {
-                pieces.into_iter().for_each(|piece| *piece = mem::take(&mut masked));
+                for piece in pieces {
+                    *piece = mem::take(&mut masked);
+                }
             }
         }
     }
@@ -110,7 +106,11 @@ impl Mask {
     fn value(&mut self, value: &mut Value) {
         match value {
             Value::String(text) => self.text(text),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.value(item)),
+            Value::Array(items) => {
+                for item in items {
+                    self.value(item);
+                }
+            }
             Value::Object(map) => *map = self.object(mem::take(map)),
             _ => {}
         }
@@ -198,19 +198,4 @@ fn replace(
         *counts.entry(kind).or_default() += 1;
     }
     masked + &text[done..]
-}
-
-impl MaskKind {
-    fn mask(self) -> &'static str {
-        match self {
-            Self::Secret => redact::MASK,
-            Self::Email => "[EMAIL]",
-            Self::Name => "[NAME]",
-            Self::UserName => "[USER]",
-            Self::HomeFolder => "[HOME]",
-            Self::HostName => "[HOST]",
-            Self::Project => "[PROJECT]",
-            Self::InstanceId => "[INSTANCE]",
-        }
-    }
 }

@@ -5,7 +5,9 @@ use super::*;
 fn masked(bodies: &[Value]) -> (Vec<Value>, Vec<(MaskKind, usize)>) {
     let identity = Identity { home: "/data/ada".into(), host_name: Some("tern.local".into()) };
     let mut details = Details::new(&identity);
-    bodies.iter().for_each(|body| details.learn(&[], body));
+    for body in bodies {
+        details.learn(&[], body);
+    }
     let mut mask = Mask::new(details).unwrap();
     let calls = bodies.iter().map(|body| Call { response: Some(body.clone()), ..Call::default() });
     let bodies = calls.flat_map(|call| mask.call(call).response).collect();

@@ -9,18 +9,19 @@ use crate::Head;
 /// How far a clock may be set back without that being taken for the next day.
 const SLACK: SignedDuration = SignedDuration::from_mins(1);
 
-pub struct Clock {
+pub struct StartTimes {
     zone: TimeZone,
     /// When the last record was written.
     last: Timestamp,
 }
 
-impl Clock {
+impl StartTimes {
     pub fn new(begun: DateTime, zone: TimeZone) -> Option<Self> {
         Some(Self { last: zone.to_timestamp(begun).ok()?, zone })
     }
 
-    /// A record is written as its call ends, so it is the ends that never go back.
+    /// Works out when a call started. A record is written as its call ends, so it is the ends that
+    /// never go back.
     pub fn started(&mut self, head: &Head) -> Option<Timestamp> {
         let time: Time = head.end_time.as_ref().or(head.time.as_ref())?.parse().ok()?;
         let today = self.zone.to_datetime(self.last).date();
@@ -42,7 +43,7 @@ mod tests {
     #[test]
     fn times_run_on_over_midnight_and_the_end_of_summer_time() {
         let berlin = TimeZone::posix("CET-1CEST,M3.5.0,M10.5.0/3").unwrap();
-        let mut clock = Clock::new("2026-10-24T23:59:55".parse().unwrap(), berlin).unwrap();
+        let mut clock = StartTimes::new("2026-10-24T23:59:55".parse().unwrap(), berlin).unwrap();
         let started = ["23:59:59.000", "00:00:01.000", "02:50:02.000", "02:10:02.000"].map(|end| {
             let head = Head { end_time: Some(end.into()), duration: Some(2.0), ..Head::default() };
             clock.started(&head).unwrap().strftime("%d %T").to_string()

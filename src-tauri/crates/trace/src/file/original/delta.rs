@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::{Map, Value};
 
-use crate::file::trace::News;
+use crate::file::record::NewValue;
 
 const REPEAT: &str = "{[repeat]}";
 const UNCHANGED: &str = "[unchanged]";
@@ -25,13 +25,18 @@ enum Change<'a> {
 }
 
 fn change<'a>(key: &'a str, value: &Value, base: &Map<String, Value>) -> Change<'a> {
-    let list = |mark| key.strip_suffix(mark).filter(|_| value.is_array());
+    let list = |mark| if value.is_array() { key.strip_suffix(mark) } else { None };
     // A real key may look like a marked one.
     if base.contains_key(key) {
         return Change::Same;
     }
-    (key.strip_prefix('-').filter(|_| value.is_null()).map(Change::Gone))
-        .or_else(|| key.strip_prefix('+').map(Change::New))
+    if value.is_null()
+        && let Some(name) = key.strip_prefix('-')
+    {
+        return Change::Gone(name);
+    }
+    key.strip_prefix('+')
+        .map(Change::New)
         .or_else(|| key.strip_prefix('*').map(Change::Other))
         .or_else(|| list('-').map(Change::ItemsGone))
         .or_else(|| list('+').map(Change::ItemsNew))
@@ -113,7 +118,9 @@ fn edit_list(list: &mut Value, edit: impl FnOnce(&mut Vec<Value>)) {
 
 fn tally(items: &[Value]) -> HashMap<Value, usize> {
     let mut counts = HashMap::new();
-    items.iter().for_each(|item| *counts.entry(item.clone()).or_default() += 1);
+    for item in items {
+        *counts.entry(item.clone()).or_default() += 1;
+    }
     counts
 }
 
@@ -175,7 +182,7 @@ fn list_fit(base: &Value, removed: &[Value], adds: bool) -> Fit {
 }
 
 /// What a delta adds.
-pub fn news(delta: Value) -> Vec<News> {
+pub fn news(delta: Value) -> Vec<NewValue> {
     let Value::Object(delta) = delta else {
         return list_delta(&delta)
             .map(|(added, _)| (Vec::new(), added.into()))

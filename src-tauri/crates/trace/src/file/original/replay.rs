@@ -8,10 +8,10 @@ use jiff::tz::TimeZone;
 use perigee_antigravity::wire;
 use serde_json::Value;
 
-use super::clock::Clock;
+use super::clock::StartTimes;
 use super::delta::{self, Fit, SYSTEM_PROMPT};
 use super::unescape;
-use crate::file::index::{Entry, Form};
+use crate::file::entry::{Entry, Form};
 use crate::file::record::{REQUEST, RESPONSE};
 
 const LOST: &str = "antigravity-trace lost a call before this one, so part of it may be missing.";
@@ -29,15 +29,15 @@ const WORDY: &str = "UpdateCascadeTrajectorySummaries";
 const MAX_THREADS: usize = 256;
 
 pub struct Replay {
-    clock: Option<Clock>,
+    clock: Option<StartTimes>,
     /// By label and endpoint. The one used last comes last.
-    threads: HashMap<(String, String), Vec<Thread>>,
+    threads: HashMap<(String, String), Vec<DeltaBase>>,
     damaged_lines: usize,
 }
 
 /// The last record with some system prompt, or with none.
 #[derive(Default)]
-struct Thread {
+struct DeltaBase {
     place: usize,
     /// The request and the response, expanded.
     bodies: [Option<Value>; 2],
@@ -48,7 +48,7 @@ struct Thread {
 
 impl Replay {
     pub fn new(begun: Option<DateTime>) -> Self {
-        let clock = begun.and_then(|begun| Clock::new(begun, TimeZone::system()));
+        let clock = begun.and_then(|begun| StartTimes::new(begun, TimeZone::system()));
         Self { clock, threads: HashMap::new(), damaged_lines: 0 }
     }
 
@@ -73,7 +73,7 @@ impl Replay {
 
         let has_own_history = request["*request"].get("*contents").is_some();
         let mut doubts = vec![
-            thread.doubt.filter(|_| !has_own_history),
+            if has_own_history { None } else { thread.doubt },
             (thread.damaged_lines < self.damaged_lines && !has_own_history).then_some(DAMAGED),
             is_guess.then_some(GUESSED),
         ];
@@ -97,8 +97,9 @@ impl Replay {
                 (whole, _) => *last = whole,
             }
         }
-        thread.doubt = doubts.into_iter().flatten().next().filter(|_| has_delta);
-        (thread.place, thread.damaged_lines) = (place, self.damaged_lines);
+        thread.doubt = if has_delta { doubts.into_iter().flatten().next() } else { None };
+        thread.place = place;
+        thread.damaged_lines = self.damaged_lines;
         head.incomplete =
             head.endpoint.contains(WORDY).then_some(DISCARDED).or(thread.doubt).map(Into::into);
 
@@ -108,7 +109,7 @@ impl Replay {
 }
 
 /// The thread that a request as written goes on with, and whether another is as likely.
-fn base_of(request: &Value, threads: &[Thread]) -> (Option<usize>, bool) {
+fn base_of(request: &Value, threads: &[DeltaBase]) -> (Option<usize>, bool) {
     if request["request"].get("systemInstruction").is_some() {
         return (None, false);
     }

@@ -66,7 +66,9 @@ fn title_call(second: i64, prompt: &str, title: &str) -> Call {
 
 fn write_in(folder: &Path, calls: impl IntoIterator<Item = Call>) -> Vec<PathBuf> {
     let mut writer = Writer::new(folder.to_owned(), PAGE);
-    calls.into_iter().for_each(|call| writer.write(call).unwrap());
+    for call in calls {
+        writer.write(call).unwrap();
+    }
     writer.finish()
 }
 

@@ -58,12 +58,14 @@ fn calls() -> impl Strategy<Value = Vec<Call>> {
         |(first, steps)| {
             let mut body = Value::from(first);
             let calls = steps.into_iter().map(|(is_model_call, edits, missing)| {
-                edits.into_iter().for_each(|(way, how, new)| edit(&mut body, &way, how, new));
+                for (way, how, new) in edits {
+                    edit(&mut body, &way, how, new);
+                }
                 let endpoint = if is_model_call { MODEL_CALL } else { "/other" };
                 let mut call = call(0, endpoint, body.clone(), body[0].clone());
                 call.request.take_if(|_| missing == 0);
                 call.req_headers = json!({"x": body[1], "y": body[2]}).as_object().cloned();
-                call.resp_headers = call.req_headers.clone().filter(|_| missing != 1);
+                call.resp_headers = if missing == 1 { None } else { call.req_headers.clone() };
                 call
             });
             calls.collect()

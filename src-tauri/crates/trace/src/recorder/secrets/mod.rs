@@ -37,7 +37,7 @@ pub struct Secrets {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Place {
+enum CallPart {
     Conversation,
     Around,
 }
@@ -67,12 +67,12 @@ impl Secrets {
         let head = &mut call.head;
         let notes = [&mut head.host, &mut head.error, &mut head.incomplete];
         for text in notes.into_iter().flatten().chain([&mut head.endpoint]) {
-            self.text(text, Place::Around);
+            self.text(text, CallPart::Around);
         }
         for body in [&mut call.request, &mut call.response].into_iter().flatten() {
             match body.as_str().and_then(from_hex) {
-                Some(bytes) => *body = to_hex(&self.bytes(&bytes, Place::Around)).into(),
-                None => self.value(body, Place::Around),
+                Some(bytes) => *body = to_hex(&self.bytes(&bytes, CallPart::Around)).into(),
+                None => self.value(body, CallPart::Around),
             }
         }
         before != newest(self)
@@ -81,13 +81,13 @@ impl Secrets {
     fn headers(&mut self, headers: &mut Headers) {
         for (name, value) in headers.iter_mut() {
             if name.eq_ignore_ascii_case("x-goog-auth-user") {
-                self.mask(value, Place::Around);
+                self.mask(value, CallPart::Around);
             }
         }
-        self.object(headers, Place::Around);
+        self.object(headers, CallPart::Around);
     }
 
-    fn value(&mut self, value: &mut Value, place: Place) {
+    fn value(&mut self, value: &mut Value, place: CallPart) {
         match value {
             Value::String(text) => self.text(text, place),
             Value::Object(fields) => self.object(fields, place),
@@ -100,7 +100,8 @@ impl Secrets {
                         self.mask(item, place);
                     }
                     let flag = item.as_str().filter(|word| word.starts_with("--"));
-                    flagged = place == Place::Around && flag.is_some_and(|f| is_secret(f, place));
+                    flagged =
+                        place == CallPart::Around && flag.is_some_and(|f| is_secret(f, place));
                     self.value(item, place);
                 }
             }
@@ -108,9 +109,9 @@ impl Secrets {
         }
     }
 
-    fn object(&mut self, fields: &mut Map<String, Value>, place: Place) {
+    fn object(&mut self, fields: &mut Map<String, Value>, place: CallPart) {
         // Anywhere but at a token endpoint, `code` is a status or a program.
-        let is_grant = place == Place::Around
+        let is_grant = place == CallPart::Around
             && ["grant_type", "grantType", "code_verifier", "codeVerifier"]
                 .iter()
                 .any(|name| fields.contains_key(*name));
@@ -120,41 +121,45 @@ impl Secrets {
             }
             // antigravity-trace marks the fields of a delta.
             let inside = CONVERSATION_FIELDS.contains(&name.trim_matches(['*', '+', '-']));
-            self.value(value, if inside { Place::Conversation } else { place });
+            self.value(value, if inside { CallPart::Conversation } else { place });
         }
         let mut holds_secret = |name: &String| {
-            matches!(self.bytes(name.as_bytes(), Place::Conversation), Cow::Owned(_))
+            matches!(self.bytes(name.as_bytes(), CallPart::Conversation), Cow::Owned(_))
         };
         if fields.keys().any(&mut holds_secret) {
             for (mut name, value) in std::mem::take(fields) {
-                self.text(&mut name, Place::Conversation);
+                self.text(&mut name, CallPart::Conversation);
                 fields.insert(name, value);
             }
         }
     }
 
     /// Only text goes: an object under a secret's name is a schema, or has named fields itself.
-    fn mask(&mut self, value: &mut Value, place: Place) {
+    fn mask(&mut self, value: &mut Value, place: CallPart) {
         match value {
             Value::String(text) if !text.is_empty() => {
-                if place == Place::Around {
+                if place == CallPart::Around {
                     // What follows a scheme such as `Bearer`.
                     self.learn(text.rsplit(' ').next().unwrap_or(text).as_bytes());
                 }
                 *text = MASK.into();
             }
-            Value::Array(items) => items.iter_mut().for_each(|item| self.mask(item, place)),
+            Value::Array(items) => {
+                for item in items {
+                    self.mask(item, place);
+                }
+            }
             _ => {}
         }
     }
 
-    fn text(&mut self, text: &mut String, place: Place) {
+    fn text(&mut self, text: &mut String, place: CallPart) {
         if let Cow::Owned(clean) = self.bytes(text.as_bytes(), place) {
             *text = String::from_utf8_lossy(&clean).into_owned();
         }
     }
 
-    fn bytes<'a>(&mut self, bytes: &'a [u8], place: Place) -> Cow<'a, [u8]> {
+    fn bytes<'a>(&mut self, bytes: &'a [u8], place: CallPart) -> Cow<'a, [u8]> {
         let mut clean = Cow::Borrowed(bytes);
         for known in self.registered.iter().chain(&self.learnt) {
             let places = known.find_iter(&clean).map(|at| at..at + known.needle().len());
@@ -166,13 +171,13 @@ impl Secrets {
         if is_encoded(bytes) {
             return clean;
         }
-        let scope = if place == Place::Around { Scope::Protocol } else { Scope::SignIn };
+        let scope = if place == CallPart::Around { Scope::Protocol } else { Scope::SignIn };
         let mut places = redact::find(&clean, scope);
         places.retain(|found| !is_by_chance(&clean, found));
         if places.is_empty() {
             return clean;
         }
-        if place == Place::Around {
+        if place == CallPart::Around {
             for found in &places {
                 // Loose text may be prose or code, whose words have no digit.
                 let value = &clean[found.clone()];
@@ -199,10 +204,10 @@ impl Secrets {
     }
 }
 
-fn is_secret(name: &str, place: Place) -> bool {
+fn is_secret(name: &str, place: CallPart) -> bool {
     match place {
-        Place::Conversation => NameKind::of(name) == Some(NameKind::Credential),
-        Place::Around => server::is_secret(name),
+        CallPart::Conversation => NameKind::of(name) == Some(NameKind::Credential),
+        CallPart::Around => server::is_secret(name),
     }
 }
 

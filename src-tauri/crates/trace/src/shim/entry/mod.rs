@@ -13,10 +13,10 @@ use serde::Deserialize;
 use serde_json::Value;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
+use super::channel_recorder::ChannelRecorder;
 use super::frames::{Framer, Framing};
 use super::relay::pipe;
 use super::rpc;
-use super::scribe::Scribe;
 use crate::recorder::{Ending, Flight, Side};
 use crate::{Head, Headers, Label};
 
@@ -66,10 +66,11 @@ enum Event {
 }
 
 /// Asks the script for the calls that carry `token`.
-pub fn listen(scribe: &Arc<Scribe>, token: &str) -> io::Result<()> {
+pub fn listen(channel_recorder: &Arc<ChannelRecorder>, token: &str) -> io::Result<()> {
     let address =
         env::var(ADDRESS).map_err(|_| io::Error::other("the entry script did not attach"))?;
-    let (scribe, greeting) = (Arc::clone(scribe), format!("{CSRF_HEADER} {token}\n"));
+    let (channel_recorder, greeting) =
+        (Arc::clone(channel_recorder), format!("{CSRF_HEADER} {token}\n"));
     tokio::spawn(async move {
         let mut script = pipe::connect(&address).await?;
         script.write_all(greeting.as_bytes()).await?;
@@ -79,32 +80,37 @@ pub fn listen(scribe: &Arc<Scribe>, token: &str) -> io::Result<()> {
             for line in lines.push(&buffer[..length]).into_iter().flatten() {
                 serde_json::from_slice(&line)
                     .ok()
-                    .and_then(|report| follow(&scribe, &mut calls, report));
+                    .and_then(|report| follow(&channel_recorder, &mut calls, report));
             }
         }
-        calls.values().for_each(|call| call.end(Ending::Cancelled));
+        for call in calls.values() {
+            call.end(Ending::Cancelled);
+        }
         io::Result::Ok(())
     });
     Ok(())
 }
 
 fn follow(
-    scribe: &Arc<Scribe>,
+    channel_recorder: &Arc<ChannelRecorder>,
     calls: &mut HashMap<u64, Arc<Flight>>,
     report: Report,
 ) -> Option<()> {
     let Report { id, event } = report;
     match event {
         Event::Open { .. } if calls.len() >= MOST_OPEN_CALLS => {
-            scribe.recorder.skip("too many calls are open")
+            channel_recorder.recorder.skip("too many calls are open")
         }
         Event::Open { method, endpoint, headers } => {
             // As antigravity-trace has it.
             let endpoint = endpoint.trim_start_matches('/').to_owned();
-            let hook = rpc::hook(scribe, Label::Https, &endpoint)?;
+            let hook = rpc::hook(channel_recorder, Label::Https, &endpoint)?;
             let (label, started) = (Label::Https.as_str().to_owned(), Some(Timestamp::now()));
             let head = Head { label, endpoint, started, method, ..Head::default() };
-            calls.insert(id, Flight::begin(&scribe.recorder, head, &header_map(&headers), hook));
+            calls.insert(
+                id,
+                Flight::begin(&channel_recorder.recorder, head, &header_map(&headers), hook),
+            );
         }
         Event::Sent { bytes } => {
             calls.get(&id)?.chunk(Side::Request, &BASE64_STANDARD.decode(bytes).ok()?.into())
@@ -123,7 +129,7 @@ fn follow(
         }),
         Event::Lost => {
             calls.remove(&id);
-            scribe.recorder.skip("the recorder does not keep up with the extension");
+            channel_recorder.recorder.skip("the recorder does not keep up with the extension");
         }
     }
     Some(())

@@ -1,53 +1,38 @@
 //! The steps that only the stand-in `agy` can take.
 
-use super::SUSPENSION;
+use super::shared::SUSPENSION;
 use crate::Step;
-use crate::agent::Kind;
-
-#[derive(Clone)]
-pub(crate) enum Act {
-    Chunk(String),
-    Run { command: String, asks: bool },
-    Daemon(String),
-    StartSubagent,
-    SubagentAsks(String),
-    Image(String),
-    Error(String),
-    TimeOut,
-    Reply,
-    Raw { stdout: String, stderr: String },
-    Exit(u8),
-}
+use crate::agent::{AgyStep, Kind};
 
 impl Step {
     /// One piece of an answer, at once. Pieces with only waits between them make one answer.
     pub fn chunk(text: &str) -> Self {
-        Act::Chunk(text.into()).into()
+        AgyStep::Chunk(text.into()).into()
     }
 
     /// Really runs a shell command in the project, as a child of `agy`, without asking.
     pub fn run(command: &str) -> Self {
-        Act::Run { command: command.into(), asks: false }.into()
+        AgyStep::Run { command: command.into(), asks: false }.into()
     }
 
     /// Asks first. Print mode denies it.
     pub fn run_if_allowed(command: &str) -> Self {
-        Act::Run { command: command.into(), asks: true }.into()
+        AgyStep::Run { command: command.into(), asks: true }.into()
     }
 
     /// Shows a command that is meant to run for ever, for which no turn stays open.
     pub fn daemon(command: &str) -> Self {
-        Act::Daemon(command.into()).into()
+        AgyStep::Daemon(command.into()).into()
     }
 
     /// Its call ends at once, and the subagent's work shows nothing.
     pub fn start_subagent() -> Self {
-        Act::StartSubagent.into()
+        AgyStep::StartSubagent.into()
     }
 
     /// Before 1.5.16 the client never hears of the request, and the turn stalls for a minute.
     pub fn subagent_asks_to_run(command: &str) -> Self {
-        Act::SubagentAsks(command.into()).into()
+        AgyStep::SubagentAsks(command.into()).into()
     }
 
     /// Ends the turn as a model call does that is refused for a suspension.
@@ -57,12 +42,12 @@ impl Step {
 
     /// A generated PNG at a path or URI, which only the database names.
     pub fn image(uri: &str) -> Self {
-        Act::Image(uri.into()).into()
+        AgyStep::Image(uri.into()).into()
     }
 
     /// Ends the turn with this error.
     pub fn error(text: &str) -> Self {
-        Act::Error(text.into()).into()
+        AgyStep::Error(text.into()).into()
     }
 
     pub fn overload() -> Self {
@@ -73,33 +58,33 @@ impl Step {
 
     /// Ends the turn as `--print-timeout` does.
     pub fn time_out() -> Self {
-        Act::TimeOut.into()
+        AgyStep::TimeOut.into()
     }
 
     /// Ends the turn for the client. The steps after it are work that goes on. From 1.5.15
     /// `agy acp` keeps the turn open for them.
     pub fn reply() -> Self {
-        Act::Reply.into()
+        AgyStep::Reply.into()
     }
 
     /// Prints exactly this.
     pub fn raw(stdout: &str, stderr: &str) -> Self {
-        Act::Raw { stdout: stdout.into(), stderr: stderr.into() }.into()
+        AgyStep::Raw { stdout: stdout.into(), stderr: stderr.into() }.into()
     }
 
     /// The process ends with no further word.
     pub fn exit(code: u8) -> Self {
-        Act::Exit(code).into()
+        AgyStep::Exit(code).into()
     }
 
     /// The process ends with a panic.
     pub fn crash() -> Self {
-        Act::Exit(2).into()
+        AgyStep::Exit(2).into()
     }
 }
 
-impl From<Act> for Step {
-    fn from(act: Act) -> Self {
+impl From<AgyStep> for Step {
+    fn from(act: AgyStep) -> Self {
         Self(Kind::Agy(act))
     }
 }

@@ -6,19 +6,19 @@ use std::sync::atomic::Ordering;
 use futures::future::BoxFuture;
 use serde_json::{Value, json};
 
-use super::Server;
-use crate::agy::turn::{End, Status, Tool, Voice};
-use crate::agy::{OPEN_TURNS, SUSPENSION};
+use super::server::Server;
+use crate::agy::shared::{OPEN_TURNS, SUSPENSION};
+use crate::agy::turn::{End, Status, Tool, TurnReporter};
 use crate::locked;
 
-pub(super) struct Speaker {
+pub(super) struct AcpReporter {
     pub server: Arc<Server>,
     pub session: String,
     pub asks: bool,
     pub model_calls: u64,
 }
 
-impl Speaker {
+impl AcpReporter {
     fn call(&self, tool: &Tool, update: &str, status: &str) -> Value {
         let kind = match tool.name {
             "run_command" => "execute",
@@ -52,7 +52,7 @@ impl Speaker {
     }
 }
 
-impl Voice for Speaker {
+impl TurnReporter for AcpReporter {
     fn thought(&mut self, text: &str) {
         self.server.chunk(&self.session, "agent_thought_chunk", text);
     }

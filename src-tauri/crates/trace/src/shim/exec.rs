@@ -17,7 +17,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::channels::Channels;
-use super::{Detour, RECORDER, Server, attempt, runtime, socket_folder};
+use super::server::{Detour, RECORDER, Server};
+use super::setup::{attempt, runtime, socket_folder};
 use crate::shadow::{Evidence, Start};
 
 /// Under this name, tools that look for the server pass the recorder over.
@@ -133,7 +134,7 @@ fn send(control: &mut UnixStream, message: &impl Serialize) -> io::Result<()> {
     control.write_all((serde_json::to_string(message)? + "\n").as_bytes())
 }
 
-/// The two speak in turns, so nothing follows the line.
+/// Reads one message. The two speak in turns, so nothing follows the line.
 fn receive<T: DeserializeOwned>(control: &mut UnixStream) -> io::Result<T> {
     let mut line = String::new();
     match BufReader::new(control).read_line(&mut line)? {

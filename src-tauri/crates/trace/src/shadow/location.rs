@@ -27,11 +27,11 @@ pub enum Occupant {
 }
 
 #[derive(Clone, Debug)]
-pub struct Place {
+pub struct ShadowLocation {
     pub extensions: PathBuf,
 }
 
-impl Place {
+impl ShadowLocation {
     /// One for each kind of editor, installed or not.
     pub fn all(home: &Path) -> impl Iterator<Item = (Product, Self)> {
         EDITORS.into_iter().filter_map(|product| {

@@ -17,13 +17,15 @@ use perigee_base::process::exit_as;
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
 
 use super::channels::Channels;
-use super::{Detour, RECORDER, Server, attempt, fail, relay, runtime};
+use super::relay;
+use super::server::{Detour, RECORDER, Server, fail};
+use super::setup::{attempt, runtime};
 use crate::shadow::{Evidence, Start};
 
 /// Each look for the server's ports comes half as late again, from the first to the last of these.
 const LOOKS: [Duration; 2] = [Duration::from_millis(200), Duration::from_secs(60)];
 
-type Ending = LocalBoxFuture<'static, io::Result<ExitStatus>>;
+type ExitFuture = LocalBoxFuture<'static, io::Result<ExitStatus>>;
 
 pub fn run(shim: &Path, server: Server, evidence: Option<Evidence>) -> ! {
     let untraced = || server.command(&Detour::default());
@@ -47,7 +49,7 @@ pub fn run(shim: &Path, server: Server, evidence: Option<Evidence>) -> ! {
 }
 
 #[cfg(windows)]
-fn spawn(command: Command) -> io::Result<Ending> {
+fn spawn(command: Command) -> io::Result<ExitFuture> {
     use process_wrap::tokio::{CommandWrap, JobObject, KillOnDrop};
     let mut command = CommandWrap::from(tokio::process::Command::from(command));
     let mut child = command.wrap(JobObject).wrap(KillOnDrop).spawn()?;
@@ -55,7 +57,7 @@ fn spawn(command: Command) -> io::Result<Ending> {
 }
 
 #[cfg(unix)]
-fn spawn(command: Command) -> io::Result<Ending> {
+fn spawn(command: Command) -> io::Result<ExitFuture> {
     let mut child = tokio::process::Command::from(command).spawn()?;
     Ok(async move { child.wait().await }.boxed_local())
 }

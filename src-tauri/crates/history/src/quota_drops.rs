@@ -102,7 +102,7 @@ impl History {
         progress: OnProgress,
     ) -> Result<DropReport> {
         let (falls, until) = (
-            falls(question.levels, question.length, question.since, question.until),
+            quota_drops(question.levels, question.length, question.since, question.until),
             question.until,
         );
         let since = falls.iter().map(|fall| fall.from).fold(question.since, Timestamp::min);
@@ -181,7 +181,7 @@ impl Family {
 }
 
 /// Those whose later reading is in the range.
-fn falls(
+fn quota_drops(
     levels: &[Level],
     length: Option<SignedDuration>,
     since: Timestamp,
@@ -220,7 +220,9 @@ fn reach(falls: &[Fall], at: Timestamp, ended_at: Timestamp) -> Range<usize> {
 
 fn explain(falls: &mut [Fall], at: Timestamp, ended_at: Timestamp) {
     let reached = reach(falls, at, ended_at);
-    falls[reached].iter_mut().for_each(|fall| fall.explained = true);
+    for fall in &mut falls[reached] {
+        fall.explained = true;
+    }
 }
 
 /// Whether the range has two readings, or lies between two that were the same.
@@ -249,8 +251,10 @@ mod tests {
         };
         let levels: Vec<_> = levels.iter().map(level).collect();
         let mut falls =
-            falls(&levels, Some(SignedDuration::from_mins(300)), minute(10), minute(200));
-        calls.iter().for_each(|&at| explain(&mut falls, minute(at), minute(at)));
+            quota_drops(&levels, Some(SignedDuration::from_mins(300)), minute(10), minute(200));
+        for &at in calls {
+            explain(&mut falls, minute(at), minute(at));
+        }
         let percent = |fall: &Fall| ((fall.dropped * 100.0).round() as u8, fall.explained);
         assert_eq!(falls.iter().map(percent).collect::<Vec<_>>(), expected);
     }

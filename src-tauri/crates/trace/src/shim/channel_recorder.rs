@@ -27,7 +27,7 @@ const LARGEST_PROTOBUF: usize = 16 << 20;
 const LONGEST_HOLD: Duration = Duration::from_secs(60);
 const FOLDING_PERIOD: Duration = Duration::from_secs(300);
 
-pub struct Scribe {
+pub struct ChannelRecorder {
     pub recorder: Recorder,
     descriptors: Descriptors,
     secrets: Mutex<Vec<String>>,
@@ -66,7 +66,7 @@ impl Route {
     }
 }
 
-impl Scribe {
+impl ChannelRecorder {
     pub fn new(recorder: Recorder, descriptors: Descriptors) -> Arc<Self> {
         let (secrets, screen, fold, hold) = Default::default();
         Arc::new(Self { recorder, descriptors, secrets, screen, fold, hold })
@@ -77,7 +77,9 @@ impl Scribe {
         let mut secrets = locked(&self.secrets);
         let is_new = !secrets.iter().any(|known| known == secret);
         if is_new && secret.len() >= SHORTEST_SECRET && secrets.len() < MOST_SECRETS {
-            screen::forms(secret).iter().for_each(|form| self.recorder.register_secret(form));
+            for form in &screen::forms(secret) {
+                self.recorder.register_secret(form);
+            }
             secrets.push(secret.to_owned());
         }
     }
@@ -85,7 +87,11 @@ impl Scribe {
     pub fn learn_from(&self, Decoded { value, secrets }: Decoded) -> Value {
         // What follows a scheme such as `Bearer`.
         let secrets = secrets.iter().filter_map(|secret| secret.rsplit(' ').next());
-        secrets.filter(|it| screen::is_distinctive(it)).for_each(|it| self.learn(it));
+        for secret in secrets {
+            if screen::is_distinctive(secret) {
+                self.learn(secret);
+            }
+        }
         value
     }
 
@@ -110,7 +116,9 @@ impl Scribe {
         frame: Frame,
         decode: impl FnOnce(&Self, Vec<u8>) -> Result<Value, Omission> + Send + 'static,
     ) {
-        self.record_as(frame, move |scribe, frame| (route, frame.and_then(|f| decode(scribe, f))));
+        self.record_as(frame, move |channel_recorder, frame| {
+            (route, frame.and_then(|f| decode(channel_recorder, f)))
+        });
     }
 
     /// The same, for a message that is named by what it holds.
@@ -119,9 +127,9 @@ impl Scribe {
         frame: Frame,
         decode: impl FnOnce(&Self, Frame) -> (Route, Result<Value, Omission>) + Send + 'static,
     ) {
-        let (scribe, now) = (Arc::clone(self), Timestamp::now());
+        let (channel_recorder, now) = (Arc::clone(self), Timestamp::now());
         self.recorder.record_with(frame.as_ref().map_or(0, Vec::len), move || {
-            let (route, body) = decode(&scribe, frame);
+            let (route, body) = decode(&channel_recorder, frame);
             route.call(now, body)
         });
     }
@@ -146,9 +154,11 @@ impl Scribe {
     fn unfold(self: &Arc<Self>) {
         let folds = locked(&self.fold).take();
         for (count, Repeat(route, sample)) in folds {
-            let (scribe, now) = (Arc::clone(self), Timestamp::now());
+            let (channel_recorder, now) = (Arc::clone(self), Timestamp::now());
             self.recorder.record_with(0, move || {
-                let last = sample.ok_or_else(Omission::default).and_then(|text| scribe.text(&text));
+                let last = sample
+                    .ok_or_else(Omission::default)
+                    .and_then(|text| channel_recorder.text(&text));
                 let mut call = route.call(now, last);
                 call.head.incomplete = Some(format!("Repeats folded into this record: {count}."));
                 call
@@ -192,10 +202,11 @@ impl Scribe {
     }
 }
 
-/// With control bytes it may be UTF-16 or protobuf, in which no secret would be found.
+/// Reads bytes as plain text. With control bytes it may be UTF-16 or protobuf, in which no secret
+/// would be found.
 fn as_text(bytes: &[u8]) -> Result<&str, Omission> {
     let is_plain = |byte: &u8| *byte >= b' ' || b"\t\n\r\x1b".contains(byte);
-    let text = str::from_utf8(bytes).ok().filter(|_| bytes.iter().all(is_plain));
+    let text = if bytes.iter().all(is_plain) { str::from_utf8(bytes).ok() } else { None };
     text.ok_or("was left out, since it is not text and could hide a secret".into())
 }
 

@@ -1,0 +1,16 @@
+//! What a step can do that only the stand-in `agy` takes.
+
+#[derive(Clone)]
+pub(crate) enum AgyStep {
+    Chunk(String),
+    Run { command: String, asks: bool },
+    Daemon(String),
+    StartSubagent,
+    SubagentAsks(String),
+    Image(String),
+    Error(String),
+    TimeOut,
+    Reply,
+    Raw { stdout: String, stderr: String },
+    Exit(u8),
+}
