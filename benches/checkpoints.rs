@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use perigee_base::{Folders, Store};
-use perigee_ralph::checkpoint::{Author, Checkpoints};
+use perigee_checkpoints::{Author, Checkpoints};
 use perigee_ralph::run::{RunSpec, ledger};
 use perigee_testkit::*;
 

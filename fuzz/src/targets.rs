@@ -9,7 +9,7 @@ use perigee_antigravity::agy::print::Reader;
 use perigee_antigravity::server::{Schema, recover};
 use perigee_base::Os;
 use perigee_base::redact::{self, Scope};
-use perigee_ralph::policy::{Decision, Place, Policy};
+use perigee_policy::{AgentLocation, Decision, Policy};
 use perigee_ralph::tasks;
 use perigee_trace::file::Trace;
 use perigee_trace::recorder::body;
@@ -70,9 +70,9 @@ fn texts(all: &[&str]) -> Vec<Vec<u8>> {
 
 fn policy_examples() -> Vec<Vec<u8>> {
     let lists = [
-        include_str!("../../src-tauri/crates/ralph/src/policy/tests/allowed.txt"),
-        include_str!("../../src-tauri/crates/ralph/src/policy/tests/asked.txt"),
-        include_str!("../../src-tauri/crates/ralph/src/policy/tests/asked_windows.txt"),
+        include_str!("../../src-tauri/crates/policy/src/tests/allowed.txt"),
+        include_str!("../../src-tauri/crates/policy/src/tests/asked.txt"),
+        include_str!("../../src-tauri/crates/policy/src/tests/asked_windows.txt"),
     ];
     lists.iter().flat_map(|list| list.lines()).map(Vec::from).collect()
 }
@@ -133,7 +133,7 @@ fn command(bytes: &[u8]) -> bool {
     let policy = Policy::new(&Default::default()).expect("the built-in policy");
     let request = Request::Command { command: String::from_utf8_lossy(bytes).into(), folder: None };
     let decisions = [Os::Linux, Os::Windows].map(|os| {
-        let place = Place {
+        let place = AgentLocation {
             project: Some("/home/me/shop".into()),
             home: "/home/me".into(),
             perigee: Vec::new(),

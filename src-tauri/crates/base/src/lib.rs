@@ -5,18 +5,23 @@
 pub mod blocking;
 pub mod files;
 mod folders;
+pub mod git;
 pub mod journal;
 pub mod jsonc;
 mod lock;
+pub mod locks;
 pub mod logs;
 pub mod markdown;
 mod os;
 mod problem;
 pub mod process;
+pub mod project_folder;
 pub mod redact;
+pub mod rows;
 pub mod settings;
 mod store;
 pub mod tls;
+pub mod words;
 
 pub use folders::Folders;
 pub use lock::Lock;

@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 use futures::future::join_all;
 use perigee_antigravity::panel::{Panel, Window};
 use perigee_base::Lock;
+use perigee_base::locks;
+use perigee_policy::Policy;
 use perigee_ralph::approval::Acceptor;
 use perigee_ralph::approval::log::{self, Origin};
-use perigee_ralph::locks;
-use perigee_ralph::policy::Policy;
 use tokio::task::JoinSet;
 use tokio::time::sleep;
 

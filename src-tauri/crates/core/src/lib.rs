@@ -36,23 +36,23 @@ pub use doctor::{Diagnosis, DoctorCheck, Health, bug_report, doctor};
 pub use export::{ExportRequest, Exported};
 pub use perigee_antigravity::app::Product;
 pub use perigee_antigravity::panel::{Generation, PanelState};
+pub use perigee_base::git::uncommitted;
 pub use perigee_base::settings::{MAX_ITERATIONS, Shortcuts, SignIn};
+pub use perigee_base::words::excerpt;
 pub use perigee_base::{Code, Folders, Os, Problem, Result, Settings, files, process};
 use perigee_base::{Store, logs};
+pub use perigee_checkpoints::{FileDiff, UndoPlan, UndoRequest};
+pub use perigee_policy::{Decision, Verdict};
 pub use perigee_quota::plugin::{OriginalPlugin, PartState, PluginStatus};
 pub use perigee_ralph::approval::{Approval, ApprovalKind, ApprovalState, Decider};
 pub use perigee_ralph::check::{CheckResult, CheckStatus};
-pub use perigee_ralph::checkpoint::{FileDiff, UndoPlan, UndoRequest};
 pub use perigee_ralph::detect::{Commands, Suggestion, SuggestionKind};
-pub use perigee_ralph::git::uncommitted;
-pub use perigee_ralph::policy::{Decision, Verdict};
 pub use perigee_ralph::run::{
     AgentKind, Cost, IfPassing, Iteration, Note, Outcome, QuotaUse, Run, RunStatus, RunSummary,
     Until, Work,
 };
 pub use perigee_ralph::tasks::Task;
 pub use perigee_ralph::verify::Finding;
-pub use perigee_ralph::words::excerpt;
 pub use perigee_trace::file::{
     Destination, Export, ListedTrace, Listing, MaskKind, Masked, Refused, Trace,
 };

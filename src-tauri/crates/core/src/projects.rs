@@ -3,10 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use perigee_antigravity::Request;
+use perigee_base::git;
+use perigee_base::project_folder;
 use perigee_base::{files, settings};
-use perigee_ralph::policy::{Place, Policy, RunEvidence};
+use perigee_policy::{AgentLocation, Policy, RunEvidence};
+use perigee_ralph::check;
 use perigee_ralph::run::Limits;
-use perigee_ralph::{check, folder, git};
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -50,9 +52,9 @@ pub fn check_command(command: &str, dir: &Path) -> Result<Verdict> {
     Ok(policy.judge(&Request::Command { command: command.into(), folder: None }, &place))
 }
 
-pub(crate) fn place(folders: &Folders, project: Option<PathBuf>) -> Place {
+pub(crate) fn place(folders: &Folders, project: Option<PathBuf>) -> AgentLocation {
     let perigee = vec![folders.config.clone(), folders.data.clone()];
-    Place {
+    AgentLocation {
         project,
         home: folders.home.clone(),
         perigee,
@@ -64,6 +66,6 @@ pub(crate) fn place(folders: &Folders, project: Option<PathBuf>) -> Place {
 /// The one name of a folder that a person typed, with `~` and links resolved.
 pub(crate) fn project_folder(folders: &Folders, typed: &Path) -> Result<PathBuf> {
     let dir = files::expand_home(typed, &folders.home);
-    folder::require(&dir)?;
+    project_folder::require(&dir)?;
     dunce::canonicalize(&dir).map_err(|e| Problem::io("open", &dir, &e))
 }

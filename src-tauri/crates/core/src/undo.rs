@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use perigee_base::Lock;
-use perigee_ralph::checkpoint::{self, Checkpoints};
-use perigee_ralph::locks;
+use perigee_base::locks;
+use perigee_checkpoints::Checkpoints;
 use perigee_ralph::run::ledger::{self, Record};
 use serde::Serialize;
 use ts_rs::TS;
@@ -65,7 +65,7 @@ impl Perigee {
 
     /// The bytes that the checkpoints of all projects take.
     pub fn checkpoint_bytes(&self) -> u64 {
-        checkpoint::disk_use(self.folders())
+        perigee_checkpoints::disk_use(self.folders())
     }
 
     /// No agent may be at work in the folder, or begin to.

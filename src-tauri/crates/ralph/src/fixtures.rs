@@ -4,9 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use perigee_base::{Folders, Store};
+use perigee_checkpoints::{Author, Checkpoints};
 
 use crate::check::{CheckResult, CheckStatus};
-use crate::checkpoint::{Author, Checkpoints};
 use crate::run::{AgentSpec, IfPassing, RunSpec, RunWindow, Until, ledger};
 
 pub fn spec() -> RunSpec {

@@ -1,7 +1,7 @@
 //! A row of the store that cannot be read hides no other run, and stops no new one.
 
+use perigee_base::locks;
 use perigee_base::{Folders, Lock};
-use perigee_ralph::locks;
 use perigee_testkit::*;
 
 use crate::overnight::with;

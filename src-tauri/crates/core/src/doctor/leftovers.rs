@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use perigee_base::journal;
 use perigee_quota::Current;
-use perigee_ralph::{checkpoint, worktree};
+use perigee_ralph::worktree;
 
 use crate::install::Stray;
 use crate::{PartState, Perigee, Problem, Result, files};
@@ -92,7 +92,12 @@ pub fn find(perigee: &Perigee) -> Result<Vec<Leftover>> {
 pub async fn repair(perigee: &Perigee) -> Result<Vec<String>> {
     let mut told = Vec::new();
     if let Ok(settings) = perigee.settings() {
-        checkpoint::prune(perigee.store(), (&settings.ralph).into()).await?;
+        perigee_checkpoints::prune(
+            perigee.store(),
+            (&settings.ralph).into(),
+            perigee_ralph::run::ledger::last_active,
+        )
+        .await?;
         let kept = worktree::remove_old(perigee.store(), settings.ralph.keep_checkpoints_days);
         told.extend(kept.await?.iter().map(ToString::to_string));
     }

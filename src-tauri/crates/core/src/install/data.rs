@@ -4,7 +4,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use perigee_base::Lock;
-use perigee_ralph::checkpoint;
 use perigee_trace::recorder::note;
 
 use super::remove_file;
@@ -79,7 +78,7 @@ pub fn delete(folders: &Folders) -> Result<()> {
     let is_lock = |file: &&PathBuf| file.metadata().is_ok_and(|it| it.is_file() && it.len() == 0);
     entries(&folders.locks()).iter().filter(is_lock).try_for_each(|lock| remove(lock))?;
     let _ = fs::remove_dir(folders.locks());
-    checkpoint::remove_all(folders)?;
+    perigee_checkpoints::remove_all(folders)?;
     for (folder, names) in OURS {
         let folder = shared.join(folder);
         let is_ours = |path: &&PathBuf| names.iter().any(|pattern| is_named(path, pattern));

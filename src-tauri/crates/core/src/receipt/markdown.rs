@@ -3,8 +3,8 @@
 
 use std::path::Path;
 
+use perigee_base::words::listed;
 use perigee_base::{markdown, redact};
-use perigee_ralph::words::listed;
 
 use super::{Receipt, words};
 use crate::{CheckStatus, Iteration, excerpt};

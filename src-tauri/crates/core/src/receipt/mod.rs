@@ -7,7 +7,7 @@ pub mod words;
 use std::path::PathBuf;
 
 use perigee_antigravity::conversation::Location;
-use perigee_ralph::checkpoint::{Checkpoints, Uncovered, UndoState};
+use perigee_checkpoints::{Checkpoints, Uncovered, UndoState};
 use perigee_ralph::run::ledger;
 use serde::Serialize;
 use ts_rs::TS;

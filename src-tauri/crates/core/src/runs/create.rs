@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use perigee_antigravity::panel::{self, Window};
 use perigee_base::{files, process, redact};
-use perigee_ralph::policy::Policy;
+use perigee_policy::Policy;
 use perigee_ralph::run::{AgentSpec, Budget, RunSpec, RunWindow, TaskList, WorktreeSpec, ledger};
 use perigee_ralph::tasks;
 use perigee_ralph::verify::Rules;
@@ -121,7 +121,7 @@ impl Perigee {
         let is_untitled = request.tasks.is_some() && request.task.trim().is_empty();
         let task = valid_task(if is_untitled { LIST_TASK } else { &request.task })?;
         let dir = project_folder(self.folders(), &request.dir)?;
-        perigee_ralph::folder::refuse_if_too_wide(&dir, &self.folders().home)?;
+        perigee_base::project_folder::refuse_if_too_wide(&dir, &self.folders().home)?;
         let list = request.tasks.as_deref().map(|typed| self.list_at(typed, &dir)).transpose()?;
         let protect = [&settings.ralph.protect[..], &request.protect].concat();
         let rules = Rules { protect, allow_test_changes: request.allow_test_changes };
@@ -291,7 +291,7 @@ async fn watch_files(spec: &mut RunSpec) -> Result<()> {
             let ignored = spec.rules.unwatched(spec.project()).await?;
             if !ignored.is_empty() {
                 let paths =
-                    perigee_ralph::words::listed(ignored.iter().map(String::as_str), ignored.len());
+                    perigee_base::words::listed(ignored.iter().map(String::as_str), ignored.len());
                 spec.warnings.push(format!(
                     "No checkpoint holds these ignored paths, so they cannot be protected: {paths}."
                 ));

@@ -9,11 +9,12 @@ use std::time::Duration;
 
 pub use create::RunRequest;
 pub use current::Reach;
+use perigee_base::locks;
 use perigee_base::{Lock, blocking, process};
-use perigee_ralph::policy::Policy;
+use perigee_policy::Policy;
 use perigee_ralph::run::ledger::{self, Record, RequestedState};
 use perigee_ralph::run::{Step, prompt, turns};
-use perigee_ralph::{locks, tasks};
+use perigee_ralph::tasks;
 use tokio::time::{Instant, sleep};
 
 use crate::{

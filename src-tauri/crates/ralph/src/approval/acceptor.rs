@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use perigee_antigravity::Request;
 use perigee_antigravity::panel::{Action, Offer, OfferKind, PanelState, Reading};
+use perigee_policy::{AgentLocation, Decision, Policy, Verdict};
 
 use super::{ApprovalKind, Decider};
-use crate::policy::{Decision, Place, Policy, Verdict};
 
 const MAX_RETRIES: u32 = 5;
 const FIRST_BACK_OFF: Duration = Duration::from_secs(2);
@@ -73,7 +73,7 @@ pub struct ApprovalEffects {
 #[derive(Clone)]
 pub struct Acceptor {
     policy: Policy,
-    place: Place,
+    place: AgentLocation,
     /// `None` outside a run, where plans and questions are the user's and nothing times out.
     patience: Option<Patience>,
     asked: Option<(String, Duration)>,
@@ -88,7 +88,7 @@ pub struct Acceptor {
 }
 
 impl Acceptor {
-    pub fn new(policy: Policy, place: Place, patience: Option<Patience>) -> Self {
+    pub fn new(policy: Policy, place: AgentLocation, patience: Option<Patience>) -> Self {
         Self {
             policy,
             place,

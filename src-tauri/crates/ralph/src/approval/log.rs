@@ -1,12 +1,12 @@
 //! The `approvals` table: every decision, and where a person answers what the policy will not.
 
 use jiff::Timestamp;
+use perigee_base::locks;
+use perigee_base::rows::{from_word, read_each, word};
 use perigee_base::{Lock, Result, Store, redact};
 use rusqlite::{Params, Row, params};
 
 use super::{Approval, ApprovalState, ApprovalSubject, Decider, PendingApproval};
-use crate::locks;
-use crate::rows::{from_word, read_each, word};
 
 const RECENT: u32 = 200;
 /// Decisions of a run stay with it; of the others, only this many.

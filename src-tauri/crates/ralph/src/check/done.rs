@@ -2,9 +2,8 @@
 
 use std::sync::LazyLock;
 
+use perigee_base::words::{excerpt, pattern};
 use regex::Regex;
-
-use crate::words::{excerpt, pattern};
 
 const REASON_CHARS: usize = 500;
 

@@ -39,7 +39,7 @@ pub async fn run(
     timeout: Duration,
     mut on_output: impl FnMut(CheckResult) + Send,
 ) -> Result<CheckResult> {
-    crate::folder::require(dir)?;
+    perigee_base::project_folder::require(dir)?;
     if command.trim().is_empty() {
         // A shell would call that a success.
         let fix = "Give a command that exits with 0 when the work is done, such as `npm test`.";

@@ -30,7 +30,7 @@ pub struct Project {
 
 impl Project {
     pub fn open(dir: &Path, os: Os) -> Result<Self> {
-        crate::folder::require(dir)?;
+        perigee_base::project_folder::require(dir)?;
         let unreadable = |error| Problem::io("read", dir, &error);
         let entries = fs::read_dir(dir).map_err(unreadable)?.flatten();
         let mut names: Vec<_> =

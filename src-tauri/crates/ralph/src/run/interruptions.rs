@@ -4,11 +4,11 @@
 //! run and the time of that run's last change, which moves on when the run is taken up again.
 
 use jiff::Timestamp;
+use perigee_base::rows::{read_each, word};
 use perigee_base::{Result, Store};
 use rusqlite::{Connection, Row};
 
 use super::{RunStatus, RunSummary, ledger};
-use crate::rows::{read_each, word};
 
 /// The name, in the `notices` table, of the present interruption of a row of `runs`.
 const NOTICE: &str = "'interrupted ' || id || ' ' || updated_at";

@@ -4,6 +4,8 @@ use std::hash::{BuildHasher, RandomState};
 use std::path::Path;
 
 use jiff::{SignedDuration, Timestamp};
+use perigee_base::locks;
+use perigee_base::rows::{Rows, from_json, from_word, json, read_each, word};
 use perigee_base::{Code, Folders, Lock, Problem, Result, Store, redact};
 use rusqlite::{Connection, OptionalExtension, Params, Row, params};
 use serde::{Deserialize, Serialize};
@@ -13,10 +15,9 @@ use super::{
     Ending, Iteration, Outcome, Progress, Run, RunSpec, RunStatus, RunSummary, RunTask, Step, Work,
     interruptions, turns,
 };
+use crate::approval;
 use crate::check::CheckResult;
-use crate::rows::{Rows, from_json, from_word, json, read_each, word};
 use crate::tasks::Task;
-use crate::{approval, locks};
 
 /// How long a new run counts as alive before its process has taken it up.
 const START_TIME: SignedDuration = SignedDuration::from_secs(15);
@@ -41,6 +42,12 @@ pub struct Record {
     pub spec: RunSpec,
     pub progress: Progress,
     is_new: bool,
+}
+
+/// When the run last did anything. `None` if there is no such run, or it cannot be read.
+pub fn last_active(store: &Store, id: &str) -> Option<Timestamp> {
+    let sql = "SELECT updated_at FROM runs WHERE id = ?";
+    store.read(|db| db.query_row(sql, [id], |row| from_word(row, "updated_at")).optional()).ok()?
 }
 
 /// An id that no run has.

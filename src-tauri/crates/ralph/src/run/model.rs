@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use perigee_base::Problem;
 use perigee_base::settings::SignIn;
+use perigee_checkpoints::FileChange;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::{AgentKind, Cost};
 use crate::approval::Approval;
 use crate::check::CheckResult;
-use crate::checkpoint::FileChange;
 use crate::verify::Finding;
 
 /// What ends a run well.

@@ -1,5 +1,6 @@
 //! What the agent is told.
 
+use perigee_base::words::listed;
 use serde::{Deserialize, Serialize};
 
 use super::{Note, Progress, RunSpec, Until, Work};
@@ -7,7 +8,6 @@ use crate::check::{CheckResult, CheckStatus};
 use crate::tasks::Task;
 use crate::turn::TurnEnd;
 use crate::verify::Finding;
-use crate::words::listed;
 
 const UNATTENDED: &str = "Nobody is watching. If something is unclear or your question is skipped, \
     decide for yourself and state your assumption. If a command is refused, find another way. If \

@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
+use perigee_base::words::span;
 use perigee_base::{Code, Problem, Result};
 use serde::{Deserialize, Serialize};
 
 use super::budget::BudgetState;
 use super::{Budget, Cost, in_dollars};
-use crate::words::span;
 
 /// How many tokens with no known price count as one dollar. That is 4 dollars a million, the
 /// highest built-in rate for input, and most of an agent's tokens are cached input at far less.

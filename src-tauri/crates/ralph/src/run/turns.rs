@@ -1,11 +1,11 @@
 //! The `turns` and `notes` tables: what each prompt cost, and what the user added.
 
 use jiff::Timestamp;
+use perigee_base::rows::{from_json, from_word, json, read_each, word};
 use perigee_base::{Result, Store, redact};
 use rusqlite::{Row, params};
 
 use super::{Cost, Note, QuotaUse, Sent, Spent};
-use crate::rows::{from_json, from_word, json, read_each, word};
 
 /// A prompt that was sent.
 #[derive(Clone, Debug)]

@@ -1,13 +1,13 @@
 //! Finds the rows of the store that cannot be read. Every listing leaves them out, so that one of
 //! them hides no other, and the user is told of them from here.
 
+use perigee_base::rows::read_each;
 use perigee_base::{Result, Store};
 use rusqlite::{Connection, Row};
 
 use super::{ledger, turns};
 use crate::approval;
-pub use crate::rows::UnreadableRow;
-use crate::rows::read_each;
+pub use perigee_base::rows::UnreadableRow;
 
 /// The runs that no listing shows.
 pub fn runs(store: &Store) -> Result<Vec<UnreadableRow>> {

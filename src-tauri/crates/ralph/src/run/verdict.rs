@@ -1,5 +1,6 @@
 //! What a turn and its check come to: done, go on, try again, or give up.
 
+use perigee_base::words::listed;
 use perigee_base::{Code, Problem};
 
 use super::prompt::Feedback;
@@ -8,7 +9,6 @@ use crate::check::{CheckResult, CheckStatus};
 use crate::stuck::{Footprint, Trail};
 use crate::turn::{Failure, TurnEnd};
 use crate::verify::Finding;
-use crate::words::listed;
 
 /// Turns in a row that may end in an error, before the run gives up.
 const MAX_ERRORS: u32 = 3;

@@ -2,12 +2,12 @@
 
 use std::sync::LazyLock;
 
+use perigee_base::words::pattern;
 use regex::{Captures, Regex};
 use serde::{Deserialize, Serialize};
 
 use super::digest;
 use crate::check::{CheckResult, CheckStatus};
-use crate::words::pattern;
 
 /// What differs from one run of a check to the next, and what is kept of it.
 const NOISE: [(&str, &str); 11] = [

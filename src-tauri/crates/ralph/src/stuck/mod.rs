@@ -9,10 +9,10 @@ use std::fmt;
 use std::hash::Hasher;
 
 use perigee_base::Result;
+use perigee_checkpoints::Checkpoints;
 use serde::{Deserialize, Serialize};
 
 use crate::check::CheckResult;
-use crate::checkpoint::Checkpoints;
 use failure::Failure;
 use work::Work;
 

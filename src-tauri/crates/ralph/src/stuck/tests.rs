@@ -1,6 +1,7 @@
+use perigee_checkpoints::{Author, ToolRun};
+
 use super::*;
 use crate::check::CheckStatus;
-use crate::checkpoint::{Author, ToolRun};
 use crate::fixtures::{Files, Watched, check_result};
 
 fn failing(output: &str) -> CheckResult {

@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 
 use perigee_base::Result;
+use perigee_checkpoints::{Author, Checkpoints, Edit, Span, Story};
 use serde::{Deserialize, Serialize};
 
 use super::digest;
-use crate::checkpoint::{Author, Checkpoints, Edit, Span, Story};
 use crate::verify::{is_by_product, is_source};
 
 /// So many new or rewritten lines are progress, even while the check fails as before.

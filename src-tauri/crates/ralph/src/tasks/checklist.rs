@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use perigee_base::words::{pattern, unmasked_excerpt};
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 use regex::Regex;
 
 use super::{Edit, Entry, Fault, Parsed, Task, require_few};
-use crate::words::{pattern, unmasked_excerpt};
 
 const MAX_DEPTH: usize = 16;
 const TITLE_CHARS: usize = 200;

@@ -3,9 +3,9 @@
 use jsonc_parser::ast::{Object, Value};
 use jsonc_parser::common::Ranged;
 use jsonc_parser::{CollectOptions, ParseOptions};
+use perigee_base::words::{excerpt, unmasked_excerpt};
 
 use super::{Edit, Entry, Fault, Parsed, Task, require_few};
-use crate::words::{excerpt, unmasked_excerpt};
 
 /// Keys are compared in lower case, without `_` and `-`.
 const STORIES: &[&str] = &["userstories", "stories", "tasks"];

@@ -7,13 +7,13 @@ use std::time::Duration;
 use perigee_antigravity::agy::native::BackgroundWork;
 use perigee_antigravity::agy::print::Ending;
 use perigee_antigravity::wire::Tokens;
+use perigee_base::words::{excerpt, listed, span};
 use perigee_base::{Code, Problem, redact};
 
 use super::watch::{MAX_NOTES, SERVER, note_of_refusal};
 use super::{Failure, TurnEnd};
 use crate::approval::Ruling;
 use crate::run::Limits;
-use crate::words::{excerpt, listed, span};
 
 /// The usual figure for English text. Code and other languages take more tokens.
 const BYTES_PER_TOKEN: u64 = 4;

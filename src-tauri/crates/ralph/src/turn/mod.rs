@@ -17,13 +17,13 @@ pub use headless::{HeadlessState, TurnVerdict};
 use perigee_antigravity::panel::{Action, PanelState, Reading, Suspension, unknown_panel};
 use perigee_antigravity::suspension;
 use perigee_base::Problem;
+use perigee_base::words::{ending, excerpt};
 pub use request::TurnRequest;
 use serde::{Deserialize, Serialize};
 
 use crate::approval::{Acceptor, ApprovalEffects, Reply, Ruling};
 use crate::check::{says_blocked, says_done};
 use crate::run::{Limits, RunStatus};
-use crate::words::{ending, excerpt};
 
 const MAX_CLOSING: usize = 600;
 /// How long a restarted Antigravity gets to bring the run's conversation back.

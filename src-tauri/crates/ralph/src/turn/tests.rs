@@ -5,11 +5,11 @@ use std::time::Duration;
 use perigee_antigravity::panel::{Action, Offer, OfferKind, Place, Reading, Suspension, Trouble};
 use perigee_base::settings::{AcceptSettings, LoopSettings};
 use perigee_base::{Code, Os, Problem};
+use perigee_policy::Policy;
 
 use super::{Failure, Next, Turn, TurnEffects, TurnEnd, TurnRequest};
 use crate::approval::{Acceptor, Decider, Reply, Ruling};
 use crate::fixtures::spec;
-use crate::policy::{self, Policy};
 use crate::run::{Limits, Progress, RunStatus};
 
 const TICK: Duration = Duration::from_millis(100);
@@ -40,7 +40,7 @@ fn conversation(title: &str, messages: &[&str]) -> Place {
 
 fn turn_from(progress: &Progress) -> Turn {
     let limits = Limits::from(&LoopSettings::default());
-    let place = policy::Place {
+    let place = perigee_policy::AgentLocation {
         project: None,
         home: "/home/me".into(),
         perigee: vec![],

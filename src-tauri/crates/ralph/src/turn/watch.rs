@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use perigee_antigravity::agy::is_overload;
 use perigee_antigravity::panel::{Action, PanelState, Reading, Trouble};
+use perigee_base::words::{excerpt, span};
 use perigee_base::{Code, Problem, redact};
 use regex::Regex;
 
@@ -12,7 +13,6 @@ use super::conversation::Glimpse;
 use super::{Failure, Next, Turn, TurnEffects, TurnEnd, is_active};
 use crate::approval::{ApprovalKind, Decider, Reply, Ruling};
 use crate::run::RunStatus;
-use crate::words::{excerpt, span};
 
 /// An idle panel with no answer in it is more likely between tools than finished.
 const SETTLE_WITHOUT_ANSWER: Duration = Duration::from_secs(10);

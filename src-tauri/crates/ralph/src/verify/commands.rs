@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
+use perigee_base::words::pattern;
 use regex::Regex;
 use serde_json::Value;
 
 use super::{Part, Parts, paths, tests_in};
-use crate::words::pattern;
 
 /// Those at the project's top are followed to the files that they name.
 pub const MANIFESTS: [&str; 5] = ["package.json", "Makefile", "makefile", "justfile", "Justfile"];

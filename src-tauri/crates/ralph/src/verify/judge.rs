@@ -2,9 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
+use perigee_base::words::{excerpt, listed};
+
 use super::tests_in::{is_assertion, skips};
 use super::{Part, Parts, commands, paths};
-use crate::words::{excerpt, listed};
 
 /// A file as it should be, going by the start of the run and the user's edits, and as it is.
 pub struct Compared {

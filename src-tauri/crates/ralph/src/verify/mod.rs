@@ -12,15 +12,15 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use perigee_base::git::Git;
 use perigee_base::{Code, Problem, Result, files};
+use perigee_checkpoints::{Author, Checkpoints, Edit, Span, Story};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use self::commands::Reach;
 use self::judge::{Arrivals, Compared};
 pub use self::paths::{is_by_product, is_source};
-use crate::checkpoint::{self, Author, Checkpoints, Edit, Span, Story};
-use crate::git::Git;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Rules {
@@ -50,7 +50,7 @@ impl Rules {
         let paths = ignored.split_terminator('\0').filter(is_protected);
         Ok(paths
             .filter(|path| !is_by_product(path) && !path.ends_with("__pycache__/"))
-            .filter(|path| !checkpoint::keeps_ignored(dir, path))
+            .filter(|path| !perigee_checkpoints::keeps_ignored(dir, path))
             .map(str::to_owned)
             .collect())
     }

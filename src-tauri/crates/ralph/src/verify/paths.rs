@@ -2,9 +2,8 @@
 
 use std::sync::LazyLock;
 
+use perigee_base::words::pattern;
 use regex::Regex;
-
-use crate::words::pattern;
 
 const SOURCE: &str = "bash bat bats c cc cjs clj cmd cpp cs cts cxx dart erl ex exs feature fs go \
     groovy h hpp hs java jl js jsx kt kts lua m ml mjs mts php pl ps1 py r rb rs scala sh sql \

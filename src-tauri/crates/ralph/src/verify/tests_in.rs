@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
+use perigee_base::words::pattern;
 use regex::Regex;
 
 use super::{Part, Parts, paths};
-use crate::words::pattern;
 
 /// A line that begins a test, with its name as the one group that matches.
 static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {

@@ -7,11 +7,11 @@ mod unsaved;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use perigee_base::git::{self, Git};
 use perigee_base::{Code, Folders, Problem, Result, files};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::git::{self, Git};
 pub use removal::{KeptWorktree, on_disk, prune, remove_all, remove_old};
 use unsaved::Unsaved;
 
@@ -30,10 +30,6 @@ pub struct Worktree {
     /// The project's folder in the worktree.
     pub dir: PathBuf,
     pub branch: String,
-}
-
-pub(crate) fn folder(folders: &Folders) -> PathBuf {
-    folders.data.join("worktrees")
 }
 
 impl Worktree {

@@ -9,9 +9,9 @@ use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use perigee_base::Result;
+use perigee_base::git;
 
 use super::{git_in, submodules};
-use crate::git;
 
 /// What a package manager or a tool writes again by itself. `dist` and `build` are not among them,
 /// since people keep other things there too.

@@ -7,13 +7,13 @@ use futures::FutureExt;
 use jiff::SignedDuration;
 use perigee_acp::agent::{AcpAgent, AcpAgentConfig, AcpEvent, AgentRequest, Program, Question};
 use perigee_antigravity::wire::Tokens;
+use perigee_base::words::excerpt;
 use perigee_base::{Code, Result};
 use perigee_ralph::approval::{
     Acceptor, ApprovalEffects, ApprovalKind, ApprovalSubject, Decider, PermissionRequest, Ruling,
 };
 use perigee_ralph::run::{Limits, RunStatus};
 use perigee_ralph::turn::{Failure, TurnEnd, TurnRequest};
-use perigee_ralph::words::excerpt;
 use tokio::time::sleep_until;
 
 use super::connection::{AgentConnection, AgentEvent, AgentStop, EventSink, Pace, UserInput};

@@ -5,8 +5,8 @@ use std::time::Duration;
 use async_trait::async_trait;
 use perigee_antigravity::wire::Tokens;
 use perigee_base::{Problem, Result};
+use perigee_checkpoints::ToolRun;
 use perigee_ralph::approval::{PendingApproval, Reply, Ruling};
-use perigee_ralph::checkpoint::ToolRun;
 use perigee_ralph::run::{RunStatus, RunWindow};
 use perigee_ralph::turn::{ConversationState, TurnEnd, TurnRequest};
 

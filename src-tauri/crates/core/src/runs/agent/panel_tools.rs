@@ -3,7 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 use perigee_antigravity::agy::native::FileEffect;
 use perigee_antigravity::conversation::{Follower, Kind, Status, Step, Update};
-use perigee_ralph::checkpoint::ToolRun;
+use perigee_checkpoints::ToolRun;
 use perigee_ralph::run::{Sent, turns};
 
 use crate::{Perigee, Result, cost};

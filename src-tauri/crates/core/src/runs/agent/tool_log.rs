@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use jiff::{SignedDuration, Timestamp};
 use perigee_antigravity::agy::native::FileEffect;
-use perigee_ralph::checkpoint::ToolRun;
+use perigee_checkpoints::ToolRun;
 
 /// Two ticks that are closer do not show that there was time to hear the agent between them.
 const LEAST_BETWEEN_TICKS: SignedDuration = SignedDuration::from_millis(100);

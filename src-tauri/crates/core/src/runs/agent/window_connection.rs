@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use perigee_antigravity::panel::{self, Panel, PanelState, Reading, Remembered};
+use perigee_base::locks;
 use perigee_base::{Lock, Result};
-use perigee_ralph::locks;
 use perigee_ralph::run::RunWindow;
 use tokio::time::sleep;
 

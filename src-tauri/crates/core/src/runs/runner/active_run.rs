@@ -4,9 +4,9 @@ use std::time::{Duration, Instant};
 
 use perigee_base::settings::LoopSettings;
 use perigee_base::{Problem, Result, Store, redact};
+use perigee_policy::{AgentLocation, Policy, RunEvidence};
 use perigee_ralph::approval::Acceptor;
 use perigee_ralph::approval::log::Origin;
-use perigee_ralph::policy::{Place, Policy, RunEvidence};
 use perigee_ralph::run::{Limits, Progress, RunSpec, RunStatus, Step, ledger};
 use perigee_ralph::turn::TurnRequest;
 
@@ -53,7 +53,8 @@ impl ActiveRun {
 
     pub fn acceptor(&self) -> Acceptor {
         let project = self.spec.has_local_files().then(|| self.spec.dir.clone());
-        let place = Place { run: self.own_work.clone(), ..place(self.perigee.folders(), project) };
+        let place =
+            AgentLocation { run: self.own_work.clone(), ..place(self.perigee.folders(), project) };
         Acceptor::new(self.policy.clone(), place, Some(self.limits().patience))
     }
 

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use futures::future::join;
 use perigee_base::Result;
+use perigee_checkpoints::{Author, Checkpoints};
 use perigee_ralph::check::{self, CheckResult, CheckStatus};
-use perigee_ralph::checkpoint::{Author, Checkpoints};
 use perigee_ralph::run::{Until, ledger};
 use tokio::time::timeout;
 

@@ -1,8 +1,8 @@
 //! Takes a recorded run up in this process.
 
+use perigee_base::locks;
 use perigee_base::{Lock, Result, Settings};
-use perigee_ralph::locks;
-use perigee_ralph::policy::{Policy, RunEvidence};
+use perigee_policy::{Policy, RunEvidence};
 use perigee_ralph::run::ledger::{self, Record, RequestedState};
 
 use super::active_run::ActiveRun;

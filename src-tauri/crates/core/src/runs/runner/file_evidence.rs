@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use perigee_base::Result;
-use perigee_ralph::checkpoint::{Author, Checkpoints, ToolRun};
+use perigee_checkpoints::{Author, Checkpoints, ToolRun};
 use perigee_ralph::run::{Work, ledger};
 use perigee_ralph::verify;
 use tokio::task::{JoinSet, spawn_blocking};

@@ -1,9 +1,9 @@
 //! What a run does to the project itself: its worktree, the ticks in its list, and its branch.
 
+use perigee_base::words::{self, excerpt};
 use perigee_base::{Code, Problem, Result, redact};
-use perigee_ralph::checkpoint::{self, Author};
+use perigee_checkpoints::Author;
 use perigee_ralph::run::Ending;
-use perigee_ralph::words::{self, excerpt};
 use perigee_ralph::{check, tasks, worktree};
 
 use super::active_run::ActiveRun;
@@ -67,7 +67,13 @@ async fn run_setup_command(run: &ActiveRun, command: &str) -> Result<()> {
 }
 
 async fn prune_checkpoints(run: &ActiveRun) {
-    if let Err(problem) = checkpoint::prune(run.store(), (&run.settings).into()).await {
+    if let Err(problem) = perigee_checkpoints::prune(
+        run.store(),
+        (&run.settings).into(),
+        perigee_ralph::run::ledger::last_active,
+    )
+    .await
+    {
         tracing::warn!("Old checkpoints could not be removed: {problem}");
     }
 }

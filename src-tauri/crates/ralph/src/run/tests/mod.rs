@@ -7,10 +7,10 @@ use std::time::Duration;
 use jiff::{SignedDuration, Timestamp};
 use perigee_antigravity::quota::{Reading, Source, Window};
 use perigee_base::{Code, Problem};
+use perigee_checkpoints::{FileChange, FileChangeKind};
 
 use super::*;
 use crate::check::{CheckResult, CheckStatus};
-use crate::checkpoint::{FileChange, FileChangeKind};
 use crate::fixtures::{check_result, spec};
 use crate::stuck::Footprint;
 use crate::tasks::Task;

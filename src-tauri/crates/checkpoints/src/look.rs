@@ -1,0 +1,242 @@
+//! Looks at the files, and notes in the open span's journal what has changed and when.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use perigee_base::locks;
+use perigee_base::{Lock, Result};
+
+use super::capture::{self, Capture, FoundChange, FoundKind};
+use super::journal::{self, Change, Event, Journal, Look, Period};
+use super::listing::{self, CLOCK_TICK};
+use super::model::{Name, text};
+use super::scope::Scope;
+use super::seen::Seen;
+use super::walk::Walk;
+use super::{Checkpoints, Snapshot, Span, authorship, collect, gaps, layout};
+
+/// A file that keeps changing, as a log does, is left for the span's end once it has cost this.
+const MAX_BYTES_OF_ONE_FILE: u64 = 4 << 20;
+const LEAST_COST_OF_A_READ: u64 = 32 << 10;
+
+/// What one process remembers from look to look.
+#[derive(Default)]
+pub struct Memory {
+    /// Its snapshot is one that a span or a journal names, so it is not collected.
+    seen: Option<Arc<Seen>>,
+    is_unsaved: bool,
+    latest: Option<LatestLook>,
+}
+
+struct LatestLook {
+    span: i64,
+    snapshot: Snapshot,
+    started_at: Timestamp,
+    /// What each file has cost during the span.
+    costs: HashMap<Name, u64>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Occasion {
+    BetweenSpans,
+    DuringSpan,
+    EndOfSpan,
+}
+
+/// A snapshot that nothing names yet.
+pub struct Present {
+    pub started_at: Timestamp,
+    capture: Capture,
+    /// The snapshot from which the capture's changes count.
+    base: Option<Snapshot>,
+}
+
+impl Present {
+    pub fn snapshot(&self) -> &Snapshot {
+        &self.capture.snapshot
+    }
+}
+
+impl Checkpoints {
+    /// The caller holds the repository.
+    pub(super) async fn present(&self, memory: &Memory, occasion: Occasion) -> Result<Present> {
+        let started_at = Timestamp::now();
+        let seen = memory.seen.clone().unwrap_or_else(|| Arc::new(Seen::load(&self.seen_file)));
+        let mut postponed = HashSet::new();
+        if let Some(latest) = memory.latest.as_ref().filter(|_| occasion == Occasion::DuringSpan) {
+            let costly = latest.costs.iter().filter(|(_, cost)| **cost > MAX_BYTES_OF_ONE_FILE);
+            postponed.extend(costly.map(|(name, _)| name.clone()));
+        }
+        let is_first = self.fixed_scope.get().is_none();
+        let walk = Walk {
+            scope: self.scope().clone(),
+            is_first,
+            home: self.store.folders().home.clone(),
+            gaps: gaps::load(&self.folder)?,
+            seen: seen.clone(),
+            postponed,
+            started_at,
+        };
+        let mut capture = capture::capture(self.repository(), walk).await?;
+        for gap in &mut capture.gaps {
+            gap.is_users = occasion == Occasion::BetweenSpans;
+        }
+        gaps::add(&self.folder, std::mem::take(&mut capture.gaps))?;
+        if is_first {
+            capture.scope.save(&self.folder)?;
+            self.fixed_scope.get_or_init(|| capture.scope.clone());
+        }
+        Ok(Present { started_at, capture, base: seen.snapshot.clone() })
+    }
+
+    /// Notes in the span's journal what has changed since the last look.
+    pub(super) async fn look(
+        &self,
+        memory: &mut Memory,
+        span: &Span,
+        occasion: Occasion,
+    ) -> Result<Snapshot> {
+        if memory.latest.as_ref().is_none_or(|latest| latest.span != span.id) {
+            let last = Journal::of(&self.folder, span.id)?.looks.pop();
+            let (snapshot, started_at) = match last {
+                Some(look) => (look.snapshot, look.period.1),
+                None => (span.before.clone(), span.started_at),
+            };
+            let costs = HashMap::new();
+            memory.latest = Some(LatestLook { span: span.id, snapshot, started_at, costs });
+        }
+        let present = self.present(memory, occasion).await?;
+        let snapshot = present.snapshot().clone();
+        if let Some(latest) = &mut memory.latest {
+            if latest.snapshot != snapshot {
+                let mut look = self.describe(&present, latest, span).await?;
+                if occasion == Occasion::EndOfSpan
+                    && let Some(died_at) = Journal::of(&self.folder, span.id)?.died_at
+                {
+                    date_after_death(&mut look, &present.capture.changes, died_at);
+                }
+                journal::append(&self.folder, span.id, &Event::Looked(look))?;
+            }
+            for change in &present.capture.changes {
+                if let FoundKind::File { found, .. } = &change.kind {
+                    let cost = latest.costs.entry(change.name.clone()).or_default();
+                    *cost += found.len().max(LEAST_COST_OF_A_READ);
+                }
+            }
+            (latest.snapshot, latest.started_at) = (snapshot.clone(), present.started_at);
+        }
+        self.remember(memory, present, occasion);
+        Ok(snapshot)
+    }
+
+    /// Has the next look start from `present`, once a span or a journal names it.
+    pub(super) fn remember(&self, memory: &mut Memory, present: Present, occasion: Occasion) {
+        let Capture { seen, is_news, .. } = present.capture;
+        memory.is_unsaved |= is_news;
+        if occasion != Occasion::DuringSpan && std::mem::take(&mut memory.is_unsaved) {
+            // Without it the next run only starts more slowly.
+            if let Err(problem) = seen.save(&self.seen_file) {
+                tracing::warn!("{}", problem.message);
+            }
+        }
+        memory.seen = Some(Arc::new(seen));
+    }
+
+    async fn describe(&self, present: &Present, latest: &LatestLook, span: &Span) -> Result<Look> {
+        let now = Timestamp::now();
+        let period = Period(latest.started_at.min(now), now);
+        let mut found: Vec<&FoundChange> = present.capture.changes.iter().collect();
+        if present.base.as_ref() != Some(&latest.snapshot) {
+            // Another process or run looked last, so not all that was found is news to this span.
+            let deltas = self.repository().deltas(&latest.snapshot, present.snapshot()).await?;
+            let news: HashSet<_> = deltas.iter().map(|it| authorship::key_of(&it.name)).collect();
+            found.retain(|change| news.contains(&text(&change.name)));
+        }
+        let mut changes = BTreeMap::new();
+        for change in found {
+            changes
+                .insert(text(&change.name), dated(self.scope(), change, period, span.started_at));
+        }
+        let (snapshot, neighbours) = (present.snapshot().clone(), self.neighbours(period.0));
+        Ok(Look { snapshot, period, changes, neighbours, is_after_death: false })
+    }
+
+    /// The folders of the runs that have worked in other packages of the repository `since` then.
+    fn neighbours(&self, since: Timestamp) -> Vec<String> {
+        let (own, mut folders) = (self.scope(), Vec::new());
+        if own.project.is_empty() {
+            return folders;
+        }
+        for other in layout::runs_in(self.repository()) {
+            let touched_at = other.path.metadata().ok().and_then(|it| listing::written_at(&it));
+            let was_at_work = touched_at.is_some_and(|at| listing::at_the_latest(at) >= since)
+                || Lock::is_held(self.store.folders(), &locks::run(&other.run));
+            if was_at_work
+                && let Ok(scope) = Scope::load(&other, &own.root)
+                && scope.root == own.root
+                && !super::model::is_within(&own.project, &scope.project)
+                && !super::model::is_within(&scope.project, &own.project)
+            {
+                folders.push(scope.project);
+            }
+        }
+        folders
+    }
+
+    /// Frees what a write that failed has left, unless another run is writing.
+    pub(super) fn clear_up(&self) {
+        if let Ok(Some(_alone)) = self.repository().hold_alone(self.store.folders()) {
+            collect::remove_leftovers(self.repository());
+        }
+    }
+}
+
+/// Believes a file that says that it was written after the agent died, as one does on a disk whose
+/// clock is ahead.
+fn date_after_death(look: &mut Look, found: &[FoundChange], died_at: Timestamp) {
+    for FoundChange { name, kind } in found {
+        if let FoundKind::File { found, .. } = kind
+            && let Some(written_at) = listing::written_at(found).filter(|&at| at > died_at)
+            && let Some(change) = look.changes.get_mut(&text(name))
+        {
+            change.period = Period(written_at, written_at);
+        }
+    }
+}
+
+/// Narrows down when a change was made that was found in `period`, by the times of its file.
+fn dated(scope: &Scope, change: &FoundChange, period: Period, span_start: Timestamp) -> Change {
+    let is_since = |start: Timestamp, at: Timestamp| {
+        listing::at_the_latest(at) >= start
+            && at <= period.1.saturating_add(CLOCK_TICK).unwrap_or(at)
+    };
+    let exactly = |at| Period(at, listing::at_the_latest(at));
+    // A folder's time is that of the last of its changes.
+    let until = |at: Option<Timestamp>| match at {
+        Some(at) if is_since(period.0, at) => Period(period.0, listing::at_the_latest(at)),
+        _ => period,
+    };
+    match &change.kind {
+        FoundKind::File { found, is_new, is_stranger } => {
+            let start = if *is_new { period.0 } else { span_start };
+            // A new file that was written and then moved is the work of whoever wrote it.
+            let written_at = listing::written_at(found).filter(|&at| *is_new && at > start);
+            let times = written_at.into_iter().chain(listing::changed_at(found));
+            let time = times.filter(|&at| is_since(start, at)).min();
+            let is_older = listing::made_at(found).is_some_and(|at| at <= span_start);
+            Change { period: time.map_or(period, exactly), is_original: *is_stranger && is_older }
+        }
+        FoundKind::Folder(found) => {
+            Change { period: until(listing::changed_at(found)), is_original: false }
+        }
+        FoundKind::Removed => {
+            // A file that is still there was left out. One that is gone has no time, but its
+            // folder has.
+            let path = scope.path_of(&change.name);
+            let nearest = path.ancestors().find_map(|it| it.symlink_metadata().ok());
+            let at = nearest.and_then(|found| listing::changed_at(&found));
+            Change { period: until(at), is_original: false }
+        }
+    }
+}

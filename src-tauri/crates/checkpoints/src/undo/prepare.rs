@@ -1,0 +1,232 @@
+//! Works out what an undo does to each file and folder.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use perigee_base::git;
+use perigee_base::{Code, Problem, Result};
+
+use super::plan::{Mine, Restored};
+use super::{Target, UndoPlan, UndoRequest};
+use crate::model::{Delta, Entry, Name, child_of, folders_of, is_within, text};
+use crate::permissions::{self, Subject};
+use crate::restore::{self, Restoration};
+use crate::{Checkpoints, Edit, Snapshot, gaps, only_copies, repository, rewind};
+
+/// What becomes of one file or note.
+pub struct FileUndo {
+    pub name: Name,
+    /// At least one.
+    pub edits: Vec<Edit>,
+    pub now: Option<Entry>,
+    pub wanted: Option<Entry>,
+    /// Earlier versions that cannot go back to its place.
+    pub set_aside: Vec<Entry>,
+    /// It would change, but the request says to leave it.
+    pub is_left_out: bool,
+    /// It would be deleted, but may be the only copy of something.
+    pub is_spared: bool,
+    /// The user's edits to it go too.
+    pub discards_mine: bool,
+    /// What becomes of the user's edits, if it has any.
+    mine: Option<Mine>,
+}
+
+impl FileUndo {
+    fn is_during_command(&self) -> bool {
+        self.edits.iter().any(|edit| edit.is_during_command)
+    }
+
+    fn delta(&self) -> Option<Delta> {
+        let (old, new) = (self.now.clone(), self.wanted.clone());
+        (old != new).then(|| Delta { name: self.name.clone(), old, new })
+    }
+}
+
+impl Checkpoints {
+    pub(super) async fn prepare(
+        &self,
+        request: &UndoRequest,
+        target: &Target<'_>,
+        present: &Snapshot,
+    ) -> Result<(UndoPlan, Restoration)> {
+        let stories = self.edits(target.snapshot, target.later, Some(present)).await?;
+        let excepted = self.excepted(request, &stories.keys().collect::<Vec<_>>())?;
+        let (mut files, mut notes) = (Vec::new(), Vec::new());
+        for (name, edits) in stories {
+            let mut file = self.undo_of(name, edits, request, target).await?;
+            let is_excepted = excepted.iter().any(|it| is_within(&text(subject(&file.name)), it));
+            if is_excepted || request.keep_command_changes && file.is_during_command() {
+                file.is_left_out = file.wanted != file.now || !file.set_aside.is_empty();
+                (file.wanted, file.set_aside, file.mine) = (file.now.clone(), Vec::new(), None);
+            }
+            if permissions::is_note(&file.name) { notes.push(file) } else { files.push(file) }
+        }
+        let removed_notes = notes.iter().filter(|note| note.wanted.is_none());
+        let new_folders = removed_notes.map(|note| subject(&note.name).to_vec()).collect();
+        only_copies::spare(&mut files, &new_folders, self.scope(), &gaps::load(&self.folder)?);
+        self.drop_needless(&mut notes, &files);
+
+        let mut plan = UndoPlan { to: target.iteration, ..UndoPlan::default() };
+        let mut restoration = Restoration::default();
+        for file in &files {
+            self.add_file(file, &mut plan, &mut restoration);
+        }
+        self.add_notes(&notes, &mut plan, &mut restoration);
+        // The user has moved or deleted the project, or its drive is not there.
+        if plan.changes.is_empty() && !self.scope().project_folder().exists() {
+            (plan.set_aside, restoration.set_aside) = (Vec::new(), Vec::new());
+        }
+        plan.uncovered = self.uncovered()?;
+        Ok((plan, restoration))
+    }
+
+    /// The names of what the request leaves out. A path with no change is probably mistyped, and
+    /// going on would undo the very file that was to stay.
+    fn excepted(&self, request: &UndoRequest, changed: &[&Name]) -> Result<Vec<String>> {
+        let mut all = Vec::new();
+        for path in &request.except {
+            let names = self.scope().names_of(Path::new(path));
+            let has_change = |it: &String| changed.iter().any(|name| is_within(&text(name), it));
+            if !names.iter().any(has_change) {
+                let message =
+                    format!("{path} has not changed since then, so it cannot be left out.");
+                let fix = "Write it as the undo lists it, from the project's folder.";
+                return Err(Problem::new(Code::Usage, message, fix));
+            }
+            all.extend(names);
+        }
+        Ok(all)
+    }
+
+    async fn undo_of(
+        &self,
+        name: Name,
+        edits: Vec<Edit>,
+        request: &UndoRequest,
+        target: &Target<'_>,
+    ) -> Result<FileUndo> {
+        let then = edits.first().and_then(|first| first.old.0.clone());
+        let now = edits.last().and_then(|last| last.new.0.clone());
+        let mut file = FileUndo {
+            wanted: then.clone(),
+            set_aside: Vec::new(),
+            is_left_out: false,
+            is_spared: false,
+            discards_mine: false,
+            mine: None,
+            name,
+            edits,
+            now,
+        };
+        if file.edits.iter().all(|edit| edit.author.is_some()) {
+            return Ok(file);
+        }
+        let rewound =
+            rewind::rewind(self.repository(), &file.name, &file.edits, target.first_span()).await?;
+        // What only others have changed in another package is not this run's to discard or list.
+        let is_elsewhere = !is_within(&text(&file.name), &self.scope().project)
+            && file.edits.iter().all(|edit| edit.author.is_none());
+        file.discards_mine = request.discard_mine && !is_elsewhere;
+        if rewound.file != then && !is_elsewhere {
+            let (path, kept) = (self.scope().shown(&file.name), !file.discards_mine);
+            file.mine = Some(Mine { path, kept, mixed: kept && rewound.is_mixed });
+        }
+        if !file.discards_mine {
+            (file.wanted, file.set_aside) = (rewound.file, rewound.overwritten);
+        }
+        Ok(file)
+    }
+
+    /// Leaves the permissions of files that stay as the run made them, and folders that will not
+    /// be empty.
+    fn drop_needless(&self, notes: &mut [FileUndo], files: &[FileUndo]) {
+        let by_name: HashMap<&[u8], _> = files.iter().map(|file| (&file.name[..], file)).collect();
+        let deleted = files.iter().filter(|file| file.wanted.is_none());
+        let mut gone: HashSet<Name> = deleted.map(|file| file.name.clone()).collect();
+        // A folder comes after what is in it.
+        notes.sort_by(|a, b| subject(&b.name).cmp(subject(&a.name)));
+        for note in notes.iter_mut().filter(|note| note.wanted != note.now) {
+            let stays = match permissions::subject_of(&note.name) {
+                Some(Subject::File(name)) => by_name.get(name).is_some_and(|file| {
+                    let is_added = !file.edits[0].old.exists() && file.wanted == file.now;
+                    file.is_left_out || is_added && file.wanted.is_some() && note.wanted.is_none()
+                }),
+                Some(Subject::Folder(name)) if note.wanted.is_none() => {
+                    let mut children = repository::children(&self.scope().path_of(name));
+                    let is_emptied = children.all(|child| {
+                        let last = child.file_name().unwrap_or_default();
+                        gone.contains(&child_of(name, &git::name(Path::new(last))))
+                    });
+                    if is_emptied {
+                        gone.insert(name.to_vec());
+                    }
+                    !is_emptied
+                }
+                _ => false,
+            };
+            if stays {
+                note.wanted = note.now.clone();
+            }
+        }
+    }
+
+    fn add_file(&self, file: &FileUndo, plan: &mut UndoPlan, restoration: &mut Restoration) {
+        let path = self.scope().shown(&file.name);
+        if let Some(delta) = file.delta() {
+            let (kind, during_command) = (delta.kind(), file.is_during_command());
+            plan.changes.push(Restored { path: path.clone(), kind, during_command });
+            restoration.deltas.push(delta);
+        }
+        for entry in &file.set_aside {
+            let copy = git::path(&restore::kept_path(&file.name, entry));
+            if self.scope().project_folder().join(copy).symlink_metadata().is_err() {
+                plan.set_aside.push(self.set_aside(&file.name, entry));
+                restoration.set_aside.push((file.name.clone(), entry.clone()));
+            }
+        }
+        plan.mine.extend(file.mine.clone());
+        if file.is_left_out {
+            plan.left_out.push(path);
+        } else if file.is_spared {
+            plan.only_copies.push(path);
+        }
+    }
+
+    /// A note is listed only where no file's change implies it.
+    fn add_notes(&self, notes: &[FileUndo], plan: &mut UndoPlan, restoration: &mut Restoration) {
+        let mut implied: HashSet<Name> = HashSet::new();
+        let imply = |implied: &mut HashSet<Name>, name: &[u8]| {
+            implied.extend(folders_of(name).chain([name, b""]).map(Vec::from));
+        };
+        for delta in &restoration.deltas {
+            imply(&mut implied, &delta.name);
+        }
+        for note in notes {
+            let Some(delta) = note.delta() else { continue };
+            let name = subject(&note.name);
+            if !implied.contains(name) {
+                let (mut path, mut kind) = (self.scope().shown(name), delta.kind());
+                match permissions::subject_of(&note.name) {
+                    Some(Subject::Folder(_)) => path.push('/'),
+                    _ => kind = crate::FileChangeKind::Modified,
+                }
+                plan.changes.push(Restored {
+                    path,
+                    kind,
+                    during_command: note.is_during_command(),
+                });
+                imply(&mut implied, name);
+            }
+            restoration.deltas.push(delta);
+        }
+    }
+}
+
+/// The file or folder that `name` is, or is the note of.
+fn subject(name: &[u8]) -> &[u8] {
+    match permissions::subject_of(name) {
+        Some(Subject::File(subject) | Subject::Folder(subject)) => subject,
+        None => name,
+    }
+}

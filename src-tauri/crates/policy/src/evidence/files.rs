@@ -1,0 +1,122 @@
+//! Which files a run made.
+//!
+//! It takes two signs. A file that was moved has a new path but its old birth time, and a file that
+//! an editor or `sed -i` replaced has a new birth time but its old path.
+
+use std::collections::HashSet;
+use std::hash::Hasher;
+use std::path::Path;
+
+use fnv::FnvHasher;
+use globset::GlobBuilder;
+use walkdir::{DirEntry, WalkDir};
+
+use super::{History, RunEvidence};
+use crate::places::{is_build_output, split_at_glob};
+
+const MAX_LISTED_PATHS: usize = 1_000_000;
+
+/// Hashes the paths in `project`, except inside `.git` and build output.
+pub fn list(project: &Path) -> Option<HashSet<u64>> {
+    let mut hashes = HashSet::new();
+    let mut entries = WalkDir::new(project).into_iter();
+    while let Some(entry) = entries.next() {
+        let Ok(entry) = entry else { continue };
+        let inside = relative(entry.path(), project)?;
+        hashes.insert(hash(&inside));
+        if hashes.len() > MAX_LISTED_PATHS {
+            return None;
+        }
+        if entry.file_type().is_dir() && (entry.file_name() == ".git" || is_build_output(&inside)) {
+            entries.skip_current_dir();
+        }
+    }
+    Some(hashes)
+}
+
+fn relative(path: &Path, project: &Path) -> Option<String> {
+    Some(path.strip_prefix(project).ok()?.to_string_lossy().replace('\\', "/"))
+}
+
+fn hash(inside: &str) -> u64 {
+    let mut hasher = FnvHasher::default();
+    hasher.write(inside.to_lowercase().as_bytes());
+    hasher.finish()
+}
+
+impl RunEvidence {
+    /// Whether `path` names something, and the run made all of it. Each entry that is looked at
+    /// takes one from `allowance`.
+    ///
+    /// A glob counts at every depth, since it may come from `find -name` or `del /s`.
+    pub(crate) fn made(&self, path: &str, project: &str, allowance: &mut usize) -> bool {
+        let history = self.history();
+        let Some(history) = history.as_ref() else { return false };
+        let mut search = Search { history, project: Path::new(project), allowance };
+        match split_at_glob(path) {
+            (_, None) => search.is_all_new(Path::new(path), Links::AreNew),
+            (folder, Some(name)) => search.are_matches_new(folder, name),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Links {
+    AreNew,
+    /// A glob such as `*/` reaches through a link, to files that may be old.
+    AreOld,
+}
+
+struct Search<'a> {
+    history: &'a History,
+    project: &'a Path,
+    allowance: &'a mut usize,
+}
+
+impl Search<'_> {
+    fn are_matches_new(&mut self, folder: &str, name: &str) -> bool {
+        let Ok(glob) = GlobBuilder::new(name).case_insensitive(true).build() else { return false };
+        let glob = glob.compile_matcher();
+        let mut has_match = false;
+        let mut entries = WalkDir::new(folder).min_depth(1).into_iter();
+        while let Some(entry) = entries.next() {
+            let Some(entry) = self.afford(entry) else { return false };
+            // A name such as `[id]` may also mean itself.
+            let matches = glob.is_match(entry.file_name()) || entry.file_name() == name;
+            if matches && !self.is_all_new(entry.path(), Links::AreOld) {
+                return false;
+            }
+            has_match |= matches;
+            let inside = relative(entry.path(), self.project).unwrap_or_default();
+            if entry.file_type().is_dir() && (matches || is_build_output(&inside)) {
+                entries.skip_current_dir();
+            }
+        }
+        has_match
+    }
+
+    fn is_all_new(&mut self, path: &Path, links: Links) -> bool {
+        for entry in WalkDir::new(path).follow_root_links(false) {
+            let Some(entry) = self.afford(entry) else { return false };
+            if !self.is_new(&entry) || (links == Links::AreOld && entry.path_is_symlink()) {
+                return false;
+            }
+        }
+        true
+    }
+
+    fn is_new(&self, entry: &DirEntry) -> bool {
+        let has_new_path = match (relative(entry.path(), self.project), &self.history.older_paths) {
+            (Some(inside), Some(older)) => !older.contains(&hash(&inside)),
+            (Some(_), None) => false,
+            (None, _) => true,
+        };
+        let born_at = entry.metadata().ok().and_then(|metadata| metadata.created().ok());
+        has_new_path && born_at.is_some_and(|time| self.history.was_working_at(time))
+    }
+
+    fn afford(&mut self, entry: walkdir::Result<DirEntry>) -> Option<DirEntry> {
+        *self.allowance = self.allowance.checked_sub(1)?;
+        entry.ok()
+    }
+}
