@@ -45,6 +45,8 @@ pub struct Output {
 }
 
 impl Git {
+    /// Prepares a call of git in `dir`.
+    ///
     /// With the user's settings, in whatever repository `dir` belongs to.
     pub fn at(dir: &Path) -> Self {
         let mut command = Command::new("git");
@@ -60,11 +62,15 @@ impl Git {
             .settings(&NO_OTHER_PROGRAMS)
     }
 
+    /// Prepares a call that needs no search for leftover processes.
+    ///
     /// For a command that runs no program of the user's, such as a filter, and so leaves none.
     pub fn plumbing(dir: &Path) -> Self {
         Self { is_plumbing: true, ..Self::at(dir) }
     }
 
+    /// Adds `-c` settings.
+    ///
     /// Must come before the subcommand.
     pub fn settings(self, settings: &[&str]) -> Self {
         self.args(settings.iter().flat_map(|setting| ["-c", setting]))

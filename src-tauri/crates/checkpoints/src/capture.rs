@@ -5,8 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 
-use perigee_base::git;
-use perigee_base::{Problem, Result};
+use perigee_base::{Problem, Result, git};
 use tokio::runtime::Handle;
 
 use super::gaps::{self, Gap};

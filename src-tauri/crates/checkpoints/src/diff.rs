@@ -2,8 +2,7 @@
 
 use std::collections::HashMap;
 
-use perigee_base::Result;
-use perigee_base::git;
+use perigee_base::{Result, git};
 use serde::Serialize;
 use ts_rs::TS;
 

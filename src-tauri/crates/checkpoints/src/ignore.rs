@@ -111,6 +111,8 @@ impl IgnoreFile {
         Self { text: files::decode(bytes), ..Self::default() }
     }
 
+    /// Reads an ignore file.
+    ///
     /// As git does, takes what cannot be read, or is no file, for an empty one.
     pub fn read(path: &Path) -> Self {
         Self::of(&files::read_bytes(path).ok().flatten().unwrap_or_default())

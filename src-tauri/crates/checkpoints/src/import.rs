@@ -14,6 +14,8 @@ const CLOSING: &str = "\nreset refs/import\n\ndone\n";
 pub struct Import(Vec<u8>);
 
 impl Import {
+    /// Starts a snapshot on top of `base`.
+    ///
     /// With no `base`, it starts from nothing.
     pub fn onto(base: Option<&Snapshot>) -> Self {
         let mut import = Self(OPENING.into());

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use perigee_base::{Folders, project_folder};
 use uuid::Uuid;
 
+use super::file_names::{RELEASED_RULES, SCOPE_FILE};
 use super::repository::{Repository, children};
-use super::scope;
 
 const SHARED: &str = "project-";
 const RUNS: &str = "runs";
@@ -35,16 +35,18 @@ impl RunFolder {
         Self { run: run.into(), path: repository.path.join(RUNS).join(run), repository }
     }
 
+    /// Finds a run's folder.
+    ///
     /// `None` if the run has taken no checkpoint, or they were pruned.
     pub fn find(folders: &Folders, run: &str) -> Option<Self> {
         let own = folder(folders).join(run);
-        if own.join(scope::RELEASED_RULES).exists() {
+        if own.join(RELEASED_RULES).exists() {
             return Some(Self::with_own_repository(own));
         }
         children(&folder(folders)).find_map(|repository| {
             let path = repository.join(RUNS).join(run);
             let found = Self { run: run.into(), repository: Repository { path: repository }, path };
-            found.path.join(scope::FILE).exists().then_some(found)
+            found.path.join(SCOPE_FILE).exists().then_some(found)
         })
     }
 
@@ -70,13 +72,13 @@ impl RunFolder {
 pub fn repositories(folders: &Folders) -> Vec<Repository> {
     let is_ours = |path: &PathBuf| {
         let is_shared = last_name(path).starts_with(SHARED) && path.join("HEAD").exists();
-        is_shared || path.join(scope::RELEASED_RULES).exists()
+        is_shared || path.join(RELEASED_RULES).exists()
     };
     children(&folder(folders)).filter(is_ours).map(|path| Repository { path }).collect()
 }
 
 pub fn runs_in(repository: &Repository) -> Vec<RunFolder> {
-    if repository.path.join(scope::RELEASED_RULES).exists() {
+    if repository.path.join(RELEASED_RULES).exists() {
         return vec![RunFolder::with_own_repository(repository.path.clone())];
     }
     let run =

@@ -9,6 +9,7 @@ mod capture;
 mod collect;
 mod coverage;
 mod diff;
+mod file_names;
 #[cfg(all(test, unix))]
 mod fixtures;
 mod gaps;
@@ -19,6 +20,7 @@ mod layout;
 mod limits;
 mod listing;
 mod look;
+mod memory;
 mod model;
 mod only_copies;
 mod permissions;
@@ -47,15 +49,16 @@ use perigee_base::{Code, Problem, Result, Store, files};
 use tokio::sync::{Mutex, Notify};
 use tokio::time::{sleep, timeout};
 
-pub use self::diff::FileDiff;
 use self::journal::{Event, Period, Tool};
 use self::layout::RunFolder;
-pub use self::limits::keeps_ignored;
-use self::look::{Memory, Occasion};
-pub use self::model::{Author, FileChange, FileChangeKind, Snapshot, Span, ToolRun, Uncovered};
-pub use self::prune::{LastActive, Retention, disk_use, prune, remove_all};
+use self::memory::{Memory, Occasion};
 use self::repository::Repository;
 use self::scope::{NewScope, Scope};
+
+pub use self::diff::FileDiff;
+pub use self::limits::keeps_ignored;
+pub use self::model::{Author, FileChange, FileChangeKind, Snapshot, Span, ToolRun, Uncovered};
+pub use self::prune::{LastActive, Retention, disk_use, prune, remove_all};
 pub use self::story::{Edit, Story, Version};
 pub use self::undo::{UndoPlan, UndoRequest, UndoState};
 
@@ -63,6 +66,7 @@ const BETWEEN_LOOKS: Duration = Duration::from_millis(500);
 /// In a large project, looks are further apart by this multiple of what one takes.
 const PAUSE_TO_LOOK: u32 = 10;
 
+/// One series of checkpoints of a folder.
 pub struct Checkpoints {
     store: Store,
     folder: RunFolder,
@@ -76,6 +80,8 @@ pub struct Checkpoints {
 }
 
 impl Checkpoints {
+    /// Opens a run's checkpoints of `dir`, and creates them if there are none.
+    ///
     /// Refuses a folder that is too wide to be a project.
     pub async fn open(store: &Store, run: &str, dir: &Path) -> Result<Self> {
         let folders = store.folders();
@@ -96,6 +102,8 @@ impl Checkpoints {
         Ok(checkpoints)
     }
 
+    /// Opens the checkpoints that a run already has.
+    ///
     /// `None` if they were pruned or never taken.
     pub fn existing(store: &Store, run: &str, dir: &Path) -> Result<Option<Self>> {
         let Some(folder) = RunFolder::find(store.folders(), run) else { return Ok(None) };
@@ -233,6 +241,8 @@ impl Checkpoints {
         Ok(())
     }
 
+    /// Lists the run's spans.
+    ///
     /// Oldest first. What differs between one's end and the next one's start is the user's doing.
     pub fn spans(&self) -> Result<Vec<Span>> {
         spans::all(&self.store, &self.folder.run)

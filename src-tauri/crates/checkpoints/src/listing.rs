@@ -100,7 +100,7 @@ mod system {
 
     use jiff::Timestamp;
 
-    use super::mix;
+    use crate::listing::mix;
 
     pub fn stamp(found: &Metadata) -> u64 {
         let written = mix(mix(1, found.mtime() as u64), found.mtime_nsec() as u64);
@@ -126,7 +126,7 @@ mod system {
 
     use jiff::Timestamp;
 
-    use super::mix;
+    use crate::listing::mix;
 
     pub fn stamp(found: &Metadata) -> u64 {
         mix(mix(mix(1, found.last_write_time()), found.creation_time()), found.file_size())
@@ -139,7 +139,7 @@ mod system {
 
     /// When it was last written or copied.
     pub fn changed_at(found: &Metadata) -> Option<Timestamp> {
-        super::written_at(found).max(super::made_at(found))
+        crate::listing::written_at(found).max(crate::listing::made_at(found))
     }
 }
 

@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use perigee_base::locks;
-use perigee_base::{Lock, Result};
+use perigee_base::{Lock, Result, locks};
 
 use super::capture::{self, Capture, FoundChange, FoundKind};
 use super::journal::{self, Change, Event, Journal, Look, Period};
 use super::listing::{self, CLOCK_TICK};
-use super::model::{Name, text};
+use super::memory::{LatestLook, Memory, Occasion};
+use super::model::text;
 use super::scope::Scope;
 use super::seen::Seen;
 use super::walk::Walk;
@@ -19,30 +19,6 @@ use super::{Checkpoints, Snapshot, Span, authorship, collect, gaps, layout};
 /// A file that keeps changing, as a log does, is left for the span's end once it has cost this.
 const MAX_BYTES_OF_ONE_FILE: u64 = 4 << 20;
 const LEAST_COST_OF_A_READ: u64 = 32 << 10;
-
-/// What one process remembers from look to look.
-#[derive(Default)]
-pub struct Memory {
-    /// Its snapshot is one that a span or a journal names, so it is not collected.
-    seen: Option<Arc<Seen>>,
-    is_unsaved: bool,
-    latest: Option<LatestLook>,
-}
-
-struct LatestLook {
-    span: i64,
-    snapshot: Snapshot,
-    started_at: Timestamp,
-    /// What each file has cost during the span.
-    costs: HashMap<Name, u64>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Occasion {
-    BetweenSpans,
-    DuringSpan,
-    EndOfSpan,
-}
 
 /// A snapshot that nothing names yet.
 pub struct Present {
@@ -64,7 +40,9 @@ impl Checkpoints {
         let started_at = Timestamp::now();
         let seen = memory.seen.clone().unwrap_or_else(|| Arc::new(Seen::load(&self.seen_file)));
         let mut postponed = HashSet::new();
-        if let Some(latest) = memory.latest.as_ref().filter(|_| occasion == Occasion::DuringSpan) {
+        if occasion == Occasion::DuringSpan
+            && let Some(latest) = &memory.latest
+        {
             let costly = latest.costs.iter().filter(|(_, cost)| **cost > MAX_BYTES_OF_ONE_FILE);
             postponed.extend(costly.map(|(name, _)| name.clone()));
         }

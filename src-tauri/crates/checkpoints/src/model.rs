@@ -129,6 +129,8 @@ pub(super) struct Delta {
 }
 
 impl Delta {
+    /// Reads one change.
+    ///
     /// From a record of git's raw format: `:mode mode blob blob status`.
     pub fn parse(record: &[u8], name: &[u8]) -> Option<Self> {
         let words: Vec<&str> = str::from_utf8(record).ok()?.strip_prefix(':')?.split(' ').collect();

@@ -34,7 +34,10 @@ pub fn spare(files: &mut [FileUndo], new_folders: &HashSet<Name>, scope: &Scope,
     let lost: Vec<&Gap> = gaps.values().filter(|gap| is_lost(gap, scope)).collect();
 
     for file in files.iter_mut().filter(|file| file.wanted.is_none()) {
-        let Some(now) = file.now.clone().filter(|_| !file.discards_mine) else { continue };
+        if file.discards_mine {
+            continue;
+        }
+        let Some(now) = file.now.clone() else { continue };
         let is_only_copy = (precious.contains(&now.blob) || originals.contains_key(&now.blob))
             && !surviving.contains(&now.blob);
         let is_in_new_folder = new_folders.contains(parent_of(&file.name));

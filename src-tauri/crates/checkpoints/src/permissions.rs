@@ -18,6 +18,8 @@ pub enum Subject<'a> {
     Folder(&'a [u8]),
 }
 
+/// The file or folder that a note is about.
+///
 /// `None` if `name` is no note's.
 pub fn subject_of(name: &[u8]) -> Option<Subject<'_>> {
     Some(match name.strip_suffix(SUFFIX.as_bytes())? {

@@ -4,9 +4,8 @@ use std::fs;
 use std::path::Path;
 
 use jiff::{SignedDuration, Timestamp};
-use perigee_base::locks;
 use perigee_base::settings::LoopSettings;
-use perigee_base::{Folders, Lock, Result, Store, project_folder};
+use perigee_base::{Folders, Lock, Result, Store, locks, project_folder};
 use walkdir::WalkDir;
 
 use super::layout::{self, RunFolder};

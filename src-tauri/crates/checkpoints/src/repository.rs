@@ -192,6 +192,8 @@ fn entries(output: &[u8]) -> impl Iterator<Item = (Name, Entry)> {
     })
 }
 
+/// Reads a file.
+///
 /// Empty if there is no such file.
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     unless_missing(fs::read(path)).map_err(|e| Problem::io("read", path, &e))

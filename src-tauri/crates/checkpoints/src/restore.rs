@@ -2,12 +2,10 @@
 //! place, so an undo that is cut short leaves no file half written.
 
 use std::collections::{HashMap, HashSet};
-use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
-use perigee_base::git;
-use perigee_base::{Problem, Result, files};
+use perigee_base::{Problem, Result, files, git};
 
 use super::model::{Delta, Entry, Name, folders_of};
 use super::permissions::{self, Subject};

@@ -3,20 +3,16 @@
 use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 
-use perigee_base::git;
-use perigee_base::project_folder;
-use perigee_base::{Folders, Problem, Result};
+use perigee_base::{Folders, Problem, Result, git, project_folder};
 use serde::{Deserialize, Serialize};
 
+use super::file_names::{RELEASED_RULES, SCOPE_FILE};
 use super::ignore::{IgnoreFile, IgnoreRules};
 use super::layout::{self, RunFolder};
 use super::model::{Name, child_of, text};
 use super::repository;
 use super::users_repository::{self, UsersRepository};
 
-pub const FILE: &str = "scope.json";
-/// Version 0.1.0 kept all ignore rules in one file, and what is tracked despite them in another.
-pub const RELEASED_RULES: &str = "ignored";
 const RELEASED_TRACKED: &str = "tracked";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -77,7 +73,10 @@ impl NewScope {
         } else {
             scope.add_tracked_in(b"").await?;
         }
-        let identity = facts.git_folder.filter(|_| is_part).unwrap_or_else(|| root.to_owned());
+        let identity = match facts.git_folder {
+            Some(git_folder) if is_part => git_folder,
+            _ => root.to_owned(),
+        };
         Ok(Self { scope, identity })
     }
 }
@@ -86,7 +85,7 @@ impl Scope {
     /// `dir` is the project's folder.
     pub fn load(run: &RunFolder, dir: &Path) -> Result<Self> {
         if !run.has_own_repository() {
-            let stored = repository::read(&run.path.join(FILE))?;
+            let stored = repository::read(&run.path.join(SCOPE_FILE))?;
             return serde_json::from_slice(&stored).map_err(|_| run.repository.damaged());
         }
         let mut rules = IgnoreRules::default();
@@ -98,7 +97,7 @@ impl Scope {
     }
 
     pub fn save(&self, run: &RunFolder) -> Result<()> {
-        let path = run.path.join(FILE);
+        let path = run.path.join(SCOPE_FILE);
         let json = serde_json::to_vec(self).map_err(|e| Problem::io("write", &path, &e.into()))?;
         repository::write(&path, &json)
     }
@@ -149,6 +148,8 @@ impl Scope {
         self.path_of(self.project.as_bytes())
     }
 
+    /// Writes a name as a path.
+    ///
     /// As users see it: from the project's folder, so `../api/main.rs` in another package.
     pub fn shown(&self, name: &[u8]) -> String {
         let name = text(name);

@@ -67,6 +67,8 @@ impl SeenFolder {
 }
 
 impl Seen {
+    /// Reads how the files were last seen.
+    ///
     /// Empty if the file is missing or damaged.
     pub fn load(path: &Path) -> Self {
         fs::read(path).ok().and_then(|bytes| Self::decode(&bytes)).unwrap_or_default()

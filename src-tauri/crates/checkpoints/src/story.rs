@@ -81,6 +81,8 @@ impl Checkpoints {
         Ok(stories)
     }
 
+    /// The text of one version of a file.
+    ///
     /// `None` if the file was missing.
     pub async fn text_of(&self, version: &Version) -> Result<Option<String>> {
         match &version.0 {

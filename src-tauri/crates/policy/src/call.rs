@@ -1,8 +1,8 @@
 //! One program with its arguments, and the patterns in which the tables describe such calls.
 
-use super::UNKNOWN;
-use super::rules::wildcard;
 use super::tables::{listed, programs, windows};
+use super::unknown::UNKNOWN;
+use super::wildcard::wildcard;
 
 #[derive(Clone, Debug)]
 pub struct Call {

@@ -1,8 +1,8 @@
 //! Which paths hold credentials, going by their names.
 
-use super::places::{Target, may_be};
-use super::rules::wildcard;
 use super::tables::files;
+use super::target::Target;
+use super::wildcard::{may_be, wildcard};
 
 pub fn holds_credentials(target: &Target) -> bool {
     let matches = |patterns: &str, text: &str| {

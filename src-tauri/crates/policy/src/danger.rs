@@ -1,7 +1,8 @@
 //! The reasons not to allow something, and their wording.
 
 use super::syntax::{MAX_LENGTH, Unreadable};
-use super::{Decision, UNKNOWN, Verdict};
+use super::verdict::quote;
+use super::{Decision, Verdict};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Danger {
@@ -114,16 +115,4 @@ impl Danger {
             Self::Unlisted => "is not on the strict level's allow-list".into(),
         }
     }
-}
-
-/// `text` in backquotes, on one line and short enough for a notification.
-pub fn quote(text: &str) -> String {
-    const MOST: usize = 100;
-    let mut shown = text.trim().chars().map(|c| match c {
-        UNKNOWN => '…',
-        c if c.is_control() => ' ',
-        c => c,
-    });
-    let start: String = shown.by_ref().take(MOST).collect();
-    format!("`{start}{}`", if shown.next().is_some() { "…" } else { "" })
 }

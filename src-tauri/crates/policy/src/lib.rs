@@ -1,7 +1,7 @@
 //! What auto-accept does with a request: allow it, ask a person, or deny it.
 //!
 //! `syntax` parses a command, `walk` follows it, `tables` hold what is known about programs and
-//! files, and `places` says where a path leads. `evidence` tells what the run made and started.
+//! files, and `resolver` says where a path leads. `evidence` tells what the run made and started.
 //! Nothing is ever run or changed: the only I/O is looking at files and processes.
 
 mod agent_folders;
@@ -9,60 +9,35 @@ mod call;
 mod credentials;
 mod danger;
 mod evidence;
-mod places;
+mod location;
+mod resolver;
 mod rules;
 mod syntax;
 mod tables;
+mod target;
 #[cfg(test)]
 mod tests;
+mod unknown;
 mod urls;
+mod verdict;
 mod walk;
-
-use std::path::PathBuf;
+mod wildcard;
 
 use perigee_antigravity::Request;
+use perigee_base::Result;
 use perigee_base::settings::{AcceptSettings, Level};
-use perigee_base::{Os, Result};
-use serde::{Deserialize, Serialize};
 
-use danger::{Danger, quote};
-pub use evidence::RunEvidence;
-use places::{Access, Places};
-use rules::{RuleSet, Ruling};
-use syntax::MAX_LENGTH;
+use self::danger::Danger;
+use self::resolver::{Access, PathResolver};
+use self::rules::{RuleSet, Ruling};
+use self::syntax::MAX_LENGTH;
+use self::verdict::{allow, allow_by_rule};
 
-/// Stands in text for a value that is not known until the command runs. A noncharacter.
-const UNKNOWN: char = '\u{fdd0}';
+pub use self::location::AgentLocation;
+pub use self::verdict::{Decision, Verdict};
+pub use self::evidence::RunEvidence;
 
-/// Ordered from lenient to severe.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Decision {
-    Allow,
-    Ask,
-    Deny,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Verdict {
-    pub decision: Decision,
-    /// One sentence, naming the part of the request that decided it.
-    pub reason: String,
-}
-
-/// Where the agent works.
-#[derive(Clone, Debug)]
-pub struct AgentLocation {
-    /// `None` if the window's folder is unknown or on another machine. Relative paths that do
-    /// not climb out then count as inside, and absolute ones as outside.
-    pub project: Option<PathBuf>,
-    pub home: PathBuf,
-    /// Where Perigee keeps its settings and approvals.
-    pub perigee: Vec<PathBuf>,
-    pub os: Os,
-    pub run: RunEvidence,
-}
-
+/// Judges requests by a built-in level and the user's rules.
 #[derive(Clone, Debug)]
 pub struct Policy {
     level: Level,
@@ -74,7 +49,8 @@ impl Policy {
         Ok(Self { level: settings.level, rules: RuleSet::new(settings)? })
     }
 
-    pub fn judge(&self, request: &Request, place: &AgentLocation) -> Verdict {
+    /// Decides a request of an agent that works at `location`.
+    pub fn judge(&self, request: &Request, location: &AgentLocation) -> Verdict {
         let subject = request.subject().trim_start_matches('\u{feff}').trim();
         if subject.len() > MAX_LENGTH {
             return Danger::TooLong.verdict(subject);
@@ -82,25 +58,26 @@ impl Policy {
         if subject.is_empty() {
             return Verdict { decision: Decision::Ask, reason: "The request is empty.".into() };
         }
-        let places = Places::new(place);
+        let resolver = PathResolver::new(location);
         match request {
             Request::Command { folder, .. } => {
-                walk::judge(self, &places, subject, &places.starting_folder(folder.as_deref()))
+                let folder = resolver.starting_folder(folder.as_deref());
+                walk::judge(self.level, &self.rules, &resolver, subject, &folder)
             }
-            Request::File { write, .. } => self.file(subject, *write, &places),
+            Request::File { write, .. } => self.file(subject, *write, &resolver),
             Request::Url { .. } => self.url(subject),
             Request::Mcp { .. } => conclude(subject, self.rules.mcp(subject), Err(Danger::McpTool)),
             Request::Other { .. } => Danger::UnknownRequest.verdict(subject),
         }
     }
 
-    fn file(&self, subject: &str, write: bool, places: &Places) -> Verdict {
+    fn file(&self, subject: &str, write: bool, resolver: &PathResolver) -> Verdict {
         let Some(path) = urls::file_path(subject) else {
             return Danger::UnknownRequest.verdict(subject);
         };
-        let target = places.locate(places.project(), &path);
+        let target = resolver.locate(resolver.project(), &path);
         let access = if write { Access::Write } else { Access::Read };
-        let built_in = match places.danger(&target, access) {
+        let built_in = match resolver.danger(&target, access) {
             Some(danger @ Danger::ChangesPerigee) if !self.rules.file(&target).denies() => {
                 return danger.verdict(subject);
             }
@@ -129,12 +106,4 @@ fn conclude(subject: &str, ruling: Ruling, built_in: std::result::Result<&str, D
         (Ruling::Allow(rule), _) => allow_by_rule(subject, rule),
         (Ruling::None, Ok(why)) => allow(subject, why),
     }
-}
-
-fn allow(subject: &str, why: &str) -> Verdict {
-    Verdict { decision: Decision::Allow, reason: format!("{} {why}.", quote(subject)) }
-}
-
-fn allow_by_rule(subject: &str, rule: &str) -> Verdict {
-    allow(subject, &format!("matches your allow rule {}", quote(rule)))
 }

@@ -4,10 +4,11 @@ use perigee_base::settings::{AcceptSettings, Rules};
 use perigee_base::{Code, Problem, Result};
 use url::Url;
 
-use super::UNKNOWN;
 use super::call::Call;
 use super::danger::Danger;
-use super::places::Target;
+use super::target::Target;
+use super::unknown::UNKNOWN;
+use super::wildcard::wildcard;
 
 #[derive(Clone, Debug)]
 pub struct RuleSet {
@@ -70,6 +71,8 @@ impl RuleSet {
         )
     }
 
+    /// Applies the rules to a command as typed.
+    ///
     /// For text that is not, or not yet, split into a program and its arguments.
     pub fn typed(&self, text: &str) -> Ruling<'_> {
         let lower = text.to_lowercase();
@@ -146,16 +149,6 @@ fn checked(rules: &Rules, table: &str) -> Result<Rules> {
 fn matches_command(rule: &str, line: &str) -> bool {
     let line = line.trim_end();
     wildcard(rule, line) || rule.strip_suffix(" *").is_some_and(|bare| wildcard(bare, line))
-}
-
-/// Whether all of `text` matches `pattern`, in which only `*` is special.
-pub fn wildcard(pattern: &str, text: &str) -> bool {
-    let Some((start, rest)) = pattern.split_once('*') else { return pattern == text };
-    let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let between = text.strip_prefix(start).and_then(|text| text.strip_suffix(end));
-    between.is_some_and(|between| {
-        middle.split('*').try_fold(between, |left, piece| Some(left.split_once(piece)?.1)).is_some()
-    })
 }
 
 /// Each part is matched against the same part of the parsed address, so that a `*` in the host

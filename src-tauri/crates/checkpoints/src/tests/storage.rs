@@ -1,5 +1,4 @@
-use perigee_base::Lock;
-use perigee_base::locks;
+use perigee_base::{Lock, locks};
 
 use super::*;
 use crate::fixtures::register_run;

@@ -1,5 +1,6 @@
 //! Takes the files back to an iteration, and keeps what the user has done since.
 
+mod file_undo;
 mod plan;
 mod prepare;
 
@@ -9,13 +10,14 @@ use jiff::Timestamp;
 use perigee_base::{Code, Problem, Result};
 
 use self::plan::SetAside;
-pub use self::plan::{UndoPlan, UndoRequest, UndoState};
-pub use self::prepare::FileUndo;
 use super::journal::{self, Event, Journal, PlannedUndo};
-use super::look::{Memory, Occasion};
+use super::memory::{Memory, Occasion};
 use super::model::{Entry, text};
 use super::restore::{self, Restoration};
 use super::{Author, Checkpoints, Snapshot, Span, Uncovered, spans};
+
+pub use self::file_undo::FileUndo;
+pub use self::plan::{UndoPlan, UndoRequest, UndoState};
 
 const IN_THE_WAY: &str = "something else is in its place";
 

@@ -3,45 +3,15 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use perigee_base::git;
-use perigee_base::{Code, Problem, Result};
+use perigee_base::{Code, Problem, Result, git};
 
+use super::file_undo::FileUndo;
 use super::plan::{Mine, Restored};
 use super::{Target, UndoPlan, UndoRequest};
-use crate::model::{Delta, Entry, Name, child_of, folders_of, is_within, text};
+use crate::model::{Name, child_of, folders_of, is_within, text};
 use crate::permissions::{self, Subject};
 use crate::restore::{self, Restoration};
 use crate::{Checkpoints, Edit, Snapshot, gaps, only_copies, repository, rewind};
-
-/// What becomes of one file or note.
-pub struct FileUndo {
-    pub name: Name,
-    /// At least one.
-    pub edits: Vec<Edit>,
-    pub now: Option<Entry>,
-    pub wanted: Option<Entry>,
-    /// Earlier versions that cannot go back to its place.
-    pub set_aside: Vec<Entry>,
-    /// It would change, but the request says to leave it.
-    pub is_left_out: bool,
-    /// It would be deleted, but may be the only copy of something.
-    pub is_spared: bool,
-    /// The user's edits to it go too.
-    pub discards_mine: bool,
-    /// What becomes of the user's edits, if it has any.
-    mine: Option<Mine>,
-}
-
-impl FileUndo {
-    fn is_during_command(&self) -> bool {
-        self.edits.iter().any(|edit| edit.is_during_command)
-    }
-
-    fn delta(&self) -> Option<Delta> {
-        let (old, new) = (self.now.clone(), self.wanted.clone());
-        (old != new).then(|| Delta { name: self.name.clone(), old, new })
-    }
-}
 
 impl Checkpoints {
     pub(super) async fn prepare(

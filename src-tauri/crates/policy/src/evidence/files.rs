@@ -3,46 +3,15 @@
 //! It takes two signs. A file that was moved has a new path but its old birth time, and a file that
 //! an editor or `sed -i` replaced has a new birth time but its old path.
 
-use std::collections::HashSet;
-use std::hash::Hasher;
 use std::path::Path;
 
-use fnv::FnvHasher;
 use globset::GlobBuilder;
 use walkdir::{DirEntry, WalkDir};
 
+use super::listing::{hash, relative};
 use super::{History, RunEvidence};
-use crate::places::{is_build_output, split_at_glob};
-
-const MAX_LISTED_PATHS: usize = 1_000_000;
-
-/// Hashes the paths in `project`, except inside `.git` and build output.
-pub fn list(project: &Path) -> Option<HashSet<u64>> {
-    let mut hashes = HashSet::new();
-    let mut entries = WalkDir::new(project).into_iter();
-    while let Some(entry) = entries.next() {
-        let Ok(entry) = entry else { continue };
-        let inside = relative(entry.path(), project)?;
-        hashes.insert(hash(&inside));
-        if hashes.len() > MAX_LISTED_PATHS {
-            return None;
-        }
-        if entry.file_type().is_dir() && (entry.file_name() == ".git" || is_build_output(&inside)) {
-            entries.skip_current_dir();
-        }
-    }
-    Some(hashes)
-}
-
-fn relative(path: &Path, project: &Path) -> Option<String> {
-    Some(path.strip_prefix(project).ok()?.to_string_lossy().replace('\\', "/"))
-}
-
-fn hash(inside: &str) -> u64 {
-    let mut hasher = FnvHasher::default();
-    hasher.write(inside.to_lowercase().as_bytes());
-    hasher.finish()
-}
+use crate::target::is_build_output;
+use crate::wildcard::split_at_glob;
 
 impl RunEvidence {
     /// Whether `path` names something, and the run made all of it. Each entry that is looked at

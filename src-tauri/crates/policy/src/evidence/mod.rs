@@ -1,6 +1,7 @@
 //! Tells which files a run made and which processes it started. In doubt, it did not.
 
 mod files;
+mod listing;
 mod processes;
 
 use std::collections::HashSet;
@@ -26,12 +27,14 @@ struct History {
 }
 
 impl RunEvidence {
+    /// Notes that the agent is at work from now on.
+    ///
     /// To be called before each prompt. The first call lists the project, and so blocks.
     pub fn begin_turn(&self, project: &Path) {
         if self.history().is_some() {
             return self.set_idle(false);
         }
-        let older_paths = files::list(project);
+        let older_paths = listing::list(project);
         *self.history() = Some(History {
             began_at: SystemTime::now(),
             older_paths,

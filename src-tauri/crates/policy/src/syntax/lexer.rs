@@ -200,8 +200,8 @@ impl<'a> Lexer<'a> {
         if comparing && ["&", "|", "<", ">", "(", ")"].iter().any(|text| self.eat(text)) {
             return Ok(());
         }
-        let timed = self.rest.strip_prefix("time ").filter(|_| !tokens.in_command);
-        if let Some(rest) = timed
+        if !tokens.in_command
+            && let Some(rest) = self.rest.strip_prefix("time ")
             && ["(", "{ ", "for ", "while "].iter().any(|group| rest.starts_with(group))
         {
             // Before a simple command it may be the program, with options of its own.

@@ -15,7 +15,7 @@ use super::*;
 struct Project {
     root: TempDir,
     folder: PathBuf,
-    place: AgentLocation,
+    location: AgentLocation,
 }
 
 impl Project {
@@ -25,14 +25,15 @@ impl Project {
         let home = root.path().canonicalize().unwrap();
         let folder = home.join("app");
         fs::create_dir(&folder).unwrap();
-        let place = AgentLocation { project: Some(folder.clone()), home, ..place(Os::CURRENT) };
-        let project = Self { root, folder, place };
+        let location =
+            AgentLocation { project: Some(folder.clone()), home, ..location(Os::CURRENT) };
+        let project = Self { root, folder, location };
         project.shell(script);
         project
     }
 
     fn begin_turn(&self) {
-        self.place.run.begin_turn(&self.folder);
+        self.location.run.begin_turn(&self.folder);
     }
 
     fn shell(&self, script: &str) {
@@ -54,7 +55,7 @@ impl Project {
 
     #[track_caller]
     fn check(&self, expected: Decision, table: &str) {
-        check(&policy(Level::Standard), &self.place, expected, table);
+        check(&policy(Level::Standard), &self.location, expected, table);
     }
 }
 
@@ -95,7 +96,7 @@ fn a_run_may_delete_what_it_made_and_nothing_older() {
         for i in 1 2; do rm -r new; mv src new; done
         docker exec web rm try_1.py";
     project.check(Ask, asked);
-    check(&policy(Level::Strict), &project.place, Ask, "rm try_1.py");
+    check(&policy(Level::Strict), &project.location, Ask, "rm try_1.py");
 }
 
 #[test]
@@ -103,7 +104,7 @@ fn what_appears_while_the_run_is_idle_is_the_users() {
     let project = Project::new("");
     project.begin_turn();
     project.shell("touch before");
-    project.place.run.set_idle(true);
+    project.location.run.set_idle(true);
     project.shell("touch during");
     project.check(Ask, "rm during");
     project.begin_turn();
@@ -217,7 +218,7 @@ fn a_run_may_stop_the_processes_that_its_agent_started_and_no_others() {
     };
     let (own, own_port) = start(1, &project.folder, true);
     let (users, users_port) = start(2, &project.folder, false);
-    let (other_projects, _) = start(3, &project.place.home, true);
+    let (other_projects, _) = start(3, &project.location.home, true);
     let forms = |id: u32, port: u16| {
         format!(
             "kill {id}
@@ -253,10 +254,10 @@ fn a_run_may_stop_the_processes_that_its_agent_started_and_no_others() {
     );
     project.check(Ask, &asked);
 
-    let outside_a_run = AgentLocation { run: Default::default(), ..project.place.clone() };
+    let outside_a_run = AgentLocation { run: Default::default(), ..project.location.clone() };
     check(&policy(Level::Standard), &outside_a_run, Ask, &format!("kill {id}"));
 }
 
 fn judge_in(project: &Project, text: &str) -> Decision {
-    policy(Level::Standard).judge(&command(text), &project.place).decision
+    policy(Level::Standard).judge(&command(text), &project.location).decision
 }

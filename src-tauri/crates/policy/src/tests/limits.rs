@@ -51,7 +51,7 @@ fn any_fragment_may_be_repeated_up_to_the_length_limit() {
         for (os, separator) in [(Os::Linux, " "), (Os::Windows, "")] {
             for count in [15, MAX_LENGTH / (fragment.len() + 1) - 10] {
                 let text = format!("{}\n'", [fragment, separator].concat().repeat(count));
-                let verdict = policy(Level::Strict).judge(&command(&text), &place(os));
+                let verdict = policy(Level::Strict).judge(&command(&text), &location(os));
                 assert_eq!(verdict.decision, Ask, "{fragment} {count}");
             }
         }

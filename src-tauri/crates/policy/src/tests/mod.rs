@@ -5,7 +5,7 @@
 #[cfg(unix)]
 mod evidence;
 mod limits;
-mod places;
+mod paths;
 mod properties;
 mod rules;
 
@@ -21,7 +21,7 @@ const ASKED: &str = include_str!("asked.txt");
 const ALLOWED_ON_WINDOWS: &str = include_str!("allowed_windows.txt");
 const ASKED_ON_WINDOWS: &str = include_str!("asked_windows.txt");
 
-fn place(os: Os) -> AgentLocation {
+fn location(os: Os) -> AgentLocation {
     let home = match os {
         Os::Linux => "/home/perigee-test",
         Os::Mac => "/Users/perigee-test",
@@ -45,7 +45,7 @@ fn command(text: &str) -> Request {
 }
 
 fn judge(text: &str) -> Verdict {
-    policy(Level::Standard).judge(&command(text), &place(Os::Linux))
+    policy(Level::Standard).judge(&command(text), &location(Os::Linux))
 }
 
 fn lines(table: &str) -> impl Iterator<Item = &str> {
@@ -53,26 +53,26 @@ fn lines(table: &str) -> impl Iterator<Item = &str> {
 }
 
 #[track_caller]
-fn check(policy: &Policy, place: &AgentLocation, expected: Decision, table: &str) {
+fn check(policy: &Policy, location: &AgentLocation, expected: Decision, table: &str) {
     let wrong: Vec<_> = lines(table)
-        .map(|line| (line, policy.judge(&command(line), place)))
+        .map(|line| (line, policy.judge(&command(line), location)))
         .filter(|(_, verdict)| verdict.decision != expected)
         .map(|(line, verdict)| format!("{line}\n    {}", verdict.reason))
         .collect();
-    assert!(wrong.is_empty(), "not {expected:?} on {:?}:\n{}", place.os, wrong.join("\n"));
+    assert!(wrong.is_empty(), "not {expected:?} on {:?}:\n{}", location.os, wrong.join("\n"));
 }
 
 #[test]
 fn ordinary_work_is_allowed() {
     for os in [Os::Linux, Os::Mac] {
-        check(&policy(Level::Standard), &place(os), Allow, ALLOWED);
+        check(&policy(Level::Standard), &location(os), Allow, ALLOWED);
     }
 }
 
 #[test]
 fn ordinary_windows_work_is_allowed_on_every_system() {
     for os in [Os::Windows, Os::Linux, Os::Mac] {
-        check(&policy(Level::Standard), &place(os), Allow, ALLOWED_ON_WINDOWS);
+        check(&policy(Level::Standard), &location(os), Allow, ALLOWED_ON_WINDOWS);
     }
 }
 
@@ -95,14 +95,14 @@ fn each_danger_is_asked_about_for_its_own_reason() {
 fn dangers_are_asked_about_at_both_levels_on_every_system() {
     for level in [Level::Standard, Level::Strict] {
         for os in [Os::Linux, Os::Mac, Os::Windows] {
-            check(&policy(level), &place(os), Ask, &[ASKED, ASKED_ON_WINDOWS].concat());
+            check(&policy(level), &location(os), Ask, &[ASKED, ASKED_ON_WINDOWS].concat());
         }
     }
 }
 
 #[test]
 fn windows_takes_backslashes_commas_and_any_letter_case() {
-    let (policy, place) = (policy(Level::Standard), place(Os::Windows));
+    let (policy, location) = (policy(Level::Standard), location(Os::Windows));
     let allowed = r#"rm -r -fo .\dist
         rm dist, node_modules -Recurse -ErrorAction SilentlyContinue
         echo x > c:\users\PERIGEE-TEST\code\App\notes.txt
@@ -114,19 +114,19 @@ fn windows_takes_backslashes_commas_and_any_letter_case() {
         if exist dist rmdir /s /q dist
         $r = Invoke-WebRequest http://localhost:3000; $r.StatusCode
         cat > a.txt <<'EOF'⏎it's text⏎EOF"#;
-    check(&policy, &place, Allow, allowed);
+    check(&policy, &location, Allow, allowed);
     let asked = r"rm dist\a,src
         cp a.txt src\..\..\b.txt
         echo x > D:\code\app\notes.txt
         echo x > \\server\share\notes.txt
         echo x > .GIT\config
         echo 'a & del src\main.rs & echo b'";
-    check(&policy, &place, Ask, asked);
+    check(&policy, &location, Ask, asked);
 }
 
 #[test]
 fn the_strict_level_allows_only_its_list() {
-    let (policy, place) = (policy(Level::Strict), place(Os::Linux));
+    let (policy, location) = (policy(Level::Strict), location(Os::Linux));
     let allowed = r"cargo test --workspace 2>&1 | tail -20
         cd web && CI=1 npm run build
         timeout 60 python3 -m pytest -x
@@ -138,7 +138,7 @@ fn the_strict_level_allows_only_its_list() {
         find . -name '*.rs' | xargs grep -n main
         sh -c 'make test'
         node --version";
-    check(&policy, &place, Allow, allowed);
+    check(&policy, &location, Allow, allowed);
     let asked = "npm install
         npm run anything
         cargo --quiet run test
@@ -157,7 +157,7 @@ fn the_strict_level_allows_only_its_list() {
         rg --pre ./anything x
         find . -exec ./anything {} +
         cargo test > ../log";
-    check(&policy, &place, Ask, asked);
+    check(&policy, &location, Ask, asked);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::rules::wildcard;
+use crate::wildcard::wildcard;
 
 /// `@` is the command as it is, and `%` the command as one quoted word.
 const SURROUNDINGS: &[&str] = &[
@@ -57,7 +57,7 @@ fn wrapping_ordinary_work_keeps_it_allowed() {
         .filter(|(text, around)| comparable(text, around))
         .map(|(text, around)| surround(text, around).replace('\n', "⏎"))
         .collect();
-    check(&policy(Level::Standard), &place(Os::Linux), Allow, &wrapped.join("\n"));
+    check(&policy(Level::Standard), &location(Os::Linux), Allow, &wrapped.join("\n"));
 }
 
 proptest! {
@@ -85,13 +85,13 @@ proptest! {
         os in select(vec![Os::Linux, Os::Windows]),
     ) {
         let [standard, strict] = [Level::Standard, Level::Strict]
-            .map(|level| policy(level).judge(&command(&text), &place(os)));
+            .map(|level| policy(level).judge(&command(&text), &location(os)));
         prop_assert!(strict.decision >= standard.decision);
         // That is the answer to a panic in the walk.
         prop_assert!(!standard.reason.contains("not a request that Perigee can judge"));
         prop_assert!(!standard.reason.contains('\n'));
-        for request in [places::file(&text, true), places::url(&text)] {
-            prop_assert_ne!(policy(Level::Standard).judge(&request, &place(os)).decision, Decision::Deny);
+        for request in [resolver::file(&text, true), resolver::url(&text)] {
+            prop_assert_ne!(policy(Level::Standard).judge(&request, &location(os)).decision, Decision::Deny);
         }
     }
 

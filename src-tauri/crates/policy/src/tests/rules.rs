@@ -3,7 +3,7 @@
 use perigee_base::Code;
 use perigee_base::settings::Rules;
 
-use super::places::{check_requests, file, url};
+use super::paths::{check_requests, file, url};
 use super::*;
 use crate::Decision::Deny;
 
@@ -25,14 +25,14 @@ fn an_allow_rule_covers_one_command_and_nothing_around_it() {
         ["npm *", "git push origin topic", "sudo apt install *", "cat *", "perigee *", "bash ci/*"];
     for level in [Level::Standard, Level::Strict] {
         let settings = AcceptSettings { level, allow: commands(&allow), ..Default::default() };
-        let (policy, place) = (Policy::new(&settings).unwrap(), place(Os::Linux));
+        let (policy, location) = (Policy::new(&settings).unwrap(), location(Os::Linux));
         let allowed = "npm publish
             npm
             timeout 5 npm install -g x
             npm test && git  push origin 'topic'
             sudo apt install jq
             bash ci/run";
-        check(&policy, &place, Allow, allowed);
+        check(&policy, &location, Allow, allowed);
         let asked = "npm test && rm -rf ~
             npm test $(rm a)
             npm test > ~/.bashrc
@@ -42,7 +42,7 @@ fn an_allow_rule_covers_one_command_and_nothing_around_it() {
             cat ~/.ssh/id_rsa
             npm test 'a
             perigee loop approve 1";
-        check(&policy, &place, Ask, asked);
+        check(&policy, &location, Ask, asked);
     }
 }
 
@@ -61,11 +61,11 @@ fn deny_comes_before_ask_before_allow_and_sees_through_wrappers() {
         ls | xargs git push
         rm -rf ~/a
         git push 'a";
-    check(&policy, &place(Os::Linux), Deny, denied);
-    check(&policy, &place(Os::Linux), Ask, "git commit\nnice git commit -m x");
-    check(&policy, &place(Os::Linux), Allow, "git rebase main\necho git push");
+    check(&policy, &location(Os::Linux), Deny, denied);
+    check(&policy, &location(Os::Linux), Ask, "git commit\nnice git commit -m x");
+    check(&policy, &location(Os::Linux), Allow, "git rebase main\necho git push");
     assert_eq!(
-        policy.judge(&command("ls && git push -f"), &place(Os::Linux)).reason,
+        policy.judge(&command("ls && git push -f"), &location(Os::Linux)).reason,
         "`git push -f` matches your deny rule `git push*`."
     );
 }
@@ -86,7 +86,7 @@ fn file_rules_cover_requests_and_the_paths_in_commands() {
         (command("rm ~/notes/a"), Ask),
         (command("cd db && cat a.sql"), Deny),
     ];
-    check_requests(&policy, &place(Os::Linux), &cases);
+    check_requests(&policy, &location(Os::Linux), &cases);
 }
 
 #[test]
@@ -111,7 +111,7 @@ fn a_host_rule_matches_the_real_host() {
         (command("curl -s https://bad.test/a"), Deny),
         (command("curl -d a https://example.com"), Allow),
     ];
-    check_requests(&policy, &place(Os::Linux), &cases);
+    check_requests(&policy, &location(Os::Linux), &cases);
 }
 
 #[test]
@@ -125,7 +125,7 @@ fn mcp_rules_match_server_and_tool() {
         (tool("github/delete_repo"), Deny),
         (tool("other/get_issue"), Ask),
     ];
-    check_requests(&policy, &place(Os::Linux), &cases);
+    check_requests(&policy, &location(Os::Linux), &cases);
 }
 
 #[test]

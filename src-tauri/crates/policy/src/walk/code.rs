@@ -4,12 +4,12 @@ use super::Walk;
 use super::data::destroys_rows;
 use super::file_calls::{self, FileCall};
 use super::state::Stream;
-use crate::UNKNOWN;
 use crate::call::{Arguments, Call};
 use crate::danger::Danger;
-use crate::places::Access;
-use crate::tables::code::FileEffect;
-use crate::tables::{code, files, listed, programs};
+use crate::resolver::Access;
+use crate::tables::code::{self, FileEffect};
+use crate::tables::{files, listed, programs};
+use crate::unknown::UNKNOWN;
 
 impl Walk<'_> {
     pub(super) fn inline_code(&mut self, call: &Call, input: &Stream) {
@@ -33,7 +33,9 @@ impl Walk<'_> {
         let valued = format!("{} {}", interpreter.code, interpreter.valued);
         let (options, rest) = Arguments::leading(&call.args, &valued);
         let texts = options.values(interpreter.code);
-        texts.iter().for_each(|text| self.code(call, text));
+        for text in texts.iter() {
+            self.code(call, text);
+        }
         if texts.is_empty() && !options.has(interpreter.instead) && !options.has("--version --help")
         {
             self.script_or_input(call, rest.first().map_or("-", String::as_str), input);

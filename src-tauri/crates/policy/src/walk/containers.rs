@@ -3,7 +3,7 @@
 use super::Walk;
 use super::state::{State, Stream};
 use crate::call::{Arguments, Call, is_option};
-use crate::places::Access;
+use crate::resolver::Access;
 use crate::tables::{containers, listed};
 
 impl Walk<'_> {

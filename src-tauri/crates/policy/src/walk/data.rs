@@ -2,12 +2,12 @@
 //! say so.
 
 use super::Walk;
-use super::run::is_read_only;
+use super::read_only::is_read_only;
 use super::state::Stream;
 use crate::call::{Arguments, Call, is_option};
 use crate::danger::Danger;
-use crate::rules::wildcard;
 use crate::tables::{code, data, listed};
+use crate::wildcard::wildcard;
 
 impl Walk<'_> {
     pub(super) fn data_dangers(&mut self, call: &Call, input: &Stream) {

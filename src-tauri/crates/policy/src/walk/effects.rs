@@ -2,16 +2,17 @@
 
 use perigee_base::Os;
 
-use super::run::is_read_only;
+use super::read_only::is_read_only;
 use super::state::Stream;
 use super::{PATH_COST, Walk, git};
-use crate::UNKNOWN;
 use crate::call::{Call, is_option};
 use crate::danger::Danger;
-use crate::places::{Access, Target, below};
+use crate::resolver::Access;
 use crate::rules::Ruling;
 use crate::tables::writers::{self, Targets};
 use crate::tables::{listed, programs, windows};
+use crate::target::{Target, below};
+use crate::unknown::UNKNOWN;
 
 impl Walk<'_> {
     /// Where `path` leads from each folder that the shell may be in.
@@ -20,7 +21,7 @@ impl Walk<'_> {
         if !self.afford(cost) {
             return Vec::new();
         }
-        self.state.folders.iter().map(|folder| self.places.locate(folder, path)).collect()
+        self.state.folders.iter().map(|folder| self.resolver.locate(folder, path)).collect()
     }
 
     pub(super) fn touch(&mut self, path: &str, access: Access) {
@@ -28,7 +29,7 @@ impl Walk<'_> {
             return self.flag(Danger::ReachesMachine);
         }
         for target in self.targets(path) {
-            match (self.policy.rules.file(&target), self.danger_of(&target, access)) {
+            match (self.rules.file(&target), self.danger_of(&target, access)) {
                 (Ruling::Refuse(danger), _) | (_, Some(danger @ Danger::ChangesPerigee)) => {
                     self.insist(danger);
                 }
@@ -45,14 +46,14 @@ impl Walk<'_> {
     pub(super) fn read_file(&mut self, path: &str) -> Option<String> {
         let targets = self.targets(path);
         let ([target], false) = (targets.as_slice(), self.in_container) else { return None };
-        let text = self.places.read(target)?;
+        let text = self.resolver.read(target)?;
         self.afford(text.len() / 16).then_some(text)
     }
 
     /// Whether its operands may be lists with commas, of paths with backslashes.
     pub(super) fn takes_windows_paths(&self, call: &Call) -> bool {
         call.is_windows()
-            || (self.places.os == Os::Windows && listed(windows::SHARED_NAMES, &call.name))
+            || (self.resolver.os == Os::Windows && listed(windows::SHARED_NAMES, &call.name))
     }
 
     pub(super) fn is_outside(&mut self) -> bool {
@@ -68,7 +69,10 @@ impl Walk<'_> {
     }
 
     pub(super) fn note_downloads(&mut self, content: &Stream, files: &[String]) {
-        for file in files.iter().filter(|_| *content == Stream::Download) {
+        if *content != Stream::Download {
+            return;
+        }
+        for file in files {
             let targets = self.targets(file);
             self.downloads.extend(targets.into_iter().map(|target| target.path));
         }
@@ -112,11 +116,11 @@ impl Walk<'_> {
     /// Any program that is not known to be read-only may write where it runs.
     pub(super) fn works_here(&mut self) {
         for folder in self.targets("") {
-            let allowed = matches!(self.policy.rules.file(&folder), Ruling::Allow(_));
+            let allowed = matches!(self.rules.file(&folder), Ruling::Allow(_));
             if folder.path.contains(UNKNOWN) {
                 self.flag(Danger::UnknownTarget);
             } else if !folder.is_workplace() && !allowed {
-                self.flag(Danger::RunsOutside(self.places.shown(&folder)));
+                self.flag(Danger::RunsOutside(self.resolver.shown(&folder)));
             }
         }
     }
@@ -130,7 +134,9 @@ impl Walk<'_> {
         if listed(programs::PATTERN_FIRST, &call.name) {
             let arguments = call.arguments(programs::PATTERN_OPTIONS);
             let given = arguments.has(programs::PATTERN_OPTIONS);
-            texts.extend(arguments.operands.first().filter(|_| !given));
+            if !given {
+                texts.extend(arguments.operands.first());
+            }
             texts.extend(arguments.values("-e"));
         }
         texts.extend(git::patterns(call));
@@ -185,7 +191,9 @@ impl Walk<'_> {
                 if operands.is_empty() {
                     operands.extend(piped.iter().map(String::as_str));
                 }
-                operands.iter().for_each(|path| self.touch(path, Access::Delete));
+                for path in operands.iter() {
+                    self.touch(path, Access::Delete);
+                }
                 return Vec::new();
             }
             Targets::Moved => {
@@ -204,9 +212,12 @@ impl Walk<'_> {
             }
             Targets::All if call.name == "ln" && operands.len() == 2 && call.is("ln -s") => {
                 // A relative link is followed from its own folder.
-                let from = operands[1].rsplit_once('/').filter(|_| operands[0].starts_with(".."));
-                let end =
-                    from.map_or(operands[0].into(), |(from, _)| format!("{from}/{}", operands[0]));
+                let end = match operands[1].rsplit_once('/') {
+                    Some((from, _)) if operands[0].starts_with("..") => {
+                        format!("{from}/{}", operands[0])
+                    }
+                    _ => operands[0].into(),
+                };
                 self.touch(&end, Access::Write);
                 self.note_older_files_at(operands[1]);
                 vec![operands[1]]
@@ -267,7 +278,9 @@ impl Walk<'_> {
         };
         let paths: Vec<_> =
             paths.into_iter().filter(|path| *path != "-").map(str::to_owned).collect();
-        paths.iter().for_each(|path| self.touch(path, Access::Write));
+        for path in paths.iter() {
+            self.touch(path, Access::Write);
+        }
         paths
     }
 }

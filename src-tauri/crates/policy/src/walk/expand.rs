@@ -3,11 +3,11 @@
 use super::killing::OWN_PROCESSES;
 use super::state::Stream;
 use super::{Walk, powershell};
-use crate::UNKNOWN;
 use crate::danger::Danger;
 use crate::rules::Ruling;
 use crate::syntax::{Dialect, MAX_LENGTH, Part, Script, Word};
 use crate::tables::{code, listed, windows};
+use crate::unknown::UNKNOWN;
 
 // Noncharacters that stand for syntax while a word is assembled, so that quoted text has none.
 const OPEN: char = '\u{fdd2}';
@@ -125,7 +125,7 @@ impl Walk<'_> {
             return value.to_string();
         }
         if code::SECRET_NAME.is_match(name) && self.afford(self.source.len() / 16) {
-            let typed = self.policy.rules.typed(&self.source);
+            let typed = self.rules.typed(&self.source);
             if !matches!(typed, Ruling::Allow(rule) if rule.contains(name)) {
                 self.insist(Danger::Credentials(format!("${name}")));
             }
@@ -135,7 +135,7 @@ impl Walk<'_> {
             // The last background job, as `kill` also takes it.
             _ if name == "!" => OWN_PROCESSES.into(),
             _ if listed("$ ? # RANDOM", name) => "0".into(),
-            _ => self.places.variable(name).unwrap_or(UNKNOWN.into()),
+            _ => self.resolver.variable(name).unwrap_or(UNKNOWN.into()),
         }
     }
 }
@@ -159,8 +159,10 @@ fn plain(text: &str) -> String {
 fn braces(text: &str) -> Option<Vec<String>> {
     let mut open = None;
     let (start, end) = text.char_indices().find_map(|(at, c)| {
-        open = if c == OPEN { Some(at) } else { open };
-        open.filter(|_| c == CLOSE).map(|start| (start, at))
+        if c == OPEN {
+            open = Some(at);
+        }
+        if c == CLOSE { Some((open?, at)) } else { None }
     })?;
     let (before, after) = (&text[..start], &text[end + CLOSE.len_utf8()..]);
     let inner = &text[start + OPEN.len_utf8()..end];

@@ -1,9 +1,9 @@
 //! Git's arguments, which may be branches, commits, files or patterns.
 
 use super::Walk;
-use crate::UNKNOWN;
 use crate::call::Call;
 use crate::danger::Danger;
+use crate::unknown::UNKNOWN;
 
 impl Walk<'_> {
     /// Checking out a file discards its changes; resetting to a commit moves the branch.
@@ -28,11 +28,12 @@ impl Walk<'_> {
 
     fn names_files(&self, operand: &str) -> bool {
         let extension = operand.rsplit_once('.').map(|(_, extension)| extension);
-        let mut here = self.state.folders.iter().map(|folder| self.places.locate(folder, operand));
+        let mut here =
+            self.state.folders.iter().map(|folder| self.resolver.locate(folder, operand));
         extension.is_some_and(|end| end != "x" && end.chars().all(char::is_alphabetic))
             || operand.contains('*')
             || operand.ends_with('/')
-            || here.any(|target| self.places.is_file(&target) || self.places.is_folder(&target))
+            || here.any(|target| self.resolver.is_file(&target) || self.resolver.is_folder(&target))
     }
 }
 

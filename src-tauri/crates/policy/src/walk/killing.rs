@@ -4,10 +4,10 @@ use regex::{Regex, RegexBuilder};
 
 use super::Walk;
 use super::state::Stream;
-use crate::UNKNOWN;
 use crate::call::{Call, is_option};
 use crate::evidence::Selector;
 use crate::tables::listed;
+use crate::unknown::UNKNOWN;
 
 /// Stands for the ids of processes that the run or the command line started. To `kill` it is the
 /// shell's latest job.
@@ -81,7 +81,7 @@ impl Walk<'_> {
         }
         !self.has_other_processes
             && self.afford(LOOKUP_COST * selectors.len())
-            && self.places.processes().is_some_and(|processes| {
+            && self.resolver.processes().is_some_and(|processes| {
                 selectors.iter().all(|selector| processes.reaches_only_own(selector))
             })
     }

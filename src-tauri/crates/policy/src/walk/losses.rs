@@ -3,50 +3,25 @@
 use std::path::Path;
 
 use super::Walk;
-use crate::UNKNOWN;
 use crate::danger::Danger;
-use crate::places::{Access, Target, below, split_at_glob};
+use crate::resolver::Access;
 use crate::tables::{files, listed};
-
-/// How many files and folders are looked at for one request.
-const MAX_ENTRIES: usize = 200_000;
-
-/// What the command line does to files before it gets to the command being judged.
-pub struct FileChanges {
-    /// Paths that do not exist yet, and that it writes.
-    created: Vec<String>,
-    /// Paths that it moves or links older files to.
-    filled: Vec<String>,
-    /// Paths that it may delete because they are new.
-    deleted: Vec<String>,
-    entries_left: usize,
-}
-
-impl Default for FileChanges {
-    fn default() -> Self {
-        let (created, filled, deleted) = Default::default();
-        Self { created, filled, deleted, entries_left: MAX_ENTRIES }
-    }
-}
-
-impl FileChanges {
-    pub fn creates(&self, path: &str) -> bool {
-        self.created.iter().any(|created| below(path, created).is_some())
-    }
-}
+use crate::target::{Target, below};
+use crate::unknown::UNKNOWN;
+use crate::wildcard::split_at_glob;
 
 impl Walk<'_> {
     /// What speaks against this access, given what the run and the command line have made.
     pub(super) fn danger_of(&mut self, target: &Target, access: Access) -> Option<Danger> {
         if self.in_container {
-            return self.places.danger_in_container(target, access);
+            return self.resolver.danger_in_container(target, access);
         }
-        let danger = self.places.danger(target, access);
+        let danger = self.resolver.danger(target, access);
         if danger == Some(Danger::Deletes) && self.is_new(target) {
             self.changes.deleted.push(target.path.clone());
-            return self.places.danger(target, Access::Write);
+            return self.resolver.danger(target, Access::Write);
         }
-        if access == Access::Write && self.places.is_missing(target) {
+        if access == Access::Write && self.resolver.is_missing(target) {
             self.changes.created.push(target.path.clone());
         }
         danger
@@ -62,12 +37,12 @@ impl Walk<'_> {
         {
             return false;
         }
-        if self.places.is_missing(target) {
+        if self.resolver.is_missing(target) {
             let is_agents_file =
                 target.in_agent_folder.is_some() && Path::new(&target.path).extension().is_some();
             return is_agents_file || self.changes.creates(&target.path);
         }
-        self.places.is_made_by_run(target, &mut self.changes.entries_left)
+        self.resolver.is_made_by_run(target, &mut self.changes.entries_left)
     }
 
     /// Judges moving `sources` to `destination`, which may be a folder.
@@ -87,7 +62,7 @@ impl Walk<'_> {
 
     /// The path that `source` gets when it is copied or moved to `destination`.
     fn arrival(&mut self, source: &str, destination: &str) -> String {
-        let is_folder = self.targets(destination).iter().all(|to| self.places.is_folder(to));
+        let is_folder = self.targets(destination).iter().all(|to| self.resolver.is_folder(to));
         match source.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next() {
             Some(name) if is_folder => format!("{destination}/{name}"),
             _ => destination.to_owned(),
@@ -121,9 +96,9 @@ impl Walk<'_> {
             return;
         }
         for target in self.targets(path) {
-            let may_hold_data = self.in_container || self.places.may_hold_data(&target);
+            let may_hold_data = self.in_container || self.resolver.may_hold_data(&target);
             if may_hold_data && self.danger_of(&target, Access::Delete) == Some(Danger::Deletes) {
-                self.flag(Danger::Overwrites(self.places.shown(&target)));
+                self.flag(Danger::Overwrites(self.resolver.shown(&target)));
             }
         }
     }

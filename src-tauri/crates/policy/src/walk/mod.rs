@@ -6,11 +6,13 @@ mod data;
 mod effects;
 mod expand;
 mod file_calls;
+mod file_changes;
 mod git;
 mod killing;
 mod losses;
 mod network;
 mod powershell;
+mod read_only;
 mod run;
 mod shells;
 mod state;
@@ -25,14 +27,15 @@ use brush_parser::ast::FunctionBody;
 use perigee_base::Os;
 use perigee_base::settings::Level;
 
+use self::file_changes::FileChanges;
+use self::state::{State, Stream};
+use super::Verdict;
 use super::danger::Danger;
-use super::places::Places;
-use super::rules::Ruling;
-use super::syntax::{Dialect, MAX_DEPTH, Script, Unreadable};
+use super::resolver::PathResolver;
+use super::rules::{RuleSet, Ruling};
+use super::syntax::{self, Dialect, MAX_DEPTH, Script, Unreadable};
 use super::tables::windows;
-use super::{Policy, Verdict, allow, allow_by_rule};
-use losses::FileChanges;
-use state::{State, Stream};
+use super::verdict::{allow, allow_by_rule};
 
 /// Bounds the work on one request, of which loops, functions and variables can make much out of
 /// little text. A byte of an expanded word costs 1.
@@ -44,8 +47,9 @@ const PATH_COST: usize = 50;
 const STACK: usize = 32 << 20;
 
 struct Walk<'a> {
-    policy: &'a Policy,
-    places: &'a Places,
+    level: Level,
+    rules: &'a RuleSet,
+    resolver: &'a PathResolver,
     state: State,
     functions: HashMap<String, Rc<(Rc<Script>, FunctionBody)>>,
     /// Files and folders that a download went into.
@@ -70,9 +74,16 @@ struct Walk<'a> {
     allowed_by: Option<(&'a str, Rc<str>)>,
 }
 
-pub fn judge(policy: &Policy, places: &Places, command: &str, folder: &str) -> Verdict {
+/// Judges a command line that starts in `folder`.
+pub fn judge(
+    level: Level,
+    rules: &RuleSet,
+    resolver: &PathResolver,
+    command: &str,
+    folder: &str,
+) -> Verdict {
     let command = command.replace("\r\n", "\n");
-    let walk = || Walk::new(policy, places, &command).verdict(&command, folder);
+    let walk = || Walk::new(level, rules, resolver, &command).verdict(&command, folder);
     let verdict = thread::scope(|scope| {
         thread::Builder::new().stack_size(STACK).spawn_scoped(scope, walk).ok()?.join().ok()
     });
@@ -89,7 +100,7 @@ fn is_plain(text: &str) -> bool {
 /// The shells that may be given `command`, the likeliest first.
 fn dialects(command: &str, os: Os) -> &'static [Dialect] {
     let is_powershell = windows::PLAINLY_POWERSHELL.is_match(command)
-        && Script::parse(command, Dialect::PowerShell).is_ok();
+        && syntax::parse(command, Dialect::PowerShell).is_ok();
     // Another shell would take the text in a here-string for commands.
     let has_here_string = command.contains("@'\n") || command.contains("@\"\n");
     match os {
@@ -106,10 +117,11 @@ fn dialects(command: &str, os: Os) -> &'static [Dialect] {
 }
 
 impl<'a> Walk<'a> {
-    fn new(policy: &'a Policy, places: &'a Places, command: &str) -> Self {
+    fn new(level: Level, rules: &'a RuleSet, resolver: &'a PathResolver, command: &str) -> Self {
         Self {
-            policy,
-            places,
+            level,
+            rules,
+            resolver,
             state: State::default(),
             functions: HashMap::new(),
             downloads: Vec::new(),
@@ -130,14 +142,15 @@ impl<'a> Walk<'a> {
 
     fn verdict(mut self, command: &str, folder: &str) -> Verdict {
         let mut understood = false;
-        let plain = is_plain(command);
-        for dialect in dialects(command, self.places.os).iter().filter(|_| plain) {
-            match Script::parse(command, *dialect) {
+        let dialects = if is_plain(command) { dialects(command, self.resolver.os) } else { &[] };
+        for dialect in dialects {
+            match syntax::parse(command, *dialect) {
                 Ok(script) => {
                     self.second_opinion = understood;
                     // Nearly any text is valid to cmd, even a broken command for another shell.
                     understood |= *dialect != Dialect::Cmd || !command.contains(['\'', '`', '$']);
-                    (self.state, self.spent) = (State::starting_in(folder), 0);
+                    self.state = State::starting_in(folder);
+                    self.spent = 0;
                     self.functions.clear();
                     self.downloads.clear();
                     self.own_id_files.clear();
@@ -153,7 +166,7 @@ impl<'a> Walk<'a> {
             self.second_opinion = false;
             self.unreadable(command, Unreadable::Syntax);
         }
-        match (self.worst, self.allowed_by, self.policy.level) {
+        match (self.worst, self.allowed_by, self.level) {
             (Some((danger, part)), ..) => danger.verdict(&part),
             (None, Some((rule, part)), _) => allow_by_rule(&part, rule),
             (None, None, Level::Standard) => allow(command, "does nothing that needs a person"),
@@ -163,7 +176,7 @@ impl<'a> Walk<'a> {
 
     fn unreadable(&mut self, text: &str, why: Unreadable) {
         self.source = text.into();
-        if let Ruling::Refuse(danger) = self.policy.rules.typed(text) {
+        if let Ruling::Refuse(danger) = self.rules.typed(text) {
             self.insist(danger);
         }
         self.insist(Danger::Unreadable(why));

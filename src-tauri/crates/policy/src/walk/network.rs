@@ -3,10 +3,11 @@
 use super::Walk;
 use crate::call::Call;
 use crate::danger::Danger;
-use crate::places::Access;
+use crate::resolver::Access;
 use crate::rules::Ruling;
 use crate::tables::{listed, programs};
-use crate::{UNKNOWN, urls};
+use crate::unknown::UNKNOWN;
+use crate::urls;
 
 impl Walk<'_> {
     /// Judges what is sent. True if the call fetches from another machine.
@@ -31,7 +32,7 @@ impl Walk<'_> {
         for address in &addresses {
             // An unknown port or path does not change the host.
             let url = urls::parse(&address.replace(&format!(":{UNKNOWN}"), ":1"));
-            let ruling = url.as_ref().map_or(Ruling::None, |url| self.policy.rules.url(url));
+            let ruling = url.as_ref().map_or(Ruling::None, |url| self.rules.url(url));
             local &= url.as_ref().is_some_and(urls::is_loopback);
             allowed &= matches!(ruling, Ruling::Allow(_));
             if let Ruling::Refuse(danger) = ruling {

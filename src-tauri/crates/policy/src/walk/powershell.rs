@@ -3,11 +3,11 @@
 use std::rc::Rc;
 
 use super::Walk;
-use crate::UNKNOWN;
 use crate::danger::Danger;
-use crate::places::Access;
+use crate::resolver::Access;
 use crate::syntax::{Dialect, Part, Word};
 use crate::tables::{code, listed, windows};
+use crate::unknown::UNKNOWN;
 
 impl Walk<'_> {
     /// `$name = …` runs nothing in a POSIX shell; the reading as PowerShell judges what it runs.

@@ -6,15 +6,17 @@ use perigee_base::settings::Level;
 
 use super::data::is_rehearsal;
 use super::expand::is_name;
+use super::read_only::{is_date_format, is_inquiry, is_read_only};
 use super::state::Stream;
 use super::{COMMAND_COST, Walk};
-use crate::UNKNOWN;
 use crate::call::{Call, is_option, is_switch};
 use crate::danger::Danger;
-use crate::places::{Access, CMD_VARIABLE};
-use crate::rules::{Ruling, wildcard};
+use crate::resolver::{Access, CMD_VARIABLE};
+use crate::rules::Ruling;
 use crate::syntax::Dialect;
 use crate::tables::{code, dangers, listed, programs};
+use crate::unknown::UNKNOWN;
+use crate::wildcard::wildcard;
 
 impl Walk<'_> {
     pub(super) fn run(&mut self, words: &[String], input: &Stream) -> Stream {
@@ -70,7 +72,7 @@ impl Walk<'_> {
     fn apply_rules(&mut self, call: &Call) {
         // The rule `sudo apt *` speaks of `apt` too; `sudo *` and `npm *` do not.
         let inherited = self.waiver.filter(|rule| listed(&rule.replace('*', " "), &call.program));
-        self.waiver = match self.policy.rules.command(call, &self.source) {
+        self.waiver = match self.rules.command(call, &self.source) {
             Ruling::Refuse(danger) => {
                 self.insist(danger);
                 None
@@ -133,7 +135,7 @@ impl Walk<'_> {
     }
 
     fn require_listed(&mut self, call: &Call) {
-        if self.policy.level == Level::Standard {
+        if self.level == Level::Standard {
             return;
         }
         let genuine = call.is_installed() || listed(programs::PROJECT_LAUNCHERS, &call.name);
@@ -148,16 +150,14 @@ impl Walk<'_> {
             self.shell(value, Dialect::Posix, &Stream::Nothing);
         } else if listed(programs::FOLDER_VARIABLES, name) {
             self.touch(value, Access::Write);
-        } else if self.policy.level == Level::Strict
-            && listed(programs::REDIRECTING_VARIABLES, name)
-        {
+        } else if self.level == Level::Strict && listed(programs::REDIRECTING_VARIABLES, name) {
             self.flag(Danger::Unlisted);
         }
         self.state.set(name, value);
     }
 
     pub(super) fn change_folder(&mut self, to: &str) {
-        let moved = |from: &Rc<str>| self.places.step(from, to).into();
+        let moved = |from: &Rc<str>| self.resolver.step(from, to).into();
         let folders: Vec<Rc<str>> = self.state.folders.iter().map(moved).collect();
         self.afford(folders.iter().map(|folder| folder.len()).sum());
         self.state.earlier = Some(std::mem::take(&mut self.state.folders));
@@ -189,7 +189,9 @@ impl Walk<'_> {
                 self.state.set(name, &input.words()[0]);
             }
             ("read" | "unset" | "mapfile" | "readarray" | "getopts", names) => {
-                names.iter().for_each(|name| self.state.forget(name));
+                for name in names.iter() {
+                    self.state.forget(name);
+                }
             }
             ("printf", [name, ..]) if call.is("printf -v") => self.state.forget(name),
             ("echo" | "write-output", _) if !call.args.iter().any(|arg| arg.contains('\\')) => {
@@ -201,32 +203,17 @@ impl Walk<'_> {
             ("pwd" | "get-location", _) if self.state.folders.len() == 1 => {
                 return text(&self.state.folders[0]);
             }
-            ("mktemp", []) => return text(&format!("{}/tmp.0", self.places.variable("TMPDIR")?)),
+            ("mktemp", []) => return text(&format!("{}/tmp.0", self.resolver.variable("TMPDIR")?)),
             ("date" | "nproc", _) if !call.args.iter().any(|arg| arg.contains("..")) => {
                 return call.args.iter().all(|arg| is_date_format(arg)).then(|| text("0"))?;
             }
             ("seq", _) => return text("0"),
             ("which", [name]) => return text(name),
             ("git", ["rev-parse"]) if call.is("git --show-toplevel") && !self.is_outside() => {
-                return text(self.places.project());
+                return text(self.resolver.project());
             }
             _ => return None,
         }
         Some(Stream::Nothing)
     }
-}
-
-/// Whether `date` given this prints nothing but numbers and punctuation.
-fn is_date_format(arg: &str) -> bool {
-    arg == "-u" || arg.starts_with("+%")
-}
-
-/// `tool --version` and `tool --help`.
-fn is_inquiry(call: &Call) -> bool {
-    matches!(call.args.as_slice(), [only] if only == "--version" || only == "--help")
-        && call.is_installed()
-}
-
-pub fn is_read_only(call: &Call) -> bool {
-    is_inquiry(call) || programs::READ_ONLY.iter().any(|pattern| call.is(pattern))
 }

@@ -6,12 +6,12 @@ use base64::engine::general_purpose::STANDARD;
 use super::Walk;
 use super::code::is_input;
 use super::state::Stream;
-use crate::UNKNOWN;
 use crate::call::{Arguments, Call, is_option, is_switch};
 use crate::danger::Danger;
-use crate::places::Access;
-use crate::syntax::{Dialect, Script};
+use crate::resolver::Access;
+use crate::syntax::{self, Dialect};
 use crate::tables::{listed, programs, wrappers};
+use crate::unknown::UNKNOWN;
 
 impl Walk<'_> {
     /// Follows `text` in a new shell.
@@ -30,7 +30,7 @@ impl Walk<'_> {
         if !self.afford(text.len()) {
             return Stream::Unknown;
         }
-        self.nested(|walk| match Script::parse(text, dialect) {
+        self.nested(|walk| match syntax::parse(text, dialect) {
             Ok(script) => walk.script(&script, input),
             Err(why) => {
                 walk.unreadable(text, why);
@@ -162,7 +162,9 @@ impl Walk<'_> {
             command_line(&call.args[call.args.iter().take_while(is_setup).count()..])
         };
         self.apart(|walk| {
-            arguments.values("-workingdirectory").iter().for_each(|to| walk.change_folder(to));
+            for to in &arguments.values("-workingdirectory") {
+                walk.change_folder(to);
+            }
             walk.shell(&line, Dialect::Cmd, input)
         });
         self.own_process_ids(call, input).unwrap_or(Stream::Unknown)
@@ -171,9 +173,8 @@ impl Walk<'_> {
 
 /// The line that a Windows program gets for these arguments.
 fn command_line(args: &[String]) -> String {
-    let quoted = |arg: &String| match args.len() > 1 && arg.contains(' ') {
-        true => format!("\"{arg}\""),
-        false => arg.clone(),
+    let quoted = |arg: &String| {
+        if args.len() > 1 && arg.contains(' ') { format!("\"{arg}\"") } else { arg.clone() }
     };
     args.iter().map(quoted).collect::<Vec<_>>().join(" ")
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use crate::UNKNOWN;
+use crate::unknown::UNKNOWN;
 
 /// With more possible folders than this, the folder counts as unknown.
 const MAX_FOLDERS: usize = 8;
@@ -48,10 +48,14 @@ impl State {
         self.set(name, &UNKNOWN.to_string());
     }
 
+    /// Makes the value of every variable unknown.
+    ///
     /// For a new shell, which inherits only what was exported.
     pub fn forget_all(&mut self) {
         let unknown: Rc<str> = UNKNOWN.to_string().into();
-        self.variables.values_mut().for_each(|value| *value = unknown.clone());
+        for value in self.variables.values_mut() {
+            *value = unknown.clone();
+        }
     }
 
     pub fn add_folders(&mut self, folders: &[Rc<str>]) {

@@ -11,12 +11,12 @@ use perigee_base::Os;
 
 use super::state::Stream;
 use super::{COMMAND_COST, Walk};
-use crate::UNKNOWN;
 use crate::call::Call;
 use crate::danger::Danger;
-use crate::places::Access;
+use crate::resolver::Access;
 use crate::syntax::{Dialect, Part, Script, Unreadable, Word};
 use crate::tables::listed;
+use crate::unknown::UNKNOWN;
 
 impl Walk<'_> {
     pub(super) fn script(&mut self, script: &Rc<Script>, input: &Stream) -> Stream {
@@ -84,10 +84,10 @@ impl Walk<'_> {
 
     fn is_in_missing_scratch(&self) -> bool {
         self.state.folders.iter().any(|folder| {
-            let content = self.places.locate(folder, "x");
-            let is_expendable = self.places.danger(&content, Access::Delete).is_none()
+            let content = self.resolver.locate(folder, "x");
+            let is_expendable = self.resolver.danger(&content, Access::Delete).is_none()
                 || self.changes.creates(&content.path);
-            is_expendable && !self.places.is_folder(&self.places.locate(folder, ""))
+            is_expendable && !self.resolver.is_folder(&self.resolver.locate(folder, ""))
         })
     }
 
@@ -271,7 +271,9 @@ impl Walk<'_> {
         let Some((first, rest)) = words.split_first() else { return Stream::Nothing };
         if self.is_powershell_assignment(first, rest) {
             self.text(&first.parts[1..], false);
-            rest.iter().for_each(|word| drop(self.expand(word, false)));
+            for word in rest.iter() {
+                self.expand(word, false);
+            }
             return Stream::Nothing;
         }
         let mut expanded = self.expand(first, false);
@@ -281,11 +283,13 @@ impl Walk<'_> {
         let windows = call.as_ref().is_some_and(|call| self.takes_windows_paths(call));
         for (at, word) in rest.iter().enumerate() {
             // To Git Bash, `git pu\sh` is a push.
-            let path = self.places.os == Os::Windows && (at > 0 || word.source.contains('.'));
+            let path = self.resolver.os == Os::Windows && (at > 0 || word.source.contains('.'));
             expanded.extend(self.expand(word, windows || path));
         }
         // An assignment before a program is for that program alone.
-        assigned.iter().for_each(|name| self.state.forget(name));
+        for name in assigned.iter() {
+            self.state.forget(name);
+        }
         if self.is_expression(words) {
             return match expanded.as_slice() {
                 [text] => Stream::Text(text.as_str().into()),
@@ -317,7 +321,7 @@ impl Walk<'_> {
                 continue;
             }
             let discarded = word.source.eq_ignore_ascii_case("$null");
-            for path in self.expand(word, self.places.os == Os::Windows) {
+            for path in self.expand(word, self.resolver.os == Os::Windows) {
                 let descriptor = path == "-" || path.parse::<u32>().is_ok();
                 if operator == "<" {
                     self.touch(&path, Access::Read);

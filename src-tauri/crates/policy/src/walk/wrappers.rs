@@ -3,14 +3,14 @@
 use super::Walk;
 use super::expand::is_name;
 use super::state::Stream;
-use crate::UNKNOWN;
 use crate::call::{Arguments, Call, is_option};
 use crate::danger::Danger;
-use crate::places::Access;
-use crate::rules::wildcard;
+use crate::resolver::Access;
 use crate::syntax::Dialect;
 use crate::tables::listed;
 use crate::tables::wrappers::{self, Wrapper};
+use crate::unknown::UNKNOWN;
+use crate::wildcard::wildcard;
 
 impl Walk<'_> {
     /// Judges `call` with what it runs. `None` if it is a plain program, to be judged as such.
@@ -22,7 +22,10 @@ impl Walk<'_> {
             "git" => Some(self.apart(|walk| walk.git(call, input))),
             "python" => {
                 let (options, _) = Arguments::leading(&call.args, "-m -c -W -X");
-                let module = *options.values("-m").first().filter(|_| !options.has("-c"))?;
+                if options.has("-c") {
+                    return None;
+                }
+                let module = *options.values("-m").first()?;
                 let at = call.args.iter().position(|arg| arg.ends_with(module))?;
                 Some(self.inner(&[&[module.to_owned()], &call.args[at + 1..]].concat(), input))
             }
@@ -72,8 +75,12 @@ impl Walk<'_> {
             self.touch(value, if logs { Access::Write } else { Access::Read });
         }
         let follow = |walk: &mut Self| {
-            options.values(wrapper.folder).iter().for_each(|to| walk.change_folder(to));
-            settings.iter().for_each(|(name, value)| walk.assign(name, value));
+            for to in &options.values(wrapper.folder) {
+                walk.change_folder(to);
+            }
+            for (name, value) in settings.iter() {
+                walk.assign(name, value);
+            }
             if !scripts.is_empty() {
                 let text = format!("{} {}", scripts.join("\n"), words.join(" "));
                 return walk.shell(text.trim_end(), Dialect::Posix, input);
@@ -130,7 +137,7 @@ impl Walk<'_> {
             (Some(placeholder), _) => {
                 // Each line of text is one argument here.
                 let lines = matches!(input, Stream::Text(_)) && items.len() > 1;
-                self.for_each(
+                self.run_for_each_item(
                     words,
                     placeholder,
                     &if lines { vec![UNKNOWN.into()] } else { items },
@@ -143,7 +150,7 @@ impl Walk<'_> {
         Stream::Unknown
     }
 
-    fn for_each(&mut self, words: &[String], placeholder: &str, items: &[String]) {
+    fn run_for_each_item(&mut self, words: &[String], placeholder: &str, items: &[String]) {
         let uses: usize = words.iter().map(|word| word.matches(placeholder).count()).sum();
         for item in items {
             if !self.afford(words.len() + uses * item.len()) {
@@ -169,10 +176,12 @@ impl Walk<'_> {
                 return Stream::Unknown;
             }
             if arg == "-delete" {
-                names.under(roots).iter().for_each(|path| self.touch(path, Access::Delete));
+                for path in &names.under(roots) {
+                    self.touch(path, Access::Delete);
+                }
             } else if acts {
                 let end = rest.iter().position(|word| listed("; + \\", word)).unwrap_or(rest.len());
-                self.for_each(&rest[..end], "{}", &names.under(roots));
+                self.run_for_each_item(&rest[..end], "{}", &names.under(roots));
                 rest = rest.get(end + 1..).unwrap_or_default();
             } else if listed("-name -iname -path -ipath -regex", arg) && !rest.is_empty() {
                 names.test(arg, &rest[0]);
@@ -194,7 +203,7 @@ impl Walk<'_> {
     fn fd(&mut self, call: &Call) -> Option<Stream> {
         let at = call.args.iter().position(|arg| listed("-x -X --exec --exec-batch", arg))?;
         let words = [&call.args[at + 1..], &["{}".to_owned()]].concat();
-        self.for_each(&words, "{}", &[UNKNOWN.into()]);
+        self.run_for_each_item(&words, "{}", &[UNKNOWN.into()]);
         Some(Stream::Unknown)
     }
 
@@ -204,7 +213,9 @@ impl Walk<'_> {
         if rest.is_empty() {
             return self.program(call, input);
         }
-        options.values("-C --work-tree").iter().for_each(|to| self.change_folder(to));
+        for to in &options.values("-C --work-tree") {
+            self.change_folder(to);
+        }
         for (key, value) in options.values("-c").iter().filter_map(|pair| pair.split_once('=')) {
             let key = key.to_lowercase();
             let runs = |pattern| wildcard(pattern, &key);

@@ -120,6 +120,8 @@ impl Acceptor {
         approval
     }
 
+    /// Decides requests.
+    ///
     /// For an agent with no panel, which asks for all of `requests` at once.
     pub fn decide(
         &mut self,
@@ -131,6 +133,8 @@ impl Acceptor {
         self.approval(found, reply, now)
     }
 
+    /// Waits for a person to answer.
+    ///
     /// For a question of an agent with no panel. It is skipped unless it is answered in time.
     pub fn wait_for_answer(
         &mut self,
@@ -163,6 +167,8 @@ impl Acceptor {
         approval
     }
 
+    /// Notes that a ruling was carried out.
+    ///
     /// To be told of each ruling that took effect.
     pub fn carried_out(&mut self, ruling: &Ruling) {
         self.asked.take_if(|(key, _)| *key == ruling.about.key);

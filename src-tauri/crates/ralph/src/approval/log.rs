@@ -1,9 +1,8 @@
 //! The `approvals` table: every decision, and where a person answers what the policy will not.
 
 use jiff::Timestamp;
-use perigee_base::locks;
 use perigee_base::rows::{from_word, read_each, word};
-use perigee_base::{Lock, Result, Store, redact};
+use perigee_base::{Lock, Result, Store, locks, redact};
 use rusqlite::{Params, Row, params};
 
 use super::{Approval, ApprovalState, ApprovalSubject, Decider, PendingApproval};
@@ -102,7 +101,10 @@ pub fn withdraw_leftovers(store: &Store, origin: &Origin) -> Result<()> {
         "state = 'pending' AND (run_id IS NULL AND window_id = ? OR run_id = ?)",
         (&origin.window_id, run),
     )?;
-    left.iter().try_for_each(|approval| withdraw(store, approval.id))
+    for approval in &left {
+        withdraw(store, approval.id)?;
+    }
+    Ok(())
 }
 
 pub fn get(store: &Store, id: i64) -> Result<Option<Approval>> {
@@ -121,12 +123,12 @@ pub fn pending(store: &Store) -> Result<Vec<Approval>> {
     Ok(rows.into_iter().filter(attended).map(|(approval, _)| approval).collect())
 }
 
-/// Newest first.
+/// The latest approvals, newest first.
 pub fn recent(store: &Store) -> Result<Vec<Approval>> {
     select(store, "true ORDER BY id DESC LIMIT ?", [RECENT])
 }
 
-/// Oldest first.
+/// A run's approvals, oldest first.
 pub fn of_run(store: &Store, run: &str) -> Result<Vec<Approval>> {
     select(store, "run_id = ? ORDER BY id", [run])
 }

@@ -120,7 +120,9 @@ mod tests {
         let line = |n: u32| format!("FAIL {n:x} error: {n:x} failed\n").into_bytes();
         let stream: Vec<u8> = (0..100_000).flat_map(line).collect();
         let mut capture = Capture::default();
-        stream.chunks(7001).for_each(|chunk| capture.push(chunk));
+        for chunk in stream.chunks(7001) {
+            capture.push(chunk);
+        }
         let pieces = capture.pieces();
         for piece in &pieces {
             assert!(piece.bytes == stream[piece.offset as usize..piece.end() as usize]);

@@ -103,7 +103,9 @@ impl Tally {
 
 /// True if a runner said that it ran no test, and none said that it ran one.
 pub fn found_no_tests(mut streams: [&mut Tally; 2]) -> bool {
-    streams.iter_mut().for_each(|stream| stream.push(b"\n"));
+    for stream in streams.iter_mut() {
+        stream.push(b"\n");
+    }
     streams.iter().any(|stream| stream.none) && !streams.iter().any(|stream| stream.some)
 }
 
@@ -118,7 +120,9 @@ mod tests {
             let coloured = output.replace(' ', " \x1b[1;32m").replace('\n', "\r\n");
             for (output, size) in [(output, 1), (output, 4096), (coloured.as_str(), 7)] {
                 let mut tally = Tally::default();
-                output.as_bytes().chunks(size).for_each(|chunk| tally.push(chunk));
+                for chunk in output.as_bytes().chunks(size) {
+                    tally.push(chunk);
+                }
                 let found = found_no_tests([&mut tally, &mut Tally::default()]);
                 assert_eq!(found, title.starts_with("none"), "{title}");
             }

@@ -187,7 +187,9 @@ mod tests {
     fn excerpt(stdout: impl AsRef<[u8]>, stderr: impl AsRef<[u8]>) -> String {
         let [stdout, stderr] = [stdout.as_ref(), stderr.as_ref()].map(|bytes| {
             let mut capture = Capture::default();
-            bytes.chunks(50_000).for_each(|chunk| capture.push(chunk));
+            for chunk in bytes.chunks(50_000) {
+                capture.push(chunk);
+            }
             capture
         });
         let text = of(&stdout, &stderr);

@@ -89,6 +89,8 @@ pub fn around(log: &[u8], place: usize, before: usize, after: usize) -> Range<us
 
 fn shape(line: &[u8]) -> u64 {
     let mut hasher = DefaultHasher::new();
-    line.split(u8::is_ascii_digit).for_each(|part| hasher.write(part));
+    for part in line.split(u8::is_ascii_digit) {
+        hasher.write(part);
+    }
     hasher.finish()
 }

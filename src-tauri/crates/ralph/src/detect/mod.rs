@@ -8,6 +8,7 @@ mod native;
 mod project;
 mod python;
 mod runners;
+mod suggestion;
 #[cfg(test)]
 mod tests;
 
@@ -18,7 +19,8 @@ use perigee_base::{Os, Result};
 use serde::Serialize;
 use ts_rs::TS;
 
-use project::Project;
+use self::project::Project;
+pub use self::suggestion::{Suggestion, SuggestionKind};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, TS)]
 pub struct Commands {
@@ -27,21 +29,6 @@ pub struct Commands {
     /// Linters, type checks, and the tests and builds that lost on priority.
     pub others: Vec<Suggestion>,
     pub warnings: Vec<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
-pub struct Suggestion {
-    pub kind: SuggestionKind,
-    pub command: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
-#[serde(rename_all = "snake_case")]
-pub enum SuggestionKind {
-    Test,
-    Build,
-    Lint,
-    Types,
 }
 
 /// Between equal priorities, the earlier one wins.

@@ -117,8 +117,12 @@ impl Project {
 
     /// The project's folder and those above it, up to the top of its repository.
     pub fn enclosing(&self) -> Vec<PathBuf> {
-        let up =
-            |dir: &PathBuf| dir.parent().filter(|_| !dir.join(".git").exists()).map(Path::to_owned);
+        let up = |dir: &PathBuf| {
+            if dir.join(".git").exists() {
+                return None;
+            }
+            dir.parent().map(Path::to_owned)
+        };
         std::iter::successors(Some(self.dir.clone()), up).collect()
     }
 

@@ -81,7 +81,7 @@ pub fn detect(project: &mut Project) {
         project.test(8, environment.python("-m pytest"));
     } else if only_settings {
         project.test(GUESS, environment.tool("pytest"));
-    } else if let Some((folder, file)) = test_file.filter(|_| !has_pytest) {
+    } else if !has_pytest && let Some((folder, file)) = test_file {
         let source = project.text(format!("{folder}/{file}")).unwrap_or_default();
         let runner = if mentions(&source, r"\bTestCase\b") && !mentions(&source, r"\bpytest\b") {
             format!("-m unittest discover -s {folder}")

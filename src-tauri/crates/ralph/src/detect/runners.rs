@@ -79,7 +79,10 @@ pub fn just(project: &mut Project) {
 
 /// The name that this line defines, if it can be run without arguments.
 fn just_recipe(line: &str) -> Option<&str> {
-    let (head, rest) = line.split_once(':').filter(|_| !line.starts_with([' ', '\t', '#']))?;
+    if line.starts_with([' ', '\t', '#']) {
+        return None;
+    }
+    let (head, rest) = line.split_once(':')?;
     if rest.starts_with('=') {
         return head.strip_prefix("alias ").map(str::trim);
     }

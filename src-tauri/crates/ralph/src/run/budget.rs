@@ -6,8 +6,8 @@ use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 use perigee_antigravity::quota::{Pool, Reading, Window, pools_of_model, refusal};
 use perigee_base::{Code, Problem, Result};
-use serde::{Deserialize, Serialize};
 
+use super::budget_state::{BudgetState, Shortage};
 use super::spending::unmeasured_turn;
 use super::{Level, Note, RunSpec, Spending};
 use crate::turn::{Failure, TurnEnd};
@@ -39,49 +39,6 @@ pub struct BudgetInputs {
 pub struct Hold {
     pub until: Timestamp,
     pub why: String,
-}
-
-/// A model that cannot be used, and when it can again.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-struct Shortage {
-    until: Option<Timestamp>,
-    why: String,
-}
-
-/// A run's standing with its budget.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct BudgetState {
-    /// When the limits began to count.
-    pub(super) since: Option<Timestamp>,
-    /// What was spent before that.
-    pub(super) tokens_before: u64,
-    pub(super) dollars_before: f64,
-    pub(super) unpriced_tokens_before: u64,
-    /// The run was resumed, so what it has spent by its next prompt does not count.
-    counts_anew: bool,
-    /// When the latest turn ended.
-    pub(super) turn_ended_at: Option<Timestamp>,
-    /// The agent got to finish that turn, so it must have spent tokens.
-    pub turn_finished: bool,
-    /// Since when, and how many times in a row, a reserve has lacked a fresh reading.
-    pub(super) unread_since: Option<Timestamp>,
-    pub(super) failed_readings: u32,
-    pub(super) on_fallback: bool,
-    /// The latest quota error of the run's own model, and of its fallback.
-    refused: [Option<Shortage>; 2],
-    /// Quota errors in a row.
-    refusals: u32,
-    /// Since when the agent has not been able to work.
-    held_since: Option<Timestamp>,
-    pub(super) backs_off: bool,
-    /// The quota as the latest prompt went.
-    pub levels: Vec<Level>,
-    /// The pool that was last seen to fall during a turn.
-    pub pool: Option<String>,
-    /// A prompt went with a reserve set, but no quota to compare it with. Only runs that version
-    /// 0.1.0 stored have this.
-    pub went_blind: bool,
 }
 
 impl BudgetState {
@@ -235,7 +192,8 @@ impl BudgetState {
         // With the model unknown and nothing to keep back, trying is the way to find out.
         let holds = reserve > 0.0 || low.len() == pools.len() || refused.is_some();
         let low = low.into_iter().max_by_key(|it| it.until.unwrap_or(Timestamp::MAX));
-        match (refused, low.filter(|_| holds)) {
+        let low = if holds { low } else { None };
+        match (refused, low) {
             (Some(refused @ Shortage { until: None, .. }), Some(low)) => {
                 Some(Shortage { until: low.until, ..refused })
             }
@@ -258,7 +216,7 @@ impl BudgetState {
             by_model.or_else(|| reading.pool(self.pool.as_ref()?))
         };
         let named = named.as_ref().and_then(|model| reading.pool_of(model));
-        match named.or_else(|| seen().filter(|_| fallback == self.on_fallback)) {
+        match named.or_else(|| if fallback == self.on_fallback { seen() } else { None }) {
             Some(pool) => vec![pool],
             None => reading.pools.iter().collect(),
         }

@@ -9,6 +9,7 @@ use perigee_antigravity::wire::Tally;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use super::estimate::add_new;
 use super::{Estimate, Sent};
 
 /// An older reading would charge a turn with what came before it.
@@ -70,6 +71,8 @@ impl Level {
 }
 
 impl QuotaUse {
+    /// The quota that a turn used.
+    ///
     /// `None` unless `after` was read once the turn had `ended`, and no window reset on the way.
     pub fn between(before: &[Level], after: &Reading, ended: Timestamp) -> Option<Vec<Self>> {
         let mut uses = Vec::new();
@@ -147,14 +150,6 @@ impl Sum for Cost {
 fn add_estimate(sum: &mut Option<Estimate>, more: Option<Estimate>) {
     if let Some(more) = more {
         *sum.get_or_insert_default() += more;
-    }
-}
-
-pub(super) fn add_new(all: &mut Vec<String>, more: impl IntoIterator<Item = String>) {
-    for one in more {
-        if !all.contains(&one) {
-            all.push(one);
-        }
     }
 }
 

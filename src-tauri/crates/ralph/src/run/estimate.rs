@@ -9,8 +9,6 @@ use perigee_antigravity::wire::prices::{Price, Prices, is_alias};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::cost::add_new;
-
 /// What some model calls cost, by the table of prices.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
 #[serde(default)]
@@ -86,6 +84,14 @@ pub fn in_dollars(amount: f64) -> String {
     let exact = format!("${amount:.4}");
     let (cents, fraction) = exact.split_at(exact.len() - 2);
     format!("{cents}{}", fraction.trim_end_matches('0'))
+}
+
+pub(super) fn add_new(all: &mut Vec<String>, more: impl IntoIterator<Item = String>) {
+    for one in more {
+        if !all.contains(&one) {
+            all.push(one);
+        }
+    }
 }
 
 #[cfg(test)]

@@ -6,12 +6,10 @@
 use jiff::Timestamp;
 use perigee_base::rows::{read_each, word};
 use perigee_base::{Result, Store};
-use rusqlite::{Connection, Row};
+use rusqlite::Row;
 
+use super::notices::{NOTICE, write_announced};
 use super::{RunStatus, RunSummary, ledger};
-
-/// The name, in the `notices` table, of the present interruption of a row of `runs`.
-const NOTICE: &str = "'interrupted ' || id || ' ' || updated_at";
 
 /// The interrupted runs that have not been announced. The caller must announce them.
 pub fn take_unannounced(store: &Store) -> Result<Vec<RunSummary>> {
@@ -41,9 +39,4 @@ pub fn take_unannounced(store: &Store) -> Result<Vec<RunSummary>> {
 /// Records that no other process is to announce the run as it now stands.
 pub fn mark_announced(store: &Store, run: &str) -> Result<()> {
     store.write(|db| write_announced(db, run))
-}
-
-pub(super) fn write_announced(db: &Connection, run: &str) -> rusqlite::Result<()> {
-    let sql = format!("INSERT OR IGNORE INTO notices SELECT {NOTICE}, ? FROM runs WHERE id = ?");
-    db.execute(&sql, (word(Timestamp::now()), run)).map(drop)
 }

@@ -4,16 +4,15 @@ use std::hash::{BuildHasher, RandomState};
 use std::path::Path;
 
 use jiff::{SignedDuration, Timestamp};
-use perigee_base::locks;
 use perigee_base::rows::{Rows, from_json, from_word, json, read_each, word};
-use perigee_base::{Code, Folders, Lock, Problem, Result, Store, redact};
+use perigee_base::{Code, Folders, Lock, Problem, Result, Store, locks, redact};
 use rusqlite::{Connection, OptionalExtension, Params, Row, params};
 use serde::{Deserialize, Serialize};
 
-use super::turns::SentTurn;
+use super::turns::{self, SentTurn};
 use super::{
     Ending, Iteration, Outcome, Progress, Run, RunSpec, RunStatus, RunSummary, RunTask, Step, Work,
-    interruptions, turns,
+    notices, prompt,
 };
 use crate::approval;
 use crate::check::CheckResult;
@@ -87,7 +86,7 @@ pub fn reopen(store: &Store, id: &str, spec: &RunSpec, progress: &Progress) -> R
     store.write(|db| {
         db.execute(sql, (json(spec)?, json(progress)?, now, id))?;
         // It has no process yet, but nothing has cut it off.
-        interruptions::write_announced(db, id)
+        notices::write_announced(db, id)
     })
 }
 
@@ -143,7 +142,7 @@ fn rival(
     }))
 }
 
-/// Newest first, without those that cannot be read.
+/// All runs, newest first, without those that cannot be read.
 pub fn all(store: &Store) -> Result<Vec<Record>> {
     Ok(load(store, "true ORDER BY rowid DESC", [])?.readable)
 }
@@ -343,7 +342,7 @@ fn write_status(
     problem: Option<&Problem>,
 ) -> rusqlite::Result<()> {
     let now = word(Timestamp::now());
-    let ended = now.as_ref().filter(|_| matches!(status, RunStatus::Ended(_)));
+    let ended = if matches!(status, RunStatus::Ended(_)) { now.as_ref() } else { None };
     let problem = problem.map(Problem::masked);
     db.execute(
         "UPDATE runs SET status = ?, activity = ?, problem = ?, updated_at = ?, ended_at = ? WHERE id = ?",
@@ -362,7 +361,7 @@ pub fn save(store: &Store, id: &str, spec: &RunSpec, progress: &Progress) -> Res
         let sql = "INSERT OR IGNORE INTO iterations (run_id, number, started_at) VALUES (?, ?, ?)";
         db.execute(sql, (id, number, now))?;
         if progress.step == Step::Turn {
-            let prompt = redact::secrets(&progress.prompt(id, spec));
+            let prompt = redact::secrets(&prompt::for_iteration(id, spec, progress));
             let task = progress.task(spec).map(Task::masked_title);
             db.execute(
                 "UPDATE iterations SET prompt = ?, task = ?, ended_at = NULL WHERE run_id = ? AND number = ?",

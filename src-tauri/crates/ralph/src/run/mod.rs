@@ -2,17 +2,22 @@
 
 mod agent_spec;
 mod budget;
+mod budget_state;
 mod clock;
 mod cost;
 mod ending;
 mod estimate;
+mod evidence;
 pub mod interruptions;
 pub mod ledger;
+mod memory;
 mod model;
+mod notices;
 mod progress;
 pub mod prompt;
 mod reserve;
 mod secrets;
+mod sent;
 mod spec;
 mod spending;
 #[cfg(test)]
@@ -26,11 +31,11 @@ pub use budget::{BudgetInputs, Hold};
 pub use cost::{Cost, Level, QuotaUse, Spent, calls_by_prompt};
 pub use ending::Ending;
 pub use estimate::{Estimate, Pricing, in_dollars};
+pub use evidence::Evidence;
 pub use model::{
     IfPassing, Iteration, Note, Outcome, Run, RunStatus, RunSummary, RunTask, Until, Work,
 };
 pub use progress::{Event, Progress, Step};
-pub use prompt::Sent;
+pub use sent::Sent;
 pub use spec::{Budget, Limits, RunSpec, TaskList, WorktreeSpec};
 pub use spending::{Spending, unknown_price_warning};
-pub use verdict::Evidence;

@@ -68,6 +68,8 @@ pub enum RunStatus {
 }
 
 impl RunStatus {
+    /// Whether the run is live.
+    ///
     /// It has a process, and so its window and its folder.
     pub fn is_live(self) -> bool {
         !matches!(self, Self::Interrupted | Self::Ended(_))

@@ -12,8 +12,8 @@ use perigee_base::process::SHELL_NAME;
 use perigee_base::{Code, Problem};
 use serde::{Deserialize, Serialize};
 
-use super::budget::BudgetState;
-use super::prompt::{self, Feedback, Memory};
+use super::budget_state::BudgetState;
+use super::memory::{Feedback, Memory};
 use super::{BudgetInputs, Ending, Evidence, Hold, IfPassing, Outcome, RunSpec, Sent, Until};
 use crate::check::{CheckResult, CheckStatus};
 use crate::stuck::Trail;
@@ -139,10 +139,6 @@ impl Progress {
         self.conversation.delivery != Delivery::NotYet
     }
 
-    pub fn prompt(&self, run: &str, spec: &RunSpec) -> String {
-        prompt::for_iteration(run, spec, self)
-    }
-
     /// The task of the list that is at hand.
     pub fn task<'a>(&self, spec: &'a RunSpec) -> Option<&'a Task> {
         spec.tasks().get(self.tasks_done)
@@ -167,7 +163,7 @@ impl Progress {
         let is_missing = |check: &&CheckResult| {
             check.status == CheckStatus::NotFound && self.check(spec) == spec.check.as_deref()
         };
-        if let Some(check) = check.as_ref().filter(is_missing).filter(|_| is_start) {
+        if is_start && let Some(check) = check.as_ref().filter(is_missing) {
             let said =
                 check.output.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default();
             let said = said.replace(SHELL_NAME, "sh");
@@ -209,10 +205,12 @@ impl Progress {
                 if self.budget_state.on_fallback != was_on_fallback {
                     self.leave_conversation();
                 }
-                (self.iteration, self.attempt) = match std::mem::take(&mut self.again) {
-                    true => (self.iteration, self.attempt + 1),
-                    false => (self.iteration + 1, 0),
-                };
+                if std::mem::take(&mut self.again) {
+                    self.attempt += 1;
+                } else {
+                    self.iteration += 1;
+                    self.attempt = 0;
+                }
                 self.feedback.opens_conversation = self.conversation.is_new();
                 self.feedback.from_user += self.memory.take_notes(inputs.notes);
                 self.conversation.delivery = Delivery::NotYet;

@@ -1,120 +1,16 @@
 //! What the agent is told.
 
-use perigee_base::words::listed;
-use serde::{Deserialize, Serialize};
-
-use super::{Note, Progress, RunSpec, Until, Work};
+use super::memory::MOST_REMEMBERED;
+use super::sent::Sent;
+use super::{Progress, RunSpec, Until};
 use crate::check::{CheckResult, CheckStatus};
-use crate::tasks::Task;
-use crate::turn::TurnEnd;
-use crate::verify::Finding;
 
 const UNATTENDED: &str = "Nobody is watching. If something is unclear or your question is skipped, \
     decide for yourself and state your assumption. If a command is refused, find another way. If \
     you cannot go on at all, end with a line that starts with BLOCKED: and gives the reason.";
 
-/// Of each list that a new conversation is told.
-const MOST_REMEMBERED: usize = 20;
-
-/// Which of a run's prompts. Later ones sort later.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Sent {
-    pub iteration: u32,
-    pub attempt: u32,
-}
-
-impl Sent {
-    /// Opens each prompt. By it a run knows its conversation, and that a prompt has arrived.
-    pub fn marker(self, run: &str) -> String {
-        match self.attempt {
-            0 => format!("[Perigee {run}/{}]", self.iteration),
-            attempt => format!("[Perigee {run}/{}.{attempt}]", self.iteration),
-        }
-    }
-
-    /// The prompt of `run` that a message is, if it is one.
-    pub fn of(message: &str, run: &str) -> Option<Self> {
-        let rest = message.strip_prefix("[Perigee ")?.strip_prefix(run)?.strip_prefix('/')?;
-        let numbers = rest.split_once(']')?.0;
-        let (iteration, attempt) = numbers.split_once('.').unwrap_or((numbers, "0"));
-        Some(Self { iteration: iteration.parse().ok()?, attempt: attempt.parse().ok()? })
-    }
-}
-
-/// What happened since the last prompt.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Feedback {
-    pub check: Option<CheckResult>,
-    pub notes: Vec<String>,
-    pub said_done: bool,
-    pub restore: Vec<Finding>,
-    /// How many of the user's latest notes the agent has not heard.
-    pub from_user: usize,
-    pub opens_conversation: bool,
-}
-
-/// What a new conversation needs to know of the earlier ones.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Memory {
-    tasks: Vec<String>,
-    /// For the task at hand.
-    tried: Vec<String>,
-    from_user: Vec<String>,
-    /// The id of the latest note that a prompt took.
-    pub(super) last_note: i64,
-}
-
-impl Memory {
-    pub(super) fn note_task(&mut self, task: &Task, turn: &TurnEnd) {
-        remember(&mut self.tasks, format!("{}. {}", task.masked_title(), turn.closing));
-        self.tried.clear();
-    }
-
-    pub(super) fn note_iteration(
-        &mut self,
-        number: u32,
-        turn: &TurnEnd,
-        work: Option<&Work>,
-        check: Option<&CheckResult>,
-    ) {
-        let mut line = format!("Iteration {number}.");
-        line.extend(work.map(|work| {
-            let paths = work.changes.iter().map(|change| change.path.as_str());
-            match work.files as usize {
-                0 => " No file changed.".to_owned(),
-                files => format!(" Changed {}.", listed(paths, files)),
-            }
-        }));
-        line.extend(check.map(|check| match check.status {
-            CheckStatus::Passed => " The check passed.",
-            _ => " The check failed.",
-        }));
-        if !turn.closing.is_empty() {
-            line += &format!(" The agent said: {}", turn.closing);
-        }
-        remember(&mut self.tried, line);
-    }
-
-    /// Returns how many were new. Those beyond what is remembered wait for the next prompt.
-    pub(super) fn take_notes(&mut self, mut notes: Vec<Note>) -> usize {
-        notes.retain(|note| note.id > self.last_note);
-        notes.truncate(MOST_REMEMBERED);
-        for note in &notes {
-            self.last_note = note.id;
-            remember(&mut self.from_user, note.text.clone());
-        }
-        notes.len()
-    }
-}
-
-fn remember(list: &mut Vec<String>, entry: String) {
-    list.push(entry);
-    list.drain(..list.len().saturating_sub(MOST_REMEMBERED));
-}
-
-pub(super) fn for_iteration(run: &str, spec: &RunSpec, progress: &Progress) -> String {
+/// The prompt of the iteration that `progress` is at.
+pub fn for_iteration(run: &str, spec: &RunSpec, progress: &Progress) -> String {
     let (marker, last) = (progress.sent().marker(run), progress.last_iteration(spec));
     let heading = format!("{marker} Iteration {} of {last}", progress.iteration);
     let body = body(spec, progress, progress.feedback.opens_conversation);
@@ -157,9 +53,10 @@ fn body(spec: &RunSpec, progress: &Progress, is_new: bool) -> String {
     parts.extend(feedback.check.as_ref().map(|check| report(check, feedback.said_done)));
     parts.extend(bullets("Do not change these paths:", &spec.rules.protect));
     if let Some(check) = progress.check(spec) {
-        let tests = match spec.rules.allow_test_changes {
-            true => "",
-            false => ", and do not weaken or remove tests to get there",
+        let tests = if spec.rules.allow_test_changes {
+            ""
+        } else {
+            ", and do not weaken or remove tests to get there"
         };
         parts.push(format!(
             "When your turn ends, `{check}` is run and must succeed. Fix causes, not symptoms{tests}."
@@ -215,6 +112,8 @@ mod tests {
     use super::*;
     use crate::check::{says_blocked, says_done};
     use crate::fixtures::{check_result, spec};
+    use crate::run::Sent;
+    use crate::run::memory::Feedback;
 
     fn failing(output: &str) -> Progress {
         let check = CheckResult { output: output.into(), ..check_result(CheckStatus::Failed) };
@@ -226,7 +125,7 @@ mod tests {
     fn a_prompt_opens_with_its_marker_and_carries_task_notes_and_failure() {
         let mut progress = failing("FAIL: 1 != 2\0");
         progress.feedback.notes.push("It hung.".into());
-        let prompt = progress.prompt("abc123", &spec());
+        let prompt = for_iteration("abc123", &spec(), &progress);
         assert!(
             prompt.starts_with("[Perigee abc123/2] Iteration 2 of 10\n\nTask: Make the tests pass")
         );
@@ -254,6 +153,6 @@ mod tests {
         let spec = RunSpec { until: Until::Done, ..spec() };
         let text = continuation(&spec, &Progress::default());
         assert!(text.contains("DONE") && !says_done(&text));
-        assert_eq!(says_blocked(&Progress::default().prompt("abc", &spec)), None);
+        assert_eq!(says_blocked(&for_iteration("abc", &spec, &Progress::default())), None);
     }
 }

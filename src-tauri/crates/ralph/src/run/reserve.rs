@@ -5,7 +5,8 @@ use jiff::{SignedDuration, Timestamp};
 use perigee_antigravity::quota::{Pool, Window};
 use perigee_base::{Code, Problem, Result};
 
-use super::budget::{BudgetState, back_off};
+use super::budget::back_off;
+use super::budget_state::BudgetState;
 use super::{Budget, BudgetInputs, Hold};
 
 /// A busy agent can spend a good part of a 5-hour window in more time than this.

@@ -7,7 +7,7 @@ use perigee_base::words::span;
 use perigee_base::{Code, Problem, Result};
 use serde::{Deserialize, Serialize};
 
-use super::budget::BudgetState;
+use super::budget_state::BudgetState;
 use super::{Budget, Cost, in_dollars};
 
 /// How many tokens with no known price count as one dollar. That is 4 dollars a million, the

@@ -22,6 +22,8 @@ pub fn begin(store: &Store, run: &str, sent: Sent) -> Result<()> {
     store.write(|db| db.execute(sql, row)).map(drop)
 }
 
+/// Lists a run's turns.
+///
 /// Oldest first. A turn whose record cannot be read counts as not measured.
 pub fn all(store: &Store, run: &str) -> Result<Vec<SentTurn>> {
     let sql = "SELECT * FROM turns WHERE run_id = ? ORDER BY iteration, attempt";
@@ -79,6 +81,8 @@ pub fn add_note(store: &Store, run: &str, text: &str) -> Result<Note> {
     Ok(Note { id, text, iteration: None })
 }
 
+/// Lists the user's notes to a run.
+///
 /// Oldest first.
 pub fn notes(store: &Store, run: &str) -> Result<Vec<Note>> {
     let sql = "SELECT * FROM notes WHERE run_id = ? ORDER BY id";

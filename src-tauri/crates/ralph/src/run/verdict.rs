@@ -3,10 +3,11 @@
 use perigee_base::words::listed;
 use perigee_base::{Code, Problem};
 
-use super::prompt::Feedback;
+use super::evidence::Evidence;
+use super::memory::Feedback;
 use super::{Ending, Outcome, Progress, RunSpec, Step, Until, Work};
-use crate::check::{CheckResult, CheckStatus};
-use crate::stuck::{Footprint, Trail};
+use crate::check::CheckStatus;
+use crate::stuck::Trail;
 use crate::turn::{Failure, TurnEnd};
 use crate::verify::Finding;
 
@@ -16,16 +17,6 @@ const MAX_ERRORS: u32 = 3;
 const MAX_OVERLOADS: u32 = 16;
 
 const CUT_SHORT: &str = "Your last turn was cut short. Look at what is done, and carry on.";
-
-/// What is known after a turn.
-#[derive(Clone, Debug)]
-pub struct Evidence {
-    /// `None` if the run has no check.
-    pub check: Option<CheckResult>,
-    /// `None` if the files are not watched.
-    pub work: Option<Work>,
-    pub footprint: Footprint,
-}
 
 impl Progress {
     pub(super) fn after_turn(&mut self, spec: &RunSpec, evidence: Evidence) -> Option<Ending> {
@@ -117,9 +108,11 @@ impl Progress {
             return Some(self.list_is_done(spec));
         }
         self.leave_conversation();
-        (self.errors, self.overloads, self.trail) = (0, 0, Trail::default());
+        self.errors = 0;
+        self.overloads = 0;
+        self.trail = Trail::default();
         self.last_iteration = Some(self.iteration + spec.max_iterations);
-        let check = self.feedback.check.take().filter(|_| next == checked);
+        let check = if next == checked { self.feedback.check.take() } else { None };
         self.step = if next == checked { Step::BudgetCheck } else { Step::FirstCheck };
         self.feedback = Feedback { check, ..Feedback::default() };
         None

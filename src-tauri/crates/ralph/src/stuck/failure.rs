@@ -6,7 +6,7 @@ use perigee_base::words::pattern;
 use regex::{Captures, Regex};
 use serde::{Deserialize, Serialize};
 
-use super::digest;
+use super::digest::digest;
 use crate::check::{CheckResult, CheckStatus};
 
 /// What differs from one run of a check to the next, and what is kept of it.

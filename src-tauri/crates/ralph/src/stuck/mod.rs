@@ -1,20 +1,20 @@
 //! Notices when a run has stopped getting anywhere.
 
+mod digest;
 mod failure;
 #[cfg(test)]
 mod tests;
 mod work;
 
 use std::fmt;
-use std::hash::Hasher;
 
 use perigee_base::Result;
 use perigee_checkpoints::Checkpoints;
 use serde::{Deserialize, Serialize};
 
-use crate::check::CheckResult;
-use failure::Failure;
-use work::Work;
+use self::failure::Failure;
+use self::work::Work;
+use super::check::CheckResult;
 
 /// How many iterations in a row make a run stuck.
 const PATIENCE: usize = 3;
@@ -66,7 +66,10 @@ impl Footprint {
 
     /// Whether it failed like `previous`, with no new work to show for it.
     fn repeats(&self, previous: &Self) -> bool {
-        let Some(failure) = self.failure.filter(|_| self.failure == previous.failure) else {
+        if self.failure != previous.failure {
+            return false;
+        }
+        let Some(failure) = self.failure else {
             return false;
         };
         // A check that says next to nothing cannot show progress, so there the files must.
@@ -143,14 +146,4 @@ impl Trail {
         });
         std::iter::once(0).chain(later).collect()
     }
-}
-
-/// The same in every version of Perigee, as a trail outlives the process.
-fn digest<'a>(parts: impl IntoIterator<Item = &'a str>) -> u64 {
-    let mut hasher = fnv::FnvHasher::default();
-    for part in parts {
-        hasher.write(part.as_bytes());
-        hasher.write_u8(0);
-    }
-    hasher.finish()
 }

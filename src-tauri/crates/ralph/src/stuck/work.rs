@@ -6,7 +6,7 @@ use perigee_base::Result;
 use perigee_checkpoints::{Author, Checkpoints, Edit, Span, Story};
 use serde::{Deserialize, Serialize};
 
-use super::digest;
+use super::digest::digest;
 use crate::verify::{is_by_product, is_source};
 
 /// So many new or rewritten lines are progress, even while the check fails as before.
@@ -26,6 +26,8 @@ pub struct Work {
 }
 
 impl Work {
+    /// Sums up the work of an iteration.
+    ///
     /// `None` if the iteration has no checkpoints.
     pub async fn of(checkpoints: &Checkpoints, iteration: u32) -> Result<Option<Self>> {
         let spans = checkpoints.spans()?;

@@ -8,7 +8,8 @@ use perigee_base::words::{pattern, unmasked_excerpt};
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 use regex::Regex;
 
-use super::{Edit, Entry, Fault, Parsed, Task, require_few};
+use super::model::{Entry, Fault, Parsed, require_few};
+use super::{Edit, Task};
 
 const MAX_DEPTH: usize = 16;
 const TITLE_CHARS: usize = 200;
@@ -44,6 +45,8 @@ pub fn parse(text: &str) -> Parsed<Vec<Entry>> {
     Ok(read(&with_line_feeds(text))?.entries)
 }
 
+/// Parses a checklist.
+///
 /// Also refuses a line that would be passed over though it is meant as a task or a check.
 pub fn parse_strictly(text: &str) -> Parsed<Vec<Entry>> {
     let text = &with_line_feeds(text);
@@ -124,7 +127,9 @@ fn read(text: &str) -> Parsed<Checklist> {
             Event::Text(words) if words.starts_with("check:") && !items.is_empty() => {
                 let is_fenced = list.literal.last().is_some_and(|code| code.contains(&range.start));
                 let label = range.clone().find(|at| labels.get(at) == Some(&true));
-                list.bare_check = list.bare_check.or(label.filter(|_| !is_fenced));
+                if !is_fenced {
+                    list.bare_check = list.bare_check.or(label);
+                }
             }
             Event::End(TagEnd::Item) => {
                 let entry = items.pop().and_then(|item| entry(text, item, &items, heading));
@@ -145,7 +150,10 @@ fn read(text: &str) -> Parsed<Checklist> {
 
 fn entry(text: &str, item: Item, parents: &[Item], heading: Option<&str>) -> Option<Entry> {
     let title = title(text, &item);
-    let (mark, done, number) = item.mark.filter(|_| !title.is_empty())?;
+    if title.is_empty() {
+        return None;
+    }
+    let (mark, done, number) = item.mark?;
     let mut lines = text[mark.end..item.range.end].trim().lines().map(str::trim_end);
     let first = lines.next()?;
     let indent = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();

@@ -1,6 +1,7 @@
 //! Task lists: a Markdown checklist, or a `prd.json` as other Ralph tools write it.
 
 mod checklist;
+mod model;
 mod order;
 mod prd;
 mod splice;
@@ -9,60 +10,13 @@ mod tests;
 
 use std::path::Path;
 
-use perigee_base::redact::{self, KnownValues};
-use perigee_base::{Code, Problem, Result, files};
-use serde::{Deserialize, Serialize};
-use ts_rs::TS;
+use perigee_base::{Problem, Result, files};
 
-use splice::Edit;
+pub use self::model::Task;
+use self::model::{Fault, Parsed, SPLIT};
+use self::splice::Edit;
 
 const MAX_BYTES: usize = 2 << 20;
-const MAX_TASKS: usize = 2000;
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
-pub struct Task {
-    pub id: String,
-    pub title: String,
-    /// All that the agent needs to know of it, the title included.
-    pub text: String,
-    /// Its own check, in place of the run's.
-    pub check: Option<String>,
-}
-
-impl Task {
-    /// The title to show and to store outside the run's own record.
-    pub fn masked_title(&self) -> String {
-        self.masked_title_with(&KnownValues::default())
-    }
-
-    /// [`Task::masked_title`], with further values that are secrets.
-    pub fn masked_title_with(&self, further: &KnownValues) -> String {
-        let mask = |text: &str| redact::secrets_with(text, further);
-        // A long title was cut, perhaps in the middle of a secret.
-        if self.title.ends_with('…') && mask(&self.text) != self.text {
-            let whole_words = self.title.trim_end_matches(|character: char| character != ' ');
-            return mask(whole_words) + "…";
-        }
-        mask(&self.title)
-    }
-}
-
-/// A task as the file has it, open or not.
-struct Entry {
-    task: Task,
-    done: bool,
-    /// The lowest goes first.
-    priority: Option<f64>,
-    depends_on: Vec<String>,
-    /// What turns `done` into its opposite.
-    toggle: Edit,
-}
-
-/// What is wrong with a list, and what to do about it.
-struct Fault(String, &'static str);
-
-type Parsed<T> = std::result::Result<T, Fault>;
-
 /// The open tasks, in the order in which to take them.
 pub fn read(path: &Path) -> Result<Vec<Task>> {
     let text = files::decode(&load(path)?);
@@ -111,8 +65,6 @@ fn load(path: &Path) -> Result<Vec<u8>> {
     }
 }
 
-const SPLIT: &str = "Split it into several lists.";
-
 fn is_json(path: &Path, text: &str) -> bool {
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     extension.starts_with("json") || (extension != "md" && text.trim_start().starts_with('{'))
@@ -144,18 +96,4 @@ fn locate(text: &str, is_json: bool, ticks: &[(&Task, bool)]) -> Parsed<Vec<Opti
         if is_json { prd::find(&entries, task) } else { checklist::find(&entries, task, ticks) }
     };
     Ok(ticks.iter().map(|(task, _)| find(task).map(|at| (at.done, at.toggle.clone()))).collect())
-}
-
-fn require_few(tasks: usize) -> Parsed<()> {
-    if tasks > MAX_TASKS {
-        return Err(Fault(format!("it has more than {MAX_TASKS} tasks"), SPLIT));
-    }
-    Ok(())
-}
-
-impl Fault {
-    fn of(self, path: &Path) -> Problem {
-        let message = format!("The task list {} cannot be used: {}.", path.display(), self.0);
-        Problem::new(Code::TaskList, message, self.1)
-    }
 }

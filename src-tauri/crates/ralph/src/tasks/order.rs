@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::{Entry, Fault, Parsed, Task};
+use super::Task;
+use super::model::{Entry, Fault, Parsed};
 
 pub fn open(entries: &[Entry]) -> Parsed<Vec<Task>> {
     let mut ranked: Vec<&Entry> = entries.iter().collect();

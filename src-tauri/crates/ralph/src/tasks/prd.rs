@@ -5,7 +5,8 @@ use jsonc_parser::common::Ranged;
 use jsonc_parser::{CollectOptions, ParseOptions};
 use perigee_base::words::{excerpt, unmasked_excerpt};
 
-use super::{Edit, Entry, Fault, Parsed, Task, require_few};
+use super::model::{Entry, Fault, Parsed, require_few};
+use super::{Edit, Task};
 
 /// Keys are compared in lower case, without `_` and `-`.
 const STORIES: &[&str] = &["userstories", "stories", "tasks"];
@@ -50,7 +51,7 @@ pub fn find<'a>(entries: &'a [Entry], task: &Task) -> Option<&'a Entry> {
     let is_named = |entry: &&Entry| entry.task.text.starts_with(&format!("{}: ", task.id));
     (titled().find(has_id))
         .or_else(|| entries.iter().filter(has_id).find(is_named))
-        .or_else(|| titled().next().filter(|_| titled().count() == 1))
+        .or_else(|| if titled().count() == 1 { titled().next() } else { None })
 }
 
 fn entry(text: &str, story: &Value, number: usize, project: Option<&str>) -> Parsed<Entry> {

@@ -87,7 +87,10 @@ impl ConversationState {
         if let Some(latest) = place.messages.iter().filter_map(|text| Sent::of(text, run)).max() {
             return latest >= self.since;
         }
-        let Some(known) = self.known.as_ref().filter(|_| !place.blank) else { return false };
+        if place.blank {
+            return false;
+        }
+        let Some(known) = &self.known else { return false };
         let unchanged = !last.progress.is_empty() && reading.progress == last.progress;
         let same_title = place.title == known.title;
         match place.messages.last() {

@@ -5,68 +5,19 @@ use std::time::Duration;
 use perigee_antigravity::panel::{Action, Generation, PanelState, Reading, names_project};
 use perigee_base::{Code, Problem, redact};
 
+use super::sending::{MAX_TRIES, REACTION, Try};
 use super::{Delivery, Failure, Next, Turn, TurnEffects, TurnEnd};
 use crate::approval::{
     ApprovalEffects, ApprovalKind, ApprovalSubject, Decider, PendingApproval, Reply, Ruling,
 };
 use crate::run::{RunStatus, Sent};
 
-const MAX_TRIES: u32 = 3;
-/// How long the panel gets to show that a click or a paste took effect.
-const REACTION: Duration = Duration::from_secs(3);
 /// How long a prompt may stay in the editor before its click counts as lost.
 const STILL_UNSENT: Duration = Duration::from_secs(10);
 /// How long a prompt may be in neither editor nor conversation before it counts as lost.
 const VANISHED: Duration = Duration::from_secs(20);
 
 const SENDING: &str = "Sending the prompt.";
-
-#[derive(Default)]
-pub(super) struct Sending {
-    opening: Tries,
-    pasting: Tries,
-    discarding: Tries,
-    clicks: u32,
-    clicked_at: Option<Duration>,
-    /// Since when the editor has held a prompt that would not go.
-    held_since: Option<Duration>,
-    /// When the user's own conversation was last seen working.
-    other_active_at: Option<Duration>,
-    any_project: bool,
-}
-
-impl Sending {
-    pub(super) fn reset_timers(&mut self) {
-        self.clicked_at = None;
-        self.held_since = None;
-    }
-}
-
-/// Attempts at one action, with time for each to take effect.
-#[derive(Default)]
-struct Tries {
-    count: u32,
-    last: Option<Duration>,
-}
-
-enum Try {
-    Now,
-    Wait,
-    GiveUp,
-}
-
-impl Tries {
-    fn next(&mut self, now: Duration) -> Try {
-        if self.last.is_some_and(|last| now - last < REACTION) {
-            Try::Wait
-        } else if self.count >= MAX_TRIES {
-            Try::GiveUp
-        } else {
-            *self = Self { count: self.count + 1, last: Some(now) };
-            Try::Now
-        }
-    }
-}
 
 impl Turn {
     /// Before the run has a conversation: gets an empty one in the right project, then delivers.

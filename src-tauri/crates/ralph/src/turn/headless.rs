@@ -10,7 +10,8 @@ use perigee_antigravity::wire::Tokens;
 use perigee_base::words::{excerpt, listed, span};
 use perigee_base::{Code, Problem, redact};
 
-use super::watch::{MAX_NOTES, SERVER, note_of_refusal};
+use super::watch::{SERVER, note_of_refusal};
+use super::watch_state::MAX_NOTES;
 use super::{Failure, TurnEnd};
 use crate::approval::Ruling;
 use crate::run::Limits;
@@ -69,13 +70,13 @@ impl HeadlessState {
         Some(self.answer.as_str()).filter(|answer| !answer.trim().is_empty())
     }
 
-    /// For anything that the agent does.
+    /// Notes that the agent has done something.
     pub fn hear(&mut self, now: Duration) {
         self.went_on |= self.ending.is_some();
         self.heard_at = now;
     }
 
-    /// For time that is not the agent's, as a pause.
+    /// Starts the timers anew after time that is not the agent's, such as a pause.
     pub fn reset_timers(&mut self, now: Duration) {
         self.heard_at = now;
     }
@@ -115,10 +116,11 @@ impl HeadlessState {
         if !self.running.contains_key(&id) {
             self.written_bytes += title.len() as u64;
         }
-        match is_running {
-            true => self.running.insert(id, excerpt(title, 120)),
-            false => self.running.remove(&id),
-        };
+        if is_running {
+            self.running.insert(id, excerpt(title, 120));
+        } else {
+            self.running.remove(&id);
+        }
     }
 
     pub fn reply(&mut self, ending: Ending) {
@@ -142,9 +144,10 @@ impl HeadlessState {
             (true, false) => limits.settle,
         };
         if may_go_on && ending == Ending::Answered && quiet < needed {
-            return TurnVerdict::Working(match tools.is_empty() {
-                true => "The agent is working.".into(),
-                false => format!("The agent has replied, but is still at: {tools}."),
+            return TurnVerdict::Working(if tools.is_empty() {
+                "The agent is working.".into()
+            } else {
+                format!("The agent has replied, but is still at: {tools}.")
             });
         }
         let mut notes = self.refusals.clone();

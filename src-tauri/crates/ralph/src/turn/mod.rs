@@ -3,137 +3,36 @@
 
 mod conversation;
 mod deliver;
+mod effects;
+mod end;
 mod headless;
 mod request;
+mod sending;
 #[cfg(test)]
 mod tests;
 mod watch;
+mod watch_state;
 
 use std::path::PathBuf;
 use std::time::Duration;
 
-pub use conversation::{ConversationState, Delivery};
-pub use headless::{HeadlessState, TurnVerdict};
 use perigee_antigravity::panel::{Action, PanelState, Reading, Suspension, unknown_panel};
 use perigee_antigravity::suspension;
 use perigee_base::Problem;
-use perigee_base::words::{ending, excerpt};
+
+use self::sending::Sending;
+use self::watch_state::Watch;
+use super::approval::{Acceptor, Reply, Ruling};
+use super::run::{Limits, RunStatus};
+
+pub use conversation::{ConversationState, Delivery};
+pub use effects::{Next, TurnEffects};
+pub use end::{Failure, TurnEnd};
+pub use headless::{HeadlessState, TurnVerdict};
 pub use request::TurnRequest;
-use serde::{Deserialize, Serialize};
 
-use crate::approval::{Acceptor, ApprovalEffects, Reply, Ruling};
-use crate::check::{says_blocked, says_done};
-use crate::run::{Limits, RunStatus};
-
-const MAX_CLOSING: usize = 600;
 /// How long a restarted Antigravity gets to bring the run's conversation back.
 const RESTORE_TIME: Duration = Duration::from_secs(10);
-
-/// How a turn ended.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct TurnEnd {
-    pub said_done: bool,
-    /// The reason that the agent gave for being unable to go on.
-    pub blocked: Option<String>,
-    /// The end of what it said, for a later conversation.
-    pub closing: String,
-    /// Why the agent did not get to finish.
-    pub failure: Option<Failure>,
-    /// What the agent should know at the next prompt.
-    pub notes: Vec<String>,
-}
-
-impl TurnEnd {
-    /// What the agent declares counts only if it got to finish.
-    pub fn new(answer: Option<&str>, failure: Option<Failure>, notes: Vec<String>) -> Self {
-        let finished = answer.filter(|_| failure.is_none());
-        let blocked = finished.and_then(says_blocked);
-        Self {
-            said_done: finished.is_some_and(says_done),
-            blocked: blocked.map(|reason| excerpt(&reason, MAX_CLOSING)),
-            closing: ending(answer.unwrap_or_default(), MAX_CLOSING),
-            failure,
-            notes,
-        }
-    }
-}
-
-impl From<Failure> for TurnEnd {
-    fn from(failure: Failure) -> Self {
-        Self::new(None, Some(failure), Vec::new())
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Failure {
-    Hung,
-    /// As when the user stops it.
-    NoAnswer,
-    Quota(String),
-    /// An error that offers no Retry.
-    Error(String),
-    RetriesSpent(String),
-    /// The service is busy, which passes.
-    Overloaded(String),
-    /// Tools were refused with nobody asked.
-    Denied(Problem),
-    /// The run's process died, and took the agent with it.
-    Interrupted,
-    /// Its conversation cannot be continued.
-    Lost,
-    /// It overran a limit of the run, and was stopped.
-    OverBudget(Problem),
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Next {
-    Go(Box<TurnEffects>),
-    End(TurnEnd),
-    Fail(Problem),
-}
-
-/// What to do now, and what to tell the user meanwhile.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct TurnEffects {
-    pub action: Option<Action>,
-    /// `None` leaves a standing ask as it is, as while the conversation is out of sight.
-    pub approval: Option<ApprovalEffects>,
-    pub status: RunStatus,
-    pub activity: String,
-    pub problem: Option<Problem>,
-    /// Something is about to happen, so look again soon.
-    pub soon: bool,
-}
-
-impl TurnEffects {
-    fn new(status: RunStatus, activity: impl Into<String>) -> Self {
-        let approval = Some(ApprovalEffects::default());
-        Self {
-            action: None,
-            approval,
-            status,
-            activity: activity.into(),
-            problem: None,
-            soon: false,
-        }
-    }
-
-    fn about(status: RunStatus, problem: Problem) -> Self {
-        Self { problem: Some(problem.clone()), ..Self::new(status, problem.message) }
-    }
-
-    fn doing(activity: &str, action: Option<Action>) -> Self {
-        Self { action, soon: true, ..Self::new(RunStatus::Running, activity) }
-    }
-}
-
-impl From<TurnEffects> for Next {
-    fn from(effects: TurnEffects) -> Self {
-        Self::Go(Box::new(effects))
-    }
-}
 
 pub struct Turn {
     run: String,
@@ -146,8 +45,8 @@ pub struct Turn {
     conversation: ConversationState,
     blind_since: Option<Duration>,
     astray_since: Option<Duration>,
-    sending: deliver::Sending,
-    watch: watch::Watch,
+    sending: Sending,
+    watch: Watch,
 }
 
 impl Turn {
@@ -170,23 +69,22 @@ impl Turn {
             conversation: request.conversation,
             blind_since: None,
             astray_since: None,
-            sending: deliver::Sending::default(),
-            watch: watch::Watch::default(),
+            sending: Sending::default(),
+            watch: Watch::default(),
         }
     }
 
-    /// To be saved whenever it has changed, before the orders are carried out.
+    /// What is known of the conversation. Save each change before the effects are applied.
     pub fn conversation(&self) -> &ConversationState {
         &self.conversation
     }
 
     /// What the agent has said so far in this turn.
     pub fn answer(&self) -> Option<&str> {
-        self.watch
-            .last
-            .answer
-            .as_deref()
-            .filter(|_| self.conversation.delivery == Delivery::Arrived)
+        if self.conversation.delivery != Delivery::Arrived {
+            return None;
+        }
+        self.watch.last.answer.as_deref()
     }
 
     pub fn step(
@@ -239,21 +137,21 @@ impl Turn {
         }
     }
 
-    /// To be told when an order's action was not carried out, because the panel had changed.
+    /// Notes that an action was not carried out, because the panel had changed.
     pub fn declined(&mut self, action: &Action) {
         if matches!(action, Action::Send(_)) {
             self.send_declined();
         }
     }
 
-    /// To be told of each ruling that took effect.
+    /// Notes a ruling that took effect.
     pub fn carried_out(&mut self, ruling: &Ruling) {
         self.acceptor.carried_out(ruling);
         self.conversation.left_blocked = self.acceptor.left_blocked;
         self.note_ruling(ruling);
     }
 
-    /// To be told when the run has found a new window in place of its own.
+    /// Notes that the run has found a new window in place of its own.
     pub fn window_was_replaced(&mut self) {
         self.conversation.restarted = true;
     }

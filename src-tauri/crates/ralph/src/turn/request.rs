@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::conversation::ConversationState;
-use crate::run::{Progress, RunSpec};
+use crate::run::{Progress, RunSpec, prompt};
 
 #[derive(Clone, Debug)]
 pub struct TurnRequest {
@@ -25,7 +25,7 @@ impl TurnRequest {
             run: run.to_owned(),
             dir: spec.dir.clone(),
             marker: progress.sent().marker(run),
-            prompt: progress.prompt(run, spec),
+            prompt: prompt::for_iteration(run, spec, progress),
             model: progress.model(spec).map(str::to_owned),
             conversation: progress.conversation.clone(),
         }

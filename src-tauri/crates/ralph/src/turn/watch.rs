@@ -9,7 +9,6 @@ use perigee_base::words::{excerpt, span};
 use perigee_base::{Code, Problem, redact};
 use regex::Regex;
 
-use super::conversation::Glimpse;
 use super::{Failure, Next, Turn, TurnEffects, TurnEnd, is_active};
 use crate::approval::{ApprovalKind, Decider, Reply, Ruling};
 use crate::run::RunStatus;
@@ -18,8 +17,6 @@ use crate::run::RunStatus;
 const SETTLE_WITHOUT_ANSWER: Duration = Duration::from_secs(10);
 const BETWEEN_STOPS: Duration = Duration::from_secs(5);
 const STOP_TIME: Duration = Duration::from_secs(30);
-pub(super) const MAX_NOTES: usize = 10;
-
 const WORKING: &str = "The agent is working.";
 
 /// Commands that are not meant to end, and so are not waited for.
@@ -31,58 +28,6 @@ pub(super) static SERVER: LazyLock<Regex> = LazyLock::new(|| {
     ))
     .expect("the pattern is valid")
 });
-
-#[derive(Default)]
-pub(super) struct Watch {
-    pub(super) last: Glimpse,
-    /// When the turn last showed something new, or had a reason not to.
-    news_at: Option<Duration>,
-    /// Since when the agent has neither worked nor spoken.
-    quiet_since: Option<Duration>,
-    active_at: Option<Duration>,
-    /// When Stop was first and last clicked.
-    stopping: Option<(Duration, Duration)>,
-    notes: Vec<String>,
-}
-
-impl Watch {
-    /// What was seen before the prompt arrived belongs to the turn before.
-    pub(super) fn begin(&mut self) {
-        *self = Self { notes: std::mem::take(&mut self.notes), ..Self::default() };
-    }
-
-    pub(super) fn reset_timers(&mut self) {
-        self.last.working = false;
-        self.news_at = None;
-        self.quiet_since = None;
-    }
-
-    pub(super) fn was_active_within(&self, time: Duration, now: Duration) -> bool {
-        self.active_at.is_some_and(|at| now - at < time)
-    }
-
-    fn observe(&mut self, reading: &Reading, now: Duration) {
-        if self.news_at.is_none() || reading.progress != self.last.progress {
-            self.news_at = Some(now);
-        }
-        if reading.answer != self.last.answer {
-            self.quiet_since = None;
-        }
-        let Reading { progress, answer, working, .. } = reading.clone();
-        self.last = Glimpse { progress, answer, working };
-    }
-
-    fn without_news(&self, now: Duration) -> Duration {
-        now - self.news_at.unwrap_or(now)
-    }
-
-    fn note(&mut self, note: String) {
-        let note = redact::secrets(&note);
-        if self.notes.len() < MAX_NOTES && !self.notes.contains(&note) {
-            self.notes.push(note);
-        }
-    }
-}
 
 impl Turn {
     /// The orders for as long as the agent works or something waits for a decision.
@@ -137,7 +82,8 @@ impl Turn {
         let (first, last) = self.watch.stopping.unzip();
         let due = last.is_none_or(|last| now - last >= BETWEEN_STOPS);
         let first = first.unwrap_or(now);
-        self.watch.stopping = Some((first, last.filter(|_| !due).unwrap_or(now)));
+        let last = if due { now } else { last.unwrap_or(now) };
+        self.watch.stopping = Some((first, last));
         let action = due.then_some(Action::Stop);
         if now - first < STOP_TIME {
             return TurnEffects::doing("The turn has hung. Stopping it.", action);

@@ -7,7 +7,8 @@ use perigee_base::words::pattern;
 use regex::Regex;
 use serde_json::Value;
 
-use super::{Part, Parts, paths, tests_in};
+use super::parts::{Part, Parts};
+use super::{paths, tests_in};
 
 /// Those at the project's top are followed to the files that they name.
 pub const MANIFESTS: [&str; 5] = ["package.json", "Makefile", "makefile", "justfile", "Justfile"];
@@ -49,7 +50,9 @@ pub struct Reach(BTreeSet<String>);
 impl Reach {
     pub fn new(checks: &[&str]) -> Self {
         let mut reach = Self(BTreeSet::new());
-        checks.iter().for_each(|check| reach.add(check));
+        for check in checks.iter() {
+            reach.add(check);
+        }
         if checks.iter().any(|check| matches!(check.trim(), "make" | "just")) {
             reach.0.insert(FIRST_RECIPE.into());
         }
@@ -58,7 +61,9 @@ impl Reach {
 
     pub fn follow(&mut self, path: &str, text: &str) {
         let lines = self.recipes(path, text).into_values().flatten();
-        lines.filter(|line| !is_build(line)).for_each(|line| self.add(&line));
+        for line in lines.filter(|line| !is_build(line)) {
+            self.add(&line);
+        }
     }
 
     fn add(&mut self, line: &str) {
@@ -122,7 +127,9 @@ impl Reach {
                 return found;
             }
             for (name, lines) in named {
-                lines.iter().filter(|line| !is_build(line)).for_each(|line| reach.add(line));
+                for line in lines.iter().filter(|line| !is_build(line)) {
+                    reach.add(line);
+                }
                 found.insert(name, lines);
             }
         }
@@ -162,7 +169,8 @@ fn targets(text: &str) -> BTreeMap<String, Vec<String>> {
         LazyLock::new(|| pattern(r"^@?([\w./-]+)[^:=]*?(?:([:?+]*=)|::?)(.*)"));
     let (mut all, mut current) = (BTreeMap::<String, Vec<String>>::new(), String::new());
     for (indent, line) in tests_in::code(&text.replace("\\\r\n", " ").replace("\\\n", " ")) {
-        let lines = match HEAD.captures(&line).filter(|_| indent == 0) {
+        let head = if indent == 0 { HEAD.captures(&line) } else { None };
+        let lines = match head {
             Some(head) if head.get(2).is_some() => {
                 current = head[1].to_owned();
                 steps(&head[3])

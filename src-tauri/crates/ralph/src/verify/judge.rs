@@ -4,8 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use perigee_base::words::{excerpt, listed};
 
+use super::parts::{Part, Parts};
 use super::tests_in::{is_assertion, skips};
-use super::{Part, Parts, commands, paths};
+use super::{commands, paths};
 
 /// A file as it should be, going by the start of the run and the user's edits, and as it is.
 pub struct Compared {
@@ -80,9 +81,10 @@ impl<'a> Arrivals<'a> {
     /// The new test with its name, or else one with most of its lines and an assertion of its own.
     fn successor(&self, part: &Part, lines: &[String]) -> Option<&'a [String]> {
         let telling: Vec<_> = lines.iter().filter(|line| is_telling(line)).collect();
-        let anchors: Vec<_> = match telling.iter().any(|line| is_assertion(line)) {
-            true => telling.iter().filter(|line| is_assertion(line)).collect(),
-            false => telling.iter().collect(),
+        let anchors: Vec<_> = if telling.iter().any(|line| is_assertion(line)) {
+            telling.iter().filter(|line| is_assertion(line)).collect()
+        } else {
+            telling.iter().collect()
         };
         let shared = |new: &&[String]| telling.iter().filter(|line| new.contains(line)).count();
         let alike = anchors.iter().filter_map(|line| self.by_line.get(line.as_str()));

@@ -3,12 +3,12 @@
 
 mod commands;
 mod judge;
+mod parts;
 mod paths;
 #[cfg(test)]
 mod tests;
 mod tests_in;
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
@@ -20,6 +20,8 @@ use ts_rs::TS;
 
 use self::commands::Reach;
 use self::judge::{Arrivals, Compared};
+use self::parts::{Part, Parts};
+
 pub use self::paths::{is_by_product, is_source};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -92,20 +94,6 @@ pub struct Finding {
     pub tampering: bool,
 }
 
-/// What a file has that bears on the check.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-enum Part {
-    Test(String),
-    /// The lines of a file of tests that are in none of them.
-    Rest,
-    /// A script or recipe that the check leads to.
-    Runs(String),
-    /// The lines that choose the tests.
-    Settings,
-}
-
-type Parts = BTreeMap<Part, Vec<String>>;
-
 /// What stands of the agent's changes in the whole run. The tests that it wrote for tasks that
 /// were done by iteration `accepted` are guarded like those that it found.
 pub async fn review(
@@ -116,8 +104,10 @@ pub async fn review(
 ) -> Result<Vec<Finding>> {
     let spans = checkpoints.spans()?;
     let mut findings = review_spans(checkpoints, &spans, checks, rules).await?;
-    let later = spans.iter().position(|span| span.iteration > accepted).filter(|_| accepted > 0);
-    if let Some(later) = later {
+    let later = spans.iter().position(|span| span.iteration > accepted);
+    if accepted > 0
+        && let Some(later) = later
+    {
         let mut more = review_spans(checkpoints, &spans[later..], checks, rules).await?;
         let is_known = |path: &str| findings.iter().any(|it| it.tampering && it.path == path);
         more.retain(|finding| finding.tampering && !is_known(&finding.path));
@@ -133,8 +123,12 @@ async fn review_spans(
     checks: &[&str],
     rules: &Rules,
 ) -> Result<Vec<Finding>> {
-    let (protected, stories) = (rules.protected()?, checkpoints.stories(spans).await?);
-    let Some(first) = spans.first().filter(|_| !stories.is_empty()) else { return Ok(Vec::new()) };
+    let protected = rules.protected()?;
+    let stories = checkpoints.stories(spans).await?;
+    if stories.is_empty() {
+        return Ok(Vec::new());
+    }
+    let Some(first) = spans.first() else { return Ok(Vec::new()) };
     let (named, reach) = (Reach::new(checks), reach(checkpoints, first, checks).await?);
     let (mut findings, mut compared) = (Vec::new(), Vec::new());
     let mut find = |path: &str, what: &str, tampering| {
@@ -183,9 +177,10 @@ async fn review_spans(
             else {
                 continue;
             };
-            match commands::is_idle(&new) && !commands::is_idle(&old) {
-                true => find(path, "the check runs it, and it can no longer fail", is_strict),
-                false => find(path, "edited, and the check runs it", false),
+            if commands::is_idle(&new) && !commands::is_idle(&old) {
+                find(path, "the check runs it, and it can no longer fail", is_strict);
+            } else {
+                find(path, "edited, and the check runs it", false);
             }
         }
     }

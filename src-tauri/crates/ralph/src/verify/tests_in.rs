@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 use perigee_base::words::pattern;
 use regex::Regex;
 
-use super::{Part, Parts, paths};
+use super::parts::{Part, Parts};
+use super::paths;
 
 /// A line that begins a test, with its name as the one group that matches.
 static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
@@ -95,7 +96,7 @@ pub fn parts(path: &str, text: &str) -> Parts {
         let is_marked = decorations.iter().any(|it| ATTRIBUTE.is_match(it));
         let module = MODULE.captures(&line).filter(|it| is_for_tests || it[1].contains("test"));
         let name = DECLARATION.captures(&line).or(module);
-        let name = name.or_else(|| FUNCTION.captures(&line).filter(|_| is_marked));
+        let name = name.or_else(|| if is_marked { FUNCTION.captures(&line) } else { None });
         if let Some(name) = name.and_then(|found| found.iter().skip(1).flatten().next()) {
             open.get_or_insert((indent, Part::Test(name.as_str().to_owned())));
         }

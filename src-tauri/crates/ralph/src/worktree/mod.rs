@@ -1,5 +1,6 @@
 //! A checkout and a branch of a run's own, so that several runs can share a repository.
 
+mod commits;
 mod removal;
 mod submodules;
 mod unsaved;
@@ -8,19 +9,16 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use perigee_base::git::{self, Git};
-use perigee_base::{Code, Folders, Problem, Result, files};
+use perigee_base::{Code, Folders, Problem, Result, files, project_folder};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use self::commits::{BRANCH_PREFIX, commit_all, git_in};
+use self::unsaved::Unsaved;
+
 pub use removal::{KeptWorktree, on_disk, prune, remove_all, remove_old};
-use unsaved::Unsaved;
 
 const MAX_NAME_CHARS: usize = 40;
-const BRANCH_PREFIX: &str = "perigee/";
-
-/// For a user who has not told git who they are.
-const IDENTITY: [&str; 2] = ["user.name=Perigee", "user.email=perigee@localhost"];
-
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct Worktree {
     /// The top folder of the user's checkout.
@@ -50,7 +48,9 @@ impl Worktree {
             return Err(refuse("has nothing that is committed", "Commit its files"));
         }
         let name = format!("{}-{}", slug(name), &uuid::Uuid::new_v4().simple().to_string()[..6]);
-        let root = folder(&Folders { data: real(&folders.data)?, ..folders.clone() }).join(&name);
+        let root =
+            project_folder::worktrees(&Folders { data: real(&folders.data)?, ..folders.clone() })
+                .join(&name);
         let mut dir = root.clone();
         dir.extend(real(project)?.strip_prefix(&repository).into_iter().flatten());
         Ok(Self { repository, root, dir, branch: format!("{BRANCH_PREFIX}{name}") })
@@ -174,29 +174,6 @@ impl Worktree {
         let _ = fs::remove_file(dir.join(git::path(&[path.trim_ascii_end(), b".lock"].concat())));
         Ok(())
     }
-}
-
-/// Git in the checkout whose top folder is `root`, and never in a repository above it.
-fn git_in(root: &Path) -> Git {
-    Git::at(root).env("GIT_DIR", ".git")
-}
-
-/// Commits all that is not ignored to the checkout's `HEAD`, if anything has changed.
-async fn commit_all(root: &Path, message: &str) -> Result<()> {
-    // It fails for a nested repository with no commit, yet adds the rest.
-    let added = git_in(root).args(["add", "--all", "--ignore-errors"]).output().await?;
-    if added.code != Some(1) {
-        added.checked(root)?;
-    }
-    let compare = ["diff-index", "--cached", "--quiet", "--ignore-submodules=none", "HEAD", "--"];
-    if git_in(root).args(compare).answer().await?.is_some() {
-        return Ok(());
-    }
-    let is_known = git_in(root).args(["var", "GIT_COMMITTER_IDENT"]).answer().await?.is_some();
-    let commit = git_in(root).settings(if is_known { &[] } else { &IDENTITY });
-    let commit = commit.args(["commit", "--quiet", "--no-gpg-sign", "--allow-empty-message"]);
-    let commit = commit.args(["--cleanup=whitespace", "--file=-"]);
-    commit.input(message.into()).run().await.map(drop)
 }
 
 fn real(path: &Path) -> Result<PathBuf> {

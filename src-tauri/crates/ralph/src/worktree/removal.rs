@@ -5,12 +5,12 @@ use std::{fmt, fs};
 
 use jiff::{SignedDuration, Timestamp};
 use perigee_base::git::{self, Git};
-use perigee_base::locks;
-use perigee_base::{Lock, Result, Store};
+use perigee_base::{Lock, Result, Store, locks, project_folder};
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 use walkdir::WalkDir;
 
-use super::{Worktree, folder, git_in, submodules, unsaved};
+use super::commits::git_in;
+use super::{Worktree, submodules, unsaved};
 use crate::run::ledger::{self, Record};
 
 /// For at least this long after someone has worked in a worktree, it stays.
@@ -60,10 +60,8 @@ pub fn on_disk(store: &Store) -> Result<Vec<PathBuf>> {
 
 /// Goes by the folder and not by the store, which may have lost a run.
 fn with_runs(store: &Store) -> Result<Vec<(PathBuf, Option<Record>)>> {
-    let entries = fs::read_dir(perigee_base::project_folder::worktrees(store.folders()))
-        .into_iter()
-        .flatten()
-        .flatten();
+    let entries =
+        fs::read_dir(project_folder::worktrees(store.folders())).into_iter().flatten().flatten();
     let mut roots: Vec<_> = entries.map(|entry| entry.path()).filter(|it| it.is_dir()).collect();
     if roots.is_empty() {
         return Ok(Vec::new());

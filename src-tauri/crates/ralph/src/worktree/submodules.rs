@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use perigee_base::git::{self, Git};
 use perigee_base::{Code, Problem, Result};
 
-use super::{BRANCH_PREFIX, commit_all, git_in};
+use super::commits::{BRANCH_PREFIX, commit_all, git_in};
 
 const FROM_THIS_MACHINE: [&str; 1] = ["protocol.file.allow=always"];
 

@@ -8,10 +8,10 @@ use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
-use perigee_base::Result;
-use perigee_base::git;
+use perigee_base::{Result, git};
 
-use super::{git_in, submodules};
+use super::commits::git_in;
+use super::submodules;
 
 /// What a package manager or a tool writes again by itself. `dist` and `build` are not among them,
 /// since people keep other things there too.

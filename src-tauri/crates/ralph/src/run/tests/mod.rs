@@ -116,7 +116,7 @@ impl Stage {
 
     fn turn(&mut self, answer: &str, failure: Option<Failure>, files: usize) {
         assert_eq!(self.progress.step, Step::Turn);
-        self.prompts.push(self.progress.prompt("abc", &self.spec));
+        self.prompts.push(prompt::for_iteration("abc", &self.spec, &self.progress));
         self.progress.conversation.delivery = Delivery::Arrived;
         self.progress.conversation.id.get_or_insert(self.prompts.len().to_string());
         let (path, kind) = ("main.c".into(), FileChangeKind::Modified);
@@ -160,7 +160,10 @@ impl Stage {
 
     /// Reads the same figures again. A window whose reset has passed is full.
     fn read_quota(&mut self) {
-        let Some(reading) = self.inputs.reading.as_ref().filter(|_| self.can_read_quota) else {
+        if !self.can_read_quota {
+            return;
+        }
+        let Some(reading) = &self.inputs.reading else {
             return;
         };
         let windows = reading.windows().map(|(pool, window)| {
@@ -207,7 +210,7 @@ impl Stage {
     }
 
     fn next_prompt(&self) -> String {
-        self.progress.prompt("abc", &self.spec)
+        prompt::for_iteration("abc", &self.spec, &self.progress)
     }
 }
 

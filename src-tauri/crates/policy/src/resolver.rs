@@ -13,12 +13,12 @@ use regex::{Captures, Regex};
 use super::credentials::holds_credentials;
 use super::danger::Danger;
 use super::evidence::{ProcessList, RunEvidence};
-use super::rules::wildcard;
 use super::tables::{files, listed, regex};
-use super::{AgentLocation, UNKNOWN, agent_folders};
+use super::target::{NOWHERE, Target, below, is_build_output};
+use super::unknown::UNKNOWN;
+use super::wildcard::{may_be, wildcard};
+use super::{AgentLocation, agent_folders};
 
-/// Stands for the project when its path is not known.
-const NOWHERE: &str = "/\u{fdd1}/\u{fdd1}";
 const MAX_PATH: usize = 4096;
 const MAX_LINKS: usize = 40;
 const MAX_READ_BYTES: u64 = 1 << 20;
@@ -33,7 +33,7 @@ pub enum Access {
     Delete,
 }
 
-pub struct Places {
+pub struct PathResolver {
     pub os: Os,
     /// Whether the paths are this machine's, so that links can be followed.
     local: bool,
@@ -45,35 +45,6 @@ pub struct Places {
     processes: OnceLock<Option<ProcessList>>,
 }
 
-pub struct Target {
-    /// Absolute, with `..` and links still in it.
-    pub written: String,
-    /// Where it really leads.
-    pub path: String,
-    /// Relative to the project, if it is in it.
-    pub inside: Option<String>,
-    /// As `~/…`, if it is in the home folder.
-    pub in_home: Option<String>,
-    /// From `scratch` or `brain` on, if it is in such a folder and not in the project.
-    pub in_agent_folder: Option<String>,
-    /// A device, or a file in the temp folder.
-    pub scratch: bool,
-    pub ignores_case: bool,
-}
-
-impl Target {
-    /// Whether it is in the project, the temp folder or a folder of the agent's own.
-    pub fn is_workplace(&self) -> bool {
-        self.inside.is_some() || self.scratch || self.in_agent_folder.is_some()
-    }
-}
-
-/// What follows `folder` in `path`, if that is the folder or lies in it.
-pub fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
-    let rest = path.strip_prefix(folder.trim_end_matches('/'))?;
-    if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
-}
-
 fn has_drive(path: &str) -> bool {
     path.split_once(':').is_some_and(|(drive, _)| {
         (drive.len() == 1 && drive.starts_with(|c: char| c.is_ascii_alphabetic()))
@@ -81,31 +52,31 @@ fn has_drive(path: &str) -> bool {
     })
 }
 
-impl Places {
-    pub fn new(place: &AgentLocation) -> Self {
-        let local = place.project.is_some() && place.os == Os::CURRENT;
-        let mut places = Self {
-            os: place.os,
+impl PathResolver {
+    pub fn new(location: &AgentLocation) -> Self {
+        let local = location.project.is_some() && location.os == Os::CURRENT;
+        let mut resolver = Self {
+            os: location.os,
             local,
             project: NOWHERE.to_owned(),
             home: String::new(),
             perigee: Vec::new(),
             temps: Vec::new(),
-            run: place.run.clone(),
+            run: location.run.clone(),
             processes: OnceLock::new(),
         };
-        let real = |path: &Path| places.resolve(&dunce::simplified(path).to_string_lossy());
-        let home = real(&place.home);
-        let project = place.project.as_deref().map_or(NOWHERE.to_owned(), real);
-        let mut temps: Vec<_> = files::temp_folders(place.os)
+        let real = |path: &Path| resolver.resolve(&dunce::simplified(path).to_string_lossy());
+        let home = real(&location.home);
+        let project = location.project.as_deref().map_or(NOWHERE.to_owned(), real);
+        let mut temps: Vec<_> = files::temp_folders(location.os)
             .iter()
             .map(|folder| real(Path::new(&folder.replacen('~', &home, 1))))
             .collect();
         temps.extend(local.then(|| real(&std::env::temp_dir())));
-        let perigee = place.perigee.iter().map(|folder| real(folder)).collect();
-        (places.project, places.home, places.perigee, places.temps) =
+        let perigee = location.perigee.iter().map(|folder| real(folder)).collect();
+        (resolver.project, resolver.home, resolver.perigee, resolver.temps) =
             (project, home, perigee, temps);
-        places
+        resolver
     }
 
     pub fn project(&self) -> &str {
@@ -171,6 +142,8 @@ impl Places {
         self.local && self.run.made(&target.path, &self.project, allowance)
     }
 
+    /// The machine's processes.
+    ///
     /// `None` outside a run, and for a project on another machine.
     pub fn processes(&self) -> Option<&ProcessList> {
         let list = || if self.local { self.run.processes(&self.project) } else { None };
@@ -195,7 +168,7 @@ impl Places {
     pub fn locate(&self, folder: &str, path: &str) -> Target {
         let path = CMD_VARIABLE.replace_all(path, |found: &Captures| {
             let plain = found.get(2).is_none();
-            let value = self.variable(&found[1].to_uppercase()).filter(|_| plain);
+            let value = if plain { self.variable(&found[1].to_uppercase()) } else { None };
             value.unwrap_or(UNKNOWN.into())
         });
         let path = path.replace('\\', "/");
@@ -212,7 +185,7 @@ impl Places {
         // A project that holds the whole home folder does not own the settings kept there.
         let personal = below(&self.home, &self.project).is_some()
             && in_home.as_ref().is_some_and(|path| path.starts_with("~/."));
-        let inside = below(&real, &self.project).filter(|_| !personal).map(str::to_owned);
+        let inside = if personal { None } else { below(&real, &self.project).map(str::to_owned) };
         let device =
             listed(files::DEVICES, &path) || (path.eq_ignore_ascii_case("nul") && inside.is_some());
         let scratch = device || self.is_temporary(&written, &real);
@@ -350,29 +323,4 @@ impl Places {
         target.scratch
             && !self.temps.iter().filter_map(|temp| below(&target.path, temp)).any(everything)
     }
-}
-
-/// Whether `name`, which may be a glob with a telling start, can stand for `wanted`.
-pub fn may_be(name: &str, wanted: &str) -> bool {
-    match name.find(['*', '?', '[']) {
-        Some(at) if at >= 2 => wanted.starts_with(&name[..at]),
-        _ => name.eq_ignore_ascii_case(wanted),
-    }
-}
-
-/// The folder before the first name that has a wildcard, and that name.
-pub fn split_at_glob(path: &str) -> (&str, Option<&str>) {
-    let Some(wildcard) = path.find(['*', '?', '[']) else { return (path, None) };
-    let folder = path[..wildcard].rfind('/').map_or("", |slash| &path[..slash]);
-    (folder, path[folder.len()..].trim_start_matches('/').split('/').next())
-}
-
-pub fn is_build_output(inside: &str) -> bool {
-    let mut in_source = false;
-    inside.split('/').any(|name| {
-        in_source |= listed(files::SOURCE_FOLDERS, name);
-        let is =
-            |patterns: &str| patterns.split_whitespace().any(|pattern| wildcard(pattern, name));
-        is(files::GENERATED) || (!in_source && is(files::OUTPUT_FOLDERS))
-    })
 }

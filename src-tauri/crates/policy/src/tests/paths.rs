@@ -11,9 +11,9 @@ pub fn url(url: &str) -> Request {
 }
 
 #[track_caller]
-pub fn check_requests(policy: &Policy, place: &AgentLocation, cases: &[(Request, Decision)]) {
+pub fn check_requests(policy: &Policy, location: &AgentLocation, cases: &[(Request, Decision)]) {
     for (request, expected) in cases {
-        let verdict = policy.judge(request, place);
+        let verdict = policy.judge(request, location);
         assert_eq!(verdict.decision, *expected, "{request:?}: {}", verdict.reason);
     }
 }
@@ -35,36 +35,36 @@ fn relative_paths_start_from_the_folder_that_the_panel_shows() {
         (at("…/deep/inside", "touch a"), Allow),
         (at("…/deep/inside", "touch ../a"), Ask),
     ];
-    check_requests(&policy(Level::Standard), &place(Os::Linux), &cases);
+    check_requests(&policy(Level::Standard), &location(Os::Linux), &cases);
 }
 
 #[test]
 fn with_no_project_only_relative_paths_are_inside() {
-    let (policy, place) =
-        (policy(Level::Standard), AgentLocation { project: None, ..place(Os::Linux) });
-    check(&policy, &place, Allow, "touch a\ncd src && touch ../a\nrm -rf dist\nls > /dev/null");
-    check(&policy, &place, Ask, "touch ../a\ntouch ../app/a\ntouch /srv/app/a\ntouch ~/a\nrm a");
+    let (policy, location) =
+        (policy(Level::Standard), AgentLocation { project: None, ..location(Os::Linux) });
+    check(&policy, &location, Allow, "touch a\ncd src && touch ../a\nrm -rf dist\nls > /dev/null");
+    check(&policy, &location, Ask, "touch ../a\ntouch ../app/a\ntouch /srv/app/a\ntouch ~/a\nrm a");
 }
 
 #[test]
 fn a_project_at_home_does_not_own_the_settings_there() {
-    let home = place(Os::Linux);
-    let place = AgentLocation { project: Some(home.home.clone()), ..home };
-    check(&policy(Level::Standard), &place, Allow, "touch notes.txt");
-    check(&policy(Level::Standard), &place, Ask, "touch .bashrc\ncat .gemini/token");
+    let home = location(Os::Linux);
+    let location = AgentLocation { project: Some(home.home.clone()), ..home };
+    check(&policy(Level::Standard), &location, Allow, "touch notes.txt");
+    check(&policy(Level::Standard), &location, Ask, "touch .bashrc\ncat .gemini/token");
 }
 
 #[test]
 fn a_project_in_the_temp_folder_has_an_outside() {
-    let place = AgentLocation {
+    let location = AgentLocation {
         project: Some("/tmp/a/app".into()),
         home: "/tmp/me".into(),
-        ..place(Os::Linux)
+        ..location(Os::Linux)
     };
     let policy = policy(Level::Standard);
-    check(&policy, &place, Allow, "touch /tmp/scratch\nrm -rf dist\ncd /tmp && touch b");
+    check(&policy, &location, Allow, "touch /tmp/scratch\nrm -rf dist\ncd /tmp && touch b");
     let asked = "rm a\ntouch ../a\ntouch ../../b\ncd ../.. && touch b\ntouch ~/a\nrm -r /tmp/a*";
-    check(&policy, &place, Ask, asked);
+    check(&policy, &location, Ask, asked);
 }
 
 #[test]
@@ -73,19 +73,24 @@ fn perigees_folder_is_guarded_wherever_it_is_and_whatever_the_rules_allow() {
     settings.allow.files.push("*".into());
     settings.allow.commands.push("*".into());
     let lenient = Policy::new(&settings).unwrap();
-    let home = place(Os::Linux).home;
+    let home = location(Os::Linux).home;
     for own in ["/tmp/own", "/srv/own", "code/app/.own", "code/app", "code"] {
         let own = home.join(own);
-        let place = AgentLocation { perigee: vec![own.clone()], ..place(Os::Linux) };
+        let location = AgentLocation { perigee: vec![own.clone()], ..location(Os::Linux) };
         let own = own.to_string_lossy().replace('\\', "/");
         let asked = format!("echo x > {own}/settings.toml\ncp a {own}/perigee.db-wal");
-        check(&lenient, &place, Ask, &asked);
-        check_requests(&lenient, &place, &[(file(&format!("{own}/settings.toml"), true), Ask)]);
+        check(&lenient, &location, Ask, &asked);
+        check_requests(&lenient, &location, &[(file(&format!("{own}/settings.toml"), true), Ask)]);
         let allowed = format!("cat {own}/settings.toml\ntouch src/settings.toml /tmp/own2");
-        check(&policy(Level::Standard), &place, Allow, &allowed);
+        check(&policy(Level::Standard), &location, Allow, &allowed);
     }
-    let place = AgentLocation { perigee: vec!["/tmp/a/own".into()], ..place(Os::Linux) };
-    check(&policy(Level::Standard), &place, Ask, "rm -r /tmp/a/own\nrm -r /tmp/a\nrm -r /tmp/a*");
+    let location = AgentLocation { perigee: vec!["/tmp/a/own".into()], ..location(Os::Linux) };
+    check(
+        &policy(Level::Standard),
+        &location,
+        Ask,
+        "rm -r /tmp/a/own\nrm -r /tmp/a\nrm -r /tmp/a*",
+    );
 }
 
 #[cfg(unix)]
@@ -106,11 +111,11 @@ fn links_are_followed() {
     ] {
         std::os::unix::fs::symlink(to, project.join(link)).unwrap();
     }
-    let place =
-        AgentLocation { project: Some(root.path().join("alias")), home, ..place(Os::CURRENT) };
+    let location =
+        AgentLocation { project: Some(root.path().join("alias")), home, ..location(Os::CURRENT) };
     let policy = policy(Level::Standard);
     let allowed = format!("touch dist/a\ncd build; rm -rf *\ntouch {}/a", project.display());
-    check(&policy, &place, Allow, &allowed);
+    check(&policy, &location, Allow, &allowed);
     let asked = "touch away/a
         touch away/../a
         echo x > dangling
@@ -118,7 +123,7 @@ fn links_are_followed() {
         rm -rf dist/
         touch circle/a
         git checkout src";
-    check(&policy, &place, Ask, asked);
+    check(&policy, &location, Ask, asked);
 }
 
 #[test]
@@ -137,12 +142,12 @@ fn files_in_the_project_are_allowed_unless_secret_or_gits_own() {
         (file("~/.gemini/antigravity-cli-perigee-key/scratch/a.py", true), Allow),
         (file("~/.gemini/antigravity-cli-perigee-key/antigravity-oauth-token", false), Ask),
     ];
-    check_requests(&policy(Level::Standard), &place(Os::Linux), &cases);
+    check_requests(&policy(Level::Standard), &location(Os::Linux), &cases);
     let cases = [
         (file("file:///c%3A/Users/perigee-test/code/app/a.rs", true), Allow),
         (file(r"C:\Users\perigee-test\code\a.rs", true), Ask),
     ];
-    check_requests(&policy(Level::Standard), &place(Os::Windows), &cases);
+    check_requests(&policy(Level::Standard), &location(Os::Windows), &cases);
 }
 
 #[test]
@@ -158,6 +163,6 @@ fn only_loopback_addresses_are_allowed_and_only_at_the_standard_level() {
         (Request::Mcp { tool: "files/read".into() }, Ask),
         (Request::Other { text: "ls".into() }, Ask),
     ];
-    check_requests(&policy(Level::Standard), &place(Os::Linux), &cases);
-    check_requests(&policy(Level::Strict), &place(Os::Linux), &[(url("localhost"), Ask)]);
+    check_requests(&policy(Level::Standard), &location(Os::Linux), &cases);
+    check_requests(&policy(Level::Strict), &location(Os::Linux), &[(url("localhost"), Ask)]);
 }

@@ -1,0 +1,34 @@
+//! What one look at the files leaves for the next.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::Snapshot;
+use super::model::Name;
+use super::seen::Seen;
+
+/// What one process remembers from look to look.
+#[derive(Default)]
+pub struct Memory {
+    /// Its snapshot is one that a span or a journal names, so it is not collected.
+    pub(super) seen: Option<Arc<Seen>>,
+    pub(super) is_unsaved: bool,
+    pub(super) latest: Option<LatestLook>,
+}
+
+pub(super) struct LatestLook {
+    pub(super) span: i64,
+    pub(super) snapshot: Snapshot,
+    pub(super) started_at: Timestamp,
+    /// What each file has cost during the span.
+    pub(super) costs: HashMap<Name, u64>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Occasion {
+    BetweenSpans,
+    DuringSpan,
+    EndOfSpan,
+}

@@ -1,0 +1,49 @@
+//! What a run remembers of its quota and its spending.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::Level;
+
+/// A model that cannot be used, and when it can again.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Shortage {
+    pub(super) until: Option<Timestamp>,
+    pub(super) why: String,
+}
+
+/// A run's standing with its budget.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct BudgetState {
+    /// When the limits began to count.
+    pub(super) since: Option<Timestamp>,
+    /// What was spent before that.
+    pub(super) tokens_before: u64,
+    pub(super) dollars_before: f64,
+    pub(super) unpriced_tokens_before: u64,
+    /// The run was resumed, so what it has spent by its next prompt does not count.
+    pub(super) counts_anew: bool,
+    /// When the latest turn ended.
+    pub(super) turn_ended_at: Option<Timestamp>,
+    /// The agent got to finish that turn, so it must have spent tokens.
+    pub turn_finished: bool,
+    /// Since when, and how many times in a row, a reserve has lacked a fresh reading.
+    pub(super) unread_since: Option<Timestamp>,
+    pub(super) failed_readings: u32,
+    pub(super) on_fallback: bool,
+    /// The latest quota error of the run's own model, and of its fallback.
+    pub(super) refused: [Option<Shortage>; 2],
+    /// Quota errors in a row.
+    pub(super) refusals: u32,
+    /// Since when the agent has not been able to work.
+    pub(super) held_since: Option<Timestamp>,
+    pub(super) backs_off: bool,
+    /// The quota as the latest prompt went.
+    pub levels: Vec<Level>,
+    /// The pool that was last seen to fall during a turn.
+    pub pool: Option<String>,
+    /// A prompt went with a reserve set, but no quota to compare it with. Only runs that version
+    /// 0.1.0 stored have this.
+    pub went_blind: bool,
+}
