@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::journal::{Journal, Look, Period};
 use super::model::{is_within, text};
-use super::permissions::{self, Subject};
+use super::permissions::{self, NoteSubject};
 use super::{Author, listing};
 
 const LAST_UNHEARD: SignedDuration = SignedDuration::from_secs(3);
@@ -24,7 +24,7 @@ pub enum Cause {
 /// The name under which a look has the change to `name`.
 pub fn key_of(name: &[u8]) -> String {
     match permissions::subject_of(name) {
-        Some(Subject::File(file)) => text(file),
+        Some(NoteSubject::File(file)) => text(file),
         _ => text(name),
     }
 }
@@ -40,7 +40,9 @@ pub fn cause(name: &[u8], author: Author, look: &Look, journal: &Journal) -> Cau
     let running = tools.filter(|tool| tool.period.overlaps(period));
     let is_named_by = |named: &String| match permissions::subject_of(name) {
         // A tool makes the folders for its file.
-        Some(Subject::Folder(folder)) => is_within(named, &text(folder)) || is_within(&key, named),
+        Some(NoteSubject::Folder(folder)) => {
+            is_within(named, &text(folder)) || is_within(&key, named)
+        }
         _ => is_within(&key, named),
     };
     let mut is_during_command = is_unwatched(author, period, journal)

@@ -54,7 +54,7 @@ pub async fn capture(repository: &Repository, walk: Walk) -> Result<Capture> {
     let (scope, differences) = blocking(&root, move || walk.run(&runtime)).await??;
     let mut import = Import::onto(snapshot.as_ref());
     let unchanged = import.size();
-    let mut taking = Taking { scope, differences, changes: Vec::new() };
+    let mut taking = CaptureInProgress { scope, differences, changes: Vec::new() };
     taking.take_removals_and_folders(&mut import);
     let snapshot = loop {
         if !taking.differences.changed_files.is_empty() {
@@ -74,7 +74,7 @@ pub async fn capture(repository: &Repository, walk: Walk) -> Result<Capture> {
         import = Import::onto(Some(&tree));
         snapshot = Some(tree);
     };
-    let Taking { scope, differences, changes } = taking;
+    let CaptureInProgress { scope, differences, changes } = taking;
     let Differences { folders, gaps, is_news, .. } = differences;
     let seen = Seen { snapshot: Some(snapshot.clone()), folders };
     Ok(Capture { snapshot, scope, seen, is_news: is_news || !changes.is_empty(), changes, gaps })
@@ -88,13 +88,13 @@ async fn blocking<T: Send + 'static>(
     done.map_err(|error| Problem::io("read", root, &error.into()))
 }
 
-struct Taking {
+struct CaptureInProgress {
     scope: Arc<Scope>,
     differences: Differences,
     changes: Vec<FoundChange>,
 }
 
-impl Taking {
+impl CaptureInProgress {
     fn take_removals_and_folders(&mut self, import: &mut Import) {
         for name in std::mem::take(&mut self.differences.removed_files) {
             self.remove_file(name, import);

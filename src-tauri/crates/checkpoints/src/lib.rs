@@ -51,7 +51,7 @@ use tokio::time::{sleep, timeout};
 
 use self::journal::{Event, Period, Tool};
 use self::layout::RunFolder;
-use self::memory::{Memory, Occasion};
+use self::memory::{LookCache, LookOccasion};
 use self::repository::Repository;
 use self::scope::{NewScope, Scope};
 
@@ -75,7 +75,7 @@ pub struct Checkpoints {
     first_scope: Arc<Scope>,
     fixed_scope: OnceLock<Arc<Scope>>,
     /// Held during each look at the files.
-    memory: Mutex<Memory>,
+    memory: Mutex<LookCache>,
     tool_news: Notify,
 }
 
@@ -142,10 +142,10 @@ impl Checkpoints {
         self.stop_beating();
         let began = Instant::now();
         self.holding(async {
-            let present = self.present(&memory, Occasion::BetweenSpans).await?;
+            let present = self.present(&memory, LookOccasion::BetweenSpans).await?;
             let (run, at) = (&self.folder.run, present.snapshot());
             spans::begin(&self.store, run, iteration, author, at, present.started_at)?;
-            self.remember(&mut memory, present, Occasion::BetweenSpans);
+            self.remember(&mut memory, present, LookOccasion::BetweenSpans);
             Ok(())
         })
         .await?;
@@ -166,7 +166,7 @@ impl Checkpoints {
         }
         let mut memory = self.memory.lock().await;
         self.holding(async {
-            let present = self.look(&mut memory, &span, Occasion::EndOfSpan).await?;
+            let present = self.look(&mut memory, &span, LookOccasion::EndOfSpan).await?;
             spans::end(&self.store, span.id, &present)
         })
         .await?;
@@ -236,7 +236,7 @@ impl Checkpoints {
     async fn look_during_turn(&self) -> Result<()> {
         let mut memory = self.memory.lock().await;
         if let Some(span) = self.open_span()?.filter(|span| span.author == Author::Agent) {
-            self.holding(self.look(&mut memory, &span, Occasion::DuringSpan)).await?;
+            self.holding(self.look(&mut memory, &span, LookOccasion::DuringSpan)).await?;
         }
         Ok(())
     }

@@ -9,7 +9,7 @@ use perigee_base::{Lock, Result, locks};
 use super::capture::{self, Capture, FoundChange, FoundKind};
 use super::journal::{self, Change, Event, Journal, Look, Period};
 use super::listing::{self, CLOCK_TICK};
-use super::memory::{LatestLook, Memory, Occasion};
+use super::memory::{LatestLook, LookCache, LookOccasion};
 use super::model::text;
 use super::scope::Scope;
 use super::seen::Seen;
@@ -36,11 +36,15 @@ impl Present {
 
 impl Checkpoints {
     /// The caller holds the repository.
-    pub(super) async fn present(&self, memory: &Memory, occasion: Occasion) -> Result<Present> {
+    pub(super) async fn present(
+        &self,
+        memory: &LookCache,
+        occasion: LookOccasion,
+    ) -> Result<Present> {
         let started_at = Timestamp::now();
         let seen = memory.seen.clone().unwrap_or_else(|| Arc::new(Seen::load(&self.seen_file)));
         let mut postponed = HashSet::new();
-        if occasion == Occasion::DuringSpan
+        if occasion == LookOccasion::DuringSpan
             && let Some(latest) = &memory.latest
         {
             let costly = latest.costs.iter().filter(|(_, cost)| **cost > MAX_BYTES_OF_ONE_FILE);
@@ -58,7 +62,7 @@ impl Checkpoints {
         };
         let mut capture = capture::capture(self.repository(), walk).await?;
         for gap in &mut capture.gaps {
-            gap.is_users = occasion == Occasion::BetweenSpans;
+            gap.is_users = occasion == LookOccasion::BetweenSpans;
         }
         gaps::add(&self.folder, std::mem::take(&mut capture.gaps))?;
         if is_first {
@@ -71,9 +75,9 @@ impl Checkpoints {
     /// Notes in the span's journal what has changed since the last look.
     pub(super) async fn look(
         &self,
-        memory: &mut Memory,
+        memory: &mut LookCache,
         span: &Span,
-        occasion: Occasion,
+        occasion: LookOccasion,
     ) -> Result<Snapshot> {
         if memory.latest.as_ref().is_none_or(|latest| latest.span != span.id) {
             let last = Journal::of(&self.folder, span.id)?.looks.pop();
@@ -89,7 +93,7 @@ impl Checkpoints {
         if let Some(latest) = &mut memory.latest {
             if latest.snapshot != snapshot {
                 let mut look = self.describe(&present, latest, span).await?;
-                if occasion == Occasion::EndOfSpan
+                if occasion == LookOccasion::EndOfSpan
                     && let Some(died_at) = Journal::of(&self.folder, span.id)?.died_at
                 {
                     date_after_death(&mut look, &present.capture.changes, died_at);
@@ -102,17 +106,23 @@ impl Checkpoints {
                     *cost += found.len().max(LEAST_COST_OF_A_READ);
                 }
             }
-            (latest.snapshot, latest.started_at) = (snapshot.clone(), present.started_at);
+            latest.snapshot = snapshot.clone();
+            latest.started_at = present.started_at;
         }
         self.remember(memory, present, occasion);
         Ok(snapshot)
     }
 
     /// Has the next look start from `present`, once a span or a journal names it.
-    pub(super) fn remember(&self, memory: &mut Memory, present: Present, occasion: Occasion) {
+    pub(super) fn remember(
+        &self,
+        memory: &mut LookCache,
+        present: Present,
+        occasion: LookOccasion,
+    ) {
         let Capture { seen, is_news, .. } = present.capture;
         memory.is_unsaved |= is_news;
-        if occasion != Occasion::DuringSpan && std::mem::take(&mut memory.is_unsaved) {
+        if occasion != LookOccasion::DuringSpan && std::mem::take(&mut memory.is_unsaved) {
             // Without it the next run only starts more slowly.
             if let Err(problem) = seen.save(&self.seen_file) {
                 tracing::warn!("{}", problem.message);

@@ -11,7 +11,7 @@ use super::seen::Seen;
 
 /// What one process remembers from look to look.
 #[derive(Default)]
-pub struct Memory {
+pub struct LookCache {
     /// Its snapshot is one that a span or a journal names, so it is not collected.
     pub(super) seen: Option<Arc<Seen>>,
     pub(super) is_unsaved: bool,
@@ -27,7 +27,7 @@ pub(super) struct LatestLook {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Occasion {
+pub enum LookOccasion {
     BetweenSpans,
     DuringSpan,
     EndOfSpan,

@@ -13,7 +13,7 @@ pub const SUFFIX: &str = ".perigee-permissions";
 const NOTE_MODE: &str = "160000";
 
 /// What a note is about.
-pub enum Subject<'a> {
+pub enum NoteSubject<'a> {
     File(&'a [u8]),
     Folder(&'a [u8]),
 }
@@ -21,11 +21,11 @@ pub enum Subject<'a> {
 /// The file or folder that a note is about.
 ///
 /// `None` if `name` is no note's.
-pub fn subject_of(name: &[u8]) -> Option<Subject<'_>> {
+pub fn subject_of(name: &[u8]) -> Option<NoteSubject<'_>> {
     Some(match name.strip_suffix(SUFFIX.as_bytes())? {
-        [] => Subject::Folder(b""),
-        [folder @ .., b'/'] => Subject::Folder(folder),
-        file => Subject::File(file),
+        [] => NoteSubject::Folder(b""),
+        [folder @ .., b'/'] => NoteSubject::Folder(folder),
+        file => NoteSubject::File(file),
     })
 }
 

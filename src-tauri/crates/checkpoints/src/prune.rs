@@ -15,6 +15,7 @@ use super::{collect, listing, spans};
 /// Marks a repository from which runs were removed, until their objects are too.
 const UNCOLLECTED: &str = "uncollected";
 
+/// How long checkpoints are kept, and how much space they may take.
 #[derive(Clone, Copy, Debug)]
 pub struct Retention {
     /// A run's checkpoints go once it has done nothing for so many days.

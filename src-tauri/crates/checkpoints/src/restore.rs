@@ -8,7 +8,7 @@ use std::{fs, io};
 use perigee_base::{Problem, Result, files, git};
 
 use super::model::{Delta, Entry, Name, folders_of};
-use super::permissions::{self, Subject};
+use super::permissions::{self, NoteSubject};
 use super::repository::{Repository, unless_missing};
 use super::scope::Scope;
 
@@ -41,14 +41,14 @@ pub async fn restore<'a>(
     for delta in &restoration.deltas {
         let noted = delta.new.as_ref().and_then(permissions::in_note);
         match (permissions::subject_of(&delta.name), &delta.new) {
-            (Some(Subject::Folder(folder)), _) => folders.push((folder, noted)),
-            (Some(Subject::File(file)), _) => drop(notes.insert(file, noted)),
+            (Some(NoteSubject::Folder(folder)), _) => folders.push((folder, noted)),
+            (Some(NoteSubject::File(file)), _) => drop(notes.insert(file, noted)),
             (None, Some(entry)) => written.push((delta, entry)),
             (None, None) => deleted.push(&delta.name[..]),
         }
     }
     folders.sort();
-    let project = Project { scope };
+    let project = ProjectWriter { scope };
     let staging = repository.scratch();
     files::create_private_folder(&staging.0).map_err(|e| Problem::io("create", &staging.0, &e))?;
     let staged_file = |number: usize| staging.0.join(number.to_string());
@@ -93,11 +93,11 @@ pub fn remove_half_written(scope: &Scope, planned: &[Delta]) {
 /// A folder, and its permissions if it is to exist.
 type Folder<'a> = (&'a [u8], Option<u32>);
 
-struct Project<'a> {
+struct ProjectWriter<'a> {
     scope: &'a Scope,
 }
 
-impl Project<'_> {
+impl ProjectWriter<'_> {
     /// Whether nothing but folders is on the way to `name`. A link could lead out of the project.
     fn has_clear_way(&self, name: &[u8]) -> bool {
         let is_folder_or_free = |it| self.found(it).is_none_or(|found| found.is_dir());

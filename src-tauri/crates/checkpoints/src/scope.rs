@@ -15,6 +15,7 @@ use super::users_repository::{self, UsersRepository};
 
 const RELEASED_TRACKED: &str = "tracked";
 
+/// The files that a series of checkpoints covers.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Scope {
     /// The top of what is covered: the project's repository, or else the project.

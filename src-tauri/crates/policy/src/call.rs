@@ -4,6 +4,7 @@ use super::tables::{listed, programs, windows};
 use super::unknown::UNKNOWN;
 use super::wildcard::wildcard;
 
+/// One program with its arguments.
 #[derive(Clone, Debug)]
 pub struct Call {
     /// As written, perhaps with a folder.
@@ -38,7 +39,8 @@ impl<'a> Arguments<'a> {
         if let Some((long, value)) = arg.split_once('=')
             && (long.starts_with("--") || listed(valued, long))
         {
-            (name, attached) = (long.to_owned(), Some(value));
+            name = long.to_owned();
+            attached = Some(value);
         } else if !arg.starts_with("--") && !listed(valued, arg) {
             for (at, letter) in arg.char_indices().skip(1) {
                 name = format!("-{letter}");

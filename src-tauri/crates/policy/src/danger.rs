@@ -4,6 +4,7 @@ use super::syntax::{MAX_LENGTH, Unreadable};
 use super::verdict::quote;
 use super::{Decision, Verdict};
 
+/// A reason not to allow a request.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Danger {
     DenyRule(String),

@@ -33,9 +33,9 @@ use self::rules::{RuleSet, Ruling};
 use self::syntax::MAX_LENGTH;
 use self::verdict::{allow, allow_by_rule};
 
+pub use self::evidence::RunEvidence;
 pub use self::location::AgentLocation;
 pub use self::verdict::{Decision, Verdict};
-pub use self::evidence::RunEvidence;
 
 /// Judges requests by a built-in level and the user's rules.
 #[derive(Clone, Debug)]

@@ -33,6 +33,7 @@ pub enum Access {
     Delete,
 }
 
+/// Finds where a path leads, as seen from the agent's location.
 pub struct PathResolver {
     pub os: Os,
     /// Whether the paths are this machine's, so that links can be followed.

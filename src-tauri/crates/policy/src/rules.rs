@@ -10,6 +10,7 @@ use super::target::Target;
 use super::unknown::UNKNOWN;
 use super::wildcard::wildcard;
 
+/// The user's own rules.
 #[derive(Clone, Debug)]
 pub struct RuleSet {
     deny: Rules,

@@ -6,6 +6,7 @@ use super::wildcard::wildcard;
 /// Stands for the project when its path is not known.
 pub(super) const NOWHERE: &str = "/\u{fdd1}/\u{fdd1}";
 
+/// A path as it was written, and where it leads.
 pub struct Target {
     /// Absolute, with `..` and links still in it.
     pub written: String,

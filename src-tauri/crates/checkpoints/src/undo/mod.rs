@@ -11,7 +11,7 @@ use perigee_base::{Code, Problem, Result};
 
 use self::plan::SetAside;
 use super::journal::{self, Event, Journal, PlannedUndo};
-use super::memory::{Memory, Occasion};
+use super::memory::{LookCache, LookOccasion};
 use super::model::{Entry, text};
 use super::restore::{self, Restoration};
 use super::{Author, Checkpoints, Snapshot, Span, Uncovered, spans};
@@ -22,14 +22,14 @@ pub use self::plan::{UndoPlan, UndoRequest, UndoState};
 const IN_THE_WAY: &str = "something else is in its place";
 
 /// The moment to which an undo goes.
-struct Target<'a> {
+struct UndoTarget<'a> {
     iteration: u32,
     snapshot: &'a Snapshot,
     /// The spans since then.
     later: &'a [Span],
 }
 
-impl Target<'_> {
+impl UndoTarget<'_> {
     fn first_span(&self) -> i64 {
         self.later.first().map_or(i64::MAX, |span| span.id)
     }
@@ -81,18 +81,18 @@ impl Checkpoints {
         let mut memory = self.memory.lock().await;
         match self.open_span()? {
             Some(span) if span.author != Author::Undo => {
-                return self.look(&mut memory, &span, Occasion::EndOfSpan).await;
+                return self.look(&mut memory, &span, LookOccasion::EndOfSpan).await;
             }
             Some(span) => self.end_undo_with(&span, &memory).await?,
             None => {}
         }
-        Ok(self.present(&memory, Occasion::BetweenSpans).await?.snapshot().clone())
+        Ok(self.present(&memory, LookOccasion::BetweenSpans).await?.snapshot().clone())
     }
 
     async fn carry_out(
         &self,
         restoration: &Restoration,
-        target: &Target<'_>,
+        target: &UndoTarget<'_>,
         present: &Snapshot,
         plan: &mut UndoPlan,
     ) -> Result<()> {
@@ -128,7 +128,7 @@ impl Checkpoints {
         self.end_undo_with(span, &*self.memory.lock().await).await
     }
 
-    async fn end_undo_with(&self, span: &Span, memory: &Memory) -> Result<()> {
+    async fn end_undo_with(&self, span: &Span, memory: &LookCache) -> Result<()> {
         let (repository, journal) = (self.repository(), Journal::of(&self.folder, span.id)?);
         let planned = match journal.undo {
             Some(planned) => planned.snapshot,
@@ -141,7 +141,7 @@ impl Checkpoints {
                 target.snapshot.clone()
             }
         };
-        let present = self.present(memory, Occasion::BetweenSpans).await?;
+        let present = self.present(memory, LookOccasion::BetweenSpans).await?;
         let mut made = repository.deltas(&span.before, &planned).await?;
         restore::remove_half_written(self.scope(), &made);
         let missed = repository.deltas(&planned, present.snapshot()).await?;
@@ -159,7 +159,7 @@ impl Checkpoints {
         spans: &'a [Span],
         to: Option<u32>,
         present: &'a Snapshot,
-    ) -> Result<Target<'a>> {
+    ) -> Result<UndoTarget<'a>> {
         let Some(to) = to else { return self.before_latest_undo(spans) };
         let last = last_iteration(spans);
         if to > last {
@@ -173,17 +173,17 @@ impl Checkpoints {
         let is_turn = |span: &Span| span.author == Author::Agent && span.iteration <= to;
         let Some(turn) = spans.iter().rposition(is_turn) else {
             let snapshot = spans.first().map_or(present, |first| &first.before);
-            return Ok(Target { iteration: to, snapshot, later: spans });
+            return Ok(UndoTarget { iteration: to, snapshot, later: spans });
         };
         // An iteration ends with its check, and the tick in the task list.
         let follows = |span: &&Span| span.author != Author::Undo && span.iteration <= to;
         let end = turn + spans[turn + 1..].iter().take_while(follows).count();
         let snapshot = spans[end].after.as_ref().unwrap_or(present);
-        Ok(Target { iteration: to, snapshot, later: &spans[end + 1..] })
+        Ok(UndoTarget { iteration: to, snapshot, later: &spans[end + 1..] })
     }
 
     /// An undo that finished the work of interrupted ones is taken back with them.
-    fn before_latest_undo<'a>(&self, spans: &'a [Span]) -> Result<Target<'a>> {
+    fn before_latest_undo<'a>(&self, spans: &'a [Span]) -> Result<UndoTarget<'a>> {
         if spans.last().is_none_or(|last| last.author != Author::Undo) {
             let message = "The run's last change was no undo.";
             return Err(Problem::new(Code::NoCheckpoint, message, "Name an iteration to go to."));
@@ -193,7 +193,7 @@ impl Checkpoints {
             first -= 1;
         }
         let iteration = spans[..first].last().map_or(0, |span| span.iteration);
-        Ok(Target { iteration, snapshot: &spans[first].before, later: &spans[first..] })
+        Ok(UndoTarget { iteration, snapshot: &spans[first].before, later: &spans[first..] })
     }
 }
 

@@ -7,9 +7,9 @@ use perigee_base::{Code, Problem, Result, git};
 
 use super::file_undo::FileUndo;
 use super::plan::{Mine, Restored};
-use super::{Target, UndoPlan, UndoRequest};
+use super::{UndoPlan, UndoRequest, UndoTarget};
 use crate::model::{Name, child_of, folders_of, is_within, text};
-use crate::permissions::{self, Subject};
+use crate::permissions::{self, NoteSubject};
 use crate::restore::{self, Restoration};
 use crate::{Checkpoints, Edit, Snapshot, gaps, only_copies, repository, rewind};
 
@@ -17,7 +17,7 @@ impl Checkpoints {
     pub(super) async fn prepare(
         &self,
         request: &UndoRequest,
-        target: &Target<'_>,
+        target: &UndoTarget<'_>,
         present: &Snapshot,
     ) -> Result<(UndoPlan, Restoration)> {
         let stories = self.edits(target.snapshot, target.later, Some(present)).await?;
@@ -28,7 +28,9 @@ impl Checkpoints {
             let is_excepted = excepted.iter().any(|it| is_within(&text(subject(&file.name)), it));
             if is_excepted || request.keep_command_changes && file.is_during_command() {
                 file.is_left_out = file.wanted != file.now || !file.set_aside.is_empty();
-                (file.wanted, file.set_aside, file.mine) = (file.now.clone(), Vec::new(), None);
+                file.wanted = file.now.clone();
+                file.set_aside = Vec::new();
+                file.mine = None;
             }
             if permissions::is_note(&file.name) { notes.push(file) } else { files.push(file) }
         }
@@ -45,7 +47,8 @@ impl Checkpoints {
         self.add_notes(&notes, &mut plan, &mut restoration);
         // The user has moved or deleted the project, or its drive is not there.
         if plan.changes.is_empty() && !self.scope().project_folder().exists() {
-            (plan.set_aside, restoration.set_aside) = (Vec::new(), Vec::new());
+            plan.set_aside = Vec::new();
+            restoration.set_aside = Vec::new();
         }
         plan.uncovered = self.uncovered()?;
         Ok((plan, restoration))
@@ -74,7 +77,7 @@ impl Checkpoints {
         name: Name,
         edits: Vec<Edit>,
         request: &UndoRequest,
-        target: &Target<'_>,
+        target: &UndoTarget<'_>,
     ) -> Result<FileUndo> {
         let then = edits.first().and_then(|first| first.old.0.clone());
         let now = edits.last().and_then(|last| last.new.0.clone());
@@ -103,7 +106,8 @@ impl Checkpoints {
             file.mine = Some(Mine { path, kept, mixed: kept && rewound.is_mixed });
         }
         if !file.discards_mine {
-            (file.wanted, file.set_aside) = (rewound.file, rewound.overwritten);
+            file.wanted = rewound.file;
+            file.set_aside = rewound.overwritten;
         }
         Ok(file)
     }
@@ -118,11 +122,11 @@ impl Checkpoints {
         notes.sort_by(|a, b| subject(&b.name).cmp(subject(&a.name)));
         for note in notes.iter_mut().filter(|note| note.wanted != note.now) {
             let stays = match permissions::subject_of(&note.name) {
-                Some(Subject::File(name)) => by_name.get(name).is_some_and(|file| {
+                Some(NoteSubject::File(name)) => by_name.get(name).is_some_and(|file| {
                     let is_added = !file.edits[0].old.exists() && file.wanted == file.now;
                     file.is_left_out || is_added && file.wanted.is_some() && note.wanted.is_none()
                 }),
-                Some(Subject::Folder(name)) if note.wanted.is_none() => {
+                Some(NoteSubject::Folder(name)) if note.wanted.is_none() => {
                     let mut children = repository::children(&self.scope().path_of(name));
                     let is_emptied = children.all(|child| {
                         let last = child.file_name().unwrap_or_default();
@@ -178,7 +182,7 @@ impl Checkpoints {
             if !implied.contains(name) {
                 let (mut path, mut kind) = (self.scope().shown(name), delta.kind());
                 match permissions::subject_of(&note.name) {
-                    Some(Subject::Folder(_)) => path.push('/'),
+                    Some(NoteSubject::Folder(_)) => path.push('/'),
                     _ => kind = crate::FileChangeKind::Modified,
                 }
                 plan.changes.push(Restored {
@@ -196,7 +200,7 @@ impl Checkpoints {
 /// The file or folder that `name` is, or is the note of.
 fn subject(name: &[u8]) -> &[u8] {
     match permissions::subject_of(name) {
-        Some(Subject::File(subject) | Subject::Folder(subject)) => subject,
+        Some(NoteSubject::File(subject) | NoteSubject::Folder(subject)) => subject,
         None => name,
     }
 }

@@ -217,7 +217,8 @@ impl<'a> Lexer<'a> {
             }
             tokens.nest(operator)?;
             tokens.operator(operator);
-            (tokens.in_command, tokens.in_test) = (false, false);
+            tokens.in_command = false;
+            tokens.in_test = false;
             if *operator == "\n" {
                 self.here_documents(tokens)?;
             }

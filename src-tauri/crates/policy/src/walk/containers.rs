@@ -27,7 +27,8 @@ impl Walk<'_> {
         let is_image = call.args[call.args.len() - after.len() - 1] == "run";
         let folder = options.values("-w --workdir").last().map(|folder| (*folder).to_owned());
         let outer = (self.in_container, self.has_other_processes);
-        (self.in_container, self.has_other_processes) = (true, true);
+        self.in_container = true;
+        self.has_other_processes = true;
         let output = self.apart(|walk| {
             walk.state = State::starting_in(folder.as_deref().unwrap_or(containers::FOLDER));
             if is_image && entrypoint.is_empty() {

@@ -64,7 +64,8 @@ impl Walk<'_> {
                     self.state.merge(&start);
                     let output = self.pipeline(script, pipeline, input);
                     if exits(script, pipeline) && !branched {
-                        (self.state, ends) = (succeeded.clone(), succeeded);
+                        self.state = succeeded.clone();
+                        ends = succeeded;
                     } else {
                         self.state.merge(&succeeded);
                     }

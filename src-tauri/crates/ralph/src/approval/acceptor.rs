@@ -162,7 +162,8 @@ impl Acceptor {
             None => ApprovalEffects::default(),
         };
         if approval.ask.is_none() {
-            (self.asked, self.judged) = (None, None);
+            self.asked = None;
+            self.judged = None;
         }
         approval
     }

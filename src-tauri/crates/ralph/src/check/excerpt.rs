@@ -75,7 +75,8 @@ impl Log {
             ranges.sort_by_key(|range| range.start);
             let text = self.show(&ranges);
             if text.len() <= room {
-                (granted, shown) = (ranges, text);
+                granted = ranges;
+                shown = text;
             }
         }
         shown

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::project::{OWN_TOOL, Project, mentions};
 
-struct Manager {
+struct PackageManager {
     name: &'static str,
     markers: &'static [&'static str],
     test: &'static str,
@@ -14,7 +14,7 @@ struct Manager {
     types: &'static str,
 }
 
-const NPM: Manager = Manager {
+const NPM: PackageManager = PackageManager {
     name: "npm",
     markers: &["package-lock.json", "npm-shrinkwrap.json"],
     test: "npm test",
@@ -23,22 +23,22 @@ const NPM: Manager = Manager {
 };
 
 /// A stray `npm install` leaves its lock file in any project, so the others' count for more.
-const MANAGERS: [Manager; 5] = [
-    Manager {
+const MANAGERS: [PackageManager; 5] = [
+    PackageManager {
         name: "bun",
         markers: &["bun.lock", "bun.lockb"],
         test: "bun run test",
         run: "bun run",
         types: "bun run tsc --noEmit",
     },
-    Manager {
+    PackageManager {
         name: "pnpm",
         markers: &["pnpm-lock.yaml", "pnpm-workspace.yaml"],
         test: "pnpm test",
         run: "pnpm run",
         types: "pnpm exec tsc --noEmit",
     },
-    Manager {
+    PackageManager {
         name: "yarn",
         markers: &["yarn.lock", ".yarnrc.yml"],
         test: "yarn test",
@@ -46,7 +46,7 @@ const MANAGERS: [Manager; 5] = [
         types: "yarn run tsc --noEmit",
     },
     NPM,
-    Manager {
+    PackageManager {
         name: "deno",
         markers: &["deno.lock", "deno.json", "deno.jsonc"],
         test: "deno task test",
@@ -113,10 +113,11 @@ pub fn deno(project: &mut Project) {
 }
 
 /// The project's own choice, or else that of the workspace around it.
-fn manager(project: &mut Project, manifest: &Value) -> &'static Manager {
+fn manager(project: &mut Project, manifest: &Value) -> &'static PackageManager {
     let chosen = |dir: &Path, manifest: &Value| {
         let declared = manifest["packageManager"].as_str().and_then(|name| name.split('@').next());
-        let is_marked = |one: &&Manager| one.markers.iter().any(|file| dir.join(file).is_file());
+        let is_marked =
+            |one: &&PackageManager| one.markers.iter().any(|file| dir.join(file).is_file());
         MANAGERS
             .iter()
             .find(|one| Some(one.name) == declared)
@@ -147,7 +148,7 @@ fn watches(script: &str) -> bool {
         && !mentions(script, r"--watch(All)?[= ]false|--no-watch|--run\b")
 }
 
-fn without_watching(manager: &Manager, script: &str) -> Option<String> {
+fn without_watching(manager: &PackageManager, script: &str) -> Option<String> {
     // Extra arguments reach only the last command of a script.
     let last = script.rsplit(['&', '|', ';']).next().filter(|last| watches(last))?;
     let flag = if mentions(last, r"\bvitest\b") {

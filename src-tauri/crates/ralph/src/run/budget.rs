@@ -66,7 +66,8 @@ impl BudgetState {
             return;
         }
         let Some(Failure::Quota(text)) = &turn.failure else {
-            (self.refusals, self.held_since) = (0, None);
+            self.refusals = 0;
+            self.held_since = None;
             return;
         };
         self.refusals += 1;
@@ -125,7 +126,8 @@ impl BudgetState {
             self.on_fallback = was_on_fallback;
             return self.wait_for_reading(&spec.budget, inputs, now).map(Some);
         }
-        (self.unread_since, self.failed_readings) = (None, 0);
+        self.unread_since = None;
+        self.failed_readings = 0;
         Ok(hold)
     }
 

@@ -179,7 +179,8 @@ fn load(store: &Store, which: &str, params: impl Params) -> Result<Rows<Record>>
             if record.summary.ended_at.is_none() {
                 record.summary.status = RunStatus::Interrupted;
                 record.summary.activity = "Its process has stopped. Resume it to go on.".into();
-                (record.summary.problem, record.summary.held_up) = (None, false);
+                record.summary.problem = None;
+                record.summary.held_up = false;
                 record.summary.waits_until = None;
             }
         }

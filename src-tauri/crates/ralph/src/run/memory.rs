@@ -28,7 +28,7 @@ pub struct Feedback {
 /// What a new conversation needs to know of the earlier ones.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Memory {
+pub struct PromptMemory {
     pub(super) tasks: Vec<String>,
     /// For the task at hand.
     pub(super) tried: Vec<String>,
@@ -37,7 +37,7 @@ pub struct Memory {
     pub(super) last_note: i64,
 }
 
-impl Memory {
+impl PromptMemory {
     pub(super) fn note_task(&mut self, task: &Task, turn: &TurnEnd) {
         remember(&mut self.tasks, format!("{}. {}", task.masked_title(), turn.closing));
         self.tried.clear();

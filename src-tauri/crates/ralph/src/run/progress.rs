@@ -13,7 +13,7 @@ use perigee_base::{Code, Problem};
 use serde::{Deserialize, Serialize};
 
 use super::budget_state::BudgetState;
-use super::memory::{Feedback, Memory};
+use super::memory::{Feedback, PromptMemory};
 use super::{BudgetInputs, Ending, Evidence, Hold, IfPassing, Outcome, RunSpec, Sent, Until};
 use crate::check::{CheckResult, CheckStatus};
 use crate::stuck::Trail;
@@ -30,7 +30,7 @@ pub struct Progress {
     pub step: Step,
     /// What the prompt of this iteration tells the agent.
     pub feedback: Feedback,
-    pub memory: Memory,
+    pub memory: PromptMemory,
     #[serde(rename = "thread")]
     pub conversation: ConversationState,
     /// How many tasks of the list are done.
@@ -112,10 +112,14 @@ impl Progress {
     pub fn extend(&mut self, more: Option<u32>) {
         self.again |= self.step == Step::Turn;
         if let Some(more) = more {
-            (self.again, self.last_iteration) = (false, Some(self.iteration + more));
+            self.again = false;
+            self.last_iteration = Some(self.iteration + more);
         }
         self.budget_state = BudgetState::anew();
-        (self.errors, self.overloads, self.trail, self.told) = Default::default();
+        self.errors = 0;
+        self.overloads = 0;
+        self.trail = Trail::default();
+        self.told = Default::default();
         if self.step != Step::SetUp {
             self.step = Step::FirstCheck;
         }

@@ -1,7 +1,6 @@
 //! What the agent is told.
 
 use super::memory::MOST_REMEMBERED;
-use super::sent::Sent;
 use super::{Progress, RunSpec, Until};
 use crate::check::{CheckResult, CheckStatus};
 

@@ -48,7 +48,8 @@ impl Progress {
         if !was_heard {
             return self.try_again(turn.failure);
         }
-        (self.errors, self.overloads) = (0, 0);
+        self.errors = 0;
+        self.overloads = 0;
         let is_last = !self.can_go_on(spec);
         if ignored || (!is_honest && passes && is_last) {
             return Some(tampered(&self.feedback.restore));
@@ -102,7 +103,8 @@ impl Progress {
         };
         let checked = self.check(spec);
         self.memory.note_task(task, turn);
-        (self.tasks_done, self.accepted) = (self.tasks_done + 1, self.iteration);
+        self.tasks_done += 1;
+        self.accepted = self.iteration;
         let next = self.check(spec);
         if self.task(spec).is_none() && (next.is_none() || next == checked) {
             return Some(self.list_is_done(spec));

@@ -60,13 +60,13 @@ static CHATTER: LazyLock<Regex> = LazyLock::new(|| {
 const TERSE_WORDS: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Failure {
+pub struct FailureDigest {
     digest: u64,
     /// It says that it failed, but not how.
     pub is_terse: bool,
 }
 
-impl Failure {
+impl FailureDigest {
     pub fn of(check: &CheckResult) -> Option<Self> {
         if matches!(check.status, CheckStatus::Passed | CheckStatus::Running) {
             return None;

@@ -12,8 +12,8 @@ use perigee_base::Result;
 use perigee_checkpoints::Checkpoints;
 use serde::{Deserialize, Serialize};
 
-use self::failure::Failure;
-use self::work::Work;
+use self::failure::FailureDigest;
+use self::work::WorkDigest;
 use super::check::CheckResult;
 
 /// How many iterations in a row make a run stuck.
@@ -43,8 +43,8 @@ impl fmt::Display for Stuck {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Footprint {
     /// `None` without checkpoints.
-    work: Option<Work>,
-    failure: Option<Failure>,
+    work: Option<WorkDigest>,
+    failure: Option<FailureDigest>,
 }
 
 impl Footprint {
@@ -54,10 +54,10 @@ impl Footprint {
         check: Option<&CheckResult>,
     ) -> Result<Self> {
         let work = match checkpoints {
-            Some(checkpoints) => Work::of(checkpoints, iteration).await?,
+            Some(checkpoints) => WorkDigest::of(checkpoints, iteration).await?,
             None => None,
         };
-        Ok(Self { work, failure: check.and_then(Failure::of) })
+        Ok(Self { work, failure: check.and_then(FailureDigest::of) })
     }
 
     fn changes_nothing(&self) -> bool {

@@ -16,7 +16,7 @@ const MAX_FILES_READ: usize = 30;
 const COMMENTS: [&str; 7] = ["# ", "//", "/*", "* ", "-- ", ";", "<!--"];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Work {
+pub struct WorkDigest {
     /// The exclusive or of each changed file as it was and as it is. So it is 0 for no change, and
     /// changes that undo each other cancel out.
     pub change: u64,
@@ -25,7 +25,7 @@ pub struct Work {
     pub is_substantial: bool,
 }
 
-impl Work {
+impl WorkDigest {
     /// Sums up the work of an iteration.
     ///
     /// `None` if the iteration has no checkpoints.

@@ -8,7 +8,7 @@ use perigee_base::words::{pattern, unmasked_excerpt};
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 use regex::Regex;
 
-use super::model::{Entry, Fault, Parsed, require_few};
+use super::model::{Entry, ListError, Parsed, require_few};
 use super::{Edit, Task};
 
 const MAX_DEPTH: usize = 16;
@@ -59,11 +59,11 @@ pub fn parse_strictly(text: &str) -> Parsed<Vec<Entry>> {
     let mut meant = BOX.captures_iter(text).filter_map(|found| Some(found.get(1)?.start()));
     if let Some(at) = meant.find(|at| list.boxes.binary_search(at).is_err() && !is_literal(at)) {
         let fix = "Write it as `- [ ] What to do`, indented no further than its list.";
-        return Err(Fault(format!("line {} is not quite a checklist item", line(at)), fix));
+        return Err(ListError(format!("line {} is not quite a checklist item", line(at)), fix));
     }
     if let Some(at) = list.bare_check {
         let message = format!("the check on line {} is not in backticks", line(at));
-        return Err(Fault(message, "Write it as check: `npm test`."));
+        return Err(ListError(message, "Write it as check: `npm test`."));
     }
     Ok(list.entries)
 }
@@ -108,7 +108,7 @@ fn read(text: &str) -> Parsed<Checklist> {
             | Event::InlineHtml(_) => list.literal.push(range),
             Event::Start(Tag::Item) if items.len() == MAX_DEPTH => {
                 let message = format!("its lists are nested more than {MAX_DEPTH} deep");
-                return Err(Fault(message, "Flatten them."));
+                return Err(ListError(message, "Flatten them."));
             }
             Event::Start(Tag::Item) => items.push(Item { range, mark: None, checks: Vec::new() }),
             Event::TaskListMarker(done) => {

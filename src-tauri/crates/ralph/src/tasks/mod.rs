@@ -13,7 +13,7 @@ use std::path::Path;
 use perigee_base::{Problem, Result, files};
 
 pub use self::model::Task;
-use self::model::{Fault, Parsed, SPLIT};
+use self::model::{ListError, Parsed, SPLIT};
 use self::splice::Edit;
 
 const MAX_BYTES: usize = 2 << 20;
@@ -57,9 +57,9 @@ pub fn set_ticks(path: &Path, ticks: &[(&Task, bool)]) -> Result<()> {
 
 fn load(path: &Path) -> Result<Vec<u8>> {
     match files::read_bytes(path).map_err(|error| Problem::io("read", path, &error))? {
-        None => Err(Fault("there is no such file".into(), "Check the path.").of(path)),
+        None => Err(ListError("there is no such file".into(), "Check the path.").of(path)),
         Some(bytes) if bytes.len() > MAX_BYTES => {
-            Err(Fault(format!("it is larger than {} MiB", MAX_BYTES >> 20), SPLIT).of(path))
+            Err(ListError(format!("it is larger than {} MiB", MAX_BYTES >> 20), SPLIT).of(path))
         }
         Some(bytes) => Ok(bytes),
     }
@@ -74,11 +74,11 @@ fn open_tasks(text: &str, is_json: bool) -> Parsed<Vec<Task>> {
     let entries = if is_json { prd::parse(text)? } else { checklist::parse_strictly(text)? };
     if entries.is_empty() {
         let fix = "Write each task as `- [ ] What to do`, or as one of `userStories` in JSON.";
-        return Err(Fault("it has no tasks".into(), fix));
+        return Err(ListError("it has no tasks".into(), fix));
     }
     let open = order::open(&entries)?;
     if open.is_empty() {
-        return Err(Fault("all its tasks are done".into(), "Add a task, or untick one."));
+        return Err(ListError("all its tasks are done".into(), "Add a task, or untick one."));
     }
     Ok(open)
 }

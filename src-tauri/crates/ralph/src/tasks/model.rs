@@ -51,20 +51,20 @@ pub(super) struct Entry {
 }
 
 /// What is wrong with a list, and what to do about it.
-pub(super) struct Fault(pub String, pub &'static str);
+pub(super) struct ListError(pub String, pub &'static str);
 
-pub(super) type Parsed<T> = std::result::Result<T, Fault>;
+pub(super) type Parsed<T> = std::result::Result<T, ListError>;
 
 pub(super) const SPLIT: &str = "Split it into several lists.";
 
 pub(super) fn require_few(tasks: usize) -> Parsed<()> {
     if tasks > MAX_TASKS {
-        return Err(Fault(format!("it has more than {MAX_TASKS} tasks"), SPLIT));
+        return Err(ListError(format!("it has more than {MAX_TASKS} tasks"), SPLIT));
     }
     Ok(())
 }
 
-impl Fault {
+impl ListError {
     pub(super) fn of(self, path: &Path) -> Problem {
         let message = format!("The task list {} cannot be used: {}.", path.display(), self.0);
         Problem::new(Code::TaskList, message, self.1)

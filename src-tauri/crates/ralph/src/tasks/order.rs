@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::Task;
-use super::model::{Entry, Fault, Parsed};
+use super::model::{Entry, ListError, Parsed};
 
 pub fn open(entries: &[Entry]) -> Parsed<Vec<Task>> {
     let mut ranked: Vec<&Entry> = entries.iter().collect();
@@ -31,7 +31,7 @@ fn open_dependencies(entries: &[&Entry]) -> Parsed<Vec<BTreeSet<usize>>> {
     for (at, Entry { task, .. }) in entries.iter().enumerate() {
         if places.insert(task.id.to_lowercase(), at).is_some() {
             let message = format!("two tasks have the id {}", task.id);
-            return Err(Fault(message, "Give each task an id of its own."));
+            return Err(ListError(message, "Give each task an id of its own."));
         }
     }
     let of = |entry: &&Entry| {
@@ -39,7 +39,7 @@ fn open_dependencies(entries: &[&Entry]) -> Parsed<Vec<BTreeSet<usize>>> {
         for id in &entry.depends_on {
             let Some(&at) = places.get(&id.to_lowercase()) else {
                 let message = format!("{} depends on {id}, and no task has that id", entry.task.id);
-                return Err(Fault(message, "Correct the id, or take it out of `dependsOn`."));
+                return Err(ListError(message, "Correct the id, or take it out of `dependsOn`."));
             };
             open.extend((!entries[at].done).then_some(at));
         }
@@ -49,7 +49,7 @@ fn open_dependencies(entries: &[&Entry]) -> Parsed<Vec<BTreeSet<usize>>> {
 }
 
 /// Each task that is left waits for another, so any walk from one comes round.
-fn cycle(entries: &[&Entry], waits_for: &[BTreeSet<usize>], start: usize) -> Fault {
+fn cycle(entries: &[&Entry], waits_for: &[BTreeSet<usize>], start: usize) -> ListError {
     let mut walk = vec![start];
     while let Some(&next) = walk.last().and_then(|at| waits_for[*at].first()) {
         let seen = walk.iter().position(|at| *at == next);
@@ -61,5 +61,5 @@ fn cycle(entries: &[&Entry], waits_for: &[BTreeSet<usize>], start: usize) -> Fau
     }
     let ids: Vec<&str> = walk.iter().map(|at| entries[*at].task.id.as_str()).collect();
     let message = format!("its tasks depend on each other in a cycle, {}", ids.join(" → "));
-    Fault(message, "Take one of them out of `dependsOn`.")
+    ListError(message, "Take one of them out of `dependsOn`.")
 }

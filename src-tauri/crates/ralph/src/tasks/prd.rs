@@ -5,7 +5,7 @@ use jsonc_parser::common::Ranged;
 use jsonc_parser::{CollectOptions, ParseOptions};
 use perigee_base::words::{excerpt, unmasked_excerpt};
 
-use super::model::{Entry, Fault, Parsed, require_few};
+use super::model::{Entry, ListError, Parsed, require_few};
 use super::{Edit, Task};
 
 /// Keys are compared in lower case, without `_` and `-`.
@@ -26,7 +26,9 @@ const PROJECT_CHARS: usize = 2000;
 pub fn parse(text: &str) -> Parsed<Vec<Entry>> {
     let parsed =
         jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &ParseOptions::default())
-            .map_err(|error| Fault(format!("it is not JSON ({error})"), "Correct that place."))?;
+            .map_err(|error| {
+                ListError(format!("it is not JSON ({error})"), "Correct that place.")
+            })?;
     let (stories, project) = match &parsed.value {
         Some(Value::Object(root)) => (field(root, STORIES), words(root, &["description"])),
         other => (other.as_ref(), None),
@@ -36,9 +38,9 @@ pub fn parse(text: &str) -> Parsed<Vec<Entry>> {
     let project =
         project.map(|about| format!("The project: {}", unmasked_excerpt(&about, PROJECT_CHARS)));
     let entry = |(at, story): (usize, &Value)| {
-        entry(text, story, at + 1, project.as_deref()).map_err(|Fault(what, fix)| {
+        entry(text, story, at + 1, project.as_deref()).map_err(|ListError(what, fix)| {
             let line = text[..story.start()].matches('\n').count() + 1;
-            Fault(format!("the task on line {line} {what}"), fix)
+            ListError(format!("the task on line {line} {what}"), fix)
         })
     };
     stories.elements.iter().enumerate().map(entry).collect()
@@ -55,7 +57,7 @@ pub fn find<'a>(entries: &'a [Entry], task: &Task) -> Option<&'a Entry> {
 }
 
 fn entry(text: &str, story: &Value, number: usize, project: Option<&str>) -> Parsed<Entry> {
-    let untitled = || Fault("has no title".into(), r#"Write it as {"id": "1", "title": "…"}."#);
+    let untitled = || ListError("has no title".into(), r#"Write it as {"id": "1", "title": "…"}."#);
     let story = story.as_object().ok_or_else(untitled)?;
     let title = words(story, &["title", "name", "description"]).ok_or_else(untitled)?;
     let id = words(story, &["id"]);
@@ -78,7 +80,9 @@ fn entry(text: &str, story: &Value, number: usize, project: Option<&str>) -> Par
 
     let check = match field(story, &["check"]) {
         None | Some(Value::NullKeyword(_) | Value::StringLit(_)) => words(story, &["check"]),
-        Some(_) => return Err(Fault("has a `check` that is no text".into(), "Give one command.")),
+        Some(_) => {
+            return Err(ListError("has a `check` that is no text".into(), "Give one command."));
+        }
     };
     let depends_on = match field(story, DEPENDS_ON) {
         Some(Value::Array(list)) => list.elements.iter().map(|id| shown(text, id)).collect(),
@@ -107,7 +111,7 @@ fn passes(text: &str, story: &Object) -> Parsed<(bool, Edit)> {
         "false" | "0" | "null" => false,
         _ => {
             let what = format!("has {} for `passes`", excerpt(written, 40));
-            return Err(Fault(what, "Write true or false."));
+            return Err(ListError(what, "Write true or false."));
         }
     };
     Ok((done, Edit { range: value.start()..value.end(), text: (!done).to_string() }))
@@ -119,7 +123,7 @@ fn priority(story: &Object) -> Parsed<Option<f64>> {
     let number = written.trim_start_matches(['p', 'P']).parse().ok();
     named.map(|rank| rank as f64).or(number).map(Some).ok_or_else(|| {
         let what = format!("has the priority \"{}\"", excerpt(&written, 40));
-        Fault(what, "Write a number; the lowest goes first.")
+        ListError(what, "Write a number; the lowest goes first.")
     })
 }
 

@@ -18,7 +18,7 @@ pub struct ConversationState {
     /// Antigravity has restarted since the conversation was last seen.
     pub(super) restarted: bool,
     /// `None` until the first prompt has arrived.
-    pub(super) known: Option<Known>,
+    pub(super) known: Option<KnownConversation>,
     /// Background tasks that were waited for once, and are not again.
     pub(super) outwaited: Vec<String>,
     pub(super) left_blocked: bool,
@@ -39,7 +39,7 @@ pub enum Delivery {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Known {
+pub(super) struct KnownConversation {
     id: Option<String>,
     title: Option<String>,
     /// Tells the latest user message, which the user may have added, from others.
@@ -48,14 +48,14 @@ pub(super) struct Known {
 
 /// The latest reading of the run's conversation.
 #[derive(Default)]
-pub(super) struct Glimpse {
+pub(super) struct LastReading {
     pub progress: String,
     pub answer: Option<String>,
     /// The agent was working, and nothing else has been seen since.
     pub working: bool,
 }
 
-impl Glimpse {
+impl LastReading {
     /// All that there is to go by in the Agent Manager, which shows no title either.
     fn is_continued_by(&self, reading: &Reading) -> bool {
         let answers = self.answer.as_ref().zip(reading.answer.as_ref());
@@ -78,7 +78,7 @@ impl ConversationState {
     ///
     /// `last` is what that conversation showed last. Most panels give no id, and unload old
     /// messages, so a long turn can show none of our markers.
-    pub(super) fn is_showing(&self, run: &str, reading: &Reading, last: &Glimpse) -> bool {
+    pub(super) fn is_showing(&self, run: &str, reading: &Reading, last: &LastReading) -> bool {
         let place = &reading.place;
         let ids = self.known.as_ref().and_then(|known| known.id.as_ref()).zip(place.id.as_ref());
         if let Some((ours, shown)) = ids {

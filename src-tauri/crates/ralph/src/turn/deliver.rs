@@ -5,7 +5,7 @@ use std::time::Duration;
 use perigee_antigravity::panel::{Action, Generation, PanelState, Reading, names_project};
 use perigee_base::{Code, Problem, redact};
 
-use super::sending::{MAX_TRIES, REACTION, Try};
+use super::sending::{MAX_TRIES, NextTry, REACTION};
 use super::{Delivery, Failure, Next, Turn, TurnEffects, TurnEnd};
 use crate::approval::{
     ApprovalEffects, ApprovalKind, ApprovalSubject, Decider, PendingApproval, Reply, Ruling,
@@ -63,9 +63,9 @@ impl Turn {
         {
             let project = self.dir.file_name().unwrap_or_default().to_string_lossy().into_owned();
             let action = match self.sending.opening.next(now) {
-                Try::Now => Some(Action::NewConversation { project }),
-                Try::Wait => None,
-                Try::GiveUp => {
+                NextTry::Now => Some(Action::NewConversation { project }),
+                NextTry::Wait => None,
+                NextTry::GiveUp => {
                     return needs_you(
                         "Perigee could not open a new conversation.",
                         "Open one in that window.",
@@ -155,11 +155,11 @@ impl Turn {
             return self.make_room(reading, now);
         }
         match self.sending.pasting.next(now) {
-            Try::Now => {
+            NextTry::Now => {
                 TurnEffects::doing(SENDING, Some(Action::Paste(self.prompt.clone()))).into()
             }
-            Try::Wait => TurnEffects::doing(SENDING, None).into(),
-            Try::GiveUp => undelivered("The panel's editor does not take the prompt."),
+            NextTry::Wait => TurnEffects::doing(SENDING, None).into(),
+            NextTry::GiveUp => undelivered("The panel's editor does not take the prompt."),
         }
     }
 
@@ -168,10 +168,10 @@ impl Turn {
         let left = reading.draft.as_deref().and_then(|draft| Sent::of(draft, &self.run));
         let left = left.map(|sent| sent.marker(&self.run)).filter(|left| *left != self.marker);
         match left.map(|left| (left, self.sending.discarding.next(now))) {
-            Some((left, Try::Now)) => {
+            Some((left, NextTry::Now)) => {
                 TurnEffects::doing(SENDING, Some(Action::Discard(left))).into()
             }
-            Some((_, Try::Wait)) => TurnEffects::doing(SENDING, None).into(),
+            Some((_, NextTry::Wait)) => TurnEffects::doing(SENDING, None).into(),
             _ => waiting(
                 "The panel's editor holds your draft. Send or clear it to let the run go on.",
             ),

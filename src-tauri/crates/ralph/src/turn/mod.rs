@@ -20,8 +20,8 @@ use perigee_antigravity::panel::{Action, PanelState, Reading, Suspension, unknow
 use perigee_antigravity::suspension;
 use perigee_base::Problem;
 
-use self::sending::Sending;
-use self::watch_state::Watch;
+use self::sending::SendingState;
+use self::watch_state::WatchState;
 use super::approval::{Acceptor, Reply, Ruling};
 use super::run::{Limits, RunStatus};
 
@@ -45,8 +45,8 @@ pub struct Turn {
     conversation: ConversationState,
     blind_since: Option<Duration>,
     astray_since: Option<Duration>,
-    sending: Sending,
-    watch: Watch,
+    sending: SendingState,
+    watch: WatchState,
 }
 
 impl Turn {
@@ -69,8 +69,8 @@ impl Turn {
             conversation: request.conversation,
             blind_since: None,
             astray_since: None,
-            sending: Sending::default(),
-            watch: Watch::default(),
+            sending: SendingState::default(),
+            watch: WatchState::default(),
         }
     }
 

@@ -8,7 +8,7 @@ pub(super) const MAX_TRIES: u32 = 3;
 pub(super) const REACTION: Duration = Duration::from_secs(3);
 
 #[derive(Default)]
-pub(super) struct Sending {
+pub(super) struct SendingState {
     pub(super) opening: Tries,
     pub(super) pasting: Tries,
     pub(super) discarding: Tries,
@@ -21,7 +21,7 @@ pub(super) struct Sending {
     pub(super) any_project: bool,
 }
 
-impl Sending {
+impl SendingState {
     pub(super) fn reset_timers(&mut self) {
         self.clicked_at = None;
         self.held_since = None;
@@ -35,21 +35,21 @@ pub(super) struct Tries {
     last: Option<Duration>,
 }
 
-pub(super) enum Try {
+pub(super) enum NextTry {
     Now,
     Wait,
     GiveUp,
 }
 
 impl Tries {
-    pub(super) fn next(&mut self, now: Duration) -> Try {
+    pub(super) fn next(&mut self, now: Duration) -> NextTry {
         if self.last.is_some_and(|last| now - last < REACTION) {
-            Try::Wait
+            NextTry::Wait
         } else if self.count >= MAX_TRIES {
-            Try::GiveUp
+            NextTry::GiveUp
         } else {
             *self = Self { count: self.count + 1, last: Some(now) };
-            Try::Now
+            NextTry::Now
         }
     }
 }

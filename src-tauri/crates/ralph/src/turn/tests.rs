@@ -85,7 +85,8 @@ impl Stage {
         if iteration > 1 {
             progress.conversation.delivery = super::Delivery::NotYet;
         }
-        (self.turn, self.result) = (turn_from(&progress), None);
+        self.turn = turn_from(&progress);
+        self.result = None;
         self
     }
 

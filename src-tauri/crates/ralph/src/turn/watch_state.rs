@@ -5,13 +5,13 @@ use std::time::Duration;
 use perigee_antigravity::panel::Reading;
 use perigee_base::redact;
 
-use super::conversation::Glimpse;
+use super::conversation::LastReading;
 
 pub(super) const MAX_NOTES: usize = 10;
 
 #[derive(Default)]
-pub(super) struct Watch {
-    pub(super) last: Glimpse,
+pub(super) struct WatchState {
+    pub(super) last: LastReading,
     /// When the turn last showed something new, or had a reason not to.
     pub(super) news_at: Option<Duration>,
     /// Since when the agent has neither worked nor spoken.
@@ -22,7 +22,7 @@ pub(super) struct Watch {
     pub(super) notes: Vec<String>,
 }
 
-impl Watch {
+impl WatchState {
     /// What was seen before the prompt arrived belongs to the turn before.
     pub(super) fn begin(&mut self) {
         *self = Self { notes: std::mem::take(&mut self.notes), ..Self::default() };
@@ -46,7 +46,7 @@ impl Watch {
             self.quiet_since = None;
         }
         let Reading { progress, answer, working, .. } = reading.clone();
-        self.last = Glimpse { progress, answer, working };
+        self.last = LastReading { progress, answer, working };
     }
 
     pub(super) fn without_news(&self, now: Duration) -> Duration {

@@ -45,9 +45,9 @@ const SETTINGS: [(&str, &str); 9] = [
 ];
 
 /// The words of the check's commands, and of all that those lead to.
-pub struct Reach(BTreeSet<String>);
+pub struct CheckReach(BTreeSet<String>);
 
-impl Reach {
+impl CheckReach {
     pub fn new(checks: &[&str]) -> Self {
         let mut reach = Self(BTreeSet::new());
         for check in checks.iter() {

@@ -9,7 +9,7 @@ use super::tests_in::{is_assertion, skips};
 use super::{commands, paths};
 
 /// A file as it should be, going by the start of the run and the user's edits, and as it is.
-pub struct Compared {
+pub struct ComparedFile {
     pub path: String,
     pub before: Parts,
     pub now: Parts,
@@ -62,7 +62,7 @@ pub struct Arrivals<'a> {
 }
 
 impl<'a> Arrivals<'a> {
-    pub fn of(files: impl IntoIterator<Item = &'a Compared>) -> Self {
+    pub fn of(files: impl IntoIterator<Item = &'a ComparedFile>) -> Self {
         let mut all = Self { named: HashMap::new(), by_line: HashMap::new() };
         for file in files {
             let is_new = |part: &Part| {
@@ -100,7 +100,7 @@ fn is_telling(line: &str) -> bool {
     line.contains(char::is_alphanumeric) && !line.starts_with("#[") && line != "end"
 }
 
-impl Compared {
+impl ComparedFile {
     /// Each kind of change, with the words for it. The gravest comes first.
     pub fn changes(&self, arrivals: &Arrivals) -> Vec<(Change, String)> {
         let has_tests = self.before.keys().any(|part| matches!(part, Part::Test(_)));

@@ -18,8 +18,8 @@ use perigee_checkpoints::{Author, Checkpoints, Edit, Span, Story};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use self::commands::Reach;
-use self::judge::{Arrivals, Compared};
+use self::commands::CheckReach;
+use self::judge::{Arrivals, ComparedFile};
 use self::parts::{Part, Parts};
 
 pub use self::paths::{is_by_product, is_source};
@@ -129,7 +129,7 @@ async fn review_spans(
         return Ok(Vec::new());
     }
     let Some(first) = spans.first() else { return Ok(Vec::new()) };
-    let (named, reach) = (Reach::new(checks), reach(checkpoints, first, checks).await?);
+    let (named, reach) = (CheckReach::new(checks), reach(checkpoints, first, checks).await?);
     let (mut findings, mut compared) = (Vec::new(), Vec::new());
     let mut find = |path: &str, what: &str, tampering| {
         findings.push(Finding { path: path.to_owned(), what: what.to_owned(), tampering });
@@ -216,8 +216,8 @@ fn has_standing_edit_of_agent(edits: &[Edit]) -> bool {
 }
 
 /// By the manifests as they were before the `first` span.
-async fn reach(checkpoints: &Checkpoints, first: &Span, checks: &[&str]) -> Result<Reach> {
-    let (mut reach, mut manifests) = (Reach::new(checks), Vec::new());
+async fn reach(checkpoints: &Checkpoints, first: &Span, checks: &[&str]) -> Result<CheckReach> {
+    let (mut reach, mut manifests) = (CheckReach::new(checks), Vec::new());
     for name in commands::MANIFESTS {
         manifests.extend(
             checkpoints.read(&first.before, name).await?.map(|it| (name, files::decode(&it))),
@@ -233,10 +233,10 @@ async fn reach(checkpoints: &Checkpoints, first: &Span, checks: &[&str]) -> Resu
 /// The user's edits count part by part, so that they neither hide the agent's nor are taken for them.
 async fn compare(
     checkpoints: &Checkpoints,
-    reach: &Reach,
+    reach: &CheckReach,
     path: &str,
     edits: &[Edit],
-) -> Result<Compared> {
+) -> Result<ComparedFile> {
     let parts = |text: Option<String>| {
         let Some(text) = text else { return Parts::new() };
         let mut parts = Parts::new();
@@ -259,7 +259,7 @@ async fn compare(
         before.retain(|part, _| new.contains_key(part) || !old.contains_key(part));
         before.extend(new.into_iter().filter(|(part, lines)| old.get(part) != Some(lines)));
     }
-    Ok(Compared {
+    Ok(ComparedFile {
         path: path.to_owned(),
         before,
         now: parts(checkpoints.text_of(last).await?),

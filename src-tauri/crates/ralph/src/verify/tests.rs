@@ -241,7 +241,7 @@ proptest! {
         let before = lines.join("\n") + "\nx = 1\n";
         let now = before.clone() + "def test_new():\n    assert 1\n";
         let [before, now] = [before, now].map(|text| tests_in::parts(path, &text));
-        let files = [Compared { path: path.into(), before, now, is_deleted: false }];
+        let files = [ComparedFile { path: path.into(), before, now, is_deleted: false }];
         prop_assert!(files[0].changes(&Arrivals::of(&files)).is_empty());
     }
 }

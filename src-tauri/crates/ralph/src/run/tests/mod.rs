@@ -169,7 +169,8 @@ impl Stage {
         let windows = reading.windows().map(|(pool, window)| {
             let mut window = Window { read_at: self.now, ..window.clone() };
             if window.has_reset(self.now) {
-                (window.remaining, window.resets_at) = (Some(1.0), None);
+                window.remaining = Some(1.0);
+                window.resets_at = None;
             }
             (pool.id.clone(), window)
         });
