@@ -90,7 +90,7 @@ proptest! {
         // That is the answer to a panic in the walk.
         prop_assert!(!standard.reason.contains("not a request that Perigee can judge"));
         prop_assert!(!standard.reason.contains('\n'));
-        for request in [resolver::file(&text, true), resolver::url(&text)] {
+        for request in [paths::file(&text, true), paths::url(&text)] {
             prop_assert_ne!(policy(Level::Standard).judge(&request, &location(os)).decision, Decision::Deny);
         }
     }

@@ -6,6 +6,7 @@ use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 use perigee_antigravity::quota::{Pool, Reading, Window, pools_of_model, refusal};
 use perigee_base::{Code, Problem, Result};
+use serde::{Deserialize, Serialize};
 
 use super::budget_state::{BudgetState, Shortage};
 use super::spending::unmeasured_turn;

@@ -59,7 +59,7 @@ async fn rewriting_the_projects_own_code_is_progress() {
     let (old, new) = ("a(old)\nb(old)\nc(old)\nd(old)\ne(old)\n", "a()\nb()\nc()\nd()\ne()\n");
     let mut project = Watched::new(&[("a.py", old)]).await;
     project.turn(&[("a.py", new)]).await;
-    assert!(work::Work::of(&project.checkpoints, 1).await.unwrap().unwrap().is_substantial);
+    assert!(WorkDigest::of(&project.checkpoints, 1).await.unwrap().unwrap().is_substantial);
 }
 
 #[tokio::test]
@@ -76,14 +76,14 @@ async fn a_file_that_the_check_writes_too_is_work_only_if_a_tool_named_it() {
         checkpoints.record_tools(&[tool]).unwrap();
         project.edit(&[("page.css", &iteration.to_string())]);
         checkpoints.end().await.unwrap();
-        let work = work::Work::of(checkpoints, iteration).await.unwrap().unwrap();
+        let work = WorkDigest::of(checkpoints, iteration).await.unwrap().unwrap();
         assert_eq!(work.change != 0, is_named);
     }
 }
 
 #[test]
 fn timings_and_temporary_paths_do_not_make_another_failure() {
-    let same = |a, b| Failure::of(&failing(a)) == Failure::of(&failing(b));
+    let same = |a, b| FailureDigest::of(&failing(a)) == FailureDigest::of(&failing(b));
     for (a, b) in [
         ("=== 1 failed in 0.12s ===", "== 1 failed in 10.5s =="),
         ("no /tmp/pytest-of-me/pytest-3/x0/a.txt", "no /tmp/pytest-of-me/pytest-14/x1/a.txt"),

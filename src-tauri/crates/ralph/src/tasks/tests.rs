@@ -3,6 +3,7 @@ use std::fs;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
+use super::model::MAX_TASKS;
 use super::*;
 
 fn file(name: &str, bytes: impl AsRef<[u8]>) -> (tempfile::TempDir, std::path::PathBuf) {
