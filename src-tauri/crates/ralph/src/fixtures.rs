@@ -39,7 +39,6 @@ pub struct Watched {
     pub dir: PathBuf,
     pub checkpoints: Checkpoints,
     pub iterations: u32,
-    pub store: Store,
     _own: tempfile::TempDir,
 }
 
@@ -63,7 +62,7 @@ impl Watched {
         let store = Store::open(&Folders::within(own.path(), &own.path().join("data"))).unwrap();
         ledger::create(&store, "run", &spec()).unwrap();
         let checkpoints = Checkpoints::open(&store, "run", &dir).await.unwrap();
-        Self { dir, checkpoints, iterations: 0, store, _own: own }
+        Self { dir, checkpoints, iterations: 0, _own: own }
     }
 
     /// The agent's next iteration.
