@@ -8,7 +8,6 @@ mod blocking;
 mod commands;
 mod events;
 mod host;
-mod locks;
 mod menu;
 mod notify;
 mod open_traces;

@@ -3,10 +3,9 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use perigee_core::{Result, Trace};
+use perigee_core::{Result, Trace, locked};
 
 use crate::blocking::run_blocking;
-use crate::locks::locked;
 use crate::problems::could_not;
 
 #[derive(Default)]

@@ -5,12 +5,11 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use perigee_core::tray::{Snapshot, notifications};
-use perigee_core::{Numbers, Perigee, Problem, Result, Watch};
+use perigee_core::{Numbers, Perigee, Problem, Result, Watch, locked};
 use tauri::async_runtime::{self, JoinHandle};
 use tauri::{AppHandle, Manager};
 
 use crate::events::AppEvent;
-use crate::locks::locked;
 use crate::state::{AppState, Change};
 use crate::tray::Tray;
 use crate::{notify, shortcuts};

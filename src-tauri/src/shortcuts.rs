@@ -3,12 +3,11 @@
 use std::sync::Mutex;
 
 use perigee_core::tray::{Action, Snapshot};
-use perigee_core::{Code, Problem, Result, Shortcuts};
+use perigee_core::{Code, Problem, Result, Shortcuts, locked};
 use tauri::{AppHandle, Manager, Wry, async_runtime};
 use tauri_plugin_global_shortcut::{Builder, GlobalShortcut, Modifiers, Shortcut, ShortcutState};
 
 use crate::actions;
-use crate::locks::locked;
 use crate::problems::could_not;
 use crate::state::AppState;
 

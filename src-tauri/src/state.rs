@@ -4,11 +4,10 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Mutex, OnceLock};
 
 use perigee_core::tray::{Snapshot, View};
-use perigee_core::{AppStatus, Perigee, Problem, Result};
+use perigee_core::{AppStatus, Perigee, Problem, Result, locked};
 use tauri::async_runtime::JoinHandle;
 use tokio::sync::{Notify, RwLock, watch};
 
-use crate::locks::locked;
 use crate::open_traces::OpenTraces;
 
 /// The app's state, as a command is given it.

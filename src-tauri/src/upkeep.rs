@@ -4,13 +4,12 @@
 use std::time::Duration;
 
 use perigee_core::tray::{Notification, Snapshot};
-use perigee_core::{MendedShadows, Perigee, RunStatus};
+use perigee_core::{MendedShadows, Perigee, RunStatus, locked};
 use tauri::{AppHandle, Manager, async_runtime};
 use tokio::time::sleep;
 
 use crate::actions::HOW_TO_RELOAD;
 use crate::blocking::run_blocking;
-use crate::locks::locked;
 use crate::notify;
 use crate::state::{AppState, Change};
 

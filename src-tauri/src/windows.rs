@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use perigee_core::tray::View;
-use perigee_core::{Folders, Problem, Result};
+use perigee_core::{Folders, Problem, Result, locked};
 use tauri::{
     AppHandle, Manager, Url, WebviewUrl, WebviewWindow, WebviewWindowBuilder, Window, WindowEvent,
     Wry, async_runtime,
@@ -16,7 +16,6 @@ use tauri_plugin_dialog::DialogExt;
 
 use crate::blocking::run_blocking;
 use crate::events::AppEvent;
-use crate::locks::locked;
 use crate::problems::could_not;
 use crate::state::AppState;
 

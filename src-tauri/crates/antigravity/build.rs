@@ -12,6 +12,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed={FOLDER}");
     prost_build::compile_fds(protox::compile(["conversation.proto"], [FOLDER])?)?;
     let mut set = protox::compile(["extension_server.proto", "language_server.proto"], [FOLDER])?;
-    set.file.iter_mut().for_each(|file| file.source_code_info = None);
+    for file in &mut set.file {
+        file.source_code_info = None;
+    }
     Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("proto.pb"), set.encode_to_vec())?)
 }

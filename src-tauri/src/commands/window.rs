@@ -1,12 +1,11 @@
 //! The commands that every view uses, and those of the Log view and the menu of actions.
 
 use perigee_core::tray::{self, Action, Choice, Desktop, Snapshot, View};
-use perigee_core::{Approval, Folders, Os, Result, Shortcuts};
+use perigee_core::{Approval, Folders, Os, Result, Shortcuts, locked};
 use tauri::{AppHandle, Manager, WebviewWindow};
 use tauri_plugin_clipboard_manager::ClipboardExt;
 
 use crate::commands::declare::commands;
-use crate::locks::locked;
 use crate::problems::could_not;
 use crate::state::State;
 use crate::{actions, host, windows};

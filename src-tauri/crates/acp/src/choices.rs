@@ -15,7 +15,7 @@ use crate::{items, text};
 pub struct Choices(pub Value);
 
 impl Choices {
-    /// Both forms of a plain list.
+    /// Offers a plain list of models, in both forms.
     pub fn of(models: &[Model], current: &str) -> Self {
         if models.is_empty() {
             return Self(json!({}));
@@ -32,12 +32,12 @@ impl Choices {
         }))
     }
 
-    /// With its thought level, as `agy models` has it.
+    /// The current model with its thought level, as `agy models` has it.
     pub fn model(&self) -> Option<String> {
         let Some(model) = self.current("model") else {
             return self.0["models"]["currentModelId"].as_str().map(str::to_owned);
         };
-        let whole = self.current("thought_level").map(|level| format!("{model}-{level}"));
+        let whole = self.current("thought_level").map(|level| native::model_id(model, level));
         let is_listed = |id: &String| self.models().iter().any(|model| model.id == *id);
         Some(whole.filter(is_listed).unwrap_or(model.into()))
     }
@@ -57,7 +57,7 @@ impl Choices {
         self.values(id).iter().any(|it| it.id == value)
     }
 
-    /// From an answer or an update that may have `configOptions` or `currentModeId`.
+    /// Takes in an answer or an update that may have `configOptions` or `currentModeId`.
     pub fn note(&mut self, news: &Value) {
         let Some(all) = self.0.as_object_mut() else { return };
         all.extend(news.get("configOptions").map(|it| ("configOptions".into(), it.clone())));
@@ -76,7 +76,7 @@ impl Choices {
         }
     }
 
-    /// By its id or label.
+    /// Has the agent change to the model of this id or label.
     pub async fn set_model(&mut self, agent: &Process, session: &str, name: &str) -> Answer<()> {
         let (listed, options) = (self.models(), self.values("model"));
         let Some(Model { id, .. }) = Model::find(&listed, name).or(Model::find(&options, name))
@@ -135,7 +135,7 @@ impl Choices {
         self.option(kind)?["currentValue"].as_str()
     }
 
-    /// They may come in groups.
+    /// The values that an option offers. They may come in groups.
     fn values(&self, kind: &str) -> Vec<Model> {
         let top = self.option(kind).map_or(&[][..], |option| items(&option["options"]));
         let all = top.iter().flat_map(|it| items(&it["options"]).iter().chain([it]));

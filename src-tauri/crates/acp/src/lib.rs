@@ -7,20 +7,14 @@ mod process;
 mod rpc;
 pub mod sessions;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 use serde_json::Value;
 
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Empty for anything but a string.
+/// The string in a value, or an empty one for anything else.
 fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
-/// None for anything but an array.
+/// The items of an array, or none for anything else.
 fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }

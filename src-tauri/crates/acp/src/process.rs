@@ -11,13 +11,12 @@ use futures::{FutureExt, StreamExt};
 use perigee_antigravity::agy::{last_words, native};
 use perigee_antigravity::suspension;
 use perigee_base::process::{Tail, Tree};
-use perigee_base::{Code, Problem};
+use perigee_base::{Code, Problem, locked};
 use serde::Serialize;
 use serde_json::Value;
 use tokio::process::Command;
 use tokio::time::{interval, timeout};
 
-use crate::locked;
 use crate::rpc::{Answer, Message, Peer, fault, read_lines, to_json};
 
 /// For anything but a prompt. A cold start takes about 15 seconds.
@@ -25,7 +24,7 @@ const ANSWER_TIME: Duration = Duration::from_secs(120);
 /// What it left running may hold its pipes open, so its exit is looked for too.
 const BETWEEN_LOOKS: Duration = Duration::from_millis(250);
 
-/// Dropping it ends the agent and all that it started.
+/// A running agent. Dropping it ends the agent and all that it started.
 pub struct Process {
     pub peer: Peer,
     name: String,
@@ -34,7 +33,8 @@ pub struct Process {
 }
 
 impl Process {
-    /// `listen` gets its requests and notifications. `stall` is how long it may be silent.
+    /// Starts an agent. `listen` gets its requests and notifications. `stall` is how long it may be
+    /// silent.
     pub fn start(
         mut command: Command,
         name: &str,
@@ -63,7 +63,8 @@ impl Process {
                 tokio::select! {
                     biased;
                     line = lines.next() => match line.map(|line| (peer.receive(&line), line)) {
-                        Some((Ok(message), _)) => message.into_iter().for_each(|it| listen(&peer, it)),
+                        Some((Ok(Some(message)), _)) => listen(&peer, message),
+                        Some((Ok(None), _)) => {}
                         Some((Err(_), line)) => printed = line,
                         None => break,
                     },
@@ -89,7 +90,7 @@ impl Process {
         Ok(process)
     }
 
-    /// Ends the agent if it does not answer in time.
+    /// Sends a request and waits for its answer. Ends the agent if it does not answer in time.
     pub async fn call(&self, method: &str, params: Value) -> Answer {
         timeout(self.patience, self.peer.call(method, params)).await.unwrap_or_else(|_| {
             let seconds = self.patience.as_secs();
@@ -104,7 +105,7 @@ impl Process {
         self.call(request.method(), to_json(request)).await
     }
 
-    /// Each request that waits gets `why`, once the processes have gone.
+    /// Ends the agent. Each request that waits gets `why`, once the processes have gone.
     pub fn end(&self, why: &Problem) {
         drop(locked(&self.tree).take());
         self.peer.close(why);

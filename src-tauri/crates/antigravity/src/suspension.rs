@@ -39,7 +39,7 @@ impl Report {
         Self { at, appeal_url: None, remembered_since: None }
     }
 
-    /// From a model call that was refused at `at`.
+    /// The suspension, if any, in the answer to a model call that was refused at `at`.
     pub fn in_refusal(refusal: &Refusal, at: Timestamp) -> Option<Self> {
         let is_forbidden = refusal.code.is_none_or(|code| code == 403);
         let is_suspension = refusal.reason.as_deref() == Some(REASON)
@@ -51,7 +51,8 @@ impl Report {
         Some(Self { appeal_url, ..Self::without_link(at) })
     }
 
-    /// From the answer to `GetAuthStatus` of a server that has run since `started`.
+    /// The suspension that a server remembers, if any. From the answer to `GetAuthStatus` of a
+    /// server that has run since `started`.
     pub fn in_auth_status(answer: &Value, started: Timestamp, now: Timestamp) -> Option<Self> {
         let violation = answer["authResult"]["tosViolation"].as_object()?;
         let appeal_url = violation.get("appealUrl").and_then(Value::as_str).and_then(https_link);

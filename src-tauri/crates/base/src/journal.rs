@@ -115,7 +115,10 @@ pub fn remove_folder(store: &Store, path: &Path) -> Result<()> {
 
 /// [`remove_folder`] for all that were created.
 pub fn remove_folders(store: &Store) -> Result<()> {
-    paths(store, FOLDER)?.iter().try_for_each(|folder| remove_folder(store, folder))
+    for folder in paths(store, FOLDER)? {
+        remove_folder(store, &folder)?;
+    }
+    Ok(())
 }
 
 fn read(path: &Path) -> Result<Option<Vec<u8>>> {

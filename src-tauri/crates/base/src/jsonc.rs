@@ -42,7 +42,7 @@ impl Document {
     }
 }
 
-/// As everywhere in JSON, the last entry of a name counts.
+/// An object in a document. As everywhere in JSON, the last entry of a name counts.
 pub struct Object(CstObject);
 
 impl Object {

@@ -3,6 +3,7 @@
 //! Nothing here knows Antigravity.
 
 pub mod blocking;
+pub mod duration;
 pub mod files;
 mod folders;
 pub mod git;
@@ -12,6 +13,7 @@ mod lock;
 pub mod locks;
 pub mod logs;
 pub mod markdown;
+mod mutex;
 mod os;
 mod problem;
 pub mod process;
@@ -25,6 +27,7 @@ pub mod words;
 
 pub use folders::Folders;
 pub use lock::Lock;
+pub use mutex::locked;
 pub use os::Os;
 pub use problem::{Code, Problem, Result};
 pub use settings::Settings;

@@ -13,7 +13,7 @@ pub fn fenced(language: &str, text: &str) -> String {
     format!("\n{fence}{language}\n{}\n{fence}\n", text.replace("\r\n", "\n").trim_end())
 }
 
-/// Also safe in a cell of a table.
+/// Escapes text so that it stays text within a line of Markdown. Also safe in a cell of a table.
 pub fn inline(text: &str) -> String {
     let escape = |c: char| match c {
         '\r' | '\n' => " ".to_owned(),

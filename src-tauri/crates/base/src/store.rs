@@ -1,13 +1,13 @@
 //! The SQLite database in which Perigee's processes meet.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use jiff::Timestamp;
 use rusqlite::{Connection, ErrorCode, Transaction, TransactionBehavior};
 use rusqlite_migration::{M, MigrationDefinitionError, Migrations};
 
-use crate::{Code, Folders, Problem, Result, blocking, files};
+use crate::{Code, Folders, Problem, Result, blocking, files, locked};
 
 /// Append only: a released migration never changes.
 const MIGRATIONS: &[M<'_>] = &[
@@ -21,7 +21,7 @@ const MIGRATIONS: &[M<'_>] = &[
 
 const BUSY_TIMEOUT: Duration = Duration::from_secs(15);
 
-/// Cheap to clone; clones share one connection.
+/// Perigee's database. Cheap to clone; clones share one connection.
 #[derive(Clone)]
 pub struct Store {
     connection: Arc<Mutex<Connection>>,
@@ -102,7 +102,7 @@ impl Store {
             let value = job(&transaction)?;
             transaction.commit().map(|()| value)
         };
-        blocking::in_place(|| run(self.connection.lock().unwrap_or_else(PoisonError::into_inner)))
+        blocking::in_place(|| run(locked(&self.connection)))
             .map_err(|error| problem(&self.folders, &error))
     }
 }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crate::duration::{Style, in_words};
 use crate::redact;
 
 /// The text on one line, cut to `most` characters. Secrets are masked first, since half of one
@@ -38,12 +39,7 @@ pub fn listed<'a>(names: impl IntoIterator<Item = &'a str>, total: usize) -> Str
 }
 
 pub fn span(time: Duration) -> String {
-    match time.as_secs() {
-        1 => "1 second".into(),
-        seconds @ ..120 => format!("{seconds} seconds"),
-        seconds @ ..7200 => format!("{} minutes", seconds / 60),
-        seconds => format!("{} hours", seconds / 3600),
-    }
+    in_words(time, Style::Spelled)
 }
 
 /// Compiles a regular expression that is written in Perigee's source.

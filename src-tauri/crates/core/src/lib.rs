@@ -39,7 +39,7 @@ pub use perigee_antigravity::panel::{Generation, PanelState};
 pub use perigee_base::git::uncommitted;
 pub use perigee_base::settings::{MAX_ITERATIONS, Shortcuts, SignIn};
 pub use perigee_base::words::excerpt;
-pub use perigee_base::{Code, Folders, Os, Problem, Result, Settings, files, process};
+pub use perigee_base::{Code, Folders, Os, Problem, Result, Settings, files, locked, process};
 use perigee_base::{Store, logs};
 pub use perigee_checkpoints::{FileDiff, UndoPlan, UndoRequest};
 pub use perigee_policy::{Decision, Verdict};

@@ -39,7 +39,8 @@ pub fn of<'a>(texts: impl Iterator<Item = &'a str>) -> String {
             let (place, bit) = (trigram / 8, 1 << (trigram % 8));
             if seen[place] & bit == 0 {
                 seen[place] |= bit;
-                terms.extend(hex(&[a, b, c]).chain([' ']));
+                terms += &hex::encode([a, b, c]);
+                terms.push(' ');
             }
         }
     }
@@ -51,13 +52,8 @@ pub fn query(words: &[&str]) -> String {
     let trigrams: Vec<_> = words.iter().flat_map(|word| word.as_bytes().windows(3)).collect();
     if trigrams.is_empty() {
         let longest = words.iter().max_by_key(|word| word.len()).unwrap_or(&" ");
-        return hex(longest.as_bytes()).chain(['*']).collect();
+        return hex::encode(longest) + "*";
     }
     let some = trigrams.iter().step_by(trigrams.len().div_ceil(MOST_IN_A_QUERY));
-    some.flat_map(|trigram| hex(trigram).chain([' '])).collect()
-}
-
-fn hex(bytes: &[u8]) -> impl Iterator<Item = char> {
-    let digit = |value: u8| char::from(b"0123456789abcdef"[usize::from(value)]);
-    bytes.iter().flat_map(move |byte| [digit(byte >> 4), digit(byte & 15)])
+    some.map(|trigram| hex::encode(trigram) + " ").collect()
 }

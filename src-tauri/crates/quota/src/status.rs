@@ -2,6 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 use perigee_antigravity::quota::{Client, Pool, Reading, Source, Span, Window};
+use perigee_base::duration::{Style, in_words};
 use perigee_base::{Code, Problem, Result, Store};
 use serde::Serialize;
 use ts_rs::TS;
@@ -229,11 +230,7 @@ fn is_old(read_at: Timestamp, clock: &Clock) -> bool {
 
 /// Coarse, so that a menu does not change every minute.
 fn age(age: SignedDuration) -> String {
-    match age.as_hours() {
-        ..=1 => "an hour".into(),
-        hours @ ..48 => format!("{hours} hours"),
-        hours => format!("{} days", hours / 24),
-    }
+    in_words(age, Style::SpelledCoarsely)
 }
 
 fn summary(window: &Window, forecast: Option<Forecast>, clock: &Clock) -> String {

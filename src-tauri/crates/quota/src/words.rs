@@ -3,6 +3,7 @@
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 use perigee_antigravity::quota::Span;
+use perigee_base::duration::{Style, in_words};
 
 /// The moment, and the time zone in which people read it.
 #[derive(Clone, Debug)]
@@ -51,11 +52,5 @@ pub fn window(pool_name: &str, pool: &str, id: &str, span: Option<Span>) -> Stri
 
 /// The two largest units, as in `3h 19m` or `2d 4h`.
 pub fn duration(length: SignedDuration) -> String {
-    let minutes = length.as_mins().max(0);
-    match (minutes / (24 * 60), minutes / 60 % 24, minutes % 60) {
-        (0, 0, 0) => "under a minute".into(),
-        (0, 0, minutes) => format!("{minutes}m"),
-        (0, hours, minutes) => format!("{hours}h {minutes}m"),
-        (days, hours, _) => format!("{days}d {hours}h"),
-    }
+    in_words(length, Style::ToTheMinute)
 }

@@ -200,7 +200,7 @@ impl<'a> Bundled<'a> {
         for (name, secret) in SECRETS {
             let (first, second) = secret.split_at(secret.len() / 2);
             for half in [first, second] {
-                let hex = half.bytes().map(|byte| format!("{byte:02x}")).collect();
+                let hex = hex::encode(half);
                 let base64 = (0..3).map(|skip| BASE64_STANDARD_NO_PAD.encode(&half[skip..][..12]));
                 for form in base64.chain([hex, half.to_owned()]) {
                     assert!(!text.contains(&form), "{place} holds the secret {name}, as {form}");

@@ -109,7 +109,9 @@ mod traced;
 mod wait;
 mod window;
 
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::LazyLock;
+
+use perigee_base::locked;
 
 use tokio::runtime::{Builder, Runtime};
 
@@ -148,9 +150,4 @@ fn runtime() -> &'static Runtime {
         Builder::new_multi_thread().worker_threads(2).enable_all().build().expect("a runtime")
     });
     &RUNTIME
-}
-
-/// Cleaning up must work after a panic too.
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -14,7 +14,8 @@ pub fn folder(folders: &Folders) -> PathBuf {
     folders.cache().join("attachments")
 }
 
-/// What is no text is saved in `attachments`, for the agent to open. Says whether any was.
+/// The prompt as one text. What is no text is saved in `attachments`, for the agent to open. Says
+/// whether any was.
 pub fn text(params: &Value, attachments: &Path) -> Answer<(String, bool)> {
     let mut has_attachment = false;
     let mut attach = |mime: &str, data: &str| {
@@ -26,11 +27,11 @@ pub fn text(params: &Value, attachments: &Path) -> Answer<(String, bool)> {
     };
     let part = |block: ContentBlock| match block {
         ContentBlock::Text(it) => Ok(it.text),
-        ContentBlock::ResourceLink(link) => Ok(format!("[File: {}]", place(&link.uri))),
+        ContentBlock::ResourceLink(link) => Ok(format!("[File: {}]", file_reference(&link.uri))),
         ContentBlock::Image(image) => attach(&image.mime_type, &image.data),
         ContentBlock::Resource(embedded) => match embedded.resource {
             EmbeddedResourceResource::TextResourceContents(it) => {
-                Ok(format!("[File: {}]{}", place(&it.uri), fenced("", &it.text)))
+                Ok(format!("[File: {}]{}", file_reference(&it.uri), fenced("", &it.text)))
             }
             EmbeddedResourceResource::BlobResourceContents(it) => {
                 attach(it.mime_type.as_deref().unwrap_or_default(), &it.blob)
@@ -45,7 +46,7 @@ pub fn text(params: &Value, attachments: &Path) -> Answer<(String, bool)> {
 }
 
 /// A file's path, with the lines that the editor has selected.
-fn place(uri: &str) -> String {
+fn file_reference(uri: &str) -> String {
     let url = url::Url::parse(uri).ok().filter(|url| url.scheme() == "file");
     let path = url.and_then(|url| {
         let lines = url.fragment().map(|lines| format!("#{lines}")).unwrap_or_default();

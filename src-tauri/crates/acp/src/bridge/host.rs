@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use perigee_base::locked;
 use serde_json::{Value, json};
 
-use crate::locked;
 use crate::rpc::Peer;
 
 pub struct Host {
@@ -51,7 +51,8 @@ impl Host {
         *locked(&self.early) = Some(Early { known, updates: Vec::new() });
     }
 
-    /// Leaves out models and modes, of which the answer to `session/new` has had the last word.
+    /// Sends the updates that were held back. Leaves out models and modes, of which the answer to
+    /// `session/new` has had the last word.
     pub fn release(&self) {
         let mut early = locked(&self.early);
         for params in early.take().into_iter().flat_map(|it| it.updates) {
@@ -75,7 +76,8 @@ impl Host {
         self.chunk(session, "agent_message_chunk", markdown);
     }
 
-    /// As a notice, or for an editor that has none, as a block that cannot pass for the model's.
+    /// Shows a warning. As a notice, or for an editor that has none, as a block that cannot pass
+    /// for the model's.
     pub fn warn(&self, session: &str, title: &str, detail: &str) {
         if self.shows_notices.load(Ordering::Relaxed) {
             let notice = json!({"sessionUpdate": "notice", "severity": "warning", "title": title, "description": detail});

@@ -5,22 +5,14 @@ use std::path::{Path, PathBuf};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use perigee_antigravity::conversation::{self, Image, Location, Step};
+use perigee_antigravity::conversation::{Image, Step, generated_images};
 use perigee_base::files;
 
 use crate::sessions::original_folder;
 
-/// The links for a finished step of the conversation at `path`. Newer versions draw in a subagent.
+/// The links to the images that a finished step of the conversation at `path` has generated.
 pub fn links(home: &Path, path: &Path, step: &Step) -> Vec<String> {
-    let children = step.call.iter().flat_map(|call| &call.subagents).filter_map(|child| {
-        conversation::read(
-            &Location::of_subagent(home, path, &child.id, child.log.as_deref())?.path,
-        )
-        .ok()
-    });
-    let theirs: Vec<Step> = children.flat_map(|child| child.steps).collect();
-    let drawn = [step].into_iter().chain(&theirs).filter(|step| step.is_drawing());
-    drawn.flat_map(|step| &step.images).filter_map(|image| link(home, image)).collect()
+    generated_images(home, path, step).iter().filter_map(|image| link(home, image)).collect()
 }
 
 fn link(home: &Path, image: &Image) -> Option<String> {
@@ -30,9 +22,10 @@ fn link(home: &Path, image: &Image) -> Option<String> {
     })?;
     let path = path.replace('\\', r"\\").replace(')', r"\)").replace(['\n', '\r'], "%0A");
     // Markdown ends a bare destination at a space.
-    Some(match path.contains(' ') {
-        true => format!("![Generated image](<{}>)", path.replace('<', r"\<").replace('>', r"\>")),
-        false => format!("![Generated image]({path})"),
+    Some(if path.contains(' ') {
+        format!("![Generated image](<{}>)", path.replace('<', r"\<").replace('>', r"\>"))
+    } else {
+        format!("![Generated image]({path})")
     })
 }
 

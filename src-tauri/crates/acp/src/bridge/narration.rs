@@ -1,6 +1,6 @@
 //! `--skip-naration`: drops each part of an answer whose lines all begin with "I will".
 
-const OPENINGS: [&str; 3] = ["I will", "I'll", "I’ll"];
+use perigee_antigravity::agy::NARRATION_OPENINGS;
 
 /// Holds a part back for as long as it may still turn out to be narration.
 #[derive(Default)]
@@ -24,7 +24,7 @@ impl Narration {
         for line in self.held[self.checked..].split_inclusive('\n') {
             let (words, is_whole) = (line.trim_start(), line.ends_with('\n'));
             let fits = |it: &&str| words.starts_with(it) || (!is_whole && it.starts_with(words));
-            self.is_answer |= !words.is_empty() && !OPENINGS.iter().any(fits);
+            self.is_answer |= !words.is_empty() && !NARRATION_OPENINGS.iter().any(fits);
             self.checked += if is_whole { line.len() } else { 0 };
         }
         if !self.is_answer {
@@ -38,7 +38,8 @@ impl Narration {
     pub fn end(&mut self) -> String {
         let Self { held, checked, .. } = std::mem::replace(self, Self::new(self.skips));
         let last = held[checked..].trim_start();
-        let is_narration = last.is_empty() || OPENINGS.iter().any(|it| last.starts_with(it));
+        let is_narration =
+            last.is_empty() || NARRATION_OPENINGS.iter().any(|it| last.starts_with(it));
         if is_narration { String::new() } else { held }
     }
 }
@@ -61,7 +62,7 @@ mod tests {
             size in 1..6usize,
         ) {
             let mut lines = part.lines().map(str::trim).filter(|line| !line.is_empty());
-            let is_narration = lines.all(|line| OPENINGS.iter().any(|it| line.starts_with(it)));
+            let is_narration = lines.all(|line| NARRATION_OPENINGS.iter().any(|it| line.starts_with(it)));
             let (mut filter, letters) = (Narration::new(true), part.chars().collect::<Vec<_>>());
             let shown: String = letters.chunks(size).map(|it| filter.push(&String::from_iter(it))).collect();
             prop_assert_eq!(shown + &filter.end(), if is_narration { "" } else { &part });

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use perigee_antigravity::suspension;
 use perigee_base::Code;
 
-use super::Bridge;
+use super::state::Bridge;
 use crate::rpc::{self, Answer, fault};
 
 impl Bridge {

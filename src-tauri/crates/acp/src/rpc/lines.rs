@@ -1,7 +1,8 @@
 //! The lines of a connection, each of a bounded size.
 
 use futures::{Stream, stream};
-use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
+use perigee_base::process::{Line, Lines};
+use tokio::io::AsyncRead;
 
 /// Room for a prompt with several photos.
 const MAX_LINE_BYTES: usize = 64 << 20;
@@ -13,22 +14,17 @@ pub fn read_lines(input: impl AsyncRead + Unpin) -> impl Stream<Item = String> {
 }
 
 fn lines_within(input: impl AsyncRead + Unpin, limit: usize) -> impl Stream<Item = String> {
-    stream::unfold((BufReader::new(input), false), move |(mut input, mut skipping)| async move {
+    stream::unfold(Lines::new(input, limit), move |mut lines| async move {
         loop {
-            let mut bytes = Vec::new();
-            let mut piece = (&mut input).take(limit as u64 + 1);
-            piece.read_until(b'\n', &mut bytes).await.ok().filter(|&count| count > 0)?;
-            let is_cut = bytes.len() > limit && !bytes.ends_with(b"\n");
-            if std::mem::replace(&mut skipping, is_cut) {
-                continue;
-            }
-            let line = match String::from_utf8(bytes) {
-                _ if is_cut => format!("This line is longer than {} MiB.", limit >> 20),
-                Ok(line) => line.trim_start_matches('\u{feff}').trim().to_owned(),
-                Err(_) => "This line is not UTF-8.".to_owned(),
+            let text = match lines.next_raw().await? {
+                Line::TooLong => format!("This line is longer than {} MiB.", limit >> 20),
+                Line::Whole(bytes) => match str::from_utf8(&bytes) {
+                    Ok(text) => text.trim_start_matches('\u{feff}').trim().to_owned(),
+                    Err(_) => "This line is not UTF-8.".to_owned(),
+                },
             };
-            if !line.is_empty() {
-                return Some((line, (input, skipping)));
+            if !text.is_empty() {
+                return Some((text, lines));
             }
         }
     })

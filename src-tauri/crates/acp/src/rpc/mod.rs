@@ -13,14 +13,12 @@ use agent_client_protocol::{
 pub use lines::read_lines;
 use perigee_antigravity::agy::cause;
 use perigee_antigravity::suspension;
-use perigee_base::{Code, Problem};
+use perigee_base::{Code, Problem, locked};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::io::{AsyncWrite, AsyncWriteExt};
 use tokio::sync::{mpsc, oneshot};
-
-use crate::locked;
 
 /// Our own requests are numbered from here, clear of those that we pass on.
 const FIRST_ID: i64 = 1 << 30;
@@ -37,7 +35,7 @@ pub struct Message {
     pub params: Value,
 }
 
-/// Cheap to clone. What is sent goes out in order.
+/// The other end of a JSON-RPC connection. Cheap to clone. What is sent goes out in order.
 #[derive(Clone)]
 pub struct Peer(Arc<Mutex<State>>);
 
@@ -66,7 +64,9 @@ impl Peer {
     }
 
     pub fn notify(&self, method: &str, params: Value) {
-        RawJsonRpcMessage::notification(method.into(), params).iter().for_each(|it| self.send(it));
+        if let Ok(message) = RawJsonRpcMessage::notification(method.into(), params) {
+            self.send(&message);
+        }
     }
 
     pub fn respond(&self, id: Id, answer: Answer) {
@@ -130,7 +130,9 @@ impl Peer {
             _ => return Ok(None),
         };
         let waiting = locked(&self.0).waiting.remove(&id);
-        waiting.into_iter().for_each(|then| then(answer.clone()));
+        if let Some(then) = waiting {
+            then(answer);
+        }
         Ok(None)
     }
 
@@ -143,7 +145,9 @@ impl Peer {
             }
             std::mem::take(&mut state.waiting)
         };
-        waiting.into_values().for_each(|then| then(Err(fault(why))));
+        for then in waiting.into_values() {
+            then(Err(fault(why)));
+        }
     }
 
     pub fn is_closed(&self) -> bool {
@@ -152,7 +156,9 @@ impl Peer {
 
     fn send(&self, message: &RawJsonRpcMessage) {
         let line = serde_json::to_string(message).unwrap_or_default() + "\n";
-        locked(&self.0).outbox.iter().for_each(|outbox| drop(outbox.send(line.clone())));
+        if let Ok(outbox) = &locked(&self.0).outbox {
+            let _ = outbox.send(line);
+        }
     }
 }
 

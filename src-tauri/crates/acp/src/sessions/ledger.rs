@@ -44,7 +44,7 @@ pub(super) struct Ledger {
     _lock: Lock,
 }
 
-/// The one that changed last comes first.
+/// The sessions that editors have open. The one that changed last comes first.
 pub fn live(store: &Store) -> Result<Vec<BridgeSession>> {
     let sql = "SELECT id, session, bridge, updated_at FROM bridge_sessions WHERE bridge NOT NULL";
     let rows: Vec<(String, String, String, String)> =
@@ -106,7 +106,7 @@ impl Ledger {
         Ok(())
     }
 
-    /// One session, or all of this bridge.
+    /// Marks one session as closed, or all of this bridge.
     pub fn close(&self, id: Option<&str>) {
         let sql =
             "UPDATE bridge_sessions SET bridge = NULL WHERE bridge = ? AND id = ifnull(?, id)";

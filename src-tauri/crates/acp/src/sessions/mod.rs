@@ -6,101 +6,19 @@
 
 mod ledger;
 mod original;
+mod session;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use jiff::Timestamp;
 use ledger::Ledger;
 pub use ledger::{BridgeSession, live};
 use original::SessionsFile;
 pub use original::folder as original_folder;
-use perigee_base::{Code, Folders, Problem};
-use serde::{Deserialize, Serialize};
+use perigee_base::{Folders, locked};
+pub use session::Session;
 
-use crate::{items, locked, text};
-
-/// The names are those in agy-acp's file.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Session {
-    pub conversation_id: Option<String>,
-    /// The last step of the conversation that the editor has seen.
-    pub last_step_idx: i64,
-    /// An id or a label from `agy models`, or a whole line of it.
-    pub model_id: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub cwd: Option<PathBuf>,
-    pub additional_directories: Vec<PathBuf>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub mode_id: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub title: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub updated_at: Option<Timestamp>,
-    /// How many prompts await their answer.
-    #[serde(skip)]
-    pub prompts: usize,
-}
-
-impl Default for Session {
-    fn default() -> Self {
-        Self {
-            conversation_id: None,
-            last_step_idx: -1,
-            model_id: None,
-            cwd: None,
-            additional_directories: Vec::new(),
-            mode_id: None,
-            title: None,
-            updated_at: None,
-            prompts: 0,
-        }
-    }
-}
-
-impl Session {
-    /// agy-acp worked in the folder in which it was started, and at first did not note it.
-    pub fn dir(&self) -> PathBuf {
-        self.cwd.clone().or_else(|| std::env::current_dir().ok()).unwrap_or_default()
-    }
-
-    /// Takes its folders from the editor's request.
-    pub(crate) fn place(&mut self, params: &serde_json::Value) -> Result<(), Problem> {
-        let cwd = PathBuf::from(text(&params["cwd"]));
-        if !cwd.is_absolute() || !cwd.is_dir() {
-            let message =
-                format!("`cwd` is \"{}\", which is no folder's full path.", cwd.display());
-            return Err(Problem::new(
-                Code::FolderNotFound,
-                message,
-                "Open a folder in the editor.",
-            ));
-        }
-        self.cwd = Some(cwd);
-        let more = items(&params["additionalDirectories"]).iter().map(|it| PathBuf::from(text(it)));
-        self.additional_directories = more.filter(|folder| folder.is_absolute()).collect();
-        Ok(())
-    }
-
-    fn or(self, other: Self) -> Self {
-        let has_folders = self.cwd.is_some();
-        Self {
-            cwd: self.cwd.or(other.cwd),
-            additional_directories: match has_folders {
-                true => self.additional_directories,
-                false => other.additional_directories,
-            },
-            mode_id: self.mode_id.or(other.mode_id),
-            title: self.title.or(other.title),
-            updated_at: self.updated_at.or(other.updated_at),
-            ..self
-        }
-    }
-}
-
-/// Cheap to clone. Nothing is opened before it is needed.
+/// The open and the saved sessions. Cheap to clone. Nothing is opened before it is needed.
 #[derive(Clone)]
 pub struct Sessions(Arc<Shared>);
 
@@ -135,7 +53,7 @@ impl Sessions {
         let _ = self.0.editor.set(name.to_owned());
     }
 
-    /// Only one that is open here.
+    /// A session that is open here.
     pub fn get(&self, id: &str) -> Option<Session> {
         locked(&self.0.open).get(id).cloned()
     }
@@ -144,7 +62,7 @@ impl Sessions {
         locked(&self.0.open).keys().cloned().collect()
     }
 
-    /// Open or not.
+    /// A session, open or not.
     pub async fn find(&self, id: &str) -> Option<Session> {
         match self.get(id) {
             None => self.all().await.remove(id),
@@ -172,7 +90,8 @@ impl Sessions {
         })
     }
 
-    /// Begins at once, and goes on if nobody waits. A failure is logged: the session works on.
+    /// Saves a session. Begins at once, and goes on if nobody waits. A failure is logged: the
+    /// session works on.
     pub fn save(&self, id: &str) -> impl Future<Output = ()> + use<> {
         let (shared, id) = (self.0.clone(), id.to_owned());
         locked(&shared.unsaved).insert(id.clone());
@@ -187,17 +106,25 @@ impl Sessions {
         self.save(id).await;
         locked(&self.0.open).remove(id);
         let (shared, id) = (self.0.clone(), id.to_owned());
-        let closing = move || shared.ledger().iter().for_each(|ledger| ledger.close(Some(&id)));
+        let closing = move || {
+            if let Some(ledger) = shared.ledger() {
+                ledger.close(Some(&id));
+            }
+        };
         let _ = tokio::task::spawn_blocking(closing).await;
     }
 
     /// For the end of the process: finishes every save.
     pub fn close_all(&self) {
         let unsaved = locked(&self.0.unsaved).clone();
-        unsaved.iter().for_each(|id| self.0.save(id));
+        for id in &unsaved {
+            self.0.save(id);
+        }
         let _turn = locked(&self.0.saving);
         locked(&self.0.open).clear();
-        self.0.ledger.get().into_iter().flatten().for_each(|ledger| ledger.close(None));
+        if let Some(Some(ledger)) = self.0.ledger.get() {
+            ledger.close(None);
+        }
     }
 }
 
@@ -219,8 +146,10 @@ impl Shared {
 
     fn save(&self, id: &str) {
         let _turn = locked(&self.saving);
-        let is_unsaved = locked(&self.unsaved).remove(id);
-        let Some(session) = locked(&self.open).get(id).filter(|_| is_unsaved).cloned() else {
+        if !locked(&self.unsaved).remove(id) {
+            return;
+        }
+        let Some(session) = locked(&self.open).get(id).cloned() else {
             return;
         };
         let stored = self.ledger().map(|ledger| ledger.put(id, &session, self.editor.get()));

@@ -29,11 +29,14 @@ impl SessionsFile {
         Self { path: folder(home).join("sessions.json") }
     }
 
-    /// An entry that makes no sense is passed over.
+    /// Reads all sessions. An entry that makes no sense is passed over.
     pub fn read(&self) -> Result<BTreeMap<String, Session>> {
-        let read = || match self.path.exists() {
-            true => self.lock().and_then(|_lock| self.contents()),
-            false => Ok(Some(Value::Null)),
+        let read = || {
+            if self.path.exists() {
+                self.lock().and_then(|_lock| self.contents())
+            } else {
+                Ok(Some(Value::Null))
+            }
         };
         let contents =
             read().map_err(|e| Problem::io("read", &self.path, &e))?.ok_or_else(|| {
@@ -46,7 +49,8 @@ impl SessionsFile {
         Ok(entries.filter_map(parse).collect())
     }
 
-    /// Leaves the other entries, and the fields that we do not know, as they are.
+    /// Writes one session. Leaves the other entries, and the fields that we do not know, as they
+    /// are.
     pub fn write(&self, id: &str, session: &Session) -> Result<()> {
         self.rewrite(id, session).map_err(|e| Problem::io("write", &self.path, &e))
     }
@@ -88,12 +92,12 @@ impl SessionsFile {
         Ok(())
     }
 
-    fn lock(&self) -> io::Result<Held> {
+    fn lock(&self) -> io::Result<FileLock> {
         let (file, began) =
             (files::open_private(&self.path.with_extension("lock"))?, Instant::now());
         loop {
             match file.try_lock() {
-                Ok(()) => return Ok(Held(file)),
+                Ok(()) => return Ok(FileLock(file)),
                 Err(TryLockError::Error(error)) => return Err(error),
                 Err(_) if began.elapsed() > LOCK_TIME => {
                     return Err(io::Error::other("another program keeps it locked"));
@@ -104,9 +108,9 @@ impl SessionsFile {
     }
 }
 
-struct Held(File);
+struct FileLock(File);
 
-impl Drop for Held {
+impl Drop for FileLock {
     // Closing is not enough while a child that is being started has the file open too.
     fn drop(&mut self) {
         let _ = self.0.unlock();

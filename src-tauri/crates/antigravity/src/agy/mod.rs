@@ -27,6 +27,9 @@ use crate::app::application_name;
 use crate::environment::apply_login_variables;
 use crate::quota::READING_VARIABLE;
 
+/// How the lines begin with which the model announces its next step.
+pub const NARRATION_OPENINGS: [&str; 3] = ["I will", "I'll", "I’ll"];
+
 /// `/usage` takes about 7 seconds, and prints 3 KiB.
 const TIME_LIMIT: Duration = Duration::from_secs(90);
 const MAX_OUTPUT_BYTES: usize = 1 << 20;
@@ -49,7 +52,7 @@ pub(crate) struct Printed {
 }
 
 impl Agy {
-    /// By the setting, or else on `PATH`, or else in its usual places.
+    /// Finds `agy` by the setting, or else on `PATH`, or else in its usual places.
     pub fn find(folders: &Folders, settings: &AntigravitySettings) -> Result<Self> {
         let file = folders.settings();
         let missing = |message, fix| Problem::new(Code::AgyNotFound, message, fix);
@@ -77,7 +80,8 @@ impl Agy {
         path.map(|path| Self { path })
     }
 
-    /// Also on the `PATH` that the user has in a terminal, which an editor does not pass on.
+    /// Finds `agy` as [`Agy::find`] does. Also on the `PATH` that the user has in a terminal, which
+    /// an editor does not pass on.
     pub async fn find_as_user(folders: &Folders, settings: &AntigravitySettings) -> Result<Self> {
         let found = Self::find(folders, settings);
         let is_own_install = |agy: &Self| !agy.path.starts_with(editors_folder(&folders.home));

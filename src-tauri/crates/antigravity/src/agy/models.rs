@@ -16,7 +16,8 @@ pub struct Model {
 }
 
 impl Agy {
-    /// Takes a few seconds, and fails if `agy` is signed out or the account is suspended.
+    /// Asks `agy` for its models. Takes a few seconds, and fails if `agy` is signed out or the
+    /// account is suspended.
     pub async fn models(&self) -> Result<Vec<Model>> {
         let printed = self.run(&["models"]).await?;
         if [&printed.stdout, &printed.stderr].iter().any(|text| suspension::is_reported_in(text)) {
@@ -35,11 +36,17 @@ impl Agy {
 }
 
 impl Model {
-    /// By its id or label in any letter case, or by its whole line, as `agy-acp` stores it.
+    /// Finds a model. By its id or label in any letter case, or by its whole line, as `agy-acp`
+    /// stores it.
     pub fn find<'a>(models: &'a [Self], name: &str) -> Option<&'a Self> {
-        let name = name.split('\t').next().unwrap_or_default().trim();
+        let name = Self::name_in_line(name).trim();
         let by_id = models.iter().find(|model| model.id.eq_ignore_ascii_case(name));
         by_id.or_else(|| models.iter().find(|model| model.label.eq_ignore_ascii_case(name)))
+    }
+
+    /// The first column of a line of `agy models`, which is what `--model` takes.
+    pub fn name_in_line(line: &str) -> &str {
+        line.split('\t').next().unwrap_or_default()
     }
 }
 

@@ -40,7 +40,8 @@ impl Agy {
     }
 }
 
-/// Some of these versions take `--model`, and use another.
+/// Whether the chosen model may not be the one that answers. Some of these versions take `--model`,
+/// and use another.
 pub fn may_ignore_model(version: &Version) -> bool {
     !has(version, &MODEL_HEEDED)
 }

@@ -55,9 +55,12 @@ impl Arguments {
                 }
                 None => (switch, None),
             };
-            let value = value.map(|value| match FOLDERS.contains(&name) {
-                true => cwd.join(value).to_string_lossy().into_owned(),
-                false => value.to_owned(),
+            let value = value.map(|value| {
+                if FOLDERS.contains(&name) {
+                    cwd.join(value).to_string_lossy().into_owned()
+                } else {
+                    value.to_owned()
+                }
             });
             switches.push((name.to_owned(), value));
         }
@@ -94,7 +97,7 @@ impl Arguments {
         self.value("user-data-dir").map(PathBuf::from)
     }
 
-    /// Empty if the switch asks for the local mode.
+    /// The distribution of WSL that the switch names. Empty if the switch asks for the local mode.
     pub fn wsl_distro(&self) -> Option<&str> {
         self.value(WSL_DISTRO)
     }

@@ -14,9 +14,17 @@ const ANY_PORT: &str = "0";
 const ADDED: &str = "keep_cdp";
 const REMOVED: &str = "keep_cdp_removed";
 
-/// Takes effect when the app next starts.
+impl App {
+    /// Whether "Keep CDP on" is set; `None` for the product that has no such setting.
+    pub fn keeps_cdp(&self) -> Option<bool> {
+        self.install.product.argv_file(&self.user_folders.home).map(|file| is_on(&file))
+    }
+}
+
+/// Turns "Keep CDP on" on or off. It takes effect when the app next starts.
 pub fn set_keep_cdp(store: &Store, app: &App, on: bool) -> Result<()> {
-    let file = app.install.product.argv_file(&app.places.home).ok_or_else(|| no_such_file(app))?;
+    let file =
+        app.install.product.argv_file(&app.user_folders.home).ok_or_else(|| no_such_file(app))?;
     if on { turn_on(store, &file) } else { turn_off(store, &file) }
 }
 
@@ -50,13 +58,16 @@ pub fn restore(store: &Store, file: &Path) -> Result<()> {
     let with_their_port = |now: &[u8], change: &journal::Change| {
         let theirs = Argv::parse(file, change.before.as_deref().unwrap_or_default())?.port();
         let argv = Argv::parse(file, now)?;
-        Ok(theirs.filter(|_| !argv.opens_port()).map_or(now.into(), |port| argv.with_port(&port)))
+        match theirs {
+            Some(port) if !argv.opens_port() => Ok(argv.with_port(&port)),
+            _ => Ok(now.into()),
+        }
     };
     journal::undo(store, REMOVED, file, with_their_port).map(drop)
 }
 
 /// A file that cannot be read opens no port: the editor falls back on its defaults.
-pub(super) fn is_on(file: &Path) -> bool {
+fn is_on(file: &Path) -> bool {
     Argv::read(file).is_ok_and(|argv| argv.opens_port())
 }
 

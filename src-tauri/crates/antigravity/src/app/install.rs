@@ -114,7 +114,7 @@ mod tests {
 
     use super::Product::{App, Ide, Ide1};
     use super::*;
-    use crate::app::product::Places;
+    use crate::app::product::UserFolders;
 
     /// A disk that holds `files`. Text after ` = ` is a manifest's `applicationName`.
     fn disk(files: &[&str]) -> (tempfile::TempDir, PathBuf) {
@@ -131,7 +131,7 @@ mod tests {
 
     fn check(os: Os, files: &[&str], expected: &[(Product, &str)]) {
         let (_disk, root) = disk(files);
-        let found = among(os, Places::usual(os, &root, &root.join("me")).install_folders());
+        let found = among(os, UserFolders::usual(os, &root, &root.join("me")).install_folders());
         let found: Vec<_> = found.into_iter().map(|one| (one.product, one.path)).collect();
         let expected: Vec<_> = expected.iter().map(|&(p, path)| (p, root.join(path))).collect();
         assert_eq!(found, expected);

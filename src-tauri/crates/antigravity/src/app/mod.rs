@@ -25,9 +25,8 @@ pub use product::Product;
 pub use relaunch::{Goal, Plan, Route};
 pub use remote::remote_of_app;
 
-use crate::Endpoint;
 use process::{Instance, Processes};
-use product::Places;
+use product::UserFolders;
 
 /// From this version on, the 2.x app has a debugging port only if it is started with the switch.
 const FIRST_APP_WITHOUT_OWN_PORT: Version = Version::new(2, 33, 0);
@@ -37,7 +36,7 @@ const FIRST_APP_WITHOUT_OWN_PORT: Version = Version::new(2, 33, 0);
 pub struct App {
     pub install: Install,
     instance: Option<Instance>,
-    places: Places,
+    user_folders: UserFolders,
 }
 
 /// The install that `named` or else the settings point to, or else every one that is found.
@@ -46,7 +45,7 @@ pub fn find(
     settings: &AntigravitySettings,
     named: Option<&Path>,
 ) -> Result<Vec<App>> {
-    let places = Places::of(folders);
+    let user_folders = UserFolders::of(folders);
     let processes = Processes::list()?;
     let installs = match (named, &settings.path) {
         (Some(path), _) => install::named(Os::CURRENT, path).map_err(|cause| {
@@ -62,14 +61,14 @@ pub fn find(
         })?,
         (None, None) => {
             let on_path = product::LAUNCHERS.iter().filter_map(|name| which::which(name).ok());
-            let leads = places.install_folders().into_iter().chain(on_path);
+            let leads = user_folders.install_folders().into_iter().chain(on_path);
             install::among(Os::CURRENT, leads.chain(processes.executables()))
         }
     };
     let app = |install: Install| App {
         instance: processes.main_of(&install),
         install,
-        places: places.clone(),
+        user_folders: user_folders.clone(),
     };
     Ok(installs.into_iter().map(app).collect())
 }
@@ -108,7 +107,7 @@ impl App {
         Ok(Self { instance: Processes::list()?.main_of(&self.install), ..self.clone() })
     }
 
-    /// Of its main process.
+    /// The id of its main process.
     pub fn pid(&self) -> Option<u32> {
         self.instance.as_ref().map(|instance| instance.pid)
     }
@@ -119,21 +118,11 @@ impl App {
         self.instance.as_ref().is_some_and(|instance| instance.hosts_us)
     }
 
-    /// The debugging port that this very app has open.
-    pub async fn endpoint(&self) -> Option<Endpoint> {
-        ports::of(self).await
-    }
-
     /// Whether it opens a debugging port at every start, unasked. An unknown version is taken for
     /// a recent one.
     pub fn opens_port_by_itself(&self) -> bool {
         self.install.product == Product::App
             && self.install.version().is_some_and(|version| version < FIRST_APP_WITHOUT_OWN_PORT)
-    }
-
-    /// Whether "Keep CDP on" is set; `None` for the product that has no such setting.
-    pub fn keeps_cdp(&self) -> Option<bool> {
-        self.install.product.argv_file(&self.places.home).map(|file| argv::is_on(&file))
     }
 }
 
@@ -154,7 +143,7 @@ pub(crate) mod tests {
         App {
             install: Install { product, executable: path.clone(), path },
             instance: running.then(Instance::default),
-            places: Places::usual(Os::Linux, home, home),
+            user_folders: UserFolders::usual(Os::Linux, home, home),
         }
     }
 

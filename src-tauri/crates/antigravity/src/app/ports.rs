@@ -10,7 +10,7 @@ use perigee_base::settings::AntigravitySettings;
 use perigee_base::{Code, Folders, Problem, Result, files};
 
 use super::process::Instance;
-use super::product::{Places, Product};
+use super::product::{Product, UserFolders};
 use super::{App, find, not_installed};
 use crate::Endpoint;
 
@@ -26,13 +26,14 @@ const GUESS_TIME: Duration = Duration::from_secs(1);
 /// Every debugging port that is or may be Antigravity's, the certain ones first.
 pub async fn discover(folders: &Folders, settings: &AntigravitySettings) -> Result<Vec<Endpoint>> {
     let apps = find(folders, settings, None);
-    let places = Places::of(folders);
-    let mut data_folders = Product::ALL.map(|product| places.data_folder(product)).to_vec();
+    let user_folders = UserFolders::of(folders);
+    let mut data_folders = Product::ALL.map(|product| user_folders.data_folder(product)).to_vec();
     data_folders.sort();
     data_folders.dedup();
 
     let in_files = join_all(data_folders.iter().map(|folder| announced(folder)));
-    let (in_files, of_apps) = join(in_files, join_all(apps.iter().flatten().map(of))).await;
+    let (in_files, of_apps) =
+        join(in_files, join_all(apps.iter().flatten().map(App::endpoint))).await;
     let mut found: Vec<Endpoint> = Vec::new();
     for endpoint in in_files.into_iter().chain(of_apps).flatten() {
         if !found.contains(&endpoint) {
@@ -50,16 +51,20 @@ pub async fn discover(folders: &Folders, settings: &AntigravitySettings) -> Resu
     if found.is_empty() { Err(why_none(folders, &apps?)) } else { Ok(found) }
 }
 
-pub async fn of(app: &App) -> Option<Endpoint> {
-    let instance = app.instance.as_ref()?;
-    let usual = || app.places.data_folder(app.install.product);
-    if let Some(endpoint) = announced(&instance.arguments.data_folder().unwrap_or_else(usual)).await
-    {
-        return Some(endpoint);
+impl App {
+    /// The debugging port that this very app has open.
+    pub async fn endpoint(&self) -> Option<Endpoint> {
+        let instance = self.instance.as_ref()?;
+        let usual = || self.user_folders.data_folder(self.install.product);
+        if let Some(endpoint) =
+            announced(&instance.arguments.data_folder().unwrap_or_else(usual)).await
+        {
+            return Some(endpoint);
+        }
+        // The switch alone proves nothing: another program may have had the port first.
+        let endpoint = ask(instance.arguments.port()?).await?;
+        listens(instance, endpoint.port).then_some(endpoint)
     }
-    // The switch alone proves nothing: another program may have had the port first.
-    let endpoint = ask(instance.arguments.port()?).await?;
-    listens(instance, endpoint.port).then_some(endpoint)
 }
 
 /// The first port from `first` on that nothing holds, except perhaps the app that is to quit.

@@ -10,7 +10,9 @@ use sysinfo::{Pid, Process, ProcessesToUpdate, Signal, System, UpdateKind};
 
 use super::Install;
 use super::arguments::Arguments;
-use super::remote::WSL_DISTRO_VARIABLE;
+
+/// Names the distribution of WSL in which the 2.x app works.
+pub const WSL_DISTRO_VARIABLE: &str = "ANTIGRAVITY_WSL_DISTRO";
 
 /// A packaged executable may be a script, which then shows as the first argument of one of these.
 const INTERPRETERS: [&str; 5] = ["sh", "bash", "dash", "node", "python3"];
@@ -77,7 +79,8 @@ impl Processes {
         self.mains().map(|candidate| candidate.program.clone())
     }
 
-    /// If it runs more than once, the one with the usual data folder, then the oldest.
+    /// The main process of an install. If it runs more than once, the one with the usual data
+    /// folder, then the oldest.
     pub fn main_of(&self, install: &Install) -> Option<Instance> {
         // What runs an AppImage's own file is its mount, and ending that would crash the app.
         if install.executable.extension().is_some_and(|end| end.eq_ignore_ascii_case("appimage")) {

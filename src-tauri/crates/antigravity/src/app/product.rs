@@ -83,14 +83,14 @@ impl Layout {
 
 /// One user's folders for programs and for their data.
 #[derive(Clone, Debug)]
-pub struct Places {
+pub struct UserFolders {
     pub os: Os,
     pub home: PathBuf,
     programs: Vec<PathBuf>,
     data: PathBuf,
 }
 
-impl Places {
+impl UserFolders {
     pub fn of(folders: &Folders) -> Self {
         let root = Path::new(if cfg!(windows) { r"C:\" } else { "/" });
         let usual = Self::usual(Os::CURRENT, root, &folders.home);
@@ -163,9 +163,9 @@ mod tests {
             (Os::Linux, "", "/me/.config/Antigravity IDE"),
             (Os::Linux, "XDG_CONFIG_HOME", "/moved/Antigravity IDE"),
         ] {
-            let places = Places::usual(os, Path::new("/"), Path::new("/me"))
+            let user_folders = UserFolders::usual(os, Path::new("/"), Path::new("/me"))
                 .moved(|name| (name == variable).then(|| "/moved".into()));
-            assert_eq!(places.data_folder(Product::Ide), Path::new(expected));
+            assert_eq!(user_folders.data_folder(Product::Ide), Path::new(expected));
         }
     }
 

@@ -12,7 +12,8 @@ impl App {
             return None;
         }
         let chosen = self.instance.as_ref().and_then(|instance| instance.arguments.data_folder());
-        let data_folder = chosen.unwrap_or_else(|| self.places.data_folder(self.install.product));
+        let data_folder =
+            chosen.unwrap_or_else(|| self.user_folders.data_folder(self.install.product));
         let settings = read_value(&data_folder.join("User/settings.json")).ok()?;
         settings["http.proxy"].as_str().map(str::to_owned)
     }

@@ -11,8 +11,7 @@ use tokio::time::{Instant, sleep, timeout_at};
 
 use super::arguments::Arguments;
 use super::ports::{self, ANY_FREE, BROWSER_AGENT};
-use super::process;
-use super::remote::WSL_DISTRO_VARIABLE;
+use super::process::{self, WSL_DISTRO_VARIABLE};
 use super::{App, Install, Product};
 use crate::Endpoint;
 
@@ -188,7 +187,7 @@ impl Plan {
         {
             command.env(WSL_DISTRO_VARIABLE, distro);
         }
-        command.current_dir(&self.app.places.home);
+        command.current_dir(&self.app.user_folders.home);
         spawn_detached(command).map_err(|error| {
             let message = format!("Could not start {install}: {error}.");
             Problem::new(Code::StartFailed, message, "Start it yourself, or reinstall it.")
@@ -227,18 +226,19 @@ impl Plan {
             }
         }
         let (install, seconds) = (&app.install, START_TIME.as_secs());
-        Err(match app.is_running() {
-            true => Problem::new(
+        Err(if app.is_running() {
+            Problem::new(
                 Code::DebugPortClosed,
                 format!("{install} started, but no debugging port answered in {seconds} seconds."),
                 "If it is still loading, wait and run `perigee ide status`. \
                  For the IDE, you can also turn on \"Keep CDP on\" and relaunch.",
-            ),
-            false => Problem::new(
+            )
+        } else {
+            Problem::new(
                 Code::StartFailed,
                 format!("{install} was started, but did not keep running."),
                 "Quit any other copy of it and try again, or start it in a terminal to see why.",
-            ),
+            )
         })
     }
 }
@@ -260,9 +260,10 @@ async fn quit(install: &Install, pid: u32) -> Result<()> {
     while is_running(pid) {
         if Instant::now() > deadline {
             let name = install.product.name();
-            let message = match asked {
-                true => format!("{name} did not quit in {} seconds.", QUIT_TIME.as_secs()),
-                false => format!("{name} or the system turned down the request to quit."),
+            let message = if asked {
+                format!("{name} did not quit in {} seconds.", QUIT_TIME.as_secs())
+            } else {
+                format!("{name} or the system turned down the request to quit.")
             };
             let fix = "It may be asking about unsaved work. Quit it yourself, then relaunch again.";
             return Err(Problem::new(Code::QuitRefused, message, fix));

@@ -11,9 +11,8 @@ use serde_json::Value;
 use sysinfo::{Pid, ProcessesToUpdate, UpdateKind};
 
 use super::process::{self, Instance};
-use super::product::{Places, Product};
+use super::product::{Product, UserFolders};
 
-pub const WSL_DISTRO_VARIABLE: &str = "ANTIGRAVITY_WSL_DISTRO";
 const SSH_OPTIONS_WITH_VALUE: &str = "BbcDEeFIiJLlmOoPpQRSWw";
 
 /// Where the files are of the app's window whose server is behind `server_port`, as in
@@ -30,7 +29,7 @@ pub fn remote_of_app(
     let apps = super::find(folders, settings, None).unwrap_or_default();
     let mut apps = apps.into_iter().filter(|app| app.install.product == Product::App);
     let instance = apps.find_map(|app| app.instance).unwrap_or_default();
-    let usual_folder = || Places::of(folders).data_folder(Product::App);
+    let usual_folder = || UserFolders::of(folders).data_folder(Product::App);
     let data_folder = instance.arguments.data_folder().unwrap_or_else(usual_folder);
     wsl_distro(&instance, &data_folder).map(|distro| format!("WSL: {distro}"))
 }

@@ -3,8 +3,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::fields::time;
 use super::model::given;
-use super::row::time;
 use super::{Kind, ModelCall, Step, proto};
 use crate::wire::Tokens;
 
@@ -36,7 +36,8 @@ pub fn of_usage(usage: Option<proto::Usage>) -> ModelCall {
     ModelCall { tokens, response: given(response_id), ..ModelCall::default() }
 }
 
-/// No call that was answered is free, so all zeros are no measurement.
+/// The tokens, if they were really counted. No call that was answered is free, so all zeros are no
+/// measurement.
 pub fn measured(tokens: Tokens) -> Option<Tokens> {
     let most = tokens.input.max(tokens.cached).max(tokens.output).max(tokens.thinking);
     (1..MOST_TOKENS).contains(&most).then_some(tokens)
@@ -94,11 +95,11 @@ mod tests {
     use super::*;
 
     /// A step's index, the response's id, and the input tokens.
-    type Told = (u32, &'static str, u64);
+    type ReportedCall = (u32, &'static str, u64);
 
     #[track_caller]
-    fn check(steps: &[Told], generations: &[Told], expected: &[Option<u64>]) {
-        let call = |&(_, id, input): &Told| {
+    fn check(steps: &[ReportedCall], generations: &[ReportedCall], expected: &[Option<u64>]) {
+        let call = |&(_, id, input): &ReportedCall| {
             of_usage(Some(proto::Usage { input, response_id: id.into(), ..Default::default() }))
         };
         let steps = steps.iter().map(|told| ModelCall { step: Some(told.0.into()), ..call(told) });

@@ -9,7 +9,7 @@ use super::calls::{self, Generation};
 use super::model::given;
 use super::row::{self, Row};
 use super::snapshot::Database;
-use super::{Conversation, Step, UnknownStep, Unreadable, proto, uri};
+use super::{Conversation, Step, UnknownStep, Unreadable, fields, proto, uri};
 
 const VERSION: i64 = 1;
 
@@ -27,10 +27,11 @@ pub fn read(path: &Path, thin: fn(&mut Step)) -> Result<Conversation, Unreadable
 
 /// The statement, if the database has what it names.
 pub fn prepare<'a>(db: &'a Connection, sql: &str) -> Result<rusqlite::Statement<'a>, Unreadable> {
-    db.prepare(sql).or_else(|_| match db.prepare("SELECT 1 FROM sqlite_schema")?.exists([])? {
-        true => Err(Unreadable::Foreign),
-        false => Err(Unreadable::Empty),
-    })
+    if let Ok(statement) = db.prepare(sql) {
+        return Ok(statement);
+    }
+    let has_tables = db.prepare("SELECT 1 FROM sqlite_schema")?.exists([])?;
+    Err(if has_tables { Unreadable::Foreign } else { Unreadable::Empty })
 }
 
 fn conversation(db: &Connection, thin: fn(&mut Step)) -> Result<Conversation, Unreadable> {
@@ -61,7 +62,7 @@ fn conversation(db: &Connection, thin: fn(&mut Step)) -> Result<Conversation, Un
     let old = about.workspaces.into_iter().map(|workspace| workspace.uri);
     it.workspace = about.workspace_uris.into_iter().chain(old).find_map(|at| given(uri::path(&at)));
     it.parent = given(about.parent_conversation_id);
-    it.created_at = row::time(about.created_at).or(it.steps.iter().find_map(|step| step.at));
+    it.created_at = fields::time(about.created_at).or(it.steps.iter().find_map(|step| step.at));
     Ok(it)
 }
 
@@ -76,7 +77,9 @@ fn add_steps(
             senseless += 1;
             continue;
         };
-        row.steps.iter_mut().for_each(thin);
+        for step in &mut row.steps {
+            thin(step);
+        }
         it.steps.extend(row.steps);
         it.calls.extend(row.call);
         // A later checkpoint sums up the work; it does not rename it.

@@ -129,14 +129,16 @@ impl Location {
     }
 }
 
-/// Only `agy` has one, and only in its own profile: the app and the IDE resume from their own lists.
+/// The command that takes a conversation up again. Only `agy` has one, and only in its own profile:
+/// the app and the IDE resume from their own lists.
 pub fn resume_command(client: Client, id: &str, file: &Path) -> Option<String> {
     let is_in_our_profile = file.iter().any(|part| PROFILES.iter().any(|profile| part == *profile));
     let can_resume = client == Client::Cli && is_id(id) && !is_in_our_profile;
     can_resume.then(|| format!("agy --conversation {id}"))
 }
 
-/// Safe as a file's name and as a word in any shell.
+/// Whether this can be a conversation's id, which is safe as a file's name and as a word in any
+/// shell.
 pub fn is_id(id: &str) -> bool {
     id.starts_with(|c: char| c.is_ascii_alphanumeric())
         && id.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_')

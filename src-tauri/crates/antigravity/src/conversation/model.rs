@@ -197,7 +197,7 @@ impl Conversation {
 }
 
 impl Step {
-    /// Its images are ones that it made, and not ones that it looked at.
+    /// Whether its images are ones that it made, and not ones that it looked at.
     pub fn is_drawing(&self) -> bool {
         self.tool.as_deref() == Some("generate_image")
     }

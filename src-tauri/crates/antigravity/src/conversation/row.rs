@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use prost::Message;
 
+use super::fields::{text, time};
 use super::model::given;
 use super::proto::step::Payload;
 use super::{Failure, Image, Kind, ModelCall, Status, Step, calls, proto, tools};
@@ -120,14 +121,4 @@ fn status(number: i32) -> Status {
         4 | 7 => Status::Failed,
         _ => Status::Unknown,
     }
-}
-
-pub fn time(time: Option<proto::Time>) -> Option<Timestamp> {
-    time.filter(|time| time.seconds > 0)
-        .and_then(|time| Timestamp::new(time.seconds, time.nanos).ok())
-}
-
-pub fn text(bytes: Vec<u8>) -> String {
-    String::from_utf8(bytes)
-        .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
 }

@@ -216,11 +216,10 @@ mod tests {
             let done = &done;
             scope.spawn(move || {
                 let both = "REPLACE INTO t VALUES (1, ?1), (2, ?1)";
-                let written =
-                    (0..2000).try_for_each(|n| writer.execute(both, [[n as u8; 3000]]).map(drop));
+                let failure = (0..2000).find_map(|n| writer.execute(both, [[n as u8; 3000]]).err());
                 drop(writer);
                 done.store(true, Ordering::Relaxed);
-                written.unwrap();
+                assert_eq!(failure, None);
             });
             while !done.load(Ordering::Relaxed) {
                 match database.read(rows) {

@@ -4,9 +4,9 @@
 use prost::Message;
 use serde_json::Value;
 
+use super::fields::text;
 use super::model::given;
 use super::proto::step::Payload;
-use super::row::text;
 use super::{
     Change, DiffLine, Edit, Image, Status, Step, Subagent, ToolAction, ToolUse, proto, uri,
 };

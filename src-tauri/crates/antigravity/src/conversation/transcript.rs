@@ -74,7 +74,8 @@ pub fn read(path: &Path) -> Result<Conversation, Unreadable> {
     let mut steps = steps(lines.into_values(), !name.ends_with("_full"));
     let calls: Vec<_> = spent.into_values().collect();
     calls::attach(&calls, &mut steps);
-    let folder = path.ancestors().nth(3).filter(|_| FILES.iter().any(|file| path.ends_with(file)));
+    let is_in_usual_place = FILES.iter().any(|file| path.ends_with(file));
+    let folder = if is_in_usual_place { path.ancestors().nth(3) } else { None };
     let flaw = (senseless > 0).then(|| format!("{senseless} of its lines could not be decoded"));
     Ok(Conversation {
         id: folder.and_then(Path::file_name).map_or(name, |id| id.to_string_lossy()).into_owned(),
@@ -110,10 +111,13 @@ fn steps(lines: impl Iterator<Item = Line>, is_compact: bool) -> Vec<Step> {
             other if line.source == "MODEL" => {
                 let unasked = || ToolCall { name: other.to_lowercase(), args: Map::new() };
                 let ToolCall { name, mut args } = asked.pop_front().unwrap_or_else(unasked);
-                for value in args.values_mut().filter(|_| is_compact) {
-                    if let Some(inner) = value.as_str().and_then(|it| serde_json::from_str(it).ok())
-                    {
-                        *value = inner;
+                if is_compact {
+                    for value in args.values_mut() {
+                        if let Some(inner) =
+                            value.as_str().and_then(|it| serde_json::from_str(it).ok())
+                        {
+                            *value = inner;
+                        }
                     }
                 }
                 let mut step = new(Kind::Tool, String::new());

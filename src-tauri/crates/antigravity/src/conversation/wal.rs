@@ -9,7 +9,7 @@ const MAGIC: u32 = 0x377f_0682;
 const HEADER: usize = 32;
 const FRAME_HEADER: usize = 24;
 
-/// Its salts change whenever the log starts again from the top.
+/// The header of a write-ahead log. Its salts change whenever the log starts again from the top.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Header([u8; HEADER]);
 
@@ -107,9 +107,10 @@ impl Header {
     fn sum(&self, [mut a, mut b]: [u32; 2], bytes: &[u8]) -> [u32; 2] {
         let big_endian = word(&self.0, 0) & 1 == 1;
         for &pair in bytes.as_chunks::<8>().0 {
-            let both = match big_endian {
-                true => u64::from_be_bytes(pair).rotate_left(32),
-                false => u64::from_le_bytes(pair),
+            let both = if big_endian {
+                u64::from_be_bytes(pair).rotate_left(32)
+            } else {
+                u64::from_le_bytes(pair)
             };
             a = a.wrapping_add(both as u32).wrapping_add(b);
             b = b.wrapping_add((both >> 32) as u32).wrapping_add(a);

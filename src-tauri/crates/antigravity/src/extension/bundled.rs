@@ -4,17 +4,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, UNIX_EPOCH};
 
-use perigee_base::{Code, Os, Problem, Result, files};
+use perigee_base::{Code, Problem, Result, files};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::contents::{PACKAGE, SERVERS, servers_in};
 use super::{SHADOW_VERSION, is_replaced_by_hub};
-use crate::server::flags::PROGRAM;
-
-pub const PACKAGE: &str = "package.json";
-
-/// The folder, within the extension, that holds the language server.
-pub const SERVERS: &str = "bin";
 
 /// The key by which a shadow's `package.json` names the extension that it was copied from.
 const SOURCE: &str = "perigeeShadowOf";
@@ -31,7 +26,8 @@ pub struct Bundled {
     package: Map<String, Value>,
 }
 
-/// Differs after an update. The extension's version alone may stay the same.
+/// What tells one build of the extension from another. Differs after an update. The extension's
+/// version alone may stay the same.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fingerprint {
     /// The editor's, for packagers that give every file the same date.
@@ -70,23 +66,11 @@ impl Bundled {
         };
         let id = format!("{}.{}", text("publisher")?, text("name")?).to_lowercase();
         let main = text("main")?.to_owned();
-        let servers = Self::servers_in(folder);
+        let servers = servers_in(folder);
         if servers.is_empty() {
             return Err(unknown(&format!("its folder {SERVERS} holds no language server")));
         }
         Ok(Self { folder: folder.to_owned(), id, main, servers, package })
-    }
-
-    /// Needs nothing else of the extension to be as expected.
-    pub fn servers_in(folder: &Path) -> Vec<String> {
-        let files = fs::read_dir(folder.join(SERVERS)).into_iter().flatten().flatten();
-        let mut names: Vec<_> = files
-            .filter(|file| file.path().is_file())
-            .filter_map(|file| file.file_name().into_string().ok())
-            .filter(|name| is_server(Os::CURRENT, name))
-            .collect();
-        names.sort();
-        names
     }
 
     /// Whether Node takes the package's `.js` files, or else its script, for ES modules.
@@ -130,13 +114,6 @@ pub fn shadowed_by(shadow: &Path) -> Option<PathBuf> {
     Some(read_package(shadow).ok()?.get(SOURCE)?.as_str()?.into())
 }
 
-/// The rest of the name is the system and the processor, which need not be Perigee's own.
-pub fn is_server(os: Os, file_name: &str) -> bool {
-    let (stem, extension) = file_name.split_once('.').unwrap_or((file_name, ""));
-    let executable = if os == Os::Windows { "exe" } else { "" };
-    stem.starts_with(PROGRAM) && extension.eq_ignore_ascii_case(executable)
-}
-
 fn read_package(folder: &Path) -> std::result::Result<Map<String, Value>, String> {
     match files::read_text(&folder.join(PACKAGE)) {
         Ok(Some(text)) => {
@@ -144,28 +121,5 @@ fn read_package(folder: &Path) -> std::result::Result<Map<String, Value>, String
         }
         Ok(None) => Err(format!("it has no {PACKAGE}")),
         Err(error) => Err(format!("its {PACKAGE} cannot be read ({error})")),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn servers_are_known_by_name_on_each_system() {
-        for (os, name, expected) in [
-            (Os::Mac, "language_server_macos_arm", true),
-            (Os::Mac, "language_server_macos_x64", true),
-            (Os::Linux, "language_server_linux_arm", true),
-            (Os::Linux, "language_server_linux_x64", true),
-            (Os::Windows, "language_server_windows_arm.exe", true),
-            (Os::Windows, "language_server_windows_x64.exe", true),
-            (Os::Windows, "language_server_windows_x64.exe.bak", false),
-            (Os::Windows, "language_server_linux_x64", false),
-            (Os::Linux, "language_server_linux_x64.LICENSE", false),
-            (Os::Linux, "fd", false),
-        ] {
-            assert_eq!(is_server(os, name), expected, "{name}");
-        }
     }
 }

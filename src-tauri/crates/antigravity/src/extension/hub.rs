@@ -9,7 +9,8 @@ use perigee_base::{Os, files};
 use semver::Version;
 use serde_json::Value;
 
-use super::{Bundled, FOLDER, PACKAGE};
+use super::FOLDER;
+use super::contents::{PACKAGE, servers_in};
 use crate::app::{Install, Layout, Product};
 
 /// The major and minor version of the first IDE that runs the hub.
@@ -32,7 +33,7 @@ pub fn is_replaced_by_hub(bundled: &Path) -> bool {
         Some(version) => (version.major, version.minor) >= FIRST_WITH_HUB,
         None => {
             let has_hub = bundled.with_file_name(HUB_EXTENSION).join(PACKAGE).is_file();
-            has_hub && Bundled::servers_in(bundled).is_empty()
+            has_hub && servers_in(bundled).is_empty()
         }
     }
 }

@@ -1,12 +1,14 @@
 //! The IDE's own extension, and the folder in which the user's extensions are registered.
 
 mod bundled;
+mod contents;
 mod editor;
 mod hub;
 pub mod obsolete;
 mod registry;
 
-pub use bundled::{Bundled, Fingerprint, PACKAGE, SERVERS, Stamp, is_server, shadowed_by};
+pub use bundled::{Bundled, Fingerprint, Stamp, shadowed_by};
+pub use contents::{PACKAGE, SERVERS, is_server, servers_in};
 pub use editor::{EDITORS, Editor, editors, running_extension, user_extensions};
 pub use hub::{is_replaced_by_hub, needs_recorder};
 pub use registry::{Entry, Registry};

@@ -23,7 +23,7 @@ pub struct Entry {
 }
 
 impl Entry {
-    /// For the shadow at `folder`, in every profile of the editor.
+    /// The entry that registers the shadow at `folder` in every profile of the editor.
     pub fn for_shadow(os: Os, id: &str, folder: &Path) -> Self {
         let value = json!({
             "identifier": { "id": id },
@@ -65,7 +65,8 @@ impl Registry {
         bytes.map(|bytes| Self::parse(file, &bytes)).transpose()
     }
 
-    /// As strict as the editor, which allows a byte-order mark and an empty file, but no comment.
+    /// Reads the editor's list of extensions. As strict as the editor, which allows a byte-order
+    /// mark and an empty file, but no comment.
     pub fn parse(file: &Path, bytes: &[u8]) -> Result<Self> {
         let text = str::from_utf8(bytes).map_err(|_| unreadable(file, "it is not UTF-8"))?;
         let json = text.trim_start_matches('\u{feff}');

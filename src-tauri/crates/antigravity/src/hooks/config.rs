@@ -57,7 +57,7 @@ impl Settings {
         self.0.top.object(STATUS_LINE).map(|line| line.get(key)).unwrap_or_default()
     }
 
-    /// Empty if there is none.
+    /// The status line's command. Empty if there is none.
     pub fn command(&self) -> String {
         self.get("command").as_str().filter(|text| !text.trim().is_empty()).unwrap_or("").into()
     }
@@ -75,7 +75,9 @@ impl Settings {
     /// A line that is shown below agy's own.
     pub fn with_added_line(self, command: &str) -> Vec<u8> {
         let line = self.0.top.object_or_new(STATUS_LINE);
-        added_line(command).into_iter().for_each(|(key, value)| line.set(key, value));
+        for (key, value) in added_line(command) {
+            line.set(key, value);
+        }
         self.0.bytes()
     }
 

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 pub(super) const PLUGIN_NAME: &str = "perigee";
 pub(super) const FEED_SCRIPT: &str = "perigee-statusline.cmd";
 
+/// The paths of the files that `agy` reads for plugins, hooks and its status line.
 pub struct Places {
     gemini: PathBuf,
 }
@@ -22,7 +23,8 @@ impl Places {
         self.gemini.join("config").join("plugins")
     }
 
-    /// With the one that Google's manual names for `agy plugin install`.
+    /// The folders that may hold plugins. With the one that Google's manual names for `agy plugin
+    /// install`.
     pub fn all_plugins(&self) -> [PathBuf; 2] {
         [self.plugins(), self.settings().with_file_name("plugins")]
     }
@@ -41,8 +43,8 @@ impl Places {
         self.gemini.join("antigravity-cli").join("settings.json")
     }
 
-    /// Not in the plugin's folder, because `agy plugin uninstall` deletes that and leaves the
-    /// status line set.
+    /// The path of the script that the status line runs. Not in the plugin's folder, because `agy
+    /// plugin uninstall` deletes that and leaves the status line set.
     pub fn feed_script(&self) -> PathBuf {
         self.settings().with_file_name(FEED_SCRIPT)
     }

@@ -67,7 +67,7 @@ impl Launch {
         }
     }
 
-    /// `own` is the user's command, or empty.
+    /// What feeds the status line's input to Perigee. `own` is the user's command, or empty.
     pub fn feed(&self, own: &str) -> Feed {
         match self.os {
             Os::Windows if own.is_empty() => Feed::Script(self.batch("statusline", "exit /b 0")),

@@ -10,7 +10,7 @@ use crate::quota::Client;
 const STOPS_EARLY: Version = Version::new(1, 4, 11);
 const NAMES_EVENTS: Version = Version::new(1, 5, 4);
 
-/// In the order in which they come.
+/// The events at which a hook runs, in the order in which they come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Event {
     /// Before a model call.
@@ -29,7 +29,8 @@ impl Event {
         }
     }
 
-    /// Older versions send both events the same input, so the command has to say which it is.
+    /// The word that names the event on the hook's command line. Older versions send both events
+    /// the same input, so the command has to say which it is.
     pub fn argument(self) -> &'static str {
         match self {
             Self::Pre => "pre-invocation",
@@ -66,9 +67,12 @@ impl Invocation {
             Some(b'{') => {}
             Some(_) => return Err("is no JSON object".into()),
         }
-        let input: Self = serde_json::from_slice(json).map_err(|error| match error.is_data() {
-            true => "has a field of an unexpected type",
-            false => "is broken or incomplete JSON",
+        let input: Self = serde_json::from_slice(json).map_err(|error| {
+            if error.is_data() {
+                "has a field of an unexpected type"
+            } else {
+                "is broken or incomplete JSON"
+            }
         })?;
         let is_ours = |name: &str| Event::ALL.iter().any(|event| event.name() == name);
         let ours = input.hook_event_name.as_deref().is_none_or(is_ours)

@@ -19,9 +19,9 @@ use crate::Endpoint;
 
 const ANSWER_TIME: Duration = Duration::from_secs(10);
 
-pub struct Link(Connection<CdpJsonEventMessage>);
+pub struct CdpConnection(Connection<CdpJsonEventMessage>);
 
-impl Link {
+impl CdpConnection {
     pub async fn connect(endpoint: &Endpoint) -> Result<Self> {
         let connecting = timeout(ANSWER_TIME, Connection::connect(&endpoint.socket_url));
         Ok(Self(connecting.await.map_err(|_| silent())?.map_err(lost)?))

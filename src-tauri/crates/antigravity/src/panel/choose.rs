@@ -13,7 +13,7 @@ const HOW_TO_PICK: &str = "in the wizard, or with --window and an id from `perig
 
 /// How a window relates to a project. A better fit sorts first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Fit {
+enum ProjectMatch {
     /// It has the project open, or the folder this many levels above it.
     Open { levels_above: usize },
     /// It cannot say which folder it has open, and its title names exactly the project's.
@@ -34,7 +34,7 @@ pub fn choose<'a>(windows: &'a [Window], dir: &Path) -> Result<&'a Window> {
     let fitting: Vec<_> = windows.iter().filter(|window| fit(window, dir) == Some(best)).collect();
     let (dir, described) = (dir.display(), describe(fitting.iter().copied()));
     let message = match fitting[..] {
-        _ if best == Fit::Doubtful => {
+        _ if best == ProjectMatch::Doubtful => {
             format!("No window is known to have {dir} open, but {described} may be meant.")
         }
         [window] => return Ok(window),
@@ -65,10 +65,12 @@ pub fn find_again<'a>(windows: &'a [Window], was: &Remembered, dir: &Path) -> Re
         }
         match fit(window, dir) {
             // Windows come back one by one, and that of a folder above may be the first.
-            Some(Fit::Open { levels_above }) => levels_above == 0 || was.folders.is_empty(),
-            Some(Fit::ExactTitle) => was.folders.is_empty(),
-            Some(Fit::SamePathElsewhere | Fit::Standalone { .. }) => true,
-            Some(Fit::Doubtful) | None => false,
+            Some(ProjectMatch::Open { levels_above }) => {
+                levels_above == 0 || was.folders.is_empty()
+            }
+            Some(ProjectMatch::ExactTitle) => was.folders.is_empty(),
+            Some(ProjectMatch::SamePathElsewhere | ProjectMatch::Standalone { .. }) => true,
+            Some(ProjectMatch::Doubtful) | None => false,
         }
     };
     let is_unchanged = |window: &Window| {
@@ -114,9 +116,9 @@ pub fn names_project(project: &str, dir: &Path) -> bool {
     has_the_name(dir) || repository().is_some_and(has_the_name)
 }
 
-fn fit(window: &Window, dir: &Path) -> Option<Fit> {
+fn fit(window: &Window, dir: &Path) -> Option<ProjectMatch> {
     if window.is_standalone() {
-        return Some(Fit::Standalone { is_remote: window.remote.is_some() });
+        return Some(ProjectMatch::Standalone { is_remote: window.remote.is_some() });
     }
     let is_local = window.remote.is_none();
     let name = folder_name(dir);
@@ -124,26 +126,26 @@ fn fit(window: &Window, dir: &Path) -> Option<Fit> {
         Workspace::Known { folders, .. } if is_local => {
             let is_open = |folder: &Path| folders.iter().any(|open| open == folder);
             if let Some(levels_above) = dir.ancestors().position(is_open) {
-                return Some(Fit::Open { levels_above });
+                return Some(ProjectMatch::Open { levels_above });
             }
             // A window on a part of the project may belong to other work.
             folders.iter().any(|open| open.starts_with(dir))
         }
         Workspace::Known { folders, .. } if folders.iter().any(|open| open == dir) => {
-            return Some(Fit::SamePathElsewhere);
+            return Some(ProjectMatch::SamePathElsewhere);
         }
         Workspace::Known { folders, .. } => {
             folders.iter().any(|open| folder_name(open).eq_ignore_ascii_case(&name))
         }
         Workspace::NotExposed if is_local && title::names_exactly(&window.title, &name) => {
-            return Some(Fit::ExactTitle);
+            return Some(ProjectMatch::ExactTitle);
         }
         Workspace::NotExposed | Workspace::NotAnswered => {
             let mut names = dir.ancestors().map(folder_name);
             title::is_bare(&window.title) || names.any(|name| title::mentions(&window.title, &name))
         }
     };
-    is_doubtful.then_some(Fit::Doubtful)
+    is_doubtful.then_some(ProjectMatch::Doubtful)
 }
 
 fn folder_name(folder: &Path) -> String {

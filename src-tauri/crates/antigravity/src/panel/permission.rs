@@ -37,7 +37,8 @@ const TITLES: [(&str, Kind); 20] = [
     ("allow this?", Kind::Other),
 ];
 
-/// `target` is the card's own field, where it has one. Older cards name it within `title`.
+/// What a permission card asks for. `target` is the card's own field, where it has one. Older cards
+/// name it within `title`.
 pub fn classify(title: &str, target: Option<&str>, folder: Option<&str>) -> Request {
     let target = target.map(str::trim).filter(|target| !target.is_empty());
     let (words, subject) = match target {

@@ -180,7 +180,10 @@ impl Reading {
     /// The latest turn's answer, once the agent has stopped adding to it.
     pub fn final_answer(&self) -> Option<&str> {
         use PanelState::{Background, Idle, Plan};
-        self.answer.as_deref().filter(|_| matches!(self.turn_state(), Idle | Background | Plan))
+        match self.turn_state() {
+            Idle | Background | Plan => self.answer.as_deref(),
+            _ => None,
+        }
     }
 
     /// C and D share their markup, and the 1.x Manager has B's without the side panel.

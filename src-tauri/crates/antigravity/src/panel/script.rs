@@ -30,7 +30,8 @@ static BUILT_IN: LazyLock<Entries> =
     LazyLock::new(|| toml_edit::de::from_str(SELECTORS).expect("selectors.toml is valid"));
 static USUAL: LazyLock<Arc<Script>> = LazyLock::new(|| Script::with(&BUILT_IN));
 
-/// It is sent once per page load, and kept there under a name that tells its versions apart.
+/// The script that reads and drives the panel. It is sent once per page load, and kept there under
+/// a name that tells its versions apart.
 pub(super) struct Script {
     pub slot: String,
     pub install: String,

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::cdp::{Link, lost};
+use super::cdp::{CdpConnection, lost};
 use super::reading::Reading;
 use super::script::{Overrides, Script};
 use super::structure::{self, Outline};
@@ -34,7 +34,7 @@ pub enum Action {
 }
 
 pub struct Panel {
-    link: Link,
+    link: CdpConnection,
     session: String,
     host: Host,
     overrides: Overrides,
@@ -45,7 +45,7 @@ pub struct Panel {
 
 impl Panel {
     pub async fn attach(window: &Window) -> Result<Self> {
-        let mut link = Link::connect(&window.endpoint).await?;
+        let mut link = CdpConnection::connect(&window.endpoint).await?;
         let session = link.attach(&window.target).await?;
         let overrides = Overrides::none(&window.selectors);
         let script = overrides.script();

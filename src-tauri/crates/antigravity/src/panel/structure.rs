@@ -59,9 +59,10 @@ pub(super) fn describe(outline: &Outline) -> String {
 fn line(element: &Element) -> String {
     let mut line = format!("{}<{}", " ".repeat(element.depth.into()), cleaned(&element.tag));
     for (name, value) in &element.attributes {
-        line += &match TELLING.contains(&name.as_str()) {
-            true => format!(" {name}=\"{}\"", cleaned(value)),
-            false => format!(" {}", cleaned(name)),
+        line += &if TELLING.contains(&name.as_str()) {
+            format!(" {name}=\"{}\"", cleaned(value))
+        } else {
+            format!(" {}", cleaned(name))
         };
     }
     line += if element.has_text { "> …" } else { ">" };
@@ -74,9 +75,12 @@ fn line(element: &Element) -> String {
 /// A name such as `send-button` with one unknown word keeps the rest. One with more is all `?`,
 /// since even the shape of a path or an id says something.
 fn cleaned(value: &str) -> String {
-    let is_known = |piece: &&str| match piece.bytes().all(|byte| byte.is_ascii_digit()) {
-        true => piece.len() <= MAX_DIGITS,
-        false => "-_.:/[]".contains(*piece) || VOCABULARY.contains(&piece.to_lowercase()),
+    let is_known = |piece: &&str| {
+        if piece.bytes().all(|byte| byte.is_ascii_digit()) {
+            piece.len() <= MAX_DIGITS
+        } else {
+            "-_.:/[]".contains(*piece) || VOCABULARY.contains(&piece.to_lowercase())
+        }
     };
     let name = |name: &str| {
         let pieces = pieces(name);

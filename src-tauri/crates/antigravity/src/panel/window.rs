@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde_json::json;
 use url::Url;
 
-use super::cdp::Link;
+use super::cdp::CdpConnection;
 use super::title;
 use super::workspace::Workspace;
 use crate::Endpoint;
@@ -82,7 +82,7 @@ pub async fn windows(endpoint: &Endpoint, folders: &Folders) -> Result<Vec<Windo
     struct Targets {
         target_infos: Vec<serde_json::Value>,
     }
-    let mut link = Link::connect(endpoint).await?;
+    let mut link = CdpConnection::connect(endpoint).await?;
     let listed: Targets = link.call(None, "Target.getTargets", json!({})).await?;
     let listed = listed.target_infos.into_iter();
     let targets: Vec<Target> = listed.filter_map(|it| serde_json::from_value(it).ok()).collect();

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::cdp::Link;
+use super::cdp::CdpConnection;
 use crate::Endpoint;
 
 const ASK_WORKBENCH: &str = include_str!("page/workspace.js");
@@ -59,8 +59,8 @@ impl Workspace {
         }
     }
 
-    /// From the `workspaceUri` in the address of a chat's frame. In a multi-root workspace it is
-    /// not known whether that names a folder or the workspace's file.
+    /// The workspace of a chat. From the `workspaceUri` in the address of a chat's frame. In a
+    /// multi-root workspace it is not known whether that names a folder or the workspace's file.
     pub fn of_frame(address: &Url) -> Option<Self> {
         let (_, uri) = address.query_pairs().find(|(name, _)| name == "workspaceUri")?;
         let location = Location::parse(&uri)?;
@@ -93,7 +93,7 @@ impl Workspace {
 }
 
 async fn ask_workbench(endpoint: &Endpoint, target_id: &str) -> Result<Option<WorkbenchAnswer>> {
-    let mut link = Link::connect(endpoint).await?;
+    let mut link = CdpConnection::connect(endpoint).await?;
     let session = link.attach(target_id).await?;
     let params = json!({ "expression": ASK_WORKBENCH, "returnByValue": true });
     let mut answer: Value = link.call(Some(&session), "Runtime.evaluate", params).await?;

@@ -100,20 +100,26 @@ fn bucket(id: &str, fields: &Value, now: Timestamp) -> Option<(String, Window)> 
         let found = [&fields[snake], &fields[camel], &fields["remaining"][camel]];
         found.into_iter().find(|value| !value.is_null()).unwrap_or(&Value::Null)
     };
-    let id = plain(id).filter(|_| fields.is_object())?;
+    if !fields.is_object() {
+        return None;
+    }
+    let id = plain(id)?;
     let (pool, span) = pools::of_bucket(&id, fields["window"].as_str());
     // A disabled bucket claims to be full.
     let disabled = fields["disabled"] == true;
-    let window = Window {
+    let mut window = Window {
         id: id.clone(),
         span,
-        remaining: fraction(either("remaining_fraction", "remainingFraction"))
-            .filter(|_| !disabled),
-        amount: count(either("remaining_amount", "remainingAmount")).filter(|_| !disabled),
+        remaining: fraction(either("remaining_fraction", "remainingFraction")),
+        amount: count(either("remaining_amount", "remainingAmount")),
         resets_at: time(either("reset_time", "resetTime")),
         disabled,
         read_at: now,
     };
+    if disabled {
+        window.remaining = None;
+        window.amount = None;
+    }
     Some((pool.to_owned(), window))
 }
 

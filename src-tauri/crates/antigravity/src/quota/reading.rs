@@ -166,9 +166,12 @@ impl Reading {
             let length = window.span.unwrap_or(Span::FiveHours).length();
             window.resets_at.is_none() && now.duration_since(window.read_at) > length
         };
-        let window = |window: &Window| match window.has_reset(now) || outlived(window) {
-            true => Window { remaining: None, amount: None, resets_at: None, ..window.clone() },
-            false => window.clone(),
+        let window = |window: &Window| {
+            if window.has_reset(now) || outlived(window) {
+                Window { remaining: None, amount: None, resets_at: None, ..window.clone() }
+            } else {
+                window.clone()
+            }
         };
         let pool = |pool: &Pool| Pool::new(&pool.id, pool.windows.iter().map(window).collect());
         Self { pools: self.pools.iter().map(pool).collect(), ..self.clone() }

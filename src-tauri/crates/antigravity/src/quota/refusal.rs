@@ -2,7 +2,8 @@
 
 use jiff::SignedDuration;
 
-/// From a text such as "Individual quota reached. Resets in 167h44m48s."
+/// How long it is until the quota resets. From a text such as "Individual quota reached. Resets in
+/// 167h44m48s."
 pub fn resets_in(text: &str) -> Option<SignedDuration> {
     let text = text.to_lowercase();
     let (_, rest) = ["resets in ", "reset after "].iter().find_map(|lead| text.split_once(lead))?;

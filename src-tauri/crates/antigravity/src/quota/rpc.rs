@@ -27,7 +27,7 @@ use crate::suspension::{self, Report};
 
 const SERVICE: &str = "/exa.language_server_pb.LanguageServerService";
 /// An editor's server also has a port for LSP, which never answers.
-const KNOCK_TIME: Duration = Duration::from_secs(6);
+const PROBE_TIME: Duration = Duration::from_secs(6);
 /// The server asks Google in turn.
 const ANSWER_TIME: Duration = Duration::from_secs(20);
 /// A server opens its ports some seconds before it has the quota.
@@ -40,7 +40,7 @@ type Failure = Box<dyn std::error::Error + Send + Sync>;
 
 /// One way to reach a server. Nothing tells which of its ports speaks TLS.
 #[derive(Clone, Copy)]
-struct Door<'a> {
+struct ServerPort<'a> {
     server: &'a Server,
     port: u16,
     tls: bool,
@@ -65,7 +65,7 @@ impl Server {
         let began = Instant::now();
         loop {
             let mut observed = Observations::default();
-            let reading = self.try_doors(&mut observed).await;
+            let reading = self.try_ports(&mut observed).await;
             let is_starting = self.age + began.elapsed() < STARTING_FOR;
             let is_refused = observed.suspension.is_some() || observed.token_was_refused();
             if reading.is_none() && is_starting && !is_refused {
@@ -97,13 +97,13 @@ impl Server {
         Problem::new(Code::QuotaUnknown, message, fix)
     }
 
-    async fn try_doors(&self, observed: &mut Observations) -> Option<Reading> {
-        let doors = (self.ports.iter())
-            .flat_map(|&port| [true, false].map(|tls| Door { server: self, port, tls }));
-        let mut open: FuturesUnordered<_> = doors.map(Door::knock).collect();
-        while let Some(door) = open.next().await {
-            if let Some(door) = door
-                && let Some(reading) = door.read(observed).await
+    async fn try_ports(&self, observed: &mut Observations) -> Option<Reading> {
+        let candidates = (self.ports.iter())
+            .flat_map(|&port| [true, false].map(|tls| ServerPort { server: self, port, tls }));
+        let mut open: FuturesUnordered<_> = candidates.map(ServerPort::probe).collect();
+        while let Some(port) = open.next().await {
+            if let Some(port) = port
+                && let Some(reading) = port.read(observed).await
             {
                 return Some(reading);
             }
@@ -119,10 +119,10 @@ impl Observations {
     }
 }
 
-impl Door<'_> {
+impl ServerPort<'_> {
     /// Any answer in HTTP shows that this is a way in, even a 404.
-    async fn knock(self) -> Option<Self> {
-        timeout(KNOCK_TIME, self.post("GetStatus", "{}")).await.ok()?.ok()?;
+    async fn probe(self) -> Option<Self> {
+        timeout(PROBE_TIME, self.post("GetStatus", "{}")).await.ok()?.ok()?;
         Some(self)
     }
 

@@ -12,7 +12,8 @@ use sysinfo::{Pid, Process, ProcessesToUpdate, UpdateKind};
 use super::{Client, hub};
 use crate::app::{self, process};
 
-/// It is not `Debug`, so that the token cannot reach a log.
+/// A running language server that can be asked for quota. It is not `Debug`, so that the token
+/// cannot reach a log.
 pub struct Server {
     pub client: Client,
     pub(super) age: Duration,

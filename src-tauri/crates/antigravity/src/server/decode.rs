@@ -25,7 +25,8 @@ pub struct Decoded {
 }
 
 impl Decoded {
-    /// For a message that came as JSON, where the same names are secret as in protobuf.
+    /// Masks the secrets in a message. For a message that came as JSON, where the same names are
+    /// secret as in protobuf.
     pub fn of_json(mut value: Value) -> Self {
         let mut decoder = Decoder::default();
         decoder.mask_by_key(&mut value);
@@ -58,7 +59,9 @@ impl Decoder {
             fields.insert(field.json_name().to_owned(), value);
         }
         let mut unknown = Vec::new();
-        message.unknown_fields().for_each(|field| field.encode(&mut unknown));
+        for field in message.unknown_fields() {
+            field.encode(&mut unknown);
+        }
         fields.extend(numbered(&unknown, depth));
         fields
     }
@@ -119,12 +122,17 @@ impl Decoder {
     /// An object under a secret's name is a schema, or has named fields itself.
     fn mask_by_key(&mut self, value: &mut Value) {
         match value {
-            Value::Array(items) => items.iter_mut().for_each(|item| self.mask_by_key(item)),
+            Value::Array(items) => {
+                for item in items {
+                    self.mask_by_key(item);
+                }
+            }
             Value::Object(fields) => {
                 for (key, item) in fields {
-                    match is_secret(key) && !item.is_object() {
-                        true => self.mask_within(item),
-                        false => self.mask_by_key(item),
+                    if is_secret(key) && !item.is_object() {
+                        self.mask_within(item)
+                    } else {
+                        self.mask_by_key(item)
                     }
                 }
             }
@@ -135,8 +143,16 @@ impl Decoder {
     fn mask_within(&mut self, value: &mut Value) {
         match value {
             Value::String(text) => *value = self.mask(text.as_bytes()),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.mask_within(item)),
-            Value::Object(fields) => fields.values_mut().for_each(|item| self.mask_within(item)),
+            Value::Array(items) => {
+                for item in items {
+                    self.mask_within(item);
+                }
+            }
+            Value::Object(fields) => {
+                for item in fields.values_mut() {
+                    self.mask_within(item);
+                }
+            }
             _ => {}
         }
     }
@@ -161,18 +177,18 @@ fn numbered(message: &[u8], depth: usize) -> Map<String, Value> {
 }
 
 fn blob(bytes: &[u8], depth: usize) -> Value {
-    match wire::is_message(bytes) {
-        true if depth < DEEPEST => numbered(bytes, depth + 1).into(),
-        true => TOO_DEEP.into(),
-        false => format!("[left out: {} bytes]", bytes.len()).into(),
+    if !wire::is_message(bytes) {
+        return format!("[left out: {} bytes]", bytes.len()).into();
     }
+    if depth < DEEPEST { numbered(bytes, depth + 1).into() } else { TOO_DEEP.into() }
 }
 
 /// A message's first tag often reads as a line break, and its length as a letter.
 fn as_text(bytes: &[u8]) -> Option<&str> {
     let is_plain = |byte: &u8| !byte.is_ascii_control() || b"\t\n\r\x1b".contains(byte);
     let is_message = || bytes.starts_with(b"\n") && wire::is_message(bytes);
-    str::from_utf8(bytes).ok().filter(|_| bytes.iter().all(is_plain) && !is_message())
+    let text = str::from_utf8(bytes).ok()?;
+    (bytes.iter().all(is_plain) && !is_message()).then_some(text)
 }
 
 /// With no name to go by, whatever looks like a token may be one.

@@ -23,7 +23,7 @@ pub const CSRF_TOKEN: &str = "csrf_token";
 pub struct Flags(pub Vec<OsString>);
 
 /// A flag whose value is the word at `word`, from byte `from` on.
-struct Valued<'a> {
+struct FlagWithValue<'a> {
     name: &'a str,
     word: usize,
     from: usize,
@@ -38,7 +38,7 @@ impl Flags {
     /// Changes the value that counts, and keeps its spelling. A missing flag stays missing.
     pub fn set(&mut self, name: &str, value: &str) {
         let last = self.valued().filter(|flag| flag.name == name).last();
-        if let Some(Valued { word, from, .. }) = last {
+        if let Some(FlagWithValue { word, from, .. }) = last {
             let spelling = String::from_utf8_lossy(&self.0[word].as_encoded_bytes()[..from]);
             self.0[word] = format!("{spelling}{value}").into();
         }
@@ -48,12 +48,12 @@ impl Flags {
         self.valued().filter(|flag| is_secret(flag.name)).filter_map(|flag| self.value(&flag))
     }
 
-    fn value(&self, flag: &Valued) -> Option<&str> {
+    fn value(&self, flag: &FlagWithValue) -> Option<&str> {
         Some(&self.0[flag.word].to_str()?[flag.from..]).filter(|value| !value.is_empty())
     }
 
     /// Which new flags take a value is unknown, so each is paired with the word that follows.
-    fn valued(&self) -> impl Iterator<Item = Valued<'_>> {
+    fn valued(&self) -> impl Iterator<Item = FlagWithValue<'_>> {
         let words = self.0.iter().take_while(|word| *word != "--").enumerate();
         words.filter_map(|(at, word)| {
             let bytes = word.as_encoded_bytes();
@@ -61,9 +61,9 @@ impl Flags {
             let name = str::from_utf8(&bytes[..equals.unwrap_or(bytes.len())]).ok()?;
             let name = name.strip_prefix("--").or(name.strip_prefix('-'))?;
             match equals {
-                Some(equals) => Some(Valued { name, word: at, from: equals + 1 }),
+                Some(equals) => Some(FlagWithValue { name, word: at, from: equals + 1 }),
                 None if self.0.get(at + 1)?.as_encoded_bytes().starts_with(b"--") => None,
-                None => Some(Valued { name, word: at + 1, from: 0 }),
+                None => Some(FlagWithValue { name, word: at + 1, from: 0 }),
             }
         })
     }

@@ -38,11 +38,14 @@ fn scan_in_steps(
             return Ok(());
         }
         let searched = &window[..window.len().min(step + 2 + LONGEST_NAME)];
-        memmem::find_iter(searched, SUFFIX)
-            .filter_map(|at| start_of(&window[..at + SUFFIX.len()]))
-            .filter(|start| *start < step)
-            .filter_map(|start| descriptor(&window[start..]))
-            .for_each(&mut found);
+        for at in memmem::find_iter(searched, SUFFIX) {
+            if let Some(start) = start_of(&window[..at + SUFFIX.len()])
+                && start < step
+                && let Some(file) = descriptor(&window[start..])
+            {
+                found(file);
+            }
+        }
         window.drain(..step.min(window.len()));
     }
 }

@@ -31,8 +31,8 @@ pub struct Schema {
 }
 
 impl Schema {
-    /// `recovered` is what [`recover`] gave, or empty. A file that does not fit the rest is left
-    /// out, with those that need it.
+    /// Builds the schema. `recovered` is what [`recover`] gave, or empty. A file that does not fit
+    /// the rest is left out, with those that need it.
     pub fn new(recovered: &[u8]) -> Self {
         // prost-reflect builds this at first need and keeps it. In the midst of our own pool, it
         // would keep that memory from going back to the system.
@@ -85,13 +85,17 @@ pub fn recover(program: impl Read) -> io::Result<Vec<u8>> {
         files.entry(name).or_insert((imports, encoded));
     })?;
     let mut set = Vec::new();
-    roots.iter().for_each(|root| add(root, &mut files, &mut set));
+    for root in &roots {
+        add(root, &mut files, &mut set);
+    }
     Ok(set)
 }
 
 fn add(name: &str, files: &mut BTreeMap<String, (Vec<String>, Vec<u8>)>, set: &mut Vec<u8>) {
     if let Some((imports, encoded)) = files.remove(name) {
-        imports.iter().for_each(|import| add(import, files, set));
+        for import in &imports {
+            add(import, files, set);
+        }
         set.extend(encoded);
     }
 }
@@ -106,14 +110,20 @@ fn simplify(file: &mut FileDescriptorProto) {
     let imports = 0..file.dependency.len() as i32;
     file.public_dependency.retain(|index| imports.contains(index));
     file.weak_dependency.clear();
-    file.message_type.iter_mut().for_each(simplify_message);
+    for message in &mut file.message_type {
+        simplify_message(message);
+    }
 }
 
 fn simplify_message(message: &mut DescriptorProto) {
     message.options.take_if(|options| !options.map_entry());
     message.extension.clear();
-    message.field.iter_mut().for_each(|field| field.options = None);
-    message.nested_type.iter_mut().for_each(simplify_message);
+    for field in &mut message.field {
+        field.options = None;
+    }
+    for nested in &mut message.nested_type {
+        simplify_message(nested);
+    }
 }
 
 #[cfg(test)]

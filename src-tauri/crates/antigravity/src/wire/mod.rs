@@ -4,6 +4,7 @@ mod personal;
 pub mod prices;
 mod request;
 mod response;
+mod summarize;
 mod summary;
 mod tally;
 #[cfg(test)]
@@ -12,5 +13,6 @@ mod tests;
 pub use personal::{OWN_FOLDERS, Personal, WORKING_FOLDER_ARGUMENT, personal};
 pub use request::{cascade, is_model_call, prompt, session, system_prompt};
 pub use response::{answer, pieces_mut, repeats};
-pub use summary::{Purpose, Refusal, Summary, Tokens, summarize};
+pub use summarize::summarize;
+pub use summary::{Purpose, Refusal, Summary, Tokens};
 pub use tally::Tally;

@@ -13,7 +13,7 @@ const VERDICT_TOOL: &str = "submit_verdict";
 const TITLE_PROMPTS: [&str; 2] =
     ["Generate a short conversation title", "You are a conversation title generator"];
 
-/// `endpoint` is a path, with or without its query.
+/// Whether a request to `endpoint` calls a model. `endpoint` is a path, with or without its query.
 pub fn is_model_call(endpoint: &str) -> bool {
     matches!(split(endpoint), Some((_, "streamGenerateContent" | "generateContent")))
 }
@@ -58,7 +58,7 @@ fn cascade_in_id(request: &Value) -> Option<&str> {
     cascade(request["requestId"].as_str()?)
 }
 
-/// From a `requestId` of the form `KIND/CASCADE/TIME/TRAJECTORY/STEP`.
+/// The conversation's id in a `requestId` of the form `KIND/CASCADE/TIME/TRAJECTORY/STEP`.
 pub fn cascade(request_id: &str) -> Option<&str> {
     let mut parts = request_id.split('/');
     parts.nth(1).filter(|cascade| !cascade.is_empty() && parts.count() == 3)
@@ -72,9 +72,11 @@ pub fn session(request: &Value) -> Option<&str> {
 pub(super) fn conversation(request: &Value, purpose: Purpose) -> Option<&str> {
     // A request made with an API key has nothing else to go by.
     let is_bare = request.get("request").is_none() && purpose != Purpose::Title;
-    label(request, "cascade_id")
-        .or_else(|| cascade_in_id(request))
-        .or(session(request).filter(|_| is_bare))
+    label(request, "cascade_id").or_else(|| cascade_in_id(request)).or(if is_bare {
+        session(request)
+    } else {
+        None
+    })
 }
 
 pub(super) fn purpose(request: &Value) -> Purpose {

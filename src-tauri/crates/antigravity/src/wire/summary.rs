@@ -2,10 +2,7 @@
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use ts_rs::TS;
-
-use super::{request, response};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
 #[serde(default, rename_all = "camelCase")]
@@ -42,7 +39,7 @@ pub enum Purpose {
     Other,
 }
 
-/// The total is `input + cached + output`.
+/// Counts of tokens. The total is `input + cached + output`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(default)]
 pub struct Tokens {
@@ -76,39 +73,14 @@ pub struct Refusal {
     pub appeal_url: Option<String>,
 }
 
-/// `None` unless it is a model call.
-pub fn summarize(
-    endpoint: &str,
-    request: Option<&Value>,
-    response: Option<&Value>,
-) -> Option<Summary> {
-    if !request::is_model_call(endpoint) {
-        return None;
-    }
-    let (request, response) = (request.unwrap_or(&Value::Null), response.unwrap_or(&Value::Null));
-    let purpose = request::purpose(request);
-    let conversation = request::conversation(request, purpose);
-    let root = request::label(request, "root_cascade_id")
-        .or_else(|| request::label(request, "parent_cascade_id"));
-    Some(Summary {
-        purpose,
-        model: request::model(endpoint, request)
-            .or_else(|| response::model(response))
-            .map(Into::into),
-        conversation: conversation.map(Into::into),
-        root: root.filter(|root| Some(*root) != conversation).map(Into::into),
-        tokens: response::tokens(response),
-        gist: response::gist(response),
-        refusal: response::refusal(response),
-    })
-}
-
 impl Summary {
     /// The conversation that the user began, whether this call is its own or a subagent's.
     pub fn root_conversation(&self) -> Option<&str> {
         // The judge of a command has a conversation of its own, which no user began.
-        let own = self.conversation.as_deref().filter(|_| self.purpose != Purpose::Review);
-        self.root.as_deref().or(own)
+        if self.purpose == Purpose::Review {
+            return self.root.as_deref();
+        }
+        self.root.as_deref().or(self.conversation.as_deref())
     }
 }
 

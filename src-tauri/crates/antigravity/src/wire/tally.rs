@@ -66,7 +66,9 @@ impl AddAssign for Tally {
 impl Sum for Tally {
     fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
         let mut sum = Self::default();
-        all.for_each(|one| sum += one);
+        for one in all {
+            sum += one;
+        }
         sum
     }
 }

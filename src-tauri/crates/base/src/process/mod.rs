@@ -13,7 +13,7 @@ pub use detached::spawn_detached;
 pub use foreground::{Foreground, exit_as};
 pub use login::{Environment, login_environment, login_path, login_variable};
 pub use offspring::{Offspring, bare, is_alive, is_running, offspring};
-pub use output::{Lines, Tail};
+pub use output::{Line, Lines, Tail};
 pub use tree::Tree;
 
 /// What `sh` calls itself in its own complaints, which tells them from those of any shell that

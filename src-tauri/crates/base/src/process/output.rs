@@ -4,7 +4,16 @@ use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
 
 const TAIL_BYTES: usize = 32 << 10;
 
-/// The lines of a pipe. One that is longer than the limit is passed over.
+/// One line of a pipe.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Line {
+    /// Its bytes, with the line break if it has one.
+    Whole(Vec<u8>),
+    /// It is longer than the limit, and the rest of it will be passed over.
+    TooLong,
+}
+
+/// Reads the lines of a pipe, and never holds more of one than the limit.
 pub struct Lines<R> {
     pipe: BufReader<R>,
     line: Vec<u8>,
@@ -17,8 +26,19 @@ impl<R: AsyncRead + Unpin> Lines<R> {
         Self { pipe: BufReader::new(pipe), line: Vec::new(), limit, is_too_long: false }
     }
 
-    /// Without its line break. `None` at the end.
+    /// The next line within the limit, as text without its line break. `None` at the end.
     pub async fn next(&mut self) -> Option<String> {
+        while let Some(line) = self.next_raw().await {
+            if let Line::Whole(bytes) = line {
+                return Some(String::from_utf8_lossy(&bytes).trim_end_matches(['\r', '\n']).into());
+            }
+            tracing::warn!("passed over a line of more than {} bytes", self.limit);
+        }
+        None
+    }
+
+    /// The next line as it came. `None` at the end.
+    pub async fn next_raw(&mut self) -> Option<Line> {
         loop {
             let room = (self.limit + 1 - self.line.len()) as u64;
             let mut pipe = (&mut self.pipe).take(room);
@@ -26,17 +46,14 @@ impl<R: AsyncRead + Unpin> Lines<R> {
             if has_ended && self.line.is_empty() {
                 return None;
             }
-            if has_ended || self.line.ends_with(b"\n") {
-                let line = std::mem::take(&mut self.line);
-                if !std::mem::take(&mut self.is_too_long) {
-                    return Some(
-                        String::from_utf8_lossy(&line).trim_end_matches(['\r', '\n']).into(),
-                    );
-                }
-                tracing::warn!("passed over a line of more than {} bytes", self.limit);
-            } else if self.line.len() > self.limit {
-                self.line.clear();
-                self.is_too_long = true;
+            let is_complete = has_ended || self.line.ends_with(b"\n");
+            if !is_complete && self.line.len() <= self.limit {
+                continue;
+            }
+            let bytes = std::mem::take(&mut self.line);
+            let was_reported = std::mem::replace(&mut self.is_too_long, !is_complete);
+            if !was_reported {
+                return Some(if is_complete { Line::Whole(bytes) } else { Line::TooLong });
             }
         }
     }

@@ -13,7 +13,7 @@ use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
 /// Each sweep catches what was forked during the one before.
 const MAX_SWEEPS: usize = 20;
 
-/// Dropping it kills the process and all its descendants.
+/// A child process with all that it starts. Dropping it kills the process and all its descendants.
 #[derive(Debug)]
 pub struct Tree {
     child: Box<dyn ChildWrapper>,

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
+use super::bytes::{contains, is_among, run_length};
 use super::value_bounds::{is_blank, is_identifier, is_quote};
 use super::values::{Shape, is_placeholder, shape};
-use super::{contains, is_among, run_length};
 
 /// Browsers allow no more, and the bounds keep the search linear.
 const MOST_COOKIES: usize = 180;

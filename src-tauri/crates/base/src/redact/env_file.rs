@@ -1,8 +1,8 @@
 //! Reads a `.env` file. Its dialects disagree on escapes and comments, and no library reads them
 //! all, so a line gives each value that a program may have taken from it.
 
-use super::is_distinctive;
 use super::unescape::Unescaped;
+use super::values::is_distinctive;
 
 pub struct Variable {
     pub name: String,

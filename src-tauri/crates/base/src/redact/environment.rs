@@ -4,10 +4,11 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::bytes::is_among;
 use super::env_file::{self, Variable};
 use super::names::{NameKind, words_of};
+use super::search::distinctive_secrets_in;
 use super::values::{self, Shape, Syntax};
-use super::{distinctive_secrets_in, is_among};
 use crate::files;
 
 /// How far below the project its packages' files are looked for, as in `apps/web/.env`.

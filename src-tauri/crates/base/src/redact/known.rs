@@ -7,8 +7,8 @@ use std::sync::OnceLock;
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use base64::prelude::{BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD, Engine};
 
-use super::unescape::Unescaped;
-use super::{MASK, MOST_ESCAPE_LAYERS};
+use super::mask::MASK;
+use super::unescape::{MOST_ESCAPE_LAYERS, Unescaped};
 
 const SHORTEST: usize = 4;
 /// A shorter value can be part of a longer word by chance, so it counts only as a whole word.
@@ -73,7 +73,7 @@ fn is_whole_word(bytes: &[u8], place: &Range<usize>) -> bool {
 
 /// `secret`, and what stands for it inside percent-encoding, hex, or base64 at any offset.
 pub fn encoded_forms(secret: &str) -> Vec<String> {
-    let hex: String = secret.bytes().map(|byte| format!("{byte:02x}")).collect();
+    let hex = hex::encode(secret);
     let percent = form_urlencoded::byte_serialize(secret.as_bytes()).collect();
     let mut forms = vec![secret.to_owned(), percent, hex.to_uppercase(), hex];
     for offset in 0..3 {

@@ -12,12 +12,17 @@
 //! which matters to a process that lives for milliseconds.
 
 mod assignments;
+mod bytes;
 mod cookies;
 mod env_file;
 mod environment;
 mod known;
+mod mask;
+mod named_value;
 mod names;
 mod patterns;
+mod scope;
+mod search;
 mod separators;
 #[cfg(test)]
 mod tests;
@@ -27,32 +32,20 @@ mod value_bounds;
 mod values;
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 use std::path::Path;
 use std::sync::{LazyLock, Mutex, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
 pub use known::{KnownValues, encoded_forms};
+pub use mask::{MASK, replace};
 pub use names::NameKind;
-use unescape::Unescaped;
+pub use scope::Scope;
+pub use search::{distinctive_secrets_in, find};
+use search::{find_by_rules, find_under_escapes};
 use values::Syntax;
+pub use values::is_distinctive;
 
-/// What stands in a secret's place.
-pub const MASK: &str = "[REDACTED]";
-
-/// Enough for JSON in a JSON string in a log line.
-const MOST_ESCAPE_LAYERS: usize = 3;
-
-/// How much to take for a secret.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Scope {
-    /// Only the credentials of a Google sign-in, for text that must otherwise stay exact.
-    SignIn,
-    /// All that is likely a secret in code, settings and prose.
-    Text,
-    /// Also whatever has a telling name, for headers and addresses, which hold no code.
-    Protocol,
-}
+use crate::locked;
 
 /// The exact values that this process knows, beginning with those of its own variables.
 static REMEMBERED: LazyLock<RwLock<KnownValues>> = LazyLock::new(|| {
@@ -114,7 +107,7 @@ pub fn remember_mentioned_project(folder: &str) {
         return;
     }
     // Held while reading, so that no other thread goes on before the values are known.
-    let mut read_at = READ_AT.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut read_at = locked(&READ_AT);
     if read_at.get(folder).is_none_or(|time| time.elapsed() > READ_AGAIN_AFTER) {
         remember_project(Path::new(folder));
         read_at.insert(folder.to_owned(), Instant::now());
@@ -136,91 +129,4 @@ pub fn secret_values_in(text: &str) -> Vec<String> {
     let places = find_under_escapes(text.as_bytes(), &|bytes| remembered.find(bytes));
     let known = places.into_iter().filter_map(|place| text.get(place));
     known.chain(distinctive_secrets_in(text)).map(str::to_owned).collect()
-}
-
-/// The secrets in `text` that are so unlike a word that they can be masked wherever they occur.
-pub fn distinctive_secrets_in(text: &str) -> Vec<&str> {
-    let places = find(text.as_bytes(), Scope::Text);
-    let found = places.into_iter().filter_map(|place| text.get(place));
-    found.filter(|value| is_distinctive(value)).collect()
-}
-
-/// Whether a secret is so unlike a word or a number that it can be masked wherever it occurs.
-pub fn is_distinctive(secret: &str) -> bool {
-    let bytes = secret.as_bytes();
-    let is_mixed = bytes.len() >= 7 && values::has_letter_and_digit(bytes);
-    (is_mixed || values::looks_random(bytes)) && !secret.contains(char::is_whitespace)
-}
-
-/// Where the rules see a secret, in order and without overlaps. Exact values play no part.
-pub fn find(bytes: &[u8], scope: Scope) -> Vec<Range<usize>> {
-    if scope == Scope::SignIn {
-        return merged(tokens::find_sign_in(bytes));
-    }
-    find_under_escapes(bytes, &|bytes| find_by_rules(bytes, scope))
-}
-
-/// `bytes` with a mask in each of `places`, which are in order and do not overlap.
-pub fn replace(bytes: &[u8], places: &[Range<usize>]) -> Vec<u8> {
-    let mut masked = Vec::with_capacity(bytes.len());
-    let mut copied = 0;
-    for place in places {
-        masked.extend_from_slice(&bytes[copied..place.start]);
-        masked.extend_from_slice(MASK.as_bytes());
-        copied = place.end;
-    }
-    masked.extend_from_slice(&bytes[copied..]);
-    masked
-}
-
-fn find_by_rules(bytes: &[u8], scope: Scope) -> Vec<Range<usize>> {
-    let mut places = tokens::find(bytes, scope);
-    places.extend(assignments::find(bytes, scope));
-    places.extend(patterns::find(bytes, scope));
-    places
-}
-
-type Search<'a> = &'a dyn Fn(&[u8]) -> Vec<Range<usize>>;
-
-/// Searches the text as it is, and as it reads with one layer of escapes after another undone.
-fn find_under_escapes(bytes: &[u8], search: Search) -> Vec<Range<usize>> {
-    fn descend(bytes: &[u8], search: Search, layers_left: usize) -> Vec<Range<usize>> {
-        let mut places = search(bytes);
-        if layers_left > 0
-            && let Some(unescaped) = Unescaped::of(bytes)
-        {
-            let deeper = descend(&unescaped.bytes, search, layers_left - 1);
-            places.extend(deeper.into_iter().map(|place| unescaped.place_in_source(place)));
-        }
-        places
-    }
-    merged(descend(bytes, search, MOST_ESCAPE_LAYERS))
-}
-
-fn merged(mut places: Vec<Range<usize>>) -> Vec<Range<usize>> {
-    places.sort_unstable_by_key(|place| place.start);
-    let mut merged: Vec<Range<usize>> = Vec::new();
-    for place in places {
-        match merged.last_mut() {
-            Some(last) if place.start <= last.end => last.end = last.end.max(place.end),
-            _ => merged.push(place),
-        }
-    }
-    merged
-}
-
-/// Whether `word` is one of the space-separated `words`, in any letter case.
-fn is_among(word: &[u8], words: &str) -> bool {
-    let mut words = words.as_bytes().split(|byte| *byte == b' ');
-    words.any(|other| other.eq_ignore_ascii_case(word))
-}
-
-/// How many bytes at the start of `bytes` are wanted.
-fn run_length(bytes: &[u8], is_wanted: impl Fn(u8) -> bool) -> usize {
-    bytes.iter().take_while(|byte| is_wanted(**byte)).count()
-}
-
-/// Whether `bytes` holds `part`, in any letter case.
-fn contains(bytes: &[u8], part: &str) -> bool {
-    bytes.windows(part.len()).any(|window| window.eq_ignore_ascii_case(part.as_bytes()))
 }

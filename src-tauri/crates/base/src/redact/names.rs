@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 
-use super::is_among;
+use super::bytes::is_among;
 
 /// Every name that [`NameKind::of`] knows holds one of these.
 const STEMS: &str = "pass pw secret token key auth cookie cred jwt bearer _pat salt sig \

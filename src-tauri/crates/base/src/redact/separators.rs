@@ -1,9 +1,9 @@
 //! What stands between a name and its value in settings, code, markup and command lines.
 
-use super::assignments::{LOOKAHEAD, Name, Value};
+use super::bytes::{is_among, run_length};
+use super::named_value::{LOOKAHEAD, Name, Value};
 use super::value_bounds::{Delimiter, is_blank, is_identifier, is_quote, opening_quote};
 use super::values::{self, Syntax};
-use super::{is_among, run_length};
 
 /// Commands that take a variable's name and its value with only a space between them.
 const SETTERS: [&str; 6] = ["ENV ", "ARG ", "setenv ", "setx ", "set -x ", "set -gx "];

@@ -5,9 +5,10 @@ use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 
+use super::bytes::run_length;
+use super::scope::Scope;
 use super::value_bounds::is_identifier;
 use super::values::looks_random;
-use super::{Scope, run_length};
 
 /// A token is judged by this much of it, which keeps the search linear.
 const LOOKAHEAD: usize = 160;

@@ -3,7 +3,10 @@
 
 use std::ops::Range;
 
-use super::run_length;
+use super::bytes::run_length;
+
+/// Enough for JSON in a JSON string in a log line.
+pub const MOST_ESCAPE_LAYERS: usize = 3;
 
 const ENTITIES: [(&str, u8); 8] = [
     ("&amp;", b'&'),

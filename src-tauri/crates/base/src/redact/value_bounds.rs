@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use super::bytes::{contains, run_length};
 use super::values::{looks_random, names_a_secret};
-use super::{contains, run_length};
 
 /// How a value is set off from what surrounds it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

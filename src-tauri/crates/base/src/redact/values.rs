@@ -1,8 +1,9 @@
 //! Tells a secret from the other things that stand under a secret's name: a variable, a type, a
 //! placeholder, a path or a sentence.
 
+use super::bytes::{contains, is_among, run_length};
+use super::mask::MASK;
 use super::names::NameKind;
-use super::{MASK, contains, is_among, run_length};
 
 /// What stands for a value that is missing, or says something about one.
 const NON_VALUES: &str = "disabled empty enabled false hidden include masked nil no none null \
@@ -257,4 +258,11 @@ fn is_change_of_class(first: u8, second: u8) -> bool {
     (first.is_ascii_lowercase() && second.is_ascii_uppercase())
         || (first.is_ascii_alphabetic() && second.is_ascii_digit())
         || (first.is_ascii_digit() && second.is_ascii_alphabetic())
+}
+
+/// Whether a secret is so unlike a word or a number that it can be masked wherever it occurs.
+pub fn is_distinctive(secret: &str) -> bool {
+    let bytes = secret.as_bytes();
+    let is_mixed = bytes.len() >= 7 && has_letter_and_digit(bytes);
+    (is_mixed || looks_random(bytes)) && !secret.contains(char::is_whitespace)
 }

@@ -78,7 +78,11 @@ fn parse(text: &str, home: &Path) -> std::result::Result<Settings, String> {
         toml_edit::de::from_document(document(text)?).map_err(|e| e.message().to_owned())?;
     let mut tree = with_plain_keys(typed)?;
     if let Some(shortcuts) = tree.get_mut("shortcuts").and_then(Value::as_object_mut) {
-        shortcuts.values_mut().filter(|value| is_off(value)).for_each(|value| *value = Value::Null);
+        for value in shortcuts.values_mut() {
+            if is_off(value) {
+                *value = Value::Null;
+            }
+        }
     }
     let mut settings: Settings = serde_path_to_error::deserialize(tree)
         .map_err(|error| format!("{}: {}", error.path(), error.inner()))?;
@@ -149,9 +153,10 @@ fn edit(
     let mut document = document(text)?;
     let mut item = document.as_item_mut();
     for name in section.split('.') {
-        let new = match item.is_inline_table() {
-            true => toml_edit::value(toml_edit::InlineTable::new()),
-            false => toml_edit::table(),
+        let new = if item.is_inline_table() {
+            toml_edit::value(toml_edit::InlineTable::new())
+        } else {
+            toml_edit::table()
         };
         item = entry(item, name)?.or_insert(new);
     }

@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 use perigee_antigravity::quota::pool_name;
+use perigee_base::duration::{Style, in_words};
 use perigee_base::settings::SignIn;
 use perigee_history::words::{count, counted};
 use perigee_quota::words::{percent, window};
@@ -46,11 +47,7 @@ pub fn time(from: Timestamp, to: Option<Timestamp>) -> String {
 }
 
 pub fn seconds(count: u64) -> String {
-    match (count / 3600, count / 60 % 60, count % 60) {
-        (0, 0, seconds) => format!("{seconds}s"),
-        (0, minutes, seconds) => format!("{minutes}m {seconds}s"),
-        (hours, minutes, _) => format!("{hours}h {minutes}m"),
-    }
+    in_words(std::time::Duration::from_secs(count), Style::ToTheSecond)
 }
 
 pub fn tokens(cost: &Cost) -> String {

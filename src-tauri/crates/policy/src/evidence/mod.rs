@@ -7,8 +7,10 @@ mod processes;
 use std::collections::HashSet;
 use std::ops::Range;
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::SystemTime;
+
+use perigee_base::locked;
 
 pub use processes::{ProcessList, Selector};
 
@@ -54,7 +56,7 @@ impl RunEvidence {
     }
 
     fn history(&self) -> MutexGuard<'_, Option<History>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.0)
     }
 }
 

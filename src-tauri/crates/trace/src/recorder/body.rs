@@ -46,7 +46,7 @@ pub fn decode(bytes: &[u8]) -> Value {
         Err(error) if error.error_len().is_none() && is_stream(bytes) => {
             String::from_utf8_lossy(bytes)
         }
-        Err(_) => return to_hex(bytes).into(),
+        Err(_) => return hex::encode(bytes).into(),
     };
     if !is_stream(bytes) {
         return json_or_text(&text);
@@ -88,12 +88,7 @@ fn json_or_text(text: &str) -> Value {
     serde_json::from_str(text).unwrap_or_else(|_| text.into())
 }
 
-pub fn to_hex(bytes: &[u8]) -> String {
-    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
-    digits.map(|digit| char::from(b"0123456789abcdef"[usize::from(digit)])).collect()
-}
-
-/// The reverse of [`to_hex`], for bytes that are not text.
+/// The reverse of [`hex::encode`], for bytes that are not text.
 pub fn from_hex(text: &str) -> Option<Vec<u8>> {
     let digit = |c: &u8| char::from(*c).to_digit(16).filter(|_| !c.is_ascii_uppercase());
     let byte = |pair: &[u8]| u8::try_from(digit(pair.first()?)? << 4 | digit(pair.get(1)?)?).ok();

@@ -6,10 +6,11 @@ use std::time::Instant;
 
 use bytes::{Bytes, BytesMut};
 use hyper::{HeaderMap, StatusCode};
+use perigee_base::locked;
 use serde_json::Value;
 
+use super::Recorder;
 use super::body::{self, LARGEST_BODY, Omission};
-use super::{Recorder, locked};
 use crate::{Call, Head, Headers};
 
 /// A smaller chunk is copied, since sharing it would keep a whole read buffer alive.

@@ -10,13 +10,14 @@ pub mod secrets;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
 use std::time::Duration;
 use std::{mem, thread};
 
 pub(crate) use exchange::{Ending, Flight};
 pub use exchange::{Hook, Plain, Side};
 use perigee_antigravity::wire;
+use perigee_base::locked;
 use secrets::Secrets;
 use serde::Serialize;
 use serde_json::Value;
@@ -242,10 +243,6 @@ impl Shared {
             (self.listener)(event);
         }
     }
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Roughly the memory that `value` takes.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use perigee_antigravity::app::Product;
 use perigee_antigravity::extension::{
-    self, Bundled, EDITORS, FOLDER, Registry, SERVERS, is_replaced_by_hub, obsolete,
+    self, EDITORS, FOLDER, Registry, SERVERS, is_replaced_by_hub, obsolete, servers_in,
 };
 use perigee_base::{Folders, Problem, Result, files, settings};
 
@@ -123,5 +123,5 @@ impl ShadowLocation {
 }
 
 fn has_server(extension: &Path) -> bool {
-    !Bundled::servers_in(extension).is_empty()
+    !servers_in(extension).is_empty()
 }

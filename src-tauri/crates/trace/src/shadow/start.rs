@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use perigee_antigravity::extension::{self, Bundled, SERVERS};
+use perigee_antigravity::extension::{self, SERVERS, servers_in};
 use perigee_base::{Code, Folders, Lock, Problem, Result};
 
 use super::evidence::Fact;
@@ -74,7 +74,7 @@ pub fn start(shim: &Path) -> Result<Start> {
 
 /// The one that has the shim's name, unless an update has renamed it. Never the shim itself.
 fn real_server(bundled: &Path, shim: &Path) -> Option<PathBuf> {
-    let names = Bundled::servers_in(bundled);
+    let names = servers_in(bundled);
     let name = names.iter().find(|name| shim.ends_with(name)).or(names.first())?;
     Some(bundled.join(SERVERS).join(name)).filter(|server| !is_same(server, shim))
 }

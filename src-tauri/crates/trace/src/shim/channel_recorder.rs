@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use perigee_antigravity::server::{Decoded, Subject};
+use perigee_base::locked;
 use serde_json::Value;
 
 use super::descriptors::Descriptors;
@@ -208,8 +209,4 @@ fn as_text(bytes: &[u8]) -> Result<&str, Omission> {
     let is_plain = |byte: &u8| *byte >= b' ' || b"\t\n\r\x1b".contains(byte);
     let text = if bytes.iter().all(is_plain) { str::from_utf8(bytes).ok() } else { None };
     text.ok_or("was left out, since it is not text and could hide a secret".into())
-}
-
-pub fn locked<T>(mutex: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }

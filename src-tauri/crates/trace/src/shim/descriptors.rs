@@ -10,9 +10,7 @@ use std::time::{Duration, Instant, UNIX_EPOCH};
 use flate2::Compression;
 use flate2::read::{GzDecoder, GzEncoder};
 use perigee_antigravity::server::{self, Schema};
-use perigee_base::{Folders, files};
-
-use super::channel_recorder::locked;
+use perigee_base::{Folders, files, locked};
 
 /// A whole schema takes more memory than the rest of the recorder.
 const KEPT_FOR: Duration = Duration::from_secs(4);

@@ -88,7 +88,6 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
-    use crate::recorder::body::to_hex;
 
     const SECRET: &str = "Qm4xT9vLr2Zk8WcN5hYd0PbJ";
 
@@ -119,7 +118,7 @@ mod tests {
     fn an_unknown_access_token_goes_even_when_encoded() {
         for before in ["", "a", "ab"] {
             let plain = format!("{before}ya29.unheard-of");
-            for encoded in [BASE64_STANDARD.encode(&plain), to_hex(plain.as_bytes())] {
+            for encoded in [BASE64_STANDARD.encode(&plain), hex::encode(plain.as_bytes())] {
                 assert_eq!(screened(&format!("state: {encoded}.")), "state: [REDACTED].");
             }
         }
@@ -133,7 +132,7 @@ mod tests {
             before: Vec<u8>, secret in "[!-~]{8,40}", after: Vec<u8>,
         ) {
             let bytes = [&before, secret.as_bytes(), &after].concat();
-            for encoded in [BASE64_STANDARD.encode(&bytes), BASE64_URL_SAFE.encode(&bytes), to_hex(&bytes)] {
+            for encoded in [BASE64_STANDARD.encode(&bytes), BASE64_URL_SAFE.encode(&bytes), hex::encode(&bytes)] {
                 prop_assert!(forms(&secret).iter().any(|form| encoded.contains(form)));
             }
             prop_assert!(forms(&secret).iter().all(|form| form.len() >= secret.len()));

@@ -5,19 +5,19 @@ use perigee_antigravity::agy::print::Ending;
 use serde_json::json;
 
 use super::relay::Relay;
-use crate::bridge::unfinished;
+use crate::bridge::faults::unfinished;
 
 impl Relay {
     /// Returns what the editor gets of a piece of the answer.
     pub(super) fn chunk(&self, session: &str, chunk: &str) -> String {
-        let filtered = self.with(session, |seat| seat.warnings.push(chunk));
+        let filtered = self.with_session(session, |open| open.warnings.push(chunk));
         let shown = self.shown_text(session, filtered);
         // A replay, or work after the reply, has no reply that could carry a warning.
-        if !self.with(session, |seat| seat.prompts == 0 && seat.warnings.holds_warning()) {
+        if !self.with_session(session, |open| open.prompts == 0 && open.warnings.holds_warning()) {
             return shown;
         }
         self.bridge.host.say(session, &shown);
-        if !self.with(session, |seat| seat.was_prompted && seat.warnings.is_dead_end()) {
+        if !self.with_session(session, |open| open.was_prompted && open.warnings.is_dead_end()) {
             self.release_held_text(session);
         } else if let Some(error) = self.finish_answer(session).and_then(unfinished)
             && let Err(error) = self.bridge.notice_suspension::<()>(Err(error))
@@ -29,27 +29,29 @@ impl Relay {
 
     /// Shows the text that looked like a warning, because the model has gone on.
     pub(super) fn release_held_text(&self, session: &str) {
-        let held = self.with(session, |seat| seat.warnings.release());
+        let held = self.with_session(session, |open| open.warnings.release());
         self.bridge.host.say(session, &self.shown_text(session, held));
     }
 
     pub(super) fn end_part(&self, session: &str) {
         self.release_held_text(session);
-        self.bridge.host.say(session, &self.with(session, |seat| seat.narration.end()));
+        self.bridge.host.say(session, &self.with_session(session, |open| open.narration.end()));
     }
 
     /// Shows the rest of a turn's text. Returns its ending, if `agy` had the last word.
     pub(super) fn finish_answer(&self, session: &str) -> Option<Ending> {
-        let (rest, trouble) = self.with(session, |seat| seat.warnings.finish());
+        let (rest, trouble) = self.with_session(session, |open| open.warnings.finish());
         self.bridge.host.say(session, &self.shown_text(session, rest));
         self.end_part(session);
         trouble
     }
 
-    /// If the editor has no forms, `agy` writes a question as text and ends the turn as if it had
-    /// finished. It leaves the question's tool call pending.
+    /// Tells the user of a question that the turn has left open. If the editor has no forms, `agy`
+    /// writes a question as text and ends the turn as if it had finished. It leaves the question's
+    /// tool call pending.
     pub(super) fn point_out_questions(&self, session: &str) {
-        let calls = self.with(session, |seat| std::mem::take(&mut seat.unanswered_questions));
+        let calls =
+            self.with_session(session, |open| std::mem::take(&mut open.unanswered_questions));
         for id in &calls {
             let update =
                 json!({"sessionUpdate": "tool_call_update", "toolCallId": id, "status": "failed"});
@@ -65,6 +67,6 @@ impl Relay {
         for notice in &filtered.notices {
             self.bridge.host.warn(session, "agy reports:", notice);
         }
-        self.with(session, |seat| seat.narration.push(&filtered.answer))
+        self.with_session(session, |open| open.narration.push(&filtered.answer))
     }
 }

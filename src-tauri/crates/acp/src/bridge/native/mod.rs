@@ -19,7 +19,7 @@ use perigee_base::process::set_variables;
 use serde_json::{Value, json};
 
 use self::relay::Relay;
-use super::Bridge;
+use super::state::Bridge;
 use crate::process::Process;
 use crate::rpc::{Answer, Message, fault};
 use crate::text;
@@ -31,7 +31,7 @@ pub(super) struct Native {
     stall: Duration,
     hello: Value,
     extra: Extra,
-    link: Option<Link>,
+    connection: Option<AgyConnection>,
     starts: u32,
     /// The params with which the editor opened each session.
     requests: HashMap<String, Value>,
@@ -39,7 +39,7 @@ pub(super) struct Native {
 
 /// A running `agy acp`.
 #[derive(Clone)]
-struct Link {
+struct AgyConnection {
     process: Arc<Process>,
     relay: Arc<Relay>,
     dir: PathBuf,
@@ -56,11 +56,8 @@ impl Native {
         hello: Value,
     ) -> Self {
         let extra = Extra::of(agy::extra_args());
-        if !extra.unknown.is_empty() {
-            eprintln!(
-                "perigee: `agy acp` does not take {} from AGY_EXTRA_ARGS.",
-                extra.unknown.join(" ")
-            );
+        if let Some(complaint) = extra.complaint() {
+            eprintln!("perigee: {complaint}");
         }
         Self {
             bridge,
@@ -69,14 +66,14 @@ impl Native {
             stall,
             hello,
             extra,
-            link: None,
+            connection: None,
             starts: 0,
             requests: HashMap::new(),
         }
     }
 
     pub async fn introduce(&mut self) -> Answer {
-        Ok(self.link(None).await?.about)
+        Ok(self.connection(None).await?.about)
     }
 
     pub async fn take(&mut self, message: Message) -> Answer<Option<Value>> {
@@ -87,9 +84,9 @@ impl Native {
                 if message.method == "session/new" {
                     self.bridge.host.hold(self.bridge.sessions.open_ids());
                 }
-                let (link, session, opened) = self.open(&message.method, params).await?;
+                let (connection, session, opened) = self.open(&message.method, params).await?;
                 self.bridge.host.peer.respond(id, Ok(opened));
-                link.relay.list_commands(&session);
+                connection.relay.list_commands(&session);
             }
             ("session/list", Some(_)) => return self.list(message.params).await.map(Some),
             ("session/set_model", Some(_)) => {
@@ -97,18 +94,21 @@ impl Native {
                 return Ok(Some(json!({})));
             }
             ("session/set_config_option" | "session/set_mode", Some(_)) => {
-                let link = self.seated(&session).await?;
+                let connection = self.connection_with_session(&session).await?;
                 // The editor may have kept a model from `agy models`.
-                if is_model && !link.relay.choices(&session).offers("model", text(&params["value"]))
+                if is_model
+                    && !connection.relay.choices(&session).offers("model", text(&params["value"]))
                 {
                     let options =
                         &self.set_model(&session, text(&params["value"])).await?["configOptions"];
                     return Ok(Some(json!({ "configOptions": options })));
                 }
-                let answer =
-                    link.process.call(&message.method, link.relay.inward(params.clone())).await?;
-                link.relay.note(&session, &answer);
-                link.relay.note(&session, &json!({"currentModeId": params["modeId"]}));
+                let answer = connection
+                    .process
+                    .call(&message.method, connection.relay.params_for_agy(params.clone()))
+                    .await?;
+                connection.relay.note(&session, &answer);
+                connection.relay.note(&session, &json!({"currentModeId": params["modeId"]}));
                 self.bridge.sessions.save(&session).await;
                 return Ok(Some(answer));
             }
@@ -116,22 +116,23 @@ impl Native {
                 return self.close(&session, message.params).await.map(Some);
             }
             // No `agy` is started only to be told this.
-            ("session/cancel", _) if !self.link.as_ref().is_some_and(Link::is_alive) => {}
+            ("session/cancel", _)
+                if !self.connection.as_ref().is_some_and(AgyConnection::is_alive) => {}
             (_, id) => {
-                let link = match self.bridge.sessions.get(&session) {
-                    Some(_) if id.is_some() => self.seated(&session).await?,
-                    _ => self.link(None).await?,
+                let connection = match self.bridge.sessions.get(&session) {
+                    Some(_) if id.is_some() => self.connection_with_session(&session).await?,
+                    _ => self.connection(None).await?,
                 };
                 let is_cancel = message.method == "session/cancel";
                 let bridge = self.bridge.clone();
-                let params = link.relay.inward(message.params);
-                link.process.peer.pass(Message { params, ..message }, move |answer| {
+                let params = connection.relay.params_for_agy(message.params);
+                connection.process.peer.pass(Message { params, ..message }, move |answer| {
                     if let Some(id) = id {
                         bridge.host.peer.respond(id, bridge.notice_suspension(answer));
                     }
                 });
                 if is_cancel {
-                    link.abandon(&session);
+                    connection.abandon(&session);
                 }
             }
         }
@@ -139,10 +140,12 @@ impl Native {
     }
 
     async fn set_model(&mut self, session: &str, name: &str) -> Answer {
-        let link = self.seated(session).await?;
-        let mut choices = link.relay.choices(session);
-        choices.set_model(&link.process, &link.relay.conversation(session), name).await?;
-        link.relay.set_choices(session, choices.clone());
+        let connection = self.connection_with_session(session).await?;
+        let mut choices = connection.relay.choices(session);
+        choices
+            .set_model(&connection.process, &connection.relay.conversation(session), name)
+            .await?;
+        connection.relay.set_choices(session, choices.clone());
         self.bridge.sessions.save(session).await;
         Ok(choices.0)
     }
@@ -150,30 +153,37 @@ impl Native {
     async fn close(&mut self, session: &str, params: Value) -> Answer {
         self.bridge.session(session).await?;
         let mut answer = json!({});
-        if let Some(link) = self.link.as_ref().filter(|it| it.is_alive() && it.relay.seats(session))
+        if let Some(connection) =
+            self.connection.as_ref().filter(|it| it.is_alive() && it.relay.has_session(session))
         {
-            match link.process.call("session/close", link.relay.inward(params)).await {
-                Err(_) if !link.is_alive() => {}
+            match connection
+                .process
+                .call("session/close", connection.relay.params_for_agy(params))
+                .await
+            {
+                Err(_) if !connection.is_alive() => {}
                 closed => answer = closed?,
             }
-            link.abandon(session);
-            link.relay.unseat(session);
+            connection.abandon(session);
+            connection.relay.remove_session(session);
         }
         self.requests.remove(session);
         self.bridge.sessions.close(session).await;
         Ok(answer)
     }
 
-    /// Some versions run commands where they were started, so that is `dir` if nothing is lost by it.
-    async fn link(&mut self, dir: Option<&Path>) -> Answer<Link> {
-        let wanted = dir.filter(|_| native::ignores_cwd(&self.version));
-        let will_do = |link: &Link| {
-            link.is_alive() && (wanted.is_none_or(|dir| dir == link.dir) || link.relay.is_busy())
+    /// The running `agy acp`, or a new one. Some versions run commands where they were started, so
+    /// that is `dir` if nothing is lost by it.
+    async fn connection(&mut self, dir: Option<&Path>) -> Answer<AgyConnection> {
+        let wanted = if native::ignores_cwd(&self.version) { dir } else { None };
+        let will_do = |connection: &AgyConnection| {
+            connection.is_alive()
+                && (wanted.is_none_or(|dir| dir == connection.dir) || connection.relay.is_busy())
         };
-        if let Some(link) = self.link.clone().filter(will_do) {
-            return Ok(link);
+        if let Some(connection) = self.connection.clone().filter(will_do) {
+            return Ok(connection);
         }
-        self.link = None;
+        self.connection = None;
         self.starts += 1;
         let dir = dir.map(Path::to_owned).or(std::env::current_dir().ok());
         let dir = dir.unwrap_or_else(|| self.bridge.options.folders.home.clone());
@@ -182,16 +192,16 @@ impl Native {
         set_variables(command.as_std_mut(), &self.bridge.options.env);
         let relay = Arc::new(Relay::new(self.bridge.clone(), self.version.clone(), self.starts));
         let listener = relay.clone();
-        let process = Process::start(command, "agy acp", self.stall, move |agy, it| {
-            listener.outward(agy, it)
+        let process = Process::start(command, native::COMMAND, self.stall, move |agy, it| {
+            listener.pass_to_editor(agy, it)
         });
         let process = Arc::new(process.map_err(|problem| fault(&problem))?);
         let about = process.call("initialize", self.hello.clone()).await?;
-        Ok(self.link.insert(Link { process, relay, dir, about }).clone())
+        Ok(self.connection.insert(AgyConnection { process, relay, dir, about }).clone())
     }
 }
 
-impl Link {
+impl AgyConnection {
     fn is_alive(&self) -> bool {
         !self.process.peer.is_closed()
     }

@@ -5,8 +5,8 @@ use perigee_antigravity::agy::{self, native};
 use perigee_antigravity::conversation::Location;
 use serde_json::{Value, json};
 
-use super::{Link, Native};
-use crate::bridge::{lost_conversation, unknown_session};
+use super::{AgyConnection, Native};
+use crate::bridge::faults::{lost_conversation, unknown_session};
 use crate::choices::Choices;
 use crate::rpc::{self, Answer, Fault, fault};
 use crate::sessions::Session;
@@ -15,13 +15,13 @@ use crate::{items, text};
 const MAX_PAGES: usize = 100;
 
 impl Native {
-    /// Returns the session's id, and the answer for the editor.
+    /// Opens a session. Returns the session's id, and the answer for the editor.
     pub(super) async fn open(
         &mut self,
         method: &str,
         params: &Value,
-    ) -> Answer<(Link, String, Value)> {
-        let id = params["sessionId"].as_str().filter(|_| method != "session/new");
+    ) -> Answer<(AgyConnection, String, Value)> {
+        let id = if method == "session/new" { None } else { params["sessionId"].as_str() };
         let stored = match id {
             None if method == "session/new" => Some(Session::default()),
             None => return Err(rpc::invalid("missing field `sessionId`")),
@@ -30,34 +30,34 @@ impl Native {
         let is_ours = stored.is_some();
         let mut session = stored
             .unwrap_or(Session { conversation_id: id.map(str::to_owned), ..Session::default() });
-        session.place(params).map_err(|problem| fault(&problem))?;
-        let link = self.link(Some(&session.dir())).await?;
-        if !is_ours && self.would_open_empty(&link, method, id.unwrap_or_default()).await {
+        session.set_folders(params).map_err(|problem| fault(&problem))?;
+        let connection = self.connection(Some(&session.dir())).await?;
+        if !is_ours && self.would_open_empty(&connection, method, id.unwrap_or_default()).await {
             return Err(unknown_session(id.unwrap_or_default()));
         }
-        let id = self.seat(&link, method, id, session, params.clone()).await?;
+        let id = self.open_in_agy(&connection, method, id, session, params.clone()).await?;
         self.requests.insert(id.clone(), params.clone());
         self.bridge.sessions.save(&id).await;
-        let mut opened = link.relay.choices(&id).0;
+        let mut opened = connection.relay.choices(&id).0;
         opened["sessionId"] = id.as_str().into();
-        Ok((link, id, opened))
+        Ok((connection, id, opened))
     }
 
     /// An `agy` that has the session open.
-    pub(super) async fn seated(&mut self, id: &str) -> Answer<Link> {
+    pub(super) async fn connection_with_session(&mut self, id: &str) -> Answer<AgyConnection> {
         let session = self.bridge.session(id).await?;
-        let link = self.link(Some(&session.dir())).await?;
-        if !link.relay.seats(id) {
+        let connection = self.connection(Some(&session.dir())).await?;
+        if !connection.relay.has_session(id) {
             let usual = || json!({"cwd": session.dir().to_string_lossy(), "mcpServers": []});
             let params = self.requests.get(id).cloned().unwrap_or_else(usual);
-            self.seat(&link, "session/resume", Some(id), session, params).await?;
+            self.open_in_agy(&connection, "session/resume", Some(id), session, params).await?;
         }
-        Ok(link)
+        Ok(connection)
     }
 
-    async fn seat(
+    async fn open_in_agy(
         &self,
-        link: &Link,
+        connection: &AgyConnection,
         method: &str,
         id: Option<&str>,
         session: Session,
@@ -65,35 +65,40 @@ impl Native {
     ) -> Answer<String> {
         let (id, conversation, opened) = match (id, &session.conversation_id) {
             (Some(id), Some(conversation)) => {
-                if self.would_open_empty(link, method, conversation).await {
+                if self.would_open_empty(connection, method, conversation).await {
                     return Err(lost_conversation());
                 }
                 // Its replay comes before its answer.
-                let running = link.relay.with(id, |seat| seat.running.clone());
-                link.relay.seat(id, conversation);
+                let running = connection.relay.with_session(id, |open| open.running.clone());
+                connection.relay.add_session(id, conversation);
                 params["sessionId"] = conversation.as_str().into();
-                let opened = link.process.call(method, params).await;
-                let opened = opened.inspect_err(|_| link.relay.unseat(id)).map_err(explained)?;
+                let opened = connection.process.call(method, params).await;
+                let opened = opened
+                    .inspect_err(|_| connection.relay.remove_session(id))
+                    .map_err(explained)?;
                 // It may tell of tools that never ended.
-                link.relay.with(id, |seat| seat.running.retain(|tool| running.contains(tool)));
-                link.relay.end_part(id);
+                connection
+                    .relay
+                    .with_session(id, |open| open.running.retain(|tool| running.contains(tool)));
+                connection.relay.end_part(id);
                 (id.to_owned(), conversation.clone(), opened)
             }
             // It has had no prompt, so there is nothing to load.
             _ => {
                 params.as_object_mut().map(|params| params.shift_remove("sessionId"));
                 params["mcpServers"] = items(&params["mcpServers"]).into();
-                let opened = link.process.call("session/new", params).await.map_err(explained)?;
+                let opened =
+                    connection.process.call("session/new", params).await.map_err(explained)?;
                 let conversation = text(&opened["sessionId"]).to_owned();
                 let id = id.unwrap_or(&conversation).to_owned();
-                link.relay.seat(&id, &conversation);
+                connection.relay.add_session(&id, &conversation);
                 (id, conversation, opened)
             }
         };
         let mut choices = Choices(if opened.is_object() { opened } else { json!({}) });
         let model = session.model_id.as_ref().or(self.extra.model.as_ref());
         if let Some(model) = model
-            && choices.set_model(&link.process, &conversation, model).await.is_err()
+            && choices.set_model(&connection.process, &conversation, model).await.is_err()
         {
             self.bridge.host.warn(
                 &id,
@@ -104,36 +109,41 @@ impl Native {
         if let Some(mode) = session.mode_id.as_ref().or(self.extra.mode.as_ref())
             && choices.modes().contains(mode)
         {
-            choices.set_mode(&link.process, &conversation, mode).await?;
+            choices.set_mode(&connection.process, &conversation, mode).await?;
         }
-        if native::ignores_cwd(&self.version) && link.dir != session.dir() {
+        if native::ignores_cwd(&self.version) && connection.dir != session.dir() {
             let title = format!(
                 "This agy may run commands in {}, where another session is at work.",
-                link.dir.display()
+                connection.dir.display()
             );
             self.bridge.host.warn(&id, &title, "Update agy.");
         }
         let prompts = self.bridge.sessions.get(&id).map_or(0, |open| open.prompts);
         self.bridge.sessions.open(&id, Session { prompts, ..session });
-        link.relay.set_choices(&id, choices);
+        connection.relay.set_choices(&id, choices);
         Ok(id)
     }
 
     /// Whether `agy` lacks the conversation, and would open an empty one without saying so.
-    async fn would_open_empty(&self, link: &Link, method: &str, conversation: &str) -> bool {
+    async fn would_open_empty(
+        &self,
+        connection: &AgyConnection,
+        method: &str,
+        conversation: &str,
+    ) -> bool {
         let would_refuse =
             method == "session/load" && native::refuses_unknown_sessions(&self.version);
-        !would_refuse && !self.has(link, conversation).await
+        !would_refuse && !self.has(connection, conversation).await
     }
 
-    async fn has(&self, link: &Link, conversation: &str) -> bool {
+    async fn has(&self, connection: &AgyConnection, conversation: &str) -> bool {
         if Location::of_id(&self.bridge.options.folders.home, conversation).is_some() {
             return true;
         }
         // Its flags can move its data elsewhere.
         let mut params = json!({});
         for _ in 0..MAX_PAGES {
-            let page = link.process.call("session/list", params).await.unwrap_or_default();
+            let page = connection.process.call("session/list", params).await.unwrap_or_default();
             let is_there =
                 items(&page["sessions"]).iter().any(|it| it["sessionId"] == conversation);
             if is_there || !page["nextCursor"].is_string() {
@@ -144,9 +154,10 @@ impl Native {
         false
     }
 
-    /// A session that began in print mode has an id of its own, under which it is listed.
+    /// Lists the sessions. A session that began in print mode has an id of its own, under which it
+    /// is listed.
     pub(super) async fn list(&mut self, params: Value) -> Answer {
-        let mut page = self.link(None).await?.process.call("session/list", params).await?;
+        let mut page = self.connection(None).await?.process.call("session/list", params).await?;
         let ours = self.bridge.sessions.all().await;
         for listed in page.get_mut("sessions").and_then(Value::as_array_mut).into_iter().flatten() {
             let is_it = |session: &Session| {

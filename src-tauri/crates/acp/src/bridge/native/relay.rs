@@ -4,16 +4,18 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
 use perigee_antigravity::agy::Version;
-use perigee_antigravity::agy::native::{self, FileEffect, WarningFilter};
+use perigee_antigravity::agy::native::{self, WarningFilter};
 use perigee_antigravity::conversation::{self, Location};
+use perigee_base::locked;
 use serde_json::Value;
 use tokio::time::Instant;
 
 use crate::bridge::narration::Narration;
-use crate::bridge::{Bridge, commands, images};
+use crate::bridge::state::Bridge;
+use crate::bridge::{commands, images};
 use crate::choices::Choices;
 use crate::rpc::{Message, Peer};
-use crate::{locked, text};
+use crate::text;
 
 pub struct Relay {
     pub(super) bridge: Arc<Bridge>,
@@ -21,15 +23,15 @@ pub struct Relay {
     /// Which `agy` of this bridge. Each numbers its requests from the start.
     number: u32,
     /// By the editor's id.
-    seats: Mutex<HashMap<String, Seat>>,
-    /// `agy` may list them before the session has a seat.
+    open_sessions: Mutex<HashMap<String, OpenSession>>,
+    /// `agy` may list them before the session is open.
     commands: Mutex<Value>,
     /// The ids of the tools that a cancel has left running.
     abandoned: Mutex<HashSet<String>>,
 }
 
 /// A session that this `agy` has open.
-pub struct Seat {
+pub struct OpenSession {
     conversation: String,
     choices: Choices,
     pub narration: Narration,
@@ -52,12 +54,12 @@ pub struct Seat {
 
 impl Relay {
     pub fn new(bridge: Arc<Bridge>, version: Version, number: u32) -> Self {
-        let (seats, commands, abandoned) = Default::default();
-        Self { bridge, version, number, seats, commands, abandoned }
+        let (open_sessions, commands, abandoned) = Default::default();
+        Self { bridge, version, number, open_sessions, commands, abandoned }
     }
 
-    pub fn seat(&self, session: &str, conversation: &str) {
-        let seat = Seat {
+    pub fn add_session(&self, session: &str, conversation: &str) {
+        let open = OpenSession {
             conversation: conversation.into(),
             choices: Choices::default(),
             narration: Narration::new(self.bridge.options.skip_narration),
@@ -71,37 +73,43 @@ impl Relay {
             unanswered_questions: HashSet::new(),
             drawing: Vec::new(),
         };
-        let mut seats = locked(&self.seats);
-        let seat = seats.entry(session.into()).or_insert(seat);
-        seat.conversation = conversation.into();
-        seat.was_prompted = false;
+        let mut open_sessions = locked(&self.open_sessions);
+        let open = open_sessions.entry(session.into()).or_insert(open);
+        open.conversation = conversation.into();
+        open.was_prompted = false;
     }
 
-    pub fn unseat(&self, session: &str) {
-        locked(&self.seats).remove(session);
+    pub fn remove_session(&self, session: &str) {
+        locked(&self.open_sessions).remove(session);
     }
 
-    pub fn with<T: Default>(&self, session: &str, job: impl FnOnce(&mut Seat) -> T) -> T {
-        locked(&self.seats).get_mut(session).map(job).unwrap_or_default()
+    pub fn with_session<T: Default>(
+        &self,
+        session: &str,
+        job: impl FnOnce(&mut OpenSession) -> T,
+    ) -> T {
+        locked(&self.open_sessions).get_mut(session).map(job).unwrap_or_default()
     }
 
-    pub fn seats(&self, session: &str) -> bool {
-        self.with(session, |_| true)
+    pub fn has_session(&self, session: &str) -> bool {
+        self.with_session(session, |_| true)
     }
 
     pub fn conversation(&self, session: &str) -> String {
-        self.with(session, |seat| seat.conversation.clone())
+        self.with_session(session, |open| open.conversation.clone())
     }
 
     /// Whether ending this `agy` would cut a session's work short.
     pub fn is_busy(&self) -> bool {
-        locked(&self.seats).values().any(|seat| seat.prompts > 0 || !seat.running.is_empty())
+        locked(&self.open_sessions)
+            .values()
+            .any(|open| open.prompts > 0 || !open.running.is_empty())
     }
 
     /// After a cancel, the session's tools are no longer wanted, unless it has a new prompt.
     pub fn abandon(&self, session: &str) {
-        let left = self.with(session, |seat| match seat.prompts {
-            0 => std::mem::take(&mut seat.running),
+        let left = self.with_session(session, |open| match open.prompts {
+            0 => std::mem::take(&mut open.running),
             _ => HashSet::new(),
         });
         if !native::confirms_cancels(&self.version) {
@@ -113,7 +121,8 @@ impl Relay {
         !self.is_busy() && !locked(&self.abandoned).is_empty()
     }
 
-    /// Until `agy` has taken a prompt, it has nothing that another could load.
+    /// Saves which conversation the session has. Until `agy` has taken a prompt, it has nothing
+    /// that another could load.
     pub fn note_conversation(&self, session: &str) {
         let conversation = Some(self.conversation(session)).filter(|it| !it.is_empty());
         self.bridge.change(session, |open| {
@@ -122,7 +131,7 @@ impl Relay {
     }
 
     pub fn choices(&self, session: &str) -> Choices {
-        self.with(session, |seat| seat.choices.clone())
+        self.with_session(session, |open| open.choices.clone())
     }
 
     pub fn set_choices(&self, session: &str, choices: Choices) {
@@ -130,7 +139,7 @@ impl Relay {
             open.model_id = choices.model().or(open.model_id.take());
             open.mode_id = choices.mode().map(str::to_owned).or(open.mode_id.take());
         });
-        self.with(session, |seat| seat.choices = choices);
+        self.with_session(session, |open| open.choices = choices);
     }
 
     pub fn note(&self, session: &str, news: &Value) {
@@ -147,7 +156,7 @@ impl Relay {
     }
 
     /// The editor's params, for `agy`.
-    pub fn inward(&self, mut params: Value) -> Value {
+    pub fn params_for_agy(&self, mut params: Value) -> Value {
         let conversation = self.conversation(text(&params["sessionId"]));
         if !conversation.is_empty() {
             params["sessionId"] = conversation.into();
@@ -155,18 +164,23 @@ impl Relay {
         params
     }
 
-    pub fn outward(self: &Arc<Self>, agy: &Peer, Message { id, method, mut params }: Message) {
-        let seats = locked(&self.seats);
-        let session = seats.iter().find(|(_, seat)| params["sessionId"] == seat.conversation);
+    pub fn pass_to_editor(
+        self: &Arc<Self>,
+        agy: &Peer,
+        Message { id, method, mut params }: Message,
+    ) {
+        let open_sessions = locked(&self.open_sessions);
+        let session =
+            open_sessions.iter().find(|(_, open)| params["sessionId"] == open.conversation);
         let session = session.map(|(id, _)| id.clone()).unwrap_or_default();
-        drop(seats);
+        drop(open_sessions);
         if !session.is_empty() {
             params["sessionId"] = session.as_str().into();
         }
-        let is_in_turn = self.with(&session, |seat| {
-            seat.heard_at = Instant::now();
-            seat.asked += usize::from(id.is_some());
-            seat.prompts > 0
+        let is_in_turn = self.with_session(&session, |open| {
+            open.heard_at = Instant::now();
+            open.asked += usize::from(id.is_some());
+            open.prompts > 0
         });
         if is_in_turn {
             self.note_conversation(&session);
@@ -175,7 +189,8 @@ impl Relay {
         let renamed = |id: &dyn std::fmt::Display| {
             format!("{}-{}", self.number, id.to_string().trim_matches('"'))
         };
-        if let Some(request) = params.get_mut("requestId").filter(|_| method == "$/cancel_request")
+        if method == "$/cancel_request"
+            && let Some(request) = params.get_mut("requestId")
         {
             *request = renamed(request).into();
         }
@@ -186,17 +201,20 @@ impl Relay {
             }
             return;
         }
-        let (relay, agy, seated) = (self.clone(), agy.clone(), session.clone());
+        let (relay, agy, asking_session) = (self.clone(), agy.clone(), session.clone());
         let call = text(&params["toolCallId"]).to_owned();
         let message = Message { id: id.as_ref().map(|id| renamed(id).into()), method, params };
         self.bridge.host.peer.pass(message, move |answer| {
-            relay.with(&seated, |seat| {
-                (seat.asked, seat.heard_at) = (seat.asked.saturating_sub(1), Instant::now());
+            relay.with_session(&asking_session, |open| {
+                open.asked = open.asked.saturating_sub(1);
+                open.heard_at = Instant::now();
                 if answer.is_ok() {
-                    seat.unanswered_questions.remove(&call);
+                    open.unanswered_questions.remove(&call);
                 }
             });
-            id.into_iter().for_each(|id| agy.respond(id, answer.clone()));
+            if let Some(id) = id {
+                agy.respond(id, answer);
+            }
         });
         self.show_images(&session);
     }
@@ -204,7 +222,9 @@ impl Relay {
     /// Returns whether the update goes on to the editor.
     fn mend(&self, session: &str, update: &mut Value) -> bool {
         match text(&update["sessionUpdate"]) {
-            "agent_message_chunk" if self.seats(session) && update["content"]["type"] == "text" => {
+            "agent_message_chunk"
+                if self.has_session(session) && update["content"]["type"] == "text" =>
+            {
                 let shown = self.chunk(session, text(&update["content"]["text"]));
                 update["content"]["text"] = shown.as_str().into();
                 return !shown.is_empty();
@@ -231,30 +251,28 @@ impl Relay {
         if has_ended {
             locked(&self.abandoned).remove(id);
         }
-        let holds_turn_open = native::keeps_turns_open(&self.version)
-            && FileEffect::of_tool(name, &update["rawInput"]) == FileEffect::UnknownUntilTurnEnds;
-        self.with(session, |seat| {
+        let holds_turn_open = native::holds_turn_open(&self.version, name, &update["rawInput"]);
+        self.with_session(session, |open| {
             if has_ended {
-                seat.running.remove(id);
-                seat.unanswered_questions.remove(id);
+                open.running.remove(id);
+                open.unanswered_questions.remove(id);
             } else if name != native::QUESTION_TOOL {
-                seat.running.insert(id.into());
-            } else if update["sessionUpdate"] == "tool_call" && seat.prompts > 0 {
-                seat.unanswered_questions.insert(id.into());
+                open.running.insert(id.into());
+            } else if update["sessionUpdate"] == "tool_call" && open.prompts > 0 {
+                open.unanswered_questions.insert(id.into());
             }
-            seat.awaits_subagents |= holds_turn_open && seat.prompts > 0;
+            open.awaits_subagents |= holds_turn_open && open.prompts > 0;
             if status == "completed" && native::may_draw(name) {
-                seat.drawing.push(id.into());
+                open.drawing.push(id.into());
             }
         });
     }
 
-    /// Only the database says where an image is, and its row may come a moment later.
+    /// Shows the images that tools have generated. Only the database says where an image is, and
+    /// its row may come a moment later.
     pub fn show_images(&self, session: &str) {
-        let (home, calls) = (
-            &self.bridge.options.folders.home,
-            self.with(session, |it| std::mem::take(&mut it.drawing)),
-        );
+        let home = &self.bridge.options.folders.home;
+        let calls = self.with_session(session, |it| std::mem::take(&mut it.drawing));
         let file = (!calls.is_empty())
             .then(|| Location::of_id(home, &self.conversation(session)))
             .flatten();
@@ -269,11 +287,13 @@ impl Relay {
             };
             match read.steps.iter().rfind(is_it) {
                 Some(step) if !step.status.is_settled() => {
-                    self.with(session, |seat| seat.drawing.push(call))
+                    self.with_session(session, |open| open.drawing.push(call))
                 }
-                Some(step) => images::links(home, &file, step)
-                    .iter()
-                    .for_each(|it| self.bridge.host.say(session, it)),
+                Some(step) => {
+                    for link in images::links(home, &file, step) {
+                        self.bridge.host.say(session, &link);
+                    }
+                }
                 None => {}
             }
         }

@@ -9,8 +9,9 @@ use serde_json::json;
 use tokio::sync::oneshot;
 use tokio::time::{Instant, sleep, timeout};
 
-use super::{Link, Native};
-use crate::bridge::{Turn, silent, unfinished};
+use super::{AgyConnection, Native};
+use crate::bridge::faults::{silent, unfinished};
+use crate::bridge::turn::Turn;
 use crate::rpc::Message;
 
 /// For `agy` to stop by itself.
@@ -20,32 +21,39 @@ const BETWEEN_LOOKS: Duration = Duration::from_millis(500);
 impl Native {
     pub(in crate::bridge) async fn prompt(&mut self, turn: Turn, message: Message) {
         let session = turn.session.clone();
-        let link = match self.seated(&session).await {
-            Ok(link) => link,
+        let connection = match self.connection_with_session(&session).await {
+            Ok(connection) => connection,
             Err(fault) => return turn.end(Err(fault)),
         };
-        link.relay.release_held_text(&session);
-        link.relay.with(&session, |seat| {
-            seat.prompts += 1;
-            seat.was_prompted = true;
-            seat.heard_at = Instant::now();
+        connection.relay.release_held_text(&session);
+        connection.relay.with_session(&session, |open| {
+            open.prompts += 1;
+            open.was_prompted = true;
+            open.heard_at = Instant::now();
         });
         let (replied, reply) = oneshot::channel();
-        tokio::spawn(watch(link.clone(), session.clone(), turn.cancelled(), reply, self.stall));
+        tokio::spawn(watch(
+            connection.clone(),
+            session.clone(),
+            turn.cancelled(),
+            reply,
+            self.stall,
+        ));
 
         // A strong hold here would keep `agy` alive through its own list of waiting requests.
-        let (relay, process) = (link.relay.clone(), std::sync::Arc::downgrade(&link.process));
-        let message = Message { params: relay.inward(message.params), ..message };
-        link.process.peer.pass(message, move |answer| {
+        let (relay, process) =
+            (connection.relay.clone(), std::sync::Arc::downgrade(&connection.process));
+        let message = Message { params: relay.params_for_agy(message.params), ..message };
+        connection.process.peer.pass(message, move |answer| {
             relay.show_images(&session);
             let trouble = relay.finish_answer(&session);
-            let is_last_prompt = relay.with(&session, |seat| {
-                seat.prompts = seat.prompts.saturating_sub(1);
-                seat.awaits_subagents &= seat.prompts > 0;
-                seat.prompts == 0
+            let is_last_prompt = relay.with_session(&session, |open| {
+                open.prompts = open.prompts.saturating_sub(1);
+                open.awaits_subagents &= open.prompts > 0;
+                open.prompts == 0
             });
             if turn.is_cancelled() || answer.is_err() {
-                relay.with(&session, |seat| seat.unanswered_questions.clear());
+                relay.with_session(&session, |open| open.unanswered_questions.clear());
             } else if is_last_prompt {
                 relay.point_out_questions(&session);
             }
@@ -56,8 +64,10 @@ impl Native {
             if turn.is_cancelled() {
                 relay.abandon(&session);
             }
-            if relay.has_only_abandoned_work() {
-                process.upgrade().inspect(|process| process.end(&ended_for_cancel()));
+            if relay.has_only_abandoned_work()
+                && let Some(process) = process.upgrade()
+            {
+                process.end(&ended_for_cancel());
             }
             let _ = replied.send(());
             let answer = turn.bridge.notice_suspension(answer);
@@ -70,7 +80,7 @@ impl Native {
     }
 }
 
-impl Link {
+impl AgyConnection {
     /// For a cancel that finds no prompt, since work can go on after the reply.
     pub(super) fn abandon(&self, session: &str) {
         self.relay.abandon(session);
@@ -82,7 +92,7 @@ impl Link {
 
 /// Ends an `agy` that neither heeds a cancel nor shows a sign of life.
 async fn watch(
-    link: Link,
+    connection: AgyConnection,
     session: String,
     cancelled: impl Future<Output = ()>,
     mut reply: oneshot::Receiver<()>,
@@ -95,25 +105,25 @@ async fn watch(
             () = &mut cancelled => break,
             () = sleep(BETWEEN_LOOKS) => {}
         }
-        let is_dead_end = link.relay.with(&session, |seat| {
-            seat.warnings.is_dead_end() && seat.heard_at.elapsed() >= DEAD_END_SILENCE
+        let is_dead_end = connection.relay.with_session(&session, |open| {
+            open.warnings.is_dead_end() && open.heard_at.elapsed() >= DEAD_END_SILENCE
         });
         // Background work keeps the prompt open. A cancel brings the reply that tells the cause.
         if is_dead_end {
-            let params = link.relay.inward(json!({ "sessionId": session }));
-            link.process.peer.notify("session/cancel", params);
+            let params = connection.relay.params_for_agy(json!({ "sessionId": session }));
+            connection.process.peer.notify("session/cancel", params);
             break;
         }
-        let is_silent = link.relay.with(&session, |seat| {
-            let is_waiting = !seat.running.is_empty() || seat.awaits_subagents || seat.asked > 0;
-            !is_waiting && seat.heard_at.elapsed() >= stall
+        let is_silent = connection.relay.with_session(&session, |open| {
+            let is_waiting = !open.running.is_empty() || open.awaits_subagents || open.asked > 0;
+            !is_waiting && open.heard_at.elapsed() >= stall
         });
         if is_silent {
-            return link.process.end(&silent(stall));
+            return connection.process.end(&silent(stall));
         }
     }
     if timeout(CANCEL_TIME, reply).await.is_err() {
-        link.process.end(&ended_for_cancel());
+        connection.process.end(&ended_for_cancel());
     }
 }
 

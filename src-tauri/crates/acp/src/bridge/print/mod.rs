@@ -1,7 +1,7 @@
 //! The back end for an `agy` that has no ACP of its own: one `agy -p` for each prompt.
 
-mod teller;
 mod turn;
+mod update_emitter;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -14,16 +14,18 @@ use agent_client_protocol::v1::schema::{
 use perigee_antigravity::agy::print::ensure_usable;
 use perigee_antigravity::agy::{self, Agy, Model, Version};
 use perigee_antigravity::conversation::{self, Location};
-use perigee_base::{Code, Problem};
+use perigee_base::{Code, Problem, locked};
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
-use self::teller::Teller;
-use super::{Bridge, commands, lost_conversation};
+use self::update_emitter::UpdateEmitter;
+use super::commands;
+use super::faults::{lost_conversation, unknown_session};
+use super::state::Bridge;
 use crate::choices::Choices;
 use crate::rpc::{self, Answer, Message, fault};
 use crate::sessions::Session;
-use crate::{items, locked, text};
+use crate::{items, text};
 
 pub(super) struct Print {
     bridge: Arc<Bridge>,
@@ -88,12 +90,11 @@ impl Print {
             (uuid::Uuid::new_v4().to_string(), Session::default())
         } else {
             let id = rpc::parse::<ResumeSessionRequest>(params)?.session_id.to_string();
-            (
-                id.clone(),
-                self.bridge.sessions.find(&id).await.ok_or_else(|| super::unknown_session(&id))?,
-            )
+            let session =
+                self.bridge.sessions.find(&id).await.ok_or_else(|| unknown_session(&id))?;
+            (id, session)
         };
-        session.place(params).map_err(|problem| fault(&problem))?;
+        session.set_folders(params).map_err(|problem| fault(&problem))?;
         ensure_usable(&self.version, false).map_err(|problem| fault(&problem))?;
         let mut opened = self.choices(&session).await?.0;
         if let Some(conversation) = &session.conversation_id {
@@ -108,8 +109,10 @@ impl Print {
                         "Start a new session.",
                     ))
                 })?;
-                let mut teller = Teller::new(&self.bridge, &id, conversation);
-                read.steps.iter().for_each(|step| teller.replay(step));
+                let mut emitter = UpdateEmitter::new(&self.bridge, &id, conversation);
+                for step in &read.steps {
+                    emitter.replay(step);
+                }
             }
         }
         self.bridge.sessions.open(&id, session);
@@ -145,7 +148,7 @@ impl Print {
         json!({"sessions": all.into_iter().map(row).collect::<Value>()})
     }
 
-    /// Empty if `agy` cannot list them, which is then tried again next time.
+    /// The models of `agy`. Empty if `agy` cannot list them, which is then tried again next time.
     async fn models(&self) -> Answer<&[Model]> {
         if ensure_usable(&self.version, true).is_err() {
             return Ok(&[]);

@@ -5,52 +5,54 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use perigee_antigravity::agy::print::{Ending, Event, PrintTurn, Prompt, permission_fix};
+use perigee_antigravity::agy::print::{
+    Ending, Event, PERMISSION_TIME, PrintTurn, Prompt, unasked_permission,
+};
 use perigee_antigravity::agy::{self, Model};
 use perigee_antigravity::conversation::{self, Follower, Kind, Step, Update};
-use perigee_base::{Code, Problem};
+use perigee_base::locked;
 use serde_json::{Value, json};
 use tokio::time::{Instant, interval};
 
 use super::Print;
-use super::teller::Teller;
-use crate::bridge::{Turn, content, silent, stop, unfinished};
+use super::update_emitter::UpdateEmitter;
+use crate::bridge::content;
+use crate::bridge::faults::{silent, unfinished};
+use crate::bridge::turn::{Turn, stop};
 use crate::choices::Choices;
-use crate::locked;
 use crate::rpc::{Answer, fault};
 
 const BETWEEN_READS: Duration = Duration::from_millis(100);
-/// Before 1.1.3 a tool can wait for a permission that nobody is asked for.
-const PERMISSION_TIME: Duration = Duration::from_secs(10);
 
 impl Print {
     pub(in crate::bridge) async fn prompt(self: Arc<Self>, turn: Turn, params: Value) {
         let queue = locked(&self.queues).entry(turn.session.clone()).or_default().clone();
-        let mut teller = Teller::new(&self.bridge, &turn.session, "");
+        let mut emitter = UpdateEmitter::new(&self.bridge, &turn.session, "");
         let taking = async {
             let _ours = queue.lock().await;
             // The prompt before this one may have met a suspension.
             self.bridge.ensure_not_suspended()?;
-            self.bridge.notice_suspension(self.take_turn(&turn.session, &params, &mut teller).await)
+            self.bridge
+                .notice_suspension(self.take_turn(&turn.session, &params, &mut emitter).await)
         };
         let answer = tokio::select! {
             biased;
             () = turn.cancelled() => Ok(stop("cancelled")),
             answer = taking => answer,
         };
-        teller.end();
+        emitter.end();
         self.bridge.note_seen(&turn.session);
         self.bridge.sessions.save(&turn.session).await;
         turn.end(answer);
     }
 
-    async fn take_turn(&self, id: &str, params: &Value, teller: &mut Teller<'_>) -> Answer {
+    async fn take_turn(&self, id: &str, params: &Value, emitter: &mut UpdateEmitter<'_>) -> Answer {
         let (bridge, folders) = (&self.bridge, &self.bridge.options.folders);
         let prompt = self.prompt_of(id, params).await?;
         let file = |conversation: &str| conversation::cli_database(&folders.home, conversation);
         let follower =
             prompt.conversation.as_ref().and_then(|it| Follower::from_now(&file(it)).ok());
-        let mut stored = Stored { follower, reached: -1, early: BTreeMap::new(), model: None };
+        let mut stored = StoredSteps { follower, reached: -1, early: BTreeMap::new(), model: None };
         let is_new = prompt.conversation.is_none();
         let turn = PrintTurn::start(&self.agy, &self.version, folders, prompt).await;
         let mut turn = turn.map_err(|problem| fault(&problem))?;
@@ -60,13 +62,13 @@ impl Print {
                 biased;
                 event = turn.next() => event,
                 _ = reads.tick() => {
-                    if stored.read(teller, stored.reached) {
+                    if stored.read(emitter, stored.reached) {
                         heard_at = Instant::now();
-                    } else if let Some(tool) = teller.waiting_tool() {
+                    } else if let Some(tool) = emitter.waiting_tool() {
                         if heard_at.elapsed() >= self.stall.min(PERMISSION_TIME) {
-                            break unasked(tool);
+                            break Ending::Denied(unasked_permission(tool));
                         }
-                    } else if teller.has_running_tool() {
+                    } else if emitter.has_running_tool() {
                         heard_at = Instant::now();
                     } else if heard_at.elapsed() >= self.stall {
                         return Err(fault(&silent(self.stall)));
@@ -80,22 +82,22 @@ impl Print {
                     if is_new {
                         stored.follower = Some(Follower::new(&file(&conversation), -1));
                     }
-                    teller.conversation.clone_from(&conversation);
+                    emitter.conversation.clone_from(&conversation);
                     bridge.change(id, |session| session.conversation_id = Some(conversation));
                 }
                 Event::Text { step, delta } => {
-                    stored.reach(teller, step);
-                    teller.text(step, &delta);
+                    stored.reach(emitter, step);
+                    emitter.text(step, &delta);
                 }
                 Event::Tool(step) => {
-                    stored.reach(teller, step.index);
-                    teller.tool(&step, false);
+                    stored.reach(emitter, step.index);
+                    emitter.tool(&step, false);
                 }
                 Event::Ended(ending) => break ending,
             }
         };
-        stored.read(teller, i64::MAX);
-        teller.end_part();
+        stored.read(emitter, i64::MAX);
+        emitter.end_part();
         self.note(id, &stored);
         if let Ending::Denied(problem) = &ending {
             bridge.host.warn(id, &problem.message, &problem.fix);
@@ -110,7 +112,7 @@ impl Print {
         let model = match &session.model_id {
             None => None,
             Some(name) => match self.models().await? {
-                [] => name.split('\t').next().map(str::to_owned),
+                [] => Some(Model::name_in_line(name).to_owned()),
                 models => {
                     let found = Model::find(models, name).map(|model| model.id.clone());
                     if found.is_none() {
@@ -135,7 +137,7 @@ impl Print {
     }
 
     /// Keeps which model `agy` chose if the user chose none.
-    fn note(&self, id: &str, stored: &Stored) {
+    fn note(&self, id: &str, stored: &StoredSteps) {
         let models = self.models.get().map_or(&[][..], Vec::as_slice);
         let used = stored.model.as_ref().and_then(|name| Model::find(models, name));
         let mut learnt = None;
@@ -153,13 +155,8 @@ impl Print {
     }
 }
 
-fn unasked(tool: &str) -> Ending {
-    let message = format!("`{}` needs a permission, and print mode cannot ask.", agy::cause(tool));
-    Ending::Denied(Problem::new(Code::ToolsDenied, message, permission_fix()))
-}
-
 /// The database's side of a turn.
-struct Stored {
+struct StoredSteps {
     follower: Option<Follower>,
     /// The latest step that the events have told of. Later tools wait, to keep their place.
     reached: i64,
@@ -167,34 +164,38 @@ struct Stored {
     model: Option<String>,
 }
 
-impl Stored {
-    fn reach(&mut self, teller: &mut Teller, step: i64) {
+impl StoredSteps {
+    fn reach(&mut self, emitter: &mut UpdateEmitter, step: i64) {
         if step > self.reached {
             self.reached = step;
-            self.read(teller, step);
+            self.read(emitter, step);
         }
     }
 
     /// Tells the thoughts, and the tools up to the step `last`. Returns whether there was news.
-    fn read(&mut self, teller: &mut Teller, last: i64) -> bool {
+    fn read(&mut self, emitter: &mut UpdateEmitter, last: i64) -> bool {
         let updates = self.follower.as_mut().and_then(|it| it.poll().ok()).unwrap_or_default();
         let has_news = !updates.is_empty();
-        let tell_up_to = |early: &mut BTreeMap<i64, Step>, teller: &mut Teller, last| {
-            early.extract_if(..=last, |_, _| true).for_each(|(_, step)| teller.tool(&step, true));
+        let tell_up_to = |early: &mut BTreeMap<i64, Step>, emitter: &mut UpdateEmitter, last| {
+            for (_, step) in early.extract_if(..=last, |_, _| true) {
+                emitter.tool(&step, true);
+            }
         };
         for update in updates {
             let Update::Step { step, new_text, replaces } = update else { continue };
-            self.model = step.model.clone().filter(|_| !step.is_drawing()).or(self.model.take());
+            if step.model.is_some() && !step.is_drawing() {
+                self.model.clone_from(&step.model);
+            }
             match step.kind {
                 Kind::Tool => drop(self.early.insert(step.index, *step)),
                 Kind::Thinking if !replaces => {
-                    tell_up_to(&mut self.early, teller, last.min(step.index));
-                    teller.thought(&new_text);
+                    tell_up_to(&mut self.early, emitter, last.min(step.index));
+                    emitter.thought(&new_text);
                 }
                 _ => {}
             }
         }
-        tell_up_to(&mut self.early, teller, last);
+        tell_up_to(&mut self.early, emitter, last);
         has_news
     }
 }

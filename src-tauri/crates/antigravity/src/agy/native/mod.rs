@@ -19,6 +19,8 @@ use crate::Request;
 
 /// The subcommand.
 pub const ARGUMENT: &str = "acp";
+/// The whole command, as messages name it.
+pub const COMMAND: &str = "agy acp";
 /// Its `agentInfo.name`, by which it is known behind any command.
 const NAME: &str = "Antigravity ACP Server";
 
@@ -119,6 +121,14 @@ impl Extra {
         }
         extra
     }
+
+    /// The sentence that names the flags that were left out, if there are any.
+    pub fn complaint(&self) -> Option<String> {
+        if self.unknown.is_empty() {
+            return None;
+        }
+        Some(format!("`{COMMAND}` does not take {} from AGY_EXTRA_ARGS.", self.unknown.join(" ")))
+    }
 }
 
 /// Whether commands run where `agy acp` was started, and not in their session's folder.
@@ -129,6 +139,12 @@ pub fn ignores_cwd(version: &Version) -> bool {
 /// Whether a prompt stays open until its timers, background commands and subagents have ended.
 pub fn keeps_turns_open(version: &Version) -> bool {
     has(version, &OPEN_TURNS)
+}
+
+/// Whether a call of this tool keeps the turn open after the call has ended, as a subagent's does.
+pub fn holds_turn_open(version: &Version, tool: &str, input: &Value) -> bool {
+    keeps_turns_open(version)
+        && FileEffect::of_tool(tool, input) == FileEffect::UnknownUntilTurnEnds
 }
 
 /// Whether `session/load` fails for an unknown id. What `session/resume` does is not known.
@@ -144,6 +160,11 @@ pub fn confirms_cancels(version: &Version) -> bool {
 /// Whether a tool of this name can leave a generated image.
 pub fn may_draw(tool: &str) -> bool {
     ["generate_image", "invoke_subagent"].contains(&tool)
+}
+
+/// The reverse of [`model_and_level`].
+pub fn model_id(model: &str, level: &str) -> String {
+    format!("{model}-{level}")
 }
 
 /// A model's id as `agy models` has it, split into the values of the options for the model and for

@@ -103,7 +103,7 @@ pub(super) fn of(version: &Version, prompt: &Prompt) -> (Vec<OsString>, Option<S
     (all, Some(format!("{}\n", json!({"event": "user", "message": message}))))
 }
 
-/// No system's arguments can hold a NUL.
+/// The text as it can go on a command line. No system's arguments can hold a NUL.
 pub(super) fn as_argument(text: &str) -> String {
     text.replace('\0', "\u{fffd}")
 }

@@ -10,18 +10,19 @@ use std::path::{Path, PathBuf};
 
 use perigee_base::{Code, Folders, Lock, Problem, Result};
 
-use super::{Event, POLL, Prompt, Reader, arguments};
+use super::limits::POLL;
+use super::{Event, Prompt, Reader, arguments};
 use crate::conversation::{self, Follower, Kind, Update};
 
 /// Prompts share this many locks, so that lock files do not pile up.
 const LOCKS: u64 = 64;
 
-pub(super) enum Watch {
+pub(super) enum DatabaseWatcher {
     Seeking { folder: PathBuf, others: HashSet<String>, prompt: String, _lock: Lock },
     Following { id: String, follower: Box<Follower> },
 }
 
-impl Watch {
+impl DatabaseWatcher {
     /// To be called before `agy` starts. `None` if the conversation is lost.
     pub async fn begin(folders: &Folders, prompt: &Prompt) -> Result<Option<Self>> {
         let folder = conversation::cli_databases(&folders.home);

@@ -3,107 +3,48 @@
 mod arguments;
 mod broken_text;
 mod database;
+mod event;
+mod limits;
 mod mode;
+mod problems;
+mod prompt;
 mod reader;
 #[cfg(test)]
 mod tests;
 
 use std::collections::VecDeque;
 use std::io::{self, ErrorKind};
-use std::path::PathBuf;
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
 use jiff::SignedDuration;
-use perigee_base::process::{Changes, Lines, Tail, Tree, set_variables};
+use perigee_base::process::{Lines, Tail, Tree, set_variables};
 use perigee_base::{Code, Folders, Os, Problem, Result};
 use tokio::io::AsyncWriteExt;
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 use tokio::time::{Instant, sleep_until, timeout};
 
 pub use self::arguments::{ensure_fits, ensure_usable, literal_args};
-use self::database::Watch;
+use self::database::DatabaseWatcher;
+pub use self::event::{Ending, Event};
+pub use self::limits::PERMISSION_TIME;
+use self::limits::{EXIT_LIMIT, MAX_LINE_BYTES, POLL, START_LIMIT};
 pub use self::mode::PrintMode;
+pub use self::problems::{timed_out, unasked_permission};
+pub use self::prompt::Prompt;
 pub use self::reader::{Reader, permission_fix};
-use super::{Agy, Backend, LAST_WORDS, Version, Warning, cause, trouble};
-use crate::conversation::Step;
-use crate::suspension;
+use super::{Agy, Backend, LAST_WORDS, Version};
 use crate::wire::Tokens;
 
 /// How long after a step has begun print mode may tell of it.
 pub const STEP_LAG: SignedDuration = SignedDuration::from_secs(1);
-/// A cold start takes about 15 seconds.
-const START_LIMIT: Duration = Duration::from_secs(120);
-/// After its result `agy` saves the conversation, and then may never leave.
-const EXIT_LIMIT: Duration = Duration::from_secs(5);
-const POLL: Duration = Duration::from_millis(10);
-const MAX_LINE_BYTES: usize = 16 << 20;
 const LOGIN_PROMPT: &str = "Authentication required. Please visit";
 
-#[derive(Clone, Debug, Default)]
-pub struct Prompt {
-    pub text: String,
-    pub dir: PathBuf,
-    pub extra_dirs: Vec<PathBuf>,
-    /// `None` opens a new one.
-    pub conversation: Option<String>,
-    /// The id of one of [`Agy::models`].
-    pub model: Option<String>,
-    pub extra_args: Vec<String>,
-    pub env: Changes,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Event {
-    /// Comes once, before the steps, also for a conversation that goes on.
-    Conversation(String),
-    /// More of an answer. `step` is the index of its row in the conversation's database.
-    Text {
-        step: i64,
-        delta: String,
-    },
-    /// A tool's step, as it now stands. Only the database has call ids, diffs and images.
-    Tool(Box<Step>),
-    Ended(Ending),
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Ending {
-    Answered,
-    /// Tools needed a permission. There may be an answer all the same.
-    Denied(Problem),
-    /// Cut off by `--print-timeout`, whatever the exit code says.
-    TimedOut,
-    /// With `agy`'s words, which may say when it resets.
-    Quota(String),
-    Overloaded(String),
-    /// `agy` no longer has the conversation. The turn was not taken.
-    Lost,
-    Failed(Problem),
-}
-
-impl Ending {
-    /// How a turn ends if this is `agy`'s last word. `None` while it tries again.
-    pub fn of_warning(warning: Warning, said: &str) -> Option<Self> {
-        let said = cause(said.trim().trim_start_matches('⚠'));
-        Some(match warning {
-            Warning::Retrying => return None,
-            Warning::Quota => Self::Quota(said),
-            Warning::Overloaded => Self::Overloaded(said),
-            Warning::GaveUp => {
-                Self::Failed(Problem::new(Code::AgentError, said, "Send the prompt again."))
-            }
-            Warning::Refused => Self::Failed(trouble::refusal(&said)),
-            Warning::Suspended => Self::Failed(suspension::problem()),
-        })
-    }
-}
-
-/// Dropping it ends `agy` and all that it started.
+/// A running `agy -p`. Dropping it ends `agy` and all that it started.
 pub struct PrintTurn {
     /// First, so that `agy` has gone before `watch` lets another start.
     tree: Option<Tree>,
-    watch: Option<Watch>,
+    watch: Option<DatabaseWatcher>,
     reader: Reader,
     events: VecDeque<Event>,
     ending: Option<Ending>,
@@ -143,7 +84,7 @@ impl PrintTurn {
             next_poll: Instant::now(),
         };
         if Agy::backend(version) == Backend::Database {
-            turn.watch = Watch::begin(folders, &prompt).await?;
+            turn.watch = DatabaseWatcher::begin(folders, &prompt).await?;
             if turn.watch.is_none() {
                 turn.ending = Some(Ending::Lost);
                 return Ok(turn);
@@ -179,8 +120,9 @@ impl PrintTurn {
         self.reader.has_result() && self.reader.has_running_tool()
     }
 
-    /// Safe to cancel. [`Event::Ended`] comes last, once `agy` has gone, and then again and again.
-    /// A turn that has begun may be silent for any time: the caller decides when that is a hang.
+    /// Waits for the next event. Safe to cancel. [`Event::Ended`] comes last, once `agy` has gone,
+    /// and then again and again. A turn that has begun may be silent for any time: the caller
+    /// decides when that is a hang.
     pub async fn next(&mut self) -> Event {
         loop {
             if let Some(event) = self.events.pop_front() {

@@ -7,7 +7,8 @@ use perigee_base::{Code, Problem};
 use serde_json::Value;
 
 use super::broken_text::BrokenText;
-use super::{Ending, Event, MAX_LINE_BYTES, START_LIMIT};
+use super::limits::{MAX_LINE_BYTES, START_LIMIT};
+use super::{Ending, Event};
 use crate::agy::versions::NATIVE;
 use crate::agy::{Agy, Warning, cause, signed_out, trouble};
 use crate::conversation::{self, Failure, Kind, Status, Step};
@@ -93,7 +94,9 @@ impl Reader {
             Some("step_update") => events.extend(self.update(body)),
             Some("result") | None if body["status"].is_string() => {
                 self.has_begun = true;
-                self.tokens = self.tokens.or(tokens(&body).filter(|_| self.resumed.is_none()));
+                if self.resumed.is_none() {
+                    self.tokens = self.tokens.or(tokens(&body));
+                }
                 self.result = Some(body);
                 events.extend(self.held_text());
             }
@@ -225,7 +228,8 @@ impl Reader {
         }
     }
 
-    /// Of this turn alone. A result's own count covers the whole conversation.
+    /// The tokens that were spent. Of this turn alone. A result's own count covers the whole
+    /// conversation.
     pub fn tokens(&self) -> Option<Tokens> {
         self.tokens
     }
@@ -240,7 +244,7 @@ impl Reader {
         (!self.has_text && !whole.is_empty()).then(|| Event::Text { step: -1, delta: whole.into() })
     }
 
-    /// `exit` is `None` if `agy` had to be ended.
+    /// Judges how the turn has ended. `exit` is `None` if `agy` had to be ended.
     pub fn ending(&self, stderr: &str, exit: Option<ExitStatus>) -> Ending {
         let field = |key: &str| self.result.as_ref()?[key].as_str().filter(|it| !it.is_empty());
         let is_unknown =

@@ -5,6 +5,7 @@ use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 use super::*;
+use crate::suspension;
 
 const QUOTA: &str = "Individual quota reached. Resets in 2h0m0s.";
 

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use toml_edit::Datetime;
 
 use super::names::priced_name;
-use super::{LongPrompt, Price, Rates};
+use super::price::{LongPrompt, Price, Rates};
 
 /// No model costs this much for a million tokens, so a higher rate is a slip.
 const HIGHEST_RATE: f64 = 100_000.0;

@@ -2,6 +2,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
+use crate::wire::Tokens;
 
 const NEW_YEARS_EVE: &str = "2026-12-31T23:59:59Z";
 /// 100,000 tokens of each kind, which is the longest prompt that is not long.

@@ -13,14 +13,15 @@ const CAUGHT_FIRST: [Signal; 4] = [Signal::CHILD, Signal::TERM, Signal::USR1, Si
 /// `nohup` and a script's `&` have these ignored, which the program inherits only until we catch them.
 const CAUGHT_LATER: [Signal; 3] = [Signal::HUP, Signal::INT, Signal::QUIT];
 
-/// It reaps every child of this process, so there must be no other.
+/// A program that runs in our terminal. It reaps every child of this process, so there must be no
+/// other.
 pub struct Foreground {
     pid: Pid,
     signals: Vec<(Signal, unix::Signal)>,
 }
 
 impl Foreground {
-    /// Must be called within a Tokio runtime.
+    /// Starts the program. Must be called within a Tokio runtime.
     pub fn spawn(mut command: Command) -> io::Result<Self> {
         let catch =
             |signal: Signal| Ok((signal, unix::signal(SignalKind::from_raw(signal.as_raw()))?));

@@ -13,7 +13,7 @@ pub struct Foreground {
 }
 
 impl Foreground {
-    /// Must be called within a Tokio runtime.
+    /// Starts the program. Must be called within a Tokio runtime.
     pub fn spawn(command: Command) -> io::Result<Self> {
         let (interrupts, breaks) = (ctrl_c()?, ctrl_break()?);
         Ok(Self { child: tokio::process::Command::from(command).spawn()?, interrupts, breaks })

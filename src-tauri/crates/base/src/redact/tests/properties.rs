@@ -3,6 +3,7 @@ use proptest::test_runner::RngSeed;
 
 use super::*;
 use crate::markdown;
+use crate::redact::unescape::MOST_ESCAPE_LAYERS;
 
 const FORMS: [&str; 12] = [
     "ghp_{}",

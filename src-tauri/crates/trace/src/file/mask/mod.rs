@@ -20,7 +20,7 @@ use ts_rs::TS;
 
 use super::record::{self, RESPONSE};
 use crate::Call;
-use crate::recorder::body::{from_hex, to_hex};
+use crate::recorder::body::from_hex;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
 pub struct Masked {
@@ -100,7 +100,7 @@ impl Mask {
             self.text(&mut text);
             [text.as_bytes(), piece.invalid()].concat()
         });
-        *body = to_hex(&pieces.collect::<Vec<_>>()).into();
+        *body = hex::encode(pieces.collect::<Vec<_>>()).into();
     }
 
     fn value(&mut self, value: &mut Value) {

@@ -39,7 +39,7 @@ fn the_user_and_the_host_are_masked_as_words() {
 
 #[test]
 fn text_within_a_binary_body_is_masked() {
-    check(to_hex(b"\xff\x09/home/bob\xfe"), to_hex(b"\xff\x09[HOME]\xfe"));
+    check(hex::encode(b"\xff\x09/home/bob\xfe"), hex::encode(b"\xff\x09[HOME]\xfe"));
 }
 
 #[test]

@@ -13,7 +13,7 @@ use perigee_antigravity::server;
 use perigee_base::redact::{self, MASK, NameKind, Scope};
 use serde_json::{Map, Value};
 
-use super::body::{from_hex, to_hex};
+use super::body::from_hex;
 use crate::{Call, Headers};
 
 /// A shorter value that stood under a secret's name may be a placeholder or an ordinary word.
@@ -71,7 +71,7 @@ impl Secrets {
         }
         for body in [&mut call.request, &mut call.response].into_iter().flatten() {
             match body.as_str().and_then(from_hex) {
-                Some(bytes) => *body = to_hex(&self.bytes(&bytes, CallPart::Around)).into(),
+                Some(bytes) => *body = hex::encode(self.bytes(&bytes, CallPart::Around)).into(),
                 None => self.value(body, CallPart::Around),
             }
         }

@@ -98,11 +98,11 @@ fn known_values_go_from_later_calls_and_from_bytes() {
     let mut secrets = Secrets::default();
     secrets.register("planted");
     secrets.remove(&mut call(r#"{"headers": {"x-api-key": "opaque-value-1"}}"#));
-    let bytes = to_hex(b"\xff planted opaque-value-1");
+    let bytes = hex::encode(b"\xff planted opaque-value-1");
     let mut later = call(&json!({"request": ["a planted b"], "response": bytes}).to_string());
     secrets.remove(&mut later);
     assert_eq!(later.request, Some(json!(["a [REDACTED] b"])));
-    assert_eq!(later.response, Some(to_hex(b"\xff [REDACTED] [REDACTED]").into()));
+    assert_eq!(later.response, Some(hex::encode(b"\xff [REDACTED] [REDACTED]").into()));
 }
 
 #[test]

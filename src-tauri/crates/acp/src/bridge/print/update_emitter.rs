@@ -6,10 +6,12 @@ use std::path::PathBuf;
 use perigee_antigravity::conversation::{Change, Kind, Location, Status, Step, ToolAction};
 use serde_json::{Value, json};
 
+use crate::bridge::images;
 use crate::bridge::narration::Narration;
-use crate::bridge::{Bridge, images};
+use crate::bridge::state::Bridge;
 
-pub struct Teller<'a> {
+/// Sends the editor the updates for a conversation's steps.
+pub struct UpdateEmitter<'a> {
     bridge: &'a Bridge,
     session: &'a str,
     pub conversation: String,
@@ -20,7 +22,7 @@ pub struct Teller<'a> {
     told: HashMap<i64, ((bool, bool), Value)>,
 }
 
-impl<'a> Teller<'a> {
+impl<'a> UpdateEmitter<'a> {
     pub fn new(bridge: &'a Bridge, session: &'a str, conversation: &str) -> Self {
         let narration = Narration::new(bridge.options.skip_narration);
         Self {
@@ -62,7 +64,8 @@ impl<'a> Teller<'a> {
         self.bridge.host.say(self.session, &self.narration.end());
     }
 
-    /// The events and the database tell of the same step, and either may be ahead.
+    /// Tells of a tool's step, unless it has been told better. The events and the database tell of
+    /// the same step, and either may be ahead.
     pub fn tool(&mut self, step: &Step, is_stored: bool) {
         let (worth, mut call) = ((step.status.is_settled(), is_stored), self.call(step));
         let kind = match self.told.get(&step.index) {
@@ -80,11 +83,13 @@ impl<'a> Teller<'a> {
             call["sessionUpdate"] = kind.into();
             self.bridge.host.update(self.session, call);
         }
-        if worth == (true, true) && before.is_none_or(|(best, _)| best != worth) {
-            let links = self
-                .file()
-                .map(|file| images::links(&self.bridge.options.folders.home, &file, step));
-            links.iter().flatten().for_each(|link| self.bridge.host.say(self.session, link));
+        if worth == (true, true)
+            && before.is_none_or(|(best, _)| best != worth)
+            && let Some(file) = self.file()
+        {
+            for link in images::links(&self.bridge.options.folders.home, &file, step) {
+                self.bridge.host.say(self.session, &link);
+            }
         }
     }
 
@@ -97,7 +102,7 @@ impl<'a> Teller<'a> {
         self.told.values().find(|(_, call)| call["status"] == "pending")?.1["title"].as_str()
     }
 
-    /// `agy` has gone, so nothing runs.
+    /// Reports the unfinished tools as failed. `agy` has gone, so nothing runs.
     pub fn end(&mut self) {
         self.end_part();
         for (_, (_, call)) in self.told.drain().filter(|(_, ((is_settled, _), _))| !is_settled) {
@@ -128,7 +133,7 @@ impl<'a> Teller<'a> {
             Status::Cancelled | Status::Failed => "failed",
             Status::Unfinished | Status::Unknown => "in_progress",
         };
-        let file = call.subject.as_ref().filter(|_| matches!(kind, "read" | "edit"));
+        let file = if matches!(kind, "read" | "edit") { call.subject.as_ref() } else { None };
         let diff = call.edit.as_ref().zip(file).map(|(edit, path)| {
             let without = |other: Change| -> String {
                 edit.lines.iter().filter(|it| it.change != other).map(|it| format!("{}\n", it.text)).collect()
