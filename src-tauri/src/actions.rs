@@ -1,8 +1,10 @@
 //! Carries out an [`Action`], wherever it was asked for.
 
+use perigee_core::apps::{RelaunchRequest, TraceMode};
 use perigee_core::quota::Occasion;
+use perigee_core::traces::ShadowRequest;
 use perigee_core::tray::{Action, Notification, View};
-use perigee_core::{Perigee, RelaunchRequest, Result, ShadowRequest, TraceMode};
+use perigee_core::{Perigee, Result};
 use tauri::{AppHandle, Manager, async_runtime};
 use tauri_plugin_clipboard_manager::ClipboardExt;
 

@@ -24,7 +24,7 @@ mod windows;
 use std::path::Path;
 
 use clap::Parser;
-use perigee_core::Notice;
+use perigee_core::preferences::Notice;
 use perigee_core::tray::{Action, View};
 use tauri::{AppHandle, Manager, RunEvent, async_runtime};
 

@@ -2,7 +2,7 @@
 
 /// Exits with a message if there is no display, where the window toolkit would panic.
 pub fn require_display() {
-    if !perigee_core::display::is_there() {
+    if !perigee_core::tray::display::is_there() {
         eprintln!("There is no display for the tray app. Use the `perigee` command here instead.");
         std::process::exit(1);
     }

@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use perigee_core::{Result, Trace, locked};
+use perigee_core::Result;
+use perigee_core::traces::Trace;
+use perigee_core::locked;
 
 use crate::blocking::run_blocking;
 use crate::problems::could_not;

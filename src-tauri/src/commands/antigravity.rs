@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use perigee_core::{AppStatus, RelaunchPlan, RelaunchRequest, Result, WindowStatus};
+use perigee_core::Result;
+use perigee_core::apps::{AppStatus, RelaunchPlan, RelaunchRequest, WindowStatus};
 use tauri::ipc::Channel;
 
 use crate::commands::declare::commands;

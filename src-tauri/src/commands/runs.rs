@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use perigee_core::{
-    AgentInfo, CheckResult, FileDiff, Project, Receipt, Result, RunDefaults, RunRequest,
-    RunSummary, SignIn, Task, Typical, Undo, UndoRequest,
+use perigee_core::Result;
+use perigee_core::runs::{
+    AgentInfo, CheckResult, FileDiff, Project, Receipt, RunDefaults, RunRequest, RunSummary,
+    SignIn, Task, Typical, Undo, UndoRequest,
 };
 use tauri::{AppHandle, Manager, WebviewWindow, async_runtime};
 use tauri_plugin_dialog::DialogExt;

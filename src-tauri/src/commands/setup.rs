@@ -2,8 +2,11 @@
 
 use std::path::PathBuf;
 
+use perigee_core::bridge::BridgeSession;
+use perigee_core::doctor::Diagnosis;
 use perigee_core::install::{Editors, Removal, Setup, UninstallPlan, UninstallRequest};
-use perigee_core::{BridgeSession, Diagnosis, Problem, Result, Settings, Shortcuts, files};
+use perigee_core::preferences::Shortcuts;
+use perigee_core::{Problem, Result, Settings, files};
 use serde::{Deserialize, Serialize};
 use tauri::WebviewWindow;
 
@@ -77,7 +80,7 @@ commands!(
     }
 
     async fn doctor(fix: bool) -> Result<Diagnosis> {
-        perigee_core::doctor(fix).await
+        perigee_core::doctor::diagnose(fix).await
     }
 
     async fn save_bug_report(window: WebviewWindow) -> Result<Option<PathBuf>> {
@@ -85,7 +88,7 @@ commands!(
         let Some(file) = windows::ask_where_to_save(&window, "Save the report", name).await? else {
             return Ok(None);
         };
-        let report = perigee_core::bug_report().await?;
+        let report = perigee_core::doctor::bug_report().await?;
         files::replace(&file, report.as_bytes())
             .map_err(|error| Problem::io("write", &file, &error))?;
         Ok(Some(file))

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use perigee_core::{Call, Destination, Export, Folders, Listing, Overview, Result, Trace, Traces};
+use perigee_core::traces::{Call, Destination, Export, Listing, Overview, Trace, Traces};
+use perigee_core::{Folders, Result};
 use tauri::WebviewWindow;
 use tauri_plugin_dialog::DialogExt;
 

@@ -1,7 +1,10 @@
 //! The commands that every view uses, and those of the Log view and the menu of actions.
 
+use perigee_core::approvals::Approval;
+use perigee_core::preferences::Shortcuts;
 use perigee_core::tray::{self, Action, Choice, Desktop, Snapshot, View};
-use perigee_core::{Approval, Folders, Os, Result, Shortcuts, locked};
+use perigee_core::{Folders, Os, Result};
+use perigee_core::locked;
 use tauri::{AppHandle, Manager, WebviewWindow};
 use tauri_plugin_clipboard_manager::ClipboardExt;
 
@@ -25,7 +28,7 @@ commands!(
         Ok(Desktop {
             home: home.display().to_string(),
             mac: Os::CURRENT == Os::Mac,
-            wayland: perigee_core::display::is_wayland(),
+            wayland: perigee_core::tray::display::is_wayland(),
             tray: host::shows_tray().await,
             default_shortcuts: Shortcuts::default(),
         })

@@ -6,7 +6,8 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{Args, Subcommand};
-use perigee_core::{BridgeRequest, BridgeSession, Perigee, Result};
+use perigee_core::bridge::{BridgeRequest, BridgeSession};
+use perigee_core::{Perigee, Result};
 
 use crate::output::Output;
 use crate::start::SignInChoice;
@@ -57,9 +58,12 @@ pub async fn run(options: Options, output: Output, viewer: &'static str) -> Resu
         Some(Command::Setup(host)) => editors::run(&host, output).await?,
         Some(Command::Sessions) => {
             let sessions = Perigee::open()?.bridge_sessions()?;
-            output.result(&sessions, || match sessions.is_empty() {
-                true => "No editor has a session open. `perigee acp setup` connects one.".into(),
-                false => sessions.iter().map(session).collect(),
+            output.result(&sessions, || {
+                if sessions.is_empty() {
+                    "No editor has a session open. `perigee acp setup` connects one.".into()
+                } else {
+                    sessions.iter().map(session).collect()
+                }
             });
         }
         None => {
@@ -74,7 +78,9 @@ pub async fn run(options: Options, output: Output, viewer: &'static str) -> Resu
             let request =
                 BridgeRequest { skip_narration: options.skip_narration, trace: options.trace };
             // Stdout is the editor's, with or without --json.
-            if let Err(problem) = perigee_core::bridge(request, viewer, tell, until).await {
+            if let Err(problem) =
+                perigee_core::bridge::serve_editor(request, viewer, tell, until).await
+            {
                 return Ok(Output::new(false).problem(&problem));
             }
         }

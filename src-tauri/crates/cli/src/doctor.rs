@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Args;
-use perigee_core::{DoctorCheck, Health, Problem, Result, files};
+use perigee_core::doctor::{DoctorCheck, Health};
+use perigee_core::{Problem, Result, files};
 
 use crate::output::Output;
 use crate::wording::name;
@@ -20,10 +21,12 @@ pub struct Options {
 }
 
 pub async fn run(options: &Options, output: Output) -> Result<ExitCode> {
-    let diagnosis = perigee_core::doctor(options.fix).await?;
+    let diagnosis = perigee_core::doctor::diagnose(options.fix).await?;
     if let Some(file) = &options.report {
-        let (file, report) =
-            (std::path::absolute(file).unwrap_or(file.clone()), perigee_core::bug_report().await?);
+        let (file, report) = (
+            std::path::absolute(file).unwrap_or(file.clone()),
+            perigee_core::doctor::bug_report().await?,
+        );
         files::replace(&file, report.as_bytes()).map_err(|e| Problem::io("write", &file, &e))?;
         output.progress(&format!("The report is in {}.", file.display()));
     }

@@ -1,7 +1,8 @@
 //! `export`.
 
 use clap::Args;
-use perigee_core::{ExportRequest, Perigee, Result};
+use perigee_core::runs::ExportRequest;
+use perigee_core::{Perigee, Result};
 
 use crate::output::Output;
 

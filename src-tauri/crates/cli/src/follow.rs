@@ -5,10 +5,9 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use perigee_core::{
-    AgentKind, Approval, ApprovalState, CheckStatus, Outcome, Perigee, Result, Run, RunStatus,
-    Until, excerpt, words,
-};
+use perigee_core::approvals::{Approval, ApprovalState};
+use perigee_core::runs::{AgentKind, CheckStatus, Outcome, Run, RunStatus, Until, excerpt, words};
+use perigee_core::{Perigee, Result};
 use tokio::sync::mpsc;
 
 use crate::output::{Output, printable};
@@ -73,10 +72,11 @@ fn typed_lines() -> mpsc::UnboundedReceiver<String> {
     let (sender, lines) = mpsc::unbounded_channel();
     if terminal::is_interactive() {
         std::thread::spawn(move || {
-            std::io::stdin()
-                .lines()
-                .map_while(|line| line.ok())
-                .try_for_each(|line| sender.send(line))
+            for line in std::io::stdin().lines().map_while(|line| line.ok()) {
+                if sender.send(line).is_err() {
+                    return;
+                }
+            }
         });
     }
     lines
@@ -226,7 +226,8 @@ impl<'a> Screen<'a> {
     }
 
     fn answer(&self, line: &str) {
-        if let Some(approval) = self.asking.filter(|_| !line.trim().is_empty())
+        if let Some(approval) = self.asking
+            && !line.trim().is_empty()
             && let Err(problem) = self.perigee.answer(approval, terminal::is_yes(line))
         {
             self.say(&problem.to_string());
@@ -241,7 +242,7 @@ fn spinner() -> ProgressBar {
 
 /// Each check that is over, with the number of its iteration. The latest one can still be
 /// discarded, if the agent turns out to have gone on.
-fn finished_checks(run: &Run) -> impl Iterator<Item = (u32, &perigee_core::CheckResult)> {
+fn finished_checks(run: &Run) -> impl Iterator<Item = (u32, &perigee_core::runs::CheckResult)> {
     let ended = run.history.iter().filter(|iteration| iteration.ended_at.is_some());
     let later = ended.filter_map(|iteration| Some((iteration.number, iteration.check.as_ref()?)));
     let first = run.first_check.iter().filter(|check| check.status != CheckStatus::Running);

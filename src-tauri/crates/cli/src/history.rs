@@ -8,7 +8,8 @@ use perigee_core::history::{
     Conversation, Found, Kind, Listed, OnProgress, Page, Progress, Skipped, Step, Summary, Tally,
     words,
 };
-use perigee_core::{Perigee, Result, excerpt};
+use perigee_core::runs::excerpt;
+use perigee_core::{Perigee, Result};
 
 use crate::output::Output;
 use crate::table::table;
@@ -79,7 +80,7 @@ pub fn run(command: Command, output: Output) -> Result<()> {
             let it = with_bar(|progress| perigee.conversation(&name, progress))?;
             output
                 .result(&it, || if markdown { it.shown.to_markdown() } else { conversation(&it) });
-            it.shown.warnings.iter().for_each(|it| output.progress(&format!("warning: {it}")));
+            output.warnings(&it.shown.warnings);
         }
     }
     Ok(())
@@ -102,7 +103,7 @@ pub fn with_bar<T>(job: impl FnOnce(OnProgress) -> T) -> T {
 }
 
 pub fn warn(skipped: &Skipped, output: Output) {
-    skipped.warnings.iter().for_each(|warning| output.progress(&format!("warning: {warning}")));
+    output.warnings(&skipped.warnings);
     if skipped.encrypted > 0 {
         let count = words::counted(skipped.encrypted, "old conversation");
         output
@@ -116,9 +117,10 @@ pub fn total(tokens: &Tally) -> String {
 }
 
 pub fn legend<'a>(mut shown: impl Iterator<Item = &'a Tally>) -> &'static str {
-    match shown.any(|tokens| !tokens.complete) {
-        true => "\n+ and ? mark incomplete totals: not every call was recorded or could be read.\n",
-        false => "",
+    if shown.any(|tokens| !tokens.complete) {
+        "\n+ and ? mark incomplete totals: not every call was recorded or could be read.\n"
+    } else {
+        ""
     }
 }
 

@@ -8,8 +8,9 @@ use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use clap::{Parser, ValueEnum};
-use perigee_core::hook::{self, Event, Pushed, Request};
-use perigee_core::{Code, Problem, Result, excerpt};
+use perigee_core::quota::hook::{self, Event, Pushed, Request};
+use perigee_core::runs::excerpt;
+use perigee_core::{Code, Problem, Result};
 use serde_json::json;
 
 use crate::output::Output;
@@ -120,8 +121,12 @@ pub fn status_line(Statusline { then }: Statusline, output: Output) -> ExitCode 
         let mut own = own?;
         let pipe = own.stdin.take();
         thread::Builder::new().spawn(move || {
-            let mut all = [stdin].into_iter().chain(chunks);
-            pipe.map(|mut pipe| all.try_for_each(|chunk| pipe.write_all(&chunk)))
+            let Some(mut pipe) = pipe else { return };
+            for chunk in [stdin].into_iter().chain(chunks) {
+                if pipe.write_all(&chunk).is_err() {
+                    return;
+                }
+            }
         })?;
         own.wait()
     });

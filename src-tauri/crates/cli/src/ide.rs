@@ -97,7 +97,9 @@ async fn accept(perigee: &Perigee, port: Option<u16>, output: Output) -> Result<
             tokio::time::sleep(Duration::from_millis(300)).await;
             match decisions.news(perigee) {
                 Ok(news) => {
-                    news.iter().for_each(|approval| output.progress(&wording::approval(approval)))
+                    for approval in &news {
+                        output.progress(&wording::approval(approval));
+                    }
                 }
                 Err(problem) => break problem,
             }

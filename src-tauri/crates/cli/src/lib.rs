@@ -108,7 +108,7 @@ enum Command {
 
 /// `viewer` is the page with which trace files begin.
 pub fn main(viewer: &'static str) -> ExitCode {
-    perigee_core::enter_shim(viewer);
+    perigee_core::traces::enter_shim(viewer);
     if let Some(code) = hook::quick_path() {
         return code;
     }
@@ -187,7 +187,7 @@ fn wrong_usage(error: &clap::Error) -> ExitCode {
     }
     let text = error.to_string();
     let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-    let message = perigee_core::excerpt(cause, 500);
+    let message = perigee_core::runs::excerpt(cause, 500);
     Output::new(true).problem(&Problem::new(Code::Usage, message, "Add --help to see the usage."))
 }
 
@@ -210,7 +210,9 @@ mod tests {
                 });
                 assert!(Cli::try_parse_from(words).is_ok(), "{example}");
             }
-            command.get_subcommands().for_each(check);
+            for subcommand in command.get_subcommands() {
+                check(subcommand);
+            }
         }
         check(&Cli::command());
     }

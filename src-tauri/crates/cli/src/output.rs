@@ -50,6 +50,12 @@ impl Output {
         });
     }
 
+    pub fn warnings(self, warnings: &[String]) {
+        for warning in warnings {
+            self.progress(&format!("warning: {warning}"));
+        }
+    }
+
     pub fn progress(self, text: &str) {
         let _ = writeln!(stderr(), "{}", printable(text));
     }

@@ -1,7 +1,8 @@
 //! `plugin install`, `uninstall` and `status`.
 
 use clap::Subcommand;
-use perigee_core::{PartState, Perigee, PluginStatus, Result};
+use perigee_core::quota::{PartState, PluginStatus};
+use perigee_core::{Perigee, Result};
 use serde::Serialize;
 
 use crate::output::Output;

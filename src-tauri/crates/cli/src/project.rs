@@ -29,7 +29,7 @@ pub enum Policy {
 }
 
 pub fn detect(Detect { dir }: &Detect, output: Output) -> Result<()> {
-    let commands = perigee_core::detect(dir)?;
+    let commands = perigee_core::runs::detect(dir)?;
     for warning in &commands.warnings {
         output.progress(&format!("warning: {warning}"));
     }
@@ -50,7 +50,7 @@ pub fn detect(Detect { dir }: &Detect, output: Output) -> Result<()> {
 }
 
 pub fn policy(Policy::Check { command, dir }: &Policy, output: Output) -> Result<()> {
-    let verdict = perigee_core::check_command(command, dir)?;
+    let verdict = perigee_core::runs::check_command(command, dir)?;
     output.result(&verdict, || format!("{}: {}", name(verdict.decision), verdict.reason));
     Ok(())
 }

@@ -152,7 +152,8 @@ fn account(account: &QuotaAccount) -> String {
     let mut text = title.join(", ") + "\n";
     let width = windows(account).map(|window| window.name.chars().count()).max().unwrap_or(0);
     for window in windows(account) {
-        let known = window.remaining.filter(|_| !(window.stale && window.reset_passed));
+        let is_outdated = window.stale && window.reset_passed;
+        let known = if is_outdated { None } else { window.remaining };
         text += &format!("  {:width$}  {}  {}\n", window.name, bar(known), window.summary);
     }
     text + &format!("  Read {} from {source}\n", local(account.read_at, "%-d %b %H:%M"))

@@ -1,6 +1,6 @@
 //! `loop show`: a run's receipt as text for a terminal.
 
-use perigee_core::{AgentKind, Iteration, Receipt, Run, excerpt, words};
+use perigee_core::runs::{AgentKind, Iteration, Receipt, Run, excerpt, words};
 
 use crate::wording::{approval, check, condition, ending};
 

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand, ValueEnum};
-use perigee_core::{
-    AppStatus, Code, Notice, Perigee, Problem, Recording, RelaunchPlan, RelaunchRequest, Result,
-    TraceMode,
-};
+use perigee_core::apps::{AppStatus, RelaunchPlan, RelaunchRequest, TraceMode};
+use perigee_core::preferences::Notice;
+use perigee_core::traces::Recording;
+use perigee_core::{Code, Perigee, Problem, Result};
 use serde_json::json;
 
 use crate::output::Output;
@@ -87,9 +87,12 @@ pub async fn run(perigee: &Perigee, command: Command, output: Output) -> Result<
             if on {
                 give_notice(perigee, perigee.port_notice()?.as_deref(), output)?;
             }
-            output.result(&json!({ "keep_cdp": on }), || match on {
-                true => "From its next start, the IDE opens a debugging port by itself.".into(),
-                false => "From its next start, the IDE opens no debugging port by itself.".into(),
+            output.result(&json!({ "keep_cdp": on }), || {
+                if on {
+                    "From its next start, the IDE opens a debugging port by itself.".into()
+                } else {
+                    "From its next start, the IDE opens no debugging port by itself.".into()
+                }
             });
         }
     }
@@ -109,7 +112,7 @@ async fn relaunch(perigee: &Perigee, options: Relaunch, output: Output) -> Resul
     }
 
     output.progress(&plan.summary);
-    plan.warnings.iter().for_each(|warning| output.progress(&format!("warning: {warning}")));
+    output.warnings(&plan.warnings);
     give_notice(perigee, plan.port_notice.as_deref(), output)?;
     if !yes {
         confirm(&plan)?;

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Args, Subcommand};
-use perigee_core::{Code, Perigee, Problem, Reach, Result};
+use perigee_core::runs::Reach;
+use perigee_core::{Code, Perigee, Problem, Result};
 use serde_json::json;
 
 use crate::account_risk::Agreement;
@@ -147,9 +148,12 @@ pub async fn run(command: Command, output: Output) -> Result<ExitCode> {
         }
         Command::Show { id, markdown } => {
             let receipt = perigee.receipt(&id.resolve(perigee, Reach::AnyProject, output)?).await?;
-            output.result(&receipt, || match markdown {
-                true => receipt.to_markdown(&perigee.folders().home),
-                false => receipt::text(&receipt),
+            output.result(&receipt, || {
+                if markdown {
+                    receipt.to_markdown(&perigee.folders().home)
+                } else {
+                    receipt::text(&receipt)
+                }
             });
         }
         Command::Diff { id, iteration } => {

@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 use jiff::SignedDuration;
-use perigee_core::{
-    AgentKind, Code, IfPassing, MAX_ITERATIONS, Perigee, Result, RunRequest, RunSummary, SignIn,
-    Until,
+use perigee_core::runs::{
+    AgentKind, IfPassing, MAX_ITERATIONS, RunRequest, RunSummary, SignIn, Until,
 };
+use perigee_core::{Code, Perigee, Result};
 
 use crate::account_risk::Agreement;
 use crate::ide::{Port, pick_window};
@@ -206,7 +206,7 @@ pub async fn start(perigee: &Perigee, start: Start, output: Output) -> Result<Ex
         }
         created => created?,
     };
-    if let Some(count @ 1..) = perigee_core::uncommitted(&run.dir).await {
+    if let Some(count @ 1..) = perigee_core::runs::uncommitted(&run.dir).await {
         let paths = if count == 1 { "path" } else { "paths" };
         let fate = match run.branch {
             Some(_) => "will not be in the run's worktree",
@@ -214,7 +214,7 @@ pub async fn start(perigee: &Perigee, start: Start, output: Output) -> Result<Ex
         };
         output.progress(&format!("warning: {count} uncommitted {paths} {fate}."));
     }
-    run.warnings.iter().for_each(|warning| output.progress(&format!("warning: {warning}")));
+    output.warnings(&run.warnings);
     if let Some(typical) = perigee.typical_cost(&run.dir)? {
         output.progress(&typical.sentence);
     }

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use clap::{ArgGroup, Args};
-use perigee_core::{FileDiff, Perigee, Result, Undo, UndoRequest, words};
+use perigee_core::runs::{FileDiff, Undo, UndoRequest, words};
+use perigee_core::{Perigee, Result};
 
 use crate::output::Output;
 use crate::terminal;
@@ -49,9 +50,12 @@ pub async fn diff(
             None => format!("{path}: not shown, as the diff is too long\n"),
         }
     };
-    output.result(&files, || match files.is_empty() {
-        true => "The agent changed no file.".into(),
-        false => files.iter().map(patch).collect(),
+    output.result(&files, || {
+        if files.is_empty() {
+            "The agent changed no file.".into()
+        } else {
+            files.iter().map(patch).collect()
+        }
     });
     Ok(())
 }

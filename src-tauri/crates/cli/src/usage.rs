@@ -5,7 +5,8 @@ use jiff::ZonedDateTime;
 use perigee_core::history::{
     DropReport, DropRequest, Grouping, Period, Tally, Usage, UsageRow, parse_time, words,
 };
-use perigee_core::{Perigee, Result, excerpt};
+use perigee_core::runs::excerpt;
+use perigee_core::{Perigee, Result};
 
 use crate::history::{legend, short, total, warn, with_bar};
 use crate::output::Output;

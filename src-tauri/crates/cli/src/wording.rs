@@ -1,11 +1,10 @@
 //! Runs, windows and decisions as text for a terminal.
 
 use jiff::tz::TimeZone;
-pub use perigee_core::words::{condition, name};
-use perigee_core::{
-    Approval, ApprovalKind, ApprovalState, CheckResult, Decider, RunSummary, WindowStatus, excerpt,
-    words,
-};
+use perigee_core::approvals::{Approval, ApprovalKind, ApprovalState, Decider};
+use perigee_core::apps::WindowStatus;
+pub use perigee_core::runs::words::{condition, name};
+use perigee_core::runs::{CheckResult, RunSummary, excerpt, words};
 
 pub fn local(time: jiff::Timestamp, format: &str) -> String {
     time.to_zoned_datetime(TimeZone::system()).strftime(format).to_string()

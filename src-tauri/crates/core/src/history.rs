@@ -18,7 +18,8 @@ use perigee_quota::history::{self, Series};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::{ListedTrace, Perigee};
+use crate::Perigee;
+use crate::traces::ListedTrace;
 
 /// How far before a range its first reading's predecessor is looked for: past any window's reset.
 const LOOK_BACK: SignedDuration = SignedDuration::from_hours(8 * 24);

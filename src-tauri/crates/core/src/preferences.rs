@@ -4,12 +4,13 @@ use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::PathBuf;
 
+pub use perigee_base::settings::Shortcuts;
 use perigee_base::{files, logs, settings};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
 
-use crate::{Perigee, Result, Settings, Shortcuts};
+use crate::{Perigee, Result, Settings};
 
 const LOG_TAIL_BYTES: u64 = 128 << 10;
 

@@ -21,7 +21,7 @@ use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
 
 use super::event::AcpEvent;
-use super::messages::{AgentMessage, Update};
+use super::messages::{AgentMessage, PromptReply, Update};
 use super::program::{AcpAgentConfig, Program};
 use super::turn::AcpTurn;
 use crate::choices::Choices;
@@ -278,9 +278,8 @@ impl Client {
         let message = match incoming {
             Incoming::Message(message) => *message,
             Incoming::PromptReply(answer) => {
-                // A reply that is not understood has ended the turn all the same.
-                let response = answer.map(|reply| parse(&reply).ok());
-                return self.turn.reply(response.map_err(problem));
+                let reply = answer.map(|reply| PromptReply::parse(&reply));
+                return self.turn.reply(reply.map_err(problem));
             }
         };
         match message {

@@ -1,8 +1,8 @@
 //! Reads what an agent sends to its client into the protocol's types.
 
 use agent_client_protocol::v1::schema::{
-    ContentChunk, CreateElicitationRequest, Plan, RequestPermissionRequest, SessionId,
-    ToolCallUpdate, UsageUpdate,
+    ContentChunk, CreateElicitationRequest, Plan, PromptResponse, RequestPermissionRequest,
+    SessionId, StopReason, ToolCallUpdate, UsageUpdate,
 };
 use agent_client_protocol::{Error, JsonRpcMessage, v1};
 use serde::Deserialize;
@@ -40,6 +40,33 @@ pub(super) enum Update {
 struct UpdateNotification {
     session_id: SessionId,
     update: Update,
+}
+
+/// The `usage` in a prompt's reply. The protocol has not settled it, and agents leave parts out.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct ReplyUsage {
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+    pub thought_tokens: Option<u64>,
+    pub cached_read_tokens: Option<u64>,
+    pub cached_write_tokens: Option<u64>,
+}
+
+/// The reply to a prompt. It has ended the turn even if no part of it is understood.
+pub(super) struct PromptReply {
+    pub stop_reason: Option<StopReason>,
+    pub usage: Option<ReplyUsage>,
+}
+
+impl PromptReply {
+    pub fn parse(reply: &Value) -> Self {
+        let response = parse::<PromptResponse>(reply).ok();
+        Self {
+            stop_reason: response.map(|response| response.stop_reason),
+            usage: reply.get("usage").and_then(|usage| parse(usage).ok()),
+        }
+    }
 }
 
 impl AgentMessage {

@@ -3,8 +3,8 @@
 use std::collections::{HashMap, VecDeque};
 
 use agent_client_protocol::v1::schema::{
-    ContentBlock, ContentChunk, CreateElicitationRequest, PromptResponse, RequestPermissionRequest,
-    StopReason, ToolCallUpdate, UsageUpdate,
+    ContentBlock, ContentChunk, CreateElicitationRequest, RequestPermissionRequest, StopReason,
+    ToolCallUpdate, UsageUpdate,
 };
 use perigee_antigravity::agy::native::{self, BackgroundWork, FileEffect, Habits, WarningFilter};
 use perigee_antigravity::agy::print::Ending;
@@ -14,7 +14,7 @@ use perigee_base::{Code, Problem, Result};
 
 use super::calls::OpenCalls;
 use super::event::{AcpEvent, AgentRequest};
-use super::messages::Update;
+use super::messages::{PromptReply, Update};
 use super::permission::Permission;
 use super::question::Question;
 use super::usage::TurnUsage;
@@ -89,12 +89,11 @@ impl AcpTurn {
             .push_back(AcpEvent::Request(AgentRequest::Question(Question::new(id, request))));
     }
 
-    /// Takes the reply to the prompt, which is `None` if it was not understood.
-    pub fn reply(&mut self, reply: Result<Option<PromptResponse>>) {
+    pub fn reply(&mut self, reply: Result<PromptReply>) {
         let failed = |message: &str| {
             Ending::Failed(Problem::new(Code::AgentError, message, "Look at the conversation."))
         };
-        if let Ok(Some(reply)) = &reply {
+        if let Ok(reply) = &reply {
             self.usage.reply(reply.usage.as_ref());
         }
         let (rest, trouble) = self.warnings.finish();
@@ -104,7 +103,7 @@ impl AcpTurn {
         let ending = match (reply, trouble) {
             (Err(problem), _) if problem.code == Code::AccountSuspended => Ending::Failed(problem),
             (_, Some(trouble)) => trouble,
-            (Ok(reply), None) => match reply.map(|reply| reply.stop_reason) {
+            (Ok(reply), None) => match reply.stop_reason {
                 Some(StopReason::Refusal) => failed("The model refused the prompt."),
                 Some(StopReason::Cancelled) => failed("The agent cancelled its turn."),
                 Some(StopReason::MaxTokens | StopReason::MaxTurnRequests) => Ending::TimedOut,
@@ -250,7 +249,7 @@ mod tests {
         let mut turn = after(AGY, &[used(0), used(1000), used(1200)]);
         assert_eq!(turn.tokens(), Some(Tokens { input: 1200, cached: 1000, ..Tokens::default() }));
         let usage = json!({"inputTokens": 1500, "cachedReadTokens": 600, "outputTokens": 100, "totalTokens": 2200});
-        turn.reply(Ok(parse(&json!({"stopReason": "end_turn", "usage": usage})).ok()));
+        turn.reply(Ok(PromptReply::parse(&json!({"stopReason": "end_turn", "usage": usage}))));
         assert_eq!(
             turn.tokens(),
             Some(Tokens { input: 1500, cached: 600, output: 100, thinking: 0 })

@@ -1,7 +1,9 @@
 //! The tokens of a turn over ACP: estimated while it runs, and exact once the reply tells them.
 
-use agent_client_protocol::v1::schema::{Usage, UsageUpdate};
+use agent_client_protocol::v1::schema::UsageUpdate;
 use perigee_antigravity::wire::Tokens;
+
+use super::messages::ReplyUsage;
 
 /// A larger number is no count of tokens.
 const MAX_COUNT: u64 = 1 << 48;
@@ -48,7 +50,7 @@ impl TurnUsage {
     }
 
     /// Takes the `usage` of the prompt's reply.
-    pub fn reply(&mut self, usage: Option<&Usage>) {
+    pub fn reply(&mut self, usage: Option<&ReplyUsage>) {
         self.replied = usage.and_then(exact_tokens);
     }
 
@@ -58,7 +60,7 @@ impl TurnUsage {
 }
 
 /// Splits a reply's usage. Its total includes the cache reads, so it is their sum and is not read.
-fn exact_tokens(usage: &Usage) -> Option<Tokens> {
+fn exact_tokens(usage: &ReplyUsage) -> Option<Tokens> {
     let optional = |count: Option<u64>| count.and_then(plausible).unwrap_or(0);
     Some(Tokens {
         input: plausible(usage.input_tokens)? + optional(usage.cached_write_tokens),

@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Subcommand;
-use perigee_core::{
-    Destination, Export, Flaw, Folders, ListedTrace, Listing, Problem, Result, Trace, Traces,
-    excerpt,
-};
+use perigee_core::runs::excerpt;
+use perigee_core::traces::{Destination, Export, Flaw, ListedTrace, Listing, Trace, Traces};
+use perigee_core::{Folders, Problem, Result};
 use serde_json::json;
 
 use crate::output::Output;

@@ -4,7 +4,8 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::Args;
-use perigee_core::{RecordRequest, Result, Tally, process};
+use perigee_core::traces::{RecordRequest, Tally};
+use perigee_core::{Result, process};
 
 use crate::output::Output;
 
@@ -44,7 +45,7 @@ pub async fn run(options: Run, output: Output, viewer: &'static str) -> Result<E
         relaunched_app: options.background,
     };
     let tell = |text: &str| Output::new(false).progress(&format!("perigee: {text}"));
-    let (status, tally) = perigee_core::record(&request, viewer, tell).await?;
+    let (status, tally) = perigee_core::traces::record(&request, viewer, tell).await?;
     if output.is_json() {
         // The program may have left its last line open.
         output.progress("");
@@ -58,13 +59,10 @@ fn describe(tally: &Tally, forward: bool) -> String {
         |count: u32, kind: &str| format!("{count} {kind}call{}", if count == 1 { "" } else { "s" });
     let mut lines = Vec::new();
     if tally.model_calls == 0 && tally.lost == 0 {
-        let advice = match forward {
-            true => {
-                "check that NO_PROXY does not name the model's host, or name that host with --model-host"
-            }
-            false => {
-                "it was running already, or it does not go by CLOUD_CODE_URL or GOOGLE_GEMINI_BASE_URL, as may be the case with a Cloud sign-in or a gateway. Try --forward-proxy"
-            }
+        let advice = if forward {
+            "check that NO_PROXY does not name the model's host, or name that host with --model-host"
+        } else {
+            "it was running already, or it does not go by CLOUD_CODE_URL or GOOGLE_GEMINI_BASE_URL, as may be the case with a Cloud sign-in or a gateway. Try --forward-proxy"
         };
         lines.push(format!("perigee: No model call came. If the program made one, {advice}."));
     }

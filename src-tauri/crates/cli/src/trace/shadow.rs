@@ -4,10 +4,9 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 use jiff::Timestamp;
-use perigee_core::{
-    AppStatus, Code, Perigee, Problem, RelaunchPlan, RelaunchRequest, Result, Shadow,
-    ShadowRequest, ShadowState, ShadowStatus,
-};
+use perigee_core::apps::{AppStatus, RelaunchPlan, RelaunchRequest};
+use perigee_core::traces::{Shadow, ShadowRequest, ShadowState, ShadowStatus};
+use perigee_core::{Code, Perigee, Problem, Result};
 use serde_json::json;
 
 use crate::output::Output;
@@ -150,9 +149,10 @@ fn install_shadow(perigee: &Perigee, request: ShadowRequest) -> Result<ShadowSta
         let agreed = problem.code == Code::OriginalInstalled
             && terminal::is_interactive()
             && terminal::ask(&question).is_some_and(|answer| terminal::is_yes(&answer));
-        match agreed {
-            true => perigee.install_shadow(&ShadowRequest { replace_original: true, ..request }),
-            false => Err(problem),
+        if agreed {
+            perigee.install_shadow(&ShadowRequest { replace_original: true, ..request })
+        } else {
+            Err(problem)
         }
     })
 }

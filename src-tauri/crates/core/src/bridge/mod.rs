@@ -14,8 +14,9 @@ use perigee_base::markdown::inline;
 use perigee_quota::Current;
 
 use crate::quota::{Occasion, QuotaAccount};
-use crate::recording::{Tracing, adopt_login_variables};
-use crate::{Folders, Perigee, RecordRequest, Result};
+use crate::traces::RecordRequest;
+use crate::traces::recording::{Tracing, adopt_login_variables};
+use crate::{Folders, Perigee, Result};
 
 #[derive(Clone, Copy, Debug)]
 pub struct BridgeRequest {
@@ -25,7 +26,7 @@ pub struct BridgeRequest {
 
 /// Serves the editor on stdin and stdout until it has gone, or `until` comes. A damaged store or a
 /// failed recorder does not stop it.
-pub async fn bridge(
+pub async fn serve_editor(
     request: BridgeRequest,
     viewer: &'static str,
     tell: fn(&str),

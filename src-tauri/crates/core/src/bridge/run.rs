@@ -8,17 +8,16 @@ use perigee_acp::bridge::Chat;
 use perigee_base::markdown::inline;
 use tokio::time::sleep;
 
-use crate::{
-    AgentKind, ApprovalState, Code, Perigee, Result, Run, RunRequest, RunStatus, Until, excerpt,
-    words,
-};
+use crate::approvals::ApprovalState;
+use crate::runs::{AgentKind, Run, RunRequest, RunStatus, Until, excerpt, words};
+use crate::{Code, Perigee, Result};
 
 const BETWEEN_LOOKS: Duration = Duration::from_millis(250);
 
 pub async fn from_editor(perigee: &Perigee, task: &str, chat: &Chat, trace: bool) -> Result<()> {
     // A session's model may be one that `agy` has dropped since.
     let models = perigee.agy().await?.models;
-    let model = chat.model.as_ref().and_then(|name| crate::AgyModel::find(&models, name));
+    let model = chat.model.as_ref().and_then(|name| crate::runs::AgyModel::find(&models, name));
     let request = RunRequest {
         task: task.into(),
         dir: chat.dir.clone(),
@@ -36,7 +35,9 @@ pub async fn from_editor(perigee: &Perigee, task: &str, chat: &Chat, trace: bool
     perigee.launch(id, trace).await?;
     let until = inline(&words::condition(&run).replace('`', "\""));
     chat.say(&format!("Run {id} works until {until}. It goes on if you close the editor.\n\n"));
-    run.warnings.iter().for_each(|warning| chat.say(&format!("> {}\n\n", inline(warning))));
+    for warning in &run.warnings {
+        chat.say(&format!("> {}\n\n", inline(warning)));
+    }
 
     let (mut told, mut asked, mut seen) = (HashSet::new(), HashSet::new(), None);
     loop {

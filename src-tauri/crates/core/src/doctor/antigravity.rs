@@ -5,8 +5,10 @@ use perigee_antigravity::agy::{Agy, Backend};
 use perigee_antigravity::conversation;
 
 use super::{Finding, Health, Patient};
+use crate::apps::WindowStatus;
 use crate::install::SetupState;
-use crate::{Code, Result, ShadowState, WindowStatus};
+use crate::traces::ShadowState;
+use crate::{Code, Result};
 
 const UPDATE: &str =
     "Update Perigee. If that does not help, report it with `perigee doctor --report FILE`.";

@@ -10,7 +10,8 @@ use perigee_quota::Current;
 use perigee_ralph::worktree;
 
 use crate::install::Stray;
-use crate::{PartState, Perigee, Problem, Result, files};
+use crate::quota::PartState;
+use crate::{Perigee, Problem, Result, files};
 
 /// A younger file may still be in use.
 const ABANDONED_AFTER: Duration = Duration::from_mins(10);

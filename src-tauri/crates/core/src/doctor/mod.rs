@@ -19,9 +19,11 @@ use ts_rs::TS;
 
 pub use self::report::bug_report;
 use self::updates::Versions;
+use crate::apps::{AppStatus, WindowStatus};
 use crate::install::Editors;
-use crate::plugin::plugin;
-use crate::{AppStatus, Code, Folders, Perigee, PluginStatus, Problem, Result, WindowStatus};
+use crate::quota::PluginStatus;
+use crate::quota::plugin::plugin;
+use crate::{Code, Folders, Perigee, Problem, Result};
 
 /// Scripts branch on the names, so a released one never changes. A problem fails its check.
 const CHECKS: &[(&str, Examine)] = &[
@@ -78,7 +80,7 @@ pub enum Health {
 
 /// With `fix`, first repairs what Perigee itself has left. It needs no [`Perigee`], since opening
 /// the store may be what fails.
-pub async fn doctor(fix: bool) -> Result<Diagnosis> {
+pub async fn diagnose(fix: bool) -> Result<Diagnosis> {
     let mut repaired = Vec::new();
     if fix && let Ok(perigee) = Perigee::open() {
         repaired = leftovers::repair(&perigee).await?;
@@ -114,7 +116,10 @@ impl Patient {
             versions::version_of_editors_agy(&folders),
             async { usable()?.editors().await },
             async {
-                Some(usable().ok().filter(|_| thorough)?.agy().await.map(|it| it.models.len()))
+                if !thorough {
+                    return None;
+                }
+                Some(usable().ok()?.agy().await.map(|it| it.models.len()))
             },
         );
         if let Ok(perigee) = usable() {

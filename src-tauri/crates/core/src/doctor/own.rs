@@ -4,7 +4,8 @@ use perigee_antigravity::panel::Overrides;
 use perigee_antigravity::wire::prices::Prices;
 
 use super::{Finding, Health, Patient, leftovers};
-use crate::{Code, Problem, Result, RunStatus};
+use crate::runs::RunStatus;
+use crate::{Code, Problem, Result};
 
 pub fn settings(Patient { folders, .. }: &Patient) -> Result<Finding> {
     perigee_base::settings::load(folders)?;
@@ -16,7 +17,9 @@ pub fn settings(Patient { folders, .. }: &Patient) -> Result<Finding> {
 }
 
 pub fn store(patient: &Patient) -> Result<Finding> {
-    let (store, path) = (patient.perigee.clone()?.store, patient.folders.database());
+    let perigee = patient.perigee.clone()?;
+    let store = perigee.store();
+    let path = patient.folders.database();
     let verdict: String =
         store.write(|db| db.query_row("PRAGMA quick_check(1)", [], |row| row.get(0)))?;
     if verdict != "ok" {
@@ -82,11 +85,10 @@ pub fn runs(patient: &Patient) -> Result<Finding> {
 
 pub fn leftovers(patient: &Patient) -> Result<Finding> {
     let all = leftovers::find(patient.perigee()?)?;
-    Ok(match all.is_empty() {
-        true => Finding::ok("Nothing of Perigee's is half done or out of date."),
-        false => {
-            let found: Vec<_> = all.iter().map(leftovers::Leftover::found).collect();
-            Finding::new(Health::Warning, found.join(" "), "Run `perigee doctor --fix`.")
-        }
+    Ok(if all.is_empty() {
+        Finding::ok("Nothing of Perigee's is half done or out of date.")
+    } else {
+        let found: Vec<_> = all.iter().map(leftovers::Leftover::found).collect();
+        Finding::new(Health::Warning, found.join(" "), "Run `perigee doctor --fix`.")
     })
 }

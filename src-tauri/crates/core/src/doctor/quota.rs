@@ -5,8 +5,9 @@ use perigee_quota::Current;
 use perigee_quota::hook::failures;
 
 use super::{Finding, Health, Patient};
+use crate::quota::PartState;
 use crate::quota::QuotaSource;
-use crate::{PartState, Problem, Result};
+use crate::{Problem, Result};
 
 /// A failure of the hook that is older than this has not come back.
 const FAILURE_COUNTS_FOR: SignedDuration = SignedDuration::from_hours(24);
@@ -95,8 +96,9 @@ pub fn hook(patient: &Patient) -> Result<Finding> {
         return Ok(Finding::ok("It has noted no failure."));
     };
     let found = format!("It failed {}: {}", patient.ago(last.at), last.problem.message);
-    Ok(match patient.now.duration_since(last.at) < FAILURE_COUNTS_FOR {
-        true => Finding::new(Health::Warning, found, last.problem.fix),
-        false => Finding::ok(found),
+    Ok(if patient.now.duration_since(last.at) < FAILURE_COUNTS_FOR {
+        Finding::new(Health::Warning, found, last.problem.fix)
+    } else {
+        Finding::ok(found)
     })
 }

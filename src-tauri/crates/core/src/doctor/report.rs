@@ -7,7 +7,8 @@ use perigee_antigravity::panel::{Overrides, Panel};
 use perigee_base::redact;
 
 use super::Patient;
-use crate::{Result, words};
+use crate::Result;
+use crate::runs::words;
 
 pub async fn bug_report() -> Result<String> {
     let patient = Patient::gather(true).await?;

@@ -90,7 +90,9 @@ impl Perigee {
         tokio::time::sleep(SECOND_LOOK).await;
         let mut broken = Patient::gather(false).await?.examine();
         broken.retain(is_news);
-        broken.iter().filter_map(notice).try_for_each(|it| self.store().mark_notice_shown(&it))?;
+        for name in broken.iter().filter_map(notice) {
+            self.store().mark_notice_shown(&name)?;
+        }
         Ok(broken)
     }
 }

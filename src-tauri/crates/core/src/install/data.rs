@@ -7,7 +7,8 @@ use perigee_base::Lock;
 use perigee_trace::recorder::note;
 
 use super::remove_file;
-use crate::{Code, Folders, Problem, Result, Traces, process};
+use crate::traces::Traces;
+use crate::{Code, Folders, Problem, Result, process};
 
 /// By folder, the names that are Perigee's. A `*` stands for any text.
 const OURS: &[(&str, &[&str])] = &[
@@ -63,7 +64,9 @@ pub fn ensure_unused(folders: &Folders, own_locks: &[&str]) -> Result<()> {
 /// Exports, copies and the files of antigravity-trace stay.
 pub fn delete_traces(folders: &Folders) -> Result<()> {
     let own = Traces::new(folders.clone()).library().own_files()?;
-    own.iter().try_for_each(|file| remove_file(file))?;
+    for file in &own {
+        remove_file(file)?;
+    }
     if !own.is_empty() {
         let _ = fs::remove_dir(folders.traces());
     }
@@ -73,16 +76,21 @@ pub fn delete_traces(folders: &Folders) -> Result<()> {
 /// The usual folders are Perigee's alone. One that `PERIGEE_HOME` names may not be.
 pub fn delete(folders: &Folders) -> Result<()> {
     let Some(shared) = folders.chosen() else {
-        return [&folders.data, &folders.config].into_iter().try_for_each(|it| remove(it));
+        remove(&folders.data)?;
+        return remove(&folders.config);
     };
     let is_lock = |file: &&PathBuf| file.metadata().is_ok_and(|it| it.is_file() && it.len() == 0);
-    entries(&folders.locks()).iter().filter(is_lock).try_for_each(|lock| remove(lock))?;
+    for lock in entries(&folders.locks()).iter().filter(is_lock) {
+        remove(lock)?;
+    }
     let _ = fs::remove_dir(folders.locks());
     perigee_checkpoints::remove_all(folders)?;
     for (folder, names) in OURS {
         let folder = shared.join(folder);
         let is_ours = |path: &&PathBuf| names.iter().any(|pattern| is_named(path, pattern));
-        entries(&folder).iter().filter(is_ours).try_for_each(|path| remove(path))?;
+        for path in entries(&folder).iter().filter(is_ours) {
+            remove(path)?;
+        }
         let _ = fs::remove_dir(folder);
     }
     Ok(())

@@ -145,7 +145,7 @@ impl Link {
 
         let holder = found.clone().or_else(|| is_there(&place).then(|| place.clone()));
         let leads_here = |holder: &PathBuf| {
-            let reached = target(holder).filter(|_| Os::CURRENT == Os::Windows);
+            let reached = if Os::CURRENT == Os::Windows { target(holder) } else { None };
             let reached = reached.map(|to| files::expand_home(&to, home));
             dunce::canonicalize(reached.as_ref().unwrap_or(holder)).is_ok_and(|it| it == program)
         };

@@ -9,7 +9,7 @@ use auto_launch::{AutoLaunch, AutoLaunchBuilder, WindowsEnableMode};
 use perigee_base::journal;
 
 use super::{Setup, SetupState, config_folder, lasting, read, remove_file, text, write};
-use crate::traces::app_program;
+use crate::traces::library::app_program;
 use crate::{Code, Os, Perigee, Problem, Result, files};
 
 const PURPOSE: &str = "login";
@@ -74,9 +74,10 @@ impl Perigee {
                 "the value \"Perigee\" in your registry's Run key".into(),
             ),
         };
-        let (state, summary) = match is_on {
-            true => (SetupState::On, format!("The tray starts at login, through {place}.")),
-            false => (SetupState::Off, format!("Writes {place}, which starts the tray at login.")),
+        let (state, summary) = if is_on {
+            (SetupState::On, format!("The tray starts at login, through {place}."))
+        } else {
+            (SetupState::Off, format!("Writes {place}, which starts the tray at login."))
         };
         Ok(Setup { state, summary, path, can_undo: false, problem: None })
     }

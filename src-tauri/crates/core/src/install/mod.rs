@@ -19,7 +19,7 @@ pub(crate) use stray::Stray;
 use ts_rs::TS;
 pub use uninstall::{Part, Removal, UninstallPlan, UninstallRequest, UninstallStep};
 
-use crate::apps::command_program;
+use crate::apps::installs::command_program;
 use crate::{Code, Os, Problem, Result, files};
 
 /// One thing that Perigee can set up outside its own folders.
@@ -121,10 +121,11 @@ fn unwrite(
     purpose: &str,
     take_out: impl Fn(&Path, &[u8], &journal::Change) -> Result<Vec<u8>>,
 ) -> Result<()> {
-    journal::paths(store, purpose)?.iter().try_for_each(|file| {
+    for file in &journal::paths(store, purpose)? {
         journal::undo(store, purpose, file, |now, change| take_out(file, now, change))?;
-        journal::remove_folder(store, file)
-    })
+        journal::remove_folder(store, file)?;
+    }
+    Ok(())
 }
 
 fn remove_file(file: &Path) -> Result<()> {

@@ -67,8 +67,8 @@ pub fn changed(store: &Store) -> Result<Vec<PathBuf>> {
 
 /// The profile, if it has the line and the journal does not know of it.
 pub fn unrecorded(store: &Store) -> Option<PathBuf> {
-    let profile = Profile::of_user(&store.folders().home).filter(Profile::has_line);
-    profile.map(|it| it.file).filter(|_| changed(store) == Ok(Vec::new()))
+    let profile = Profile::of_user(&store.folders().home).filter(Profile::has_line)?;
+    (changed(store) == Ok(Vec::new())).then_some(profile.file)
 }
 
 pub fn restore(store: &Store) -> Result<()> {

@@ -1,5 +1,7 @@
 //! Quota: what is known of it, and keeping that fresh.
 
+pub mod hook;
+pub(crate) mod plugin;
 mod poller;
 mod refresh;
 mod suspension;
@@ -9,13 +11,14 @@ pub use perigee_antigravity::quota::Source as QuotaSource;
 pub use perigee_quota::Forecast as QuotaForecast;
 pub use perigee_quota::alerts::{QuotaAlert, QuotaAlertKind};
 pub use perigee_quota::history::{Sample as QuotaSample, Series as QuotaSeries};
+pub use perigee_quota::plugin::{OriginalPlugin, PartState, PluginStatus};
 use perigee_quota::schedule::Attempts;
 pub use perigee_quota::schedule::Occasion;
 pub use perigee_quota::status::{QuotaAccount, QuotaGauge, QuotaPool, QuotaStatus, QuotaWindow};
 pub use perigee_quota::suspension::Suspension;
 use perigee_quota::words::Clock;
 
-use crate::{PartState, Perigee, Result};
+use crate::{Perigee, Result};
 
 impl Perigee {
     /// It asks no source. Its sentences depend on the time, so ask again every minute or so.

@@ -31,7 +31,9 @@ impl Perigee {
             let due = self.settings().and_then(|settings| {
                 alerts::take(self.store(), status, settings.quota.threshold, &Clock::system())
             });
-            due.into_iter().flatten().for_each(&mut on_alert);
+            for alert in due.into_iter().flatten() {
+                on_alert(alert);
+            }
         })
         .await
     }
@@ -45,7 +47,9 @@ impl Perigee {
         let _watch = self.watch_status(move || signal.notify_one());
         let report = async {
             loop {
-                self.quota().iter().for_each(&mut on_status);
+                if let Ok(status) = self.quota() {
+                    on_status(&status);
+                }
                 sleep(BETWEEN_LOOKS).await;
                 let _ = timeout(TICK, changed.notified()).await;
             }
@@ -87,7 +91,7 @@ mod tests {
     async fn a_reading_from_another_process_gives_its_alert_once_across_restarts() {
         let own = tempfile::tempdir().unwrap();
         let folders = Folders::within(own.path(), own.path());
-        let perigee = Perigee { store: Store::open(&folders).unwrap() };
+        let perigee = Perigee::with_store(Store::open(&folders).unwrap());
         let nowhere = own.path().join("install/none");
         let settings = format!("[antigravity]\npath = {nowhere:?}\nagy = {nowhere:?}");
         std::fs::write(folders.settings(), settings).unwrap();

@@ -134,7 +134,7 @@ impl Refresh<'_> {
         let is_fresh = Current::stored(store)?.readings.iter().any(|one| !one.is_stale(now));
         let missed = (!read && (self.occasion.insists() || !is_fresh))
             || (agy_failed && self.occasion == Occasion::Reserve);
-        let failure = self.why_none(agy, no_trace_of_it).filter(|_| missed);
+        let failure = if missed { self.why_none(agy, no_trace_of_it) } else { None };
         if let Some(problem) = &failure
             && self.attempts.failure.as_ref().is_none_or(|known| known.1 != *problem)
         {

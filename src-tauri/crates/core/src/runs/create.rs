@@ -12,12 +12,10 @@ use perigee_ralph::worktree::Worktree;
 use serde::Deserialize;
 use ts_rs::TS;
 
-use crate::projects::project_folder;
+use crate::runs::projects::project_folder;
 
-use crate::{
-    AgentKind, Code, IfPassing, MAX_ITERATIONS, Os, Perigee, Problem, Result, RunSummary, Settings,
-    SignIn, Task, Until,
-};
+use crate::runs::{AgentKind, IfPassing, MAX_ITERATIONS, RunSummary, SignIn, Task, Until};
+use crate::{Code, Os, Perigee, Problem, Result, Settings};
 
 const MAX_TASK_CHARS: usize = 100_000;
 const LIST_TASK: &str = "Work through the task list";
@@ -259,7 +257,10 @@ fn refuse_contradictions(request: &RunRequest, settings: &Settings) -> Result<()
 fn reaches_files(window: &Window, request: &RunRequest) -> Result<()> {
     let is_local =
         given(&request.check).is_none() || matches!(request.until, Until::Tests | Until::Build);
-    let Some(remote) = window.remote.as_ref().filter(|_| is_local) else { return Ok(()) };
+    if !is_local {
+        return Ok(());
+    }
+    let Some(remote) = &window.remote else { return Ok(()) };
     Err(Problem::new(
         Code::RemoteWindow,
         format!(

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use perigee_ralph::run::ledger::{self, Record};
 
-use crate::{Code, Perigee, Problem, Result, RunSummary};
+use crate::runs::RunSummary;
+use crate::{Code, Perigee, Problem, Result};
 
 const NAME_ONE: &str = "Name one; `perigee loop list` shows the ids.";
 

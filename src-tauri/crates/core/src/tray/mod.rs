@@ -2,6 +2,7 @@
 
 mod action;
 mod choices;
+pub mod display;
 pub mod gauge;
 mod menu;
 mod notifications;
@@ -19,8 +20,11 @@ pub use choices::{Choice, choices};
 pub use menu::{Row, menu};
 pub use notifications::{Notification, notifications};
 
+use crate::apps::AppStatus;
+use crate::preferences::Numbers;
+use crate::quota::PluginStatus;
 use crate::quota::QuotaStatus;
-use crate::{AppStatus, Gap, Numbers, PluginStatus, ShadowStatus};
+use crate::traces::{Gap, ShadowStatus};
 use gauge::Gauge;
 
 /// All that the tray knows at one moment.

@@ -27,7 +27,7 @@ impl Notification {
     }
 
     /// One for all the checks that an update has broken.
-    pub fn of_broken(checks: &[crate::DoctorCheck]) -> Option<Self> {
+    pub fn of_broken(checks: &[crate::doctor::DoctorCheck]) -> Option<Self> {
         let first = checks.first()?;
         let more = if checks.len() > 1 { "More has broken: see" } else { "See" };
         let body =

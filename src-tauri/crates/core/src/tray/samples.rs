@@ -6,8 +6,9 @@ use perigee_ralph::approval::{Approval, ApprovalKind, ApprovalState};
 use perigee_ralph::run::{RunStatus, RunSummary, Until};
 
 use super::Snapshot;
+use crate::apps::Product;
 use crate::quota::{QuotaAccount, QuotaGauge, QuotaPool, QuotaSource, QuotaStatus, QuotaWindow};
-use crate::{Product, Shadow, ShadowState, ShadowStatus};
+use crate::traces::{Shadow, ShadowState, ShadowStatus};
 
 pub const NOON: Timestamp = Timestamp::constant(1_798_200_000, 0);
 

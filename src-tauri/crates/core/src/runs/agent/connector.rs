@@ -11,7 +11,7 @@ use super::panel::PanelDriver;
 use super::print::PrintDriver;
 use super::window_connection::WindowConnection;
 use crate::Perigee;
-use crate::agents::HeadlessAgent;
+use crate::runs::agent_choice::HeadlessAgent;
 
 /// What every driver begins with.
 pub struct DriverContext<'a> {

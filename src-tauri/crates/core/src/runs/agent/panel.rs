@@ -15,7 +15,7 @@ use super::connection::{AgentConnection, AgentEvent, AgentStop, EventSink, Pace,
 use super::window_connection::WindowConnection;
 use super::{panel_stop, panel_tools};
 use crate::Perigee;
-use crate::approval_queue::click_for_ruling;
+use crate::approvals::queue::click_for_ruling;
 
 const SOON: Duration = Duration::from_millis(40);
 const BETWEEN_RECONNECTS: Duration = Duration::from_millis(500);

@@ -6,7 +6,8 @@ use perigee_antigravity::conversation::{Follower, Kind, Status, Step, Update};
 use perigee_checkpoints::ToolRun;
 use perigee_ralph::run::{Sent, turns};
 
-use crate::{Perigee, Result, cost};
+use crate::runs::cost;
+use crate::{Perigee, Result};
 
 /// An editor may save a file a moment after the step that edited it is done.
 const TIME_TO_SAVE: SignedDuration = SignedDuration::from_secs(1);

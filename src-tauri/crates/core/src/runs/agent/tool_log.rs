@@ -132,9 +132,7 @@ impl ToolLog {
 
     fn stop(&mut self, id: &str, state: CallState, now: Timestamp) {
         let Some(call) = self.calls.get_mut(id) else { return };
-        let Some(&at) = call.runs.last().filter(|_| call.state == CallState::Running) else {
-            return;
-        };
+        let (Some(&at), CallState::Running) = (call.runs.last(), call.state) else { return };
         call.state = state;
         if state == CallState::WaitingForPermission || !call.effect.outlasts_call() {
             self.runs[at].ended_at = Some(now);

@@ -12,8 +12,8 @@ use perigee_ralph::turn::TurnRequest;
 
 use super::event_command::EventCommand;
 use crate::Perigee;
-use crate::approval_queue::ApprovalQueue;
-use crate::projects::place;
+use crate::approvals::queue::ApprovalQueue;
+use crate::runs::projects::place;
 
 /// Being held up by the window for this long is told as needing the user.
 const LONG_WAIT: Duration = Duration::from_secs(60);

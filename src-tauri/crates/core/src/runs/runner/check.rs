@@ -13,7 +13,7 @@ use super::active_run::ActiveRun;
 use super::control::{Cancellable, RunControl};
 use super::file_evidence::FileEvidence;
 use super::quota_meter::QuotaMeter;
-use crate::sign_in::withheld_variables;
+use crate::runs::sign_in::withheld_variables;
 
 const BETWEEN_BEATS: Duration = Duration::from_millis(200);
 

@@ -11,8 +11,8 @@ use serde_json::json;
 use tokio::io::AsyncWriteExt;
 use tokio::task::JoinHandle;
 
-use crate::sign_in::withheld_variables;
-use crate::{RunSummary, excerpt};
+use crate::runs::sign_in::withheld_variables;
+use crate::runs::{RunSummary, excerpt};
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 

@@ -10,7 +10,7 @@ use perigee_ralph::run::{Pricing, Spending, Spent, turns, unknown_price_warning}
 use tokio::task::spawn_blocking;
 
 use super::active_run::ActiveRun;
-use crate::cost;
+use crate::runs::cost;
 
 const BETWEEN_COUNTS: Duration = Duration::from_secs(1);
 /// A long conversation is slow to read, so the pause after a count is this many times as long.

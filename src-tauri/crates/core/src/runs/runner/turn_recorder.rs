@@ -10,7 +10,7 @@ use perigee_ralph::turn::{ConversationState, Delivery, TurnEnd};
 
 use super::active_run::ActiveRun;
 use super::file_evidence::FileEvidence;
-use crate::approval_queue::ApprovalQueue;
+use crate::approvals::queue::ApprovalQueue;
 use crate::runs::agent::{AgentEvent, EventSink, UserInput};
 
 const BETWEEN_ANSWER_SAVES: Duration = Duration::from_millis(500);

@@ -9,7 +9,7 @@ use perigee_ralph::{check, tasks, worktree};
 use super::active_run::ActiveRun;
 use super::control::{Cancellable, RunControl};
 use super::file_evidence::FileEvidence;
-use crate::sign_in::withheld_variables;
+use crate::runs::sign_in::withheld_variables;
 
 /// Prunes what old runs left, makes the run's worktree if it has one, and opens its checkpoints.
 pub async fn set_up(
@@ -41,14 +41,14 @@ pub async fn update_task_list(run: &mut ActiveRun, files: &mut FileEvidence, tas
     if task_at_hand < run.progress.tasks_done
         && let Some(task) = run.spec.tasks().get(task_at_hand)
     {
-        commit(run, &task.title.clone()).await;
+        commit(run, &task.masked_title()).await;
     }
 }
 
 /// Commits the work of a run that has ended to its branch, if it has one.
 pub async fn leave(run: &mut ActiveRun, ending: &Ending) {
     let subject = excerpt(&run.spec.task, 60);
-    let outcome = crate::words::name(ending.outcome);
+    let outcome = crate::runs::words::name(ending.outcome);
     commit(run, &format!("{subject}\n\nPerigee run {}: {outcome}.", run.id)).await;
     prune_checkpoints(run).await;
 }
@@ -95,7 +95,7 @@ async fn write_ticks(run: &mut ActiveRun, files: &mut FileEvidence) -> Result<()
     }
     list.dropped.clone_from(&survey.dropped);
     for task in survey.dropped {
-        let title = task.title;
+        let title = task.masked_title();
         run.warn(format!("\"{title}\" is gone from the task list, but stays a task of this run."));
     }
     Ok(())

@@ -8,7 +8,7 @@ use perigee_ralph::run::{RunStatus, RunSummary};
 
 use super::text::{self, LINE};
 use super::{Action, Snapshot, View, is_at_work};
-use crate::AppStatus;
+use crate::apps::AppStatus;
 
 /// How many requests, and how many runs, get rows of their own.
 const LISTED: usize = 3;

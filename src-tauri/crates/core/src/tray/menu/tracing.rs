@@ -1,7 +1,8 @@
 //! The menu's rows about tracing, with the evidence that it works.
 
 use super::{Action, Row, Snapshot, View, item, label, note, toggle};
-use crate::{AppStatus, Shadow, ShadowState, TraceMode};
+use crate::apps::{AppStatus, TraceMode};
+use crate::traces::{Shadow, ShadowState};
 
 pub fn rows(snapshot: &Snapshot) -> Vec<Row> {
     let status = &snapshot.shadow;
@@ -9,9 +10,10 @@ pub fn rows(snapshot: &Snapshot) -> Vec<Row> {
     let switch = |text, on: bool, when_on, when_off| {
         let mode = if on { when_off } else { when_on };
         // Replacing another tool's shadow is asked for in the window.
-        let action = match has_original && mode != TraceMode::Off {
-            true => View::Tracing.into(),
-            false => Action::TraceIde { mode, replace_original: false },
+        let action = if has_original && mode != TraceMode::Off {
+            View::Tracing.into()
+        } else {
+            Action::TraceIde { mode, replace_original: false }
         };
         toggle(text, on, action)
     };
@@ -56,7 +58,7 @@ pub fn rows(snapshot: &Snapshot) -> Vec<Row> {
 }
 
 fn evidence(shadow: &Shadow) -> Row {
-    let last = shadow.last_call.filter(|_| shadow.state == ShadowState::Recording);
+    let last = if shadow.state == ShadowState::Recording { shadow.last_call } else { None };
     let when = last.map(|at| {
         at.to_zoned_datetime(jiff::tz::TimeZone::system())
             .strftime(", last call %b %-d, %H:%M")
@@ -66,9 +68,10 @@ fn evidence(shadow: &Shadow) -> Row {
 }
 
 fn recording(app: &AppStatus) -> Option<Row> {
-    let state = match app.recording.as_ref()?.saw_model_call {
-        true => "behind the recorder",
-        false => "behind the recorder, no model call yet",
+    let state = if app.recording.as_ref()?.saw_model_call {
+        "behind the recorder"
+    } else {
+        "behind the recorder, no model call yet"
     };
     Some(note(&format!("{}: {state}", app.name)))
 }

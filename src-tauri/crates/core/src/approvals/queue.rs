@@ -5,7 +5,9 @@ use perigee_base::Store;
 use perigee_ralph::approval::log::{self, Origin};
 use perigee_ralph::approval::{ApprovalEffects, PendingApproval, Reply, Ruling};
 
-use crate::{ApprovalState, Result, excerpt};
+use crate::Result;
+use crate::approvals::ApprovalState;
+use crate::runs::excerpt;
 
 pub struct ApprovalQueue {
     store: Store,

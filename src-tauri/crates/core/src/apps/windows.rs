@@ -9,8 +9,10 @@ use perigee_ralph::run::ledger;
 use serde::Serialize;
 use ts_rs::TS;
 
-use crate::projects::project_folder;
-use crate::{Generation, PanelState, Perigee, Problem, Result, RunSummary};
+use crate::apps::{Generation, PanelState};
+use crate::runs::RunSummary;
+use crate::runs::projects::project_folder;
+use crate::{Perigee, Problem, Result};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
 pub struct WindowStatus {

@@ -9,9 +9,8 @@ use perigee_quota::words::{percent, window};
 use perigee_ralph::run::in_dollars;
 use serde::Serialize;
 
-use crate::{
-    Approval, ApprovalState, CheckResult, CheckStatus, Cost, QuotaUse, Run, RunSummary, Until, Work,
-};
+use crate::approvals::{Approval, ApprovalState};
+use crate::runs::{CheckResult, CheckStatus, Cost, QuotaUse, Run, RunSummary, Until, Work};
 
 pub const UNMEASURED: &str = "not measured";
 

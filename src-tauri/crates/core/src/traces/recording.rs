@@ -21,7 +21,8 @@ use perigee_trace::recorder::note::{self, Gap, Note, Recording};
 use perigee_trace::recorder::{Event, Recorder, Tally};
 use tokio::time::sleep;
 
-use crate::{Perigee, Traces};
+use crate::Perigee;
+use crate::traces::Traces;
 
 /// For the writer to catch up at the end.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -107,7 +108,9 @@ impl Tracing {
         };
         let tracing = Self { recorder, route, note };
         let mut own = Note::leave(folders, starting(request, &tracing.url()));
-        failure.into_iter().for_each(|problem| own.gap(problem.to_string()));
+        if let Some(problem) = failure {
+            own.gap(problem.to_string());
+        }
         with_note(&tracing.note, |note| *note = Some(own));
         Ok(tracing)
     }
@@ -125,8 +128,10 @@ impl Tracing {
         drop(route);
         let tally = recorder.finish(PATIENCE);
         // The note's lock is held for as long as a stuck disk holds its writer.
-        if let Ok(mut note) = note.try_lock() {
-            note.iter_mut().for_each(Note::close);
+        if let Ok(mut note) = note.try_lock()
+            && let Some(note) = note.as_mut()
+        {
+            note.close();
         }
         tracing::info!(tally.calls, tally.model_calls, tally.lost, "the recorder has ended");
         tally
@@ -148,13 +153,21 @@ fn listener(note: Arc<Mutex<Option<Note>>>, tell: fn(&str)) -> impl Fn(Event) {
     move |event| match event {
         Event::Recorded { model_call: false } => {}
         Event::Recorded { model_call: true } => {
-            with_note(&note, |note| note.iter_mut().for_each(Note::saw_model_call));
+            with_note(&note, |note| {
+                if let Some(note) = note {
+                    note.saw_model_call();
+                }
+            });
         }
         Event::Gap { reason } => {
             let message = format!("Calls go through, but are missing from the trace: {reason}.");
             tell(&message);
             tracing::warn!("{message}");
-            with_note(&note, |note| note.iter_mut().for_each(|note| note.gap(message.clone())));
+            with_note(&note, |note| {
+                if let Some(note) = note {
+                    note.gap(message);
+                }
+            });
         }
     }
 }

@@ -11,7 +11,7 @@ use perigee_base::redact;
 use serde_json::json;
 use uuid::Uuid;
 
-use crate::{AgentKind, Cost, Iteration, Outcome, Run, RunSummary, words};
+use crate::runs::{AgentKind, Cost, Iteration, Outcome, Run, RunSummary, words};
 
 const PROVIDER: &str = "gcp.gen_ai";
 

@@ -19,7 +19,8 @@ use super::ExportRequest;
 use super::backoff::Backoff;
 use super::response::{Response, Verdict};
 use super::spans::text;
-use crate::{Code, Problem, Result, excerpt};
+use crate::runs::excerpt;
+use crate::{Code, Problem, Result};
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 const MAX_RESPONSE_BYTES: u64 = 1 << 20;

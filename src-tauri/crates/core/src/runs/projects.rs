@@ -12,8 +12,10 @@ use perigee_ralph::run::Limits;
 use serde::Serialize;
 use ts_rs::TS;
 
-use crate::sign_in::withheld_variables;
-use crate::{CheckResult, Commands, Folders, Os, Perigee, Problem, Result, Verdict};
+use crate::approvals::Verdict;
+use crate::runs::sign_in::withheld_variables;
+use crate::runs::{CheckResult, Commands};
+use crate::{Folders, Os, Perigee, Problem, Result};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
 pub struct Project {

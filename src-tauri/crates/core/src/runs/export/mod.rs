@@ -11,7 +11,8 @@ use rusqlite::params;
 use serde::Serialize;
 
 use self::collector::{Collector, Delivery};
-use crate::{Code, Perigee, Problem, Result, RunSummary};
+use crate::runs::RunSummary;
+use crate::{Code, Perigee, Problem, Result};
 
 /// Well below the 1 MiB that a proxy in front of a collector often takes at most.
 const BATCH_BYTES: usize = 512 << 10;
@@ -64,9 +65,12 @@ impl Perigee {
             has_unsent_spans: false,
         };
         let runs = self.runs()?;
-        let mut oldest_first = runs.iter().rev().filter(|run| run.outcome.is_some());
-        let outcome = oldest_first.try_for_each(|run| exporter.send_run(run));
-        exporter.report(outcome.err())
+        for run in runs.iter().rev().filter(|run| run.outcome.is_some()) {
+            if let Err(stop) = exporter.send_run(run) {
+                return exporter.report(Some(stop));
+            }
+        }
+        exporter.report(None)
     }
 }
 

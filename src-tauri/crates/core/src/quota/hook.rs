@@ -48,8 +48,10 @@ pub fn answer(request: impl FnOnce() -> Result<Request>) -> String {
 /// when the plugin was installed.
 pub fn own_status_line(given: Option<String>) -> Option<Command> {
     let installed = || plugin::own_status_line(&env::home_dir()?);
-    let line = given.or_else(installed).filter(|line| !line.is_empty());
-    let line = line.filter(|_| env::var_os(WITHIN_FEED).is_none() && !is_reading_quota())?;
+    let line = given.or_else(installed).filter(|line| !line.is_empty())?;
+    if env::var_os(WITHIN_FEED).is_some() || is_reading_quota() {
+        return None;
+    }
     let mut command = process::shell(&line).into_std();
     command.env(WITHIN_FEED, "1");
     Some(command)
@@ -83,7 +85,10 @@ impl Pushed {
 
 /// Runs `job`, and notes a problem or a panic for the log and for `doctor`.
 fn quietly<T>(job: impl FnOnce(&Folders) -> Result<T>) -> Option<T> {
-    let folders = Folders::find().ok().filter(|_| !is_reading_quota())?;
+    if is_reading_quota() {
+        return None;
+    }
+    let folders = Folders::find().ok()?;
     let note =
         |problem| panic::catch_unwind(|| failures::note(&folders, &problem, Timestamp::now()));
     caught(|| job(&folders)).map_err(note).ok()

@@ -13,7 +13,8 @@ use perigee_ralph::run::{AgentSpec, RunSpec, ledger};
 use tokio::sync::OnceCell;
 use tokio::time::timeout;
 
-use crate::{Code, Perigee, Problem, Result, SignIn, process};
+use crate::runs::SignIn;
+use crate::{Code, Perigee, Problem, Result, process};
 
 /// A password manager may wait for a fingerprint or a password.
 const KEY_COMMAND_TIME: Duration = Duration::from_secs(120);

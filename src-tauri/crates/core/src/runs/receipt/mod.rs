@@ -14,7 +14,8 @@ use ts_rs::TS;
 pub use typical::Typical;
 
 use crate::history::trace_of;
-use crate::{Perigee, Result, Run};
+use crate::runs::Run;
+use crate::{Perigee, Result};
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 pub struct Receipt {
@@ -54,9 +55,10 @@ impl Perigee {
         let checkpoints = Checkpoints::existing(self.store(), id, &spec.dir)?;
         let undo = checkpoints.as_ref().map(Checkpoints::undo_state).transpose()?;
         let uncovered = checkpoints.as_ref().map(Checkpoints::uncovered).transpose()?;
-        let traces = match run.cost.conversations.is_empty() {
-            true => Vec::new(),
-            false => self.traces().list().map(|listing| listing.traces).unwrap_or_default(),
+        let traces = if run.cost.conversations.is_empty() {
+            Vec::new()
+        } else {
+            self.traces().list().map(|listing| listing.traces).unwrap_or_default()
         };
         let link = |id: &String| ConversationLink {
             conversation: id.clone(),

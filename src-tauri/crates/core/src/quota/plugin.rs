@@ -6,7 +6,7 @@ use std::path::Path;
 use perigee_antigravity::hooks::Launch;
 use perigee_quota::plugin::{Plugin, PluginStatus};
 
-use crate::apps::command_program;
+use crate::apps::installs::command_program;
 use crate::{Folders, Os, Perigee, Problem, Result};
 
 impl Perigee {

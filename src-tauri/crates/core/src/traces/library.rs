@@ -8,9 +8,9 @@ use jiff::Timestamp;
 use perigee_base::{process, settings};
 use perigee_trace::file::{self, Identity, Library};
 
-use crate::{
-    Code, Destination, Export, Folders, Listing, Perigee, Problem, Refused, Result, Trace, display,
-};
+use crate::traces::{Destination, Export, Listing, Refused, Trace};
+use crate::tray::display;
+use crate::{Code, Folders, Perigee, Problem, Result};
 
 const APP: &str = "perigee-app";
 

@@ -7,7 +7,7 @@ use perigee_base::words::listed;
 use perigee_base::{markdown, redact};
 
 use super::{Receipt, words};
-use crate::{CheckStatus, Iteration, excerpt};
+use crate::runs::{CheckStatus, Iteration, excerpt};
 
 const MOST_UNCOVERED: usize = 20;
 
@@ -77,7 +77,7 @@ impl Receipt {
 
     /// One line for each, or one that says that there are none.
     pub fn test_changes(&self) -> Vec<String> {
-        let line = |finding: &crate::Finding| {
+        let line = |finding: &crate::runs::Finding| {
             let mark = if finding.tampering { " (not allowed)" } else { "" };
             format!("{}: {}{mark}", finding.path, finding.what)
         };

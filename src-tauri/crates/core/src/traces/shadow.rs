@@ -11,8 +11,9 @@ pub use perigee_trace::shadow::{Shadow, ShadowState, ShadowStatus};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::apps::command_program;
-use crate::{AppStatus, Perigee, RelaunchRequest, TraceMode};
+use crate::Perigee;
+use crate::apps::installs::command_program;
+use crate::apps::{AppStatus, RelaunchRequest, TraceMode};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct ShadowRequest {

@@ -10,7 +10,8 @@ use perigee_ralph::run::{AgentSpec, Limits, RunSpec};
 use serde::Serialize;
 use ts_rs::TS;
 
-use crate::{AgentKind, Code, Perigee, Problem, Result, RunRequest, SignIn};
+use crate::runs::{AgentKind, RunRequest, SignIn};
+use crate::{Code, Perigee, Problem, Result};
 
 /// The installed `agy`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]

@@ -8,8 +8,9 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use super::words;
-use crate::projects::project_folder;
-use crate::{Outcome, Perigee, QuotaUse, Result};
+use crate::runs::projects::project_folder;
+use crate::runs::{Outcome, QuotaUse};
+use crate::{Perigee, Result};
 
 const MOST_RUNS: usize = 20;
 

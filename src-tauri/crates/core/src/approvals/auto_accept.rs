@@ -14,9 +14,12 @@ use perigee_ralph::approval::log::{self, Origin};
 use tokio::task::JoinSet;
 use tokio::time::sleep;
 
-use crate::approval_queue::ApprovalQueue;
-use crate::projects::place;
-use crate::{Approval, ApprovalKind, Code, PanelState, Perigee, Problem, Result, RunStatus};
+use crate::approvals::queue::ApprovalQueue;
+use crate::approvals::{Approval, ApprovalKind};
+use crate::apps::PanelState;
+use crate::runs::RunStatus;
+use crate::runs::projects::place;
+use crate::{Code, Perigee, Problem, Result};
 
 const BETWEEN_READINGS: Duration = Duration::from_millis(400);
 const BETWEEN_SEARCHES: Duration = Duration::from_secs(3);

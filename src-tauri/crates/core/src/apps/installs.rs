@@ -15,7 +15,10 @@ use perigee_trace::proxy::variables::{self, Variables};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::{Notice, PanelState, Perigee, Recording, WindowStatus};
+use crate::Perigee;
+use crate::apps::{PanelState, WindowStatus};
+use crate::preferences::Notice;
+use crate::traces::Recording;
 
 const PORT_NOTICE: &str = "While the debugging port is open, any program on this computer, under \
     any account, can read Antigravity's windows and act as you in them, which includes running \
@@ -263,9 +266,10 @@ impl Perigee {
         let program = existing_command()?;
         let mut command = Command::new(&program);
         command.args(["ide", "relaunch", "--yes", "--app"]).arg(&app.install.path);
-        match request.cdp {
-            true => command.args(request.port.map(|port| format!("--port={port}"))),
-            false => command.arg("--no-cdp"),
+        if request.cdp {
+            command.args(request.port.map(|port| format!("--port={port}")))
+        } else {
+            command.arg("--no-cdp")
         };
         command.args(match request.trace {
             None => &[][..],

@@ -10,7 +10,8 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use crate::runs::agent::panel_tools;
-use crate::{Code, FileDiff, Perigee, Problem, Result, UndoPlan, UndoRequest};
+use crate::runs::{FileDiff, UndoPlan, UndoRequest};
+use crate::{Code, Perigee, Problem, Result};
 
 const KEPT_FOR: &str =
     "loop.keep_checkpoints_days and loop.max_checkpoint_megabytes say how many are kept.";
@@ -74,8 +75,11 @@ impl Perigee {
         if record.summary.outcome.is_some() {
             self.await_release(id);
         }
-        let lock = Lock::take(self.folders(), &locks::run(id))?
-            .filter(|_| !record.summary.status.is_live());
+        let lock = if record.summary.status.is_live() {
+            None
+        } else {
+            Lock::take(self.folders(), &locks::run(id))?
+        };
         let lock = lock.ok_or_else(|| {
             let fix = format!("Wait for its end, or end it with `perigee loop cancel {id}`.");
             Problem::new(Code::RunLive, format!("Run {id} is still at work."), fix)
@@ -94,9 +98,10 @@ impl Perigee {
 
     fn checkpoints_of(&self, Record { summary, spec, .. }: &Record) -> Result<Checkpoints> {
         Checkpoints::existing(self.store(), &summary.id, &spec.dir)?.ok_or_else(|| {
-            let (why, fix) = match spec.watched && summary.iterations > 0 {
-                true => ("were removed", KEPT_FOR),
-                false => ("were never taken", "`perigee loop show` says why."),
+            let (why, fix) = if spec.watched && summary.iterations > 0 {
+                ("were removed", KEPT_FOR)
+            } else {
+                ("were never taken", "`perigee loop show` says why.")
             };
             Problem::new(
                 Code::NoCheckpoint,

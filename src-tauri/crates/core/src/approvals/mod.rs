@@ -1,0 +1,7 @@
+//! Requests for approval: auto-accept, and the queue in which a person answers the rest.
+
+mod auto_accept;
+pub(crate) mod queue;
+
+pub use perigee_ralph::approval::{Approval, ApprovalKind, ApprovalState, Decider};
+pub use perigee_policy::{Decision, Verdict};
