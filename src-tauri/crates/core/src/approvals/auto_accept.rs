@@ -18,7 +18,7 @@ use crate::approvals::queue::ApprovalQueue;
 use crate::approvals::{Approval, ApprovalKind};
 use crate::apps::PanelState;
 use crate::runs::RunStatus;
-use crate::runs::projects::place;
+use crate::runs::projects::agent_location;
 use crate::{Code, Perigee, Problem, Result};
 
 const BETWEEN_READINGS: Duration = Duration::from_millis(400);
@@ -190,7 +190,7 @@ impl WindowAcceptor {
             panel: Panel::attach(window).await?,
             acceptor: Acceptor::new(
                 policy,
-                place(perigee.folders(), project_of(perigee, window)),
+                agent_location(perigee.folders(), project_of(perigee, window)),
                 None,
             ),
             started: Instant::now(),

@@ -4,7 +4,7 @@ use perigee_antigravity::agy::print::ensure_usable;
 use perigee_antigravity::agy::{Agy, Backend};
 use perigee_antigravity::conversation;
 
-use super::{Finding, Health, Patient};
+use super::{Finding, Health, DoctorInputs};
 use crate::apps::WindowStatus;
 use crate::install::SetupState;
 use crate::traces::ShadowState;
@@ -15,8 +15,8 @@ const UPDATE: &str =
 /// So many of the latest conversations are read.
 const SAMPLED: usize = 3;
 
-pub fn installs(patient: &Patient) -> Result<Finding> {
-    let apps = match patient.apps.clone() {
+pub fn installs(inputs: &DoctorInputs) -> Result<Finding> {
+    let apps = match inputs.apps.clone() {
         Err(problem) if problem.code == Code::AntigravityNotFound => {
             return Ok(Finding::of(Health::Warning, problem));
         }
@@ -35,11 +35,11 @@ pub fn installs(patient: &Patient) -> Result<Finding> {
     })
 }
 
-pub fn panel(patient: &Patient) -> Result<Finding> {
+pub fn panel(inputs: &DoctorInputs) -> Result<Finding> {
     use Code::{AntigravityNotFound, AntigravityNotRunning, DebugPortClosed};
-    let windows = match patient.windows.clone() {
+    let windows = match inputs.windows.clone() {
         Err(problem)
-            if patient.apps.as_ref().err() == Some(&problem) && patient.perigee().is_ok() =>
+            if inputs.apps.as_ref().err() == Some(&problem) && inputs.perigee().is_ok() =>
         {
             let found = "Not checked, since Antigravity was not found.";
             return Ok(Finding(Health::Off, found.into(), None));
@@ -71,15 +71,15 @@ pub fn panel(patient: &Patient) -> Result<Finding> {
             format!(
                 "{} Selectors can be overridden in {}.",
                 problem.fix,
-                patient.folders.selectors().display()
+                inputs.folders.selectors().display()
             ),
         ),
     })
 }
 
-pub fn remote(patient: &Patient) -> Result<Finding> {
-    patient.perigee()?;
-    let remote = patient
+pub fn remote(inputs: &DoctorInputs) -> Result<Finding> {
+    inputs.perigee()?;
+    let remote = inputs
         .windows
         .iter()
         .flatten()
@@ -97,8 +97,8 @@ pub fn remote(patient: &Patient) -> Result<Finding> {
     })
 }
 
-pub fn agy(patient: &Patient) -> Result<Finding> {
-    let (agy, version) = match patient.agy.clone() {
+pub fn agy(inputs: &DoctorInputs) -> Result<Finding> {
+    let (agy, version) = match inputs.agy.clone() {
         Err(problem) if problem.code == Code::AgyNotFound => {
             return Ok(Finding::of(Health::Off, problem));
         }
@@ -110,7 +110,7 @@ pub fn agy(patient: &Patient) -> Result<Finding> {
         Backend::Stream | Backend::Database => "in print mode, which cannot ask for permission",
     };
     let models =
-        patient.models.clone().transpose()?.map(|count| format!(" It lists {count} models."));
+        inputs.models.clone().transpose()?.map(|count| format!(" It lists {count} models."));
     Ok(Finding::ok(format!(
         "{version} at {}, used {how}.{}",
         agy.path.display(),
@@ -118,9 +118,9 @@ pub fn agy(patient: &Patient) -> Result<Finding> {
     )))
 }
 
-pub fn history(patient: &Patient) -> Result<Finding> {
+pub fn history(inputs: &DoctorInputs) -> Result<Finding> {
     let mut files: Vec<_> =
-        conversation::scan(&patient.folders.home).databases.into_values().collect();
+        conversation::scan(&inputs.folders.home).databases.into_values().collect();
     files.sort_by_key(|file| std::cmp::Reverse(file.stamp.modified()));
     if files.is_empty() {
         return Ok(Finding(
@@ -150,8 +150,8 @@ pub fn history(patient: &Patient) -> Result<Finding> {
     })
 }
 
-pub fn trace(patient: &Patient) -> Result<Finding> {
-    let perigee = patient.perigee()?;
+pub fn trace(inputs: &DoctorInputs) -> Result<Finding> {
+    let perigee = inputs.perigee()?;
     let shadows = perigee.shadow_status()?.shadows;
     let gaps = perigee.trace_gaps().into_iter().map(|gap| gap.message);
     if let Some(gap) = gaps.chain(shadows.iter().filter_map(|it| it.gap.clone())).last() {
@@ -172,7 +172,7 @@ pub fn trace(patient: &Patient) -> Result<Finding> {
     if let Some(it) = worst {
         return Ok(Finding(state(it.state), format!("{}: {}.", it.name, it.summary), it.advice));
     }
-    for app in patient.apps.iter().flatten() {
+    for app in inputs.apps.iter().flatten() {
         if let Some(recording) = &app.recording {
             let calls =
                 if recording.saw_model_call { "" } else { ", but no model call has come yet" };
@@ -182,9 +182,9 @@ pub fn trace(patient: &Patient) -> Result<Finding> {
     Ok(Finding::new(Health::Off, "The IDE is not traced.", "Run `perigee trace install`."))
 }
 
-pub fn editors(patient: &Patient) -> Result<Finding> {
-    let editors = patient.editors.clone()?;
-    if let Some(problem) = patient.perigee()?.dead_zed_entry(&editors) {
+pub fn editors(inputs: &DoctorInputs) -> Result<Finding> {
+    let editors = inputs.editors.clone()?;
+    if let Some(problem) = inputs.perigee()?.dead_zed_entry(&editors) {
         return Err(problem);
     }
     let on = [editors.zed, editors.link].into_iter().filter(|setup| setup.state == SetupState::On);

@@ -3,11 +3,11 @@
 use perigee_antigravity::panel::Overrides;
 use perigee_antigravity::wire::prices::Prices;
 
-use super::{Finding, Health, Patient, leftovers};
+use super::{Finding, Health, DoctorInputs, leftovers};
 use crate::runs::RunStatus;
 use crate::{Code, Problem, Result};
 
-pub fn settings(Patient { folders, .. }: &Patient) -> Result<Finding> {
+pub fn settings(DoctorInputs { folders, .. }: &DoctorInputs) -> Result<Finding> {
     perigee_base::settings::load(folders)?;
     Prices::load(folders)?;
     Ok(Finding::ok(match folders.settings() {
@@ -16,17 +16,17 @@ pub fn settings(Patient { folders, .. }: &Patient) -> Result<Finding> {
     }))
 }
 
-pub fn store(patient: &Patient) -> Result<Finding> {
-    let perigee = patient.perigee.clone()?;
+pub fn store(inputs: &DoctorInputs) -> Result<Finding> {
+    let perigee = inputs.perigee.clone()?;
     let store = perigee.store();
-    let path = patient.folders.database();
+    let path = inputs.folders.database();
     let verdict: String =
         store.write(|db| db.query_row("PRAGMA quick_check(1)", [], |row| row.get(0)))?;
     if verdict != "ok" {
         let message = format!("{} is damaged: {verdict}.", path.display());
         return Err(Problem::new(Code::Store, message, "Quit Perigee and move that file aside."));
     }
-    let unreadable = patient.perigee.clone()?.unreadable_rows()?;
+    let unreadable = inputs.perigee.clone()?.unreadable_rows()?;
     if !unreadable.is_empty() {
         let fix = "If a newer Perigee wrote them, update. Until then they are left out.";
         return Ok(Finding::new(Health::Warning, unreadable.join(" "), fix));
@@ -34,7 +34,7 @@ pub fn store(patient: &Patient) -> Result<Finding> {
     Ok(Finding::ok(format!("{} is sound.", path.display())))
 }
 
-pub fn selectors(Patient { folders, .. }: &Patient) -> Result<Finding> {
+pub fn selectors(DoctorInputs { folders, .. }: &DoctorInputs) -> Result<Finding> {
     let file = folders.selectors();
     Ok(Finding::ok(match &Overrides::read(&file)?.names()[..] {
         [] => "The built-in ones apply.".to_owned(),
@@ -42,8 +42,8 @@ pub fn selectors(Patient { folders, .. }: &Patient) -> Result<Finding> {
     }))
 }
 
-pub fn git(patient: &Patient) -> Result<Finding> {
-    Ok(match &patient.git {
+pub fn git(inputs: &DoctorInputs) -> Result<Finding> {
+    Ok(match &inputs.git {
         Some(path) => Finding::ok(format!("Checkpoints use {}.", path.display())),
         None => Finding::new(
             Health::Warning,
@@ -53,8 +53,8 @@ pub fn git(patient: &Patient) -> Result<Finding> {
     })
 }
 
-pub fn checkpoints(patient: &Patient) -> Result<Finding> {
-    let perigee = patient.perigee()?;
+pub fn checkpoints(inputs: &DoctorInputs) -> Result<Finding> {
+    let perigee = inputs.perigee()?;
     let most = perigee.settings()?.ralph.max_checkpoint_megabytes;
     let megabytes = perigee.checkpoint_bytes() as f64 / 1e6;
     let found = format!("They take {megabytes:.1} MB of at most {most} MB.");
@@ -66,8 +66,8 @@ pub fn checkpoints(patient: &Patient) -> Result<Finding> {
     Ok(Finding::new(Health::Warning, found, fix))
 }
 
-pub fn runs(patient: &Patient) -> Result<Finding> {
-    let all = patient.perigee()?.runs()?;
+pub fn runs(inputs: &DoctorInputs) -> Result<Finding> {
+    let all = inputs.perigee()?.runs()?;
     let mut interrupted = all.iter().filter(|run| run.status == RunStatus::Interrupted);
     Ok(match interrupted.next() {
         None => Finding::ok("None is interrupted."),
@@ -83,8 +83,8 @@ pub fn runs(patient: &Patient) -> Result<Finding> {
     })
 }
 
-pub fn leftovers(patient: &Patient) -> Result<Finding> {
-    let all = leftovers::find(patient.perigee()?)?;
+pub fn leftovers(inputs: &DoctorInputs) -> Result<Finding> {
+    let all = leftovers::find(inputs.perigee()?)?;
     Ok(if all.is_empty() {
         Finding::ok("Nothing of Perigee's is half done or out of date.")
     } else {

@@ -4,7 +4,7 @@ use jiff::SignedDuration;
 use perigee_quota::Current;
 use perigee_quota::hook::failures;
 
-use super::{Finding, Health, Patient};
+use super::{Finding, Health, DoctorInputs};
 use crate::quota::PartState;
 use crate::quota::QuotaSource;
 use crate::{Problem, Result};
@@ -13,8 +13,8 @@ use crate::{Problem, Result};
 const FAILURE_COUNTS_FOR: SignedDuration = SignedDuration::from_hours(24);
 const INSTALL: &str = "Run `perigee plugin install`.";
 
-pub fn account(patient: &Patient) -> Result<Finding> {
-    let perigee = patient.perigee()?;
+pub fn account(inputs: &DoctorInputs) -> Result<Finding> {
+    let perigee = inputs.perigee()?;
     perigee.find_suspension_in_traces()?;
     Ok(match perigee.suspension()? {
         Some(suspension) => Finding::of(Health::Failed, suspension.problem()),
@@ -22,9 +22,9 @@ pub fn account(patient: &Patient) -> Result<Finding> {
     })
 }
 
-pub fn quota(patient: &Patient) -> Result<Finding> {
-    let perigee = patient.perigee()?;
-    Current::cached(&patient.folders)?;
+pub fn quota(inputs: &DoctorInputs) -> Result<Finding> {
+    let perigee = inputs.perigee()?;
+    Current::cached(&inputs.folders)?;
     let status = perigee.quota()?;
     if status.suspension.is_some() {
         let found = "It is not read while the account is suspended.";
@@ -38,7 +38,7 @@ pub fn quota(patient: &Patient) -> Result<Finding> {
             QuotaSource::Summary | QuotaSource::UserStatus => "Antigravity's language server",
             QuotaSource::Trace => "an error in a trace",
         };
-        format!("Read {}, from {source}.", patient.ago(account.read_at))
+        format!("Read {}, from {source}.", inputs.ago(account.read_at))
     });
     Ok(match (read, status.problem) {
         (Some(read), Some(Problem { message, fix, .. })) => {
@@ -49,8 +49,8 @@ pub fn quota(patient: &Patient) -> Result<Finding> {
     })
 }
 
-pub fn plugin(patient: &Patient) -> Result<Finding> {
-    let status = patient.plugin.clone()?;
+pub fn plugin(inputs: &DoctorInputs) -> Result<Finding> {
+    let status = inputs.plugin.clone()?;
     let folder = status.folder.display();
     Ok(match (status.hook, &status.original, status.problem) {
         (PartState::Unknown, _, Some(problem)) => return Err(problem),
@@ -73,8 +73,8 @@ pub fn plugin(patient: &Patient) -> Result<Finding> {
     })
 }
 
-pub fn status_line(patient: &Patient) -> Result<Finding> {
-    let status = patient.plugin.clone()?;
+pub fn status_line(inputs: &DoctorInputs) -> Result<Finding> {
+    let status = inputs.plugin.clone()?;
     Ok(match (status.status_line, status.problem) {
         (PartState::Unknown, Some(problem)) => return Err(problem),
         (PartState::On, _) => Finding::ok("It is set to feed readings to Perigee."),
@@ -91,12 +91,12 @@ pub fn status_line(patient: &Patient) -> Result<Finding> {
     })
 }
 
-pub fn hook(patient: &Patient) -> Result<Finding> {
-    let Some(last) = failures::last(&patient.folders) else {
+pub fn hook(inputs: &DoctorInputs) -> Result<Finding> {
+    let Some(last) = failures::last(&inputs.folders) else {
         return Ok(Finding::ok("It has noted no failure."));
     };
-    let found = format!("It failed {}: {}", patient.ago(last.at), last.problem.message);
-    Ok(if patient.now.duration_since(last.at) < FAILURE_COUNTS_FOR {
+    let found = format!("It failed {}: {}", inputs.ago(last.at), last.problem.message);
+    Ok(if inputs.now.duration_since(last.at) < FAILURE_COUNTS_FOR {
         Finding::new(Health::Warning, found, last.problem.fix)
     } else {
         Finding::ok(found)

@@ -8,7 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use perigee_antigravity::agy::Agy;
 use serde::{Deserialize, Serialize};
 
-use super::{DoctorCheck, Health, Patient};
+use super::{DoctorCheck, Health, DoctorInputs};
 use crate::{Folders, Perigee, Result, files};
 
 /// The checks that an update of Antigravity can break.
@@ -84,11 +84,11 @@ impl Perigee {
         let is_news = |check: &DoctorCheck| {
             notice(check).is_some_and(|it| self.store().notice_was_shown(&it) == Ok(false))
         };
-        if !Patient::gather(false).await?.examine().iter().any(is_news) {
+        if !DoctorInputs::gather(false).await?.examine().iter().any(is_news) {
             return Ok(Vec::new());
         }
         tokio::time::sleep(SECOND_LOOK).await;
-        let mut broken = Patient::gather(false).await?.examine();
+        let mut broken = DoctorInputs::gather(false).await?.examine();
         broken.retain(is_news);
         for name in broken.iter().filter_map(notice) {
             self.store().mark_notice_shown(&name)?;

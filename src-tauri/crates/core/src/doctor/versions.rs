@@ -1,11 +1,10 @@
 //! The check that says when a product is newer than any that Perigee knows.
 
-use perigee_antigravity::agy::{Agy, Version};
+use perigee_antigravity::agy::Version;
 use perigee_antigravity::known_versions;
-use perigee_antigravity::quota::editors_agy;
 
-use super::{Finding, Health, Patient};
-use crate::{Folders, Result};
+use super::{Finding, Health, DoctorInputs};
+use crate::Result;
 
 pub struct InstalledProduct {
     pub name: String,
@@ -13,36 +12,31 @@ pub struct InstalledProduct {
     newest_known: Version,
 }
 
-/// The version of the `agy` that the IDE and the VS Code extension have downloaded.
-pub async fn version_of_editors_agy(folders: &Folders) -> Option<Version> {
-    Agy { path: editors_agy(&folders.home) }.version().await.ok()
-}
-
 /// Those whose version could be read.
-pub fn installed_products(patient: &Patient) -> Vec<InstalledProduct> {
+pub fn installed_products(inputs: &DoctorInputs) -> Vec<InstalledProduct> {
     let mut products = Vec::new();
     let mut add = |name: &str, version: Option<Version>, newest_known| {
         if let Some(version) = version {
             products.push(InstalledProduct { name: name.to_owned(), version, newest_known });
         }
     };
-    for app in patient.apps.iter().flatten() {
+    for app in inputs.apps.iter().flatten() {
         let version = app.version.as_ref().and_then(|version| version.parse().ok());
         add(&app.name, version, known_versions::of_product(app.product));
     }
-    let agy = patient.agy.as_ref().ok().map(|(_, version)| version.clone());
-    if patient.editors_agy != agy {
-        add("The editors' agy", patient.editors_agy.clone(), known_versions::AGY);
+    let agy = inputs.agy.as_ref().ok().map(|(_, version)| version.clone());
+    if inputs.editors_agy != agy {
+        add("The editors' agy", inputs.editors_agy.clone(), known_versions::AGY);
     }
     add("agy", agy, known_versions::AGY);
-    let extension = known_versions::installed_vs_code_extension(&patient.folders.home);
+    let extension = known_versions::installed_vs_code_extension(&inputs.folders.home);
     add("Google's VS Code extension", extension, known_versions::VS_CODE_EXTENSION);
     products
 }
 
-pub fn versions(patient: &Patient) -> Result<Finding> {
-    patient.perigee()?;
-    let products = installed_products(patient);
+pub fn versions(inputs: &DoctorInputs) -> Result<Finding> {
+    inputs.perigee()?;
+    let products = installed_products(inputs);
     if products.is_empty() {
         return Ok(Finding(Health::Off, "No product's version could be read.".into(), None));
     }

@@ -50,11 +50,11 @@ pub fn detect(dir: &Path) -> Result<Commands> {
 pub fn check_command(command: &str, dir: &Path) -> Result<Verdict> {
     let folders = Folders::find()?;
     let policy = Policy::new(&settings::load(&folders)?.accept)?;
-    let place = place(&folders, Some(project_folder(&folders, dir)?));
-    Ok(policy.judge(&Request::Command { command: command.into(), folder: None }, &place))
+    let location = agent_location(&folders, Some(project_folder(&folders, dir)?));
+    Ok(policy.judge(&Request::Command { command: command.into(), folder: None }, &location))
 }
 
-pub(crate) fn place(folders: &Folders, project: Option<PathBuf>) -> AgentLocation {
+pub(crate) fn agent_location(folders: &Folders, project: Option<PathBuf>) -> AgentLocation {
     let perigee = vec![folders.config.clone(), folders.data.clone()];
     AgentLocation {
         project,

@@ -2,6 +2,7 @@
 
 mod backoff;
 mod collector;
+mod request;
 mod response;
 mod spans;
 
@@ -10,6 +11,7 @@ use prost::Message;
 use rusqlite::params;
 use serde::Serialize;
 
+pub use self::request::ExportRequest;
 use self::collector::{Collector, Delivery};
 use crate::runs::RunSummary;
 use crate::{Code, Perigee, Problem, Result};
@@ -18,17 +20,6 @@ use crate::{Code, Perigee, Problem, Result};
 const BATCH_BYTES: usize = 512 << 10;
 /// Of the batches that were not accepted, the error describes so many.
 const DESCRIBED_BATCHES: usize = 3;
-
-#[derive(Clone, Debug, Default)]
-pub struct ExportRequest {
-    pub url: String,
-    /// Each as `Name=value`.
-    pub headers: Vec<String>,
-    /// Tasks, prompts and answers.
-    pub with_text: bool,
-    /// Also what this collector has had.
-    pub again: bool,
-}
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Exported {

@@ -13,7 +13,7 @@ use perigee_ralph::turn::TurnRequest;
 use super::event_command::EventCommand;
 use crate::Perigee;
 use crate::approvals::queue::ApprovalQueue;
-use crate::runs::projects::place;
+use crate::runs::projects::agent_location;
 
 /// Being held up by the window for this long is told as needing the user.
 const LONG_WAIT: Duration = Duration::from_secs(60);
@@ -53,9 +53,9 @@ impl ActiveRun {
 
     pub fn acceptor(&self) -> Acceptor {
         let project = self.spec.has_local_files().then(|| self.spec.dir.clone());
-        let place =
-            AgentLocation { run: self.own_work.clone(), ..place(self.perigee.folders(), project) };
-        Acceptor::new(self.policy.clone(), place, Some(self.limits().patience))
+        let location =
+            AgentLocation { run: self.own_work.clone(), ..agent_location(self.perigee.folders(), project) };
+        Acceptor::new(self.policy.clone(), location, Some(self.limits().patience))
     }
 
     pub fn approval_queue(&self) -> Result<ApprovalQueue> {

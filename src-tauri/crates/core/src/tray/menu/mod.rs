@@ -1,37 +1,20 @@
 //! The tray's menu: what needs a person comes first, then the runs, then what can be started.
 
 mod quota;
+mod row;
 mod tracing;
 
 use perigee_ralph::approval::{Approval, ApprovalKind};
 use perigee_ralph::run::{RunStatus, RunSummary};
 
+pub use self::row::Row;
+use self::row::{item, label, note, toggle};
 use super::text::{self, LINE};
 use super::{Action, Snapshot, View, is_at_work};
 use crate::apps::AppStatus;
 
 /// How many requests, and how many runs, get rows of their own.
 const LISTED: usize = 3;
-
-/// In a label `&&` stands for `&`, as menus expect.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Row {
-    /// Greyed out if it has no action.
-    Item {
-        label: String,
-        action: Option<Action>,
-    },
-    Toggle {
-        label: String,
-        on: bool,
-        action: Action,
-    },
-    Submenu {
-        label: String,
-        rows: Vec<Row>,
-    },
-    Separator,
-}
 
 pub fn menu(snapshot: &Snapshot) -> Vec<Row> {
     let mut groups = Vec::new();
@@ -150,22 +133,6 @@ fn app(app: &AppStatus) -> Vec<Row> {
     rows.extend(app.keep_cdp.map(keep));
     rows.push(Row::Separator);
     rows
-}
-
-fn item(text: &str, action: impl Into<Action>) -> Row {
-    Row::Item { label: label(text), action: Some(action.into()) }
-}
-
-fn note(text: &str) -> Row {
-    Row::Item { label: label(text), action: None }
-}
-
-fn toggle(text: &str, on: bool, action: Action) -> Row {
-    Row::Toggle { label: label(text), on, action }
-}
-
-fn label(text: &str) -> String {
-    text::shorten(text, LINE).replace('&', "&&")
 }
 
 #[cfg(test)]
