@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use perigee_core::Result;
-use perigee_core::traces::Trace;
 use perigee_core::locked;
+use perigee_core::traces::Trace;
 
 use crate::blocking::run_blocking;
 use crate::problems::could_not;

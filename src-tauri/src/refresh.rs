@@ -4,10 +4,10 @@
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
+use perigee_core::locked;
 use perigee_core::preferences::Numbers;
 use perigee_core::tray::{Snapshot, notifications};
 use perigee_core::{Perigee, Problem, Result, Watch};
-use perigee_core::locked;
 use tauri::async_runtime::{self, JoinHandle};
 use tauri::{AppHandle, Manager};
 

@@ -2,10 +2,10 @@
 
 use std::sync::Mutex;
 
+use perigee_core::locked;
 use perigee_core::preferences::Shortcuts;
 use perigee_core::tray::{Action, Snapshot};
 use perigee_core::{Code, Problem, Result};
-use perigee_core::locked;
 use tauri::{AppHandle, Manager, Wry, async_runtime};
 use tauri_plugin_global_shortcut::{Builder, GlobalShortcut, Modifiers, Shortcut, ShortcutState};
 

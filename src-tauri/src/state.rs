@@ -4,9 +4,9 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Mutex, OnceLock};
 
 use perigee_core::apps::AppStatus;
+use perigee_core::locked;
 use perigee_core::tray::{Snapshot, View};
 use perigee_core::{Perigee, Problem, Result};
-use perigee_core::locked;
 use tauri::async_runtime::JoinHandle;
 use tokio::sync::{Notify, RwLock, watch};
 

@@ -4,10 +4,10 @@
 use std::time::Duration;
 
 use perigee_core::Perigee;
+use perigee_core::locked;
 use perigee_core::runs::RunStatus;
 use perigee_core::traces::MendedShadows;
 use perigee_core::tray::{Notification, Snapshot};
-use perigee_core::locked;
 use tauri::{AppHandle, Manager, async_runtime};
 use tokio::time::sleep;
 

@@ -1,10 +1,10 @@
 //! The commands that every view uses, and those of the Log view and the menu of actions.
 
 use perigee_core::approvals::Approval;
+use perigee_core::locked;
 use perigee_core::preferences::Shortcuts;
 use perigee_core::tray::{self, Action, Choice, Desktop, Snapshot, View};
 use perigee_core::{Folders, Os, Result};
-use perigee_core::locked;
 use tauri::{AppHandle, Manager, WebviewWindow};
 use tauri_plugin_clipboard_manager::ClipboardExt;
 

@@ -963,7 +963,7 @@ remaining: number | null, resets_at: string | null,
 /**
  * When it was last seen to fall, within the last four days.
  */
-used_at: string | null, windows: Array<QuotaWindow>, };
+used_at: string | null, windows: Array<QuotaWindowStatus>, };
 
 export type QuotaSample = { since: string, until: string, remaining: number,
 /**
@@ -1023,7 +1023,7 @@ export type QuotaUse = { pool: string, window: string,
  */
 used: number, };
 
-export type QuotaWindow = { id: string,
+export type QuotaWindowStatus = { id: string,
 /**
  * As in "Gemini, week".
  */

@@ -1,7 +1,7 @@
 <!-- One pool: a bar and a sentence for each window, and their history. -->
 <script lang="ts">
   import { app } from "../lib/app.svelte";
-  import type { Period, QuotaPool, QuotaSeries, QuotaWindow } from "../lib/bindings";
+  import type { Period, QuotaPool, QuotaSeries, QuotaWindowStatus } from "../lib/bindings";
   import { moment } from "../lib/time";
   import Chart from "./Chart.svelte";
   import Drop from "./Drop.svelte";
@@ -17,7 +17,7 @@
   let selected = $state.raw<Period>();
 
   // Fractions come as 32-bit floats, in which a fifth is a little over 20%.
-  const isLow = ({ remaining, forecast, reset_passed }: QuotaWindow) =>
+  const isLow = ({ remaining, forecast, reset_passed }: QuotaWindowStatus) =>
     !reset_passed &&
     remaining !== null &&
     (remaining * 100 - 1e-4 <= app.snapshot.numbers.threshold || forecast?.kind === "runs_out");

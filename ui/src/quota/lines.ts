@@ -1,6 +1,6 @@
 // A window's history and forecast as points for a chart. Times are in seconds, as uPlot has them.
 
-import type { QuotaSample, QuotaWindow } from "../lib/bindings";
+import type { QuotaSample, QuotaWindowStatus } from "../lib/bindings";
 
 /** The points of a line. A null breaks the line. */
 export type ChartLine = [times: number[], percents: (number | null)[]];
@@ -26,7 +26,7 @@ export function historyLine(samples: QuotaSample[]): ChartLine {
   return [times, percents];
 }
 
-export function forecastLine({ forecast, read_at, remaining, resets_at }: QuotaWindow): ChartLine {
+export function forecastLine({ forecast, read_at, remaining, resets_at }: QuotaWindowStatus): ChartLine {
   if (!forecast || remaining === null || !resets_at) return [[], []];
   const [end, left] =
     forecast.kind === "lasts" ? [resets_at, forecast.remaining] : [forecast.at, 0];
@@ -37,7 +37,7 @@ export function forecastLine({ forecast, read_at, remaining, resets_at }: QuotaW
 }
 
 /** Lists the resets that were seen to happen, and the next one. */
-export function resetTimes(samples: QuotaSample[], window: QuotaWindow): number[] {
+export function resetTimes(samples: QuotaSample[], window: QuotaWindowStatus): number[] {
   const times: number[] = [];
   for (const [index, { resets_at, remaining }] of samples.entries()) {
     const next = samples[index + 1];

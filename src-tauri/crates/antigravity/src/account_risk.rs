@@ -5,7 +5,7 @@ use serde_json::Value;
 
 /// How a loop reaches Antigravity's agent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum WayIn {
+pub enum AccessMethod {
     /// A window of the IDE or the app.
     Window,
     /// `agy`, or an ACP agent that is built on Antigravity.
@@ -30,7 +30,7 @@ const ADAPTERS: [&str; 3] = ["agy-acp", "antigravity-acp", "antigravity-cli-acp"
 /// Programs that serve Antigravity when their subcommand is `acp`.
 const WITH_ACP_SUBCOMMAND: [&str; 2] = ["agy", "perigee"];
 
-impl WayIn {
+impl AccessMethod {
     /// Three sentences: what Google has said, with the link, and the alternative.
     pub fn notice(self) -> &'static str {
         match self {
@@ -118,7 +118,7 @@ mod tests {
 
     #[test]
     fn each_notice_has_three_sentences_and_a_link() {
-        for way in [WayIn::Window, WayIn::Headless] {
+        for way in [AccessMethod::Window, AccessMethod::Headless] {
             assert_eq!(way.notice().split(". ").count(), 3);
             assert!(way.notice().contains("(https://"));
         }

@@ -5,7 +5,7 @@ use std::io;
 use std::process::ExitCode;
 
 use clap::Args;
-use perigee_core::quota::{Occasion, QuotaAccount, QuotaSource, QuotaStatus, QuotaWindow};
+use perigee_core::quota::{Occasion, QuotaAccount, QuotaSource, QuotaStatus, QuotaWindowStatus};
 use perigee_core::{Perigee, Result};
 use serde::Serialize;
 use serde_json::json;
@@ -134,7 +134,7 @@ fn print(status: &QuotaStatus, output: Output) -> io::Result<()> {
     })
 }
 
-fn windows(account: &QuotaAccount) -> impl Iterator<Item = &QuotaWindow> {
+fn windows(account: &QuotaAccount) -> impl Iterator<Item = &QuotaWindowStatus> {
     account.pools.iter().flat_map(|pool| &pool.windows)
 }
 

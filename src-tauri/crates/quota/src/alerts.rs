@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::Forecast;
 pub use crate::notification::{QuotaAlert, QuotaAlertKind};
 use crate::state::State;
-use crate::status::{QuotaPool, QuotaStatus, QuotaWindow};
+use crate::status::{QuotaPool, QuotaStatus, QuotaWindowStatus};
 use crate::words::{self, Clock};
 
 /// An empty pool that cannot be read after its reset is announced by the clock, in this period.
@@ -140,7 +140,7 @@ impl PoolAlerts {
             let near = SignedDuration::from_mins(1);
             self.runs_out.iter().any(|told| told.duration_since(reset).abs() < near)
         };
-        let due = |window: &QuotaWindow| match (window.forecast?, window.resets_at?) {
+        let due = |window: &QuotaWindowStatus| match (window.forecast?, window.resets_at?) {
             (Forecast::RunsOut { at }, reset) if !is_told(reset) => Some((at, reset)),
             _ => None,
         };

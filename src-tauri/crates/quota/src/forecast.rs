@@ -1,7 +1,7 @@
 //! Whether a window lasts until its reset, if it goes on being used as it lately was.
 
 use jiff::{SignedDuration, Timestamp};
-use perigee_antigravity::quota::{Span, Window};
+use perigee_antigravity::quota::{QuotaWindow, Span};
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -29,7 +29,7 @@ pub enum Forecast {
 
 /// Forecasts whether a window lasts until its reset. `None` for a window that is untouched or
 /// empty, or was not watched for long enough. `samples` are the window's own, oldest first.
-pub fn of(window: &Window, samples: &[Sample]) -> Option<Forecast> {
+pub fn of(window: &QuotaWindow, samples: &[Sample]) -> Option<Forecast> {
     let left = window.remaining.filter(|&left| left > 0.0 && window.is_touched())?;
     let to_reset = window.resets_at?.duration_since(window.read_at);
     // A week's pace must take in a night; five hours' is that of the work at hand.
@@ -64,7 +64,7 @@ pub fn of(window: &Window, samples: &[Sample]) -> Option<Forecast> {
 }
 
 /// What the window is known to have held since its last reset, from when to when, newest first.
-fn this_cycle(window: &Window, samples: &[Sample]) -> Vec<(Timestamp, Timestamp, f64)> {
+fn this_cycle(window: &QuotaWindow, samples: &[Sample]) -> Vec<(Timestamp, Timestamp, f64)> {
     let mut values = Vec::new();
     let mut later = window.remaining.unwrap_or_default();
     for sample in samples.iter().rev() {

@@ -1,7 +1,7 @@
 //! Each window's values over the last year, thinned with age.
 
 use jiff::Timestamp;
-use perigee_antigravity::quota::{Reading, Span, pool_name};
+use perigee_antigravity::quota::{QuotaReading, Span, pool_name};
 use perigee_base::{Result, Store};
 use rusqlite::{OptionalExtension, Row, Transaction};
 use serde::{Deserialize, Serialize};
@@ -99,7 +99,11 @@ pub(crate) fn samples(
 }
 
 /// Adds the windows that were read at `read_at`. An unchanged one only lengthens its last row.
-pub(crate) fn add(db: &Transaction, reading: &Reading, read_at: Timestamp) -> rusqlite::Result<()> {
+pub(crate) fn add(
+    db: &Transaction,
+    reading: &QuotaReading,
+    read_at: Timestamp,
+) -> rusqlite::Result<()> {
     let (account, at) = (key(reading), read_at.as_second());
     for (pool, window) in reading.windows().filter(|(_, window)| window.read_at == read_at) {
         let Some(remaining) = window.remaining else { continue };

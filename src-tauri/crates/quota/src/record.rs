@@ -5,7 +5,7 @@ use std::io;
 use std::path::PathBuf;
 
 use jiff::{SignedDuration, Timestamp};
-use perigee_antigravity::quota::{Reading, Window};
+use perigee_antigravity::quota::{QuotaReading, QuotaWindow};
 use perigee_base::{Folders, Problem, Result, Store, files};
 
 use crate::current::key;
@@ -53,7 +53,7 @@ impl Current {
     }
 }
 
-pub fn record(store: &Store, reading: Reading) -> Result<()> {
+pub fn record(store: &Store, reading: QuotaReading) -> Result<()> {
     record_by(store, Timestamp::now, reading)
 }
 
@@ -62,7 +62,7 @@ pub fn record(store: &Store, reading: Reading) -> Result<()> {
 pub(crate) fn record_by(
     store: &Store,
     now: impl FnOnce() -> Timestamp,
-    reading: Reading,
+    reading: QuotaReading,
 ) -> Result<()> {
     store.write_status(|db| {
         let mut current = Current::get(db)?;
@@ -82,7 +82,7 @@ pub(crate) fn record_by(
 
 /// Records a reading, and opens the store only if it is news. This is for a source that repeats
 /// itself many times a second.
-pub fn record_if_new(folders: &Folders, reading: Reading) -> Result<()> {
+pub fn record_if_new(folders: &Folders, reading: QuotaReading) -> Result<()> {
     let before = Current::cached(folders).unwrap_or_default();
     let (mut after, now) = (before.clone(), reading.read_at);
     match after.add(reading.clone(), now) {
@@ -93,9 +93,10 @@ pub fn record_if_new(folders: &Folders, reading: Reading) -> Result<()> {
     }
 }
 
-fn repeats(new: &Reading, held: &Reading) -> bool {
-    let values = |reading: &Reading| -> Vec<_> {
-        let reset = |window: &Window| if window.is_touched() { window.resets_at } else { None };
+fn repeats(new: &QuotaReading, held: &QuotaReading) -> bool {
+    let values = |reading: &QuotaReading| -> Vec<_> {
+        let reset =
+            |window: &QuotaWindow| if window.is_touched() { window.resets_at } else { None };
         reading.windows().map(|(_, w)| (w.id.clone(), w.remaining, w.amount, reset(w))).collect()
     };
     new.read_at.duration_since(held.read_at).abs() < CONFIRM_EVERY

@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
-use perigee_antigravity::quota::{Client, Reading, Source};
+use perigee_antigravity::quota::{Client, QuotaReading, Source};
 use perigee_base::{Code, Problem, Result, Store};
 use serde::{Deserialize, Serialize};
 
@@ -195,7 +195,8 @@ impl Attempts {
         }
         let hurry = situation.busy || occasion != Occasion::Tick;
         let usual = if hurry { USAGE.busy } else { USAGE.idle };
-        let has_reset = |reading: &Reading| reading.windows().any(|(_, w)| w.reset_unseen(now));
+        let has_reset =
+            |reading: &QuotaReading| reading.windows().any(|(_, w)| w.reset_unseen(now));
         let after_reset = own.is_some_and(has_reset) && situation.reset_since(self.usage.at);
         let wanted = match occasion {
             Occasion::Shown | Occasion::Hook if !situation.is_stale() => false,
@@ -217,7 +218,7 @@ impl Attempts {
     }
 
     /// Credits cost a second run of `agy`, and matter once a pool is empty.
-    pub fn credits_are_due(&self, situation: &Situation, usage: &Reading) -> bool {
+    pub fn credits_are_due(&self, situation: &Situation, usage: &QuotaReading) -> bool {
         let is_empty = usage.pools.iter().any(|pool| pool.remaining == Some(0.0));
         situation.occasion == Occasion::Asked
             || (is_empty && situation.waited(self.credits_at, USAGE.idle))
@@ -235,7 +236,7 @@ impl Situation<'_> {
     }
 
     fn reset_since(&self, attempt: Option<Timestamp>) -> bool {
-        let mut windows = self.current.in_use().flat_map(Reading::windows);
+        let mut windows = self.current.in_use().flat_map(QuotaReading::windows);
         windows.any(|(_, window)| window.reset_unseen(self.now) && window.resets_at > attempt)
     }
 
@@ -258,12 +259,12 @@ fn first_is_stale(current: &Current, now: Timestamp) -> bool {
 }
 
 /// An error in a trace tells of one pool only.
-fn is_stale(reading: &Reading, now: Timestamp) -> bool {
+fn is_stale(reading: &QuotaReading, now: Timestamp) -> bool {
     reading.is_stale(now) || reading.source == Source::Trace
 }
 
 /// When a source that tells every window last spoke.
-fn complete_at(reading: &Reading) -> Option<Timestamp> {
+fn complete_at(reading: &QuotaReading) -> Option<Timestamp> {
     let named = reading.windows().filter(|(pool, window)| window.id != pool.id);
     if reading.source.is_complete() {
         Some(reading.read_at)

@@ -1,7 +1,7 @@
 //! The quota as people are shown it: sentences, forecasts and the gauge.
 
 use jiff::{SignedDuration, Timestamp};
-use perigee_antigravity::quota::{Client, Pool, Reading, Source, Span, Window};
+use perigee_antigravity::quota::{Client, Pool, QuotaReading, QuotaWindow, Source, Span};
 use perigee_base::duration::{Style, in_words};
 use perigee_base::{Code, Problem, Result, Store};
 use serde::Serialize;
@@ -81,11 +81,11 @@ pub struct QuotaPool {
     /// When it was last seen to fall, within the last four days.
     #[ts(type = "string | null")]
     pub used_at: Option<Timestamp>,
-    pub windows: Vec<QuotaWindow>,
+    pub windows: Vec<QuotaWindowStatus>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
-pub struct QuotaWindow {
+pub struct QuotaWindowStatus {
     pub id: String,
     /// As in "Gemini, week".
     pub name: String,
@@ -113,8 +113,8 @@ impl QuotaStatus {
         let from = clock.now.checked_sub(forecast::REACH).unwrap_or(Timestamp::MIN);
         store.read(|db| {
             let (current, attempts) = (Current::get(db)?, Attempts::get(db)?);
-            let account = |reading: &Reading| {
-                let samples = |window: &Window| {
+            let account = |reading: &QuotaReading| {
+                let samples = |window: &QuotaWindow| {
                     history::samples(db, key(reading), &window.id, from, Timestamp::MAX)
                 };
                 let pool = |pool: &Pool| {
@@ -148,7 +148,7 @@ fn unread() -> Problem {
 }
 
 impl QuotaAccount {
-    fn new(reading: &Reading, in_use: bool, pools: Vec<QuotaPool>, clock: &Clock) -> Self {
+    fn new(reading: &QuotaReading, in_use: bool, pools: Vec<QuotaPool>, clock: &Clock) -> Self {
         let client = reading.clients.first().map_or("A traced program", |client| client.name());
         Self {
             source: reading.source,
@@ -183,21 +183,21 @@ impl QuotaPool {
             resets_at: pool.resets_at,
             used_at: samples.iter().flat_map(|all| all.windows(2)).filter_map(fell).max(),
             windows: windows
-                .map(|(window, all)| QuotaWindow::new(pool, window, all, clock))
+                .map(|(window, all)| QuotaWindowStatus::new(pool, window, all, clock))
                 .collect(),
         }
     }
 
     /// The window that limits it now. Of equals, the one that resets last.
-    pub(crate) fn lowest(&self) -> Option<(f64, &QuotaWindow)> {
+    pub(crate) fn lowest(&self) -> Option<(f64, &QuotaWindowStatus)> {
         let holding = self.windows.iter().filter(|w| !w.reset_passed || w.remaining == Some(1.0));
         (holding.filter_map(|window| Some((window.remaining?, window))))
             .min_by(|a, b| a.0.total_cmp(&b.0).then(b.1.resets_at.cmp(&a.1.resets_at)))
     }
 }
 
-impl QuotaWindow {
-    fn new(pool: &Pool, window: &Window, samples: &[Sample], clock: &Clock) -> Self {
+impl QuotaWindowStatus {
+    fn new(pool: &Pool, window: &QuotaWindow, samples: &[Sample], clock: &Clock) -> Self {
         let old = is_old(window.read_at, clock);
         let reset_passed = window.has_reset(clock.now);
         let forecast = if old || reset_passed { None } else { forecast::of(window, samples) };
@@ -233,7 +233,7 @@ fn age(age: SignedDuration) -> String {
     in_words(age, Style::SpelledCoarsely)
 }
 
-fn summary(window: &Window, forecast: Option<Forecast>, clock: &Clock) -> String {
+fn summary(window: &QuotaWindow, forecast: Option<Forecast>, clock: &Clock) -> String {
     let reset = |verb| window.resets_at.map(|at| format!(", {verb} {}", clock.when(at)));
     let Some(left) = window.remaining else {
         return match window.amount {

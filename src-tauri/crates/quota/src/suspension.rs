@@ -162,7 +162,7 @@ pub fn take_alert(store: &Store) -> Result<Option<QuotaAlert>> {
 
 #[cfg(test)]
 mod tests {
-    use perigee_antigravity::quota::{Reading, Source};
+    use perigee_antigravity::quota::{QuotaReading, Source};
 
     use super::*;
 
@@ -213,10 +213,10 @@ mod tests {
 
     #[test]
     fn an_answer_on_another_account_lifts_nothing() {
-        let signed_in = |client, email: &str| Reading {
+        let signed_in = |client, email: &str| QuotaReading {
             account: Some(email.to_owned()),
             clients: vec![client],
-            ..Reading::new(Source::Summary, at(0), [])
+            ..QuotaReading::new(Source::Summary, at(0), [])
         };
         let readings = vec![signed_in(Client::App, "home"), signed_in(Client::Cli, "work")];
         let current = Current { readings };

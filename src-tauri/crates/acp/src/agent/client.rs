@@ -9,7 +9,7 @@ use agent_client_protocol::v1::schema::{
     LoadSessionRequest, NewSessionRequest, NewSessionResponse, PromptRequest,
     RequestPermissionOutcome, RequestPermissionResponse, ResumeSessionRequest, SessionId,
 };
-use perigee_antigravity::account_risk::{WayIn, is_antigravity};
+use perigee_antigravity::account_risk::{AccessMethod, is_antigravity};
 use perigee_antigravity::agy::Model;
 use perigee_antigravity::agy::native::{self, Habits};
 use perigee_antigravity::agy::sign_in::Credentials;
@@ -93,7 +93,7 @@ impl Client {
             Program::Agy(_, version) => Habits::of_agy(Some(version)),
             Program::Command(line) => {
                 if !config.is_account_risk_accepted && is_antigravity(line, &introduction) {
-                    return Err(WayIn::Headless.problem());
+                    return Err(AccessMethod::Headless.problem());
                 }
                 Habits::of_introduction(&introduction)
             }

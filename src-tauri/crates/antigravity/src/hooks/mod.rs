@@ -8,7 +8,7 @@ mod wire;
 
 pub use config::{Config, Settings};
 pub use json::read_value;
-pub use places::Places;
+pub use places::PluginPaths;
 pub use scripts::{Feed, Launch};
 pub use wire::{Answer, Event, Invocation};
 

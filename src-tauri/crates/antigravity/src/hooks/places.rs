@@ -6,11 +6,11 @@ pub(super) const PLUGIN_NAME: &str = "perigee";
 pub(super) const FEED_SCRIPT: &str = "perigee-statusline.cmd";
 
 /// The paths of the files that `agy` reads for plugins, hooks and its status line.
-pub struct Places {
+pub struct PluginPaths {
     gemini: PathBuf,
 }
 
-impl Places {
+impl PluginPaths {
     pub const MANIFEST: &str = "plugin.json";
     pub const HOOKS: &str = "hooks.json";
 

@@ -8,7 +8,7 @@ use perigee_base::{Os, files};
 use serde_json::json;
 
 use super::places::{FEED_SCRIPT, PLUGIN_NAME};
-use super::{Answer, Event, Places};
+use super::{Answer, Event, PluginPaths};
 
 const HOOK_SCRIPT: &str = "hook.cmd";
 /// A fraction would make agy drop the whole file.
@@ -31,13 +31,13 @@ pub struct Launch {
 #[derive(Debug, PartialEq, Eq)]
 pub enum Feed {
     Command(String),
-    /// The text of [`Places::feed_script`].
+    /// The text of [`PluginPaths::feed_script`].
     Script(String),
 }
 
 impl Launch {
     /// The names of all that [`Self::plugin_files`] gives on any system.
-    pub const PLUGIN_FILES: [&str; 3] = [HOOK_SCRIPT, Places::HOOKS, Places::MANIFEST];
+    pub const PLUGIN_FILES: [&str; 3] = [HOOK_SCRIPT, PluginPaths::HOOKS, PluginPaths::MANIFEST];
 
     /// The manifest comes last, because a running agy loads the plugin once that is there.
     pub fn plugin_files(&self) -> Vec<(&'static str, String)> {
@@ -53,7 +53,7 @@ impl Launch {
             "description": "Warns before quota runs out, and keeps a reserve.",
         });
         let script = || (HOOK_SCRIPT, self.batch("hook %*", &format!("echo {}", Answer::HEALTHY)));
-        let json = [(Places::HOOKS, hooks), (Places::MANIFEST, manifest)];
+        let json = [(PluginPaths::HOOKS, hooks), (PluginPaths::MANIFEST, manifest)];
         let json = json.map(|(name, value)| (name, format!("{value:#}\n")));
         (self.os == Os::Windows).then(script).into_iter().chain(json).collect()
     }
@@ -112,7 +112,7 @@ impl Feed {
     }
 
     /// The user's command within a status-line command that is a feed. Empty if they have none.
-    pub fn own_within(command: &str, places: &Places) -> Option<String> {
+    pub fn own_within(command: &str, places: &PluginPaths) -> Option<String> {
         if command.ends_with(FEED_SCRIPT) {
             let script = files::read_text(&places.feed_script()).ok().flatten().unwrap_or_default();
             let own = script.split_once(OWN_IN_BATCH.0).map(|(_, rest)| rest.replace("%%", "%"));
@@ -206,7 +206,7 @@ mod tests {
 
     #[test]
     fn a_script_whose_path_would_need_quotes_has_no_command() {
-        let command = |home| Feed::script_command(&Places::new(Path::new(home)).feed_script());
+        let command = |home| Feed::script_command(&PluginPaths::new(Path::new(home)).feed_script());
         assert_eq!(
             command(r"C:\Users\JODOE~1").unwrap(),
             r"C:\Users\JODOE~1\.gemini\antigravity-cli\perigee-statusline.cmd"
@@ -232,7 +232,7 @@ mod tests {
             os in prop::sample::select(vec![Os::Mac, Os::Linux, Os::Windows]),
         ) {
             let home = tempfile::tempdir().unwrap();
-            let places = Places::new(home.path());
+            let places = PluginPaths::new(home.path());
             prop_assert_eq!(Feed::own_within(&own, &places), None);
             let command = match launch(os, "/it's 100%/perigee").feed(&own) {
                 Feed::Command(command) => command,

@@ -5,19 +5,19 @@
 mod cdp;
 mod choose;
 mod permission;
-mod reading;
 mod script;
 mod session;
+mod snapshot;
 mod structure;
 mod title;
 mod window;
 mod workspace;
 
 pub use choose::{Remembered, choose, find_again, names_project};
-pub use reading::{
-    Background, Generation, Offer, OfferKind, PanelState, Place, Reading, Suspension, Trouble,
-    unknown_panel,
-};
 pub use script::Overrides;
 pub use session::{Action, Panel};
+pub use snapshot::{
+    Background, Generation, Offer, OfferKind, PanelSnapshot, PanelState, ShownConversation,
+    Suspension, Trouble, unknown_panel,
+};
 pub use window::{Window, windows};

@@ -8,8 +8,8 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::cdp::{CdpConnection, lost};
-use super::reading::Reading;
 use super::script::{Overrides, Script};
+use super::snapshot::PanelSnapshot;
 use super::structure::{self, Outline};
 use super::window::{Host, Window};
 
@@ -53,11 +53,11 @@ impl Panel {
     }
 
     /// Fails once the page has loaded anew, because it may then have another folder open.
-    pub async fn read(&mut self) -> Result<Reading> {
+    pub async fn read(&mut self) -> Result<PanelSnapshot> {
         #[derive(Deserialize)]
         struct Answer {
             page_load: String,
-            reading: Option<Reading>,
+            reading: Option<PanelSnapshot>,
         }
         self.follow_overrides().await?;
         let answer: Answer = self.perform(json!({ "action": "read" })).await?;
@@ -90,7 +90,7 @@ impl Panel {
     }
 
     /// Returns whether it was done. After an error, that is unknown.
-    pub async fn act(&mut self, seen: &Reading, action: &Action) -> Result<bool> {
+    pub async fn act(&mut self, seen: &PanelSnapshot, action: &Action) -> Result<bool> {
         let mut order = match action {
             Action::NewConversation { project } => {
                 json!({ "action": "new_conversation", "text": project })

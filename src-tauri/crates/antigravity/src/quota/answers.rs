@@ -3,7 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
-use super::{Client, Reading, Source, Window, pools};
+use super::{Client, QuotaReading, QuotaWindow, Source, pools};
 use crate::wire::Refusal;
 
 /// A plan has five buckets today.
@@ -12,10 +12,10 @@ const MAX_WINDOWS: usize = 64;
 const MAX_NAME_CHARS: usize = 254;
 
 /// What `agy` gives a status line on stdin. `None` if it holds no quota, as at startup.
-pub fn status_line(stdin: &Value, now: Timestamp) -> Option<Reading> {
+pub fn status_line(stdin: &Value, now: Timestamp) -> Option<QuotaReading> {
     let buckets = stdin["quota"].as_object()?.iter();
     let windows = buckets.filter_map(|(id, fields)| bucket(id, fields, now));
-    Some(Reading {
+    Some(QuotaReading {
         account: email(&stdin["email"]),
         clients: vec![Client::Cli],
         plan: name(&stdin["plan_tier"]),
@@ -26,7 +26,7 @@ pub fn status_line(stdin: &Value, now: Timestamp) -> Option<Reading> {
 }
 
 /// The answer to `RetrieveUserQuotaSummary`.
-pub fn summary(body: &Value, now: Timestamp) -> Option<Reading> {
+pub fn summary(body: &Value, now: Timestamp) -> Option<QuotaReading> {
     let response = &body["response"];
     let grouped = list(&response["groups"]).flat_map(|group| list(&group["buckets"]));
     let windows = (grouped.chain(list(&response["buckets"])))
@@ -35,10 +35,10 @@ pub fn summary(body: &Value, now: Timestamp) -> Option<Reading> {
 }
 
 /// The `command.data` that `agy -p /usage` prints.
-pub fn usage(data: &Value, now: Timestamp) -> Option<Reading> {
+pub fn usage(data: &Value, now: Timestamp) -> Option<QuotaReading> {
     let buckets = list(&data["groups"]).flat_map(|group| list(&group["buckets"]));
     let windows = buckets.filter_map(|fields| bucket(fields["id"].as_str()?, fields, now));
-    Some(Reading { clients: vec![Client::Cli], ..reading(Source::Usage, now, windows)? })
+    Some(QuotaReading { clients: vec![Client::Cli], ..reading(Source::Usage, now, windows)? })
 }
 
 /// The `command.data` that `agy -p /credits` prints.
@@ -48,7 +48,7 @@ pub fn credits(data: &Value) -> Option<u64> {
 
 /// The answer to `GetUserStatus`, or to `GetCommandModelConfigs`. It names the account even when
 /// it has no pools.
-pub fn user_status(body: &Value, now: Timestamp) -> Reading {
+pub fn user_status(body: &Value, now: Timestamp) -> QuotaReading {
     let user = &body["userStatus"];
     let rows = list(&user["cascadeModelConfigData"]["clientModelConfigs"])
         .chain(list(&body["clientModelConfigs"]));
@@ -59,11 +59,11 @@ pub fn user_status(body: &Value, now: Timestamp) -> Reading {
         let amount = &credit["creditAmount"];
         if amount.is_null() { credit["creditType"].as_str().map(|_| 0) } else { count(amount) }
     });
-    Reading {
+    QuotaReading {
         account: email(&user["email"]),
         plan: name(&user["userTier"]["name"]),
         credits: amounts.flatten().reduce(u64::saturating_add),
-        ..Reading::new(Source::UserStatus, now, windows)
+        ..QuotaReading::new(Source::UserStatus, now, windows)
     }
 }
 
@@ -73,8 +73,8 @@ pub fn refusal(
     refusal: &Refusal,
     model: &str,
     at: Timestamp,
-    plan: Option<&Reading>,
-) -> Option<Reading> {
+    plan: Option<&QuotaReading>,
+) -> Option<QuotaReading> {
     if refusal.reason.as_deref() != Some("QUOTA_EXHAUSTED") {
         return None;
     }
@@ -88,14 +88,14 @@ pub fn refusal(
 fn reading(
     source: Source,
     now: Timestamp,
-    windows: impl IntoIterator<Item = (String, Window)>,
-) -> Option<Reading> {
-    let reading = Reading::new(source, now, windows.into_iter().take(MAX_WINDOWS));
+    windows: impl IntoIterator<Item = (String, QuotaWindow)>,
+) -> Option<QuotaReading> {
+    let reading = QuotaReading::new(source, now, windows.into_iter().take(MAX_WINDOWS));
     (!reading.pools.is_empty()).then_some(reading)
 }
 
 /// Here a fraction of 0 is written out, so a missing one is unknown.
-fn bucket(id: &str, fields: &Value, now: Timestamp) -> Option<(String, Window)> {
+fn bucket(id: &str, fields: &Value, now: Timestamp) -> Option<(String, QuotaWindow)> {
     let either = |snake: &str, camel: &str| {
         let found = [&fields[snake], &fields[camel], &fields["remaining"][camel]];
         found.into_iter().find(|value| !value.is_null()).unwrap_or(&Value::Null)
@@ -107,7 +107,7 @@ fn bucket(id: &str, fields: &Value, now: Timestamp) -> Option<(String, Window)> 
     let (pool, span) = pools::of_bucket(&id, fields["window"].as_str());
     // A disabled bucket claims to be full.
     let disabled = fields["disabled"] == true;
-    let mut window = Window {
+    let mut window = QuotaWindow {
         id: id.clone(),
         span,
         remaining: fraction(either("remaining_fraction", "remainingFraction")),
@@ -124,7 +124,7 @@ fn bucket(id: &str, fields: &Value, now: Timestamp) -> Option<(String, Window)> 
 }
 
 /// Here a fraction of 0 is left out, so a reset time without one means empty.
-fn model_row(row: &Value, now: Timestamp) -> Option<(String, Window)> {
+fn model_row(row: &Value, now: Timestamp) -> Option<(String, QuotaWindow)> {
     let names = [&row["label"], &row["modelId"], &row["modelOrAlias"]["model"]];
     let pool = names.iter().find_map(|name| pools::of_model(name.as_str()?).first())?;
     let resets_at = time(&row["quotaInfo"]["resetTime"]);
@@ -140,10 +140,17 @@ fn whole_pool(
     remaining: f64,
     resets_at: Option<Timestamp>,
     read_at: Timestamp,
-) -> (String, Window) {
+) -> (String, QuotaWindow) {
     let (id, remaining) = (pool.to_owned(), Some(remaining));
-    let window =
-        Window { id, span: None, remaining, amount: None, resets_at, disabled: false, read_at };
+    let window = QuotaWindow {
+        id,
+        span: None,
+        remaining,
+        amount: None,
+        resets_at,
+        disabled: false,
+        read_at,
+    };
     (pool.to_owned(), window)
 }
 
@@ -200,7 +207,7 @@ mod tests {
     }
 
     /// Each pool as its id, what is left and its reset.
-    fn pools(reading: &Reading) -> Value {
+    fn pools(reading: &QuotaReading) -> Value {
         reading.pools.iter().map(|pool| json!([pool.id, pool.remaining, pool.resets_at])).collect()
     }
 
@@ -281,7 +288,7 @@ mod tests {
                 prop_assert!(!pool.id.is_empty() && !pool.id.contains(char::is_control));
                 prop_assert!(pool.remaining.is_none_or(|read| left.as_f64() == Some(read) && (0.0..=1.0).contains(&read)));
                 let stored = serde_json::to_string(&reading).unwrap();
-                prop_assert_eq!(serde_json::from_str::<Reading>(&stored).unwrap(), reading);
+                prop_assert_eq!(serde_json::from_str::<QuotaReading>(&stored).unwrap(), reading);
             }
         }
     }

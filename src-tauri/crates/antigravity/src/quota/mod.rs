@@ -12,7 +12,7 @@ pub mod slash;
 
 pub use hub::editors_agy;
 pub use pools::{Span, names_a_pool, of_model as pools_of_model, pool_name};
-pub use reading::{Client, Pool, Reading, Source, Window};
+pub use reading::{Client, Pool, QuotaReading, QuotaWindow, Source};
 pub use rpc::ServerAnswer;
 pub use servers::Server;
 

@@ -35,7 +35,7 @@ pub enum Source {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Reading {
+pub struct QuotaReading {
     pub source: Source,
     pub read_at: Timestamp,
     /// The email, in lower case.
@@ -59,11 +59,11 @@ pub struct Pool {
     pub remaining: Option<f64>,
     /// When its lowest window resets; if several are empty, the last of them.
     pub resets_at: Option<Timestamp>,
-    pub windows: Vec<Window>,
+    pub windows: Vec<QuotaWindow>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Window {
+pub struct QuotaWindow {
     /// The bucket's id, or the pool's if the source does not say which window it means.
     pub id: String,
     pub span: Option<Span>,
@@ -110,19 +110,19 @@ impl Source {
     }
 }
 
-impl Reading {
+impl QuotaReading {
     /// Groups windows, each with the id of its pool. The account is still to be filled in.
     pub fn new(
         source: Source,
         read_at: Timestamp,
-        windows: impl IntoIterator<Item = (String, Window)>,
+        windows: impl IntoIterator<Item = (String, QuotaWindow)>,
     ) -> Self {
         let mut windows: Vec<_> = windows.into_iter().collect();
         windows.sort_by_cached_key(|(pool, window)| {
             (pools::rank(pool), pool.clone(), window.span, window.id.clone())
         });
         windows.dedup_by(|a, b| a.1.id == b.1.id);
-        let pool = |group: &[(String, Window)]| {
+        let pool = |group: &[(String, QuotaWindow)]| {
             Pool::new(&group[0].0, group.iter().map(|(_, window)| window.clone()).collect())
         };
         Self {
@@ -147,11 +147,11 @@ impl Reading {
         pools::of_model(model).iter().find_map(|id| self.pool(id))
     }
 
-    pub fn windows(&self) -> impl Iterator<Item = (&Pool, &Window)> {
+    pub fn windows(&self) -> impl Iterator<Item = (&Pool, &QuotaWindow)> {
         self.pools.iter().flat_map(|pool| pool.windows.iter().map(move |window| (pool, window)))
     }
 
-    pub fn window(&self, id: &str) -> Option<&Window> {
+    pub fn window(&self, id: &str) -> Option<&QuotaWindow> {
         self.windows().map(|(_, window)| window).find(|window| window.id == id)
     }
 
@@ -162,13 +162,13 @@ impl Reading {
 
     /// What still holds at `now`: a window whose reset has passed, or may have, is unknown.
     pub fn as_of(&self, now: Timestamp) -> Self {
-        let outlived = |window: &Window| {
+        let outlived = |window: &QuotaWindow| {
             let length = window.span.unwrap_or(Span::FiveHours).length();
             window.resets_at.is_none() && now.duration_since(window.read_at) > length
         };
-        let window = |window: &Window| {
+        let window = |window: &QuotaWindow| {
             if window.has_reset(now) || outlived(window) {
-                Window { remaining: None, amount: None, resets_at: None, ..window.clone() }
+                QuotaWindow { remaining: None, amount: None, resets_at: None, ..window.clone() }
             } else {
                 window.clone()
             }
@@ -179,7 +179,7 @@ impl Reading {
 }
 
 impl Pool {
-    fn new(id: &str, windows: Vec<Window>) -> Self {
+    fn new(id: &str, windows: Vec<QuotaWindow>) -> Self {
         let pool = Self { id: id.to_owned(), remaining: None, resets_at: None, windows };
         let lowest = pool.lowest();
         Self {
@@ -194,7 +194,7 @@ impl Pool {
     }
 
     /// The window that limits the pool. Of equals, the one that resets last.
-    pub fn lowest(&self) -> Option<&Window> {
+    pub fn lowest(&self) -> Option<&QuotaWindow> {
         let known = self.windows.iter().filter_map(|window| Some((window.remaining?, window)));
         known
             .min_by(|a, b| a.0.total_cmp(&b.0).then(b.1.resets_at.cmp(&a.1.resets_at)))
@@ -207,7 +207,7 @@ impl Pool {
     }
 }
 
-impl Window {
+impl QuotaWindow {
     pub fn has_reset(&self, now: Timestamp) -> bool {
         self.resets_at.is_some_and(|reset| reset <= now)
     }

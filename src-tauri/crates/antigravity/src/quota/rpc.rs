@@ -22,7 +22,7 @@ use tokio::net::TcpStream;
 use tokio::time::{Instant, sleep, timeout};
 use tokio_rustls::TlsConnector;
 
-use super::{Client, Reading, Server, answers};
+use super::{Client, QuotaReading, Server, answers};
 use crate::suspension::{self, Report};
 
 const SERVICE: &str = "/exa.language_server_pb.LanguageServerService";
@@ -48,7 +48,7 @@ struct ServerPort<'a> {
 
 /// What one server said. A suspended account may still be told its quota.
 pub struct ServerAnswer {
-    pub reading: perigee_base::Result<Reading>,
+    pub reading: perigee_base::Result<QuotaReading>,
     pub suspension: Option<Report>,
 }
 
@@ -73,7 +73,7 @@ impl Server {
                 continue;
             }
             let reading = match reading {
-                Some(reading) => Ok(Reading { clients: vec![self.client], ..reading }),
+                Some(reading) => Ok(QuotaReading { clients: vec![self.client], ..reading }),
                 None => Err(self.why_no_reading(&observed)),
             };
             return ServerAnswer { reading, suspension: observed.suspension };
@@ -97,7 +97,7 @@ impl Server {
         Problem::new(Code::QuotaUnknown, message, fix)
     }
 
-    async fn try_ports(&self, observed: &mut Observations) -> Option<Reading> {
+    async fn try_ports(&self, observed: &mut Observations) -> Option<QuotaReading> {
         let candidates = (self.ports.iter())
             .flat_map(|&port| [true, false].map(|tls| ServerPort { server: self, port, tls }));
         let mut open: FuturesUnordered<_> = candidates.map(ServerPort::probe).collect();
@@ -126,7 +126,7 @@ impl ServerPort<'_> {
         Some(self)
     }
 
-    async fn read(self, observed: &mut Observations) -> Option<Reading> {
+    async fn read(self, observed: &mut Observations) -> Option<QuotaReading> {
         let reading = self.read_quota(observed).await;
         if let Some(auth_status) = self.ask("GetAuthStatus", "{}", observed).await {
             let now = Timestamp::now();
@@ -160,7 +160,7 @@ impl ServerPort<'_> {
         None
     }
 
-    async fn read_quota(self, observed: &mut Observations) -> Option<Reading> {
+    async fn read_quota(self, observed: &mut Observations) -> Option<QuotaReading> {
         let summary =
             self.ask("RetrieveUserQuotaSummary", r#"{"forceRefresh":true}"#, observed).await;
         let user = self.ask("GetUserStatus", "{}", observed).await;
@@ -174,7 +174,7 @@ impl ServerPort<'_> {
                 now,
             ),
         };
-        (!best.pools.is_empty()).then_some(Reading {
+        (!best.pools.is_empty()).then_some(QuotaReading {
             source: best.source,
             pools: best.pools,
             ..user

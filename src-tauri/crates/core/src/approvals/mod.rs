@@ -3,5 +3,5 @@
 mod auto_accept;
 pub(crate) mod queue;
 
-pub use perigee_ralph::approval::{Approval, ApprovalKind, ApprovalState, Decider};
 pub use perigee_policy::{Decision, Verdict};
+pub use perigee_ralph::approval::{Approval, ApprovalKind, ApprovalState, Decider};

@@ -1,6 +1,6 @@
 //! Carries out auto-accept's moves in one window, logs them, and brings back a person's answer.
 
-use perigee_antigravity::panel::{Panel, Reading};
+use perigee_antigravity::panel::{Panel, PanelSnapshot};
 use perigee_base::Store;
 use perigee_ralph::approval::log::{self, Origin};
 use perigee_ralph::approval::{ApprovalEffects, PendingApproval, Reply, Ruling};
@@ -56,7 +56,7 @@ impl ApprovalQueue {
         &mut self,
         approval: ApprovalEffects,
         panel: &mut Panel,
-        seen: &Reading,
+        seen: &PanelSnapshot,
     ) -> Result<Option<Ruling>> {
         self.show(approval.ask.as_ref())?;
         let ruling = click_for_ruling(&approval, panel, seen).await;
@@ -96,7 +96,7 @@ impl ApprovalQueue {
 pub async fn click_for_ruling<'a>(
     approval: &'a ApprovalEffects,
     panel: &mut Panel,
-    seen: &Reading,
+    seen: &PanelSnapshot,
 ) -> Option<&'a Ruling> {
     let ruling = approval.ruling.as_ref()?;
     let Some(action) = &ruling.action else { return Some(ruling) };

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use futures::future::join_all;
-use perigee_antigravity::panel::{self, OfferKind, Panel, Reading, Window};
+use perigee_antigravity::panel::{self, OfferKind, Panel, PanelSnapshot, Window};
 use perigee_antigravity::{Endpoint, Request, app, suspension};
 use perigee_ralph::run::ledger;
 use serde::Serialize;
@@ -78,7 +78,7 @@ impl Perigee {
     pub(crate) async fn status_of(&self, window: &Window) -> Result<WindowStatus> {
         let (reading, problem) = match async { Panel::attach(window).await?.read().await }.await {
             Ok(reading) => (reading, None),
-            Err(problem) => (Reading::default(), Some(problem)),
+            Err(problem) => (PanelSnapshot::default(), Some(problem)),
         };
         let state = reading.state();
         let request = reading.offer(OfferKind::Permission).map(|offer| offer.request());

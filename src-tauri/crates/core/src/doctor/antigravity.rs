@@ -4,7 +4,7 @@ use perigee_antigravity::agy::print::ensure_usable;
 use perigee_antigravity::agy::{Agy, Backend};
 use perigee_antigravity::conversation;
 
-use super::{Finding, Health, DoctorInputs};
+use super::{DoctorInputs, Finding, Health};
 use crate::apps::WindowStatus;
 use crate::install::SetupState;
 use crate::traces::ShadowState;

@@ -92,7 +92,6 @@ pub fn unusable() -> Problem {
     )
 }
 
-
 /// The version of the `agy` that the IDE and the VS Code extension have downloaded.
 async fn version_of_editors_agy(folders: &Folders) -> Option<Version> {
     Agy { path: editors_agy(&folders.home) }.version().await.ok()

@@ -3,7 +3,7 @@
 use perigee_antigravity::panel::Overrides;
 use perigee_antigravity::wire::prices::Prices;
 
-use super::{Finding, Health, DoctorInputs, leftovers};
+use super::{DoctorInputs, Finding, Health, leftovers};
 use crate::runs::RunStatus;
 use crate::{Code, Problem, Result};
 

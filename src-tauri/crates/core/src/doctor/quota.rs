@@ -4,7 +4,7 @@ use jiff::SignedDuration;
 use perigee_quota::Current;
 use perigee_quota::hook::failures;
 
-use super::{Finding, Health, DoctorInputs};
+use super::{DoctorInputs, Finding, Health};
 use crate::quota::PartState;
 use crate::quota::QuotaSource;
 use crate::{Problem, Result};

@@ -8,7 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use perigee_antigravity::agy::Agy;
 use serde::{Deserialize, Serialize};
 
-use super::{DoctorCheck, Health, DoctorInputs};
+use super::{DoctorCheck, DoctorInputs, Health};
 use crate::{Folders, Perigee, Result, files};
 
 /// The checks that an update of Antigravity can break.

@@ -3,7 +3,7 @@
 use perigee_antigravity::agy::Version;
 use perigee_antigravity::known_versions;
 
-use super::{Finding, Health, DoctorInputs};
+use super::{DoctorInputs, Finding, Health};
 use crate::Result;
 
 pub struct InstalledProduct {

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use jiff::Timestamp;
 use perigee_antigravity::hooks::{Answer, EDITOR_HUB_VARIABLE, Invocation, SIGN_IN_VARIABLE};
-use perigee_antigravity::quota::{Pool, READING_VARIABLE, Reading, answers};
+use perigee_antigravity::quota::{Pool, QuotaReading, READING_VARIABLE, answers};
 use perigee_base::files;
 use perigee_quota::hook::{Overrides, failures};
 use perigee_quota::{plugin, record_if_new, words};
@@ -58,7 +58,7 @@ pub fn own_status_line(given: Option<String>) -> Option<Command> {
 }
 
 /// The reading that agy gave its status line.
-pub struct Pushed(Reading);
+pub struct Pushed(QuotaReading);
 
 impl Pushed {
     /// `None` until agy has fetched its quota.

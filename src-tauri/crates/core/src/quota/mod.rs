@@ -14,7 +14,9 @@ pub use perigee_quota::history::{Sample as QuotaSample, Series as QuotaSeries};
 pub use perigee_quota::plugin::{OriginalPlugin, PartState, PluginStatus};
 use perigee_quota::schedule::Attempts;
 pub use perigee_quota::schedule::Occasion;
-pub use perigee_quota::status::{QuotaAccount, QuotaGauge, QuotaPool, QuotaStatus, QuotaWindow};
+pub use perigee_quota::status::{
+    QuotaAccount, QuotaGauge, QuotaPool, QuotaStatus, QuotaWindowStatus,
+};
 pub use perigee_quota::suspension::Suspension;
 use perigee_quota::words::Clock;
 

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use perigee_antigravity::agy::{Agy, Version};
 use perigee_antigravity::quota::slash::{self, Reply};
 use perigee_antigravity::quota::{
-    Client, Reading, Server, ServerAnswer, Source, Span, activity, answers,
+    Client, QuotaReading, Server, ServerAnswer, Source, Span, activity, answers,
 };
 use perigee_antigravity::suspension::Report;
 use perigee_base::Lock;
@@ -65,7 +65,7 @@ impl Perigee {
         Current::mend_cache(self.store())?;
         // What another refresh read while this one waited will do, unless that one may have left
         // out agy and this one insists.
-        let is_new = |reading: &Reading| {
+        let is_new = |reading: &QuotaReading| {
             let will_do = match reading.source {
                 Source::Usage => true,
                 Source::StatusLine => false,
@@ -251,20 +251,20 @@ impl Refresh<'_> {
             self.attempts.credits_at = Some(Timestamp::now());
             let data = self.slash(agy, &version, "credits").await.unwrap_or_default();
             if let credits @ Some(_) = answers::credits(&data) {
-                record(store, Reading { credits, ..reading })?;
+                record(store, QuotaReading { credits, ..reading })?;
             }
         }
         Ok(true)
     }
 
-    async fn usage(&mut self, agy: &Agy) -> Result<(Reading, Version)> {
+    async fn usage(&mut self, agy: &Agy) -> Result<(QuotaReading, Version)> {
         let version = agy.version().await?;
         let data = self.slash(agy, &version, "usage").await?;
         let reading = answers::usage(&data, Timestamp::now()).ok_or_else(|| {
             let fix = "Run /usage in agy. If that shows quota, update Perigee.";
             Problem::new(Code::QuotaUnknown, "agy's /usage lists no quota.", fix)
         })?;
-        Ok((Reading { agy_version: Some(version.to_string()), ..reading }, version))
+        Ok((QuotaReading { agy_version: Some(version.to_string()), ..reading }, version))
     }
 
     async fn slash(&mut self, agy: &Agy, version: &Version, name: &str) -> Result<Value> {

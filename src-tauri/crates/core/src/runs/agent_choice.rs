@@ -1,7 +1,7 @@
 //! What can be said of a run's agent before the run begins.
 
 use perigee_acp::agent::{AcpAgent, AcpAgentConfig, Program};
-use perigee_antigravity::account_risk::WayIn;
+use perigee_antigravity::account_risk::AccessMethod;
 pub use perigee_antigravity::agy::Model as AgyModel;
 use perigee_antigravity::agy::print::{PrintMode, ensure_usable, permission_fix};
 use perigee_antigravity::agy::sign_in::is_offered_with_key;
@@ -95,8 +95,10 @@ impl Perigee {
 
     pub async fn run_defaults(&self) -> Result<RunDefaults> {
         let settings = self.settings()?.ralph;
-        let risk =
-            AccountRisk { window: WayIn::Window.notice(), headless: WayIn::Headless.notice() };
+        let risk = AccountRisk {
+            window: AccessMethod::Window.notice(),
+            headless: AccessMethod::Headless.notice(),
+        };
         Ok(RunDefaults {
             agent: self.usual_agent(&RunRequest::default()).await?,
             sign_in: settings.sign_in,

@@ -18,18 +18,18 @@ pub use agent_choice::{AccountRisk, AgentInfo, AgyModel, RunDefaults};
 pub use create::RunRequest;
 pub use current::Reach;
 pub use export::{ExportRequest, Exported};
-pub use perigee_base::settings::{MAX_ITERATIONS, SignIn};
-pub use perigee_ralph::check::{CheckResult, CheckStatus};
-pub use perigee_checkpoints::{FileDiff, UndoPlan, UndoRequest};
-pub use perigee_ralph::detect::{Commands, Suggestion, SuggestionKind};
 pub use perigee_base::git::uncommitted;
+pub use perigee_base::settings::{MAX_ITERATIONS, SignIn};
+pub use perigee_base::words::excerpt;
+pub use perigee_checkpoints::{FileDiff, UndoPlan, UndoRequest};
+pub use perigee_ralph::check::{CheckResult, CheckStatus};
+pub use perigee_ralph::detect::{Commands, Suggestion, SuggestionKind};
 pub use perigee_ralph::run::{
     AgentKind, Cost, IfPassing, Iteration, Note, Outcome, QuotaUse, Run, RunStatus, RunSummary,
     Until, Work,
 };
 pub use perigee_ralph::tasks::Task;
 pub use perigee_ralph::verify::Finding;
-pub use perigee_base::words::excerpt;
 pub use projects::{Project, check_command, detect};
 pub use receipt::{Receipt, Typical, words};
 pub use undo::Undo;

@@ -3,7 +3,7 @@
 use std::process::Stdio;
 use std::time::Duration;
 
-use perigee_antigravity::account_risk::WayIn;
+use perigee_antigravity::account_risk::AccessMethod;
 use perigee_antigravity::agy::last_words;
 use perigee_antigravity::agy::sign_in::{ApiKey, Credentials};
 use perigee_antigravity::environment::API_KEY_VARIABLE;
@@ -30,12 +30,16 @@ impl Perigee {
     /// Refuses a run on the user's Google sign-in until they have agreed. What is behind an agent's
     /// command shows only once it has started, so the ACP client decides that.
     pub(crate) fn ensure_account_risk_accepted(&self, spec: &RunSpec) -> Result<()> {
-        let way_in = match &spec.agent {
-            AgentSpec::Ide { .. } => WayIn::Window,
-            AgentSpec::Agy { sign_in: SignIn::Account } => WayIn::Headless,
+        let access_method = match &spec.agent {
+            AgentSpec::Ide { .. } => AccessMethod::Window,
+            AgentSpec::Agy { sign_in: SignIn::Account } => AccessMethod::Headless,
             AgentSpec::Agy { .. } | AgentSpec::Command(_) => return Ok(()),
         };
-        if self.settings()?.ralph.accept_account_risk { Ok(()) } else { Err(way_in.problem()) }
+        if self.settings()?.ralph.accept_account_risk {
+            Ok(())
+        } else {
+            Err(access_method.problem())
+        }
     }
 
     /// Refuses to resume a run whose sign-in the user has not agreed to, as one from before that

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
+use perigee_base::locks;
 use perigee_base::{Lock, blocking, process};
 use perigee_policy::Policy;
 use perigee_ralph::run::ledger::{self, Record, RequestedState};
 use perigee_ralph::run::{Step, prompt, turns};
-use perigee_base::locks;
 use perigee_ralph::tasks;
 use tokio::time::{Instant, sleep};
 

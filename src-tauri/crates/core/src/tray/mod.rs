@@ -16,5 +16,5 @@ pub use choices::{Choice, choices};
 pub use menu::{Row, menu};
 pub use notifications::{Notification, notifications};
 
-pub use snapshot::{Desktop, Icon, Snapshot};
 use snapshot::is_at_work;
+pub use snapshot::{Desktop, Icon, Snapshot};

@@ -7,7 +7,9 @@ use perigee_ralph::run::{RunStatus, RunSummary, Until};
 
 use super::Snapshot;
 use crate::apps::Product;
-use crate::quota::{QuotaAccount, QuotaGauge, QuotaPool, QuotaSource, QuotaStatus, QuotaWindow};
+use crate::quota::{
+    QuotaAccount, QuotaGauge, QuotaPool, QuotaSource, QuotaStatus, QuotaWindowStatus,
+};
 use crate::traces::{Shadow, ShadowState, ShadowStatus};
 
 pub const NOON: Timestamp = Timestamp::constant(1_798_200_000, 0);
@@ -66,7 +68,7 @@ pub fn with_request(command: &str) -> Snapshot {
 /// One account, `home`, with one window.
 pub fn with_quota(remaining: f64) -> Snapshot {
     let sentence = format!("Gemini, week: {:.0}% left, runs out Thursday", remaining * 100.0);
-    let window = QuotaWindow {
+    let window = QuotaWindowStatus {
         id: "gemini-weekly".to_owned(),
         name: "Gemini, week".to_owned(),
         span: None,

@@ -7,13 +7,13 @@ use perigee_ralph::run::{RunStatus, RunSummary};
 use serde::Serialize;
 use ts_rs::TS;
 
+use super::gauge::Gauge;
+use super::text;
 use crate::apps::AppStatus;
 use crate::preferences::Numbers;
 use crate::quota::PluginStatus;
 use crate::quota::QuotaStatus;
 use crate::traces::{Gap, ShadowStatus};
-use super::gauge::Gauge;
-use super::text;
 
 /// All that the tray knows at one moment.
 #[derive(Clone, Serialize, TS)]
@@ -165,8 +165,8 @@ fn needs_you(run: &RunSummary) -> bool {
 mod tests {
     use perigee_ralph::run::Outcome;
 
-    use crate::tray::samples::*;
     use super::*;
+    use crate::tray::samples::*;
 
     #[track_caller]
     fn check(snapshot: Snapshot, icon: Icon, tooltip: &str) {

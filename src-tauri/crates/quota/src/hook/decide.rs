@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use perigee_antigravity::hooks::{Answer, Event, Invocation};
-use perigee_antigravity::quota::{Pool, Reading, names_a_pool};
+use perigee_antigravity::quota::{Pool, QuotaReading, names_a_pool};
 use serde::{Deserialize, Serialize};
 
 use super::limits::Limits;
@@ -12,7 +12,7 @@ use crate::words;
 pub struct Call<'a> {
     pub event: Event,
     pub input: &'a Invocation,
-    pub reading: &'a Reading,
+    pub reading: &'a QuotaReading,
     pub limits: Limits,
     pub now: Timestamp,
 }
@@ -119,7 +119,7 @@ impl Call<'_> {
             && same_account
     }
 
-    fn stop(&self, pool: &Pool, known: &Reading) -> Answer {
+    fn stop(&self, pool: &Pool, known: &QuotaReading) -> Answer {
         let message = format!(
             "Perigee stopped this turn to keep your reserve of {}%. {}: {}.{} \
              Switch models, wait for the reset, or lower the reserve. /usage has the details.",
@@ -139,7 +139,7 @@ impl Call<'_> {
         }
     }
 
-    fn warning(&self, low: &[&Pool], is_active: bool, known: &Reading) -> String {
+    fn warning(&self, low: &[&Pool], is_active: bool, known: &QuotaReading) -> String {
         let threshold = self.limits.threshold;
         let mut lines = vec![format!(
             "[SYSTEM QUOTA WARNING] Quota is at or below {threshold}%, the threshold."
@@ -173,7 +173,7 @@ impl Call<'_> {
         text
     }
 
-    fn room(&self, known: &Reading) -> Option<String> {
+    fn room(&self, known: &QuotaReading) -> Option<String> {
         let floor = self.limits.threshold.max(self.limits.reserve).max(0.0);
         let pools = known.pools.iter().filter_map(|pool| Some((percent(pool)?, pool.name())));
         let (left, name) =

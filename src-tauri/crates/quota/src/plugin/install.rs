@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use perigee_antigravity::hooks::{Config, Feed, Launch, Places, Settings};
+use perigee_antigravity::hooks::{Config, Feed, Launch, PluginPaths, Settings};
 use perigee_base::journal::{self, Change};
 use perigee_base::settings::{self, QuotaSettings};
 use perigee_base::{Code, Folders, Os, Problem, Result, Store, files, process};
@@ -102,7 +102,8 @@ impl Plugin {
         let (script, command) = match self.launch.feed(&own) {
             Feed::Command(command) => (None, command),
             Feed::Script(text) => {
-                let from = |home: &Path| Feed::script_command(&Places::new(home).feed_script());
+                let from =
+                    |home: &Path| Feed::script_command(&PluginPaths::new(home).feed_script());
                 let command = from(&self.home).or_else(|| from(&short_name(&self.home)?));
                 let Some(command) = command else { return Ok(Vec::new()) };
                 (Some((self.places.feed_script(), text.into())), command)

@@ -7,7 +7,7 @@ mod tests;
 
 use std::path::{Path, PathBuf};
 
-use perigee_antigravity::hooks::{Config, Feed, Launch, Places, Settings};
+use perigee_antigravity::hooks::{Config, Feed, Launch, PluginPaths, Settings};
 use perigee_base::{Problem, Result, files};
 use serde::Serialize;
 use ts_rs::TS;
@@ -41,13 +41,13 @@ pub enum PartState {
 
 pub struct Plugin {
     home: PathBuf,
-    places: Places,
+    places: PluginPaths,
     launch: Launch,
 }
 
 impl Plugin {
     pub fn new(home: &Path, launch: Launch) -> Self {
-        Self { home: home.to_owned(), places: Places::new(home), launch }
+        Self { home: home.to_owned(), places: PluginPaths::new(home), launch }
     }
 
     /// Reads a few small files.
@@ -66,7 +66,7 @@ impl Plugin {
 
     fn hook_state(&self) -> Result<PartState> {
         let folder = self.places.plugin();
-        if !folder.join(Places::MANIFEST).exists() {
+        if !folder.join(PluginPaths::MANIFEST).exists() {
             return Ok(PartState::Missing);
         }
         if !self.config()?.is_on(&folder) {
@@ -74,7 +74,7 @@ impl Plugin {
         }
         for (name, text) in self.launch.plugin_files() {
             // The manifest differs by its version alone.
-            if name != Places::MANIFEST && read(&folder.join(name))? != text.as_bytes() {
+            if name != PluginPaths::MANIFEST && read(&folder.join(name))? != text.as_bytes() {
                 return Ok(PartState::Outdated);
             }
         }
@@ -110,11 +110,11 @@ impl Plugin {
 
 /// The status-line command that the user had before the feed was installed, if any.
 pub fn own_status_line(home: &Path) -> Option<String> {
-    let places = Places::new(home);
+    let places = PluginPaths::new(home);
     Feed::own_within(&settings(&places).ok()?.command(), &places)
 }
 
-fn settings(places: &Places) -> Result<Settings> {
+fn settings(places: &PluginPaths) -> Result<Settings> {
     Settings::parse(&places.settings(), &read(&places.settings())?)
 }
 

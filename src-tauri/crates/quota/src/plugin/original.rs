@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use perigee_antigravity::hooks::{Places, read_value};
+use perigee_antigravity::hooks::{PluginPaths, read_value};
 use perigee_base::{Code, Problem, Result};
 use serde::Serialize;
 use ts_rs::TS;
@@ -19,14 +19,14 @@ pub struct OriginalPlugin {
     pub threshold: Option<f64>,
 }
 
-pub fn find(places: &Places) -> Option<OriginalPlugin> {
+pub fn find(places: &PluginPaths) -> Option<OriginalPlugin> {
     let folder = places.all_plugins().iter().find_map(|plugins| find_in(plugins))?;
     Some(OriginalPlugin { threshold: configured_threshold(&folder).ok().flatten(), folder })
 }
 
 fn find_in(plugins: &Path) -> Option<PathBuf> {
     let is_original = |folder: &PathBuf| {
-        let manifest = folder.join(Places::MANIFEST);
+        let manifest = folder.join(PluginPaths::MANIFEST);
         (folder.ends_with(NAME) && manifest.exists())
             || read_value(&manifest).is_ok_and(|manifest| manifest["name"] == NAME)
     };
@@ -38,7 +38,7 @@ fn shelf(plugins: &Path) -> PathBuf {
     plugins.with_file_name("plugins-removed-by-perigee")
 }
 
-pub fn shelve(places: &Places) -> Result<()> {
+pub fn shelve(places: &PluginPaths) -> Result<()> {
     for plugins in places.all_plugins() {
         let Some(folder) = find_in(&plugins) else { continue };
         let shelved = moved(&folder, &shelf(&plugins));
@@ -57,7 +57,7 @@ pub fn shelve(places: &Places) -> Result<()> {
 }
 
 /// One that was installed again in the meantime stays, and so does its copy on the shelf.
-pub fn bring_back(places: &Places) -> Result<()> {
+pub fn bring_back(places: &PluginPaths) -> Result<()> {
     for plugins in places.all_plugins() {
         for shelved in folders_in(&shelf(&plugins)) {
             let folder = moved(&shelved, &plugins);

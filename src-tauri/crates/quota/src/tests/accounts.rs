@@ -4,12 +4,12 @@ use super::*;
 
 const WEEK: &str = "gemini-weekly";
 
-fn line(session: &str, minute: i64, windows: &[(&str, f64, i64)]) -> Reading {
+fn line(session: &str, minute: i64, windows: &[(&str, f64, i64)]) -> QuotaReading {
     let reading = reading(Source::StatusLine, Client::Cli, minute, windows);
-    Reading { session: Some(session.into()), ..of("a@x", reading) }
+    QuotaReading { session: Some(session.into()), ..of("a@x", reading) }
 }
 
-fn refusal(reason: &str, minute: i64, reset: i64) -> Option<Reading> {
+fn refusal(reason: &str, minute: i64, reset: i64) -> Option<QuotaReading> {
     let refusal =
         Refusal { reason: Some(reason.into()), resets_at: Some(at(reset)), ..Refusal::default() };
     answers::refusal(&refusal, "claude-opus", at(minute), None)

@@ -21,7 +21,8 @@ fn a_repeat_within_a_minute_does_not_open_the_store() {
     let folders = Folders::within(folder.path(), folder.path());
     let opens = |seconds, left| {
         let read_at = Timestamp::now() + SignedDuration::from_secs(seconds);
-        record_if_new(&folders, Reading { read_at, ..usage(0, &[("3p-5h", left, 90)]) }).unwrap();
+        record_if_new(&folders, QuotaReading { read_at, ..usage(0, &[("3p-5h", left, 90)]) })
+            .unwrap();
         std::fs::remove_dir_all(folders.locks()).is_ok()
     };
     let opened = [opens(0, 0.5), opens(0, 0.5), opens(0, 0.4), opens(61, 0.4)];

@@ -8,7 +8,7 @@ mod status;
 
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
-use perigee_antigravity::quota::{Client, Reading, Source, answers};
+use perigee_antigravity::quota::{Client, QuotaReading, Source, answers};
 use perigee_base::{Folders, Store};
 use serde_json::{Map, json};
 
@@ -29,21 +29,26 @@ fn clock(minutes: i64) -> Clock {
 }
 
 /// Windows are an id, the fraction left and the minute of the reset.
-fn reading(source: Source, client: Client, minute: i64, windows: &[(&str, f64, i64)]) -> Reading {
+fn reading(
+    source: Source,
+    client: Client,
+    minute: i64,
+    windows: &[(&str, f64, i64)],
+) -> QuotaReading {
     let bucket = |&(id, left, reset): &(&str, f64, i64)| {
         (id.to_owned(), json!({ "remaining_fraction": left, "reset_time": at(reset) }))
     };
     let quota: Map<_, _> = windows.iter().map(bucket).collect();
     let read = answers::status_line(&json!({ "quota": quota }), at(minute)).unwrap();
-    Reading { source, clients: vec![client], ..read }
+    QuotaReading { source, clients: vec![client], ..read }
 }
 
-fn usage(minute: i64, windows: &[(&str, f64, i64)]) -> Reading {
+fn usage(minute: i64, windows: &[(&str, f64, i64)]) -> QuotaReading {
     reading(Source::Usage, Client::Cli, minute, windows)
 }
 
-fn of(email: &str, reading: Reading) -> Reading {
-    Reading { account: Some(email.into()), ..reading }
+fn of(email: &str, reading: QuotaReading) -> QuotaReading {
+    QuotaReading { account: Some(email.into()), ..reading }
 }
 
 struct Scene {
@@ -58,7 +63,7 @@ impl Scene {
         Self { store, _folder: folder }
     }
 
-    fn record(&self, reading: Reading) -> &Self {
+    fn record(&self, reading: QuotaReading) -> &Self {
         crate::record::record_by(&self.store, || reading.read_at, reading.clone()).unwrap();
         self
     }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use perigee_antigravity::Request;
-use perigee_antigravity::panel::{Action, Offer, OfferKind, PanelState, Reading};
+use perigee_antigravity::panel::{Action, Offer, OfferKind, PanelSnapshot, PanelState};
 use perigee_policy::{AgentLocation, Decision, Policy, Verdict};
 
 use super::{ApprovalKind, Decider};
@@ -104,7 +104,7 @@ impl Acceptor {
 
     pub fn step(
         &mut self,
-        reading: &Reading,
+        reading: &PanelSnapshot,
         reply: Option<&Reply>,
         now: Duration,
     ) -> ApprovalEffects {
@@ -181,7 +181,7 @@ impl Acceptor {
     }
 
     /// Whether the error in `reading` is going to be retried.
-    pub fn will_retry(&self, reading: &Reading) -> bool {
+    pub fn will_retry(&self, reading: &PanelSnapshot) -> bool {
         reading.turn_state() == PanelState::Error
             && reading.suspension.is_none()
             && reading.offer(OfferKind::Retry).is_some()
@@ -198,7 +198,7 @@ impl Acceptor {
     }
 
     /// The most pressing thing in the panel: ruled on, or in need of a person.
-    fn consider(&mut self, reading: &Reading) -> Option<Result<Ruling, PendingApproval>> {
+    fn consider(&mut self, reading: &PanelSnapshot) -> Option<Result<Ruling, PendingApproval>> {
         if let Some(offer) = reading.offer(OfferKind::Permission) {
             let (key, requests) = (offer.key.clone(), vec![offer.request()]);
             return self.judge(&PermissionRequest { key, requests, can_allow: offer.can_allow });
@@ -284,7 +284,7 @@ impl Acceptor {
         ApprovalEffects { ruling, ask: Some(ask) }
     }
 
-    fn retry(&mut self, reading: &Reading, now: Duration) -> Option<Ruling> {
+    fn retry(&mut self, reading: &PanelSnapshot, now: Duration) -> Option<Ruling> {
         let is_idle = reading.turn_state() == PanelState::Idle;
         self.idle_since = is_idle.then(|| self.idle_since.unwrap_or(now));
         if self.patience.is_none() && self.idle_since.is_some_and(|at| now - at >= RECOVERED_AFTER)

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
-use perigee_antigravity::quota::{Pool, Reading, Window, pools_of_model, refusal};
+use perigee_antigravity::quota::{Pool, QuotaReading, QuotaWindow, pools_of_model, refusal};
 use perigee_base::{Code, Problem, Result};
 use serde::{Deserialize, Serialize};
 
@@ -21,7 +21,7 @@ const LONGEST_BACK_OFF: Duration = Duration::from_secs(600);
 #[derive(Clone, Debug, Default)]
 pub struct BudgetInputs {
     /// Of the account that the agent is signed in to.
-    pub reading: Option<Reading>,
+    pub reading: Option<QuotaReading>,
     /// The model of the run's latest call, where that is known.
     pub seen_model: Option<String>,
     /// Why the latest attempt to read the quota failed.
@@ -144,7 +144,7 @@ impl BudgetState {
         &mut self,
         spec: &RunSpec,
         inputs: &BudgetInputs,
-        reading: Option<&Reading>,
+        reading: Option<&QuotaReading>,
         now: Timestamp,
     ) -> Result<Option<Hold>> {
         let other = spec.fallback_model.as_ref().map(|_| !self.on_fallback);
@@ -182,7 +182,7 @@ impl BudgetState {
         &self,
         spec: &RunSpec,
         inputs: &BudgetInputs,
-        reading: Option<&Reading>,
+        reading: Option<&QuotaReading>,
         fallback: bool,
         now: Timestamp,
     ) -> Option<Shortage> {
@@ -209,7 +209,7 @@ impl BudgetState {
         &self,
         spec: &RunSpec,
         inputs: &BudgetInputs,
-        reading: Option<&'a Reading>,
+        reading: Option<&'a QuotaReading>,
         fallback: bool,
     ) -> Vec<&'a Pool> {
         let Some(reading) = reading else { return Vec::new() };
@@ -229,8 +229,9 @@ impl BudgetState {
 /// A pool is back when the last of its low windows has reset.
 fn at_reserve(pool: &Pool, reserve: f64) -> Option<Shortage> {
     // The sources give single precision.
-    let is_low =
-        |window: &&Window| window.remaining.is_some_and(|left| left * 100.0 <= reserve * 1.000_001);
+    let is_low = |window: &&QuotaWindow| {
+        window.remaining.is_some_and(|left| left * 100.0 <= reserve * 1.000_001)
+    };
     let low = pool.windows.iter().filter(is_low);
     let last = low.max_by_key(|window| window.resets_at.unwrap_or(Timestamp::MAX))?;
     let why = match last.remaining? * 100.0 {

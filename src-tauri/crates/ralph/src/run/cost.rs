@@ -4,7 +4,7 @@ use std::iter::Sum;
 
 use jiff::{SignedDuration, Timestamp};
 use perigee_antigravity::conversation::{Conversation, Kind};
-use perigee_antigravity::quota::{Reading, Span};
+use perigee_antigravity::quota::{QuotaReading, Span};
 use perigee_antigravity::wire::Tally;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -59,10 +59,10 @@ pub struct Level {
 }
 
 impl Level {
-    pub(super) fn all(reading: Option<&Reading>, now: Timestamp) -> Vec<Self> {
-        let windows = reading.into_iter().flat_map(Reading::windows).map(|(_, window)| window);
+    pub(super) fn all(reading: Option<&QuotaReading>, now: Timestamp) -> Vec<Self> {
+        let windows = reading.into_iter().flat_map(QuotaReading::windows).map(|(_, window)| window);
         let fresh = windows.filter(|window| now.duration_since(window.read_at) < FRESH);
-        let level = |window: &perigee_antigravity::quota::Window| {
+        let level = |window: &perigee_antigravity::quota::QuotaWindow| {
             let (remaining, resets_at) = (window.remaining?, window.resets_at);
             Some(Self { window: window.id.clone(), remaining, resets_at })
         };
@@ -74,7 +74,7 @@ impl QuotaUse {
     /// The quota that a turn used.
     ///
     /// `None` unless `after` was read once the turn had `ended`, and no window reset on the way.
-    pub fn between(before: &[Level], after: &Reading, ended: Timestamp) -> Option<Vec<Self>> {
+    pub fn between(before: &[Level], after: &QuotaReading, ended: Timestamp) -> Option<Vec<Self>> {
         let mut uses = Vec::new();
         let mut is_measured = false;
         for (pool, window) in after.windows().filter(|(_, window)| window.read_at >= ended) {

@@ -2,7 +2,7 @@
 //! tries again, and then ends.
 
 use jiff::{SignedDuration, Timestamp};
-use perigee_antigravity::quota::{Pool, Window};
+use perigee_antigravity::quota::{Pool, QuotaWindow};
 use perigee_base::{Code, Problem, Result};
 
 use super::budget::back_off;
@@ -18,7 +18,7 @@ impl BudgetState {
     /// Whether each of these pools that has a figure was read lately, and after the last turn.
     /// A reading from the future was taken before the clock was set back, so its age is not known.
     pub(super) fn is_freshly_read(&self, pools: &[&Pool], now: Timestamp) -> bool {
-        let is_fresh = |window: &Window| {
+        let is_fresh = |window: &QuotaWindow| {
             window.remaining.is_some()
                 && !window.reset_unseen(now)
                 && (SignedDuration::ZERO..=FRESH_FOR).contains(&now.duration_since(window.read_at))

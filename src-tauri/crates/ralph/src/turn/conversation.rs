@@ -1,6 +1,6 @@
 //! What a run knows of its conversation, and how it tells it from the user's others.
 
-use perigee_antigravity::panel::Reading;
+use perigee_antigravity::panel::PanelSnapshot;
 use serde::{Deserialize, Serialize};
 
 use crate::run::Sent;
@@ -57,7 +57,7 @@ pub(super) struct LastReading {
 
 impl LastReading {
     /// All that there is to go by in the Agent Manager, which shows no title either.
-    fn is_continued_by(&self, reading: &Reading) -> bool {
+    fn is_continued_by(&self, reading: &PanelSnapshot) -> bool {
         let answers = self.answer.as_ref().zip(reading.answer.as_ref());
         self.working && (reading.working || answers.is_some_and(|(old, new)| new.starts_with(old)))
     }
@@ -78,7 +78,12 @@ impl ConversationState {
     ///
     /// `last` is what that conversation showed last. Most panels give no id, and unload old
     /// messages, so a long turn can show none of our markers.
-    pub(super) fn is_showing(&self, run: &str, reading: &Reading, last: &LastReading) -> bool {
+    pub(super) fn is_showing(
+        &self,
+        run: &str,
+        reading: &PanelSnapshot,
+        last: &LastReading,
+    ) -> bool {
         let place = &reading.place;
         let ids = self.known.as_ref().and_then(|known| known.id.as_ref()).zip(place.id.as_ref());
         if let Some((ours, shown)) = ids {
@@ -103,7 +108,7 @@ impl ConversationState {
     }
 
     /// Notes what identifies the conversation that is showing, which must be ours.
-    pub(super) fn learn(&mut self, reading: &Reading) {
+    pub(super) fn learn(&mut self, reading: &PanelSnapshot) {
         let (known, place) = (self.known.get_or_insert_default(), &reading.place);
         known.id = place.id.clone().or(known.id.take());
         known.title.clone_from(&place.title);

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use perigee_antigravity::panel::{Action, Generation, PanelState, Reading, names_project};
+use perigee_antigravity::panel::{Action, Generation, PanelSnapshot, PanelState, names_project};
 use perigee_base::{Code, Problem, redact};
 
 use super::sending::{MAX_TRIES, NextTry, REACTION};
@@ -21,7 +21,12 @@ const SENDING: &str = "Sending the prompt.";
 
 impl Turn {
     /// Before the run has a conversation: gets an empty one in the right project, then delivers.
-    pub(super) fn open(&mut self, reading: &Reading, reply: Option<&Reply>, now: Duration) -> Next {
+    pub(super) fn open(
+        &mut self,
+        reading: &PanelSnapshot,
+        reply: Option<&Reply>,
+        now: Duration,
+    ) -> Next {
         let place = &reading.place;
         if self.conversation.delivery != Delivery::NotYet {
             return if place.blank && !reading.working {
@@ -90,7 +95,7 @@ impl Turn {
     }
 
     /// A long first turn can push its own prompt out of view before it is seen.
-    pub(super) fn was_just_opened(&self, reading: &Reading, now: Duration) -> bool {
+    pub(super) fn was_just_opened(&self, reading: &PanelSnapshot, now: Duration) -> bool {
         self.conversation.known.is_none()
             && self.sending.clicked_at.is_some_and(|at| now - at < REACTION)
             && !reading.place.blank
@@ -98,7 +103,7 @@ impl Turn {
     }
 
     /// Looks in our conversation for proof that the prompt has arrived.
-    pub(super) fn confirm(&mut self, reading: &Reading) {
+    pub(super) fn confirm(&mut self, reading: &PanelSnapshot) {
         let place = &reading.place;
         let is_shown = place.messages.iter().any(|message| message.starts_with(&self.marker));
         let is_answered = match &self.conversation.delivery {
@@ -117,7 +122,7 @@ impl Turn {
 
     pub(super) fn deliver(
         &mut self,
-        reading: &Reading,
+        reading: &PanelSnapshot,
         reply: Option<&Reply>,
         now: Duration,
     ) -> Next {
@@ -164,7 +169,7 @@ impl Turn {
     }
 
     /// A run that ended between pasting and sending has left a prompt that is out of date by now.
-    fn make_room(&mut self, reading: &Reading, now: Duration) -> Next {
+    fn make_room(&mut self, reading: &PanelSnapshot, now: Duration) -> Next {
         let left = reading.draft.as_deref().and_then(|draft| Sent::of(draft, &self.run));
         let left = left.map(|sent| sent.marker(&self.run)).filter(|left| *left != self.marker);
         match left.map(|left| (left, self.sending.discarding.next(now))) {
@@ -178,7 +183,7 @@ impl Turn {
         }
     }
 
-    fn send(&mut self, reading: &Reading, now: Duration) -> Next {
+    fn send(&mut self, reading: &PanelSnapshot, now: Duration) -> Next {
         self.conversation.delivery = Delivery::Clicked { progress: reading.progress.clone() };
         self.sending.clicks += 1;
         self.sending.clicked_at = Some(now);
@@ -200,7 +205,7 @@ impl Turn {
         self.sending.clicked_at = None;
     }
 
-    fn holds_prompt(&self, reading: &Reading) -> bool {
+    fn holds_prompt(&self, reading: &PanelSnapshot) -> bool {
         reading.draft.as_ref().is_some_and(|draft| draft.starts_with(&self.marker))
     }
 }

@@ -16,7 +16,7 @@ mod watch_state;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use perigee_antigravity::panel::{Action, PanelState, Reading, Suspension, unknown_panel};
+use perigee_antigravity::panel::{Action, PanelSnapshot, PanelState, Suspension, unknown_panel};
 use perigee_antigravity::suspension;
 use perigee_base::Problem;
 
@@ -89,7 +89,7 @@ impl Turn {
 
     pub fn step(
         &mut self,
-        sight: Result<&Reading, &Problem>,
+        sight: Result<&PanelSnapshot, &Problem>,
         reply: Option<&Reply>,
         now: Duration,
     ) -> Next {
@@ -163,19 +163,19 @@ impl Turn {
         self.acceptor.forget_pending_approval();
     }
 
-    pub fn is_ours(&self, reading: &Reading) -> bool {
+    pub fn is_ours(&self, reading: &PanelSnapshot) -> bool {
         self.conversation.is_showing(&self.run, reading, &self.watch.last)
     }
 
     /// Whether the agent has gone on since the turn seemed to end.
-    pub fn has_resumed(&self, reading: &Reading) -> bool {
+    pub fn has_resumed(&self, reading: &PanelSnapshot) -> bool {
         let has_new_answer = reading.answer.is_some() && reading.answer != self.watch.last.answer;
         self.is_ours(reading) && (is_active(reading) || has_new_answer)
     }
 
     /// For a reading of the run's conversation. Until the prompt has arrived, its latest turn is
     /// an older one, and the account may have been restored since.
-    fn has_met_suspension(&self, reading: &Reading) -> bool {
+    fn has_met_suspension(&self, reading: &PanelSnapshot) -> bool {
         match reading.suspension {
             Some(Suspension::Notice) => true,
             Some(Suspension::InTurn) => self.conversation.delivery == Delivery::Arrived,
@@ -195,7 +195,7 @@ impl Turn {
 }
 
 /// Whether a turn is under way, be it working or waiting for a click.
-pub fn is_active(reading: &Reading) -> bool {
+pub fn is_active(reading: &PanelSnapshot) -> bool {
     use PanelState::{Approval, Busy, Plan, Question};
     matches!(reading.turn_state(), Busy | Approval | Question | Plan)
 }

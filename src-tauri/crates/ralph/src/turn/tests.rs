@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use perigee_antigravity::panel::{Action, Offer, OfferKind, Place, Reading, Suspension, Trouble};
+use perigee_antigravity::panel::{
+    Action, Offer, OfferKind, PanelSnapshot, ShownConversation, Suspension, Trouble,
+};
 use perigee_base::settings::{AcceptSettings, LoopSettings};
 use perigee_base::{Code, Os, Problem};
 use perigee_policy::Policy;
@@ -18,7 +20,7 @@ const MINUTE: f64 = 60.0;
 /// A panel that does as it is told, unless a test says otherwise.
 struct Stage {
     turn: Turn,
-    panel: Reading,
+    panel: PanelSnapshot,
     connected: bool,
     deaf_to_send: bool,
     reply: Option<Reply>,
@@ -29,13 +31,22 @@ struct Stage {
     result: Option<Result<TurnEnd, Problem>>,
 }
 
-fn blank() -> Reading {
-    Reading { ready: true, place: Place { blank: true, ..Place::default() }, ..Reading::default() }
+fn blank() -> PanelSnapshot {
+    PanelSnapshot {
+        ready: true,
+        place: ShownConversation { blank: true, ..ShownConversation::default() },
+        ..PanelSnapshot::default()
+    }
 }
 
-fn conversation(title: &str, messages: &[&str]) -> Place {
+fn conversation(title: &str, messages: &[&str]) -> ShownConversation {
     let messages = messages.iter().map(|&message| message.to_owned()).collect();
-    Place { title: Some(title.into()), messages, opener_shown: true, ..Place::default() }
+    ShownConversation {
+        title: Some(title.into()),
+        messages,
+        opener_shown: true,
+        ..ShownConversation::default()
+    }
 }
 
 fn turn_from(progress: &Progress) -> Turn {
@@ -53,7 +64,7 @@ fn turn_from(progress: &Progress) -> Turn {
 }
 
 impl Stage {
-    fn new(panel: Reading) -> Self {
+    fn new(panel: PanelSnapshot) -> Self {
         let progress = Progress { iteration: 1, ..Progress::default() };
         Self {
             turn: turn_from(&progress),
@@ -118,7 +129,7 @@ impl Stage {
                 let mut place = conversation("Ours", &[&text]);
                 place.messages.splice(0..0, self.panel.place.messages.clone());
                 self.panel =
-                    Reading { place, background: self.panel.background.clone(), ..blank() };
+                    PanelSnapshot { place, background: self.panel.background.clone(), ..blank() };
             }
             Some(Action::Stop) => self.panel.working = false,
             _ => {}
@@ -235,20 +246,21 @@ fn an_unknown_panel_or_a_lost_connection_never_ends_a_turn_well() {
 
 #[test]
 fn the_users_conversation_and_draft_are_waited_for_and_left_alone() {
-    let theirs = Reading { place: conversation("Theirs", &["Hello"]), working: true, ..blank() };
+    let theirs =
+        PanelSnapshot { place: conversation("Theirs", &["Hello"]), working: true, ..blank() };
     let mut stage = Stage::new(theirs.clone());
     stage
         .offer(OfferKind::Permission, "ls")
         .wait(60.0 * MINUTE)
         .is(RunStatus::Waiting, "in another conversation");
-    stage.panel = Reading { working: false, draft: Some("mine".into()), ..theirs.clone() };
+    stage.panel = PanelSnapshot { working: false, draft: Some("mine".into()), ..theirs.clone() };
     stage.wait(60.0 * MINUTE).is(RunStatus::Waiting, "draft");
     assert!(stage.actions.is_empty() && stage.rulings.is_empty());
 
     stage.panel.draft = None;
     assert_eq!(stage.wait(1.0).sends(), 1);
     assert!(matches!(stage.actions[0], Action::NewConversation { .. }));
-    stage.panel = Reading { working: false, answer: Some("DONE".into()), ..theirs };
+    stage.panel = PanelSnapshot { working: false, answer: Some("DONE".into()), ..theirs };
     stage.wait(60.0 * MINUTE).is(RunStatus::Waiting, "Another conversation");
 }
 
@@ -267,7 +279,7 @@ fn our_conversation_is_known_with_its_messages_unloaded_but_not_by_its_title_alo
 
 #[test]
 fn with_no_title_either_only_an_unbroken_turn_is_known_for_ours() {
-    let untitled = Place::default();
+    let untitled = ShownConversation::default();
     let mut stage = Stage::working();
     stage.panel.place.title = None;
     stage.wait(1.0).panel.place = untitled;
@@ -279,7 +291,8 @@ fn with_no_title_either_only_an_unbroken_turn_is_known_for_ours() {
 
 #[test]
 fn an_old_plan_that_nobody_answered_does_not_keep_a_run_from_starting() {
-    let mut stage = Stage::new(Reading { place: conversation("Theirs", &["Plan it"]), ..blank() });
+    let mut stage =
+        Stage::new(PanelSnapshot { place: conversation("Theirs", &["Plan it"]), ..blank() });
     assert_eq!(stage.offer(OfferKind::Plan, "Plan").wait(1.0).sends(), 1);
     assert_eq!(stage.rulings, []);
 }
@@ -426,7 +439,8 @@ fn nothing_is_sent_under_the_notice_of_a_suspension() {
 
 #[test]
 fn a_suspension_in_an_older_turn_does_not_stop_a_restored_account() {
-    let mut stage = Stage::new(Reading { place: conversation("Theirs", &["Hello"]), ..blank() });
+    let mut stage =
+        Stage::new(PanelSnapshot { place: conversation("Theirs", &["Hello"]), ..blank() });
     stage.fail(false).panel.suspension = Some(Suspension::InTurn);
     assert_eq!(stage.wait(1.0).sends(), 1);
 

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use perigee_antigravity::agy::is_overload;
-use perigee_antigravity::panel::{Action, PanelState, Reading, Trouble};
+use perigee_antigravity::panel::{Action, PanelSnapshot, PanelState, Trouble};
 use perigee_base::words::{excerpt, span};
 use perigee_base::{Code, Problem, redact};
 use regex::Regex;
@@ -33,7 +33,7 @@ impl Turn {
     /// The orders for as long as the agent works or something waits for a decision.
     pub(super) fn attend(
         &mut self,
-        reading: &Reading,
+        reading: &PanelSnapshot,
         reply: Option<&Reply>,
         now: Duration,
     ) -> Option<TurnEffects> {
@@ -70,7 +70,7 @@ impl Turn {
         Some(TurnEffects { approval: Some(approval), ..effects })
     }
 
-    fn stop(&mut self, reading: &Reading, now: Duration) -> TurnEffects {
+    fn stop(&mut self, reading: &PanelSnapshot, now: Duration) -> TurnEffects {
         if self.watch.stopping.is_none() {
             let step = reading.last_step.as_deref().unwrap_or("nothing");
             self.watch.note(format!(
@@ -97,7 +97,7 @@ impl Turn {
     }
 
     /// The panel looks finished. The turn ends if it stays so.
-    pub(super) fn settle(&mut self, reading: &Reading, now: Duration) -> Next {
+    pub(super) fn settle(&mut self, reading: &PanelSnapshot, now: Duration) -> Next {
         let limits = self.limits;
         let quiet = now - *self.watch.quiet_since.get_or_insert(now);
         let without_news = self.watch.without_news(now);
@@ -148,7 +148,11 @@ impl Turn {
         Next::End(TurnEnd::new(reading.answer.as_deref(), failure, self.watch.notes.clone()))
     }
 
-    fn wait_for_background(&mut self, reading: &Reading, quiet: Duration) -> Option<TurnEffects> {
+    fn wait_for_background(
+        &mut self,
+        reading: &PanelSnapshot,
+        quiet: Duration,
+    ) -> Option<TurnEffects> {
         const SUBAGENTS: &str = "subagents";
         let background = &reading.background;
         let tasks = background.tasks.iter().filter(|task| !SERVER.is_match(task));

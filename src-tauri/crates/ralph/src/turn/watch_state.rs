@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use perigee_antigravity::panel::Reading;
+use perigee_antigravity::panel::PanelSnapshot;
 use perigee_base::redact;
 
 use super::conversation::LastReading;
@@ -38,14 +38,14 @@ impl WatchState {
         self.active_at.is_some_and(|at| now - at < time)
     }
 
-    pub(super) fn observe(&mut self, reading: &Reading, now: Duration) {
+    pub(super) fn observe(&mut self, reading: &PanelSnapshot, now: Duration) {
         if self.news_at.is_none() || reading.progress != self.last.progress {
             self.news_at = Some(now);
         }
         if reading.answer != self.last.answer {
             self.quiet_since = None;
         }
-        let Reading { progress, answer, working, .. } = reading.clone();
+        let PanelSnapshot { progress, answer, working, .. } = reading.clone();
         self.last = LastReading { progress, answer, working };
     }
 

@@ -90,7 +90,7 @@ fn json_or_text(text: &str) -> Value {
 
 /// The reverse of [`hex::encode`], for bytes that are not text.
 pub fn from_hex(text: &str) -> Option<Vec<u8>> {
-    let digit = |c: &u8| char::from(*c).to_digit(16).filter(|_| !c.is_ascii_uppercase());
+    let digit = |c: &u8| if c.is_ascii_uppercase() { None } else { char::from(*c).to_digit(16) };
     let byte = |pair: &[u8]| u8::try_from(digit(pair.first()?)? << 4 | digit(pair.get(1)?)?).ok();
     let bytes: Vec<u8> = text.as_bytes().chunks(2).map(byte).collect::<Option<_>>()?;
     std::str::from_utf8(&bytes).is_err().then_some(bytes)

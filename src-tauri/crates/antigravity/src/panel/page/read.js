@@ -1,4 +1,4 @@
-// One reading of the panel. `reading.rs` has the other end.
+// One reading of the panel. `snapshot.rs` has the other end.
 /* exported read */
 
 const MAX_ANSWER = 60_000;

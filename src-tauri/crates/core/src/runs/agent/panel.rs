@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
-use perigee_antigravity::panel::{OfferKind, PanelState, Reading};
+use perigee_antigravity::panel::{OfferKind, PanelSnapshot, PanelState};
 use perigee_base::Result;
 use perigee_ralph::approval::Acceptor;
 use perigee_ralph::run::{Limits, RunStatus};
@@ -140,7 +140,7 @@ impl AgentConnection for PanelDriver {
 /// Carries out what the turn has decided on seeing `reading`.
 async fn apply(
     effects: TurnEffects,
-    reading: Option<Reading>,
+    reading: Option<PanelSnapshot>,
     turn: &mut Turn,
     window: &mut WindowConnection,
     sink: &mut dyn EventSink,

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use perigee_antigravity::panel::{Action, OfferKind, Panel, PanelState, Reading};
+use perigee_antigravity::panel::{Action, OfferKind, Panel, PanelSnapshot, PanelState};
 use perigee_ralph::turn::{Turn, is_active};
 use tokio::time::sleep;
 
@@ -48,12 +48,12 @@ pub async fn stop(
 }
 
 /// Whether the agent is at work. A plan that waits for Proceed does nothing by itself.
-fn is_working(reading: &Reading) -> bool {
+fn is_working(reading: &PanelSnapshot) -> bool {
     is_active(reading) && (reading.working || reading.turn_state() != PanelState::Plan)
 }
 
 /// Returns whether Stop may have been clicked.
-async fn click_stop(panel: &mut Panel, reading: &Reading) -> bool {
+async fn click_stop(panel: &mut Panel, reading: &PanelSnapshot) -> bool {
     if panel.act(reading, &Action::Stop).await != Ok(false) {
         return true;
     }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use perigee_antigravity::panel::{self, Panel, PanelState, Reading, Remembered};
+use perigee_antigravity::panel::{self, Panel, PanelSnapshot, PanelState, Remembered};
 use perigee_base::locks;
 use perigee_base::{Lock, Result};
 use perigee_ralph::run::RunWindow;
@@ -45,7 +45,7 @@ impl WindowConnection {
     }
 
     /// Reads the panel. After a restart of Antigravity, `sink` hears of the new window.
-    pub async fn read(&mut self, sink: &mut dyn EventSink) -> Result<Reading> {
+    pub async fn read(&mut self, sink: &mut dyn EventSink) -> Result<PanelSnapshot> {
         let mut panel = match self.panel.take() {
             Some(panel) => panel,
             None => self.attach(sink).await?,

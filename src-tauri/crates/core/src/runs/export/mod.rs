@@ -11,8 +11,8 @@ use prost::Message;
 use rusqlite::params;
 use serde::Serialize;
 
-pub use self::request::ExportRequest;
 use self::collector::{Collector, Delivery};
+pub use self::request::ExportRequest;
 use crate::runs::RunSummary;
 use crate::{Code, Perigee, Problem, Result};
 

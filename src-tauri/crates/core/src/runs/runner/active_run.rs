@@ -53,8 +53,10 @@ impl ActiveRun {
 
     pub fn acceptor(&self) -> Acceptor {
         let project = self.spec.has_local_files().then(|| self.spec.dir.clone());
-        let location =
-            AgentLocation { run: self.own_work.clone(), ..agent_location(self.perigee.folders(), project) };
+        let location = AgentLocation {
+            run: self.own_work.clone(),
+            ..agent_location(self.perigee.folders(), project)
+        };
         Acceptor::new(self.policy.clone(), location, Some(self.limits().patience))
     }
 

@@ -1,7 +1,7 @@
 //! Reads the quota between turns, and records how much of it each has used.
 
 use jiff::{SignedDuration, Timestamp};
-use perigee_antigravity::quota::{Client, Reading};
+use perigee_antigravity::quota::{Client, QuotaReading};
 use perigee_base::{Code, Problem, Result};
 use perigee_quota::Current;
 use perigee_ralph::run::{BudgetInputs, Cost, QuotaUse, Spending, turns};
@@ -112,7 +112,7 @@ fn record_use_since(run: &mut ActiveRun, ended: Timestamp) -> Result<bool> {
     Ok(true)
 }
 
-fn latest_reading(run: &ActiveRun) -> Result<Option<Reading>> {
+fn latest_reading(run: &ActiveRun) -> Result<Option<QuotaReading>> {
     if !run.spec.spends_quota() {
         return Ok(None);
     }

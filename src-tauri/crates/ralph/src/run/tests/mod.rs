@@ -5,7 +5,7 @@ mod safeguards;
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
-use perigee_antigravity::quota::{Reading, Source, Window};
+use perigee_antigravity::quota::{QuotaReading, QuotaWindow, Source};
 use perigee_base::{Code, Problem};
 use perigee_checkpoints::{FileChange, FileChangeKind};
 
@@ -143,7 +143,7 @@ impl Stage {
     fn left(&mut self, pools: &str) {
         let window = |text: &str| {
             let [pool, left, reset] = text.split(' ').collect::<Vec<_>>()[..] else { panic!() };
-            let window = Window {
+            let window = QuotaWindow {
                 id: format!("{pool}-5h"),
                 span: None,
                 remaining: Some(f64::from(left.parse::<f32>().unwrap() / 100.0)),
@@ -155,7 +155,7 @@ impl Stage {
             (pool.to_owned(), window)
         };
         self.inputs.reading =
-            Some(Reading::new(Source::Usage, self.now, pools.split(", ").map(window)));
+            Some(QuotaReading::new(Source::Usage, self.now, pools.split(", ").map(window)));
     }
 
     /// Reads the same figures again. A window whose reset has passed is full.
@@ -167,14 +167,14 @@ impl Stage {
             return;
         };
         let windows = reading.windows().map(|(pool, window)| {
-            let mut window = Window { read_at: self.now, ..window.clone() };
+            let mut window = QuotaWindow { read_at: self.now, ..window.clone() };
             if window.has_reset(self.now) {
                 window.remaining = Some(1.0);
                 window.resets_at = None;
             }
             (pool.id.clone(), window)
         });
-        self.inputs.reading = Some(Reading::new(Source::Usage, self.now, windows));
+        self.inputs.reading = Some(QuotaReading::new(Source::Usage, self.now, windows));
     }
 
     /// All that is decided must survive the store.

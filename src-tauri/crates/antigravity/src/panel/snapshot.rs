@@ -35,14 +35,14 @@ pub enum PanelState {
 
 /// The default is a window with no panel that we know.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
-pub struct Reading {
+pub struct PanelSnapshot {
     #[serde(rename = "layout", deserialize_with = "generation_of_layout")]
     pub generation: Option<Generation>,
     /// It has an editor and a send control.
     pub ready: bool,
     /// A turn is under way, which it also is while a prompt waits.
     pub working: bool,
-    pub place: Place,
+    pub place: ShownConversation,
     /// Lets an action check that `place` is still the same.
     pub place_key: String,
     /// The start of what is in the editor.
@@ -61,7 +61,7 @@ pub struct Reading {
 
 /// Which conversation is showing, as far as the panel tells.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
-pub struct Place {
+pub struct ShownConversation {
     pub id: Option<String>,
     pub title: Option<String>,
     /// The project that a new conversation of the 2.x app would start in.
@@ -133,7 +133,7 @@ impl Offer {
     }
 }
 
-impl Reading {
+impl PanelSnapshot {
     pub fn state(&self) -> PanelState {
         match self.turn_state() {
             PanelState::Idle | PanelState::Background | PanelState::Busy
