@@ -83,10 +83,9 @@ impl AgentConnection for AcpDriver {
     async fn step(&mut self, input: &UserInput, sink: &mut dyn EventSink) -> Result<()> {
         let Some(turn) = &mut self.turn else { return Ok(()) };
         if !turn.common.is_sent() {
-            if input.is_paused {
+            if input.is_paused || !turn.common.prepare_to_send(sink).await? {
                 return Ok(());
             }
-            turn.common.mark_sent(sink).await?;
             self.agent.send(&turn.common.request.prompt);
         }
         if !self.agent.is_running() {

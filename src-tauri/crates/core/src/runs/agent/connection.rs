@@ -55,12 +55,15 @@ pub trait AgentConnection: Send {
 #[async_trait]
 pub trait EventSink: Send {
     async fn report(&mut self, event: AgentEvent<'_>) -> Result<()>;
+
+    /// Saves that the prompt goes now, so that it never goes twice. Returns false if the run has
+    /// just been paused or cancelled, and the driver must then not send.
+    async fn prepare_to_send(&mut self, conversation: &ConversationState) -> Result<bool>;
 }
 
 #[derive(Debug)]
 pub enum AgentEvent<'a> {
-    /// The conversation, and how far the prompt has got. A driver reports this before it sends, so
-    /// that no prompt goes twice.
+    /// The conversation, and how far the prompt has got.
     Conversation(&'a ConversationState),
     /// Antigravity has restarted, and this window stands in for the run's own.
     WindowReplaced(&'a RunWindow),

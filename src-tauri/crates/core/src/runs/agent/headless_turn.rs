@@ -91,17 +91,19 @@ impl HeadlessTurn {
         self.state.least_tokens()
     }
 
-    /// Has it saved that the prompt goes now. The caller must then send it.
-    pub async fn mark_sent(&mut self, sink: &mut dyn EventSink) -> Result<()> {
+    /// Has it saved that the prompt goes now. Returns whether the caller is to send it.
+    pub async fn prepare_to_send(&mut self, sink: &mut dyn EventSink) -> Result<bool> {
         let mut sent: ConversationState = self.request.conversation.clone();
         sent.delivery = Delivery::Arrived;
-        sink.report(AgentEvent::Conversation(&sent)).await?;
+        if !sink.prepare_to_send(&sent).await? {
+            return Ok(false);
+        }
         self.request.conversation = sent;
         self.tools.restart(Timestamp::now());
         self.reset_timers();
         // If this cannot be saved now, it is with all the calls at the turn's end.
         let _ = self.report_all_tools(sink).await;
-        Ok(())
+        Ok(true)
     }
 
     /// When the next step is due if the agent sends nothing that calls for one sooner.

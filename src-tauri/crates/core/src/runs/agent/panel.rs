@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
-use perigee_antigravity::panel::{OfferKind, PanelSnapshot, PanelState};
+use perigee_antigravity::panel::{Action, OfferKind, PanelSnapshot, PanelState};
 use perigee_base::Result;
 use perigee_ralph::approval::Acceptor;
 use perigee_ralph::run::{Limits, RunStatus};
@@ -77,6 +77,13 @@ impl AgentConnection for PanelDriver {
             turn.window_was_replaced();
         }
         let next = turn.step(reading.as_ref(), input.reply.as_ref(), self.clock.now());
+        if let Next::Go(effects) = &next
+            && let Some(send @ Action::Send(_)) = &effects.action
+            && !sink.prepare_to_send(turn.conversation()).await?
+        {
+            turn.declined(send);
+            return Ok(());
+        }
         sink.report(AgentEvent::Conversation(turn.conversation())).await?;
         if let Some(answer) = turn.answer() {
             sink.report(AgentEvent::Text(answer)).await?;

@@ -42,10 +42,9 @@ impl AgentConnection for PrintDriver {
     async fn step(&mut self, input: &UserInput, sink: &mut dyn EventSink) -> Result<()> {
         let Some(turn) = &mut self.turn else { return Ok(()) };
         if !turn.is_sent() {
-            if input.is_paused {
+            if input.is_paused || !turn.prepare_to_send(sink).await? {
                 return Ok(());
             }
-            turn.mark_sent(sink).await?;
             let TurnRequest { prompt, dir, conversation, model, .. } = turn.request.clone();
             let mut process = self.agy.start(prompt, dir, conversation.id, model).await?;
             process.allow_background(self.limits.background);

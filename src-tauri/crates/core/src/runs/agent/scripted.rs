@@ -33,6 +33,8 @@ pub enum Act {
 pub struct Script {
     /// With none left, the agent works for ever.
     pub acts: VecDeque<Act>,
+    /// What happens after the run has let the first prompt go, and before that is saved.
+    pub before_sending: Option<Act>,
     pub prompts: Vec<String>,
     /// Whether each request was allowed.
     pub replies: Vec<bool>,
@@ -97,10 +99,17 @@ impl AgentConnection for ScriptedAgent {
             self.script().paused_steps += 1;
             return Ok(());
         }
-        let unsent = self.script().unsent.take();
+        let unsent = self.script().unsent.clone();
         if let Some(TurnRequest { mut conversation, prompt, .. }) = unsent {
             conversation.delivery = Delivery::Arrived;
-            sink.report(AgentEvent::Conversation(&conversation)).await?;
+            let happen = self.script().before_sending.take();
+            if let Some(Act::Meanwhile(happen)) = happen {
+                happen();
+            }
+            if !sink.prepare_to_send(&conversation).await? {
+                return Ok(());
+            }
+            self.script().unsent = None;
             self.script().prompts.push(prompt);
         }
         let act = self.script().acts.pop_front();

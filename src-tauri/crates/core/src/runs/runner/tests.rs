@@ -135,6 +135,15 @@ async fn a_cancel_stops_the_agent_and_says_how_that_went() {
 }
 
 #[tokio::test]
+async fn a_cancel_during_the_checkpoint_keeps_the_prompt_back() {
+    let scripted = ScriptedRun::new();
+    let cancel = scripted.user_requests(RequestedState::Cancel);
+    scripted.agent.script().before_sending = Some(cancel);
+    let run = scripted.play([Act::Answer("DONE")]).await;
+    assert_eq!((run.summary.outcome, scripted.prompts().len()), (Some(Outcome::Cancelled), 0));
+}
+
+#[tokio::test]
 async fn a_paused_run_tells_its_driver_and_goes_on_when_it_is_resumed() {
     let scripted = ScriptedRun::new();
     let user = async {

@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 use async_trait::async_trait;
 use perigee_base::Result;
 use perigee_ralph::approval::{ApprovalKind, PendingApproval};
-use perigee_ralph::run::{AgentSpec, RunWindow, ledger, turns};
+use perigee_ralph::run::ledger::{self, RequestedState};
+use perigee_ralph::run::{AgentSpec, RunWindow, turns};
 use perigee_ralph::turn::{ConversationState, Delivery, TurnEnd};
 
 use super::active_run::ActiveRun;
@@ -57,6 +58,22 @@ impl EventSink for TurnRecorder<'_> {
         }
         Ok(())
     }
+
+    async fn prepare_to_send(&mut self, conversation: &ConversationState) -> Result<bool> {
+        let is_first_try = !self.run.progress.has_sent();
+        if is_first_try {
+            self.files.begin_turn(self.run).await?;
+        }
+        // The checkpoint may have taken long.
+        if ledger::requested_state(self.run.store(), &self.run.id)? != RequestedState::Run {
+            if is_first_try {
+                self.files.close_span_if_open().await?;
+            }
+            return Ok(false);
+        }
+        self.write_conversation(conversation)?;
+        Ok(true)
+    }
 }
 
 impl TurnRecorder<'_> {
@@ -104,8 +121,15 @@ impl TurnRecorder<'_> {
         if self.run.progress.conversation == *conversation {
             return Ok(());
         }
+        // In a panel, the user may have sent the prompt themselves.
         if !self.run.progress.has_sent() && conversation.delivery != Delivery::NotYet {
             self.files.begin_turn(self.run).await?;
+        }
+        self.write_conversation(conversation)
+    }
+
+    fn write_conversation(&mut self, conversation: &ConversationState) -> Result<()> {
+        if !self.run.progress.has_sent() && conversation.delivery != Delivery::NotYet {
             turns::begin(self.run.store(), &self.run.id, self.run.progress.sent())?;
         }
         let saved = std::mem::replace(&mut self.run.progress.conversation, conversation.clone());
