@@ -65,6 +65,11 @@ pub fn cause(name: &[u8], author: Author, look: &Look, journal: &Journal) -> Cau
     }
 }
 
+/// Whether what `look` found in the file may hold saves by the user that no look has read.
+pub fn may_hold_unread_saves(name: &[u8], look: &Look, journal: &Journal) -> bool {
+    journal.tools.is_some() && look.left_to_user.contains(&text(name))
+}
+
 /// Whether a tool may have made the change of which the dying process did not hear any more.
 fn is_just_before(period: Period, died_at: Timestamp) -> bool {
     period.1 <= listing::at_the_latest(died_at) && died_at.duration_since(period.1) <= LAST_UNHEARD

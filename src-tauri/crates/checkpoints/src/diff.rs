@@ -59,7 +59,7 @@ impl Checkpoints {
             return Ok(Vec::new());
         }
 
-        let private = self.private_files(&first.before, &stories).await?;
+        let private = self.private_files(&first.before, &stories, &deltas).await?;
         let public = deltas.iter().filter(|delta| !private.contains(&delta.name));
         let project = child_of(scope.project.as_bytes(), b"");
         let (inside, outside): (Vec<_>, Vec<_>) =

@@ -24,6 +24,8 @@ pub enum Event {
     UnwatchedUntil(Timestamp),
     /// The process ended then, and with it the agent or the check.
     DiedAt(Timestamp),
+    /// The file was saved too often to be followed, so what later looks find in it is the user's.
+    LeftToUser(String),
     UndoPlanned(PlannedUndo),
     UndoFinished,
 }
@@ -41,6 +43,9 @@ pub struct Look {
     /// It is by a later process than the span's own.
     #[serde(skip)]
     pub is_after_death: bool,
+    /// The files that were no longer followed by then.
+    #[serde(skip)]
+    pub left_to_user: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -96,12 +101,15 @@ impl Journal {
 
     fn read(path: &Path) -> Result<Self> {
         let mut journal = Self::default();
+        let mut left_to_user = Vec::new();
         for line in repository::read(path)?.split(|&byte| byte == b'\n') {
             // A line that was cut short was never acted on.
             let Ok(event) = serde_json::from_slice(line) else { continue };
             match event {
                 Event::Looked(look) => {
-                    journal.looks.push(Look { is_after_death: journal.died_at.is_some(), ..look });
+                    let is_after_death = journal.died_at.is_some();
+                    let left_to_user = left_to_user.clone();
+                    journal.looks.push(Look { is_after_death, left_to_user, ..look });
                 }
                 Event::Tools(tools) => {
                     let by_id = tools.into_iter().map(|tool| (tool.id.clone(), tool));
@@ -109,6 +117,7 @@ impl Journal {
                 }
                 Event::UnwatchedUntil(time) => journal.unwatched_until = Some(time),
                 Event::DiedAt(time) => journal.died_at = Some(time),
+                Event::LeftToUser(name) => left_to_user.push(name),
                 Event::UndoPlanned(undo) => journal.undo = Some(undo),
                 Event::UndoFinished => journal.is_undo_finished = true,
             }

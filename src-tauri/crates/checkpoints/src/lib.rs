@@ -7,6 +7,7 @@
 mod authorship;
 mod capture;
 mod collect;
+mod copied_lines;
 mod coverage;
 mod diff;
 mod file_names;
@@ -24,6 +25,7 @@ mod memory;
 mod model;
 mod only_copies;
 mod permissions;
+mod postponing;
 mod privacy;
 mod prune;
 mod repository;
@@ -36,6 +38,7 @@ mod spans;
 mod story;
 #[cfg(all(test, unix))]
 mod tests;
+mod texts;
 mod undo;
 mod users_repository;
 mod walk;

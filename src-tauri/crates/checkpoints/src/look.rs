@@ -1,6 +1,6 @@
 //! Looks at the files, and notes in the open span's journal what has changed and when.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -11,14 +11,11 @@ use super::journal::{self, Change, Event, Journal, Look, Period};
 use super::listing::{self, CLOCK_TICK};
 use super::memory::{LatestLook, LookCache, LookOccasion};
 use super::model::text;
+use super::postponing::Costs;
 use super::scope::Scope;
 use super::seen::Seen;
 use super::walk::Walk;
 use super::{Checkpoints, Snapshot, Span, authorship, collect, gaps, layout};
-
-/// A file that keeps changing, as a log does, is left for the span's end once it has cost this.
-const MAX_BYTES_OF_ONE_FILE: u64 = 4 << 20;
-const LEAST_COST_OF_A_READ: u64 = 32 << 10;
 
 /// A snapshot that nothing names yet.
 pub struct Present {
@@ -47,8 +44,7 @@ impl Checkpoints {
         if occasion == LookOccasion::DuringSpan
             && let Some(latest) = &memory.latest
         {
-            let costly = latest.costs.iter().filter(|(_, cost)| **cost > MAX_BYTES_OF_ONE_FILE);
-            postponed.extend(costly.map(|(name, _)| name.clone()));
+            postponed = latest.costs.postponed(&self.folder, latest.span, started_at)?;
         }
         let is_first = self.fixed_scope.get().is_none();
         let walk = Walk {
@@ -85,7 +81,7 @@ impl Checkpoints {
                 Some(look) => (look.snapshot, look.period.1),
                 None => (span.before.clone(), span.started_at),
             };
-            let costs = HashMap::new();
+            let costs = Costs::default();
             memory.latest = Some(LatestLook { span: span.id, snapshot, started_at, costs });
         }
         let present = self.present(memory, occasion).await?;
@@ -100,14 +96,12 @@ impl Checkpoints {
                 }
                 journal::append(&self.folder, span.id, &Event::Looked(look))?;
             }
-            for change in &present.capture.changes {
-                if let FoundKind::File { found, .. } = &change.kind {
-                    let cost = latest.costs.entry(change.name.clone()).or_default();
-                    *cost += found.len().max(LEAST_COST_OF_A_READ);
-                }
-            }
+            let period = Period(latest.started_at, present.started_at);
             latest.snapshot = snapshot.clone();
             latest.started_at = present.started_at;
+            if occasion == LookOccasion::DuringSpan {
+                latest.costs.count(&self.folder, span.id, &present.capture.changes, period)?;
+            }
         }
         self.remember(memory, present, occasion);
         Ok(snapshot)
@@ -147,7 +141,14 @@ impl Checkpoints {
                 .insert(text(&change.name), dated(self.scope(), change, period, span.started_at));
         }
         let (snapshot, neighbours) = (present.snapshot().clone(), self.neighbours(period.0));
-        Ok(Look { snapshot, period, changes, neighbours, is_after_death: false })
+        Ok(Look {
+            snapshot,
+            period,
+            changes,
+            neighbours,
+            is_after_death: false,
+            left_to_user: Vec::new(),
+        })
     }
 
     /// The folders of the runs that have worked in other packages of the repository `since` then.

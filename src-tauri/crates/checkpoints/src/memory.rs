@@ -1,12 +1,11 @@
 //! What one look at the files leaves for the next.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use jiff::Timestamp;
 
 use super::Snapshot;
-use super::model::Name;
+use super::postponing::Costs;
 use super::seen::Seen;
 
 /// What one process remembers from look to look.
@@ -22,8 +21,7 @@ pub(super) struct LatestLook {
     pub(super) span: i64,
     pub(super) snapshot: Snapshot,
     pub(super) started_at: Timestamp,
-    /// What each file has cost during the span.
-    pub(super) costs: HashMap<Name, u64>,
+    pub(super) costs: Costs,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -31,6 +31,8 @@ pub struct Edit {
     pub is_during_command: bool,
     pub old: Version,
     pub new: Version,
+    /// Its place in time, from 1. Edits that one look found have the same.
+    pub(super) step: usize,
     /// The file is older than the span, and came from where no checkpoint looks.
     pub(super) is_original: bool,
     /// For an undo's edit, the id of the first span that it took back.
@@ -117,11 +119,10 @@ impl Checkpoints {
             from = stretch.to;
         }
         let mut all = BTreeMap::<_, Vec<_>>::new();
-        for (stretch, deltas) in
-            stretches.iter().zip(self.repository().deltas_of_each(&pairs).await?)
-        {
+        let deltas = self.repository().deltas_of_each(&pairs).await?;
+        for (step, (stretch, deltas)) in (1..).zip(stretches.iter().zip(deltas)) {
             for delta in deltas {
-                let edit = stretch.edit(&delta.name, Version(delta.old), Version(delta.new));
+                let edit = stretch.edit(step, &delta.name, Version(delta.old), Version(delta.new));
                 all.entry(delta.name).or_default().push(edit);
             }
         }
@@ -130,18 +131,24 @@ impl Checkpoints {
 }
 
 impl Stretch<'_> {
-    fn edit(&self, name: &[u8], old: Version, new: Version) -> Edit {
+    fn edit(&self, step: usize, name: &[u8], old: Version, new: Version) -> Edit {
         let mut edit = Edit {
             author: None,
             iteration: None,
             is_during_command: false,
             old,
             new,
+            step,
             is_original: false,
             first_undone_span: None,
         };
         let Some((span, journal)) = self.within else { return edit };
         let cause = match self.look {
+            Some(look)
+                if edit.new.exists() && authorship::may_hold_unread_saves(name, look, journal) =>
+            {
+                Cause::User
+            }
             Some(look) => authorship::cause(name, span.author, look, journal),
             None => Cause::Written,
         };

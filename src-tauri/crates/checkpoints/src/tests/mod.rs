@@ -2,6 +2,8 @@ mod authors;
 mod coverage;
 mod interleaving;
 mod only_copies;
+mod postponing;
+mod privacy;
 mod released;
 mod storage;
 mod undo;
