@@ -111,7 +111,7 @@
       <Output label="Not deleted" text={only_copies.join("\n")} />
     {/if}
     {#if set_aside.length > 0}
-      <p>Earlier versions that cannot go back to their places are set aside.</p>
+      <p>These versions are set aside, so that nothing is lost.</p>
       <Output label="Set aside" text={set_aside.map((it) => it.copy).join("\n")} />
     {/if}
     {#if uncovered.length > 0}

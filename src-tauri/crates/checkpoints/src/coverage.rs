@@ -33,7 +33,7 @@ pub enum FileRuling {
 pub struct FolderRuling {
     /// `None` if it is not entered.
     pub reach: Option<Reach>,
-    /// Why the user is to be told that it is left out.
+    /// Why it is left out, if that is to be noted.
     pub gap: Option<&'static str>,
 }
 
@@ -93,6 +93,11 @@ impl Coverage<'_> {
             let reach = scope.rules.tracks_within(name).then_some(Reach::OnlyTracked);
             FolderRuling { reach, gap }
         };
+        let unlisted =
+            (self.is_first && folder.reach != Reach::OnlyTracked).then_some(gaps::UNLISTED);
+        if last == ".git" {
+            return FolderRuling { reach: None, gap: unlisted };
+        }
         if is_never_covered(last) || scope.own.contains(name) {
             return FolderRuling { reach: None, gap: None };
         }
@@ -101,6 +106,9 @@ impl Coverage<'_> {
             return taken(Reach::Source);
         }
         let is_cache = limits::CACHES.contains(&last) && !scope.is_released_form;
+        if is_cache && limits::PACKAGE_CACHES.contains(&last) {
+            return left_out(unlisted);
+        }
         if is_cache || folder.reach == Reach::OnlyTracked || self.is_left_out(name) {
             return left_out(None);
         }
@@ -111,13 +119,13 @@ impl Coverage<'_> {
             return taken(Reach::Source);
         }
         if scope.is_released_form || limits::is_output_name(last) {
-            return left_out(None);
+            return left_out(unlisted);
         }
         if scope.rules.is_repository(name) || self.is_first && path.join(".git").exists() {
             return taken(Reach::Source);
         }
         if !folder.is_covered && limits::has_output_mark(path) {
-            return left_out(None);
+            return left_out(unlisted);
         }
         if !folder.is_covered && folder.reach == Reach::Source && limits::holds_too_much(path) {
             return left_out(Some(gaps::IGNORED_AND_FULL));

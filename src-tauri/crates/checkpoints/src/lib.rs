@@ -16,6 +16,7 @@ mod fixtures;
 mod gaps;
 mod ignore;
 mod import;
+mod inventory;
 mod journal;
 mod layout;
 mod limits;

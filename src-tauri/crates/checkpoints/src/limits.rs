@@ -59,6 +59,15 @@ const OUTPUT_FOLDERS: [&str; 33] = [
     "venv",
 ];
 
+/// Those of them in which people also keep work of their own.
+pub const FILLED_BY_HAND_TOO: [&str; 5] = ["bin", "build", "deps", "out", "vendor"];
+
+/// Those of the caches that hold packages, which someone may have edited.
+pub const PACKAGE_CACHES: [&str; 2] = [".venv", "node_modules"];
+
+/// A dependency folder with more repositories than this has none of them covered.
+pub const MAX_REPOSITORIES_IN_FOLDER: usize = 20;
+
 /// Files by which such a folder is known under any name.
 const OUTPUT_MARKS: [&str; 4] = ["CACHEDIR.TAG", "CMakeCache.txt", "conda-meta", "pyvenv.cfg"];
 

@@ -12,7 +12,7 @@ use super::permissions::{self, NoteSubject};
 use super::repository::{Repository, unless_missing};
 use super::scope::Scope;
 
-/// The folder in the project for earlier versions that cannot go back to their places.
+/// The folder in the project for versions of files that an undo would otherwise lose.
 pub const KEPT_FOLDER: &str = ".perigee-kept";
 
 /// What an undo does.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs::Metadata;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -11,6 +11,7 @@ use tokio::runtime::Handle;
 
 use super::coverage::{Candidate, Coverage, FileRuling, Reach, last_part};
 use super::gaps::{self, Gap, Gaps};
+use super::inventory::{Detail, Inventory};
 use super::listing::{self, Listing};
 use super::model::{Name, child_of, parent_of, text};
 use super::scope::Scope;
@@ -88,6 +89,10 @@ impl Walk {
                 found.is_news = true;
             }
         }
+        let too_large = [gaps::TOO_LARGE, gaps::IGNORED_AND_LARGE, gaps::IGNORED_AND_FULL];
+        for gap in found.gaps.iter_mut().filter(|gap| too_large.contains(&gap.why.as_str())) {
+            gap.inventory = Some(Inventory::take(&self.scope, &gap.path, Detail::NamesAndVersions));
+        }
         Ok((self.scope, found))
     }
 
@@ -120,7 +125,7 @@ impl Walk {
 
     /// Those that are to be entered.
     fn subfolders(
-        &self,
+        &mut self,
         folder: &[u8],
         reach: Reach,
         listing: &Listing,
@@ -131,13 +136,40 @@ impl Walk {
             let name = child_of(folder, child.as_encoded_bytes());
             let is_covered = !self.is_first && self.seen.folders.contains_key(&name);
             let candidate = Candidate { name: &text(&name), reach, is_covered };
-            let ruling = self.coverage().of_folder(&candidate, &self.scope.path_of(&name));
-            if let Some(why) = ruling.gap {
+            let path = self.scope.path_of(&name);
+            let mut ruling = self.coverage().of_folder(&candidate, &path);
+            if ruling.gap == Some(gaps::UNLISTED) {
+                self.survey(candidate.name, &path, found);
+                ruling = self.coverage().of_folder(&candidate, &path);
+            } else if let Some(why) = ruling.gap {
                 found.add_gap(&name, why, None);
             }
             entered.extend(ruling.reach.map(|reach| (name, reach)));
         }
         entered
+    }
+
+    /// Notes what a folder holds that is left out, and covers or names each repository in it.
+    fn survey(&mut self, folder: &str, path: &Path, found: &mut Differences) {
+        let detail = Detail::of_folder(folder, path);
+        let mut inventory = Inventory::take(&self.scope, folder, detail);
+        let mut repositories = std::mem::take(&mut inventory.repositories);
+        if repositories.len() > limits::MAX_REPOSITORIES_IN_FOLDER {
+            found.add_gap(folder.as_bytes(), gaps::MANY_REPOSITORIES, None);
+            repositories.clear();
+        }
+        for repository in repositories {
+            let top = self.scope.path_of(repository.as_bytes());
+            if detail == Detail::NamesAndVersions && !limits::holds_too_much(&top) {
+                inventory.forget(&repository);
+                // From here on it is entered as a submodule is.
+                Arc::make_mut(&mut self.scope).rules.add_tracked(repository);
+            } else {
+                found.add_gap(repository.as_bytes(), gaps::REPOSITORY, None);
+            }
+        }
+        let (path, why, inventory) = (folder.into(), gaps::UNLISTED.into(), Some(inventory));
+        found.gaps.push(Gap { path, why, size: None, is_users: false, inventory });
     }
 
     fn compare(
@@ -207,7 +239,13 @@ impl Walk {
 
 impl Differences {
     pub fn add_gap(&mut self, name: &[u8], why: &str, size: Option<u64>) {
-        self.gaps.push(Gap { path: text(name), why: why.into(), size, is_users: false });
+        self.gaps.push(Gap {
+            path: text(name),
+            why: why.into(),
+            size,
+            is_users: false,
+            inventory: None,
+        });
     }
 
     fn note_removed(&mut self, folder: &[u8], files: BTreeMap<&[u8], SeenFile>) {

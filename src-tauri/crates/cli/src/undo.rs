@@ -138,7 +138,7 @@ fn describe(
         plan.only_copies.iter().cloned(),
     );
     text += &section(
-        "Earlier versions that cannot go back to their places are set aside:",
+        "These versions are set aside, so that nothing is lost:",
         plan.set_aside.iter().map(|it| format!("{} as {}", it.path, it.copy)),
     );
     text.extend(plan.uncovered.iter().map(|it| format!("Not covered: {} ({})\n", it.path, it.why)));

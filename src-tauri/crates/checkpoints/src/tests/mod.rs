@@ -6,6 +6,7 @@ mod postponing;
 mod privacy;
 mod released;
 mod storage;
+mod uncovered_losses;
 mod undo;
 
 use std::fs;

@@ -11,7 +11,7 @@ pub struct FileUndo {
     pub edits: Vec<Edit>,
     pub now: Option<Entry>,
     pub wanted: Option<Entry>,
-    /// Earlier versions that cannot go back to its place.
+    /// Versions that cannot be in its place, and must not be lost.
     pub set_aside: Vec<Entry>,
     /// It would change, but the request says to leave it.
     pub is_left_out: bool,

@@ -1,6 +1,6 @@
 //! Works out what an undo does to each file and folder.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
 use perigee_base::{Code, Problem, Result, git};
@@ -11,7 +11,10 @@ use super::{UndoPlan, UndoRequest, UndoTarget};
 use crate::model::{Name, child_of, folders_of, is_within, text};
 use crate::permissions::{self, NoteSubject};
 use crate::restore::{self, Restoration};
-use crate::{Checkpoints, Edit, Snapshot, gaps, only_copies, repository, rewind};
+use crate::{Checkpoints, Edit, Snapshot, Uncovered, gaps, only_copies, repository, rewind};
+
+const AFTER_LOSS: &str =
+    "it may have lost data, so what the undo takes out is kept in .perigee-kept";
 
 impl Checkpoints {
     pub(super) async fn prepare(
@@ -37,6 +40,14 @@ impl Checkpoints {
         let removed_notes = notes.iter().filter(|note| note.wanted.is_none());
         let new_folders = removed_notes.map(|note| subject(&note.name).to_vec()).collect();
         only_copies::spare(&mut files, &new_folders, self.scope(), &gaps::load(&self.folder)?);
+        let lost = self.set_aside_after_loss(&mut files)?;
+        if let Some(first) = target.later.first() {
+            let (scope, since) = (self.scope(), first.started_at);
+            let staying = only_copies::empty_folders_moved_in(&files, &new_folders, scope, since);
+            for note in notes.iter_mut().filter(|note| staying.contains(subject(&note.name))) {
+                note.wanted = note.now.clone();
+            }
+        }
         self.drop_needless(&mut notes, &files);
 
         let mut plan = UndoPlan { to: target.iteration, ..UndoPlan::default() };
@@ -51,7 +62,36 @@ impl Checkpoints {
             restoration.set_aside = Vec::new();
         }
         plan.uncovered = self.uncovered()?;
+        plan.uncovered.retain(|it| !lost.contains(&it.path));
+        let told = lost.into_iter().map(|path| Uncovered { path, why: AFTER_LOSS.into() });
+        plan.uncovered.extend(told);
         Ok((plan, restoration))
+    }
+
+    /// Sets the run's work aside if something that no checkpoint holds is lost, and returns the
+    /// paths of what is.
+    fn set_aside_after_loss(&self, files: &mut [FileUndo]) -> Result<BTreeSet<String>> {
+        let (scope, mut lost) = (self.scope(), BTreeSet::new());
+        let losing = only_copies::losing_work(files);
+        if losing.is_empty() {
+            return Ok(lost);
+        }
+        for gap in gaps::load(&self.folder)?.values() {
+            if only_copies::is_gone(gap, scope) {
+                lost.insert(scope.shown(gap.path.as_bytes()));
+            }
+        }
+        for (place, inventory) in gaps::inventories(&self.folder)? {
+            if inventory.has_loss(scope) {
+                lost.insert(scope.shown(place.as_bytes()));
+            }
+        }
+        if !lost.is_empty() {
+            for file in losing {
+                file.set_aside.extend(file.now.clone());
+            }
+        }
+        Ok(lost)
     }
 
     /// The names of what the request leaves out. A path with no change is probably mistyped, and
