@@ -38,18 +38,20 @@ fn a_missing_folder_is_named_by_every_command_that_takes_one() {
 #[test]
 fn a_project_with_no_tests_detects_none_and_cannot_loop_until_they_pass() {
     let sandbox = Sandbox::new();
-    fs::write(sandbox.home().join("package.json"), r#"{"scripts":{"build":"tsc"}}"#).unwrap();
-    let found = cli(&sandbox).json(&["detect"]);
+    let project = sandbox.home().join("shop");
+    fs::create_dir(&project).unwrap();
+    fs::write(project.join("package.json"), r#"{"scripts":{"build":"tsc"}}"#).unwrap();
+    let cli = cli(&sandbox).in_project(&project);
+    let found = cli.json(&["detect"]);
     assert_eq!((&found["test"], &found["build"]), (&json!(null), &json!("npm run build")));
-    assert!(
-        cli(&sandbox).problem("no_check", &["loop", "start", "x"]).starts_with("No test command")
-    );
+    assert!(cli.problem("no_check", &["loop", "start", "x"]).starts_with("No test command"));
 }
 
 #[test]
 fn no_antigravity_a_closed_port_and_another_programs_port_are_told_apart() {
     let sandbox = Sandbox::new();
-    let cli = cli(&sandbox);
+    let project = sandbox.failing_project("shop");
+    let cli = cli(&sandbox).in_project(&project);
     let port = sandbox.port().to_string();
     cli.problem("antigravity_not_found", &["ide", "status"]);
     for command in
