@@ -41,22 +41,25 @@ fn a_project_with_no_tests_detects_none_and_cannot_loop_until_they_pass() {
     let project = sandbox.home().join("shop");
     fs::create_dir(&project).unwrap();
     fs::write(project.join("package.json"), r#"{"scripts":{"build":"tsc"}}"#).unwrap();
-    let cli = cli(&sandbox).in_project(&project);
-    let found = cli.json(&["detect"]);
+    let cli = cli(&sandbox);
+    let dir = project.to_str().unwrap();
+    let found = cli.json(&["detect", dir]);
     assert_eq!((&found["test"], &found["build"]), (&json!(null), &json!("npm run build")));
-    assert!(cli.problem("no_check", &["loop", "start", "x"]).starts_with("No test command"));
+    assert!(
+        cli.problem("no_check", &["loop", "start", "x", "--dir", dir])
+            .starts_with("No test command")
+    );
 }
 
 #[test]
 fn no_antigravity_a_closed_port_and_another_programs_port_are_told_apart() {
     let sandbox = Sandbox::new();
     let project = sandbox.failing_project("shop");
-    let cli = cli(&sandbox).in_project(&project);
+    let start = ["loop", "start", "x", "--until", "done", "--dir", project.to_str().unwrap()];
+    let cli = cli(&sandbox);
     let port = sandbox.port().to_string();
     cli.problem("antigravity_not_found", &["ide", "status"]);
-    for command in
-        [&["ide", "status"][..], &["ide", "accept"], &["loop", "start", "x", "--until", "done"]]
-    {
+    for command in [&["ide", "status"][..], &["ide", "accept"], &start] {
         assert!(
             cli.problem("debug_port_closed", &[command, &["--port", &port]].concat())
                 .contains(&port)
