@@ -26,7 +26,12 @@ export function historyLine(samples: QuotaSample[]): ChartLine {
   return [times, percents];
 }
 
-export function forecastLine({ forecast, read_at, remaining, resets_at }: QuotaWindowStatus): ChartLine {
+export function forecastLine({
+  forecast,
+  read_at,
+  remaining,
+  resets_at,
+}: QuotaWindowStatus): ChartLine {
   if (!forecast || remaining === null || !resets_at) return [[], []];
   const [end, left] =
     forecast.kind === "lasts" ? [resets_at, forecast.remaining] : [forecast.at, 0];
