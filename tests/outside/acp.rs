@@ -157,6 +157,8 @@ fn acpx_drives_new_prompt_a_model_change_cancel_and_load_on_each_back_end() {
                 .success(),
             "{status}"
         );
+        // While that process of acpx's shuts down, it refuses prompts.
+        Headless::wait_until_gone(status["pid"].as_u64().unwrap().try_into().unwrap());
         wait_until("the bridge to go", || scene.cli().json(&["acp", "sessions"]) == json!([]));
         let fourth = acpx(&["prompt", "Fourth"]);
         assert!(fourth.contains("session/load") || fourth.contains("session/resume"), "{fourth}");
