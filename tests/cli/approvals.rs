@@ -236,6 +236,7 @@ fn auto_accept_serves_the_users_own_conversation_while_a_run_waits_for_it() {
     assert_eq!(json!(decisions(&run)), json!([["command", "allowed", "policy"]]));
 }
 
+#[cfg(unix)]
 #[test]
 fn a_run_deletes_what_it_made_and_stops_what_it_started_without_asking() {
     let steps = [

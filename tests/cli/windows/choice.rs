@@ -4,7 +4,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use perigee_testkit::*;
-use serde_json::json;
 
 use crate::cli;
 use crate::scene::{Scene, fix};
@@ -73,7 +72,7 @@ fn a_link_a_folder_above_and_a_multi_root_workspace_lead_to_the_project() {
     let link = sandbox.home().join("shortcut");
     std::os::unix::fs::symlink(&project, &link).unwrap();
     let file = sandbox.home().join("all.code-workspace");
-    let roots = json!({ "folders": [{ "path": "blog" }, { "path": "work/my café" }] });
+    let roots = serde_json::json!({ "folders": [{ "path": "blog" }, { "path": "work/my café" }] });
     fs::write(&file, format!("// Both\r\n{roots}")).unwrap();
 
     for (generation, opened, workspace_file) in [
