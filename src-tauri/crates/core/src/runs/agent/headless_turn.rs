@@ -128,6 +128,11 @@ impl HeadlessTurn {
         self.state.say(delta, opens_message);
     }
 
+    /// Notes that a call began only just now, even if it is first heard of at its end.
+    pub fn start_tool_if_new(&mut self, id: &str) {
+        self.tools.start_if_new(id);
+    }
+
     pub fn hear_tool(&mut self, id: String, title: &str, is_running: bool, effect: FileEffect) {
         self.state.hear(self.clock.now());
         self.tools.report(&id, is_running, effect, Timestamp::now());

@@ -3,6 +3,7 @@
 use async_trait::async_trait;
 use perigee_antigravity::agy::native::FileEffect;
 use perigee_antigravity::agy::print::{self, PrintMode, PrintTurn};
+use perigee_antigravity::agy::{Agy, Backend};
 use perigee_antigravity::conversation::Status;
 use perigee_antigravity::wire::Tokens;
 use perigee_base::Result;
@@ -84,7 +85,12 @@ impl AgentConnection for PrintDriver {
                     let effect = FileEffect::of_tool(&name, &call.arguments);
                     let title = call.subject.unwrap_or(name);
                     let is_running = step.status == Status::Unfinished;
-                    return turn.hear_tool(step.index.to_string(), &title, is_running, effect);
+                    let id = step.index.to_string();
+                    // The database has a row from a step's start, and is read all the time.
+                    if Agy::backend(&self.agy.version) == Backend::Database {
+                        turn.start_tool_if_new(&id);
+                    }
+                    return turn.hear_tool(id, &title, is_running, effect);
                 }
                 print::Event::Ended(ending) => return turn.hear_reply(ending),
             }

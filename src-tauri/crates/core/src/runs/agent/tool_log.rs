@@ -64,6 +64,13 @@ impl ToolLog {
         self.heard_at = now;
     }
 
+    /// Notes a call that is known to have begun only just now, unless it was heard of before.
+    pub fn start_if_new(&mut self, id: &str) {
+        if !self.calls.contains_key(id) {
+            self.start(id, self.ticks[0]);
+        }
+    }
+
     pub fn report(&mut self, id: &str, is_running: bool, effect: FileEffect, now: Timestamp) {
         let known = self.calls.get(id).map(|call| call.state);
         match known {
@@ -172,6 +179,15 @@ mod tests {
         log.report("late", true, FileEffect::Unknown, at(30));
         ticking(&mut log, 50).report("only its end", false, FileEffect::Unknown, at(50));
         assert_eq!(periods(&log), [(9, Some(11)), (10, None), (30, Some(50))]);
+    }
+
+    #[test]
+    fn a_call_that_ended_between_two_looks_does_not_cover_the_silence_before_it() {
+        let mut log = ToolLog::new(SignedDuration::ZERO, at(0));
+        ticking(&mut log, 50).start_if_new("quick");
+        log.report("quick", false, FileEffect::Unknown, at(50));
+        log.start_if_new("quick");
+        assert_eq!(periods(&log), [(49, Some(50))]);
     }
 
     #[test]
