@@ -134,7 +134,12 @@ impl Perigee {
 
     /// Checks the agent and its models, gives those their ids, and adds the warnings.
     pub(crate) async fn prepare_agent(&self, spec: &mut RunSpec) -> Result<()> {
-        let AgentSpec::Agy { sign_in } = spec.agent else { return self.try_agent(spec).await };
+        let AgentSpec::Agy { sign_in } = spec.agent else {
+            return self
+                .try_agent(spec)
+                .await
+                .inspect_err(|problem| self.note_if_suspension(problem));
+        };
         let info = self.agy_signed_in_with(sign_in).await?;
         let is_unlisted = sign_in == SignIn::ApiKey && info.models.is_empty();
         for name in [&mut spec.model, &mut spec.fallback_model].into_iter().flatten() {
