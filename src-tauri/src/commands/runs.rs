@@ -31,8 +31,9 @@ commands!(
         state: State<'_>,
         dir: PathBuf,
         command: &str,
+        sign_in: Option<SignIn>,
     ) -> Result<Option<CheckResult>> {
-        state.check_runner.run(state.core()?.try_check(&dir, command)).await.transpose()
+        state.check_runner.run(state.core()?.try_check(&dir, command, sign_in)).await.transpose()
     }
 
     async fn stop_check(state: State<'_>) -> Result<()> {

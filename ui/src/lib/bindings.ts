@@ -54,8 +54,8 @@ export const project = (dir: string) =>
   invoke<Project>("project", {dir});
 
 /** Runs a check once. Gives nothing if `stop_check` or another check ends it. */
-export const tryCheck = (dir: string, command: string) =>
-  invoke<CheckResult | null>("try_check", {dir, command});
+export const tryCheck = (dir: string, command: string, signIn: SignIn | null) =>
+  invoke<CheckResult | null>("try_check", {dir, command, signIn});
 
 export const stopCheck = () =>
   invoke<null>("stop_check", {});

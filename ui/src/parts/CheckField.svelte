@@ -1,7 +1,7 @@
 <!-- A check's command, with a button that runs it once and shows what it printed. -->
 <script lang="ts">
   import * as backend from "../lib/backend";
-  import type { CheckResult, Suggestion } from "../lib/bindings";
+  import type { CheckResult, SignIn, Suggestion } from "../lib/bindings";
   import { Request } from "../lib/request.svelte";
   import CheckReport from "./CheckReport.svelte";
   import Icon from "./Icon.svelte";
@@ -15,12 +15,23 @@
     suggestions: Suggestion[];
     verb: string;
     required?: boolean;
+    /** That of the run which the check is for, if not the one in the settings. */
+    signIn?: SignIn;
     onedit: (command: string) => void;
     onsuggest: (chosen: Suggestion) => void;
   }
 
-  const { dir, command, placeholder, suggestions, verb, required, onedit, onsuggest }: Props =
-    $props();
+  const {
+    dir,
+    command,
+    placeholder,
+    suggestions,
+    verb,
+    required,
+    signIn,
+    onedit,
+    onsuggest,
+  }: Props = $props();
 
   const checkRun = new Request<CheckResult | null>();
   const others = $derived(suggestions.filter((other) => other.command !== command));
@@ -28,7 +39,7 @@
 
   export function run() {
     checkRun.clear();
-    if (dir && subject) void checkRun.send(backend.tryCheck(dir, command.trim()));
+    if (dir && subject) void checkRun.send(backend.tryCheck(dir, command.trim(), signIn ?? null));
   }
 
   // A result says nothing of another command or folder, and nothing runs on out of sight.

@@ -184,6 +184,7 @@
         {dir}
         {command}
         verb="Try it"
+        signIn={draft.signIn}
         required={until !== "done" && dir !== undefined && !draft.tasks.trim()}
         placeholder={placeholders[until]}
         suggestions={target?.remote ? [] : suggestions(project.value)}

@@ -14,7 +14,7 @@ use ts_rs::TS;
 
 use crate::approvals::Verdict;
 use crate::runs::sign_in::withheld_variables;
-use crate::runs::{CheckResult, Commands};
+use crate::runs::{CheckResult, Commands, SignIn};
 use crate::{Folders, Os, Perigee, Problem, Result};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
@@ -32,10 +32,17 @@ impl Perigee {
         Ok(Project { commands, uncommitted: git::uncommitted(&dir).await, dir })
     }
 
-    /// Runs a check as a run would. Dropping the future ends it.
-    pub async fn try_check(&self, dir: &Path, command: &str) -> Result<CheckResult> {
-        let limits = Limits::from(&self.settings()?.ralph);
-        let variables = withheld_variables(self.settings()?.ralph.sign_in);
+    /// Runs a check as a run with this sign-in, or that of the settings, would.
+    /// Dropping the future ends it.
+    pub async fn try_check(
+        &self,
+        dir: &Path,
+        command: &str,
+        sign_in: Option<SignIn>,
+    ) -> Result<CheckResult> {
+        let settings = self.settings()?.ralph;
+        let limits = Limits::from(&settings);
+        let variables = withheld_variables(sign_in.unwrap_or(settings.sign_in));
         let dir = project_folder(self.folders(), dir)?;
         check::run(command, &dir, &variables, limits.check, |_| {}).await
     }
