@@ -112,7 +112,8 @@ fn the_home_folder_is_no_project_by_any_name() {
 
 #[test]
 fn runs_share_their_space_which_doctor_shows_and_the_cap_bounds() {
-    let scene = with([[Step::run("head -c 1000000 /dev/urandom > made")]]);
+    // Written in place, a look during the turn could also keep a part of the file.
+    let scene = with([[Step::run("head -c 1000000 /dev/urandom > ../made && mv ../made made")]]);
     scene
         .sandbox
         .command("sh")
