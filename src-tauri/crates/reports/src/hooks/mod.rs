@@ -1,0 +1,92 @@
+//! Has the runners in Python and Node record their results.
+//!
+//! Each hook is loaded by a variable that an interpreter is free to ignore, and adds no option to
+//! any runner. So a check that cannot see a hook runs as it always did.
+
+mod records;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::{fs, io};
+
+use tempfile::TempDir;
+
+use crate::project::Project;
+pub use records::RecordedRun;
+
+/// Names the folder for records. A hook hides it while its runner works, so that a runner which a
+/// test starts records nothing.
+const RECORDS_VARIABLE: &str = "PERIGEE_TEST_RECORDS";
+
+const FILES: [(&str, &str); 5] = [
+    ("python/sitecustomize.py", include_str!("python/sitecustomize.py")),
+    ("node/preload.cjs", include_str!("node/preload.cjs")),
+    ("node/recording.cjs", include_str!("node/recording.cjs")),
+    ("node/node-test.cjs", include_str!("node/node-test.cjs")),
+    ("python/recorders.py", include_str!("python/recorders.py")),
+];
+
+pub struct Hooks {
+    folder: TempDir,
+}
+
+impl Hooks {
+    pub fn install() -> io::Result<Self> {
+        let mut builder = tempfile::Builder::new();
+        builder.prefix("perigee-tests-");
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        let hooks = Self { folder: builder.tempdir()? };
+        for name in ["python", "node", "records"] {
+            fs::create_dir(hooks.path(name))?;
+        }
+        for (name, text) in FILES {
+            fs::write(hooks.path(name), text)?;
+        }
+        Ok(hooks)
+    }
+
+    pub fn variables(
+        &self,
+        inherited: &dyn Fn(&str) -> Option<OsString>,
+    ) -> Vec<(String, OsString)> {
+        let mut variables = vec![(RECORDS_VARIABLE.to_owned(), self.path("records").into())];
+
+        if let Ok(mut paths) = std::env::join_paths([self.path("python")]) {
+            // An empty entry would put the current folder on Python's path.
+            if let Some(own) = inherited("PYTHONPATH").filter(|own| !own.is_empty()) {
+                paths.push(if cfg!(windows) { ";" } else { ":" });
+                paths.push(own);
+            }
+            variables.push(("PYTHONPATH".to_owned(), paths));
+        }
+
+        if let Some(preload) = self.path("node").join("preload.cjs").to_str() {
+            let mut options = inherited("NODE_OPTIONS").unwrap_or_default();
+            if !options.is_empty() {
+                options.push(" ");
+            }
+            options.push(format!("--require {}", quoted_for_node(preload)));
+            variables.push(("NODE_OPTIONS".to_owned(), options));
+        }
+        variables
+    }
+
+    /// Reads what was recorded, in the order in which the runs began.
+    pub fn read(&self, project: &Project) -> Vec<RecordedRun> {
+        records::read_folder(&self.path("records"), project)
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+}
+
+/// Quotes a path only if it must, since Node before 12 and some tools know no quotes here.
+fn quoted_for_node(path: &str) -> String {
+    if path.contains([' ', '"']) {
+        format!("\"{}\"", path.replace('\\', "\\\\").replace('"', "\\\""))
+    } else {
+        path.to_owned()
+    }
+}

@@ -1,0 +1,96 @@
+//! Takes the place of the project's folder out of paths and ids.
+
+use std::path::{Path, PathBuf};
+
+pub struct Project {
+    /// The folder, with links resolved.
+    pub root: PathBuf,
+    /// The ways in which a runner may write the folder, longest first.
+    spellings: Vec<String>,
+}
+
+impl Project {
+    pub fn new(dir: &Path) -> Self {
+        let given = std::path::absolute(dir).unwrap_or_else(|_| dir.to_owned());
+        let root = dunce::canonicalize(dir).unwrap_or_else(|_| given.clone());
+        let mut spellings = Vec::new();
+        for path in [&root, &given] {
+            let text = path.to_string_lossy();
+            let text = text.trim_end_matches(['/', '\\']);
+            for spelling in [text.to_owned(), text.replace('\\', "/")] {
+                if !spelling.is_empty() && !spellings.contains(&spelling) {
+                    spellings.push(spelling);
+                }
+            }
+        }
+        spellings.sort_by_key(|spelling| std::cmp::Reverse(spelling.len()));
+        Self { root, spellings }
+    }
+
+    /// Gives a path from the project's folder, with `/`, unless it lies outside.
+    pub fn relative(&self, path: &str) -> Option<String> {
+        let path = path.replace('\\', "/");
+        for spelling in &self.spellings {
+            if let Some(rest) = path.strip_prefix(spelling.as_str())
+                && (rest.is_empty() || rest.starts_with('/'))
+            {
+                return Some(rest.trim_start_matches('/').to_owned());
+            }
+        }
+        if Path::new(&path).has_root() {
+            return None;
+        }
+        Some(path.trim_start_matches("./").to_owned())
+    }
+
+    /// Removes what differs between runs from an id: the project's folder, and the addresses in
+    /// texts such as `<Cart object at 0x7f3a5c>`.
+    pub fn stable_text(&self, mut text: String) -> String {
+        for spelling in &self.spellings {
+            if text.contains(spelling.as_str()) {
+                text = without_folder(&text, spelling);
+            }
+        }
+        if text.contains("0x") {
+            text = without_addresses(&text);
+        }
+        text
+    }
+}
+
+/// Writes `.` for the folder where it begins a path, so that `/app` leaves `src/app` alone.
+fn without_folder(text: &str, folder: &str) -> String {
+    let is_in_name = |letter: char| letter.is_alphanumeric() || letter == '_' || letter == '.';
+    let mut stable = String::new();
+    let mut copied = 0;
+    for (start, _) in text.match_indices(folder) {
+        let end = start + folder.len();
+        if !text[..start].ends_with(is_in_name) && !text[end..].starts_with(is_in_name) {
+            stable.push_str(&text[copied..start]);
+            stable.push('.');
+            copied = end;
+        }
+    }
+    stable + &text[copied..]
+}
+
+/// Shortens what follows `at`, and Go's pointers, which begin with `0xc0` or `0x140`.
+fn without_addresses(text: &str) -> String {
+    let mut pieces = text.split("0x");
+    let mut stable = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let rest = piece.trim_start_matches(|letter: char| letter.is_ascii_hexdigit());
+        let digits = piece.len() - rest.len();
+        let is_go_pointer =
+            (digits == 10 && piece.starts_with("c0")) || (digits == 11 && piece.starts_with("140"));
+        let is_address = is_go_pointer || (digits >= 6 && stable.ends_with(" at "));
+        stable.push_str("0x");
+        if is_address {
+            stable.push('…');
+            stable.push_str(rest);
+        } else {
+            stable.push_str(piece);
+        }
+    }
+    stable
+}
