@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use super::bytes::{is_among, run_length};
-use super::cookies;
 use super::named_value::{LOOKAHEAD, Name, Value};
 use super::names::{NameKind, STEM_SEARCHER};
 use super::scope::Scope;
@@ -12,6 +11,7 @@ use super::value_bounds::{
     Delimiter, follows_closing_quote, is_expression, is_identifier, is_member_or_reference,
 };
 use super::values::{self, Syntax};
+use super::{cookies, phrases};
 
 const LONGEST_NAME: usize = 100;
 
@@ -57,6 +57,12 @@ fn secrets_in_value(
 ) -> Vec<Range<usize>> {
     if kind == NameKind::Cookie && !cookies::find(near, value.start).is_empty() {
         return cookies::find(text, value.start);
+    }
+    if let Some(phrase) = phrases::find(near, name, kind, value, scope) {
+        let is_cut_off = near[phrase.end..].trim_ascii().is_empty();
+        let rest = run_length(&text[phrase.end..], |byte| is_cut_off && !b"\r\n".contains(&byte));
+        let whole = phrase.start..phrase.end + text[phrase.end..][..rest].trim_ascii_end().len();
+        return vec![whole];
     }
     let kind = skip_scheme(near, kind, &mut value);
     let place = value.start..value.delimiter.value_end(near, value.start);

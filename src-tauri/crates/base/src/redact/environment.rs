@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use super::bytes::is_among;
 use super::env_file::{self, Variable};
 use super::names::{NameKind, words_of};
-use super::search::distinctive_secrets_in;
+use super::scope::Scope;
+use super::search::{distinctive_secrets_in, find};
 use super::values::{self, Shape, Syntax};
 use crate::files;
 
@@ -55,6 +56,54 @@ pub fn secrets_of_project(folder: &Path) -> Vec<String> {
     secrets
 }
 
+/// The secret values in a file that its owner keeps private, whatever its format.
+///
+/// With `may_be_unnamed`, so is each random word, such as a key that stands alone in its file.
+pub fn secrets_of_private_file(file_name: &str, text: &str, may_be_unnamed: bool) -> Vec<String> {
+    let text = text.trim_start_matches('\u{feff}');
+    let mut variables = Vec::new();
+    for place in find(text.as_bytes(), Scope::Text) {
+        for line in text.get(place).unwrap_or_default().lines() {
+            variables.push(Variable { name: "SECRET".into(), value: line.trim().into() });
+        }
+    }
+    let file_name = file_name.to_lowercase();
+    let mut secrets = Vec::new();
+    if is_env_file(&file_name) {
+        let parsed = env_file::parse(text);
+        secrets.extend(parsed.iter().flat_map(opaque_parts).map(str::to_owned));
+        variables.extend(parsed);
+    } else if may_be_unnamed {
+        let is_store = file_name.split('.').any(|part| NameKind::of(part).is_some());
+        if is_store || !text.trim().contains(char::is_whitespace) {
+            variables.extend(text.lines().flat_map(values_on_line));
+        }
+        let words = text.split(|it: char| !it.is_ascii_alphanumeric() && !"_-+".contains(it));
+        let random = words.filter(|it| it.len() >= 16 && values::looks_random(it.as_bytes()));
+        secrets.extend(random.map(str::to_owned));
+    }
+    secrets.extend(named_secrets(&variables));
+    secrets
+}
+
+/// The values on a line of a file that exists to hold secrets, as if each had a secret's name.
+fn values_on_line(line: &str) -> Vec<Variable> {
+    let pieces: Vec<&str> = line.split('"').collect();
+    let mut values = Vec::new();
+    for pair in pieces[1..].chunks_exact(2) {
+        if !pair[1].trim_start().starts_with([':', '=']) {
+            values.push(pair[0]);
+        }
+    }
+    if pieces.len() == 1 && !line.trim_start().starts_with(['#', '[', '-']) {
+        let value = line.split_once(": ").or(line.split_once('=')).map_or(line, |pair| pair.1);
+        values.push(value.trim().trim_matches('\''));
+    }
+    // A single word of letters is as likely a setting, or the heading of a section.
+    values.retain(|value| !value.chars().all(|it| it.is_ascii_alphabetic() || "_:".contains(it)));
+    values.into_iter().map(|it| Variable { name: "SECRET".into(), value: it.into() }).collect()
+}
+
 /// The values with a secret's name, and the secrets within others, such as a URL's password.
 fn named_secrets(variables: &[Variable]) -> Vec<String> {
     let (named, others): (Vec<_>, Vec<_>) = variables.iter().partition(|it| has_secret_name(it));
@@ -70,7 +119,7 @@ fn named_secrets(variables: &[Variable]) -> Vec<String> {
                     && !is_among(value.as_bytes(), COMMON_PASSWORDS)
                     && !plain_words.contains(value.as_str())
             }
-            Shape::Harmless => false,
+            Shape::Harmless => is_passphrase(value),
         };
         let is_file =
             value.starts_with('/') && !value.starts_with("//") && Path::new(value).exists();
@@ -88,8 +137,18 @@ fn named_secrets(variables: &[Variable]) -> Vec<String> {
 
 fn has_secret_name(Variable { name, value }: &Variable) -> bool {
     NameKind::of(name).is_some_and(|kind| {
-        values::is_secret(name.as_bytes(), kind, Syntax::Setting, value.as_bytes())
+        (kind == NameKind::Password && is_passphrase(value))
+            || values::is_secret(name.as_bytes(), kind, Syntax::Setting, value.as_bytes())
     })
+}
+
+/// A variable holds no messages, so there a sentence is a passphrase too.
+fn is_passphrase(value: &str) -> bool {
+    value.len() >= 8
+        && value.contains(' ')
+        && value.starts_with(char::is_alphanumeric)
+        && !value.contains(['/', '\\'])
+        && !values::is_placeholder(value.as_bytes())
 }
 
 /// A value that reads as no setting, or else its random parts, such as a key in a URL's path.

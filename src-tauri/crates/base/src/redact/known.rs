@@ -1,6 +1,7 @@
 //! Exact values that are masked wherever they occur, also in base64, hex or percent-encoding.
 
-use std::collections::BTreeSet;
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -18,7 +19,9 @@ const MOST_BYTES: usize = 2 << 20;
 
 #[derive(Default)]
 pub struct KnownValues {
-    forms: BTreeSet<Vec<u8>>,
+    values: Vec<String>,
+    /// Each form, with the place of its value in `values`.
+    forms: BTreeMap<Vec<u8>, usize>,
     bytes: usize,
     /// Built when it is first needed after a change.
     searcher: OnceLock<AhoCorasick>,
@@ -28,7 +31,7 @@ impl KnownValues {
     pub fn add(&mut self, value: &str) {
         let value = value.trim();
         let is_maskable = value.len() >= SHORTEST && !MASK.contains(value) && !value.contains(MASK);
-        if !is_maskable || self.forms.contains(value.as_bytes()) || self.bytes > MOST_BYTES {
+        if !is_maskable || self.forms.contains_key(value.as_bytes()) || self.bytes > MOST_BYTES {
             return;
         }
         let mut forms = vec![value.as_bytes().to_vec()];
@@ -37,8 +40,23 @@ impl KnownValues {
             forms.extend(unescaped_forms(value));
         }
         self.bytes += forms.iter().map(Vec::len).sum::<usize>();
-        self.forms.extend(forms);
+        self.forms.extend(forms.into_iter().map(|form| (form, self.values.len())));
+        self.values.push(value.to_owned());
         self.searcher = OnceLock::new();
+    }
+
+    /// Those of the values that `bytes` holds, in any form and under any escapes.
+    pub fn occurring_in(&self, bytes: &[u8]) -> BTreeSet<&str> {
+        let mut found = BTreeSet::new();
+        let mut layer = Cow::Borrowed(bytes);
+        for _ in 0..=MOST_ESCAPE_LAYERS {
+            for place in self.find(&layer) {
+                found.extend(self.forms.get(&layer[place]).map(|it| self.values[*it].as_str()));
+            }
+            let Some(unescaped) = Unescaped::of(&layer) else { break };
+            layer = Cow::Owned(unescaped.bytes);
+        }
+        found
     }
 
     pub(super) fn find(&self, bytes: &[u8]) -> Vec<Range<usize>> {
@@ -49,7 +67,7 @@ impl KnownValues {
             let mut builder = AhoCorasick::builder();
             builder.kind(Some(AhoCorasickKind::ContiguousNFA));
             builder.match_kind(MatchKind::LeftmostLongest);
-            builder.build(&self.forms).expect("the values are bounded in size")
+            builder.build(self.forms.keys()).expect("the values are bounded in size")
         });
         let places = searcher.find_iter(bytes).map(|found| found.range());
         let counts = |place: &Range<usize>| {

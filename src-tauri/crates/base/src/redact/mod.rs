@@ -16,11 +16,13 @@ mod bytes;
 mod cookies;
 mod env_file;
 mod environment;
+mod expansions;
 mod known;
 mod mask;
 mod named_value;
 mod names;
 mod patterns;
+mod phrases;
 mod scope;
 mod search;
 mod separators;
@@ -36,6 +38,7 @@ use std::path::Path;
 use std::sync::{LazyLock, Mutex, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
+pub use environment::secrets_of_private_file;
 pub use known::{KnownValues, encoded_forms};
 pub use mask::{MASK, replace};
 pub use names::NameKind;
@@ -63,9 +66,18 @@ pub fn secrets(text: &str) -> String {
 
 /// [`secrets`], with further exact values that hold only for this text.
 pub fn secrets_with(text: &str, further: &KnownValues) -> String {
+    masked(text, Scope::Text, further)
+}
+
+/// [`secrets`] for a command that a person is to approve. All that it would run stays visible.
+pub fn secrets_of_command(command: &str) -> String {
+    masked(command, Scope::Command, &KnownValues::default())
+}
+
+fn masked(text: &str, scope: Scope, further: &KnownValues) -> String {
     let remembered = REMEMBERED.read().unwrap_or_else(PoisonError::into_inner);
     let places = find_under_escapes(text.as_bytes(), &|bytes| {
-        let mut places = find_by_rules(bytes, Scope::Text);
+        let mut places = find_by_rules(bytes, scope);
         places.extend(remembered.find(bytes));
         places.extend(further.find(bytes));
         places

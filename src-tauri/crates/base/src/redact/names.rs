@@ -8,7 +8,7 @@ use super::bytes::is_among;
 
 /// Every name that [`NameKind::of`] knows holds one of these.
 const STEMS: &str = "pass pw secret token key auth cookie cred jwt bearer _pat salt sig \
-    verifier sess .sid psk webhook pepper mnemonic";
+    verifier sess .sid psk webhook pepper mnemonic phrase";
 
 pub static STEM_SEARCHER: LazyLock<AhoCorasick> = LazyLock::new(|| {
     let mut builder = AhoCorasick::builder();
@@ -36,6 +36,7 @@ const CREDENTIAL_ENDINGS: &str = "apikey accesskey accountkey appkey authkey cli
     privatetoken refreshtoken securitytoken sessiontoken xsrftoken clientsecret codeverifier";
 
 const PASSWORD_ENDINGS: &str = "password passwd passphrase passcode secret mnemonic adminpass \
+    recoveryphrase secretphrase seedphrase \
     dbpass dbpwd ftppass keypass mailpass masterauth mysqlpass mysqlpwd redispass requirepass \
     rootpass smtppass sshpass storepass userpass";
 

@@ -7,6 +7,8 @@ pub enum Scope {
     SignIn,
     /// All that is likely a secret in code, settings and prose.
     Text,
+    /// The same, apart from what a shell would run.
+    Command,
     /// Also whatever has a telling name, for headers and addresses, which hold no code.
     Protocol,
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::expansions::parts_outside_substitutions;
 use super::scope::Scope;
 use super::unescape::{MOST_ESCAPE_LAYERS, Unescaped};
 use super::values::is_distinctive;
@@ -9,7 +10,11 @@ use super::{assignments, patterns, tokens};
 
 /// The secrets in `text` that are so unlike a word that they can be masked wherever they occur.
 pub fn distinctive_secrets_in(text: &str) -> Vec<&str> {
-    let places = find(text.as_bytes(), Scope::Text);
+    let mut places = find(text.as_bytes(), Scope::Text);
+    // What reads as a passphrase may be a password with a command after it.
+    if places.iter().any(|place| text.as_bytes()[place.clone()].contains(&b' ')) {
+        places.extend(find(text.as_bytes(), Scope::Command));
+    }
     let found = places.into_iter().filter_map(|place| text.get(place));
     found.filter(|value| is_distinctive(value)).collect()
 }
@@ -25,8 +30,13 @@ pub fn find(bytes: &[u8], scope: Scope) -> Vec<Range<usize>> {
 /// Where the rules see a secret in the bytes as they are, in no order.
 pub fn find_by_rules(bytes: &[u8], scope: Scope) -> Vec<Range<usize>> {
     let mut places = tokens::find(bytes, scope);
-    places.extend(assignments::find(bytes, scope));
-    places.extend(patterns::find(bytes, scope));
+    for place in assignments::find(bytes, scope).into_iter().chain(patterns::find(bytes, scope)) {
+        if scope == Scope::Command {
+            places.extend(parts_outside_substitutions(bytes, place));
+        } else {
+            places.push(place);
+        }
+    }
     places
 }
 

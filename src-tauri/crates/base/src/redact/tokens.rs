@@ -103,7 +103,7 @@ static FLAG_SEARCHER: LazyLock<AhoCorasick> =
 
 pub fn find(text: &[u8], scope: Scope) -> Vec<Range<usize>> {
     let mut places = OTHERS_SEARCHER.find(text, begins_word);
-    if scope == Scope::Text {
+    if matches!(scope, Scope::Text | Scope::Command) {
         places.extend(SIGN_IN_SEARCHER.find(text, begins_word));
     } else {
         places.extend(find_sign_in(text));

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::bytes::{contains, run_length};
+use super::expansions::has_expansion;
 use super::values::{looks_random, names_a_secret};
 
 /// How a value is set off from what surrounds it.
@@ -107,7 +108,7 @@ fn word_length(bytes: &[u8]) -> usize {
             }
             b')' | b']' | b'}' => !after.first().is_some_and(u8::is_ascii_alphanumeric),
             b'\\' => after.first().is_none_or(|next| b"nrt\"'\\\r\n".contains(next)),
-            b'\'' => position == 0 || !after.first().is_some_and(u8::is_ascii_alphanumeric),
+            b'\'' | b'`' => position == 0 || !after.first().is_some_and(u8::is_ascii_alphanumeric),
             b'<' => after.starts_with(b"/"),
             b',' | b';' | b'&' | b'|' | b'>' => !continues_password(byte, after),
             _ => byte.is_ascii_whitespace() || byte.is_ascii_control() || is_quote(byte),
@@ -130,8 +131,7 @@ fn continues_password(separator: u8, after: &[u8]) -> bool {
         && (separator == b';' || !near[..name].contains(&b' '));
     let is_command = (!b"&,".contains(&separator) && piece.iter().all(u8::is_ascii_lowercase))
         || piece.contains(&b'/')
-        || contains(piece, "${")
-        || contains(piece, "$(");
+        || has_expansion(piece);
     let begins_well = piece.first().is_some_and(|byte| !b"&|>,;)]}\\".contains(byte));
     begins_well && !is_next_setting && !is_command
 }
@@ -150,6 +150,11 @@ pub fn is_expression(text: &[u8], value: &Range<usize>) -> bool {
             && three[2].is_ascii_alphanumeric()
     };
     if path > 0 && text[value.clone()].windows(3).any(goes_on) {
+        return false;
+    }
+    let word = &text[value.clone()];
+    let is_call = word.ends_with(b"$(") || contains(word, ".$(") || contains(word, "$()");
+    if contains(word, "$(") && !is_call && !has_expansion(word) {
         return false;
     }
     let is_closed = |closing: u8| {

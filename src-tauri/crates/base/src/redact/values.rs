@@ -2,6 +2,7 @@
 //! placeholder, a path or a sentence.
 
 use super::bytes::{contains, is_among, run_length};
+use super::expansions::has_expansion;
 use super::mask::MASK;
 use super::names::NameKind;
 
@@ -61,6 +62,7 @@ pub fn is_secret(name: &[u8], kind: NameKind, syntax: Syntax, value: &[u8]) -> b
     let is_three_digits = value.len() == 3 && value.iter().all(u8::is_ascii_digit);
     match (kind, syntax) {
         (Password, Syntax::Setting | Syntax::Quoted) if is_three_digits => true,
+        (Password, Syntax::Setting | Syntax::Quoted) if is_passphrase(name, value) => true,
         _ if shape == Harmless => false,
         (Password, Syntax::Nearby) => is_strong(6) && !is_name_or_file(value),
         (Credential, Syntax::Nearby) => is_strong(10) && !is_name_or_file(value),
@@ -77,7 +79,7 @@ pub fn is_secret(name: &[u8], kind: NameKind, syntax: Syntax, value: &[u8]) -> b
 
         (Password | PasswordAbbreviation, Syntax::Query) => true,
         // Tests of links compare short made-up tokens.
-        (_, Syntax::Query) => value.len() >= 12,
+        (_, Syntax::Query) => value.len() >= 12 || is_strong(8),
 
         // `PASS=1024` counts tests.
         (PasswordAbbreviation, Syntax::Setting | Syntax::Quoted) => {
@@ -99,6 +101,17 @@ pub fn is_secret(name: &[u8], kind: NameKind, syntax: Syntax, value: &[u8]) -> b
     }
 }
 
+/// Whether a sentence stands under a name that calls for one, and is no label or message.
+fn is_passphrase(name: &[u8], value: &[u8]) -> bool {
+    let mut words = value.split(|byte| !byte.is_ascii_alphabetic());
+    contains(name, "phrase")
+        && value.contains(&b' ')
+        && value.iter().any(u8::is_ascii_alphabetic)
+        && !contains(value, "phrase")
+        && !value.iter().any(|byte| b";|&".contains(byte))
+        && !words.any(|word| is_among(word, "field invalid must required too"))
+}
+
 /// A reference to a value, or a stand-in for one.
 pub fn is_placeholder(value: &[u8]) -> bool {
     let is_filler = |byte: &u8| b"xX*.-_#".contains(byte);
@@ -109,13 +122,14 @@ pub fn is_placeholder(value: &[u8]) -> bool {
         | [b'%', b's' | b'd' | b'v', b':' | b' ', ..]
         | [b'%', _] => true,
         [b'{', inner @ .., b'}'] => !is_like_password(inner) || inner.contains(&b'.'),
+        [b'$', b'(', ..] => has_expansion(value) || contains(value, MASK),
         [b'$', variable @ ..] if is_variable(variable) => true,
         _ => {
             (value.len() >= 3 && value.iter().all(is_filler))
                 || is_among(value, NON_VALUES)
                 || contains(value, MASK)
-                || value.contains(&b'`')
-                || ["$(", "${", "env.", "env(", "your_", "your-", "your "]
+                || has_expansion(value)
+                || ["env.", "env(", "your_", "your-", "your "]
                     .iter()
                     .any(|part| contains(value, part))
         }
@@ -125,6 +139,12 @@ pub fn is_placeholder(value: &[u8]) -> bool {
 /// What follows a `$`. A password can begin with one too, but has digits among small letters.
 fn is_variable(text: &[u8]) -> bool {
     let name = &text[..run_length(text, |byte| byte.is_ascii_alphanumeric() || byte == b'_')];
+    if name.is_empty() {
+        // As in `$$NAME` and `$@`.
+        return text.strip_prefix(b"$").map_or(!has_letter_and_digit(text), |rest| {
+            rest.starts_with(b"$") || is_variable(rest)
+        });
+    }
     let stem_length = name.iter().rposition(|byte| !byte.is_ascii_digit()).map_or(0, |at| at + 1);
     let stem = &name[..stem_length];
     !stem.iter().any(u8::is_ascii_digit) || !stem.iter().any(u8::is_ascii_lowercase)

@@ -53,7 +53,7 @@ fn insert(
                 origin.window_id.as_deref().unwrap_or_default(),
                 origin.window,
                 word(about.kind),
-                redact::secrets(&about.subject),
+                redact::secrets_of_command(&about.subject),
                 redact::secrets(&about.reason),
                 answerable,
                 word(allowed.map_or(ApprovalState::Pending, state_of)),

@@ -47,7 +47,10 @@ impl Turn {
             let about = &ask.about;
             TurnEffects::new(
                 RunStatus::NeedsYou,
-                format!("Waiting for your answer to: {}", excerpt(&about.subject, 200)),
+                format!(
+                    "Waiting for your answer to: {}",
+                    excerpt(&redact::secrets_of_command(&about.subject), 200)
+                ),
             )
         } else if is_active(reading) && self.watch.without_news(now) >= self.limits.stall {
             self.stop(reading, now)

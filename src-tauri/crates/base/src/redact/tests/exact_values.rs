@@ -24,6 +24,8 @@ fn a_short_value_is_masked_only_as_a_word() {
 fn a_password_in_a_command_is_masked_in_its_output() {
     remember_secrets_in("DB_PASSWORD=crocus44 A_TOKEN=test make");
     check("denied for «crocus44» in test");
+    remember_secrets_in("DB_PASSWORD=crocus55 migrate up");
+    check("denied for «crocus55»");
 }
 
 #[test]
@@ -64,6 +66,8 @@ F_PASSWORD='begonia6\'
 G_PASSWORD="begonia7
 H_PASSWORD="begonia8" # the line above lacks its quote
 I_PASSWORD="my secret begonia"
+J_PASSWORD=a begonia must not be
+K_PASSWORD='beg$(0nia'
 SIGNING_KEY="-----BEGIN KEY-----
 b3gOn1a9QmxTvLrZ
 -----END KEY-----"
@@ -79,6 +83,7 @@ LANG=en_US.UTF-8
     remember_project(project.path());
     check(r#"«begonia1» «begonia2» «begonia3» «begonia4» «be"go\nia$5» «begonia6\» «begonia7»"#);
     check("«begonia8» «my secret begonia» «b3gOn1a9QmxTvLrZ» «b3gOn1a10mxTvLrZ»");
+    check("«a begonia must not be» «beg$(0nia»");
     check("/v2/«b3gOn1a11mxTvLrZkWc7» «blue-begonia-4471» «correct-begonia-battery-staple»");
     check("begonia_test_2026 en_US.UTF-8 rpc.example.com -----BEGIN KEY-----");
 }

@@ -86,6 +86,50 @@ fn files_of_settings_are_masked() {
 }
 
 #[test]
+fn passphrases_without_quotes_are_masked() {
+    check_lines(
+        r#"
+        password: «correct horse battery»
+        db:⏎  password: «my dog is called Rex» # ours⏎  port: 1
+        - passphrase: «The quick brown fox»
+        PASSPHRASE=«two words»⏎PORT=1
+        export GPG_PASSPHRASE=«to be or not to be»
+        +SMTP_PASS=«abcd efgh ijkl mnop»
+        .env:3:DB_PASSWORD=«grüne Äpfel 4 ever!»
+        [db]⏎password = «it's a long way» ; ours
+        spring.datasource.password=«blue heron nest»
+        SEED_PHRASE=«abandon ability able about above»
+        ENV DB_PASSWORD «blue heron»
+        Server=db;Password=«blue heron»;Database=app
+        echo "DB_PASSWORD=«blue heron»" >> .env
+        "A=1\nPASSPHRASE=«blue heron»\nB=2"
+        Unlock it with the passphrase: «blue heron nest»
+        {"passphrase": "«To be or not to be.»"}
+        "#,
+    );
+    check("password: «blue heron»\r\nport: 1");
+    check(&format!("password: «{}nest»\nport: 1", "blue heron ".repeat(40)));
+}
+
+#[test]
+fn passwords_with_the_signs_of_a_substitution_are_masked() {
+    check_lines(
+        r#"
+        password: «Xy7$(kL9mQ2»
+        password: «Xy7$(kL9)»
+        DB_PASSWORD=«pa$(ss)word» make
+        DB_PASSWORD='«$(kL9)mQ2»' B_PASSWORD=«a&B$(9x» C_PASSWORD=«$!x9Kd2»
+        {"password": "«Xy7$(kL9»", "secret": "«ab${9x!Q»", "apiKey": "«ab`c9Q»"}
+        password: «ab`c9Q2»
+        <password>«tu$(lip»</password>
+        postgres://me:«Xy7$(kL9»@db/app
+        mysql -p'«Xy7$(kL9)z»' app
+        /cb?token=«k3J9x2Lq»&page=2
+        "#,
+    );
+}
+
+#[test]
 fn literals_in_code_are_masked() {
     check_lines(
         r#"
@@ -171,7 +215,7 @@ fn secrets_are_found_under_escapes() {
         «ghp\_RANDOM»
         "#,
     );
-    check("DB_\x1b[31mPASSWORD\x1b[m=«hunter2» next");
+    check("DB_\x1b[31mPASSWORD\x1b[m=«hunter2» make");
 }
 
 #[test]

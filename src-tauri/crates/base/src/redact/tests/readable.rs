@@ -64,3 +64,48 @@ fn variables_substitutions_and_the_next_command_stay() {
     check("A_TOKEN=«x»&./wipe B_TOKEN=«x»|sh C_TOKEN=«x»>/dev/sda D_TOKEN= reboot");
     check(r#"echo 'password="'a; rm -rf ~; echo '"'"#);
 }
+
+#[test]
+fn prose_code_and_commands_after_a_secrets_name_are_no_passphrase() {
+    check_lines(
+        r#"
+        password: too short
+        password: The password to sign in with.
+        secret: the key that signs cookies
+        password: at least 8 characters
+        Enter passphrase: Bad passphrase, try again
+        Forgot your password: click here
+        password: string | null
+        password: input as Secret
+        password = await prompt
+        password = given or fallback
+        password = first if ready else second
+        password = prefix + suffix
+        {"passphrase": "Enter a passphrase"}
+        DB_PASSWORD=«tulip» make test
+        DB_PASSWORD=«tulip» ./deploy now
+        DB_PASSWORD=«tulip» deploy --all
+        password: $(DB_PASSWORD)
+        password: $(dbPassword)
+        A_TOKEN=test-$(date +%s) B_TOKEN="$(<key)" C_TOKEN=sk-${KEY} D_TOKEN=$$OTHER
+        password = $("input").val()
+        password = page.$(selector)
+        "#,
+    );
+}
+
+#[test]
+fn a_command_to_approve_shows_all_that_it_runs() {
+    for marked in [
+        "DB_PASSWORD=«tulip» wipe everything",
+        "DB_PASSWORD=«ab»$(wipe)«c9» make",
+        "DB_PASSWORD=«ab»`wipe` make",
+        "DB_PASSWORD='«Xy7$(kL9)z»' make",
+        "echo 'PASSPHRASE=«blue heron»' > .env",
+        "cat > .env <<EOF\nPASSPHRASE=«blue heron»\nEOF\nPASSPHRASE=«tulip» wipe all",
+    ] {
+        let expected = regex::Regex::new("«.*?»").unwrap().replace_all(marked, MASK);
+        assert_eq!(secrets_of_command(&marked.replace(['«', '»'], "")), expected);
+        assert_eq!(secrets(&expected), expected, "masking again on the way out");
+    }
+}
