@@ -6,6 +6,7 @@ use perigee_base::files;
 
 use super::gaps::{self, Gaps};
 use super::ignore::IgnoreRules;
+use super::model::last_part;
 use super::scope::Scope;
 use super::{limits, permissions, restore};
 
@@ -153,8 +154,4 @@ fn is_never_covered(name: &str) -> bool {
         || name == restore::KEPT_FOLDER
         || name.starts_with(files::TEMPORARY)
         || name.ends_with(permissions::SUFFIX)
-}
-
-pub fn last_part(name: &str) -> &str {
-    name.rsplit('/').next().unwrap_or(name)
 }

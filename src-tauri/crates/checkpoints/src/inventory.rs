@@ -8,8 +8,7 @@ use perigee_base::git;
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
-use super::coverage::last_part;
-use super::model::{child_of, is_within, text};
+use super::model::{child_of, is_within, last_part, text};
 use super::scope::Scope;
 use super::{limits, listing};
 
@@ -99,11 +98,17 @@ impl Inventory {
 
     /// Whether anything that was noted is gone or overwritten, or may be.
     pub fn has_loss(&self, scope: &Scope) -> bool {
+        self.is_partial || self.losses(scope).next().is_some()
+    }
+
+    /// What was noted and is gone or overwritten, with its size if that is known.
+    pub fn losses(&self, scope: &Scope) -> impl Iterator<Item = (&str, Option<u64>)> {
         let is_whole = |(name, version): &(String, Option<Version>)| {
             let found = scope.path_of(name.as_bytes()).symlink_metadata();
             found.is_ok_and(|found| version.is_none_or(|version| version == version_of(&found)))
         };
-        self.is_partial || !self.entries.iter().all(is_whole)
+        let lost = self.entries.iter().filter(move |entry| !is_whole(entry));
+        lost.map(|(name, version)| (name.as_str(), version.map(|(size, _)| size)))
     }
 }
 

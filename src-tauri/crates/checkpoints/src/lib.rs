@@ -28,6 +28,7 @@ mod only_copies;
 mod permissions;
 mod postponing;
 mod privacy;
+mod private_contents;
 mod prune;
 mod repository;
 mod restore;
@@ -41,6 +42,8 @@ mod story;
 mod tests;
 mod texts;
 mod undo;
+mod unheld_copies;
+mod unheld_files;
 mod users_repository;
 mod walk;
 

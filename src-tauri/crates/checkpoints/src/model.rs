@@ -93,6 +93,10 @@ pub(super) fn parent_of(name: &[u8]) -> &[u8] {
     folders_of(name).next_back().unwrap_or_default()
 }
 
+pub(super) fn last_part(name: &str) -> &str {
+    name.rsplit('/').next().unwrap_or(name)
+}
+
 pub(super) fn child_of(folder: &[u8], child: &[u8]) -> Name {
     if folder.is_empty() { child.to_vec() } else { [folder, b"/", child].concat() }
 }

@@ -4,9 +4,8 @@ use std::collections::{BTreeMap, HashSet};
 
 use jiff::Timestamp;
 
-use super::coverage::last_part;
 use super::gaps::{self, Gap, Gaps};
-use super::model::{Entry, Name, folders_of, parent_of, text};
+use super::model::{Entry, Name, folders_of, last_part, parent_of, text};
 use super::scope::Scope;
 use super::undo::FileUndo;
 use super::{Author, listing, repository};

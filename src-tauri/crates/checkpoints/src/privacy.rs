@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use perigee_base::Result;
 
-use super::copied_lines::{FileVersion, files_with_copied_lines};
+use super::copied_lines::{FileVersion, contents_of_ignored, files_with_copied_lines};
 use super::ignore::IgnoreRules;
 use super::model::{Delta, Entry, Name, text};
 use super::{Checkpoints, Edit, Snapshot, permissions};
@@ -49,9 +49,13 @@ impl Checkpoints {
                 undecided.extend(delta.old.iter().chain(&delta.new).map(|it| (&delta.name, it)));
             }
         }
+        let repository = self.repository();
+        let contents = contents_of_ignored(repository, &ignored).await?;
         private.extend(
-            files_with_copied_lines(self.repository(), undecided, &ignored, &public).await?,
+            files_with_copied_lines(repository, undecided.clone(), &contents, &public).await?,
         );
+        undecided.retain(|(name, _)| !private.contains(name));
+        private.extend(self.copies_of_unheld_files(undecided, stories, &public).await?);
         Ok(private)
     }
 }

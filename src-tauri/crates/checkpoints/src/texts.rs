@@ -38,6 +38,10 @@ impl<'a, Label> Texts<'a, Label> {
         Ok(Self { repository, unread })
     }
 
+    pub fn into_sizes(self) -> Vec<(Label, u64)> {
+        self.unread.into_iter().map(|file| (file.label, file.size)).collect()
+    }
+
     /// Keeps those that fit in `room` bytes: the lowest `rank` first, and then the smallest.
     pub fn keep_within<Rank: Ord>(&mut self, mut room: u64, rank: impl Fn(&Label) -> Rank) {
         self.unread.make_contiguous().sort_by_key(|file| (rank(&file.label), file.size));
@@ -69,12 +73,16 @@ impl<'a, Label> Texts<'a, Label> {
             let parts = body.and_then(|body| body.split_at_checked(size as usize));
             let (contents, after) = parts.ok_or_else(|| self.repository.damaged())?;
             rest = after.strip_prefix(b"\n").unwrap_or(after);
-            if !contents[..contents.len().min(BYTES_THAT_TELL_BINARY)].contains(&0) {
+            if !is_binary(contents) {
                 texts.push((label, contents.to_vec()));
             }
         }
         Ok(Some(texts))
     }
+}
+
+pub fn is_binary(contents: &[u8]) -> bool {
+    contents[..contents.len().min(BYTES_THAT_TELL_BINARY)].contains(&0)
 }
 
 fn ids<'a>(entries: impl Iterator<Item = &'a Entry>) -> Vec<u8> {

@@ -9,11 +9,11 @@ use jiff::Timestamp;
 use perigee_base::{Problem, Result};
 use tokio::runtime::Handle;
 
-use super::coverage::{Candidate, Coverage, FileRuling, Reach, last_part};
+use super::coverage::{Candidate, Coverage, FileRuling, Reach};
 use super::gaps::{self, Gap, Gaps};
 use super::inventory::{Detail, Inventory};
 use super::listing::{self, Listing};
-use super::model::{Name, child_of, parent_of, text};
+use super::model::{Name, child_of, last_part, parent_of, text};
 use super::scope::Scope;
 use super::seen::{Seen, SeenFile, SeenFolder, UNSURE};
 use super::{limits, permissions};
