@@ -78,3 +78,44 @@ pub(crate) fn project_folder(folders: &Folders, typed: &Path) -> Result<PathBuf>
     project_folder::require(&dir)?;
     dunce::canonicalize(&dir).map_err(|e| Problem::io("open", &dir, &e))
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::process::Command;
+
+    use perigee_antigravity::environment::API_KEY_VARIABLE;
+    use perigee_base::Store;
+    use perigee_ralph::check::CheckStatus;
+
+    use super::*;
+
+    const KEY: &str = "a-key-for-the-trial";
+
+    #[tokio::test]
+    async fn a_trial_check_gets_no_api_key_that_the_run_would_use() {
+        let home = tempfile::tempdir().unwrap();
+        // A test cannot safely set a variable of its own process, so it runs again with it.
+        if !std::env::var(API_KEY_VARIABLE).is_ok_and(|key| key == KEY) {
+            let mut again = Command::new(std::env::current_exe().unwrap());
+            again.arg("a_trial_check_gets_no_api_key_that_the_run_would_use");
+            let output = again.env(API_KEY_VARIABLE, KEY).env("HOME", home.path()).output();
+            let report = String::from_utf8(output.unwrap().stdout).unwrap();
+            assert!(report.contains("ok. 1 passed"), "{report}");
+            return;
+        }
+        let project = tempfile::tempdir().unwrap();
+        let folders = Folders::within(home.path(), &home.path().join("data"));
+        let perigee = Perigee::with_store(Store::open(&folders).unwrap());
+        let has_key = async |sign_in| {
+            let check = format!("printenv {API_KEY_VARIABLE}");
+            let result = perigee.try_check(project.path(), &check, sign_in).await.unwrap();
+            result.status == CheckStatus::Passed
+        };
+
+        assert!(has_key(None).await);
+        assert!(!has_key(Some(SignIn::ApiKey)).await);
+        settings::set(&folders, "loop", "sign_in", "api-key").unwrap();
+        assert!(!has_key(None).await);
+        assert!(has_key(Some(SignIn::Account)).await);
+    }
+}
