@@ -94,6 +94,9 @@ impl Perigee {
             }
             spec.agent = AgentSpec::Ide { window: (&window).into(), port: request.port };
         }
+        if let Some(list) = &spec.list {
+            spec.warnings.extend(tasks::passed_over(&list.path)?);
+        }
         self.check_prices(&mut spec)?;
         spec.learn_secrets();
         watch_files(&mut spec).await?;

@@ -23,6 +23,23 @@ pub fn read(path: &Path) -> Result<Vec<Task>> {
     open_tasks(&text, is_json(path, &text)).map_err(|fault| fault.of(path))
 }
 
+/// The open tasks that the file has now and that are none of `known`, in the order in which to
+/// take them. No id of theirs is one of `known`.
+pub fn added(path: &Path, known: &[Task]) -> Result<Vec<Task>> {
+    let text = files::decode(&load(path)?);
+    new_tasks(&text, is_json(path, &text), known).map_err(|fault| fault.of(path))
+}
+
+/// A sentence, with its line, for each box or task that is neither done nor worked on.
+pub fn passed_over(path: &Path) -> Result<Vec<String>> {
+    let text = files::decode(&load(path)?);
+    if is_json(path, &text) {
+        return Ok(Vec::new());
+    }
+    let Err(ListError(what, fix)) = checklist::parse_strictly(&text) else { return Ok(Vec::new()) };
+    Ok(vec![format!("In the task list, {what}. {fix}")])
+}
+
 /// How a file differs from what it should say.
 pub struct Survey {
     /// Whether [`set_ticks`] would change nothing.
@@ -81,6 +98,23 @@ fn open_tasks(text: &str, is_json: bool) -> Parsed<Vec<Task>> {
         return Err(ListError("all its tasks are done".into(), "Add a task, or untick one."));
     }
     Ok(open)
+}
+
+fn new_tasks(text: &str, is_json: bool, known: &[Task]) -> Parsed<Vec<Task>> {
+    let entries = if is_json { prd::parse(text)? } else { checklist::parse(text)? };
+    let all: Vec<(&Task, bool)> = known.iter().map(|task| (task, false)).collect();
+    let find = |task| {
+        if is_json { prd::find(&entries, task) } else { checklist::find(&entries, task, &all) }
+    };
+    let found: Vec<&String> = known.iter().filter_map(find).map(|entry| &entry.task.id).collect();
+    let mut tasks = order::open(&entries)?;
+    tasks.retain(|task| !found.contains(&&task.id));
+    for task in &mut tasks {
+        while known.iter().any(|other| other.id == task.id) {
+            task.id.insert(0, '+');
+        }
+    }
+    Ok(tasks)
 }
 
 fn edits(text: &str, is_json: bool, ticks: &[(&Task, bool)]) -> Parsed<Vec<Edit>> {
