@@ -39,15 +39,50 @@ impl Task {
     }
 }
 
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum State {
+    Open,
+    Done,
+    /// Neither done nor to be worked on. The reason follows "it".
+    SetAside(String),
+}
+
 /// A task as the file has it, open or not.
 pub(super) struct Entry {
     pub(super) task: Task,
-    pub(super) done: bool,
+    pub(super) state: State,
+    /// Where it begins in the text.
+    pub(super) start: usize,
     /// The lowest goes first.
     pub(super) priority: Option<f64>,
     pub(super) depends_on: Vec<String>,
-    /// What turns `done` into its opposite.
-    pub(super) toggle: Edit,
+    /// What makes the file say that it is done. Empty if the file says so.
+    pub(super) tick: Vec<Edit>,
+    /// What makes the file say that it is open. Empty if the file says so.
+    pub(super) reopen: Vec<Edit>,
+}
+
+/// Something in a list that no run acts on.
+pub(super) struct Omission {
+    /// Where it begins in the text.
+    pub(super) start: usize,
+    /// A sentence about it, without a capital or a full stop.
+    pub(super) what: String,
+}
+
+/// All that was read from a file.
+#[derive(Default)]
+pub(super) struct List {
+    pub(super) entries: Vec<Entry>,
+    /// What looks like a task or a check, and is none.
+    pub(super) omissions: Vec<Omission>,
+    /// A slip for which no run should start.
+    pub(super) refusal: Option<ListError>,
+}
+
+/// The number of the line that holds this place.
+pub(super) fn line_of(text: &str, place: usize) -> usize {
+    text[..place].matches('\n').count() + 1
 }
 
 /// What is wrong with a list, and what to do about it.

@@ -2,8 +2,33 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use perigee_base::words::excerpt;
+
 use super::Task;
-use super::model::{Entry, ListError, Parsed};
+use super::model::{Entry, ListError, Parsed, State};
+
+/// Sets aside each open task that needs one that is set aside, directly or through others.
+pub fn set_aside_dependents(entries: &mut [Entry]) {
+    let mut dependents = HashMap::<String, Vec<usize>>::new();
+    let mut causes = Vec::new();
+    for (at, entry) in entries.iter().enumerate() {
+        for id in &entry.depends_on {
+            dependents.entry(id.to_lowercase()).or_default().push(at);
+        }
+        if matches!(entry.state, State::SetAside(_)) {
+            causes.push(entry.task.id.clone());
+        }
+    }
+    while let Some(id) = causes.pop() {
+        for at in dependents.remove(&id.to_lowercase()).unwrap_or_default() {
+            if entries[at].state == State::Open {
+                let reason = format!("depends on {}, which is not", excerpt(&id, 40));
+                entries[at].state = State::SetAside(reason);
+                causes.push(entries[at].task.id.clone());
+            }
+        }
+    }
+}
 
 pub fn open(entries: &[Entry]) -> Parsed<Vec<Task>> {
     let mut ranked: Vec<&Entry> = entries.iter().collect();
@@ -11,7 +36,8 @@ pub fn open(entries: &[Entry]) -> Parsed<Vec<Task>> {
     ranked.sort_by(|a, b| priority(a).total_cmp(&priority(b)));
     let mut waits_for = open_dependencies(&ranked)?;
 
-    let mut left: Vec<usize> = (0..ranked.len()).filter(|at| !ranked[*at].done).collect();
+    let mut left: Vec<usize> =
+        (0..ranked.len()).filter(|at| ranked[*at].state == State::Open).collect();
     let mut tasks = Vec::new();
     while let Some(&first) = left.first() {
         let Some(ready) = left.iter().position(|at| waits_for[*at].is_empty()) else {
@@ -41,7 +67,7 @@ fn open_dependencies(entries: &[&Entry]) -> Parsed<Vec<BTreeSet<usize>>> {
                 let message = format!("{} depends on {id}, and no task has that id", entry.task.id);
                 return Err(ListError(message, "Correct the id, or take it out of `dependsOn`."));
             };
-            open.extend((!entries[at].done).then_some(at));
+            open.extend((entries[at].state == State::Open).then_some(at));
         }
         Ok(open)
     };

@@ -5,77 +5,99 @@ use jsonc_parser::common::Ranged;
 use jsonc_parser::{CollectOptions, ParseOptions};
 use perigee_base::words::{excerpt, unmasked_excerpt};
 
-use super::model::{Entry, ListError, Parsed, require_few};
-use super::{Edit, Task};
+use super::model::{Entry, List, ListError, Omission, Parsed, State, line_of, require_few};
+use super::prd_fields::{field, is_one_of, plain, shown, words};
+use super::{Task, prd_state};
 
-/// Keys are compared in lower case, without `_` and `-`.
 const STORIES: &[&str] = &["userstories", "stories", "tasks"];
-const PASSES: &[&str] = &["passes", "done", "completed"];
+const TITLES: &[&str] = &["title", "name", "description", "task", "story"];
 const DEPENDS_ON: &[&str] = &["dependson", "dependencies"];
-/// What the agent is told of a story, after its title.
-const DETAILS: [(&str, &str); 5] = [
-    ("description", ""),
-    ("details", ""),
-    ("acceptancecriteria", "Acceptance criteria:\n"),
-    ("steps", "Steps:\n"),
-    ("notes", "Notes:\n"),
-];
+/// Fields that are for Perigee, or that the agent is told in another place.
+const BOOKKEEPING: &[&str] = &["id", "check", "priority"];
 const NAMED_PRIORITIES: [&str; 4] = ["critical", "high", "medium", "low"];
-const PROJECT_CHARS: usize = 2000;
+const PROJECT_CHARS: usize = 6000;
 
-pub fn parse(text: &str) -> Parsed<Vec<Entry>> {
+pub fn parse(text: &str) -> Parsed<List> {
     let parsed =
         jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &ParseOptions::default())
             .map_err(|error| {
                 ListError(format!("it is not JSON ({error})"), "Correct that place.")
             })?;
+    let mut list = List::default();
     let (stories, project) = match &parsed.value {
-        Some(Value::Object(root)) => (field(root, STORIES), words(root, &["description"])),
+        Some(Value::Object(root)) => {
+            let stories = field(root, STORIES);
+            for property in &root.properties {
+                if stories.is_none_or(|stories| stories.start() != property.value.start()) {
+                    let reason = "is outside the list of tasks";
+                    name_unfinished(text, &property.value, reason, &mut list.omissions);
+                }
+            }
+            (stories, project(text, root))
+        }
         other => (other.as_ref(), None),
     };
-    let Some(Value::Array(stories)) = stories else { return Ok(Vec::new()) };
+    let Some(Value::Array(stories)) = stories else { return Ok(list) };
     require_few(stories.elements.len())?;
-    let project =
-        project.map(|about| format!("The project: {}", unmasked_excerpt(&about, PROJECT_CHARS)));
-    let entry = |(at, story): (usize, &Value)| {
-        entry(text, story, at + 1, project.as_deref()).map_err(|ListError(what, fix)| {
-            let line = text[..story.start()].matches('\n').count() + 1;
-            ListError(format!("the task on line {line} {what}"), fix)
-        })
-    };
-    stories.elements.iter().enumerate().map(entry).collect()
+    for (at, story) in stories.elements.iter().enumerate() {
+        let entry = entry(text, story, at + 1, project.as_deref());
+        let entry = entry.map_err(|ListError(what, fix)| {
+            ListError(format!("the task on line {} {what}", line_of(text, story.start())), fix)
+        })?;
+        if entry.state == State::Done {
+            for inner in values_in(story) {
+                name_unfinished(text, inner, "is part of a task that is done", &mut list.omissions);
+            }
+        }
+        list.entries.push(entry);
+    }
+    Ok(list)
 }
 
-/// Ids may be places in the list, which an edit moves, so the title has a say.
-pub fn find<'a>(entries: &'a [Entry], task: &Task) -> Option<&'a Entry> {
-    let titled = || entries.iter().filter(|entry| entry.task.title == task.title);
-    let has_id = |entry: &&Entry| entry.task.id == task.id;
-    let is_named = |entry: &&Entry| entry.task.text.starts_with(&format!("{}: ", task.id));
-    (titled().find(has_id))
-        .or_else(|| entries.iter().filter(has_id).find(is_named))
-        .or_else(|| if titled().count() == 1 { titled().next() } else { None })
+fn values_in<'a>(value: &'a Value<'a>) -> Vec<&'a Value<'a>> {
+    match value {
+        Value::Object(object) => object.properties.iter().map(|one| &one.value).collect(),
+        Value::Array(array) => array.elements.iter().collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// Names each object in `value` that has a title and says that it is open.
+fn name_unfinished(text: &str, value: &Value, reason: &str, omissions: &mut Vec<Omission>) {
+    if let Value::Object(object) = value
+        && let Some(title) = words(object, TITLES)
+        && prd_state::says_open(text, object)
+    {
+        let what = format!("\"{}\" is not worked on, as it {reason}", excerpt(&title, 200));
+        omissions.push(Omission { start: value.start(), what });
+        return;
+    }
+    for inner in values_in(value) {
+        name_unfinished(text, inner, reason, omissions);
+    }
+}
+
+/// What the file says outside its lists of tasks.
+fn project(text: &str, root: &Object) -> Option<String> {
+    let mut lines = Vec::new();
+    for property in &root.properties {
+        let about = shown(text, &property.value);
+        if !is_one_of(property, STORIES) && !about.is_empty() {
+            lines.push(format!("{}: {about}", property.name.as_str()));
+        }
+    }
+    let about = unmasked_excerpt(&lines.join("; "), PROJECT_CHARS);
+    (!about.is_empty()).then(|| format!("The project: {about}"))
 }
 
 fn entry(text: &str, story: &Value, number: usize, project: Option<&str>) -> Parsed<Entry> {
     let untitled = || ListError("has no title".into(), r#"Write it as {"id": "1", "title": "…"}."#);
     let story = story.as_object().ok_or_else(untitled)?;
-    let title = words(story, &["title", "name", "description"]).ok_or_else(untitled)?;
+    let title = words(story, TITLES).ok_or_else(untitled)?;
     let id = words(story, &["id"]);
 
     let mut parts = vec![id.as_ref().map_or(title.clone(), |id| format!("{id}: {title}"))];
-    for (key, heading) in DETAILS {
-        let detail = match field(story, &[key]) {
-            Some(Value::Array(list)) => {
-                let items = list.elements.iter().map(|item| format!("- {}", shown(text, item)));
-                items.collect::<Vec<_>>().join("\n")
-            }
-            None | Some(Value::NullKeyword(_)) => continue,
-            Some(other) => shown(text, other),
-        };
-        if !detail.is_empty() && detail != title {
-            parts.push(format!("{heading}{detail}"));
-        }
-    }
+    parts.extend(details(text, story, &title));
     parts.extend(project.map(str::to_owned));
 
     let check = match field(story, &["check"]) {
@@ -89,32 +111,36 @@ fn entry(text: &str, story: &Value, number: usize, project: Option<&str>) -> Par
         _ => words(story, DEPENDS_ON)
             .map_or(Vec::new(), |ids| ids.split(',').map(|id| id.trim().to_owned()).collect()),
     };
-    let (done, toggle) = passes(text, story)?;
+    let prd_state::Reading { state, tick, reopen } = prd_state::read(text, story)?;
     let id = id.unwrap_or_else(|| number.to_string());
     let task = Task { id, title: unmasked_excerpt(&title, 200), text: parts.join("\n\n"), check };
-    Ok(Entry { task, done, priority: priority(story)?, depends_on, toggle })
+    let (start, priority) = (story.start(), priority(story)?);
+    Ok(Entry { task, state, start, priority, depends_on, tick, reopen })
 }
 
-fn passes(text: &str, story: &Object) -> Parsed<(bool, Edit)> {
-    let Some(value) = field(story, PASSES) else {
-        let status = words(story, &["status"]).unwrap_or_default().to_lowercase();
-        let done = ["done", "completed"].contains(&status.as_str());
-        // It goes first, spaced like the key that is first now.
-        let inside = &text[story.start() + 1..];
-        let space = &inside[..inside.len() - inside.trim_ascii_start().len()];
-        let range = story.start()..story.start() + 1;
-        return Ok((done, Edit { range, text: format!("{{{space}\"passes\": {},", !done) }));
-    };
-    let written = &text[value.start()..value.end()];
-    let done = match written.trim_matches(['"', '\'']).to_ascii_lowercase().as_str() {
-        "true" | "1" => true,
-        "false" | "0" | "null" => false,
-        _ => {
-            let what = format!("has {} for `passes`", excerpt(written, 40));
-            return Err(ListError(what, "Write true or false."));
+/// A paragraph for each field of a story that says something of the work.
+fn details(text: &str, story: &Object, title: &str) -> Vec<String> {
+    let mut paragraphs = Vec::new();
+    for property in &story.properties {
+        let (detail, separator) = match &property.value {
+            Value::Array(list) => {
+                let items = list.elements.iter().map(|item| format!("- {}", shown(text, item)));
+                (items.collect::<Vec<_>>().join("\n"), "\n")
+            }
+            other => (shown(text, other), " "),
+        };
+        let is_bookkeeping = is_one_of(property, BOOKKEEPING) || prd_state::is_state(property);
+        if is_bookkeeping || detail.is_empty() || detail == title {
+            continue;
         }
-    };
-    Ok((done, Edit { range: value.start()..value.end(), text: (!done).to_string() }))
+        let key = property.name.as_str();
+        paragraphs.push(match plain(key).as_str() {
+            "description" | "details" => detail,
+            "acceptancecriteria" => format!("Acceptance criteria:{separator}{detail}"),
+            _ => format!("{key}:{separator}{detail}"),
+        });
+    }
+    paragraphs
 }
 
 fn priority(story: &Object) -> Parsed<Option<f64>> {
@@ -125,27 +151,4 @@ fn priority(story: &Object) -> Parsed<Option<f64>> {
         let what = format!("has the priority \"{}\"", excerpt(&written, 40));
         ListError(what, "Write a number; the lowest goes first.")
     })
-}
-
-fn field<'a>(object: &'a Object<'a>, keys: &[&str]) -> Option<&'a Value<'a>> {
-    let plain = |key: &str| key.to_lowercase().replace(['_', '-'], "");
-    let named = |key: &&str| object.properties.iter().rfind(|one| plain(one.name.as_str()) == *key);
-    keys.iter().find_map(named).map(|property| &property.value)
-}
-
-/// A text or a number, unless it is blank.
-fn words(object: &Object, keys: &[&str]) -> Option<String> {
-    let words = match field(object, keys)? {
-        Value::StringLit(text) => text.value.trim(),
-        Value::NumberLit(number) => number.value,
-        _ => "",
-    };
-    (!words.is_empty()).then(|| words.to_owned())
-}
-
-fn shown(text: &str, value: &Value) -> String {
-    match value {
-        Value::StringLit(string) => string.value.trim().to_owned(),
-        other => text[other.start()..other.end()].to_owned(),
-    }
 }

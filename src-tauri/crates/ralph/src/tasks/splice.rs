@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-/// ASCII in place of ASCII, at a place in the decoded text where there is ASCII.
+/// ASCII in place of a part of the decoded text that begins and ends with ASCII.
 #[derive(Clone)]
 pub struct Edit {
     pub range: Range<usize>,
@@ -27,11 +27,16 @@ pub fn apply(bytes: &[u8], text: &str, mut edits: Vec<Edit>) -> Vec<u8> {
     let (mut result, mut copied) = (Vec::with_capacity(bytes.len()), 0);
     for edit in edits {
         let Some((_, start)) = places.find(|(at, _)| *at == edit.range.start) else { break };
+        let mut last = start;
+        if edit.range.len() > 1 {
+            let Some((_, place)) = places.find(|(at, _)| at + 1 == edit.range.end) else { break };
+            last = place;
+        }
         result.extend(&bytes[copied..start]);
         for byte in edit.text.bytes() {
             result.extend((0..width).map(|half| if half == low { byte } else { 0 }));
         }
-        copied = start + edit.range.len() * width;
+        copied = last + width;
     }
     result.extend(&bytes[copied..]);
     result
