@@ -5,8 +5,11 @@ mod done;
 mod empty;
 mod excerpt;
 mod missing;
+mod pipelines;
 mod result;
 mod runner;
+mod shell_grammar;
+mod shell_tokens;
 mod signs;
 #[cfg(test)]
 mod tests;

@@ -50,7 +50,7 @@ pub async fn run(
     redact::remember_secrets_in(command);
     let masked_command = redact::secrets(command);
     let path = process::login_path().await;
-    let mut shell = process::shell(command);
+    let mut shell = process::shell(&super::pipelines::failing_at_any_stage(command)?);
     shell.current_dir(dunce::simplified(dir)).env("PATH", &path).envs(UNATTENDED);
     process::set_variables(shell.as_std_mut(), variables);
     shell.stdout(Stdio::piped()).stderr(Stdio::piped());

@@ -56,6 +56,14 @@ mod unix {
         $BARE perl -MPOSIX -e "$apart" bare &
         until [ -e orphan ] && [ -e bare ]; do sleep 0.05; done"#;
 
+    #[tokio::test]
+    async fn a_pipeline_hides_neither_a_failure_nor_a_missing_program() {
+        let failed = check("(exit 3) | tee log", CheckStatus::Failed).await;
+        assert_eq!((failed.command.as_str(), failed.exit_code), ("(exit 3) | tee log", Some(3)));
+        check("no-such-program 2>&1 | tail -1", CheckStatus::NotFound).await;
+        assert_eq!(check("yes | head -1", CheckStatus::Passed).await.output, "y\n");
+    }
+
     async fn assert_ended(ids: &str, count: usize) {
         assert_eq!(ids.lines().count(), count, "{ids}");
         let deadline = Instant::now() + Duration::from_secs(60);
