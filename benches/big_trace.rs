@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use perigee_trace::file::Writer;
-use perigee_trace::{Call, Head};
+use perigee_trace::{Call, CallOverview};
 use serde_json::{Value, json};
 
 /// The history is compacted when it reaches this, which keeps a request within 860 KB.
@@ -126,7 +126,7 @@ fn call(started: Timestamp, request: &Value, parts: [&Value; 3], prompt_tokens: 
         "x-cloudaicompanion-trace-id": format!("{second:016x}"),
         "alt-svc": "h3=\":443\"; ma=2592000,h3-29=\":443\"; ma=2592000",
     });
-    let head = Head {
+    let head = CallOverview {
         label: "CLOUD".into(),
         endpoint: "/v1internal:streamGenerateContent?alt=sse".into(),
         duration: Some((2_001 + second % 2_900) as f64 / 1000.0),
@@ -135,7 +135,7 @@ fn call(started: Timestamp, request: &Value, parts: [&Value; 3], prompt_tokens: 
         host: Some("daily-cloudcode-pa.googleapis.com".into()),
         status: Some(200),
         first_event: Some((901 + second % 700) as f64 / 1000.0),
-        ..Head::default()
+        ..CallOverview::default()
     };
     Call {
         head,

@@ -1,7 +1,7 @@
 //! Carries out an [`Action`], wherever it was asked for.
 
 use perigee_core::apps::{RelaunchRequest, TraceMode};
-use perigee_core::quota::Occasion;
+use perigee_core::quota::RefreshReason;
 use perigee_core::traces::ShadowRequest;
 use perigee_core::tray::{Action, Notification, View};
 use perigee_core::{Perigee, Result};
@@ -80,7 +80,7 @@ async fn carry_out(app: &AppHandle, action: Action) -> Result<()> {
         }
         Action::SetHook { on: false } => core()?.uninstall_plugin()?,
         Action::RemoveOriginalPlugin => core()?.remove_original_plugin()?,
-        Action::RefreshQuota => core()?.refresh_quota(Occasion::Asked).await?,
+        Action::RefreshQuota => core()?.refresh_quota(RefreshReason::Asked).await?,
         Action::OpenAppeal => {
             if let Some(suspension) = core()?.suspension()? {
                 let link = suspension.appeal_url;

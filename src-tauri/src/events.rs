@@ -1,6 +1,6 @@
 //! What the app tells its pages unasked.
 
-use perigee_core::history::Progress;
+use perigee_core::history::IndexProgress;
 use serde::Serialize;
 use tauri::{AppHandle, Emitter};
 
@@ -13,7 +13,7 @@ pub enum AppEvent {
     /// There is a view to fetch and show.
     ViewRequested,
     /// The index of conversations is being brought up to date.
-    Indexing { progress: Progress },
+    Indexing { progress: IndexProgress },
 }
 
 impl AppEvent {

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use perigee_core::locked;
-use perigee_core::preferences::Numbers;
+use perigee_core::preferences::NumericSettings;
 use perigee_core::tray::{Snapshot, notifications};
 use perigee_core::{Perigee, Problem, Result, Watch};
 use tauri::async_runtime::{self, JoinHandle};
@@ -142,7 +142,7 @@ impl Refresher {
             self.last_status_read = Some(Instant::now());
         }
         let settings = settings?;
-        snapshot.numbers = Numbers::of(&settings);
+        snapshot.numbers = NumericSettings::of(&settings);
         snapshot.max_iterations = settings.ralph.max_iterations;
         snapshot.shortcuts = settings.shortcuts;
         Ok(())

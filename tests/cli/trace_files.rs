@@ -7,7 +7,7 @@ use std::process::Stdio;
 
 use perigee_testkit::Sandbox;
 use perigee_trace::file::Writer;
-use perigee_trace::{Call, Head};
+use perigee_trace::{Call, CallOverview};
 use serde_json::{Value, json};
 
 use crate::cli;
@@ -26,7 +26,7 @@ fn record(sandbox: &Sandbox, history: &[&str]) -> PathBuf {
     let mut writer = Writer::new(sandbox.home().join("antigravity-trace"), FOREIGN_PAGE);
     for turns in 1..=history.len() {
         let endpoint = "/v1internal:streamGenerateContent?alt=sse".into();
-        let head = Head { label: "CLOUD".into(), endpoint, ..Head::default() };
+        let head = CallOverview { label: "CLOUD".into(), endpoint, ..CallOverview::default() };
         let content = json!({"parts": [{"text": history[turns - 1]}]});
         let response = json!({"candidates": [{"content": content}], "usageMetadata": {"promptTokenCount": 50}});
         let (request, response) = (Some(request(&history[..turns])), Some(response));

@@ -5,7 +5,7 @@ use std::fs;
 use perigee_testkit::Sandbox;
 use perigee_trace::file::{Trace, Writer};
 use perigee_trace::recorder::body;
-use perigee_trace::{Call, Head};
+use perigee_trace::{Call, CallOverview};
 use serde_json::{Value, json};
 
 use crate::{cli, shared};
@@ -87,7 +87,7 @@ fn written(calls: impl IntoIterator<Item = (String, Value, Value)>) -> Vec<Vec<C
     let folder = tempfile::tempdir().unwrap();
     let mut writer = Writer::new(folder.path().to_owned(), "<html>\n</html>\n");
     for (endpoint, request, response) in calls {
-        let head = Head { label: "CLOUD".into(), endpoint, ..Head::default() };
+        let head = CallOverview { label: "CLOUD".into(), endpoint, ..CallOverview::default() };
         let (request, response) = (Some(request), Some(response));
         writer.write(Call { head, request, response, ..Call::default() }).unwrap();
     }

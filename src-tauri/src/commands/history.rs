@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use perigee_core::history::{
-    Conversation, DropReport, DropRequest, Found, Grouping, Listed, OnProgress, Page, Period,
-    Progress, Usage,
+    Conversation, ConversationPage, DropReport, DropRequest, Grouping, IndexProgress,
+    ListedConversation, OnProgress, Period, SearchResults, Usage,
 };
 use perigee_core::{Perigee, Problem, Result, files};
 use tauri::{Manager, WebviewWindow};
@@ -26,7 +26,7 @@ async fn query_index<T: Send + 'static>(
 ) -> Result<T> {
     let core = window.state::<AppState>().core()?;
     let app = window.app_handle().clone();
-    let on_progress = move |progress: Progress| {
+    let on_progress = move |progress: IndexProgress| {
         if progress.done.is_multiple_of(progress.total.div_ceil(PROGRESS_BAR_STEPS)) {
             AppEvent::Indexing { progress }.send(&app).ok();
         }
@@ -44,8 +44,8 @@ async fn save_as(window: &WebviewWindow, name: String, text: String) -> Result<O
 }
 
 commands!(
-    async fn conversations(window: WebviewWindow, limit: u32) -> Result<Listed> {
-        let page = Page { offset: 0, limit: Some(limit) };
+    async fn conversations(window: WebviewWindow, limit: u32) -> Result<ListedConversation> {
+        let page = ConversationPage { offset: 0, limit: Some(limit) };
         query_index(&window, move |core, on_progress| core.conversations(page, on_progress)).await
     }
 
@@ -53,7 +53,7 @@ commands!(
         window: WebviewWindow,
         text: String,
         limit: u32,
-    ) -> Result<Found> {
+    ) -> Result<SearchResults> {
         query_index(&window, move |core, on_progress| {
             core.search_conversations(&text, Some(limit), on_progress)
         })

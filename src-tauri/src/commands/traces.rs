@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use perigee_core::traces::{Call, Destination, Export, Listing, Overview, Trace, Traces};
+use perigee_core::traces::{Call, Destination, Export, Overview, Trace, TraceListing, Traces};
 use perigee_core::{Folders, Result};
 use tauri::WebviewWindow;
 use tauri_plugin_dialog::DialogExt;
@@ -18,7 +18,7 @@ fn stored_traces() -> Result<Traces> {
 }
 
 commands!(
-    async fn traces() -> Result<Listing> {
+    async fn traces() -> Result<TraceListing> {
         run_blocking(|| stored_traces()?.list()).await
     }
 

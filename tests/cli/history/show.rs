@@ -4,7 +4,7 @@ use std::fs;
 
 use perigee_testkit::{Conversation, Fields, Sandbox};
 use perigee_trace::file::Writer;
-use perigee_trace::{Call, Head};
+use perigee_trace::{Call, CallOverview};
 use serde_json::{Value, json};
 
 use super::{agy, cli, column, found, listed};
@@ -170,10 +170,10 @@ fn a_conversation_links_to_its_trace() {
         (by_key, json!({ "sessionId": "1007945544646879523", "contents": [] })),
     ] {
         let mut writer = Writer::new(sandbox.home().join("antigravity-trace"), "<html>\n</html>\n");
-        let head = Head {
+        let head = CallOverview {
             label: "CLOUD".into(),
             endpoint: "/v1internal:streamGenerateContent".into(),
-            ..Head::default()
+            ..CallOverview::default()
         };
         writer.write(Call { head, request: Some(request), ..Call::default() }).unwrap();
         assert_eq!(show(&sandbox, id)["trace"]["files"], json!(writer.finish()));

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 
 use perigee_testkit::Tab;
 use perigee_trace::file::Writer;
-use perigee_trace::{Call, Head};
+use perigee_trace::{Call, CallOverview};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -137,12 +137,12 @@ fn agent(history: &[Value], answer: &[Value]) -> Call {
 }
 
 fn other(label: &str, endpoint: &str, request: Value) -> Call {
-    let head = Head {
+    let head = CallOverview {
         label: label.into(),
         endpoint: endpoint.into(),
         duration: Some(1.5),
         status: Some(200),
-        ..Head::default()
+        ..CallOverview::default()
     };
     Call { head, request: Some(request), ..Call::default() }
 }

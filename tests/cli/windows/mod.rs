@@ -7,3 +7,4 @@ mod choice;
 mod nested_chat;
 mod readback;
 mod suspension;
+mod thoughts;

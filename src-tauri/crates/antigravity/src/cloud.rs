@@ -3,6 +3,11 @@
 /// Replaces the Cloud Code address in `agy` and the app. Undocumented; it takes no trailing slash.
 pub const URL_VARIABLE: &str = "CLOUD_CODE_URL";
 
+/// What to tell a user who records the app, and whose shell sets that variable.
+pub const PROFILE_OVERRIDES_URL: &str = "Your shell sets CLOUD_CODE_URL, and Antigravity prefers your shell's \
+    profile to the address that Perigee gives it. If the profile exports it, calls will bypass the \
+    recorder unless you write it as: export CLOUD_CODE_URL=\"${CLOUD_CODE_URL:-your address}\"";
+
 /// Where `agy` and the app call when the variable is not set.
 pub const DEFAULT_URL: &str = "https://daily-cloudcode-pa.googleapis.com";
 

@@ -5,8 +5,8 @@ use std::cell::LazyCell;
 use clap::{Args, Subcommand};
 use indicatif::{ProgressBar, ProgressStyle};
 use perigee_core::history::{
-    Conversation, Found, Kind, Listed, OnProgress, Page, Progress, Skipped, Step, Summary, Tally,
-    words,
+    Conversation, ConversationPage, ConversationSummary, IndexProgress, Kind, ListedConversation,
+    OnProgress, SearchResults, SkippedConversations, Step, Tally, words,
 };
 use perigee_core::runs::excerpt;
 use perigee_core::{Perigee, Result};
@@ -65,7 +65,7 @@ pub fn run(command: Command, output: Output) -> Result<()> {
     let perigee = Perigee::open()?;
     match command {
         Command::List(limit) => {
-            let page = Page { offset: 0, limit: limit.get(output) };
+            let page = ConversationPage { offset: 0, limit: limit.get(output) };
             let listed = with_bar(|progress| perigee.conversations(page, progress))?;
             output.result(&listed, || list(&listed));
             warn(&listed.skipped, output);
@@ -94,7 +94,7 @@ pub fn with_bar<T>(job: impl FnOnce(OnProgress) -> T) -> T {
             .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
             .with_finish(indicatif::ProgressFinish::AndClear)
     });
-    job(&|Progress { done, total }| {
+    job(&|IndexProgress { done, total }| {
         if total >= WORTH_A_BAR {
             bar.set_length(total);
             bar.set_position(done);
@@ -102,7 +102,7 @@ pub fn with_bar<T>(job: impl FnOnce(OnProgress) -> T) -> T {
     })
 }
 
-pub fn warn(skipped: &Skipped, output: Output) {
+pub fn warn(skipped: &SkippedConversations, output: Output) {
     output.warnings(&skipped.warnings);
     if skipped.encrypted > 0 {
         let count = words::counted(skipped.encrypted, "old conversation");
@@ -129,12 +129,12 @@ pub fn short(id: &str) -> String {
     id.chars().take(8).collect()
 }
 
-fn project(it: &Summary) -> String {
+fn project(it: &ConversationSummary) -> String {
     let mut folders = it.workspace.as_deref().unwrap_or_default().rsplit(['/', '\\']);
     excerpt(folders.find(|name| !name.is_empty()).unwrap_or("-"), 18)
 }
 
-fn list(listed: &Listed) -> String {
+fn list(listed: &ListedConversation) -> String {
     if listed.total == 0 {
         return "No conversations found in ~/.gemini.".into();
     }
@@ -157,7 +157,7 @@ fn list(listed: &Listed) -> String {
     text
 }
 
-fn hits(found: &Found) -> String {
+fn hits(found: &SearchResults) -> String {
     if found.conversations.is_empty() {
         return "No conversation has that text.".into();
     }

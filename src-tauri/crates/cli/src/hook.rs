@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use clap::{Parser, ValueEnum};
-use perigee_core::quota::hook::{self, Event, Pushed, Request};
+use perigee_core::quota::hook::{self, HookEvent, Request, StatusLineReading};
 use perigee_core::runs::excerpt;
 use perigee_core::{Code, Problem, Result};
 use serde_json::json;
@@ -68,8 +68,8 @@ pub fn quick_path() -> Option<ExitCode> {
 fn parse(words: &[OsString]) -> Result<Hook> {
     let plain = |event| Hook { event, threshold: None, reserve: None, model: None };
     match words {
-        [_, word] if word == Event::Pre.argument() => Ok(plain(When::PreInvocation)),
-        [_, word] if word == Event::Post.argument() => Ok(plain(When::PostInvocation)),
+        [_, word] if word == HookEvent::Pre.argument() => Ok(plain(When::PreInvocation)),
+        [_, word] if word == HookEvent::Post.argument() => Ok(plain(When::PostInvocation)),
         _ => Hook::try_parse_from(words).map_err(|error| {
             let text = error.to_string();
             let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
@@ -87,8 +87,8 @@ pub fn answer(options: impl FnOnce() -> Result<Hook>) -> ExitCode {
     let answer = hook::answer(|| {
         let Hook { event, threshold, reserve, model } = options()?;
         let event = match event {
-            When::PreInvocation => Event::Pre,
-            When::PostInvocation => Event::Post,
+            When::PreInvocation => HookEvent::Pre,
+            When::PostInvocation => HookEvent::Post,
         };
         let stdin = gather(&read_stdin());
         if stdin.len() > MAX_INPUT_BYTES {
@@ -106,9 +106,9 @@ pub fn status_line(Statusline { then }: Statusline, output: Output) -> ExitCode 
     let stdin = gather(&chunks);
     let own = hook::own_status_line(then).map(|mut own| own.stdin(Stdio::piped()).spawn());
 
-    let pushed = Pushed::read(&stdin);
+    let pushed = StatusLineReading::read(&stdin);
     if own.is_none() {
-        let line = pushed.as_ref().and_then(Pushed::line);
+        let line = pushed.as_ref().and_then(StatusLineReading::line);
         if line.is_some() || output.is_json() {
             output.result(&json!({ "line": line }), || line.clone().unwrap_or_default());
         }
@@ -116,7 +116,8 @@ pub fn status_line(Statusline { then }: Statusline, output: Output) -> ExitCode 
 
     // The user's line must not wait for the store.
     let ((recording, recorded), began) = (mpsc::channel(), Instant::now());
-    let _ = thread::Builder::new().spawn(move || recording.send(pushed.map(Pushed::record)));
+    let _ =
+        thread::Builder::new().spawn(move || recording.send(pushed.map(StatusLineReading::record)));
     let ended = own.map(|own| {
         let mut own = own?;
         let pipe = own.stdin.take();

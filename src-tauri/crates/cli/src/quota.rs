@@ -5,7 +5,9 @@ use std::io;
 use std::process::ExitCode;
 
 use clap::Args;
-use perigee_core::quota::{Occasion, QuotaAccount, QuotaSource, QuotaStatus, QuotaWindowStatus};
+use perigee_core::quota::{
+    QuotaAccount, QuotaSource, QuotaStatus, QuotaWindowStatus, RefreshReason,
+};
 use perigee_core::{Perigee, Result};
 use serde::Serialize;
 use serde_json::json;
@@ -56,17 +58,17 @@ pub async fn run(options: &Options, output: Output) -> Result<ExitCode> {
 
 async fn show(perigee: &Perigee, options: &Options, output: Output) -> Result<()> {
     if options.if_stale {
-        return perigee.refresh_quota(Occasion::Hook).await;
+        return perigee.refresh_quota(RefreshReason::Hook).await;
     }
     if options.suspension_lifted {
         perigee.lift_suspension()?;
     }
     let occasion = if options.refresh || options.suspension_lifted {
-        Occasion::Asked
+        RefreshReason::Asked
     } else if options.watch {
-        Occasion::Tick
+        RefreshReason::Tick
     } else {
-        Occasion::Shown
+        RefreshReason::Shown
     };
     perigee.refresh_quota(occasion).await?;
     if options.watch {

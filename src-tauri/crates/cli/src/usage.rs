@@ -51,7 +51,7 @@ pub fn run(command: Command, output: Output) -> Result<()> {
     if let Some(window) = command.drop {
         let request = DropRequest { window, account: command.account, period };
         let report = with_bar(|progress| perigee.explain_drop(&request, progress))?;
-        output.result(&report, || if command.csv { report.to_csv() } else { fall(&report) });
+        output.result(&report, || if command.csv { report.to_csv() } else { quota_drop(&report) });
         warn(&report.skipped, output);
         return Ok(());
     }
@@ -76,7 +76,7 @@ fn usage(report: &Usage) -> String {
     text
 }
 
-fn fall(report: &DropReport) -> String {
+fn quota_drop(report: &DropReport) -> String {
     let [since, until] = [report.since, report.until].map(|at| local(at, "%b %-d %H:%M"));
     let percent = |share: f64| format!("{:.1}%", share * 100.0);
     let fell = match (report.dropped, report.unexplained) {

@@ -8,12 +8,13 @@ use perigee_antigravity::conversation::session_id;
 pub use perigee_antigravity::conversation::{Kind, Step};
 use perigee_antigravity::quota::{Span, pools_of_model};
 use perigee_base::{Code, Problem, Result};
-use perigee_history::{DropQuestion, History, Level};
 pub use perigee_history::{
-    DropReport, Found, Grouping, Listed, OnProgress, Page, Period, Progress, Shown, Skipped,
-    Summary, Tally, Usage, UsageRow, parse_time, words,
+    ConversationDetails, ConversationPage, ConversationSummary, DropReport, Grouping,
+    IndexProgress, ListedConversation, OnProgress, Period, SearchResults, SkippedConversations,
+    Tally, Usage, UsageRow, parse_time, words,
 };
-use perigee_quota::Current;
+use perigee_history::{DropQuestion, History, QuotaLevel};
+use perigee_quota::LatestReadings;
 use perigee_quota::history::{self, Series};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -27,7 +28,7 @@ const LOOK_BACK: SignedDuration = SignedDuration::from_hours(8 * 24);
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 pub struct Conversation {
     #[serde(flatten)]
-    pub shown: Shown,
+    pub shown: ConversationDetails,
     /// Its model calls, if they were recorded.
     pub trace: Option<ListedTrace>,
 }
@@ -45,7 +46,11 @@ pub struct DropRequest {
 }
 
 impl Perigee {
-    pub fn conversations(&self, page: Page, progress: OnProgress) -> Result<Listed> {
+    pub fn conversations(
+        &self,
+        page: ConversationPage,
+        progress: OnProgress,
+    ) -> Result<ListedConversation> {
         History::new(self.folders()).list(page, progress)
     }
 
@@ -54,7 +59,7 @@ impl Perigee {
         text: &str,
         limit: Option<u32>,
         progress: OnProgress,
-    ) -> Result<Found> {
+    ) -> Result<SearchResults> {
         History::new(self.folders()).search(text, limit, progress)
     }
 
@@ -85,7 +90,7 @@ impl Perigee {
         let since = request.period.since.unwrap_or_else(|| ago(until, usual));
         Period::new(Some(since), Some(until))?;
 
-        let level = |it: &history::Sample| Level {
+        let level = |it: &history::Sample| QuotaLevel {
             since: it.since,
             until: it.until,
             remaining: it.remaining,
@@ -98,7 +103,7 @@ impl Perigee {
             pools.iter().find(has_pool).or(pools.first()).map(|pool| *pool == series.pool)
         };
         // Without both emails, two readings may be of one account.
-        let current = Current::stored(self.store())?;
+        let current = LatestReadings::stored(self.store())?;
         let others = current.readings.iter().filter(|reading| {
             series.account.contains('@')
                 && reading.account.as_ref().is_some_and(|it| *it != series.account)

@@ -24,13 +24,14 @@ pub enum Notice {
 
 /// The numeric settings that the tray and the views show.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
-pub struct Numbers {
+#[ts(rename = "Numbers")]
+pub struct NumericSettings {
     pub threshold: f64,
     pub reserve: f64,
     pub keep_days: u32,
 }
 
-impl Numbers {
+impl NumericSettings {
     pub fn of(settings: &Settings) -> Self {
         let Settings { quota, trace, .. } = settings;
         Self { threshold: quota.threshold, reserve: quota.reserve, keep_days: trace.keep_days }

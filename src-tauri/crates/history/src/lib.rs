@@ -19,14 +19,14 @@ pub mod words;
 
 use perigee_base::Folders;
 
-pub use index::{OnProgress, Progress, Skipped};
-pub use list::{Listed, Page, Summary};
+pub use index::{IndexProgress, OnProgress, SkippedConversations};
+pub use list::{ConversationPage, ConversationSummary, ListedConversation};
 pub use perigee_antigravity::wire::Tally;
 pub use period::{Period, parse_time};
-pub use quota_drops::{DropQuestion, DropReport, Fall, Level};
-pub use search::{Found, Hit, Snippet};
-pub use show::{Child, Shown};
-pub use usage::{Grouping, Usage, UsageRow, Wasteful};
+pub use quota_drops::{DropQuestion, DropReport, QuotaDrop, QuotaLevel};
+pub use search::{SearchHit, SearchResults, Snippet};
+pub use show::{ChildConversation, ConversationDetails};
+pub use usage::{Grouping, Usage, UsageRow, WastefulConversation};
 pub use wastes::{Waste, WasteKind};
 
 /// Answers questions about all conversations. Its methods block, the first time for as long as

@@ -11,7 +11,7 @@ use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::index::{self, OnProgress, Skipped};
+use crate::index::{self, OnProgress, SkippedConversations};
 use crate::{History, Tally, Waste};
 
 /// The keys of conversation `?1` and of all its subagents.
@@ -20,7 +20,7 @@ pub const FAMILY: &str = "WITH RECURSIVE family (key) AS (
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 #[ts(rename = "ConversationSummary")]
-pub struct Summary {
+pub struct ConversationSummary {
     pub id: String,
     pub title: String,
     /// `None` for a file outside the products' folders.
@@ -45,7 +45,7 @@ pub struct Summary {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, TS)]
 #[ts(rename = "ConversationPage")]
-pub struct Page {
+pub struct ConversationPage {
     pub offset: u32,
     /// `None` for all.
     pub limit: Option<u32>,
@@ -53,17 +53,17 @@ pub struct Page {
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 #[ts(rename = "ConversationList")]
-pub struct Listed {
+pub struct ListedConversation {
     /// Those that the user began, the last active first.
-    pub conversations: Vec<Summary>,
+    pub conversations: Vec<ConversationSummary>,
     /// On all pages.
     pub total: u32,
     #[serde(flatten)]
-    pub skipped: Skipped,
+    pub skipped: SkippedConversations,
 }
 
 impl History {
-    pub fn list(&self, page: Page, progress: OnProgress) -> Result<Listed> {
+    pub fn list(&self, page: ConversationPage, progress: OnProgress) -> Result<ListedConversation> {
         const BEGUN: &str = "FROM conversations WHERE parent IS NULL AND title NOT NULL";
         self.ask(progress, |index| {
             let db = &index.db;
@@ -76,16 +76,16 @@ impl History {
                     summary(db, row.get(0)?)
                 })?
                 .collect::<rusqlite::Result<_>>()?;
-            Ok(Listed { conversations, total, skipped: index.skipped.clone() })
+            Ok(ListedConversation { conversations, total, skipped: index.skipped.clone() })
         })
     }
 }
 
 /// Tokens by model.
 #[derive(Default)]
-pub struct Spending(BTreeMap<Option<String>, Tally>);
+pub struct TokensByModel(BTreeMap<Option<String>, Tally>);
 
-impl Spending {
+impl TokensByModel {
     pub fn add(&mut self, model: Option<String>, tokens: Tally) {
         *self.0.entry(model).or_default() += tokens;
     }
@@ -101,8 +101,8 @@ impl Spending {
     }
 }
 
-pub fn summary(db: &Connection, key: i64) -> rusqlite::Result<Summary> {
-    let mut spending = Spending::default();
+pub fn summary(db: &Connection, key: i64) -> rusqlite::Result<ConversationSummary> {
+    let mut spending = TokensByModel::default();
     let mut calls = db.prepare_cached(&format!(
         "{FAMILY} SELECT model, input, cached, output, thinking
          FROM family CROSS JOIN calls ON conversation = family.key"
@@ -122,7 +122,7 @@ pub fn summary(db: &Connection, key: i64) -> rusqlite::Result<Summary> {
         let (id, parent): (String, Option<String>) = (row.get(0)?, row.get(4)?);
         let product = row.get_ref(2)?.as_str_or_null()?.and_then(Client::from_folder);
         let file = Path::new(row.get_ref(10)?.as_str_or_null()?.unwrap_or_default());
-        Ok(Summary {
+        Ok(ConversationSummary {
             resume: resume(product, &id, parent.as_deref(), file),
             id,
             title: row.get(1)?,

@@ -4,9 +4,9 @@
 use perigee_antigravity::conversation::{Kind, Step};
 use perigee_base::markdown::{fenced, inline};
 
-use crate::{Shown, words};
+use crate::{ConversationDetails, words};
 
-impl Shown {
+impl ConversationDetails {
     pub fn to_markdown(&self) -> String {
         let it = &self.summary;
         let facts = [

@@ -12,7 +12,7 @@ use perigee_base::Result;
 use serde::Serialize;
 use ts_rs::TS;
 
-use crate::index::{OnProgress, Skipped};
+use crate::index::{OnProgress, SkippedConversations};
 use crate::usage::{self, Call, each_call};
 use crate::{Grouping, History, Tally, UsageRow};
 
@@ -24,7 +24,7 @@ const NOTE: &str =
 
 /// A value that a window had, from the first reading that showed it to the last.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Level {
+pub struct QuotaLevel {
     pub since: Timestamp,
     pub until: Timestamp,
     pub remaining: f64,
@@ -39,7 +39,7 @@ pub struct DropQuestion<'a> {
     pub since: Timestamp,
     pub until: Timestamp,
     /// In order, from the last one before `since`.
-    pub levels: &'a [Level],
+    pub levels: &'a [QuotaLevel],
     /// Whether a model draws on the pool, if that is known.
     pub is_on_pool: &'a dyn Fn(&str) -> Option<bool>,
     /// The products that are signed in to another account.
@@ -59,20 +59,21 @@ pub struct DropReport {
     pub dropped: Option<f64>,
     /// The least share of `dropped` that this machine does not explain. `None` if nothing went.
     pub unexplained: Option<f64>,
-    pub falls: Vec<Fall>,
+    #[serde(rename = "falls")]
+    pub drops: Vec<QuotaDrop>,
     /// With the most tokens first.
     pub conversations: Vec<UsageRow>,
     pub tokens: Tally,
     /// To be shown with the figures.
     pub note: String,
     #[serde(flatten)]
-    pub skipped: Skipped,
+    pub skipped: SkippedConversations,
 }
 
 /// A step down between two readings.
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 #[ts(rename = "QuotaFall")]
-pub struct Fall {
+pub struct QuotaDrop {
     #[ts(type = "string")]
     pub from: Timestamp,
     #[ts(type = "string")]
@@ -101,12 +102,14 @@ impl History {
         question: &DropQuestion,
         progress: OnProgress,
     ) -> Result<DropReport> {
-        let (falls, until) = (
+        let (drops, until) = (
             quota_drops(question.levels, question.length, question.since, question.until),
             question.until,
         );
-        let since = falls.iter().map(|fall| fall.from).fold(question.since, Timestamp::min);
-        let earliest = falls.iter().map(|fall| fall.unpaid_since).fold(since, Timestamp::min);
+        let since =
+            drops.iter().map(|quota_drop| quota_drop.from).fold(question.since, Timestamp::min);
+        let earliest =
+            drops.iter().map(|quota_drop| quota_drop.unpaid_since).fold(since, Timestamp::min);
         self.ask(progress, |index| {
             let mut families = BTreeMap::<String, Family>::new();
             each_call(&index.db, earliest, until, |call| {
@@ -118,21 +121,21 @@ impl History {
 
             // A call that names no model is taken to use the pool that its conversation does.
             families.retain(|_, it| it.used_pool || !it.used_other);
-            let (mut falls, mut conversations) = (falls.clone(), Vec::new());
+            let (mut drops, mut conversations) = (drops.clone(), Vec::new());
             for &(at, ended_at, _) in families.values().flat_map(|family| &family.calls) {
                 if ended_at >= since {
-                    explain(&mut falls, at, ended_at);
+                    explain(&mut drops, at, ended_at);
                 }
             }
             // An earlier call is shown only for a fall that no call of the period accounts for.
-            let by_the_period = falls.clone();
+            let by_the_period = drops.clone();
             for (id, family) in families {
                 let mut row =
                     UsageRow { key: Some(id), title: family.title, ..UsageRow::default() };
                 for (at, ended_at, tokens) in family.calls {
                     let reached = &by_the_period[reach(&by_the_period, at, ended_at)];
-                    if ended_at >= since || reached.iter().any(|fall| !fall.explained) {
-                        explain(&mut falls, at, ended_at);
+                    if ended_at >= since || reached.iter().any(|quota_drop| !quota_drop.explained) {
+                        explain(&mut drops, at, ended_at);
                         row.conversations = 1;
                         row.add(tokens);
                     }
@@ -141,11 +144,11 @@ impl History {
             }
             conversations.sort_by_key(|row| Reverse(row.tokens.total));
 
-            let sum = |keep: fn(&Fall) -> bool| {
-                falls.iter().filter(|it| keep(it)).fold(0.0, |sum, it| sum + it.dropped)
+            let sum = |keep: fn(&QuotaDrop) -> bool| {
+                drops.iter().filter(|it| keep(it)).fold(0.0, |sum, it| sum + it.dropped)
             };
-            let (dropped, unexplained) = (sum(|_| true), sum(|fall| !fall.explained));
-            let was_watched = !falls.is_empty() || was_steady(question.levels, since, until);
+            let (dropped, unexplained) = (sum(|_| true), sum(|quota_drop| !quota_drop.explained));
+            let was_watched = !drops.is_empty() || was_steady(question.levels, since, until);
             Ok(DropReport {
                 pool: question.pool.to_owned(),
                 window: question.window.to_owned(),
@@ -154,7 +157,7 @@ impl History {
                 dropped: was_watched.then_some(dropped),
                 unexplained: (dropped > 0.0).then(|| unexplained / dropped),
                 tokens: index.total(&conversations, since),
-                falls,
+                drops,
                 conversations,
                 note: NOTE.to_owned(),
                 skipped: index.skipped.clone(),
@@ -182,12 +185,12 @@ impl Family {
 
 /// Those whose later reading is in the range.
 fn quota_drops(
-    levels: &[Level],
+    levels: &[QuotaLevel],
     length: Option<SignedDuration>,
     since: Timestamp,
     until: Timestamp,
-) -> Vec<Fall> {
-    let fall = |pair: &[Level]| {
+) -> Vec<QuotaDrop> {
+    let quota_drop = |pair: &[QuotaLevel]| {
         let (before, after) = (pair[0], pair[1]);
         // What went just before a reset was never read, and stays unknown.
         let reset = before.resets_at.filter(|&reset| before.until < reset && reset <= after.since);
@@ -196,7 +199,7 @@ fn quota_drops(
         let reset = reset.max(oldest.filter(|&oldest| before.until < oldest));
         let (from, full) = reset.map_or((before.until, before.remaining), |reset| (reset, 1.0));
         let lagging = from.checked_sub(LAG).unwrap_or(from);
-        Fall {
+        QuotaDrop {
             from,
             to: after.since,
             dropped: full - after.remaining,
@@ -207,26 +210,31 @@ fn quota_drops(
     };
     levels
         .windows(2)
-        .map(fall)
+        .map(quota_drop)
         .filter(|it| it.dropped > 0.0 && since < it.to && it.to <= until)
         .collect()
 }
 
 /// The falls in which a call can have had a part.
-fn reach(falls: &[Fall], at: Timestamp, ended_at: Timestamp) -> Range<usize> {
-    let first = falls.partition_point(|fall| fall.to < at);
-    first..first + falls[first..].iter().take_while(|fall| fall.unpaid_since <= ended_at).count()
+fn reach(drops: &[QuotaDrop], at: Timestamp, ended_at: Timestamp) -> Range<usize> {
+    let first = drops.partition_point(|quota_drop| quota_drop.to < at);
+    first
+        ..first
+            + drops[first..]
+                .iter()
+                .take_while(|quota_drop| quota_drop.unpaid_since <= ended_at)
+                .count()
 }
 
-fn explain(falls: &mut [Fall], at: Timestamp, ended_at: Timestamp) {
-    let reached = reach(falls, at, ended_at);
-    for fall in &mut falls[reached] {
-        fall.explained = true;
+fn explain(drops: &mut [QuotaDrop], at: Timestamp, ended_at: Timestamp) {
+    let reached = reach(drops, at, ended_at);
+    for quota_drop in &mut drops[reached] {
+        quota_drop.explained = true;
     }
 }
 
 /// Whether the range has two readings, or lies between two that were the same.
-fn was_steady(levels: &[Level], since: Timestamp, until: Timestamp) -> bool {
+fn was_steady(levels: &[QuotaLevel], since: Timestamp, until: Timestamp) -> bool {
     let within = || levels.iter().filter(|level| level.until >= since && level.since <= until);
     within().count() > 1 || within().any(|level| level.since.max(since) < level.until.min(until))
 }
@@ -243,20 +251,22 @@ mod tests {
     /// is its percent, and whether the calls explain it.
     #[track_caller]
     fn check(levels: &[(i64, i64, u8, i64)], calls: &[i64], expected: &[(u8, bool)]) {
-        let level = |&(since, until, left, reset): &(i64, i64, u8, i64)| Level {
+        let level = |&(since, until, left, reset): &(i64, i64, u8, i64)| QuotaLevel {
             since: minute(since),
             until: minute(until),
             remaining: f64::from(left) / 100.0,
             resets_at: Some(minute(reset)),
         };
         let levels: Vec<_> = levels.iter().map(level).collect();
-        let mut falls =
+        let mut drops =
             quota_drops(&levels, Some(SignedDuration::from_mins(300)), minute(10), minute(200));
         for &at in calls {
-            explain(&mut falls, minute(at), minute(at));
+            explain(&mut drops, minute(at), minute(at));
         }
-        let percent = |fall: &Fall| ((fall.dropped * 100.0).round() as u8, fall.explained);
-        assert_eq!(falls.iter().map(percent).collect::<Vec<_>>(), expected);
+        let percent = |quota_drop: &QuotaDrop| {
+            ((quota_drop.dropped * 100.0).round() as u8, quota_drop.explained)
+        };
+        assert_eq!(drops.iter().map(percent).collect::<Vec<_>>(), expected);
     }
 
     #[test]

@@ -11,9 +11,9 @@ use rusqlite::Connection;
 use serde::Serialize;
 use ts_rs::TS;
 
-use crate::index::{KINDS, OnProgress, PLACE_BITS, Skipped};
+use crate::index::{KINDS, OnProgress, PLACE_BITS, SkippedConversations};
 use crate::trigrams::{self, fold};
-use crate::{History, Summary, list};
+use crate::{ConversationSummary, History, list};
 
 const MOST_CHARACTERS: usize = 1000;
 const SNIPPETS: usize = 3;
@@ -23,20 +23,20 @@ const AFTER: usize = 100;
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 #[ts(rename = "ConversationSearch")]
-pub struct Found {
+pub struct SearchResults {
     /// Those with the exact text, then those with all its words; of each the last active first.
-    pub conversations: Vec<Hit>,
+    pub conversations: Vec<SearchHit>,
     /// Whether the limit left any out.
     pub more: bool,
     #[serde(flatten)]
-    pub skipped: Skipped,
+    pub skipped: SkippedConversations,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 #[ts(rename = "ConversationHit")]
-pub struct Hit {
+pub struct SearchHit {
     #[serde(flatten)]
-    pub summary: Summary,
+    pub summary: ConversationSummary,
     /// Empty if only the title or the project matched.
     pub snippets: Vec<Snippet>,
 }
@@ -55,7 +55,12 @@ pub struct Snippet {
 
 impl History {
     /// `text` has no syntax: every character stands for itself.
-    pub fn search(&self, text: &str, limit: Option<u32>, progress: OnProgress) -> Result<Found> {
+    pub fn search(
+        &self,
+        text: &str,
+        limit: Option<u32>,
+        progress: OnProgress,
+    ) -> Result<SearchResults> {
         let folded = fold(text);
         let words: Vec<_> = folded.split_whitespace().collect();
         if words.is_empty() || text.chars().count() > MOST_CHARACTERS {
@@ -67,7 +72,7 @@ impl History {
         ways.dedup();
         self.ask(progress, |index| {
             let (db, skipped) = (&index.db, index.skipped.clone());
-            let mut found = Found { conversations: Vec::new(), more: false, skipped };
+            let mut found = SearchResults { conversations: Vec::new(), more: false, skipped };
             let mut shown = HashSet::new();
             for words in &ways {
                 for key in candidates(db, words)? {
@@ -76,9 +81,11 @@ impl History {
                         continue;
                     }
                     if found.conversations.len() == limit {
-                        return Ok(Found { more: true, ..found });
+                        return Ok(SearchResults { more: true, ..found });
                     }
-                    found.conversations.push(Hit { summary: list::summary(db, key)?, snippets });
+                    found
+                        .conversations
+                        .push(SearchHit { summary: list::summary(db, key)?, snippets });
                 }
             }
             Ok(found)

@@ -10,23 +10,23 @@ use ts_rs::TS;
 
 use crate::entry::Entry;
 use crate::index::{Index, OnProgress};
-use crate::list::{self, FAMILY, Spending};
-use crate::{History, Summary, Tally, mask};
+use crate::list::{self, FAMILY, TokensByModel};
+use crate::{ConversationSummary, History, Tally, mask};
 
 /// Images past this many bytes in one conversation keep only their paths.
 const MOST_IMAGE_BYTES: usize = 64 << 20;
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 #[ts(rename = "ShownConversation")]
-pub struct Shown {
+pub struct ConversationDetails {
     #[serde(flatten)]
-    pub summary: Summary,
+    pub summary: ConversationSummary,
     /// Without those of its subagents.
     pub own_tokens: Tally,
     pub file: String,
     pub steps: Vec<Step>,
     /// Its subagents, and theirs.
-    pub children: Vec<Child>,
+    pub children: Vec<ChildConversation>,
     pub unknown_steps: Vec<UnknownStep>,
     /// A sentence for each thing that could not be read or counted.
     pub warnings: Vec<String>,
@@ -34,7 +34,7 @@ pub struct Shown {
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 #[ts(rename = "ChildConversation")]
-pub struct Child {
+pub struct ChildConversation {
     pub id: String,
     pub parent: String,
     /// `None`, like `file`, if it cannot be shown.
@@ -56,7 +56,7 @@ struct Relatives {
 
 impl History {
     /// `name` is a conversation's id, the start of one, or the path of a database or a transcript.
-    pub fn show(&self, name: &str, progress: OnProgress) -> Result<Shown> {
+    pub fn show(&self, name: &str, progress: OnProgress) -> Result<ConversationDetails> {
         let path = files::expand_home(Path::new(name), &self.folders.home);
         if path.is_file() || name.contains(['/', '\\', '.']) {
             let path = std::path::absolute(&path).map_err(|e| Problem::io("read", &path, &e))?;
@@ -66,7 +66,7 @@ impl History {
         self.read(&path, relatives)
     }
 
-    fn read(&self, path: &Path, relatives: Relatives) -> Result<Shown> {
+    fn read(&self, path: &Path, relatives: Relatives) -> Result<ConversationDetails> {
         let home = &self.folders.home;
         let location = Location::of_file(home, path).map_err(|e| Problem::io("read", path, &e))?;
         let mut it = conversation::read(path).map_err(|why| unreadable(path.display(), &why))?;
@@ -90,7 +90,7 @@ impl History {
             let tokens = family.add(&child);
             let file = if child.title.is_some() { child.file } else { None };
             let file = file.map(|path| path.display().to_string());
-            children.push(Child { id, parent, title: child.title, file, tokens });
+            children.push(ChildConversation { id, parent, title: child.title, file, tokens });
         }
 
         for step in &mut it.steps {
@@ -98,7 +98,7 @@ impl History {
         }
         load_images(&mut it.steps, &mut family.warnings);
         let parent = relatives.parent.or(entry.parent);
-        let summary = Summary {
+        let summary = ConversationSummary {
             resume: list::resume(entry.client, &id, parent.as_deref(), path),
             id,
             title: entry.title.unwrap_or_default(),
@@ -113,7 +113,7 @@ impl History {
             tokens: family.spending.total(),
             wastes: entry.wastes,
         };
-        Ok(Shown {
+        Ok(ConversationDetails {
             summary,
             own_tokens,
             file: path.display().to_string(),
@@ -132,7 +132,7 @@ struct Family {
     seen: HashSet<String>,
     /// The next subagent last, each after its parent's id and file.
     waiting: Vec<(String, PathBuf, Subagent)>,
-    spending: Spending,
+    spending: TokensByModel,
     warnings: Vec<String>,
 }
 

@@ -13,7 +13,7 @@ use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::index::{self, Index, OnProgress, Skipped};
+use crate::index::{self, Index, OnProgress, SkippedConversations};
 use crate::{History, Period, Tally, Waste, list};
 
 const MOST_WASTEFUL: usize = 10;
@@ -39,9 +39,9 @@ pub struct Usage {
     /// Also incomplete if conversations that could not be read may belong in it.
     pub tokens: Tally,
     /// Of the conversations with wastes, those that spent the most in the period.
-    pub wasteful: Vec<Wasteful>,
+    pub wasteful: Vec<WastefulConversation>,
     #[serde(flatten)]
-    pub skipped: Skipped,
+    pub skipped: SkippedConversations,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
@@ -59,7 +59,7 @@ pub struct UsageRow {
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 #[ts(rename = "WastefulConversation")]
-pub struct Wasteful {
+pub struct WastefulConversation {
     pub id: String,
     pub title: String,
     pub wastes: Vec<Waste>,
@@ -175,7 +175,10 @@ impl History {
     }
 }
 
-fn wasteful(db: &Connection, spent: &HashMap<i64, Tally>) -> rusqlite::Result<Vec<Wasteful>> {
+fn wasteful(
+    db: &Connection,
+    spent: &HashMap<i64, Tally>,
+) -> rusqlite::Result<Vec<WastefulConversation>> {
     let mut keys = db
         .prepare("SELECT key FROM conversations WHERE wastes NOT NULL ORDER BY id")?
         .query_map([], |row| row.get(0))?
@@ -184,7 +187,7 @@ fn wasteful(db: &Connection, spent: &HashMap<i64, Tally>) -> rusqlite::Result<Ve
     keys.sort_by_key(|key| Reverse(spent[key].total));
     let one = |&key| {
         let it = list::summary(db, key)?;
-        Ok(Wasteful { id: it.id, title: it.title, wastes: it.wastes })
+        Ok(WastefulConversation { id: it.id, title: it.title, wastes: it.wastes })
     };
     keys.iter().take(MOST_WASTEFUL).map(one).collect()
 }

@@ -15,16 +15,16 @@ const SAME_RESET: SignedDuration = SignedDuration::from_secs(5);
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Current {
+pub struct LatestReadings {
     /// One for each account, the latest first.
     pub readings: Vec<QuotaReading>,
 }
 
-impl State for Current {
+impl State for LatestReadings {
     const NAME: &str = "current";
 }
 
-impl Current {
+impl LatestReadings {
     /// The reading of the account that `client` is signed in to. If that is not known, the
     /// reading of the only account in use, whose `clients` then lack this one.
     pub fn of(&self, client: Option<Client>) -> Option<&QuotaReading> {

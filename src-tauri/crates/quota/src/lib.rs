@@ -18,6 +18,6 @@ pub mod suspension;
 mod tests;
 pub mod words;
 
-pub use current::Current;
+pub use current::LatestReadings;
 pub use forecast::Forecast;
 pub use record::{record, record_if_new};

@@ -10,12 +10,12 @@ use perigee_base::{Folders, Problem, Result, Store, files};
 
 use crate::current::key;
 use crate::state::State;
-use crate::{Current, alerts, history};
+use crate::{LatestReadings, alerts, history};
 
 /// How often a reading that has not changed is written again, to show that it is fresh.
 const CONFIRM_EVERY: SignedDuration = SignedDuration::from_mins(1);
 
-impl Current {
+impl LatestReadings {
     /// Reads the small file and nothing else. It is empty until there is a reading.
     pub fn cached(folders: &Folders) -> Result<Self> {
         let path = Self::cache_file(folders);
@@ -65,7 +65,7 @@ pub(crate) fn record_by(
     reading: QuotaReading,
 ) -> Result<()> {
     store.write_status(|db| {
-        let mut current = Current::get(db)?;
+        let mut current = LatestReadings::get(db)?;
         let (before, read_at) = (current.clone(), reading.read_at);
         if let Some(merged) = current.add(reading, now()) {
             if let Some(twin) = before.nameless_twin(merged) {
@@ -83,7 +83,7 @@ pub(crate) fn record_by(
 /// Records a reading, and opens the store only if it is news. This is for a source that repeats
 /// itself many times a second.
 pub fn record_if_new(folders: &Folders, reading: QuotaReading) -> Result<()> {
-    let before = Current::cached(folders).unwrap_or_default();
+    let before = LatestReadings::cached(folders).unwrap_or_default();
     let (mut after, now) = (before.clone(), reading.read_at);
     match after.add(reading.clone(), now) {
         Some(new) if !before.readings.iter().any(|held| repeats(new, held)) => {

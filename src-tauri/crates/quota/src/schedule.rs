@@ -8,7 +8,7 @@ use perigee_antigravity::quota::{Client, QuotaReading, Source};
 use perigee_base::{Code, Problem, Result, Store};
 use serde::{Deserialize, Serialize};
 
-use crate::Current;
+use crate::LatestReadings;
 use crate::state::State;
 
 /// How often a poller consults the schedule. Timers stand still while the computer sleeps, so
@@ -37,7 +37,7 @@ const fn minutes(count: i64) -> SignedDuration {
 
 /// Who wants a reading.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Occasion {
+pub enum RefreshReason {
     /// The user asked for a refresh.
     Asked,
     /// The user asked to be shown the quota.
@@ -54,10 +54,10 @@ pub enum Occasion {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Situation<'a> {
-    pub occasion: Occasion,
+pub struct RefreshInputs<'a> {
+    pub occasion: RefreshReason,
     pub now: Timestamp,
-    pub current: &'a Current,
+    pub current: &'a LatestReadings,
     /// An agent is at work, in any client.
     pub busy: bool,
     pub agy_busy: bool,
@@ -94,14 +94,14 @@ impl State for Attempts {
     const NAME: &str = "attempts";
 }
 
-impl Occasion {
+impl RefreshReason {
     /// `took` is how long a wait of one [`TICK`] took by the wall clock.
     pub fn after_tick(took: SignedDuration) -> Self {
         if took.unsigned_abs() > TICK * 6 { Self::Woke } else { Self::Tick }
     }
 
     /// Whether to wait for a refresh that another process has begun.
-    pub fn waits_its_turn(self, current: &Current, now: Timestamp) -> bool {
+    pub fn waits_its_turn(self, current: &LatestReadings, now: Timestamp) -> bool {
         match self {
             Self::Asked | Self::Reserve | Self::Run => true,
             Self::Shown => first_is_stale(current, now),
@@ -147,27 +147,30 @@ impl Attempts {
     }
 
     /// Why the last refresh failed, unless a reading has come since.
-    pub(crate) fn problem(&self, current: &Current) -> Option<Problem> {
+    pub(crate) fn problem(&self, current: &LatestReadings) -> Option<Problem> {
         let (at, problem) = self.failure.clone()?;
         current.readings.iter().all(|reading| reading.read_at < at).then_some(problem)
     }
 
-    pub fn servers_are_due(&self, situation: &Situation) -> bool {
+    pub fn servers_are_due(&self, situation: &RefreshInputs) -> bool {
         let usual = if situation.busy { SERVERS.busy } else { SERVERS.idle };
         let wait = self.servers.back_off(&SERVERS).map_or(usual, |wait| wait.min(usual));
         match situation.occasion {
-            Occasion::Asked | Occasion::Reserve | Occasion::Run | Occasion::Woke => true,
-            Occasion::Shown => situation.is_stale(),
-            Occasion::Hook => situation.is_stale() && situation.waited(self.servers.at, wait),
-            Occasion::Tick => {
+            RefreshReason::Asked
+            | RefreshReason::Reserve
+            | RefreshReason::Run
+            | RefreshReason::Woke => true,
+            RefreshReason::Shown => situation.is_stale(),
+            RefreshReason::Hook => situation.is_stale() && situation.waited(self.servers.at, wait),
+            RefreshReason::Tick => {
                 situation.waited(self.servers.at, wait) || situation.reset_since(self.servers.at)
             }
         }
     }
 
     /// Ask after the servers, whose readings may make it needless.
-    pub fn usage_is_due(&self, situation: &Situation) -> bool {
-        let Situation { occasion, current, now, .. } = *situation;
+    pub fn usage_is_due(&self, situation: &RefreshInputs) -> bool {
+        let RefreshInputs { occasion, current, now, .. } = *situation;
         if !situation.may_ask_agy() {
             return false;
         }
@@ -179,7 +182,7 @@ impl Attempts {
             own.and_then(complete_at)
         };
         let signed_out = self.usage.problem.as_ref().is_some_and(|p| p.code == Code::SignedOut);
-        if occasion == Occasion::Reserve {
+        if occasion == RefreshReason::Reserve {
             let is_new = |at: Timestamp| Some(at) >= self.servers.at && at <= now;
             let agys_account_is_known = current.of(Some(Client::Cli)).is_some();
             // A run in an editor, whose server answers, must not begin a login at every prompt.
@@ -188,18 +191,18 @@ impl Attempts {
             return !servers_suffice && !agy_is_unused;
         }
         // A run must not start one login after another.
-        if occasion == Occasion::Asked
-            || (occasion == Occasion::Run && self.usage.problem.is_none())
+        if occasion == RefreshReason::Asked
+            || (occasion == RefreshReason::Run && self.usage.problem.is_none())
         {
             return latest < self.servers.at || latest.is_none();
         }
-        let hurry = situation.busy || occasion != Occasion::Tick;
+        let hurry = situation.busy || occasion != RefreshReason::Tick;
         let usual = if hurry { USAGE.busy } else { USAGE.idle };
         let has_reset =
             |reading: &QuotaReading| reading.windows().any(|(_, w)| w.reset_unseen(now));
         let after_reset = own.is_some_and(has_reset) && situation.reset_since(self.usage.at);
         let wanted = match occasion {
-            Occasion::Shown | Occasion::Hook if !situation.is_stale() => false,
+            RefreshReason::Shown | RefreshReason::Hook if !situation.is_stale() => false,
             _ => situation.waited(latest, usual) || own.is_some_and(has_reset),
         };
 
@@ -218,14 +221,14 @@ impl Attempts {
     }
 
     /// Credits cost a second run of `agy`, and matter once a pool is empty.
-    pub fn credits_are_due(&self, situation: &Situation, usage: &QuotaReading) -> bool {
+    pub fn credits_are_due(&self, situation: &RefreshInputs, usage: &QuotaReading) -> bool {
         let is_empty = usage.pools.iter().any(|pool| pool.remaining == Some(0.0));
-        situation.occasion == Occasion::Asked
+        situation.occasion == RefreshReason::Asked
             || (is_empty && situation.waited(self.credits_at, USAGE.idle))
     }
 }
 
-impl Situation<'_> {
+impl RefreshInputs<'_> {
     pub fn may_ask_agy(&self) -> bool {
         self.ask_agy_in_background || !self.occasion.is_background()
     }
@@ -243,7 +246,7 @@ impl Situation<'_> {
     fn is_stale(&self) -> bool {
         let mut in_use = self.current.in_use().peekable();
         match self.occasion {
-            Occasion::Shown => first_is_stale(self.current, self.now),
+            RefreshReason::Shown => first_is_stale(self.current, self.now),
             _ => {
                 in_use.peek().is_none()
                     || in_use.any(|one| is_stale(one, self.now))
@@ -254,7 +257,7 @@ impl Situation<'_> {
 }
 
 /// What comes first is shown first, and a closed program's reading stays stale.
-fn first_is_stale(current: &Current, now: Timestamp) -> bool {
+fn first_is_stale(current: &LatestReadings, now: Timestamp) -> bool {
     current.in_use().next().is_none_or(|reading| is_stale(reading, now))
 }
 

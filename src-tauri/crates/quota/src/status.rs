@@ -7,7 +7,7 @@ use perigee_base::{Code, Problem, Result, Store};
 use serde::Serialize;
 use ts_rs::TS;
 
-use crate::Current;
+use crate::LatestReadings;
 use crate::current::key;
 use crate::forecast::{self, Forecast};
 use crate::fraction::same_fraction;
@@ -112,7 +112,7 @@ impl QuotaStatus {
     pub fn load(store: &Store, clock: &Clock) -> Result<Self> {
         let from = clock.now.checked_sub(forecast::REACH).unwrap_or(Timestamp::MIN);
         store.read(|db| {
-            let (current, attempts) = (Current::get(db)?, Attempts::get(db)?);
+            let (current, attempts) = (LatestReadings::get(db)?, Attempts::get(db)?);
             let account = |reading: &QuotaReading| {
                 let samples = |window: &QuotaWindow| {
                     history::samples(db, key(reading), &window.id, from, Timestamp::MAX)

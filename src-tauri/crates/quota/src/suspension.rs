@@ -9,7 +9,7 @@ use rusqlite::Transaction;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::Current;
+use crate::LatestReadings;
 use crate::notification::{QuotaAlert, QuotaAlertKind};
 use crate::state::State;
 
@@ -91,7 +91,7 @@ impl SuspensionState {
         self.worked_at = Some(now);
     }
 
-    fn note_answered_turn(&mut self, client: Client, current: &Current, now: Timestamp) {
+    fn note_answered_turn(&mut self, client: Client, current: &LatestReadings, now: Timestamp) {
         let email = |client| current.own(client)?.account.as_ref();
         let suspended_email = self.seen_in.and_then(email);
         let is_another_account = match (suspended_email, email(client)) {
@@ -135,7 +135,7 @@ pub fn lift(store: &Store) -> Result<()> {
 
 /// Ends the suspension, unless `client` is known to be signed in to another account.
 pub fn note_answered_turn(store: &Store, client: Client) -> Result<()> {
-    let current = Current::stored(store)?;
+    let current = LatestReadings::stored(store)?;
     update(store, |state| state.note_answered_turn(client, &current, Timestamp::now()))
 }
 
@@ -204,7 +204,7 @@ mod tests {
     #[test]
     fn an_earlier_answer_or_a_clock_set_back_hides_no_suspension() {
         let mut state = SuspensionState::default();
-        state.note_answered_turn(Client::App, &Current::default(), at(20));
+        state.note_answered_turn(Client::App, &LatestReadings::default(), at(20));
         let of_an_older_server =
             Report { remembered_since: Some(at(5)), ..Report::without_link(at(30)) };
         assert!(!state.outdates(&of_an_older_server, at(30)));
@@ -219,7 +219,7 @@ mod tests {
             ..QuotaReading::new(Source::Summary, at(0), [])
         };
         let readings = vec![signed_in(Client::App, "home"), signed_in(Client::Cli, "work")];
-        let current = Current { readings };
+        let current = LatestReadings { readings };
         let mut state = suspended_in(Client::App);
         state.note_answered_turn(Client::Cli, &current, at(20));
         assert!(state.standing.is_some());

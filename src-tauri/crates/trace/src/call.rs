@@ -14,7 +14,7 @@ pub type Headers = Map<String, Value>;
 #[ts(optional_fields)]
 pub struct Call {
     #[serde(flatten)]
-    pub head: Head,
+    pub head: CallOverview,
     #[serde(skip_serializing_if = "Option::is_none")]
     #[ts(optional, type = "unknown")]
     pub request: Option<Value>,
@@ -34,8 +34,9 @@ pub struct Call {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(optional_fields)]
-pub struct Head {
-    /// A [`Label`], or whatever another tool wrote.
+#[ts(rename = "Head")]
+pub struct CallOverview {
+    /// A [`ChannelLabel`], or whatever another tool wrote.
     pub label: String,
     /// The path and query, or what names the call on a channel that has none.
     pub endpoint: String,
@@ -77,7 +78,7 @@ pub struct Head {
     pub summary: Option<Summary>,
 }
 
-impl Head {
+impl CallOverview {
     /// Whether the call broke or was refused. One that the caller cancelled did neither.
     pub fn failed(&self) -> bool {
         self.error.is_some()
@@ -88,7 +89,7 @@ impl Head {
 
 /// The channel that a call went through.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Label {
+pub enum ChannelLabel {
     /// Cloud Code, and model calls made with an API key.
     Cloud,
     Inference,
@@ -101,7 +102,7 @@ pub enum Label {
     Stdio,
 }
 
-impl Label {
+impl ChannelLabel {
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Cloud => "CLOUD",

@@ -10,5 +10,5 @@ pub mod recorder;
 pub mod shadow;
 pub mod shim;
 
-pub use call::{Call, Head, Headers, Label};
-pub use overview::{Flaw, Overview};
+pub use call::{Call, CallOverview, ChannelLabel, Headers};
+pub use overview::{Overview, UnreadablePart};

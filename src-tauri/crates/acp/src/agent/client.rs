@@ -11,7 +11,7 @@ use agent_client_protocol::v1::schema::{
 };
 use perigee_antigravity::account_risk::{AccessMethod, is_antigravity};
 use perigee_antigravity::agy::Model;
-use perigee_antigravity::agy::native::{self, Habits};
+use perigee_antigravity::agy::native::{self, AgentQuirks};
 use perigee_antigravity::agy::sign_in::Credentials;
 use perigee_antigravity::conversation::Location;
 use perigee_base::{Code, Problem, Result};
@@ -47,7 +47,7 @@ pub(super) struct Client {
     /// The agent's answer to `initialize`, with the extensions that the protocol's type drops.
     introduction: Value,
     capabilities: AgentCapabilities,
-    habits: Habits,
+    habits: AgentQuirks,
     session: Option<Session>,
     inbox: mpsc::UnboundedReceiver<Incoming>,
     inbox_sender: mpsc::UnboundedSender<Incoming>,
@@ -90,12 +90,12 @@ impl Client {
             }
         };
         let habits = match &config.program {
-            Program::Agy(_, version) => Habits::of_agy(Some(version)),
+            Program::Agy(_, version) => AgentQuirks::of_agy(Some(version)),
             Program::Command(line) => {
                 if !config.is_account_risk_accepted && is_antigravity(line, &introduction) {
                     return Err(AccessMethod::Headless.problem());
                 }
-                Habits::of_introduction(&introduction)
+                AgentQuirks::of_introduction(&introduction)
             }
         };
         Ok(Self {

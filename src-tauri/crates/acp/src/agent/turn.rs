@@ -6,7 +6,9 @@ use agent_client_protocol::v1::schema::{
     ContentBlock, ContentChunk, CreateElicitationRequest, RequestPermissionRequest, StopReason,
     ToolCallUpdate, UsageUpdate,
 };
-use perigee_antigravity::agy::native::{self, BackgroundWork, FileEffect, Habits, WarningFilter};
+use perigee_antigravity::agy::native::{
+    self, AgentQuirks, BackgroundWork, FileEffect, WarningFilter,
+};
 use perigee_antigravity::agy::print::Ending;
 use perigee_antigravity::agy::{cause, spent_or_busy};
 use perigee_antigravity::wire::Tokens;
@@ -32,7 +34,7 @@ enum ModelActivity {
 
 #[derive(Default)]
 pub(super) struct AcpTurn {
-    habits: Habits,
+    habits: AgentQuirks,
     events: VecDeque<AcpEvent>,
     calls: OpenCalls,
     /// The ids of the calls that run, and whether each is a timer.
@@ -48,7 +50,7 @@ pub(super) struct AcpTurn {
 
 impl AcpTurn {
     /// The turn after this one.
-    pub fn next_turn(&self, habits: Habits) -> Self {
+    pub fn next_turn(&self, habits: AgentQuirks) -> Self {
         Self { habits, usage: self.usage.for_next_turn(), ..Self::default() }
     }
 
@@ -224,8 +226,8 @@ mod tests {
     use super::*;
     use crate::rpc::parse;
 
-    const AGY: Habits =
-        Habits { is_agy: true, keeps_turns_open: true, refuses_unknown_sessions: true };
+    const AGY: AgentQuirks =
+        AgentQuirks { is_agy: true, keeps_turns_open: true, refuses_unknown_sessions: true };
 
     fn used(tokens: u64) -> Value {
         json!({"sessionUpdate": "usage_update", "used": tokens, "size": 1_000_000})
@@ -236,7 +238,7 @@ mod tests {
         json!({"sessionUpdate": kind, "toolCallId": name, "name": name, "status": status})
     }
 
-    fn after(habits: Habits, updates: &[Value]) -> AcpTurn {
+    fn after(habits: AgentQuirks, updates: &[Value]) -> AcpTurn {
         let mut turn = AcpTurn::default().next_turn(habits);
         for update in updates {
             turn.update(parse(update).unwrap());
@@ -263,7 +265,7 @@ mod tests {
     #[test]
     fn another_agents_reports_of_one_model_call_count_once() {
         let updates = [used(900), used(1000), call("edit", "completed"), used(1200)];
-        assert_eq!(after(Habits::default(), &updates).tokens().map(Tokens::total), Some(2200));
+        assert_eq!(after(AgentQuirks::default(), &updates).tokens().map(Tokens::total), Some(2200));
     }
 
     #[test]
@@ -281,7 +283,7 @@ mod tests {
         ] {
             assert_eq!(after(AGY, &updates).background_work(), expected, "{updates:?}");
         }
-        let older = Habits { keeps_turns_open: false, ..AGY };
+        let older = AgentQuirks { keeps_turns_open: false, ..AGY };
         assert_eq!(
             after(older, &[command, says]).background_work(),
             BackgroundWork::MayOutliveReply

@@ -37,7 +37,7 @@ impl Command {
 
     pub fn start(self, turn: Turn, session: Session) {
         tokio::spawn(async move {
-            let extras = turn.bridge.options.extras.clone();
+            let services = turn.bridge.options.services.clone();
             let cancelled = turn.cancelled();
             let chat = Chat {
                 host: turn.bridge.host.clone(),
@@ -47,9 +47,9 @@ impl Command {
                 model: session.model_id,
             };
             let done = match self {
-                Self::Loop(task) => extras.run_loop(&task, &chat).await,
+                Self::Loop(task) => services.run_loop(task, chat).await,
                 Self::Quota => tokio::select! {
-                    quota = extras.quota() => quota.map(|text| chat.say(&text)),
+                    quota = services.quota() => quota.map(|text| chat.say(&text)),
                     () = cancelled => Ok(()),
                 },
             };

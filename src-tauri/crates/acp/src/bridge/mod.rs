@@ -3,10 +3,10 @@
 //! The editor's messages are taken one after another, so they reach `agy` in order. A prompt only
 //! begins there, and is answered by a task of its own.
 
+mod account_notes;
 mod chat;
 mod commands;
 mod content;
-mod extras;
 mod faults;
 mod host;
 mod images;
@@ -14,6 +14,7 @@ mod narration;
 mod native;
 mod print;
 mod router;
+mod services;
 mod state;
 mod suspension;
 mod turn;
@@ -29,8 +30,8 @@ use tokio::sync::mpsc;
 use tokio::time::timeout;
 
 pub use self::chat::Chat;
-pub use self::extras::{Extras, LowQuota};
 use self::router::RequestRouter;
+pub use self::services::{BridgeServices, LowQuota};
 use self::state::Bridge;
 pub use self::state::Options;
 use crate::rpc::{self, Id, Peer};
@@ -65,11 +66,14 @@ pub async fn serve(
         while let Some(message) = messages.recv().await {
             let id = message.id.clone();
             let answer = bridge.notice_suspension(router.take(message).await);
-            if let (Some(answer), Some(id)) = (answer.transpose(), id) {
-                peer.respond(id, answer);
+            match (answer.transpose(), id) {
+                (Some(Err(fault)), Some(id)) => bridge.respond_after_notes(id, Err(fault)),
+                (Some(answer), Some(id)) => peer.respond(id, answer),
+                _ => {}
             }
             bridge.host.release();
         }
+        bridge.account_notes.all_written().await;
     };
     let mut writing = pin!(writing);
     tokio::select! {

@@ -53,7 +53,7 @@ impl RequestRouter {
                 drop(locked(&bridge.cancels).remove(&session))
             }
             ("session/new" | "session/load" | "session/resume", _) => {
-                bridge.options.extras.refresh_quota()
+                bridge.options.services.refresh_quota()
             }
             _ => {}
         }
@@ -120,7 +120,7 @@ impl RequestRouter {
         }
         bridge.ensure_not_suspended()?;
         let back_end = self.back_end().await?;
-        if let Some(low) = bridge.options.extras.low_quota(known.model_id.as_deref()) {
+        if let Some(low) = bridge.options.services.low_quota(known.model_id.clone()).await {
             bridge.host.warn_once(&session, &low.key, &low.title, &low.detail);
         }
         let turn = Turn::begin(&bridge, id, &session, Some(&typed));

@@ -9,9 +9,10 @@ use perigee_base::Folders;
 use perigee_base::process::Changes;
 use tokio::sync::watch;
 
-use super::extras::Extras;
+use super::account_notes::AccountNotes;
 use super::faults::unknown_session;
 use super::host::Host;
+use super::services::BridgeServices;
 use crate::rpc::{Answer, Peer};
 use crate::sessions::{Session, Sessions};
 
@@ -21,7 +22,7 @@ pub struct Options {
     pub skip_narration: bool,
     /// For `agy`.
     pub env: Changes,
-    pub extras: Arc<dyn Extras>,
+    pub services: Arc<dyn BridgeServices>,
 }
 
 /// What all parts of a bridge share.
@@ -31,6 +32,8 @@ pub struct Bridge {
     pub sessions: Sessions,
     pub cancels: Mutex<HashMap<String, watch::Sender<()>>>,
     pub is_suspended: AtomicBool,
+    pub was_ever_suspended: AtomicBool,
+    pub account_notes: AccountNotes,
 }
 
 impl Bridge {
@@ -41,6 +44,8 @@ impl Bridge {
             host: Arc::new(Host::new(editor)),
             cancels: Mutex::default(),
             is_suspended: AtomicBool::new(false),
+            was_ever_suspended: AtomicBool::new(false),
+            account_notes: AccountNotes::default(),
         }
     }
 

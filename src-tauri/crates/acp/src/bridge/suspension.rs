@@ -6,7 +6,7 @@ use perigee_antigravity::suspension;
 use perigee_base::Code;
 
 use super::state::Bridge;
-use crate::rpc::{self, Answer, fault};
+use crate::rpc::{self, Answer, Id, fault};
 
 impl Bridge {
     /// Passes on what `agy` answered. A suspension in it is noted, and worded for the user.
@@ -16,9 +16,20 @@ impl Bridge {
             return answer;
         }
         if !self.is_suspended.swap(true, Ordering::Relaxed) {
-            self.options.extras.note_suspension();
+            self.was_ever_suspended.store(true, Ordering::Relaxed);
+            self.account_notes.write(&self.options.services, |it| it.note_suspension());
         }
         Err(fault(&suspension::problem()))
+    }
+
+    /// Answers the editor. Who hears of a suspension, or of its end, finds it in the store.
+    pub(super) fn respond_after_notes(&self, id: Id, answer: Answer) {
+        let peer = self.host.peer.clone();
+        if self.was_ever_suspended.load(Ordering::Relaxed) {
+            self.account_notes.when_written(move || peer.respond(id, answer));
+        } else {
+            peer.respond(id, answer);
+        }
     }
 
     /// Fails for each prompt from a suspension until the editor opens a new session.

@@ -58,14 +58,15 @@ impl Turn {
             answer = self.bridge.notice_suspension(answer);
             let is_answered = answer.as_ref().is_ok_and(|it| it["stopReason"] == "end_turn");
             if is_answered && self.bridge.ensure_not_suspended().is_ok() {
-                self.bridge.options.extras.note_answered_turn();
+                let services = &self.bridge.options.services;
+                self.bridge.account_notes.write(services, |it| it.note_answered_turn());
             }
         }
         self.bridge.change(&self.session, |it| it.prompts = it.prompts.saturating_sub(1));
         let is_said = answer.as_ref().is_ok_and(|it| it["stopReason"] == "cancelled");
         let answer = if self.is_cancelled() && !is_said { Ok(stop("cancelled")) } else { answer };
-        self.bridge.host.peer.respond(self.id, answer);
-        self.bridge.options.extras.refresh_quota();
+        self.bridge.respond_after_notes(self.id, answer);
+        self.bridge.options.services.refresh_quota();
     }
 }
 

@@ -194,9 +194,12 @@ pub fn signed_out() -> Problem {
     Problem::new(Code::SignedOut, "agy is signed out.", "Start agy and sign in, then try again.")
 }
 
+/// The variable in which the user gives flags for `agy`.
+pub const EXTRA_ARGS_VARIABLE: &str = "AGY_EXTRA_ARGS";
+
 /// The user's own flags for print mode, split at white space as `agy-acp` does.
 pub fn extra_args() -> Vec<String> {
-    let all = env::var("AGY_EXTRA_ARGS").unwrap_or_default();
+    let all = env::var(EXTRA_ARGS_VARIABLE).unwrap_or_default();
     all.split_whitespace().map(str::to_owned).collect()
 }
 

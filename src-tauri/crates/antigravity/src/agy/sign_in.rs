@@ -11,7 +11,7 @@ use super::trouble;
 use super::versions::has;
 use super::{Agy, Backend, Model, Version};
 use crate::environment::API_KEY_VARIABLE;
-use crate::hooks::SIGN_IN_VARIABLE;
+use crate::hooks::{SIGN_IN_VARIABLE, WITH_API_KEY, WITH_CLOUD};
 
 const CLOUD_VARIABLE: &str = "AGY_ADC_AUTH";
 
@@ -55,6 +55,14 @@ pub struct Authentication {
 }
 
 impl ApiKey {
+    /// Where a user gets one.
+    pub const SOURCE_URL: &str = "https://aistudio.google.com/apikey";
+
+    /// Whether `text` begins as Google's keys do.
+    pub fn resembles(text: &str) -> bool {
+        text.starts_with("AIza")
+    }
+
     /// Takes the first line, as password managers print notes below a secret. `None` if that is
     /// not one word.
     pub fn in_text(text: &str) -> Option<Self> {
@@ -107,13 +115,13 @@ impl Credentials {
                 vec![
                     (API_KEY_VARIABLE, needs_variable.then(|| key.expose().into())),
                     (CLOUD_VARIABLE, None),
-                    (SIGN_IN_VARIABLE, Some("api-key".into())),
+                    (SIGN_IN_VARIABLE, Some(WITH_API_KEY.into())),
                 ]
             }
             Self::Cloud => vec![
                 (API_KEY_VARIABLE, None),
                 (CLOUD_VARIABLE, Some("true".into())),
-                (SIGN_IN_VARIABLE, Some("cloud".into())),
+                (SIGN_IN_VARIABLE, Some(WITH_CLOUD.into())),
             ],
         }
     }

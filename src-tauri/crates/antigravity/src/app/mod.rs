@@ -22,7 +22,7 @@ pub(crate) use install::application_name;
 pub use ports::discover;
 pub(crate) use product::Layout;
 pub use product::Product;
-pub use relaunch::{Goal, Plan, Route};
+pub use relaunch::{Plan, RelaunchGoal, Route};
 pub use remote::remote_of_app;
 
 use process::{Instance, Processes};

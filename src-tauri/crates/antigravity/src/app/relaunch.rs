@@ -24,7 +24,7 @@ const STEADY_TIME: Duration = Duration::from_secs(2);
 const POLL: Duration = Duration::from_millis(200);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Goal {
+pub enum RelaunchGoal {
     /// A port that is open already will do; else this one or one of the next three.
     AnyPort(u16),
     /// This port, or one of the next three if it is taken.
@@ -69,7 +69,7 @@ impl Plan {
     /// The variable that marks a process to which a relaunch was handed.
     pub const DETACHED: &str = "PERIGEE_RELAUNCH_DETACHED";
 
-    pub async fn new(app: App, goal: Goal, route: Route) -> Result<Self> {
+    pub async fn new(app: App, goal: RelaunchGoal, route: Route) -> Result<Self> {
         let open = app.endpoint().await.map(|endpoint| endpoint.port);
         Self::decide(app, open, goal, route, ports::first_free)
     }
@@ -77,28 +77,28 @@ impl Plan {
     fn decide(
         app: App,
         open: Option<u16>,
-        goal: Goal,
+        goal: RelaunchGoal,
         route: Route,
         first_free: impl Fn(u16, Option<u16>) -> Result<u16>,
     ) -> Result<Self> {
         let kept = app.keeps_cdp() == Some(true);
         let port = match goal {
-            Goal::NoPort if app.opens_port_by_itself() => {
+            RelaunchGoal::NoPort if app.opens_port_by_itself() => {
                 return Err(Problem::new(
                     Code::Usage,
                     "Before version 2.33, the app opens a debugging port by itself at every start.",
                     "Quit it to close the port, or update it.",
                 ));
             }
-            Goal::NoPort if kept => {
+            RelaunchGoal::NoPort if kept => {
                 return Err(Problem::new(
                     Code::Usage,
                     "\"Keep CDP on\" would open the port again as soon as Antigravity starts.",
                     "Turn it off first, in the tray or with `perigee ide keep-cdp off`.",
                 ));
             }
-            Goal::NoPort => None,
-            Goal::Port(port @ (..1024 | BROWSER_AGENT)) => {
+            RelaunchGoal::NoPort => None,
+            RelaunchGoal::Port(port @ (..1024 | BROWSER_AGENT)) => {
                 let owner = if port == BROWSER_AGENT {
                     "Antigravity's browser agent"
                 } else {
@@ -107,12 +107,14 @@ impl Plan {
                 let message = format!("Port {port} is reserved for {owner}.");
                 return Err(Problem::new(Code::Usage, message, "Choose another, such as 9000."));
             }
-            Goal::AnyPort(_) if open.is_some() => open,
+            RelaunchGoal::AnyPort(_) if open.is_some() => open,
             // The app gets the switch that it used to add by itself.
-            Goal::AnyPort(_) if app.install.product == Product::App => Some(ANY_FREE),
+            RelaunchGoal::AnyPort(_) if app.install.product == Product::App => Some(ANY_FREE),
             // argv.json comes before the command line, so a relaunch would not move the port.
-            Goal::Port(_) if open.is_some() && kept => open,
-            Goal::AnyPort(first) | Goal::Port(first) => Some(first_free(first, open)?),
+            RelaunchGoal::Port(_) if open.is_some() && kept => open,
+            RelaunchGoal::AnyPort(first) | RelaunchGoal::Port(first) => {
+                Some(first_free(first, open)?)
+            }
         };
         // A port that is asked for but not seen, such as the browser agent's, may yet be open.
         let ran_with = app.instance.as_ref().map(|instance| &instance.arguments);
@@ -323,7 +325,7 @@ mod tests {
 
     /// `state` has any of: `2.x`, `running`, `kept`, `traced`, `rerouted`, and switches.
     /// Port 9000 is someone else's.
-    fn check(state: &str, open: Option<u16>, goal: Goal, expected: &str) {
+    fn check(state: &str, open: Option<u16>, goal: RelaunchGoal, expected: &str) {
         let home = tempfile::tempdir().unwrap();
         let product = if state.contains("2.x") { Product::App } else { Product::Ide };
         let mut app = app(product, home.path(), state.contains("running"));
@@ -346,34 +348,60 @@ mod tests {
         check(
             "running",
             Some(41000),
-            Goal::AnyPort(9000),
+            RelaunchGoal::AnyPort(9000),
             "already running with debugging port 41000",
         );
-        check("2.x running", Some(41000), Goal::AnyPort(9000), "already running");
-        check("running", Some(9001), Goal::Port(9000), "already running with debugging port 9001");
-        check("running", Some(9001), Goal::Port(9100), "start again with debugging port 9100");
+        check("2.x running", Some(41000), RelaunchGoal::AnyPort(9000), "already running");
+        check(
+            "running",
+            Some(9001),
+            RelaunchGoal::Port(9000),
+            "already running with debugging port 9001",
+        );
+        check(
+            "running",
+            Some(9001),
+            RelaunchGoal::Port(9100),
+            "start again with debugging port 9100",
+        );
     }
 
     #[test]
     fn an_app_is_quit_only_if_it_runs_otherwise_than_wished() {
-        check("", None, Goal::AnyPort(9000), "IDE will start with debugging port 9001");
-        check("", None, Goal::NoPort, "IDE will start without");
-        check("running", None, Goal::AnyPort(9000), "asked to quit, then start again with");
-        check("running", None, Goal::NoPort, "already running without");
-        check("running", Some(9001), Goal::NoPort, "start again without");
-        check("running --remote-debugging-port=9222", None, Goal::NoPort, "start again without");
+        check("", None, RelaunchGoal::AnyPort(9000), "IDE will start with debugging port 9001");
+        check("", None, RelaunchGoal::NoPort, "IDE will start without");
+        check("running", None, RelaunchGoal::AnyPort(9000), "asked to quit, then start again with");
+        check("running", None, RelaunchGoal::NoPort, "already running without");
+        check("running", Some(9001), RelaunchGoal::NoPort, "start again without");
+        check(
+            "running --remote-debugging-port=9222",
+            None,
+            RelaunchGoal::NoPort,
+            "start again without",
+        );
     }
 
     #[test]
     fn the_app_gets_a_port_from_a_relaunch_and_loses_it_by_another() {
-        check("2.x running", None, Goal::AnyPort(9000), "again with a debugging port of its own");
-        check("2.x running", None, Goal::Port(9100), "start again with debugging port 9100");
-        check("2.x running", Some(41000), Goal::NoPort, "start again without");
+        check(
+            "2.x running",
+            None,
+            RelaunchGoal::AnyPort(9000),
+            "again with a debugging port of its own",
+        );
+        check(
+            "2.x running",
+            None,
+            RelaunchGoal::Port(9100),
+            "start again with debugging port 9100",
+        );
+        check("2.x running", Some(41000), RelaunchGoal::NoPort, "start again without");
     }
 
     #[test]
     fn an_app_is_quit_to_go_behind_the_recorder_or_to_leave_it() {
-        let check = |state, expected| check(state, Some(9001), Goal::AnyPort(9000), expected);
+        let check =
+            |state, expected| check(state, Some(9001), RelaunchGoal::AnyPort(9000), expected);
         check("running traced rerouted", "again with debugging port 9001, behind the recorder");
         check("running traced", "already running with debugging port 9001, behind the recorder");
         check("running rerouted", "again with debugging port 9001, no longer behind");
@@ -381,21 +409,31 @@ mod tests {
 
     #[test]
     fn nothing_is_promised_that_the_app_would_overrule() {
-        check("running kept", Some(41000), Goal::NoPort, "would open the port again");
-        check("running kept", Some(41000), Goal::Port(9100), "running with debugging port 41000");
-        check("running kept", None, Goal::Port(9100), "that \"Keep CDP on\" chooses");
+        check("running kept", Some(41000), RelaunchGoal::NoPort, "would open the port again");
+        check(
+            "running kept",
+            Some(41000),
+            RelaunchGoal::Port(9100),
+            "running with debugging port 41000",
+        );
+        check("running kept", None, RelaunchGoal::Port(9100), "that \"Keep CDP on\" chooses");
     }
 
     #[test]
     fn an_app_is_not_quit_if_it_might_come_back_with_another_profile() {
         let state = "running --user-data-dir --no-sandbox /data /project";
-        check(state, None, Goal::AnyPort(9000), "--user-data-dir, but its folder cannot be");
+        check(
+            state,
+            None,
+            RelaunchGoal::AnyPort(9000),
+            "--user-data-dir, but its folder cannot be",
+        );
     }
 
     #[test]
     fn reserved_ports_are_refused() {
-        check("", None, Goal::Port(9222), "browser agent");
-        check("", None, Goal::Port(80), "the system");
+        check("", None, RelaunchGoal::Port(9222), "browser agent");
+        check("", None, RelaunchGoal::Port(80), "the system");
     }
 
     fn line(command: Command) -> String {

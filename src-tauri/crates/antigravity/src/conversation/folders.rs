@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use std::{fs, io};
 
-use super::{Stamp, transcript};
+use super::{DatabaseStamp, transcript};
 use crate::agy::sign_in::PROFILES;
 use crate::quota::Client;
 
@@ -17,7 +17,7 @@ pub struct Location {
     pub path: PathBuf,
     /// `None` for a file outside the products' folders.
     pub client: Option<Client>,
-    pub stamp: Stamp,
+    pub stamp: DatabaseStamp,
 }
 
 #[derive(Debug, Default)]
@@ -69,7 +69,7 @@ impl Scan {
         for name in &names {
             let Some((id, extension @ ("db" | "pb"))) = name.rsplit_once('.') else { continue };
             let path = folder.join(name);
-            match Stamp::with_log(&path, logs.contains(id)) {
+            match DatabaseStamp::with_log(&path, logs.contains(id)) {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {}
                 Err(error) => self.failures.push((path, error)),
                 Ok(stamp) if extension == "pb" => {
@@ -97,7 +97,7 @@ impl Location {
     pub fn of_file(home: &Path, path: &Path) -> io::Result<Self> {
         let holder = data_folders(home).into_iter().find(|(folder, _)| path.starts_with(folder));
         let client = holder.map(|(_, client)| client);
-        Ok(Self { path: path.to_owned(), client, stamp: Stamp::of(path)? })
+        Ok(Self { path: path.to_owned(), client, stamp: DatabaseStamp::of(path)? })
     }
 
     /// A conversation's database in any product's folder.

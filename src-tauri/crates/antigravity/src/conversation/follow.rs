@@ -10,7 +10,7 @@ use rusqlite::{Connection, OptionalExtension};
 
 use super::row::{self, Row};
 use super::snapshot::Database;
-use super::{Stamp, Step, Unreadable, database};
+use super::{DatabaseStamp, Step, Unreadable, database};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Update {
@@ -29,7 +29,7 @@ pub enum Update {
 
 pub struct Follower {
     database: Database,
-    unchanged_since: Option<Stamp>,
+    unchanged_since: Option<DatabaseStamp>,
     after: i64,
     /// When each row was created, which tells it from another with its index.
     rows: BTreeMap<i64, Option<Timestamp>>,
@@ -62,7 +62,7 @@ impl Follower {
     /// What has happened since the last call. It costs little when nothing has, and an error loses
     /// nothing.
     pub fn poll(&mut self) -> Result<Vec<Update>, Unreadable> {
-        let stamp = Stamp::of(&self.database.path).ok().filter(Stamp::is_reliable);
+        let stamp = DatabaseStamp::of(&self.database.path).ok().filter(DatabaseStamp::is_reliable);
         if stamp.is_some() && stamp == self.unchanged_since {
             return Ok(Vec::new());
         }
@@ -98,7 +98,7 @@ impl Follower {
 
     /// Its tables are created one by one.
     fn is_young(&self) -> bool {
-        let age = Stamp::of(&self.database.path).map(|stamp| stamp.modified().elapsed());
+        let age = DatabaseStamp::of(&self.database.path).map(|stamp| stamp.modified().elapsed());
         self.rows.is_empty() && !matches!(age, Ok(Ok(age)) if age.as_secs() > 60)
     }
 }

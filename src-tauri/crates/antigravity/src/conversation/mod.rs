@@ -27,7 +27,7 @@ pub use model::{
     ToolAction, ToolUse, UnknownStep, Unreadable,
 };
 pub use read::{generated_images, outline, read};
-pub use snapshot::Stamp;
+pub use snapshot::DatabaseStamp;
 pub(crate) use tools::describe;
 
 /// What a conversation's model calls carry in place of its id when they go with an API key: the

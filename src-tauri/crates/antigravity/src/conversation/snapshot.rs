@@ -24,12 +24,12 @@ const TICK: Duration = Duration::from_millis(50);
 
 /// The size and time of a file and of its log. A short conversation changes only the log.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Stamp {
+pub struct DatabaseStamp {
     file: (u64, SystemTime),
     log: Option<(u64, SystemTime)>,
 }
 
-impl Stamp {
+impl DatabaseStamp {
     pub fn of(path: &Path) -> io::Result<Self> {
         Self::with_log(path, true)
     }
@@ -77,10 +77,10 @@ impl Database {
         job: impl Fn(&Connection) -> Result<T, Unreadable>,
     ) -> Result<T, Unreadable> {
         for _ in 0..ATTEMPTS {
-            let (before, replica) = (Stamp::of(&self.path)?, self.replica.take());
+            let (before, replica) = (DatabaseStamp::of(&self.path)?, self.replica.take());
             let Some(log) = Log::open(&log_of(&self.path))? else {
                 let read = job(&open(&self.path)?);
-                if Stamp::of(&self.path)? == before {
+                if DatabaseStamp::of(&self.path)? == before {
                     return read;
                 }
                 continue;

@@ -11,7 +11,9 @@ use perigee_base::files;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::{Conversation, Kind, ModelCall, Stamp, Status, Step, Unreadable, calls, row, tools};
+use super::{
+    Conversation, DatabaseStamp, Kind, ModelCall, Status, Step, Unreadable, calls, row, tools,
+};
 use crate::wire::Tokens;
 
 /// In `brain/<id>`, the fuller one first. The other writes each argument as JSON inside a string.
@@ -49,7 +51,7 @@ pub fn is_one(path: &Path) -> bool {
 }
 
 pub fn read(path: &Path) -> Result<Conversation, Unreadable> {
-    Stamp::with_log(path, false)?;
+    DatabaseStamp::with_log(path, false)?;
     let file = File::open(path)?;
     if file.metadata()?.len() > MOST_BYTES {
         return Err(io::Error::other(format!("it is larger than {} MiB", MOST_BYTES >> 20)).into());

@@ -32,14 +32,14 @@ pub struct Bundled {
 pub struct Fingerprint {
     /// The editor's, for packagers that give every file the same date.
     commit: Option<String>,
-    files: Vec<Option<Stamp>>,
+    files: Vec<Option<BundledFileStamp>>,
 }
 
 /// A file's size and date.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Stamp(u64, Duration);
+pub struct BundledFileStamp(u64, Duration);
 
-impl Stamp {
+impl BundledFileStamp {
     pub fn of(file: &Path) -> Option<Self> {
         let found = fs::metadata(file).ok()?;
         let date = found.modified().ok()?.duration_since(UNIX_EPOCH).unwrap_or_default();
@@ -93,7 +93,7 @@ impl Bundled {
         let files = scripts.into_iter().chain(servers);
         Fingerprint {
             commit: build.map(|build| build.commit),
-            files: files.map(|file| Stamp::of(&self.folder.join(file))).collect(),
+            files: files.map(|file| BundledFileStamp::of(&self.folder.join(file))).collect(),
         }
     }
 

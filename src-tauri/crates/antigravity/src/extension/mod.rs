@@ -7,7 +7,7 @@ mod hub;
 pub mod obsolete;
 mod registry;
 
-pub use bundled::{Bundled, Fingerprint, Stamp, shadowed_by};
+pub use bundled::{Bundled, BundledFileStamp, Fingerprint, shadowed_by};
 pub use contents::{PACKAGE, SERVERS, is_server, servers_in};
 pub use editor::{EDITORS, Editor, editors, running_extension, user_extensions};
 pub use hub::{is_replaced_by_hub, needs_recorder};

@@ -39,9 +39,9 @@ impl Config {
 }
 
 /// agy's `settings.json`, for its one status line.
-pub struct Settings(Document);
+pub struct AgySettingsFile(Document);
 
-impl Settings {
+impl AgySettingsFile {
     pub fn parse(path: &Path, bytes: &[u8]) -> Result<Self> {
         let settings = Self(document(path, bytes)?);
         if !matches!(settings.0.top.get(STATUS_LINE), Value::Null | Value::Object(_)) {
@@ -113,8 +113,8 @@ mod tests {
 
     use super::*;
 
-    fn settings(bytes: impl AsRef<[u8]>) -> Settings {
-        Settings::parse(Path::new("settings.json"), bytes.as_ref()).unwrap()
+    fn settings(bytes: impl AsRef<[u8]>) -> AgySettingsFile {
+        AgySettingsFile::parse(Path::new("settings.json"), bytes.as_ref()).unwrap()
     }
 
     #[test]
@@ -147,7 +147,7 @@ mod tests {
             (br#"{"statusLine": {"command": ["a"]}}"#, "command is no text"),
             (deep.as_bytes(), "nesting"),
         ] {
-            let problem = Settings::parse(Path::new("settings.json"), bytes).err().unwrap();
+            let problem = AgySettingsFile::parse(Path::new("settings.json"), bytes).err().unwrap();
             assert_eq!(problem.code, Code::PluginFileUnusable);
             assert!(problem.message.contains(cause), "{problem}");
         }

@@ -6,15 +6,27 @@ mod places;
 mod scripts;
 mod wire;
 
-pub use config::{Config, Settings};
+pub use config::{AgySettingsFile, Config};
 pub use json::read_value;
 pub use places::PluginPaths;
-pub use scripts::{Feed, Launch};
-pub use wire::{Answer, Event, Invocation};
+pub use scripts::{Launch, StatusLineFeed};
+pub use wire::{Answer, HookEvent, Invocation};
+
+use crate::agy::Version;
 
 /// Set to `api-key` or `cloud` for an `agy` that Perigee runs without the user's account. A hook
 /// that finds it so has no quota to warn of.
-pub const SIGN_IN_VARIABLE: &str = "PERIGEE_SIGN_IN";
+pub(crate) const SIGN_IN_VARIABLE: &str = "PERIGEE_SIGN_IN";
+pub(crate) const WITH_API_KEY: &str = "api-key";
+pub(crate) const WITH_CLOUD: &str = "cloud";
+
+/// The version of `agy` from which the original quota plugin's warnings reach nobody.
+pub const SILENCES_ORIGINAL_PLUGIN: Version = Version::new(1, 2, 2);
 
 /// Set by an editor for the `agy --hub` that it starts, whose hooks inherit it.
 pub const EDITOR_HUB_VARIABLE: &str = "ANTIGRAVITY_VSCODE_HOST";
+
+/// Whether the `agy` that calls this hook works on an API key or on Cloud, and so spends no quota.
+pub fn runs_without_account() -> bool {
+    std::env::var(SIGN_IN_VARIABLE).is_ok_and(|way| way == WITH_API_KEY || way == WITH_CLOUD)
+}

@@ -8,7 +8,7 @@ use perigee_base::{Os, files};
 use serde_json::json;
 
 use super::places::{FEED_SCRIPT, PLUGIN_NAME};
-use super::{Answer, Event, PluginPaths};
+use super::{Answer, HookEvent, PluginPaths};
 
 const HOOK_SCRIPT: &str = "hook.cmd";
 /// A fraction would make agy drop the whole file.
@@ -29,7 +29,7 @@ pub struct Launch {
 
 /// A status line that tells Perigee the quota, and then is the user's own.
 #[derive(Debug, PartialEq, Eq)]
-pub enum Feed {
+pub enum StatusLineFeed {
     Command(String),
     /// The text of [`PluginPaths::feed_script`].
     Script(String),
@@ -41,11 +41,11 @@ impl Launch {
 
     /// The manifest comes last, because a running agy loads the plugin once that is there.
     pub fn plugin_files(&self) -> Vec<(&'static str, String)> {
-        let handler = |event: Event| json!([{ "type": "command", "command": self.hook(event), "timeout": TIMEOUT_SECONDS }]);
+        let handler = |event: HookEvent| json!([{ "type": "command", "command": self.hook(event), "timeout": TIMEOUT_SECONDS }]);
         let hooks = json!({ PLUGIN_NAME: {
             "enabled": true,
-            Event::Pre.name(): handler(Event::Pre),
-            Event::Post.name(): handler(Event::Post),
+            HookEvent::Pre.name(): handler(HookEvent::Pre),
+            HookEvent::Post.name(): handler(HookEvent::Post),
         }});
         let manifest = json!({
             "name": PLUGIN_NAME,
@@ -59,7 +59,7 @@ impl Launch {
     }
 
     /// Hooks run in the plugin's folder.
-    fn hook(&self, event: Event) -> String {
+    fn hook(&self, event: HookEvent) -> String {
         match self.os {
             Os::Windows => format!(".\\{HOOK_SCRIPT} {}", event.argument()),
             Os::Mac | Os::Linux => self
@@ -68,16 +68,18 @@ impl Launch {
     }
 
     /// What feeds the status line's input to Perigee. `own` is the user's command, or empty.
-    pub fn feed(&self, own: &str) -> Feed {
+    pub fn feed(&self, own: &str) -> StatusLineFeed {
         match self.os {
-            Os::Windows if own.is_empty() => Feed::Script(self.batch("statusline", "exit /b 0")),
+            Os::Windows if own.is_empty() => {
+                StatusLineFeed::Script(self.batch("statusline", "exit /b 0"))
+            }
             Os::Windows => {
                 let own = format!("{}{}\"", OWN_IN_BATCH.0, own.replace('%', "%%"));
-                Feed::Script(self.batch("statusline", &own))
+                StatusLineFeed::Script(self.batch("statusline", &own))
             }
             Os::Mac | Os::Linux => {
                 let rest = self.sh("statusline --then=\"$perigee_then\"", "eval \"$perigee_then\"");
-                Feed::Command(format!("perigee_then={}; {rest}", quoted(own)))
+                StatusLineFeed::Command(format!("perigee_then={}; {rest}", quoted(own)))
             }
         }
     }
@@ -103,7 +105,7 @@ impl Launch {
     }
 }
 
-impl Feed {
+impl StatusLineFeed {
     /// The command that runs the script, if its path needs no quotes: agy's status line has no
     /// way to take them on Windows, and runs in no fixed folder.
     pub fn script_command(script: &Path) -> Option<String> {
@@ -206,7 +208,8 @@ mod tests {
 
     #[test]
     fn a_script_whose_path_would_need_quotes_has_no_command() {
-        let command = |home| Feed::script_command(&PluginPaths::new(Path::new(home)).feed_script());
+        let command =
+            |home| StatusLineFeed::script_command(&PluginPaths::new(Path::new(home)).feed_script());
         assert_eq!(
             command(r"C:\Users\JODOE~1").unwrap(),
             r"C:\Users\JODOE~1\.gemini\antigravity-cli\perigee-statusline.cmd"
@@ -218,9 +221,9 @@ mod tests {
 
     #[test]
     fn a_call_that_the_user_wrote_is_recognised() {
-        assert!(Feed::is_called_by("\"/my apps/perigee\" statusline | cut -c-40"));
-        assert!(Feed::is_called_by(r"C:\bin\perigee.exe statusline"));
-        assert!(!Feed::is_called_by("~/perigee/render statusline"));
+        assert!(StatusLineFeed::is_called_by("\"/my apps/perigee\" statusline | cut -c-40"));
+        assert!(StatusLineFeed::is_called_by(r"C:\bin\perigee.exe statusline"));
+        assert!(!StatusLineFeed::is_called_by("~/perigee/render statusline"));
     }
 
     proptest! {
@@ -233,16 +236,16 @@ mod tests {
         ) {
             let home = tempfile::tempdir().unwrap();
             let places = PluginPaths::new(home.path());
-            prop_assert_eq!(Feed::own_within(&own, &places), None);
+            prop_assert_eq!(StatusLineFeed::own_within(&own, &places), None);
             let command = match launch(os, "/it's 100%/perigee").feed(&own) {
-                Feed::Command(command) => command,
-                Feed::Script(text) => {
+                StatusLineFeed::Command(command) => command,
+                StatusLineFeed::Script(text) => {
                     std::fs::create_dir_all(places.feed_script().parent().unwrap()).unwrap();
                     std::fs::write(places.feed_script(), text).unwrap();
                     places.feed_script().display().to_string()
                 }
             };
-            prop_assert_eq!(Feed::own_within(&command, &places), Some(own));
+            prop_assert_eq!(StatusLineFeed::own_within(&command, &places), Some(own));
         }
     }
 }

@@ -12,14 +12,14 @@ const NAMES_EVENTS: Version = Version::new(1, 5, 4);
 
 /// The events at which a hook runs, in the order in which they come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Event {
+pub enum HookEvent {
     /// Before a model call.
     Pre,
     /// After that call's tools.
     Post,
 }
 
-impl Event {
+impl HookEvent {
     pub const ALL: [Self; 2] = [Self::Pre, Self::Post];
 
     pub fn name(self) -> &'static str {
@@ -74,7 +74,7 @@ impl Invocation {
                 "is broken or incomplete JSON"
             }
         })?;
-        let is_ours = |name: &str| Event::ALL.iter().any(|event| event.name() == name);
+        let is_ours = |name: &str| HookEvent::ALL.iter().any(|event| event.name() == name);
         let ours = input.hook_event_name.as_deref().is_none_or(is_ours)
             && input.step_idx.is_none()
             && input.termination_reason.is_none();
@@ -119,7 +119,7 @@ pub enum Answer {
     TellAndKeep(String),
     /// Ends the turn with an error for the user. See [`Invocation::stops_early`].
     Refuse(String),
-    /// Ends the turn with a message in the conversation. Only for [`Event::Post`].
+    /// Ends the turn with a message in the conversation. Only for [`HookEvent::Post`].
     End(String),
 }
 

@@ -44,7 +44,7 @@ pub fn choose<'a>(windows: &'a [Window], dir: &Path) -> Result<&'a Window> {
 }
 
 /// What a run remembers of its window.
-pub struct Remembered<'a> {
+pub struct RememberedWindow<'a> {
     pub id: &'a str,
     pub title: &'a str,
     pub folders: &'a [PathBuf],
@@ -54,7 +54,11 @@ pub struct Remembered<'a> {
 
 /// The window of the run in `dir`, after a reload or a restart. The id alone does not tell: an
 /// editor keeps it when it opens another folder, and has a new one after a restart.
-pub fn find_again<'a>(windows: &'a [Window], was: &Remembered, dir: &Path) -> Result<&'a Window> {
+pub fn find_again<'a>(
+    windows: &'a [Window],
+    was: &RememberedWindow,
+    dir: &Path,
+) -> Result<&'a Window> {
     let is_on_same_machine = |window: &Window| window.remote.as_deref() == was.remote;
     let is_same_work = |window: &Window| {
         if window.is_standalone() != was.standalone || !is_on_same_machine(window) {
@@ -232,7 +236,7 @@ mod tests {
     fn check_again(was: &str, restarted: bool, now: &[&str], expected: Expected) {
         let was = window(was);
         let windows: Vec<_> = now.iter().copied().map(window).collect();
-        let remembered = Remembered {
+        let remembered = RememberedWindow {
             id: if restarted { "gone" } else { now[0] },
             title: &was.title,
             folders: was.folders(),

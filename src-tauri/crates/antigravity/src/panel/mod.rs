@@ -13,11 +13,11 @@ mod title;
 mod window;
 mod workspace;
 
-pub use choose::{Remembered, choose, find_again, names_project};
-pub use script::Overrides;
+pub use choose::{RememberedWindow, choose, find_again, names_project};
+pub use script::SelectorOverrides;
 pub use session::{Action, Panel};
 pub use snapshot::{
     Background, Generation, Offer, OfferKind, PanelSnapshot, PanelState, ShownConversation,
-    Suspension, Trouble, unknown_panel,
+    SuspensionNotice, Trouble, unknown_panel,
 };
 pub use window::{Window, windows};

@@ -50,12 +50,12 @@ impl Script {
 
 /// The user's file, whose entries each take the place of a built-in one.
 #[derive(Debug, PartialEq, Eq)]
-pub struct Overrides {
+pub struct SelectorOverrides {
     pub(super) file: PathBuf,
     pub(super) entries: Entries,
 }
 
-impl Overrides {
+impl SelectorOverrides {
     /// A missing file overrides nothing.
     pub fn read(file: &Path) -> Result<Self> {
         let none = Self::none(file);
@@ -153,11 +153,11 @@ mod tests {
     fn a_file_reads_the_same_however_it_was_saved() {
         let own = tempfile::tempdir().unwrap();
         let file = own.path().join("selectors.toml");
-        assert_eq!(Overrides::read(&file), Ok(Overrides::none(&file)));
+        assert_eq!(SelectorOverrides::read(&file), Ok(SelectorOverrides::none(&file)));
         for text in ["css.sidePanel = '.a'", "\u{feff}\r\n[CSS] # mine\r\nside_panel = \".a\"\r\n"]
         {
             std::fs::write(&file, text).unwrap();
-            let entries = Overrides::read(&file).unwrap().entries;
+            let entries = SelectorOverrides::read(&file).unwrap().entries;
             assert_eq!(json!(entries), json!({ "css": { "sidePanel": ".a" } }));
         }
     }

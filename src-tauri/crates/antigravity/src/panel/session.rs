@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::cdp::{CdpConnection, lost};
-use super::script::{Overrides, Script};
+use super::script::{Script, SelectorOverrides};
 use super::snapshot::PanelSnapshot;
 use super::structure::{self, Outline};
 use super::window::{Host, Window};
@@ -37,7 +37,7 @@ pub struct Panel {
     link: CdpConnection,
     session: String,
     host: Host,
-    overrides: Overrides,
+    overrides: SelectorOverrides,
     script: Arc<Script>,
     /// Identifies the load of the page that was first read.
     page_load: Option<String>,
@@ -47,7 +47,7 @@ impl Panel {
     pub async fn attach(window: &Window) -> Result<Self> {
         let mut link = CdpConnection::connect(&window.endpoint).await?;
         let session = link.attach(&window.target).await?;
-        let overrides = Overrides::none(&window.selectors);
+        let overrides = SelectorOverrides::none(&window.selectors);
         let script = overrides.script();
         Ok(Self { link, session, host: window.host, script, overrides, page_load: None })
     }
@@ -78,7 +78,7 @@ impl Panel {
 
     /// Takes up the user's selectors if they have changed. Only a browser can say that they parse.
     async fn follow_overrides(&mut self) -> Result<()> {
-        let now = Overrides::read(&self.overrides.file)?;
+        let now = SelectorOverrides::read(&self.overrides.file)?;
         if now != self.overrides {
             let order = json!({ "action": "vet", "entries": now.entries });
             if let Some(cause) = self.perform::<Option<String>>(order).await? {

@@ -49,12 +49,14 @@ pub struct PanelSnapshot {
     pub draft: Option<String>,
     /// The agent's last text in the latest turn, finished or not.
     pub answer: Option<String>,
+    /// Its last thinking in the latest turn. Some versions show that only while it is unfolded.
+    pub thought: Option<String>,
     /// Changes when the latest turn shows something new. Empty while it shows nothing.
     pub progress: String,
     pub last_step: Option<String>,
     pub trouble: Option<Trouble>,
     /// If set, `trouble` has its words.
-    pub suspension: Option<Suspension>,
+    pub suspension: Option<SuspensionNotice>,
     pub background: Background,
     pub offers: Vec<Offer>,
 }
@@ -85,7 +87,7 @@ pub struct Trouble {
 /// Where the panel says that Google has suspended the account.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Suspension {
+pub enum SuspensionNotice {
     /// As the end of the latest turn, which stays in its conversation after an appeal.
     InTurn,
     /// Beside the conversation, or in its place.
@@ -169,7 +171,7 @@ impl PanelSnapshot {
 
     /// Whether the account is suspended now, whichever conversation a prompt would go to.
     pub fn is_account_suspended(&self) -> bool {
-        self.suspension == Some(Suspension::Notice) && (self.place.blank || !self.ready)
+        self.suspension == Some(SuspensionNotice::Notice) && (self.place.blank || !self.ready)
     }
 
     /// The offer of this kind that has not been answered.

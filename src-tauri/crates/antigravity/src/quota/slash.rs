@@ -8,6 +8,9 @@ use crate::suspension;
 
 /// Before this version they go to the model as a prompt.
 pub const SINCE: Version = Version::new(1, 1, 11);
+/// The commands that tell the quota, and the credits that are left.
+pub const USAGE: &str = "usage";
+pub const CREDITS: &str = "credits";
 const NOT_ELIGIBLE: &str = "Eligibility check failed";
 
 #[derive(Debug, PartialEq)]
@@ -26,6 +29,21 @@ pub async fn run(agy: &Agy, name: &str) -> perigee_base::Result<Reply> {
         }
         problem
     })
+}
+
+/// The problem of an `agy` that would take `/name` for a prompt.
+pub fn not_answered(version: &Version, name: &str) -> Problem {
+    Problem::new(
+        Code::AgyTooOld,
+        format!("agy {version} sends /{name} to the model as a prompt, so it is not asked."),
+        "Update agy, or open Antigravity.",
+    )
+}
+
+/// The problem of an answer to [`USAGE`] that holds no quota.
+pub fn no_quota_listed() -> Problem {
+    let fix = "Run /usage in agy. If that shows quota, update Perigee.";
+    Problem::new(Code::QuotaUnknown, "agy's /usage lists no quota.", fix)
 }
 
 async fn ask(agy: &Agy, name: &str) -> perigee_base::Result<Reply> {

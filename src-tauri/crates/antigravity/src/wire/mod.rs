@@ -10,7 +10,7 @@ mod tally;
 #[cfg(test)]
 mod tests;
 
-pub use personal::{OWN_FOLDERS, Personal, WORKING_FOLDER_ARGUMENT, personal};
+pub use personal::{OWN_FOLDERS, PersonalDetail, WORKING_FOLDER_ARGUMENT, personal};
 pub use request::{cascade, is_model_call, prompt, session, system_prompt};
 pub use response::{answer, pieces_mut, repeats};
 pub use summarize::summarize;

@@ -1,7 +1,7 @@
 //! Where calls say who the user is.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Personal {
+pub enum PersonalDetail {
     Project,
     Name,
     HostName,
@@ -15,21 +15,21 @@ pub const OWN_FOLDERS: [&str; 2] = [".gemini", ".antigravity"];
 pub const WORKING_FOLDER_ARGUMENT: &str = "Cwd";
 
 /// What the string under a key or header is. `beside_email` tells a person's `name` from a tool's.
-pub fn personal(key: &str, beside_email: bool) -> Option<Personal> {
+pub fn personal(key: &str, beside_email: bool) -> Option<PersonalDetail> {
     match key.to_ascii_lowercase().replace(['-', '_'], "").as_str() {
         "project" | "projectid" | "cloudaicompanionproject" | "xgooguserproject" => {
-            Some(Personal::Project)
+            Some(PersonalDetail::Project)
         }
-        "givenname" | "familyname" => Some(Personal::Name),
-        "name" | "displayname" | "picture" | "id" if beside_email => Some(Personal::Name),
-        "hostname" => Some(Personal::HostName),
+        "givenname" | "familyname" => Some(PersonalDetail::Name),
+        "name" | "displayname" | "picture" | "id" if beside_email => Some(PersonalDetail::Name),
+        "hostname" => Some(PersonalDetail::HostName),
         "instanceid"
         | "unleashinstanceid"
         | "connectionid"
         | "unleashconnectionid"
         | "installationid"
         | "devicefingerprint"
-        | "userid" => Some(Personal::InstanceId),
+        | "userid" => Some(PersonalDetail::InstanceId),
         _ => None,
     }
 }

@@ -6,7 +6,9 @@ use std::process::ExitCode;
 
 use clap::Subcommand;
 use perigee_core::runs::excerpt;
-use perigee_core::traces::{Destination, Export, Flaw, ListedTrace, Listing, Trace, Traces};
+use perigee_core::traces::{
+    Destination, Export, ListedTrace, Trace, TraceListing, Traces, UnreadablePart,
+};
 use perigee_core::{Folders, Problem, Result};
 use serde_json::json;
 
@@ -111,8 +113,8 @@ fn cat(trace: &mut Trace) -> Result<()> {
     Ok(())
 }
 
-fn report(flaws: &[Flaw], output: Output) {
-    for Flaw { file, line, message } in flaws {
+fn report(flaws: &[UnreadablePart], output: Output) {
+    for UnreadablePart { file, line, message } in flaws {
         let line = line.map(|line| format!(", line {line}")).unwrap_or_default();
         output.progress(&format!("warning: {file}{line}: {message}"));
     }
@@ -130,7 +132,7 @@ fn report_gaps_at_end(trace: &Trace, output: Output) {
     }
 }
 
-fn list(listing: &Listing) -> String {
+fn list(listing: &TraceListing) -> String {
     let folder = listing.folder.display();
     if listing.traces.is_empty() {
         return format!("No traces in {folder} yet. Record one with `perigee trace run -- agy`.");

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::Args;
-use perigee_core::traces::{RecordRequest, Tally};
+use perigee_core::traces::{RecordRequest, RecordingCounts};
 use perigee_core::{Result, process};
 
 use crate::output::Output;
@@ -54,7 +54,7 @@ pub async fn run(options: Run, output: Output, viewer: &'static str) -> Result<E
     process::exit_as(status)
 }
 
-fn describe(tally: &Tally, forward: bool) -> String {
+fn describe(tally: &RecordingCounts, forward: bool) -> String {
     let calls =
         |count: u32, kind: &str| format!("{count} {kind}call{}", if count == 1 { "" } else { "s" });
     let mut lines = Vec::new();

@@ -7,8 +7,8 @@ use std::{env, io};
 
 use futures::future::join_all;
 use jiff::Timestamp;
-use perigee_antigravity::app::{self, App, Goal, Plan, Product, Route};
-use perigee_antigravity::{environment, extension};
+use perigee_antigravity::app::{self, App, Plan, Product, RelaunchGoal, Route};
+use perigee_antigravity::{cloud, environment, extension};
 use perigee_base::process::{set_variables, spawn_detached};
 use perigee_base::{Code, Lock, Problem, Result, files};
 use perigee_trace::proxy::variables::{self, Variables};
@@ -23,10 +23,6 @@ use crate::traces::Recording;
 const PORT_NOTICE: &str = "While the debugging port is open, any program on this computer, under \
     any account, can read Antigravity's windows and act as you in them, which includes running \
     commands. Other computers cannot reach it. A relaunch without the port closes it.";
-
-const PROFILE_WARNING: &str = "Your shell sets CLOUD_CODE_URL, and Antigravity prefers your shell's \
-    profile to the address that Perigee gives it. If the profile exports it, calls will bypass the \
-    recorder unless you write it as: export CLOUD_CODE_URL=\"${CLOUD_CODE_URL:-your address}\"";
 
 /// Longer than quitting and starting may take together.
 const HAND_OVER_TIME: Duration = Duration::from_secs(90);
@@ -146,7 +142,7 @@ impl Perigee {
             (warnings, busy) = self.at_stake(plan.open).await;
         }
         if plan.needed && plan.is_recorded() && shell_sets_cloud_url().await {
-            warnings.push(PROFILE_WARNING.to_owned());
+            warnings.push(cloud::PROFILE_OVERRIDES_URL.to_owned());
         }
         Ok(RelaunchPlan {
             app: self.app_status(&plan.app, plan.open),
@@ -222,9 +218,9 @@ impl Perigee {
 
     async fn plan(&self, request: &RelaunchRequest) -> Result<Plan> {
         let goal = match (request.cdp, request.port) {
-            (false, _) => Goal::NoPort,
-            (true, Some(port)) => Goal::Port(port),
-            (true, None) => Goal::AnyPort(self.settings()?.antigravity.port),
+            (false, _) => RelaunchGoal::NoPort,
+            (true, Some(port)) => RelaunchGoal::Port(port),
+            (true, None) => RelaunchGoal::AnyPort(self.settings()?.antigravity.port),
         };
         let app = app::choose(self.folders(), self.find_apps(request.app.as_deref())?)?;
         let now = TraceMode::of(self.recording_of(&app).as_ref());

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use perigee_acp::bridge::Chat;
 use perigee_base::markdown::inline;
+use tokio::task::spawn_blocking;
 use tokio::time::sleep;
 
 use crate::approvals::ApprovalState;
@@ -58,7 +59,7 @@ pub async fn from_editor(perigee: &Perigee, task: &str, chat: &Chat, trace: bool
                 let (perigee, number) = (perigee.clone(), approval.id);
                 let title = format!("{} ({})", excerpt(&approval.subject, 2000), approval.reason);
                 chat.ask(&format!("{id}-{number}"), &title, move |allow| {
-                    drop(perigee.answer(number, allow))
+                    drop(spawn_blocking(move || perigee.answer(number, allow)))
                 });
             }
         }

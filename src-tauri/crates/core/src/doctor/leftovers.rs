@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use perigee_base::journal;
-use perigee_quota::Current;
+use perigee_quota::LatestReadings;
 use perigee_ralph::worktree;
 
 use crate::install::Stray;
@@ -58,7 +58,7 @@ impl Leftover {
             Self::Stray(stray) => {
                 stray.mend(perigee).await.map(|()| format!("{} leads here again.", stray.name()))
             }
-            Self::QuotaCache => Current::mend_cache(perigee.store())
+            Self::QuotaCache => LatestReadings::mend_cache(perigee.store())
                 .map(|()| "Wrote the hook's copy of the quota anew.".into()),
         }
     }
@@ -85,7 +85,7 @@ pub fn find(perigee: &Perigee) -> Result<Vec<Leftover>> {
     let is_wanted = parts.iter().all(|it| matches!(it, PartState::On | PartState::Outdated));
     all.extend((is_wanted && parts.contains(&PartState::Outdated)).then_some(Leftover::Plugin));
     all.extend(Stray::all(perigee).into_iter().map(Leftover::Stray));
-    all.extend(Current::cached(own).is_err().then_some(Leftover::QuotaCache));
+    all.extend(LatestReadings::cached(own).is_err().then_some(Leftover::QuotaCache));
     Ok(all)
 }
 

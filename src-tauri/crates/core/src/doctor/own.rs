@@ -1,6 +1,6 @@
 //! The checks of Perigee's own files and runs.
 
-use perigee_antigravity::panel::Overrides;
+use perigee_antigravity::panel::SelectorOverrides;
 use perigee_antigravity::wire::prices::Prices;
 
 use super::{DoctorInputs, Finding, Health, leftovers};
@@ -36,7 +36,7 @@ pub fn store(inputs: &DoctorInputs) -> Result<Finding> {
 
 pub fn selectors(DoctorInputs { folders, .. }: &DoctorInputs) -> Result<Finding> {
     let file = folders.selectors();
-    Ok(Finding::ok(match &Overrides::read(&file)?.names()[..] {
+    Ok(Finding::ok(match &SelectorOverrides::read(&file)?.names()[..] {
         [] => "The built-in ones apply.".to_owned(),
         names => format!("{} overrides {}.", file.display(), names.join(", ")),
     }))

@@ -1,7 +1,8 @@
 //! The checks of the quota, its plugin, its hook, and the account.
 
 use jiff::SignedDuration;
-use perigee_quota::Current;
+use perigee_antigravity::hooks::SILENCES_ORIGINAL_PLUGIN;
+use perigee_quota::LatestReadings;
 use perigee_quota::hook::failures;
 
 use super::{DoctorInputs, Finding, Health};
@@ -24,7 +25,7 @@ pub fn account(inputs: &DoctorInputs) -> Result<Finding> {
 
 pub fn quota(inputs: &DoctorInputs) -> Result<Finding> {
     let perigee = inputs.perigee()?;
-    Current::cached(&inputs.folders)?;
+    LatestReadings::cached(&inputs.folders)?;
     let status = perigee.quota()?;
     if status.suspension.is_some() {
         let found = "It is not read while the account is suspended.";
@@ -58,7 +59,7 @@ pub fn plugin(inputs: &DoctorInputs) -> Result<Finding> {
         (PartState::On | PartState::Missing, Some(original), _) => Finding::new(
             Health::Warning,
             format!(
-                "Perigee replaces {}, which is silent since agy 1.2.2.",
+                "Perigee replaces {}, which is silent since agy {SILENCES_ORIGINAL_PLUGIN}.",
                 original.folder.display()
             ),
             "Run `perigee plugin install --remove-original`.",

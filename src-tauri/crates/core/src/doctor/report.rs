@@ -3,7 +3,7 @@
 
 use std::env::consts::{ARCH, OS};
 
-use perigee_antigravity::panel::{Overrides, Panel};
+use perigee_antigravity::panel::{Panel, SelectorOverrides};
 use perigee_base::redact;
 
 use super::DoctorInputs;
@@ -19,8 +19,9 @@ pub async fn bug_report() -> Result<String> {
         let since = check.broke_after.map(|update| format!(", since {update}")).unwrap_or_default();
         text += &format!("  {}: {}{since}\n", check.name, words::name(check.state));
     }
-    let overridden =
-        Overrides::read(&inputs.folders.selectors()).map(|it| it.names()).unwrap_or_default();
+    let overridden = SelectorOverrides::read(&inputs.folders.selectors())
+        .map(|it| it.names())
+        .unwrap_or_default();
     text.extend(overridden.iter().map(|name| format!("Overridden: {name}\n")));
 
     let windows = match inputs.perigee() {

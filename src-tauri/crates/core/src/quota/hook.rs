@@ -5,13 +5,13 @@ use std::panic::{self, AssertUnwindSafe};
 use std::process::Command;
 
 use jiff::Timestamp;
-use perigee_antigravity::hooks::{Answer, EDITOR_HUB_VARIABLE, Invocation, SIGN_IN_VARIABLE};
+use perigee_antigravity::hooks::{Answer, EDITOR_HUB_VARIABLE, Invocation, runs_without_account};
 use perigee_antigravity::quota::{Pool, QuotaReading, READING_VARIABLE, answers};
 use perigee_base::files;
-use perigee_quota::hook::{Overrides, failures};
+use perigee_quota::hook::{LimitOverrides, failures};
 use perigee_quota::{plugin, record_if_new, words};
 
-pub use perigee_antigravity::hooks::Event;
+pub use perigee_antigravity::hooks::HookEvent;
 pub use perigee_quota::hook::percentage;
 
 use crate::{Code, Folders, Problem, Result, process};
@@ -20,7 +20,7 @@ use crate::{Code, Folders, Problem, Result, process};
 const WITHIN_FEED: &str = "PERIGEE_WITHIN_STATUSLINE";
 
 pub struct Request {
-    pub event: Event,
+    pub event: HookEvent,
     pub threshold: Option<f64>,
     pub reserve: Option<f64>,
     pub model: Option<String>,
@@ -38,7 +38,7 @@ pub fn answer(request: impl FnOnce() -> Result<Request>) -> String {
         input.model_name = model.unwrap_or(input.model_name);
         input.is_from_editor_hub = env::var_os(EDITOR_HUB_VARIABLE).is_some();
         let overrides =
-            Overrides { threshold, reserve, variable: env::var("QUOTA_THRESHOLD").ok() };
+            LimitOverrides { threshold, reserve, variable: env::var("QUOTA_THRESHOLD").ok() };
         perigee_quota::hook::answer(folders, event, &input, &overrides)
     });
     answer.unwrap_or(Answer::Healthy).json()
@@ -58,9 +58,9 @@ pub fn own_status_line(given: Option<String>) -> Option<Command> {
 }
 
 /// The reading that agy gave its status line.
-pub struct Pushed(QuotaReading);
+pub struct StatusLineReading(QuotaReading);
 
-impl Pushed {
+impl StatusLineReading {
     /// `None` until agy has fetched its quota.
     pub fn read(stdin: &[u8]) -> Option<Self> {
         let read = |_: &Folders| match serde_json::from_str(&files::decode(stdin)) {
@@ -106,11 +106,6 @@ fn caught<T>(job: impl FnOnce() -> Result<T>) -> Result<T> {
 /// Whether the `agy` that calls us was started by Perigee, to read the quota.
 fn is_reading_quota() -> bool {
     env::var_os(READING_VARIABLE).is_some()
-}
-
-/// Whether the `agy` that calls us works on an API key or on Cloud, and so spends no quota.
-fn runs_without_account() -> bool {
-    env::var(SIGN_IN_VARIABLE).is_ok_and(|sign_in| sign_in == "api-key" || sign_in == "cloud")
 }
 
 fn bad_input(of: &str, cause: &str) -> Problem {

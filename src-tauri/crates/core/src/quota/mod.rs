@@ -13,7 +13,7 @@ pub use perigee_quota::alerts::{QuotaAlert, QuotaAlertKind};
 pub use perigee_quota::history::{Sample as QuotaSample, Series as QuotaSeries};
 pub use perigee_quota::plugin::{OriginalPlugin, PartState, PluginStatus};
 use perigee_quota::schedule::Attempts;
-pub use perigee_quota::schedule::Occasion;
+pub use perigee_quota::schedule::RefreshReason;
 pub use perigee_quota::status::{
     QuotaAccount, QuotaGauge, QuotaPool, QuotaStatus, QuotaWindowStatus,
 };

@@ -11,7 +11,7 @@ use perigee_quota::{alerts, suspension};
 use tokio::sync::Notify;
 use tokio::time::{sleep, timeout};
 
-use super::{Occasion, QuotaAlert, QuotaStatus};
+use super::{QuotaAlert, QuotaStatus, RefreshReason};
 use crate::{Perigee, Result};
 
 /// A refresh writes several times in a row.
@@ -61,7 +61,7 @@ impl Perigee {
     }
 
     async fn refresh_on_schedule(&self) -> Infallible {
-        let mut occasion = Occasion::Woke;
+        let mut occasion = RefreshReason::Woke;
         let mut last: Result<()> = Ok(());
         loop {
             let outcome = self.refresh_quota(occasion).await;
@@ -73,7 +73,7 @@ impl Perigee {
             last = outcome;
             let before = Timestamp::now();
             sleep(TICK).await;
-            occasion = Occasion::after_tick(Timestamp::now().duration_since(before));
+            occasion = RefreshReason::after_tick(Timestamp::now().duration_since(before));
         }
     }
 }

@@ -12,17 +12,17 @@ use perigee_antigravity::quota::{
 use perigee_antigravity::suspension::Report;
 use perigee_base::Lock;
 use perigee_base::settings::AntigravitySettings;
-use perigee_quota::schedule::{AT_WORK_FOR, Attempts, Situation};
+use perigee_quota::schedule::{AT_WORK_FOR, Attempts, RefreshInputs};
 use perigee_quota::words::Clock;
-use perigee_quota::{Current, record, suspension};
+use perigee_quota::{LatestReadings, record, suspension};
 use perigee_ralph::run::ledger;
-use perigee_trace::file::Refused;
+use perigee_trace::file::RefusedCall;
 use perigee_trace::shadow::Manifest;
 use serde_json::Value;
 use tokio::task::spawn_blocking;
 use tokio::time::sleep;
 
-use super::{Occasion, QuotaStatus};
+use super::{QuotaStatus, RefreshReason};
 use crate::{Code, Perigee, Problem, Result};
 
 /// Held for a whole refresh, so that one `agy -p /usage` runs at a time.
@@ -33,7 +33,7 @@ struct Refresh<'a> {
     settings: AntigravitySettings,
     ask_agy_in_background: bool,
     attempts: Attempts,
-    occasion: Occasion,
+    occasion: RefreshReason,
     busy: bool,
     agy_busy: bool,
 }
@@ -41,28 +41,28 @@ struct Refresh<'a> {
 impl Perigee {
     /// Asks the sources that `occasion` calls for. That none of them answers is no error here:
     /// [`Perigee::quota`] then has the problem. While the account is suspended only
-    /// [`Occasion::Asked`] asks, and [`Occasion::Reserve`] fails with that problem.
-    pub async fn refresh_quota(&self, occasion: Occasion) -> Result<()> {
+    /// [`RefreshReason::Asked`] asks, and [`RefreshReason::Reserve`] fails with that problem.
+    pub async fn refresh_quota(&self, occasion: RefreshReason) -> Result<()> {
         self.ask_sources(occasion).await?;
         match self.suspension()? {
-            Some(suspension) if occasion == Occasion::Reserve => Err(suspension.problem()),
+            Some(suspension) if occasion == RefreshReason::Reserve => Err(suspension.problem()),
             _ => Ok(()),
         }
     }
 
-    async fn ask_sources(&self, occasion: Occasion) -> Result<()> {
+    async fn ask_sources(&self, occasion: RefreshReason) -> Result<()> {
         let settings = self.settings()?;
         let began = Timestamp::now();
         let _lock = loop {
             match Lock::take(self.folders(), LOCK)? {
                 Some(lock) => break lock,
-                None if occasion.waits_its_turn(&Current::stored(self.store())?, began) => {
+                None if occasion.waits_its_turn(&LatestReadings::stored(self.store())?, began) => {
                     sleep(Duration::from_millis(100)).await;
                 }
                 None => return Ok(()),
             }
         };
-        Current::mend_cache(self.store())?;
+        LatestReadings::mend_cache(self.store())?;
         // What another refresh read while this one waited will do, unless that one may have left
         // out agy and this one insists.
         let is_new = |reading: &QuotaReading| {
@@ -73,7 +73,7 @@ impl Perigee {
             };
             will_do && (began..Timestamp::now()).contains(&reading.read_at)
         };
-        if Current::stored(self.store())?.readings.iter().any(is_new) {
+        if LatestReadings::stored(self.store())?.readings.iter().any(is_new) {
             return Ok(());
         }
         let refresh = Refresh {
@@ -92,14 +92,14 @@ impl Perigee {
 impl Refresh<'_> {
     async fn run(mut self) -> Result<()> {
         let (store, folders) = (self.perigee.store(), self.perigee.folders());
-        if self.occasion == Occasion::Tick && self.is_held_back_by_suspension()? {
+        if self.occasion == RefreshReason::Tick && self.is_held_back_by_suspension()? {
             return Ok(());
         }
         let agy = Agy::find_as_user(folders, &self.settings).await;
         let no_trace_of_it = agy.is_err() && !activity::was_ever_used(&folders.home);
         let found_none =
             self.attempts.failure.as_ref().is_some_and(|f| f.1.code == Code::AntigravityNotFound);
-        if self.occasion == Occasion::Tick && no_trace_of_it && found_none {
+        if self.occasion == RefreshReason::Tick && no_trace_of_it && found_none {
             return Ok(());
         }
         self.look_for_work()?;
@@ -107,8 +107,8 @@ impl Refresh<'_> {
         let before = (self.attempts.servers.at, self.attempts.usage.at);
         let mut read = false;
         let servers_are_due =
-            self.attempts.servers_are_due(&self.situation(&Current::stored(store)?));
-        if servers_are_due || self.occasion != Occasion::Tick {
+            self.attempts.servers_are_due(&self.situation(&LatestReadings::stored(store)?));
+        if servers_are_due || self.occasion != RefreshReason::Tick {
             self.read_refusals().await?;
         }
         if self.is_held_back_by_suspension()? {
@@ -120,7 +120,7 @@ impl Refresh<'_> {
         let mut agy_failed = false;
         if let Ok(agy) = &agy
             && !self.is_held_back_by_suspension()?
-            && self.attempts.usage_is_due(&self.situation(&Current::stored(store)?))
+            && self.attempts.usage_is_due(&self.situation(&LatestReadings::stored(store)?))
         {
             agy_failed = !self.ask_agy(agy).await?;
             read |= !agy_failed;
@@ -131,9 +131,9 @@ impl Refresh<'_> {
 
         // Nobody misses a poll while another source keeps the reading fresh.
         let now = Timestamp::now();
-        let is_fresh = Current::stored(store)?.readings.iter().any(|one| !one.is_stale(now));
+        let is_fresh = LatestReadings::stored(store)?.readings.iter().any(|one| !one.is_stale(now));
         let missed = (!read && (self.occasion.insists() || !is_fresh))
-            || (agy_failed && self.occasion == Occasion::Reserve);
+            || (agy_failed && self.occasion == RefreshReason::Reserve);
         let failure = if missed { self.why_none(agy, no_trace_of_it) } else { None };
         if let Some(problem) = &failure
             && self.attempts.failure.as_ref().is_none_or(|known| known.1 != *problem)
@@ -145,12 +145,12 @@ impl Refresh<'_> {
     }
 
     fn is_held_back_by_suspension(&self) -> Result<bool> {
-        Ok(self.occasion != Occasion::Asked && self.perigee.suspension()?.is_some())
+        Ok(self.occasion != RefreshReason::Asked && self.perigee.suspension()?.is_some())
     }
 
     fn look_for_work(&mut self) -> Result<()> {
         let (perigee, now) = (self.perigee, Timestamp::now());
-        if self.occasion == Occasion::Hook {
+        if self.occasion == RefreshReason::Hook {
             self.attempts.hook_at = Some(now);
         }
         let is_recent = |at: Timestamp| now.duration_since(at).abs() < AT_WORK_FOR;
@@ -167,9 +167,9 @@ impl Refresh<'_> {
         Ok(())
     }
 
-    fn situation<'a>(&self, current: &'a Current) -> Situation<'a> {
+    fn situation<'a>(&self, current: &'a LatestReadings) -> RefreshInputs<'a> {
         let Self { occasion, busy, agy_busy, ask_agy_in_background, .. } = *self;
-        Situation {
+        RefreshInputs {
             occasion,
             now: Timestamp::now(),
             current,
@@ -192,8 +192,8 @@ impl Refresh<'_> {
         let listed = spawn_blocking(move || library.recent_refusals(since)).await;
         // A folder of traces that cannot be read must not keep the other sources from being asked.
         let refusals = listed.ok().and_then(Result::ok).unwrap_or_default();
-        for Refused { at, model, refusal } in refusals.into_iter().rev() {
-            let (current, model) = (Current::stored(store)?, model.unwrap_or_default());
+        for RefusedCall { at, model, refusal } in refusals.into_iter().rev() {
+            let (current, model) = (LatestReadings::stored(store)?, model.unwrap_or_default());
             if let Some(reading) = answers::refusal(&refusal, &model, at, current.of(None))
                 && (taken < Some(at) && at <= now)
                 && !reading.windows().any(|(_, window)| window.has_reset(now))
@@ -247,9 +247,9 @@ impl Refresh<'_> {
         let Ok((reading, version)) = outcome else { return Ok(false) };
         record(store, reading.clone())?;
 
-        if self.attempts.credits_are_due(&self.situation(&Current::default()), &reading) {
+        if self.attempts.credits_are_due(&self.situation(&LatestReadings::default()), &reading) {
             self.attempts.credits_at = Some(Timestamp::now());
-            let data = self.slash(agy, &version, "credits").await.unwrap_or_default();
+            let data = self.slash(agy, &version, slash::CREDITS).await.unwrap_or_default();
             if let credits @ Some(_) = answers::credits(&data) {
                 record(store, QuotaReading { credits, ..reading })?;
             }
@@ -259,11 +259,8 @@ impl Refresh<'_> {
 
     async fn usage(&mut self, agy: &Agy) -> Result<(QuotaReading, Version)> {
         let version = agy.version().await?;
-        let data = self.slash(agy, &version, "usage").await?;
-        let reading = answers::usage(&data, Timestamp::now()).ok_or_else(|| {
-            let fix = "Run /usage in agy. If that shows quota, update Perigee.";
-            Problem::new(Code::QuotaUnknown, "agy's /usage lists no quota.", fix)
-        })?;
+        let data = self.slash(agy, &version, slash::USAGE).await?;
+        let reading = answers::usage(&data, Timestamp::now()).ok_or_else(slash::no_quota_listed)?;
         Ok((QuotaReading { agy_version: Some(version.to_string()), ..reading }, version))
     }
 
@@ -275,18 +272,14 @@ impl Refresh<'_> {
                 Reply::TakenAsPrompt => self.attempts.prompts.push(command),
             }
         }
-        Err(Problem::new(
-            Code::AgyTooOld,
-            format!("agy {version} sends /{name} to the model as a prompt, so it is not asked."),
-            "Update agy, or open Antigravity.",
-        ))
+        Err(slash::not_answered(version, name))
     }
 
     /// `None` if nothing is wrong: no server runs, and `agy` is asked when its turn comes.
     fn why_none(&self, agy: Result<Agy>, no_trace_of_it: bool) -> Option<Problem> {
         let server = self.attempts.servers.problem.clone().filter(|one| *one != not_running());
         match agy {
-            Ok(_) if self.situation(&Current::default()).may_ask_agy() => {
+            Ok(_) if self.situation(&LatestReadings::default()).may_ask_agy() => {
                 self.attempts.usage.problem.clone()
             }
             Ok(_) => self.attempts.usage.problem.clone().or(server),

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use perigee_antigravity::quota::{Client, Span};
 use perigee_antigravity::suspension::Report;
 use perigee_quota::suspension::{self, Suspension};
-use perigee_trace::file::Refused;
+use perigee_trace::file::RefusedCall;
 
 use crate::{Code, Perigee, Problem, Result};
 
@@ -48,7 +48,7 @@ impl Perigee {
         let now = Timestamp::now();
         // Traces that cannot be read must not keep the quota from being read.
         let refusals = library.recent_refusals(now - Span::Week.length()).unwrap_or_default();
-        let reported = |refused: &Refused| Report::in_refusal(&refused.refusal, refused.at);
+        let reported = |refused: &RefusedCall| Report::in_refusal(&refused.refusal, refused.at);
         let Some(report) = refusals.iter().filter_map(reported).find(|it| it.at <= now) else {
             return Ok(());
         };

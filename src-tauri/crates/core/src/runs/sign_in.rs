@@ -18,8 +18,6 @@ use crate::{Code, Perigee, Problem, Result, process};
 
 /// A password manager may wait for a fingerprint or a password.
 const KEY_COMMAND_TIME: Duration = Duration::from_secs(120);
-/// How Google's API keys begin.
-const KEY_PREFIX: &str = "AIza";
 
 impl Perigee {
     /// Records in the settings that the user accepts the risk of loops on their Google sign-in.
@@ -82,7 +80,7 @@ impl Perigee {
             "" => {
                 Err(no_key(&format!("{API_KEY_VARIABLE} is not set, and no command gives a key.")))
             }
-            command if command.starts_with(KEY_PREFIX) => Err(no_key(
+            command if ApiKey::resembles(command) => Err(no_key(
                 "The setting loop.api_key_command holds a key, and not a command that prints one.",
             )),
             command => self.key_printed_by(command).await,
@@ -118,8 +116,9 @@ pub(crate) fn withheld_variables(sign_in: SignIn) -> Changes {
 
 fn no_key(cause: &str) -> Problem {
     let fix = format!(
-        "Put a key from https://aistudio.google.com/apikey in {API_KEY_VARIABLE}, or set \
-         loop.api_key_command to a command that prints it."
+        "Put a key from {} in {API_KEY_VARIABLE}, or set \
+         loop.api_key_command to a command that prints it.",
+        ApiKey::SOURCE_URL
     );
     Problem::new(Code::NoApiKey, cause, fix)
 }

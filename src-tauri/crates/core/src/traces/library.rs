@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use perigee_base::{process, settings};
 use perigee_trace::file::{self, Identity, Library};
 
-use crate::traces::{Destination, Export, Listing, Refused, Trace};
+use crate::traces::{Destination, Export, RefusedCall, Trace, TraceListing};
 use crate::tray::display;
 use crate::{Code, Folders, Perigee, Problem, Result};
 
@@ -34,7 +34,7 @@ impl Traces {
         Library::new(self.folders.traces(), &self.folders.cache())
     }
 
-    pub fn list(&self) -> Result<Listing> {
+    pub fn list(&self) -> Result<TraceListing> {
         self.library().list()
     }
 
@@ -50,7 +50,7 @@ impl Traces {
     }
 
     /// The model calls that were refused since then, the newest first.
-    pub fn recent_refusals(&self, since: Timestamp) -> Result<Vec<Refused>> {
+    pub fn recent_refusals(&self, since: Timestamp) -> Result<Vec<RefusedCall>> {
         self.library().recent_refusals(since)
     }
 

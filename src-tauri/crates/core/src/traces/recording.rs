@@ -14,11 +14,11 @@ use perigee_antigravity::environment::API_KEY_VARIABLE;
 use perigee_antigravity::{cloud, wire};
 use perigee_base::process::{Changes, Foreground, Offspring, is_running, offspring, set_variables};
 use perigee_base::{Code, Folders, Problem, Result, logs};
-use perigee_trace::Label;
+use perigee_trace::ChannelLabel;
 use perigee_trace::proxy::variables::{self, Variables};
 use perigee_trace::proxy::{Proxy, Tap, forward, reverse};
 use perigee_trace::recorder::note::{self, Gap, Note, Recording};
-use perigee_trace::recorder::{Event, Recorder, Tally};
+use perigee_trace::recorder::{Recorder, RecorderEvent, RecordingCounts};
 use tokio::time::sleep;
 
 use crate::Perigee;
@@ -53,7 +53,7 @@ pub async fn record(
     request: &RecordRequest,
     viewer: &'static str,
     tell: fn(&str),
-) -> Result<(ExitStatus, Tally)> {
+) -> Result<(ExitStatus, RecordingCounts)> {
     let folders = Folders::find()?;
     if folders.create().is_ok() {
         logs::start(&folders);
@@ -123,7 +123,7 @@ impl Tracing {
         self.route.as_ref().map(|route| route.proxy.url()).unwrap_or_default()
     }
 
-    pub fn finish(self) -> Tally {
+    pub fn finish(self) -> RecordingCounts {
         let Self { recorder, route, note } = self;
         drop(route);
         let tally = recorder.finish(PATIENCE);
@@ -149,17 +149,17 @@ fn with_note(note: &Mutex<Option<Note>>, change: impl FnOnce(&mut Option<Note>))
     }
 }
 
-fn listener(note: Arc<Mutex<Option<Note>>>, tell: fn(&str)) -> impl Fn(Event) {
+fn listener(note: Arc<Mutex<Option<Note>>>, tell: fn(&str)) -> impl Fn(RecorderEvent) {
     move |event| match event {
-        Event::Recorded { model_call: false } => {}
-        Event::Recorded { model_call: true } => {
+        RecorderEvent::Recorded { model_call: false } => {}
+        RecorderEvent::Recorded { model_call: true } => {
             with_note(&note, |note| {
                 if let Some(note) = note {
                     note.saw_model_call();
                 }
             });
         }
-        Event::Gap { reason } => {
+        RecorderEvent::Gap { reason } => {
             let message = format!("Calls go through, but are missing from the trace: {reason}.");
             tell(&message);
             tracing::warn!("{message}");
@@ -184,8 +184,9 @@ struct Route {
 impl Route {
     fn open(request: &RecordRequest, recorder: &Recorder) -> Result<Self> {
         let verbose = request.verbose;
-        let tap =
-            Tap::new(recorder, Label::Cloud, move |path| verbose || wire::is_model_call(path));
+        let tap = Tap::new(recorder, ChannelLabel::Cloud, move |path| {
+            verbose || wire::is_model_call(path)
+        });
         match &request.forward {
             None => Self::reverse(request, tap),
             Some(further) => Self::forward(request.port, further, tap),

@@ -10,7 +10,7 @@ use ts_rs::TS;
 use super::gauge::Gauge;
 use super::text;
 use crate::apps::AppStatus;
-use crate::preferences::Numbers;
+use crate::preferences::NumericSettings;
 use crate::quota::PluginStatus;
 use crate::quota::QuotaStatus;
 use crate::traces::{Gap, ShadowStatus};
@@ -30,7 +30,7 @@ pub struct Snapshot {
     pub shadow: ShadowStatus,
     /// Those of recorders; a shim's is with its shadow.
     pub gaps: Vec<Gap>,
-    pub numbers: Numbers,
+    pub numbers: NumericSettings,
     pub auto_accept: bool,
     pub max_iterations: u32,
     pub shortcuts: Shortcuts,
@@ -72,7 +72,7 @@ impl Default for Snapshot {
             plugin: None,
             shadow: ShadowStatus::default(),
             gaps: Vec::new(),
-            numbers: Numbers::of(&Settings::default()),
+            numbers: NumericSettings::of(&Settings::default()),
             auto_accept: false,
             max_iterations: LoopSettings::default().max_iterations,
             // Until the settings have been read, any of them may be turned off.

@@ -11,7 +11,7 @@ use perigee_base::{Code, Problem, Result, files};
 use rusqlite::{Connection, ErrorCode};
 
 pub use self::columns::{KINDS, PLACE_BITS, time, tokens};
-pub use self::refresh::{Index, OnProgress, Progress, Skipped};
+pub use self::refresh::{Index, IndexProgress, OnProgress, SkippedConversations};
 use crate::History;
 
 /// Raise it when the schema changes, or what is read from a conversation. Any other is rebuilt.

@@ -9,7 +9,7 @@ use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
 use jiff::Timestamp;
-use perigee_antigravity::conversation::{self, Listing, Location, Scan, Stamp};
+use perigee_antigravity::conversation::{self, DatabaseStamp, Listing, Location, Scan};
 use rusqlite::{Connection, Result};
 use serde::Serialize;
 use ts_rs::TS;
@@ -24,17 +24,17 @@ const COMMIT_EVERY: Duration = Duration::from_secs(2);
 /// How many of the new and changed conversations have been read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
 #[ts(rename = "IndexProgress")]
-pub struct Progress {
+pub struct IndexProgress {
     pub done: u64,
     pub total: u64,
 }
 
-pub type OnProgress<'a> = &'a dyn Fn(Progress);
+pub type OnProgress<'a> = &'a dyn Fn(IndexProgress);
 
 /// What an answer does not cover.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, TS)]
 #[ts(rename = "SkippedConversations")]
-pub struct Skipped {
+pub struct SkippedConversations {
     /// How many conversations are in Antigravity's old, encrypted format.
     pub encrypted: u64,
     /// A sentence for each file that was skipped, or read only in part.
@@ -44,7 +44,7 @@ pub struct Skipped {
 /// The index, up to date.
 pub struct Index {
     pub db: Connection,
-    pub skipped: Skipped,
+    pub skipped: SkippedConversations,
     pub encrypted: BTreeMap<String, SystemTime>,
     /// Whether every folder could be listed.
     pub saw_all: bool,
@@ -54,7 +54,7 @@ struct Refresh<'a> {
     db: &'a Connection,
     home: &'a Path,
     progress: OnProgress<'a>,
-    count: Progress,
+    count: IndexProgress,
     /// By id: the key and version of each conversation in the index that has not been found yet.
     unseen: HashMap<String, (i64, Version)>,
     catalogs_changed: bool,
@@ -70,8 +70,8 @@ struct Catalogs {
 pub fn refresh(db: Connection, home: &Path, progress: OnProgress) -> Result<Index> {
     let Scan { databases, encrypted, failures } = conversation::scan(home);
     let catalog_files = conversation::catalog_files(home);
-    let stamps: Vec<_> = catalog_files.iter().map(|file| Stamp::of(file).ok()).collect();
-    let catalogs = stamps.iter().flatten().all(Stamp::is_reliable).then(|| hash(stamps));
+    let stamps: Vec<_> = catalog_files.iter().map(|file| DatabaseStamp::of(file).ok()).collect();
+    let catalogs = stamps.iter().flatten().all(DatabaseStamp::is_reliable).then(|| hash(stamps));
 
     db.execute_batch("BEGIN")?;
     let known: Option<i64> = db.query_row("SELECT catalogs FROM state", [], |row| row.get(0))?;
@@ -85,7 +85,7 @@ pub fn refresh(db: Connection, home: &Path, progress: OnProgress) -> Result<Inde
         db: &db,
         home,
         progress,
-        count: Progress { done: 0, total: 0 },
+        count: IndexProgress { done: 0, total: 0 },
         unseen,
         catalogs_changed: known.is_none() || known != catalogs,
         catalogs: OnceCell::new(),
@@ -105,7 +105,7 @@ pub fn refresh(db: Connection, home: &Path, progress: OnProgress) -> Result<Inde
     for warning in db.prepare(flawed)?.query_map([], |row| row.get(0))? {
         warnings.push(warning?);
     }
-    let skipped = Skipped { encrypted: encrypted.len() as u64, warnings };
+    let skipped = SkippedConversations { encrypted: encrypted.len() as u64, warnings };
     Ok(Index { db, skipped, encrypted, saw_all: failures.is_empty() })
 }
 

@@ -1,7 +1,7 @@
 //! What the hook answers, as a function of a reading and a clock.
 
 use jiff::Timestamp;
-use perigee_antigravity::hooks::{Answer, Event, Invocation};
+use perigee_antigravity::hooks::{Answer, HookEvent, Invocation};
 use perigee_antigravity::quota::{Pool, QuotaReading, names_a_pool};
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +10,7 @@ use crate::words;
 
 /// One run of the hook.
 pub struct Call<'a> {
-    pub event: Event,
+    pub event: HookEvent,
     pub input: &'a Invocation,
     pub reading: &'a QuotaReading,
     pub limits: Limits,
@@ -21,7 +21,7 @@ pub struct Call<'a> {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Warned {
     /// The place in its turn.
-    at: (u32, Event),
+    at: (u32, HookEvent),
     pool: String,
     until: Option<Timestamp>,
     /// What the warnings that stay in the conversation have said.
@@ -94,7 +94,7 @@ impl Call<'_> {
         (Answer::TellAndKeep(text), Some(next))
     }
 
-    fn place_in_turn(&self) -> (u32, Event) {
+    fn place_in_turn(&self) -> (u32, HookEvent) {
         (self.input.invocation_num, self.event)
     }
 
@@ -130,9 +130,9 @@ impl Call<'_> {
         );
         match (self.input.stops_early(self.reading.agy_version.as_deref()), self.event) {
             (true, _) => Answer::Refuse(message),
-            (false, Event::Post) => Answer::End(message),
+            (false, HookEvent::Post) => Answer::End(message),
             // This call cannot be prevented, so it is spent on telling the user.
-            (false, Event::Pre) => Answer::Tell(format!(
+            (false, HookEvent::Pre) => Answer::Tell(format!(
                 "[SYSTEM QUOTA WARNING] This turn ends after your next reply. Call no tools. Say \
                  in a line what is left to do, and pass this on to the user:\n{message}"
             )),
@@ -198,7 +198,7 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
-    use Event::{Post, Pre};
+    use HookEvent::{Post, Pre};
 
     const READ_AT: &str = "2026-11-24T12:00:00Z";
 
@@ -228,7 +228,7 @@ mod tests {
             self
         }
 
-        fn at(&mut self, number: u32, event: Event) -> Answer {
+        fn at(&mut self, number: u32, event: HookEvent) -> Answer {
             let read_at: Timestamp = READ_AT.parse().unwrap();
             let quota = json!({ "quota": {
                 "gemini-5h": { "remaining_fraction": self.gemini, "reset_time": "2026-11-24T15:19:00Z" },
@@ -254,7 +254,7 @@ mod tests {
             text
         }
 
-        fn warns(&mut self, calls: &[(u32, Event)]) -> Vec<bool> {
+        fn warns(&mut self, calls: &[(u32, HookEvent)]) -> Vec<bool> {
             calls.iter().map(|&(number, event)| self.at(number, event) != Answer::Healthy).collect()
         }
     }

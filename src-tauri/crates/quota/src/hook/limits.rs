@@ -24,14 +24,14 @@ impl Limits {
 
 /// What comes before the files.
 #[derive(Clone, Debug, Default)]
-pub struct Overrides {
+pub struct LimitOverrides {
     pub threshold: Option<f64>,
     pub reserve: Option<f64>,
     /// `QUOTA_THRESHOLD`, which is ignored unless it is a number.
     pub variable: Option<String>,
 }
 
-impl Overrides {
+impl LimitOverrides {
     pub(super) fn over(
         &self,
         configured: impl FnOnce() -> Option<f64>,
@@ -82,7 +82,7 @@ mod tests {
             (None, None, None, 4.0),
         ] {
             let overrides =
-                Overrides { threshold, reserve: None, variable: variable.map(Into::into) };
+                LimitOverrides { threshold, reserve: None, variable: variable.map(Into::into) };
             assert_eq!(overrides.over(|| configured, &settings).threshold, expected);
         }
     }

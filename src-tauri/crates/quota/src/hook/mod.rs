@@ -12,19 +12,19 @@ mod turns;
 use std::path::Path;
 
 use jiff::Timestamp;
-use perigee_antigravity::hooks::{Answer, Event, Invocation};
+use perigee_antigravity::hooks::{Answer, HookEvent, Invocation};
 use perigee_base::{Folders, Result, settings};
 
-use crate::Current;
+use crate::LatestReadings;
 use decide::Call;
-pub use limits::{Overrides, configured_threshold, percentage};
+pub use limits::{LimitOverrides, configured_threshold, percentage};
 
 /// The caller turns a problem into the healthy answer.
 pub fn answer(
     folders: &Folders,
-    event: Event,
+    event: HookEvent,
     input: &Invocation,
-    overrides: &Overrides,
+    overrides: &LimitOverrides,
 ) -> Result<Answer> {
     let now = Timestamp::now();
     let put_up_with = |problem| failures::note(folders, &problem, now);
@@ -35,7 +35,7 @@ pub fn answer(
         return Ok(Answer::Healthy);
     }
 
-    let current = Current::cached(folders);
+    let current = LatestReadings::cached(folders);
     let reading = current.as_ref().ok().and_then(|current| current.of(input.client()));
     let answer = reading.map_or(Ok(Answer::Healthy), |reading| {
         let call = Call { event, input, reading, limits, now };

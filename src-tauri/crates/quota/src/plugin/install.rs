@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use perigee_antigravity::hooks::{Config, Feed, Launch, PluginPaths, Settings};
+use perigee_antigravity::hooks::{AgySettingsFile, Config, Launch, PluginPaths, StatusLineFeed};
 use perigee_base::journal::{self, Change};
 use perigee_base::settings::{self, QuotaSettings};
 use perigee_base::{Code, Folders, Os, Problem, Result, Store, files, process};
@@ -94,16 +94,17 @@ impl Plugin {
 
     fn feed_edits(&self) -> Result<Vec<Edit>> {
         let settings = self.settings()?;
-        let own = match Feed::own_within(&settings.command(), &self.places) {
+        let own = match StatusLineFeed::own_within(&settings.command(), &self.places) {
             Some(own) => own,
-            None if Feed::is_called_by(&settings.command()) => return Ok(Vec::new()),
+            None if StatusLineFeed::is_called_by(&settings.command()) => return Ok(Vec::new()),
             None => settings.command(),
         };
         let (script, command) = match self.launch.feed(&own) {
-            Feed::Command(command) => (None, command),
-            Feed::Script(text) => {
-                let from =
-                    |home: &Path| Feed::script_command(&PluginPaths::new(home).feed_script());
+            StatusLineFeed::Command(command) => (None, command),
+            StatusLineFeed::Script(text) => {
+                let from = |home: &Path| {
+                    StatusLineFeed::script_command(&PluginPaths::new(home).feed_script())
+                };
                 let command = from(&self.home).or_else(|| from(&short_name(&self.home)?));
                 let Some(command) = command else { return Ok(Vec::new()) };
                 (Some((self.places.feed_script(), text.into())), command)
@@ -171,9 +172,9 @@ impl Plugin {
 
     /// `None` if the status line is not the feed.
     fn without_feed(&self, now: &[u8], before: &[u8]) -> Result<Option<Vec<u8>>> {
-        let parse = |bytes| Settings::parse(&self.places.settings(), bytes);
+        let parse = |bytes| AgySettingsFile::parse(&self.places.settings(), bytes);
         let (now, before) = (parse(now)?, parse(before)?);
-        Ok(Feed::own_within(&now.command(), &self.places).map(|own| {
+        Ok(StatusLineFeed::own_within(&now.command(), &self.places).map(|own| {
             if own.is_empty() { now.without_added_line(&before) } else { now.with_command(&own) }
         }))
     }

@@ -7,7 +7,7 @@ mod tests;
 
 use std::path::{Path, PathBuf};
 
-use perigee_antigravity::hooks::{Config, Feed, Launch, PluginPaths, Settings};
+use perigee_antigravity::hooks::{AgySettingsFile, Config, Launch, PluginPaths, StatusLineFeed};
 use perigee_base::{Problem, Result, files};
 use serde::Serialize;
 use ts_rs::TS;
@@ -84,12 +84,14 @@ impl Plugin {
     fn feed_state(&self) -> Result<PartState> {
         let settings = self.settings()?;
         let command = settings.command();
-        let current = match Feed::own_within(&command, &self.places) {
-            None if Feed::is_called_by(&command) => true,
+        let current = match StatusLineFeed::own_within(&command, &self.places) {
+            None if StatusLineFeed::is_called_by(&command) => true,
             None => return Ok(PartState::Missing),
             Some(own) => match self.launch.feed(&own) {
-                Feed::Command(ours) => command == ours,
-                Feed::Script(ours) => read(&self.places.feed_script())? == ours.as_bytes(),
+                StatusLineFeed::Command(ours) => command == ours,
+                StatusLineFeed::Script(ours) => {
+                    read(&self.places.feed_script())? == ours.as_bytes()
+                }
             },
         };
         Ok(match (current, settings.is_on()) {
@@ -103,7 +105,7 @@ impl Plugin {
         Config::parse(&self.places.config(), &read(&self.places.config())?)
     }
 
-    fn settings(&self) -> Result<Settings> {
+    fn settings(&self) -> Result<AgySettingsFile> {
         settings(&self.places)
     }
 }
@@ -111,11 +113,11 @@ impl Plugin {
 /// The status-line command that the user had before the feed was installed, if any.
 pub fn own_status_line(home: &Path) -> Option<String> {
     let places = PluginPaths::new(home);
-    Feed::own_within(&settings(&places).ok()?.command(), &places)
+    StatusLineFeed::own_within(&settings(&places).ok()?.command(), &places)
 }
 
-fn settings(places: &PluginPaths) -> Result<Settings> {
-    Settings::parse(&places.settings(), &read(&places.settings())?)
+fn settings(places: &PluginPaths) -> Result<AgySettingsFile> {
+    AgySettingsFile::parse(&places.settings(), &read(&places.settings())?)
 }
 
 /// A missing file is empty.

@@ -33,9 +33,11 @@ fn a_repeat_within_a_minute_does_not_open_the_store() {
 fn the_small_file_is_mended_from_the_store() {
     let scene = Scene::new();
     let before = scene.record(usage(0, &[("3p-5h", 0.5, 90)])).current();
-    std::fs::write(Current::cache_file(scene.store.folders()), "{\"read").unwrap();
-    assert!(Current::cached(scene.store.folders()).unwrap_err().message.contains("quota.json"));
-    Current::mend_cache(&scene.store).unwrap();
+    std::fs::write(LatestReadings::cache_file(scene.store.folders()), "{\"read").unwrap();
+    assert!(
+        LatestReadings::cached(scene.store.folders()).unwrap_err().message.contains("quota.json")
+    );
+    LatestReadings::mend_cache(&scene.store).unwrap();
     assert_eq!(scene.current(), before);
 }
 

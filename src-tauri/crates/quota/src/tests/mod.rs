@@ -12,7 +12,7 @@ use perigee_antigravity::quota::{Client, QuotaReading, Source, answers};
 use perigee_base::{Folders, Store};
 use serde_json::{Map, json};
 
-use crate::Current;
+use crate::LatestReadings;
 use crate::status::QuotaStatus;
 use crate::words::Clock;
 
@@ -68,8 +68,8 @@ impl Scene {
         self
     }
 
-    fn current(&self) -> Current {
-        Current::cached(self.store.folders()).unwrap()
+    fn current(&self) -> LatestReadings {
+        LatestReadings::cached(self.store.folders()).unwrap()
     }
 
     fn status(&self, minute: i64) -> QuotaStatus {

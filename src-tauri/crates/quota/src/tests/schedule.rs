@@ -1,14 +1,14 @@
 use perigee_base::{Code, Problem};
 
 use super::*;
-use crate::schedule::{Attempts, Occasion, Situation};
+use crate::schedule::{Attempts, RefreshInputs, RefreshReason};
 
 /// What the sources answer, and who asks, in a day that is played minute by minute.
 #[derive(Clone, Copy)]
 struct Day {
     server: Option<Source>,
     agy: Result<(), Code>,
-    occasion: Occasion,
+    occasion: RefreshReason,
     busy: bool,
     agy_busy: bool,
     ask_agy_in_background: bool,
@@ -18,7 +18,7 @@ struct Day {
 const IDLE: Day = Day {
     server: None,
     agy: Ok(()),
-    occasion: Occasion::Tick,
+    occasion: RefreshReason::Tick,
     busy: false,
     agy_busy: false,
     ask_agy_in_background: true,
@@ -28,7 +28,7 @@ const IDLE: Day = Day {
 impl Day {
     /// The minutes at which the servers were asked, and those at which `agy` was.
     fn play(self, minutes: i64) -> (Vec<i64>, Vec<i64>) {
-        let (mut current, mut attempts) = (Current::default(), Attempts::default());
+        let (mut current, mut attempts) = (LatestReadings::default(), Attempts::default());
         let (mut servers, mut agy) = (Vec::new(), Vec::new());
         let failed = |code| Problem::new(code, "", "");
         for minute in 0..minutes {
@@ -65,9 +65,9 @@ impl Day {
         (servers, agy)
     }
 
-    fn situation(self, current: &Current, now: Timestamp) -> Situation<'_> {
+    fn situation(self, current: &LatestReadings, now: Timestamp) -> RefreshInputs<'_> {
         let Self { occasion, busy, agy_busy, ask_agy_in_background, .. } = self;
-        Situation { occasion, now, current, busy, agy_busy, ask_agy_in_background }
+        RefreshInputs { occasion, now, current, busy, agy_busy, ask_agy_in_background }
     }
 }
 
@@ -99,7 +99,7 @@ fn a_reset_is_read_at_once_and_once() {
 #[test]
 fn failures_are_backed_off_from_and_a_login_until_agy_is_seen_at_work() {
     assert_eq!(IDLE.play(40).0, [0, 1, 2, 3, 5, 9, 17, 27, 37]);
-    let hook = Day { occasion: Occasion::Hook, busy: true, ..IDLE };
+    let hook = Day { occasion: RefreshReason::Hook, busy: true, ..IDLE };
     let failing = Day { agy: Err(Code::AgyFailed), ..hook };
     assert_eq!(failing.play(400).1, [0, 5, 15, 35, 75, 155, 275, 395]);
     let signed_out = Day { agy: Err(Code::SignedOut), ..hook };
@@ -109,10 +109,10 @@ fn failures_are_backed_off_from_and_a_login_until_agy_is_seen_at_work() {
 
 #[test]
 fn a_hook_or_a_look_asks_only_for_what_is_stale_and_the_user_always_may() {
-    for occasion in [Occasion::Hook, Occasion::Shown] {
+    for occasion in [RefreshReason::Hook, RefreshReason::Shown] {
         assert_eq!(Day { occasion, ..IDLE }.play(23), (vec![0, 11, 22], vec![0, 11, 22]));
     }
-    let asked = Day { occasion: Occasion::Asked, agy: Err(Code::SignedOut), ..IDLE };
+    let asked = Day { occasion: RefreshReason::Asked, agy: Err(Code::SignedOut), ..IDLE };
     assert_eq!(asked.play(2), (vec![0, 1], vec![0, 1]));
 }
 
@@ -121,7 +121,7 @@ fn a_status_line_ends_the_wait_for_a_login() {
     let mut attempts = Attempts::default();
     attempts.usage.begin(at(0));
     attempts.usage.end::<()>(&Err(Problem::new(Code::SignedOut, "", "")));
-    let mut current = Current::default();
+    let mut current = LatestReadings::default();
     assert!(!attempts.usage_is_due(&IDLE.situation(&current, at(60))));
     current.add(reading(Source::StatusLine, Client::Cli, 5, &[("3p-5h", 0.5, 200)]), at(5));
     assert!(attempts.usage_is_due(&IDLE.situation(&current, at(60))));
@@ -129,9 +129,9 @@ fn a_status_line_ends_the_wait_for_a_login() {
 
 #[test]
 fn waking_or_a_clock_set_back_holds_nothing_up() {
-    let after = |seconds| Occasion::after_tick(SignedDuration::from_secs(seconds));
-    assert_eq!([after(25), after(600)], [Occasion::Tick, Occasion::Woke]);
-    let (mut attempts, current) = (Attempts::default(), Current::default());
+    let after = |seconds| RefreshReason::after_tick(SignedDuration::from_secs(seconds));
+    assert_eq!([after(25), after(600)], [RefreshReason::Tick, RefreshReason::Woke]);
+    let (mut attempts, current) = (Attempts::default(), LatestReadings::default());
     attempts.servers.at = Some(at(0));
     let due = |occasion, minute| {
         attempts.servers_are_due(&Day { occasion, ..IDLE }.situation(&current, at(minute)))
@@ -142,18 +142,20 @@ fn waking_or_a_clock_set_back_holds_nothing_up() {
 #[test]
 fn by_default_agy_is_asked_only_for_a_person_or_a_reserve() {
     let by_default = Day { ask_agy_in_background: false, busy: true, agy_busy: true, ..IDLE };
-    for occasion in [Occasion::Tick, Occasion::Woke, Occasion::Hook, Occasion::Run] {
+    for occasion in
+        [RefreshReason::Tick, RefreshReason::Woke, RefreshReason::Hook, RefreshReason::Run]
+    {
         let (servers, agy) = Day { occasion, reset: 13, ..by_default }.play(DAY);
         assert!(!servers.is_empty() && agy.is_empty(), "{occasion:?}");
     }
-    for occasion in [Occasion::Asked, Occasion::Shown, Occasion::Reserve] {
+    for occasion in [RefreshReason::Asked, RefreshReason::Shown, RefreshReason::Reserve] {
         assert_eq!(Day { occasion, ..by_default }.play(1).1, [0], "{occasion:?}");
     }
 }
 
 #[test]
 fn a_reserve_asks_agy_whatever_failed_before_unless_a_server_will_do() {
-    let reserve = Day { occasion: Occasion::Reserve, ask_agy_in_background: false, ..IDLE };
+    let reserve = Day { occasion: RefreshReason::Reserve, ask_agy_in_background: false, ..IDLE };
     for agy in [Ok(()), Err(Code::AgyFailed), Err(Code::SignedOut)] {
         assert_eq!(Day { agy, ..reserve }.play(3), (vec![0, 1, 2], vec![0, 1, 2]));
     }

@@ -16,7 +16,7 @@ const BLOCKED_KEY: &str = "blocked subagent";
 
 /// How long a run waits for a person.
 #[derive(Clone, Copy, Debug)]
-pub struct Patience {
+pub struct ApprovalTimeouts {
     pub approval: Duration,
     pub question: Duration,
 }
@@ -75,7 +75,7 @@ pub struct Acceptor {
     policy: Policy,
     place: AgentLocation,
     /// `None` outside a run, where plans and questions are the user's and nothing times out.
-    patience: Option<Patience>,
+    patience: Option<ApprovalTimeouts>,
     asked: Option<(String, Duration)>,
     /// The request that is before a person, with its verdict. Judging may read many files, so it is
     /// not done again at each look.
@@ -88,7 +88,7 @@ pub struct Acceptor {
 }
 
 impl Acceptor {
-    pub fn new(policy: Policy, place: AgentLocation, patience: Option<Patience>) -> Self {
+    pub fn new(policy: Policy, place: AgentLocation, patience: Option<ApprovalTimeouts>) -> Self {
         Self {
             policy,
             place,

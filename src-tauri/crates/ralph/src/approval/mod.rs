@@ -5,7 +5,7 @@ pub mod log;
 mod model;
 
 pub use acceptor::{
-    Acceptor, ApprovalEffects, ApprovalSubject, Patience, PendingApproval, PermissionRequest,
-    Reply, Ruling,
+    Acceptor, ApprovalEffects, ApprovalSubject, ApprovalTimeouts, PendingApproval,
+    PermissionRequest, Reply, Ruling,
 };
 pub use model::{Approval, ApprovalKind, ApprovalState, Decider};

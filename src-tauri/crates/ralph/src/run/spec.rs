@@ -8,7 +8,7 @@ use perigee_base::settings::{LoopSettings, SignIn};
 use serde::{Deserialize, Serialize};
 
 use super::{AgentSpec, IfPassing, Until};
-use crate::approval::Patience;
+use crate::approval::ApprovalTimeouts;
 use crate::tasks::Task;
 use crate::verify::Rules;
 use crate::worktree::Worktree;
@@ -111,7 +111,7 @@ pub struct Limits {
     pub background: Duration,
     pub settle: Duration,
     pub retry: Duration,
-    pub patience: Patience,
+    pub patience: ApprovalTimeouts,
 }
 
 impl From<&LoopSettings> for Limits {
@@ -123,7 +123,7 @@ impl From<&LoopSettings> for Limits {
             background: seconds(settings.background_seconds),
             settle: Duration::from_millis(settings.settle_ms.into()),
             retry: seconds(settings.retry_seconds),
-            patience: Patience {
+            patience: ApprovalTimeouts {
                 approval: seconds(settings.approval_seconds),
                 question: seconds(settings.question_seconds),
             },

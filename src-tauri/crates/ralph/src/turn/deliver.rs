@@ -6,7 +6,7 @@ use perigee_antigravity::panel::{Action, Generation, PanelSnapshot, PanelState, 
 use perigee_base::{Code, Problem, redact};
 
 use super::sending::{MAX_TRIES, NextTry, REACTION};
-use super::{Delivery, Failure, Next, Turn, TurnEffects, TurnEnd};
+use super::{Delivery, Failure, Turn, TurnEffects, TurnEnd, TurnStep};
 use crate::approval::{
     ApprovalEffects, ApprovalKind, ApprovalSubject, Decider, PendingApproval, Reply, Ruling,
 };
@@ -26,7 +26,7 @@ impl Turn {
         reading: &PanelSnapshot,
         reply: Option<&Reply>,
         now: Duration,
-    ) -> Next {
+    ) -> TurnStep {
         let place = &reading.place;
         if self.conversation.delivery != Delivery::NotYet {
             return if place.blank && !reading.working {
@@ -125,7 +125,7 @@ impl Turn {
         reading: &PanelSnapshot,
         reply: Option<&Reply>,
         now: Duration,
-    ) -> Next {
+    ) -> TurnStep {
         if self.conversation.delivery != Delivery::NotYet {
             let waited = now - *self.sending.clicked_at.get_or_insert(now);
             if waited < if self.holds_prompt(reading) { STILL_UNSENT } else { VANISHED } {
@@ -144,7 +144,7 @@ impl Turn {
         }
         if let Some(trouble) = reading.trouble.as_ref().filter(|t| t.quota && !reading.ready) {
             let failure = Failure::Quota(redact::secrets(&trouble.text));
-            return Next::End(TurnEnd::new(None, Some(failure), Vec::new()));
+            return TurnStep::End(TurnEnd::new(None, Some(failure), Vec::new()));
         }
         if self.sending.clicks >= MAX_TRIES {
             return undelivered("Clicking Send has no effect.");
@@ -169,7 +169,7 @@ impl Turn {
     }
 
     /// A run that ended between pasting and sending has left a prompt that is out of date by now.
-    fn make_room(&mut self, reading: &PanelSnapshot, now: Duration) -> Next {
+    fn make_room(&mut self, reading: &PanelSnapshot, now: Duration) -> TurnStep {
         let left = reading.draft.as_deref().and_then(|draft| Sent::of(draft, &self.run));
         let left = left.map(|sent| sent.marker(&self.run)).filter(|left| *left != self.marker);
         match left.map(|left| (left, self.sending.discarding.next(now))) {
@@ -183,7 +183,7 @@ impl Turn {
         }
     }
 
-    fn send(&mut self, reading: &PanelSnapshot, now: Duration) -> Next {
+    fn send(&mut self, reading: &PanelSnapshot, now: Duration) -> TurnStep {
         self.conversation.delivery = Delivery::Clicked { progress: reading.progress.clone() };
         self.sending.clicks += 1;
         self.sending.clicked_at = Some(now);
@@ -211,7 +211,7 @@ impl Turn {
 }
 
 /// Puts a doubt to a person, and returns whether they have said to go on. A no ends the run.
-fn ask(subject: String, reason: String, reply: Option<&Reply>) -> (Next, bool) {
+fn ask(subject: String, reason: String, reply: Option<&Reply>) -> (TurnStep, bool) {
     let about =
         ApprovalSubject { key: subject.clone(), kind: ApprovalKind::Other, subject, reason };
     let allow = reply.filter(|reply| reply.key == about.key).map(|reply| reply.allow);
@@ -233,17 +233,17 @@ fn ask(subject: String, reason: String, reply: Option<&Reply>) -> (Next, bool) {
     )
 }
 
-fn waiting(why: &str) -> Next {
+fn waiting(why: &str) -> TurnStep {
     TurnEffects::new(RunStatus::Waiting, why).into()
 }
 
-fn needs_you(message: &str, fix: &str) -> Next {
+fn needs_you(message: &str, fix: &str) -> TurnStep {
     TurnEffects::about(RunStatus::NeedsYou, Problem::new(Code::PromptNotDelivered, message, fix))
         .into()
 }
 
-fn undelivered(cause: &str) -> Next {
-    Next::Fail(Problem::new(
+fn undelivered(cause: &str) -> TurnStep {
+    TurnStep::Fail(Problem::new(
         Code::PromptNotDelivered,
         format!("The prompt could not be sent. {cause}"),
         "Check that you can send a message in that window yourself, then start the run again.",

@@ -8,7 +8,7 @@ use crate::approval::ApprovalEffects;
 use crate::run::RunStatus;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Next {
+pub enum TurnStep {
     Go(Box<TurnEffects>),
     End(TurnEnd),
     Fail(Problem),
@@ -49,7 +49,7 @@ impl TurnEffects {
     }
 }
 
-impl From<TurnEffects> for Next {
+impl From<TurnEffects> for TurnStep {
     fn from(effects: TurnEffects) -> Self {
         Self::Go(Box::new(effects))
     }

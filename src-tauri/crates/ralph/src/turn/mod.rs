@@ -16,7 +16,9 @@ mod watch_state;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use perigee_antigravity::panel::{Action, PanelSnapshot, PanelState, Suspension, unknown_panel};
+use perigee_antigravity::panel::{
+    Action, PanelSnapshot, PanelState, SuspensionNotice, unknown_panel,
+};
 use perigee_antigravity::suspension;
 use perigee_base::Problem;
 
@@ -26,7 +28,7 @@ use super::approval::{Acceptor, Reply, Ruling};
 use super::run::{Limits, RunStatus};
 
 pub use conversation::{ConversationState, Delivery};
-pub use effects::{Next, TurnEffects};
+pub use effects::{TurnEffects, TurnStep};
 pub use end::{Failure, TurnEnd};
 pub use headless::{HeadlessState, TurnVerdict};
 pub use request::TurnRequest;
@@ -87,12 +89,20 @@ impl Turn {
         self.watch.last.answer.as_deref()
     }
 
+    /// What the agent last thought in this turn, as far as the panel shows it.
+    pub fn thought(&self) -> Option<&str> {
+        if self.conversation.delivery != Delivery::Arrived {
+            return None;
+        }
+        self.watch.thought.as_deref()
+    }
+
     pub fn step(
         &mut self,
         sight: Result<&PanelSnapshot, &Problem>,
         reply: Option<&Reply>,
         now: Duration,
-    ) -> Next {
+    ) -> TurnStep {
         let reading = match sight {
             Ok(reading) if reading.turn_state() != PanelState::Unknown => reading,
             Ok(_) => return self.blind(unknown_panel(&self.window_title), now),
@@ -100,7 +110,7 @@ impl Turn {
         };
         self.blind_since = None;
         if reading.is_account_suspended() {
-            return Next::Fail(suspension::problem());
+            return TurnStep::Fail(suspension::problem());
         }
 
         if !self.is_ours(reading) && !self.was_just_opened(reading, now) {
@@ -108,7 +118,7 @@ impl Turn {
                 self.conversation.known.is_some() || self.conversation.delivery != Delivery::NotYet;
             if self.conversation.restarted && has_begun {
                 if now - *self.astray_since.get_or_insert(now) >= RESTORE_TIME {
-                    return Next::End(TurnEnd::new(None, Some(Failure::Lost), Vec::new()));
+                    return TurnStep::End(TurnEnd::new(None, Some(Failure::Lost), Vec::new()));
                 }
                 let why = "Antigravity has restarted. Waiting for the run's conversation.";
                 return TurnEffects::new(RunStatus::Waiting, why).into();
@@ -125,7 +135,7 @@ impl Turn {
         self.conversation.learn(reading);
         self.confirm(reading);
         if self.has_met_suspension(reading) {
-            return Next::Fail(suspension::problem());
+            return TurnStep::Fail(suspension::problem());
         }
 
         if let Some(effects) = self.attend(reading, reply, now) {
@@ -177,18 +187,18 @@ impl Turn {
     /// an older one, and the account may have been restored since.
     fn has_met_suspension(&self, reading: &PanelSnapshot) -> bool {
         match reading.suspension {
-            Some(Suspension::Notice) => true,
-            Some(Suspension::InTurn) => self.conversation.delivery == Delivery::Arrived,
+            Some(SuspensionNotice::Notice) => true,
+            Some(SuspensionNotice::InTurn) => self.conversation.delivery == Delivery::Arrived,
             None => false,
         }
     }
 
     /// With no panel to read, nothing is known, and least of all that the turn is over.
-    fn blind(&mut self, problem: Problem, now: Duration) -> Next {
+    fn blind(&mut self, problem: Problem, now: Duration) -> TurnStep {
         self.watch.reset_timers();
         self.sending.reset_timers();
         if now - *self.blind_since.get_or_insert(now) >= self.limits.stall {
-            return Next::Fail(problem);
+            return TurnStep::Fail(problem);
         }
         TurnEffects { approval: None, ..TurnEffects::about(RunStatus::Waiting, problem) }.into()
     }

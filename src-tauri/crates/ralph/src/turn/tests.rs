@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use perigee_antigravity::panel::{
-    Action, Offer, OfferKind, PanelSnapshot, ShownConversation, Suspension, Trouble,
+    Action, Offer, OfferKind, PanelSnapshot, ShownConversation, SuspensionNotice, Trouble,
 };
 use perigee_base::settings::{AcceptSettings, LoopSettings};
 use perigee_base::{Code, Os, Problem};
 use perigee_policy::Policy;
 
-use super::{Failure, Next, Turn, TurnEffects, TurnEnd, TurnRequest};
+use super::{Failure, Turn, TurnEffects, TurnEnd, TurnRequest, TurnStep};
 use crate::approval::{Acceptor, Decider, Reply, Ruling};
 use crate::fixtures::spec;
 use crate::run::{Limits, Progress, RunStatus};
@@ -107,9 +107,9 @@ impl Stage {
         while self.now < until && self.result.is_none() {
             let sight = if self.connected { Ok(&self.panel) } else { Err(&lost) };
             match self.turn.step(sight, self.reply.as_ref(), self.now) {
-                Next::Go(effects) => self.apply(*effects),
-                Next::End(end) => self.result = Some(Ok(end)),
-                Next::Fail(problem) => self.result = Some(Err(problem)),
+                TurnStep::Go(effects) => self.apply(*effects),
+                TurnStep::End(end) => self.result = Some(Ok(end)),
+                TurnStep::Fail(problem) => self.result = Some(Err(problem)),
             }
             self.now += TICK;
         }
@@ -421,7 +421,7 @@ fn an_error_is_retried_five_times_with_back_off_and_a_spent_quota_never() {
 
 #[test]
 fn a_suspension_ends_the_run_at_the_first_reading_with_no_retry() {
-    for place in [Suspension::InTurn, Suspension::Notice] {
+    for place in [SuspensionNotice::InTurn, SuspensionNotice::Notice] {
         let mut stage = Stage::working();
         stage.fail(false).panel.suspension = Some(place);
         let problem = stage.wait(0.1).result.clone().unwrap().unwrap_err();
@@ -432,7 +432,7 @@ fn a_suspension_ends_the_run_at_the_first_reading_with_no_retry() {
 #[test]
 fn nothing_is_sent_under_the_notice_of_a_suspension() {
     let mut stage = Stage::new(blank());
-    stage.fail(false).panel.suspension = Some(Suspension::Notice);
+    stage.fail(false).panel.suspension = Some(SuspensionNotice::Notice);
     let problem = stage.wait(MINUTE).result.clone().unwrap().unwrap_err();
     assert_eq!((problem.code, stage.actions.len()), (Code::AccountSuspended, 0));
 }
@@ -441,10 +441,10 @@ fn nothing_is_sent_under_the_notice_of_a_suspension() {
 fn a_suspension_in_an_older_turn_does_not_stop_a_restored_account() {
     let mut stage =
         Stage::new(PanelSnapshot { place: conversation("Theirs", &["Hello"]), ..blank() });
-    stage.fail(false).panel.suspension = Some(Suspension::InTurn);
+    stage.fail(false).panel.suspension = Some(SuspensionNotice::InTurn);
     assert_eq!(stage.wait(1.0).sends(), 1);
 
-    stage.restart(2).fail(false).panel.suspension = Some(Suspension::InTurn);
+    stage.restart(2).fail(false).panel.suspension = Some(SuspensionNotice::InTurn);
     assert_eq!(stage.wait(MINUTE).is(RunStatus::Running, "working").sends(), 2);
     assert_eq!(stage.rulings, []);
 }

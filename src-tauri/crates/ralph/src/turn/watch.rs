@@ -9,7 +9,7 @@ use perigee_base::words::{excerpt, span};
 use perigee_base::{Code, Problem, redact};
 use regex::Regex;
 
-use super::{Failure, Next, Turn, TurnEffects, TurnEnd, is_active};
+use super::{Failure, Turn, TurnEffects, TurnEnd, TurnStep, is_active};
 use crate::approval::{ApprovalKind, Decider, Reply, Ruling};
 use crate::run::RunStatus;
 
@@ -100,7 +100,7 @@ impl Turn {
     }
 
     /// The panel looks finished. The turn ends if it stays so.
-    pub(super) fn settle(&mut self, reading: &PanelSnapshot, now: Duration) -> Next {
+    pub(super) fn settle(&mut self, reading: &PanelSnapshot, now: Duration) -> TurnStep {
         let limits = self.limits;
         let quiet = now - *self.watch.quiet_since.get_or_insert(now);
         let without_news = self.watch.without_news(now);
@@ -148,7 +148,7 @@ impl Turn {
             None => None,
         };
         self.watch.quiet_since = None;
-        Next::End(TurnEnd::new(reading.answer.as_deref(), failure, self.watch.notes.clone()))
+        TurnStep::End(TurnEnd::new(reading.answer.as_deref(), failure, self.watch.notes.clone()))
     }
 
     fn wait_for_background(

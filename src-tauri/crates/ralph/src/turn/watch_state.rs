@@ -12,6 +12,7 @@ pub(super) const MAX_NOTES: usize = 10;
 #[derive(Default)]
 pub(super) struct WatchState {
     pub(super) last: LastReading,
+    pub(super) thought: Option<String>,
     /// When the turn last showed something new, or had a reason not to.
     pub(super) news_at: Option<Duration>,
     /// Since when the agent has neither worked nor spoken.
@@ -45,7 +46,8 @@ impl WatchState {
         if reading.answer != self.last.answer {
             self.quiet_since = None;
         }
-        let PanelSnapshot { progress, answer, working, .. } = reading.clone();
+        let PanelSnapshot { progress, answer, thought, working, .. } = reading.clone();
+        self.thought = thought;
         self.last = LastReading { progress, answer, working };
     }
 

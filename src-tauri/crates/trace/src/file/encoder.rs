@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 use super::diff::{Operation, cost, diff, size};
 use super::outline::Outline;
 use super::record::{self, FIELDS, FORMAT, MAX_LINE_BYTES, MAX_OPERATIONS, RESPONSE};
-use crate::{Call, Head};
+use crate::{Call, CallOverview};
 
 const MAX_BASES: usize = 64;
 /// As JSON. The newest base is kept whatever its size.
@@ -47,7 +47,7 @@ type SimilarityKey = [u64; 4];
 #[derive(Serialize)]
 struct Record<'a> {
     #[serde(flatten)]
-    head: &'a Head,
+    head: &'a CallOverview,
     format: u64,
     id: u64,
     #[serde(skip_serializing_if = "Option::is_none")]

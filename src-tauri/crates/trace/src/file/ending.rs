@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::record::GAP;
-use crate::Head;
+use crate::CallOverview;
 
 const OPENING: &str = "<!-- recording ";
 const CLOSING: &str = "-->";
@@ -40,15 +40,15 @@ impl Ending {
     }
 
     /// What stands for the missing calls of a file that no recorder holds. `None` if it is whole.
-    pub fn gap(self) -> Option<Head> {
+    pub fn gap(self) -> Option<CallOverview> {
         if self.finished && self.lost_at_end == 0 {
             return None;
         }
-        Some(Head {
+        Some(CallOverview {
             label: GAP.into(),
             lost_before: (self.lost_at_end > 0).then_some(self.lost_at_end),
             incomplete: (!self.finished).then(|| UNFINISHED.into()),
-            ..Head::default()
+            ..CallOverview::default()
         })
     }
 }

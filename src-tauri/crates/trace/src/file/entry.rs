@@ -4,12 +4,12 @@ use serde_json::Value;
 
 use super::damage::damage;
 use super::original;
-use crate::Head;
+use crate::CallOverview;
 
 pub const ORPHANED: &str = "Part of it could not be read, or builds on a line that could not.";
 
 pub struct Entry {
-    pub head: Head,
+    pub head: CallOverview,
     pub line: u64,
     pub dialect: Dialect,
     pub fields: [Option<Stored>; 4],

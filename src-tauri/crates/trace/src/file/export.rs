@@ -12,7 +12,7 @@ use super::encoder::Encoder;
 use super::mask::{Details, Identity, Mask, Masked};
 use super::record::MARKER;
 use super::{Trace, name};
-use crate::Flaw;
+use crate::UnreadablePart;
 
 pub enum Destination {
     /// A new file in this folder, named after the masked title.
@@ -30,7 +30,7 @@ pub struct Export {
     pub calls: usize,
     pub masked: Vec<Masked>,
     /// What could not be read, and so is not in the copy.
-    pub flaws: Vec<Flaw>,
+    pub flaws: Vec<UnreadablePart>,
 }
 
 /// The copy begins with `viewer`, never with the page of the file that it was made from.

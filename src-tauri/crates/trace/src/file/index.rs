@@ -14,7 +14,7 @@ use super::entry::{Dialect, Entry, Form, ORPHANED, Span, Stored};
 use super::record::{FIELDS, FORMAT, REQUEST, RESPONSE};
 use super::{name, original};
 use crate::recorder::secrets;
-use crate::{Call, Head};
+use crate::{Call, CallOverview};
 
 pub struct Index {
     pub entries: Vec<Entry>,
@@ -76,7 +76,7 @@ impl Index {
         };
         let raw = FIELDS.map(|name| object.remove(name));
         let pairs = || MapDeserializer::new(object.iter().map(|(key, &raw)| (key.as_str(), raw)));
-        let head = Head::deserialize(pairs()).map_err(damage)?;
+        let head = CallOverview::deserialize(pairs()).map_err(damage)?;
         let whole = |raw: &RawValue| {
             let offset = offset + (raw.get().as_ptr().addr() - text.as_ptr().addr()) as u64;
             Stored { span: Span { offset, length: raw.get().len() }, form: Form::Whole }
@@ -93,7 +93,7 @@ impl Index {
     }
 
     /// Adds an entry with no bodies, for calls that are missing at the end of the file.
-    pub fn add_gap(&mut self, head: Head, line: u64) {
+    pub fn add_gap(&mut self, head: CallOverview, line: u64) {
         self.entries.push(Entry { head, line, dialect: Dialect::Perigee, fields: [None; 4] });
     }
 

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::entry::Dialect;
-use super::refusals::{Refusals, Refused};
+use super::refusals::{Refusals, RefusedCall};
 use super::source::Source;
 use super::{Trace, live, name};
 
@@ -24,7 +24,8 @@ pub struct Library {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
-pub struct Listing {
+#[ts(rename = "Listing")]
+pub struct TraceListing {
     pub folder: PathBuf,
     /// What all the traces take on disk.
     pub bytes: u64,
@@ -73,7 +74,7 @@ impl Library {
         Self { folder, cache: cache.to_owned() }
     }
 
-    pub fn list(&self) -> Result<Listing> {
+    pub fn list(&self) -> Result<TraceListing> {
         let traces = join(self.cards(&[])?).into_iter().map(|card| card.trace);
         let mut traces: Vec<_> = traces.collect();
         for trace in &mut traces {
@@ -81,7 +82,7 @@ impl Library {
         }
         traces.sort_by_key(|trace| std::cmp::Reverse(trace.last_call_at));
         let bytes = traces.iter().map(|trace| trace.bytes).sum();
-        Ok(Listing { folder: self.folder.clone(), bytes, traces })
+        Ok(TraceListing { folder: self.folder.clone(), bytes, traces })
     }
 
     /// Opens these files, and the others in the library that hold the same conversations.
@@ -106,7 +107,7 @@ impl Library {
     }
 
     /// The newest comes first. Files last written before `since` are not read.
-    pub fn recent_refusals(&self, since: Timestamp) -> Result<Vec<Refused>> {
+    pub fn recent_refusals(&self, since: Timestamp) -> Result<Vec<RefusedCall>> {
         let mut refusals = Vec::new();
         self.remembering("refusals", |path, (bytes, written), known: Option<Refusals>| {
             name::parse(path)?;

@@ -26,8 +26,8 @@ mod trace;
 mod writer;
 
 pub use export::{Destination, Export, export};
-pub use library::{Library, ListedTrace, Listing};
+pub use library::{Library, ListedTrace, TraceListing};
 pub use mask::{Details, Identity, Mask, MaskKind, Masked};
-pub use refusals::Refused;
+pub use refusals::RefusedCall;
 pub use trace::Trace;
 pub use writer::Writer;

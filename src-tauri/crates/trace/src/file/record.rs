@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 use serde_json::ser::Formatter;
 
-use crate::{Call, Head};
+use crate::{Call, CallOverview};
 
 pub const FORMAT: u64 = 1;
 
@@ -45,7 +45,7 @@ pub fn take_bodies(call: &mut Call) -> Bodies {
     ]
 }
 
-pub fn with_bodies(head: Head, bodies: Bodies) -> Call {
+pub fn with_bodies(head: CallOverview, bodies: Bodies) -> Call {
     let [request, req_headers, response, resp_headers] = bodies;
     let headers = |value| match value {
         Some(Value::Object(headers)) => Some(headers),
@@ -60,7 +60,7 @@ pub fn line(record: &impl Serialize) -> io::Result<Vec<u8>> {
     escaped(record, |c| matches!(c, '<' | '>' | '&' | '\u{85}' | '\u{2028}' | '\u{2029}'))
 }
 
-impl Head {
+impl CallOverview {
     /// Whether this is no call, but stands for missing ones at the end of a file.
     pub fn is_gap(&self) -> bool {
         self.label == GAP

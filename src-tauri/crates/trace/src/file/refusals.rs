@@ -17,7 +17,7 @@ use super::start::Start;
 
 /// A model call that the service refused.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Refused {
+pub struct RefusedCall {
     pub at: Timestamp,
     pub model: Option<String>,
     pub refusal: Refusal,
@@ -28,7 +28,7 @@ pub struct Refused {
 pub struct Refusals {
     offset: u64,
     /// The last for each model and reason.
-    pub found: Vec<Refused>,
+    pub found: Vec<RefusedCall>,
 }
 
 impl Refusals {
@@ -59,11 +59,11 @@ impl Refusals {
     }
 }
 
-fn refused(path: &Path, line: &[u8]) -> Option<Refused> {
+fn refused(path: &Path, line: &[u8]) -> Option<RefusedCall> {
     memmem::find(line, br#""refusal""#)?;
     let mut index = Index::new(path);
     index.add(line, 0, 0, true).ok()?;
     let head = index.entries.pop().filter(|entry| entry.dialect == Dialect::Perigee)?.head;
     let summary = head.summary?;
-    Some(Refused { at: head.started?, model: summary.model, refusal: summary.refusal? })
+    Some(RefusedCall { at: head.started?, model: summary.model, refusal: summary.refusal? })
 }

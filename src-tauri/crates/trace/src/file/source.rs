@@ -14,7 +14,7 @@ use super::line::Line;
 use super::live;
 use super::record::{MARKER, MAX_LINE_BYTES, MAX_PAGE_BYTES};
 use super::start::Start;
-use crate::{Flaw, Head};
+use crate::{CallOverview, UnreadablePart};
 
 const MAX_FLAWS: usize = 100;
 
@@ -28,11 +28,11 @@ pub struct Source {
     /// Where the next line begins, and how many came before it.
     pub offset: u64,
     lines: u64,
-    flaws: Vec<Flaw>,
+    flaws: Vec<UnreadablePart>,
     /// How many there were after the last reading. Expanding a call may find more.
     flaws_read: usize,
     /// What is wrong with the end, for as long as nothing is added to it.
-    cut: Option<Flaw>,
+    cut: Option<UnreadablePart>,
     /// The line that says how the recording ended, until it has ended. Older files have none.
     ending: Option<Span>,
 }
@@ -115,7 +115,7 @@ impl Source {
     }
 
     /// Reads the ending again, since the recorder overwrites it. Gives the gap only once.
-    fn take_gap_at_end(&mut self) -> Option<Head> {
+    fn take_gap_at_end(&mut self) -> Option<CallOverview> {
         let span = self.ending.take()?;
         Ending::parse(self.text(span).ok()?.as_bytes())?.gap()
     }
@@ -170,8 +170,8 @@ impl Source {
         live::is_held(&self.file, &self.path)
     }
 
-    pub fn flaw(&self, line: Option<u64>, message: String) -> Flaw {
-        Flaw { file: self.path.display().to_string(), line, message }
+    pub fn flaw(&self, line: Option<u64>, message: String) -> UnreadablePart {
+        UnreadablePart { file: self.path.display().to_string(), line, message }
     }
 
     pub fn note(&mut self, line: u64, message: String) {
@@ -185,7 +185,7 @@ impl Source {
         }
     }
 
-    pub fn flaws(&self) -> impl Iterator<Item = &Flaw> {
+    pub fn flaws(&self) -> impl Iterator<Item = &UnreadablePart> {
         self.flaws.iter().chain(&self.cut)
     }
 

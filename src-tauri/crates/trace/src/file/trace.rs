@@ -15,13 +15,13 @@ use super::original;
 use super::record::{self, Bodies, FIELDS, NewValue, RESPONSE};
 use super::source::Source;
 use crate::recorder::secrets;
-use crate::{Call, Flaw, Head, Overview};
+use crate::{Call, CallOverview, Overview, UnreadablePart};
 
 /// A trace that is open for reading. It holds its files open, so it follows one that is renamed.
 pub struct Trace {
     sources: Vec<Source>,
     /// Of the files that could not be opened.
-    refused: Vec<Flaw>,
+    refused: Vec<UnreadablePart>,
     order: Vec<EntryPosition>,
     expanders: [Expander; 4],
 }
@@ -51,7 +51,7 @@ impl Trace {
             return Err(problems.into_iter().next().map_or_else(none, |(_, problem)| problem));
         }
         sources.sort_by_key(|source| source.index.entries.first().and_then(|it| it.head.started));
-        let refused = problems.into_iter().map(|(path, Problem { message, .. })| Flaw {
+        let refused = problems.into_iter().map(|(path, Problem { message, .. })| UnreadablePart {
             file: path.display().to_string(),
             line: None,
             message,
@@ -108,12 +108,12 @@ impl Trace {
         }
     }
 
-    pub fn heads(&self) -> impl ExactSizeIterator<Item = &Head> {
+    pub fn heads(&self) -> impl ExactSizeIterator<Item = &CallOverview> {
         self.order.iter().map(|&place| &self.entry(place).head)
     }
 
     /// The flaws found so far. Expanding calls may find more.
-    pub fn flaws(&self) -> Vec<Flaw> {
+    pub fn flaws(&self) -> Vec<UnreadablePart> {
         self.refused.iter().chain(self.sources.iter().flat_map(Source::flaws)).cloned().collect()
     }
 

@@ -15,7 +15,7 @@ use super::ending::Ending;
 use super::naming::Naming;
 use super::record::{GAP, MARKER};
 use super::{live, name};
-use crate::{Call, Head};
+use crate::{Call, CallOverview};
 
 /// Past either, a file is finished. If its conversation comes back, it gets a new one.
 const MAX_OPEN: usize = 16;
@@ -200,7 +200,7 @@ impl OpenFile {
 
     fn close(mut self) -> PathBuf {
         if self.lost > 0 {
-            let head = Head { label: GAP.into(), ..Head::default() };
+            let head = CallOverview { label: GAP.into(), ..CallOverview::default() };
             let mut gap = Call { head, ..Call::default() };
             describe(&mut gap);
             // If the record does not fit, the ending counts the lost calls in its place.

@@ -21,7 +21,7 @@ use super::failure::{Failure, causes};
 use super::tap::Tap;
 use super::tee::{RecordedSide, Tee};
 use super::upstream::{Io, MOST_HEADERS, Upstream};
-use crate::Head;
+use crate::CallOverview;
 use crate::recorder::{Ending, Flight, Side};
 
 /// For the rest of a request that cannot be delivered.
@@ -116,13 +116,13 @@ fn begin(
     endpoint: String,
     host: &str,
 ) -> Option<(Arc<Flight>, bool)> {
-    let head = Head {
+    let head = CallOverview {
         label: tap.label.as_str().to_owned(),
         endpoint,
         started: Some(Timestamp::now()),
         method: Some(request.method().to_string()),
         host: Some(host.to_owned()),
-        ..Head::default()
+        ..CallOverview::default()
     };
     let hook = (tap.choose)(&head, request.headers())?;
     let replaces = hook.replaces_request();

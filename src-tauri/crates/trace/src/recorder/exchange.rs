@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::Recorder;
 use super::body::{self, LARGEST_BODY, Omission};
-use crate::{Call, Head, Headers};
+use crate::{Call, CallOverview, Headers};
 
 /// A smaller chunk is copied, since sharing it would keep a whole read buffer alive.
 const SMALLEST_SHARED: usize = 16 << 10;
@@ -103,7 +103,7 @@ impl Message {
 }
 
 struct Exchange {
-    head: Head,
+    head: CallOverview,
     start: Instant,
     hook: Box<dyn Hook>,
     request: Message,
@@ -119,7 +119,7 @@ pub(crate) struct Flight {
 impl Flight {
     pub fn begin(
         recorder: &Recorder,
-        head: Head,
+        head: CallOverview,
         headers: &HeaderMap,
         hook: Box<dyn Hook>,
     ) -> Arc<Self> {

@@ -35,7 +35,7 @@ const TOO_SLOW: &str = "the disk does not keep up";
 
 /// What the owner of a recorder hears, on a thread that forwards nothing.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Event {
+pub enum RecorderEvent {
     Recorded {
         model_call: bool,
     },
@@ -47,7 +47,7 @@ pub enum Event {
 
 /// What a recorder has done.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
-pub struct Tally {
+pub struct RecordingCounts {
     pub files: Vec<PathBuf>,
     /// Written, model calls included.
     pub calls: u32,
@@ -67,12 +67,12 @@ pub struct Recorder {
 
 struct Shared {
     state: Mutex<State>,
-    listener: Box<dyn Fn(Event) + Send + Sync>,
+    listener: Box<dyn Fn(RecorderEvent) + Send + Sync>,
 }
 
 #[derive(Default)]
 struct State {
-    tally: Tally,
+    tally: RecordingCounts,
     waiting_calls: u32,
     waiting_bytes: usize,
     /// Turned away since the last call that was queued.
@@ -97,7 +97,7 @@ impl Recorder {
     pub fn start(
         folder: PathBuf,
         viewer: &'static str,
-        listener: impl Fn(Event) + Send + Sync + 'static,
+        listener: impl Fn(RecorderEvent) + Send + Sync + 'static,
     ) -> Self {
         let shared = Arc::new(Shared { state: Mutex::default(), listener: Box::new(listener) });
         let (jobs, queue) = mpsc::channel();
@@ -143,7 +143,7 @@ impl Recorder {
 
     /// Records the calls in flight as cancelled, and waits at most `patience` for the writer.
     /// What it has not written by then counts as lost.
-    pub fn finish(&self, patience: Duration) -> Tally {
+    pub fn finish(&self, patience: Duration) -> RecordingCounts {
         let flights = mem::take(&mut self.shared.state().flights);
         for flight in flights.iter().filter_map(Weak::upgrade) {
             flight.cancel();
@@ -153,7 +153,7 @@ impl Recorder {
         let _ = self.jobs.send(Job::Finish { lost_before, files });
         let files = written.recv_timeout(patience).unwrap_or_default();
         let state = self.shared.state();
-        let mut tally = Tally { files, ..state.tally.clone() };
+        let mut tally = RecordingCounts { files, ..state.tally.clone() };
         if state.waiting_calls > 0 {
             tally.lost += state.waiting_calls;
             tally.lost_because = Some(TOO_SLOW.to_owned());
@@ -184,11 +184,12 @@ impl Shared {
     }
 
     /// Counts a lost call, and returns the event if a gap begins with it.
-    fn lose(&self, reason: &str) -> Option<Event> {
+    fn lose(&self, reason: &str) -> Option<RecorderEvent> {
         let mut state = self.state();
         state.tally.lost += 1;
         state.tally.lost_because = Some(reason.to_owned());
-        (!mem::replace(&mut state.in_gap, true)).then(|| Event::Gap { reason: reason.to_owned() })
+        (!mem::replace(&mut state.in_gap, true))
+            .then(|| RecorderEvent::Gap { reason: reason.to_owned() })
     }
 
     fn write_all(&self, mut writer: Writer, queue: &Receiver<Job>) {
@@ -236,7 +237,7 @@ impl Shared {
         }
         drop(state);
         let event = match written {
-            Ok(model_call) => Some(Event::Recorded { model_call }),
+            Ok(model_call) => Some(RecorderEvent::Recorded { model_call }),
             Err(reason) => self.lose(&reason),
         };
         if let Some(event) = event {

@@ -142,7 +142,7 @@ impl Installer<'_> {
             if let Some(lock) = Lock::take(self.store.folders(), LOCK)? {
                 return Ok(lock);
             }
-            thread::sleep(Duration::from_millis(50));
+            perigee_base::blocking::in_place(|| thread::sleep(Duration::from_millis(50)));
         }
         let message = "Another Perigee is still changing the shadow extension.";
         Err(Problem::new(Code::FolderInUse, message, "Wait for it to end, then try again."))

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use perigee_antigravity::extension::{Bundled, Fingerprint, Stamp};
+use perigee_antigravity::extension::{Bundled, BundledFileStamp, Fingerprint};
 use perigee_base::{Folders, files};
 use serde::{Deserialize, Serialize};
 
@@ -14,7 +14,7 @@ pub struct Manifest {
     /// Of `bundled`, when it was copied.
     pub(super) fingerprint: Fingerprint,
     /// Of the `perigee` that the shim is a copy of.
-    pub(super) shim: Option<Stamp>,
+    pub(super) shim: Option<BundledFileStamp>,
     /// The installer's folders, since the editor may not share its environment.
     home: PathBuf,
     data: PathBuf,
@@ -27,7 +27,7 @@ impl Manifest {
 
     pub fn new(bundled: &Bundled, verbose: bool, shim: &Path, folders: &Folders) -> Self {
         let Folders { home, data, config } = folders.clone();
-        let (fingerprint, shim) = (bundled.fingerprint(), Stamp::of(shim));
+        let (fingerprint, shim) = (bundled.fingerprint(), BundledFileStamp::of(shim));
         Self { bundled: bundled.folder.clone(), verbose, fingerprint, shim, home, data, config }
     }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 use perigee_antigravity::app::Product;
-use perigee_antigravity::extension::{Registry, Stamp};
+use perigee_antigravity::extension::{BundledFileStamp, Registry};
 use perigee_base::Store;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -172,7 +172,7 @@ pub fn inspect(
         advice: state.advice().map(str::to_owned),
     };
 
-    let shim_stamp = Stamp::of(&shim.program);
+    let shim_stamp = BundledFileStamp::of(&shim.program);
     let entry = registry.as_ref().ok().and_then(|all| all.as_ref()?.shadow());
     let repair = match state {
         ShadowState::Stale => Repair::Rebuild,

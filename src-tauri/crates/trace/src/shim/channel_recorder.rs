@@ -17,7 +17,7 @@ use super::frames::Frame;
 use super::screen::{self, Screen};
 use crate::recorder::body::{self, Omission};
 use crate::recorder::{Recorder, Side};
-use crate::{Call, Head, Label};
+use crate::{Call, CallOverview, ChannelLabel};
 
 /// Access tokens are renewed every hour. Later ones are still known by name and by prefix.
 const MOST_SECRETS: usize = 256;
@@ -41,7 +41,7 @@ pub struct ChannelRecorder {
 /// Where a message passed.
 #[derive(Clone, Debug)]
 pub struct Route {
-    pub label: Label,
+    pub label: ChannelLabel,
     pub endpoint: String,
     pub side: Side,
 }
@@ -50,13 +50,14 @@ pub struct Route {
 struct Repeat(Route, Option<Vec<u8>>);
 
 impl Route {
-    pub fn new(label: Label, endpoint: impl Into<String>, side: Side) -> Self {
+    pub fn new(label: ChannelLabel, endpoint: impl Into<String>, side: Side) -> Self {
         Self { label, endpoint: endpoint.into(), side }
     }
 
     pub fn call(self, started: Timestamp, body: Result<Value, Omission>) -> Call {
         let (label, started) = (self.label.as_str().to_owned(), Some(started));
-        let head = Head { label, endpoint: self.endpoint, started, ..Head::default() };
+        let head =
+            CallOverview { label, endpoint: self.endpoint, started, ..CallOverview::default() };
         let mut call = Call { head, ..Call::default() };
         match (body, self.side) {
             (Ok(body), Side::Request) => call.request = Some(body),

@@ -16,16 +16,19 @@ use super::descriptors::Descriptors;
 use super::server::{Detour, Server};
 use super::stdio::{self, Draining};
 use super::{entry, relay, rpc};
-use crate::Label;
+use crate::ChannelLabel;
 use crate::proxy::{Proxy, Tap, reverse};
-use crate::recorder::{Event, Recorder};
+use crate::recorder::{Recorder, RecorderEvent};
 use crate::shadow::{Evidence, Tracing};
 
 /// For the last output, and again for the last records.
 const PATIENCE: Duration = Duration::from_secs(10);
 
-const URL_FLAGS: [(&str, Label); 3] =
-    [(INFERENCE_URL, Label::Inference), (API_URL, Label::Api), (ANALYTICS_URL, Label::Analytics)];
+const URL_FLAGS: [(&str, ChannelLabel); 3] = [
+    (INFERENCE_URL, ChannelLabel::Inference),
+    (API_URL, ChannelLabel::Api),
+    (ANALYTICS_URL, ChannelLabel::Analytics),
+];
 
 pub struct Channels {
     channel_recorder: Arc<ChannelRecorder>,
@@ -42,9 +45,9 @@ impl Channels {
         let Tracing { verbose, folders, evidence } = tracing;
         let told = evidence.clone();
         let recorder = Recorder::start(folders.traces(), viewer, move |event| match event {
-            Event::Recorded { model_call: true } => told.call_seen(),
-            Event::Recorded { model_call: false } => {}
-            Event::Gap { reason } => told.gap(&format!("Calls went unrecorded: {reason}.")),
+            RecorderEvent::Recorded { model_call: true } => told.call_seen(),
+            RecorderEvent::Recorded { model_call: false } => {}
+            RecorderEvent::Gap { reason } => told.gap(&format!("Calls went unrecorded: {reason}.")),
         });
         let channel_recorder =
             ChannelRecorder::new(recorder, Descriptors::new(&server.program, &folders));
@@ -64,16 +67,18 @@ impl Channels {
     /// Puts a proxy before the cloud's address. Which of the flag and the variable a server prefers
     /// is unknown, so each keeps its target.
     fn cloud(&mut self, server: &Server, verbose: bool, detour: &mut Detour) {
-        let tap = rpc::tap(&self.channel_recorder, Label::Cloud, verbose);
+        let tap = rpc::tap(&self.channel_recorder, ChannelLabel::Cloud, verbose);
         let flag = server.flags.get(CLOUD_URL);
         let by_flag =
-            flag.and_then(|url| self.proxy(Label::Cloud, url, tap.clone())).map(Proxy::url);
+            flag.and_then(|url| self.proxy(ChannelLabel::Cloud, url, tap.clone())).map(Proxy::url);
         detour.flags.extend(by_flag.clone().map(|url| (CLOUD_URL.to_owned(), url)));
         detour.cloud_url = match env::var_os(cloud::URL_VARIABLE).filter(|url| !url.is_empty()) {
-            Some(own) => self.proxy(Label::Cloud, &own.to_string_lossy(), tap).map(Proxy::url),
+            Some(own) => {
+                self.proxy(ChannelLabel::Cloud, &own.to_string_lossy(), tap).map(Proxy::url)
+            }
             // The host depends on the account, and a wrong guess would break the IDE.
             None if flag.is_none() => {
-                self.skip(Label::Cloud, "the IDE did not say where its calls go")
+                self.skip(ChannelLabel::Cloud, "the IDE did not say where its calls go")
             }
             None => by_flag,
         };
@@ -93,36 +98,36 @@ impl Channels {
             );
         }
         let port = flags.get(EXTENSION_PORT).filter(|port| *port != "0").and_then(|port| {
-            let tap = rpc::tap(&self.channel_recorder, Label::Extension, true);
-            self.proxy(Label::Extension, &format!("http://127.0.0.1:{port}"), tap)
+            let tap = rpc::tap(&self.channel_recorder, ChannelLabel::Extension, true);
+            self.proxy(ChannelLabel::Extension, &format!("http://127.0.0.1:{port}"), tap)
         });
         let will_announce = change(EXTENSION_PORT, port.map(|proxy| proxy.port().to_string()));
         stdio::record_command(&self.channel_recorder, server, will_announce);
 
         let pipe = flags.get(PARENT_PIPE).and_then(|path| {
             let relay = relay::parent_pipe(&self.channel_recorder, path);
-            self.hold(Label::Uds, relay).map(|relay| relay.address.clone())
+            self.hold(ChannelLabel::Uds, relay).map(|relay| relay.address.clone())
         });
         change(PARENT_PIPE, pipe);
         if let Some(token) = flags.get(CSRF_TOKEN) {
-            self.hold(Label::Https, entry::listen(&self.channel_recorder, token));
+            self.hold(ChannelLabel::Https, entry::listen(&self.channel_recorder, token));
         }
         detour.stdio = !io::stdin().is_terminal();
         tokio::spawn(Arc::clone(&self.channel_recorder).unfold_now_and_then());
     }
 
-    fn proxy(&mut self, label: Label, to: &str, tap: Tap) -> Option<&Proxy> {
+    fn proxy(&mut self, label: ChannelLabel, to: &str, tap: Tap) -> Option<&Proxy> {
         self.hold(label, reverse::start(0, to, tap))
     }
 
-    fn hold<T: Any>(&mut self, label: Label, opened: io::Result<T>) -> Option<&T> {
+    fn hold<T: Any>(&mut self, label: ChannelLabel, opened: io::Result<T>) -> Option<&T> {
         match opened {
             Ok(opened) => self.held.push_mut(Box::new(opened)).downcast_ref(),
             Err(error) => self.skip(label, &error.to_string()),
         }
     }
 
-    fn skip<T>(&self, label: Label, why: &str) -> Option<T> {
+    fn skip<T>(&self, label: ChannelLabel, why: &str) -> Option<T> {
         self.evidence.gap(&format!("The channel {} is not traced: {why}.", label.as_str()));
         None
     }

@@ -11,7 +11,7 @@ use tokio::net::{TcpListener, TcpStream};
 
 use super::channel_recorder::{ChannelRecorder, Route};
 use super::frames::{Frame, Framer, Framing};
-use crate::Label;
+use crate::ChannelLabel;
 use crate::proxy::peer;
 use crate::recorder::Side;
 
@@ -50,7 +50,7 @@ pub fn lsp(channel_recorder: &Arc<ChannelRecorder>, to: u16) -> io::Result<u16> 
                 let message = frame.and_then(|bytes| channel_recorder.document(&bytes));
                 let method = message.as_ref().ok().and_then(|message| message["method"].as_str());
                 let endpoint = format!("{direction}:{}", method.unwrap_or("[response]"));
-                (Route::new(Label::Lsp, endpoint, side), message)
+                (Route::new(ChannelLabel::Lsp, endpoint, side), message)
             });
         })
     };
@@ -101,10 +101,10 @@ pub fn parent_pipe(
                 tokio::time::sleep(RETRY).await;
                 continue;
             };
-            let there = Route::new(Label::Uds, "client->target", Side::Request);
-            let back = Route::new(Label::Uds, "target->client", Side::Response);
+            let there = Route::new(ChannelLabel::Uds, "client->target", Side::Request);
+            let back = Route::new(ChannelLabel::Uds, "target->client", Side::Response);
             // No real server is known to write here, so this may be all that the channel shows.
-            let opened = Route::new(Label::Uds, "connect", Side::Request);
+            let opened = Route::new(ChannelLabel::Uds, "connect", Side::Request);
             let path = Value::from(to.as_str());
             channel_recorder.record(opened, Ok(Vec::new()), |_, _| Ok(path));
             let (watchers, to) =

@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::channel_recorder::{ChannelRecorder, Route};
 use super::frames::{ENVELOPE_HEAD, Frame, Framer, Framing};
 use super::relay;
-use crate::Label;
+use crate::ChannelLabel;
 use crate::proxy::Tap;
 use crate::recorder::body::{self, Omission};
 use crate::recorder::{Hook, Plain, Side};
@@ -24,7 +24,7 @@ const COMPRESSED: u8 = 0x01;
 const TRAILER: u8 = 0x02 | 0x80;
 
 /// Makes the tap for a channel. Unless `verbose`, it records only model calls.
-pub fn tap(channel_recorder: &Arc<ChannelRecorder>, label: Label, verbose: bool) -> Tap {
+pub fn tap(channel_recorder: &Arc<ChannelRecorder>, label: ChannelLabel, verbose: bool) -> Tap {
     let channel_recorder = Arc::clone(channel_recorder);
     Tap::with_hooks(&channel_recorder.recorder.clone(), label, move |head, headers| {
         let bearer =
@@ -45,7 +45,7 @@ pub fn tap(channel_recorder: &Arc<ChannelRecorder>, label: Label, verbose: bool)
 /// Makes the hook that records a call. `None` for a call that is only counted.
 pub fn hook(
     channel_recorder: &Arc<ChannelRecorder>,
-    label: Label,
+    label: ChannelLabel,
     endpoint: &str,
 ) -> Option<Box<dyn Hook>> {
     if server::is_heartbeat(endpoint)
@@ -64,7 +64,7 @@ pub fn hook(
 
 struct Rpc {
     channel_recorder: Arc<ChannelRecorder>,
-    label: Label,
+    label: ChannelLabel,
     endpoint: String,
     /// By side.
     framers: [Framer; 2],
@@ -92,7 +92,7 @@ impl Codec {
 
 impl Hook for Rpc {
     fn replaces_request(&self) -> bool {
-        self.label == Label::Extension && server::is_started(&self.endpoint)
+        self.label == ChannelLabel::Extension && server::is_started(&self.endpoint)
     }
 
     fn replace_request(&mut self, headers: &HeaderMap, body: Bytes) -> Bytes {
@@ -207,7 +207,7 @@ mod tests {
         let channel_recorder =
             ChannelRecorder::new(recorder, Descriptors::new(&home.path().join("none"), &folders));
         work(&channel_recorder);
-        let route = Route::new(Label::Stdio, "STDERR", Side::Response);
+        let route = Route::new(ChannelLabel::Stdio, "STDERR", Side::Response);
         relay::lines(&channel_recorder, route)(format!("Using {SECRET}\n").as_bytes());
         let files = channel_recorder.recorder.finish(Duration::from_secs(300)).files;
         let text = fs::read_to_string(&files[0]).unwrap();
@@ -252,7 +252,8 @@ mod tests {
             let headers = headers.map(|(name, value)| (name, value.parse().unwrap()));
             check_learnt(|channel_recorder| {
                 let mut call =
-                    hook(channel_recorder, Label::Extension, "/a.B/LanguageServerStarted").unwrap();
+                    hook(channel_recorder, ChannelLabel::Extension, "/a.B/LanguageServerStarted")
+                        .unwrap();
                 let sent =
                     call.replace_request(&HeaderMap::from_iter(headers), body.clone().into());
                 assert_eq!(sent, body);

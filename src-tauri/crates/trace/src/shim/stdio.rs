@@ -13,14 +13,14 @@ use super::channel_recorder::{ChannelRecorder, Route};
 use super::frames::Framing;
 use super::relay::{Watcher, framed, lines};
 use super::server::Server;
-use crate::Label;
+use crate::ChannelLabel;
 use crate::recorder::Side;
 
 /// A server that `will_announce` a token of its own may log it first, so the trace waits for that.
 pub fn record_command(channel_recorder: &ChannelRecorder, server: &Server, will_announce: bool) {
     let words = [server.program.as_os_str()].into_iter().chain(server.flags.0.iter().map(|w| &**w));
     let words = words.map(|word| word.to_string_lossy()).collect();
-    let route = Route::new(Label::Stdio, "cmdline", Side::Request);
+    let route = Route::new(ChannelLabel::Stdio, "cmdline", Side::Request);
     channel_recorder.hold_from(route.call(Timestamp::now(), Ok(words)));
     if !will_announce {
         channel_recorder.release();
@@ -45,12 +45,13 @@ pub fn relay(
 ) -> Draining {
     let reader = Arc::clone(channel_recorder);
     let input = framed(Framing::Protobuf, move |message| {
-        let route = Route::new(Label::Stdio, "STDIN", Side::Request);
+        let route = Route::new(ChannelLabel::Stdio, "STDIN", Side::Request);
         reader.record(route, message, |channel_recorder, bytes| {
             channel_recorder.protobuf(Subject::Stdin, &bytes)
         });
     });
-    let output = |name| lines(channel_recorder, Route::new(Label::Stdio, name, Side::Response));
+    let output =
+        |name| lines(channel_recorder, Route::new(ChannelLabel::Stdio, name, Side::Response));
     let (open, draining) = mpsc::channel();
     pump(io::stdin(), stdin, input, None);
     pump(stdout, io::stdout(), output("STDOUT"), Some(open.clone()));

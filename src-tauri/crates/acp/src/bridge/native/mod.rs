@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use perigee_antigravity::agy::native::{self, Extra};
+use perigee_antigravity::agy::native::{self, ExtraFlags};
 use perigee_antigravity::agy::{self, Agy, Version};
 use perigee_base::process::set_variables;
 use serde_json::{Value, json};
@@ -30,7 +30,7 @@ pub(super) struct Native {
     version: Version,
     stall: Duration,
     hello: Value,
-    extra: Extra,
+    extra: ExtraFlags,
     connection: Option<AgyConnection>,
     starts: u32,
     /// The params with which the editor opened each session.
@@ -55,7 +55,7 @@ impl Native {
         stall: Duration,
         hello: Value,
     ) -> Self {
-        let extra = Extra::of(agy::extra_args());
+        let extra = ExtraFlags::of(agy::extra_args());
         if let Some(complaint) = extra.complaint() {
             eprintln!("perigee: {complaint}");
         }

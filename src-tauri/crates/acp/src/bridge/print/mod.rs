@@ -168,7 +168,8 @@ impl Print {
     /// With no model chosen, `agy` takes its own, and the first is shown until a turn tells which.
     async fn choices(&self, session: &Session) -> Answer<Choices> {
         let models = self.models().await?;
-        let named = session.model_id.clone().or(agy::native::Extra::of(agy::extra_args()).model);
+        let named =
+            session.model_id.clone().or(agy::native::ExtraFlags::of(agy::extra_args()).model);
         let current = named.and_then(|name| Model::find(models, &name)).or(models.first());
         Ok(Choices::of(models, current.map_or("", |model| &model.id)))
     }

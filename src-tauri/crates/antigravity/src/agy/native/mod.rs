@@ -58,13 +58,13 @@ pub enum BackgroundWork {
 
 /// What a client must know of an ACP agent's ways. The default is for another maker's agent.
 #[derive(Clone, Copy, Default)]
-pub struct Habits {
+pub struct AgentQuirks {
     pub is_agy: bool,
     pub keeps_turns_open: bool,
     pub refuses_unknown_sessions: bool,
 }
 
-impl Habits {
+impl AgentQuirks {
     pub fn of_agy(version: Option<&Version>) -> Self {
         Self {
             is_agy: true,
@@ -95,7 +95,7 @@ pub async fn command(agy: &Agy, version: &Version, credentials: &Credentials) ->
 
 /// Flags that were written for print mode, sorted for `agy acp`, which would refuse some.
 #[derive(Debug, Default, PartialEq, Eq)]
-pub struct Extra {
+pub struct ExtraFlags {
     pub arguments: Vec<String>,
     /// These two are set for each new session.
     pub model: Option<String>,
@@ -103,7 +103,7 @@ pub struct Extra {
     pub unknown: Vec<String>,
 }
 
-impl Extra {
+impl ExtraFlags {
     pub fn of(words: Vec<String>) -> Self {
         let (mut extra, mut words) = (Self::default(), words.into_iter());
         while let Some(word) = words.next() {
@@ -120,6 +120,17 @@ impl Extra {
             }
         }
         extra
+    }
+
+    /// The flags that `agy` takes, as they are written for print mode.
+    pub fn known_words(&self) -> Vec<String> {
+        let mut words = self.arguments.clone();
+        for (flag, value) in [("--model", &self.model), ("--mode", &self.mode)] {
+            if let Some(value) = value {
+                words.extend([flag.to_owned(), value.clone()]);
+            }
+        }
+        words
     }
 
     /// The sentence that names the flags that were left out, if there are any.

@@ -10,6 +10,7 @@ function read(view) {
   const suspension = suspensionOf(view);
   const trouble = suspension ? { quota: false, text: suspension.text } : troubleOf(view);
   const answer = view.answers.at(-1);
+  const thought = view.thoughts.at(-1);
   const draft = draftOf(view);
   const place = placeOf(view);
   return {
@@ -20,6 +21,7 @@ function read(view) {
     place_key: keyOfPlace(place),
     draft: draft && clip(draft, 120),
     answer: answer ? clip(textOf(answer).trim(), -MAX_ANSWER) : null,
+    thought: thought ? clip(textOf(thought).trim(), MAX_ANSWER) : null,
     progress: progressOf(view),
     last_step: lastStep(view),
     trouble: trouble && { quota: trouble.quota, text: trouble.text },

@@ -101,6 +101,8 @@ interface View {
   turnStart: Element | null;
   /** The agent's text in the latest turn, without its thinking. */
   answers: Element[];
+  /** Its thinking in the latest turn, as far as the page holds it. */
+  thoughts: Element[];
   working: boolean;
 }
 

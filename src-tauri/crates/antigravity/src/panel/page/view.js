@@ -55,11 +55,13 @@ function look(wholePage) {
     messages,
     turnStart,
     answers: [],
+    thoughts: [],
     working: !!working,
   };
-  view.answers = outermost(css.answer).filter(
-    (answer) => inLatestTurn(answer, view) && !isThinking(answer, history),
-  );
+  for (const text of outermost(css.answer)) {
+    if (!inLatestTurn(text, view)) continue;
+    (isThinking(text, history) ? view.thoughts : view.answers).push(text);
+  }
   return view;
 }
 
@@ -77,6 +79,7 @@ function lookForNotice() {
     messages: [],
     turnStart: null,
     answers: [],
+    thoughts: [],
     working: false,
   };
   return suspensionOf(view) ? view : null;

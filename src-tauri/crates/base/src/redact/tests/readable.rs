@@ -96,6 +96,7 @@ fn prose_code_and_commands_after_a_secrets_name_are_no_passphrase() {
 
 #[test]
 fn a_command_to_approve_shows_all_that_it_runs() {
+    let marks = regex::Regex::new("«.*?»").unwrap();
     for marked in [
         "DB_PASSWORD=«tulip» wipe everything",
         "DB_PASSWORD=«ab»$(wipe)«c9» make",
@@ -104,7 +105,7 @@ fn a_command_to_approve_shows_all_that_it_runs() {
         "echo 'PASSPHRASE=«blue heron»' > .env",
         "cat > .env <<EOF\nPASSPHRASE=«blue heron»\nEOF\nPASSPHRASE=«tulip» wipe all",
     ] {
-        let expected = regex::Regex::new("«.*?»").unwrap().replace_all(marked, MASK);
+        let expected = marks.replace_all(marked, MASK);
         assert_eq!(secrets_of_command(&marked.replace(['«', '»'], "")), expected);
         assert_eq!(secrets(&expected), expected, "masking again on the way out");
     }

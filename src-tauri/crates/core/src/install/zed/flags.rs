@@ -1,10 +1,9 @@
 //! The flags of an editor's entry, sorted for the bridge, which does not start with others.
 
-use perigee_antigravity::agy::native::Extra;
+use perigee_antigravity::agy::EXTRA_ARGS_VARIABLE;
+use perigee_antigravity::agy::native::ExtraFlags;
 use serde_json::Value;
 
-/// The variable in which the bridge takes flags for `agy`.
-pub const AGY_FLAGS_VARIABLE: &str = "AGY_EXTRA_ARGS";
 /// The flags of `perigee acp`, each with all its spellings. It takes each only once.
 const BRIDGE_FLAGS: [&[&str]; 3] =
     [&["--skip-narration", "--skip-naration"], &["--trace"], &["--json"]];
@@ -12,7 +11,7 @@ const BRIDGE_FLAGS: [&[&str]; 3] =
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Flags {
     pub for_bridge: Vec<String>,
-    /// Other adapters pass these on to `agy`, as the bridge does with [`AGY_FLAGS_VARIABLE`].
+    /// Other adapters pass these on to `agy`, as the bridge does with [`EXTRA_ARGS_VARIABLE`].
     pub for_agy: Vec<String>,
     pub dropped: Vec<String>,
 }
@@ -29,13 +28,8 @@ impl Flags {
                 None => others.push(word),
             }
         }
-        let Extra { mut arguments, model, mode, unknown } = Extra::of(others);
-        for (flag, value) in [("--model", model), ("--mode", mode)] {
-            if let Some(value) = value {
-                arguments.extend([flag.to_owned(), value]);
-            }
-        }
-        for word in arguments {
+        let extra = ExtraFlags::of(others);
+        for word in extra.known_words() {
             // The variable is split at white space, so it cannot hold such a value or its flag.
             if word.is_empty() || word.contains(char::is_whitespace) {
                 flags.dropped.extend(flags.for_agy.pop());
@@ -44,7 +38,7 @@ impl Flags {
                 flags.for_agy.push(word);
             }
         }
-        flags.dropped.extend(unknown);
+        flags.dropped.extend(extra.unknown);
         flags
     }
 
@@ -57,7 +51,7 @@ impl Flags {
     pub fn changes(&self) -> String {
         let mut text = String::new();
         if !self.for_agy.is_empty() {
-            text += &format!(" Moves `{}` to {AGY_FLAGS_VARIABLE}.", self.for_agy.join(" "));
+            text += &format!(" Moves `{}` to {EXTRA_ARGS_VARIABLE}.", self.for_agy.join(" "));
         }
         if !self.dropped.is_empty() {
             let dropped = self.dropped.join(" ");

@@ -4,11 +4,12 @@ mod flags;
 
 use std::path::{Path, PathBuf};
 
+use perigee_antigravity::agy::EXTRA_ARGS_VARIABLE;
 use perigee_base::jsonc::{Document, Object};
 use perigee_base::{Store, journal};
 use serde_json::{Value, json};
 
-use self::flags::{AGY_FLAGS_VARIABLE, Flags};
+use self::flags::Flags;
 use super::{Setup, SetupState, config_folder, is_read_only, lasting_command, read, text};
 use crate::{Code, Os, Problem, Result};
 
@@ -160,9 +161,9 @@ impl Bridge<'_> {
             entry.set("command", self.program.into());
             entry.set("args", [vec!["acp".to_owned()], flags.for_bridge].concat().into());
             if !flags.for_agy.is_empty() {
-                let earlier = old["env"][AGY_FLAGS_VARIABLE].as_str().unwrap_or_default();
+                let earlier = old["env"][EXTRA_ARGS_VARIABLE].as_str().unwrap_or_default();
                 let all = format!("{earlier} {}", flags.for_agy.join(" "));
-                entry.object_or_new("env").set(AGY_FLAGS_VARIABLE, all.trim().into());
+                entry.object_or_new("env").set(EXTRA_ARGS_VARIABLE, all.trim().into());
             }
             if let Some(folder) = self.own_folder {
                 entry.object_or_new("env").set(OWN_FOLDER, folder.into());
@@ -218,7 +219,7 @@ fn give_back(entry: &Object, before: &Value) {
     if let Some(env) = entry.object("env") {
         env.set(OWN_FOLDER, before["env"][OWN_FOLDER].clone());
         if !flags_of(before).for_agy.is_empty() {
-            env.set(AGY_FLAGS_VARIABLE, before["env"][AGY_FLAGS_VARIABLE].clone());
+            env.set(EXTRA_ARGS_VARIABLE, before["env"][EXTRA_ARGS_VARIABLE].clone());
         }
         if env.is_empty() && before["env"].is_null() {
             entry.remove("env");

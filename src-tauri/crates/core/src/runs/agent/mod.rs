@@ -7,6 +7,7 @@ mod connector;
 mod headless_turn;
 mod panel;
 mod panel_stop;
+mod panel_thoughts;
 pub mod panel_tools;
 mod print;
 #[cfg(test)]

@@ -7,11 +7,12 @@ use perigee_antigravity::panel::{Action, OfferKind, PanelSnapshot, PanelState};
 use perigee_base::Result;
 use perigee_ralph::approval::Acceptor;
 use perigee_ralph::run::{Limits, RunStatus};
-use perigee_ralph::turn::{Delivery, Next, Turn, TurnEffects, TurnRequest};
+use perigee_ralph::turn::{Delivery, Turn, TurnEffects, TurnRequest, TurnStep};
 use tokio::time::sleep;
 
 use super::awake_clock::AwakeClock;
 use super::connection::{AgentConnection, AgentEvent, AgentStop, EventSink, Pace, UserInput};
+use super::panel_thoughts::PanelThoughts;
 use super::window_connection::WindowConnection;
 use super::{panel_stop, panel_tools};
 use crate::Perigee;
@@ -26,6 +27,7 @@ pub struct PanelDriver {
     limits: Limits,
     acceptor: Acceptor,
     clock: AwakeClock,
+    thoughts: PanelThoughts,
     turn: Option<Turn>,
     is_settling: bool,
     /// How long to wait for the next reading, if the last one calls for another time than usual.
@@ -45,6 +47,7 @@ impl PanelDriver {
             limits,
             acceptor,
             clock: AwakeClock::start(),
+            thoughts: PanelThoughts::default(),
             turn: None,
             is_settling: false,
             next_reading_in: None,
@@ -77,7 +80,7 @@ impl AgentConnection for PanelDriver {
             turn.window_was_replaced();
         }
         let next = turn.step(reading.as_ref(), input.reply.as_ref(), self.clock.now());
-        if let Next::Go(effects) = &next
+        if let TurnStep::Go(effects) = &next
             && let Some(send @ Action::Send(_)) = &effects.action
             && !sink.prepare_to_send(turn.conversation()).await?
         {
@@ -85,13 +88,16 @@ impl AgentConnection for PanelDriver {
             return Ok(());
         }
         sink.report(AgentEvent::Conversation(turn.conversation())).await?;
+        if let Some(thought) = self.thoughts.take_finished(turn.thought()) {
+            sink.report(AgentEvent::Thought(&thought)).await?;
+        }
         if let Some(answer) = turn.answer() {
             sink.report(AgentEvent::Text(answer)).await?;
         }
         let effects = match next {
-            Next::Go(effects) => *effects,
-            Next::Fail(problem) => return Err(problem),
-            Next::End(end) => return sink.report(AgentEvent::TurnEnded(end)).await,
+            TurnStep::Go(effects) => *effects,
+            TurnStep::Fail(problem) => return Err(problem),
+            TurnStep::End(end) => return sink.report(AgentEvent::TurnEnded(end)).await,
         };
 
         let reading = reading.ok();

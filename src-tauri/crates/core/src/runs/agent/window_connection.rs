@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use perigee_antigravity::panel::{self, Panel, PanelSnapshot, PanelState, Remembered};
+use perigee_antigravity::panel::{self, Panel, PanelSnapshot, PanelState, RememberedWindow};
 use perigee_base::locks;
 use perigee_base::{Lock, Result};
 use perigee_ralph::run::RunWindow;
@@ -87,7 +87,7 @@ impl WindowConnection {
 
     async fn attach(&mut self, sink: &mut dyn EventSink) -> Result<Panel> {
         let windows = self.perigee.find_windows(self.port).await?;
-        let remembered = Remembered {
+        let remembered = RememberedWindow {
             id: &self.window.id,
             title: &self.window.title,
             folders: &self.window.folders,

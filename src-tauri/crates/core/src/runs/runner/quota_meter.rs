@@ -3,12 +3,12 @@
 use jiff::{SignedDuration, Timestamp};
 use perigee_antigravity::quota::{Client, QuotaReading};
 use perigee_base::{Code, Problem, Result};
-use perigee_quota::Current;
+use perigee_quota::LatestReadings;
 use perigee_ralph::run::{BudgetInputs, Cost, QuotaUse, Spending, turns};
 
 use super::active_run::ActiveRun;
 use super::control::{Cancellable, RunControl};
-use crate::quota::Occasion;
+use crate::quota::RefreshReason;
 
 /// A reading taken during the check will do for the prompt that follows it.
 const RECENT: SignedDuration = SignedDuration::from_mins(2);
@@ -60,7 +60,7 @@ impl QuotaMeter {
     /// Tries for a new reading. Only a run that keeps a reserve depends on one.
     pub async fn refresh(&mut self, run: &ActiveRun) {
         if run.spec.spends_quota()
-            && let Err(problem) = run.perigee.refresh_quota(Occasion::Run).await
+            && let Err(problem) = run.perigee.refresh_quota(RefreshReason::Run).await
         {
             tracing::warn!("Run {} could not read the quota: {problem}", run.id);
         }
@@ -91,7 +91,7 @@ impl QuotaMeter {
 
 /// Returns why no reading was had, if none was.
 async fn refresh_for_reserve(run: &ActiveRun) -> Result<Option<Problem>> {
-    match run.perigee.refresh_quota(Occasion::Reserve).await {
+    match run.perigee.refresh_quota(RefreshReason::Reserve).await {
         Ok(()) => Ok(run.perigee.quota()?.problem),
         Err(problem) if problem.code == Code::AccountSuspended => Err(problem),
         Err(problem) => Ok(Some(problem)),
@@ -116,7 +116,7 @@ fn latest_reading(run: &ActiveRun) -> Result<Option<QuotaReading>> {
     if !run.spec.spends_quota() {
         return Ok(None);
     }
-    let current = Current::stored(run.store())?;
+    let current = LatestReadings::stored(run.store())?;
     let reading = match run.spec.agent.client() {
         // The 1.x editor has the app's folders.
         Client::Ide => current.own(Client::Ide).or(current.of(Some(Client::App))),

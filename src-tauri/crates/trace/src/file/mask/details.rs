@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use perigee_antigravity::cloud::CONVERSATION_FIELDS;
-use perigee_antigravity::wire::{self, Personal};
+use perigee_antigravity::wire::{self, PersonalDetail};
 use perigee_base::redact::{self, KnownValues};
 use serde_json::Value;
 
@@ -121,9 +121,9 @@ fn is_talk(key: &str) -> bool {
 
 fn kind_of(key: &str, beside_email: bool, in_talk: bool) -> Option<MaskKind> {
     Some(match (!in_talk).then(|| wire::personal(key, beside_email))?? {
-        Personal::Project => MaskKind::Project,
-        Personal::Name => MaskKind::Name,
-        Personal::HostName => MaskKind::HostName,
-        Personal::InstanceId => MaskKind::InstanceId,
+        PersonalDetail::Project => MaskKind::Project,
+        PersonalDetail::Name => MaskKind::Name,
+        PersonalDetail::HostName => MaskKind::HostName,
+        PersonalDetail::InstanceId => MaskKind::InstanceId,
     })
 }

@@ -4,7 +4,7 @@ use jiff::civil::{DateTime, Time};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
-use crate::Head;
+use crate::CallOverview;
 
 /// How far a clock may be set back without that being taken for the next day.
 const SLACK: SignedDuration = SignedDuration::from_mins(1);
@@ -22,7 +22,7 @@ impl StartTimes {
 
     /// Works out when a call started. A record is written as its call ends, so it is the ends that
     /// never go back.
-    pub fn started(&mut self, head: &Head) -> Option<Timestamp> {
+    pub fn started(&mut self, head: &CallOverview) -> Option<Timestamp> {
         let time: Time = head.end_time.as_ref().or(head.time.as_ref())?.parse().ok()?;
         let today = self.zone.to_datetime(self.last).date();
         // When summer time ends, an hour comes twice.
@@ -45,7 +45,11 @@ mod tests {
         let berlin = TimeZone::posix("CET-1CEST,M3.5.0,M10.5.0/3").unwrap();
         let mut clock = StartTimes::new("2026-10-24T23:59:55".parse().unwrap(), berlin).unwrap();
         let started = ["23:59:59.000", "00:00:01.000", "02:50:02.000", "02:10:02.000"].map(|end| {
-            let head = Head { end_time: Some(end.into()), duration: Some(2.0), ..Head::default() };
+            let head = CallOverview {
+                end_time: Some(end.into()),
+                duration: Some(2.0),
+                ..CallOverview::default()
+            };
             clock.started(&head).unwrap().strftime("%d %T").to_string()
         });
         assert_eq!(started, ["24 21:59:57", "24 21:59:59", "25 00:50:00", "25 01:10:00"]);

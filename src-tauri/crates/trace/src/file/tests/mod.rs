@@ -16,7 +16,7 @@ use tempfile::{TempDir, tempdir};
 
 use super::ending::Ending;
 use super::{Trace, Writer};
-use crate::{Call, Head};
+use crate::{Call, CallOverview};
 
 const PAGE: &str = "<!doctype html>\n<html lang=\"en\" data-perigee=\"trace\">\n</html>\n";
 const MODEL_CALL: &str = "/v1internal:streamGenerateContent?alt=sse";
@@ -36,12 +36,12 @@ fn answer(text: &str) -> Value {
 }
 
 fn call(second: i64, endpoint: &str, request: Value, response: Value) -> Call {
-    let head = Head {
+    let head = CallOverview {
         label: "CLOUD".into(),
         endpoint: endpoint.into(),
         started: Some(at(second)),
         duration: Some(1.5),
-        ..Head::default()
+        ..CallOverview::default()
     };
     Call { head, request: Some(request), response: Some(response), ..Call::default() }
 }

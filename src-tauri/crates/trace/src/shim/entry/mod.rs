@@ -18,7 +18,7 @@ use super::frames::{Framer, Framing};
 use super::relay::pipe;
 use super::rpc;
 use crate::recorder::{Ending, Flight, Side};
-use crate::{Head, Headers, Label};
+use crate::{CallOverview, ChannelLabel, Headers};
 
 /// The variable in which the script leaves its address for the shim.
 pub const ADDRESS: &str = "PERIGEE_SHIM_CALLS";
@@ -35,12 +35,12 @@ pub fn entry_script(original_main: &str) -> String {
 struct Report {
     id: u64,
     #[serde(flatten)]
-    event: Event,
+    event: RecorderEvent,
 }
 
 #[derive(Deserialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
-enum Event {
+enum RecorderEvent {
     Open {
         method: Option<String>,
         endpoint: String,
@@ -98,36 +98,39 @@ fn follow(
 ) -> Option<()> {
     let Report { id, event } = report;
     match event {
-        Event::Open { .. } if calls.len() >= MOST_OPEN_CALLS => {
+        RecorderEvent::Open { .. } if calls.len() >= MOST_OPEN_CALLS => {
             channel_recorder.recorder.skip("too many calls are open")
         }
-        Event::Open { method, endpoint, headers } => {
+        RecorderEvent::Open { method, endpoint, headers } => {
             // As antigravity-trace has it.
             let endpoint = endpoint.trim_start_matches('/').to_owned();
-            let hook = rpc::hook(channel_recorder, Label::Https, &endpoint)?;
-            let (label, started) = (Label::Https.as_str().to_owned(), Some(Timestamp::now()));
-            let head = Head { label, endpoint, started, method, ..Head::default() };
+            let hook = rpc::hook(channel_recorder, ChannelLabel::Https, &endpoint)?;
+            let (label, started) =
+                (ChannelLabel::Https.as_str().to_owned(), Some(Timestamp::now()));
+            let head = CallOverview { label, endpoint, started, method, ..CallOverview::default() };
             calls.insert(
                 id,
                 Flight::begin(&channel_recorder.recorder, head, &header_map(&headers), hook),
             );
         }
-        Event::Sent { bytes } => {
+        RecorderEvent::Sent { bytes } => {
             calls.get(&id)?.chunk(Side::Request, &BASE64_STANDARD.decode(bytes).ok()?.into())
         }
-        Event::Answer { status, headers } => {
+        RecorderEvent::Answer { status, headers } => {
             calls.get(&id)?.answered(StatusCode::from_u16(status).ok()?, &header_map(&headers));
         }
-        Event::Received { bytes } => {
+        RecorderEvent::Received { bytes } => {
             calls.get(&id)?.chunk(Side::Response, &BASE64_STANDARD.decode(bytes).ok()?.into());
         }
-        Event::Whole => calls.get(&id)?.passed(Side::Request),
-        Event::End { error, cancelled } => calls.remove(&id)?.end(match (error, cancelled) {
-            (Some(error), _) => Ending::Broken(error),
-            (None, Some(true)) => Ending::Cancelled,
-            (None, _) => Ending::Complete,
-        }),
-        Event::Lost => {
+        RecorderEvent::Whole => calls.get(&id)?.passed(Side::Request),
+        RecorderEvent::End { error, cancelled } => {
+            calls.remove(&id)?.end(match (error, cancelled) {
+                (Some(error), _) => Ending::Broken(error),
+                (None, Some(true)) => Ending::Cancelled,
+                (None, _) => Ending::Complete,
+            })
+        }
+        RecorderEvent::Lost => {
             calls.remove(&id);
             channel_recorder.recorder.skip("the recorder does not keep up with the extension");
         }
