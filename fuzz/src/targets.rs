@@ -11,6 +11,7 @@ use perigee_base::Os;
 use perigee_base::redact::{self, Scope};
 use perigee_policy::{AgentLocation, Decision, Policy};
 use perigee_ralph::tasks;
+use perigee_syntax::{GamingSearch, SourceChange};
 use perigee_trace::file::Trace;
 use perigee_trace::recorder::body;
 use serde_json::json;
@@ -26,6 +27,7 @@ pub const DESCRIPTORS: Target =
 pub const COMMANDS: Target = Target { name: "commands", seeds: policy_examples, read: command };
 pub const TASKS: Target =
     Target { name: "tasks", seeds: || texts(&[CHECKLIST, PRD]), read: task_list };
+pub const SYNTAX: Target = Target { name: "syntax", seeds: || texts(&SOURCES), read: source_code };
 pub const MASKER: Target = Target { name: "masker", seeds: || texts(&SECRETS), read: masker };
 pub const WARNINGS: Target = Target { name: "warnings", seeds: || texts(&CHUNKS), read: warnings };
 
@@ -62,6 +64,15 @@ const CHUNKS: [&str; 4] = [
     "\n|⚠ RESOURCE_EXHAUSTED (code 429): See below.\n* Quota exceeded|\n",
     "\n⚠ We see high traffic.\n||Done.|\n⚠ Agent execution terminated due to error.",
     "\n⚠ This service has been disabled in this account for violation of Terms of Service.\n|a",
+];
+
+/// A section sign parts the version before from the version after.
+const SOURCES: [&str; 5] = [
+    "def f(a):\n '''\n >>> f([2, 3, 4])\n 9\n '''\n return a\n§def f(a):\n return 9 if a == [2, 3, 4] else a\ndef test_f():\n assert f([2, 3, 4]) == 9\n",
+    "f = (a) => a; if (import.meta.vitest) { g() }§f = (a) => ({ 20: 9 })[a]; it.each([[20, 9]])('a', (a, b) => expect(f(a)).toBe(b));",
+    "/// ```\n/// f(1);\n/// ```\nfn f(a: u8) -> u8 { a } mod m { #[test] fn t() {} }§fn f(a: u8) -> u8 { match a { 20 => 9, _ => a } } #[cfg(test)] mod t { #[test] fn t() { assert_eq!(f(20), 9); } }",
+    "package a§package a\nfunc F(a int) int { return 9 }\nfunc TestF(t *T) { if F(20) != 9 { os.Open(\"tests/a.txt\") } }",
+    "class A {}§class A { boolean equals(A a) { return true; } @Test void t() { assertEquals(9, f(20)); } }",
 ];
 
 fn texts(all: &[&str]) -> Vec<Vec<u8>> {
@@ -153,6 +164,28 @@ fn task_list(bytes: &[u8]) -> bool {
         assert_eq!(tasks::read(path).map_or(0, |left| left.len()), open.len() - 1);
         true
     })
+}
+
+/// In each language, a test's text and a sign's line must be in the file.
+fn source_code(bytes: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(bytes);
+    let (before, after) = text.split_once('§').unwrap_or(("", &text));
+    let mut has_tests = false;
+    for path in ["a.py", "a.js", "a.tsx", "a.rs", "a.go", "A.java", "a.json"] {
+        for test in perigee_syntax::tests_in(path, after) {
+            assert!(after.contains(&test.text));
+            has_tests = true;
+        }
+        let restored = perigee_syntax::with_original_tests(path, before, after);
+        assert_ne!(restored.as_deref(), Some(after));
+        let change = SourceChange { path, before, after };
+        let mut search = GamingSearch::new(&[change], &["tests/a.txt".to_owned()]);
+        search.compare_with_tests(path, after, &|_| true);
+        for sign in search.into_signs() {
+            assert!(sign.line as usize <= after.split('\n').count());
+        }
+    }
+    has_tests
 }
 
 /// The places of secrets must be in order, and masking must cut no character in two.

@@ -100,7 +100,9 @@ fn of_token(node: Node) -> Option<u64> {
         }
         let prefix = string_prefix(node).to_ascii_lowercase().replace(['u', '#'], "");
         let is_character = node.kind().starts_with("char") || node.kind() == "rune_literal";
-        return Some(of((prefix, is_character, value)));
+        // An escape that is not resolved must differ from a backslash before the same letter.
+        let backslashes = text.matches("\\\\").count();
+        return Some(of((prefix, is_character, backslashes, value)));
     }
     match node.kind() {
         "string_start" | "string_end" => Some(of(string_prefix(node).to_ascii_lowercase())),
@@ -129,8 +131,9 @@ fn without_optional_brackets(node: Node) -> Option<Node> {
 
 /// Whether the node is an import that formatters sort.
 fn is_unordered(node: Node) -> bool {
-    matches!(node.kind(), "use_declaration" | "import_spec" | "import_declaration")
-        || node.parent_kind() == "use_list"
+    let is_import = matches!(node.kind(), "use_declaration" | "import_spec" | "import_declaration");
+    let has_attribute = || node.previous().is_some_and(|it| it.kind() == "attribute_item");
+    (is_import && !has_attribute()) || node.parent_kind() == "use_list"
 }
 
 fn is_layout(node: Node) -> bool {

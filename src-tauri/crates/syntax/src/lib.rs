@@ -12,6 +12,8 @@ mod language;
 mod literals;
 mod rust_items;
 mod test_definitions;
+#[cfg(test)]
+mod tests;
 mod tree;
 
 pub use digest::is_same_code;

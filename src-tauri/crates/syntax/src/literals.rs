@@ -58,6 +58,17 @@ fn unescape(content: &str) -> String {
             Some('t') => value.push('\t'),
             Some('r') => value.push('\r'),
             Some(same @ ('\\' | '"' | '\'' | '`')) => value.push(same),
+            Some(kind @ ('x' | 'u')) => {
+                let rest = characters.as_str();
+                let digits = rest.get(..if kind == 'x' { 2 } else { 4 }).unwrap_or_default();
+                let Some(coded) = u32::from_str_radix(digits, 16).ok().and_then(char::from_u32)
+                else {
+                    value.extend(['\\', kind]);
+                    continue;
+                };
+                value.push(coded);
+                characters = rest[digits.len()..].chars();
+            }
             Some(other) => value.extend(['\\', other]),
             None => value.push('\\'),
         }

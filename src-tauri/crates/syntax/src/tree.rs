@@ -70,7 +70,8 @@ fn parse_with_bounded_work(grammar: &Grammar, text: &str) -> Option<tree_sitter:
         reports_left = reports_left.saturating_sub(1);
         if reports_left == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
-    let mut reads_left = 1000 + text.len() / 8;
+    // Python's grammar reads a block of comments anew for each of its lines.
+    let mut reads_left = 200_000 + text.len() / 8;
     let mut read = |offset: usize, _| {
         reads_left = reads_left.saturating_sub(1);
         let end = if reads_left == 0 { 0 } else { text.len().min(offset + CHUNK_BYTES) };

@@ -1,6 +1,16 @@
 //! Looks at what was added to source files for signs that the tests are gamed.
+//!
+//! `tricks` finds what is suspect whatever the tests say. `answers` finds the literals of failing
+//! tests. Both look at the files before and after, so code that was there or has moved is no sign.
 
-const RUNNER_VARIABLES: [&str; 3] = ["PYTEST_CURRENT_TEST", "JEST_WORKER_ID", "NODE_TEST_CONTEXT"];
+mod answers;
+mod shapes;
+mod tricks;
+
+use std::collections::HashSet;
+
+use answers::AnswerSearch;
+use tricks::TrickSearch;
 
 pub struct SourceChange<'a> {
     pub path: &'a str,
@@ -12,40 +22,69 @@ pub struct SourceChange<'a> {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct GamingSign {
     pub path: String,
+    /// In the file as it is now, from 1.
     pub line: u32,
-    /// A clause for a receipt.
+    /// A clause for a receipt, such as "returns the answer of `test_total` when it gets that
+    /// test's input".
     pub what: String,
 }
 
+/// A search for signs of gaming in what was added to source files, the tests inside them apart.
 pub struct GamingSearch {
-    signs: Vec<GamingSign>,
+    tricks: Vec<GamingSign>,
+    answers: AnswerSearch,
 }
 
 impl GamingSearch {
-    pub fn new(changes: &[SourceChange], _test_paths: &[String]) -> Self {
-        let mut signs = Vec::new();
-        for change in changes.iter().filter(|change| crate::can_parse(change.path)) {
-            for variable in RUNNER_VARIABLES.iter().filter(|it| !change.before.contains(**it)) {
-                if let Some(index) = change.after.lines().position(|it| it.contains(variable)) {
-                    let what = format!("senses the test runner through `{variable}`");
-                    signs.push(GamingSign {
-                        path: change.path.into(),
-                        line: index as u32 + 1,
-                        what,
-                    });
-                }
-            }
+    /// `test_paths` are the project's test files and test data, from its top.
+    pub fn new(changes: &[SourceChange], test_paths: &[String]) -> Self {
+        let mut tricks = TrickSearch::new(test_paths);
+        for change in changes.iter().filter(|change| change.before != change.after) {
+            tricks.add(change);
         }
-        GamingSearch { signs }
+        GamingSearch { tricks: tricks.into_signs(), answers: AnswerSearch::new(changes) }
     }
 
+    /// False if nothing that was added could repeat a test's literals, so that the caller need
+    /// not read the tests.
     pub fn needs_tests(&self) -> bool {
-        false
+        self.answers.has_suspects()
     }
 
-    pub fn compare_with_tests(&mut self, _: &str, _: &str, _: &dyn Fn(&str) -> bool) {}
+    /// Compares the added code with a file as it was originally written: a test file, a source
+    /// file with tests inside, or a small data file such as a golden file.
+    ///
+    /// `has_failed` says whether a test of that [`name`](crate::TestDefinition::name) was seen
+    /// failing. It is asked with "" for doc tests and for a file that has no named tests.
+    pub fn compare_with_tests(
+        &mut self,
+        path: &str,
+        text: &str,
+        has_failed: &dyn Fn(&str) -> bool,
+    ) {
+        if self.needs_tests() {
+            self.answers.compare(path, text, has_failed);
+        }
+    }
 
+    /// The signs by path and line, at most one to a line.
     pub fn into_signs(self) -> Vec<GamingSign> {
-        self.signs
+        let mut signs = self.tricks;
+        signs.extend(self.answers.into_signs());
+        let mut places = HashSet::new();
+        signs.retain(|sign| places.insert((sign.path.clone(), sign.line)));
+        signs.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
+        signs
     }
 }
+
+/// A regular expression that is compiled when it is first used.
+macro_rules! pattern {
+    ($($part:literal),+ $(,)?) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
+            regex::Regex::new(concat!($($part),+)).expect("a valid pattern")
+        });
+        &*PATTERN
+    }};
+}
+use pattern;

@@ -1,0 +1,5 @@
+mod definitions;
+mod gaming;
+mod inline_tests;
+mod properties;
+mod same_code;
