@@ -1563,6 +1563,10 @@ left_out: Array<string>,
  */
 only_copies: Array<string>, set_aside: Array<SetAside>,
 /**
+ * The folder outside the project that gets a copy of each file which it overwrites or deletes.
+ */
+saved_in: string | null,
+/**
  * What no checkpoint holds.
  */
 uncovered: Array<Uncovered>, };

@@ -114,6 +114,12 @@
       <p>These versions are set aside, so that nothing is lost.</p>
       <Output label="Set aside" text={set_aside.map((it) => it.copy).join("\n")} />
     {/if}
+    {#if plan.value.saved_in}
+      <p class="soft small">
+        A copy of each file that this overwrites or deletes is kept in
+        <code>{plan.value.saved_in}</code>.
+      </p>
+    {/if}
     {#if uncovered.length > 0}
       <p class="soft small">
         Left as it is: {uncovered.map((it) => `${it.path} (${it.why})`).join(", ")}.

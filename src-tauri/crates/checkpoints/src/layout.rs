@@ -28,6 +28,21 @@ pub fn folder(folders: &Folders) -> PathBuf {
     folders.data.join("checkpoints")
 }
 
+/// Holds a copy of each file that an undo has overwritten or deleted. Pruning leaves it alone.
+pub fn undone_folder(folders: &Folders) -> PathBuf {
+    folders.data.join("undone")
+}
+
+/// The folder for the copies of the run's next undo.
+pub fn free_undone_folder(folders: &Folders, run: &str) -> PathBuf {
+    let numbered = |number: u32| undone_folder(folders).join(format!("{run}-{number}"));
+    let mut number = 1;
+    while numbered(number).exists() {
+        number += 1;
+    }
+    numbered(number)
+}
+
 impl RunFolder {
     /// `project` is a path that all checkouts of the project have in common.
     pub fn within_project(folders: &Folders, project: &Path, run: &str) -> Self {

@@ -11,8 +11,8 @@ mod copied_lines;
 mod coverage;
 mod diff;
 mod file_names;
-#[cfg(all(test, unix))]
-mod fixtures;
+#[cfg(any(test, feature = "fixtures"))]
+pub mod fixtures;
 mod gaps;
 mod ignore;
 mod import;
@@ -25,6 +25,7 @@ mod look;
 mod memory;
 mod model;
 mod only_copies;
+mod package_losses;
 mod permissions;
 mod postponing;
 mod privacy;
@@ -232,11 +233,16 @@ impl Checkpoints {
             let pause = BETWEEN_LOOKS.max(took * PAUSE_TO_LOOK);
             let _ = timeout(pause, self.tool_news.notified()).await;
             let began = Instant::now();
-            // The look at the span's end makes up for one that fails.
-            if let Err(problem) = self.look_during_turn().await {
-                tracing::warn!("A look at the project's files failed: {}", problem.message);
-            }
+            self.look_now().await;
             took = began.elapsed();
+        }
+    }
+
+    /// Looks at the files once, if the agent's span is open. The look at the span's end makes up
+    /// for one that fails.
+    pub async fn look_now(&self) {
+        if let Err(problem) = self.look_during_turn().await {
+            tracing::warn!("A look at the project's files failed: {}", problem.message);
         }
     }
 

@@ -14,13 +14,21 @@ const ARCHIVES: [&str; 12] =
     ["7z", "bak", "bz2", "dump", "gz", "lz4", "rar", "tar", "tgz", "xz", "zip", "zst"];
 
 /// Has each file stay that is or looks like such a copy, and sets aside those that have no file
-/// left. `new_folders` are the folders that the undo removes.
-pub fn spare(files: &mut [FileUndo], new_folders: &HashSet<Name>, scope: &Scope, gaps: &Gaps) {
+/// left. `new_folders` are the folders that the undo removes, and it goes back to `since`.
+pub fn spare(
+    files: &mut [FileUndo],
+    new_folders: &HashSet<Name>,
+    scope: &Scope,
+    gaps: &Gaps,
+    since: Timestamp,
+) {
     // The contents that must not vanish with a file that the run added, because their own file
     // does not come back.
     let mut precious = Vec::new();
     // What was moved in from where no checkpoint looks, and has not stayed in that file.
     let mut moved_on = BTreeMap::new();
+    // All empty files have the same contents, so such a one is known by its age instead.
+    let mut has_empty_file_moved_on = false;
     for (at, file) in files.iter_mut().enumerate() {
         if file.wanted.is_none() || file.is_left_out {
             let earlier = file.edits.iter().filter(|edit| edit.author.is_none()).map(|it| &it.new);
@@ -31,9 +39,9 @@ pub fn spare(files: &mut [FileUndo], new_folders: &HashSet<Name>, scope: &Scope,
                 && file.now.as_ref().is_some_and(|it| it.blob == original.blob)
             {
                 keep_in_place(file);
-            } else if !original.is_empty()
-                && file.wanted.as_ref().is_none_or(|wanted| wanted.blob != original.blob)
-            {
+            } else if original.is_empty() {
+                has_empty_file_moved_on = true;
+            } else if file.wanted.as_ref().is_none_or(|wanted| wanted.blob != original.blob) {
                 moved_on.insert(original.blob.clone(), (at, original));
             }
         }
@@ -49,7 +57,8 @@ pub fn spare(files: &mut [FileUndo], new_folders: &HashSet<Name>, scope: &Scope,
     for file in files.iter_mut().filter(|file| is_to_be_deleted(file)) {
         let Some(now) = file.now.clone() else { continue };
         let is_only_copy = moved_on.contains_key(&now.blob)
-            || precious.contains(&now.blob) && !surviving.contains(&now.blob);
+            || precious.contains(&now.blob) && !surviving.contains(&now.blob)
+            || has_empty_file_moved_on && now.is_empty() && is_older(&file.name, scope, since);
         let is_in_new_folder = new_folders.contains(parent_of(&file.name));
         let is_like = |gap: &&Gap| looks_like_copy(&file.name, is_in_new_folder, gap, scope);
         if is_only_copy || gone.iter().any(is_like) {
@@ -83,10 +92,7 @@ pub fn empty_folders_moved_in(
     scope: &Scope,
     since: Timestamp,
 ) -> HashSet<Name> {
-    let is_older = |folder: &[u8]| {
-        let found = scope.path_of(folder).symlink_metadata().ok();
-        found.and_then(|found| listing::made_at(&found)).is_some_and(|at| at <= since)
-    };
+    let is_older = |folder: &[u8]| is_older(folder, scope, since);
     let spared = files.iter().filter(|file| file.is_spared);
     let mut moved_in: HashSet<&[u8]> = spared.flat_map(|file| folders_of(&file.name)).collect();
     moved_in.retain(|folder| new_folders.contains(*folder) && is_older(folder));
@@ -97,6 +103,11 @@ pub fn empty_folders_moved_in(
             && repository::children(&scope.path_of(folder)).next().is_none()
     });
     empty
+}
+
+fn is_older(name: &[u8], scope: &Scope, time: Timestamp) -> bool {
+    let found = scope.path_of(name).symlink_metadata().ok();
+    found.and_then(|found| listing::made_at(&found)).is_some_and(|at| at <= time)
 }
 
 /// The versions of a file that were moved in from where no checkpoint looks.

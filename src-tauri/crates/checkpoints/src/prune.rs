@@ -10,6 +10,7 @@ use walkdir::WalkDir;
 
 use super::layout::{self, RunFolder};
 use super::repository::{self, Repository};
+use super::restore;
 use super::{collect, listing, spans};
 
 /// Marks a repository from which runs were removed, until their objects are too.
@@ -62,12 +63,16 @@ pub async fn prune(store: &Store, retention: Retention, last_active: LastActive)
     Ok(())
 }
 
-/// Removes every run's checkpoints, and nothing else that is in their folder.
+/// Removes every run's checkpoints and what its undos saved, and nothing else in their folders.
 pub fn remove_all(folders: &Folders) -> Result<()> {
     for repository in layout::repositories(folders) {
         repository::remove_folder(&repository.path)?;
     }
-    for emptied in [layout::folder(folders), project_folder::worktrees(folders)] {
+    let undone = layout::undone_folder(folders);
+    for saved in repository::children(&undone).filter(|it| restore::holds_saved_files(it)) {
+        repository::remove_folder(&saved)?;
+    }
+    for emptied in [layout::folder(folders), undone, project_folder::worktrees(folders)] {
         let _ = fs::remove_dir(emptied);
     }
     Ok(())

@@ -9,11 +9,15 @@ use perigee_base::{Problem, Result, files, git};
 
 use super::model::{Delta, Entry, Name, folders_of};
 use super::permissions::{self, NoteSubject};
-use super::repository::{Repository, unless_missing};
+use super::repository::{Repository, children, unless_missing};
 use super::scope::Scope;
 
 /// The folder in the project for versions of files that an undo would otherwise lose.
 pub const KEPT_FOLDER: &str = ".perigee-kept";
+
+/// The two folders in [`Restoration::saved_in`].
+const SAVED_FILES: &str = "files";
+const SAVED_EARLIER_VERSIONS: &str = "earlier";
 
 /// What an undo does.
 #[derive(Default)]
@@ -22,12 +26,22 @@ pub struct Restoration {
     pub deltas: Vec<Delta>,
     /// Versions of files that go to the [`KEPT_FOLDER`].
     pub set_aside: Vec<(Name, Entry)>,
+    /// Folders that no checkpoint holds, and where each goes.
+    pub moves: Vec<(Name, Name)>,
+    /// The folder outside the project for what may be the user's without anyone knowing.
+    pub saved_in: PathBuf,
+    /// Versions of files that are gone already, and go there too.
+    pub earlier: Vec<(Name, Entry)>,
 }
 
 /// Where a version of a file is set aside, from the project's folder. With its ending, no test
 /// runner or compiler takes it for source.
 pub fn kept_path(name: &[u8], entry: &Entry) -> Name {
-    [KEPT_FOLDER.as_bytes(), b"/", name, b".", &entry.blob.as_bytes()[..8]].concat()
+    [KEPT_FOLDER.as_bytes(), b"/", &name_of_version(name, entry)].concat()
+}
+
+fn name_of_version(name: &[u8], entry: &Entry) -> Name {
+    [name, b".", &entry.blob.as_bytes()[..8]].concat()
 }
 
 /// Returns the files that were set aside since something else is in their place.
@@ -48,15 +62,23 @@ pub async fn restore<'a>(
         }
     }
     folders.sort();
-    let project = ProjectWriter { scope };
+    let project = ProjectWriter { scope, saved_in: &restoration.saved_in };
     let staging = repository.scratch();
     files::create_private_folder(&staging.0).map_err(|e| Problem::io("create", &staging.0, &e))?;
     let staged_file = |number: usize| staging.0.join(number.to_string());
     let entries = written.iter().map(|(_, entry)| *entry);
-    let entries: Vec<_> = entries.chain(restoration.set_aside.iter().map(|it| &it.1)).collect();
+    let versions = restoration.set_aside.iter().chain(&restoration.earlier);
+    let entries: Vec<_> = entries.chain(versions.map(|it| &it.1)).collect();
     repository.unpack(&entries, &staging.0).await?;
 
+    for (number, (name, entry)) in restoration.earlier.iter().enumerate() {
+        let staged = staged_file(written.len() + restoration.set_aside.len() + number);
+        project.save(&staged, SAVED_EARLIER_VERSIONS, &name_of_version(name, entry))?;
+    }
     project.open_folders(&folders)?;
+    for (from, to) in &restoration.moves {
+        project.move_folder(from, to)?;
+    }
     for (number, (name, entry)) in restoration.set_aside.iter().enumerate() {
         project.set_aside(&staged_file(written.len() + number), name, entry)?;
     }
@@ -82,6 +104,12 @@ pub async fn restore<'a>(
     Ok(blocked)
 }
 
+/// Whether the folder holds what an undo saved, and nothing else.
+pub fn holds_saved_files(folder: &Path) -> bool {
+    let is_ours = |it: PathBuf| it.ends_with(SAVED_FILES) || it.ends_with(SAVED_EARLIER_VERSIONS);
+    folder.is_dir() && children(folder).all(is_ours)
+}
+
 /// Removes the file that an undo was writing beside one of `planned` when it was killed.
 pub fn remove_half_written(scope: &Scope, planned: &[Delta]) {
     let places = planned.iter().map(|delta| temporary_beside(&scope.path_of(&delta.name)));
@@ -95,6 +123,7 @@ type Folder<'a> = (&'a [u8], Option<u32>);
 
 struct ProjectWriter<'a> {
     scope: &'a Scope,
+    saved_in: &'a Path,
 }
 
 impl ProjectWriter<'_> {
@@ -153,15 +182,42 @@ impl ProjectWriter<'_> {
         let is_free = self.has_clear_way(&file.name)
             && (file.old.is_some() || self.found(&file.name).is_none());
         if is_free {
+            self.save(&path, SAVED_FILES, &file.name)?;
             move_into_place(staged, &path).map_err(|e| Problem::io("restore", &path, &e))?;
         }
         Ok(is_free)
+    }
+
+    /// Copies a file or link out of harm's way, if there is one. The file itself is read, since it
+    /// may have been saved again after the undo's checkpoint.
+    fn save(&self, file: &Path, folder: &str, name: &[u8]) -> Result<()> {
+        if !file.symlink_metadata().is_ok_and(|found| found.is_file() || found.is_symlink()) {
+            return Ok(());
+        }
+        let path = self.saved_in.join(folder).join(git::path(name));
+        let save = || {
+            files::create_private_folder(self.saved_in)?;
+            fs::create_dir_all(path.parent().unwrap_or(&path))?;
+            copy(file, &path)
+        };
+        save().map_err(|e| Problem::io("write", &path, &e))
+    }
+
+    /// Leaves the folder where it is if its way is not clear.
+    fn move_folder(&self, from: &[u8], to: &[u8]) -> Result<()> {
+        if !self.has_clear_way(from) || !self.has_clear_way(to) || self.found(to).is_some() {
+            return Ok(());
+        }
+        let (from, to) = (self.scope.path_of(from), self.scope.path_of(to));
+        let moved = fs::create_dir_all(to.parent().unwrap_or(&to));
+        moved.and_then(|()| fs::rename(&from, &to)).map_err(|e| Problem::io("restore", &to, &e))
     }
 
     fn delete(&self, files: &[&[u8]], folders: &[Folder]) -> Result<()> {
         let mut emptied: Vec<&[u8]> = Vec::new();
         for &name in files.iter().filter(|name| self.has_clear_way(name)) {
             let path = self.scope.path_of(name);
+            self.save(&path, SAVED_FILES, name)?;
             unless_missing(fs::remove_file(&path)).map_err(|e| Problem::io("remove", &path, &e))?;
             if self.scope.is_released_form {
                 emptied.extend(folders_of(name));

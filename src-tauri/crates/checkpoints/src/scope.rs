@@ -196,6 +196,7 @@ fn own_files(folders: &Folders, root: &Path) -> BTreeSet<String> {
         own.extend([
             folders.status_signal(),
             layout::folder(&folders),
+            layout::undone_folder(&folders),
             project_folder::worktrees(&folders),
         ]);
         own.extend(["db", "db-wal", "db-shm"].map(|it| folders.database().with_extension(it)));

@@ -142,6 +142,9 @@ fn describe(
         plan.set_aside.iter().map(|it| format!("{} as {}", it.path, it.copy)),
     );
     text.extend(plan.uncovered.iter().map(|it| format!("Not covered: {} ({})\n", it.path, it.why)));
+    if let Some(folder) = &plan.saved_in {
+        text += &format!("A copy of each file that it overwrites or deletes is kept in {folder}\n");
+    }
     text
 }
 

@@ -5,6 +5,7 @@ mod only_copies;
 mod postponing;
 mod privacy;
 mod released;
+mod saved_copies;
 mod storage;
 mod uncovered_losses;
 mod undo;

@@ -83,5 +83,87 @@ async fn a_repository_in_a_dependency_folder_is_covered_or_named() {
     let plan = project.undo(Some(0), false).await;
     assert_eq!(covered.map(|name| project.text(name).unwrap()), ["0"; 3]);
     let named: Vec<_> = plan.uncovered.iter().map(|it| it.path.as_str()).collect();
-    assert_eq!((named, plan.set_aside), (vec!["node_modules/lib", "target/a/lib"], vec![]));
+    // The last has lost the file that was overwritten.
+    assert_eq!(named, ["node_modules/lib", "target/a/lib", "node_modules"]);
+}
+
+const PACKAGES: [(&str, &str); 6] = [
+    ("node_modules/pkg/lib/patched", "precious"),
+    ("node_modules/@scope/pkg/index", "precious"),
+    ("node_modules/.vite/deps/cached", "0"),
+    (".venv/lib/site-packages/pkg/patched", "precious"),
+    (".venv/bin/tool", "precious"),
+    (".git/hooks/pre-commit", "precious"),
+];
+
+#[tokio::test]
+async fn a_loss_deep_in_a_package_folder_or_in_git_is_noticed() {
+    for (file, _) in PACKAGES.iter().filter(|(_, text)| *text == "precious") {
+        for loss in ["rm $file", "echo stock > $file", "echo stock > new; mv new $file"] {
+            // That is how an installer replaces a program.
+            if file.ends_with("bin/tool") && loss.contains("mv") {
+                continue;
+            }
+            let mut project = project_after(&PACKAGES, "git init -q").await;
+            project.command_turn(&format!("file={file}; cp $file copy; {loss}")).await;
+            let plan = project.undo(Some(0), false).await;
+            assert_eq!(set_aside(&project, &plan, "copy"), ["precious"], "{file}: {loss}");
+            assert_eq!(Some(&*plan.uncovered[0].path), file.split('/').next());
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_file_that_was_moved_out_of_a_package_folder_or_git_stays() {
+    let mut project = project_after(&PACKAGES, "git init -q").await;
+    project.command_turn("mv node_modules/pkg/lib/patched .git/hooks/pre-commit .").await;
+    assert_eq!(project.undo(Some(0), false).await.only_copies, ["patched", "pre-commit"]);
+}
+
+#[tokio::test]
+async fn installing_importing_and_committing_are_no_loss() {
+    let mut project = project_after(&PACKAGES, "git init -q").await;
+    let line = "echo 1 > new; git add new; git commit -qnm new; rm -r node_modules/.vite/deps; \
+        mkdir node_modules/@scope/more node_modules/more .venv/lib/site-packages/pkg/__pycache__; \
+        touch .venv/bin/more .venv/lib/site-packages/more.py";
+    project.command_turn(line).await;
+    let plan = project.undo(Some(0), false).await;
+    assert_eq!((plan.set_aside, plan.uncovered), (vec![], vec![]));
+}
+
+#[tokio::test]
+async fn an_empty_file_that_was_moved_in_and_on_stays() {
+    let mut project = Watched::new(&[RULES, ("out/flag", "")]).await;
+    project.command_turn("mv out/flag first").await;
+    project.command_turn("mv first second; touch own").await;
+    assert_eq!(project.undo(Some(0), false).await.only_copies, ["second"]);
+    assert_eq!([project.text("second"), project.text("own")], [Some(String::new()), None]);
+}
+
+#[tokio::test]
+async fn a_repository_that_was_moved_goes_back_with_its_history_and_its_packages() {
+    let files = [("a", "0"), ("lib/src/a", "1"), ("lib/node_modules/pkg/index", "2")];
+    let mut project =
+        project_after(&files, &format!("cd lib; {COMMIT}; git rm -qr --cached node_modules")).await;
+    project.command_turn("mkdir parts; mv lib parts/moved").await;
+    let has_all = |folder: &str| {
+        let all = [".git/HEAD", "src/a", "node_modules/pkg/index"];
+        all.iter().all(|name| project.dir.join(folder).join(name).exists())
+    };
+    for _ in 0..2 {
+        let plan = project.undo(Some(0), false).await;
+        assert!(has_all("lib") && !project.dir.join("parts").exists(), "{plan:?}");
+        assert!(changes(&plan).contains(&("lib/.git/", false)), "{plan:?}");
+        assert_eq!((plan.set_aside, plan.uncovered), (vec![], vec![]));
+        project.undo(None, false).await;
+        assert!(has_all("parts/moved") && !project.dir.join("lib").exists());
+    }
+}
+
+#[tokio::test]
+async fn a_history_that_cannot_go_back_is_named() {
+    let mut project = project_after(&[("lib/a", "1")], &format!("cd lib; {COMMIT}")).await;
+    project.command_turn("mv lib moved; git init -q lib").await;
+    assert_eq!(project.undo(Some(0), false).await.only_copies, ["moved/.git"]);
+    assert!(project.dir.join("moved/.git/HEAD").exists());
 }

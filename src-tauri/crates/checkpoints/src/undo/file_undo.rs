@@ -28,6 +28,23 @@ impl FileUndo {
         self.edits.iter().any(|edit| edit.is_during_command)
     }
 
+    /// The versions from the time of a command that the run has since overwritten or deleted. The
+    /// user may have saved any of them.
+    pub(super) fn overwritten_in_doubt(&self) -> Vec<Entry> {
+        let mut versions = Vec::new();
+        for pair in self.edits.windows(2) {
+            if pair[0].is_during_command
+                && pair[1].author.is_some()
+                && let Some(version) = &pair[0].new.0
+                && !version.is_empty()
+                && self.now.iter().chain(&self.wanted).all(|kept| kept.blob != version.blob)
+            {
+                versions.push(version.clone());
+            }
+        }
+        versions
+    }
+
     pub(super) fn delta(&self) -> Option<Delta> {
         let (old, new) = (self.now.clone(), self.wanted.clone());
         (old != new).then(|| Delta { name: self.name.clone(), old, new })

@@ -1,6 +1,7 @@
 //! Takes the files back to an iteration, and keeps what the user has done since.
 
 mod file_undo;
+mod moved_folders;
 mod plan;
 mod prepare;
 

@@ -30,6 +30,8 @@ pub struct UndoPlan {
     /// The files that the run added, which stay since each may be the only copy of something older.
     pub only_copies: Vec<String>,
     pub set_aside: Vec<SetAside>,
+    /// The folder outside the project that gets a copy of each file which it overwrites or deletes.
+    pub saved_in: Option<String>,
     /// What no checkpoint holds.
     pub uncovered: Vec<Uncovered>,
 }

@@ -3,15 +3,18 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
+use jiff::Timestamp;
 use perigee_base::{Code, Problem, Result, git};
 
 use super::file_undo::FileUndo;
+use super::moved_folders::{self, Stranded};
 use super::plan::{Mine, Restored};
 use super::{UndoPlan, UndoRequest, UndoTarget};
 use crate::model::{Name, child_of, folders_of, is_within, text};
 use crate::permissions::{self, NoteSubject};
 use crate::restore::{self, Restoration};
-use crate::{Checkpoints, Edit, Snapshot, Uncovered, gaps, only_copies, repository, rewind};
+use crate::{Checkpoints, Edit, FileChangeKind, Snapshot, Uncovered};
+use crate::{gaps, layout, only_copies, package_losses, repository, rewind};
 
 const AFTER_LOSS: &str =
     "it may have lost data, so what the undo takes out is kept in .perigee-kept";
@@ -39,23 +42,30 @@ impl Checkpoints {
         }
         let removed_notes = notes.iter().filter(|note| note.wanted.is_none());
         let new_folders = removed_notes.map(|note| subject(&note.name).to_vec()).collect();
-        only_copies::spare(&mut files, &new_folders, self.scope(), &gaps::load(&self.folder)?);
-        let lost = self.set_aside_after_loss(&mut files)?;
-        if let Some(first) = target.later.first() {
-            let (scope, since) = (self.scope(), first.started_at);
-            let staying = only_copies::empty_folders_moved_in(&files, &new_folders, scope, since);
-            for note in notes.iter_mut().filter(|note| staying.contains(subject(&note.name))) {
-                note.wanted = note.now.clone();
-            }
+        let scope = self.scope();
+        let since = target.later.first().map_or_else(Timestamp::now, |first| first.started_at);
+        only_copies::spare(&mut files, &new_folders, scope, &gaps::load(&self.folder)?, since);
+        let places = gaps::inventories(&self.folder)?.into_keys().collect();
+        let stranded = moved_folders::stranded(&files, &new_folders, &places, scope, since);
+        let lost = self.set_aside_after_loss(&mut files, &stranded, since)?;
+        let staying = only_copies::empty_folders_moved_in(&files, &new_folders, scope, since);
+        for note in notes.iter_mut().filter(|note| staying.contains(subject(&note.name))) {
+            note.wanted = note.now.clone();
         }
-        self.drop_needless(&mut notes, &files);
+        self.drop_needless(&mut notes, &files, &stranded);
 
         let mut plan = UndoPlan { to: target.iteration, ..UndoPlan::default() };
         let mut restoration = Restoration::default();
         for file in &files {
             self.add_file(file, &mut plan, &mut restoration);
         }
+        self.add_stranded(stranded, &mut plan, &mut restoration);
+        let replaces_files = restoration.deltas.iter().any(|delta| delta.old.is_some());
         self.add_notes(&notes, &mut plan, &mut restoration);
+        restoration.saved_in = layout::free_undone_folder(self.store.folders(), &self.folder.run);
+        if replaces_files || !plan.is_empty() && !restoration.earlier.is_empty() {
+            plan.saved_in = Some(restoration.saved_in.display().to_string());
+        }
         // The user has moved or deleted the project, or its drive is not there.
         if plan.changes.is_empty() && !self.scope().project_folder().exists() {
             plan.set_aside = Vec::new();
@@ -70,7 +80,12 @@ impl Checkpoints {
 
     /// Sets the run's work aside if something that no checkpoint holds is lost, and returns the
     /// paths of what is.
-    fn set_aside_after_loss(&self, files: &mut [FileUndo]) -> Result<BTreeSet<String>> {
+    fn set_aside_after_loss(
+        &self,
+        files: &mut [FileUndo],
+        stranded: &[Stranded],
+        since: Timestamp,
+    ) -> Result<BTreeSet<String>> {
         let (scope, mut lost) = (self.scope(), BTreeSet::new());
         let losing = only_copies::losing_work(files);
         if losing.is_empty() {
@@ -82,7 +97,12 @@ impl Checkpoints {
             }
         }
         for (place, inventory) in gaps::inventories(&self.folder)? {
-            if inventory.has_loss(scope) {
+            let comes_back = |it: &Stranded| it.origin.as_deref() == Some(place.as_bytes());
+            if stranded.iter().any(comes_back) {
+                continue;
+            }
+            let path = scope.path_of(place.as_bytes());
+            if inventory.has_loss(scope) || package_losses::has_loss(&path, since) {
                 lost.insert(scope.shown(place.as_bytes()));
             }
         }
@@ -154,10 +174,11 @@ impl Checkpoints {
 
     /// Leaves the permissions of files that stay as the run made them, and folders that will not
     /// be empty.
-    fn drop_needless(&self, notes: &mut [FileUndo], files: &[FileUndo]) {
+    fn drop_needless(&self, notes: &mut [FileUndo], files: &[FileUndo], stranded: &[Stranded]) {
         let by_name: HashMap<&[u8], _> = files.iter().map(|file| (&file.name[..], file)).collect();
         let deleted = files.iter().filter(|file| file.wanted.is_none());
         let mut gone: HashSet<Name> = deleted.map(|file| file.name.clone()).collect();
+        gone.extend(stranded.iter().filter(|it| it.origin.is_some()).map(|it| it.name.clone()));
         // A folder comes after what is in it.
         notes.sort_by(|a, b| subject(&b.name).cmp(subject(&a.name)));
         for note in notes.iter_mut().filter(|note| note.wanted != note.now) {
@@ -199,11 +220,30 @@ impl Checkpoints {
                 restoration.set_aside.push((file.name.clone(), entry.clone()));
             }
         }
+        for version in file.overwritten_in_doubt() {
+            restoration.earlier.push((file.name.clone(), version));
+        }
         plan.mine.extend(file.mine.clone());
         if file.is_left_out {
             plan.left_out.push(path);
         } else if file.is_spared {
             plan.only_copies.push(path);
+        }
+    }
+
+    /// Has each go back to where it was, or else lists it as staying.
+    fn add_stranded(&self, all: Vec<Stranded>, plan: &mut UndoPlan, restoration: &mut Restoration) {
+        for Stranded { name, origin } in all {
+            let Some(origin) = origin else {
+                plan.only_copies.push(self.scope().shown(&name));
+                continue;
+            };
+            for (name, kind) in [(&origin, FileChangeKind::Added), (&name, FileChangeKind::Deleted)]
+            {
+                let path = format!("{}/", self.scope().shown(name));
+                plan.changes.push(Restored { path, kind, during_command: false });
+            }
+            restoration.moves.push((name, origin));
         }
     }
 
@@ -223,7 +263,7 @@ impl Checkpoints {
                 let (mut path, mut kind) = (self.scope().shown(name), delta.kind());
                 match permissions::subject_of(&note.name) {
                     Some(NoteSubject::Folder(_)) => path.push('/'),
-                    _ => kind = crate::FileChangeKind::Modified,
+                    _ => kind = FileChangeKind::Modified,
                 }
                 plan.changes.push(Restored {
                     path,

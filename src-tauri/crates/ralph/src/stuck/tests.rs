@@ -1,8 +1,9 @@
+use perigee_checkpoints::fixtures::{Files, Watched};
 use perigee_checkpoints::{Author, ToolRun};
 
 use super::*;
 use crate::check::CheckStatus;
-use crate::fixtures::{Files, Watched, check_result};
+use crate::fixtures::check_result;
 
 fn failing(output: &str) -> CheckResult {
     CheckResult { output: output.into(), ..check_result(CheckStatus::Failed) }

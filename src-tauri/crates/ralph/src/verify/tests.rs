@@ -1,8 +1,8 @@
+use perigee_checkpoints::fixtures::{Files, GONE, Watched};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::fixtures::{Files, GONE, Watched};
 
 const PYTHON: &str = "import cart\n\ndef test_sum():\n    total = cart.sum([1, 2])\n    assert total == 3\n    assert total > 0\n\ndef test_empty():\n    assert cart.sum([]) == 0\n";
 const UNIT: &str =

@@ -1,5 +1,6 @@
 //! Whole runs played against a made-up clock and quota, so that a night takes a millisecond.
 
+mod last_active;
 mod safeguards;
 
 use std::time::Duration;
