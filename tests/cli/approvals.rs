@@ -263,15 +263,58 @@ fn a_run_deletes_what_it_made_and_stops_what_it_started_without_asking() {
 }
 
 #[test]
-fn a_run_in_a_window_deletes_a_file_that_it_wrote_but_not_one_that_it_edited() {
+fn a_run_asks_before_it_deletes_a_file_that_the_user_created_during_its_turn() {
+    let gate = Gate::new();
+    let delete = || Step::run_if_allowed("rm notes.txt");
+    let scene =
+        crate::with_agy(Headless::NATIVE, [fix_after([Step::wait(&gate), delete(), delete()])]);
+    scene.sandbox.add_settings("[loop]\napproval_seconds = 1");
+    let id = scene.detach(&[]);
+    gate.wait_until_reached();
+    scene.write("notes.txt", "mine");
+    gate.open();
+    let refused = json!(["command", "denied", "timeout"]);
+    assert_eq!(decisions(&scene.expect(&id, "passed", 1)), [refused.clone(), refused]);
+    assert_eq!(scene.read("notes.txt"), "mine");
+}
+
+#[test]
+fn a_run_deletes_what_its_check_made_without_asking() {
+    let turns = [vec![Step::write("begun", "")], fix_after([Step::run_if_allowed("rm report")])];
+    let scene = crate::with_agy(Headless::NATIVE, turns);
+    scene.sandbox.add_settings("[loop]\napproval_seconds = 1");
+    let run = scene.run(&["--check", "test -f begun && touch report && make test"], "passed", 2);
+    assert_eq!(decisions(&run), [json!(["command", "allowed", "policy"])]);
+}
+
+#[test]
+fn a_run_in_a_window_deletes_a_file_that_it_wrote_but_not_one_that_it_edited_or_the_user_wrote() {
+    let (thinking, working) = (Gate::new(), Gate::new());
     let steps = [
+        Step::wait(&thinking),
         Step::write("draft.txt", "try"),
         Step::write(SOURCE_FILE, "edited"),
+        Step::wait(&working),
         Step::ask_to_run("rm draft.txt"),
         Step::ask_to_run(&format!("rm {SOURCE_FILE}")),
+        Step::ask_to_run("rm notes.txt"),
     ];
     let scene = Scene::new(Generation::MidC, [fix_after(steps)]);
     scene.sandbox.add_settings("[loop]\napproval_seconds = 1");
-    scene.expect(&scene.detach(&[]), "passed", 1);
-    assert_eq!(scene.answers(), [[Allowed], [Refused]]);
+    let id = scene.detach(&[]);
+    thinking.wait_until_reached();
+    let mut file =
+        Conversation::new(&scene.sandbox, "antigravity", "00000000-0000-4000-8000-000000000001");
+    file.now().add(Fields::prompt(&format!("[Perigee {id}/1] Make the tests pass")));
+    for name in ["draft.txt", SOURCE_FILE] {
+        let target = json!({"TargetFile": scene.project.join(name)});
+        file.now().add(Fields::generic("write_to_file", &target, ""));
+    }
+    thinking.open();
+    working.wait_until_reached();
+    std::fs::write(scene.project.join("notes.txt"), "mine").unwrap();
+    file.now().add(Fields::answer("I will tidy up."));
+    working.open();
+    scene.expect(&id, "passed", 1);
+    assert_eq!(scene.answers(), [[Allowed], [Refused], [Refused]]);
 }

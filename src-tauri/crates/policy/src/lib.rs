@@ -33,7 +33,7 @@ use self::rules::{RuleSet, Ruling};
 use self::syntax::MAX_LENGTH;
 use self::verdict::{allow, allow_by_rule};
 
-pub use self::evidence::RunEvidence;
+pub use self::evidence::{RunEvidence, Work};
 pub use self::location::AgentLocation;
 pub use self::verdict::{Decision, Verdict};
 

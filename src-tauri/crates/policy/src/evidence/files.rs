@@ -75,13 +75,13 @@ impl Search<'_> {
     }
 
     fn is_new(&self, entry: &DirEntry) -> bool {
-        let has_new_path = match (relative(entry.path(), self.project), &self.history.older_paths) {
-            (Some(inside), Some(older)) => !older.contains(&hash(&inside)),
+        let has_new_path = match (relative(entry.path(), self.project), &self.history.users_paths) {
+            (Some(inside), Some(users)) => !users.contains(&hash(&inside)),
             (Some(_), None) => false,
             (None, _) => true,
         };
-        let born_at = entry.metadata().ok().and_then(|metadata| metadata.created().ok());
-        has_new_path && born_at.is_some_and(|time| self.history.was_working_at(time))
+        has_new_path
+            && entry.metadata().is_ok_and(|found| self.history.is_made_by_run(entry.path(), &found))
     }
 
     fn afford(&mut self, entry: walkdir::Result<DirEntry>) -> Option<DirEntry> {

@@ -3,16 +3,18 @@
 mod files;
 mod listing;
 mod processes;
+mod work;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::SystemTime;
 
 use perigee_base::locked;
 
 pub use processes::{ProcessList, Selector};
+pub use work::Work;
 
 /// What is known of a run's past. Clones share it, and it is empty outside a run.
 #[derive(Clone, Debug, Default)]
@@ -21,28 +23,59 @@ pub struct RunEvidence(Arc<Mutex<Option<History>>>);
 #[derive(Debug)]
 struct History {
     began_at: SystemTime,
-    /// The project's paths at that time, hashed. `None` if there were too many.
-    older_paths: Option<HashSet<u64>>,
+    /// With its links followed.
+    project: PathBuf,
+    /// The paths that were in the project at that time, and those that the user has written
+    /// since, hashed. `None` if there were too many.
+    users_paths: Option<HashSet<u64>>,
+    /// What ran in earlier turns, and was seen to end.
+    earlier_work: Vec<Work>,
+    /// By ids, which are unique only within a turn.
+    work_of_turn: HashMap<String, Work>,
     /// When the run was paused or waiting. What appeared then is the user's.
     idle_periods: Vec<Range<SystemTime>>,
     idle_since: Option<SystemTime>,
 }
 
 impl RunEvidence {
-    /// Notes that the agent is at work from now on.
+    /// Notes that a turn begins. To be called before each prompt.
     ///
-    /// To be called before each prompt. The first call lists the project, and so blocks.
+    /// It lists the project, and so blocks.
     pub fn begin_turn(&self, project: &Path) {
-        if self.history().is_some() {
-            return self.set_idle(false);
+        self.set_idle(false);
+        if let Some(history) = self.history().as_mut() {
+            let ended = history.work_of_turn.drain().map(|(_, work)| work);
+            history.earlier_work.extend(ended.filter(|work| work.ended_at.is_some()));
+            return history.note_users_files();
         }
-        let older_paths = listing::list(project);
+        let project = dunce::canonicalize(project).unwrap_or_else(|_| project.to_owned());
+        let users_paths = listing::list(&project);
         *self.history() = Some(History {
             began_at: SystemTime::now(),
-            older_paths,
+            project,
+            users_paths,
+            earlier_work: Vec::new(),
+            work_of_turn: HashMap::new(),
             idle_periods: Vec::new(),
             idle_since: None,
         });
+    }
+
+    /// Notes a tool call or a check, in place of the one that had this id in the same turn.
+    pub fn note_work(&self, id: &str, work: Work) {
+        if let Some(history) = self.history().as_mut() {
+            history.work_of_turn.insert(id.to_owned(), work);
+        }
+    }
+
+    /// Notes which files the user has written by now. They stay the user's even if the agent
+    /// writes them anew, as `sed -i` does.
+    ///
+    /// It lists the project, and so blocks.
+    pub fn note_users_files(&self) {
+        if let Some(history) = self.history().as_mut() {
+            history.note_users_files();
+        }
     }
 
     pub fn set_idle(&self, is_idle: bool) {
@@ -61,9 +94,19 @@ impl RunEvidence {
 }
 
 impl History {
-    fn was_working_at(&self, time: SystemTime) -> bool {
-        let until = self.idle_since.unwrap_or_else(SystemTime::now);
-        (self.began_at..=until).contains(&time)
-            && !self.idle_periods.iter().any(|period| period.contains(&time))
+    fn note_users_files(&mut self) {
+        let Some(mut users_paths) = self.users_paths.take() else { return };
+        for (count, (entry, hash)) in listing::entries(&self.project).enumerate() {
+            if count >= listing::MAX_LISTED_PATHS {
+                return;
+            }
+            if !users_paths.contains(&hash)
+                && let Ok(found) = entry.metadata()
+                && self.is_written_by_user(entry.path(), &found)
+            {
+                users_paths.insert(hash);
+            }
+        }
+        self.users_paths = Some(users_paths);
     }
 }

@@ -6,7 +6,7 @@ use std::net::TcpListener;
 use std::os::fd::OwnedFd;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use tempfile::TempDir;
 
@@ -42,6 +42,23 @@ impl Project {
         assert!(status.unwrap().success(), "{script}");
     }
 
+    /// Runs `script` as a tool of the agent's that writes these files, or any.
+    fn tool(&self, files: Option<&[&str]>, script: &str) {
+        let work = self.endless_tool(files, script);
+        let ended = crate::Work { ended_at: Some(SystemTime::now()), ..work };
+        self.location.run.note_work(script, ended);
+    }
+
+    fn endless_tool(&self, files: Option<&[&str]>, script: &str) -> crate::Work {
+        // Longer than a file's time may lag, so that what was written before is not the tool's.
+        std::thread::sleep(Duration::from_millis(20));
+        let files = files.map(|files| files.iter().map(PathBuf::from).collect());
+        let work = crate::Work { started_at: SystemTime::now(), ended_at: None, files };
+        self.location.run.note_work(script, work.clone());
+        self.shell(script);
+        work
+    }
+
     /// Files are dated by a clock that lags by some milliseconds.
     fn wait_for_file_clock(&self) {
         let (now, probe) = (SystemTime::now(), self.root.path().join("clock"));
@@ -63,7 +80,8 @@ impl Project {
 fn a_run_may_delete_what_it_made_and_nothing_older() {
     let project = Project::new("mkdir src empty; touch src/a.rs src/old.bak edited moved renamed");
     project.begin_turn();
-    project.shell(
+    project.tool(
+        None,
         "mkdir -p new/deep box 'pages/[id]' links; touch new/deep/a try_1.py try_2.py a.bak src/b.rs
         touch 'pages/[id]/a'; echo x > copy; mv copy edited; mv moved box; mv renamed other
         ln -s ../src links/src",
@@ -100,15 +118,51 @@ fn a_run_may_delete_what_it_made_and_nothing_older() {
 }
 
 #[test]
+fn a_file_is_the_runs_only_if_a_tool_named_it_or_a_command_ran_at_its_birth() {
+    let project = Project::new("mkdir real; ln -s real alias");
+    project.begin_turn();
+    project.shell("mkdir mine; touch early mine/notes");
+    let named = ["new/deep/a", "./b", "alias/c", "early"];
+    project.tool(Some(&named), "mkdir -p new/deep; touch new/deep/a b real/c early meanwhile");
+    project.tool(Some(&[]), "touch while_reading");
+    project.tool(None, "mkdir box; touch built box/built");
+    project.shell("touch late box/mine");
+    project.endless_tool(None, "touch while_serving");
+    for _ in 0..2 {
+        project.check(Allow, "rm -r new\nrm b real/c\nrm built box/built");
+        project.check(Ask, "rm early\nrm -r mine\nrm meanwhile\nrm while_reading");
+        project.check(Ask, "rm late\nrm -r box\nrm while_serving");
+        project.begin_turn();
+    }
+}
+
+#[test]
+fn a_file_that_the_user_wrote_stays_theirs_when_the_agent_writes_it_anew() {
+    let project = Project::new("");
+    project.begin_turn();
+    project.tool(None, "touch own edited");
+    project.shell("echo mine > edited; echo mine > created");
+    project.check(Ask, "rm edited");
+    project.location.run.note_users_files();
+    project.shell("echo mine > between_turns");
+    let rewrite = |names| format!("for name in {names}; do cp $name copy; mv copy $name; done");
+    project.tool(None, &rewrite("own edited created"));
+    project.begin_turn();
+    project.tool(None, &rewrite("between_turns"));
+    project.check(Allow, "rm own");
+    project.check(Ask, "rm edited\nrm created\nrm between_turns");
+}
+
+#[test]
 fn what_appears_while_the_run_is_idle_is_the_users() {
     let project = Project::new("");
     project.begin_turn();
-    project.shell("touch before");
+    project.tool(None, "touch before");
     project.location.run.set_idle(true);
-    project.shell("touch during");
+    project.tool(None, "touch during");
     project.check(Ask, "rm during");
     project.begin_turn();
-    project.shell("touch after");
+    project.tool(None, "touch after");
     project.check(Allow, "rm before after");
     project.check(Ask, "rm during");
 }
@@ -133,7 +187,7 @@ fn the_agents_scratch_folder_may_hold_other_projects() {
     let scratch = "../.gemini/antigravity/scratch";
     let project = Project::new(&format!("mkdir -p {scratch}/shop; touch {scratch}/old.py"));
     project.begin_turn();
-    project.shell(&format!("touch {scratch}/new.py"));
+    project.tool(None, &format!("touch {scratch}/new.py"));
     project.check(Allow, &format!("rm {scratch}/new.py\nrm -f {scratch}/missing.png"));
     project.check(Ask, &format!("rm {scratch}/old.py\nrm -r {scratch}/shop\nrm {scratch}/*.py"));
 }

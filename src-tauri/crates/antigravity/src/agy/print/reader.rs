@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, VecDeque};
 use std::process::ExitStatus;
 
+use jiff::{SignedDuration, Timestamp};
 use perigee_base::{Code, Problem};
 use serde_json::Value;
 
@@ -168,6 +169,9 @@ impl Reader {
             step.error = error.map(|message| Failure { message, code: None, retried: false });
             let arguments = update.pointer_mut("/tool_info/parameters").map(Value::take);
             conversation::describe(&mut step, name, arguments.unwrap_or_default(), output);
+            if status != Status::Unfinished {
+                date_by_duration(&mut step, &update["duration_seconds"]);
+            }
         }
         match self.step(step, text(&update["text_delta"]).unwrap_or_default())? {
             Event::Text { step, delta } => {
@@ -412,6 +416,16 @@ pub fn permission_fix() -> String {
         "Update agy to {NATIVE} or later, which can ask, or add a rule such as `command(npm test)` \
          under permissions.allow in ~/.gemini/antigravity-cli/settings.json."
     )
+}
+
+/// Dates a step that has just ended, if the stream says how long it took.
+fn date_by_duration(step: &mut Step, seconds: &Value) {
+    let took = seconds.as_f64().and_then(|seconds| SignedDuration::try_from_secs_f64(seconds).ok());
+    if let Some(took) = took.filter(SignedDuration::is_positive) {
+        let now = Timestamp::now();
+        step.at = now.checked_sub(took).ok();
+        step.ended_at = Some(now);
+    }
 }
 
 fn tokens(body: &Value) -> Option<Tokens> {

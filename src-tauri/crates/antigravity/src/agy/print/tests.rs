@@ -198,3 +198,21 @@ proptest! {
         prop_assert_eq!(answer, pieces.into_iter().map(|(piece, _)| piece).collect::<String>());
     }
 }
+
+#[test]
+fn a_finished_tool_tells_how_long_it_took() {
+    for (state, seconds, expected) in [
+        ("DONE", json!(8.5), Some(8500)),
+        ("ERROR", json!(2), Some(2000)),
+        ("ACTIVE", json!(2), None),
+        ("DONE", json!(-1), None),
+        ("DONE", json!(1e300), None),
+        ("DONE", Value::Null, None),
+    ] {
+        let mut line = step("tool", state, "");
+        line["step_update"]["duration_seconds"] = seconds;
+        let Some(Event::Tool(step)) = reader(None).line(&line.to_string()).pop() else { panic!() };
+        let took = step.at.zip(step.ended_at).map(|(at, end)| end.duration_since(at).as_millis());
+        assert_eq!(took, expected, "{line}");
+    }
+}

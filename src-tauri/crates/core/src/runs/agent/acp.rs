@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use async_trait::async_trait;
 use futures::FutureExt;
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 use perigee_acp::agent::{AcpAgent, AcpAgentConfig, AcpEvent, AgentRequest, Program, Question};
 use perigee_antigravity::wire::Tokens;
 use perigee_base::words::excerpt;
@@ -32,6 +32,8 @@ struct AcpTurn {
     acceptor: Acceptor,
     /// What the agent waits for, oldest first.
     requests: VecDeque<AgentRequest>,
+    /// Whether the run has yet to hear that one of them asks for permission.
+    has_new_permission_request: bool,
     unreported_thought: String,
     unreported_plan: Option<Vec<String>>,
     /// Kept here, since it must outlast the agent's process.
@@ -73,6 +75,7 @@ impl AgentConnection for AcpDriver {
             common: HeadlessTurn::new(request, self.limits, SignedDuration::ZERO, tells_of_tools),
             acceptor: self.acceptor.clone(),
             requests: VecDeque::new(),
+            has_new_permission_request: false,
             unreported_thought: String::new(),
             unreported_plan: None,
             tokens: None,
@@ -91,12 +94,15 @@ impl AgentConnection for AcpDriver {
         if !self.agent.is_running() {
             turn.requests.clear();
         }
+        turn.note_waiting_calls(Timestamp::now());
+        if std::mem::take(&mut turn.has_new_permission_request) {
+            turn.common.report_permission_asked(sink).await?;
+        }
         if input.is_paused {
             turn.acceptor.forget_pending_approval();
         } else {
             turn.answer_requests(&self.agent, input, sink).await?;
         }
-        turn.note_waiting_calls();
         turn.report_news(sink).await?;
         if !turn.requests.is_empty() {
             turn.common.reset_timers();
@@ -189,7 +195,10 @@ impl AcpTurn {
             AcpEvent::Ended(ending) => return self.common.hear_reply(ending),
             AcpEvent::Thought(delta) => self.unreported_thought += &delta,
             AcpEvent::Plan(steps) => self.unreported_plan = Some(steps),
-            AcpEvent::Request(request) => self.requests.push_back(request),
+            AcpEvent::Request(request) => {
+                self.has_new_permission_request |= matches!(request, AgentRequest::Permission(_));
+                self.requests.push_back(request);
+            }
             AcpEvent::Activity => {}
         }
         self.common.hear();
@@ -206,14 +215,14 @@ impl AcpTurn {
         self.common.report_news(sink).await
     }
 
-    fn note_waiting_calls(&mut self) {
+    fn note_waiting_calls(&mut self, now: Timestamp) {
         let mut waiting = Vec::new();
         for request in &self.requests {
             if let AgentRequest::Permission(permission) = request {
                 waiting.push(permission.call.as_str());
             }
         }
-        self.common.set_waiting_calls(&waiting);
+        self.common.set_waiting_calls(&waiting, now);
     }
 
     /// Answers the agent's requests in their order, until one has to wait for a person.
@@ -240,6 +249,7 @@ impl AcpTurn {
             sink.report(AgentEvent::Ruling(&ruling)).await?;
             self.acceptor.carried_out(&ruling);
             self.common.note_ruling(&ruling);
+            let answered_at = Timestamp::now();
             match &request {
                 AgentRequest::Permission(permission) => {
                     agent.answer_permission(permission, ruling.allow);
@@ -247,6 +257,7 @@ impl AcpTurn {
                 AgentRequest::Question(question) => agent.answer_question(question, note),
             }
             self.requests.pop_front();
+            self.note_waiting_calls(answered_at);
             note = None;
         }
         sink.report(AgentEvent::ApprovalRequest(None)).await

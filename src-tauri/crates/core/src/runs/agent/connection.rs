@@ -75,6 +75,9 @@ pub enum AgentEvent<'a> {
     /// Calls that are new or have changed, with their files and times. Even an empty list says that
     /// this agent tells of its tools.
     ToolCalls(&'a [ToolRun]),
+    /// The agent waits for permission for something new, which is judged next. With all calls that
+    /// are known of the turn so far.
+    PermissionAsked(&'a [ToolRun]),
     /// The request that waits for a person now, in place of any earlier one.
     ApprovalRequest(Option<&'a PendingApproval>),
     /// A request was allowed or refused.

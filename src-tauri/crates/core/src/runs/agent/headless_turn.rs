@@ -133,6 +133,11 @@ impl HeadlessTurn {
         self.tools.start_if_new(id);
     }
 
+    /// Notes how long a call took, in case it is first heard of at its end.
+    pub fn note_tool_took(&mut self, id: &str, time: SignedDuration) {
+        self.tools.start_if_new_and_took(id, time);
+    }
+
     pub fn hear_tool(&mut self, id: String, title: &str, is_running: bool, effect: FileEffect) {
         self.state.hear(self.clock.now());
         self.tools.report(&id, is_running, effect, Timestamp::now());
@@ -150,9 +155,13 @@ impl HeadlessTurn {
         self.state.set_background(work);
     }
 
-    /// Names the tool calls that wait for permission now.
-    pub fn set_waiting_calls(&mut self, calls: &[&str]) {
-        self.tools.set_waiting(calls, Timestamp::now());
+    /// Names the tool calls that wait for permission. No other was answered before `now`.
+    pub fn set_waiting_calls(&mut self, calls: &[&str], now: Timestamp) {
+        self.tools.set_waiting(calls, now);
+    }
+
+    pub async fn report_permission_asked(&self, sink: &mut dyn EventSink) -> Result<()> {
+        sink.report(AgentEvent::PermissionAsked(self.tools.all())).await
     }
 
     pub fn note_ruling(&mut self, ruling: &Ruling) {

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
+use jiff::Timestamp;
 use perigee_antigravity::panel::{Action, OfferKind, PanelSnapshot, PanelState};
 use perigee_base::Result;
 use perigee_ralph::approval::Acceptor;
@@ -13,6 +14,7 @@ use tokio::time::sleep;
 use super::awake_clock::AwakeClock;
 use super::connection::{AgentConnection, AgentEvent, AgentStop, EventSink, Pace, UserInput};
 use super::panel_thoughts::PanelThoughts;
+use super::panel_tools::ApprovalWaits;
 use super::window_connection::WindowConnection;
 use super::{panel_stop, panel_tools};
 use crate::Perigee;
@@ -29,6 +31,9 @@ pub struct PanelDriver {
     clock: AwakeClock,
     thoughts: PanelThoughts,
     turn: Option<Turn>,
+    /// The run whose turn that is.
+    run: String,
+    approval_waits: ApprovalWaits,
     is_settling: bool,
     /// How long to wait for the next reading, if the last one calls for another time than usual.
     next_reading_in: Option<Duration>,
@@ -49,6 +54,8 @@ impl PanelDriver {
             clock: AwakeClock::start(),
             thoughts: PanelThoughts::default(),
             turn: None,
+            run: String::new(),
+            approval_waits: ApprovalWaits::default(),
             is_settling: false,
             next_reading_in: None,
         }
@@ -57,11 +64,40 @@ impl PanelDriver {
     fn new_turn(&self, request: TurnRequest) -> Turn {
         Turn::new(request, self.window.title(), self.limits, self.acceptor.clone())
     }
+
+    /// Notes for how long a step waits for approval, and has the run hear of each new request.
+    /// `reading` was taken after `now`.
+    async fn follow_requests(
+        &mut self,
+        reading: &PanelSnapshot,
+        now: Timestamp,
+        sink: &mut dyn EventSink,
+    ) -> Result<()> {
+        let Some(conversation) = self.turn.as_ref().map(Turn::conversation) else { return Ok(()) };
+        if conversation.delivery == Delivery::NotYet {
+            return Ok(());
+        }
+        let key = reading.offer(OfferKind::Permission).map(|offer| offer.key.as_str());
+        let is_new = self.approval_waits.note_shown(key, now);
+        if !self.approval_waits.needs_steps() {
+            return Ok(());
+        }
+        let steps = panel_tools::steps(&self.perigee, &self.run, conversation.id.as_deref())?;
+        let steps = steps.unwrap_or_default();
+        self.approval_waits.note_steps(&steps, now);
+        if is_new {
+            let calls = self.approval_waits.tool_runs(&steps).unwrap_or_default();
+            sink.report(AgentEvent::PermissionAsked(&calls)).await?;
+        }
+        Ok(())
+    }
 }
 
 #[async_trait]
 impl AgentConnection for PanelDriver {
     async fn begin_turn(&mut self, request: TurnRequest, _: &mut dyn EventSink) -> Result<()> {
+        self.run.clone_from(&request.run);
+        self.approval_waits = ApprovalWaits::default();
         self.turn = Some(self.new_turn(request));
         Ok(())
     }
@@ -75,7 +111,12 @@ impl AgentConnection for PanelDriver {
             return Ok(());
         }
 
+        let before_reading = Timestamp::now();
         let reading = self.clock.keep_running(self.window.read(sink)).await;
+        if let Ok(reading) = &reading {
+            self.follow_requests(reading, before_reading, sink).await?;
+        }
+        let Some(turn) = &mut self.turn else { return Ok(()) };
         if self.window.take_was_replaced() {
             turn.window_was_replaced();
         }
@@ -126,7 +167,8 @@ impl AgentConnection for PanelDriver {
 
     async fn finish_turn(&mut self, request: &TurnRequest, sink: &mut dyn EventSink) -> Result<()> {
         let conversation = request.conversation.id.as_deref();
-        match panel_tools::read(&self.perigee, &request.run, conversation)? {
+        let steps = panel_tools::steps(&self.perigee, &request.run, conversation)?;
+        match steps.and_then(|steps| self.approval_waits.tool_runs(&steps)) {
             Some(calls) => sink.report(AgentEvent::ToolCalls(&calls)).await,
             None => Ok(()),
         }

@@ -89,6 +89,8 @@ impl AgentConnection for PrintDriver {
                     // The database has a row from a step's start, and is read all the time.
                     if Agy::backend(&self.agy.version) == Backend::Database {
                         turn.start_tool_if_new(&id);
+                    } else if let (Some(at), Some(ended_at)) = (step.at, step.ended_at) {
+                        turn.note_tool_took(&id, ended_at.duration_since(at));
                     }
                     return turn.hear_tool(id, &title, is_running, effect);
                 }

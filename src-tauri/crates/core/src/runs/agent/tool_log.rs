@@ -24,8 +24,10 @@ pub(super) struct ToolLog {
 struct Call {
     effect: FileEffect,
     state: CallState,
-    /// Its places in `runs`. It has several if it waited for permission in between.
+    /// Its places in `runs`. It has several if it waited for permission in between, or if its work
+    /// outlasts it.
     runs: Vec<usize>,
+    has_asked_permission: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -71,6 +73,14 @@ impl ToolLog {
         }
     }
 
+    /// Notes a call that has just ended after running for `time`, unless it was heard of before.
+    pub fn start_if_new_and_took(&mut self, id: &str, time: SignedDuration) {
+        if !self.calls.contains_key(id) {
+            let by_duration = self.ticks[0].saturating_sub(time).unwrap_or(Timestamp::MIN);
+            self.start(id, by_duration.max(self.heard_at).min(self.ticks[0]));
+        }
+    }
+
     pub fn report(&mut self, id: &str, is_running: bool, effect: FileEffect, now: Timestamp) {
         let known = self.calls.get(id).map(|call| call.state);
         match known {
@@ -87,10 +97,12 @@ impl ToolLog {
         self.heard_at = now;
     }
 
-    /// Names the calls that wait for permission now. They write nothing meanwhile.
+    /// Names the calls that wait for permission now. They write nothing meanwhile. Any other that
+    /// waited was answered no earlier than `now`.
     pub fn set_waiting(&mut self, waiting: &[&str], now: Timestamp) {
         for id in waiting {
             self.stop(id, CallState::WaitingForPermission, now);
+            self.discount_time_before_permission(id);
         }
         let was_answered = |(id, call): &(&String, &Call)| {
             call.state == CallState::WaitingForPermission && !waiting.contains(&id.as_str())
@@ -98,7 +110,7 @@ impl ToolLog {
         let answered: Vec<_> =
             self.calls.iter().filter(was_answered).map(|it| it.0.clone()).collect();
         for id in answered {
-            self.start(&id, self.ticks[0]);
+            self.start(&id, now);
         }
     }
 
@@ -112,18 +124,38 @@ impl ToolLog {
     }
 
     fn start(&mut self, id: &str, not_before: Timestamp) {
-        let new =
-            || Call { effect: FileEffect::Nothing, state: CallState::Running, runs: Vec::new() };
-        let call = self.calls.entry(id.to_owned()).or_insert_with(new);
-        call.state = CallState::Running;
-        call.runs.push(self.runs.len());
-        self.unsaved.insert(self.runs.len());
-        self.runs.push(ToolRun {
-            id: format!("{id}/{}", call.runs.len()),
-            started_at: not_before.saturating_sub(self.lag).unwrap_or(not_before),
-            ended_at: None,
-            files: call.effect.files(),
-        });
+        let new = || Call {
+            effect: FileEffect::Nothing,
+            state: CallState::Running,
+            runs: Vec::new(),
+            has_asked_permission: false,
+        };
+        self.calls.entry(id.to_owned()).or_insert_with(new).state = CallState::Running;
+        self.add_run(id, not_before.saturating_sub(self.lag).unwrap_or(not_before));
+    }
+
+    fn add_run(&mut self, id: &str, started_at: Timestamp) {
+        let Some(call) = self.calls.get_mut(id) else { return };
+        let at = self.runs.len();
+        call.runs.push(at);
+        self.unsaved.insert(at);
+        let (id, files) = (format!("{id}/{at}"), call.effect.files());
+        self.runs.push(ToolRun { id, started_at, ended_at: None, files });
+    }
+
+    /// A call asks before it does anything. Only one that starts other work may ask on its behalf.
+    fn discount_time_before_permission(&mut self, id: &str) {
+        let Some(call) = self.calls.get_mut(id) else { return };
+        if call.state != CallState::WaitingForPermission
+            || call.effect == FileEffect::UnknownUntilTurnEnds
+            || std::mem::replace(&mut call.has_asked_permission, true)
+        {
+            return;
+        }
+        if let Some(at) = call.runs.pop() {
+            self.runs[at].files = FileEffect::Nothing.files();
+            self.unsaved.insert(at);
+        }
     }
 
     fn set_effect(&mut self, id: &str, effect: FileEffect) {
@@ -141,9 +173,10 @@ impl ToolLog {
         let Some(call) = self.calls.get_mut(id) else { return };
         let (Some(&at), CallState::Running) = (call.runs.last(), call.state) else { return };
         call.state = state;
-        if state == CallState::WaitingForPermission || !call.effect.outlasts_call() {
-            self.runs[at].ended_at = Some(now);
-            self.unsaved.insert(at);
+        self.runs[at].ended_at = Some(now);
+        self.unsaved.insert(at);
+        if state == CallState::Ended && call.effect.outlasts_call() {
+            self.add_run(id, now);
         }
     }
 }
@@ -197,7 +230,31 @@ mod tests {
         log.set_waiting(&["a"], at(10));
         ticking(&mut log, 300).set_waiting(&[], at(300));
         log.report("a", false, FileEffect::Unknown, at(305));
-        assert_eq!(periods(&log), [(9, Some(10)), (299, Some(305))]);
+        assert_eq!(periods(&log), [(9, Some(10)), (300, Some(305))]);
+    }
+
+    #[test]
+    fn a_call_has_written_nothing_before_it_first_asks_permission() {
+        let mut log = ToolLog::new(SignedDuration::ZERO, at(0));
+        log.report("a", true, FileEffect::Unknown, at(0));
+        for second in [1, 2] {
+            log.set_waiting(&["a"], at(second));
+            log.set_waiting(&["a"], at(second));
+            log.set_waiting(&[], at(second));
+        }
+        log.report("a", false, FileEffect::Unknown, at(3));
+        let files: Vec<_> = log.all().iter().map(|run| run.files.clone()).collect();
+        assert_eq!(files, [Some(vec![]), None, None]);
+    }
+
+    #[test]
+    fn a_call_that_is_told_at_its_end_with_its_duration_does_not_cover_the_silence_before_it() {
+        let mut log = ToolLog::new(SignedDuration::ZERO, at(0));
+        for (id, end, took) in [("short", 50, 8), ("longer than the silence", 60, 500)] {
+            ticking(&mut log, end).start_if_new_and_took(id, SignedDuration::from_secs(took));
+            log.report(id, false, FileEffect::Unknown, at(end));
+        }
+        assert_eq!(periods(&log), [(41, Some(50)), (50, Some(60))]);
     }
 
     #[test]
@@ -205,6 +262,6 @@ mod tests {
         let mut log = ToolLog::new(SignedDuration::ZERO, at(0));
         log.report("a", true, FileEffect::UnknownUntilTurnEnds, at(0));
         log.report("a", false, FileEffect::UnknownUntilTurnEnds, at(1));
-        assert_eq!(periods(&log), [(0, None)]);
+        assert_eq!(periods(&log), [(0, Some(1)), (1, None)]);
     }
 }

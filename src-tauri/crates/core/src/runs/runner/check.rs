@@ -1,10 +1,11 @@
 //! Runs a run's check, and shows it as it goes.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use futures::future::join;
 use perigee_base::Result;
 use perigee_checkpoints::{Author, Checkpoints};
+use perigee_policy::Work;
 use perigee_ralph::check::{self, CheckResult, CheckStatus};
 use perigee_ralph::run::{Until, ledger};
 use tokio::time::timeout;
@@ -52,7 +53,13 @@ async fn run_command(
     };
     let variables = withheld_variables(run.spec.agent.sign_in());
     let show_so_far = |so_far| drop(show(&so_far));
-    let running = check::run(command, &run.spec.dir, &variables, run.limits().check, show_so_far);
+    let running = async {
+        let (started_at, limit) = (SystemTime::now(), run.limits().check);
+        let result = check::run(command, &run.spec.dir, &variables, limit, show_so_far).await;
+        let work = Work { started_at, ended_at: Some(SystemTime::now()), files: None };
+        run.own_work.note_work(&format!("check at {started_at:?}"), work);
+        result
+    };
     let mut result = match checkpoints {
         Some(checkpoints) => in_span(checkpoints, running).await??,
         None => running.await?,

@@ -1,6 +1,7 @@
 //! What a run knows of the project's files: its checkpoints, and what each turn did to the tests.
 
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use perigee_base::Result;
 use perigee_checkpoints::{Author, Checkpoints, ToolRun};
@@ -65,10 +66,23 @@ impl FileEvidence {
     }
 
     pub async fn record_tools(&mut self, run: &ActiveRun, calls: &[ToolRun]) -> Result<()> {
+        tell_policy(run, calls);
         match self.checkpoints(run).await? {
             Some(checkpoints) => checkpoints.record_tools(calls),
             None => Ok(()),
         }
+    }
+
+    /// Looks at the files while the agent waits, so that what the user has saved by now stays apart
+    /// from what the tool will write, for an undo and for the policy.
+    pub async fn look_before_permission(&self, run: &ActiveRun, calls: &[ToolRun]) {
+        tell_policy(run, calls);
+        let own_work = run.own_work.clone();
+        let listing = spawn_blocking(move || own_work.note_users_files());
+        if let Some(checkpoints) = &self.checkpoints {
+            checkpoints.look_now().await;
+        }
+        let _ = listing.await;
     }
 
     pub async fn end_turn(&mut self, run: &ActiveRun) -> Result<()> {
@@ -110,5 +124,14 @@ impl FileEvidence {
         work.not_checked = checkpoints.uncovered()?.len().try_into().unwrap_or(u32::MAX);
         ledger::set_work(run.store(), &run.id, progress.iteration, &work)?;
         Ok(Some(work))
+    }
+}
+
+fn tell_policy(run: &ActiveRun, calls: &[ToolRun]) {
+    for call in calls {
+        let Ok(started_at) = SystemTime::try_from(call.started_at) else { continue };
+        let ended_at = call.ended_at.and_then(|at| SystemTime::try_from(at).ok());
+        let work = perigee_policy::Work { started_at, ended_at, files: call.files.clone() };
+        run.own_work.note_work(&call.id, work);
     }
 }

@@ -48,6 +48,9 @@ impl EventSink for TurnRecorder<'_> {
             }
             AgentEvent::Plan(steps) => tracing::debug!("Run {} plans: {steps:?}", self.run.id),
             AgentEvent::ToolCalls(calls) => self.files.record_tools(self.run, calls).await?,
+            AgentEvent::PermissionAsked(calls) => {
+                self.files.look_before_permission(self.run, calls).await;
+            }
             AgentEvent::ApprovalRequest(request) => self.show_request(request)?,
             AgentEvent::Ruling(ruling) => self.approvals()?.record(ruling)?,
             AgentEvent::Status { status, activity, problem } => {
