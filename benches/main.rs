@@ -17,6 +17,8 @@ mod overnight;
 #[cfg(target_os = "linux")]
 mod recorder;
 #[cfg(target_os = "linux")]
+mod reports;
+#[cfg(target_os = "linux")]
 mod shim;
 mod trace_files;
 #[cfg(target_os = "linux")]
@@ -53,6 +55,8 @@ const ALL: &[(&str, Benchmark)] = &[
     ("trace-open", trace_window::measure),
     #[cfg(target_os = "linux")]
     ("recorder", recorder::measure),
+    #[cfg(target_os = "linux")]
+    ("reports", reports::measure),
     #[cfg(target_os = "linux")]
     ("tray", tray::measure),
     ("viewer", viewer::measure),

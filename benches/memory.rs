@@ -31,7 +31,7 @@ impl fmt::Display for Memory {
     }
 }
 
-fn mebibytes(rollup: &str, field: &str) -> f64 {
+pub fn mebibytes(rollup: &str, field: &str) -> f64 {
     let value = rollup.lines().find_map(|line| line.strip_prefix(field)).expect(field);
     let kibibytes: f64 = value.trim_end_matches("kB").trim().parse().expect("a number");
     kibibytes / 1024.0

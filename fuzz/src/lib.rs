@@ -2,6 +2,7 @@
 //!
 //! Each program in `fuzz_targets` hands libFuzzer's input to one [`Target`].
 
+pub mod reports;
 pub mod targets;
 
 use std::fs;

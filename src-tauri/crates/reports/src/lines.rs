@@ -20,13 +20,6 @@ impl LineSplitter {
         self.keep(bytes);
     }
 
-    /// Calls `read` with a last line that has no line break.
-    pub fn finish(&mut self, mut read: impl FnMut(&str)) {
-        if !self.partial.is_empty() {
-            self.flush(&mut read);
-        }
-    }
-
     fn keep(&mut self, bytes: &[u8]) {
         let room = MAX_LINE_BYTES - self.partial.len();
         self.partial.extend_from_slice(&bytes[..bytes.len().min(room)]);

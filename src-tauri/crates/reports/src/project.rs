@@ -1,6 +1,10 @@
-//! Takes the place of the project's folder out of paths and ids.
+//! The project's folder: what lies in it, and how its place is kept out of paths and ids.
 
 use std::path::{Path, PathBuf};
+
+use walkdir::{DirEntry, WalkDir};
+
+const MAX_MANIFEST_DEPTH: usize = 6;
 
 pub struct Project {
     /// The folder, with links resolved.
@@ -25,6 +29,34 @@ impl Project {
         }
         spellings.sort_by_key(|spelling| std::cmp::Reverse(spelling.len()));
         Self { root, spellings }
+    }
+
+    /// Lists the regular files, without following links or entering the folders passed over.
+    pub fn files(
+        &self,
+        max_depth: usize,
+        is_passed_over: impl Fn(&str) -> bool,
+    ) -> impl Iterator<Item = DirEntry> {
+        let is_entered = move |entry: &DirEntry| {
+            let is_folder = entry.depth() > 0 && entry.file_type().is_dir();
+            !(is_folder && is_passed_over(&entry.file_name().to_string_lossy()))
+        };
+        let entries =
+            WalkDir::new(&self.root).max_depth(max_depth).into_iter().filter_entry(is_entered);
+        entries.flatten().filter(|entry| entry.file_type().is_file())
+    }
+
+    /// Lists the project's own files of this name.
+    pub fn manifests(&self, name: &str) -> impl Iterator<Item = PathBuf> {
+        let foreign = ["fixtures", "node_modules", "site-packages", "target", "testdata", "vendor"];
+        let is_passed_over =
+            move |folder: &str| folder.starts_with('.') || foreign.contains(&folder);
+        let files = self.files(MAX_MANIFEST_DEPTH, is_passed_over);
+        files.filter(move |entry| entry.file_name() == name).map(DirEntry::into_path)
+    }
+
+    pub fn has_manifest(&self, name: &str) -> bool {
+        self.root.join(name).exists() || self.manifests(name).next().is_some()
     }
 
     /// Gives a path from the project's folder, with `/`, unless it lies outside.

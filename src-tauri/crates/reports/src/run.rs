@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::collections::btree_map::Entry;
 
-use crate::limits::{Budget, MAX_FILE_BYTES, MAX_KEPT_BYTES, MAX_TESTS};
+use crate::limits::{Budget, MAX_FILE_BYTES, MAX_KEPT_BYTES, MAX_TESTS, MAX_XML_PIECE_BYTES};
 use crate::project::Project;
 use crate::{Report, TestResult, TestResults, TestStatus};
 
@@ -24,6 +24,24 @@ pub enum Runner {
 }
 
 impl Runner {
+    pub const ALL: [Self; 11] = [
+        Self::Pytest,
+        Self::Unittest,
+        Self::Node,
+        Self::Jest,
+        Self::Vitest,
+        Self::Mocha,
+        Self::Cargo,
+        Self::Nextest,
+        Self::Go,
+        Self::Junit,
+        Self::Tap,
+    ];
+
+    pub fn is_in_node(self) -> bool {
+        matches!(self, Self::Node | Self::Jest | Self::Vitest | Self::Mocha)
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Pytest => "pytest",
@@ -95,15 +113,19 @@ impl Run {
         Self { runner, ending: Ending::CutOff, tests, unnamed: Counts::default(), load_errors }
     }
 
+    pub fn too_large(runner: Runner) -> Self {
+        Self { ending: Ending::TooLarge, ..Self::new(runner) }
+    }
+
     pub fn add_test(&mut self, budget: &mut Budget, id: String, result: TestResult) {
         let file_bytes = result.file.as_ref().map_or(0, String::len);
-        if budget.admit(id.len() + result.name.len() + file_bytes) {
+        if budget.admit_test(id.len() + result.name.len() + file_bytes) {
             self.tests.push((id, result));
         }
     }
 
     pub fn add_load_error(&mut self, budget: &mut Budget, name: String) {
-        if budget.admit(name.len()) {
+        if budget.admit_text(name.len()) {
             self.load_errors.push(name);
         }
     }
@@ -186,9 +208,10 @@ fn insert_numbered(
 
 fn too_large(runner: Runner) -> Report {
     Report::Unusable(format!(
-        "{} is past the limit of {MAX_TESTS} tests, {} MiB of names or {} GiB of files.",
+        "{} is past a limit: {MAX_TESTS} tests, {} MiB of names, {} GiB of files, or {} MiB for one text in XML.",
         runner.report(),
         MAX_KEPT_BYTES >> 20,
         MAX_FILE_BYTES >> 30,
+        MAX_XML_PIECE_BYTES >> 20,
     ))
 }

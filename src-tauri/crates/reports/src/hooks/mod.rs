@@ -11,19 +11,23 @@ use std::{fs, io};
 
 use tempfile::TempDir;
 
+use crate::command::CheckCommand;
 use crate::project::Project;
-pub use records::RecordedRun;
+pub use records::{Place, RecordedRun};
 
 /// Names the folder for records. A hook hides it while its runner works, so that a runner which a
 /// test starts records nothing.
 const RECORDS_VARIABLE: &str = "PERIGEE_TEST_RECORDS";
 
-const FILES: [(&str, &str); 5] = [
-    ("python/sitecustomize.py", include_str!("python/sitecustomize.py")),
+const FILES: [(&str, &str); 8] = [
+    ("node/jest.cjs", include_str!("node/jest.cjs")),
+    ("node/mocha.cjs", include_str!("node/mocha.cjs")),
+    ("node/node-test.cjs", include_str!("node/node-test.cjs")),
     ("node/preload.cjs", include_str!("node/preload.cjs")),
     ("node/recording.cjs", include_str!("node/recording.cjs")),
-    ("node/node-test.cjs", include_str!("node/node-test.cjs")),
+    ("node/vitest.cjs", include_str!("node/vitest.cjs")),
     ("python/recorders.py", include_str!("python/recorders.py")),
+    ("python/sitecustomize.py", include_str!("python/sitecustomize.py")),
 ];
 
 pub struct Hooks {
@@ -48,6 +52,7 @@ impl Hooks {
 
     pub fn variables(
         &self,
+        command: &CheckCommand,
         inherited: &dyn Fn(&str) -> Option<OsString>,
     ) -> Vec<(String, OsString)> {
         let mut variables = vec![(RECORDS_VARIABLE.to_owned(), self.path("records").into())];
@@ -61,7 +66,9 @@ impl Hooks {
             variables.push(("PYTHONPATH".to_owned(), paths));
         }
 
-        if let Some(preload) = self.path("node").join("preload.cjs").to_str() {
+        if let Some(preload) = self.path("node").join("preload.cjs").to_str()
+            && !command.confines_node()
+        {
             let mut options = inherited("NODE_OPTIONS").unwrap_or_default();
             if !options.is_empty() {
                 options.push(" ");
@@ -77,7 +84,8 @@ impl Hooks {
         records::read_folder(&self.path("records"), project)
     }
 
-    fn path(&self, name: &str) -> PathBuf {
+    /// Gives a path in the private folder.
+    pub fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }
 }

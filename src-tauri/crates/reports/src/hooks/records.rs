@@ -20,7 +20,9 @@ enum Record {
     Begin {
         runner: Runner,
         directory: String,
-        under_cargo: bool,
+
+        /// The folder of the package whose program or test started the runner.
+        cargo_package: Option<String>,
     },
     /// The file of the tests that follow.
     File(Option<String>),
@@ -32,8 +34,14 @@ enum Record {
 
 pub struct RecordedRun {
     pub run: Run,
-    /// Whether it ran below Cargo or outside the project, as a runner that a test starts does.
-    pub may_be_nested: bool,
+    pub place: Place,
+}
+
+/// Where a runner ran. Tests in Rust or Go hide no hook from the runners that they start.
+pub enum Place {
+    Project,
+    Elsewhere,
+    BelowCargo,
 }
 
 pub fn read_folder(folder: &Path, project: &Project) -> Vec<RecordedRun> {
@@ -53,7 +61,7 @@ pub fn read_folder(folder: &Path, project: &Project) -> Vec<RecordedRun> {
         };
         if reader.is_spent() || paths.len() > MAX_TESTS {
             recorded.run.ending = Ending::TooLarge;
-            return vec![RecordedRun { may_be_nested: false, ..recorded }];
+            return vec![RecordedRun { place: Place::Project, ..recorded }];
         }
         runs.push(recorded);
     }
@@ -71,7 +79,7 @@ impl RecordReader<'_> {
     fn read_run(&mut self, file: File) -> Option<RecordedRun> {
         let mut file = BufReader::new(file);
         let mut line = Vec::new();
-        let Record::Begin { runner, directory, under_cargo } = self.next(&mut file, &mut line)?
+        let Record::Begin { runner, directory, cargo_package } = self.next(&mut file, &mut line)?
         else {
             return None;
         };
@@ -105,8 +113,14 @@ impl RecordReader<'_> {
                 }
             }
         }
-        let may_be_nested = under_cargo || self.project.relative(&directory).is_none();
-        Some(RecordedRun { run, may_be_nested })
+        let place = match self.project.relative(&directory) {
+            _ if cargo_package.is_some_and(|folder| self.project.relative(&folder).is_some()) => {
+                Place::BelowCargo
+            }
+            Some(_) => Place::Project,
+            None => Place::Elsewhere,
+        };
+        Some(RecordedRun { run, place })
     }
 
     fn next(&mut self, file: &mut impl BufRead, line: &mut Vec<u8>) -> Option<Record> {

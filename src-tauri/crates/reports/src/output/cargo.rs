@@ -1,95 +1,123 @@
 //! Reads `cargo test`. Cargo names each binary on stderr, and the binary reports on stdout.
 
-use std::collections::HashSet;
-
+use super::cargo_targets::{Target, Workspace};
+use super::libtest::BinaryReport;
+use crate::command::CheckCommand;
 use crate::limits::Budget;
-use crate::run::{Counts, Ending, Run, Runner};
-use crate::{TestResult, TestStatus};
+use crate::project::Project;
+use crate::run::{Ending, Run, Runner};
+
+/// What Cargo says before it starts a binary.
+enum Heading {
+    Binary(Target),
+    DocTests,
+}
 
 #[derive(Default)]
 pub struct CargoReader {
-    is_asked_for: bool,
-    targets: Vec<String>,
-    runs: Vec<Run>,
-    open: Option<(u64, Run)>,
-    failures: HashSet<String>,
-    load_errors: Vec<String>,
+    headings: Vec<Heading>,
+    reports: Vec<BinaryReport>,
+    broken_packages: Vec<String>,
 }
 
 impl CargoReader {
-    pub fn new(is_asked_for: bool) -> Self {
-        Self { is_asked_for, ..Self::default() }
+    pub fn is_open(&self) -> bool {
+        self.reports.last().is_some_and(BinaryReport::is_open)
     }
 
     pub fn read(&mut self, line: &str, budget: &mut Budget) {
-        if let Some(target) = target_of(line) {
-            self.targets.push(target);
+        if let Some(report) = self.reports.last_mut().filter(|report| report.is_open()) {
+            report.read(line, budget);
+        } else if let Some(report) = BinaryReport::begun_by(line) {
+            budget.admit_text(size_of::<BinaryReport>());
+            self.reports.push(report);
+        } else if let Some(heading) = heading_of(line) {
+            budget.admit_text(line.len());
+            self.headings.push(heading);
         } else if let Some(rest) = line.strip_prefix("error: could not compile `") {
-            self.load_errors.push(rest.split('`').next().unwrap_or_default().to_owned());
-        } else if let Some((announced, run)) = &mut self.open {
-            if let Some(totals) = totals_of(line).filter(|totals| totals.total() == *announced) {
-                for (id, test) in &mut run.tests {
-                    if self.failures.contains(id) {
-                        test.status = TestStatus::Failed;
-                    }
+            budget.admit_text(line.len());
+            self.broken_packages.push(rest.split('`').next().unwrap_or_default().to_owned());
+        }
+    }
+}
+
+/// Joins what was read from the two streams.
+///
+/// A package that does not compile is a load error only if the command runs tests. Otherwise
+/// `cargo build` would have a report while it fails, and none once it passes.
+pub fn runs(readers: [CargoReader; 2], command: &CheckCommand, project: &Project) -> Vec<Run> {
+    let [mut all, stderr] = readers;
+    all.headings.extend(stderr.headings);
+    all.reports.extend(stderr.reports);
+    all.broken_packages.extend(stderr.broken_packages);
+
+    if !all.reports.is_empty() && !all.headings.is_empty() {
+        let mut workspace = Workspace::read(command, project);
+        for heading in &mut all.headings {
+            if let Heading::Binary(target) = heading {
+                workspace.locate(target);
+            }
+        }
+        // A binary with a harness of its own may print a report like the usual one, or none.
+        let pairs = pair(&all.headings, &all.reports, true)
+            .or_else(|| pair(&all.headings, &all.reports, false));
+        for (target, index) in pairs.unwrap_or_default() {
+            for (id, test) in &mut all.reports[index].run.tests {
+                if target.is_located && !id.contains("::") {
+                    test.file = Some(target.source.clone());
                 }
-                run.reconcile(totals);
-                run.ending = Ending::Whole;
-                self.runs.extend(self.open.take().map(|(_, run)| run));
-                self.failures.clear();
-            } else if let Some((id, rest)) =
-                line.strip_prefix("test ").and_then(|rest| rest.split_once(" ..."))
-            {
-                let id = id.trim_end_matches(" - should panic");
-                let is_skipped = rest.starts_with(" ignored");
-                let status = if is_skipped { TestStatus::Skipped } else { TestStatus::Passed };
-                let name = id.rsplit("::").next().unwrap_or(id).to_owned();
-                run.add_test(budget, id.to_owned(), TestResult { status, name, file: None });
-            } else if line == "failures:" {
-                self.failures.clear();
-            } else if let Some(id) = line.strip_prefix("    ") {
-                self.failures.insert(id.to_owned());
-            }
-        } else if let Some(announced) = announced_by(line) {
-            self.open = Some((announced, Run::new(Runner::Cargo)));
-        }
-    }
-
-    pub fn finish(mut self) -> Vec<Run> {
-        for (run, target) in self.runs.iter_mut().zip(&self.targets) {
-            for (id, _) in &mut run.tests {
-                *id = format!("{target} {id}");
+                *id = format!("{} ({}) {id}", target.name, target.source);
             }
         }
-        self.runs.extend(self.open.map(|(_, run)| run));
-        if self.is_asked_for && !self.load_errors.is_empty() {
-            let load_errors = self.load_errors;
-            self.runs.push(Run { load_errors, ending: Ending::Whole, ..Run::new(Runner::Cargo) });
-        }
-        self.runs
     }
+    let mut runs: Vec<_> = all.reports.into_iter().map(|report| report.run).collect();
+    let named_runner = [Runner::Nextest, Runner::Cargo].into_iter().find(|it| command.names(*it));
+    if let Some(runner) = named_runner
+        && !all.broken_packages.is_empty()
+    {
+        let load_errors = all.broken_packages;
+        runs.push(Run { load_errors, ending: Ending::Whole, ..Run::new(runner) });
+    }
+    runs
 }
 
-fn target_of(line: &str) -> Option<String> {
-    if let Some(name) = line.strip_prefix("   Doc-tests ") {
-        return Some(format!("{name} (doc)"));
+/// Finds the place of each binary's report, if the headings and the reports agree.
+fn pair<'a>(
+    headings: &'a [Heading],
+    reports: &[BinaryReport],
+    own_harnesses_report: bool,
+) -> Option<Vec<(&'a Target, usize)>> {
+    let last_binary = headings.iter().rposition(|it| matches!(it, Heading::Binary(_)))?;
+    let may_be_docs = |report: &BinaryReport| report.has_doc_tests || report.announced == 0;
+    let mut pairs = Vec::new();
+    let mut next = 0;
+    for (position, heading) in headings.iter().enumerate() {
+        match heading {
+            Heading::Binary(target) if target.has_own_harness && !own_harnesses_report => {}
+            Heading::Binary(target) => {
+                // Doc tests have two reports when only some of them can be merged.
+                while reports.get(next)?.has_doc_tests {
+                    next += 1;
+                }
+                pairs.push((target, next));
+                next += 1;
+            }
+            Heading::DocTests if reports.get(next).is_some_and(may_be_docs) => next += 1,
+            // With `-- -q`, doc tests are not named.
+            Heading::DocTests if position > last_binary && next < reports.len() => next += 1,
+            Heading::DocTests => return None,
+        }
     }
-    let (source, binary) = line.strip_prefix("     Running ")?.split_once(" (")?;
+    if reports[next..].iter().all(may_be_docs) { Some(pairs) } else { None }
+}
+
+fn heading_of(line: &str) -> Option<Heading> {
+    if line.starts_with("   Doc-tests ") {
+        return Some(Heading::DocTests);
+    }
+    let (source, binary) =
+        line.strip_prefix("     Running ")?.strip_suffix(')')?.split_once(" (")?;
     let name = binary.rsplit(['/', '\\']).next()?.rsplit_once('-')?.0;
-    Some(format!("{name} ({})", source.trim_start_matches("unittests ")))
-}
-
-fn announced_by(line: &str) -> Option<u64> {
-    let (number, noun) = line.strip_prefix("running ")?.split_once(' ')?;
-    if matches!(noun, "test" | "tests") { number.parse().ok() } else { None }
-}
-
-fn totals_of(line: &str) -> Option<Counts> {
-    let mut fields = line.strip_prefix("test result: ")?.split_once(". ")?.1.split("; ");
-    let mut number = |noun: &str| fields.next()?.strip_suffix(noun)?.parse().ok();
-    Some(Counts {
-        passed: number(" passed")?,
-        failed: number(" failed")?,
-        skipped: number(" ignored")?,
-    })
+    let source = source.trim_start_matches("unittests ").replace('\\', "/");
+    Some(Heading::Binary(Target::new(name, source)))
 }

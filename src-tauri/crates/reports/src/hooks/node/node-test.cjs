@@ -10,7 +10,7 @@
  * @property {unknown} [skip]
  * @property {unknown} [todo]
  * @property {unknown} [expectFailure]
- * @property {{ type?: string, error?: { failureType?: string } }} [details]
+ * @property {{ type?: string }} [details]
  */
 
 /** @typedef {{ titles: string[], status: import("./recording.cjs").Status }} Result */
@@ -52,9 +52,7 @@ class Listener {
       for (const child of children) child.status = "skipped";
     }
     if (event.details?.type !== "suite" && event.name !== file) {
-      // A test with subtests has assertions of its own, and fails here only by those.
-      const failedItself = hasFailed && event.details?.error?.failureType !== "subtestsFailed";
-      const status = isSkipped ? "skipped" : failedItself ? "failed" : "passed";
+      const status = isSkipped ? "skipped" : hasFailed ? "failed" : "passed";
       this.results.push({ file, titles, status });
     } else if (hasFailed && !isSkipped && !children.some((child) => child.status === "failed")) {
       for (const child of children) {
@@ -75,28 +73,32 @@ class Listener {
   }
 }
 
-function watch() {
-  const isChild = process.env.NODE_TEST_CONTEXT?.startsWith("child") ?? false;
-  const runsAllFiles = /test-isolation[= ]none/.test(process.execArgv.join(" "));
-  if (!isChild && !(runsAllFiles && process.execArgv.includes("--test"))) return;
+/** @param {"child" | "script" | "runner"} role What this process is to the tests. */
+function watch(role) {
   const recording = require("./recording.cjs").Recording.begin("node");
   if (!recording) return;
-  const listener = new Listener(recording, isChild ? process.argv[1] : undefined);
+  const listener = new Listener(recording, role === "runner" ? undefined : process.argv[1]);
 
   /** @type {{ emit(this: object, type: unknown, ...values: unknown[]): boolean }} */
   const readable = require("stream").Readable.prototype;
   /** @type {typeof readable} */
   const emitter = require("events").EventEmitter.prototype;
-  /** The file's own stream of events, as a test may start others. @type {object | undefined} */
-  let events;
+  /** The file's own stream of events is the first. A test may start others. @type {Set<object>} */
+  const streams = new Set();
   readable.emit = function (type, ...values) {
     if (typeof type === "string" && type.startsWith("test:")) {
-      if (!events && this.constructor.name === "TestsStream") events = { stream: this }.stream;
-      if (events === this) listener.hear(type, /** @type {TestEvent} */ (values[0]));
+      if (streams.size === 0 && this.constructor.name === "TestsStream") streams.add(this);
+      if (streams.has(this)) listener.hear(type, /** @type {TestEvent} */ (values[0]));
     }
     return emitter.emit.call(this, type, ...values);
   };
-  process.on("exit", (code) => listener.exit(Number(process.exitCode ?? code)));
+  process.on("exit", (code) => {
+    if (role === "child" || listener.isWhole) {
+      listener.exit(Number(process.exitCode ?? code));
+    } else if (streams.size === 0) {
+      recording.discard();
+    }
+  });
 }
 
 module.exports = { watch };

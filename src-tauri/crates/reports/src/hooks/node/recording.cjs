@@ -2,18 +2,19 @@
 "use strict";
 
 // Taken now, since tests may replace them.
-const { openSync, writeSync, closeSync } = require("fs");
+const { openSync, writeSync, closeSync, unlinkSync } = require("fs");
 const { stringify } = JSON;
-const { join } = require("path");
+const path = require("path");
 
 const MAX_TITLE = 4096;
+const OUR_OPTION = / ?--require ("[^"]*perigee-tests-[^"]*"|\S*perigee-tests-\S*)/;
 
 /** @typedef {"passed" | "failed" | "skipped"} Status */
 
 /** Shortens text, and replaces halves of surrogate pairs. @param {string} text */
 const clean = (text) => Buffer.from(String(text).slice(0, MAX_TITLE)).toString();
 
-/** One run. While it lasts, runners that its tests start find no folder to record in. */
+/** One run. While it lasts, its tests and the runners that they start see no hook. */
 class Recording {
   /** @param {string} runner @param {string} folder */
   constructor(runner, folder) {
@@ -25,11 +26,15 @@ class Recording {
     this.hasFailures = false;
     this.hasEnded = false;
     const name = `${String(Date.now() * 1000).padStart(17, "0")}-${process.pid}`;
-    this.descriptor = openSync(join(folder, name), "wx");
-    const underCargo = "CARGO_MANIFEST_DIR" in process.env;
-    const begin = { runner, directory: process.cwd(), under_cargo: underCargo };
+    this.path = path.join(folder, name);
+    this.descriptor = openSync(this.path, "wx");
+    const cargoPackage = process.env.CARGO_MANIFEST_DIR ?? null;
+    const begin = { runner, directory: process.cwd(), cargo_package: cargoPackage };
     writeSync(this.descriptor, `${stringify({ begin })}\n`);
     delete process.env.PERIGEE_TEST_RECORDS;
+    this.nodeOptions = process.env.NODE_OPTIONS ?? "";
+    process.env.NODE_OPTIONS = this.nodeOptions.replace(OUR_OPTION, "");
+    if (!process.env.NODE_OPTIONS) delete process.env.NODE_OPTIONS;
   }
 
   /** Begins a recording, unless this runner was started by a test. @param {string} runner */
@@ -68,6 +73,7 @@ class Recording {
     if (this.hasEnded) return;
     this.hasEnded = true;
     process.env.PERIGEE_TEST_RECORDS = this.folder;
+    process.env.NODE_OPTIONS = this.nodeOptions;
     try {
       const lines = [...this.records, "end"].map((record) => `${stringify(record)}\n`);
       writeSync(this.descriptor, lines.join(""));
@@ -76,6 +82,34 @@ class Recording {
       // Perigee finds the record cut off, and says so.
     }
   }
+
+  /** Leaves no record, for a runner that never came to its tests. */
+  discard() {
+    if (this.hasEnded) return;
+    this.end();
+    try {
+      unlinkSync(this.path);
+    } catch {
+      // Perigee finds a run without tests.
+    }
+  }
 }
 
-module.exports = { Recording };
+/**
+ * Lets `replace` choose what each `require` gives, and returns a function that ends this.
+ * @param {(request: string, loaded: unknown, parent: string) => unknown} replace
+ */
+function interceptRequire(replace) {
+  /** @typedef {(request: string, parent?: { filename?: string }, ...rest: unknown[]) => unknown} Load */
+  const loader = /** @type {{ _load: Load }} */ (/** @type {unknown} */ (require("module")));
+  const load = loader._load;
+  /** @type {Load} */
+  const interceptedLoad = (request, parent, ...rest) =>
+    replace(request, load.call(loader, request, parent, ...rest), parent?.filename ?? "");
+  loader._load = interceptedLoad;
+  return () => {
+    if (loader._load === interceptedLoad) loader._load = load;
+  };
+}
+
+module.exports = { Recording, interceptRequire };

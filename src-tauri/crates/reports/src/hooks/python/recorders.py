@@ -7,6 +7,7 @@ import time
 from _json import encode_basestring_ascii
 
 VARIABLE = "PERIGEE_TEST_RECORDS"
+FOLDER = os.path.dirname(__file__)
 MAX_TITLE = 4096
 WEIGHTS = {None: 0, "passed": 1, "skipped": 2, "failed": 3}
 
@@ -17,7 +18,7 @@ def quote(text):
 
 
 class Recording:
-    """One run. While it lasts, runners that its tests start find no folder to record in."""
+    """One run. While it lasts, its tests and the runners that they start see no hook."""
 
     def __init__(self, runner):
         self.folder = os.environ[VARIABLE]
@@ -27,11 +28,17 @@ class Recording:
         self.tests = {}
         self.load_errors = []
         self.is_whole = False
-        begin = '{{"begin":{{"runner":"{}","directory":{},"under_cargo":{}}}}}\n'
-        under_cargo = "true" if "CARGO_MANIFEST_DIR" in os.environ else "false"
+        begin = '{{"begin":{{"runner":"{}","directory":{},"cargo_package":{}}}}}\n'
+        package = os.environ.get("CARGO_MANIFEST_DIR")
         with open(self.path, "x") as file:
-            file.write(begin.format(runner, quote(os.getcwd()), under_cargo))
+            file.write(
+                begin.format(runner, quote(os.getcwd()), quote(package) if package else "null")
+            )
         del os.environ[VARIABLE]
+        self.python_path = os.environ.pop("PYTHONPATH", "")
+        own_paths = [path for path in self.python_path.split(os.pathsep) if path != FOLDER]
+        if any(own_paths):
+            os.environ["PYTHONPATH"] = os.pathsep.join(own_paths)
 
     @classmethod
     def begin(cls, runner):
@@ -52,6 +59,8 @@ class Recording:
         if os.getpid() != self.process:
             return
         os.environ[VARIABLE] = self.folder
+        if self.python_path:
+            os.environ["PYTHONPATH"] = self.python_path
         if self.is_whole:
             try:
                 with open(self.path, "a") as file:
@@ -231,8 +240,22 @@ def patch_unittest(module):
     module.TextTestRunner.run = recorded_run
 
 
+def patch_tox(module):
+    """Lets the hook through tox, which gives its commands only the variables that it knows."""
+    chosen_variables = module.ToxEnv.environment_variables.fget
+
+    def with_hook(environment):
+        variables = chosen_variables(environment)
+        if VARIABLE in os.environ:
+            variables[VARIABLE] = os.environ[VARIABLE]
+            paths = variables.get("PYTHONPATH")
+            if FOLDER not in (paths or "").split(os.pathsep):
+                variables["PYTHONPATH"] = FOLDER + os.pathsep + paths if paths else FOLDER
+        return variables
+
+    module.ToxEnv.environment_variables = property(with_hook)
+
+
 def patch(module):
-    if module.__name__ == "_pytest.main":
-        patch_pytest(module)
-    else:
-        patch_unittest(module)
+    patches = {"_pytest": patch_pytest, "unittest": patch_unittest, "tox": patch_tox}
+    patches[module.__name__.partition(".")[0]](module)

@@ -7,7 +7,7 @@ import os
 import sys
 
 FOLDER = os.path.dirname(os.path.abspath(__file__))
-RUNNER_MODULES = ("_pytest.main", "unittest.runner")
+RUNNER_MODULES = ("_pytest.main", "unittest.runner", "tox.tox_env.api")
 
 
 class RunnerFinder:
@@ -20,7 +20,7 @@ class RunnerFinder:
             spec = finder.find_spec(name, path, target) if hasattr(finder, "find_spec") else None
             if spec is not None:
                 if hasattr(spec.loader, "exec_module"):
-                    spec.loader = PatchingLoader(spec.loader)
+                    spec.loader = PatchingLoader(spec.loader)  # type: ignore[assignment]
                 return spec
         return None
 
@@ -46,6 +46,7 @@ class PatchingLoader:
 def load_recorders():
     path = os.path.join(FOLDER, "recorders.py")
     module = type(sys)("_perigee_recorders")
+    module.__file__ = path
     with open(path, "rb") as source:
         exec(compile(source.read(), path, "exec"), module.__dict__)
     sys.modules[module.__name__] = module
