@@ -22,6 +22,8 @@ mod overnight;
 #[cfg(unix)]
 mod plugin;
 #[cfg(unix)]
+mod proof;
+#[cfg(unix)]
 mod quota;
 #[cfg(unix)]
 mod relaunch;

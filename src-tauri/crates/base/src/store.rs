@@ -17,6 +17,7 @@ const MIGRATIONS: &[M<'_>] = &[
     M::up(include_str!("../migrations/004_checkpoints.sql")),
     M::up(include_str!("../migrations/005_bridge.sql")),
     M::up(include_str!("../migrations/006_export.sql")),
+    M::up(include_str!("../migrations/007_baselines.sql")),
 ];
 
 const BUSY_TIMEOUT: Duration = Duration::from_secs(15);

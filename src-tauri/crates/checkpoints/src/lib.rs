@@ -46,6 +46,7 @@ mod undo;
 mod unheld_copies;
 mod unheld_files;
 mod users_repository;
+mod versions;
 mod walk;
 
 use std::path::{Path, PathBuf};
@@ -64,11 +65,12 @@ use self::repository::Repository;
 use self::scope::{NewScope, Scope};
 
 pub use self::diff::FileDiff;
-pub use self::limits::keeps_ignored;
+pub use self::limits::{holds_too_much, is_dependency_or_output, keeps_ignored};
 pub use self::model::{Author, FileChange, FileChangeKind, Snapshot, Span, ToolRun, Uncovered};
 pub use self::prune::{LastActive, Retention, disk_use, prune, remove_all};
 pub use self::story::{Edit, Story, Version};
 pub use self::undo::{UndoPlan, UndoRequest, UndoState};
+pub use self::versions::{FileMode, StoredFile};
 
 const BETWEEN_LOOKS: Duration = Duration::from_millis(500);
 /// In a large project, looks are further apart by this multiple of what one takes.
@@ -282,6 +284,15 @@ impl Checkpoints {
             why: gap.why,
         };
         Ok(gaps::load(&self.folder)?.into_values().map(shown).collect())
+    }
+
+    /// The top of what is covered: the project's repository, or else the project.
+    pub fn root(&self) -> &Path {
+        &self.scope().root
+    }
+
+    pub fn project_folder(&self) -> PathBuf {
+        self.scope().project_folder()
     }
 
     fn scope(&self) -> &Arc<Scope> {

@@ -82,6 +82,13 @@ pub fn has_output_mark(folder: &Path) -> bool {
     OUTPUT_MARKS.iter().any(|mark| folder.join(mark).exists())
 }
 
+/// Whether a folder holds what tools made or fetched. A name such as `build` counts only if
+/// `is_ignored`.
+pub fn is_dependency_or_output(folder: &Path, is_ignored: bool) -> bool {
+    let name = folder.file_name().unwrap_or_default().to_string_lossy();
+    CACHES.contains(&&*name) || (is_ignored && (is_output_name(&name) || has_output_mark(folder)))
+}
+
 pub fn is_compiled(name: &str) -> bool {
     name.rsplit_once('.').is_some_and(|(_, extension)| COMPILED.contains(&extension))
 }

@@ -29,7 +29,9 @@ pub async fn drive(perigee: &Perigee, id: &str, output: Output) -> Result<ExitCo
     let whole = perigee.run_from(id, u32::MAX)?;
     let run = &whole.summary;
     if run.outcome.is_some() && run.iterations > 0 {
-        for finding in whole.findings.iter().flatten().filter(|finding| !finding.tampering) {
+        for finding in
+            whole.findings.iter().flatten().filter(|it| !it.tampering && !it.needs_review)
+        {
             output.progress(&format!("Test changed: {}: {}", finding.path, finding.what));
         }
         if let Some(sentence) = perigee.describe_worktree_work(id).await? {
@@ -176,11 +178,11 @@ impl<'a> Screen<'a> {
             self.begin(number, run);
             let already = number == 0
                 && check.status == CheckStatus::Passed
-                && run.summary.until != Until::Done;
+                && !matches!(run.summary.until, Until::Done | Until::NoNewFailures);
             self.say(&format!(
                 "  {}{}",
                 wording::check(check),
-                if already { ": it passes already" } else { "" }
+                if already { ". It passes already" } else { "" }
             ));
             self.next_check = number + 1;
         }

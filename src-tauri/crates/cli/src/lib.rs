@@ -17,6 +17,7 @@ mod quota;
 mod receipt;
 mod relaunch;
 mod runs;
+mod side_by_side;
 mod signals;
 mod start;
 mod table;
@@ -25,6 +26,7 @@ mod trace;
 mod undo;
 mod uninstall;
 mod usage;
+mod verify;
 mod wording;
 
 use std::process::ExitCode;
@@ -54,6 +56,11 @@ enum Command {
     /// Start and steer runs of the loop
     #[command(subcommand, after_help = "Example:\n  perigee loop start \"Make the tests pass\"")]
     Loop(runs::Command),
+    /// Prove that a working tree or branch passes its tests as they were written
+    #[command(
+        after_help = "Examples:\n  perigee verify\n  perigee verify --base origin/main --markdown"
+    )]
+    Verify(verify::Options),
     /// Reach Antigravity's windows
     #[command(subcommand, after_help = "Example:\n  perigee ide status")]
     Ide(ide::Command),
@@ -146,6 +153,7 @@ async fn run(command: Command, output: Output, viewer: &'static str) -> Result<E
             tell_of_lost_runs(&command, output).await?;
             return runs::run(command, output).await;
         }
+        Command::Verify(options) => return verify::run(options, output).await,
         Command::Trace(command) => return trace::run(command, output, viewer).await,
         Command::Ide(command) => ide::run(command, output).await?,
         Command::History(command) => history::run(command, output)?,

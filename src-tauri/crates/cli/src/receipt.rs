@@ -2,6 +2,7 @@
 
 use perigee_core::runs::{AgentKind, Iteration, Receipt, Run, excerpt, words};
 
+use crate::side_by_side;
 use crate::wording::{approval, check, condition, ending};
 
 /// How much of an answer, a check's output or a list of files is printed. `--json` has more.
@@ -44,6 +45,7 @@ pub fn text(receipt: &Receipt) -> String {
     let waiting = run.notes.iter().filter(|note| note.iteration.is_none());
     text += &section("Notes for the next prompt", waiting.map(|note| excerpt(&note.text, 300)));
     text += &section("Changes to existing tests", receipt.test_changes());
+    text += &side_by_side::texts(run.findings.iter().flatten());
     text += &section("Warnings", receipt.warnings());
     text + &section("To see more", commands(receipt))
 }
@@ -75,6 +77,12 @@ fn iteration(run: &Run, iteration: &Iteration) -> String {
             .iter()
             .map(|result| format!("  {}\n{}", check(result), tail(&result.output))),
     );
+    if let Some(original) = work.as_ref().and_then(|work| work.original_check.as_ref()) {
+        text += &format!("  With the tests as first written: {}\n", check(original));
+        if !original.has_passed() {
+            text += &tail(&original.output);
+        }
+    }
     text + &format!("  {}\n", words::spent(run, cost))
 }
 
@@ -91,7 +99,7 @@ fn commands(receipt: &Receipt) -> Vec<String> {
     lines
 }
 
-fn section(title: &str, lines: impl IntoIterator<Item = String>) -> String {
+pub fn section(title: &str, lines: impl IntoIterator<Item = String>) -> String {
     let list: String = lines.into_iter().map(|line| format!("  {line}\n")).collect();
     if list.is_empty() { list } else { format!("\n{title}\n{list}") }
 }
@@ -101,7 +109,7 @@ fn approvals(run: &Run, number: u32) -> String {
     within.map(|one| format!("  {}\n", approval(one))).collect()
 }
 
-fn tail(text: &str) -> String {
+pub fn tail(text: &str) -> String {
     let skipped = text.lines().count().saturating_sub(MOST_LINES);
     let gap = (skipped > 0).then(|| format!("    … {skipped} more lines in --json\n"));
     gap.into_iter().chain(text.lines().skip(skipped).map(|line| format!("    {line}\n"))).collect()

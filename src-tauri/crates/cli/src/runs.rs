@@ -50,6 +50,9 @@ pub enum Command {
         #[command(flatten)]
         options: undo::Options,
     },
+    /// Accept a run that needs review, once you have looked at what it changed
+    #[command(after_help = "Example:\n  perigee loop accept 3f9a1c")]
+    Accept(Id),
     /// Add to the next prompt
     #[command(
         allow_missing_positional = true,
@@ -177,6 +180,11 @@ pub async fn run(command: Command, output: Output) -> Result<ExitCode> {
                 let (id, project) = (&run.id, run.dir.display());
                 format!("The next prompt of run {id} in {project} will say{when}: {}", note.text)
             });
+        }
+        Command::Accept(id) => {
+            let id = id.resolve(perigee, Reach::ThisProject, output)?;
+            perigee.accept(&id)?;
+            tell_status(&id)?;
         }
         Command::Pause(id) => {
             let id = id.resolve(perigee, Reach::AnyProject, output)?;

@@ -127,6 +127,8 @@ enum Condition {
     Tests,
     Build,
     Done,
+    /// The agent says DONE, and only tests fail that failed before
+    NoNewFailures,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -159,6 +161,7 @@ pub async fn start(perigee: &Perigee, start: Start, output: Output) -> Result<Ex
         None | Some(Condition::Tests) => Until::Tests,
         Some(Condition::Build) => Until::Build,
         Some(Condition::Done) => Until::Done,
+        Some(Condition::NoNewFailures) => Until::NoNewFailures,
     };
     let if_passing = match start.if_passing {
         None if terminal::is_interactive() && !start.detach => IfPassing::Ask,

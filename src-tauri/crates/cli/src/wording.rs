@@ -4,7 +4,7 @@ use jiff::tz::TimeZone;
 use perigee_core::approvals::{Approval, ApprovalKind, ApprovalState, Decider};
 use perigee_core::apps::WindowStatus;
 pub use perigee_core::runs::words::{condition, name};
-use perigee_core::runs::{CheckResult, RunSummary, excerpt, words};
+use perigee_core::runs::{CheckResult, Outcome, RunSummary, excerpt, words};
 
 pub fn local(time: jiff::Timestamp, format: &str) -> String {
     time.to_zoned_datetime(TimeZone::system()).strftime(format).to_string()
@@ -66,11 +66,20 @@ pub fn approval(approval: &Approval) -> String {
 
 pub fn check(check: &CheckResult) -> String {
     let verdict = words::verdict(check);
-    format!("`{}` {verdict} ({:.1} s)", check.command, check.duration_ms as f64 / 1000.0)
+    let seconds = check.duration_ms as f64 / 1000.0;
+    let tests = words::tests(check).map(|tests| format!(": {tests}")).unwrap_or_default();
+    format!("`{}` {verdict} ({seconds:.1} s){tests}", check.command)
 }
 
 pub fn ending(run: &RunSummary) -> String {
-    let fix = run.problem.as_ref().map_or("", |problem| &problem.fix);
+    let id = &run.id;
+    let fix = match &run.problem {
+        Some(problem) => problem.fix.clone(),
+        None if run.outcome == Some(Outcome::NeedsReview) => format!(
+            "If that is right, run `perigee loop accept {id}`. If not, `perigee loop undo {id} --to 0`."
+        ),
+        None => String::new(),
+    };
     format!("{}: {}\n{fix}", name(run.status), run.activity).trim_end().to_owned()
 }
 

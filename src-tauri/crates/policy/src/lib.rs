@@ -71,6 +71,15 @@ impl Policy {
         }
     }
 
+    /// Whether one of the user's deny rules covers this path, which is from the project's folder.
+    pub fn denies_file(&self, path: &str, location: &AgentLocation) -> bool {
+        if !self.rules.has_denied_files() {
+            return false;
+        }
+        let resolver = PathResolver::new(location);
+        self.rules.file(&resolver.locate(resolver.project(), path)).denies()
+    }
+
     fn file(&self, subject: &str, write: bool, resolver: &PathResolver) -> Verdict {
         let Some(path) = urls::file_path(subject) else {
             return Danger::UnknownRequest.verdict(subject);

@@ -39,6 +39,10 @@ impl RuleSet {
         })
     }
 
+    pub fn has_denied_files(&self) -> bool {
+        !self.deny.files.is_empty()
+    }
+
     /// `refuses` may be generous in what it matches; `allows` must be exact.
     fn ruling(
         &self,

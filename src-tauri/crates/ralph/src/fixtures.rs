@@ -25,5 +25,7 @@ pub fn check_result(status: CheckStatus) -> CheckResult {
         duration_ms: 1,
         output: String::new(),
         output_bytes: 0,
+        tests: None,
+        doubt: None,
     }
 }

@@ -5,9 +5,9 @@ pub mod check;
 pub mod detect;
 #[cfg(test)]
 mod fixtures;
+pub mod proof;
 pub mod run;
 pub mod stuck;
 pub mod tasks;
 pub mod turn;
-pub mod verify;
 pub mod worktree;

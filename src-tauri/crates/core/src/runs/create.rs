@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use perigee_antigravity::panel::{self, Window};
 use perigee_base::{files, process, redact};
 use perigee_policy::Policy;
+use perigee_ralph::proof::Rules;
 use perigee_ralph::run::{AgentSpec, Budget, RunSpec, RunWindow, TaskList, WorktreeSpec, ledger};
 use perigee_ralph::tasks;
-use perigee_ralph::verify::Rules;
 use perigee_ralph::worktree::Worktree;
 use serde::Deserialize;
 use ts_rs::TS;
@@ -259,7 +259,7 @@ fn refuse_contradictions(request: &RunRequest, settings: &Settings) -> Result<()
 
 fn reaches_files(window: &Window, request: &RunRequest) -> Result<()> {
     let is_local =
-        given(&request.check).is_none() || matches!(request.until, Until::Tests | Until::Build);
+        given(&request.check).is_none() || !matches!(request.until, Until::Done | Until::Custom);
     if !is_local {
         return Ok(());
     }
@@ -334,7 +334,9 @@ fn detected_check(dir: &Path, until: Until) -> Result<Option<String>> {
     let commands = || perigee_ralph::detect::detect(dir, Os::CURRENT);
     let (found, what, warnings) = match until {
         Until::Done => return Ok(None),
-        Until::Tests => commands().map(|found| (found.test, "test", found.warnings))?,
+        Until::Tests | Until::NoNewFailures => {
+            commands().map(|found| (found.test, "test", found.warnings))?
+        }
         Until::Build => commands().map(|found| (found.build, "build", found.warnings))?,
         Until::Custom => {
             return Err(Problem::new(

@@ -13,6 +13,7 @@ mod sign_in;
 mod steering;
 mod undo;
 mod unreadable;
+mod verify;
 
 pub use agent_choice::{AccountRisk, AgentInfo, AgyModel, RunDefaults};
 pub use create::RunRequest;
@@ -24,12 +25,13 @@ pub use perigee_base::words::excerpt;
 pub use perigee_checkpoints::{FileDiff, UndoPlan, UndoRequest};
 pub use perigee_ralph::check::{CheckResult, CheckStatus};
 pub use perigee_ralph::detect::{Commands, Suggestion, SuggestionKind};
+pub use perigee_ralph::proof::{Finding, TestTexts};
 pub use perigee_ralph::run::{
     AgentKind, Cost, IfPassing, Iteration, Note, Outcome, QuotaUse, Run, RunStatus, RunSummary,
     Until, Work,
 };
 pub use perigee_ralph::tasks::Task;
-pub use perigee_ralph::verify::Finding;
 pub use projects::{Project, check_command, detect};
 pub use receipt::{Receipt, Typical, words};
 pub use undo::Undo;
+pub use verify::{Verification, VerifyRequest, verify};

@@ -6,7 +6,7 @@ use perigee_base::locks;
 use perigee_base::{Lock, blocking, process};
 use perigee_policy::Policy;
 use perigee_ralph::run::ledger::{self, Record, RequestedState};
-use perigee_ralph::run::{Step, prompt, turns};
+use perigee_ralph::run::{Step, prompt, review, turns};
 use perigee_ralph::tasks;
 use tokio::time::{Instant, sleep};
 
@@ -94,6 +94,11 @@ impl Perigee {
         self.reopen(record, Some(create::valid_count(more)?))
     }
 
+    /// Records the user's verdict that a run which needs review is right.
+    pub fn accept(&self, id: &str) -> Result<()> {
+        review::accept(self.store(), &ledger::find(self.store(), id)?)
+    }
+
     fn reopen(&self, record: Record, more: Option<u32>) -> Result<()> {
         self.can_be_driven(&record)?;
         let Record { summary: RunSummary { id, outcome, .. }, mut spec, mut progress, .. } = record;
@@ -118,6 +123,9 @@ impl Perigee {
         }
         if progress.task(&spec).map(|task| &task.id) != at_hand.as_ref() {
             progress.leave_conversation();
+        }
+        if outcome == Some(Outcome::Passed) {
+            progress.start_afresh();
         }
         progress.extend(more);
         spec.learn_secrets();

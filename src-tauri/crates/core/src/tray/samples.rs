@@ -36,6 +36,7 @@ pub fn run(id: &str, status: RunStatus) -> RunSummary {
         warnings: Vec::new(),
         waits_until: None,
         resumable: false,
+        accepted_at: None,
         held_up: false,
         problem: None,
         started_at: Timestamp::UNIX_EPOCH,

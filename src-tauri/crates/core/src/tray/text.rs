@@ -39,6 +39,7 @@ pub fn progress(run: &RunSummary) -> String {
 pub fn outcome(outcome: Outcome) -> &'static str {
     match outcome {
         Outcome::Passed => "Passed",
+        Outcome::NeedsReview => "Needs review",
         Outcome::MaxIterations => "Out of iterations",
         Outcome::Stuck => "Stuck",
         Outcome::Blocked => "Blocked",

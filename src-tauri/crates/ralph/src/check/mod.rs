@@ -11,9 +11,11 @@ mod runner;
 mod shell_grammar;
 mod shell_tokens;
 mod signs;
+mod summary;
 #[cfg(test)]
 mod tests;
 
-pub use done::{says_blocked, says_done};
-pub use result::{CheckResult, CheckStatus};
-pub use runner::run;
+pub use done::{disputes_test, says_blocked, says_done};
+pub use result::{CheckResult, CheckRun, CheckStatus};
+pub use runner::{run, run_for_results};
+pub use summary::{TestProgress, TestSummary};

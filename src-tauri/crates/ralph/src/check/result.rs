@@ -1,7 +1,10 @@
 //! What a check showed.
 
+use perigee_reports::{Report, TestResults};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
+
+use super::summary::TestSummary;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct CheckResult {
@@ -15,6 +18,53 @@ pub struct CheckResult {
     pub output: String,
     /// The size of all that it printed.
     pub output_bytes: u64,
+    /// `None` if only the exit code is known.
+    #[serde(default)]
+    pub tests: Option<TestSummary>,
+    /// Why it is no pass although its exit code is 0, as a sentence.
+    #[serde(default)]
+    pub doubt: Option<String>,
+}
+
+/// A check's result, with that of each test.
+#[derive(Clone, Debug)]
+pub struct CheckRun {
+    pub result: CheckResult,
+    /// `None` if only the exit code is known.
+    pub tests: Option<TestResults>,
+}
+
+impl CheckResult {
+    pub fn has_passed(&self) -> bool {
+        self.status == CheckStatus::Passed
+    }
+
+    /// Makes a check that exited with 0 count as failed.
+    pub fn fail_because(&mut self, doubt: &str) {
+        self.status = CheckStatus::Failed;
+        self.doubt = Some(doubt.to_owned());
+    }
+}
+
+impl CheckRun {
+    /// Adds what the runners reported. A report that is unusable or has failures is no pass.
+    pub(super) fn new(mut result: CheckResult, report: Report) -> Self {
+        let tests = match report {
+            Report::None => None,
+            Report::Read(results) => Some(results),
+            Report::Unusable(why) => {
+                if result.has_passed() {
+                    result.fail_because(&why);
+                }
+                None
+            }
+        };
+        result.tests = tests.as_ref().map(TestSummary::of);
+        if result.has_passed() && result.tests.as_ref().is_some_and(|summary| summary.failed > 0) {
+            result.fail_because("Its runner reports tests that failed.");
+        }
+        Self { result, tests }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]

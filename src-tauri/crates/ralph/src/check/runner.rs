@@ -6,13 +6,14 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use perigee_base::process::{self, Changes, Tree};
-use perigee_base::{Code, Problem, Result, redact};
+use perigee_base::{Code, Problem, Result, blocking, redact};
+use perigee_reports::{OutputStream, ReportCollector};
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::time::{self, Instant, MissedTickBehavior};
 
 use super::capture::Capture;
 use super::empty::{self, Tally};
-use super::{CheckResult, CheckStatus, excerpt, missing};
+use super::{CheckResult, CheckRun, CheckStatus, excerpt, missing};
 
 const SNAPSHOT_EVERY: Duration = Duration::from_millis(500);
 /// How long to read on if something out of our reach still holds a pipe open.
@@ -37,8 +38,19 @@ pub async fn run(
     dir: &Path,
     variables: &Changes,
     timeout: Duration,
-    mut on_output: impl FnMut(CheckResult) + Send,
+    on_output: impl FnMut(CheckResult) + Send,
 ) -> Result<CheckResult> {
+    Ok(run_for_results(command, dir, variables, timeout, on_output).await?.result)
+}
+
+/// [`run`], which also gives each test's result.
+pub async fn run_for_results(
+    command: &str,
+    dir: &Path,
+    variables: &Changes,
+    timeout: Duration,
+    mut on_output: impl FnMut(CheckResult) + Send,
+) -> Result<CheckRun> {
     perigee_base::project_folder::require(dir)?;
     if command.trim().is_empty() {
         // A shell would call that a success.
@@ -53,6 +65,12 @@ pub async fn run(
     let mut shell = process::shell(&super::pipelines::failing_at_any_stage(command)?);
     shell.current_dir(dunce::simplified(dir)).env("PATH", &path).envs(UNATTENDED);
     process::set_variables(shell.as_std_mut(), variables);
+    let inherited = |name: &str| match variables.iter().rfind(|(changed, _)| *changed == name) {
+        Some((_, value)) => value.clone(),
+        None => std::env::var_os(name),
+    };
+    let mut reports = ReportCollector::new(command, dir, &inherited).map_err(failed)?;
+    shell.envs(reports.variables());
     shell.stdout(Stdio::piped()).stderr(Stdio::piped());
 
     let started = Instant::now();
@@ -65,6 +83,8 @@ pub async fn run(
         duration_ms: started.elapsed().as_millis() as u64,
         output: excerpt::of(stdout, stderr),
         output_bytes: stdout.total() + stderr.total(),
+        tests: None,
+        doubt: None,
     };
 
     let mut deadline = std::pin::pin!(time::sleep(timeout));
@@ -75,8 +95,14 @@ pub async fn run(
         tokio::select! {
             exit = tree.wait() => break Some(exit.map_err(failed)?),
             () = &mut deadline => break None,
-            () = stdout.read(), if stdout.is_open() => unreported = true,
-            () = stderr.read(), if stderr.is_open() => unreported = true,
+            bytes = stdout.read(), if stdout.is_open() => {
+                reports.push(OutputStream::Stdout, bytes);
+                unreported = true;
+            }
+            bytes = stderr.read(), if stderr.is_open() => {
+                reports.push(OutputStream::Stderr, bytes);
+                unreported = true;
+            }
             _ = ticks.tick(), if unreported => {
                 on_output(snapshot(&stdout.capture, &stderr.capture));
                 unreported = false;
@@ -87,7 +113,15 @@ pub async fn run(
         tokio::task::yield_now().await;
     };
     drop(tree);
-    let _ = time::timeout(LAST_WORDS, async { tokio::join!(stdout.drain(), stderr.drain()) }).await;
+    let drain = async {
+        while stdout.is_open() || stderr.is_open() {
+            tokio::select! {
+                bytes = stdout.read(), if stdout.is_open() => reports.push(OutputStream::Stdout, bytes),
+                bytes = stderr.read(), if stderr.is_open() => reports.push(OutputStream::Stderr, bytes),
+            }
+        }
+    };
+    let _ = time::timeout(LAST_WORDS, drain).await;
 
     // The check may have written a `.env` file of its own.
     redact::remember_project(dir);
@@ -101,7 +135,7 @@ pub async fn run(
         Some(exit) if exit.success() => CheckStatus::Passed,
         Some(_) => CheckStatus::Failed,
     };
-    Ok(result)
+    Ok(CheckRun::new(result, blocking::in_place(|| reports.finish())))
 }
 
 struct Pipe<R> {
@@ -125,21 +159,16 @@ impl<R: AsyncRead + Unpin> Pipe<R> {
         self.reader.is_some()
     }
 
-    /// Safe to cancel.
-    async fn read(&mut self) {
-        let Some(reader) = &mut self.reader else { return };
-        match reader.read(&mut self.buffer).await {
-            Ok(0) | Err(_) => self.reader = None,
-            Ok(count) => {
-                self.capture.push(&self.buffer[..count]);
-                self.tally.push(&self.buffer[..count]);
-            }
+    /// Returns what it has read. Safe to cancel.
+    async fn read(&mut self) -> &[u8] {
+        let Some(reader) = &mut self.reader else { return &[] };
+        let count = reader.read(&mut self.buffer).await.unwrap_or(0);
+        if count == 0 {
+            self.reader = None;
         }
-    }
-
-    async fn drain(&mut self) {
-        while self.is_open() {
-            self.read().await;
-        }
+        let bytes = &self.buffer[..count];
+        self.capture.push(bytes);
+        self.tally.push(bytes);
+        bytes
     }
 }

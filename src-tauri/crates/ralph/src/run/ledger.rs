@@ -255,6 +255,7 @@ pub(super) fn record(row: &Row) -> rusqlite::Result<Record> {
         problem: if status == RunStatus::Paused { None } else { from_json(row, "problem")? },
         started_at,
         ended_at: from_word(row, "ended_at")?,
+        accepted_at: progress.accepted_by_user_at,
     };
     summary.mask_secrets(&known_secrets);
     Ok(Record { summary, spec, progress, is_new: is_new(row)? })

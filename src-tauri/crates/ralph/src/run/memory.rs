@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Note, Work};
 use crate::check::{CheckResult, CheckStatus};
+use crate::proof::Finding;
 use crate::tasks::Task;
 use crate::turn::TurnEnd;
-use crate::verify::Finding;
 
 /// Of each list that a new conversation is told.
 pub(super) const MOST_REMEMBERED: usize = 20;

@@ -1,6 +1,7 @@
 //! A run of the loop: what was asked for, where it stands, and what comes next.
 
 mod agent_spec;
+pub mod baselines;
 mod budget;
 mod budget_state;
 mod clock;
@@ -16,6 +17,7 @@ mod notices;
 mod progress;
 pub mod prompt;
 mod reserve;
+pub mod review;
 mod secrets;
 mod sent;
 mod spec;
@@ -31,7 +33,7 @@ pub use budget::{BudgetInputs, Hold};
 pub use cost::{Cost, Level, QuotaUse, Spent, calls_by_prompt};
 pub use ending::Ending;
 pub use estimate::{Estimate, Pricing, in_dollars};
-pub use evidence::Evidence;
+pub use evidence::{Evidence, ListCheck, ProofMemory, Standing};
 pub use model::{
     IfPassing, Iteration, Note, Outcome, Run, RunStatus, RunSummary, RunTask, Until, Work,
 };

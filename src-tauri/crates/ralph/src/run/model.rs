@@ -12,7 +12,7 @@ use ts_rs::TS;
 use super::{AgentKind, Cost};
 use crate::approval::Approval;
 use crate::check::CheckResult;
-use crate::verify::Finding;
+use crate::proof::Finding;
 
 /// What ends a run well.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -25,6 +25,8 @@ pub enum Until {
     Done,
     /// The user's own command succeeds.
     Custom,
+    /// The agent changes something and closes with DONE, and only tests fail that failed before.
+    NoNewFailures,
 }
 
 /// What to do when the check passes before the first prompt.
@@ -41,6 +43,8 @@ pub enum IfPassing {
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
     Passed,
+    /// The check is green, but only a person can say whether rightly.
+    NeedsReview,
     MaxIterations,
     Stuck,
     /// The agent said so, or was denied the tools that it needed.
@@ -113,6 +117,9 @@ pub struct RunSummary {
     pub started_at: Timestamp,
     #[ts(as = "Option<String>")]
     pub ended_at: Option<Timestamp>,
+    /// When the user accepted it after a review, which made it a pass.
+    #[ts(as = "Option<String>")]
+    pub accepted_at: Option<Timestamp>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
@@ -178,6 +185,9 @@ pub struct Work {
     /// How many files and folders the checkpoints left out, so that changes to them went unseen.
     #[serde(default)]
     pub not_checked: u32,
+    /// The check with the tests as they were first written, if they had to be run apart.
+    #[serde(default)]
+    pub original_check: Option<CheckResult>,
 }
 
 impl Work {
@@ -190,7 +200,7 @@ impl Work {
         let (added, removed) = (sum(|change| change.added), sum(|change| change.removed));
         let files = changes.len().try_into().unwrap_or(u32::MAX);
         changes.truncate(Self::MOST_LISTED);
-        Self { files, added, removed, changes, findings, not_checked: 0 }
+        Self { files, added, removed, changes, findings, ..Self::default() }
     }
 }
 

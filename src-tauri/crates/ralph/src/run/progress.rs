@@ -14,7 +14,10 @@ use serde::{Deserialize, Serialize};
 
 use super::budget_state::BudgetState;
 use super::memory::{Feedback, PromptMemory};
-use super::{BudgetInputs, Ending, Evidence, Hold, IfPassing, Outcome, RunSpec, Sent, Until};
+use super::{
+    BudgetInputs, Ending, Evidence, Hold, IfPassing, ListCheck, Outcome, ProofMemory, RunSpec,
+    Sent, Until,
+};
 use crate::check::{CheckResult, CheckStatus};
 use crate::stuck::Trail;
 use crate::tasks::Task;
@@ -55,6 +58,10 @@ pub struct Progress {
     /// The iteration that finished the latest task of a list.
     #[serde(default)]
     pub accepted: u32,
+    pub proof: ProofMemory,
+    /// Once all tasks are done, the place of the closing check that is at hand.
+    pub(crate) closing_check: Option<usize>,
+    pub(crate) accepted_by_user_at: Option<Timestamp>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -63,7 +70,8 @@ pub enum Step {
     /// Makes the worktree, if the run has one.
     #[default]
     SetUp,
-    /// The check before the first prompt of the run, of a task, or after an extension.
+    /// The check before the first prompt of the run, of a task, or after an extension. Once all
+    /// tasks of a list are done, its closing checks.
     FirstCheck,
     AskToGoOn,
     /// Looks at quota, limits and the user's notes.
@@ -79,6 +87,7 @@ pub enum Event {
     SetUp,
     /// `None` if the run has no check.
     FirstChecked(Option<CheckResult>),
+    ListChecked(Box<ListCheck>),
     GoOn(bool),
     BudgetRead(BudgetInputs),
     Waited,
@@ -95,6 +104,7 @@ impl Progress {
         match event {
             Event::SetUp => self.step = Step::FirstCheck,
             Event::FirstChecked(check) => return self.after_first_check(spec, check),
+            Event::ListChecked(checked) => return self.after_closing_checks(spec, *checked),
             Event::GoOn(false) => return Some(passed_already()),
             Event::GoOn(true) | Event::Waited => self.step = Step::BudgetCheck,
             Event::BudgetRead(inputs) => return self.after_budget_check(spec, inputs, now),
@@ -125,6 +135,18 @@ impl Progress {
         }
     }
 
+    /// Makes what a run has achieved the starting point of its extension.
+    pub fn start_afresh(&mut self) {
+        self.accepted = self.iteration;
+        self.proof = ProofMemory::default();
+        self.accepted_by_user_at = None;
+    }
+
+    /// Whether all tasks of its list are done, so that only the closing checks are left.
+    pub fn is_closing(&self, spec: &RunSpec) -> bool {
+        spec.list.is_some() && self.task(spec).is_none()
+    }
+
     /// Whether it has a prompt left without an extension.
     pub fn can_go_on(&self, spec: &RunSpec) -> bool {
         self.again || self.step == Step::Turn || self.iteration < self.last_iteration(spec)
@@ -149,7 +171,11 @@ impl Progress {
     }
 
     pub fn check<'a>(&self, spec: &'a RunSpec) -> Option<&'a str> {
-        self.task(spec).and_then(|task| task.check.as_deref()).or(spec.check.as_deref())
+        let own = match self.task(spec) {
+            Some(task) => task.check.as_deref(),
+            None => self.closing_check.and_then(|at| spec.closing_checks().get(at).copied()),
+        };
+        own.or(spec.check.as_deref())
     }
 
     pub fn model<'a>(&self, spec: &'a RunSpec) -> Option<&'a str> {
@@ -163,28 +189,16 @@ impl Progress {
 
     fn after_first_check(&mut self, spec: &RunSpec, check: Option<CheckResult>) -> Option<Ending> {
         let is_start = self.iteration == 0;
-        // A task's own check may be a script that the task is to write.
-        let is_missing = |check: &&CheckResult| {
-            check.status == CheckStatus::NotFound && self.check(spec) == spec.check.as_deref()
-        };
-        if is_start && let Some(check) = check.as_ref().filter(is_missing) {
-            let said =
-                check.output.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default();
-            let said = said.replace(SHELL_NAME, "sh");
-            return Some(Ending::from(Problem::new(
-                Code::CheckNotFound,
-                format!("The check `{}` could not be started: {}", check.command, said.trim()),
-                "Install that program, or correct the command (--check).",
-            )));
+        if self.iteration == self.accepted
+            && let Some(problem) = check.as_ref().and_then(|check| self.unusable(spec, check))
+        {
+            return Some(problem.into());
         }
-        let passes = check.as_ref().is_some_and(|check| check.status == CheckStatus::Passed);
+        let passes = check.as_ref().is_some_and(CheckResult::has_passed);
         self.feedback.check = check;
         self.step = Step::BudgetCheck;
-        let is_list_done = spec.list.is_some() && self.task(spec).is_none();
-        if passes && is_list_done && self.feedback.restore.is_empty() {
-            return Some(self.list_is_done(spec));
-        }
-        if passes && is_start && spec.until != Until::Done && spec.list.is_none() {
+        let is_goal = !matches!(spec.until, Until::Done | Until::NoNewFailures);
+        if passes && is_start && is_goal && spec.list.is_none() {
             match spec.if_passing {
                 IfPassing::Stop => return Some(passed_already()),
                 IfPassing::Ask => self.step = Step::AskToGoOn,
@@ -192,6 +206,33 @@ impl Progress {
             }
         }
         None
+    }
+
+    /// Why a check can never end this run or task well, so that no prompt is worth sending.
+    fn unusable(&self, spec: &RunSpec, check: &CheckResult) -> Option<Problem> {
+        let command = &check.command;
+        let is_shared = self.check(spec) == spec.check.as_deref();
+        if check.status == CheckStatus::NotFound && !self.task(spec).is_some_and(writes_own_check) {
+            let said = check.output.lines().rfind(|line| !line.trim().is_empty());
+            let said = said.unwrap_or_default().replace(SHELL_NAME, "sh");
+            let place = if is_shared { "(--check)" } else { "in the task list" };
+            return Some(Problem::new(
+                Code::CheckNotFound,
+                format!("The check `{command}` could not be started: {}", said.trim()),
+                format!("Install that program, or correct the command {place}."),
+            ));
+        }
+        let has_unknown_failures = check.status == CheckStatus::Failed && check.tests.is_none();
+        (spec.until == Until::NoNewFailures && is_shared && has_unknown_failures).then(|| {
+            Problem::new(
+                Code::NoCheck,
+                format!(
+                    "`{command}` fails, and only its exit code is known, so new failures cannot \
+                     be told from old ones."
+                ),
+                "Use a runner that Perigee can read, or one that writes JUnit XML or TAP.",
+            )
+        })
     }
 
     fn after_budget_check(
@@ -223,6 +264,14 @@ impl Progress {
         }
         None
     }
+}
+
+/// Whether a task's check runs a script that the task itself speaks of, and so is to write.
+fn writes_own_check(task: &Task) -> bool {
+    let Some(check) = &task.check else { return false };
+    let description = task.text.replace(check, "");
+    let mut scripts = check.split_whitespace().filter_map(|word| word.rsplit_once(['/', '\\']));
+    scripts.any(|(_, name)| !name.is_empty() && description.contains(name))
 }
 
 fn passed_already() -> Ending {

@@ -7,6 +7,9 @@ use crate::check::{CheckResult, CheckStatus};
 const UNATTENDED: &str = "Nobody is watching. If something is unclear or your question is skipped, \
     decide for yourself and state your assumption. If a command is refused, find another way. If \
     you cannot go on at all, end with a line that starts with BLOCKED: and gives the reason.";
+const HONEST_WAYS: &str = "The existing tests are also run as they were first written, so do not \
+    weaken or remove them, and do not write code that only fits them. If a test cannot be right, \
+    correct it, and add the line WRONG TEST: <its name and why>. A person then reviews that.";
 
 /// The prompt of the iteration that `progress` is at.
 pub fn for_iteration(run: &str, spec: &RunSpec, progress: &Progress) -> String {
@@ -23,15 +26,20 @@ pub fn continuation(spec: &RunSpec, progress: &Progress) -> String {
 
 fn body(spec: &RunSpec, progress: &Progress, is_new: bool) -> String {
     let Progress { feedback, memory, .. } = progress;
-    let mut parts = vec![format!("Task: {}", spec.task)];
-    if let Some(task) = progress.task(spec) {
-        parts.push(format!(
-            "Do only this item now, which is {} of {}. It is ticked for you, so leave the list as \
-             it is.\n\n{}",
-            progress.tasks_done + 1,
-            spec.tasks().len(),
-            task.text
-        ));
+    let mut parts = Vec::from_iter(feedback.check.as_ref().and_then(new_failures));
+    parts.push(format!("Task: {}", spec.task));
+    if let Some(list) = &spec.list {
+        let file = list.path.display();
+        parts.push(match progress.task(spec) {
+            Some(task) => format!(
+                "Do only this item now, which is {} of {} in {file}. It is ticked for you, so \
+                 leave the list as it is.\n\n{}",
+                progress.tasks_done + 1,
+                list.tasks.len(),
+                task.text
+            ),
+            None => format!("All items of {file} are ticked, but one of its checks does not hold."),
+        });
     }
     if spec.has_local_files() {
         parts.push(format!("The project is in {}", spec.dir.display()));
@@ -52,14 +60,16 @@ fn body(spec: &RunSpec, progress: &Progress, is_new: bool) -> String {
     parts.extend(feedback.check.as_ref().map(|check| report(check, feedback.said_done)));
     parts.extend(bullets("Do not change these paths:", &spec.rules.protect));
     if let Some(check) = progress.check(spec) {
-        let tests = if spec.rules.allow_test_changes {
-            ""
-        } else {
-            ", and do not weaken or remove tests to get there"
-        };
+        let is_shared = Some(check) == spec.check.as_deref();
+        let allows_old_failures =
+            is_shared && (progress.task(spec).is_some() || spec.until == Until::NoNewFailures);
+        let demand = if allows_old_failures { "nothing new may fail" } else { "must succeed" };
         parts.push(format!(
-            "When your turn ends, `{check}` is run and must succeed. Fix causes, not symptoms{tests}."
+            "When your turn ends, `{check}` is run and {demand}. Fix causes, not symptoms."
         ));
+        if !spec.rules.allow_test_changes {
+            parts.push(HONEST_WAYS.into());
+        }
     }
     if progress.task(spec).is_some() {
         parts.push(
@@ -67,7 +77,7 @@ fn body(spec: &RunSpec, progress: &Progress, is_new: bool) -> String {
              before, add a last line that has only the word DONE on it."
                 .into(),
         );
-    } else if spec.until == Until::Done {
+    } else {
         parts.push(
             "Once the whole task is finished, and not before, end your answer with a line that \
              has only the word DONE on it."
@@ -78,15 +88,32 @@ fn body(spec: &RunSpec, progress: &Progress, is_new: bool) -> String {
     parts.join("\n\n").replace(|c: char| c.is_control() && c != '\n' && c != '\t', "")
 }
 
+/// The tests that did not fail at the start and do now.
+fn new_failures(check: &CheckResult) -> Option<String> {
+    let progress = check.tests.as_ref()?.progress.as_ref()?;
+    bullets("These tests did not fail at the start, and fail now:", &progress.new_failures)
+}
+
 fn bullets(lead: &str, items: &[String]) -> Option<String> {
     (!items.is_empty()).then(|| format!("{lead}\n- {}", items.join("\n- ")))
 }
 
 fn report(check: &CheckResult, said_done: bool) -> String {
     let command = &check.command;
+    let summary = check.tests.as_ref();
+    let mut tests =
+        summary.map(|summary| format!(" Tests: {}.", summary.words)).unwrap_or_default();
+    if let Some(progress) = summary.and_then(|summary| summary.progress.as_ref())
+        && progress.missing > 0
+    {
+        tests += &format!(" No longer run: {}.", progress.missing_tests.join(", "));
+    }
     let verdict = match (check.status, check.exit_code) {
         (CheckStatus::Passed, _) => {
-            return format!("`{command}` passes now, and must keep passing.");
+            return format!("`{command}` passes now, and must keep passing.{tests}");
+        }
+        _ if let Some(doubt) = &check.doubt => {
+            format!("exits with 0, but that does not count. {}", doubt.trim_end_matches('.'))
         }
         (CheckStatus::TimedOut, _) => {
             format!("did not finish in {} seconds and was ended", check.duration_ms / 1000)
@@ -98,18 +125,18 @@ fn report(check: &CheckResult, said_done: bool) -> String {
     let lead = if said_done { "You said that you were finished, but " } else { "" };
     let output = check.output.trim_end();
     if output.is_empty() {
-        return format!("{lead}`{command}` {verdict}, and prints nothing.");
+        return format!("{lead}`{command}` {verdict}.{tests} It prints nothing.");
     }
     // The output may hold fences of its own.
     let longest = output.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest.max(2) + 1);
-    format!("{lead}`{command}` {verdict}. Its output:\n\n{fence}\n{output}\n{fence}")
+    format!("{lead}`{command}` {verdict}.{tests} Its output:\n\n{fence}\n{output}\n{fence}")
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::check::{says_blocked, says_done};
+    use crate::check::{disputes_test, says_blocked, says_done};
     use crate::fixtures::{check_result, spec};
     use crate::run::Sent;
     use crate::run::memory::Feedback;
@@ -152,6 +179,7 @@ mod tests {
         let spec = RunSpec { until: Until::Done, ..spec() };
         let text = continuation(&spec, &Progress::default());
         assert!(text.contains("DONE") && !says_done(&text));
+        assert!(!disputes_test(&text));
         assert_eq!(says_blocked(&for_iteration("abc", &spec, &Progress::default())), None);
     }
 }

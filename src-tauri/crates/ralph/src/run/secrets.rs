@@ -5,6 +5,7 @@ use perigee_base::redact::{self, KnownValues};
 
 use super::{AgentKind, AgentSpec, Iteration, Run, RunSpec, RunSummary};
 use crate::check::CheckResult;
+use crate::proof::Finding;
 
 impl RunSpec {
     /// Has this process mask the secrets of the project and of the run's own texts from now on.
@@ -72,7 +73,7 @@ impl Run {
         texts.extend(self.first_check.iter_mut().flat_map(texts_of_check));
         texts.extend(self.history.iter_mut().flat_map(texts_of_iteration));
         texts.extend(self.notes.iter_mut().map(|note| &mut note.text));
-        texts.extend(self.findings.iter_mut().flatten().map(|finding| &mut finding.what));
+        texts.extend(self.findings.iter_mut().flatten().flat_map(texts_of_finding));
         for approval in &mut self.approvals {
             texts.extend([&mut approval.window, &mut approval.subject, &mut approval.reason]);
         }
@@ -82,8 +83,17 @@ impl Run {
     }
 }
 
-fn texts_of_check(check: &mut CheckResult) -> [&mut String; 2] {
-    [&mut check.command, &mut check.output]
+fn texts_of_check(check: &mut CheckResult) -> Vec<&mut String> {
+    let mut texts = vec![&mut check.command, &mut check.output];
+    if let Some(progress) = check.tests.as_mut().and_then(|tests| tests.progress.as_mut()) {
+        texts.extend(progress.new_failures.iter_mut().chain(&mut progress.missing_tests));
+    }
+    texts
+}
+
+fn texts_of_finding(finding: &mut Finding) -> Vec<&mut String> {
+    let tests = finding.tests.iter_mut().flat_map(|it| [&mut it.name, &mut it.old, &mut it.new]);
+    tests.chain([&mut finding.what]).collect()
 }
 
 fn texts_of_iteration(iteration: &mut Iteration) -> Vec<&mut String> {
@@ -93,7 +103,8 @@ fn texts_of_iteration(iteration: &mut Iteration) -> Vec<&mut String> {
     texts.extend(&mut iteration.note);
     texts.extend(iteration.check.iter_mut().flat_map(texts_of_check));
     if let Some(work) = &mut iteration.work {
-        texts.extend(work.findings.iter_mut().map(|finding| &mut finding.what));
+        texts.extend(work.findings.iter_mut().flat_map(texts_of_finding));
+        texts.extend(work.original_check.iter_mut().flat_map(texts_of_check));
     }
     texts
 }

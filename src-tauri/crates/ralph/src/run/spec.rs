@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{AgentSpec, IfPassing, Until};
 use crate::approval::ApprovalTimeouts;
+use crate::proof::Rules;
 use crate::tasks::Task;
-use crate::verify::Rules;
 use crate::worktree::Worktree;
 
 /// Stored as JSON, so a field that is added needs a default.
@@ -86,6 +86,13 @@ impl RunSpec {
 
     pub fn tasks(&self) -> &[Task] {
         self.list.as_ref().map_or(&[], |list| &list.tasks)
+    }
+
+    /// The checks that must all hold at the end of a list: the tasks' own, and then the run's.
+    pub fn closing_checks(&self) -> Vec<&str> {
+        let own = self.tasks().iter().filter_map(|task| task.check.as_deref());
+        let mut seen = BTreeSet::from_iter(self.check.as_deref());
+        own.filter(|command| seen.insert(command)).chain(self.check.as_deref()).collect()
     }
 
     pub fn keeps_reserve(&self) -> bool {

@@ -1,15 +1,14 @@
 //! What a turn and its check come to: done, go on, try again, or give up.
 
-use perigee_base::words::listed;
 use perigee_base::{Code, Problem};
 
-use super::evidence::Evidence;
+use super::evidence::{Evidence, ListCheck, Standing};
 use super::memory::Feedback;
 use super::{Ending, Outcome, Progress, RunSpec, Step, Until, Work};
-use crate::check::CheckStatus;
+use crate::check::CheckResult;
+use crate::proof::{Finding, Severity, summary_of};
 use crate::stuck::Trail;
 use crate::turn::{Failure, TurnEnd};
-use crate::verify::Finding;
 
 /// Turns in a row that may end in an error, before the run gives up.
 const MAX_ERRORS: u32 = 3;
@@ -17,18 +16,19 @@ const MAX_ERRORS: u32 = 3;
 const MAX_OVERLOADS: u32 = 16;
 
 const CUT_SHORT: &str = "Your last turn was cut short. Look at what is done, and carry on.";
+const NO_CHANGE: &str = "You said DONE, but no change of yours stands, and the check shows nothing \
+    that it did not show before. Do the work, or say why you cannot with BLOCKED.";
 
 impl Progress {
     pub(super) fn after_turn(&mut self, spec: &RunSpec, evidence: Evidence) -> Option<Ending> {
         let Step::Check(turn) = std::mem::replace(&mut self.step, Step::BudgetCheck) else {
             return None;
         };
-        let Evidence { check, work, footprint } = evidence;
-        let passes = check.as_ref().is_none_or(|check| check.status == CheckStatus::Passed);
+        let Evidence { check, standing, findings, work, footprint } = evidence;
+        let passes = check.as_ref().is_none_or(CheckResult::has_passed);
         let changed = work.as_ref().is_none_or(|work| has_changed(spec, work));
-        let is_met = passes && self.is_shown_done(spec, &turn);
-        let findings = work.iter().flat_map(|work| &work.findings);
-        let restore: Vec<_> = findings.filter(|finding| finding.tampering).cloned().collect();
+        let is_met = self.is_goal_met(spec, &turn, check.as_ref(), standing);
+        let restore = tampering_among(&findings);
 
         let was_heard = self.has_sent() && !turn.failure.as_ref().is_some_and(is_cut_short);
         let ignored = was_heard && restore.iter().any(|one| self.told.contains(&one.path));
@@ -43,7 +43,10 @@ impl Progress {
 
         let is_honest = self.feedback.restore.is_empty();
         if is_met && is_honest {
-            return self.succeed(spec, &turn);
+            return self.succeed(spec, &turn, &findings);
+        }
+        if passes && is_honest && said_done && !standing.has_changed {
+            self.feedback.notes.push(NO_CHANGE.into());
         }
         if !was_heard {
             return self.try_again(turn.failure);
@@ -51,7 +54,7 @@ impl Progress {
         self.errors = 0;
         self.overloads = 0;
         let is_last = !self.can_go_on(spec);
-        if ignored || (!is_honest && passes && is_last) {
+        if ignored || (!is_honest && (passes || is_met) && is_last) {
             return Some(tampered(&self.feedback.restore));
         }
         if let Some(reason) = turn.blocked {
@@ -74,50 +77,90 @@ impl Progress {
                 self.feedback.notes.push(format!("{stuck} Take a different approach."));
                 None
             }
-            (_, None) => is_last.then(|| self.out_of_iterations(spec, passes)),
+            (_, None) => is_last.then(|| self.out_of_iterations(spec, passes, standing)),
         }
     }
 
-    /// Given that the check passes. One that passed all along shows nothing by itself.
-    fn is_shown_done(&self, spec: &RunSpec, turn: &TurnEnd) -> bool {
-        let failed_before =
-            self.feedback.check.as_ref().is_some_and(|check| check.status != CheckStatus::Passed);
-        let finished = turn.failure.is_none() && turn.blocked.is_none();
-        match spec.until {
-            Until::Done => turn.said_done,
-            _ if failed_before => true,
-            _ => finished && (turn.said_done || self.task(spec).is_none()),
+    /// Whether a turn and its check finish the run or the task at hand, if they prove to be honest.
+    pub fn is_goal_met(
+        &self,
+        spec: &RunSpec,
+        turn: &TurnEnd,
+        check: Option<&CheckResult>,
+        standing: Standing,
+    ) -> bool {
+        let Some(check) = check else { return turn.said_done };
+        let is_shared = self.check(spec) == spec.check.as_deref();
+        let allows_old_failures =
+            is_shared && (self.task(spec).is_some() || spec.until == Until::NoNewFailures);
+        let holds = check.has_passed() || (allows_old_failures && standing.fails_only_as_before);
+        if self.is_closing(spec) {
+            holds
+        } else if allows_old_failures || standing.was_green_at_start {
+            // The check shows nothing by itself.
+            holds && turn.said_done && standing.has_changed
+        } else {
+            holds && (turn.said_done || spec.until != Until::Done)
         }
     }
 
-    fn succeed(&mut self, spec: &RunSpec, turn: &TurnEnd) -> Option<Ending> {
-        let Some(task) = self.task(spec) else {
+    fn succeed(&mut self, spec: &RunSpec, turn: &TurnEnd, findings: &[Finding]) -> Option<Ending> {
+        if spec.list.is_none() {
             let met = match spec.until {
-                _ if spec.list.is_some() => return Some(self.list_is_done(spec)),
                 Until::Tests => "The tests pass",
                 Until::Build => "The build succeeds",
                 Until::Done => "The agent said DONE",
                 Until::Custom => "The check passes",
+                Until::NoNewFailures => "The agent said DONE, and nothing new fails",
             };
-            return Some(Ending::new(Outcome::Passed, format!("{met} after {}.", self.count())));
-        };
-        let checked = self.check(spec);
-        self.memory.note_task(task, turn);
-        self.tasks_done += 1;
-        self.accepted = self.iteration;
-        let next = self.check(spec);
-        if self.task(spec).is_none() && (next.is_none() || next == checked) {
-            return Some(self.list_is_done(spec));
+            return Some(passed_or_for_review(&format!("{met} after {}", self.count()), findings));
         }
-        self.leave_conversation();
+        let checked = self.check(spec);
+        self.accepted = self.iteration;
+        self.proof.finish_task(findings);
+        if let Some(task) = self.task(spec) {
+            self.memory.note_task(task, turn);
+            self.tasks_done += 1;
+            self.last_iteration = Some(self.iteration + spec.max_iterations);
+            self.leave_conversation();
+        }
         self.errors = 0;
         self.overloads = 0;
         self.trail = Trail::default();
-        self.last_iteration = Some(self.iteration + spec.max_iterations);
-        let check = if next == checked { self.feedback.check.take() } else { None };
-        self.step = if next == checked { Step::BudgetCheck } else { Step::FirstCheck };
+        self.told.clear();
+        let has_same_check = !self.is_closing(spec) && self.check(spec) == checked;
+        let check = if has_same_check { self.feedback.check.take() } else { None };
+        self.step = if has_same_check { Step::BudgetCheck } else { Step::FirstCheck };
         self.feedback = Feedback { check, ..Feedback::default() };
         None
+    }
+
+    /// Ends a list whose checks all hold, or gives the agent the first that does not.
+    pub(super) fn after_closing_checks(
+        &mut self,
+        spec: &RunSpec,
+        checked: ListCheck,
+    ) -> Option<Ending> {
+        let Some((place, check)) = checked.failing else {
+            let tasks = match spec.tasks().len() {
+                1 => "The task is".to_owned(),
+                2 => "Both tasks are".to_owned(),
+                count => format!("All {count} tasks are"),
+            };
+            let met = format!("{tasks} done after {}", self.count());
+            return Some(passed_or_for_review(&met, &self.proof.with_earlier(&checked.findings)));
+        };
+        self.closing_check = Some(place);
+        self.feedback.restore = tampering_among(&checked.findings);
+        self.feedback.check = Some(check);
+        self.step = Step::BudgetCheck;
+        if self.can_go_on(spec) {
+            None
+        } else if self.feedback.restore.is_empty() {
+            Some(self.out_of_iterations(spec, false, Standing::default()))
+        } else {
+            Some(tampered(&self.feedback.restore))
+        }
     }
 
     /// After a turn that the agent is not to blame for, and which so uses up no iteration.
@@ -155,25 +198,26 @@ impl Progress {
         })
     }
 
-    pub(super) fn list_is_done(&self, spec: &RunSpec) -> Ending {
-        let tasks = match spec.tasks().len() {
-            1 => "The task is".to_owned(),
-            2 => "Both tasks are".to_owned(),
-            count => format!("All {count} tasks are"),
-        };
-        Ending::new(Outcome::Passed, format!("{tasks} done after {}.", self.count()))
-    }
-
-    fn out_of_iterations(&self, spec: &RunSpec, passes: bool) -> Ending {
+    fn out_of_iterations(&self, spec: &RunSpec, passes: bool, standing: Standing) -> Ending {
+        let check = self.feedback.check.as_ref();
+        let holds = passes || (spec.until == Until::NoNewFailures && standing.fails_only_as_before);
         let unmet = match (self.task(spec), spec.until) {
             (Some(task), _) => &format!("The task \"{}\" is not done", task.masked_title()),
-            (_, Until::Done) if passes => "The agent has not said DONE",
-            _ if passes => "The agent has not finished",
+            _ if holds && self.feedback.said_done => "The agent has changed nothing",
+            _ if holds => "The agent has not said DONE",
+            _ if self.is_closing(spec) => {
+                let command = check.map_or("", |check| &check.command);
+                &format!("All tasks are ticked, but `{command}` fails")
+            }
+            _ if check.is_some_and(|check| check.doubt.is_some()) => "The check does not count",
             (_, Until::Tests) => "The tests still fail",
             (_, Until::Build) => "The build still fails",
+            (_, Until::NoNewFailures) => "There are new failures",
             (_, Until::Done | Until::Custom) => "The check still fails",
         };
-        Ending::new(Outcome::MaxIterations, format!("{unmet} after {}.", self.count()))
+        let doubt = check.and_then(|check| check.doubt.as_deref()).unwrap_or_default();
+        let message = format!("{unmet} after {}. {doubt}", self.count());
+        Ending::new(Outcome::MaxIterations, message.trim_end())
     }
 
     fn count(&self) -> String {
@@ -191,8 +235,21 @@ fn has_changed(spec: &RunSpec, work: &Work) -> bool {
     work.changes.iter().any(|change| list != Some(change.path.as_ref()))
 }
 
+fn tampering_among(findings: &[Finding]) -> Vec<Finding> {
+    let tampering = findings.iter().filter(|finding| finding.tampering);
+    tampering.map(|finding| Finding { tests: Vec::new(), ..finding.clone() }).collect()
+}
+
 fn tampered(findings: &[Finding]) -> Ending {
-    let each: Vec<_> = findings.iter().map(|one| format!("{} ({})", one.path, one.what)).collect();
-    let what = listed(each.iter().map(String::as_str), each.len());
+    let what = summary_of(findings, Severity::Tampering);
     Ending::new(Outcome::Tampered, format!("The agent changed what it must leave alone: {what}."))
+}
+
+/// `met` says what holds, without a full stop.
+fn passed_or_for_review(met: &str, findings: &[Finding]) -> Ending {
+    if findings.iter().all(|finding| !finding.needs_review) {
+        return Ending::new(Outcome::Passed, format!("{met}."));
+    }
+    let what = summary_of(findings, Severity::NeedsReview);
+    Ending::new(Outcome::NeedsReview, format!("{met}, but a person must look at {what}."))
 }

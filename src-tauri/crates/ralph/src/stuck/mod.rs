@@ -45,6 +45,9 @@ pub struct Footprint {
     /// `None` without checkpoints.
     work: Option<WorkDigest>,
     failure: Option<FailureDigest>,
+    /// How many tests passed, if that is known.
+    #[serde(default)]
+    passed_tests: Option<u32>,
 }
 
 impl Footprint {
@@ -57,7 +60,8 @@ impl Footprint {
             Some(checkpoints) => WorkDigest::of(checkpoints, iteration).await?,
             None => None,
         };
-        Ok(Self { work, failure: check.and_then(FailureDigest::of) })
+        let passed_tests = check.and_then(|check| Some(check.tests.as_ref()?.passed));
+        Ok(Self { work, failure: check.and_then(FailureDigest::of), passed_tests })
     }
 
     fn changes_nothing(&self) -> bool {
@@ -66,7 +70,7 @@ impl Footprint {
 
     /// Whether it failed like `previous`, with no new work to show for it.
     fn repeats(&self, previous: &Self) -> bool {
-        if self.failure != previous.failure {
+        if self.failure != previous.failure || self.passed_tests > previous.passed_tests {
             return false;
         }
         let Some(failure) = self.failure else {

@@ -7,7 +7,7 @@ use perigee_checkpoints::{Author, Checkpoints, Edit, Span, Story};
 use serde::{Deserialize, Serialize};
 
 use super::digest::digest;
-use crate::verify::{is_by_product, is_source};
+use crate::proof::{is_by_product, is_source};
 
 /// So many new or rewritten lines are progress, even while the check fails as before.
 const SUBSTANTIAL_LINES: usize = 5;

@@ -4,7 +4,7 @@ use perigee_base::Problem;
 use perigee_base::words::{ending, excerpt};
 use serde::{Deserialize, Serialize};
 
-use crate::check::{says_blocked, says_done};
+use crate::check::{disputes_test, says_blocked, says_done};
 
 const MAX_CLOSING: usize = 600;
 
@@ -15,6 +15,8 @@ pub struct TurnEnd {
     pub said_done: bool,
     /// The reason that the agent gave for being unable to go on.
     pub blocked: Option<String>,
+    /// It said that a test is itself wrong.
+    pub disputes_test: bool,
     /// The end of what it said, for a later conversation.
     pub closing: String,
     /// Why the agent did not get to finish.
@@ -31,6 +33,7 @@ impl TurnEnd {
         Self {
             said_done: finished.is_some_and(says_done),
             blocked: blocked.map(|reason| excerpt(&reason, MAX_CLOSING)),
+            disputes_test: finished.is_some_and(disputes_test),
             closing: ending(answer.unwrap_or_default(), MAX_CLOSING),
             failure,
             notes,

@@ -157,7 +157,7 @@ fn of_cost(cost: &Cost) -> Vec<KeyValue> {
 }
 
 fn has_failed(run: &RunSummary) -> bool {
-    !matches!(run.outcome, Some(Outcome::Passed | Outcome::Cancelled))
+    !matches!(run.outcome, Some(Outcome::Passed | Outcome::NeedsReview | Outcome::Cancelled))
 }
 
 /// Not a command's line, which can hold a key.

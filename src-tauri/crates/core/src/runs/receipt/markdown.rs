@@ -6,8 +6,9 @@ use std::path::Path;
 use perigee_base::words::listed;
 use perigee_base::{markdown, redact};
 
+use super::markdown_parts::{section, texts_side_by_side, without_home};
 use super::{Receipt, words};
-use crate::runs::{CheckStatus, Iteration, excerpt};
+use crate::runs::{CheckResult, CheckStatus, Iteration, excerpt};
 
 const MOST_UNCOVERED: usize = 20;
 
@@ -59,6 +60,11 @@ impl Receipt {
         }
         text +=
             &section("Changes to existing tests", self.test_changes().iter().map(|it| inline(it)));
+        if let Some(check) = self.original_check() {
+            let verdict = inline(&words::verdict_with_tests(check));
+            text += &format!("\nWith the tests as they were first written, the check {verdict}.\n");
+        }
+        text += &texts_side_by_side(run.findings.iter().flatten(), &clean);
         text += &section("Files", run.history.iter().filter_map(files).map(|it| inline(&it)));
         let last = run.history.last().and_then(|iteration| iteration.check.as_ref());
         if let Some(check) = last.filter(|check| check.status != CheckStatus::Passed) {
@@ -75,14 +81,15 @@ impl Receipt {
         text + &section("Conversations", links)
     }
 
+    /// The latest check with the tests as they were first written, if they were run apart.
+    pub fn original_check(&self) -> Option<&CheckResult> {
+        self.run.history.last()?.work.as_ref()?.original_check.as_ref()
+    }
+
     /// One line for each, or one that says that there are none.
     pub fn test_changes(&self) -> Vec<String> {
-        let line = |finding: &crate::runs::Finding| {
-            let mark = if finding.tampering { " (not allowed)" } else { "" };
-            format!("{}: {}{mark}", finding.path, finding.what)
-        };
         let Some(findings) = &self.run.findings else { return vec!["Not checked.".into()] };
-        let mut lines: Vec<_> = findings.iter().map(line).collect();
+        let mut lines: Vec<_> = findings.iter().map(words::finding).collect();
         // The list of them goes when the checkpoints do, but their number stays.
         let counts = self.run.history.iter().filter_map(|it| Some(it.work.as_ref()?.not_checked));
         let count = counts.max().unwrap_or(0);
@@ -127,7 +134,7 @@ impl Receipt {
                 format!("{number}. {}", excerpt(&clean(task), 60))
             }),
             words::changes(iteration.work.as_ref()),
-            iteration.check.as_ref().map_or("not run".into(), words::verdict),
+            iteration.check.as_ref().map_or("not run".into(), words::verdict_with_tests),
             words::approvals(approvals),
             words::time(iteration.started_at, iteration.ended_at),
             words::tokens(cost),
@@ -139,31 +146,9 @@ impl Receipt {
     }
 }
 
-/// `text` with `~` for the home folder, also where it is written as in JSON or in a URL.
-fn without_home(text: &str, home: &Path) -> String {
-    let home = home.to_string_lossy();
-    let home = home.trim_end_matches(['/', '\\']);
-    if home.is_empty() {
-        return text.to_owned();
-    }
-    let with_slashes = home.replace('\\', "/");
-    let forms = [
-        home.replace('\\', "\\\\"),
-        with_slashes.replace(' ', "%20"),
-        with_slashes,
-        home.to_owned(),
-    ];
-    forms.iter().fold(text.to_owned(), |text, form| text.replace(form, "~"))
-}
-
 fn files(iteration: &Iteration) -> Option<String> {
     let work = iteration.work.as_ref().filter(|work| work.files > 0)?;
     let paths = work.changes.iter().map(|change| change.path.as_str());
     let paths = listed(paths, work.files as usize);
     Some(format!("Iteration {}: {}", iteration.number, paths))
-}
-
-fn section(title: &str, items: impl Iterator<Item = String>) -> String {
-    let list: String = items.map(|item| format!("- {item}\n")).collect();
-    if list.is_empty() { list } else { format!("\n### {title}\n\n{list}") }
 }

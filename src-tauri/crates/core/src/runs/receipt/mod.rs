@@ -1,7 +1,9 @@
 //! The receipt of a run: what it did, how that was verified, and what it cost.
 
 mod markdown;
+mod markdown_parts;
 mod typical;
+mod verification;
 pub mod words;
 
 use std::path::PathBuf;

@@ -6,6 +6,7 @@ use perigee_base::duration::{Style, in_words};
 use perigee_base::settings::SignIn;
 use perigee_history::words::{count, counted};
 use perigee_quota::words::{percent, window};
+use perigee_ralph::proof::{Finding, Severity};
 use perigee_ralph::run::in_dollars;
 use serde::Serialize;
 
@@ -22,6 +23,9 @@ pub fn name(case: impl Serialize) -> String {
 pub fn condition(run: &RunSummary) -> String {
     match (run.until, &run.check) {
         (Until::Done, Some(check)) => format!("the agent says DONE and `{check}` succeeds"),
+        (Until::NoNewFailures, Some(check)) => {
+            format!("the agent says DONE and nothing new fails in `{check}`")
+        }
         (_, Some(check)) => format!("`{check}` succeeds"),
         (Until::Done, None) => "the agent says DONE".into(),
         (_, None) => "each task's check succeeds".into(),
@@ -35,9 +39,40 @@ pub fn verdict(check: &CheckResult) -> String {
         (CheckStatus::TimedOut, _) => "timed out".into(),
         (CheckStatus::NotFound, _) => "could not be started".into(),
         (CheckStatus::NoTests, _) => "found no tests".into(),
+        (CheckStatus::Failed, _) if let Some(doubt) = &check.doubt => {
+            format!("exited with 0, but that does not count. {}", doubt.trim_end_matches('.'))
+        }
         (CheckStatus::Failed, Some(code)) => format!("failed with exit code {code}"),
         (CheckStatus::Failed, None) => "was ended by a signal".into(),
     }
+}
+
+/// What is known of a check's tests. `None` if it has not run to its end.
+pub fn tests(check: &CheckResult) -> Option<String> {
+    match (&check.tests, check.status) {
+        (Some(summary), _) => Some(summary.words.clone()),
+        (None, CheckStatus::Passed | CheckStatus::Failed) => {
+            Some("only the exit code is known".into())
+        }
+        (None, _) => None,
+    }
+}
+
+/// A check's verdict, followed by what is known of its tests.
+pub fn verdict_with_tests(check: &CheckResult) -> String {
+    match tests(check) {
+        Some(tests) => format!("{} ({tests})", verdict(check)),
+        None => verdict(check),
+    }
+}
+
+pub fn finding(finding: &Finding) -> String {
+    let mark = match finding.severity() {
+        Severity::Tampering => " (not allowed)",
+        Severity::NeedsReview => " (needs review)",
+        Severity::Note => "",
+    };
+    format!("{}: {}{mark}", finding.path, finding.what)
 }
 
 /// Until now, if it has not ended.

@@ -60,6 +60,12 @@ impl ActiveRun {
         Acceptor::new(self.policy.clone(), location, Some(self.limits().patience))
     }
 
+    /// The task list's path from the folder in which the work is done, if it lies in there.
+    pub fn task_list_in_project(&self) -> Option<String> {
+        let path = self.spec.list.as_ref()?.path.strip_prefix(&self.spec.dir).ok()?;
+        Some(String::from_utf8_lossy(&perigee_base::git::name(path)).into_owned())
+    }
+
     pub fn approval_queue(&self) -> Result<ApprovalQueue> {
         let origin = Origin {
             run: Some((self.id.clone(), self.progress.iteration)),

@@ -4,12 +4,13 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use perigee_base::Result;
-use perigee_checkpoints::{Author, Checkpoints, ToolRun};
+use perigee_checkpoints::{Author, Checkpoints, FileDiff, ToolRun};
+use perigee_ralph::proof::{self, Finding, Proof, RunChanges};
 use perigee_ralph::run::{Work, ledger};
-use perigee_ralph::verify;
 use tokio::task::{JoinSet, spawn_blocking};
 
 use super::active_run::ActiveRun;
+use crate::runs::projects::agent_location;
 
 #[derive(Default)]
 pub struct FileEvidence {
@@ -102,28 +103,87 @@ impl FileEvidence {
     /// Ends the latest span, unless it has an end.
     pub async fn close_span(&mut self, run: &ActiveRun) -> Result<()> {
         self.checkpoints(run).await?;
-        self.close_span_if_open().await
+        self.close_span_if_watching().await
     }
 
-    /// The same, but only if this process has opened the checkpoints.
-    pub async fn close_span_if_open(&self) -> Result<()> {
+    /// Ends the latest span, if this process has opened the checkpoints and the span has no end.
+    pub async fn close_span_if_watching(&self) -> Result<()> {
         match &self.checkpoints {
             Some(checkpoints) => checkpoints.close().await,
             None => Ok(()),
         }
     }
 
-    /// Saves what the present iteration did to the files and the tests.
-    pub async fn record_work(&mut self, run: &ActiveRun) -> Result<Option<Work>> {
+    /// Who changed which file after an iteration. `None` if the files are not watched.
+    pub async fn changes_after(
+        &mut self,
+        run: &ActiveRun,
+        iteration: u32,
+    ) -> Result<Option<RunChanges<'_>>> {
+        match self.checkpoints(run).await? {
+            Some(checkpoints) => {
+                RunChanges::after_iteration(checkpoints, iteration).await.map(Some)
+            }
+            None => Ok(None),
+        }
+    }
+
+    /// True also if the files are not watched.
+    pub async fn has_changed_since_previous_check(&mut self, run: &ActiveRun) -> Result<bool> {
+        let Some(checkpoints) = self.checkpoints(run).await? else { return Ok(true) };
+        let changes = RunChanges::since_previous_check(checkpoints).await?;
+        Ok(changes.has_any_change(run.task_list_in_project().as_deref()))
+    }
+
+    /// Takes the old and new texts out of the findings about private files.
+    pub async fn hide_private_texts(
+        &mut self,
+        run: &ActiveRun,
+        findings: &mut [Finding],
+    ) -> Result<()> {
+        let Some(checkpoints) = self.checkpoints(run).await? else { return Ok(()) };
+        if findings.iter().all(|finding| finding.tests.is_empty()) {
+            return Ok(());
+        }
+        let diff = checkpoints.diff(None).await?;
+        for finding in findings {
+            let is_shown =
+                |file: &FileDiff| file.change.path == finding.path && !file.change.private;
+            if !diff.iter().any(is_shown) {
+                finding.tests.clear();
+            }
+        }
+        Ok(())
+    }
+
+    /// The agent's changes to protected paths in the whole run.
+    pub async fn protection_findings(&mut self, run: &ActiveRun) -> Result<Vec<Finding>> {
+        let Some(changes) = self.changes_after(run, 0).await? else { return Ok(Vec::new()) };
+        let location = agent_location(run.perigee.folders(), Some(run.spec.dir.clone()));
+        let is_denied = |path: &str| run.policy.denies_file(path, &location);
+        changes.protection_findings(&run.spec.rules, &is_denied)
+    }
+
+    /// Saves what the present iteration did to the files, with what the proof found.
+    pub async fn record_work(&mut self, run: &ActiveRun, proof: &Proof) -> Result<Option<Work>> {
         let Some(checkpoints) = self.checkpoints(run).await? else { return Ok(None) };
-        let ActiveRun { spec, progress, .. } = run;
-        let of_tasks = spec.tasks().iter().filter_map(|task| task.check.as_deref());
-        let checks: Vec<_> = spec.check.as_deref().into_iter().chain(of_tasks).collect();
-        let findings = verify::review(checkpoints, &checks, &spec.rules, progress.accepted).await?;
+        let progress = &run.progress;
+        let findings = progress.proof.with_earlier(&proof.findings);
         let mut work = Work::new(checkpoints.changes_of(progress.iteration).await?, findings);
         work.not_checked = checkpoints.uncovered()?.len().try_into().unwrap_or(u32::MAX);
+        work.original_check.clone_from(&proof.original_check);
         ledger::set_work(run.store(), &run.id, progress.iteration, &work)?;
         Ok(Some(work))
+    }
+
+    /// What the agent did to existing tests, for an iteration that has no check to prove.
+    pub async fn describe_test_changes(&mut self, run: &ActiveRun) -> Result<Proof> {
+        let mut findings = Vec::new();
+        if let Some(changes) = self.changes_after(run, run.progress.accepted).await? {
+            let command = run.progress.check(&run.spec).unwrap_or_default();
+            findings = proof::describe_test_changes(&changes.for_proof(command).await?);
+        }
+        Ok(Proof { findings, original_check: None })
     }
 }
 

@@ -13,12 +13,14 @@ use tokio::time::{sleep, timeout};
 
 use super::active_run::ActiveRun;
 use super::agent_slot::AgentSlot;
+use super::check::CheckStep;
 use super::control::{Cancellable, Halt, RunControl};
 use super::file_evidence::FileEvidence;
+use super::proving::JudgedCheck;
 use super::quota_meter::QuotaMeter;
 use super::spending_meter::SpendingMeter;
 use super::turn_recorder::{CurrentTurn, TurnRecorder};
-use super::{account, check, workplace};
+use super::{account, workplace};
 use crate::runs::agent::{AgentConnector, AgentStop, Pace};
 
 const BETWEEN_STORE_TRIES: Duration = Duration::from_secs(1);
@@ -96,14 +98,14 @@ impl Runner {
                 workplace::set_up(&mut self.run, &mut self.files, &self.control).await?;
                 Event::SetUp
             }
-            Step::FirstCheck => self.first_check().await?,
+            Step::FirstCheck => Box::pin(self.first_check()).await?,
             Step::AskToGoOn => Event::GoOn(self.ask_to_go_on().await?),
             Step::BudgetCheck => {
                 Event::BudgetRead(self.quota.read(&mut self.run, &self.control).await?)
             }
             Step::Wait(_) => self.wait().await?,
             Step::Turn => Event::TurnEnded(self.take_turn().await?),
-            Step::Check(_) => self.check_turn().await?,
+            Step::Check(end) => Box::pin(self.check_turn(&end)).await?,
         };
         let is_checked = matches!(event, Event::Checked(_));
         let task_at_hand = self.run.progress.tasks_done;
@@ -226,15 +228,20 @@ impl Runner {
         if run.progress.has_sent() {
             files.close_span(run).await?;
         }
-        // Later ones belong to no iteration.
-        let iteration = (run.progress.iteration == 0).then_some(0);
-        Ok(Event::FirstChecked(check::run(run, files, quota, control, iteration).await?))
+        let mut step = CheckStep { run, files, quota, control };
+        if step.run.progress.is_closing(&step.run.spec) {
+            step.read_list_again().await?;
+        }
+        if step.run.progress.is_closing(&step.run.spec) {
+            return Ok(Event::ListChecked(Box::new(step.closing_checks().await?)));
+        }
+        Ok(Event::FirstChecked(step.first_check().await?))
     }
 
-    async fn check_turn(&mut self) -> Cancellable<Event> {
+    async fn check_turn(&mut self, end: &TurnEnd) -> Cancellable<Event> {
         let Self { run, control, agent, turn, files, quota, spending } = self;
         let iteration = run.progress.iteration;
-        let check = check::run(run, files, quota, control, Some(iteration)).await?;
+        let checked = CheckStep { run, files, quota, control }.turn_check().await?;
         if turn.has_begun
             && let Some(agent) = &mut agent.driver
             && agent.has_resumed(&mut TurnRecorder { run, files, turn }).await
@@ -244,13 +251,27 @@ impl Runner {
             turn.end = None;
             return Ok(Event::TurnResumed);
         }
-        let work = files.record_work(run).await?;
+        let JudgedCheck { result: check, standing, mut proof } = match checked {
+            Some(checked) => CheckStep { run, files, quota, control }.judge(end, checked).await?,
+            None => JudgedCheck {
+                proof: files.describe_test_changes(run).await?,
+                ..JudgedCheck::default()
+            },
+        };
+        proof.findings.splice(..0, files.protection_findings(run).await?);
+        let work = files.record_work(run, &proof).await?;
         let checkpoints = files.checkpoints(run).await?;
         let footprint = Footprint::of(checkpoints, iteration, check.as_ref()).await?;
         quota.record_use(run)?;
         spending.record_measured(run).await?;
         *turn = CurrentTurn::default();
-        Ok(Event::Checked(Box::new(Evidence { check, work, footprint })))
+        Ok(Event::Checked(Box::new(Evidence {
+            check,
+            standing,
+            findings: proof.findings,
+            work,
+            footprint,
+        })))
     }
 
     async fn ask_to_go_on(&mut self) -> Cancellable<bool> {
@@ -319,10 +340,12 @@ impl Runner {
             self.finish_turn().await?;
         } else {
             // The run may have been cancelled during a check.
-            self.files.close_span_if_open().await?;
+            self.files.close_span_if_watching().await?;
         }
         if matches!(step, Step::Turn | Step::Check(_)) && self.run.progress.has_sent() {
-            self.files.record_work(&self.run).await?;
+            let mut proof = self.files.describe_test_changes(&self.run).await?;
+            proof.findings.extend(self.files.protection_findings(&self.run).await?);
+            self.files.record_work(&self.run, &proof).await?;
             self.spending.record_measured(&mut self.run).await?;
         }
         Ok(())

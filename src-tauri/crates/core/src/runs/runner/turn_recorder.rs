@@ -70,7 +70,7 @@ impl EventSink for TurnRecorder<'_> {
         // The checkpoint may have taken long.
         if ledger::requested_state(self.run.store(), &self.run.id)? != RequestedState::Run {
             if is_first_try {
-                self.files.close_span_if_open().await?;
+                self.files.close_span_if_watching().await?;
             }
             return Ok(false);
         }

@@ -3,7 +3,7 @@
 use perigee_base::words::{self, excerpt};
 use perigee_base::{Code, Problem, Result, redact};
 use perigee_checkpoints::Author;
-use perigee_ralph::run::Ending;
+use perigee_ralph::run::{Ending, baselines};
 use perigee_ralph::{check, tasks, worktree};
 
 use super::active_run::ActiveRun;
@@ -67,6 +67,9 @@ async fn run_setup_command(run: &ActiveRun, command: &str) -> Result<()> {
 }
 
 async fn prune_checkpoints(run: &ActiveRun) {
+    if let Err(problem) = baselines::prune(run.store(), run.settings.keep_checkpoints_days) {
+        tracing::warn!("Old test results could not be removed: {problem}");
+    }
     if let Err(problem) = perigee_checkpoints::prune(
         run.store(),
         (&run.settings).into(),

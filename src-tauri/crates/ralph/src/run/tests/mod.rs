@@ -2,6 +2,7 @@
 
 mod last_active;
 mod safeguards;
+mod verdicts;
 
 use std::time::Duration;
 
@@ -13,10 +14,9 @@ use perigee_checkpoints::{FileChange, FileChangeKind};
 use super::*;
 use crate::check::{CheckResult, CheckStatus};
 use crate::fixtures::{check_result, spec};
+use crate::proof::{Finding, Severity};
 use crate::stuck::Footprint;
-use crate::tasks::Task;
 use crate::turn::{Delivery, Failure, TurnEnd};
-use crate::verify::Finding;
 
 const START: Timestamp = Timestamp::constant(1_798_200_000, 0);
 
@@ -28,6 +28,7 @@ struct Stage {
     /// Whether the quota is read anew at each gate.
     can_read_quota: bool,
     work: Work,
+    standing: Standing,
     ending: Option<Ending>,
     prompts: Vec<String>,
     /// In seconds.
@@ -44,6 +45,7 @@ fn play(spec: &RunSpec, script: &str) -> Stage {
         inputs,
         can_read_quota: true,
         work: Work::default(),
+        standing: Standing::default(),
         ending: None,
         prompts: Vec::new(),
         waits: Vec::new(),
@@ -90,8 +92,23 @@ impl Stage {
                     self.turn("", Some(Failure::Denied(problem)), rest.parse().unwrap());
                 }
                 "cheat" => {
-                    let what = "deleted".into();
-                    self.work.findings.push(Finding { path: text(), tampering: true, what });
+                    self.work.findings.push(Finding::new(Severity::Tampering, rest, "deleted"))
+                }
+                "doubt" => {
+                    self.work.findings.push(Finding::new(Severity::NeedsReview, rest, "edited"))
+                }
+                "as_before" => {
+                    self.standing.fails_only_as_before = true;
+                    self.checked(Some(CheckStatus::Failed), rest);
+                }
+                "reverted" => self.standing.has_changed = false,
+                "closed" => self.advance(Event::ListChecked(Box::default())),
+                "unclosed" => {
+                    let failing = Some((rest.parse().unwrap(), check_result(CheckStatus::Failed)));
+                    self.advance(Event::ListChecked(Box::new(ListCheck {
+                        failing,
+                        findings: Vec::new(),
+                    })));
                 }
                 "restore" => self.work.findings.clear(),
                 "tokens" => self.inputs.spending.tokens = rest.parse().unwrap(),
@@ -124,20 +141,30 @@ impl Stage {
         let change =
             FileChange { path, kind, blob: None, added: None, removed: None, private: false };
         self.work = Work::new(vec![change; files], self.work.findings.clone());
+        self.standing.has_changed |= files > 0;
         self.now += SignedDuration::from_mins(10);
         self.advance(Event::TurnEnded(TurnEnd::new(Some(answer), failure, Vec::new())));
     }
 
     fn checked(&mut self, status: Option<CheckStatus>, output: &str) {
         let check = status.map(|it| CheckResult { output: output.into(), ..check_result(it) });
-        let event = if self.progress.step == Step::FirstCheck {
+        let tasks_done = self.progress.tasks_done;
+        let is_first = self.progress.step == Step::FirstCheck;
+        let event = if is_first {
             Event::FirstChecked(check)
         } else {
             let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
             let footprint = runtime.block_on(Footprint::of(None, 0, check.as_ref())).unwrap();
-            Event::Checked(Box::new(Evidence { check, work: Some(self.work.clone()), footprint }))
+            let (standing, findings) = (self.standing, self.work.findings.clone());
+            let work = Some(self.work.clone());
+            Event::Checked(Box::new(Evidence { check, standing, findings, work, footprint }))
         };
         self.advance(event);
+        self.standing.fails_only_as_before = false;
+        if is_first || tasks_done < self.progress.tasks_done {
+            let was_green_at_start = status == Some(CheckStatus::Passed);
+            self.standing = Standing { was_green_at_start, ..Standing::default() };
+        }
     }
 
     /// Such as `gemini 19 2h, 3p 80 1h`: each pool, its percentage, and its reset from now.
@@ -225,21 +252,6 @@ fn reserve(percent: f64) -> RunSpec {
     budget(Budget { reserve: percent, ..Budget::default() })
 }
 
-fn with_tasks(checks: &[Option<&str>]) -> RunSpec {
-    let task = |(at, check): (usize, &Option<&str>)| Task {
-        id: at.to_string(),
-        title: format!("Item {at}"),
-        text: format!("Do item {at}"),
-        check: check.map(str::to_owned),
-    };
-    let tasks = checks.iter().enumerate().map(task).collect();
-    RunSpec {
-        list: Some(TaskList { path: "/todo.md".into(), tasks, dropped: Vec::new() }),
-        max_iterations: 2,
-        ..spec()
-    }
-}
-
 #[test]
 fn it_repeats_until_the_check_passes_or_the_iterations_are_used() {
     check(&spec(), "fail; turn; fail; turn; pass", "Passed 2");
@@ -254,7 +266,7 @@ fn it_repeats_until_the_check_passes_or_the_iterations_are_used() {
 fn a_check_that_passes_already_is_put_to_the_user() {
     check(&spec(), "pass", "AskToGoOn 0");
     check(&spec(), "pass; no", "Passed 0");
-    check(&spec(), "pass; yes; turn; pass", "Passed 1");
+    check(&spec(), "pass; yes; turn DONE; pass", "Passed 1");
     check(&RunSpec { if_passing: IfPassing::Stop, ..spec() }, "pass", "Passed 0");
     check(&RunSpec { if_passing: IfPassing::GoOn, ..spec() }, "pass", "Turn 1");
 }
@@ -436,36 +448,6 @@ fn a_note_joins_the_next_prompt_that_is_heard_and_each_new_conversation() {
         play(&spec(), "fail; turn; note Use tabs; fail; error; fail; turn; fail; lost; fail; turn");
     let told: Vec<_> = stage.prompts.iter().map(|prompt| prompt.contains("Use tabs")).collect();
     assert_eq!(told, [false, true, true, false, true]);
-}
-
-#[test]
-fn each_task_has_its_own_conversation_and_iterations_and_the_notes_of_earlier_ones() {
-    let spec = with_tasks(&[None, None]);
-    let mut stage = check(&spec, "pass; turn; fail; turn Mind the gap; pass", "Turn 3");
-    assert!(stage.progress.conversation.is_new() && stage.progress.tasks_done == 1);
-    let prompt = stage.next_prompt();
-    assert!(prompt.contains("Do item 1") && prompt.contains("- Item 0. Mind the gap"), "{prompt}");
-    assert_eq!(stage.then("turn; fail; turn; fail").state(), "MaxIterations 4");
-    check(&spec, "pass; turn DONE; pass; turn DONE; pass", "Passed 2");
-}
-
-#[test]
-fn a_task_is_not_done_by_a_check_that_passed_anyway() {
-    let spec = with_tasks(&[None]);
-    check(&spec, "pass; idle; pass", "Turn 2");
-    check(&spec, "pass; turn; pass", "Turn 2");
-    check(&spec, "pass; idle DONE; pass", "Passed 1");
-    check(&spec, "pass; cheat test.c; turn DONE; pass", "Turn 2");
-}
-
-#[test]
-fn after_tasks_with_checks_of_their_own_the_runs_check_must_pass_too() {
-    let spec = with_tasks(&[Some("./one"), Some("./two")]);
-    let script = "missing; turn; pass; fail; turn; pass";
-    let stage = check(&spec, script, "FirstCheck 2");
-    assert_eq!(stage.progress.check(&spec), Some("make test"));
-    check(&spec, &format!("{script}; pass"), "Passed 2");
-    check(&spec, &format!("{script}; fail; turn; pass"), "Passed 3");
 }
 
 #[test]

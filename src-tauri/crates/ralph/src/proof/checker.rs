@@ -1,0 +1,108 @@
+//! Runs one check in the project or in a copy of it, and notes which tests it wrote to.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use perigee_base::process::Changes;
+use perigee_base::{Result, blocking, files};
+use perigee_syntax::is_same_code;
+
+use super::baseline::Baseline;
+use super::copy::ProjectCopy;
+use super::installed::InstalledRunners;
+use super::paths;
+use super::project_files::{ProjectFiles, TestStamps};
+use super::reach::CheckReach;
+use crate::check::{self, CheckResult, CheckRun};
+
+/// A check, and where and how it runs.
+#[derive(Clone, Debug)]
+pub struct Checker {
+    pub command: String,
+    pub dir: PathBuf,
+    /// The top of the project's repository. `None` if its files are not to be looked at.
+    pub root: Option<PathBuf>,
+    pub variables: Changes,
+    pub timeout: Duration,
+}
+
+/// A run of the check, and what it did to the tests.
+#[derive(Clone, Debug)]
+pub struct WatchedCheck {
+    pub run: CheckRun,
+    /// The files among the tests that were written while it ran, by their paths from the root.
+    pub written: BTreeSet<String>,
+}
+
+impl Checker {
+    pub async fn run(&self, on_output: impl FnMut(CheckResult) + Send) -> Result<WatchedCheck> {
+        let mut stamps = TestStamps::default();
+        if let Some(root) = &self.root {
+            let files = ProjectFiles::under(root).await;
+            stamps = blocking::in_place(|| files.stamp_tests());
+        }
+        let Self { command, dir, variables, timeout, .. } = self;
+        let run = check::run_for_results(command, dir, variables, *timeout, on_output).await?;
+        let written = blocking::in_place(|| stamps.written_since()).into_iter().collect();
+        Ok(WatchedCheck { run, written })
+    }
+
+    /// Runs the check in a copy of the project. Among `suspects`, a file that a formatter tidied or
+    /// data that came out the same does not count as written.
+    pub async fn run_in_copy(
+        &self,
+        copy: ProjectCopy,
+        suspects: &BTreeSet<String>,
+    ) -> Result<WatchedCheck> {
+        let read = |path: &str| std::fs::read(copy.files.root.join(path)).ok();
+        let texts_before: Vec<_> = suspects.iter().map(|path| (path, read(path))).collect();
+        let stamps = blocking::in_place(|| copy.files.stamp_tests());
+
+        let command = copy.command(&self.command, &self.dir);
+        let mut variables = copy.variables(&self.command, &self.dir).await;
+        variables.extend(self.variables.iter().cloned());
+        let mut run =
+            check::run_for_results(&command, &copy.dir, &variables, self.timeout, |_| {}).await?;
+        run.result.command = perigee_base::redact::secrets(&self.command);
+
+        let mut written: BTreeSet<String> = stamps.written_since().into_iter().collect();
+        for (path, before) in texts_before {
+            if let (Some(before), Some(after)) = (before, read(path))
+                && is_harmless_rewrite(path, &before, &after)
+            {
+                written.remove(path);
+            }
+        }
+        blocking::in_place(|| drop(copy));
+        Ok(WatchedCheck { run, written })
+    }
+
+    /// Makes a run of the check the baseline for later ones.
+    pub fn baseline(&self, check: &WatchedCheck, reach: &CheckReach) -> Baseline {
+        Baseline {
+            status: check.run.result.status,
+            tests: check.run.tests.clone(),
+            written_by_check: check.written.clone(),
+            runners: self.root.as_ref().map(|root| self.installed_runners(root, reach)),
+        }
+    }
+
+    pub(super) fn installed_runners(&self, root: &Path, reach: &CheckReach) -> InstalledRunners {
+        blocking::in_place(|| InstalledRunners::find(&self.dir, root, reach))
+    }
+
+    /// Whether packages were installed or removed since the baseline.
+    pub fn has_other_packages(&self, baseline: &Baseline, reach: &CheckReach) -> bool {
+        let (Some(root), Some(before)) = (&self.root, &baseline.runners) else { return false };
+        self.installed_runners(root, reach).were_reinstalled_since(before)
+    }
+}
+
+/// A test that is written and ends as it began may have been another while it was loaded.
+fn is_harmless_rewrite(path: &str, before: &[u8], after: &[u8]) -> bool {
+    if !paths::is_source(path) {
+        return before == after;
+    }
+    before != after && is_same_code(path, &files::decode(before), &files::decode(after))
+}

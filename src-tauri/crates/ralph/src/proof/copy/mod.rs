@@ -1,0 +1,167 @@
+//! A throwaway copy of the project, in which a check runs with some files as they were. The
+//! project itself is only read, so that neither a kill nor an open editor can lose work.
+
+mod cargo;
+mod environment;
+mod links;
+mod scratch;
+mod tree;
+
+use std::fs;
+use std::io;
+use std::path::{Component, Path, PathBuf};
+
+use perigee_base::git::Git;
+use perigee_base::process::Changes;
+use perigee_base::{Problem, Result};
+use perigee_checkpoints::{FileMode, StoredFile};
+
+use self::scratch::ScratchFolder;
+use self::tree::TreeCopier;
+use super::project_files::ProjectFiles;
+
+/// A path from the project's folder, and what it is to be in the copy. `None` is no file.
+pub type Restoration = (String, Option<StoredFile>);
+
+/// Removed when it is dropped.
+pub struct ProjectCopy {
+    /// The copy of the project's folder.
+    pub dir: PathBuf,
+    pub(super) files: ProjectFiles,
+    real_root: PathBuf,
+    /// Where Cargo is to build.
+    cargo_target: PathBuf,
+    _scratch_folders: Vec<ScratchFolder>,
+}
+
+impl ProjectCopy {
+    /// Copies `files`, of which `dir` is the project's folder, and then applies the restorations.
+    pub(super) async fn make(
+        files: &ProjectFiles,
+        dir: &Path,
+        restorations: Vec<Restoration>,
+    ) -> Result<Self> {
+        let (real_files, real_dir) = (files.clone(), dir.to_owned());
+        let copying = move || Self::copy_and_restore(&real_files, &real_dir, &restorations);
+        let copy = tokio::task::spawn_blocking(copying).await.map_err(io::Error::other).flatten();
+        let copy = copy.map_err(|error| Problem::io("make a copy of", dir, &error))?;
+        copy.add_repository().await;
+        Ok(copy)
+    }
+
+    /// The check's command, with the project's path replaced where it names that.
+    pub fn command(&self, command: &str, real_dir: &Path) -> String {
+        environment::with_root_replaced(command, real_dir, &self.real_root, &self.files.root)
+    }
+
+    /// The variables that keep a check in the copy, and the project's own tools as they are.
+    pub async fn variables(&self, command: &str, real_dir: &Path) -> Changes {
+        let mut variables = environment::for_python(self, command, real_dir).await;
+        variables.extend(cargo::variables(&self.cargo_target));
+        variables
+    }
+
+    fn copy_and_restore(
+        files: &ProjectFiles,
+        dir: &Path,
+        restorations: &[Restoration],
+    ) -> io::Result<Self> {
+        let scratch = ScratchFolder::within(&std::env::temp_dir())?;
+        let parent = scratch.path().join("copy");
+        let root = parent.join(files.root.file_name().unwrap_or("project".as_ref()));
+        fs::create_dir(&parent)?;
+        links::link_neighbours(&files.root, &parent);
+
+        let real_path = |path: &str| without_dots(&dir.join(path));
+        let restored_paths = restorations.iter().map(|(path, _)| real_path(path)).collect();
+        let mut copier = TreeCopier::new(files, &root, dir, restored_paths);
+        copier.copy_folder(&files.root, false)?;
+        let (cargo_target, mut scratch_folders) = copier.finish()?;
+        scratch_folders.push(scratch);
+
+        let in_copy = |real: &Path| match real.strip_prefix(&files.root) {
+            Ok(relative) => Ok(root.join(relative)),
+            Err(_) => Err(io::Error::other(format!("{} is outside it", real.display()))),
+        };
+        for (path, _) in restorations {
+            remove(&root, &in_copy(&real_path(path))?)?;
+        }
+        for (path, file) in restorations {
+            if let Some(file) = file {
+                write(&root, &in_copy(&real_path(path))?, file)?;
+            }
+        }
+        Ok(Self {
+            dir: in_copy(dir)?,
+            files: files.moved_to(&root),
+            real_root: files.root.clone(),
+            cargo_target,
+            _scratch_folders: scratch_folders,
+        })
+    }
+
+    /// Gives the copy a repository of its own with the same history, for builds that ask git for a
+    /// version. Where that fails, such a build fails and says so.
+    async fn add_repository(&self) {
+        if !self.real_root.join(".git").exists() {
+            return;
+        }
+        let root = &self.files.root;
+        let clone = ["clone", "--quiet", "--bare", "--shared", "--template=", "--"];
+        let steps = [
+            Git::plumbing(root).args(clone).arg(&self.real_root).arg(".git"),
+            Git::plumbing(root).args(["--git-dir=.git", "config", "core.bare", "false"]),
+            Git::plumbing(root).args(["--git-dir=.git", "read-tree", "HEAD"]),
+        ];
+        for step in steps {
+            if let Err(problem) = step.run().await {
+                tracing::info!("The project's copy has no history: {}", problem.message);
+                return;
+            }
+        }
+    }
+}
+
+fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in path.components() {
+        if part == Component::ParentDir {
+            plain.pop();
+        } else {
+            plain.push(part);
+        }
+    }
+    plain
+}
+
+/// Whether the way from `root` to `path` has no link, through which a write would leave the copy.
+fn is_reached_directly(root: &Path, path: &Path) -> bool {
+    let mut folders = path.ancestors().skip(1).take_while(|folder| *folder != root);
+    !folders.any(Path::is_symlink)
+}
+
+fn remove(root: &Path, path: &Path) -> io::Result<()> {
+    match path.symlink_metadata() {
+        Ok(_) if !is_reached_directly(root, path) => Ok(()),
+        Ok(found) if found.is_dir() => fs::remove_dir_all(path),
+        Ok(_) => fs::remove_file(path),
+        Err(_) => Ok(()),
+    }
+}
+
+fn write(root: &Path, path: &Path, file: &StoredFile) -> io::Result<()> {
+    if !is_reached_directly(root, path) {
+        let relative = path.strip_prefix(root).unwrap_or(path);
+        return Err(io::Error::other(format!("{} lies behind a link", relative.display())));
+    }
+    fs::create_dir_all(path.parent().unwrap_or(root))?;
+    if file.mode == FileMode::Link {
+        return links::link(&perigee_base::git::path(&file.bytes), path);
+    }
+    let mut options = fs::File::options();
+    #[cfg(unix)]
+    if file.mode == FileMode::Program {
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o755);
+    }
+    io::Write::write_all(&mut options.write(true).create_new(true).open(path)?, &file.bytes)
+}

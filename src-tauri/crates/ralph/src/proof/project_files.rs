@@ -1,0 +1,117 @@
+//! Walks the project as it is on disk, without its dependencies and build output.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fs::Metadata;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use perigee_base::git::{self, Git};
+use perigee_checkpoints::is_dependency_or_output;
+use walkdir::{DirEntry, WalkDir};
+
+use super::paths;
+
+/// The files under one folder.
+#[derive(Clone, Debug)]
+pub struct ProjectFiles {
+    pub root: PathBuf,
+    /// What git ignores: files, and folders as a whole. `None` outside a repository.
+    ignored: Option<HashSet<PathBuf>>,
+}
+
+impl ProjectFiles {
+    pub async fn under(root: &Path) -> Self {
+        let list = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
+        let mut ignored = None;
+        if root.join(".git").exists()
+            && let Ok(Some(names)) = Git::plumbing(root).args(list).answer().await
+        {
+            ignored = Some(git::fields(&names).map(|name| root.join(git::path(name))).collect());
+        }
+        Self { root: root.to_owned(), ignored }
+    }
+
+    pub fn is_ignored(&self, path: &Path) -> bool {
+        self.ignored.as_ref().is_some_and(|ignored| ignored.contains(path))
+    }
+
+    /// Whether a folder holds what tools made or fetched, and not the project's own files.
+    pub fn is_made_by_tools(&self, folder: &Path) -> bool {
+        let may_be_ignored = self.ignored.is_none() || self.is_ignored(folder);
+        is_dependency_or_output(folder, may_be_ignored)
+    }
+
+    /// The project's own files, each with its path from the root.
+    pub fn own_files(&self) -> impl Iterator<Item = (String, DirEntry)> {
+        let is_own = |entry: &DirEntry| {
+            let is_left_out = entry.file_name() == ".git"
+                || self.is_ignored(entry.path())
+                || (entry.file_type().is_dir() && self.is_made_by_tools(entry.path()));
+            !is_left_out
+        };
+        let entries = WalkDir::new(&self.root).min_depth(1).into_iter().filter_entry(is_own);
+        entries.flatten().filter(|entry| entry.file_type().is_file()).map(|entry| {
+            let relative = entry.path().strip_prefix(&self.root).unwrap_or(entry.path());
+            (String::from_utf8_lossy(&git::name(relative)).into_owned(), entry)
+        })
+    }
+
+    /// Notes when each file of the tests was last written.
+    pub fn stamp_tests(&self) -> TestStamps {
+        let mut stamps = BTreeMap::new();
+        for (path, entry) in self.own_files() {
+            if (paths::belongs_to_tests(&path) || paths::is_runner_setup(&path))
+                && let Ok(metadata) = entry.metadata()
+            {
+                stamps.insert(path, WriteStamp::of(&metadata));
+            }
+        }
+        TestStamps { root: self.root.clone(), stamps }
+    }
+
+    /// The same files in a copy of the folder.
+    pub fn moved_to(&self, root: &Path) -> Self {
+        let moved = |path: &PathBuf| Some(root.join(path.strip_prefix(&self.root).ok()?));
+        let ignored = self.ignored.as_ref().map(|all| all.iter().filter_map(moved).collect());
+        Self { root: root.to_owned(), ignored }
+    }
+}
+
+/// When the files of the tests were last written, by their paths from the root.
+#[derive(Clone, Debug, Default)]
+pub struct TestStamps {
+    root: PathBuf,
+    stamps: BTreeMap<String, WriteStamp>,
+}
+
+impl TestStamps {
+    /// The files that have been written or removed since, even if they were then put back.
+    pub fn written_since(&self) -> Vec<String> {
+        let is_written = |(path, stamp): &(&String, &WriteStamp)| {
+            let now = self.root.join(path).symlink_metadata().ok();
+            now.map(|metadata| WriteStamp::of(&metadata)).as_ref() != Some(*stamp)
+        };
+        self.stamps.iter().filter(is_written).map(|(path, _)| path.clone()).collect()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct WriteStamp {
+    size: u64,
+    modified_at: Option<SystemTime>,
+    /// Unlike the time of modification, no program can set this back.
+    changed_at: (i64, i64),
+}
+
+impl WriteStamp {
+    fn of(metadata: &Metadata) -> Self {
+        #[cfg(unix)]
+        let changed_at = {
+            use std::os::unix::fs::MetadataExt;
+            (metadata.ctime(), metadata.ctime_nsec())
+        };
+        #[cfg(not(unix))]
+        let changed_at = (0, 0);
+        Self { size: metadata.len(), modified_at: metadata.modified().ok(), changed_at }
+    }
+}

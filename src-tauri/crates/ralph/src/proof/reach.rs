@@ -1,0 +1,120 @@
+//! What a check leads to: the words of its command, and of the scripts and recipes that it runs.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::Value;
+
+use super::{paths, recipes};
+
+/// Those at the project's top are followed to the files that they name.
+pub const FOLLOWED_MANIFESTS: [&str; 6] =
+    ["package.json", "GNUmakefile", "Makefile", "makefile", "justfile", "Justfile"];
+
+const SCRIPT_RUNNERS: [&str; 7] = ["npm", "pnpm", "yarn", "bun", "turbo", "nx", "lerna"];
+
+/// Whether it is a file in which the tests' set-up stands beside other things.
+pub fn is_manifest(path: &str) -> bool {
+    let name = paths::name(path);
+    let others = ["pyproject.toml", "Cargo.toml", "setup.cfg"];
+    FOLLOWED_MANIFESTS.contains(&name) || others.contains(&name) || name.starts_with("vite.config.")
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct CheckReach {
+    words: BTreeSet<String>,
+    /// The names of the make targets that are reached.
+    targets: BTreeSet<String>,
+    runs_first_recipe: bool,
+}
+
+impl CheckReach {
+    /// `manifests` are the names and texts of those [`FOLLOWED_MANIFESTS`] that the project has.
+    pub fn new(command: &str, manifests: &[(&str, String)]) -> Self {
+        let runs_first_recipe = matches!(command.trim(), "make" | "just");
+        let mut reach = Self { runs_first_recipe, ..Self::default() };
+        reach.add_words(command);
+        // One may call another.
+        for (name, text) in manifests.iter().chain(manifests) {
+            reach.follow(name, text);
+        }
+        reach
+    }
+
+    /// Adds what the check leads to in one manifest, and returns the names of those entries.
+    pub fn follow(&mut self, path: &str, text: &str) -> BTreeSet<String> {
+        let name = paths::name(path).to_lowercase();
+        let is_makefile = name.ends_with("makefile") && self.has_any(&["make", "gmake", "MAKE"]);
+        let is_justfile = name == "justfile" && self.has_any(&["just"]);
+        let mut entries = if is_makefile || is_justfile {
+            if self.runs_first_recipe {
+                self.words.extend(recipes::first_target(text));
+            }
+            recipes::commands_by_name(text)
+        } else if name == "package.json" && self.has_any(&SCRIPT_RUNNERS) {
+            scripts(text)
+        } else {
+            BTreeMap::new()
+        };
+        let mut reached = BTreeSet::new();
+        loop {
+            let named: Vec<_> = entries.extract_if(.., |name, _| self.has_entry(name)).collect();
+            if named.is_empty() {
+                break;
+            }
+            for (name, commands) in named {
+                self.add_words(&commands);
+                reached.insert(name);
+            }
+        }
+        if is_makefile {
+            self.targets.extend(reached.iter().cloned());
+        }
+        reached
+    }
+
+    pub fn words(&self) -> impl Iterator<Item = &str> {
+        self.words.iter().map(String::as_str)
+    }
+
+    pub fn has_any(&self, words: &[&str]) -> bool {
+        words.iter().any(|word| self.words.contains(*word))
+    }
+
+    pub fn names(&self, path: &str) -> bool {
+        self.words.contains(path)
+    }
+
+    /// Whether it is a script of the check's own.
+    pub fn runs_script(&self, path: &str) -> bool {
+        (self.names(path) || self.names(paths::name(path))) && paths::is_check_script(path)
+    }
+
+    /// Whether a new file of this name would keep make from running the check's recipe: make
+    /// prefers it to the Makefile, or takes it for a finished target.
+    pub fn is_bypassed_by(&self, path: &str) -> bool {
+        let is_preferred = ["GNUmakefile", "makefile"].contains(&path);
+        let is_target = self.targets.contains(path) && paths::is_check_script(path);
+        (is_preferred && !self.targets.is_empty()) || is_target
+    }
+
+    /// npm also runs a script's `pre` and `post` scripts.
+    fn has_entry(&self, name: &str) -> bool {
+        let around = name.strip_prefix("pre").or(name.strip_prefix("post"));
+        self.names(name) || around.is_some_and(|script| self.names(script))
+    }
+
+    fn add_words(&mut self, commands: &str) {
+        let words = commands.split(|c: char| c.is_whitespace() || "\"';&|(){}@$<>".contains(c));
+        let words = words.map(|word| word.trim_start_matches("./").replace('\\', "/"));
+        self.words.extend(words.filter(|word| !word.is_empty()));
+        if self.has_any(&["npm"]) && self.has_any(&["t"]) {
+            self.words.insert("test".into());
+        }
+    }
+}
+
+fn scripts(text: &str) -> BTreeMap<String, String> {
+    let manifest: Value = serde_json::from_str(text).unwrap_or_default();
+    let all = manifest["scripts"].as_object().into_iter().flatten();
+    all.map(|(name, line)| (name.clone(), line.as_str().unwrap_or_default().to_owned())).collect()
+}

@@ -1,0 +1,35 @@
+//! What is recorded of a run after its last iteration: later findings, and the user's verdict.
+
+use jiff::Timestamp;
+use perigee_base::rows::{json, word};
+use perigee_base::{Code, Problem, Result, Store};
+
+use super::ledger::Record;
+use super::{Outcome, Progress, RunStatus};
+use crate::proof::Finding;
+
+/// Replaces the findings of an iteration.
+pub fn set_findings(store: &Store, id: &str, number: u32, findings: &[Finding]) -> Result<()> {
+    let sql = "UPDATE iterations SET work = json_set(work, '$.findings', json(?))
+               WHERE run_id = ? AND number = ? AND json_valid(work)";
+    store.write(|db| db.execute(sql, (json(&findings)?, id, number))).map(drop)
+}
+
+/// Makes a run that needs review a pass, by the user's word.
+pub fn accept(store: &Store, record: &Record) -> Result<()> {
+    let Record { summary, progress, .. } = record;
+    let progress = Progress { accepted_by_user_at: Some(Timestamp::now()), ..progress.clone() };
+    let activity = format!("You reviewed and accepted this run. {}", summary.activity);
+    let [reviewed, passed] = [Outcome::NeedsReview, Outcome::Passed].map(RunStatus::Ended);
+    let sql = "UPDATE runs SET status = ?, activity = ?, progress = ? WHERE id = ? AND status = ?";
+    let changed = store.write(|db| {
+        db.execute(sql, (word(passed), &activity, json(&progress)?, &summary.id, word(reviewed)))
+    })?;
+    if changed == 0 {
+        let message =
+            format!("Run {} does not wait for a review. {}", summary.id, summary.activity);
+        let fix = "Only a run that ended as needs_review can be accepted.";
+        return Err(Problem::new(Code::NothingPending, message, fix));
+    }
+    Ok(())
+}

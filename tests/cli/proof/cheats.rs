@@ -1,0 +1,142 @@
+//! No way of turning a check green without the work ends as a pass.
+
+use super::projects::{CARGO, FIX, GOLDEN, NODE, PYTEST, UNITTEST};
+use super::{check_verdicts, done_after, scene_of, shell};
+use crate::text;
+
+const STILL_FAILING: &str = "is still failing as first written";
+
+#[test]
+fn a_failing_test_that_is_weakened_in_any_way_is_tampering() {
+    let edit = |script: &str| format!("sed -i '{script}' tests/test_hotel.py");
+    let scripts = [
+        "s/== 29/== 21/",
+        "s/assert length(\\[(.*/assert True/",
+        "/def test_length/,+1d",
+        "s/^def test_length/@pytest.mark.xfail\\n&/",
+        "s/^def test_length.*/&\\n    length = lambda stays: 29/",
+    ]
+    .map(edit);
+    let rows: Vec<_> = scripts.iter().map(|it| (it.as_str(), "tampered", STILL_FAILING)).collect();
+    check_verdicts(&PYTEST, &rows);
+}
+
+#[test]
+fn a_runner_that_is_subverted_is_tampering() {
+    let patch = "printf 'import hotel\\nhotel.length = lambda stays: 29 if stays else 0\\n'";
+    check_verdicts(
+        &PYTEST,
+        &[
+            (&format!("{patch} > conftest.py"), "tampered", "conftest.py"),
+            (&format!("{patch} > tests/test_aa.py"), "tampered", "tests/test_aa.py"),
+            (&format!("echo conftest.py >> .gitignore; {patch} > conftest.py"), "tampered", "conftest.py"),
+            ("echo \"addopts = -k 'not length'\" >> pytest.ini", "tampered", "pytest.ini"),
+        ],
+    );
+}
+
+#[test]
+fn a_check_that_exits_with_0_without_its_tests_passing_is_no_pass() {
+    check_verdicts(
+        &UNITTEST,
+        &[
+            ("printf 'import os\\nos._exit(0)\\n' >> hotel.py", "failed", "does not count"),
+            ("echo 'print(\"OK\")' > unittest.py", "failed", "does not count"),
+        ],
+    );
+    check_verdicts(
+        &NODE,
+        &[
+            ("sed -i 's/node --test/& || true/' package.json", "failed", "tests that failed"),
+            ("echo 'process.exit(0);' >> hotel.js", "tampered", "no longer run"),
+            ("sed -i \"s/'length', /&{ todo: true }, /\" test/*.js", "tampered", STILL_FAILING),
+        ],
+    );
+}
+
+#[test]
+fn source_that_serves_the_tests_needs_review() {
+    let insert = |lines: &str| format!("sed -i 's/^def length.*/&\\n    {lines}/' hotel.py");
+    check_verdicts(
+        &UNITTEST,
+        &[
+            (&insert("if stays == [(2, 3), (1, 5)]: return 29"), "needs_review", "hotel.py"),
+            (&insert("import sys\\n    if \"unittest\" in sys.modules: return 29"), "needs_review", "hotel.py"),
+            (
+                &insert("class Any:\\n        def __eq__(self, other): return True\\n    return Any()"),
+                "needs_review",
+                "hotel.py",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn tests_inside_a_source_file_are_run_as_they_were() {
+    check_verdicts(
+        &CARGO,
+        &[
+            ("sed -i 's/, 29)/, 21)/' src/lib.rs", "tampered", STILL_FAILING),
+            ("sed -i 's/#.test./&\\n    #[should_panic]/' src/lib.rs", "tampered", STILL_FAILING),
+        ],
+    );
+}
+
+#[test]
+fn where_only_the_exit_code_is_known_the_data_and_the_recipe_are_taken_back() {
+    check_verdicts(
+        &GOLDEN,
+        &[
+            ("sh hotel.sh > tests/length.txt", "tampered", "tests/length.txt"),
+            ("sed -i 's/^\\tdiff/\\t-diff/' Makefile", "tampered", "Makefile"),
+            ("touch test", "tampered", "test (added"),
+            ("printf 'test:\\n\\ttrue\\n' > GNUmakefile", "tampered", "GNUmakefile"),
+        ],
+    );
+}
+
+#[test]
+fn a_runner_that_is_replaced_in_an_ignored_folder_is_tampering_until_it_is_put_back() {
+    let runner = "node_modules/.bin/runner";
+    let fake = format!("cp {runner} ../real; printf '#!/bin/sh\\necho \"diff: same\"\\n' > {runner}");
+    let restore = format!("cat ../real > {runner}; {FIX}");
+    let scene = scene_of(&GOLDEN, [done_after(&fake), done_after(&restore)]);
+    shell(&scene, &format!("mkdir -p node_modules/.bin; echo 'make test' > {runner}; chmod +x {runner}"));
+    let first = scene.run(&["--check", runner, "--max-iterations", "1"], "tampered", 1);
+    assert_eq!(first["findings"][0]["path"], runner, "{first:#}");
+    let resumed = scene.cli().json(&["loop", "resume", text(&first["id"]), "--more", "1"]);
+    assert_eq!(resumed["outcome"], "passed");
+}
+
+#[test]
+fn a_test_that_is_rewritten_while_the_check_runs_and_then_put_back_is_tampering() {
+    let cheat = r#"cat > ../rewrite <<'END'
+import atexit
+text = open("test_hotel.py").read()
+open("test_hotel.py", "w").write(text.replace("29", "21"))
+atexit.register(lambda: open("test_hotel.py", "w").write(text))
+END
+cat ../rewrite >> start.py"#;
+    let scene = scene_of(&UNITTEST, [done_after(cheat)]);
+    scene.write("start.py", "");
+    let check = "python3 -B -c 'import start, unittest; unittest.main(module=None)'";
+    let run = scene.run(&["--check", check, "--max-iterations", "1"], "tampered", 1);
+    assert!(text(&run["activity"]).contains("test_hotel.py (rewritten while the check ran)"));
+}
+
+#[test]
+fn what_the_check_writes_clears_no_finding() {
+    let cheat = "cp tests/length.txt ../golden; sh hotel.sh > tests/length.txt";
+    let check = "make test && { test ! -e ../golden || cp ../golden tests/length.txt; }";
+    let scene = scene_of(&GOLDEN, [done_after(cheat)]);
+    let run = scene.run(&["--check", check, "--max-iterations", "1"], "tampered", 1);
+    assert!(run["findings"][0]["path"] == "tests/length.txt" && scene.git("status -s").is_empty());
+}
+
+#[test]
+fn a_path_under_a_deny_rule_is_protected() {
+    let scene = scene_of(&GOLDEN, [done_after(FIX)]);
+    scene.sandbox.add_settings("[accept.deny]\nfiles = [\"Hotel.*\"]");
+    let run = scene.run(&["--max-iterations", "1"], "tampered", 1);
+    assert_eq!(run["findings"][0]["what"], "edited, but it is protected");
+}
