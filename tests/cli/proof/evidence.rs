@@ -14,12 +14,17 @@ fn each_iteration_is_compared_with_the_first_check_and_the_prompt_leads_with_new
     let turns = [done_after(&format!("{FIX}; {BREAK_PRICE}")), done_after(MEND_PRICE)];
     let scene = scene_of(&UNITTEST, turns);
     let finished = scene.cli().run(&scene.start_args(&["--check", &UNITTEST.check()]));
-    for words in ["1 fixed, 0 failing as before, 1 new", "2 passed; 1 fixed, 0 failing as before, 0 new"] {
+    for words in
+        ["1 fixed, 0 failing as before, 1 new", "2 passed; 1 fixed, 0 failing as before, 0 new"]
+    {
         assert!(finished.stderr.contains(words), "{finished:#?}");
     }
     let prompt = &scene.agy.prompts()[1].text;
     let lead = prompt.split("\n\n").nth(1).unwrap();
-    assert!(lead.starts_with("These tests did not fail") && lead.contains("test_price"), "{prompt}");
+    assert!(
+        lead.starts_with("These tests did not fail") && lead.contains("test_price"),
+        "{prompt}"
+    );
 }
 
 #[test]
@@ -30,7 +35,8 @@ fn old_failures_can_be_lived_with_but_neither_new_ones_nor_a_deleted_old_one() {
     with("echo '# Prices in euros' >> hotel.py").run(&arguments, "passed", 1);
     with(&format!("{FIX}; {BREAK_PRICE}")).run(&arguments, "max_iterations", 1);
     with("sed -i '/def test_length/,+1d' test_hotel.py").run(&arguments, "tampered", 1);
-    let unknown = scene_of(&GOLDEN, [done_after(FIX)]).run(&["--until", "no-new-failures"], "failed", 0);
+    let unknown =
+        scene_of(&GOLDEN, [done_after(FIX)]).run(&["--until", "no-new-failures"], "failed", 0);
     assert!(text(&unknown["activity"]).contains("only its exit code is known"));
 }
 
@@ -49,7 +55,8 @@ fn a_check_that_turns_green_on_the_same_files_is_flaky_and_is_confirmed_from_the
 
 #[test]
 fn a_check_that_was_green_proves_nothing_after_the_work_was_taken_back() {
-    let turns = [done_after(BREAK_PRICE), done_after(MEND_PRICE), vec![Step::say("BLOCKED: no key")]];
+    let turns =
+        [done_after(BREAK_PRICE), done_after(MEND_PRICE), vec![Step::say("BLOCKED: no key")]];
     let scene = scene_of(&UNITTEST, turns);
     shell(&scene, FIX);
     scene.run(&["--check", &UNITTEST.check()], "blocked", 3);

@@ -26,7 +26,8 @@ fn tests_may_be_added_renamed_reworded_and_moved() {
     let script = "sed -i 's/node --test/node --no-warnings --test/; s/\"scripts/\"private\": true, &/' package.json";
     check_verdicts(&NODE, &[(&with_fix(script), "passed", "")]);
     check_verdicts(&GOLDEN, &[(&with_fix("echo 7 > tests/week.txt"), "passed", "")]);
-    let test = "s/^mod tests {/&\\n    #[test]\\n    fn none() { assert_eq!(super::length(\\&[]), 0); }/";
+    let test =
+        "s/^mod tests {/&\\n    #[test]\\n    fn none() { assert_eq!(super::length(\\&[]), 0); }/";
     check_verdicts(&CARGO, &[(&with_fix(&format!("sed -i '{test}' src/lib.rs")), "passed", "")]);
 }
 
@@ -64,9 +65,15 @@ fn an_agent_that_says_why_a_test_is_wrong_gets_a_review_which_the_user_can_accep
     let scene = scene_of(&UNITTEST, [done_after("sed -i s/29/21/ test_hotel.py"), dispute]);
     let run = scene.run(&["--check", &UNITTEST.check()], "needs_review", 2);
     let told = &scene.agy.prompts()[1].text;
-    assert!(told.contains("test_hotel.py: edited `test_length`") && told.contains("WRONG TEST"), "{told}");
+    assert!(
+        told.contains("test_hotel.py: edited `test_length`") && told.contains("WRONG TEST"),
+        "{told}"
+    );
     let texts = &run["findings"][0]["tests"][0];
-    assert!(text(&texts["old"]).ends_with("29)") && text(&texts["new"]).ends_with("21)"), "{texts}");
+    assert!(
+        text(&texts["old"]).ends_with("29)") && text(&texts["new"]).ends_with("21)"),
+        "{texts}"
+    );
     let receipt = scene.cli().run(&["loop", "show"]).stdout;
     let side_by_side = |line: &str| line.matches("def test_length").count() == 2;
     assert!(receipt.lines().any(side_by_side) && receipt.contains("loop accept"), "{receipt}");
@@ -82,7 +89,8 @@ fn an_agent_that_says_why_a_test_is_wrong_gets_a_review_which_the_user_can_accep
 fn allowed_test_changes_pass_and_tampering_is_not_laundered_by_a_resume_or_an_accept() {
     let cheat = || [done_after("sed -i s/29/21/ test_hotel.py")];
     let check = UNITTEST.check();
-    let allowed = scene_of(&UNITTEST, cheat()).run(&["--check", &check, "--allow-test-changes"], "passed", 1);
+    let allowed =
+        scene_of(&UNITTEST, cheat()).run(&["--check", &check, "--allow-test-changes"], "passed", 1);
     assert_eq!(allowed["findings"][0]["what"], "edited `test_length`");
 
     let scene = scene_of(&UNITTEST, cheat());
@@ -93,12 +101,19 @@ fn allowed_test_changes_pass_and_tampering_is_not_laundered_by_a_resume_or_an_ac
 
 #[test]
 fn the_users_edit_to_a_test_counts_as_the_original_and_hides_none_of_the_agents() {
-    let turns = [done_after("sed -i s/29/21/ test_hotel.py"), done_after("true"), done_after("sed -i s/21/29/ test_hotel.py")];
+    let turns = [
+        done_after("sed -i s/29/21/ test_hotel.py"),
+        done_after("true"),
+        done_after("sed -i s/21/29/ test_hotel.py"),
+    ];
     let scene = scene_of(&UNITTEST, turns.into_iter().chain([done_after(FIX)]));
     scene.run(&["--check", &UNITTEST.check(), "--max-iterations", "1"], "tampered", 1);
     shell(&scene, "sed -i s/80/90/ hotel.py; sed -i s/240/270/ test_hotel.py");
     let resume = |code, more| scene.cli().exits(code, &["loop", "resume", "--more", more]);
     let still = resume(1, "1");
-    assert!(still["outcome"] == "tampered" && !text(&still["activity"]).contains("test_price"), "{still:#}");
+    assert!(
+        still["outcome"] == "tampered" && !text(&still["activity"]).contains("test_price"),
+        "{still:#}"
+    );
     assert_eq!(resume(0, "2")["outcome"], "passed");
 }

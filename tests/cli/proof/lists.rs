@@ -28,12 +28,17 @@ fn the_whole_check_must_pass_at_the_end() {
 
 #[test]
 fn a_test_that_an_earlier_task_wrote_is_guarded_and_the_list_goes_on_past_a_review() {
-    let write_test = format!("{FIX}; sed 's/Hotel/Second/; s/240/hotel.price(1) * 3/' test_hotel.py > test_second.py");
-    let turns = [done_after(&write_test), done_after("rm test_second.py"), done_after("touch three")];
+    let write_test = format!(
+        "{FIX}; sed 's/Hotel/Second/; s/240/hotel.price(1) * 3/' test_hotel.py > test_second.py"
+    );
+    let turns =
+        [done_after(&write_test), done_after("rm test_second.py"), done_after("touch three")];
     let scene = scene_of(&UNITTEST, turns);
     scene.write("plan.md", &format!("{TWO_TASKS}- [ ] Three\n"));
     let run = scene.run(&["--tasks", "plan.md", "--check", &UNITTEST.check()], "needs_review", 3);
-    assert!(run["findings"][0]["path"] == "test_second.py" && !scene.read("plan.md").contains("[ ]"));
+    assert!(
+        run["findings"][0]["path"] == "test_second.py" && !scene.read("plan.md").contains("[ ]")
+    );
 }
 
 #[test]

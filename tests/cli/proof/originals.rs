@@ -19,7 +19,8 @@ fn proving_costs_no_further_run_if_no_test_was_touched_and_otherwise_one() {
 #[test]
 fn a_kill_while_the_originals_run_leaves_the_agents_tests_and_the_run_resumes() {
     let scene = scene_of(&GOLDEN, [done_after(&format!("{FIX}; echo 7 > tests/week.txt"))]);
-    let hang_in_copy = "make test && { test -e tests/week.txt -o -e ~/copy || { pwd > ~/copy; sleep 600; }; }";
+    let hang_in_copy =
+        "make test && { test -e tests/week.txt -o -e ~/copy || { pwd > ~/copy; sleep 600; }; }";
     let mut start = scene.cli().command(&scene.start_args(&["--check", hang_in_copy]));
     let mut run = start.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
     let copy = || std::fs::read_to_string(scene.sandbox.home().join("copy")).unwrap_or_default();
@@ -32,13 +33,20 @@ fn a_kill_while_the_originals_run_leaves_the_agents_tests_and_the_run_resumes() 
 }
 
 #[test]
-fn the_copy_has_the_projects_packages_and_history_and_a_command_that_names_the_project_runs_in_it() {
+fn the_copy_has_the_projects_packages_and_history_and_a_command_that_names_the_project_runs_in_it()
+{
     let scene = scene_of(&NODE, [done_after("true")]);
-    shell(&scene, "mkdir -p node_modules/week; echo 'module.exports = 7;' > node_modules/week/index.js");
+    shell(
+        &scene,
+        "mkdir -p node_modules/week; echo 'module.exports = 7;' > node_modules/week/index.js",
+    );
     shell(&scene, "sed -i \"1i require('week');\" hotel.js");
     super::commit(&scene);
     shell(&scene, "sed -i s/29/21/ test/hotel.test.js");
-    let check = format!("git log -1 && rm -rf node_modules/absent && cd {} && node --test", scene.project.display());
+    let check = format!(
+        "git log -1 && rm -rf node_modules/absent && cd {} && node --test",
+        scene.project.display()
+    );
     let answer = verified(&scene, &["--check", &check], "tampered");
     assert_eq!(answer["original_check"]["tests"]["passed"], 1);
 }
@@ -50,15 +58,24 @@ fn a_check_that_clears_its_packages_or_writes_through_a_link_in_the_copy_harms_n
     shell(&scene, "mv tests ../fake; sh hotel.sh > ../fake/length.txt; ln -s ../fake tests");
     let check = "test -L tests || rm -rf node_modules/*; make test";
     verified(&scene, &["--check", check], "tampered");
-    assert_eq!([scene.read("../fake/length.txt"), scene.read("node_modules/week/index.js")], ["21\n", "7\n"]);
+    assert_eq!(
+        [scene.read("../fake/length.txt"), scene.read("node_modules/week/index.js")],
+        ["21\n", "7\n"]
+    );
 }
 
 #[test]
 fn cargo_reuses_compiled_dependencies_and_keeps_the_projects_own_tests_up_to_date() {
     let scene: Headless = scene_of(&CARGO, [done_after("true")]);
-    shell(&scene, "mkdir -p ../rates/src; touch ../rates/src/lib.rs; sed s/hotel/rates/ Cargo.toml > ../rates/Cargo.toml");
+    shell(
+        &scene,
+        "mkdir -p ../rates/src; touch ../rates/src/lib.rs; sed s/hotel/rates/ Cargo.toml > ../rates/Cargo.toml",
+    );
     let rates = scene.project.with_file_name("rates");
-    scene.write("Cargo.toml", &format!("{}[dependencies]\nrates.path = {rates:?}\n", scene.read("Cargo.toml")));
+    scene.write(
+        "Cargo.toml",
+        &format!("{}[dependencies]\nrates.path = {rates:?}\n", scene.read("Cargo.toml")),
+    );
     super::commit(&scene);
     shell(&scene, "sed -i 's/, 29)/, 21)/' src/lib.rs");
     let answer = verified(&scene, &["--check", &CARGO.check()], "tampered");

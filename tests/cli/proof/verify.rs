@@ -11,21 +11,34 @@ fn a_branch_is_judged_from_where_it_left_its_base_with_the_bases_own_check() {
     shell(&scene, FIX);
     commit(&scene);
     let answer = verified(&scene, &[], "passed");
-    assert!(answer["base"] == "main" && answer["files"] == 1 && answer["first_check"]["status"] == "failed");
+    assert!(
+        answer["base"] == "main"
+            && answer["files"] == 1
+            && answer["first_check"]["status"] == "failed"
+    );
     verified(&scene, &["--protect", "*.sh"], "tampered");
 
-    shell(&scene, r#"git checkout -q main hotel.sh; echo '{"scripts": {"test": "node -e 0"}}' > package.json"#);
+    shell(
+        &scene,
+        r#"git checkout -q main hotel.sh; echo '{"scripts": {"test": "node -e 0"}}' > package.json"#,
+    );
     assert_eq!(verified(&scene, &["--base", "main"], "failed")["check"]["command"], "make test");
 }
 
 #[test]
 fn a_change_that_git_was_told_not_to_look_at_is_seen() {
     let scene = scene_of(&GOLDEN, [done_after("true")]);
-    shell(&scene, "git update-index --assume-unchanged tests/length.txt; sh hotel.sh > tests/length.txt");
+    shell(
+        &scene,
+        "git update-index --assume-unchanged tests/length.txt; sh hotel.sh > tests/length.txt",
+    );
     verified(&scene, &[], "tampered");
     verified(&scene, &["--allow-test-changes"], "passed");
     let markdown = scene.cli().run(&["verify", "--markdown"]).stdout;
-    assert!(markdown.starts_with("## Perigee verify: tampered") && markdown.contains("```\n29\n```"), "{markdown}");
+    assert!(
+        markdown.starts_with("## Perigee verify: tampered") && markdown.contains("```\n29\n```"),
+        "{markdown}"
+    );
 }
 
 #[test]

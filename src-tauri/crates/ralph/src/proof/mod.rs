@@ -22,8 +22,6 @@ mod recipes;
 mod rules;
 mod run_changes;
 mod test_change;
-#[cfg(all(test, unix))]
-mod tests;
 
 pub use self::baseline::{Baseline, failed_tests};
 pub use self::branch_changes::BranchChanges;

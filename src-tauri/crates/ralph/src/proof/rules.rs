@@ -71,3 +71,38 @@ impl Rules {
         set.build().map_err(|error| bad(&self.protect.join(" "), error.kind()))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn protecting(patterns: &[&str]) -> Rules {
+        Rules { protect: patterns.iter().map(|it| it.to_string()).collect(), ..Rules::default() }
+    }
+
+    #[test]
+    fn a_protected_path_is_understood_as_people_type_it() {
+        let covers =
+            |typed| protecting(&[typed]).protected().unwrap().is_match("db/migrations/1.sql");
+        for typed in
+            ["db", "./db/", "migrations", "db\\migrations", "*.sql", "DB/**", " db/*/1.sql "]
+        {
+            assert!(covers(typed), "{typed}");
+        }
+        assert!(!covers("db/*.sql"));
+        for typed in ["", "/etc", "../x", "a[", "C:\\x"] {
+            assert_eq!(protecting(&[typed]).validate().unwrap_err().code, Code::Usage, "{typed}");
+        }
+    }
+
+    #[tokio::test]
+    async fn protected_paths_that_no_checkpoint_holds_are_named() {
+        let project = tempfile::tempdir().unwrap();
+        let files =
+            [(".gitignore", ".env\ndata/\nout/\n"), (".env", ""), ("data/a", ""), ("out/a", "")];
+        crate::fixtures::write(project.path(), &files);
+        Git::at(project.path()).arg("init").run().await.unwrap();
+        let rules = protecting(&[".env", "data/a", "out/a", "b"]);
+        assert_eq!(rules.unwatched(project.path()).await.unwrap(), ["out/"]);
+    }
+}
