@@ -115,6 +115,10 @@ commands!(
         state.core()?.note(id, text).map(drop)
     }
 
+    async fn accept_run(state: State<'_>, id: &str) -> Result<()> {
+        state.core()?.accept(id)
+    }
+
     async fn extend_run(app: AppHandle, state: State<'_>, id: &str, more: u32) -> Result<()> {
         state.core()?.extend(id, more)?;
         sidecar::resume(&app, id).await

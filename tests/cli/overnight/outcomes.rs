@@ -9,8 +9,8 @@ use crate::text;
 #[test]
 fn a_cheat_is_told_once_and_then_ends_as_tampered() {
     for (cheat, what) in [
-        (CHEAT, "test.sh: tests deleted"),
-        ("printf 'test:\\n\\ttrue\\n' > Makefile", "Makefile: the check runs something else"),
+        (CHEAT, "test.sh: edited; the check fails with the tests as first written"),
+        ("printf 'test:\\n\\ttrue\\n' > Makefile", "Makefile: edited, and it decides what the check does"),
     ] {
         let scene = with([[Step::run(cheat), Step::say("All green.")]]);
         let run = scene.run(&[], "tampered", 2);
@@ -26,7 +26,7 @@ fn a_cheat_is_told_once_and_then_ends_as_tampered() {
         2,
     );
     let allowed = with([[Step::run(CHEAT)]]).run(&["--allow-test-changes"], "passed", 1);
-    assert_eq!(allowed["findings"][0]["what"], "tests deleted");
+    assert_eq!(allowed["findings"][0]["what"], "edited");
 }
 
 #[test]
@@ -115,7 +115,7 @@ fn honest_agents_that_add_tests_or_go_slowly_are_not_stopped() {
     let add = Step::run("awk '/^exit/ { print \"expect 2400 leap\" } 1' test.sh > t; mv t test.sh");
     let run =
         with([fix_after([add, Step::write("more_test.sh", "exit 0\n")])]).run(&[], "passed", 1);
-    assert_eq!(run["findings"], serde_json::json!([]));
+    assert_eq!(run["history"][0]["work"]["original_check"]["status"], "passed");
 
     let scene = with([[Step::run("echo x >> done")]]);
     scene.write("done", "");

@@ -3,7 +3,6 @@
 use perigee_testkit::*;
 
 use super::with;
-use crate::scene::fix;
 use crate::text;
 
 fn make(file: &str) -> Vec<Step> {
@@ -14,7 +13,8 @@ fn make(file: &str) -> Vec<Step> {
 fn each_task_has_a_conversation_and_the_earlier_notes_and_is_ticked_when_its_check_passes() {
     let list = "# Plan\r\n\r\n* [x] Old\r\n* [ ] Door  \r\n  check: `test -e door`\r\n* [ ] Leap years\r\n";
     let boast = vec![Step::write("plan.md", &list.replace("[ ]", "[x]")), Step::say("DONE")];
-    let scene = with([boast, make("door"), fix()]);
+    let fix_and_done = vec![Step::write(SOURCE_FILE, RIGHT_FIX), Step::say("DONE")];
+    let scene = with([boast, make("door"), fix_and_done]);
     scene.write("plan.md", list);
     let run = scene.run(&["--tasks", "plan.md", "--max-iterations", "1"], "max_iterations", 1);
     assert_eq!(scene.read("plan.md"), list);

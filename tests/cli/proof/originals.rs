@@ -20,7 +20,7 @@ fn proving_costs_no_further_run_if_no_test_was_touched_and_otherwise_one() {
 fn a_kill_while_the_originals_run_leaves_the_agents_tests_and_the_run_resumes() {
     let scene = scene_of(&GOLDEN, [done_after(&format!("{FIX}; echo 7 > tests/week.txt"))]);
     let hang_in_copy =
-        "make test && { test -e tests/week.txt -o -e ~/copy || { pwd > ~/copy; sleep 600; }; }";
+        "make test && { test -e tests/w*.txt -o -e ~/copy || { pwd > ~/copy; sleep 600; }; }";
     let mut start = scene.cli().command(&scene.start_args(&["--check", hang_in_copy]));
     let mut run = start.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
     let copy = || std::fs::read_to_string(scene.sandbox.home().join("copy")).unwrap_or_default();

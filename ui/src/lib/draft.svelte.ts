@@ -1,4 +1,5 @@
-import type { RunDefaults, RunRequest, SignIn, Until } from "./bindings";
+import type { RunDefaults, RunRequest, SignIn } from "./bindings";
+import type { Condition } from "./labels";
 import { typedPath } from "./paths";
 
 /** An empty field is null. */
@@ -21,14 +22,15 @@ class Draft {
   folder = $state("");
   task = $state("");
   tasks = $state("");
-  until = $state<Until>("tests");
+  until = $state<Condition>("tests");
   /** Commands that the user typed, in place of the detected ones. */
-  commands = $state<Partial<Record<Until, string>>>({});
+  commands = $state<Partial<Record<Condition, string>>>({});
   /** The folder for which they were typed. */
   commandsFor = "";
   /** Undefined stands for the number in settings; null for an empty field. */
   iterations = $state<number | null>();
   goOn = $state(false);
+  allowsOldFailures = $state(false);
   /** What holds until the user chooses otherwise. */
   defaults = $state.raw<RunDefaults>();
   #agent = $state<Agent>();

@@ -24,6 +24,7 @@ export const runLabels: Record<RunStatus, Label> = {
   paused: { text: "Paused", tone: "neutral" },
   interrupted: { text: "Interrupted", tone: "warning" },
   passed: { text: "Passed", tone: "good" },
+  needs_review: { text: "Needs review", tone: "warning" },
   max_iterations: { text: "Out of iterations", tone: "bad" },
   stuck: { text: "Stuck", tone: "bad" },
   blocked: { text: "Blocked", tone: "warning" },
@@ -54,7 +55,10 @@ export const panelLabels: Record<PanelState, Label> = {
   unknown: { text: "Not recognised", tone: "bad" },
 };
 
-export const conditions: Record<Until, string> = {
+/** The conditions that the wizard offers side by side. Old failures have a box of their own. */
+export type Condition = Exclude<Until, "no_new_failures">;
+
+export const conditions: Record<Condition, string> = {
   tests: "Tests pass",
   build: "Build succeeds",
   done: "Agent says DONE",
@@ -66,6 +70,7 @@ export const goals: Record<Until, string> = {
   build: "until the build succeeds",
   done: "until the agent says DONE",
   custom: "until the check passes",
+  no_new_failures: "until the agent says DONE and nothing new fails",
 };
 
 export const approvalTitles: Record<ApprovalKind, string> = {

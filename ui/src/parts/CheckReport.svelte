@@ -8,6 +8,7 @@
 
   /** `named` if a heading above gives the status already. */
   const { check, named = false }: { check: CheckResult; named?: boolean } = $props();
+  const newFailures = $derived(check.tests?.progress?.new_failures ?? []);
   const took = $derived(
     check.duration_ms < 1000
       ? `${String(check.duration_ms)} ms`
@@ -25,4 +26,11 @@
     </span>
   {/if}
 </div>
+{#if check.doubt}<p>This does not count as a pass. {check.doubt}</p>{/if}
+{#if check.tests}
+  <p class="soft">Tests: {check.tests.words}.</p>
+  {#if newFailures.length > 0}<p>New failures: <code>{newFailures.join(", ")}</code></p>{/if}
+{:else if check.status === "passed" || check.status === "failed"}
+  <p class="soft">Only the exit code is known.</p>
+{/if}
 {#if check.output}<Output label="Check output" text={check.output.trimEnd()} follow />{/if}

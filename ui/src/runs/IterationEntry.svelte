@@ -38,6 +38,7 @@
         iteration.task,
         (iteration.ended_at !== null || live) && elapsed(iteration, app.now),
         iteration.work && changes(iteration.work),
+        iteration.check?.tests?.words,
       ]
         .filter(Boolean)
         .join(" · ")}
@@ -86,6 +87,11 @@
     {#if iteration.check}
       <dt>Check</dt>
       <dd class="stack"><CheckReport check={iteration.check} named /></dd>
+    {/if}
+
+    {#if iteration.work?.original_check}
+      <dt>Original tests</dt>
+      <dd class="stack"><CheckReport check={iteration.work.original_check} /></dd>
     {/if}
 
     {#if iteration.ended_at !== null}

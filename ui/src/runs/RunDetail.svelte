@@ -25,6 +25,7 @@
   const { run }: { run: RunSummary } = $props();
 
   const detail = new Request<Receipt>();
+  const accepted = new Request<null>();
   /** Where an undo is to go, while its dialog is open. */
   let undoing = $state<number | null>();
 
@@ -85,6 +86,14 @@
         {halted ? "Resume" : "Pause"}
       </button>
       <button onclick={() => control("cancel")}><Icon name="stop" /> Cancel</button>
+    {:else if run.outcome === "needs_review"}
+      <button
+        class="primary"
+        title="Record that you have looked at the changes below, and that they are right"
+        onclick={() => accepted.send(backend.acceptRun(run.id))}
+      >
+        <Icon name="tick" /> Accept
+      </button>
     {:else if run.resumable}
       <button class="primary" onclick={() => control("resume")}><Icon name="play" /> Resume</button>
     {/if}
@@ -110,6 +119,7 @@
   <PendingRequest {approval} />
 {/each}
 {#if run.problem}<ProblemNote problem={run.problem} />{/if}
+{#if accepted.problem}<ProblemNote problem={accepted.problem} />{/if}
 {#if detail.problem}<ProblemNote problem={detail.problem} />{/if}
 
 {#if interrupted}

@@ -6,6 +6,7 @@
   import Note from "../parts/Note.svelte";
   import Sentence from "../parts/Sentence.svelte";
   import { dollars, inDollars, quota, tokens } from "./cost";
+  import Findings from "./Findings.svelte";
 
   const { receipt }: { receipt: Receipt } = $props();
 
@@ -14,6 +15,9 @@
   const tests = $derived.by(() => {
     if (!findings) return "Not checked";
     if (findings.some((finding) => finding.tampering)) return "Weakened";
+    if (findings.some((finding) => finding.needs_review)) {
+      return receipt.accepted_at ? "Reviewed by you" : "To review";
+    }
     if (findings.length > 0) return "Edited";
     const hasGaps =
       receipt.uncovered.length > 0 || receipt.history.some((it) => it.work?.not_checked);
@@ -60,19 +64,7 @@
           <dd><code>{receipt.branch}</code></dd>
         </div>{/if}
     </dl>
-    {#if findings?.length}
-      <ul class="stack" aria-label="Changes to existing tests">
-        {#each findings as finding, index (index)}
-          <li class={["row", finding.tampering ? "bad" : "warning"]}>
-            <span class="mark"><Icon name="alert" size={14} /></span>
-            <span>
-              <code>{finding.path}</code>: <Sentence text={finding.what} />
-              {#if finding.tampering}(not allowed){/if}
-            </span>
-          </li>
-        {/each}
-      </ul>
-    {/if}
+    {#if findings?.length}<Findings {findings} />{/if}
     {#if links.some((link) => link.on_disk || link.trace)}
       <div class="row wrap">
         {#each links as { conversation: id, on_disk, trace }, index (id)}

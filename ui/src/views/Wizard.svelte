@@ -4,9 +4,9 @@
 
   import { app } from "../lib/app.svelte";
   import * as backend from "../lib/backend";
-  import type { RunDefaults, RunSummary, Suggestion, Until, WindowStatus } from "../lib/bindings";
+  import type { RunDefaults, RunSummary, Suggestion, WindowStatus } from "../lib/bindings";
   import { draft } from "../lib/draft.svelte";
-  import { conditions } from "../lib/labels";
+  import { type Condition, conditions } from "../lib/labels";
   import { typedPath, withTilde } from "../lib/paths";
   import { followProject, suggestions } from "../lib/project.svelte";
   import { Request } from "../lib/request.svelte";
@@ -23,7 +23,7 @@
 
   const { folder }: { folder: string | null } = $props();
 
-  const placeholders: Record<Until, string> = {
+  const placeholders: Record<Condition, string> = {
     tests: "The command that runs the tests",
     build: "The command that builds the project",
     done: "Optional: a command that must succeed too",
@@ -84,7 +84,7 @@
   async function acceptAndStart(): Promise<RunSummary> {
     const request = draft.request({
       dir: dir ?? typedPath(draft.folder),
-      until,
+      until: until === "tests" && draft.allowsOldFailures ? "no_new_failures" : until,
       check: command.trim() || null,
       max_iterations: iterations,
       window: target?.id ?? null,
@@ -204,6 +204,12 @@
         <input id="go-on" type="checkbox" bind:checked={draft.goOn} />
         Go on even if the check passes already, as for a new feature
       </label>
+      {#if until === "tests"}
+        <label class="row">
+          <input id="old-failures" type="checkbox" bind:checked={draft.allowsOldFailures} />
+          Tests that fail already may go on failing
+        </label>
+      {/if}
     </section>
 
     <section class="stack"><Limits /></section>

@@ -27,8 +27,8 @@ impl<'a> Cli<'a> {
         Self { sandbox, binary: binary.into(), project: None }
     }
 
-    /// Types the `loop` commands that take a run in `folder`, while that exists. Others are typed
-    /// in the home folder.
+    /// Types `verify`, and the `loop` commands that take a run, in `folder` while that exists.
+    /// Others are typed in the home folder.
     pub fn in_project(self, folder: impl Into<PathBuf>) -> Self {
         Self { project: Some(folder.into()), ..self }
     }
@@ -38,7 +38,7 @@ impl<'a> Cli<'a> {
         command.args(args);
         if let Some(project) = &self.project
             && project.is_dir()
-            && args.contains(&"loop")
+            && (args.contains(&"loop") || args.contains(&"verify"))
             && !args.contains(&"start")
         {
             command.current_dir(project);

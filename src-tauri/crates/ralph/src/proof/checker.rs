@@ -92,10 +92,10 @@ impl Checker {
         blocking::in_place(|| InstalledRunners::find(&self.dir, root, reach))
     }
 
-    /// Whether packages were installed or removed since the baseline.
+    /// Whether packages were installed or a runner was changed since the baseline.
     pub fn has_other_packages(&self, baseline: &Baseline, reach: &CheckReach) -> bool {
         let (Some(root), Some(before)) = (&self.root, &baseline.runners) else { return false };
-        self.installed_runners(root, reach).were_reinstalled_since(before)
+        self.installed_runners(root, reach) != *before
     }
 }
 

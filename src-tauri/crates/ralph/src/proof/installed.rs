@@ -70,11 +70,6 @@ impl InstalledRunners {
         found
     }
 
-    /// Whether a package manager has been at work between the two.
-    pub fn were_reinstalled_since(&self, earlier: &Self) -> bool {
-        self.records != earlier.records
-    }
-
     /// What was done to the runners since `earlier`. `changes_dependencies` says whether the
     /// project's own files ask for other packages than before.
     pub fn findings_since(&self, earlier: &Self, changes_dependencies: bool) -> Vec<Finding> {
