@@ -73,7 +73,10 @@ fn keep_this_version() {
     let release = releases().join(env!("CARGO_PKG_VERSION"));
     fs::create_dir_all(releases()).and_then(|()| fs::create_dir(&release)).unwrap();
     let wrong = vec![Step::write(SOURCE_FILE, WRONG_FIX), Step::say("Tried.")];
-    let scene = with_agy(Headless::NATIVE, [wrong, [fix_after([Step::ask_to_run("make test")]), vec![Step::say("DONE")]].concat()]);
+    let scene = with_agy(
+        Headless::NATIVE,
+        [wrong, [fix_after([Step::ask_to_run("make test")]), vec![Step::say("DONE")]].concat()],
+    );
     scene.agy.set_usage(quota::usage(&[("gemini-5h", 0.5, "2099-01-01T00:00:00Z")]));
     scene.write("plan.md", "- [ ] Leap years\n");
     let id = scene.run(&["--tasks", "plan.md", "--protect", "docs", "--reserve", "5"], "passed", 2)

@@ -9,7 +9,11 @@ use crate::{APP, PERIGEE, TASK};
 fn the_wizard_starts_agy_with_a_model_and_a_list_and_the_run_is_steered_and_undone() {
     let gate = Gate::new();
     let wrong = vec![Step::wait(&gate), Step::write(SOURCE_FILE, WRONG_FIX)];
-    let right = vec![Step::write(SOURCE_FILE, RIGHT_FIX), Step::write("<b>.txt", "<img src=x>\n"), Step::say("DONE")];
+    let right = vec![
+        Step::write(SOURCE_FILE, RIGHT_FIX),
+        Step::write("<b>.txt", "<img src=x>\n"),
+        Step::say("DONE"),
+    ];
     let scene = Headless::new(PERIGEE, Headless::STREAM, Agent::scripted([wrong, right]));
     scene.agy.set_usage(quota::usage(&[("gemini-5h", 0.64, "2099-01-01T00:00:00Z")]));
     scene.cli().json(&["quota"]);

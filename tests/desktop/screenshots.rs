@@ -33,8 +33,8 @@ fn the_views_of_setbacks_are_accessible() {
 }
 
 fn picture_every_view(theme: &str) {
-    let faults =
-        [picture_the_loop, picture_a_night, picture_a_review, picture_quota_and_traces].map(|tour| tour(theme));
+    let faults = [picture_the_loop, picture_a_night, picture_a_review, picture_quota_and_traces]
+        .map(|tour| tour(theme));
     assert_eq!(faults.concat(), [""; 0]);
 }
 
@@ -91,7 +91,10 @@ fn picture_a_review(theme: &str) -> Vec<String> {
         Step::say("WRONG TEST: test_century takes 1900 for a leap year.\nDONE"),
     ];
     let scene = Headless::new(PERIGEE, Headless::NATIVE, Agent::scripted([turn]));
-    scene.write("leap.py", "import calendar\n\ndef days_in(year):\n    return 365 + calendar.isleap(year)\n");
+    scene.write(
+        "leap.py",
+        "import calendar\n\ndef days_in(year):\n    return 365 + calendar.isleap(year)\n",
+    );
     scene.write("test_leap.py", test);
     let studio = Studio::open(&scene.sandbox, theme);
     scene.run(&["--check", "python3 -B -m unittest"], "needs_review", 1);

@@ -100,6 +100,9 @@ export const checkpointBytes = () =>
 export const addNote = (id: string, text: string) =>
   invoke<null>("add_note", {id, text});
 
+export const acceptRun = (id: string) =>
+  invoke<null>("accept_run", {id});
+
 export const extendRun = (id: string, more: number) =>
   invoke<null>("extend_run", {id, more});
 
@@ -321,7 +324,7 @@ export type Call = { request?: unknown, req_headers?: Record<string, unknown>,
  */
 response?: unknown, resp_headers?: Record<string, unknown>,
 /**
- * A [`Label`], or whatever another tool wrote.
+ * A [`ChannelLabel`], or whatever another tool wrote.
  */
 label: string,
 /**
@@ -381,7 +384,15 @@ output: string,
 /**
  * The size of all that it printed.
  */
-output_bytes: number, };
+output_bytes: number,
+/**
+ * `None` if only the exit code is known.
+ */
+tests: TestSummary | null,
+/**
+ * Why it is no pass although its exit code is 0, as a sentence.
+ */
+doubt: string | null, };
 
 export type CheckStatus = "running" | "passed" | "failed" | "timed_out" | "not_found" | "no_tests";
 
@@ -703,7 +714,15 @@ export type Finding = { path: string, what: string,
 /**
  * Whether it must be restored before a green check counts.
  */
-tampering: boolean, };
+tampering: boolean,
+/**
+ * Whether only a person can say if the check is rightly green.
+ */
+needs_review: boolean,
+/**
+ * The tests that it speaks of, as they were and as they are.
+ */
+tests: Array<TestTexts>, };
 
 export type Flaw = { file: string,
 /**
@@ -717,7 +736,7 @@ export type Generation = "A" | "B" | "C" | "D";
 
 export type Head = {
 /**
- * A [`Label`], or whatever another tool wrote.
+ * A [`ChannelLabel`], or whatever another tool wrote.
  */
 label: string,
 /**
@@ -873,7 +892,7 @@ export type OriginalPlugin = { folder: string,
  */
 threshold: number | null, };
 
-export type Outcome = "passed" | "max_iterations" | "stuck" | "blocked" | "tampered" | "over_budget" | "cancelled" | "failed";
+export type Outcome = "passed" | "needs_review" | "max_iterations" | "stuck" | "blocked" | "tampered" | "over_budget" | "cancelled" | "failed";
 
 export type Overview = { title: string,
 /**
@@ -1121,7 +1140,11 @@ held_up: boolean,
 /**
  * Why it failed, or what is in its way.
  */
-problem: Problem | null, started_at: string, ended_at: string | null, };
+problem: Problem | null, started_at: string, ended_at: string | null,
+/**
+ * When the user accepted it after a review, which made it a pass.
+ */
+accepted_at: string | null, };
 
 export type Recording = { pid: number, url: string, verbose: boolean, started: string,
 /**
@@ -1307,7 +1330,11 @@ held_up: boolean,
 /**
  * Why it failed, or what is in its way.
  */
-problem: Problem | null, started_at: string, ended_at: string | null, };
+problem: Problem | null, started_at: string, ended_at: string | null,
+/**
+ * When the user accepted it after a review, which made it a pass.
+ */
+accepted_at: string | null, };
 
 export type RunTask = { id: string, title: string, done: boolean, };
 
@@ -1477,6 +1504,40 @@ text: string,
  */
 check: string | null, };
 
+export type TestProgress = { fixed: number, failing_as_before: number, new: number,
+/**
+ * They ran then, and are now skipped or gone.
+ */
+missing: number,
+/**
+ * The first few.
+ */
+new_failures: Array<string>,
+/**
+ * The first few.
+ */
+missing_tests: Array<string>, };
+
+export type TestSummary = { runners: Array<string>, passed: number,
+/**
+ * A file that cannot be loaded counts as one.
+ */
+failed: number, skipped: number,
+/**
+ * `None` for the baseline, and if that has no results to compare with.
+ */
+progress: TestProgress | null,
+/**
+ * As in "41 passed, 1 failed; 2 fixed, 1 failing as before, 0 new".
+ */
+words: string, };
+
+export type TestTexts = {
+/**
+ * Empty for lines that are in no named test.
+ */
+name: string, old: string, new: string, };
+
 export type TokenTally = {
 /**
  * Without the cached ones.
@@ -1617,7 +1678,7 @@ problem: Problem | null, };
 
 export type UnknownStep = { index: number, step_type: number, };
 
-export type Until = "tests" | "build" | "done" | "custom";
+export type Until = "tests" | "build" | "done" | "custom" | "no_new_failures";
 
 export type UsageGrouping = "day" | "project" | "model" | "conversation";
 
@@ -1729,4 +1790,8 @@ findings: Array<Finding>,
 /**
  * How many files and folders the checkpoints left out, so that changes to them went unseen.
  */
-not_checked: number, };
+not_checked: number,
+/**
+ * The check with the tests as they were first written, if they had to be run apart.
+ */
+original_check: CheckResult | null, };
