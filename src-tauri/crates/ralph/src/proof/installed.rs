@@ -207,7 +207,7 @@ fn digest_of(folder: &Path, files: &[PathBuf]) -> u64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::fixtures::{Files, write};
+    use perigee_checkpoints::fixtures::{Files, write};
 
     const SITE: &str = ".venv/lib/python3.11/site-packages";
 

@@ -100,7 +100,7 @@ mod tests {
         let project = tempfile::tempdir().unwrap();
         let files =
             [(".gitignore", ".env\ndata/\nout/\n"), (".env", ""), ("data/a", ""), ("out/a", "")];
-        crate::fixtures::write(project.path(), &files);
+        perigee_checkpoints::fixtures::write(project.path(), &files);
         Git::at(project.path()).arg("init").run().await.unwrap();
         let rules = protecting(&[".env", "data/a", "out/a", "b"]);
         assert_eq!(rules.unwatched(project.path()).await.unwrap(), ["out/"]);

@@ -1,6 +1,6 @@
 //! Runs a run's check, and shows it as it goes.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use futures::future::join;
 use perigee_base::Result;
@@ -61,9 +61,12 @@ impl CheckStep<'_> {
             checkpoints.begin(run.progress.iteration, Author::Check).await?;
         }
         run.show_activity(&format!("Running `{}`.", checker.command))?;
+        let started_at = SystemTime::now();
         let running = checker.run(|so_far| drop(show(run, iteration, &so_far)));
         let checking = in_span(checkpoints, running);
         let (checked, ()) = control.unless_cancelled(join(checking, quota.refresh(run))).await?;
+        let work = perigee_policy::Work { started_at, ended_at: Some(SystemTime::now()), files: None };
+        run.own_work.note_work(&format!("check at {started_at:?}"), work);
         let mut check = checked??;
         let result = &mut check.run.result;
         if result.status == CheckStatus::NoTests && run.spec.until == Until::Build {

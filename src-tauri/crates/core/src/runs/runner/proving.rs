@@ -52,12 +52,14 @@ impl CheckStep<'_> {
         let iteration = (self.run.progress.iteration == 0).then_some(0);
         let mut check = self.run_check(&checker, None, iteration).await?;
         let changes = self.changes_since(accepted, &checker).await?;
-        match earlier {
-            Some(earlier) if changes.has_agents => earlier.baseline.compare(&mut check.run),
-            Some(earlier) if changes.has_any && iteration.is_none() => {
-                earlier.baseline.compare(&mut check.run);
-            }
-            _ => self.save_baseline(&checker, &check, &changes.for_proof.reach, accepted)?,
+        let reach = &changes.for_proof.reach;
+        let is_resumed = iteration.is_none();
+        let has_changes_to_prove = |earlier: &StoredBaseline| {
+            is_resumed && (changes.has_any || checker.has_other_packages(&earlier.baseline, reach))
+        };
+        match earlier.filter(has_changes_to_prove) {
+            Some(earlier) => earlier.baseline.compare(&mut check.run),
+            None => self.save_baseline(&checker, &check, reach, accepted)?,
         }
         Ok(Some(check.run.result))
     }

@@ -134,15 +134,15 @@ fn without_dots(path: &Path) -> PathBuf {
     plain
 }
 
-/// Whether the way from `root` to `path` has no link, through which a write would leave the copy.
-fn is_reached_directly(root: &Path, path: &Path) -> bool {
-    let mut folders = path.ancestors().skip(1).take_while(|folder| *folder != root);
-    !folders.any(Path::is_symlink)
+/// The first link on the way from `root` to `path`, through which a write would leave the copy.
+fn link_on_the_way<'a>(root: &Path, path: &'a Path) -> Option<&'a Path> {
+    let folders = path.ancestors().skip(1).take_while(|folder| *folder != root);
+    folders.filter(|folder| folder.is_symlink()).last()
 }
 
 fn remove(root: &Path, path: &Path) -> io::Result<()> {
     match path.symlink_metadata() {
-        Ok(_) if !is_reached_directly(root, path) => Ok(()),
+        Ok(_) if link_on_the_way(root, path).is_some() => Ok(()),
         Ok(found) if found.is_dir() => fs::remove_dir_all(path),
         Ok(_) => fs::remove_file(path),
         Err(_) => Ok(()),
@@ -150,9 +150,9 @@ fn remove(root: &Path, path: &Path) -> io::Result<()> {
 }
 
 fn write(root: &Path, path: &Path, file: &StoredFile) -> io::Result<()> {
-    if !is_reached_directly(root, path) {
-        let relative = path.strip_prefix(root).unwrap_or(path);
-        return Err(io::Error::other(format!("{} lies behind a link", relative.display())));
+    // The file was in a folder, so a link has taken that folder's place.
+    if let Some(link) = link_on_the_way(root, path) {
+        fs::remove_file(link).or_else(|_| fs::remove_dir(link))?;
     }
     fs::create_dir_all(path.parent().unwrap_or(root))?;
     if file.mode == FileMode::Link {
