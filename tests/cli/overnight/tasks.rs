@@ -68,3 +68,23 @@ fn a_task_that_the_agent_deletes_is_done_all_the_same() {
     let run = scene.cli().json(&["loop", "resume", "--more", "1"]);
     assert_eq!(run["activity"], "Both tasks are done after 3 iterations.");
 }
+
+#[test]
+fn begun_boxes_are_done_and_a_box_that_is_passed_over_is_named() {
+    let list = "## Walls\nUse bricks.\n\n- `[/]` Door\n- [-] Moat\n";
+    let scene = with([make("door")]);
+    scene.write("task.md", list);
+    let run = scene.run(&["--tasks", "task.md", "--check", "test -e door | cat"], "passed", 1);
+    assert_eq!(scene.read("task.md"), list.replace("[/]", "[x]"));
+    assert!(scene.agy.prompts()[0].text.contains("Use bricks."));
+    assert!(run["warnings"].to_string().contains("On line 5 of the task list"), "{run:#}");
+}
+
+#[test]
+fn a_run_with_a_detected_check_is_told_what_that_leaves_out() {
+    let scene = with([fix()]);
+    scene.write("api/pytest.ini", "");
+    scene.write("api/test_door.py", "");
+    let run = scene.run(&[], "passed", 1);
+    assert!(run["warnings"].to_string().contains("may leave out api (Python)"), "{run:#}");
+}

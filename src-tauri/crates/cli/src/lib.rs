@@ -169,7 +169,7 @@ async fn run(command: Command, output: Output, viewer: &'static str) -> Result<E
         Command::Setup(command) => install::run(command, output).await?,
         Command::Completions(options) => install::completions(&options, Cli::command(), output),
         Command::Uninstall(options) => return uninstall::run(&options, output).await,
-        Command::Detect(detect) => project::detect(&detect, output)?,
+        Command::Detect(detect) => project::detect(&detect, output).await?,
         Command::Policy(policy) => project::policy(&policy, output)?,
     }
     Ok(ExitCode::SUCCESS)

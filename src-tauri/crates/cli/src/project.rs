@@ -28,8 +28,8 @@ pub enum Policy {
     },
 }
 
-pub fn detect(Detect { dir }: &Detect, output: Output) -> Result<()> {
-    let commands = perigee_core::runs::detect(dir)?;
+pub async fn detect(Detect { dir }: &Detect, output: Output) -> Result<()> {
+    let commands = perigee_core::runs::detect(dir).await?;
     for warning in &commands.warnings {
         output.progress(&format!("warning: {warning}"));
     }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use perigee_antigravity::panel::{self, Window};
 use perigee_base::{files, process, redact};
 use perigee_policy::Policy;
+use perigee_ralph::detect::{self, SuggestionKind};
 use perigee_ralph::proof::Rules;
 use perigee_ralph::run::{AgentSpec, Budget, RunSpec, RunWindow, TaskList, WorktreeSpec, ledger};
 use perigee_ralph::tasks;
@@ -74,8 +75,8 @@ impl Perigee {
         let has_own_checks = !tasks.is_empty() && tasks.iter().all(|task| task.check.is_some());
         let check = match given(&request.check) {
             Some(own) => Ok(Some(own)),
-            None if has_own_checks => Ok(detected_check(&spec.dir, spec.until).unwrap_or(None)),
-            None => detected_check(&spec.dir, spec.until),
+            None if has_own_checks => Ok(detected_check(&mut spec).await.unwrap_or(None)),
+            None => detected_check(&mut spec).await,
         };
         if request.agent != AgentKind::Ide {
             spec.check = check?;
@@ -330,14 +331,12 @@ fn valid_task(typed: &str) -> Result<String> {
     Ok(task)
 }
 
-fn detected_check(dir: &Path, until: Until) -> Result<Option<String>> {
-    let commands = || perigee_ralph::detect::detect(dir, Os::CURRENT);
-    let (found, what, warnings) = match until {
+/// The project's own check. What detection has to say of it becomes the run's warnings.
+async fn detected_check(spec: &mut RunSpec) -> Result<Option<String>> {
+    let (kind, what) = match spec.until {
         Until::Done => return Ok(None),
-        Until::Tests | Until::NoNewFailures => {
-            commands().map(|found| (found.test, "test", found.warnings))?
-        }
-        Until::Build => commands().map(|found| (found.build, "build", found.warnings))?,
+        Until::Tests | Until::NoNewFailures => (SuggestionKind::Test, "test"),
+        Until::Build => (SuggestionKind::Build, "build"),
         Until::Custom => {
             return Err(Problem::new(
                 Code::NoCheck,
@@ -346,11 +345,14 @@ fn detected_check(dir: &Path, until: Until) -> Result<Option<String>> {
             ));
         }
     };
-    found.map(Some).ok_or_else(|| {
-        let message =
-            format!("No {what} command was found in {}. {}", dir.display(), warnings.join(" "));
-        let fix =
-            "Name the command yourself (--check), or run until the agent says DONE (--until done).";
-        Problem::new(Code::NoCheck, message.trim_end(), fix)
-    })
+    let (found, warnings) = detect::detect(&spec.dir, Os::CURRENT).await?.take(kind);
+    if found.is_some() {
+        spec.warnings.extend(warnings);
+        return Ok(found);
+    }
+    let dir = spec.dir.display();
+    let message = format!("No {what} command was found in {dir}. {}", warnings.join(" "));
+    let fix =
+        "Name the command yourself (--check), or run until the agent says DONE (--until done).";
+    Err(Problem::new(Code::NoCheck, message.trim_end(), fix))
 }

@@ -28,7 +28,7 @@ pub struct Project {
 impl Perigee {
     pub async fn project(&self, dir: &Path) -> Result<Project> {
         let dir = project_folder(self.folders(), dir)?;
-        let commands = perigee_ralph::detect::detect(&dir, Os::CURRENT)?;
+        let commands = perigee_ralph::detect::detect(&dir, Os::CURRENT).await?;
         Ok(Project { commands, uncommitted: git::uncommitted(&dir).await, dir })
     }
 
@@ -49,8 +49,8 @@ impl Perigee {
 }
 
 /// The project's commands. It needs no store.
-pub fn detect(dir: &Path) -> Result<Commands> {
-    perigee_ralph::detect::detect(&project_folder(&Folders::find()?, dir)?, Os::CURRENT)
+pub async fn detect(dir: &Path) -> Result<Commands> {
+    perigee_ralph::detect::detect(&project_folder(&Folders::find()?, dir)?, Os::CURRENT).await
 }
 
 /// What auto-accept would do with `command` in `dir`. It needs no store.

@@ -69,7 +69,10 @@ pub async fn verify(
     let command = match &request.check {
         Some(command) => command.clone(),
         // The changes must not choose the check by which they are judged.
-        None => detected_check(base.as_ref().map(|base| base.dir.as_path()), &dir, &mut warnings)?,
+        None => {
+            detected_check(base.as_ref().map(|base| base.dir.as_path()), &dir, &mut warnings)
+                .await?
+        }
     };
     let checker = Checker {
         command,
@@ -133,11 +136,16 @@ pub async fn verify(
     })
 }
 
-fn detected_check(base: Option<&Path>, dir: &Path, warnings: &mut Vec<String>) -> Result<String> {
-    for folder in base.into_iter().filter(|base| base.is_dir()).chain([dir]) {
-        let found = perigee_ralph::detect::detect(folder, Os::CURRENT)?;
-        if let Some(command) = found.test {
-            warnings.extend(found.warnings);
+async fn detected_check(
+    base: Option<&Path>,
+    dir: &Path,
+    warnings: &mut Vec<String>,
+) -> Result<String> {
+    let base = base.filter(|base| base.is_dir());
+    for folder in base.into_iter().chain([dir]) {
+        let found = perigee_ralph::detect::detect(folder, Os::CURRENT).await?;
+        if let (Some(command), about_it) = found.take(super::SuggestionKind::Test) {
+            warnings.extend(about_it);
             return Ok(command);
         }
     }

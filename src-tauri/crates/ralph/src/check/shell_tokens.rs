@@ -149,7 +149,7 @@ impl<'a> Scanner<'a> {
                 "(" => closers.push(")"),
                 "case" if may_be_keyword => closers.push("esac"),
                 text if text == closer && (may_be_keyword || token.is_operator) => {
-                    drop(closers.pop())
+                    closers.pop();
                 }
                 _ => {}
             }

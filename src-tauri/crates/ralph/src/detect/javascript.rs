@@ -1,5 +1,6 @@
 //! npm, pnpm, Yarn, Bun and Deno.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use serde_json::Value;
@@ -61,7 +62,15 @@ const RUN_ONCE_SCRIPTS: [&str; 3] = ["test:ci", "test:run", "test:once"];
 pub fn package(project: &mut Project) {
     let manifest =
         project.find(&["package.json"]).map(|file| project.json(file)).unwrap_or_default();
-    let manager = manager(project, &manifest);
+    let mut manager = manager(project, &manifest);
+    // npm runs the scripts of packages that another manager has installed.
+    if ["pnpm", "yarn"].contains(&manager.name)
+        && !project.is_installed(manager.name)
+        && project.has_folder("node_modules")
+        && !manifest["scripts"].to_string().contains(manager.name)
+    {
+        manager = &NPM;
+    }
     let run = |name: &str| format!("{} {name}", manager.run);
     let script =
         |name: &str| manifest["scripts"][name].as_str().filter(|line| does_something(line));
@@ -110,6 +119,28 @@ pub fn deno(project: &mut Project) {
         project.build("deno task build");
     }
     project.lint(if has_task("lint") { "deno task lint" } else { "deno lint" });
+}
+
+/// Whether the command is a runner that looks for tests itself, and no script.
+pub fn finds_its_tests(command: &str) -> bool {
+    ["bun test", "deno test"].contains(&command)
+}
+
+/// The lines of the scripts that `command` runs, and of those that they name in turn.
+pub fn scripts_run_by(command: &str, manifest: &Value) -> String {
+    let (mut lines, mut names) = (vec![command], HashSet::new());
+    let mut text = String::new();
+    while let Some(line) = lines.pop() {
+        for name in line.split([' ', ';', '&', '"', '\'']) {
+            if let Some(script) = manifest["scripts"][name].as_str()
+                && names.insert(name)
+            {
+                lines.push(script);
+                text += &format!("{script}\n");
+            }
+        }
+    }
+    text
 }
 
 /// The project's own choice, or else that of the workspace around it.

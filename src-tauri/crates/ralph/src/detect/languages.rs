@@ -4,39 +4,39 @@ use std::path::Path;
 
 use perigee_base::Os;
 
+use super::language::Language;
 use super::project::{OWN_TOOL, Project, mentions};
 
 /// Marker files (`*.` for an extension), the test command with its priority, the build command.
-const BY_MARKER: [(&[&str], &str, u8, Option<&str>); 12] = [
-    (&["mix.exs"], "mix test", OWN_TOOL, Some("mix compile")),
-    (&["rebar.config"], "rebar3 eunit", OWN_TOOL, Some("rebar3 compile")),
-    (&["stack.yaml"], "stack test", OWN_TOOL, Some("stack build")),
-    (&["*.cabal"], "cabal test", 9, Some("cabal build")),
-    (&["cabal.project"], "cabal test all", 9, Some("cabal build all")),
-    (&["build.sbt"], "sbt test", OWN_TOOL, Some("sbt compile")),
-    (&["project.clj"], "lein test", OWN_TOOL, None),
-    (&["*.nimble"], "nimble test", OWN_TOOL, None),
-    (&["v.mod"], "v test .", OWN_TOOL, None),
-    (&["dune-project"], "dune runtest", OWN_TOOL, Some("dune build")),
-    (
-        &["MODULE.bazel", "BUILD.bazel", "WORKSPACE", "WORKSPACE.bazel"],
-        "bazel test //...",
-        8,
-        Some("bazel build //..."),
-    ),
-    (&["pants.toml"], "pants test ::", 8, None),
+type Tool = (&'static [&'static str], &'static str, u8, Option<&'static str>);
+
+const BY_MARKER: [(Language, Tool); 12] = [
+    (Language::Beam, (&["mix.exs"], "mix test", OWN_TOOL, Some("mix compile"))),
+    (Language::Beam, (&["rebar.config"], "rebar3 eunit", OWN_TOOL, Some("rebar3 compile"))),
+    (Language::Haskell, (&["stack.yaml"], "stack test", OWN_TOOL, Some("stack build"))),
+    (Language::Haskell, (&["*.cabal"], "cabal test", 9, Some("cabal build"))),
+    (Language::Haskell, (&["cabal.project"], "cabal test all", 9, Some("cabal build all"))),
+    (Language::Jvm, (&["build.sbt"], "sbt test", OWN_TOOL, Some("sbt compile"))),
+    (Language::Jvm, (&["project.clj"], "lein test", OWN_TOOL, None)),
+    (Language::Nim, (&["*.nimble"], "nimble test", OWN_TOOL, None)),
+    (Language::V, (&["v.mod"], "v test .", OWN_TOOL, None)),
+    (Language::OCaml, (&["dune-project"], "dune runtest", OWN_TOOL, Some("dune build"))),
+    (Language::Any, (BAZEL, "bazel test //...", 8, Some("bazel build //..."))),
+    (Language::Any, (&["pants.toml"], "pants test ::", 8, None)),
 ];
+const BAZEL: &[&str] = &["MODULE.bazel", "BUILD.bazel", "WORKSPACE", "WORKSPACE.bazel"];
 
 /// Solutions and projects beyond this many are not offered.
 const MAX_DOTNET_FILES: usize = 10;
 
 pub fn by_marker(project: &mut Project) {
-    for (markers, test, priority, build) in BY_MARKER {
+    for (language, (markers, test, priority, build)) in BY_MARKER {
         let is_there = match markers[0].strip_prefix("*.") {
             Some(extension) => !project.with_extension(&[extension]).is_empty(),
             None => project.has(markers),
         };
         if is_there {
+            project.language = language;
             project.test(priority, test);
             if let Some(build) = build {
                 project.build(build);
@@ -60,13 +60,46 @@ pub fn rust(project: &mut Project) {
 }
 
 pub fn go(project: &mut Project) {
-    if project.has(&["go.mod"]) {
-        project.test(OWN_TOOL, "go test ./...");
-        project.build("go build ./...");
-        let configured =
-            project.has(&[".golangci.yml", ".golangci.yaml", ".golangci.toml", ".golangci.json"]);
-        project.lint(if configured { "golangci-lint run" } else { "go vet ./..." });
+    let modules = go_workspace(project);
+    if modules.is_empty() && !project.has(&["go.mod"]) {
+        return;
     }
+    // `./...` stops at the edge of a module, even in a workspace.
+    let pattern = |module: &String| match module.as_str() {
+        "." => "./...".to_owned(),
+        path => project.quote(&format!("./{path}/...")),
+    };
+    let patterns: Vec<String> = modules.iter().map(pattern).collect();
+    let packages = if patterns.is_empty() { "./...".to_owned() } else { patterns.join(" ") };
+    project.test(OWN_TOOL, format!("go test {packages}"));
+    project.build(format!("go build {packages}"));
+    if project.has(&[".golangci.yml", ".golangci.yaml", ".golangci.toml", ".golangci.json"]) {
+        project.lint("golangci-lint run");
+    } else {
+        project.lint(format!("go vet {packages}"));
+    }
+}
+
+/// The folders inside the project that its `go.work` uses. The project's own is `.`.
+pub fn go_workspace(project: &mut Project) -> Vec<String> {
+    let text = project.read(&["go.work"]).unwrap_or_default();
+    let (mut modules, mut is_in_block) = (Vec::new(), false);
+    for line in text.lines() {
+        let mut line = line.split("//").next().unwrap_or_default().trim();
+        if !is_in_block {
+            let Some(rest) = line.strip_prefix("use") else { continue };
+            is_in_block = rest.trim_start().starts_with('(');
+            line = rest.trim_start_matches([' ', '\t', '(']);
+        }
+        is_in_block &= !line.ends_with(')');
+        let written = line.trim_end_matches(')').trim().trim_matches(['"', '`']).replace('\\', "/");
+        let path = written.trim_end_matches('/').trim_start_matches("./");
+        let is_outside = path.starts_with("..") || path.starts_with('/') || path.contains(':');
+        if !path.is_empty() && !is_outside {
+            modules.push(path.to_owned());
+        }
+    }
+    modules
 }
 
 pub fn java(project: &mut Project) {
@@ -95,7 +128,7 @@ fn wrapper(project: &Project, name: &str, windows_extension: &str) -> Option<Str
     Some(format!("{shell}{}", project.program(&format!("{folder}{file}"))))
 }
 
-fn is_executable(script: &Path) -> bool {
+pub fn is_executable(script: &Path) -> bool {
     cfg!(windows) || which::which(script).is_ok()
 }
 

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use perigee_base::Os;
 
+use super::languages::is_executable;
 use super::project::{OWN_TOOL, Project, mentions};
 
 /// Without the second flag, CTest passes when it finds no tests.
@@ -116,4 +117,35 @@ pub fn zig(project: &mut Project) {
         (!script.contains("\"test\"")).then_some("build.zig has no step named test. Add one.");
     project.test_unless(doubt, OWN_TOOL, "zig build test");
     project.build("zig build");
+}
+
+pub fn autotools(project: &mut Project) {
+    let has_source = project.has(&["configure.ac", "configure.in"]);
+    let has_script = project.has(&["configure"]);
+    let rules = project.read(&["Makefile.am", "Makefile.in"]);
+    if !(has_source || (has_script && rules.is_some())) {
+        return;
+    }
+    let script = |name: &str| {
+        let is_direct = project.os != Os::Windows && is_executable(&project.dir.join(name));
+        format!("{}./{name}", if is_direct { "" } else { "sh " })
+    };
+    let generator =
+        ["autogen.sh", "bootstrap"].into_iter().find(|name| project.dir.join(name).is_file());
+    let build = if project.dir.join("Makefile").is_file() {
+        "make".to_owned()
+    } else if has_script {
+        format!("{} && make", script("configure"))
+    } else {
+        format!("{} && sh ./configure && make", generator.map_or("autoreconf -i".into(), script))
+    };
+
+    // Automake always writes a `check` target.
+    let rules = rules.unwrap_or_default();
+    let defines = |target: &&str| mentions(&rules, &format!(r"^([\w-]+ +)*{target}( [\w -]*)?:"));
+    let target = project.has(&["Makefile.am"]).then_some("check");
+    let target = target.or_else(|| ["check", "test"].into_iter().find(defines));
+    let doubt = target.is_none().then_some("Makefile.in has no check or test target.");
+    project.test_unless(doubt, 9, format!("{build} && make {}", target.unwrap_or("check")));
+    project.build(build);
 }

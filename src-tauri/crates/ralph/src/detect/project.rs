@@ -3,33 +3,47 @@
 use std::fmt::Display;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use jsonc_parser::ParseOptions;
 use perigee_base::{Os, Problem, Result, files};
 use regex::Regex;
 use serde_json::Value;
 
-use super::{Suggestion, SuggestionKind};
+use super::SuggestionKind;
+use super::language::Language;
 
 /// Priorities. The highest wins.
 pub const OWN_TOOL: u8 = 10;
 const BUILD: u8 = 5;
 const LINT: u8 = 3;
-const DOUBTFUL: u8 = 2;
+pub const DOUBTFUL: u8 = 2;
+
+/// Says whether a program of this name is on the `PATH`.
+pub type IsInstalled = Rc<dyn Fn(&str) -> bool>;
+
+#[derive(Clone)]
+pub struct Offer {
+    pub kind: SuggestionKind,
+    pub language: Language,
+    pub priority: u8,
+    pub command: String,
+}
 
 pub struct Project {
     pub dir: PathBuf,
     pub os: Os,
-    /// What Python is called outside a virtual environment.
-    pub python: &'static str,
-    /// The top folder's entries, sorted.
+    /// The language of the offers that are made next.
+    pub language: Language,
+    pub offers: Vec<Offer>,
+    pub warnings: Vec<String>,
+    /// The folder's entries, sorted.
     names: Vec<String>,
-    offers: Vec<(u8, Suggestion)>,
-    warnings: Vec<String>,
+    is_installed: IsInstalled,
 }
 
 impl Project {
-    pub fn open(dir: &Path, os: Os) -> Result<Self> {
+    pub fn open(dir: &Path, os: Os, is_installed: IsInstalled) -> Result<Self> {
         perigee_base::project_folder::require(dir)?;
         let unreadable = |error| Problem::io("read", dir, &error);
         let entries = fs::read_dir(dir).map_err(unreadable)?.flatten();
@@ -37,17 +51,39 @@ impl Project {
             entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
         names.sort();
         let dir = dunce::canonicalize(dir).map_err(unreadable)?;
-        let has_python = os == Os::Windows || which::which("python").is_ok();
-        let python = if has_python { "python" } else { "python3" };
-        Ok(Self { dir, os, python, names, offers: Vec::new(), warnings: Vec::new() })
+        let (offers, warnings) = (Vec::new(), Vec::new());
+        Ok(Self { dir, os, language: Language::Unknown, offers, warnings, names, is_installed })
     }
 
-    pub fn finish(self) -> (Vec<(u8, Suggestion)>, Vec<String>) {
-        (self.offers, self.warnings)
+    /// The project in a folder of this one.
+    pub fn inner(&self, path: &str) -> Result<Self> {
+        Self::open(&self.dir.join(path), self.os, self.is_installed.clone())
+    }
+
+    pub fn is_installed(&self, program: &str) -> bool {
+        (self.is_installed)(program)
+    }
+
+    /// The first program of an offered command that is not on the `PATH`. One that is named by its
+    /// path is the project's own.
+    pub fn missing_program(&self, command: &str) -> Option<String> {
+        let mut programs = command.split(" && ").filter_map(|step| step.split(' ').next());
+        let is_missing = |name: &&str| !name.contains(['/', '\\']) && !self.is_installed(name);
+        programs.find(is_missing).map(str::to_owned)
+    }
+
+    /// What Python is called outside a virtual environment.
+    pub fn python(&self) -> &'static str {
+        if self.os == Os::Windows || self.is_installed("python") { "python" } else { "python3" }
     }
 
     pub fn offer(&mut self, kind: SuggestionKind, priority: u8, command: impl Into<String>) {
-        self.offers.push((priority, Suggestion { kind, command: command.into() }));
+        self.offers.push(Offer {
+            kind,
+            language: self.language,
+            priority,
+            command: command.into(),
+        });
     }
 
     pub fn test(&mut self, priority: u8, command: impl Into<String>) {
@@ -201,6 +237,9 @@ impl Project {
 
 /// Whether a line that is no `#` comment matches `pattern`.
 pub fn mentions(text: &str, pattern: &str) -> bool {
+    if text.is_empty() {
+        return false;
+    }
     let pattern = Regex::new(pattern).expect("a valid pattern");
     text.lines().any(|line| !line.trim_start().starts_with('#') && pattern.is_match(line))
 }

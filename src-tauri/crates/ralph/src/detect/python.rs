@@ -121,13 +121,11 @@ fn environment(project: &mut Project, configures: impl Fn(&str) -> bool) -> Envi
     const MANAGERS: [&str; 3] = ["uv", "poetry", "pdm"];
     let locked = MANAGERS.into_iter().find(|name| project.has(&[&format!("{name}.lock")]));
     // [tool.pdm] may only set up its build backend.
-    if let Some(manager) =
-        locked.or_else(|| ["uv", "poetry"].into_iter().find(|name| configures(name)))
-    {
+    let manager = locked
+        .or_else(|| ["uv", "poetry"].into_iter().find(|name| configures(name)))
+        .or_else(|| project.has(&["Pipfile"]).then_some("pipenv"));
+    if let Some(manager) = manager.filter(|manager| project.is_installed(manager)) {
         return Environment::Managed(manager);
-    }
-    if project.has(&["Pipfile"]) {
-        return Environment::Managed("pipenv");
     }
     let (python, extension) =
         if project.os == Os::Windows { ("Scripts/python", ".exe") } else { ("bin/python", "") };
@@ -135,6 +133,9 @@ fn environment(project: &mut Project, configures: impl Fn(&str) -> bool) -> Envi
         if project.dir.join(format!("{folder}/{python}{extension}")).is_file() {
             return Environment::Virtual { python: project.program(&format!("{folder}/{python}")) };
         }
+    }
+    if let Some(manager) = manager {
+        return Environment::Managed(manager);
     }
     if project.has(&["pyproject.toml"]) {
         for dir in project.enclosing().iter().filter(|dir| dir.join("uv.lock").is_file()) {
@@ -144,5 +145,5 @@ fn environment(project: &mut Project, configures: impl Fn(&str) -> bool) -> Envi
             }
         }
     }
-    Environment::System { python: project.python }
+    Environment::System { python: project.python() }
 }

@@ -12,7 +12,12 @@ const SCRIPTS: &str =
     r#"package.json={"scripts": {"test": "jest", "build": "tsc", "lint": "eslint"}}"#;
 
 /// Each file is `path`, `path=content` or `folder/`. Paths that start with `../` are outside.
-fn detected(os: Os, files: &[&str]) -> Commands {
+pub(super) fn detected(os: Os, files: &[&str]) -> Commands {
+    detected_without(&[], os, files)
+}
+
+/// On a machine that has every program but the `missing` ones.
+pub(super) fn detected_without(missing: &'static [&str], os: Os, files: &[&str]) -> Commands {
     let repository = tempfile::tempdir().unwrap();
     let dir = repository.path().join("app");
     fs::create_dir(repository.path().join(".git")).unwrap();
@@ -33,14 +38,12 @@ fn detected(os: Os, files: &[&str]) -> Commands {
             .unwrap();
         }
     }
-    let mut project = Project::open(&dir, os).unwrap();
-    project.python = "python";
-    commands(project)
+    commands(Project::open(&dir, os, Rc::new(|program: &str| !missing.contains(&program))).unwrap())
 }
 
 /// An empty string stands for no command. The files are also tried as Notepad saves them.
 #[track_caller]
-fn check_on(os: Os, files: &[&str], test: &str, build: &str) {
+pub(super) fn check_on(os: Os, files: &[&str], test: &str, build: &str) {
     let found = detected(os, files);
     let pair = [&found.test, &found.build].map(|command| command.as_deref().unwrap_or_default());
     assert_eq!(pair, [test, build], "{files:?}");
@@ -56,7 +59,7 @@ fn check_on(os: Os, files: &[&str], test: &str, build: &str) {
 }
 
 #[track_caller]
-fn check(files: &[&str], test: &str, build: &str) {
+pub(super) fn check(files: &[&str], test: &str, build: &str) {
     check_on(Os::Linux, files, test, build);
 }
 
@@ -101,19 +104,9 @@ fn a_marker_file_gives_its_tool() {
 
 #[test]
 fn the_highest_priority_wins_and_the_rest_is_offered() {
-    let files = ["Makefile=test:", "justfile=test:", "Cargo.toml", SCRIPTS];
+    let files = ["Makefile=test:", "justfile=test:", SCRIPTS];
     check(&files, "npm test", "npm run build");
-    assert_eq!(
-        others(&files),
-        [
-            "Test cargo test",
-            "Test just test",
-            "Test make test",
-            "Build cargo build",
-            "Lint npm run lint",
-            "Lint cargo clippy"
-        ]
-    );
+    assert_eq!(others(&files), ["Test just test", "Test make test", "Lint npm run lint"]);
     check(&["requirements.txt", "go.mod"], "go test ./...", "go build ./...");
 }
 
@@ -124,7 +117,7 @@ fn settings_for_a_python_tool_do_not_make_a_python_project() {
     check(&[settings, "Makefile=test:"], "make test", "");
     check(&[settings], "pytest", "");
     check(&[settings, "Makefile=test:", "tests/test_a.py"], "pytest", "");
-    check(&["pyproject.toml=[project]\n[tool.maturin]", "Cargo.toml"], "pytest", "cargo build");
+    check(&["pyproject.toml=[project]\n[tool.maturin]", "Cargo.toml"], "cargo test", "cargo build");
 }
 
 #[test]
@@ -365,13 +358,13 @@ fn letter_case_counts_where_it_does_for_the_tool() {
     );
 }
 
-#[test]
-fn a_missing_folder_or_a_file_is_a_problem() {
+#[tokio::test]
+async fn a_missing_folder_or_a_file_is_a_problem() {
     let file = tempfile::NamedTempFile::new().unwrap();
     for (path, cause) in
         [(file.path(), "is a file, not a folder."), (&file.path().join("gone"), "does not exist.")]
     {
-        let problem = detect(path, Os::CURRENT).unwrap_err();
+        let problem = detect(path, Os::CURRENT).await.unwrap_err();
         assert_eq!(problem.code, Code::FolderNotFound);
         assert!(problem.message.ends_with(cause), "{problem}");
     }

@@ -116,7 +116,8 @@ impl<'a> Outline<'a> {
                 }
                 Event::Code(code) if labels.contains_key(&range.start) => {
                     let Some(task) = task else { continue };
-                    if task_checks::is_command(code.trim(), &text[range.end..]) {
+                    let is_lower_case = labels[&range.start];
+                    if task_checks::is_command(code.trim(), &text[range.end..], is_lower_case) {
                         outline.items[task].checks.push(code.trim().to_owned());
                     } else if outline.items[task].is_unticked() {
                         outline.notes.push((range.start, code.to_string()));

@@ -12,10 +12,10 @@ static LABEL: LazyLock<Regex> =
 /// What may follow a command on its line: punctuation, a remark in brackets, or a comment.
 static AFTER_COMMAND: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^[ \t*_.;\\]*(\(.*\)[ \t.]*|<!--.*|# .*)?\r?(\n|$)"));
-/// The name of a file or of a function, or a comparison.
-static NO_COMMAND: LazyLock<Regex> = LazyLock::new(|| {
+/// A program, by its name or its path, or a variable that is set for one.
+static COMMAND: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"^\w[\w/.-]*\.(md|txt|json|ya?ml|toml|html|css|[jt]sx?|rs|go|java)$|^[\w.]+(\(.*\)$| [=!]==? )",
+        r"^([a-z][a-z\d+-]*$|[a-z!\[][\w./\\+-]* [^=!]|[\w.]*[/\\]\S*(sh|test\w*)$|\.+[/\\]|/\S+ |[A-Z_]+=|\()",
     )
 });
 
@@ -25,7 +25,8 @@ pub fn labels(text: &str) -> HashMap<usize, bool> {
     LABEL.captures_iter(text).filter_map(label).collect()
 }
 
-/// Whether the `code` after a label is a command, given the text that follows it.
-pub fn is_command(code: &str, following: &str) -> bool {
-    AFTER_COMMAND.is_match(following) && !NO_COMMAND.is_match(code)
+/// Whether the `code` after a label is a command, given the text that follows it. People begin
+/// their notes with a capital, so after one the code must also look like a command.
+pub fn is_command(code: &str, following: &str, is_lower_case: bool) -> bool {
+    AFTER_COMMAND.is_match(following) && (is_lower_case || COMMAND.is_match(code))
 }

@@ -191,7 +191,11 @@ fn a_note_that_begins_with_check_is_no_command() {
         ("- **Check:** `make sum`.", Some("make sum")),
         ("check: `make sum` (takes a minute)", Some("make sum")),
         ("- Check: `rm -r build` is never called", None),
+        ("Check: `CI=1 ./run.sh`", Some("CI=1 ./run.sh")),
+        ("Check: `pytest`", Some("pytest")),
         ("- Check: `README.md`", None),
+        ("- Check: `src/cart.ts`", None),
+        ("- Check: `Keep me signed in`", None),
         ("- Check: `total === 3`", None),
         ("Check: the total is right", None),
     ] {
