@@ -83,6 +83,7 @@ fn begun_boxes_are_done_and_a_box_that_is_passed_over_is_named() {
 #[test]
 fn a_run_with_a_detected_check_is_told_what_that_leaves_out() {
     let scene = with([fix()]);
+    std::fs::create_dir(scene.project.join("api")).unwrap();
     scene.write("api/pytest.ini", "");
     scene.write("api/test_door.py", "");
     let run = scene.run(&[], "passed", 1);

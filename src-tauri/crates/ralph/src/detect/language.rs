@@ -79,7 +79,7 @@ impl Language {
             Self::Php => "PHP".into(),
             Self::Beam => "Elixir or Erlang".into(),
             Self::Native => "native code".into(),
-            Self::Any | Self::Unknown => "its own targets".into(),
+            Self::Any | Self::Unknown => "a task runner".into(),
             other => format!("{other:?}"),
         }
     }

@@ -116,7 +116,7 @@ impl Part {
         Self { path, project, offers, outer, own_tests: HashSet::new(), all_tests: HashSet::new() }
     }
 
-    fn has_test_command(&self, language: Language) -> bool {
+    pub fn has_test_command(&self, language: Language) -> bool {
         self.offers.iter().any(|one| one.kind == SuggestionKind::Test && one.language == language)
     }
 

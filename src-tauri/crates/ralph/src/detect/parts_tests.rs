@@ -83,6 +83,7 @@ fn several_languages_are_joined_for_sh_and_for_cmd() {
     let for_cmd =
         r#"cargo test && pushd api && pytest && popd && pushd "my web\app" && npm test && popd"#;
     check_on(Os::Windows, &files, for_cmd, "cargo build");
+    check(&["a/Makefile=test:", "certificates/Makefile=all:"], "(cd a && make test)", "");
     check(&API, "(cd api && pytest)", "");
     check(
         &["pytest.ini", "test_a.py", "Cargo.toml"],
@@ -140,6 +141,7 @@ fn examples_data_and_other_peoples_code_are_no_parts() {
 fn what_is_left_out_is_named() {
     for (files, named) in [
         (&["Makefile=test:", API[0], API[1]][..], "own target, and may leave out api (Python)"),
+        (&["Cargo.toml", "contrib/Makefile=test:"], "leaves out the test target in contrib"),
         (&["Cargo.toml", "tools/tests/test_a.py"], "the test files in tools (Python)"),
         (&["Cargo.toml", API[0]], "leaves out api (Python), where no tests were found"),
         (&["Cargo.toml", "web/package.json={"], "In web: Could not read package.json"),

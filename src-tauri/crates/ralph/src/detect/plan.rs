@@ -27,6 +27,7 @@ pub struct Plan {
     unsure: Vec<Step>,
     /// Without a sign of tests.
     idle: Vec<Step>,
+    side_targets: Vec<Step>,
     cannot_start: Vec<Step>,
     excluded: Vec<Step>,
     too_many: Vec<Step>,
@@ -44,6 +45,7 @@ impl Plan {
                 match reach_into(part, offer, &parts.all, &scopes) {
                     Reach::Covers => {}
                     _ if !part.has_work_for(offer) => plan.idle.push(step),
+                    _ if is_side_target(part, offer, &scopes) => plan.side_targets.push(step),
                     Reach::Excludes => plan.excluded.push(step),
                     Reach::Unknown => plan.unsure.push(step),
                     Reach::Misses => plan.steps.push(step),
@@ -145,6 +147,7 @@ impl Plan {
         warn("leaves out", names(&self.too_many), ", as one command cannot hold them all");
         if job == "test" {
             warn("is the project's own target, and may leave out", names(&self.unsure), "");
+            warn("leaves out the test target in", names(&self.side_targets), "");
             let idle = self.idle.iter().filter(|step| step.offer.priority == OWN_TOOL);
             warn("leaves out", idle.map(name).collect(), ", where no tests were found");
             warn(
@@ -193,6 +196,15 @@ fn contenders(part: &Part, kind: SuggestionKind) -> Vec<Offer> {
         Some(stand_in) if !own.iter().any(|offer| can_start(&offer)) => vec![stand_in.clone()],
         _ => own,
     }
+}
+
+/// Whether this is a task runner's target beside the project's real work, such as a `Makefile`
+/// that makes certificates. Only a part that stands alone and has tests is taken at its word.
+fn is_side_target(part: &Part, offer: &Offer, scopes: &[Vec<Scope>]) -> bool {
+    let stands_alone = part.outer.iter().all(|outer| scopes[*outer].is_empty());
+    offer.language == Language::Unknown
+        && !part.path.is_empty()
+        && !(stands_alone && part.has_test_command(Language::Unknown))
 }
 
 /// The best that the commands of the parts around `part` do for it.

@@ -147,7 +147,8 @@ impl Scope {
         let words = self.text.split([' ', '=', '\n', ';', '&', '(', ')', '"', '\'']);
         let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
         words.windows(2).any(|pair| {
-            ["cd", "--prefix", "-C", "--cwd", "--dir", "-w", "--workspace"].contains(&pair[0])
+            ["cd", "--prefix", "-C", "--cwd", "--dir", "-w", "--workspace", "--filter"]
+                .contains(&pair[0])
                 && plain_path(pair[1]) == path
         })
     }

@@ -17,7 +17,8 @@ const FOREIGN: &str = "node_modules bower_components vendor vendored third_party
     sample samples";
 /// The same, unless they stand among [`PACKAGES`].
 const USUALLY_FOREIGN: &str = "build dist out target tmp temp deps external extern subprojects \
-    demo demos playground playgrounds template templates fuzz bench benches benchmark benchmarks";
+    demo demos playground playgrounds template templates fuzz bench benches benchmark benchmarks \
+    doc docs";
 const PACKAGES: &str = "packages crates apps libs modules services pkgs";
 const TESTS: &str = "test tests __tests__ spec testing";
 /// Files that mark an environment or a tool's output.
