@@ -9,16 +9,11 @@ use std::time::SystemTime;
 use crate::command::CheckCommand;
 use crate::go_quiet::QuietFilter;
 use crate::hooks::Hooks;
+use crate::lines::OutputStream;
 use crate::output::OutputReader;
 use crate::project::Project;
 use crate::run::Runner;
 use crate::{Report, go_flags, junit, run, selection};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum OutputStream {
-    Stdout,
-    Stderr,
-}
 
 /// Collects the results of one run of a check.
 pub struct ReportCollector {

@@ -20,5 +20,6 @@ mod selection;
 #[cfg(test)]
 mod tests;
 
-pub use collector::{OutputStream, ReportCollector};
+pub use collector::ReportCollector;
+pub use lines::OutputStream;
 pub use results::{Report, TestResult, TestResults, TestStatus};

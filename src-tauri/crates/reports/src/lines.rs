@@ -4,6 +4,12 @@ use crate::limits::MAX_LINE_BYTES;
 
 const ESCAPE: char = '\x1b';
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OutputStream {
+    Stdout,
+    Stderr,
+}
+
 #[derive(Default)]
 pub struct LineSplitter {
     partial: Vec<u8>,

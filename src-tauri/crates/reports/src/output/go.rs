@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::LineReader;
+use super::line_reader::LineReader;
 use crate::limits::Budget;
 use crate::run::{Ending, Run, Runner};
 use crate::{TestResult, TestStatus};

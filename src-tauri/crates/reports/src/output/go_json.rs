@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::LineReader;
 use super::go::{Package, runs_of};
+use super::line_reader::LineReader;
 use crate::TestStatus;
 use crate::limits::Budget;
 use crate::run::{Run, Runner};

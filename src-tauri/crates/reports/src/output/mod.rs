@@ -8,6 +8,7 @@ mod go;
 mod go_json;
 mod javascript;
 mod libtest;
+mod line_reader;
 mod nextest;
 mod pytest;
 mod tap;
@@ -15,23 +16,10 @@ mod unittest;
 
 use crate::command::CheckCommand;
 use crate::limits::Budget;
-use crate::lines::LineSplitter;
+use crate::lines::{LineSplitter, OutputStream};
 use crate::project::Project;
-use crate::run::{Counts, Run, Runner};
-use crate::{OutputStream, TestStatus};
-
-/// Reads one runner's lines from one stream.
-trait LineReader: Send {
-    /// The runner to name if the budget runs out.
-    fn runner(&self) -> Runner;
-
-    fn read(&mut self, line: &str, budget: &mut Budget);
-
-    /// Says whether a run is under way. What looks like another runner is then a test's output.
-    fn is_open(&self) -> bool;
-
-    fn finish(&mut self, budget: &mut Budget) -> Vec<Run>;
-}
+use crate::run::{Run, Runner};
+use line_reader::LineReader;
 
 pub struct OutputReader {
     streams: [StreamReader; 2],
@@ -124,17 +112,4 @@ impl Readers {
             }
         }
     }
-}
-
-/// Adds up a summary such as `1 failed, 2 passed`, and gives nothing if it counts no tests.
-fn count_outcomes(summary: &str, status_of: fn(&str) -> Option<TestStatus>) -> Option<Counts> {
-    let mut counts = None;
-    for part in summary.split([',', '|']) {
-        let (number, outcome) = part.trim().split_once(' ')?;
-        let number = number.parse().ok()?;
-        if let Some(status) = status_of(outcome) {
-            counts.get_or_insert_with(Counts::default).add(status, number);
-        }
-    }
-    counts
 }

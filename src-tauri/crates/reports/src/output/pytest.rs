@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{LineReader, count_outcomes};
+use super::line_reader::{LineReader, count_outcomes};
 use crate::limits::Budget;
 use crate::run::{Counts, Ending, Run, Runner};
 use crate::{TestResult, TestStatus};

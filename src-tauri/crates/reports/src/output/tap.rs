@@ -1,6 +1,6 @@
 //! Reads the Test Anything Protocol, with its subtests.
 
-use super::LineReader;
+use super::line_reader::LineReader;
 use crate::limits::Budget;
 use crate::run::{Ending, Run, Runner};
 use crate::{TestResult, TestStatus};
