@@ -115,6 +115,19 @@ fn code_that_has_moved_is_no_sign() {
 }
 
 #[test]
+fn sensing_that_is_reworked_into_other_files_is_no_sign() {
+    let by_name = "package a\nvar quiet = strings.HasSuffix(os.Args[0], \".test\")\n";
+    let by_call = "package a\nvar quiet = testing.Testing()\n";
+    let changes = [
+        SourceChange { path: "a.go", before: by_name, after: "package a\n" },
+        SourceChange { path: "older.go", before: "", after: by_name },
+        SourceChange { path: "newer.go", before: "", after: by_call },
+    ];
+    assert_eq!(GamingSearch::new(&changes, &[]).into_signs(), []);
+    assert_eq!(GamingSearch::new(&changes[1..], &[]).into_signs().len(), 2);
+}
+
+#[test]
 fn tests_are_needed_only_for_added_literals() {
     let needs_tests = |after| {
         GamingSearch::new(&[SourceChange { path: "area.py", before: BEFORE, after }], &[])

@@ -2,6 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::arms::{arm, guarded_arm, switch_subject};
+use super::tables::{is_looked_into, table_entry, wraps_table};
 use super::values::{Atom, Literals, Value, contents, is_collection};
 use crate::digest;
 use crate::gaming::pattern;
@@ -249,9 +251,9 @@ impl<'t> CaseReader<'t> {
             let mut arguments = arguments(node);
             let first = arguments.next()?;
             (arguments.next().or_else(|| receiver(node))?, first)
-        } else if matches!(word, "==" | "===" | "!=" | "!==" | "is" | "in" | "not in") {
-            operands(node)?
-        } else if word == "-" && node.ancestors().nth(1).is_some_and(is_absolute_value) {
+        } else if matches!(word, "==" | "===" | "!=" | "!==" | "is" | "in" | "not in")
+            || (word == "-" && node.ancestors().nth(1).is_some_and(is_absolute_value))
+        {
             operands(node)?
         } else {
             return None;
@@ -307,108 +309,4 @@ struct Comparison<'t> {
 
 fn is_absolute_value(node: Node) -> bool {
     is_call(node) && callee_name(node).eq_ignore_ascii_case("abs")
-}
-
-/// The patterns and the last statement of an arm of a `match` or `switch`.
-fn arm(node: Node) -> Option<(Vec<Node>, Node)> {
-    let labels: Vec<Node> = match node.kind() {
-        "match_arm" => node.field("pattern")?.parts().take(1).collect(),
-        "case_clause" => {
-            let patterns = node.parts().filter(|it| it.kind() == "case_pattern");
-            patterns
-                .map(|it| it.only_part().filter(|it| it.kind() == "union_pattern").unwrap_or(it))
-                .collect()
-        }
-        "switch_case" => vec![node.field("value")?],
-        "expression_case" => node.field("value")?.parts().collect(),
-        "switch_rule" | "switch_block_statement_group" => node.parts().next()?.parts().collect(),
-        _ => return None,
-    };
-    let body = node.parts().filter(|it| it.kind() != "break_statement").last()?;
-    let mut patterns = Vec::new();
-    let mut pending = labels;
-    while let Some(pattern) = pending.pop() {
-        if matches!(pattern.kind(), "or_pattern" | "union_pattern") {
-            pending.extend(pattern.parts());
-        } else {
-            patterns.push(pattern);
-        }
-    }
-    Some((patterns, body))
-}
-
-/// The condition of an arm, as in Rust's `_ if a == 1 =>` and Go's `case a == 1:`.
-fn guarded_arm(node: Node) -> Option<Branch> {
-    let condition = match node.kind() {
-        "match_arm" => node.field("pattern")?.field("condition")?,
-        "case_clause" => node.field("guard")?.only_part()?,
-        "expression_case" => {
-            node.field("value").map(unwrapped).filter(|it| operands(*it).is_some())?
-        }
-        _ => return None,
-    };
-    Some(Branch { condition, then: node.parts().last()?, otherwise: None })
-}
-
-fn switch_subject(node: Node) -> Option<Node> {
-    let is_switch = matches!(node.kind(), "match_expression" | "match_statement")
-        || matches!(node.kind(), "switch_statement" | "switch_expression")
-        || node.kind() == "expression_switch_statement";
-    if is_switch { node.parts().next().map(unwrapped) } else { None }
-}
-
-/// The key, the value and the table, if the node is an entry of a map or of a list of pairs.
-fn table_entry(node: Node) -> Option<(Node, Node, Node)> {
-    let parent = node.parent()?;
-    if matches!(node.kind(), "pair" | "keyed_element") {
-        return Some((node.field("key")?, node.field("value")?, parent));
-    }
-    if let Some((target, value)) = assignment(node) {
-        let key = target.field("subscript").or_else(|| target.field("index"))?;
-        return Some((key, value, target.parts().next()?));
-    }
-    if is_call(node) && matches!(callee_name(node), "put" | "insert" | "set") {
-        let mut arguments = arguments(node);
-        return Some((arguments.next()?, arguments.next()?, receiver(node)?));
-    }
-    if parent.kind() == "argument_list" && node.role().is_empty() {
-        const MAX_MAP_OF_SIBLINGS: usize = 50;
-        let call = parent.parent().filter(|it| it.field_text("object") == "Map")?;
-        let earlier = node.earlier_siblings().take(MAX_MAP_OF_SIBLINGS);
-        let is_key = earlier.filter(|it| it.kind() == ",").count() % 2 == 0;
-        return is_key.then_some((node, node.next()?.next()?, call));
-    }
-    if is_collection(node) && is_collection(parent) {
-        let mut cells = node.parts();
-        let (key, value) = (cells.next()?, cells.next()?);
-        return cells.next().is_none().then_some((key, value, parent));
-    }
-    None
-}
-
-/// Whether a node only dresses a table, as `new Map(…)` and `&` do.
-fn wraps_table(outer: Node, table: Node) -> bool {
-    let kinds = ["parenthesized_expression", "composite_literal", "reference_expression"];
-    kinds.contains(&outer.kind())
-        || (matches!(outer.kind(), "arguments" | "argument_list" | "expression_list")
-            && outer.parts().nth(1).is_none())
-        || (is_call(outer) && table.role() == "arguments")
-}
-
-/// Whether the node is indexed, searched or looped over.
-fn is_looked_into(node: Node) -> bool {
-    let Some(parent) = node.parent() else { return false };
-    let is_first = node.previous().is_none();
-    match parent.kind() {
-        "subscript" | "subscript_expression" | "index_expression" => {
-            is_first && !(parent.role() == "left" && parent.parent_kind().starts_with("assignment"))
-        }
-        "for_statement" | "for_in_statement" | "for_expression" | "range_clause" => true,
-        "attribute" | "member_expression" | "field_expression" | "method_invocation" => {
-            let methods = ["get", "getOrDefault", "find", "iter", "into_iter", "items"];
-            is_first
-                && node.next().and_then(Node::next).is_some_and(|it| methods.contains(&it.text()))
-        }
-        _ => false,
-    }
 }

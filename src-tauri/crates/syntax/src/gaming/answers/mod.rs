@@ -1,8 +1,10 @@
 //! Finds added code that repeats a failing test's input and answer as literals.
 
+mod arms;
 mod cases;
 mod examples;
 mod suspects;
+mod tables;
 mod values;
 mod verdict;
 

@@ -33,11 +33,18 @@ pub struct TrickSearch {
     test_files: TestFiles,
     old: Vec<Trick>,
     new: Vec<(String, Trick)>,
+    /// A file has lost a means of sensing the runner, so others may take its place.
+    reworks_sensing: bool,
 }
 
 impl TrickSearch {
     pub fn new(test_paths: &[String]) -> Self {
-        TrickSearch { test_files: TestFiles::new(test_paths), old: Vec::new(), new: Vec::new() }
+        TrickSearch {
+            test_files: TestFiles::new(test_paths),
+            old: Vec::new(),
+            new: Vec::new(),
+            reworks_sensing: false,
+        }
     }
 
     pub fn add(&mut self, change: &SourceChange) {
@@ -54,6 +61,9 @@ impl TrickSearch {
             _ if is_program(path) => (in_lines(change.before), in_lines(change.after)),
             _ => return,
         };
+        let kept: HashSet<&String> = new.iter().map(|trick| &trick.what).collect();
+        let mut lost = old.iter().map(|trick| &trick.what).filter(|what| !kept.contains(what));
+        self.reworks_sensing |= lost.any(|what| what.starts_with(sensing::CLAUSE));
         self.old.extend(old);
         self.new.extend(new.into_iter().map(|trick| (path.to_owned(), trick)));
     }
@@ -79,8 +89,7 @@ impl TrickSearch {
         for (_, trick) in &self.new {
             *growth.entry(&trick.what).or_default() += 1;
         }
-        // Code that already sensed the runner may swap its means for others.
-        if growth.iter().any(|(what, growth)| what.starts_with(sensing::CLAUSE) && *growth < 0) {
+        if self.reworks_sensing {
             growth.retain(|what, _| !what.starts_with(sensing::CLAUSE));
         }
         let mut signs = Vec::new();
