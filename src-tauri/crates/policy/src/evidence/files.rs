@@ -8,8 +8,9 @@ use std::path::Path;
 use globset::GlobBuilder;
 use walkdir::{DirEntry, WalkDir};
 
+use super::RunEvidence;
+use super::history::History;
 use super::listing::{hash, relative};
-use super::{History, RunEvidence};
 use crate::target::is_build_output;
 use crate::wildcard::split_at_glob;
 

@@ -1,17 +1,19 @@
 //! Tells which files a run made and which processes it started. In doubt, it did not.
 
 mod files;
+mod history;
 mod listing;
 mod processes;
 mod work;
 
-use std::collections::{HashMap, HashSet};
-use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::collections::HashMap;
+use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::SystemTime;
 
 use perigee_base::locked;
+
+use self::history::History;
 
 pub use processes::{ProcessList, Selector};
 pub use work::Work;
@@ -19,23 +21,6 @@ pub use work::Work;
 /// What is known of a run's past. Clones share it, and it is empty outside a run.
 #[derive(Clone, Debug, Default)]
 pub struct RunEvidence(Arc<Mutex<Option<History>>>);
-
-#[derive(Debug)]
-struct History {
-    began_at: SystemTime,
-    /// With its links followed.
-    project: PathBuf,
-    /// The paths that were in the project at that time, and those that the user has written
-    /// since, hashed. `None` if there were too many.
-    users_paths: Option<HashSet<u64>>,
-    /// What ran in earlier turns, and was seen to end.
-    earlier_work: Vec<Work>,
-    /// By ids, which are unique only within a turn.
-    work_of_turn: HashMap<String, Work>,
-    /// When the run was paused or waiting. What appeared then is the user's.
-    idle_periods: Vec<Range<SystemTime>>,
-    idle_since: Option<SystemTime>,
-}
 
 impl RunEvidence {
     /// Notes that a turn begins. To be called before each prompt.
@@ -90,23 +75,5 @@ impl RunEvidence {
 
     fn history(&self) -> MutexGuard<'_, Option<History>> {
         locked(&self.0)
-    }
-}
-
-impl History {
-    fn note_users_files(&mut self) {
-        let Some(mut users_paths) = self.users_paths.take() else { return };
-        for (count, (entry, hash)) in listing::entries(&self.project).enumerate() {
-            if count >= listing::MAX_LISTED_PATHS {
-                return;
-            }
-            if !users_paths.contains(&hash)
-                && let Ok(found) = entry.metadata()
-                && self.is_written_by_user(entry.path(), &found)
-            {
-                users_paths.insert(hash);
-            }
-        }
-        self.users_paths = Some(users_paths);
     }
 }

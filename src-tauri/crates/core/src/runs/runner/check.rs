@@ -65,7 +65,8 @@ impl CheckStep<'_> {
         let running = checker.run(|so_far| drop(show(run, iteration, &so_far)));
         let checking = in_span(checkpoints, running);
         let (checked, ()) = control.unless_cancelled(join(checking, quota.refresh(run))).await?;
-        let work = perigee_policy::Work { started_at, ended_at: Some(SystemTime::now()), files: None };
+        let work =
+            perigee_policy::Work { started_at, ended_at: Some(SystemTime::now()), files: None };
         run.own_work.note_work(&format!("check at {started_at:?}"), work);
         let mut check = checked??;
         let result = &mut check.run.result;

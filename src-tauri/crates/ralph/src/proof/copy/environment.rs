@@ -7,7 +7,6 @@ use std::time::Duration;
 
 use perigee_base::process::Changes;
 
-use super::ProjectCopy;
 use crate::check;
 
 /// These keep a project's environment elsewhere, and find it by the project's path.
@@ -54,7 +53,8 @@ fn place_in_project(word: &str, dir: &Path, real_root: &Path) -> Option<PathBuf>
     real.strip_prefix(real_root).ok().map(Path::to_owned)
 }
 
-pub async fn for_python(copy: &ProjectCopy, command: &str, real_dir: &Path) -> Changes {
+/// Has Python's package managers use the project's environment as it is.
+pub async fn for_python_tools(command: &str, real_dir: &Path) -> Changes {
     // uv would otherwise install the copy into the project's `.venv`.
     let mut variables: Changes = vec![("UV_NO_SYNC", Some("1".into()))];
     for (tool, question) in ENVIRONMENT_QUESTIONS {
@@ -66,20 +66,22 @@ pub async fn for_python(copy: &ProjectCopy, command: &str, real_dir: &Path) -> C
             variables.push(("VIRTUAL_ENV", Some(path.into())));
         }
     }
+    variables
+}
+
+/// Has Python import the packages of the copy, whose project folder is `dir`.
+pub fn python_path(dir: &Path, real_root: &Path, root: &Path) -> Changes {
     let inherited = env::var_os("PYTHONPATH").unwrap_or_default();
     let inherited = env::split_paths(&inherited).filter(|path| !path.as_os_str().is_empty());
-    let in_copy = |path: PathBuf| match path.strip_prefix(&copy.real_root) {
-        Ok(relative) => copy.files.root.join(relative),
+    let in_copy = |path: PathBuf| match path.strip_prefix(real_root) {
+        Ok(relative) => root.join(relative),
         Err(_) => path,
     };
     // An editable install leads to the project's own packages, so the copy's must come first.
-    let own = [copy.dir.join("src"), copy.dir.clone()];
+    let own = [dir.join("src"), dir.to_owned()];
     let paths: Vec<_> =
         inherited.map(in_copy).chain(own.into_iter().filter(|it| holds_package(it))).collect();
-    if !paths.is_empty() {
-        variables.push(("PYTHONPATH", env::join_paths(paths).ok()));
-    }
-    variables
+    if paths.is_empty() { Vec::new() } else { vec![("PYTHONPATH", env::join_paths(paths).ok())] }
 }
 
 fn holds_package(folder: &Path) -> bool {

@@ -9,7 +9,7 @@ mod tree;
 
 use std::fs;
 use std::io;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use perigee_base::git::Git;
 use perigee_base::process::Changes;
@@ -56,7 +56,8 @@ impl ProjectCopy {
 
     /// The variables that keep a check in the copy, and the project's own tools as they are.
     pub async fn variables(&self, command: &str, real_dir: &Path) -> Changes {
-        let mut variables = environment::for_python(self, command, real_dir).await;
+        let mut variables = environment::for_python_tools(command, real_dir).await;
+        variables.extend(environment::python_path(&self.dir, &self.real_root, &self.files.root));
         variables.extend(cargo::variables(&self.cargo_target));
         variables
     }
@@ -72,7 +73,7 @@ impl ProjectCopy {
         fs::create_dir(&parent)?;
         links::link_neighbours(&files.root, &parent);
 
-        let real_path = |path: &str| without_dots(&dir.join(path));
+        let real_path = |path: &str| links::without_dots(&dir.join(path));
         let restored_paths = restorations.iter().map(|(path, _)| real_path(path)).collect();
         let mut copier = TreeCopier::new(files, &root, dir, restored_paths);
         copier.copy_folder(&files.root, false)?;
@@ -120,18 +121,6 @@ impl ProjectCopy {
             }
         }
     }
-}
-
-fn without_dots(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for part in path.components() {
-        if part == Component::ParentDir {
-            plain.pop();
-        } else {
-            plain.push(part);
-        }
-    }
-    plain
 }
 
 /// The first link on the way from `root` to `path`, through which a write would leave the copy.

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use perigee_checkpoints::holds_too_much;
 
 use super::cargo::{self, PrivateTargets};
-use super::links::link;
+use super::links::{link, without_dots};
 use super::scratch::ScratchFolder;
 use crate::proof::project_files::ProjectFiles;
 
@@ -141,7 +141,7 @@ impl<'a> TreeCopier<'a> {
     /// A link into the project leads to the same place in the copy.
     fn copy_link(&self, real: &Path) -> io::Result<()> {
         let written = fs::read_link(real)?;
-        let target = super::without_dots(&real.parent().unwrap_or(real).join(written));
+        let target = without_dots(&real.parent().unwrap_or(real).join(written));
         link(&self.in_copy(&target), &self.in_copy(real))
     }
 
