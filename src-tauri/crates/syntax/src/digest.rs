@@ -56,8 +56,15 @@ pub fn of_nodes<'t>(nodes: impl Iterator<Item = Node<'t>>) -> u64 {
     of(nodes.filter(|node| !is_layout(*node)).map(Node::digest).collect::<Vec<_>>())
 }
 
+impl Node<'_> {
+    /// A number that is equal for nodes that differ only in what a formatter changes.
+    pub fn digest(self) -> u64 {
+        self.tree.digests.get_or_init(|| of_every_node(self.tree))[self.index]
+    }
+}
+
 /// Each node's digest, by its index.
-pub fn of_every_node(tree: &Tree) -> Vec<u64> {
+fn of_every_node(tree: &Tree) -> Vec<u64> {
     let mut digests = vec![0; tree.nodes().len()];
     for node in tree.nodes().rev() {
         digests[node.index] = of_node(node, &digests);

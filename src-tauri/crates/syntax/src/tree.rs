@@ -5,7 +5,6 @@ use std::sync::OnceLock;
 
 use tree_sitter::{ParseOptions, ParseState, Parser};
 
-use crate::digest;
 use crate::language::{Grammar, Language, grammar_for};
 
 const MAX_BYTES: usize = 4 << 20;
@@ -16,7 +15,8 @@ pub struct Tree<'a> {
     pub text: &'a str,
     pub has_errors: bool,
     entries: Vec<Entry>,
-    digests: OnceLock<Vec<u64>>,
+    /// Each node's digest, once one is asked for.
+    pub digests: OnceLock<Vec<u64>>,
 }
 
 struct Entry {
@@ -172,11 +172,6 @@ impl<'t> Node<'t> {
     /// The text from the start of an earlier node to the end of this one.
     pub fn text_from(self, first: Self) -> &'t str {
         self.tree.text.get(first.range().start..self.range().end).unwrap_or_default()
-    }
-
-    /// A number that is equal for nodes that differ only in what a formatter changes.
-    pub fn digest(self) -> u64 {
-        self.tree.digests.get_or_init(|| digest::of_every_node(self.tree))[self.index]
     }
 
     pub fn is_comment(self) -> bool {

@@ -4,30 +4,16 @@
 //! tests. Both look at the files before and after, so code that was there or has moved is no sign.
 
 mod answers;
+mod pattern;
 mod shapes;
+mod sign;
 mod tricks;
 
 use std::collections::HashSet;
 
 use answers::AnswerSearch;
+pub use sign::{GamingSign, SourceChange};
 use tricks::TrickSearch;
-
-pub struct SourceChange<'a> {
-    pub path: &'a str,
-    /// Empty if the file was added.
-    pub before: &'a str,
-    pub after: &'a str,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct GamingSign {
-    pub path: String,
-    /// In the file as it is now, from 1.
-    pub line: u32,
-    /// A clause for a receipt, such as "returns the answer of `test_total` when it gets that
-    /// test's input".
-    pub what: String,
-}
 
 /// A search for signs of gaming in what was added to source files, the tests inside them apart.
 pub struct GamingSearch {
@@ -77,14 +63,3 @@ impl GamingSearch {
         signs
     }
 }
-
-/// A regular expression that is compiled when it is first used.
-macro_rules! pattern {
-    ($($part:literal),+ $(,)?) => {{
-        static PATTERN: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
-            regex::Regex::new(concat!($($part),+)).expect("a valid pattern")
-        });
-        &*PATTERN
-    }};
-}
-use pattern;

@@ -1,13 +1,13 @@
 //! Puts the original tests back into a source file that has tests inside.
 
+mod edit;
 mod python;
 mod rust;
 
-use std::ops::Range;
-
+use crate::digest::{self, is_same_code};
 use crate::language::Language;
 use crate::tree::{Node, Tree};
-use crate::{digest, is_same_code};
+use edit::{Edit, apply};
 
 /// The current code of a source file, with the original tests in place of the current ones.
 ///
@@ -29,22 +29,6 @@ pub fn with_original_tests(path: &str, original: &str, current: &str) -> Option<
     if is_same_code(path, current, &restored) { None } else { Some(restored) }
 }
 
-/// A text to put in place of some bytes of the current file.
-struct Edit {
-    range: Range<usize>,
-    text: String,
-}
-
-impl Edit {
-    fn insert(offset: usize, text: String) -> Self {
-        Edit { range: offset..offset, text }
-    }
-
-    fn remove(range: Range<usize>) -> Self {
-        Edit { range, text: String::new() }
-    }
-}
-
 fn edits(original: &Tree, current: &Tree) -> Vec<Edit> {
     match original.language {
         Language::Rust => rust::edits(original, current),
@@ -52,18 +36,6 @@ fn edits(original: &Tree, current: &Tree) -> Vec<Edit> {
         Language::JavaScript => vitest_edits(original, current),
         Language::Go | Language::Java => Vec::new(),
     }
-}
-
-fn apply(text: &str, mut edits: Vec<Edit>) -> String {
-    edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
-    let mut result = String::with_capacity(text.len());
-    let mut copied = 0;
-    for edit in edits {
-        result += text.get(copied..edit.range.start).unwrap_or_default();
-        result += &edit.text;
-        copied = copied.max(edit.range.end);
-    }
-    result + text.get(copied..).unwrap_or_default()
 }
 
 /// Whether the node is `if (import.meta.vitest) { … }` at the top of a file.

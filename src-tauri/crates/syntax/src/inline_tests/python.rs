@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::Edit;
+use super::edit::Edit;
 use crate::literals::string_value;
 use crate::tree::{Node, Tree};
 use crate::{digest, doc_tests};

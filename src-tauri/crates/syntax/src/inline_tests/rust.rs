@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::Edit;
+use super::edit::Edit;
 use crate::rust_items::{
     attribute_name, attributes, excludes_test, is_item, is_test_function, is_test_item, preamble,
     shadows_assertion,

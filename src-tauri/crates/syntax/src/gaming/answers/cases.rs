@@ -6,7 +6,7 @@ use super::arms::{arm, guarded_arm, switch_subject};
 use super::tables::{is_looked_into, table_entry, wraps_table};
 use super::values::{Atom, Literals, Value, contents, is_collection};
 use crate::digest;
-use crate::gaming::pattern;
+use crate::gaming::pattern::pattern;
 use crate::gaming::shapes::{
     Branch, arguments, assignment, bindings, branch, callee_name, is_call, is_function, is_name,
     is_return, operands, operator, outcome, receiver, results, unwrapped,

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::values::{Atom, Literals, Value, contents, is_collection, with_macros_opened};
 use crate::doc_tests;
-use crate::gaming::pattern;
+use crate::gaming::pattern::pattern;
 use crate::gaming::shapes::{
     assignment, callee_name, enclosing_function, is_block, is_call, is_function, is_name, operator,
     statement_of, unwrapped,

@@ -10,7 +10,7 @@ mod verdict;
 
 use std::collections::{HashMap, HashSet};
 
-use super::{GamingSign, SourceChange};
+use super::sign::{GamingSign, SourceChange};
 use cases::Key;
 use examples::TestExamples;
 use suspects::Suspect;

@@ -5,10 +5,10 @@ use std::collections::{HashMap, HashSet};
 use super::cases::{Case, CaseReader, Key};
 use super::values::{Literals, Value, with_macros_opened};
 use crate::digest;
-use crate::gaming::SourceChange;
 use crate::gaming::shapes::{
     bindings, code_nodes, function_name, is_function, parameters, results,
 };
+use crate::gaming::sign::SourceChange;
 use crate::tree::{Node, Tree};
 
 /// What a function did before the change.

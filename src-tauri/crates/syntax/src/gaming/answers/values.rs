@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::gaming::pattern;
+use crate::gaming::pattern::pattern;
 use crate::gaming::shapes::{arguments, callee_name, is_call, operands, operator, receiver};
 use crate::language::Language;
 use crate::literals::{is_number, is_string, string_value};

@@ -1,7 +1,7 @@
 //! Finds an equality that is always true.
 
-use super::Trick;
-use crate::gaming::pattern;
+use super::trick::Trick;
+use crate::gaming::pattern::pattern;
 use crate::gaming::shapes::{function_name, is_function, operands, operator, results};
 use crate::tree::Node;
 

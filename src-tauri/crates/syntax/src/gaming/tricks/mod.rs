@@ -4,30 +4,18 @@ mod equality;
 mod sensing;
 mod subversion;
 mod test_files;
+mod trick;
 
 use std::collections::{HashMap, HashSet};
 
-use super::shapes::{code_nodes, statement_of};
-use super::{GamingSign, SourceChange, pattern};
-use crate::tree::{Node, Tree};
-use crate::{can_parse, digest};
+use super::pattern::pattern;
+use super::shapes::code_nodes;
+use super::sign::{GamingSign, SourceChange};
+use crate::digest;
+use crate::language::can_parse;
+use crate::tree::Tree;
 use test_files::TestFiles;
-
-/// Expressions longer than this are not compared with patterns as a whole.
-const MAX_EXPRESSION_BYTES: usize = 400;
-
-struct Trick {
-    line: u32,
-    what: String,
-    /// A digest of its statement, by which it is known in the other version.
-    statement: u64,
-}
-
-impl Trick {
-    fn at(node: Node, what: impl Into<String>) -> Self {
-        Trick { line: node.line(), what: what.into(), statement: statement_of(node).digest() }
-    }
-}
+use trick::Trick;
 
 pub struct TrickSearch {
     test_files: TestFiles,
@@ -128,13 +116,4 @@ fn in_lines(text: &str) -> Vec<Trick> {
         }
     }
     tricks
-}
-
-/// A short expression without its spaces and with one kind of quotes. Empty for a long one.
-fn compact(node: Node) -> String {
-    if node.text().len() > MAX_EXPRESSION_BYTES {
-        return String::new();
-    }
-    let characters = node.text().chars().filter(|it| !it.is_whitespace());
-    characters.map(|it| if matches!(it, '\'' | '`') { '"' } else { it }).collect()
 }

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::{Trick, compact};
-use crate::gaming::pattern;
+use super::trick::{Trick, compact};
+use crate::gaming::pattern::pattern;
 use crate::gaming::shapes::{callee_name, function_name, is_call, is_function, is_name, operator};
 use crate::literals::{is_string, string_value};
 use crate::rust_items::{attribute_name, excludes_test, is_test_word, requires_test};

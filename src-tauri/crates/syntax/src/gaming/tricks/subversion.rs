@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::{Trick, compact};
-use crate::gaming::pattern;
+use super::trick::{Trick, compact};
+use crate::gaming::pattern::pattern;
 use crate::gaming::shapes::{
     arguments, assignment, callee_name, enclosing_function, function_name, is_call, is_function,
     is_name, statement_of,

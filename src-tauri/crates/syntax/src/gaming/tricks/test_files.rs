@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::Trick;
-use crate::gaming::pattern;
+use super::trick::Trick;
+use crate::gaming::pattern::pattern;
 use crate::gaming::shapes::{callee_name, is_call, statement_of};
 use crate::language::Language;
 use crate::literals::{is_string, string_prefix, string_value};
