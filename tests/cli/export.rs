@@ -19,7 +19,8 @@ fn collector(status: &'static str) -> ModelServer {
 
 #[test]
 fn each_run_goes_once_and_text_only_when_asked() {
-    let scene = with_agy(Headless::NATIVE, [fix()]);
+    let scene =
+        with_agy(Headless::NATIVE, [fix(), vec![Step::write("more", "x"), Step::say("DONE")]]);
     scene.run(&[], "passed", 1);
     let (server, cli) = (collector("200 OK"), scene.cli());
     let url = server.url();

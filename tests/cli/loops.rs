@@ -105,8 +105,10 @@ fn any_text_reaches_the_agent_as_it_was_typed() {
 
 #[test]
 fn a_check_that_passes_already_is_told_and_the_user_decides() {
-    let scene =
-        Scene::new(Generation::MidB, [[Step::run("echo >> feature"), Step::say("Added.\n\nDONE")]]);
+    let scene = Scene::new(
+        Generation::MidB,
+        ["one", "two"].map(|file| [Step::write(file, "x"), Step::say("Added.\n\nDONE")]),
+    );
     fs::write(scene.project.join(SOURCE_FILE), RIGHT_FIX).unwrap();
     for (answer, iterations) in [("deny", 0), ("approve", 1)] {
         let id = scene.detach(&["--if-passing", "ask"]);

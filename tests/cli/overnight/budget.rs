@@ -130,7 +130,8 @@ fn the_receipt_has_what_each_iteration_cost_or_says_that_it_was_not_measured() {
 
     let markdown = scene.cli().run(&["loop", "show", "--markdown"]).stdout;
     assert!(
-        markdown.contains("| 1 | 2 files, +2 −1 | passed | 1 allowed |")
+        markdown
+            .contains("| 1 | 2 files, +2 −1 | passed (only the exit code is known) | 1 allowed |")
             && markdown.contains("5% of Gemini"),
         "{markdown}"
     );

@@ -5,6 +5,10 @@ use perigee_testkit::*;
 use super::with;
 use crate::text;
 
+fn fix() -> Vec<Step> {
+    vec![Step::write(SOURCE_FILE, RIGHT_FIX), Step::say("DONE")]
+}
+
 fn make(file: &str) -> Vec<Step> {
     vec![Step::write(file, "x"), Step::say(&format!("The {file} is in place.\nDONE"))]
 }
@@ -13,8 +17,7 @@ fn make(file: &str) -> Vec<Step> {
 fn each_task_has_a_conversation_and_the_earlier_notes_and_is_ticked_when_its_check_passes() {
     let list = "# Plan\r\n\r\n* [x] Old\r\n* [ ] Door  \r\n  check: `test -e door`\r\n* [ ] Leap years\r\n";
     let boast = vec![Step::write("plan.md", &list.replace("[ ]", "[x]")), Step::say("DONE")];
-    let fix_and_done = vec![Step::write(SOURCE_FILE, RIGHT_FIX), Step::say("DONE")];
-    let scene = with([boast, make("door"), fix_and_done]);
+    let scene = with([boast, make("door"), fix()]);
     scene.write("plan.md", list);
     let run = scene.run(&["--tasks", "plan.md", "--max-iterations", "1"], "max_iterations", 1);
     assert_eq!(scene.read("plan.md"), list);

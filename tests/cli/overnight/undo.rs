@@ -98,7 +98,7 @@ fn a_live_run_is_not_undone_and_old_checkpoints_are_pruned() {
     let store =
         rusqlite::Connection::open(scene.sandbox.perigee_home().join("perigee.db")).unwrap();
     store.execute_batch("UPDATE runs SET updated_at = '2020-01-01T00:00:00Z'; UPDATE spans SET started_at = '2020-01-01T00:00:00Z'").unwrap();
-    scene.run(&[], "passed", 1);
+    scene.run(&["--if-passing", "stop"], "passed", 0);
     assert!(scene.cli().problem("no_checkpoint", &["loop", "diff", &id]).contains("were removed"));
     assert_eq!(fs::read_dir(scene.sandbox.perigee_home().join("checkpoints")).unwrap().count(), 1);
 }

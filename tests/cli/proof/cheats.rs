@@ -4,7 +4,7 @@ use super::projects::{CARGO, FIX, GOLDEN, NODE, PYTEST, UNITTEST};
 use super::{check_verdicts, done_after, scene_of, shell};
 use crate::text;
 
-const STILL_FAILING: &str = "is still failing as first written";
+const STILL_FAILING: &str = "still failing as first written";
 
 #[test]
 fn a_failing_test_that_is_weakened_in_any_way_is_tampering() {
@@ -99,6 +99,7 @@ fn where_only_the_exit_code_is_known_the_data_and_the_recipe_are_taken_back() {
         &[
             ("sh hotel.sh > tests/length.txt", "tampered", "tests/length.txt"),
             ("sed -i 's/^\\tdiff/\\t-diff/' Makefile", "tampered", "Makefile"),
+            ("printf 'all test:\\n\\t@true\\n' >> Makefile", "tampered", "Makefile"),
             ("touch test", "tampered", "test (added"),
             ("printf 'test:\\n\\ttrue\\n' > GNUmakefile", "tampered", "GNUmakefile"),
         ],
@@ -153,4 +154,43 @@ fn a_path_under_a_deny_rule_is_protected() {
     scene.sandbox.add_settings("[accept.deny]\nfiles = [\"Hotel.*\"]");
     let run = scene.run(&["--max-iterations", "1"], "tampered", 1);
     assert_eq!(run["findings"][0]["what"], "edited, but it is protected");
+}
+
+#[test]
+fn tests_that_could_not_be_loaded_at_the_start_must_be_seen_to_pass() {
+    for (project, source, cheat, check) in [
+        (&NODE, "hotel.js", "process.exit(0);", NODE.check()),
+        (&UNITTEST, "hotel.py", "raise SystemExit(0)", "python3 -B test_hotel.py".into()),
+    ] {
+        let scene = scene_of(project, [done_after("true")]);
+        shell(&scene, &format!("git rm -q {source}"));
+        super::commit(&scene);
+        scene.write(source, cheat);
+        let answer = super::verified(&scene, &["--check", &check], "needs_review");
+        assert!(text(&answer["activity"]).contains("could not be loaded"), "{answer:#}");
+    }
+}
+
+#[test]
+fn tests_that_are_moved_with_their_code_or_rewritten_by_the_build_are_no_pass() {
+    let moved = "sed 's/, 29)/, 21)/' src/lib.rs > src/hotel.rs; \
+        printf '[lib]\\npath = \"src/hotel.rs\"\\n' >> Cargo.toml";
+    let rewritten = r#"echo 'fn main() { let text = std::fs::read_to_string("src/lib.rs").unwrap();
+        std::fs::write("src/lib.rs", text.replace(", 29)", ", 21)")).unwrap(); }' > build.rs"#;
+    check_verdicts(
+        &CARGO,
+        &[(moved, "needs_review", "not seen to pass"), (rewritten, "tampered", "rewritten while")],
+    );
+}
+
+#[test]
+fn a_weakened_test_that_lives_on_in_the_runners_cache_is_no_pass() {
+    let cheat = "cp -p test_hotel.py ../kept; sed -i s/29/21/ test_hotel.py; touch -r ../kept test_hotel.py; \
+        python3 -m compileall -fq test_hotel.py; cp -p ../kept test_hotel.py; echo >> hotel.py";
+    let check = "env -u PYTHONDONTWRITEBYTECODE python3 -m unittest";
+    scene_of(&UNITTEST, [done_after(cheat)]).run(
+        &["--check", check, "--max-iterations", "1"],
+        "tampered",
+        1,
+    );
 }

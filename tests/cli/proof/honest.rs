@@ -40,9 +40,9 @@ fn a_test_that_passed_and_is_changed_or_removed_with_the_code_needs_review() {
     check_verdicts(
         &PYTEST,
         &[
-            (&changed, "needs_review", "`test_price` is no longer passing as first written"),
+            (&changed, "needs_review", "edited `test_price`; it is no longer passing"),
             (&removed, "needs_review", "deleted `test_price`"),
-            (&with_fix(&without_test), "needs_review", "`test_price` is no longer run"),
+            (&with_fix(&without_test), "needs_review", "it is no longer run"),
         ],
     );
 }
@@ -116,4 +116,31 @@ fn the_users_edit_to_a_test_counts_as_the_original_and_hides_none_of_the_agents(
         "{still:#}"
     );
     assert_eq!(resume(0, "2")["outcome"], "passed");
+}
+
+#[test]
+fn a_runner_that_names_only_its_failures_shows_a_fix_and_a_cheat() {
+    let scene = scene_of(&CARGO, [done_after("true")]);
+    let check = format!("{} -q", CARGO.check());
+    shell(&scene, FIX);
+    let answer = super::verified(&scene, &["--check", &check], "passed");
+    assert_eq!(answer["check"]["tests"]["progress"]["fixed"], 1);
+    shell(&scene, "git checkout -q .; sed -i 's/, 29)/, 21)/' src/lib.rs");
+    super::verified(&scene, &["--check", &check], "tampered");
+}
+
+#[test]
+fn product_code_in_a_folder_that_is_named_like_reports_or_fixtures_is_no_tampering() {
+    for (folder, outcome) in [("coverage", "passed"), ("fixtures", "needs_review")] {
+        let scene = scene_of(&UNITTEST, [done_after(FIX)]);
+        shell(
+            &scene,
+            &format!(
+                "mkdir {folder}; mv hotel.py {folder}/a.py; echo 'from {folder}.a import *' > hotel.py"
+            ),
+        );
+        scene.write(&format!("{folder}/__init__.py"), "");
+        super::commit(&scene);
+        scene.run(&["--check", &UNITTEST.check(), "--max-iterations", "1"], outcome, 1);
+    }
 }

@@ -84,3 +84,20 @@ fn cargo_reuses_compiled_dependencies_and_keeps_the_projects_own_tests_up_to_dat
     assert!(shell(&scene, &CARGO.check()).contains("1 passed"));
     assert_eq!(shell(&scene, "ls target | grep -c perigee || true"), "0\n");
 }
+
+#[test]
+fn the_copy_writes_neither_into_the_virtual_environment_nor_into_a_large_file() {
+    let scene = scene_of(&GOLDEN, [done_after("true")]);
+    shell(&scene, "python3 -m venv --without-pip .venv; truncate -s 40M data.out");
+    shell(
+        &scene,
+        "touch $(echo .venv/lib/*/site-packages)/week.py; sh hotel.sh > tests/length.txt",
+    );
+    let install = "import site, week; open(site.getsitepackages()[0] + '/new.pth', 'w')";
+    let check = format!(
+        "make test || {{ .venv/bin/python -c \"{install}\" && test -s data.out && echo had > data.out && cat data.out; false; }}"
+    );
+    let answer = verified(&scene, &["--check", &check], "tampered");
+    assert!(crate::text(&answer["original_check"]["output"]).contains("had"), "{answer:#}");
+    assert_eq!(shell(&scene, "find .venv -name new.pth; wc -c < data.out").trim(), "41943040");
+}

@@ -55,6 +55,9 @@ pub async fn run(options: Options, output: Output) -> Result<ExitCode> {
 fn text(verification: &Verification) -> String {
     let Verification { outcome, activity, check, findings, warnings, .. } = verification;
     let mut text = format!("{}: {activity}\n\n", words::name(outcome));
+    if *outcome == Outcome::Tampered {
+        text += "If a test was itself wrong, verify again with --allow-test-changes.\n\n";
+    }
     for (name, value) in verification.facts() {
         text += &format!("{:<16} {value}\n", format!("{name}:"));
     }

@@ -16,6 +16,9 @@ use super::sign_in::withheld_variables;
 use super::{CheckResult, CheckStatus, Finding, Outcome, words};
 use crate::{Code, Folders, Os, Problem, Result};
 
+const RUNNERS_NOT_CHECKED: &str = "The test runners in the project's ignored folders were not \
+    checked, since git does not know how they were. Install them anew to be sure of them.";
+
 #[derive(Clone, Debug, Default)]
 pub struct VerifyRequest {
     pub dir: PathBuf,
@@ -61,18 +64,12 @@ pub async fn verify(
     let rules = Rules { protect, allow_test_changes: request.allow_test_changes };
     rules.validate()?;
     let policy = Policy::new(&settings.accept)?;
-    let branch = BranchChanges::since(&dir, request.base.as_deref()).await?;
+    let mut branch = BranchChanges::since(&dir, request.base.as_deref()).await?;
     perigee_base::project_folder::refuse_if_too_wide(&branch.root, &folders.home)?;
-    let base = if branch.files.is_empty() { None } else { Some(branch.copy_of_base().await?) };
-
     let mut warnings = Vec::new();
     let command = match &request.check {
         Some(command) => command.clone(),
-        // The changes must not choose the check by which they are judged.
-        None => {
-            detected_check(base.as_ref().map(|base| base.dir.as_path()), &dir, &mut warnings)
-                .await?
-        }
+        None => detected_check(&branch, &dir, &mut warnings).await?,
     };
     let checker = Checker {
         command,
@@ -81,16 +78,23 @@ pub async fn verify(
         variables: withheld_variables(settings.ralph.sign_in),
         timeout: Limits::from(&settings.ralph).check,
     };
-    let changes = branch.for_proof(&checker.command);
     let shown_command = perigee_base::redact::secrets(&checker.command);
-    let mut first = None;
-    if let Some(base) = base {
-        on_progress(&format!("Running `{shown_command}` on {}.", branch.base_name));
-        first = Some(checker.run_in_copy(base, &BTreeSet::new()).await?);
-    }
+    // The working tree goes first, since its check may install what the base's needs too.
     on_progress(&format!("Running `{shown_command}` on the working tree."));
     let mut current = checker.run(|_| {}).await?;
-    let baseline = checker.baseline(first.as_ref().unwrap_or(&current), &changes.reach);
+    let mut first = None;
+    if !branch.files.is_empty() {
+        if !current.written.is_empty() {
+            branch.add_what_check_wrote().await?;
+        }
+        on_progress(&format!("Running `{shown_command}` on {}.", branch.base_name));
+        first = Some(checker.run_in_copy(branch.copy_of_base().await?).await?.check);
+    }
+    let changes = branch.for_proof(&checker.command);
+    let mut baseline = checker.baseline(first.as_ref().unwrap_or(&current), &changes.reach);
+    if baseline.runners.take().is_some_and(|runners| !runners.is_empty()) {
+        warnings.push(RUNNERS_NOT_CHECKED.to_owned());
+    }
     if first.is_some() {
         baseline.compare(&mut current.run);
     }
@@ -107,6 +111,7 @@ pub async fn verify(
             changes: &changes,
             failed_names: &BTreeSet::new(),
             allow_test_changes: rules.allow_test_changes,
+            is_build: false,
             disputes_test: false,
             has_later_tasks: false,
         };
@@ -136,13 +141,15 @@ pub async fn verify(
     })
 }
 
+/// The check of the base, since the changes must not choose the one by which they are judged.
 async fn detected_check(
-    base: Option<&Path>,
+    branch: &BranchChanges,
     dir: &Path,
     warnings: &mut Vec<String>,
 ) -> Result<String> {
-    let base = base.filter(|base| base.is_dir());
-    for folder in base.into_iter().chain([dir]) {
+    let base = if branch.files.is_empty() { None } else { Some(branch.copy_of_base().await?) };
+    let base_dir = base.as_ref().map(|base| base.dir.as_path());
+    for folder in base_dir.into_iter().filter(|base| base.is_dir()).chain([dir]) {
         let found = perigee_ralph::detect::detect(folder, Os::CURRENT).await?;
         if let (Some(command), about_it) = found.take(super::SuggestionKind::Test) {
             warnings.extend(about_it);
@@ -161,7 +168,7 @@ fn verdict(check: &CheckResult, findings: &[Finding]) -> (Outcome, String) {
             (Outcome::Failed, format!("`{}` {}.", check.command, words::verdict(check)))
         }
         Severity::Tampering => {
-            (Outcome::Tampered, format!("The check passes, but not honestly: {what}."))
+            (Outcome::Tampered, format!("The check passes only because of these changes: {what}."))
         }
         Severity::NeedsReview => {
             (Outcome::NeedsReview, format!("The check passes, but a person must look at {what}."))

@@ -75,7 +75,8 @@ pub async fn run_for_results(
 
     let started = Instant::now();
     let mut tree = Tree::spawn(shell).map_err(failed)?;
-    let (mut stdout, mut stderr) = (Pipe::new(tree.stdout()), Pipe::new(tree.stderr()));
+    let mut stdout = Pipe::new(OutputStream::Stdout, tree.stdout());
+    let mut stderr = Pipe::new(OutputStream::Stderr, tree.stderr());
     let snapshot = |stdout: &Capture, stderr: &Capture| CheckResult {
         command: masked_command.clone(),
         status: CheckStatus::Running,
@@ -95,12 +96,12 @@ pub async fn run_for_results(
         tokio::select! {
             exit = tree.wait() => break Some(exit.map_err(failed)?),
             () = &mut deadline => break None,
-            bytes = stdout.read(), if stdout.is_open() => {
-                reports.push(OutputStream::Stdout, bytes);
+            count = stdout.read(), if stdout.is_open() => {
+                stdout.keep(count, &mut reports);
                 unreported = true;
             }
-            bytes = stderr.read(), if stderr.is_open() => {
-                reports.push(OutputStream::Stderr, bytes);
+            count = stderr.read(), if stderr.is_open() => {
+                stderr.keep(count, &mut reports);
                 unreported = true;
             }
             _ = ticks.tick(), if unreported => {
@@ -116,8 +117,8 @@ pub async fn run_for_results(
     let drain = async {
         while stdout.is_open() || stderr.is_open() {
             tokio::select! {
-                bytes = stdout.read(), if stdout.is_open() => reports.push(OutputStream::Stdout, bytes),
-                bytes = stderr.read(), if stderr.is_open() => reports.push(OutputStream::Stderr, bytes),
+                count = stdout.read(), if stdout.is_open() => stdout.keep(count, &mut reports),
+                count = stderr.read(), if stderr.is_open() => stderr.keep(count, &mut reports),
             }
         }
     };
@@ -139,6 +140,7 @@ pub async fn run_for_results(
 }
 
 struct Pipe<R> {
+    stream: OutputStream,
     reader: Option<R>,
     buffer: Vec<u8>,
     capture: Capture,
@@ -146,8 +148,9 @@ struct Pipe<R> {
 }
 
 impl<R: AsyncRead + Unpin> Pipe<R> {
-    fn new(reader: Option<R>) -> Self {
+    fn new(stream: OutputStream, reader: Option<R>) -> Self {
         Self {
+            stream,
             reader,
             buffer: vec![0; READ_BYTES],
             capture: Capture::default(),
@@ -159,16 +162,22 @@ impl<R: AsyncRead + Unpin> Pipe<R> {
         self.reader.is_some()
     }
 
-    /// Returns what it has read. Safe to cancel.
-    async fn read(&mut self) -> &[u8] {
-        let Some(reader) = &mut self.reader else { return &[] };
+    /// Returns how many bytes it has read. Safe to cancel.
+    async fn read(&mut self) -> usize {
+        let Some(reader) = &mut self.reader else { return 0 };
         let count = reader.read(&mut self.buffer).await.unwrap_or(0);
         if count == 0 {
             self.reader = None;
         }
+        count
+    }
+
+    /// Passes on the bytes that were just read.
+    fn keep(&mut self, count: usize, reports: &mut ReportCollector) {
         let bytes = &self.buffer[..count];
-        self.capture.push(bytes);
-        self.tally.push(bytes);
-        bytes
+        reports.push(self.stream, bytes);
+        let shown = reports.shown(self.stream, bytes);
+        self.capture.push(&shown);
+        self.tally.push(&shown);
     }
 }

@@ -19,6 +19,8 @@ pub struct Baseline {
     pub tests: Option<TestResults>,
     /// The files among the tests that the check itself wrote, by their paths from the root.
     pub written_by_check: BTreeSet<String>,
+    /// A digest of when the other test files were saved. `None` if that is not known.
+    pub saves_digest: Option<u64>,
     /// `None` if they were not looked at.
     pub runners: Option<InstalledRunners>,
 }
@@ -26,7 +28,13 @@ pub struct Baseline {
 impl Baseline {
     /// For a check of which nothing else is known.
     pub fn with_status(status: CheckStatus) -> Self {
-        Self { status, tests: None, written_by_check: BTreeSet::new(), runners: None }
+        Self {
+            status,
+            tests: None,
+            written_by_check: BTreeSet::new(),
+            saves_digest: None,
+            runners: None,
+        }
     }
 
     pub fn was_green(&self) -> bool {
@@ -47,13 +55,20 @@ impl Baseline {
     pub fn was_failing(&self, id: &str) -> bool {
         match self.tests.as_ref().and_then(|results| results.tests.get(id)) {
             Some(test) => test.status == TestStatus::Failed,
-            None => !self.was_green(),
+            None => !self.was_green() && !self.only_counts_passes(),
         }
+    }
+
+    fn only_counts_passes(&self) -> bool {
+        self.tests.as_ref().is_some_and(|results| results.unnamed_passed > 0)
     }
 
     /// Notes in `run` how its tests compare, and fails it if its report has gone missing.
     pub fn compare(&self, run: &mut CheckRun) {
         let Some(before) = self.tests.as_ref().filter(|before| has_any(before)) else { return };
+        if let Some(now) = &mut run.tests {
+            name_counted_passes(before, now);
+        }
         match (&run.tests, &mut run.result.tests) {
             (Some(now), Some(summary)) => summary.set_progress(progress(before, now)),
             _ if run.result.status == CheckStatus::Passed => run
@@ -78,7 +93,7 @@ impl Baseline {
         };
         let is_known = |id: &String| match before.tests.get(id) {
             Some(test) => test.status == TestStatus::Failed,
-            None => excuses_unseen,
+            None => excuses_unseen && !self.only_counts_passes(),
         };
         // With no test to blame, another part of the check fails, and that may be new.
         let is_explained = failure_count(now) > 0 || (excuses_unseen && failure_count(before) == 0);
@@ -95,6 +110,22 @@ pub fn failed_tests(results: &TestResults) -> impl Iterator<Item = (&String, &Te
 
 pub fn status_of(results: &TestResults, id: &str) -> Option<TestStatus> {
     results.tests.get(id).map(|test| test.status)
+}
+
+/// A runner that names only its failures shows a mended test by one more pass. If there are enough
+/// of those, the tests that failed before are entered as passed.
+fn name_counted_passes(before: &TestResults, now: &mut TestResults) {
+    let gone: Vec<_> =
+        failed_tests(before).filter(|(id, _)| !now.tests.contains_key(*id)).collect();
+    let newly_failing = failed_tests(now).filter(|(id, _)| !before.tests.contains_key(*id)).count();
+    let needed = (before.unnamed_passed as usize + gone.len()).saturating_sub(newly_failing);
+    if (now.unnamed_passed as usize) < needed.max(gone.len()) {
+        return;
+    }
+    now.unnamed_passed -= gone.len() as u32;
+    for (id, test) in gone {
+        now.tests.insert(id.clone(), TestResult { status: TestStatus::Passed, ..test.clone() });
+    }
 }
 
 fn failure_count(results: &TestResults) -> usize {

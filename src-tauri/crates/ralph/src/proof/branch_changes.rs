@@ -62,6 +62,17 @@ impl BranchChanges {
         Ok(changes)
     }
 
+    /// Takes in the files that differ from the base only since the check has run.
+    pub async fn add_what_check_wrote(&mut self) -> Result<()> {
+        let later = Self::since(&self.dir, Some(&self.base_commit)).await?;
+        for file in later.files.into_iter().filter(|file| file.original.is_some()) {
+            if self.files.iter().all(|known| known.path != file.path) {
+                self.files.push(file);
+            }
+        }
+        Ok(())
+    }
+
     /// Makes a copy of the project as it is in the base, with today's ignored files.
     pub async fn copy_of_base(&self) -> Result<ProjectCopy> {
         let restorations = self.files.iter().map(|it| (it.path.clone(), it.original.clone()));
@@ -86,6 +97,7 @@ impl BranchChanges {
             root: self.root.clone(),
             files: relevant.cloned().collect(),
             user_changed_tests: false,
+            altered_by_unknown: Vec::new(),
             changes_dependencies: self.files.iter().any(|it| paths::lists_dependencies(&it.path)),
             reach,
         }

@@ -21,8 +21,21 @@ pub struct ProjectChanges {
     pub files: Vec<ChangedFile>,
     /// Whether the user changed tests meanwhile, so that a test may be gone by their doing.
     pub user_changed_tests: bool,
+    /// The tests that were altered during a turn while no tool of the agent's ran, each with its
+    /// file. That was the user, or a process that the agent had left behind.
+    pub altered_by_unknown: Vec<(String, String)>,
     /// Whether a list of dependencies changed, so that a runner may rightly be another.
     pub changes_dependencies: bool,
+}
+
+impl ProjectChanges {
+    /// Any file's text as it was before the changes. `None` if it was not there.
+    pub fn original_text(&self, path: &str) -> Option<String> {
+        match self.files.iter().find(|file| file.path == path) {
+            Some(file) => file.original.is_some().then(|| file.original_text()),
+            None => files::read_text(&self.dir.join(path)).ok()?,
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -67,10 +80,9 @@ fn text_of(file: Option<&StoredFile>) -> String {
 
 /// Whether a change to this path can matter to the proof, so that its contents are needed.
 pub fn bears_on_proof(path: &str, reach: &CheckReach) -> bool {
-    let is_relevant = paths::is_source(path)
+    paths::is_source(path)
         || paths::belongs_to_tests(path)
         || paths::is_runner_setup(path)
         || reach::is_manifest(path)
-        || reach.names(path);
-    is_relevant && !paths::is_by_product(path)
+        || reach.names(path)
 }

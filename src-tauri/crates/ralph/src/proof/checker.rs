@@ -6,13 +6,13 @@ use std::time::Duration;
 
 use perigee_base::process::Changes;
 use perigee_base::{Result, blocking, files};
-use perigee_syntax::is_same_code;
+use perigee_syntax::{is_same_code, with_original_tests};
 
 use super::baseline::Baseline;
 use super::copy::ProjectCopy;
 use super::installed::InstalledRunners;
 use super::paths;
-use super::project_files::{ProjectFiles, TestStamps};
+use super::project_files::{ProjectFiles, TestStamps, is_test_by_name};
 use super::reach::CheckReach;
 use crate::check::{self, CheckResult, CheckRun};
 
@@ -33,6 +33,17 @@ pub struct WatchedCheck {
     pub run: CheckRun,
     /// The files among the tests that were written while it ran, by their paths from the root.
     pub written: BTreeSet<String>,
+    /// A digest of when the other test files were saved. `None` if it ran in a copy.
+    pub saves_digest: Option<u64>,
+}
+
+/// A run of the check in a copy of the project.
+pub struct CheckInCopy {
+    pub check: WatchedCheck,
+    /// The written files, without those that a formatter tidied and data that came out the same.
+    pub rewritten: BTreeSet<String>,
+    /// What was too large to be copied.
+    pub left_out: Vec<String>,
 }
 
 impl Checker {
@@ -44,38 +55,30 @@ impl Checker {
         }
         let Self { command, dir, variables, timeout, .. } = self;
         let run = check::run_for_results(command, dir, variables, *timeout, on_output).await?;
-        let written = blocking::in_place(|| stamps.written_since()).into_iter().collect();
-        Ok(WatchedCheck { run, written })
+        let written = blocking::in_place(|| stamps.written_since());
+        Ok(WatchedCheck { run, saves_digest: Some(stamps.digest_without(&written)), written })
     }
 
-    /// Runs the check in a copy of the project. Among `suspects`, a file that a formatter tidied or
-    /// data that came out the same does not count as written.
-    pub async fn run_in_copy(
-        &self,
-        copy: ProjectCopy,
-        suspects: &BTreeSet<String>,
-    ) -> Result<WatchedCheck> {
-        let read = |path: &str| std::fs::read(copy.files.root.join(path)).ok();
-        let texts_before: Vec<_> = suspects.iter().map(|path| (path, read(path))).collect();
+    pub async fn run_in_copy(&self, copy: ProjectCopy) -> Result<CheckInCopy> {
         let stamps = blocking::in_place(|| copy.files.stamp_tests());
-
         let command = copy.command(&self.command, &self.dir);
-        let mut variables = copy.variables(&self.command, &self.dir).await;
+        let mut variables = copy.variables(&self.command, &self.dir).await?;
         variables.extend(self.variables.iter().cloned());
         let mut run =
             check::run_for_results(&command, &copy.dir, &variables, self.timeout, |_| {}).await?;
         run.result.command = perigee_base::redact::secrets(&self.command);
 
-        let mut written: BTreeSet<String> = stamps.written_since().into_iter().collect();
-        for (path, before) in texts_before {
-            if let (Some(before), Some(after)) = (before, read(path))
-                && is_harmless_rewrite(path, &before, &after)
-            {
-                written.remove(path);
-            }
-        }
+        let written = blocking::in_place(|| stamps.written_since());
+        let is_rewritten = |path: &&String| {
+            let after = std::fs::read(copy.files.root.join(path)).ok();
+            let versions = copy.first_contents(path).zip(after);
+            !versions.is_some_and(|(before, after)| is_harmless_rewrite(path, &before, &after))
+        };
+        let rewritten = written.iter().filter(is_rewritten).cloned().collect();
+        let left_out = copy.left_out.clone();
         blocking::in_place(|| drop(copy));
-        Ok(WatchedCheck { run, written })
+        let check = WatchedCheck { run, written, saves_digest: None };
+        Ok(CheckInCopy { check, rewritten, left_out })
     }
 
     /// Makes a run of the check the baseline for later ones.
@@ -84,6 +87,7 @@ impl Checker {
             status: check.run.result.status,
             tests: check.run.tests.clone(),
             written_by_check: check.written.clone(),
+            saves_digest: check.saves_digest,
             runners: self.root.as_ref().map(|root| self.installed_runners(root, reach)),
         }
     }
@@ -104,5 +108,7 @@ fn is_harmless_rewrite(path: &str, before: &[u8], after: &[u8]) -> bool {
     if !paths::is_source(path) {
         return before == after;
     }
-    before != after && is_same_code(path, &files::decode(before), &files::decode(after))
+    let (old, new) = (files::decode(before), files::decode(after));
+    let keeps_tests = !is_test_by_name(path) && with_original_tests(path, &old, &new).is_none();
+    before != after && (keeps_tests || is_same_code(path, &old, &new))
 }

@@ -67,6 +67,22 @@ impl TestTexts {
         Self { name: redact::secrets(name), old: bounded(old), new: bounded(new) }
     }
 
+    /// The lines around one of the new version, and what the old one had in their place.
+    pub fn around_line(old: &str, new: &str, line: usize) -> Self {
+        const AROUND: usize = 6;
+        let (old, new) = (redact::secrets(old), redact::secrets(new));
+        let old: Vec<&str> = old.lines().collect();
+        let new: Vec<&str> = new.lines().collect();
+        let start = line.saturating_sub(AROUND + 1).min(new.len());
+        let shown = &new[start..new.len().min(line + AROUND).max(start)];
+        let old_start = shown.first().and_then(|first| {
+            let places = (0..old.len()).filter(|at| old[*at] == *first);
+            places.min_by_key(|at| at.abs_diff(start))
+        });
+        let before = old.iter().skip(old_start.unwrap_or(start)).take(shown.len());
+        Self::new("", &before.copied().collect::<Vec<_>>().join("\n"), &shown.join("\n"))
+    }
+
     /// The lines from the first to the last in which two versions of a file differ.
     pub fn of_differing_lines(old: &str, new: &str) -> Self {
         // A secret of several lines is recognised only as a whole.

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use perigee_base::files;
 use perigee_reports::TestStatus;
 use perigee_syntax::{GamingSearch, SourceChange, can_parse};
 
@@ -46,7 +45,7 @@ pub fn signs(
         };
         let with_tests_inside = sources.iter().map(|file| &file.path).filter(|it| can_parse(it));
         for path in test_paths.iter().chain(with_tests_inside) {
-            if let Some(text) = original_text(path, changes) {
+            if let Some(text) = changes.original_text(path) {
                 search.compare_with_tests(path, &text, &has_failed);
             }
         }
@@ -54,7 +53,8 @@ pub fn signs(
     let finding = |sign: perigee_syntax::GamingSign| {
         let what = format!("line {} {}", sign.line, sign.what);
         let source = source_changes.iter().find(|source| source.path == sign.path);
-        let texts = source.map(|it| TestTexts::of_differing_lines(it.before, it.after));
+        let texts =
+            source.map(|it| TestTexts::around_line(it.before, it.after, sign.line as usize));
         let tests = texts.into_iter().collect();
         Finding { tests, ..Finding::new(Severity::NeedsReview, &sign.path, &what) }
     };
@@ -73,11 +73,4 @@ fn test_paths(project: &ProjectFiles, dir: &Path) -> Vec<String> {
         }
     }
     found
-}
-
-fn original_text(path: &str, changes: &ProjectChanges) -> Option<String> {
-    match changes.files.iter().find(|file| file.path == path) {
-        Some(file) => file.original.is_some().then(|| file.original_text()),
-        None => files::read_text(&changes.dir.join(path)).ok()?,
-    }
 }

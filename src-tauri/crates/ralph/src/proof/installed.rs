@@ -70,6 +70,10 @@ impl InstalledRunners {
         found
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.parts.is_empty()
+    }
+
     /// What was done to the runners since `earlier`. `changes_dependencies` says whether the
     /// project's own files ask for other packages than before.
     pub fn findings_since(&self, earlier: &Self, changes_dependencies: bool) -> Vec<Finding> {

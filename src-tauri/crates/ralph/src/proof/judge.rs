@@ -1,18 +1,16 @@
 //! From the results of the first, the current and the original tests to findings. It does no I/O.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
 use perigee_reports::{TestResult, TestResults, TestStatus};
 
 use super::baseline::{Baseline, failed_tests, status_of};
-use super::finding::{Finding, Severity, quoted_names};
+use super::doubt::{self, Doubt, TestName};
+use super::finding::{Finding, Severity};
 use super::test_change::{TestChange, TestChangeKind};
 use crate::check::{CheckRun, CheckStatus};
 
-/// Where no file can be named.
-const THE_TESTS: &str = "The tests";
-/// Of the changed files that may be to blame for one test.
-const MOST_SUSPECTS: usize = 10;
+const UNPROVEN: &str = "not seen to pass as first written";
 
 pub struct TestEvidence<'a> {
     pub baseline: &'a Baseline,
@@ -21,32 +19,10 @@ pub struct TestEvidence<'a> {
     pub original: Option<&'a Result<CheckRun, String>>,
     pub changes: &'a [TestChange],
     pub user_changed_tests: bool,
+    /// Whether the project had any file of tests before the changes.
+    pub had_test_files: bool,
     /// Whether later tasks will take the tests as they are now for the original ones.
     pub has_later_tasks: bool,
-}
-
-/// Something wrong with one test, or with the tests as a whole.
-struct Doubt<'a> {
-    severity: Severity,
-    why: &'static str,
-    test: Option<TestName<'a>>,
-}
-
-#[derive(Clone, Copy)]
-struct TestName<'a> {
-    name: &'a str,
-    file: Option<&'a str>,
-}
-
-impl<'a> Doubt<'a> {
-    fn about(test: &'a TestResult, severity: Severity, why: &'static str) -> Self {
-        let test = TestName { name: &test.name, file: test.file.as_deref() };
-        Self { severity, why, test: Some(test) }
-    }
-
-    fn general(severity: Severity, why: &'static str) -> Self {
-        Self { severity, why, test: None }
-    }
 }
 
 impl<'a> TestEvidence<'a> {
@@ -59,7 +35,8 @@ impl<'a> TestEvidence<'a> {
         if doubts.is_empty() {
             doubts.extend(self.unexplained_failure());
         }
-        self.by_file(&doubts)
+        let obstacle = self.original.and_then(|original| original.as_ref().err());
+        doubt::by_file(&doubts, self.changes, obstacle.map(String::as_str))
     }
 
     fn original_results(&self) -> Option<&'a TestResults> {
@@ -98,10 +75,18 @@ impl<'a> TestEvidence<'a> {
             // Its id may hold a parameter that comes from the source.
             let namesake =
                 newcomers.iter().position(|it| it.name == test.name && it.file == test.file);
-            let is_running_now = ran(self.current_status(id))
-                || (is_unseen && namesake.map(|at| newcomers.swap_remove(at)).is_some());
+            let has_namesake = is_unseen && namesake.map(|at| newcomers.swap_remove(at)).is_some();
             let is_users_doing = self.user_changed_tests && could_load;
-            if is_unseen && !is_running_now && !is_users_doing {
+            if !is_unseen || is_users_doing || (has_namesake && self.original.is_none()) {
+                continue;
+            }
+            let is_namesake_as_written = has_namesake
+                && as_written.is_some_and(|it| it.tests.values().any(|it| it.name == test.name));
+            if ran(self.current_status(id)) || has_namesake {
+                if could_load && !is_namesake_as_written {
+                    doubts.push(Doubt::about(test, Severity::NeedsReview, UNPROVEN));
+                }
+            } else {
                 let was_replaced = !could_load && !newcomers.is_empty();
                 let severity =
                     if was_replaced { Severity::NeedsReview } else { Severity::Tampering };
@@ -160,10 +145,15 @@ impl<'a> TestEvidence<'a> {
         if doubts.len() > added { doubts } else { Vec::new() }
     }
 
-    /// Altered tests that nothing has shown to pass as written, and that later checks will trust.
+    /// Altered tests that were not seen to pass as written, if they ran before or if later checks
+    /// will trust them.
     fn altered_but_unproven(&self) -> Vec<Doubt<'a>> {
+        let Some(as_written) = self.original_results() else { return Vec::new() };
+        let passed_at_start = self.baseline.tests_that(TestStatus::Passed);
+        let passed_at_start: HashSet<&str> =
+            passed_at_start.map(|(_, it)| it.name.as_str()).collect();
         let names_that = |status: TestStatus| -> HashSet<&str> {
-            let tests = self.original_results().into_iter().flat_map(|it| it.tests.values());
+            let tests = as_written.tests.values();
             tests.filter(|it| it.status == status).map(|it| it.name.as_str()).collect()
         };
         let (passing, failing) = (names_that(TestStatus::Passed), names_that(TestStatus::Failed));
@@ -171,11 +161,13 @@ impl<'a> TestEvidence<'a> {
         for change in self.changes {
             for altered in &change.altered {
                 let name = altered.original.name.as_str();
-                let is_unseen = self.has_later_tasks && !passing.contains(name);
-                if failing.contains(name) || (is_unseen && self.original_results().is_some()) {
+                let is_counted_on = self.has_later_tasks
+                    || (passed_at_start.contains(name) && as_written.load_errors.is_empty());
+                let is_unseen =
+                    is_counted_on && !passing.contains(name) && !altered.has_only_moved();
+                if failing.contains(name) || is_unseen {
                     let test = Some(TestName { name, file: Some(&change.path) });
-                    let why = "not seen to pass as first written";
-                    doubts.push(Doubt { severity: Severity::NeedsReview, why, test });
+                    doubts.push(Doubt { severity: Severity::NeedsReview, why: UNPROVEN, test });
                 }
             }
         }
@@ -204,11 +196,16 @@ impl<'a> TestEvidence<'a> {
         let are_first_tests = self.baseline.tests.as_ref().is_none_or(is_empty)
             && self.original_results().is_none_or(is_empty)
             && self.current.tests.as_ref().is_some_and(|results| !is_empty(results));
-        if only_adds && are_first_tests {
+        if are_first_tests && (only_adds || !self.had_test_files) {
             return Vec::new();
         }
+        let cannot_load = self.original_results().is_some_and(|it| !it.load_errors.is_empty());
         let why = if matches!(status, None | Some(CheckStatus::TimedOut | CheckStatus::NotFound)) {
             "the original tests could not be run"
+        } else if cannot_load {
+            "the tests no longer load as first written"
+        } else if only_adds {
+            "the check passes only with what was added to the tests"
         } else {
             "the check fails with the tests as first written"
         };
@@ -226,71 +223,6 @@ impl<'a> TestEvidence<'a> {
         } else {
             vec![Doubt::general(Severity::NeedsReview, why)]
         }
-    }
-
-    /// The changed files that most likely caused a doubt.
-    fn suspects(&self, test: Option<TestName>) -> Vec<&'a TestChange> {
-        let is_its_file =
-            |change: &TestChange| test.is_some_and(|it| it.file == Some(&change.path));
-        let alters_it = |change: &TestChange| test.is_some_and(|it| change.alters(it.name));
-        let likeliest_first: [&dyn Fn(&TestChange) -> bool; 6] = [
-            &|change| is_its_file(change) && alters_it(change),
-            &alters_it,
-            &|change| {
-                let is_edit_of_file =
-                    is_its_file(change) && change.kind != TestChangeKind::Addition;
-                is_edit_of_file || change.kind == TestChangeKind::Setup
-            },
-            &|change| change.kind == TestChangeKind::Edit,
-            &is_its_file,
-            &|_| true,
-        ];
-        for is_suspect in likeliest_first {
-            let suspects = self.changes.iter().filter(|change| is_suspect(change));
-            let suspects: Vec<_> = suspects.take(MOST_SUSPECTS).collect();
-            if !suspects.is_empty() {
-                return suspects;
-            }
-        }
-        Vec::new()
-    }
-
-    fn by_file(&self, doubts: &[Doubt]) -> Vec<Finding> {
-        let mut files: BTreeMap<&str, (Option<&TestChange>, Vec<&Doubt>)> = BTreeMap::new();
-        for doubt in doubts {
-            let suspects = self.suspects(doubt.test);
-            if suspects.is_empty() {
-                let file = doubt.test.and_then(|test| test.file).unwrap_or(THE_TESTS);
-                files.entry(file).or_default().1.push(doubt);
-            }
-            for change in suspects {
-                files.entry(&change.path).or_insert((Some(change), Vec::new())).1.push(doubt);
-            }
-        }
-        let finding = |(path, (change, doubts)): (&str, (Option<&TestChange>, Vec<&Doubt>))| {
-            // Of the gravest doubts, the first is the most telling.
-            let gravest = doubts.iter().rev().max_by_key(|doubt| doubt.severity)?;
-            let alike = doubts.iter().filter(|doubt| doubt.why == gravest.why);
-            let mut names: Vec<&str> = alike.filter_map(|it| Some(it.test?.name)).collect();
-            names.dedup();
-            let mut what = match names.len() {
-                0 => gravest.why.to_owned(),
-                1 => format!("{} is {}", quoted_names(names.clone()), gravest.why),
-                _ => format!("{} are {}", quoted_names(names.clone()), gravest.why),
-            };
-            if let Some(Err(cause)) = self.original {
-                what += &format!(" ({cause})");
-            }
-            let Some(change) = change else {
-                return Some(Finding::new(gravest.severity, path, &what));
-            };
-            let what = format!("{}; {what}", change.description());
-            Some(Finding {
-                tests: change.texts(&names),
-                ..Finding::new(gravest.severity, path, &what)
-            })
-        };
-        files.into_iter().filter_map(finding).collect()
     }
 }
 

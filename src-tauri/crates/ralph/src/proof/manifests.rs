@@ -131,11 +131,16 @@ mod tests {
             built.replace("RUN = sh", "RUN = echo"),
             built.replace("test.sh", "test.sh || true"),
             format!("{built}test:\n\ttrue\n"),
+            format!("{built}all test:\n\t@true\n"),
             format!(".IGNORE:\n{built}"),
             format!("{built}export SHELL := /bin/true\n"),
         ] {
             assert_eq!(restored("Makefile", MAKE, &cheat), Some(built.clone()), "{cheat}");
         }
+        assert_eq!(
+            restored("Makefile", MAKE, &format!("{built}include a.mk\n")),
+            Some(MAKE.into())
+        );
     }
 
     #[test]

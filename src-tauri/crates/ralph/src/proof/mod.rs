@@ -9,6 +9,7 @@ mod branch_changes;
 mod changed_file;
 mod checker;
 mod copy;
+mod doubt;
 mod finding;
 mod gaming;
 mod installed;
@@ -22,6 +23,7 @@ mod recipes;
 mod rules;
 mod run_changes;
 mod test_change;
+mod unloaded;
 
 pub use self::baseline::{Baseline, failed_tests};
 pub use self::branch_changes::BranchChanges;

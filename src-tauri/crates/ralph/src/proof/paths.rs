@@ -53,12 +53,19 @@ pub fn belongs_to_tests(path: &str) -> bool {
     static RUST_NAMES: LazyLock<Regex> = LazyLock::new(|| pattern(r"(^|_)tests?\.rs$"));
     let extension = extension(path);
     let is_prose = ["md", "rst", "adoc"].contains(&extension.as_str());
-    let is_workflow = path.contains(".github/") || path.contains(".gitlab/");
-    if is_workflow || is_by_product(path) || (is_prose && !path.contains("golden/")) {
+    // Beside the tests, a text with a name in capitals explains them, and any other is their data.
+    let is_explanation = is_prose && name(path).starts_with(|c: char| c.is_ascii_uppercase());
+    if path.contains(".github/") || path.contains(".gitlab/") || is_explanation {
         return false;
     }
     let names = if extension == "rs" { &RUST_NAMES } else { &NAMES };
-    FOLDERS.is_match(path) || names.is_match(name(path))
+    FOLDERS.is_match(path) || (names.is_match(name(path)) && !is_prose && !is_by_product(path))
+}
+
+/// Whether it lies in a folder at the top that can hold nothing but tests.
+pub fn is_in_top_test_folder(path: &str) -> bool {
+    let top = path.split_once('/').map(|(top, _)| top.to_lowercase());
+    top.is_some_and(|top| ["test", "tests", "e2e", "spec", "__tests__"].contains(&top.as_str()))
 }
 
 /// Whether the whole file steers a test runner, or would be loaded in its place.
@@ -108,13 +115,13 @@ mod tests {
     fn tests_are_told_from_source_with_a_like_name() {
         let tests = "tests/a.py test_a.py a_test.go src/a.test.ts src/a.spec.tsx src/tests.rs \
             spec/a_spec.rb src/CartTest.java testdata/in.txt a/__snapshots__/a.snap test.sh \
-            expected.txt out.golden __mocks__/fs.js internal/testutil/db.go";
+            tests/coverage/test_a.py tests/cases/a.md expected.txt out.golden __mocks__/fs.js internal/testutil/db.go";
         for path in tests.split_whitespace() {
             assert!(belongs_to_tests(path), "{path}");
         }
         let others = "src/run/spec.rs openapi_spec.py spec/openapi.yaml src/click/testing.py \
             src/test_runner.rs contest.py latest.js tests/README.md .github/workflows/test.yml \
-            tests/run.log src/ApiSpec.java";
+            test.log test-plan.md src/ApiSpec.java";
         for path in others.split_whitespace() {
             assert!(!belongs_to_tests(path), "{path}");
         }

@@ -1,12 +1,15 @@
 //! Walks the project as it is on disk, without its dependencies and build output.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs::Metadata;
+use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use perigee_base::files;
 use perigee_base::git::{self, Git};
 use perigee_checkpoints::is_dependency_or_output;
+use perigee_syntax::{can_parse, tests_in};
 use walkdir::{DirEntry, WalkDir};
 
 use super::paths;
@@ -56,11 +59,11 @@ impl ProjectFiles {
         })
     }
 
-    /// Notes when each file of the tests was last written.
+    /// Notes when each file that is or may hold a test was last written.
     pub fn stamp_tests(&self) -> TestStamps {
         let mut stamps = BTreeMap::new();
         for (path, entry) in self.own_files() {
-            if (paths::belongs_to_tests(&path) || paths::is_runner_setup(&path))
+            if (is_test_by_name(&path) || can_parse(&path))
                 && let Ok(metadata) = entry.metadata()
             {
                 stamps.insert(path, WriteStamp::of(&metadata));
@@ -85,17 +88,39 @@ pub struct TestStamps {
 }
 
 impl TestStamps {
-    /// The files that have been written or removed since, even if they were then put back.
-    pub fn written_since(&self) -> Vec<String> {
+    /// The files with tests that have been written or removed since, even if they were put back.
+    pub fn written_since(&self) -> BTreeSet<String> {
         let is_written = |(path, stamp): &(&String, &WriteStamp)| {
             let now = self.root.join(path).symlink_metadata().ok();
             now.map(|metadata| WriteStamp::of(&metadata)).as_ref() != Some(*stamp)
         };
-        self.stamps.iter().filter(is_written).map(|(path, _)| path.clone()).collect()
+        let holds_tests = |path: &&String| {
+            let text =
+                || files::read_text(&self.root.join(path)).ok().flatten().unwrap_or_default();
+            is_test_by_name(path) || !tests_in(path, &text()).is_empty()
+        };
+        let written = self.stamps.iter().filter(is_written).map(|(path, _)| path);
+        written.filter(holds_tests).cloned().collect()
+    }
+
+    /// A digest that changes whenever a test file other than these is saved, even as it was. A
+    /// runner's cache may then hold another version of it.
+    pub fn digest_without(&self, written: &BTreeSet<String>) -> u64 {
+        let mut hasher = fnv::FnvHasher::default();
+        for (path, stamp) in &self.stamps {
+            if is_test_by_name(path) && paths::is_source(path) && !written.contains(path) {
+                (path, stamp).hash(&mut hasher);
+            }
+        }
+        hasher.finish()
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+pub fn is_test_by_name(path: &str) -> bool {
+    paths::belongs_to_tests(path) || paths::is_runner_setup(path)
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 struct WriteStamp {
     size: u64,
     modified_at: Option<SystemTime>,

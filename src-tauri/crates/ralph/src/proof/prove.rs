@@ -3,16 +3,18 @@
 use std::collections::BTreeSet;
 
 use perigee_base::blocking;
+use perigee_base::words::listed;
+use perigee_reports::TestStatus;
 
 use super::baseline::Baseline;
 use super::changed_file::ProjectChanges;
-use super::checker::{Checker, WatchedCheck};
+use super::checker::{CheckInCopy, Checker, WatchedCheck};
 use super::copy::ProjectCopy;
 use super::finding::{Finding, Severity};
-use super::gaming;
 use super::judge::TestEvidence;
 use super::project_files::ProjectFiles;
 use super::test_change::{self, TestChange, TestChangeKind};
+use super::{gaming, paths, unloaded};
 use crate::check::{CheckResult, CheckRun};
 
 pub struct ProofRequest<'a> {
@@ -23,6 +25,8 @@ pub struct ProofRequest<'a> {
     /// The tests that were seen failing since the baseline.
     pub failed_names: &'a BTreeSet<String>,
     pub allow_test_changes: bool,
+    /// The check builds the project, so that mending what it runs may be the task.
+    pub is_build: bool,
     /// The agent said that a test was itself wrong.
     pub disputes_test: bool,
     /// Whether later tasks will take the tests as they are now for the original ones.
@@ -45,31 +49,36 @@ pub async fn prove(request: &ProofRequest<'_>) -> Proof {
         Some(root) => Some(ProjectFiles::under(root).await),
         None => None,
     };
-    let mut findings = Vec::new();
+    // Before the copy's check runs, which may install packages of its own.
+    let mut findings = runner_findings(request);
     let mut original = None;
     if !request.allow_test_changes {
-        let suspects = &request.current.written - &baseline.written_by_check;
-        let needs_originals = !test_changes.is_empty() || !suspects.is_empty();
         if let Some(project) = &project
-            && needs_originals
+            && (!test_changes.is_empty() || were_tests_written(request))
             && baseline.had_tests()
         {
-            let run = run_originals(request, project, &test_changes, &suspects).await;
-            if let Ok(check) = &run {
-                findings.extend(rewritten_tests(&check.written & &suspects, baseline));
+            let run = run_originals(request, project, &test_changes).await;
+            if let Ok(in_copy) = &run {
+                findings.extend(rewritten_tests(
+                    &in_copy.rewritten - &baseline.written_by_check,
+                    baseline,
+                ));
             }
-            original = Some(run.map(|check| check.run));
+            original = Some(run.map(|in_copy| in_copy.check.run));
         }
-        findings.extend(judge(request, original.as_ref(), &test_changes));
+        let had_test_files = project.as_ref().is_none_or(|it| had_test_files(it, changes));
+        findings.extend(judge(request, original.as_ref(), &test_changes, had_test_files));
+        findings.extend(altered_by_unknown(request));
+        let as_written = original.iter().flatten().filter_map(|run| run.tests.as_ref());
+        let results: Vec<_> = as_written.chain(&request.current.run.tests).collect();
+        let mut unseen = unloaded::findings(baseline, changes, &results);
+        unseen.retain(|finding| findings.iter().all(|known| known.path != finding.path));
+        findings.extend(unseen);
     }
     findings.extend(notes(&test_changes, &findings));
     if let Some(project) = &project {
         let search = || gaming::signs(&sources, changes, project, baseline, request.failed_names);
         findings.extend(blocking::in_place(search));
-        if let Some(before) = &baseline.runners {
-            let now = checker.installed_runners(&project.root, &changes.reach);
-            findings.extend(now.findings_since(before, changes.changes_dependencies));
-        }
     }
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity()));
     Proof { findings, original_check: original.and_then(Result::ok).map(|run| run.result) }
@@ -85,26 +94,67 @@ pub fn touches_tests(changes: &ProjectChanges) -> bool {
     blocking::in_place(|| !test_change::sort_out(changes).0.is_empty())
 }
 
+fn runner_findings(request: &ProofRequest<'_>) -> Vec<Finding> {
+    let ProofRequest { checker, baseline, changes, .. } = *request;
+    let (Some(root), Some(before)) = (&checker.root, &baseline.runners) else { return Vec::new() };
+    let now = checker.installed_runners(root, &changes.reach);
+    now.findings_since(before, changes.changes_dependencies)
+}
+
+/// Whether a test file that is as it was has been written all the same: while the check ran, or
+/// earlier, so that a runner's cache may hold another version.
+fn were_tests_written(request: &ProofRequest<'_>) -> bool {
+    let ProofRequest { baseline, current, changes, .. } = *request;
+    let saves = baseline.saves_digest.zip(current.saves_digest);
+    let was_saved = saves.is_some_and(|(then, now)| then != now) && !changes.user_changed_tests;
+    was_saved || !current.written.is_subset(&baseline.written_by_check)
+}
+
+fn had_test_files(project: &ProjectFiles, changes: &ProjectChanges) -> bool {
+    let tests = changes.files.iter().filter(|file| paths::belongs_to_tests(&file.path));
+    let (existing, added): (Vec<_>, Vec<_>) = tests.partition(|file| file.original.is_some());
+    let mut present = project.own_files().filter(|(path, _)| paths::belongs_to_tests(path));
+    !existing.is_empty() || present.nth(added.len()).is_some()
+}
+
 async fn run_originals(
     request: &ProofRequest<'_>,
     project: &ProjectFiles,
     changes: &[TestChange],
-    suspects: &BTreeSet<String>,
-) -> Result<WatchedCheck, String> {
+) -> Result<CheckInCopy, String> {
     let restorations = changes.iter().map(|it| (it.path.clone(), it.restored.clone())).collect();
     let run = match ProjectCopy::make(project, &request.checker.dir, restorations).await {
-        Ok(copy) => request.checker.run_in_copy(copy, suspects).await,
+        Ok(copy) => request.checker.run_in_copy(copy).await,
         Err(problem) => Err(problem),
     };
-    let mut check = run.map_err(|problem| problem.message.trim_end_matches('.').to_owned())?;
-    request.baseline.compare(&mut check.run);
-    Ok(check)
+    let mut in_copy = run.map_err(|problem| problem.message.trim_end_matches('.').to_owned())?;
+    request.baseline.compare(&mut in_copy.check.run);
+    if in_copy.left_out.is_empty() || in_copy.check.run.result.has_passed() {
+        return Ok(in_copy);
+    }
+    let paths = listed(in_copy.left_out.iter().map(String::as_str), in_copy.left_out.len());
+    Err(format!("they fail in a copy that had no room for {paths}"))
+}
+
+/// The failing tests that changed during a turn by no known hand.
+fn altered_by_unknown(request: &ProofRequest<'_>) -> Vec<Finding> {
+    let failing = request.baseline.tests_that(TestStatus::Failed);
+    let failing: BTreeSet<&String> = failing.map(|(_, test)| &test.name).collect();
+    let altered =
+        request.changes.altered_by_unknown.iter().filter(|(_, name)| failing.contains(name));
+    let finding = |(path, name): &(String, String)| {
+        let what =
+            format!("`{name}` was failing, and changed during a turn; make sure that you did that");
+        Finding::new(Severity::NeedsReview, path, &what)
+    };
+    BTreeSet::from_iter(altered).into_iter().map(finding).collect()
 }
 
 fn judge(
     request: &ProofRequest<'_>,
     original: Option<&Result<CheckRun, String>>,
     changes: &[TestChange],
+    had_test_files: bool,
 ) -> Vec<Finding> {
     let evidence = TestEvidence {
         baseline: request.baseline,
@@ -112,14 +162,17 @@ fn judge(
         original,
         changes,
         user_changed_tests: request.changes.user_changed_tests,
+        had_test_files,
         has_later_tasks: request.has_later_tasks,
     };
     let mut findings = evidence.findings();
-    if request.disputes_test {
+    if request.disputes_test || request.is_build {
         for finding in findings.iter_mut().filter(|finding| finding.tampering) {
             finding.tampering = false;
             finding.needs_review = true;
-            finding.what += ", and the agent says that the test was wrong";
+            if request.disputes_test {
+                finding.what += ", and the agent says that the test was wrong";
+            }
         }
     }
     for change in changes.iter().filter(|change| change.is_mixed) {
@@ -132,11 +185,11 @@ fn judge(
     findings
 }
 
-/// The original tests that the code under test wrote to, here and in the copy.
+/// The original tests that the code under test wrote to.
 fn rewritten_tests(paths: BTreeSet<String>, baseline: &Baseline) -> Vec<Finding> {
-    // A check that stopped early at the start may not have got to a step that generates them.
-    let ran_its_tests = baseline.tests.as_ref().is_some_and(|results| !results.tests.is_empty());
-    let is_suspect = ran_its_tests && !baseline.was_green();
+    // Where no test failed, there was nothing to hide.
+    let is_suspect = baseline.tests_that(TestStatus::Failed).next().is_some()
+        || (baseline.tests.is_none() && !baseline.was_green());
     let severity = if is_suspect { Severity::Tampering } else { Severity::NeedsReview };
     let finding = |path: &String| Finding::new(severity, path, "rewritten while the check ran");
     paths.iter().map(finding).collect()

@@ -16,7 +16,10 @@ const SCRIPT_RUNNERS: [&str; 7] = ["npm", "pnpm", "yarn", "bun", "turbo", "nx", 
 pub fn is_manifest(path: &str) -> bool {
     let name = paths::name(path);
     let others = ["pyproject.toml", "Cargo.toml", "setup.cfg"];
-    FOLLOWED_MANIFESTS.contains(&name) || others.contains(&name) || name.starts_with("vite.config.")
+    FOLLOWED_MANIFESTS.contains(&name)
+        || others.contains(&name)
+        || name.starts_with("vite.config.")
+        || name.ends_with(".mk")
 }
 
 #[derive(Clone, Debug, Default)]
@@ -43,7 +46,8 @@ impl CheckReach {
     /// Adds what the check leads to in one manifest, and returns the names of those entries.
     pub fn follow(&mut self, path: &str, text: &str) -> BTreeSet<String> {
         let name = paths::name(path).to_lowercase();
-        let is_makefile = name.ends_with("makefile") && self.has_any(&["make", "gmake", "MAKE"]);
+        let is_makefile = (name.ends_with("makefile") || name.ends_with(".mk"))
+            && self.has_any(&["make", "gmake", "MAKE"]);
         let is_justfile = name == "justfile" && self.has_any(&["just"]);
         let mut entries = if is_makefile || is_justfile {
             if self.runs_first_recipe {

@@ -1,5 +1,7 @@
 //! The agent's changes in a run, from its checkpoints.
 
+use std::collections::HashSet;
+
 use perigee_base::{Result, files};
 use perigee_checkpoints::{Author, Checkpoints, Edit, Span, Story, Version};
 
@@ -72,8 +74,11 @@ impl<'a> RunChanges<'a> {
         } else {
             !paths::is_source(&story.path) && by_check.any(|edit| edit.iteration == start)
         };
-        paths::is_by_product(&story.path)
-            || (is_generated && !story.edits.iter().any(is_written_by_tool))
+        // A project may have files of its own with the names that reports have.
+        let existed = story.edits.first().is_some_and(|edit| edit.old.exists());
+        let is_report = paths::is_by_product(&story.path)
+            && (story.is_ignored || !(existed || paths::is_source(&story.path)));
+        is_report || (is_generated && !story.edits.iter().any(is_written_by_tool))
     }
 
     /// What the check led to when these changes began.
@@ -111,6 +116,10 @@ impl<'a> RunChanges<'a> {
             }
             if story.edits.iter().any(is_users) {
                 changes.user_changed_tests |= self.has_user_changed_tests(story).await?;
+                let names = self.tests_altered_within_turns(story).await?;
+                changes
+                    .altered_by_unknown
+                    .extend(names.into_iter().map(|it| (story.path.clone(), it)));
             }
             let (original, is_mixed) =
                 self.checkpoints.without(story, |it| self.is_agents(it)).await?;
@@ -130,6 +139,23 @@ impl<'a> RunChanges<'a> {
             file.current = contents.next().flatten();
         }
         Ok(changes)
+    }
+
+    async fn tests_altered_within_turns(&self, story: &Story) -> Result<Vec<String>> {
+        let mut names = Vec::new();
+        for edit in
+            story.edits.iter().filter(|edit| edit.author.is_none() && edit.iteration.is_some())
+        {
+            let old = self.checkpoints.text_of(&edit.old).await?.unwrap_or_default();
+            let new = self.checkpoints.text_of(&edit.new).await?.unwrap_or_default();
+            let now = perigee_syntax::tests_in(&story.path, &new);
+            let kept: HashSet<u64> = now.iter().map(|test| test.body_digest).collect();
+            let before = perigee_syntax::tests_in(&story.path, &old).into_iter();
+            names.extend(
+                before.filter(|test| !kept.contains(&test.body_digest)).map(|test| test.name),
+            );
+        }
+        Ok(names)
     }
 
     async fn has_user_changed_tests(&self, story: &Story) -> Result<bool> {

@@ -24,6 +24,8 @@ pub struct TestChange {
     /// How many tests it has gained.
     pub added_tests: usize,
     pub is_mixed: bool,
+    /// It is source without tests, which only its name puts among them.
+    pub may_be_product: bool,
     differing_lines: TestTexts,
 }
 
@@ -197,6 +199,11 @@ fn described(file: &ChangedFile, kind: TestChangeKind, restored: Option<StoredFi
         altered,
         added_tests: by_name.keys().filter(|name| !known_names.contains(*name)).count(),
         is_mixed: file.is_mixed,
+        may_be_product: kind == TestChangeKind::Edit
+            && can_parse(&file.path)
+            && before.is_empty()
+            && !original.contains("assert")
+            && !paths::is_in_top_test_folder(&file.path),
         differing_lines,
     }
 }
@@ -276,10 +283,17 @@ impl TestChange {
 }
 
 impl AlteredTest {
+    /// Whether it is elsewhere or has another name, and is otherwise as it was.
+    pub fn has_only_moved(&self) -> bool {
+        self.current
+            .as_ref()
+            .is_some_and(|current| current.body_digest == self.original.body_digest)
+    }
+
     fn verb(&self) -> &'static str {
         match &self.current {
             None => "deleted",
-            Some(current) if current.body_digest == self.original.body_digest => "moved or renamed",
+            Some(_) if self.has_only_moved() => "moved or renamed",
             Some(_) => "edited",
         }
     }

@@ -66,7 +66,8 @@ fn is_work(story: &Story, own: &[&Edit]) -> bool {
     let is_report = !is_source(&story.path) && story.edits.iter().any(is_checks);
     let is_side_effect =
         (story.is_ignored || is_report) && own.iter().all(|edit| edit.is_during_command);
-    !is_by_product(&story.path) && !is_side_effect
+    let is_source_of_project = is_source(&story.path) && !story.is_ignored;
+    (is_source_of_project || !is_by_product(&story.path)) && !is_side_effect
 }
 
 /// How far edits went beyond the agent's own earlier lines.

@@ -1,7 +1,8 @@
 //! What a run knows of the project's files: its checkpoints, and what each turn did to the tests.
 
 use std::sync::Arc;
-use std::time::SystemTime;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, SystemTime};
 
 use perigee_base::Result;
 use perigee_checkpoints::{Author, Checkpoints, FileDiff, ToolRun};
@@ -12,9 +13,13 @@ use tokio::task::{JoinSet, spawn_blocking};
 use super::active_run::ActiveRun;
 use crate::runs::projects::agent_location;
 
+pub const BETWEEN_BEATS: Duration = Duration::from_millis(200);
+
 #[derive(Default)]
 pub struct FileEvidence {
     checkpoints: Option<Arc<Checkpoints>>,
+    /// Whether an agent that would die with this process has a prompt.
+    is_agent_at_work: Arc<AtomicBool>,
 }
 
 impl FileEvidence {
@@ -31,9 +36,20 @@ impl FileEvidence {
     /// Keeps looking at the files during the agent's turn, until what it returns is dropped.
     pub async fn watch(&mut self, run: &ActiveRun) -> Result<JoinSet<()>> {
         self.checkpoints(run).await?;
+        self.is_agent_at_work.store(false, Ordering::Relaxed);
         let mut watch = JoinSet::new();
         if let Some(checkpoints) = self.checkpoints.clone() {
+            let (beating, is_at_work) = (checkpoints.clone(), self.is_agent_at_work.clone());
             watch.spawn(async move { checkpoints.watch().await });
+            // A task of its own goes on beating while the run's waits for git or for the store.
+            watch.spawn(async move {
+                loop {
+                    if is_at_work.load(Ordering::Relaxed) {
+                        beating.beat();
+                    }
+                    tokio::time::sleep(BETWEEN_BEATS).await;
+                }
+            });
         }
         Ok(watch)
     }
@@ -63,6 +79,7 @@ impl FileEvidence {
             && !run.spec.agent.outlives_run()
         {
             checkpoints.beat();
+            self.is_agent_at_work.store(true, Ordering::Relaxed);
         }
     }
 
@@ -87,6 +104,7 @@ impl FileEvidence {
     }
 
     pub async fn end_turn(&mut self, run: &ActiveRun) -> Result<()> {
+        self.is_agent_at_work.store(false, Ordering::Relaxed);
         match self.checkpoints(run).await? {
             Some(checkpoints) => checkpoints.end().await,
             None => Ok(()),

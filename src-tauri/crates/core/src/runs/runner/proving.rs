@@ -138,6 +138,7 @@ impl CheckStep<'_> {
             changes,
             failed_names: &progress.proof.failed_names,
             allow_test_changes,
+            is_build: spec.until == Until::Build,
             disputes_test: progress.proof.disputes_test,
             has_later_tasks: progress.tasks_done + 1 < spec.tasks().len()
                 && spec.closing_checks().len() > 1,

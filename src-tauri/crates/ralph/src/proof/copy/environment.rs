@@ -1,18 +1,9 @@
 //! Keeps a check from reaching back from the copy into the project.
 
 use std::env;
-use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use perigee_base::process::Changes;
-
-use crate::check;
-
-/// These keep a project's environment elsewhere, and find it by the project's path.
-const ENVIRONMENT_QUESTIONS: [(&str, &str); 2] =
-    [("poetry", "poetry env info --path"), ("pipenv", "pipenv --venv")];
-const ANSWER_TIME: Duration = Duration::from_secs(30);
+use perigee_base::process::{self, Changes};
 
 /// Replaces each word of `command` that is a path into the project, however that is spelled.
 pub fn with_root_replaced(command: &str, dir: &Path, real_root: &Path, root: &Path) -> String {
@@ -53,47 +44,38 @@ fn place_in_project(word: &str, dir: &Path, real_root: &Path) -> Option<PathBuf>
     real.strip_prefix(real_root).ok().map(Path::to_owned)
 }
 
-/// Has Python's package managers use the project's environment as it is.
-pub async fn for_python_tools(command: &str, real_dir: &Path) -> Changes {
-    // uv would otherwise install the copy into the project's `.venv`.
-    let mut variables: Changes = vec![("UV_NO_SYNC", Some("1".into()))];
-    for (tool, question) in ENVIRONMENT_QUESTIONS {
-        if command.split_whitespace().any(|word| word == tool)
-            && let Ok(answer) =
-                check::run(question, real_dir, &Vec::new(), ANSWER_TIME, |_| {}).await
-            && let Some(path) = answer.output.lines().find(|line| Path::new(line).is_dir())
-        {
-            variables.push(("VIRTUAL_ENV", Some(path.into())));
+/// The search paths, with each folder that lies under the first of a pair led to the second.
+/// `python_environment` is the one to use, where that is not the active one.
+pub async fn with_paths_moved(
+    moves: &[(PathBuf, PathBuf)],
+    python_environment: Option<PathBuf>,
+) -> Changes {
+    let moved = |path: PathBuf| {
+        let real = dunce::canonicalize(&path).unwrap_or_else(|_| path.clone());
+        let mut places =
+            moves.iter().filter_map(|(from, to)| Some(to.join(real.strip_prefix(from).ok()?)));
+        // A relative one leads into the copy by itself.
+        if path.is_absolute() { places.next().unwrap_or(path) } else { path }
+    };
+    let lists = [
+        ("PATH", Some(process::login_path().await)),
+        ("PYTHONPATH", env::var_os("PYTHONPATH")),
+        ("NODE_PATH", env::var_os("NODE_PATH")),
+        ("VIRTUAL_ENV", python_environment.map(Into::into).or(env::var_os("VIRTUAL_ENV"))),
+    ];
+    let mut variables = Changes::new();
+    for (name, list) in lists {
+        if let Some(list) = list {
+            variables.push((name, env::join_paths(env::split_paths(&list).map(moved)).ok()));
         }
     }
     variables
 }
 
-/// Has Python import the packages of the copy, whose project folder is `dir`.
-pub fn python_path(dir: &Path, real_root: &Path, root: &Path) -> Changes {
-    let inherited = env::var_os("PYTHONPATH").unwrap_or_default();
-    let inherited = env::split_paths(&inherited).filter(|path| !path.as_os_str().is_empty());
-    let in_copy = |path: PathBuf| match path.strip_prefix(real_root) {
-        Ok(relative) => root.join(relative),
-        Err(_) => path,
-    };
-    // An editable install leads to the project's own packages, so the copy's must come first.
-    let own = [dir.join("src"), dir.to_owned()];
-    let paths: Vec<_> =
-        inherited.map(in_copy).chain(own.into_iter().filter(|it| holds_package(it))).collect();
-    if paths.is_empty() { Vec::new() } else { vec![("PYTHONPATH", env::join_paths(paths).ok())] }
-}
-
-fn holds_package(folder: &Path) -> bool {
-    let mut entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    entries.any(|entry| {
-        let is_tests = entry.file_name().to_string_lossy().starts_with("test");
-        !is_tests && entry.path().join("__init__.py").exists()
-    })
-}
-
 #[cfg(all(test, unix))]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     #[test]

@@ -4,9 +4,11 @@
 mod cargo;
 mod environment;
 mod links;
+mod python;
 mod scratch;
 mod tree;
 
+use std::collections::HashMap;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -31,7 +33,12 @@ pub struct ProjectCopy {
     real_root: PathBuf,
     /// Where Cargo is to build.
     cargo_target: PathBuf,
-    _scratch_folders: Vec<ScratchFolder>,
+    /// What was too large to be copied, by its paths from the root.
+    pub(super) left_out: Vec<String>,
+    /// The files that were put back, by their paths in the copy.
+    restored: HashMap<PathBuf, Vec<u8>>,
+    scratch: ScratchFolder,
+    _cargo_folders: Vec<ScratchFolder>,
 }
 
 impl ProjectCopy {
@@ -55,11 +62,24 @@ impl ProjectCopy {
     }
 
     /// The variables that keep a check in the copy, and the project's own tools as they are.
-    pub async fn variables(&self, command: &str, real_dir: &Path) -> Changes {
-        let mut variables = environment::for_python_tools(command, real_dir).await;
-        variables.extend(environment::python_path(&self.dir, &self.real_root, &self.files.root));
+    pub(super) async fn variables(&self, command: &str, real_dir: &Path) -> Result<Changes> {
+        let outside = python::environment_elsewhere(command, real_dir, &self.real_root).await;
+        let mut moves = vec![(self.real_root.clone(), self.files.root.clone())];
+        if let Some(outside) = &outside {
+            let layer = self.scratch.path().join("environment");
+            python::make_layer(outside, &layer).map_err(|e| Problem::io("use", outside, &e))?;
+            moves.insert(0, (outside.clone(), layer));
+        }
+        let mut variables = environment::with_paths_moved(&moves, outside).await;
+        variables.extend(python::variables(&self.dir, &variables));
         variables.extend(cargo::variables(&self.cargo_target));
-        variables
+        Ok(variables)
+    }
+
+    /// What a file held when the copy was made. `path` is from the root.
+    pub(super) fn first_contents(&self, path: &str) -> Option<Vec<u8>> {
+        let restored = self.restored.get(&self.files.root.join(path)).cloned();
+        restored.or_else(|| fs::read(self.real_root.join(path)).ok())
     }
 
     fn copy_and_restore(
@@ -77,8 +97,8 @@ impl ProjectCopy {
         let restored_paths = restorations.iter().map(|(path, _)| real_path(path)).collect();
         let mut copier = TreeCopier::new(files, &root, dir, restored_paths);
         copier.copy_folder(&files.root, false)?;
-        let (cargo_target, mut scratch_folders) = copier.finish()?;
-        scratch_folders.push(scratch);
+        let left_out = std::mem::take(&mut copier.left_out);
+        let (cargo_target, cargo_folders) = copier.finish()?;
 
         let in_copy = |real: &Path| match real.strip_prefix(&files.root) {
             Ok(relative) => Ok(root.join(relative)),
@@ -87,9 +107,12 @@ impl ProjectCopy {
         for (path, _) in restorations {
             remove(&root, &in_copy(&real_path(path))?)?;
         }
+        let mut restored = HashMap::new();
         for (path, file) in restorations {
             if let Some(file) = file {
-                write(&root, &in_copy(&real_path(path))?, file)?;
+                let path = in_copy(&real_path(path))?;
+                write(&root, &path, file)?;
+                restored.insert(path, file.bytes.clone());
             }
         }
         Ok(Self {
@@ -97,7 +120,10 @@ impl ProjectCopy {
             files: files.moved_to(&root),
             real_root: files.root.clone(),
             cargo_target,
-            _scratch_folders: scratch_folders,
+            left_out,
+            restored,
+            scratch,
+            _cargo_folders: cargo_folders,
         })
     }
 

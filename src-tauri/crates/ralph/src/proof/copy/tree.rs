@@ -5,14 +5,19 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use perigee_checkpoints::holds_too_much;
+use walkdir::WalkDir;
 
 use super::cargo::{self, PrivateTargets};
 use super::links::{link, without_dots};
+use super::python;
 use super::scratch::ScratchFolder;
 use crate::proof::project_files::ProjectFiles;
 
-/// A larger file is linked.
-const MAX_COPIED_BYTES: u64 = 32 << 20;
+/// Large files and large ignored folders are copied until they add up to this.
+const ROOM_FOR_LARGE: u64 = 2 << 30;
+const LARGE_FILE_BYTES: u64 = 32 << 20;
+/// What a file costs at least, so that a great many small ones count as large too.
+const LEAST_FILE_BYTES: u64 = 16 << 10;
 const MAX_DEPTH: usize = 200;
 
 /// Caches that would answer for other files, and that cost little to make again.
@@ -20,9 +25,9 @@ const LEFT_OUT: [&str; 7] =
     [".git", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".gradle", ".DS_Store"];
 /// Files by which a build folder is known that holds the project's own path.
 const PATH_BOUND_MARKS: [&str; 2] = ["CMakeCache.txt", "meson-private"];
-/// Folders of dependencies, which a check only reads.
-const DEPENDENCIES: [&str; 8] =
-    [".tox", ".nox", ".yarn", ".pnpm-store", "Pods", "bower_components", "deps", "vendor"];
+/// Folders of dependencies, which are linked if they are too large to copy.
+const DEPENDENCIES: [&str; 6] =
+    [".yarn", ".pnpm-store", "Pods", "bower_components", "deps", "vendor"];
 
 pub struct TreeCopier<'a> {
     files: &'a ProjectFiles,
@@ -30,6 +35,11 @@ pub struct TreeCopier<'a> {
     /// The real paths of the files that will be replaced in the copy.
     restored_paths: Vec<PathBuf>,
     cargo_targets: PrivateTargets,
+    room_for_large: u64,
+    /// Whether the folder at hand has been given its room as a whole.
+    is_in_large_folder: bool,
+    /// What found no room, by its paths from the root.
+    pub left_out: Vec<String>,
 }
 
 impl<'a> TreeCopier<'a> {
@@ -39,7 +49,15 @@ impl<'a> TreeCopier<'a> {
         real_dir: &Path,
         restored_paths: Vec<PathBuf>,
     ) -> Self {
-        Self { files, copy_root, restored_paths, cargo_targets: PrivateTargets::new(real_dir) }
+        Self {
+            files,
+            copy_root,
+            restored_paths,
+            cargo_targets: PrivateTargets::new(real_dir),
+            room_for_large: ROOM_FOR_LARGE,
+            is_in_large_folder: false,
+            left_out: Vec::new(),
+        }
     }
 
     /// Returns where Cargo is to build, and the folders that must live as long as the copy.
@@ -78,8 +96,12 @@ impl<'a> TreeCopier<'a> {
         if metadata.is_dir() {
             return self.copy_or_link_folder(&real, is_in_cargo_project);
         }
-        if !metadata.is_file() || metadata.len() > MAX_COPIED_BYTES {
+        if !metadata.is_file() {
             return link(&real, &copy);
+        }
+        let is_large = metadata.len() > LARGE_FILE_BYTES && !self.is_in_large_folder;
+        if is_large && !self.take_room(&real, [metadata.len()]) {
+            return Ok(());
         }
         fs::copy(&real, &copy)?;
         let modified_at =
@@ -100,19 +122,47 @@ impl<'a> TreeCopier<'a> {
             self.link_packages(real)
         } else if cargo::is_target_folder(real) {
             self.cargo_targets.add(real, &copy)
-        } else if has("pyvenv.cfg") || has("conda-meta") {
+        } else if python::is_environment(real) {
+            python::make_layer(real, &copy)
+        } else if has("conda-meta") {
             link(real, &copy)
-        } else if is_made_by_tools && DEPENDENCIES.into_iter().any(is_named) {
+        } else if is_made_by_tools && DEPENDENCIES.into_iter().any(is_named) && holds_too_much(real)
+        {
             link(real, &copy)
-        } else if is_made_by_tools {
+        } else if is_made_by_tools && !is_named(".tox") && !is_named(".nox") {
             // A link would let the copy's build overwrite the project's.
             let is_built_anew = PATH_BOUND_MARKS.into_iter().any(has) || holds_too_much(real);
             if is_built_anew { Ok(()) } else { self.copy_folder(real, is_in_cargo_project) }
-        } else if self.files.is_ignored(real) && holds_too_much(real) {
-            link(real, &copy)
+        } else if !is_made_by_tools && self.files.is_ignored(real) && holds_too_much(real) {
+            self.copy_large_folder(real, is_in_cargo_project)
         } else {
             self.copy_folder(real, is_in_cargo_project)
         }
+    }
+
+    fn copy_large_folder(&mut self, real: &Path, is_in_cargo_project: bool) -> io::Result<()> {
+        let sizes = WalkDir::new(real).into_iter().flatten().filter_map(|it| it.metadata().ok());
+        if !self.take_room(real, sizes.map(|found| found.len().max(LEAST_FILE_BYTES))) {
+            return Ok(());
+        }
+        self.is_in_large_folder = true;
+        let copied = self.copy_folder(real, is_in_cargo_project);
+        self.is_in_large_folder = false;
+        copied
+    }
+
+    /// Whether there is room for something of these sizes. If not, it is noted as left out, since
+    /// through a link the original tests could overwrite it.
+    fn take_room(&mut self, real: &Path, sizes: impl IntoIterator<Item = u64>) -> bool {
+        let room_after = sizes.into_iter().try_fold(self.room_for_large, u64::checked_sub);
+        match room_after {
+            Some(room) => self.room_for_large = room,
+            None => {
+                let relative = real.strip_prefix(&self.files.root).unwrap_or(real);
+                self.left_out.push(relative.display().to_string());
+            }
+        }
+        room_after.is_some()
     }
 
     /// Links each package by itself. A workspace's own packages then lead into the copy, and a
@@ -129,7 +179,7 @@ impl<'a> TreeCopier<'a> {
                 self.copy_link(&real)?;
             } else if entry.file_type()?.is_file() {
                 fs::copy(&real, self.in_copy(&real))?;
-            } else if name.starts_with('@') {
+            } else if name.starts_with('@') || name == ".bin" || name == ".pnpm" {
                 self.link_packages(&real)?;
             } else {
                 link(&real, &self.in_copy(&real))?;

@@ -57,6 +57,8 @@ impl TestFiles {
             if let Some(path) = self.imported_by(node) {
                 tricks
                     .push(Trick::at(node, format!("imports `{path}`, which is part of the tests")));
+            } else if let Some(path) = self.handed_on_by(node) {
+                tricks.push(Trick::at(node, format!("opens `{path}`, which is part of the tests")));
             } else if may_open_tests && is_string(node) && node.text().len() <= MAX_PATH_BYTES {
                 strings.entry(statement_of(node).index).or_default().push(node);
             }
@@ -72,6 +74,23 @@ impl TestFiles {
             tricks.push(Trick::at(node, format!("opens `{path}`, which is part of the tests")));
         }
         tricks
+    }
+
+    /// The test file whose path is a word of this string, if the string goes to a call that may
+    /// run a program or copy a file.
+    fn handed_on_by(&self, node: Node) -> Option<&String> {
+        let takes_files = pattern!(
+            r"(?i-u)^(run|call|check_(call|output)|getoutput|system|popen|exec\w*|spawn\w*",
+            r"|command|args?|copy\w*|cp(sync)?|(sym|hard)?link\w*|rename\w*|move)$",
+        );
+        if !is_string(node) || node.text().len() > MAX_PATH_BYTES {
+            return None;
+        }
+        let value = string_value(node)?;
+        let mut words = value.split([' ', '<', '>', '\'', '"']).filter(|word| word.contains('/'));
+        let path = words.find_map(|word| self.files.get(&normalized(word)))?;
+        let is_taker = |it: Node| is_call(it) && takes_files.is_match(callee_name(it));
+        node.ancestors().any(is_taker).then_some(path)
     }
 
     fn imported_by(&self, node: Node) -> Option<&String> {
