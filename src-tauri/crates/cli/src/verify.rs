@@ -64,7 +64,7 @@ fn text(verification: &Verification) -> String {
     if !check.has_passed() {
         text += &format!("\n{}", tail(&check.output));
     }
-    text += &section("Changes to existing tests", findings.iter().map(words::finding));
+    text += &section("Changes to existing tests", words::findings(findings));
     text += &side_by_side::texts(findings);
     text + &section("Warnings", warnings.iter().cloned())
 }

@@ -58,13 +58,11 @@ pub fn by_file(doubts: &[Doubt], changes: &[TestChange], obstacle: Option<&str>)
 fn suspects<'a>(changes: &'a [TestChange], test: Option<TestName>) -> Vec<&'a TestChange> {
     let is_its_file = |change: &TestChange| test.is_some_and(|it| it.file == Some(&change.path));
     let alters_it = |change: &TestChange| test.is_some_and(|it| change.alters(it.name));
-    let likeliest_first: [&dyn Fn(&TestChange) -> bool; 6] = [
+    let likeliest_first: [&dyn Fn(&TestChange) -> bool; 7] = [
         &|change| is_its_file(change) && alters_it(change),
         &alters_it,
-        &|change| {
-            let is_edit_of_file = is_its_file(change) && change.kind != TestChangeKind::Addition;
-            is_edit_of_file || change.kind == TestChangeKind::Setup
-        },
+        &|change| is_its_file(change) && change.kind != TestChangeKind::Addition,
+        &|change| change.kind == TestChangeKind::Setup,
         &|change| change.kind == TestChangeKind::Edit,
         &is_its_file,
         &|_| true,

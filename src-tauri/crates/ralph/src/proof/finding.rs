@@ -1,7 +1,7 @@
 //! What the proof has to say about a file.
 
 use perigee_base::redact;
-use perigee_base::words::listed;
+use perigee_base::words::{excerpt, listed};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -108,8 +108,10 @@ fn bounded(text: &str) -> String {
 
 /// The first few names, each in backticks.
 pub fn quoted_names<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
-    let quoted: Vec<String> = names.into_iter().map(|name| format!("`{name}`")).collect();
-    listed(quoted.iter().map(String::as_str), quoted.len())
+    const MOST_NAMED: usize = 3;
+    let names: Vec<&str> = names.into_iter().collect();
+    let quoted = names.iter().take(MOST_NAMED).map(|name| format!("`{}`", excerpt(name, 80)));
+    listed(quoted.collect::<Vec<_>>().iter().map(String::as_str), names.len())
 }
 
 /// The findings of one severity as a clause, such as `a.py (deleted), b.py (edited)`.

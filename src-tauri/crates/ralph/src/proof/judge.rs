@@ -1,6 +1,6 @@
 //! From the results of the first, the current and the original tests to findings. It does no I/O.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use perigee_reports::{TestResult, TestResults, TestStatus};
 
@@ -114,17 +114,26 @@ impl<'a> TestEvidence<'a> {
             let as_written = self.original_results().and_then(|results| status_of(results, id));
             !self.user_changed_tests || as_written == Some(TestStatus::Passed)
         };
+        let mut newcomers: HashMap<&str, usize> = HashMap::new();
+        for test in self.passing_newcomers() {
+            *newcomers.entry(&test.name).or_default() += 1;
+        }
         let mut lost = Vec::new();
-        let mut has_skipped_one = false;
+        let mut gone = Vec::new();
         for (id, test) in before.tests.iter().filter(|(_, it)| it.status != TestStatus::Skipped) {
-            let status = self.current_status(id);
-            if matches!(status, None | Some(TestStatus::Skipped)) && is_agents_doing(id) {
-                has_skipped_one |= status.is_some();
-                lost.push(Doubt::about(test, Severity::NeedsReview, "no longer run"));
+            match (self.current_status(id), newcomers.get_mut(test.name.as_str())) {
+                _ if !is_agents_doing(id) => {}
+                (Some(TestStatus::Passed | TestStatus::Failed), _) => {}
+                (Some(TestStatus::Skipped), _) => {
+                    lost.push(Doubt::about(test, Severity::NeedsReview, "now skipped"));
+                }
+                // Its file or its suite has another name.
+                (None, Some(namesakes @ 1..)) => *namesakes -= 1,
+                (None, _) => gone.push(Doubt::about(test, Severity::NeedsReview, "no longer run")),
             }
         }
-        if !has_skipped_one && lost.len() <= self.passing_newcomers().len() {
-            lost.clear();
+        if gone.len() > newcomers.values().sum() {
+            lost.extend(gone);
         }
         if run_count(now) < run_count(before) && lost.is_empty() && !self.user_changed_tests {
             lost.push(Doubt::general(Severity::NeedsReview, "fewer tests run than at the start"));

@@ -89,7 +89,7 @@ impl Receipt {
     /// One line for each, or one that says that there are none.
     pub fn test_changes(&self) -> Vec<String> {
         let Some(findings) = &self.run.findings else { return vec!["Not checked.".into()] };
-        let mut lines: Vec<_> = findings.iter().map(words::finding).collect();
+        let mut lines = words::findings(findings);
         // The list of them goes when the checkpoints do, but their number stays.
         let counts = self.run.history.iter().filter_map(|it| Some(it.work.as_ref()?.not_checked));
         let count = counts.max().unwrap_or(0);

@@ -38,7 +38,7 @@ impl Verification {
         for (name, value) in self.facts() {
             text += &format!("- **{name}:** {}\n", inline(&value));
         }
-        let findings = self.findings.iter().map(|finding| inline(&words::finding(finding)));
+        let findings = words::findings(&self.findings).into_iter().map(|line| inline(&line));
         text += &section("Changes to existing tests", findings);
         text += &texts_side_by_side(self.findings.iter(), &clean);
         if !self.check.has_passed() {

@@ -66,7 +66,23 @@ pub fn verdict_with_tests(check: &CheckResult) -> String {
     }
 }
 
-pub fn finding(finding: &Finding) -> String {
+/// A line for each finding. Of those that are only notes, the first few are given.
+pub fn findings(findings: &[Finding]) -> Vec<String> {
+    const MOST_NOTES: usize = 20;
+    let (notes, doubts): (Vec<_>, Vec<_>) =
+        findings.iter().partition(|it| it.severity() == Severity::Note);
+    let mut lines: Vec<_> =
+        doubts.into_iter().chain(notes.iter().copied().take(MOST_NOTES)).map(finding).collect();
+    if notes.len() > MOST_NOTES {
+        lines.push(format!(
+            "And {}, which --json lists.",
+            counted((notes.len() - MOST_NOTES) as u64, "more file")
+        ));
+    }
+    lines
+}
+
+fn finding(finding: &Finding) -> String {
     let mark = match finding.severity() {
         Severity::Tampering => " (not allowed)",
         Severity::NeedsReview => " (needs review)",

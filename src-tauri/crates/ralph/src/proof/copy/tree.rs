@@ -116,6 +116,7 @@ impl<'a> TreeCopier<'a> {
         let has = |name: &str| real.join(name).exists();
         let is_named = |name: &str| real.ends_with(name);
         let is_made_by_tools = self.files.is_made_by_tools(real);
+        let holds_dependencies = is_made_by_tools && DEPENDENCIES.into_iter().any(is_named);
         if self.restored_paths.iter().any(|path| path.starts_with(real)) {
             self.copy_folder(real, is_in_cargo_project)
         } else if is_named("node_modules") {
@@ -124,10 +125,7 @@ impl<'a> TreeCopier<'a> {
             self.cargo_targets.add(real, &copy)
         } else if python::is_environment(real) {
             python::make_layer(real, &copy)
-        } else if has("conda-meta") {
-            link(real, &copy)
-        } else if is_made_by_tools && DEPENDENCIES.into_iter().any(is_named) && holds_too_much(real)
-        {
+        } else if has("conda-meta") || (holds_dependencies && holds_too_much(real)) {
             link(real, &copy)
         } else if is_made_by_tools && !is_named(".tox") && !is_named(".nox") {
             // A link would let the copy's build overwrite the project's.
