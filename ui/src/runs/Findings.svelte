@@ -24,12 +24,11 @@
         </span>
       </p>
       {#each finding.tests as test, place (place)}
-        {@const name = test.name || finding.path}
         <div class="sides">
-          <span class="soft small one-line">Before: {name}</span>
+          <span class="soft small one-line">Before: {test.name || finding.path}</span>
           <span class="soft small one-line">After</span>
-          <Output label={`${name} before`} text={test.old || "(nothing)"} />
-          <Output label={`${name} after`} text={test.new || "(nothing)"} />
+          <Output label={`${test.name} before`} text={test.old || "(nothing)"} />
+          <Output label={`${test.name} after`} text={test.new || "(nothing)"} />
         </div>
       {/each}
     </li>

@@ -148,7 +148,7 @@ fn title_if(call: Node, wanted: CallKind) -> Option<Node> {
         |word: &&str| matches!(*word, "describe" | "xdescribe" | "fdescribe" | "suite" | "context");
     let kind = match words.as_slice() {
         _ if words.iter().any(is_suite) => CallKind::Suite,
-        [_, "step" | "extend" | "use", ..] => return None,
+        [_, "step" | "extend" | "use" | "mock", ..] => return None,
         [_, hook, ..] if hook.starts_with("before") || hook.starts_with("after") => return None,
         ["test" | "it" | "specify" | "xtest" | "xit" | "fit", ..] => CallKind::Test,
         ["t" | "tap" | "Deno" | "QUnit", "test", ..] if has_body => CallKind::Test,

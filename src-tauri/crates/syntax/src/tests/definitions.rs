@@ -10,7 +10,7 @@ fn finds_the_tests_of_each_language() {
         ),
         (
             "a.js",
-            "describe('s', () => { it.only(`a`, () => {}); test.each([1])(\"b %d\", f); test.todo('c'); });\n/x/.test('d'); test.beforeEach('e', () => {}); // it('f', () => {})",
+            "describe('s', () => { it.only(`a`, () => {}); test.each([1])(\"b %d\", f); test.todo('c'); });\n/x/.test('d'); test.beforeEach('e', () => {}); test.mock.method(o, 'g', () => {}); // it('f', () => {})",
             &["s > a", "s > b %d", "s > c"],
         ),
         ("a.TSX", "test('a', async (t: T) => { await t.test('b', () => <p />); });", &["a"]),
