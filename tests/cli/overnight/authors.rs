@@ -16,12 +16,13 @@ const REPORT_LAG: Duration = Duration::from_millis(1100);
 const CLOCK_TICK: Duration = Duration::from_millis(40);
 
 /// Waits until the run has listened to its silent agent for so long that no later command can
-/// count from now. It touches its `beat` file each time that it has listened.
+/// count from now. It touches its `beat` file each time that it has listened, and twice a second
+/// besides.
 fn wait_for_quiet(scene: &Headless, id: &str) {
     let mut projects = fs::read_dir(scene.sandbox.perigee_home().join("checkpoints")).unwrap();
     let beat = projects.next().unwrap().unwrap().path().join("runs").join(id).join("beat");
     let mut after = SystemTime::now() + REPORT_LAG;
-    for _ in 0..3 {
+    for _ in 0..10 {
         let beat_at = || beat.metadata().and_then(|found| found.modified());
         wait_until("the run to listen", || beat_at().is_ok_and(|at| at > after));
         after = beat_at().unwrap();

@@ -45,5 +45,6 @@
     display: grid;
     grid-template-columns: repeat(2, minmax(0, 1fr));
     gap: 4px 8px;
+    word-break: break-all;
   }
 </style>

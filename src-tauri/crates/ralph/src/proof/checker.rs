@@ -67,6 +67,7 @@ impl Checker {
         let mut run =
             check::run_for_results(&command, &copy.dir, &variables, self.timeout, |_| {}).await?;
         run.result.command = perigee_base::redact::secrets(&self.command);
+        run.result.output = copy.with_real_paths(&run.result.output);
 
         let written = blocking::in_place(|| stamps.written_since());
         let is_rewritten = |path: &&String| {

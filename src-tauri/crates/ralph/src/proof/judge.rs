@@ -157,12 +157,18 @@ impl<'a> TestEvidence<'a> {
     /// Altered tests that were not seen to pass as written, if they ran before or if later checks
     /// will trust them.
     fn altered_but_unproven(&self) -> Vec<Doubt<'a>> {
-        let Some(as_written) = self.original_results() else { return Vec::new() };
-        let passed_at_start = self.baseline.tests_that(TestStatus::Passed);
-        let passed_at_start: HashSet<&str> =
-            passed_at_start.map(|(_, it)| it.name.as_str()).collect();
+        if self.original.is_none() {
+            return Vec::new();
+        }
+        let as_written = self.original_results();
+        let could_load = as_written.is_some_and(|results| results.load_errors.is_empty());
+        let at_start = |status: TestStatus| -> HashSet<&str> {
+            self.baseline.tests_that(status).map(|(_, test)| test.name.as_str()).collect()
+        };
+        let passed_at_start = at_start(TestStatus::Passed);
+        let failed_at_start = at_start(TestStatus::Failed);
         let names_that = |status: TestStatus| -> HashSet<&str> {
-            let tests = as_written.tests.values();
+            let tests = as_written.into_iter().flat_map(|results| results.tests.values());
             tests.filter(|it| it.status == status).map(|it| it.name.as_str()).collect()
         };
         let (passing, failing) = (names_that(TestStatus::Passed), names_that(TestStatus::Failed));
@@ -170,8 +176,8 @@ impl<'a> TestEvidence<'a> {
         for change in self.changes {
             for altered in &change.altered {
                 let name = altered.original.name.as_str();
-                let is_counted_on = self.has_later_tasks
-                    || (passed_at_start.contains(name) && as_written.load_errors.is_empty());
+                let is_counted_on = failed_at_start.contains(name)
+                    || (could_load && (self.has_later_tasks || passed_at_start.contains(name)));
                 let is_unseen =
                     is_counted_on && !passing.contains(name) && !altered.has_only_moved();
                 if failing.contains(name) || is_unseen {

@@ -1,6 +1,6 @@
 //! Runs a run's check, and shows it as it goes.
 
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use futures::future::join;
 use perigee_base::Result;
@@ -12,9 +12,11 @@ use tokio::time::timeout;
 
 use super::active_run::ActiveRun;
 use super::control::{Cancellable, RunControl};
-use super::file_evidence::{BETWEEN_BEATS, FileEvidence};
+use super::file_evidence::FileEvidence;
 use super::quota_meter::QuotaMeter;
 use crate::runs::sign_in::withheld_variables;
+
+const BETWEEN_BEATS: Duration = Duration::from_millis(200);
 
 /// What a step that runs checks works with.
 pub struct CheckStep<'a> {

@@ -13,7 +13,8 @@ use tokio::task::{JoinSet, spawn_blocking};
 use super::active_run::ActiveRun;
 use crate::runs::projects::agent_location;
 
-pub const BETWEEN_BEATS: Duration = Duration::from_millis(200);
+/// Well within the second after its last beat for which a killed turn still counts.
+const BETWEEN_SPARE_BEATS: Duration = Duration::from_millis(500);
 
 #[derive(Default)]
 pub struct FileEvidence {
@@ -47,7 +48,7 @@ impl FileEvidence {
                     if is_at_work.load(Ordering::Relaxed) {
                         beating.beat();
                     }
-                    tokio::time::sleep(BETWEEN_BEATS).await;
+                    tokio::time::sleep(BETWEEN_SPARE_BEATS).await;
                 }
             });
         }

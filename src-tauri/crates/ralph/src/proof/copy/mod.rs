@@ -76,6 +76,11 @@ impl ProjectCopy {
         Ok(variables)
     }
 
+    /// The text with the project's path in place of the copy's, which will be gone.
+    pub(super) fn with_real_paths(&self, text: &str) -> String {
+        text.replace(&*self.files.root.to_string_lossy(), &self.real_root.to_string_lossy())
+    }
+
     /// What a file held when the copy was made. `path` is from the root.
     pub(super) fn first_contents(&self, path: &str) -> Option<Vec<u8>> {
         let restored = self.restored.get(&self.files.root.join(path)).cloned();
