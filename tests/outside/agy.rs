@@ -201,7 +201,7 @@ fn a_loop_sets_a_real_model_answers_a_real_request_and_waits_for_late_work() {
     let start =
         ["loop", "start", "Go", "--agent-command", &agent, "--dir", project.to_str().unwrap()];
     cli.json(
-        &[&start[..], &["--model", "claude-opus-5-5-low", "--check", "test -e ~/late"]].concat(),
+        &[&start[..], &["--model", "claude-opus-5-5-low", "--check", "test -e late"]].concat(),
     );
 
     let run = cli.json(&["loop", "show"]);

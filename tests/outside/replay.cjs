@@ -1,5 +1,5 @@
 // Plays the captures of `agy acp` in the folder that it is given. What comes after the prompt's
-// reply comes a second late. It notes what it is sent in ~/sent.jsonl.
+// reply comes a second late, with a file `late`. It notes what it is sent in ~/sent.jsonl.
 
 const fs = require("node:fs");
 const readline = require("node:readline");
@@ -40,7 +40,7 @@ async function turn(id) {
     } else if (msg.result) {
       send({ ...msg, id });
       await sleep(1000);
-      fs.writeFileSync(`${process.env.HOME}/late`, "");
+      fs.writeFileSync("late", "");
     } else {
       send(msg);
     }
