@@ -19,7 +19,8 @@ fn each_problem_comes_with_its_fix_and_nothing_starts() {
 
     window.fill("project", "~/nowhere");
     window.wait_for_text(&sandbox.home().join("nowhere").to_string_lossy());
-    window.fill("project", "~/projects");
+    fs::create_dir(sandbox.home().join("empty")).unwrap();
+    window.fill("project", "~/empty");
     window.wait_for_text("No test command was found");
 
     window.fill_wizard(&project, TASK);
