@@ -414,7 +414,7 @@ export type Code = "usage" | "io" | "settings" | "store" | "store_too_new" | "de
 
 export type Commands = { test: string | null, build: string | null,
 /**
- * Linters, type checks, and the tests and builds that lost on priority.
+ * Linters, type checks, and the other ways to test and build.
  */
 others: Array<Suggestion>, warnings: Array<string>, };
 

@@ -75,6 +75,8 @@ impl EventSink for TurnRecorder<'_> {
             return Ok(false);
         }
         self.write_conversation(conversation)?;
+        // After a kill, a turn with no beat has no last seconds that count as the agent's.
+        self.files.note_agent_alive(self.run);
         Ok(true)
     }
 }
