@@ -46,7 +46,7 @@ pub fn cause(name: &[u8], author: Author, look: &Look, journal: &Journal) -> Cau
         _ => is_within(&key, named),
     };
     let mut is_during_command = is_unwatched(author, period, journal)
-        || look.is_after_death && journal.died_at.is_some_and(|at| is_just_before(period, at));
+        || journal.died_at.is_some_and(|at| is_just_before(period, at));
     for tool in running {
         match &tool.names {
             Some(names) if names.iter().any(is_named_by) => return Cause::Written,

@@ -40,9 +40,6 @@ pub struct Look {
     pub changes: BTreeMap<String, Change>,
     /// The folders in which other runs were at work.
     pub neighbours: Vec<String>,
-    /// It is by a later process than the span's own.
-    #[serde(skip)]
-    pub is_after_death: bool,
     /// The files that were no longer followed by then.
     #[serde(skip)]
     pub left_to_user: Vec<String>,
@@ -107,9 +104,8 @@ impl Journal {
             let Ok(event) = serde_json::from_slice(line) else { continue };
             match event {
                 Event::Looked(look) => {
-                    let is_after_death = journal.died_at.is_some();
                     let left_to_user = left_to_user.clone();
-                    journal.looks.push(Look { is_after_death, left_to_user, ..look });
+                    journal.looks.push(Look { left_to_user, ..look });
                 }
                 Event::Tools(tools) => {
                     let by_id = tools.into_iter().map(|tool| (tool.id.clone(), tool));

@@ -141,14 +141,7 @@ impl Checkpoints {
                 .insert(text(&change.name), dated(self.scope(), change, period, span.started_at));
         }
         let (snapshot, neighbours) = (present.snapshot().clone(), self.neighbours(period.0));
-        Ok(Look {
-            snapshot,
-            period,
-            changes,
-            neighbours,
-            is_after_death: false,
-            left_to_user: Vec::new(),
-        })
+        Ok(Look { snapshot, period, changes, neighbours, left_to_user: Vec::new() })
     }
 
     /// The folders of the runs that have worked in other packages of the repository `since` then.
