@@ -6,7 +6,7 @@
 use std::fs::Metadata;
 use std::path::Path;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use walkdir::{DirEntry, WalkDir};
 
 use super::{limits, listing, repository};
@@ -15,6 +15,8 @@ use super::{limits, listing, repository};
 const WRITTEN_BY_HAND_IN_GIT: [&str; 2] = ["hooks", "info"];
 /// The folders of a virtual environment to which an installer adds single files.
 const SHARED_BY_PACKAGES: [&str; 3] = ["Scripts", "bin", "site-packages"];
+/// On a busy machine, a folder is dated up to this much later than the entry that was made in it.
+const MAKING_TIME: SignedDuration = SignedDuration::from_millis(250);
 
 /// Whether a file below the top of `place` has been removed or overwritten `since` then. A package
 /// that was installed anew is no loss, and neither is anything in another kind of folder.
@@ -65,7 +67,7 @@ fn was_installed_into(folder: &DirEntry, written_at: Timestamp, since: Timestamp
         (child.is_dir() || takes_files)
             && listing::made_at(&child).is_some_and(|at| at > since)
             && listing::changed_at(&child)
-                .is_some_and(|at| listing::at_the_latest(at) >= written_at)
+                .is_some_and(|at| written_at.duration_since(at) <= MAKING_TIME)
     };
     repository::children(folder.path()).any(|child| child.symlink_metadata().is_ok_and(explains))
 }
