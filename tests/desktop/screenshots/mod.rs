@@ -1,0 +1,11 @@
+//! Tours of every view, light and dark. axe checks each stop, and its picture is left in
+//! `target/tmp/screenshots`, for the docs and for looking at a change to the pages.
+
+#[path = "../../../benches/big_trace.rs"]
+mod big_trace;
+mod ide_loop;
+mod night;
+mod quota_and_traces;
+mod review;
+mod setbacks;
+mod studio;
