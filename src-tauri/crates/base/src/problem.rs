@@ -73,6 +73,15 @@ pub enum Code {
     UnsafeProject,
     PromptTooLong,
 
+    NothingToCommit,
+    ChangedByBoth,
+    CommitRefused,
+    BranchExists,
+    MergeConflict,
+    NoBranch,
+    GhNotFound,
+    PullRequestFailed,
+
     AccountRisk,
     AccountSuspended,
     NoApiKey,
