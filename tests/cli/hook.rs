@@ -213,7 +213,7 @@ fn bad_input_and_bad_flags_give_the_healthy_answer_and_are_noted_once() {
         ("pre-invocation", "\0\u{1b}[2J", "no JSON object"),
         ("pre-invocation --threshold low", "{}", "it is no number"),
         ("pre-invocation --loud", "{}", "--loud"),
-        ("pre-tool-use", "{}", "pre-tool-use"),
+        ("session-start", "{}", "session-start"),
         ("", "{}", "required"),
     ] {
         for _ in 0..2 {

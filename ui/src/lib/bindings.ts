@@ -410,7 +410,7 @@ export type Choice = { label: string, detail: string, action: Action, };
 
 export type Client = "cli" | "app" | "ide";
 
-export type Code = "usage" | "io" | "settings" | "store" | "store_too_new" | "desktop" | "hook_failed" | "plugin_file_unusable" | "antigravity_not_found" | "antigravity_not_running" | "ambiguous_install" | "agent_busy" | "confirmation_needed" | "quit_refused" | "start_failed" | "no_free_port" | "argv_unreadable" | "debug_port_closed" | "not_antigravity" | "connection_lost" | "no_window" | "ambiguous_window" | "remote_window" | "unknown_panel" | "selectors" | "prompt_not_delivered" | "no_extension" | "unknown_layout" | "extensions_unreadable" | "foreign_extension" | "original_installed" | "folder_not_found" | "no_check" | "check_not_found" | "folder_in_use" | "window_in_use" | "run_not_found" | "run_ended" | "nothing_pending" | "agent_error" | "quota_exhausted" | "run_live" | "git_failed" | "no_checkpoint" | "setup_failed" | "task_list" | "unknown_model" | "tools_denied" | "unsafe_project" | "prompt_too_long" | "nothing_to_commit" | "changed_by_both" | "commit_refused" | "branch_exists" | "merge_conflict" | "no_branch" | "gh_not_found" | "pull_request_failed" | "account_risk" | "account_suspended" | "no_api_key" | "sign_in_failed" | "not_a_trace" | "file_exists" | "app_not_found" | "quota_unknown" | "signed_out" | "agy_not_found" | "agy_too_old" | "agy_failed" | "conversation_not_found" | "conversation_unreadable" | "no_quota_history" | "editor_settings" | "export_failed";
+export type Code = "usage" | "io" | "settings" | "store" | "store_too_new" | "desktop" | "hook_failed" | "plugin_file_unusable" | "seat_belt_unavailable" | "antigravity_not_found" | "antigravity_not_running" | "ambiguous_install" | "agent_busy" | "confirmation_needed" | "quit_refused" | "start_failed" | "no_free_port" | "argv_unreadable" | "debug_port_closed" | "not_antigravity" | "connection_lost" | "no_window" | "ambiguous_window" | "remote_window" | "unknown_panel" | "selectors" | "prompt_not_delivered" | "no_extension" | "unknown_layout" | "extensions_unreadable" | "foreign_extension" | "original_installed" | "folder_not_found" | "no_check" | "check_not_found" | "folder_in_use" | "window_in_use" | "run_not_found" | "run_ended" | "nothing_pending" | "agent_error" | "quota_exhausted" | "run_live" | "git_failed" | "no_checkpoint" | "setup_failed" | "task_list" | "unknown_model" | "tools_denied" | "unsafe_project" | "prompt_too_long" | "nothing_to_commit" | "changed_by_both" | "commit_refused" | "branch_exists" | "merge_conflict" | "no_branch" | "gh_not_found" | "pull_request_failed" | "account_risk" | "account_suspended" | "no_api_key" | "sign_in_failed" | "not_a_trace" | "file_exists" | "app_not_found" | "quota_unknown" | "signed_out" | "agy_not_found" | "agy_too_old" | "agy_failed" | "conversation_not_found" | "conversation_unreadable" | "no_quota_history" | "editor_settings" | "export_failed";
 
 export type Commands = { test: string | null, build: string | null,
 /**
@@ -733,6 +733,16 @@ line: number | null, message: string, };
 export type Gap = { since: string, message: string, };
 
 export type Generation = "A" | "B" | "C" | "D";
+
+export type GuardSettings = {
+/**
+ * Whether each turn of the user's own conversations is checkpointed.
+ */
+enabled: boolean,
+/**
+ * Whether the approval policy judges each tool call of those conversations.
+ */
+policy: boolean, };
 
 export type Head = {
 /**
@@ -1344,7 +1354,7 @@ export type SetAside = { path: string,
  */
 copy: string, };
 
-export type Settings = { antigravity: AntigravitySettings, loop: LoopSettings, accept: AcceptSettings, trace: TraceSettings, quota: QuotaSettings, shortcuts: Shortcuts, };
+export type Settings = { antigravity: AntigravitySettings, loop: LoopSettings, accept: AcceptSettings, trace: TraceSettings, quota: QuotaSettings, guard: GuardSettings, shortcuts: Shortcuts, };
 
 export type Setup = { state: SetupState,
 /**

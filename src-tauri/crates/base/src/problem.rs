@@ -28,6 +28,7 @@ pub enum Code {
     Desktop,
     HookFailed,
     PluginFileUnusable,
+    SeatBeltUnavailable,
 
     AntigravityNotFound,
     AntigravityNotRunning,

@@ -2,13 +2,14 @@
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Read, Write};
-use std::process::{ExitCode, Stdio};
+use std::process::{self, ExitCode, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
-use clap::{Parser, ValueEnum};
-use perigee_core::quota::hook::{self, HookEvent, Request, StatusLineReading};
+use clap::Parser;
+use perigee_core::hook::{self, HookEvent, Request};
+use perigee_core::quota::status_line::{StatusLineReading, own_status_line};
 use perigee_core::runs::excerpt;
 use perigee_core::{Code, Problem, Result};
 use serde_json::json;
@@ -19,15 +20,18 @@ use crate::output::Output;
 const INPUT_PATIENCE: Duration = Duration::from_secs(1);
 /// The input holds the user's prompt and the model's answer.
 const MAX_INPUT_BYTES: usize = 16 << 20;
+/// A tool waits for the hooks around it, and is blocked if the one before it runs out of time.
+const TOOL_PATIENCE: Duration = Duration::from_secs(5);
 /// agy ends a status line after five seconds, and calls that an error.
 const RECORD_PATIENCE: Duration = Duration::from_secs(3);
 
-/// Warn when quota is low, and keep a reserve. Antigravity runs this around each model call
+/// Handle one event of a conversation. Antigravity runs this through the plugin
 #[derive(Parser)]
 #[command(after_help = "Example:\n  perigee hook pre-invocation --threshold 30 --reserve 5")]
 pub struct Hook {
-    #[arg(ignore_case = true)]
-    event: When,
+    /// pre-invocation, post-invocation, pre-tool-use, post-tool-use or stop
+    #[arg(value_parser = event)]
+    event: HookEvent,
     /// Warn when this percentage or less is left; negative is off [default: QUOTA_THRESHOLD, else
     /// the plugin's config.json, else quota.threshold in the settings, else 20]
     #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = percentage)]
@@ -39,12 +43,6 @@ pub struct Hook {
     /// The model in use, in place of the one that the input names
     #[arg(long, value_name = "M")]
     model: Option<String>,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum When {
-    PreInvocation,
-    PostInvocation,
 }
 
 /// Record the quota that agy gives its status line, and show your own line or a short one
@@ -62,49 +60,73 @@ pub struct Statusline {
 pub fn quick_path() -> Option<ExitCode> {
     let words: Vec<_> = env::args_os().skip(1).filter(|word| word != "--json").collect();
     let asks_for_help = words.iter().any(|word| word == "--help" || word == "-h");
-    (words.first()? == "hook" && !asks_for_help).then(|| answer(|| parse(&words)))
+    if words.first()? != "hook" || asks_for_help {
+        return None;
+    }
+    // Even a command that is wrong must give the answer that is harmless at its event.
+    let named = words.iter().find_map(|word| HookEvent::from_argument(word.to_str()?));
+    let options = || match named {
+        Some(event) if words.len() == 2 => {
+            Ok(Hook { event, threshold: None, reserve: None, model: None })
+        }
+        _ => parse(&words),
+    };
+    Some(answer(named.unwrap_or(HookEvent::PreInvocation), options))
 }
 
 fn parse(words: &[OsString]) -> Result<Hook> {
-    let plain = |event| Hook { event, threshold: None, reserve: None, model: None };
-    match words {
-        [_, word] if word == HookEvent::Pre.argument() => Ok(plain(When::PreInvocation)),
-        [_, word] if word == HookEvent::Post.argument() => Ok(plain(When::PostInvocation)),
-        _ => Hook::try_parse_from(words).map_err(|error| {
-            let text = error.to_string();
-            let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-            let message = format!("The hook's command is wrong: {}.", excerpt(cause, 200));
-            Problem::new(Code::Usage, message, "`perigee hook --help` shows the usage.")
-        }),
-    }
+    Hook::try_parse_from(words).map_err(|error| {
+        let text = error.to_string();
+        let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+        let message = format!("The hook's command is wrong: {}.", excerpt(cause, 200));
+        Problem::new(Code::Usage, message, "`perigee hook --help` shows the usage.")
+    })
+}
+
+fn event(word: &str) -> std::result::Result<HookEvent, &'static str> {
+    HookEvent::from_argument(word).ok_or("it is no event")
 }
 
 fn percentage(text: &str) -> std::result::Result<f64, &'static str> {
     hook::percentage(text).ok_or("it is no number")
 }
 
-pub fn answer(options: impl FnOnce() -> Result<Hook>) -> ExitCode {
-    let answer = hook::answer(|| {
-        let Hook { event, threshold, reserve, model } = options()?;
-        let event = match event {
-            When::PreInvocation => HookEvent::Pre,
-            When::PostInvocation => HookEvent::Post,
-        };
+pub fn run(options: Hook) -> ExitCode {
+    answer(options.event, || Ok(options))
+}
+
+fn answer(event: HookEvent, options: impl FnOnce() -> Result<Hook>) -> ExitCode {
+    if event.is_around_tool_call() {
+        exit_after(TOOL_PATIENCE);
+    }
+    let request = || {
+        let Hook { threshold, reserve, model, .. } = options()?;
         let stdin = gather(&read_stdin());
         if stdin.len() > MAX_INPUT_BYTES {
             let message = format!("The input of the hook is over {} MiB.", MAX_INPUT_BYTES >> 20);
             return Err(Problem::new(Code::HookFailed, message, "Send a shorter prompt."));
         }
-        Ok(Request { event, threshold, reserve, model, stdin })
+        Ok(Request { threshold, reserve, model, stdin })
+    };
+    hook::run(event, request, |answer| {
+        let _ = writeln!(io::stdout(), "{answer}");
     });
-    let _ = writeln!(io::stdout(), "{answer}");
     ExitCode::SUCCESS
+}
+
+/// Ends the process with success after this time, but not in the middle of an answer.
+fn exit_after(patience: Duration) {
+    let _ = thread::Builder::new().spawn(move || {
+        thread::sleep(patience);
+        let _no_more_output = io::stdout().lock();
+        process::exit(0);
+    });
 }
 
 pub fn status_line(Statusline { then }: Statusline, output: Output) -> ExitCode {
     let chunks = read_stdin();
     let stdin = gather(&chunks);
-    let own = hook::own_status_line(then).map(|mut own| own.stdin(Stdio::piped()).spawn());
+    let own = own_status_line(then).map(|mut own| own.stdin(Stdio::piped()).spawn());
 
     let pushed = StatusLineReading::read(&stdin);
     if own.is_none() {

@@ -74,10 +74,12 @@ enum Command {
     #[command(after_help = "Examples:\n  perigee usage --by project --since 7d\n  \
         perigee usage --drop gemini-5h --since 2h")]
     Usage(usage::Command),
-    /// Install the hook that warns before quota runs out
+    /// Install the plugin, which warns before quota runs out and carries the guard
     #[command(subcommand, after_help = "Example:\n  perigee plugin install")]
     Plugin(plugin::Command),
+    #[command(hide = true)]
     Hook(hook::Hook),
+    #[command(hide = true)]
     Statusline(hook::Statusline),
     /// Show how much quota is left
     #[command(after_help = "Example:\n  perigee quota --watch --json")]
@@ -159,7 +161,7 @@ async fn run(command: Command, output: Output, viewer: &'static str) -> Result<E
         Command::History(command) => history::run(command, output)?,
         Command::Usage(command) => usage::run(command, output)?,
         Command::Plugin(command) => plugin::run(&command, output)?,
-        Command::Hook(options) => return Ok(hook::answer(|| Ok(options))),
+        Command::Hook(options) => return Ok(hook::run(options)),
         Command::Statusline(options) => return Ok(hook::status_line(options, output)),
         Command::Quota(options) => return quota::run(&options, output).await,
         Command::Doctor(options) => return doctor::run(&options, output).await,

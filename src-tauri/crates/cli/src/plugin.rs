@@ -1,7 +1,7 @@
 //! `plugin install`, `uninstall` and `status`.
 
 use clap::Subcommand;
-use perigee_core::quota::{PartState, PluginStatus};
+use perigee_core::plugin::{PartState, PluginStatus};
 use perigee_core::{Perigee, Result};
 use serde::Serialize;
 

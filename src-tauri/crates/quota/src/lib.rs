@@ -8,7 +8,6 @@ mod fraction;
 pub mod history;
 pub mod hook;
 mod notification;
-pub mod plugin;
 mod record;
 pub mod schedule;
 mod state;

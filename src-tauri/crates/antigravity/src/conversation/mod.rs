@@ -29,6 +29,7 @@ pub use model::{
 pub use read::{generated_images, outline, read};
 pub use snapshot::DatabaseStamp;
 pub(crate) use tools::describe;
+pub(crate) use uri::path as path_of_uri;
 
 /// What a conversation's model calls carry in place of its id when they go with an API key: the
 /// id's FNV-1a hash.

@@ -1,16 +1,24 @@
 //! Hooks, plugins and the status line: where they are set up, and what they are sent.
 
+mod answer;
 mod config;
+mod event;
+mod input;
 mod json;
 mod places;
+mod plugin_files;
 mod scripts;
-mod wire;
+mod tool_call;
 
+pub use answer::{Answer, HookDecision};
 pub use config::{AgySettingsFile, Config};
+pub use event::HookEvent;
+pub use input::HookInput;
 pub use json::read_value;
 pub use places::PluginPaths;
+pub use plugin_files::LOOP_COMMAND;
 pub use scripts::{Launch, StatusLineFeed};
-pub use wire::{Answer, HookEvent, Invocation};
+pub use tool_call::{HookToolCall, ToolEffect};
 
 use crate::agy::Version;
 

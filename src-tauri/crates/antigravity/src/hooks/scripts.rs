@@ -5,14 +5,20 @@
 use std::path::{Path, PathBuf};
 
 use perigee_base::{Os, files};
-use serde_json::json;
 
-use super::places::{FEED_SCRIPT, PLUGIN_NAME};
+use super::places::FEED_SCRIPT;
 use super::{Answer, HookEvent, PluginPaths};
 
-const HOOK_SCRIPT: &str = "hook.cmd";
-/// A fraction would make agy drop the whole file.
-const TIMEOUT_SECONDS: u32 = 5;
+pub(super) const HOOK_SCRIPT: &str = "hook.cmd";
+
+/// These let only the line of a [`super::HookDecision`] through.
+const DECISION_FILTER_IN_SH: &str =
+    r#"case $answer in '{"decision":"'*'"}') printf '%s\n' "$answer";; esac"#;
+const DECISION_FILTER_IN_CMD: &str = r"%SystemRoot%\System32\findstr.exe /r /b {.decision.:.*}";
+
+/// How long the shell waits for a decision on a tool call. Antigravity waits longer, and then
+/// blocks the tool.
+const SHELL_PATIENCE_SECONDS: u64 = 8;
 
 /// What surrounds the user's own status-line command, by which it is found again.
 const OWN_IN_SH: (&str, &str) = ("perigee_then='", "'; if [ -x ");
@@ -36,35 +42,46 @@ pub enum StatusLineFeed {
 }
 
 impl Launch {
-    /// The names of all that [`Self::plugin_files`] gives on any system.
-    pub const PLUGIN_FILES: [&str; 3] = [HOOK_SCRIPT, PluginPaths::HOOKS, PluginPaths::MANIFEST];
-
-    /// The manifest comes last, because a running agy loads the plugin once that is there.
-    pub fn plugin_files(&self) -> Vec<(&'static str, String)> {
-        let handler = |event: HookEvent| json!([{ "type": "command", "command": self.hook(event), "timeout": TIMEOUT_SECONDS }]);
-        let hooks = json!({ PLUGIN_NAME: {
-            "enabled": true,
-            HookEvent::Pre.name(): handler(HookEvent::Pre),
-            HookEvent::Post.name(): handler(HookEvent::Post),
-        }});
-        let manifest = json!({
-            "name": PLUGIN_NAME,
-            "version": env!("CARGO_PKG_VERSION"),
-            "description": "Warns before quota runs out, and keeps a reserve.",
-        });
-        let script = || (HOOK_SCRIPT, self.batch("hook %*", &format!("echo {}", Answer::HEALTHY)));
-        let json = [(PluginPaths::HOOKS, hooks), (PluginPaths::MANIFEST, manifest)];
-        let json = json.map(|(name, value)| (name, format!("{value:#}\n")));
-        (self.os == Os::Windows).then(script).into_iter().chain(json).collect()
+    /// The text of [`HOOK_SCRIPT`], if the system needs it.
+    pub(super) fn hook_script(&self) -> Option<String> {
+        let script = || self.batch("hook %*", &format!("echo {}", Answer::HEALTHY));
+        (self.os == Os::Windows).then(script)
     }
 
-    /// Hooks run in the plugin's folder.
-    fn hook(&self, event: HookEvent) -> String {
+    /// The command that calls the hook, and passes on all that it does. Hooks run in the plugin's
+    /// folder.
+    pub(super) fn hook(&self, event: HookEvent) -> String {
         match self.os {
             Os::Windows => format!(".\\{HOOK_SCRIPT} {}", event.argument()),
             Os::Mac | Os::Linux => self
                 .sh(&format!("hook {}", event.argument()), &format!("echo '{}'", Answer::HEALTHY)),
         }
+    }
+
+    /// The command that calls the hook, and always exits 0 with nothing on stderr. Where the hook
+    /// decides, only a whole decision passes: not the part of one that a crash leaves, nor the
+    /// answer of a version that does not know the event.
+    pub(super) fn shielded_hook(&self, event: HookEvent) -> String {
+        let hook = self.hook(event);
+        if self.os == Os::Windows {
+            return match event {
+                HookEvent::PreInvocation | HookEvent::PostInvocation => {
+                    format!("{hook} 2>nul & exit 0")
+                }
+                HookEvent::PostToolUse => format!("{hook} >nul 2>nul & echo {{}}& exit 0"),
+                HookEvent::PreToolUse | HookEvent::Stop => {
+                    format!("{hook} 2>nul | {DECISION_FILTER_IN_CMD} 2>nul & exit 0")
+                }
+            };
+        }
+        let decision = format!("answer=$({hook}) && {DECISION_FILTER_IN_SH}");
+        let body = match event {
+            HookEvent::PreInvocation | HookEvent::PostInvocation => format!("({hook})"),
+            HookEvent::PostToolUse => format!("({hook}) >/dev/null; echo '{{}}'"),
+            HookEvent::PreToolUse => with_deadline(&decision),
+            HookEvent::Stop => decision,
+        };
+        format!("exec 2>/dev/null; {body}; exit 0")
     }
 
     /// What feeds the status line's input to Perigee. `own` is the user's command, or empty.
@@ -145,6 +162,16 @@ impl StatusLineFeed {
     }
 }
 
+/// Runs `command` beside a timer, and gives up on it when the timer ends. A command in the
+/// background gets no stdin, so that goes by way of descriptor 3.
+fn with_deadline(command: &str) -> String {
+    format!(
+        "exec 3<&0; sleep {SHELL_PATIENCE_SECONDS} >/dev/null & timer=$!; \
+         {{ {command}; kill -9 $timer; }} <&3 & worker=$!; \
+         wait $timer && kill -9 $worker; wait $worker"
+    )
+}
+
 const QUOTE_IN_QUOTES: &str = r"'\''";
 
 fn quoted(text: &str) -> String {
@@ -153,6 +180,7 @@ fn quoted(text: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use perigee_base::settings::GuardSettings;
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
     use serde_json::Value;
@@ -164,7 +192,7 @@ mod tests {
     }
 
     fn commands(launch: &Launch) -> [String; 2] {
-        let files = launch.plugin_files();
+        let files = launch.plugin_files(GuardSettings::default());
         let hooks = &files.iter().find(|file| file.0 == "hooks.json").unwrap().1;
         let hooks: Value = serde_json::from_str(hooks).unwrap();
         ["PreInvocation", "PostInvocation"]
@@ -203,7 +231,7 @@ mod tests {
             r#"echo {"injectSteps":[]}"#,
             "",
         ];
-        assert_eq!(launch.plugin_files()[0], ("hook.cmd", expected.join("\r\n")));
+        assert_eq!(launch.hook_script().unwrap(), expected.join("\r\n"));
     }
 
     #[test]

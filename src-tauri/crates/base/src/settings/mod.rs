@@ -21,6 +21,7 @@ pub struct Settings {
     pub accept: AcceptSettings,
     pub trace: TraceSettings,
     pub quota: QuotaSettings,
+    pub guard: GuardSettings,
     pub shortcuts: Shortcuts,
 }
 
@@ -126,6 +127,15 @@ pub struct QuotaSettings {
     pub reserve: f64,
     /// Whether `agy -p /usage` may run when nobody has asked for it.
     pub ask_agy_in_background: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(default, deny_unknown_fields)]
+pub struct GuardSettings {
+    /// Whether each turn of the user's own conversations is checkpointed.
+    pub enabled: bool,
+    /// Whether the approval policy judges each tool call of those conversations.
+    pub policy: bool,
 }
 
 /// Global shortcuts; `None` is turned off.

@@ -10,8 +10,7 @@ use perigee_quota::words;
 
 use crate::apps::{AppStatus, WindowStatus};
 use crate::install::Editors;
-use crate::quota::PluginStatus;
-use crate::quota::plugin::plugin;
+use crate::plugin::{PluginStatus, plugin};
 use crate::{Code, Folders, Perigee, Problem, Result};
 
 /// What several checks look at, or what takes a wait to get.

@@ -10,7 +10,7 @@ use perigee_quota::LatestReadings;
 use perigee_ralph::worktree;
 
 use crate::install::Stray;
-use crate::quota::PartState;
+use crate::plugin::PartState;
 use crate::{Perigee, Problem, Result, files};
 
 /// A younger file may still be in use.

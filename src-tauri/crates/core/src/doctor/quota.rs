@@ -6,7 +6,7 @@ use perigee_quota::LatestReadings;
 use perigee_quota::hook::failures;
 
 use super::{DoctorInputs, Finding, Health};
-use crate::quota::PartState;
+use crate::plugin::PartState;
 use crate::quota::QuotaSource;
 use crate::{Problem, Result};
 

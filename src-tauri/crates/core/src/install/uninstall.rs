@@ -190,7 +190,7 @@ impl Perigee {
                 live.map(|run| run.dir).collect()
             }
             Part::Shadow => self.shadow_status()?.shadows.into_iter().map(|it| it.folder).collect(),
-            Part::Plugin => journal::paths(store, perigee_quota::plugin::PURPOSE)?,
+            Part::Plugin => journal::paths(store, crate::plugin::PURPOSE)?,
             Part::KeepCdp => argv::changed(store)?,
             Part::Zed => zed::changed(store)?,
             Part::AgyAcp => with_profile(Link::AGY_ACP)?,

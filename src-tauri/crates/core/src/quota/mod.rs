@@ -1,9 +1,8 @@
 //! Quota: what is known of it, and keeping that fresh.
 
-pub mod hook;
-pub(crate) mod plugin;
 mod poller;
 mod refresh;
+pub mod status_line;
 mod suspension;
 
 use jiff::Timestamp;
@@ -11,7 +10,6 @@ pub use perigee_antigravity::quota::Source as QuotaSource;
 pub use perigee_quota::Forecast as QuotaForecast;
 pub use perigee_quota::alerts::{QuotaAlert, QuotaAlertKind};
 pub use perigee_quota::history::{Sample as QuotaSample, Series as QuotaSeries};
-pub use perigee_quota::plugin::{OriginalPlugin, PartState, PluginStatus};
 use perigee_quota::schedule::Attempts;
 pub use perigee_quota::schedule::RefreshReason;
 pub use perigee_quota::status::{
@@ -20,6 +18,7 @@ pub use perigee_quota::status::{
 pub use perigee_quota::suspension::Suspension;
 use perigee_quota::words::Clock;
 
+use crate::plugin::PartState;
 use crate::{Perigee, Result};
 
 impl Perigee {

@@ -10,8 +10,8 @@ use ts_rs::TS;
 use super::gauge::Gauge;
 use super::text;
 use crate::apps::AppStatus;
+use crate::plugin::PluginStatus;
 use crate::preferences::NumericSettings;
-use crate::quota::PluginStatus;
 use crate::quota::QuotaStatus;
 use crate::traces::{Gap, ShadowStatus};
 

@@ -1,7 +1,7 @@
 //! What the hook answers, as a function of a reading and a clock.
 
 use jiff::Timestamp;
-use perigee_antigravity::hooks::{Answer, HookEvent, Invocation};
+use perigee_antigravity::hooks::{Answer, HookEvent, HookInput};
 use perigee_antigravity::quota::{Pool, QuotaReading, names_a_pool};
 use serde::{Deserialize, Serialize};
 
@@ -11,7 +11,7 @@ use crate::words;
 /// One run of the hook.
 pub struct Call<'a> {
     pub event: HookEvent,
-    pub input: &'a Invocation,
+    pub input: &'a HookInput,
     pub reading: &'a QuotaReading,
     pub limits: Limits,
     pub now: Timestamp,
@@ -130,9 +130,9 @@ impl Call<'_> {
         );
         match (self.input.stops_early(self.reading.agy_version.as_deref()), self.event) {
             (true, _) => Answer::Refuse(message),
-            (false, HookEvent::Post) => Answer::End(message),
+            (false, HookEvent::PostInvocation) => Answer::End(message),
             // This call cannot be prevented, so it is spent on telling the user.
-            (false, HookEvent::Pre) => Answer::Tell(format!(
+            (false, _) => Answer::Tell(format!(
                 "[SYSTEM QUOTA WARNING] This turn ends after your next reply. Call no tools. Say \
                  in a line what is left to do, and pass this on to the user:\n{message}"
             )),
@@ -198,7 +198,7 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
-    use HookEvent::{Post, Pre};
+    use HookEvent::{PostInvocation as Post, PreInvocation as Pre};
 
     const READ_AT: &str = "2026-11-24T12:00:00Z";
 
@@ -237,7 +237,7 @@ mod tests {
             self.input["invocationNum"] = number.into();
             let call = Call {
                 event,
-                input: &Invocation::parse(self.input.to_string().as_bytes()).unwrap(),
+                input: &HookInput::parse(self.input.to_string().as_bytes()).unwrap(),
                 reading: &answers::status_line(&quota, read_at).unwrap(),
                 limits: self.limits,
                 now: read_at + SignedDuration::from_mins(self.minutes_later),

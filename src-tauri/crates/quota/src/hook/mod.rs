@@ -12,8 +12,9 @@ mod turns;
 use std::path::Path;
 
 use jiff::Timestamp;
-use perigee_antigravity::hooks::{Answer, HookEvent, Invocation};
-use perigee_base::{Folders, Result, settings};
+use perigee_antigravity::hooks::{Answer, HookEvent, HookInput};
+use perigee_base::settings::QuotaSettings;
+use perigee_base::{Folders, Result};
 
 use crate::LatestReadings;
 use decide::Call;
@@ -23,14 +24,15 @@ pub use limits::{LimitOverrides, configured_threshold, percentage};
 pub fn answer(
     folders: &Folders,
     event: HookEvent,
-    input: &Invocation,
+    input: &HookInput,
+    settings: &QuotaSettings,
     overrides: &LimitOverrides,
 ) -> Result<Answer> {
     let now = Timestamp::now();
     let put_up_with = |problem| failures::note(folders, &problem, now);
     // As in the original plugin, a threshold that cannot be read gives way to the next.
     let configured = || configured_threshold(Path::new("")).map_err(put_up_with).ok().flatten();
-    let limits = overrides.over(configured, &settings::load(folders)?.quota);
+    let limits = overrides.over(configured, settings);
     if limits.are_off() {
         return Ok(Answer::Healthy);
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 
-use perigee_base::{Code, Folders, Os, Store, settings};
+use perigee_base::{Code, Store, files};
 
 use super::*;
 
@@ -33,7 +33,11 @@ impl Home {
         fs::create_dir(&folder).unwrap();
         let store = Store::open(&Folders::within(&folder, &root.path().join("data"))).unwrap();
         let launch = Launch { os, program: "/my apps/perigee".into(), own_folder: None };
-        let home = Self { plugin: Plugin::new(&folder, launch), root, store };
+        let home = Self {
+            plugin: Plugin::new(&folder, launch, Ok(GuardSettings::default())),
+            root,
+            store,
+        };
         for (path, text) in files {
             home.write(path, text);
         }

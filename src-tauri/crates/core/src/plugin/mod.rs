@@ -1,13 +1,40 @@
-//! The plugin that runs the hook, and the status line that feeds it.
+//! The plugin: the hooks by which Antigravity calls Perigee, and the status line that tells it the
+//! quota.
+
+mod install;
+mod original;
+mod status;
+#[cfg(test)]
+mod tests;
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use perigee_antigravity::hooks::Launch;
-use perigee_quota::plugin::{Plugin, PluginStatus};
+use perigee_antigravity::hooks::{Launch, PluginPaths};
+use perigee_base::settings::{self, GuardSettings};
 
 use crate::apps::installs::command_program;
 use crate::{Folders, Os, Perigee, Problem, Result};
+
+pub(crate) use install::PURPOSE;
+pub use original::OriginalPlugin;
+pub(crate) use status::own_status_line;
+pub use status::{PartState, PluginStatus};
+
+/// The plugin as it should be, for one user and one copy of Perigee.
+pub(crate) struct Plugin {
+    home: PathBuf,
+    places: PluginPaths,
+    launch: Launch,
+    /// The settings that say which events it needs. Uninstalling does without them.
+    guard: Result<GuardSettings>,
+}
+
+impl Plugin {
+    fn new(home: &Path, launch: Launch, guard: Result<GuardSettings>) -> Self {
+        Self { home: home.to_owned(), places: PluginPaths::new(home), launch, guard }
+    }
+}
 
 impl Perigee {
     /// Reads a few small files.
@@ -15,8 +42,9 @@ impl Perigee {
         Ok(plugin(self.folders())?.status())
     }
 
-    /// Also mends an outdated plugin, and turns it on. Returns sentences for the user, such as
-    /// that the original plugin's threshold was taken over.
+    /// Installs the plugin with the events that the settings need, or brings it up to date, and
+    /// turns it on. Returns sentences for the user, such as that the original plugin's threshold
+    /// was taken over.
     pub fn install_plugin(&self) -> Result<Vec<String>> {
         let program = command_program().map_err(|e| not_found(&e))?;
         program.metadata().map_err(|e| not_found(&e))?;
@@ -40,7 +68,8 @@ pub(crate) fn plugin(folders: &Folders) -> Result<Plugin> {
     };
     let program = text(&command_program().map_err(|e| not_found(&e))?)?;
     let own_folder = folders.chosen().map(text).transpose()?;
-    Ok(Plugin::new(&folders.home, Launch { os: Os::CURRENT, program, own_folder }))
+    let guard = settings::load(folders).map(|settings| settings.guard);
+    Ok(Plugin::new(&folders.home, Launch { os: Os::CURRENT, program, own_folder }, guard))
 }
 
 fn not_found(error: &io::Error) -> Problem {

@@ -8,7 +8,8 @@ use perigee_base::journal::{self, Change};
 use perigee_base::settings::{self, QuotaSettings};
 use perigee_base::{Code, Folders, Os, Problem, Result, Store, files, process};
 
-use super::{PartState, Plugin, original, read};
+use super::status::read;
+use super::{PartState, Plugin, original};
 
 pub const PURPOSE: &str = "plugin";
 
@@ -75,7 +76,7 @@ impl Plugin {
     /// The files that are not yet as they should be, in the order in which to write them.
     fn edits(&self) -> Result<Vec<Edit>> {
         let folder = self.places.plugin();
-        let files = self.launch.plugin_files().into_iter();
+        let files = self.launch.plugin_files(self.guard.clone()?).into_iter();
         let mut wanted: Vec<Edit> =
             files.map(|(name, text)| (folder.join(name), text.into())).collect();
         let config = self.config()?;
@@ -166,8 +167,12 @@ impl Plugin {
             if path.exists() && (left.is_empty() || left.contains("perigee")) {
                 fs::remove_file(&path).map_err(|e| Problem::io("remove", &path, &e))?;
             }
+            // The plugin's own folders go even if the list of created folders is lost.
+            for inner in path.ancestors().skip(1).take_while(|it| it.starts_with(&folder)) {
+                let _ = fs::remove_dir(inner);
+            }
         }
-        remove_created_folders(store.folders(), folder)
+        remove_created_folders(store.folders())
     }
 
     /// `None` if the status line is not the feed.
@@ -186,10 +191,9 @@ fn created_list(folders: &Folders) -> PathBuf {
 }
 
 /// Those that have been put to other use since are not empty, and stay.
-fn remove_created_folders(folders: &Folders, plugin: PathBuf) -> Result<()> {
+fn remove_created_folders(folders: &Folders) -> Result<()> {
     let list = created_list(folders);
     let mut created: Vec<PathBuf> = serde_json::from_slice(&read(&list)?).unwrap_or_default();
-    created.push(plugin);
     created.sort();
     for folder in created.iter().rev() {
         let _ = fs::remove_dir(folder);

@@ -1,19 +1,14 @@
-//! The plugin that runs the hook, and the status line that feeds it readings.
-
-mod install;
-mod original;
-#[cfg(test)]
-mod tests;
+//! Whether each part of the plugin is in place.
 
 use std::path::{Path, PathBuf};
 
-use perigee_antigravity::hooks::{AgySettingsFile, Config, Launch, PluginPaths, StatusLineFeed};
+use perigee_antigravity::hooks::{AgySettingsFile, Config, PluginPaths, StatusLineFeed};
 use perigee_base::{Problem, Result, files};
 use serde::Serialize;
 use ts_rs::TS;
 
-pub use install::PURPOSE;
-pub use original::OriginalPlugin;
+use super::Plugin;
+use super::original::{self, OriginalPlugin};
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 pub struct PluginStatus {
@@ -39,17 +34,7 @@ pub enum PartState {
     Unknown,
 }
 
-pub struct Plugin {
-    home: PathBuf,
-    places: PluginPaths,
-    launch: Launch,
-}
-
 impl Plugin {
-    pub fn new(home: &Path, launch: Launch) -> Self {
-        Self { home: home.to_owned(), places: PluginPaths::new(home), launch }
-    }
-
     /// Reads a few small files.
     pub fn status(&self) -> PluginStatus {
         let (hook, status_line) = (self.hook_state(), self.feed_state());
@@ -64,7 +49,7 @@ impl Plugin {
         }
     }
 
-    fn hook_state(&self) -> Result<PartState> {
+    pub(super) fn hook_state(&self) -> Result<PartState> {
         let folder = self.places.plugin();
         if !folder.join(PluginPaths::MANIFEST).exists() {
             return Ok(PartState::Missing);
@@ -72,7 +57,7 @@ impl Plugin {
         if !self.config()?.is_on(&folder) {
             return Ok(PartState::Off);
         }
-        for (name, text) in self.launch.plugin_files() {
+        for (name, text) in self.launch.plugin_files(self.guard.clone()?) {
             // The manifest differs by its version alone.
             if name != PluginPaths::MANIFEST && read(&folder.join(name))? != text.as_bytes() {
                 return Ok(PartState::Outdated);
@@ -81,7 +66,7 @@ impl Plugin {
         Ok(PartState::On)
     }
 
-    fn feed_state(&self) -> Result<PartState> {
+    pub(super) fn feed_state(&self) -> Result<PartState> {
         let settings = self.settings()?;
         let command = settings.command();
         let current = match StatusLineFeed::own_within(&command, &self.places) {
@@ -101,17 +86,17 @@ impl Plugin {
         })
     }
 
-    fn config(&self) -> Result<Config> {
+    pub(super) fn config(&self) -> Result<Config> {
         Config::parse(&self.places.config(), &read(&self.places.config())?)
     }
 
-    fn settings(&self) -> Result<AgySettingsFile> {
+    pub(super) fn settings(&self) -> Result<AgySettingsFile> {
         settings(&self.places)
     }
 }
 
 /// The status-line command that the user had before the feed was installed, if any.
-pub fn own_status_line(home: &Path) -> Option<String> {
+pub(crate) fn own_status_line(home: &Path) -> Option<String> {
     let places = PluginPaths::new(home);
     StatusLineFeed::own_within(&settings(&places).ok()?.command(), &places)
 }
@@ -121,6 +106,6 @@ fn settings(places: &PluginPaths) -> Result<AgySettingsFile> {
 }
 
 /// A missing file is empty.
-fn read(path: &Path) -> Result<Vec<u8>> {
+pub(super) fn read(path: &Path) -> Result<Vec<u8>> {
     Ok(files::read_bytes(path).map_err(|e| Problem::io("read", path, &e))?.unwrap_or_default())
 }

@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 
 use perigee_antigravity::hooks::{PluginPaths, read_value};
 use perigee_base::{Code, Problem, Result};
+use perigee_quota::hook::configured_threshold;
 use serde::Serialize;
 use ts_rs::TS;
-
-use crate::hook::configured_threshold;
 
 const NAME: &str = "antigravity-cli-check-usage-plugin";
 
