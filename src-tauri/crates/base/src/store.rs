@@ -18,6 +18,7 @@ const MIGRATIONS: &[M<'_>] = &[
     M::up(include_str!("../migrations/005_bridge.sql")),
     M::up(include_str!("../migrations/006_export.sql")),
     M::up(include_str!("../migrations/007_baselines.sql")),
+    M::up(include_str!("../migrations/008_undone_runs.sql")),
 ];
 
 const BUSY_TIMEOUT: Duration = Duration::from_secs(15);
