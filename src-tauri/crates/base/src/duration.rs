@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use jiff::SignedDuration;
+
 const MINUTE: u64 = 60;
 const HOUR: u64 = 60 * MINUTE;
 const DAY: u64 = 24 * HOUR;
@@ -46,10 +48,17 @@ pub fn in_words(length: impl TryInto<Duration>, style: Style) -> String {
     }
 }
 
+/// Reads a length of time as people type it, such as `90m` or `2 hours`.
+pub fn parse_seconds(typed: &str) -> Result<u64, &'static str> {
+    let time = match typed.trim() {
+        "0" => Ok(Duration::ZERO),
+        typed => typed.to_lowercase().parse::<SignedDuration>().and_then(Duration::try_from),
+    };
+    time.map(|time| time.as_secs()).map_err(|_| "expected a time such as 45s, 90m or 8h")
+}
+
 #[cfg(test)]
 mod tests {
-    use jiff::SignedDuration;
-
     use super::*;
 
     #[test]

@@ -23,6 +23,7 @@ pub mod rows;
 pub mod settings;
 mod store;
 pub mod tls;
+pub mod toml;
 pub mod words;
 
 pub use folders::Folders;

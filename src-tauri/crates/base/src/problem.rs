@@ -23,6 +23,7 @@ pub enum Code {
     Usage,
     Io,
     Settings,
+    ProjectFile,
     Store,
     StoreTooNew,
     Desktop,

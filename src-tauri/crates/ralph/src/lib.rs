@@ -5,6 +5,7 @@ pub mod check;
 pub mod detect;
 #[cfg(test)]
 mod fixtures;
+pub mod project_file;
 pub mod proof;
 pub mod run;
 pub mod stuck;

@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 use toml_edit::{Array, DocumentMut, Item, RawString};
 
 use super::{MAX_ITERATIONS, Settings};
+use crate::toml::{plain_key, syntax_error};
 use crate::{Code, Folders, Problem, Result, files};
 
 const TEMPLATE: &str = include_str!("template.toml");
@@ -62,15 +63,7 @@ fn broken(path: &Path, cause: &str) -> Problem {
 }
 
 fn document(text: &str) -> std::result::Result<DocumentMut, String> {
-    text.parse().map_err(|error: toml_edit::TomlError| {
-        let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or(text);
-        let line = before.matches('\n').count();
-        let hint = match text.lines().nth(line) {
-            Some(line) if line.contains('\\') => " (put a Windows path in 'single quotes')",
-            _ => "",
-        };
-        format!("line {}: {}{hint}", line + 1, error.message().trim())
-    })
+    text.parse().map_err(|error| syntax_error(text, &error))
 }
 
 fn parse(text: &str, home: &Path) -> std::result::Result<Settings, String> {
@@ -100,17 +93,12 @@ fn is_off(shortcut: &Value) -> bool {
     *shortcut == false || matches!(word.as_deref(), Some("" | "off" | "none"))
 }
 
-/// `Max-Iterations` means `max_iterations`.
-fn plain(key: &str) -> String {
-    key.to_lowercase().replace('-', "_")
-}
-
 fn with_plain_keys(value: Value) -> std::result::Result<Value, String> {
     let Value::Object(table) = value else { return Ok(value) };
     let mut result = Map::new();
     for (key, value) in table {
-        if result.insert(plain(&key), with_plain_keys(value)?).is_some() {
-            return Err(format!("{} is set twice, in different spellings", plain(&key)));
+        if result.insert(plain_key(&key), with_plain_keys(value)?).is_some() {
+            return Err(format!("{} is set twice, in different spellings", plain_key(&key)));
         }
     }
     Ok(Value::Object(result))
@@ -201,7 +189,7 @@ fn relisted(old: &Array, new: &Array) -> Array {
 /// The entry for `key`, however the user spelt it.
 fn entry<'a>(parent: &'a mut Item, key: &str) -> std::result::Result<&'a mut Item, String> {
     let table = parent.as_table_like_mut().ok_or(format!("{key} must be in a [section]"))?;
-    let spelt = table.iter().map(|(spelt, _)| spelt).find(|spelt| plain(spelt) == key);
+    let spelt = table.iter().map(|(spelt, _)| spelt).find(|spelt| plain_key(spelt) == key);
     let spelt = spelt.unwrap_or(key).to_owned();
     Ok(table.entry(&spelt).or_insert(Item::None))
 }

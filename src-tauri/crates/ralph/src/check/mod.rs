@@ -5,6 +5,7 @@ mod done;
 mod empty;
 mod excerpt;
 mod missing;
+mod named;
 mod pipelines;
 mod result;
 mod runner;
@@ -16,6 +17,7 @@ mod summary;
 mod tests;
 
 pub use done::{disputes_test, says_blocked, says_done};
+pub use named::NamedCheck;
 pub use result::{CheckResult, CheckRun, CheckStatus};
 pub use runner::{run, run_for_results};
 pub use summary::{TestProgress, TestSummary};
