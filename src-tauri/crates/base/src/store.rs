@@ -19,6 +19,7 @@ const MIGRATIONS: &[M<'_>] = &[
     M::up(include_str!("../migrations/006_export.sql")),
     M::up(include_str!("../migrations/007_baselines.sql")),
     M::up(include_str!("../migrations/008_undone_runs.sql")),
+    M::up(include_str!("../migrations/009_live.sql")),
 ];
 
 const BUSY_TIMEOUT: Duration = Duration::from_secs(15);
@@ -71,9 +72,17 @@ impl Store {
 
     /// Runs `job` in one transaction, then tells the processes that watch the store.
     pub fn write<T>(&self, job: impl FnOnce(&Transaction) -> rusqlite::Result<T>) -> Result<T> {
-        let value = self.transact(TransactionBehavior::Immediate, job)?;
+        let value = self.write_quietly(job)?;
         files::signal(&self.folders.change_signal());
         Ok(value)
+    }
+
+    /// [`Store::write`] that wakes nobody, for what changes often and is polled by those who show it.
+    pub fn write_quietly<T>(
+        &self,
+        job: impl FnOnce(&Transaction) -> rusqlite::Result<T>,
+    ) -> Result<T> {
+        self.transact(TransactionBehavior::Immediate, job)
     }
 
     /// [`Store::write`], for what [`Folders::status_signal`] tells of.

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Range;
+use std::ops::{Bound, Range};
 use std::sync::OnceLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
@@ -57,6 +57,18 @@ impl KnownValues {
             layer = Cow::Owned(unescaped.bytes);
         }
         found
+    }
+
+    /// Where the longest end of `bytes` starts that could go on to be one of the values.
+    pub(super) fn find_unfinished(&self, bytes: &[u8]) -> Option<usize> {
+        let longest = self.forms.keys().map(Vec::len).max()?;
+        let begins_a_form = |start: &usize| {
+            let end = &bytes[*start..];
+            let mut later = self.forms.range::<[u8], _>((Bound::Excluded(end), Bound::Unbounded));
+            later.next().is_some_and(|(form, _)| form.starts_with(end))
+        };
+        (bytes.len().saturating_sub(longest)..=bytes.len().checked_sub(SHORTEST)?)
+            .find(begins_a_form)
     }
 
     pub(super) fn find(&self, bytes: &[u8]) -> Vec<Range<usize>> {

@@ -69,6 +69,17 @@ pub fn secrets_with(text: &str, further: &KnownValues) -> String {
     masked(text, Scope::Text, further)
 }
 
+/// [`secrets`] for a text that is still arriving. An end that may be the first part of a known
+/// secret is left out.
+pub fn secrets_of_unfinished(text: &str) -> String {
+    let mut text = secrets(text);
+    let remembered = REMEMBERED.read().unwrap_or_else(PoisonError::into_inner);
+    if let Some(start) = remembered.find_unfinished(text.as_bytes()) {
+        text.truncate(text.floor_char_boundary(start));
+    }
+    text
+}
+
 /// [`secrets`] for a command that a person is to approve. All that it would run stays visible.
 pub fn secrets_of_command(command: &str) -> String {
     masked(command, Scope::Command, &KnownValues::default())

@@ -1,5 +1,6 @@
 //! What the user can set. `template.toml` documents each value, and `file` reads and edits them.
 
+mod allow_rule;
 mod file;
 
 use std::path::PathBuf;
@@ -7,6 +8,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+pub use allow_rule::{AllowRule, RuleList};
 pub use file::{create_if_missing, load, set};
 pub use toml_edit::Value;
 
