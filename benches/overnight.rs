@@ -7,6 +7,9 @@ use perigee_testkit::*;
 use crate::memory::Memory;
 use crate::{built, verdict};
 
+/// Each figure is the largest of so many iterations, up to the one that it is given for.
+const SAMPLED_ITERATIONS: usize = 3;
+
 pub fn long_run() -> bool {
     let turn = [Step::run("echo x >> done"), Step::say(&"Some progress. ".repeat(2000))];
     let scene = Headless::new(built("../perigee"), Headless::NATIVE, Agent::scripted([turn]));
@@ -16,10 +19,15 @@ pub fn long_run() -> bool {
         scene.cli().command(&arguments).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
     let mut runner = runner.expect("the run starts");
     let sizes = [1, 20, 40, 60, 80, 100].map(|count| {
-        for count in count.max(20) - 19..=count {
-            scene.agy.wait_for_prompts(count);
+        // While the run starts a program, that shares its pages, and only half of them count.
+        let mut samples = Vec::new();
+        for prompt in count.max(20) - 19..=count {
+            scene.agy.wait_for_prompts(prompt);
+            if prompt + SAMPLED_ITERATIONS > count {
+                samples.push(Memory::of(&[runner.id()]));
+            }
         }
-        Memory::of(&[runner.id()])
+        samples.into_iter().max_by(|a, b| a.private.total_cmp(&b.private)).expect("a sample")
     });
     runner.wait().expect("its end");
     assert_eq!(scene.cli().json(&["loop", "show"])["outcome"], "max_iterations");

@@ -5,9 +5,8 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use perigee_antigravity::wire::Tokens;
 use perigee_antigravity::wire::prices::Prices;
-use perigee_base::{Problem, Result};
+use perigee_base::{Problem, Result, blocking};
 use perigee_ralph::run::{Pricing, Spending, Spent, turns, unknown_price_warning};
-use tokio::task::spawn_blocking;
 
 use super::active_run::ActiveRun;
 use crate::runs::cost;
@@ -46,7 +45,7 @@ impl SpendingMeter {
 
     /// The limit that the present turn has overrun, if any. `reported` is what the agent has shown
     /// of the turn's tokens so far.
-    pub async fn overrun(
+    pub fn overrun(
         &mut self,
         run: &mut ActiveRun,
         reported: Option<Tokens>,
@@ -55,7 +54,7 @@ impl SpendingMeter {
         let began = Instant::now();
         if run.spec.budget.counts_tokens() && run.progress.has_sent() && began >= self.next_count_at
         {
-            spending = self.spending_so_far(run, reported).await?;
+            spending = self.spending_so_far(run, reported)?;
             let pause = BETWEEN_COUNTS.max(began.elapsed() * PAUSE_PER_COUNTING_TIME);
             self.next_count_at = Instant::now() + pause;
         }
@@ -71,15 +70,13 @@ impl SpendingMeter {
 
     /// Records the latest turn's tokens from its conversation, and warns where a limit could not
     /// count them fully.
-    pub async fn record_measured(&self, run: &mut ActiveRun) -> Result<()> {
-        let perigee = run.perigee.clone();
-        let id = run.id.clone();
-        let conversation = run.progress.conversation.id.clone();
+    pub fn record_measured(&self, run: &mut ActiveRun) -> Result<()> {
+        let conversation = run.progress.conversation.id.as_deref();
         let pricing = self.pricing(run);
-        let measuring = spawn_blocking(move || {
-            cost::measure(&perigee, &id, conversation.as_deref(), pricing.as_ref())
-        });
-        measuring.await.unwrap_or(Ok(()))?;
+        // On a pool, each thread would keep the memory for a whole conversation.
+        blocking::in_place(|| {
+            cost::measure(&run.perigee, &run.id, conversation, pricing.as_ref())
+        })?;
 
         let Some(latest) = turns::all(run.store(), &run.id)?.pop() else { return Ok(()) };
         let is_unmeasured = latest.cost.tokens.total.is_none();
@@ -103,16 +100,13 @@ impl SpendingMeter {
         Ok(())
     }
 
-    async fn spending_so_far(&self, run: &ActiveRun, reported: Option<Tokens>) -> Result<Spending> {
-        let perigee = run.perigee.clone();
-        let id = run.id.clone();
-        let conversation = run.progress.conversation.id.clone();
+    fn spending_so_far(&self, run: &ActiveRun, reported: Option<Tokens>) -> Result<Spending> {
+        let conversation = run.progress.conversation.id.as_deref();
         let pricing = self.pricing(run);
         let reported = reported.map(|tokens| self.spent_as_reported(run, tokens));
-        let counting = spawn_blocking(move || {
-            cost::so_far(&perigee, &id, conversation.as_deref(), reported, pricing.as_ref())
-        });
-        counting.await.unwrap_or(Ok(Spending::default()))
+        blocking::in_place(|| {
+            cost::so_far(&run.perigee, &run.id, conversation, reported, pricing.as_ref())
+        })
     }
 
     /// `None` if the run is not billed by the token.

@@ -159,7 +159,7 @@ impl Runner {
             }
             recorder.files.note_agent_alive(recorder.run);
             if !agent.is_settling()
-                && let Some(overrun) = spending.overrun(recorder.run, agent.least_tokens()).await?
+                && let Some(overrun) = spending.overrun(recorder.run, agent.least_tokens())?
             {
                 break overrun;
             }
@@ -263,7 +263,7 @@ impl Runner {
         let checkpoints = files.checkpoints(run).await?;
         let footprint = Footprint::of(checkpoints, iteration, check.as_ref()).await?;
         quota.record_use(run)?;
-        spending.record_measured(run).await?;
+        spending.record_measured(run)?;
         *turn = CurrentTurn::default();
         Ok(Event::Checked(Box::new(Evidence {
             check,
@@ -346,7 +346,7 @@ impl Runner {
             let mut proof = self.files.describe_test_changes(&self.run).await?;
             proof.findings.extend(self.files.protection_findings(&self.run).await?);
             self.files.record_work(&self.run, &proof).await?;
-            self.spending.record_measured(&mut self.run).await?;
+            self.spending.record_measured(&mut self.run)?;
         }
         Ok(())
     }
