@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 /// Settings and manifests are a few kilobytes; anything past this is not one.
 pub const MAX_TEXT_BYTES: u64 = 8 << 20;
@@ -54,6 +54,19 @@ pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
 /// A path as a person typed it, where a leading `~` is `home`.
 pub fn expand_home(typed: &Path, home: &Path) -> PathBuf {
     typed.strip_prefix("~").map_or_else(|_| typed.to_owned(), |rest| home.join(rest))
+}
+
+/// The path with each `..` taken out together with the folder before it.
+pub fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in path.components() {
+        if part == Component::ParentDir {
+            plain.pop();
+        } else {
+            plain.push(part);
+        }
+    }
+    plain
 }
 
 /// Creates a folder, and its missing parents, that only the user can enter.

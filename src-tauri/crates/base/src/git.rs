@@ -12,6 +12,10 @@ use tokio::process::Command;
 use crate::process::{self, Tree};
 use crate::{Code, Problem, Result, project_folder, words};
 
+/// The arguments that list what git ignores: files, and folders as a whole.
+pub const LIST_IGNORED: [&str; 6] =
+    ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
+
 const STATUS_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// Hooks and a file system monitor are programs of the repository's choosing. Housekeeping in the

@@ -1,9 +1,9 @@
 //! What a run's checkpoints cover. Its first checkpoint fixes that.
 
 use std::collections::BTreeSet;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use perigee_base::{Folders, Problem, Result, git, project_folder};
+use perigee_base::{Folders, Problem, Result, files, git, project_folder};
 use serde::{Deserialize, Serialize};
 
 use super::file_names::{RELEASED_RULES, SCOPE_FILE};
@@ -167,14 +167,7 @@ impl Scope {
     /// The names by which a path may be covered: as it is written, and with its links followed.
     /// It is absolute or from the project's folder, and need not exist.
     pub fn names_of(&self, path: &Path) -> Vec<String> {
-        let mut written = PathBuf::new();
-        for part in self.project_folder().join(path).components() {
-            if part == Component::ParentDir {
-                written.pop();
-            } else {
-                written.push(part);
-            }
-        }
+        let written = files::without_dots(&self.project_folder().join(path));
         let real = written.ancestors().find_map(|existing| {
             let rest = written.strip_prefix(existing).ok()?;
             Some(dunce::canonicalize(existing).ok()?.join(rest))

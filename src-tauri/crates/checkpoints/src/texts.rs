@@ -68,11 +68,8 @@ impl<'a, Label> Texts<'a, Label> {
         let ask = self.repository.git().args(["cat-file", "--batch=%(objectsize)"]);
         let output = ask.input(input).run().await?;
         let (mut rest, mut texts) = (&output[..], Vec::new());
-        for UnreadText { label, size, .. } in portion {
-            let body = rest.strip_prefix(format!("{size}\n").as_bytes());
-            let parts = body.and_then(|body| body.split_at_checked(size as usize));
-            let (contents, after) = parts.ok_or_else(|| self.repository.damaged())?;
-            rest = after.strip_prefix(b"\n").unwrap_or(after);
+        for UnreadText { label, .. } in portion {
+            let contents = next_blob(&mut rest).ok_or_else(|| self.repository.damaged())?;
             if !is_binary(contents) {
                 texts.push((label, contents.to_vec()));
             }
@@ -87,4 +84,13 @@ pub fn is_binary(contents: &[u8]) -> bool {
 
 fn ids<'a>(entries: impl Iterator<Item = &'a Entry>) -> Vec<u8> {
     entries.map(|entry| format!("{}\n", entry.blob)).collect::<String>().into_bytes()
+}
+
+/// Takes a line with a size, and so many bytes, off the start of `rest`.
+pub fn next_blob<'a>(rest: &mut &'a [u8]) -> Option<&'a [u8]> {
+    let line_end = rest.iter().position(|&byte| byte == b'\n')?;
+    let size = str::from_utf8(&rest[..line_end]).ok()?.parse().ok()?;
+    let (blob, after) = rest[line_end + 1..].split_at_checked(size)?;
+    *rest = after.strip_prefix(b"\n")?;
+    Some(blob)
 }

@@ -4,6 +4,7 @@ use perigee_base::Result;
 
 use super::model::Entry;
 use super::rewind::rewind;
+use super::texts::next_blob;
 use super::{Checkpoints, Edit, Story, Version};
 
 /// A file's bytes, or the target of a link.
@@ -70,13 +71,4 @@ impl Checkpoints {
         }
         Ok(files)
     }
-}
-
-/// Takes a line with a size, and so many bytes, off the start of `rest`.
-fn next_blob<'a>(rest: &mut &'a [u8]) -> Option<&'a [u8]> {
-    let line_end = rest.iter().position(|&byte| byte == b'\n')?;
-    let size = str::from_utf8(&rest[..line_end]).ok()?.parse().ok()?;
-    let (blob, after) = rest[line_end + 1..].split_at_checked(size)?;
-    *rest = after.strip_prefix(b"\n")?;
-    Some(blob)
 }

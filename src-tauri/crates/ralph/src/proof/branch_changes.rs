@@ -146,8 +146,7 @@ impl BranchChanges {
             git().args(["ls-files", "-z", "--others", "--exclude-standard"]).run().await?;
         names.extend(git::fields(&untracked).map(|name| (text(name), String::new())));
         // A runner loads these wherever they lie, so a rule that ignores one must not hide it.
-        let list = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
-        let ignored = git().args(list).run().await?;
+        let ignored = git().args(git::LIST_IGNORED).run().await?;
         let is_loaded = |name: &String| paths::is_runner_setup(name) && paths::is_source(name);
         self.private_names = git::fields(&ignored).map(text).filter(is_loaded).collect();
         names.extend(self.private_names.iter().map(|name| (name.clone(), String::new())));

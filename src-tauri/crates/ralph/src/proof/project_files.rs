@@ -24,10 +24,9 @@ pub struct ProjectFiles {
 
 impl ProjectFiles {
     pub async fn under(root: &Path) -> Self {
-        let list = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
         let mut ignored = None;
         if root.join(".git").exists()
-            && let Ok(Some(names)) = Git::plumbing(root).args(list).answer().await
+            && let Ok(Some(names)) = Git::plumbing(root).args(git::LIST_IGNORED).answer().await
         {
             ignored = Some(git::fields(&names).map(|name| root.join(git::path(name))).collect());
         }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
-use perigee_base::git::Git;
+use perigee_base::git::{self, Git};
 use perigee_base::{Code, Problem, Result};
 use serde::{Deserialize, Serialize};
 
@@ -27,8 +27,7 @@ impl Rules {
         if self.protect.is_empty() {
             return Ok(Vec::new());
         }
-        let list = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
-        let ignored = Git::at(dir).args(list).answer().await?.unwrap_or_default();
+        let ignored = Git::at(dir).args(git::LIST_IGNORED).answer().await?.unwrap_or_default();
         let (ignored, protected) = (String::from_utf8_lossy(&ignored), self.protected()?);
         let holds_one = |folder: &str| self.protect.iter().any(|it| it.starts_with(folder));
         let is_protected = |path: &&str| {

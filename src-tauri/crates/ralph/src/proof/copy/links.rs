@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io;
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
 /// A folder with more entries than this is no folder of projects.
 const MOST_NEIGHBOURS: usize = 1000;
@@ -29,17 +29,4 @@ pub fn link_neighbours(real_root: &Path, parent: &Path) {
             let _ = link(&entry.path(), &parent.join(entry.file_name()));
         }
     }
-}
-
-/// The path with each `..` taken out together with the folder before it.
-pub fn without_dots(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for part in path.components() {
-        if part == Component::ParentDir {
-            plain.pop();
-        } else {
-            plain.push(part);
-        }
-    }
-    plain
 }

@@ -13,6 +13,7 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use perigee_base::files::without_dots;
 use perigee_base::git::Git;
 use perigee_base::process::Changes;
 use perigee_base::{Problem, Result};
@@ -98,7 +99,7 @@ impl ProjectCopy {
         fs::create_dir(&parent)?;
         links::link_neighbours(&files.root, &parent);
 
-        let real_path = |path: &str| links::without_dots(&dir.join(path));
+        let real_path = |path: &str| without_dots(&dir.join(path));
         let restored_paths = restorations.iter().map(|(path, _)| real_path(path)).collect();
         let mut copier = TreeCopier::new(files, &root, dir, restored_paths);
         copier.copy_folder(&files.root, false)?;

@@ -4,11 +4,12 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use perigee_base::files::without_dots;
 use perigee_checkpoints::holds_too_much;
 use walkdir::WalkDir;
 
 use super::cargo::{self, PrivateTargets};
-use super::links::{link, without_dots};
+use super::links::link;
 use super::python;
 use super::scratch::ScratchFolder;
 use crate::proof::project_files::ProjectFiles;
