@@ -1,7 +1,9 @@
 //! The reasons not to allow something, and their wording.
 
+use perigee_base::redact;
+
 use super::syntax::{MAX_LENGTH, Unreadable};
-use super::verdict::quote;
+use super::verdict::{MAX_QUOTED, quote};
 use super::{Decision, Verdict};
 
 /// A reason not to allow a request.
@@ -9,6 +11,7 @@ use super::{Decision, Verdict};
 pub enum Danger {
     DenyRule(String),
     AskRule(String),
+    Protected(String),
 
     Deletes,
     Overwrites(String),
@@ -34,6 +37,7 @@ pub enum Danger {
     ReadsOutside,
     RemoteUrl,
     McpTool,
+    RunsWorkflow,
     UnknownRequest,
 
     Unreadable(Unreadable),
@@ -63,7 +67,7 @@ impl Danger {
     /// Of several dangers, the first with the highest rank is reported.
     pub fn rank(&self) -> u8 {
         match self {
-            Self::DenyRule(_) => 3,
+            _ if self.denies() => 3,
             Self::Unlisted => 0,
             _ if self.is_doubt() => 1,
             _ => 2,
@@ -71,14 +75,21 @@ impl Danger {
     }
 
     pub fn verdict(&self, part: &str) -> Verdict {
-        let decision = if let Self::DenyRule(_) = self { Decision::Deny } else { Decision::Ask };
+        let decision = if self.denies() { Decision::Deny } else { Decision::Ask };
+        // A secret that is cut off could no longer be recognised in a log.
+        let part = if part.len() > MAX_QUOTED { &*redact::secrets(part) } else { part };
         Verdict { decision, reason: format!("{} {}.", quote(part), self.predicate()) }
+    }
+
+    fn denies(&self) -> bool {
+        matches!(self, Self::DenyRule(_) | Self::Protected(_))
     }
 
     fn predicate(&self) -> String {
         match self {
             Self::DenyRule(rule) => format!("matches your deny rule {}", quote(rule)),
             Self::AskRule(rule) => format!("matches your ask rule {}", quote(rule)),
+            Self::Protected(path) => format!("would change {}, which is protected", quote(path)),
             Self::Deletes => "deletes files other than build output and what this run made".into(),
             Self::Overwrites(path) => format!("empties or overwrites {}", quote(path)),
             Self::DestroysData => "can destroy data in a database or a service".into(),
@@ -106,6 +117,7 @@ impl Danger {
             Self::ReadsOutside => "is outside the project".into(),
             Self::RemoteUrl => "is not an address that your level or rules allow".into(),
             Self::McpTool => "is an MCP tool that no rule of yours allows".into(),
+            Self::RunsWorkflow => "runs a script whose own actions Perigee is not told of".into(),
             Self::UnknownRequest => "is not a request that Perigee can judge".into(),
             Self::Unreadable(Unreadable::Syntax) => "could not be parsed".into(),
             Self::Unreadable(Unreadable::TooComplex) => {

@@ -5,11 +5,13 @@
 //! Nothing is ever run or changed: the only I/O is looking at files and processes.
 
 mod agent_folders;
+mod agy_rules;
 mod call;
 mod credentials;
 mod danger;
 mod evidence;
 mod location;
+mod protection;
 mod resolver;
 mod rules;
 mod syntax;
@@ -17,6 +19,7 @@ mod tables;
 mod target;
 #[cfg(test)]
 mod tests;
+mod tool_call;
 mod unknown;
 mod urls;
 mod verdict;
@@ -28,6 +31,7 @@ use perigee_base::Result;
 use perigee_base::settings::{AcceptSettings, Level};
 
 use self::danger::Danger;
+use self::protection::Extent;
 use self::resolver::{Access, PathResolver};
 use self::rules::{RuleSet, Ruling};
 use self::syntax::MAX_LENGTH;
@@ -86,7 +90,12 @@ impl Policy {
         };
         let target = resolver.locate(resolver.project(), &path);
         let access = if write { Access::Write } else { Access::Read };
-        let built_in = match resolver.danger(&target, access) {
+        if let Some(rule) = self.rules.agy.file(&target, access, resolver) {
+            return Danger::DenyRule(rule.to_owned()).verdict(subject);
+        }
+        let protection = if write { self.rules.protection(&target, Extent::Itself) } else { None };
+        let built_in = match protection.or_else(|| resolver.danger(&target, access)) {
+            Some(danger @ Danger::Protected(_)) => return danger.verdict(subject),
             Some(danger @ Danger::ChangesPerigee) if !self.rules.file(&target).denies() => {
                 return danger.verdict(subject);
             }
@@ -102,6 +111,9 @@ impl Policy {
         let Some(url) = urls::parse(subject) else {
             return Danger::UnknownRequest.verdict(subject);
         };
+        if let Some(rule) = self.rules.agy.url(&url) {
+            return Danger::DenyRule(rule.to_owned()).verdict(subject);
+        }
         let allowed = self.level == Level::Standard && urls::is_loopback(&url);
         let built_in = if allowed { Ok("is on this machine") } else { Err(Danger::RemoteUrl) };
         conclude(subject, self.rules.url(&url), built_in)

@@ -4,18 +4,23 @@ use perigee_base::settings::{AcceptSettings, Rules};
 use perigee_base::{Code, Problem, Result};
 use url::Url;
 
+use super::agy_rules::AgyRules;
 use super::call::Call;
 use super::danger::Danger;
+use super::protection::{Extent, Protection};
 use super::target::Target;
 use super::unknown::UNKNOWN;
 use super::wildcard::wildcard;
 
 /// The user's own rules.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct RuleSet {
     deny: Rules,
     ask: Rules,
     allow: Rules,
+    /// Only the seat belt has these two.
+    pub protection: Option<Protection>,
+    pub agy: AgyRules,
 }
 
 pub enum Ruling<'a> {
@@ -36,6 +41,7 @@ impl RuleSet {
             deny: checked(&settings.deny, "deny")?,
             ask: checked(&settings.ask, "ask")?,
             allow: checked(&settings.allow, "allow")?,
+            ..Self::default()
         })
     }
 
@@ -65,7 +71,11 @@ impl RuleSet {
         let line = |program: &str| format!("{program} {}", call.args.join(" "));
         let written = line(&call.program);
         let named = line(&call.name);
-        let any_form = [&written, &named, &line(call.file_name()), source].map(str::to_lowercase);
+        let any_form = [&written, &named, &line(call.file_name()), source];
+        if let Some(rule) = any_form.iter().find_map(|form| self.agy.command(form)) {
+            return Ruling::Refuse(Danger::DenyRule(rule.to_owned()));
+        }
+        let any_form = any_form.map(str::to_lowercase);
         self.ruling(
             |rules| &rules.commands,
             |rule| any_form.iter().any(|form| matches_command(&rule.to_lowercase(), form)),
@@ -80,6 +90,9 @@ impl RuleSet {
     ///
     /// For text that is not, or not yet, split into a program and its arguments.
     pub fn typed(&self, text: &str) -> Ruling<'_> {
+        if let Some(rule) = self.agy.any_part(text) {
+            return Ruling::Refuse(Danger::DenyRule(rule.to_owned()));
+        }
         let lower = text.to_lowercase();
         let refuses = |rule: &str| matches_command(&rule.to_lowercase(), &lower);
         self.ruling(|rules| &rules.commands, refuses, |rule| matches_command(rule, text))
@@ -115,7 +128,26 @@ impl RuleSet {
 
     pub fn mcp(&self, tool: &str) -> Ruling<'_> {
         let matches = |rule: &str| wildcard(&rule.to_lowercase(), &tool.to_lowercase());
-        self.ruling(|rules| &rules.mcp, matches, matches)
+        self.mcp_ruling(matches)
+    }
+
+    /// For a tool that is known only as `server_tool` or `plugin_server_tool`.
+    pub fn joined_mcp(&self, name: &str) -> Ruling<'_> {
+        let joined = |text: &str| text.to_lowercase().replace(['/', '-'], "_");
+        let name = format!("_{}", joined(name));
+        self.mcp_ruling(|rule| wildcard(&format!("*_{}", joined(rule)), &name))
+    }
+
+    fn mcp_ruling(&self, matches: impl Fn(&str) -> bool) -> Ruling<'_> {
+        match self.agy.mcp(&matches) {
+            Some(rule) => Ruling::Refuse(Danger::DenyRule(rule.to_owned())),
+            None => self.ruling(|rules| &rules.mcp, &matches, &matches),
+        }
+    }
+
+    /// What the protected paths have against changing `target`.
+    pub fn protection(&self, target: &Target, extent: Extent) -> Option<Danger> {
+        self.protection.as_ref()?.danger(target, extent)
     }
 }
 

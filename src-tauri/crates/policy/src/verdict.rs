@@ -4,15 +4,17 @@ use serde::{Deserialize, Serialize};
 
 use super::unknown::UNKNOWN;
 
+/// How many characters of a request a reason shows.
+pub const MAX_QUOTED: usize = 100;
+
 /// `text` in backquotes, on one line and short enough for a notification.
 pub fn quote(text: &str) -> String {
-    const MOST: usize = 100;
     let mut shown = text.trim().chars().map(|c| match c {
         UNKNOWN => '…',
         c if c.is_control() => ' ',
         c => c,
     });
-    let start: String = shown.by_ref().take(MOST).collect();
+    let start: String = shown.by_ref().take(MAX_QUOTED).collect();
     format!("`{start}{}`", if shown.next().is_some() { "…" } else { "" })
 }
 

@@ -2,6 +2,7 @@
 
 mod answer;
 mod config;
+mod deny_rules;
 mod event;
 mod input;
 mod json;
@@ -12,6 +13,7 @@ mod tool_call;
 
 pub use answer::{Answer, HookDecision};
 pub use config::{AgySettingsFile, Config};
+pub use deny_rules::{AgyDenyRule, DeniedAction};
 pub use event::HookEvent;
 pub use input::HookInput;
 pub use json::read_value;
@@ -30,6 +32,10 @@ pub(crate) const WITH_CLOUD: &str = "cloud";
 
 /// The version of `agy` from which the original quota plugin's warnings reach nobody.
 pub const SILENCES_ORIGINAL_PLUGIN: Version = Version::new(1, 2, 2);
+
+/// The first version of `agy` that was seen to take a hook's silence at PreToolUse for no opinion.
+/// Of the app and the IDE it is not known.
+pub const TAKES_SILENCE_FOR_NO_OPINION: Version = Version::new(1, 5, 9);
 
 /// Set by an editor for the `agy --hub` that it starts, whose hooks inherit it.
 pub const EDITOR_HUB_VARIABLE: &str = "ANTIGRAVITY_VSCODE_HOST";

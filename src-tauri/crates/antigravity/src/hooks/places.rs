@@ -38,6 +38,11 @@ impl PluginPaths {
         self.gemini.join("config").join("config.json")
     }
 
+    /// Holds a file for each project, with the permissions that the user has set for it.
+    pub(super) fn projects(&self) -> PathBuf {
+        self.gemini.join("config").join("projects")
+    }
+
     /// Holds the status line.
     pub fn settings(&self) -> PathBuf {
         self.gemini.join("antigravity-cli").join("settings.json")

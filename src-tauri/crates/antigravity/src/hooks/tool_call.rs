@@ -41,7 +41,7 @@ pub enum ToolEffect {
     StartSubagent,
     /// Sends a message to this conversation, as a subagent does to its parent.
     Message { recipient: String },
-    /// Asks, waits, plans or searches the web.
+    /// Asks, waits, plans, draws or searches the web.
     Nothing,
     /// The tool or its arguments are not known.
     Unknown,
@@ -55,6 +55,25 @@ impl HookToolCall {
     /// Which files the call may change, and until when.
     pub fn file_effect(&self) -> FileEffect {
         FileEffect::of_tool(&self.name, &self.args)
+    }
+
+    /// Whether it is a command that asks to run outside agy's sandbox.
+    pub fn leaves_sandbox(&self) -> bool {
+        self.args["BypassSandbox"] == true
+    }
+
+    /// The arguments whose names suggest a file, for a tool whose effect is unknown.
+    pub fn possible_paths(&self) -> Vec<String> {
+        let mut paths = Vec::new();
+        for (name, value) in self.args.as_object().into_iter().flatten() {
+            let name = name.to_lowercase();
+            if let Some(path) = value.as_str()
+                && (name.ends_with("path") || name.ends_with("file"))
+            {
+                paths.push(path_of_uri(path));
+            }
+        }
+        paths
     }
 
     fn known_effect(&self) -> Option<ToolEffect> {
@@ -82,7 +101,7 @@ impl HookToolCall {
             }
             "invoke_subagent" => ToolEffect::StartSubagent,
             "send_message" => ToolEffect::Message { recipient: self.text("Recipient")? },
-            "manage_task" => ToolEffect::Nothing,
+            "manage_task" | "define_subagent" | "generate_image" => ToolEffect::Nothing,
             _ if self.file_effect() == FileEffect::Nothing => ToolEffect::Nothing,
             name => ToolEffect::Mcp(name.strip_prefix("mcp_")?.to_owned()),
         })

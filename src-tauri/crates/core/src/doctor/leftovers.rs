@@ -35,7 +35,7 @@ impl Leftover {
                 format!("{} was left by a write that was cut short.", path.display())
             }
             Self::Shadow => "The extension that traces the IDE is out of date.".into(),
-            Self::Plugin => "The quota plugin is out of date.".into(),
+            Self::Plugin => "The plugin is out of date.".into(),
             Self::QuotaCache => "The hook's copy of the quota is damaged.".into(),
             Self::Stray(stray) => format!("{} leads to where Perigee no longer is.", stray.name()),
         }
@@ -53,7 +53,7 @@ impl Leftover {
                 Ok(if mended.retired { SHADOW_RETIRED } else { SHADOW_MENDED }.into())
             }
             Self::Plugin => {
-                perigee.install_plugin().map(|_| "Installed the quota plugin anew.".into())
+                perigee.install_plugin().map(|_| "Installed the plugin anew.".into())
             }
             Self::Stray(stray) => {
                 stray.mend(perigee).await.map(|()| format!("{} leads here again.", stray.name()))

@@ -2,6 +2,7 @@
 
 mod antigravity;
 mod finding;
+mod guard;
 mod inputs;
 mod leftovers;
 mod own;
@@ -36,6 +37,8 @@ const CHECKS: &[(&str, Examine)] = &[
     ("plugin", quota::plugin),
     ("status_line", quota::status_line),
     ("hook", quota::hook),
+    ("guard", guard::guard),
+    ("seat_belt", guard::seat_belt),
     ("editors", antigravity::editors),
     ("runs", own::runs),
     ("leftovers", own::leftovers),

@@ -1,6 +1,6 @@
 //! The guard: undo, a verified finish and a seat belt for the user's own conversations.
 
-mod policy;
+pub(crate) mod policy;
 
 use perigee_antigravity::hooks::{HookEvent, HookInput};
 

@@ -1,5 +1,6 @@
 //! One call of the hook: it asks each feature that the event concerns, and is never in the way.
 
+mod calls;
 mod quietly;
 
 use std::env;
@@ -10,6 +11,7 @@ use perigee_antigravity::hooks::{
 use perigee_base::settings;
 use perigee_quota::hook::LimitOverrides;
 
+pub(crate) use calls::last_call;
 pub use perigee_antigravity::hooks::HookEvent;
 pub use perigee_quota::hook::percentage;
 pub(crate) use quietly::{bad_input, is_reading_quota, quietly};
@@ -36,6 +38,9 @@ struct HookCall {
 /// `request` too, the answer is the one that changes nothing.
 pub fn run(event: HookEvent, request: impl FnOnce() -> Result<Request>, print: impl FnOnce(&str)) {
     let call = quietly(|folders| HookCall::read(folders, event, request()?));
+    if let Some(call) = &call {
+        quietly(|folders| call.note(folders));
+    }
     let answer = call.as_ref().and_then(|call| quietly(|folders| call.answer(folders))?);
     if let Some(answer) = answer.as_deref().or(event.neutral_answer()) {
         print(answer);
@@ -63,10 +68,21 @@ impl HookCall {
         Ok(Self { event, input, settings: settings::load(folders)?, overrides })
     }
 
+    /// Notes the call for the doctor. A hook that only watches the quota writes nothing.
+    fn note(&self, folders: &Folders) -> Result<()> {
+        if !self.settings.guard.enabled && !self.settings.guard.policy {
+            return Ok(());
+        }
+        calls::note(folders, self.input.client(), self.event)
+    }
+
     fn answer(&self, folders: &Folders) -> Result<Option<String>> {
         let decision = match self.event {
             HookEvent::PreInvocation | HookEvent::PostInvocation => {
                 return self.quota_answer(folders);
+            }
+            HookEvent::PreToolUse if self.settings.guard.policy => {
+                guard::policy::decide(folders, &self.settings, &self.input)?
             }
             HookEvent::PreToolUse | HookEvent::PostToolUse => None,
             HookEvent::Stop => self.tell_guard(folders)?.map(HookDecision::Continue),

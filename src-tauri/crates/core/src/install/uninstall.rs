@@ -98,7 +98,7 @@ impl Part {
             Self::Tray => "Quit the tray.",
             Self::Runs => "Cancel the runs that are under way.",
             Self::Shadow => "Remove the extension that traces the IDE.",
-            Self::Plugin => "Remove the quota plugin and its status line.",
+            Self::Plugin => "Remove the plugin and its status line.",
             Self::KeepCdp => "Put \"Keep CDP on\" back as it was.",
             Self::Zed => "Take the bridge out of Zed's settings.",
             Self::AgyAcp => "Remove the agy-acp link.",

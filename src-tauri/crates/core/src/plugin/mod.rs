@@ -51,6 +51,23 @@ impl Perigee {
         plugin(self.folders())?.install(self.store()).inspect(|_| self.signal_status())
     }
 
+    /// Sets `enabled` or `policy` in the guard's settings, and has the plugin register the events
+    /// that are needed now. Turning something off installs nothing. If the plugin cannot be
+    /// installed, nothing is turned on.
+    pub(crate) fn set_guard_setting(&self, key: &str, on: bool) -> Result<Vec<String>> {
+        let before = self.settings()?.guard;
+        settings::set(self.folders(), "guard", key, on)?;
+        if !on && self.plugin_status()?.hook != PartState::Outdated {
+            self.signal_status();
+            return Ok(Vec::new());
+        }
+        let installed = self.install_plugin();
+        if installed.is_err() && on && self.settings()?.guard != before {
+            settings::set(self.folders(), "guard", key, false)?;
+        }
+        installed
+    }
+
     /// Also brings back the original plugin, if Perigee removed it.
     pub fn uninstall_plugin(&self) -> Result<()> {
         plugin(self.folders())?.uninstall(self.store()).inspect(|()| self.signal_status())

@@ -48,6 +48,10 @@ const PERIGEE: &[&str] = &[
     "perigee ide accept|relaunch",
     "perigee settings|config set|edit|reset",
     "perigee trace install|uninstall",
+    "perigee guard off|verify|policy",
+    "perigee plugin uninstall",
+    "perigee uninstall",
+    "agy plugin disable|uninstall",
 ];
 
 const PRIVILEGE: &[&str] = &[

@@ -7,6 +7,7 @@ use super::state::Stream;
 use super::{PATH_COST, Walk, git};
 use crate::call::{Call, is_option};
 use crate::danger::Danger;
+use crate::protection::Extent;
 use crate::resolver::Access;
 use crate::rules::Ruling;
 use crate::tables::writers::{self, Targets};
@@ -28,6 +29,11 @@ impl Walk<'_> {
         if path.starts_with("/dev/tcp/") || path.starts_with("/dev/udp/") {
             return self.flag(Danger::ReachesMachine);
         }
+        match access {
+            Access::Read => {}
+            Access::Write => self.respect_protection(path, Extent::Itself),
+            Access::Delete => self.respect_protection(path, Extent::WithContents),
+        }
         for target in self.targets(path) {
             match (self.rules.file(&target), self.danger_of(&target, access)) {
                 (Ruling::Refuse(danger), _) | (_, Some(danger @ Danger::ChangesPerigee)) => {
@@ -38,6 +44,18 @@ impl Walk<'_> {
                 }
                 (_, Some(_)) if access == Access::Delete => self.flag(Danger::Deletes),
                 _ => {}
+            }
+        }
+    }
+
+    /// Judges a change at `path` by the protected paths, which no allow rule lifts.
+    pub(super) fn respect_protection(&mut self, path: &str, extent: Extent) {
+        if self.rules.protection.is_none() || self.in_container {
+            return;
+        }
+        for target in self.targets(path) {
+            if let Some(danger) = self.rules.protection(&target, extent) {
+                self.insist(danger);
             }
         }
     }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::Walk;
 use crate::danger::Danger;
+use crate::protection::Extent;
 use crate::resolver::Access;
 use crate::tables::{files, listed};
 use crate::target::{Target, below};
@@ -51,6 +52,7 @@ impl Walk<'_> {
         let is_away = |to: &Target| to.scratch || to.in_agent_folder.is_some();
         let leaves = self.targets(destination).iter().any(is_away);
         for source in sources {
+            self.respect_protection(source, Extent::WithContents);
             let stays = self.targets(source).iter().all(|from| from.in_agent_folder.is_some());
             self.touch(source, if leaves && !stays { Access::Delete } else { Access::Write });
             if !self.targets(source).iter().all(|from| self.is_new(from)) {
@@ -84,6 +86,7 @@ impl Walk<'_> {
     pub(super) fn replace_at(&mut self, sources: &[&str], destination: &str) {
         for source in sources {
             let arrival = self.arrival(source, destination);
+            self.respect_protection(&arrival, Extent::Itself);
             self.replace_content(&arrival, listed("/dev/null nul NUL", source));
         }
     }

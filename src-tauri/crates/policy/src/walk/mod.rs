@@ -27,6 +27,7 @@ use brush_parser::ast::FunctionBody;
 use perigee_base::Os;
 use perigee_base::settings::Level;
 
+pub use self::data::destroys_rows;
 use self::file_changes::FileChanges;
 use self::state::{State, Stream};
 use super::Verdict;

@@ -43,7 +43,7 @@ impl Rules {
 
     /// Compiles the patterns. As in `.gitignore`, a folder covers what is in it, and a bare name
     /// counts at any depth.
-    pub(super) fn protected(&self) -> Result<GlobSet> {
+    pub fn protected(&self) -> Result<GlobSet> {
         let bad = |typed: &str, cause: &dyn std::fmt::Display| {
             let message = format!("The protected path \"{typed}\" cannot be used: {cause}.");
             Problem::new(Code::Usage, message, "Write it from the project's folder, as in docs/**.")
