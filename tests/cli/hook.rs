@@ -80,7 +80,7 @@ fn hook(sandbox: &Sandbox, arguments: &str, stdin: &str) -> String {
     printed(command(sandbox, arguments), stdin)
 }
 
-fn log(sandbox: &Sandbox) -> String {
+pub fn log(sandbox: &Sandbox) -> String {
     let days = fs::read_dir(sandbox.perigee_home().join("logs")).unwrap();
     days.map(|day| fs::read_to_string(day.unwrap().path()).unwrap()).collect()
 }

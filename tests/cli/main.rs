@@ -14,6 +14,8 @@ mod headless;
 mod history;
 mod hook;
 #[cfg(unix)]
+mod hooked_agy;
+#[cfg(unix)]
 mod install;
 mod loops;
 mod neighbours;
@@ -30,6 +32,8 @@ mod relaunch;
 #[cfg(unix)]
 mod released;
 mod scene;
+#[cfg(unix)]
+mod seat_belt;
 #[cfg(unix)]
 mod secrets;
 #[cfg(unix)]

@@ -13,10 +13,13 @@ mod descriptors;
 mod engine;
 #[cfg(target_os = "linux")]
 mod export;
+#[cfg(all(target_os = "linux", feature = "app"))]
+mod guard;
 #[cfg(unix)]
 mod headless;
 mod history;
 mod hook;
+mod hook_samples;
 #[cfg(all(target_os = "linux", feature = "app"))]
 mod hub_ide;
 #[cfg(unix)]

@@ -83,6 +83,16 @@ impl Headless {
         editor
     }
 
+    /// Gives `agy` a prompt in the project as the user would, with no run, and waits for the end of
+    /// the turn.
+    #[track_caller]
+    pub fn converse(&self, prompt: &str) {
+        let mut agy = self.sandbox.command(self.sandbox.agy_path());
+        let output = agy.current_dir(&self.project).args(["-p", prompt]).output();
+        let output = output.expect("agy starts");
+        assert!(output.status.success(), "{output:?}");
+    }
+
     /// A file of the project; empty if it is missing.
     pub fn read(&self, file: &str) -> String {
         fs::read_to_string(self.project.join(file)).unwrap_or_default()

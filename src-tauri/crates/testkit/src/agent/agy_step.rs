@@ -9,6 +9,7 @@ pub(crate) enum AgyStep {
     SubagentAsks(String),
     Image(String),
     Error(String),
+    Escape,
     TimeOut,
     Reply,
     Raw { stdout: String, stderr: String },

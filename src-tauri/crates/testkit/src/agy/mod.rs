@@ -12,8 +12,12 @@
 //!   and leaves commands running after a cancel. From 1.5.16 a subagent's requests reach the client.
 //! - It stays on the user's account unless it is told otherwise, whatever key it is given. Print
 //!   mode has `--settings` from 1.4.0 here; the real first version is not known.
+//! - It runs the installed hooks. Before a tool, `{}`, a failure or a timeout blocks. At Stop the
+//!   first `continue` wins, ten times at most. No Stop comes after Esc or a declined prompt.
 
 mod acp;
+mod hook_calls;
+mod hooks;
 mod print;
 mod process;
 mod shared;
@@ -130,6 +134,11 @@ impl StandInAgy {
     #[track_caller]
     pub fn wait_for_prompts(&self, count: usize) -> Vec<Prompted> {
         wait_for("prompts to reach agy", || Some(self.prompts()).filter(|all| all.len() >= count))
+    }
+
+    /// Each message with which a Stop hook sent the agent back. The agent takes a turn for each.
+    pub fn continuations(&self) -> Vec<String> {
+        self.shared.state().continuations.clone()
     }
 
     /// Every JSON-RPC message that it got.

@@ -64,6 +64,7 @@ pub(super) struct State {
     pub first_mode: String,
     pub calls: Vec<Call>,
     pub prompts: Vec<Prompted>,
+    pub continuations: Vec<String>,
     pub messages: Vec<Value>,
     pub permissions: Vec<(String, String)>,
     pub threads: HashMap<String, ConversationState>,

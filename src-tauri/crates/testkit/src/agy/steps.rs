@@ -56,6 +56,11 @@ impl Step {
         )
     }
 
+    /// Ends the turn as Esc does, so that no Stop hook runs.
+    pub fn escape() -> Self {
+        AgyStep::Escape.into()
+    }
+
     /// Ends the turn as `--print-timeout` does.
     pub fn time_out() -> Self {
         AgyStep::TimeOut.into()

@@ -1,6 +1,8 @@
 //! Takes a turn's steps, writes them to the conversation's database, and has a back end report them.
 
-use std::collections::HashSet;
+mod engine;
+mod rounds;
+
 use std::fs;
 use std::future::{pending, ready};
 use std::ops::ControlFlow::{self, Break, Continue};
@@ -11,10 +13,11 @@ use futures::future::BoxFuture;
 use serde_json::{Value, json};
 use tokio::time::sleep;
 
+use super::hook_calls::HookCalls;
 use super::process::Process;
 use super::shared::{ConversationState, Prompted, Shared};
-use crate::agent::{AgyStep, EngineRunner, Kind, QUOTA_ROW};
-use crate::window::state::{Item, fresh_number};
+use crate::agent::{AgyStep, Kind, QUOTA_ROW};
+use crate::window::state::fresh_number;
 use crate::{Conversation, Fields, PromptKind};
 
 /// A step's status in the database.
@@ -50,6 +53,10 @@ pub(super) trait TurnReporter: Send {
     fn text(&mut self, index: u32, piece: &str);
     fn tool(&mut self, tool: &Tool);
     fn ask<'a>(&'a mut self, tool: &'a Tool) -> BoxFuture<'a, bool>;
+    /// Asks even in a mode that does not, as a hook can demand.
+    fn insist_on_asking<'a>(&'a mut self, tool: &'a Tool) -> BoxFuture<'a, bool> {
+        self.ask(tool)
+    }
     /// Returns whether the question reached a person, and the turn goes on.
     fn question<'a>(&'a mut self, _: &'a Tool) -> BoxFuture<'a, bool> {
         Box::pin(ready(true))
@@ -73,6 +80,9 @@ struct Turn<'a> {
     /// Work that ends after the turn, each with the time that it takes.
     background: Vec<(Tool, Option<Duration>)>,
     has_replied: bool,
+    hooks: HookCalls,
+    /// No Stop comes after Esc or a declined prompt.
+    skips_stop: bool,
 }
 
 pub(super) async fn take(
@@ -86,21 +96,17 @@ pub(super) async fn take(
         shared,
         process,
         reporter,
+        hooks: HookCalls::new(shared, &prompt),
+        skips_stop: false,
         prompt,
         answer: None,
         background: Vec::new(),
         has_replied: false,
     };
     turn.begin(steps.iter().any(|step| matches!(step.0, Kind::Engine(_))));
-    let mut end = End::Done;
-    for step in steps {
-        if let Break(early) = turn.step(step.0).await {
-            end = early;
-            break;
-        }
-    }
+    turn.hooks.begin_turn(&turn.prompt.text).await;
+    let end = turn.take_rounds(steps).await;
     if turn.reporter.keeps_turn_open() {
-        turn.end_answer();
         if let End::Error(text) = &end {
             turn.reporter.warn(text);
         }
@@ -112,10 +118,16 @@ pub(super) async fn take(
 
 impl Turn<'_> {
     async fn finish_background(&mut self) {
+        if self.background.is_empty() {
+            return;
+        }
         for (tool, time) in std::mem::take(&mut self.background) {
             sleep(time.unwrap_or(Duration::MAX)).await;
-            self.finish(tool, Status::Done, (0, String::new()));
+            self.finish(tool.clone(), Status::Done, (0, String::new()));
+            self.hooks.after_tool(&tool).await;
         }
+        self.hooks.wake().await;
+        self.take_rounds(Vec::new()).await;
     }
 
     fn begin(&mut self, is_the_engines: bool) {
@@ -160,13 +172,11 @@ impl Turn<'_> {
                     &path.to_string_lossy(),
                     Some(&contents),
                 );
-                let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
-                let failure = folder.and_then(|()| fs::write(&path, contents)).err();
-                self.finish(
-                    tool,
-                    Status::Done,
-                    (0, failure.map(|it| it.to_string()).unwrap_or_default()),
-                );
+                if self.is_permitted(&tool, false).await {
+                    let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
+                    let failure = folder.and_then(|()| fs::write(&path, contents)).err();
+                    self.complete(tool, (0, failure.map(|it| it.to_string()).unwrap_or_default())).await;
+                }
             }
             Kind::Busy(time) | Kind::LookIdle(time) => sleep(time).await,
             Kind::Progress(time) => {
@@ -216,11 +226,9 @@ impl Turn<'_> {
             AgyStep::Chunk(piece) => self.chunk(&piece),
             AgyStep::Run { command, asks } => {
                 let tool = self.command(&command);
-                if asks && !self.reporter.ask(&tool).await {
-                    self.finish(tool, Status::Denied, (0, String::new()));
-                } else {
+                if self.is_permitted(&tool, asks).await {
                     let result = self.process.shell(&self.prompt.dir, &command).await;
-                    self.finish(tool, Status::Done, result);
+                    self.complete(tool, result).await;
                 }
             }
             AgyStep::Daemon(command) => drop(self.command(&command)),
@@ -252,6 +260,10 @@ impl Turn<'_> {
                 self.finish(tool, Status::Done, (0, String::new()));
             }
             AgyStep::Error(text) => return Break(End::Error(text)),
+            AgyStep::Escape => {
+                self.skips_stop = true;
+                return Break(End::Done);
+            }
             AgyStep::TimeOut => return Break(End::TimedOut),
             AgyStep::Reply if self.reporter.keeps_turn_open() => {}
             AgyStep::Reply => self.reply(End::Done),
@@ -283,43 +295,9 @@ impl Turn<'_> {
         if let (PromptKind::Mcp, Some((server, name))) = (kind, subject.split_once('/')) {
             tool.arguments = json!({"ServerName": server, "ToolName": name});
         }
-        let status = if self.reporter.ask(&tool).await { Status::Done } else { Status::Denied };
-        self.finish(tool, status, (0, String::new()));
-    }
-
-    /// Each of the engine's steps is told once, when it is whole.
-    async fn engine(&mut self, runner: &EngineRunner) -> ControlFlow<End> {
-        let Prompted { conversation, text, dir, .. } = self.prompt.clone();
-        let (saves, mut told) = (self.shared.conversations_folder(&conversation), HashSet::new());
-        let ran = runner.stream(&dir, &saves, &conversation, &text, |step, items| {
-            let index = step["step_index"].as_u64().unwrap_or_default() as u32;
-            if step["status"] != "DONE" || !told.insert(index) {
-                return;
-            }
-            for item in items {
-                let (name, key, subject, output) = match item {
-                    Item::Command { command, output, .. } => {
-                        ("run_command", "CommandLine", command, output)
-                    }
-                    Item::Tool { verb: "Edited", subject } => {
-                        ("write_file", "Path", subject, String::new())
-                    }
-                    Item::Tool { subject, .. } => ("read_file", "Path", subject, String::new()),
-                    Item::Answer { text } if !text.is_empty() => {
-                        self.reporter.text(index, &text);
-                        self.reporter.text(index, "");
-                        continue;
-                    }
-                    _ => continue,
-                };
-                let (id, arguments) = (format!("call_{}", fresh_number()), json!({key: subject}));
-                let tool =
-                    Tool { index, id, name, arguments, subject, status: Status::Running, output };
-                self.reporter.tool(&tool);
-                self.reporter.tool(&Tool { status: Status::Done, ..tool });
-            }
-        });
-        ran.await.map_or_else(|error| Break(End::Error(error)), Continue)
+        if self.is_permitted(&tool, true).await {
+            self.complete(tool, (0, String::new())).await;
+        }
     }
 
     fn chunk(&mut self, piece: &str) {
@@ -342,6 +320,7 @@ impl Turn<'_> {
     fn end_answer(&mut self) {
         let Some((index, text)) = self.answer.take() else { return };
         self.change(index, Fields::default().status(Status::Done as u64));
+        self.hooks.note_reply(&text);
         self.thread(|thread| thread.history.push(("agent_message_chunk", text)));
         self.reporter.text(index, "");
     }

@@ -86,10 +86,11 @@ impl TurnReporter for AcpReporter {
     }
 
     fn ask<'a>(&'a mut self, tool: &'a Tool) -> BoxFuture<'a, bool> {
+        if self.asks { self.insist_on_asking(tool) } else { Box::pin(async { true }) }
+    }
+
+    fn insist_on_asking<'a>(&'a mut self, tool: &'a Tool) -> BoxFuture<'a, bool> {
         Box::pin(async move {
-            if !self.asks {
-                return true;
-            }
             let option = |id, kind| json!({"optionId": id, "name": id, "kind": kind});
             let mut options = vec![option("allow", "allow_once"), option("deny", "reject_once")];
             let mut call = self.call(tool, "tool_call", "pending");
