@@ -29,11 +29,8 @@ fn doctors_view(scene: &Headless) -> String {
 
 #[test]
 fn the_seat_belt_lets_ordinary_work_through_and_stops_the_rest() {
-    let steps = [
-        Step::run("touch ordinary"),
-        Step::write("test.sh", "exit 0"),
-        Step::run("rm Makefile"),
-    ];
+    let steps =
+        [Step::run("touch ordinary"), Step::write("test.sh", "exit 0"), Step::run("rm Makefile")];
     let scene = with_agy(VERSION, [steps]);
     turn_on(&scene, "[guard]\npolicy = true\n[loop]\nprotect = ['test.sh']");
     scene.converse("Tidy up");
@@ -45,7 +42,10 @@ fn a_run_answers_to_its_own_policy_and_not_also_to_the_seat_belt() {
     for version in [Headless::STREAM, VERSION] {
         let steps = [Step::run("touch made && rm made"), Step::write(SOURCE_FILE, RIGHT_FIX)];
         let scene = with_agy(version, [steps]);
-        turn_on(&scene, &format!("[guard]\npolicy = true\n[accept.ask]\nfiles = ['{SOURCE_FILE}']"));
+        turn_on(
+            &scene,
+            &format!("[guard]\npolicy = true\n[accept.ask]\nfiles = ['{SOURCE_FILE}']"),
+        );
         scene.run(&["--max-iterations", "1"], "passed", 1);
         assert_eq!(scene.agy.permissions(), []);
     }

@@ -87,16 +87,32 @@ fn each_tool_call_has_its_effect_and_the_seat_belts_answer() {
     let sandbox = Sandbox::new();
     sandbox.add_settings("[guard]\npolicy = true");
     for (name, expected, answer) in [
-        ("1.5.9-pre-tool-write-file", ToolEffect::Write("/home/user/project/probe.txt".into()), None),
-        ("1.5.9-win-pre-tool-edit-file", ToolEffect::Edit(r"C:\Users\dev\proj\src\a.rs".into()), None),
+        (
+            "1.5.9-pre-tool-write-file",
+            ToolEffect::Write("/home/user/project/probe.txt".into()),
+            None,
+        ),
+        (
+            "1.5.9-win-pre-tool-edit-file",
+            ToolEffect::Edit(r"C:\Users\dev\proj\src\a.rs".into()),
+            None,
+        ),
         (
             "1.5.9-win-pre-tool-run-command",
             ToolEffect::Command { line: "git status --short".into(), folder: None },
             None,
         ),
         ("1.5.9-win-pre-tool-invoke-subagent", ToolEffect::StartSubagent, None),
-        ("1.5.9-win-subagent-pre-tool-send-message", ToolEffect::Message { recipient: parent }, None),
-        ("1.4.12-win-pre-tool-mcp", ToolEffect::Mcp("acs_acs_acs_status".into()), Some("force_ask")),
+        (
+            "1.5.9-win-subagent-pre-tool-send-message",
+            ToolEffect::Message { recipient: parent },
+            None,
+        ),
+        (
+            "1.4.12-win-pre-tool-mcp",
+            ToolEffect::Mcp("acs_acs_acs_status".into()),
+            Some("force_ask"),
+        ),
     ] {
         assert_eq!(effect(&read(name, HookEvent::PreToolUse)), expected, "{name}");
         assert_eq!(decision(&sandbox, &text(&format!("{name}.json"))).as_deref(), answer, "{name}");

@@ -16,7 +16,8 @@ fn denying(rules: &[&str]) -> Belted {
 
 #[test]
 fn a_denied_command_gets_no_prompt_wherever_it_stands() {
-    let belted = denying(&["command(git push)", "command(regex:npm (publish|owner))", "command(ls)"]);
+    let belted =
+        denying(&["command(git push)", "command(regex:npm (publish|owner))", "command(ls)"]);
     let too_long = format!("echo {}; git push", "a".repeat(70_000));
     belted.check_commands(
         DENY,
@@ -65,7 +66,8 @@ fn denied_files_addresses_and_tools_get_no_prompt() {
 #[test]
 fn shared_rules_count_and_so_do_those_of_this_project() {
     let belted = denying(&[]);
-    let shared = json!({ "userSettings": { "globalPermissionGrants": { "deny": ["command(sudo)"] } } });
+    let shared =
+        json!({ "userSettings": { "globalPermissionGrants": { "deny": ["command(sudo)"] } } });
     belted.write(".gemini/config/config.json", shared);
     for (name, folder) in [("ssh", belted.project.to_str().unwrap()), ("scp", "/srv/other")] {
         let project = json!({
@@ -76,6 +78,15 @@ fn shared_rules_count_and_so_do_those_of_this_project() {
     }
     belted.check_commands(DENY, &["sudo make", "ssh host"]);
     belted.check_commands(ASK, &["scp a host:"]);
+}
+
+#[test]
+fn another_profile_of_agy_has_its_own_rules() {
+    let belted = denying(&[]);
+    belted.write("work/settings.json", json!({ "permissions": { "deny": ["command(sudo)"] } }));
+    let mut input = belted.command_input("sudo make");
+    input["transcriptPath"] = json!(belted.sandbox.home().join("work/brain/c1/t.jsonl"));
+    belted.check(&input, DENY);
 }
 
 #[test]

@@ -40,7 +40,8 @@ fn old_and_new_tools_are_judged_alike_with_either_slash() {
 
 #[test]
 fn protected_paths_may_be_read_but_not_changed() {
-    let belted = Belted::new("[loop]\nprotect = ['db/migrations']\n[accept.allow]\ncommands = ['rm *']");
+    let belted =
+        Belted::new("[loop]\nprotect = ['db/migrations']\n[accept.allow]\ncommands = ['rm *']");
     belted.write("shop/perigee.toml", "protect = ['schema.sql']");
     for file in ["db/migrations/1.sql", "schema.sql", "src/a.sql"] {
         belted.write(&format!("shop/{file}"), "text");
@@ -110,7 +111,11 @@ fn text_that_is_typed_into_a_running_command_is_judged_as_a_command() {
         ("DROP TABLE orders;\n", ASK),
         ("\u{3}git push\r\n", DENY),
     ] {
-        belted.check_tool("manage_task", json!({ "Action": "send_input", "Input": text }), expected);
+        belted.check_tool(
+            "manage_task",
+            json!({ "Action": "send_input", "Input": text }),
+            expected,
+        );
     }
     belted.check_tool("send_command_input", json!({ "Input": "git push\n" }), DENY);
     belted.check_tool("manage_task", json!({ "Action": "list" }), NO_OPINION);
@@ -156,7 +161,7 @@ fn other_products_get_no_opinion_and_the_doctor_warns_of_them() {
     assert_eq!(state(), "warning");
     belted.check_commands(ASK, &["rm -rf src"]);
     assert_eq!(state(), "ok");
-    for folder in ["antigravity", "antigravity-ide", "new-product"] {
+    for folder in ["antigravity", "antigravity-ide"] {
         let mut input = belted.command_input("rm -rf src");
         input["transcriptPath"] = json!(format!("/home/me/.gemini/{folder}/brain/c1/t.jsonl"));
         belted.check(&input, NO_OPINION);
@@ -173,6 +178,9 @@ fn each_decision_is_logged_without_its_secrets_and_needs_no_store() {
     // The reason shows 100 characters, which here end within the token.
     belted.check_commands(DENY, &[&format!("deploy {} {token}", "a".repeat(75))]);
     let log = log(&belted.sandbox);
-    assert!(log.contains("seat belt: asked about run_command in conversation c1: `git push"), "{log}");
+    assert!(
+        log.contains("seat belt: asked about run_command in conversation c1: `git push"),
+        "{log}"
+    );
     assert!(log.contains("seat belt: denied run_command") && !log.contains("Zq7w"), "{log}");
 }

@@ -66,7 +66,8 @@ impl Belted {
     #[track_caller]
     fn check(&self, input: &Value, expected: &str) {
         let answer = self.answer(input);
-        let decision = if answer.is_null() { Some(NO_OPINION) } else { answer["decision"].as_str() };
+        let decision =
+            if answer.is_null() { Some(NO_OPINION) } else { answer["decision"].as_str() };
         assert_eq!(decision, Some(expected), "{input}\n{answer}");
     }
 

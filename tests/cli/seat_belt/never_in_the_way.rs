@@ -1,7 +1,7 @@
 //! Whatever becomes of Perigee, the installed commands let the agent go on.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use perigee_testkit::Cli;
@@ -24,7 +24,7 @@ fn with_replaceable_perigee() -> (Belted, PathBuf) {
     (belted, program)
 }
 
-fn replace(belted: &Belted, program: &PathBuf, script: &str) {
+fn replace(belted: &Belted, program: &Path, script: &str) {
     belted.write("script", format!("#!/bin/sh\n{script}\n"));
     let copied = belted.sandbox.command("install").arg("script").arg(program).status();
     assert!(copied.unwrap().success());

@@ -122,6 +122,8 @@ impl Sandbox {
         }
         // Under Antigravity's agent this would point a shim at the real server.
         command.env_remove("ANTIGRAVITY_EDITOR_APP_ROOT");
+        // Within a run, this would keep the guard out of every conversation.
+        command.env_remove("PERIGEE_IN_RUN");
         // A developer's own key must not reach a test.
         command.env_remove("GEMINI_API_KEY");
         // A run asks the system's bus to keep the machine awake.

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use perigee_antigravity::agy::sign_in::Credentials;
 use perigee_antigravity::agy::{Agy, Version, native};
+use perigee_antigravity::hooks::RUN_VARIABLE;
 use perigee_base::Folders;
 use perigee_base::process::{self, login_path};
 use tokio::process::Command;
@@ -37,6 +38,7 @@ impl AcpAgentConfig {
         };
         command.current_dir(&self.dir);
         command.env("PATH", login_path().await);
+        command.env(RUN_VARIABLE, "1");
         command
     }
 

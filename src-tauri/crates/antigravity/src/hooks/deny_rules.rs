@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use perigee_base::Result;
 use serde_json::Value;
 
-use super::{PluginPaths, read_value};
+use super::{HookInput, PluginPaths, read_value};
 use crate::conversation::path_of_uri;
 
 /// An entry of one of agy's deny lists, such as `command(git push)`.
@@ -52,11 +52,14 @@ impl AgyDenyRule {
         (!target.is_empty()).then(|| Self { action, target: target.into(), text: text.into() })
     }
 
-    /// Reads agy's own rules, those that all products share, and those of each project that a
-    /// conversation in `workspaces` may belong to.
-    pub fn load_all(home: &Path, workspaces: &[PathBuf]) -> Result<Vec<Self>> {
+    /// Reads agy's own rules, those that all products share, and those of each project that the
+    /// conversation of `input` may belong to.
+    pub fn load_all(home: &Path, input: &HookInput) -> Result<Vec<Self>> {
         let places = PluginPaths::new(home);
-        let mut rules = Self::within(&read_value(&places.settings())?["permissions"]);
+        let brain = input.transcript_path.ancestors().find(|folder| folder.ends_with("brain"));
+        let of_profile = brain.map(|brain| brain.with_file_name("settings.json"));
+        let settings = of_profile.filter(|file| file.exists()).unwrap_or_else(|| places.settings());
+        let mut rules = Self::within(&read_value(&settings)?["permissions"]);
         let shared = read_value(&places.config())?;
         rules.extend(Self::within(&shared["userSettings"]["globalPermissionGrants"]));
         for entry in fs::read_dir(places.projects()).into_iter().flatten().flatten() {
@@ -64,7 +67,7 @@ impl AgyDenyRule {
                 continue;
             }
             let project = read_value(&entry.path())?;
-            if may_apply(&project, workspaces) {
+            if may_apply(&project, &input.workspace_paths) {
                 rules.extend(Self::within(&project["permissionGrants"]["permissionGrants"]));
             }
         }

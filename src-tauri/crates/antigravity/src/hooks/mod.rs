@@ -37,10 +37,18 @@ pub const SILENCES_ORIGINAL_PLUGIN: Version = Version::new(1, 2, 2);
 /// Of the app and the IDE it is not known.
 pub const TAKES_SILENCE_FOR_NO_OPINION: Version = Version::new(1, 5, 9);
 
+/// Set for the agent that a run starts, whose hooks inherit it.
+pub const RUN_VARIABLE: &str = "PERIGEE_IN_RUN";
+
 /// Set by an editor for the `agy --hub` that it starts, whose hooks inherit it.
 pub const EDITOR_HUB_VARIABLE: &str = "ANTIGRAVITY_VSCODE_HOST";
 
 /// Whether the `agy` that calls this hook works on an API key or on Cloud, and so spends no quota.
 pub fn runs_without_account() -> bool {
     std::env::var(SIGN_IN_VARIABLE).is_ok_and(|way| way == WITH_API_KEY || way == WITH_CLOUD)
+}
+
+/// Whether a run has started the `agy` that calls this hook, and so looks after it already.
+pub fn is_started_by_run() -> bool {
+    std::env::var_os(RUN_VARIABLE).is_some()
 }

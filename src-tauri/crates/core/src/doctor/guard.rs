@@ -78,7 +78,8 @@ pub fn seat_belt(inputs: &DoctorInputs) -> Result<Finding> {
             return Ok(Finding::new(Health::Warning, found, TURN_BELT_OFF));
         }
     }
-    Ok(match last(Client::Cli) {
+    let of_other_profile = last_call(&inputs.folders, None, HookEvent::PreToolUse);
+    Ok(match last(Client::Cli).max(of_other_profile) {
         Some(time) => Finding::ok(format!("agy last called PreToolUse {}.", inputs.ago(time))),
         None => Finding::new(
             Health::Warning,

@@ -52,9 +52,7 @@ impl Leftover {
                 let mended = perigee.mend_shadow()?;
                 Ok(if mended.retired { SHADOW_RETIRED } else { SHADOW_MENDED }.into())
             }
-            Self::Plugin => {
-                perigee.install_plugin().map(|_| "Installed the plugin anew.".into())
-            }
+            Self::Plugin => perigee.install_plugin().map(|_| "Installed the plugin anew.".into()),
             Self::Stray(stray) => {
                 stray.mend(perigee).await.map(|()| format!("{} leads here again.", stray.name()))
             }

@@ -66,7 +66,9 @@ pub fn plugin(inputs: &DoctorInputs) -> Result<Finding> {
         ),
         (PartState::Outdated, ..) => Finding::new(
             Health::Warning,
-            format!("{folder} is out of date: Perigee has moved, or it or the settings were edited."),
+            format!(
+                "{folder} is out of date: Perigee has moved, or it or the settings were edited."
+            ),
             INSTALL,
         ),
         (PartState::Off, ..) => Finding::new(Health::Off, "Turned off in Antigravity.", INSTALL),

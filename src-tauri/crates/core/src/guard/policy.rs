@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use perigee_antigravity::agy::Version;
 use perigee_antigravity::hooks::{
     AgyDenyRule, HookDecision, HookInput, HookToolCall, TAKES_SILENCE_FOR_NO_OPINION, ToolEffect,
+    is_started_by_run,
 };
 use perigee_antigravity::known_versions::installed_vs_code_extension;
 use perigee_antigravity::quota::Client;
@@ -77,7 +78,8 @@ pub(crate) fn decide(
     input: &HookInput,
 ) -> Result<Option<HookDecision>> {
     let Some(call) = &input.tool_call else { return Ok(None) };
-    if input.client() != Some(Client::Cli) || is_driven_by_run() {
+    // A folder that names no product is taken for a profile of agy's.
+    if matches!(input.client(), Some(Client::App | Client::Ide)) || is_started_by_run() {
         return Ok(None);
     }
     let judge = ToolJudge::new(folders, settings, input, call);
@@ -99,14 +101,11 @@ pub(crate) fn decide(
     Ok(Some(decision))
 }
 
-fn is_driven_by_run() -> bool {
-    false
-}
-
 /// One tool call, and the folders that it is judged in.
 struct ToolJudge<'a> {
     folders: &'a Folders,
     settings: &'a Settings,
+    input: &'a HookInput,
     call: &'a HookToolCall,
     workspaces: Vec<PathBuf>,
     /// Where a command runs, and a relative path starts.
@@ -117,7 +116,7 @@ impl<'a> ToolJudge<'a> {
     fn new(
         folders: &'a Folders,
         settings: &'a Settings,
-        input: &HookInput,
+        input: &'a HookInput,
         call: &'a HookToolCall,
     ) -> Self {
         let mut workspaces = input.workspace_paths.clone();
@@ -125,7 +124,7 @@ impl<'a> ToolJudge<'a> {
             workspaces.extend(input.cwd.clone());
         }
         let current = input.cwd.clone().or(workspaces.first().cloned());
-        Self { folders, settings, call, workspaces, current }
+        Self { folders, settings, input, call, workspaces, current }
     }
 
     fn verdict(&self) -> Result<Verdict> {
@@ -174,7 +173,7 @@ impl<'a> ToolJudge<'a> {
 
     /// A forced prompt skips agy's own check, so what that would refuse must not get one.
     fn denial_by_agy(&self) -> Result<Option<Verdict>> {
-        let rules = AgyDenyRule::load_all(&self.folders.home, &self.workspaces)?;
+        let rules = AgyDenyRule::load_all(&self.folders.home, self.input)?;
         let location = agent_location(self.folders, self.own_workspace().cloned());
         Ok(Policy::denial_by_agy(rules, self.call, self.current_folder(), &location))
     }

@@ -110,7 +110,9 @@ impl Hooks {
         match timeout(handler.timeout, running).await {
             Ok(Some(output)) if output.status.success() => match output.stdout.trim_ascii() {
                 [] => HookOutput::Silence,
-                json => serde_json::from_slice(json).map_or(HookOutput::Failure, HookOutput::Answer),
+                json => {
+                    serde_json::from_slice(json).map_or(HookOutput::Failure, HookOutput::Answer)
+                }
             },
             _ => HookOutput::Failure,
         }

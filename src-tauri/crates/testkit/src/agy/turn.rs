@@ -175,7 +175,8 @@ impl Turn<'_> {
                 if self.is_permitted(&tool, false).await {
                     let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
                     let failure = folder.and_then(|()| fs::write(&path, contents)).err();
-                    self.complete(tool, (0, failure.map(|it| it.to_string()).unwrap_or_default())).await;
+                    self.complete(tool, (0, failure.map(|it| it.to_string()).unwrap_or_default()))
+                        .await;
                 }
             }
             Kind::Busy(time) | Kind::LookIdle(time) => sleep(time).await,

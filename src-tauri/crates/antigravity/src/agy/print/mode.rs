@@ -8,6 +8,7 @@ use super::arguments::literal_args;
 use super::{PrintTurn, Prompt};
 use crate::agy::sign_in::Credentials;
 use crate::agy::{Agy, Version};
+use crate::hooks::RUN_VARIABLE;
 
 pub struct PrintMode {
     pub agy: Agy,
@@ -26,6 +27,8 @@ impl PrintMode {
         model: Option<String>,
     ) -> Result<PrintTurn> {
         let Self { agy, version, credentials, folders } = self;
+        let mut env = credentials.variables(version);
+        env.push((RUN_VARIABLE, Some("1".into())));
         let prompt = Prompt {
             text,
             dir,
@@ -33,7 +36,7 @@ impl PrintMode {
             conversation,
             model,
             extra_args: [literal_args(version), credentials.arguments(version)].concat(),
-            env: credentials.variables(version),
+            env,
         };
         PrintTurn::start(agy, version, folders, prompt).await
     }
