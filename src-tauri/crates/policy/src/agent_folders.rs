@@ -13,6 +13,9 @@ static THROWAWAY: LazyLock<Regex> = LazyLock::new(|| regex(r"^brain/[^/*?\[]+/sc
 
 /// The part of `path` from `scratch` or `brain` on, if it is in such a folder.
 pub fn locate(path: &str) -> Option<String> {
+    if !path.to_lowercase().contains("/.gemini/") {
+        return None;
+    }
     Some(AGENT_FOLDER.captures(path)?[1].to_owned())
 }
 

@@ -166,13 +166,20 @@ impl PathResolver {
         if self.os == Os::Linux { path.to_owned() } else { path.to_lowercase() }
     }
 
-    pub fn locate(&self, folder: &str, path: &str) -> Target {
-        let path = CMD_VARIABLE.replace_all(path, |found: &Captures| {
+    fn with_cmd_variables(&self, path: &str) -> String {
+        if !path.contains('%') {
+            return path.to_owned();
+        }
+        let expanded = CMD_VARIABLE.replace_all(path, |found: &Captures| {
             let plain = found.get(2).is_none();
             let value = if plain { self.variable(&found[1].to_uppercase()) } else { None };
             value.unwrap_or(UNKNOWN.into())
         });
-        let path = path.replace('\\', "/");
+        expanded.into_owned()
+    }
+
+    pub fn locate(&self, folder: &str, path: &str) -> Target {
+        let path = self.with_cmd_variables(path).replace('\\', "/");
         let written = match below(&path, "~") {
             Some(rest) => format!("{}/{rest}", self.home),
             // Another user's home, or the previous folder.

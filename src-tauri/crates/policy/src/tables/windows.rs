@@ -45,6 +45,15 @@ pub static OPERATOR: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+/// Whether [`PLAINLY_POWERSHELL`] or [`POWERSHELL`] can match. Compiling them takes longer than all
+/// the rest of a hook's call.
+pub fn may_be_powershell(command: &str) -> bool {
+    let lower = command.to_lowercase();
+    command.contains(['$', ']', '{', '('])
+        || command.starts_with('&')
+        || VERBS.split_whitespace().any(|verb| lower.contains(&format!("{verb}-")))
+}
+
 /// Text that no POSIX shell is meant to get: a command in it begins as only PowerShell's do.
 pub static PLAINLY_POWERSHELL: LazyLock<Regex> = LazyLock::new(|| {
     regex(

@@ -51,7 +51,8 @@ impl Walk<'_> {
         let Part::Bare(start) = word.parts.first()? else { return None };
         let (target, _) = start.split_once('=')?;
         let name = target.split(['+', '[']).next().filter(|name| is_name(name))?;
-        let text = self.text(&word.parts, windows::PATH.is_match(&word.source));
+        let is_windows_path = word.source.contains('\\') && windows::PATH.is_match(&word.source);
+        let text = self.text(&word.parts, is_windows_path);
         let value = if name == target { text[name.len() + 1..].into() } else { UNKNOWN.into() };
         Some((name.to_owned(), value))
     }

@@ -100,6 +100,9 @@ fn is_plain(text: &str) -> bool {
 
 /// The shells that may be given `command`, the likeliest first.
 fn dialects(command: &str, os: Os) -> &'static [Dialect] {
+    if os != Os::Windows && !windows::may_be_powershell(command) {
+        return &[Dialect::Posix];
+    }
     let is_powershell = windows::PLAINLY_POWERSHELL.is_match(command)
         && syntax::parse(command, Dialect::PowerShell).is_ok();
     // Another shell would take the text in a here-string for commands.

@@ -125,7 +125,8 @@ impl Walk<'_> {
             if name.is_some_and(|name| !is_name(name)) {
                 self.flag(Danger::ShowsSecrets);
             }
-            let in_percents = CMD_VARIABLE.captures_iter(arg).filter_map(|found| found.get(1));
+            let in_percents = arg.contains('%').then(|| CMD_VARIABLE.captures_iter(arg));
+            let in_percents = in_percents.into_iter().flatten().filter_map(|found| found.get(1));
             for name in in_percents.map(|name| name.as_str()).chain(name) {
                 if code::SECRET_NAME.is_match(name) {
                     self.flag(Danger::Credentials(name.into()));
