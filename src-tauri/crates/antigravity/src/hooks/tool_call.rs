@@ -83,7 +83,9 @@ impl HookToolCall {
             "run_command" => {
                 ToolEffect::Command { line: self.text("CommandLine")?, folder: self.text("Cwd") }
             }
-            "manage_task" if is_typing => ToolEffect::TypedInput(self.text("Input")?),
+            "manage_task" if is_typing => {
+                ToolEffect::TypedInput(self.args["Input"].as_str()?.into())
+            }
             "send_command_input" => {
                 self.text("Input").map_or(ToolEffect::Nothing, ToolEffect::TypedInput)
             }
