@@ -4,7 +4,7 @@ use perigee_core::apps::{RelaunchRequest, TraceMode};
 use perigee_core::quota::RefreshReason;
 use perigee_core::traces::ShadowRequest;
 use perigee_core::tray::{Action, Notification, View};
-use perigee_core::{Perigee, Result};
+use perigee_core::{Folders, Perigee, Result};
 use tauri::{AppHandle, Manager, async_runtime};
 use tauri_plugin_clipboard_manager::ClipboardExt;
 
@@ -64,9 +64,9 @@ async fn carry_out(app: &AppHandle, action: Action) -> Result<()> {
         }
         Action::CopyPrompt { run } => {
             let prompt = core()?.continuation_prompt(run.as_deref())?;
-            app.clipboard().write_text(prompt).map_err(|error| {
-                could_not("use the clipboard", error, "Print it with `perigee loop prompt ID`.")
-            })?;
+            app.clipboard()
+                .write_text(prompt)
+                .map_err(|error| could_not("use the clipboard", error, "Try again in a moment."))?;
         }
         Action::TraceIde { mode, replace_original } => {
             if let Some(request) = trace_ide(core()?, mode, replace_original).await? {
@@ -75,7 +75,7 @@ async fn carry_out(app: &AppHandle, action: Action) -> Result<()> {
         }
         Action::SetHook { on: true } => {
             for news in core()?.install_plugin()? {
-                notify::show(app, &Notification::new("Quota hook", &news));
+                notify::show(app, &Notification::new("The plugin", &news));
             }
         }
         Action::SetHook { on: false } => core()?.uninstall_plugin()?,
@@ -102,6 +102,18 @@ async fn carry_out(app: &AppHandle, action: Action) -> Result<()> {
                 let fix = format!("Open {} in any text editor.", file.display());
                 return Err(could_not("open the settings", "no program took the file", &fix));
             }
+        }
+        Action::UseDefaultSettings => {
+            for kept in core()?.set_aside_broken_settings()? {
+                let body = format!("Your file is kept as {}.", kept.display());
+                notify::show(app, &Notification::new("Perigee uses the defaults", &body));
+            }
+        }
+        Action::OpenDataFolder => {
+            let folder = Folders::find()?.database().with_file_name("");
+            open::that_detached(&folder).map_err(|error| {
+                could_not("open the folder", error, &format!("It is {}.", folder.display()))
+            })?;
         }
         Action::Quit => app.exit(0),
     }
@@ -139,7 +151,7 @@ fn has_ide_that_needs_recorder(app: &AppHandle) -> bool {
 fn confirmation(app: &AppHandle, action: &Action) -> Option<Notification> {
     let (title, body) = match action {
         Action::SetAutoAccept { on: true } => {
-            ("Auto-accept is on", "Perigee approves ordinary work in all windows.")
+            ("Auto-accept is on", "Perigee approves ordinary edits and commands in all windows.")
         }
         Action::SetAutoAccept { on: false } => {
             ("Auto-accept is off", "A run still approves ordinary work in its own window.")
@@ -162,10 +174,10 @@ fn confirmation(app: &AppHandle, action: &Action) -> Option<Notification> {
         }
         Action::TraceIde { .. } => ("Tracing is on", HOW_TO_RELOAD),
         Action::SetHook { on: true } => {
-            ("The quota hook is on", "The agent now tells you when its quota runs low.")
+            ("The plugin is on", "The agent now tells you when its quota runs low.")
         }
         Action::SetHook { on: false } => {
-            ("The quota hook is off", "Antigravity's settings are as they were.")
+            ("The plugin is off", "Antigravity's settings are as they were.")
         }
         _ => return None,
     };

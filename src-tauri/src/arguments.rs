@@ -9,7 +9,7 @@ use perigee_core::tray::{Action, View};
 #[derive(Parser)]
 #[command(version, after_help = "Example: perigee-app --project ~/code/shop")]
 pub struct Arguments {
-    /// Open a view
+    /// Open a view, or a place within one
     #[arg(long, value_name = "VIEW", num_args = 0..=1, default_missing_value = "runs")]
     #[arg(ignore_case = true)]
     show: Option<ViewName>,
@@ -27,12 +27,14 @@ enum ViewName {
     Runs,
     Quota,
     Usage,
-    History,
+    #[value(alias = "history")]
+    Conversations,
     Traces,
     Check,
     Editors,
     Antigravity,
-    Doctor,
+    #[value(alias = "doctor")]
+    Diagnostics,
     Welcome,
     Log,
     Settings,
@@ -58,12 +60,12 @@ impl Arguments {
             ViewName::Runs => View::RUNS,
             ViewName::Quota => View::Quota,
             ViewName::Usage => View::Usage,
-            ViewName::History => View::History,
+            ViewName::Conversations => View::Conversations,
             ViewName::Traces => View::TRACES,
             ViewName::Check => View::Check { start: false },
             ViewName::Antigravity => View::Antigravity,
             ViewName::Editors => View::Editors,
-            ViewName::Doctor => View::Doctor,
+            ViewName::Diagnostics => View::Doctor,
             ViewName::Welcome => View::Welcome,
             ViewName::Log => View::Log,
             ViewName::Settings => View::Settings,
@@ -88,6 +90,10 @@ mod tests {
         check("app", None);
         check("app --show", Some(View::RUNS));
         check("app --show Log", Some(View::Log));
+        check("app --show history", Some(View::Conversations));
+        check("app --show conversations", Some(View::Conversations));
+        check("app --show doctor", Some(View::Doctor));
+        check("app --show diagnostics", Some(View::Doctor));
         let files = vec!["/code/a.html".into(), "/b.html".into()];
         check("app --trace a.html --trace /b.html", Some(View::Traces { files }));
     }

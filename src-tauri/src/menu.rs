@@ -50,6 +50,9 @@ impl NativeMenu {
                 (Row::Item { label, .. }, MenuItemKind::MenuItem(item)) if old != new => {
                     item.set_text(label)?;
                 }
+                (Row::Submenu { label, .. }, MenuItemKind::Submenu(item)) if old != new => {
+                    item.set_text(label)?;
+                }
                 // A click moves the tick even if its action then fails.
                 (Row::Toggle { on, .. }, MenuItemKind::Check(item))
                     if item.is_checked()? != *on =>

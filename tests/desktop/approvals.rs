@@ -56,6 +56,7 @@ fn a_long_command_leads_to_the_runs_view_where_requests_are_answered_and_logged(
     window.click("Deny");
     assert_eq!(answers(&ide, 1), [Answer::Refused]);
 
+    window.click("Diagnostics");
     window.click("Log");
     for text in ["Decisions", "You approved", "You denied"] {
         window.wait_for_text(text);

@@ -1,9 +1,9 @@
-//! The History and Usage views, and the quota's drops, over constructed conversations.
+//! The list of conversations, their usage, and the quota's drops, over constructed conversations.
 
 use std::fs;
 
 use jiff::Timestamp;
-use perigee_testkit::desktop::Desktop;
+use perigee_testkit::desktop::{Desktop, Window};
 use perigee_testkit::quota::{LanguageServer, summary, user_status};
 use perigee_testkit::{Conversation, Fields, Sandbox, wait_until};
 
@@ -15,6 +15,44 @@ fn began(sandbox: &Sandbox, product: &str, id: &str, minutes_ago: u64) -> Conver
     let mut conversation = Conversation::new(sandbox, product, id);
     conversation.clock = Timestamp::now().as_second() as u64 - minutes_ago * 60;
     conversation
+}
+
+/// Waits for the list of conversations to be just these.
+#[track_caller]
+pub fn wait_for_titles(window: &Window, titles: &[&str]) {
+    let shown = "[...document.querySelectorAll('main li strong')].map((it) => it.textContent)";
+    wait_until(&format!("{titles:?}"), || window.eval(shown) == serde_json::json!(titles));
+}
+
+#[test]
+fn conversations_are_filtered_and_sorted_and_a_day_of_usage_leads_to_its_own() {
+    const TEN_DAYS: u64 = 10 * 24 * 60;
+    let sandbox = Sandbox::new();
+    let of = |project: &str| Fields::default().bytes(7, format!("file:///code/{project}"));
+    let mut new = began(&sandbox, "antigravity-cli", "new", 5);
+    new.about(of("shop")).turn("New", "Testing.", [100, 0, 0]);
+    new.add(Fields::command("make test", "1 failed", 2)).add(Fields::answer("All is well."));
+    let mut old = began(&sandbox, "antigravity-cli", "old", TEN_DAYS);
+    old.about(of("blog")).turn("Old", "Yes.", [9000, 0, 0]);
+    let desktop = Desktop::start(&sandbox);
+    let window = desktop.drive(APP, &["--show", "conversations"]);
+    wait_for_titles(&window, &["New", "Old"]);
+    assert_eq!(window.text().matches("Last tool failed").count(), 1);
+
+    window.choose("#order", "Most tokens");
+    wait_for_titles(&window, &["Old", "New"]);
+    window.choose("#filter-days", "Last 7 days");
+    wait_for_titles(&window, &["New"]);
+    window.choose("#filter-project", "/code/blog");
+    window.click("Show all conversations");
+    window.choose("#filter-project", "/code/blog");
+    wait_for_titles(&window, &["Old"]);
+
+    window.click("Quota");
+    window.click("Usage");
+    window.click_at("//tbody/tr[2]//button");
+    window.click_within("//table", "Old");
+    window.wait_for_text("9k tokens");
 }
 
 #[test]
@@ -60,6 +98,7 @@ fn usage_is_grouped_and_exported_and_leads_to_the_conversation() {
     let window = desktop.drive(APP, &["--show", "usage"]);
     window.wait_for_text("201k");
     window.wait_for_text("may have been wasted");
+    window.wait_for_text("$0.");
 
     window.click("Conversation");
     window.wait_for_text("Small");

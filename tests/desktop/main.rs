@@ -13,6 +13,7 @@ mod setup;
 mod shortcuts;
 mod sign_in;
 mod startup;
+mod three_clicks;
 mod traces;
 mod tracing;
 mod wizard;

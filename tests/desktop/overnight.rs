@@ -105,5 +105,6 @@ fn a_run_is_started_and_undone_by_keyboard_alone() {
     window.wait_for_text("The run was undone");
     desktop.press("ctrl+comma");
     window.wait_for_text("Global shortcuts");
-    window.wait_for_text("Space that checkpoints take");
+    window.click("Loops");
+    window.wait_for_text("Disk space that undo takes");
 }

@@ -113,24 +113,25 @@ fn quitting_ends_an_agy_that_is_being_asked() {
 }
 
 #[test]
-fn the_hook_is_turned_on_and_off_in_the_menu_and_its_threshold_set_in_the_window() {
+fn the_plugin_is_turned_on_and_off_in_the_menu_and_its_threshold_set_in_the_window() {
     let sandbox = Sandbox::new();
     let gemini = sandbox.home().join(".gemini");
     std::fs::create_dir(&gemini).unwrap();
     let before = snapshot(&gemini);
     let desktop = Desktop::start(&sandbox);
-    let window = desktop.drive(APP, &["--show", "settings"]);
+    let window = desktop.drive(APP, &["--show", "quota"]);
     let tray = desktop.tray();
 
-    tray.click("Warn the agent");
-    desktop.wait_for_notification("The quota hook is on");
+    tray.click("Use the plugin");
+    desktop.wait_for_notification("The plugin is on");
     assert_eq!(perigee(&sandbox, &["plugin", "status"])["installed"], true);
+    window.click("Change");
     window.fill("threshold", "35");
-    window.click("Quota");
+    window.click_within("//nav", "Quota");
     window.wait_for_text("Warnings at 35% left");
     assert!(settings(&sandbox).contains("\nthreshold = 35"));
 
-    tray.click("Warn the agent");
-    desktop.wait_for_notification("The quota hook is off");
+    tray.click("Use the plugin");
+    desktop.wait_for_notification("The plugin is off");
     assert_eq!(snapshot(&gemini), before);
 }

@@ -19,7 +19,7 @@ fn the_first_window_turns_features_on_and_uninstall_takes_them_back() {
     let window = desktop.drive(APP, &[]);
     window.wait_for_text("agy 1.5.14");
     window.wait_for_text("~/.config/zed/settings.json");
-    for feature in ["Use agy in Zed", "Start at login", "Warn the agent of low quota"] {
+    for feature in ["Use agy in Zed", "Start at login", "Use the plugin"] {
         window.click(feature);
         let is_on = format!("document.querySelector('[aria-label=\"{feature}\"]').ariaChecked");
         wait_until(feature, || window.eval(&is_on) == "true");
@@ -33,6 +33,7 @@ fn the_first_window_turns_features_on_and_uninstall_takes_them_back() {
     let mut editor = scene.editor(&[]);
     let session = editor.open(&scene.project);
     editor.prompt(&session, "<b>Hello</b>");
+    window.click("Settings");
     window.click("Editors");
     window.wait_for_text("<b>Hello</b>");
     window.click("Show the snippet");
@@ -58,13 +59,15 @@ fn each_kind_of_setting_is_saved_and_a_bad_value_is_refused() {
         window.fill(id, text);
         window.eval("document.activeElement.blur()");
     };
+    window.click("Loops");
     enter("max_iterations", "500");
-    window.wait_for_text("must be from 1 to 100");
+    window.wait_for_text("Iterations is 500, but must be from 1 to 100");
     enter("max_iterations", "25");
     enter("on_event", "notify \"me\"");
     window.click("Keep the computer awake");
+    window.click("Auto-accept");
     window.choose("#level", "Only what is listed");
-    window.click("Always refuse");
+    window.click("Always deny");
     enter("deny-commands", "npm publish*\n\ngit push*");
     for line in [
         "max_iterations = 25",
@@ -76,6 +79,20 @@ fn each_kind_of_setting_is_saved_and_a_bad_value_is_refused() {
         wait_until(line, || settings(&sandbox).contains(line));
     }
     assert_eq!(perigee(&sandbox, &["policy", "check", "git push"])["decision"], "deny");
+}
+
+#[test]
+fn the_first_screen_browses_for_an_agy_that_was_not_found() {
+    let scene = Headless::new(PERIGEE, Headless::NATIVE, Agent::saying("Hi"));
+    scene.sandbox.add_settings("[antigravity]\nagy = '/nowhere/agy'");
+    let desktop = Desktop::start(&scene.sandbox);
+    let window = desktop.drive(APP, &[]);
+    window.click_within("//*[contains(@class, 'feature')][contains(., 'CLI')]", "Browse…");
+    desktop.wait_for_window("Where is agy.");
+    desktop.type_text(&scene.sandbox.agy_path().to_string_lossy());
+    accept_dialog(&desktop, "Where is agy.");
+    window.wait_for_text("agy 1.5.14");
+    window.wait_for_text("Use the plugin");
 }
 
 #[test]

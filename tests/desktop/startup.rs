@@ -104,11 +104,10 @@ fn broken_settings_show_their_cause_until_they_are_mended() {
     let tray = desktop.tray();
 
     window.wait_for_text("loop.max_iterations is 0, but must be from 1 to 100");
-    window.wait_for_text("Correct the file");
     tray.wait_for_row("Show the problem");
     assert!(desktop.wait_for_notification("needs you").body.contains("max_iterations is 0"));
 
-    window.click("Open the settings file");
+    window.click("Open the file");
     wait_until("an editor", || desktop.opened() == [sandbox.settings_file().to_string_lossy()]);
 
     tray.click("Auto-accept");
@@ -121,6 +120,47 @@ fn broken_settings_show_their_cause_until_they_are_mended() {
     tray.wait_for_row("No loop is running");
     wait_until("the problem to go", || !window.text().contains("max_iterations"));
     assert_eq!(titles(&desktop), ["Perigee needs you", "That did not work"]);
+}
+
+#[test]
+fn a_button_sets_broken_prices_aside_and_leaves_sound_settings_alone() {
+    let sandbox = Sandbox::new();
+    let (sound, prices) =
+        (settings(&sandbox), sandbox.settings_file().with_file_name("prices.toml"));
+    fs::write(&prices, "[[price").unwrap();
+    let desktop = Desktop::start(&sandbox);
+    let window = desktop.drive(APP, &["--show", "doctor"]);
+    window.click("Use the defaults");
+    let told = desktop.wait_for_notification("uses the defaults").body;
+    let kept = told.trim_start_matches("Your file is kept as ").trim_end_matches('.');
+    assert_eq!(fs::read_to_string(kept).unwrap(), "[[price");
+    wait_until("the problem to go", || !window.text().contains("prices.toml"));
+    assert_eq!((prices.exists(), settings(&sandbox)), (false, sound));
+}
+
+#[test]
+fn each_name_that_show_takes_opens_its_place() {
+    let sandbox = Sandbox::new();
+    let desktop = Desktop::start(&sandbox);
+    let window = desktop.drive(APP, &["--show"]);
+    for (name, view, shows) in [
+        ("new", "Runs", "Try it"),
+        ("quota", "Quota", "not known yet"),
+        ("usage", "Quota", "No tokens were measured"),
+        ("traces", "Conversations", "No traces yet"),
+        ("history", "Conversations", "No conversations yet"),
+        ("check", "Runs", "Try it"),
+        ("editors", "Settings", "Open sessions"),
+        ("settings", "Settings", "Global shortcuts"),
+        ("antigravity", "Diagnostics", "What Perigee sees"),
+        ("doctor", "Diagnostics", "Check again"),
+        ("log", "Diagnostics", "Decisions"),
+        ("runs", "Runs", "No runs yet"),
+    ] {
+        assert!(desktop.launch(APP, &["--show", name]).wait_for_exit());
+        window.wait_for_text(shows);
+        assert_eq!(window.eval("document.querySelector('[aria-current=page]').ariaLabel"), view);
+    }
 }
 
 #[test]

@@ -1,11 +1,12 @@
-//! Reading traces in the window: the library, a live one, dropped files and sharing.
+//! Reading traces in the window: the list, a live one, dropped files and sharing.
 
 use std::fs;
 
 use perigee_testkit::desktop::Desktop;
-use perigee_testkit::{Cli, ModelServer, Sandbox, Traced, Wire, wait_until};
+use perigee_testkit::{Cli, Conversation, ModelServer, Sandbox, Traced, Wire, wait_until};
 use serde_json::json;
 
+use crate::history::wait_for_titles;
 use crate::{APP, PERIGEE, accept_dialog};
 
 /// Answers each prompt with "Heard: " and its text.
@@ -34,7 +35,7 @@ fn ask(traced: &Traced, conversation: &str, prompt: &str) {
 }
 
 /// One finished trace for each prompt, in that order.
-fn record(sandbox: &Sandbox, prompts: &[&str]) -> Vec<std::path::PathBuf> {
+pub fn record(sandbox: &Sandbox, prompts: &[&str]) -> Vec<std::path::PathBuf> {
     let (cli, model) = (Cli::new(sandbox, PERIGEE), echoing_model());
     let one = |(number, prompt): (usize, &&str)| {
         let traced = Traced::start(&cli, &[], &[("CLOUD_CODE_URL", &model.url())]);
@@ -46,7 +47,7 @@ fn record(sandbox: &Sandbox, prompts: &[&str]) -> Vec<std::path::PathBuf> {
 }
 
 #[test]
-fn the_library_lists_a_live_trace_and_the_viewer_follows_it() {
+fn a_live_trace_is_listed_and_the_viewer_follows_it() {
     let (sandbox, model) = (Sandbox::new(), echoing_model());
     let (cli, desktop) = (Cli::new(&sandbox, PERIGEE), Desktop::start(&sandbox));
     let window = desktop.drive(APP, &["--show", "traces"]);
@@ -67,6 +68,25 @@ fn the_library_lists_a_live_trace_and_the_viewer_follows_it() {
     window.click_at("//*[@role='option'][1]");
     desktop.press("c");
     wait_until("the copied call", || desktop.clipboard().contains("Count the sheep"));
+}
+
+#[test]
+fn a_trace_is_a_tab_of_its_conversation_and_one_without_is_listed_by_itself() {
+    let sandbox = Sandbox::new();
+    record(&sandbox, &["Mend the login", "Count the sheep"]);
+    Conversation::new(&sandbox, "antigravity-cli", "c0").turn("Mend the login", "Done.", [9, 0, 1]);
+    Conversation::new(&sandbox, "antigravity-cli", "other").turn("Tidy up", "Done.", [9, 0, 1]);
+    let desktop = Desktop::start(&sandbox);
+    let window = desktop.drive(APP, &["--show", "conversations"]);
+    wait_for_titles(&window, &["Count the sheep", "Mend the login", "Tidy up"]);
+
+    window.click_at("//li/button[contains(., 'Mend the login')]");
+    window.wait_for_text("Done.");
+    window.click("Trace");
+    window.wait_for_text("Heard: Mend the login");
+    window.click("All conversations");
+    window.click("With a trace");
+    wait_for_titles(&window, &["Count the sheep", "Mend the login"]);
 }
 
 #[test]
@@ -116,6 +136,6 @@ fn a_file_that_is_no_trace_is_named() {
     let desktop = Desktop::start(&sandbox);
     let window = desktop.drive(APP, &["--trace", file.to_str().unwrap()]);
     window.wait_for_text("holiday.html");
-    window.click("Open…");
+    window.click("Browse…");
     desktop.wait_for_window("Open traces");
 }

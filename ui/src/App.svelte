@@ -4,25 +4,27 @@
   import ProblemNote from "./parts/ProblemNote.svelte";
   import RelaunchDialog from "./parts/RelaunchDialog.svelte";
   import Sidebar from "./parts/Sidebar.svelte";
+  import ViewHeader from "./parts/ViewHeader.svelte";
   import DropZone from "./traces/DropZone.svelte";
   import Antigravity from "./views/Antigravity.svelte";
-  import Check from "./views/Check.svelte";
   import Conversation from "./views/Conversation.svelte";
+  import Conversations from "./views/Conversations.svelte";
   import Doctor from "./views/Doctor.svelte";
   import Editors from "./views/Editors.svelte";
-  import History from "./views/History.svelte";
+  import LatestTrace from "./views/LatestTrace.svelte";
   import Log from "./views/Log.svelte";
   import Quota from "./views/Quota.svelte";
   import Runs from "./views/Runs.svelte";
   import Settings from "./views/Settings.svelte";
   import Trace from "./views/Trace.svelte";
-  import Traces from "./views/Traces.svelte";
   import Tracing from "./views/Tracing.svelte";
   import Usage from "./views/Usage.svelte";
   import Welcome from "./views/Welcome.svelte";
   import Wizard from "./views/Wizard.svelte";
 
   const page = $derived(app.page);
+  const { runs } = $derived(app.snapshot);
+  const newestRun = $derived(runs.find((run) => run.outcome === null) ?? runs[0]);
   const snapshotProblem = $derived(app.snapshot.problem);
   const isRepeated = $derived(app.problem?.message === snapshotProblem?.message);
   const actionProblem = $derived(isRepeated ? undefined : app.problem);
@@ -41,6 +43,7 @@
         {/if}
       </div>
     {/if}
+    <ViewHeader />
     {#if page.name === "runs"}
       <Runs chosen={page.run} />
     {:else}
@@ -50,19 +53,21 @@
         {:else if page.name === "new"}
           <Wizard folder={page.project} />
         {:else if page.name === "check"}
-          <Check start={page.start} />
+          <Wizard folder={newestRun?.dir ?? null} tryCheck={page.start ? newestRun?.check : null} />
         {:else if page.name === "quota"}
           <Quota />
         {:else if page.name === "usage"}
           <Usage />
-        {:else if page.name === "history"}
-          <History />
+        {:else if page.name === "conversations"}
+          <Conversations tracedOnly={false} />
         {:else if page.name === "conversation"}
           <Conversation id={page.id} />
         {:else if page.name === "traces" && page.files.length > 0}
           <Trace files={page.files} />
         {:else if page.name === "traces"}
-          <Traces />
+          <Conversations tracedOnly />
+        {:else if page.name === "latest_trace"}
+          <LatestTrace />
         {:else if page.name === "tracing"}
           <Tracing />
         {:else if page.name === "antigravity"}

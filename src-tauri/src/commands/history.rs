@@ -1,10 +1,10 @@
-//! The commands of the History and Usage views.
+//! The commands about conversations and their tokens.
 
 use std::path::PathBuf;
 
 use perigee_core::history::{
-    Conversation, ConversationPage, DropReport, DropRequest, Grouping, IndexProgress,
-    ListedConversation, OnProgress, Period, SearchResults, Usage,
+    Conversation, ConversationQuery, ConversationRows, DropReport, DropRequest, Grouping,
+    IndexProgress, OnProgress, Period, Usage,
 };
 use perigee_core::{Perigee, Problem, Result, files};
 use tauri::{Manager, WebviewWindow};
@@ -44,20 +44,12 @@ async fn save_as(window: &WebviewWindow, name: String, text: String) -> Result<O
 }
 
 commands!(
-    async fn conversations(window: WebviewWindow, limit: u32) -> Result<ListedConversation> {
-        let page = ConversationPage { offset: 0, limit: Some(limit) };
-        query_index(&window, move |core, on_progress| core.conversations(page, on_progress)).await
-    }
-
-    async fn search_conversations(
+    async fn conversations(
         window: WebviewWindow,
-        text: String,
-        limit: u32,
-    ) -> Result<SearchResults> {
-        query_index(&window, move |core, on_progress| {
-            core.search_conversations(&text, Some(limit), on_progress)
-        })
-        .await
+        query: ConversationQuery,
+    ) -> Result<ConversationRows> {
+        query_index(&window, move |core, on_progress| core.conversation_rows(&query, on_progress))
+            .await
     }
 
     async fn conversation(window: WebviewWindow, name: String) -> Result<Conversation> {

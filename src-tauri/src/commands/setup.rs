@@ -9,7 +9,9 @@ use perigee_core::preferences::Shortcuts;
 use perigee_core::{Problem, Result, Settings, files};
 use serde::{Deserialize, Serialize};
 use tauri::WebviewWindow;
+use tauri_plugin_dialog::DialogExt;
 
+use crate::blocking::run_blocking;
 use crate::commands::declare::commands;
 use crate::state::{Change, State};
 use crate::{shortcuts, windows};
@@ -70,6 +72,13 @@ commands!(
         state.core()?.set_setting(name, &value)?;
         state.report(Change::Data);
         Ok(())
+    }
+
+    /// Asks for a program in the system's dialog. Gives nothing if the user chose none.
+    async fn pick_program(window: WebviewWindow, title: String) -> Result<Option<PathBuf>> {
+        let dialog = window.dialog().file().set_title(title).set_parent(&window);
+        let picked = run_blocking(|| Ok(dialog.blocking_pick_file())).await?;
+        Ok(picked.and_then(|file| file.into_path().ok()))
     }
 
     async fn set_shortcuts(state: State<'_>, shortcuts: Shortcuts) -> Result<()> {

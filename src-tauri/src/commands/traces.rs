@@ -1,4 +1,4 @@
-//! The commands of the Traces view.
+//! The commands that list, open and share traces.
 
 use std::path::PathBuf;
 

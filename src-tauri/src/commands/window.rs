@@ -1,4 +1,4 @@
-//! The commands that every view uses, and those of the Log view and the menu of actions.
+//! The commands that every view uses, and those of the log and the menu of actions.
 
 use perigee_core::approvals::Approval;
 use perigee_core::locked;

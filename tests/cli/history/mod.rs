@@ -1,6 +1,7 @@
 //! `history` and `usage`, over constructed conversation databases.
 
 mod bad_input;
+mod filters;
 mod follow;
 mod index;
 mod show;

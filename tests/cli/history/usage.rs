@@ -45,7 +45,8 @@ fn tokens_add_up_by_local_day_project_model_and_conversation() {
         "MODEL             CALLS  INPUT  CACHED  OUTPUT  TOTAL   SHARE\n\
          claude-opus           1  4,000       0       0  4,000     76%\n\
          gemini-3.8-flash      2  1,005     200      31  1,236     24%\n\
-         Total                 3  5,005     200      31  5,236    100%\n"
+         Total                 3  5,005     200      31  5,236    100%\n\n\
+         On the API, these tokens would cost at least $0.00.\n"
     );
     assert!(
         cli(&sandbox).problem("usage", &["usage", "--since", "01/02/2026"]).contains("01/02/2026")

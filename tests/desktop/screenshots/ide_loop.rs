@@ -23,6 +23,7 @@ fn picture_the_loop(theme: &str) -> Vec<String> {
     window.click("Cancel");
     window.click("Runs");
     picture("no-runs", "No runs yet");
+    window.click("Diagnostics");
     window.click("Antigravity");
     picture("no-port", "Not running");
 
@@ -33,6 +34,7 @@ fn picture_the_loop(theme: &str) -> Vec<String> {
     picture("wizard", "Check failed");
     window.click("Start");
     picture("request", "Approve");
+    window.click("Diagnostics");
     window.click("Antigravity");
     picture("antigravity", "Awaits approval");
     desktop.press("ctrl+alt+shift+l");
@@ -41,9 +43,7 @@ fn picture_the_loop(theme: &str) -> Vec<String> {
     window.click("Runs");
     window.click("Approve");
     picture("runs", "Check passed");
-    desktop.tray().click("Run the check");
-    window.wait_for_text("without the agent");
-    picture("check", "Check passed");
+    window.click("Diagnostics");
     window.click("Log");
     picture("log", "You approved");
     window.click("Settings");
@@ -56,7 +56,7 @@ fn picture_the_loop(theme: &str) -> Vec<String> {
     }
     sandbox.add_settings("loop.max_iterations = 0");
     window.click("Settings");
-    picture("small-problem", "Correct the file");
+    picture("small-problem", "Use the defaults");
     studio.faults.take()
 }
 

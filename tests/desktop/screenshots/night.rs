@@ -77,11 +77,12 @@ fn picture_a_night(theme: &str) -> Vec<String> {
     let mut editor = scene.editor(&[]);
     let session = editor.open(&scene.project);
     editor.prompt(&session, "Why is 1900 no leap year?");
+    window.click("Settings");
     window.click("Editors");
     window.click("Show the snippet");
     studio.picture("editors", "Why is 1900");
-    window.click("Doctor");
-    studio.picture("doctor", "Leftovers");
+    window.click("Diagnostics");
+    studio.picture("doctor", "checks passed");
     window.click("Settings");
     window.click("Always allow");
     window.click("Timeouts");
@@ -92,9 +93,10 @@ fn picture_a_night(theme: &str) -> Vec<String> {
     studio.desktop.resize_window("Perigee", 460, 560);
     for (view, shows) in [
         ("Runs", "Tokens"),
+        ("Diagnostics", "checks passed"),
+        ("Settings", "Fine-tuning"),
         ("Editors", "Zed"),
-        ("Doctor", "Leftovers"),
-        ("Settings", "Iterations"),
+        ("Perigee", "Ready"),
     ] {
         window.click(view);
         studio.picture(&format!("small-{}", view.to_lowercase()), shows);

@@ -19,7 +19,11 @@ fn picture_quota_and_traces(theme: &str) -> Vec<String> {
     let window = &studio.window;
     window.click("Quota");
     studio.picture("no-quota", "not known yet");
-    window.click("Traces");
+    window.click("Usage");
+    studio.picture("no-usage", "No tokens");
+    window.click("Conversations");
+    studio.picture("no-conversations", "No conversations yet");
+    window.click("With a trace");
     studio.picture("no-traces", "No traces yet");
     window.click("Start recording");
     window.click("Trace the IDE");
@@ -32,25 +36,22 @@ fn picture_quota_and_traces(theme: &str) -> Vec<String> {
     window.click("Quota");
     window.click("Refresh");
     studio.picture("quota", "runs out");
-    window.click("History");
-    studio.picture("no-history", "No conversations yet");
     conversations(&sandbox);
-    window.click("Quota");
-    window.drag_across(".u-over", 0.45, 0.7);
+    window.drag_across(".window + .window .u-over", 0.45, 0.7);
     studio.picture("drop", "the quota went");
     window.click("Usage");
     studio.picture("usage", "Uncached input");
-    window.click("History");
-    studio.picture("history", "Speed up");
+    big_trace::write(&sandbox.home().join("antigravity-trace"), "<html>\n</html>\n", 40, 300_000);
+    window.click("Conversations");
+    studio.picture("conversations", "Speed up");
     window.fill("search-history", "leap");
     studio.picture("search", "century");
     window.click_at("//main//li/button");
     studio.picture("conversation", "Export Markdown");
 
-    big_trace::write(&sandbox.home().join("antigravity-trace"), "<html>\n</html>\n", 40, 300_000);
-    window.click("Traces");
-    studio.picture("traces", "1 trace");
-    window.click_at("//main//li/button");
+    window.click("All conversations");
+    window.fill("search-history", "Make");
+    window.click_at("//main//li/button[contains(., '40 calls')]");
     studio.picture("trace", "The fault");
     window.click("Share…");
     studio.desktop.wait_for_window("Save a masked copy");
@@ -60,9 +61,11 @@ fn picture_quota_and_traces(theme: &str) -> Vec<String> {
 
     studio.desktop.resize_window("Perigee", 460, 560);
     studio.picture("small-trace", "");
-    for (view, name) in
-        [("Quota", "small-quota"), ("Usage", "small-usage"), ("Traces", "small-traces")]
-    {
+    for (view, name) in [
+        ("Quota", "small-quota"),
+        ("Usage", "small-usage"),
+        ("Conversations", "small-conversations"),
+    ] {
         window.click(view);
         studio.picture(name, "");
     }
@@ -87,7 +90,7 @@ fn conversations(sandbox: &Sandbox) {
             };
             let answer = Fields::answer(said).thinking("The tests will say what is left.");
             it.add_call(answer, [3000, call * 3000, 400]);
-            it.add(Fields::command("make test", "12 passed", (call < calls).into()));
+            it.add(Fields::command("make test", "12 passed", (call < calls || id == "b").into()));
         }
     }
 }

@@ -25,7 +25,7 @@ fn picture_setbacks(theme: &str) -> Vec<String> {
 
     let studio = Studio::open(&sandbox, theme);
     let window = &studio.window;
-    window.click("Traces");
+    window.click("Conversations");
     window.click_at("//main//li/button");
     studio.picture("trace-cut-off", "2 calls at the end of this trace");
     studio.desktop.tray().click("Ways to record");

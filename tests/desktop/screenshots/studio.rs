@@ -13,10 +13,12 @@ pub fn in_both_themes(tour: fn(&str) -> Vec<String>) {
     assert_eq!(["light", "dark"].map(tour).concat(), [""; 0]);
 }
 
-/// Each violation, and each page that is wider than the window.
+/// Each violation, each page that is wider than the window, and each fix that sends the user to
+/// a flag, a command of ours or a file of settings.
 const AUDIT: &str = "axe.run().then(({ violations }) => [
     ...violations.map((it) => `${it.id}: ${it.nodes.slice(0, 3).map((node) => node.html.slice(0, 120))}`),
     ...[...document.querySelectorAll('.page')].filter((it) => it.scrollWidth > it.clientWidth + 1).map(() => 'too wide'),
+    ...[...document.querySelectorAll('.fix')].map((it) => it.innerText).filter((it) => / --[a-z]|perigee [a-z]|[.]toml/.test(it)),
 ])";
 
 /// The app on a desktop of one theme.

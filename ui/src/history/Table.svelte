@@ -1,12 +1,20 @@
-<!-- Rows of usage, each with a bar of its share. A conversation's row opens it. -->
+<!-- Rows of usage, each with a bar of its share. A conversation's row or a day's opens it. -->
 <script lang="ts">
   import { app } from "../lib/app.svelte";
   import type { UsageGrouping, UsageRow } from "../lib/bindings";
   import { withTilde } from "../lib/paths";
+  import { formatDay } from "../lib/time";
   import { formatNumber } from "../viewer/words";
+  import { noonOf } from "./periods";
   import { BAR_SEGMENTS, formatTally, formatTokens } from "./tokens";
 
-  const { by, rows }: { by: UsageGrouping; rows: UsageRow[] } = $props();
+  interface Props {
+    by: UsageGrouping;
+    rows: UsageRow[];
+    onchooseday?: (day: Date) => void;
+  }
+
+  const { by, rows, onchooseday }: Props = $props();
 
   const PAGE_SIZE = 50;
   let shown = $state(PAGE_SIZE);
@@ -17,7 +25,12 @@
   function name({ key, title }: UsageRow): string {
     if (key === null) return "Unknown";
     if (by !== "day") return title ?? withTilde(key, app.desktop.home);
-    return new Date(`${key}T12:00`).toLocaleDateString(undefined, { dateStyle: "medium" });
+    return formatDay(noonOf(key), app.now);
+  }
+
+  function open(key: string) {
+    if (by === "day") onchooseday?.(noonOf(key));
+    else app.show({ name: "conversation", id: key });
   }
 </script>
 
@@ -35,11 +48,11 @@
   </thead>
   <tbody>
     {#each rows.slice(0, shown) as row (row.key)}
-      {const id = $derived(by === "conversation" ? row.key : null)}
+      {const key = $derived(by === "conversation" || by === "day" ? row.key : null)}
       <tr>
         <td>
-          {#if id}
-            <button class="one-line" onclick={() => app.show({ name: "conversation", id })}>
+          {#if key}
+            <button class="one-line" onclick={() => open(key)}>
               {name(row)}
             </button>
           {:else}

@@ -24,7 +24,7 @@ export const paths = {
   chevron: "m6 4 4 4-4 4",
   gauge: "M3.4 12.5a6 6 0 1 1 9.2 0M8 9l2.6-3",
   bars: "M3 13.5V8M8 13.5v-11M13 13.5V5.5",
-  clock: `${ring}M8 4.8V8l2.2 1.4`,
+  chat: "M3 2.5h10a1 1 0 0 1 1 1V10a1 1 0 0 1-1 1H7.5L4.5 13.7V11H3a1 1 0 0 1-1-1V3.5a1 1 0 0 1 1-1Z",
   pulse: "M1.5 8h3l2-5 3 10 2-5h3",
   back: "m10 4-4 4 4 4",
   share: "M8 10V2M5 4.8 8 2l3 2.8M3 9v4a1 1 0 0 0 1 1h8a1 1 0 0 0 1-1V9",

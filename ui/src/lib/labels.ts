@@ -28,7 +28,7 @@ export const runLabels: Record<RunStatus, Label> = {
   max_iterations: { text: "Out of iterations", tone: "bad" },
   stuck: { text: "Stuck", tone: "bad" },
   blocked: { text: "Blocked", tone: "warning" },
-  tampered: { text: "Tampered", tone: "bad" },
+  tampered: { text: "Tests tampered with", tone: "bad" },
   over_budget: { text: "Over budget", tone: "warning" },
   cancelled: { text: "Cancelled", tone: "neutral" },
   failed: { text: "Failed", tone: "bad" },
@@ -88,6 +88,8 @@ export const approvalTitles: Record<ApprovalKind, string> = {
 
 /** The reason, for showing below the subject, which it need not repeat. */
 export function shortReason({ subject, reason }: Approval): string {
+  // The window has a field for the note.
+  reason = reason.replace(/: `perigee loop note [^`]*`/, "");
   const quoted = `\`${subject}\` `;
   return reason.startsWith(quoted) ? `It ${reason.slice(quoted.length)}` : reason;
 }
@@ -103,7 +105,7 @@ export function decisionLabel({ state, decided_by }: Approval): Label {
       if (decided_by === "timeout") return { text: "No answer", tone: "bad" };
       return { text: byPerson ? "You denied" : "Denied", tone: "bad" };
     case "gone":
-      return { text: "Left the panel", tone: "neutral" };
+      return { text: "No longer asked", tone: "neutral" };
   }
 }
 

@@ -21,7 +21,7 @@
 
 <li>
   <button {onclick}>
-    <span class="row"><strong class="one-line">{title}</strong>{@render badges?.()}</span>
+    <span class="row wrap title"><strong class="one-line">{title}</strong>{@render badges?.()}</span>
     <span class="fixed">{figure}</span>
     <span class="soft small one-line">{details.filter(Boolean).join(" · ")}</span>
     <span class="soft small fixed">{time && moment(time, app.now)}</span>
@@ -45,6 +45,10 @@
     outline-offset: -2px;
     font-weight: 400;
     text-align: left;
+  }
+
+  .title {
+    row-gap: 1px;
   }
 
   .fixed {

@@ -3,7 +3,7 @@
   import { app } from "../lib/app.svelte";
   import type { Approval } from "../lib/bindings";
   import { approvalTitles, shortReason } from "../lib/labels";
-  import { formatDuration } from "../lib/time";
+  import { formatCountdown } from "../lib/time";
   import Note from "./Note.svelte";
   import Sentence from "./Sentence.svelte";
 
@@ -38,8 +38,8 @@
       </button>
       {#if approval.expires_at}
         <span class="soft small fixed" aria-live="off">
-          {question ? "Skipped" : "Refused"} in
-          {formatDuration(Date.parse(approval.expires_at) - app.now)}
+          Will be {question ? "skipped" : "denied"} automatically in
+          {formatCountdown(Date.parse(approval.expires_at) - app.now)}
         </span>
       {/if}
     </div>

@@ -65,7 +65,7 @@
       </button>
     {/each}
   {:else if problem}
-    <ProblemNote {problem} />
+    <ProblemNote {problem} onmended={() => prepare({})} />
   {:else if plan.value}
     <p>{plan.value.summary}</p>
     <label class="row">

@@ -1,54 +1,46 @@
+<!-- The five views, and their shortcuts. -->
 <script lang="ts">
   import logo from "../../../icons/icon.svg";
   import { app, type Page } from "../lib/app.svelte";
-  import type { IconName } from "../lib/icons";
+  import { viewOf, views } from "../lib/views";
   import Icon from "./Icon.svelte";
 
-  const entries: { label: string; icon: IconName; page: Page }[] = [
-    { label: "New loop", icon: "plus", page: { name: "new", project: null } },
-    { label: "Runs", icon: "loop", page: { name: "runs", run: null } },
-    { label: "Quota", icon: "gauge", page: { name: "quota" } },
-    { label: "Usage", icon: "bars", page: { name: "usage" } },
-    { label: "History", icon: "clock", page: { name: "history" } },
-    { label: "Traces", icon: "pulse", page: { name: "traces", files: [] } },
-    { label: "Editors", icon: "code", page: { name: "editors" } },
-    { label: "Check", icon: "tick", page: { name: "check", start: false } },
-    { label: "Antigravity", icon: "window", page: { name: "antigravity" } },
-    { label: "Doctor", icon: "heart", page: { name: "doctor" } },
-    { label: "Log", icon: "lines", page: { name: "log" } },
-    { label: "Settings", icon: "sliders", page: { name: "settings" } },
-  ];
-
-  /** The key that opens each entry, in their order, with Ctrl or ⌘. */
-  const SHORTCUT_KEYS = "1234567890l,";
-  const parentViews: Partial<Record<Page["name"], Page["name"]>> = {
-    conversation: "history",
-    tracing: "traces",
+  const entries = Object.values(views);
+  /** What each key opens, with Ctrl or ⌘. */
+  const shortcuts: Record<string, Page> = {
+    ...Object.fromEntries(entries.map(({ page }, index) => [index + 1, page])),
+    n: { name: "new", project: null },
+    l: { name: "log" },
+    ",": { name: "settings" },
   };
-  const current = $derived(parentViews[app.page.name] ?? app.page.name);
   const pending = $derived(app.snapshot.pending.length);
 
   function onkeydown(event: KeyboardEvent) {
     const held = (app.desktop.mac ? event.metaKey : event.ctrlKey) && !event.altKey;
-    const entry = event.key.length === 1 ? entries[SHORTCUT_KEYS.indexOf(event.key)] : undefined;
-    if (held && entry && !event.defaultPrevented) app.show(entry.page);
+    const page = event.key.length === 1 ? shortcuts[event.key] : undefined;
+    if (held && page && !event.defaultPrevented) app.show(page);
   }
 </script>
 
 <svelte:window {onkeydown} />
 
 <nav aria-label="Views">
-  <div class="brand row">
+  <button
+    class="quiet brand"
+    title="What Perigee does"
+    aria-label="Perigee"
+    onclick={() => app.show({ name: "welcome" })}
+  >
     <img src={logo} alt="" width="26" height="26" />
     <span class="name">Perigee</span>
-  </div>
+  </button>
   {#each entries as { label, icon, page }, index (label)}
     {const waiting = $derived(page.name === "runs" ? pending : 0)}
     <button
       class="quiet"
-      title="{label} ({app.desktop.mac ? '⌘' : 'Ctrl+'}{SHORTCUT_KEYS.charAt(index).toUpperCase()})"
+      title="{label} ({app.desktop.mac ? '⌘' : 'Ctrl+'}{index + 1})"
       aria-label={waiting > 0 ? `${label} ${String(waiting)} waiting for you` : label}
-      aria-current={page.name === current ? "page" : undefined}
+      aria-current={label === viewOf(app.page)?.label ? "page" : undefined}
       onclick={() => {
         app.show(page);
       }}
@@ -64,7 +56,7 @@
   {/if}
   <button
     class="quiet"
-    title="Runs go on without the tray"
+    title="Quit Perigee. Runs that have started go on"
     aria-label="Quit"
     onclick={() => app.perform({ name: "quit" })}
   >
@@ -79,16 +71,18 @@
     flex: none;
     flex-direction: column;
     gap: 2px;
-    width: 156px;
+    width: 164px;
     padding: 14px 8px 8px;
     overflow-y: auto;
     border-right: 1px solid var(--line);
     background: var(--side);
   }
 
-  .brand {
+  button.brand {
     gap: 5px;
-    padding: 4px 5px 14px;
+    margin: 2px 0 10px;
+    padding: 0 4px;
+    color: var(--text);
     font-size: 14px;
     font-weight: 600;
   }

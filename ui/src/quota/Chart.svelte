@@ -1,4 +1,4 @@
-<!-- What was left of a pool's windows over time, with their resets and their forecasts. -->
+<!-- What was left of a window over time, with its resets and its forecast. -->
 <script lang="ts">
   import "uplot/dist/uPlot.min.css";
 
@@ -7,33 +7,25 @@
   import uPlot from "uplot";
 
   import { app } from "../lib/app.svelte";
-  import type { Period, QuotaPool, QuotaSeries } from "../lib/bindings";
-  import { moment } from "../lib/time";
+  import type { Period, QuotaSample, QuotaWindowStatus } from "../lib/bindings";
+  import { formatClock, formatDay, moment } from "../lib/time";
   import { forecastLine, historyLine, resetTimes } from "./lines";
+  import { hoursAhead } from "./ranges";
 
   interface Props {
-    pool: QuotaPool;
-    series: QuotaSeries[];
+    window: QuotaWindowStatus;
+    samples: QuotaSample[];
     /** How far back it reaches. */
     hours: number;
     /** The user has dragged across this period. */
     onselect: (period: Period) => void;
   }
 
-  const { pool, series, hours, onselect }: Props = $props();
+  const { window, samples, hours, onselect }: Props = $props();
 
-  const HEIGHT = 150;
-  /** The share of `hours` that is shown of the future. */
-  const AHEAD = 0.4;
+  const HEIGHT = 120;
   const dark = new MediaQuery("prefers-color-scheme: dark");
 
-  const ids = $derived(pool.windows.map((window) => window.id).join());
-  const windows = $derived(
-    pool.windows.map((window) => ({
-      window,
-      samples: series.find((one) => one.window === window.id)?.samples ?? [],
-    })),
-  );
   const now = $derived(Math.ceil(app.now / 60_000) * 60);
   let width = $state(0);
   let pointed = $state<string>();
@@ -47,25 +39,23 @@
       stroke: colour("--soft"),
       ticks: { show: false },
     };
-    const lines = ids.split(",").flatMap((_, index): uPlot.Series[] => {
-      const stroke = colour(`--window-${index % 3}`);
-      return [
-        { stroke, width: 2, points: { size: 4, fill: stroke, show: false, filter: lonePoints } },
-        { stroke, width: 1.5, dash: [4, 4], points: { show: false } },
-      ];
-    });
+    const stroke = colour("--input");
+    const lines: uPlot.Series[] = [
+      { stroke, width: 2, points: { size: 4, fill: stroke, show: false, filter: lonePoints } },
+      { stroke, width: 1.5, dash: [4, 4], points: { show: false } },
+    ];
     const options: uPlot.Options = {
       width: untrack(() => width),
       height: HEIGHT,
-      padding: [12, 4, 0, 0],
+      padding: [12, 14, 0, 0],
       legend: { show: false },
       cursor: { y: false, points: { show: false }, drag: { setScale: false, dist: 4 } },
       scales: {
-        x: { range: () => [now - hours * 3600, now + hours * 3600 * AHEAD] },
+        x: { range: () => [now - hours * 3600, now + hoursAhead(hours) * 3600] },
         y: { range: [0, 100] },
       },
       axes: [
-        { ...axis, size: 26, space: 80, grid: { show: false }, values: times },
+        { ...axis, size: 26, space: 56, grid: { show: false }, values: times },
         {
           ...axis,
           size: 42,
@@ -83,9 +73,8 @@
   }
 
   function times(_plot: uPlot, splits: number[], _axis: number, _space: number, step: number) {
-    const format: Intl.DateTimeFormatOptions =
-      step < 86_400 ? { hour: "numeric", minute: "2-digit" } : { month: "short", day: "numeric" };
-    return splits.map((time) => new Date(time * 1000).toLocaleString(undefined, format));
+    const dates = splits.map((time) => new Date(time * 1000));
+    return dates.map((date) => (step < 86_400 ? formatClock(date) : formatDay(date, date.getTime())));
   }
 
   /** Readings that no line leads to or from. */
@@ -103,12 +92,10 @@
     ctx.save();
     ctx.fillStyle = style.getPropertyValue("--hover");
     ctx.fillRect(place(now), bbox.top, right - place(now), bbox.height);
-    for (const [index, { window, samples }] of windows.entries()) {
-      ctx.fillStyle = style.getPropertyValue(`--window-${index % 3}`);
-      for (const x of resetTimes(samples, window).map(place)) {
-        const triangle = `M${x} ${bbox.top - 2 * unit}l${4 * unit} ${-6 * unit}h${-8 * unit}z`;
-        if (x >= bbox.left && x <= right) ctx.fill(new Path2D(triangle));
-      }
+    ctx.fillStyle = style.getPropertyValue("--input");
+    for (const x of resetTimes(samples, window).map(place)) {
+      const triangle = `M${x} ${bbox.top - 2 * unit}l${4 * unit} ${-6 * unit}h${-8 * unit}z`;
+      if (x >= bbox.left && x <= right) ctx.fill(new Path2D(triangle));
     }
     ctx.restore();
   }
@@ -122,22 +109,18 @@
   function point(plot: uPlot) {
     const left = plot.cursor.left ?? -1;
     const time = plot.posToVal(left, "x") * 1000;
-    const values = windows.flatMap(({ window, samples }) => {
-      const sample = samples.findLast(({ since }) => Date.parse(since) <= time);
-      if (!sample) return [];
-      const readAt = new Date(Math.min(time, Date.parse(sample.until))).toISOString();
-      return `${window.name}: ${Math.round(sample.remaining * 100)}% at ${moment(readAt, app.now)}`;
-    });
-    pointed = left >= 0 && values.length > 0 ? values.join(" · ") : undefined;
+    const sample = samples.findLast(({ since }) => Date.parse(since) <= time);
+    if (left < 0 || !sample) {
+      pointed = undefined;
+      return;
+    }
+    const readAt = new Date(Math.min(time, Date.parse(sample.until))).toISOString();
+    pointed = `${Math.round(sample.remaining * 100)}% at ${moment(readAt, app.now)}`;
   }
 
   $effect(() => {
     void [now, hours, dark.current];
-    const lines = windows.flatMap(({ window, samples }) => [
-      historyLine(samples),
-      forecastLine(window),
-    ]);
-    plot?.setData(uPlot.join(lines));
+    plot?.setData(uPlot.join([historyLine(samples), forecastLine(window)]));
   });
   $effect(() => plot?.setSize({ width, height: HEIGHT }));
 </script>
@@ -145,18 +128,16 @@
 <figure>
   <div
     role="img"
-    aria-label="What was left of {pool.name} over time"
+    aria-label="What was left of {window.name} over time"
     bind:clientWidth={width}
     {@attach draw}
   ></div>
-  <figcaption class="soft small one-line">
-    {pointed ?? "▾ is a reset. Dashes are Perigee's forecast. Drag across a drop to see what ran."}
-  </figcaption>
+  {#if pointed}<figcaption class="small">{pointed}</figcaption>{/if}
 </figure>
 
 <style>
   div {
-    height: 150px;
+    height: 120px;
     overflow: hidden;
   }
 
@@ -164,7 +145,13 @@
     background: color-mix(in srgb, var(--active) 18%, transparent);
   }
 
+  figure {
+    position: relative;
+  }
+
   figcaption {
-    text-align: center;
+    position: absolute;
+    top: 100%;
+    margin-top: 10px;
   }
 </style>

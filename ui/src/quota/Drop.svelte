@@ -5,58 +5,45 @@
   import Table from "../history/Table.svelte";
   import { app } from "../lib/app.svelte";
   import * as backend from "../lib/backend";
-  import type { DropReport, Period, QuotaSeries } from "../lib/bindings";
+  import type { DropReport, DropRequest } from "../lib/bindings";
   import { Request } from "../lib/request.svelte";
   import { moment } from "../lib/time";
   import ProblemNote from "../parts/ProblemNote.svelte";
-  import Tabs from "../parts/Tabs.svelte";
   import { percent } from "../viewer/words";
 
-  let { series, period = $bindable() }: { series: QuotaSeries[]; period?: Period } = $props();
+  interface Props {
+    request: DropRequest;
+    windowName: string;
+    onclose: () => void;
+  }
+
+  const { request, windowName, onclose }: Props = $props();
 
   const report = new Request<DropReport>();
-  let chosen = $state<string>();
-  const window = $derived(chosen ?? series[0]?.window ?? "");
-  const account = $derived(series[0]?.account ?? null);
 
   /** Over several resets, more than all of it can go. */
   const amount = (dropped: number) =>
     dropped > 1 ? `${dropped.toFixed(1)} times the quota` : `${percent(dropped, 1)} of the quota`;
 
   function explanation(unexplained: number): string {
-    if (unexplained === 0) return "Each fall came while something ran on this computer.";
+    if (unexplained === 0) return "Each drop came while a conversation was running on this computer.";
     if (unexplained >= 1) return "No conversation that Perigee can read here explains that.";
     return `At least ${percent(unexplained, 1)} of that is not explained by any conversation that Perigee can read here.`;
   }
 
   $effect(() => {
     report.clear();
-    if (period) void report.send(backend.explainDrop({ window, account, ...period }));
+    void report.send(backend.explainDrop(request));
   });
 </script>
 
 <div class="stack">
-  <div class="row wrap">
-    {#if period}
-      <h2 class="grow">
-        {#if report.value}
-          From {moment(report.value.since, app.now)} to {moment(report.value.until, app.now)}
-        {/if}
-      </h2>
-      {#if series.length > 1}
-        <Tabs
-          label="Window"
-          options={series.map((one) => [one.name, one.window] as const)}
-          chosen={window}
-          onchoose={(id: string) => (chosen = id)}
-        />
-      {/if}
-      <button class="chip" onclick={() => (period = undefined)}>Close</button>
-    {:else}
-      <button class="chip" onclick={() => (period = { since: null, until: null })}>
-        What used it lately?
-      </button>
-    {/if}
+  <div class="row">
+    <h2 class="grow">
+      {windowName}{#if report.value}, from {moment(report.value.since, app.now)} to
+        {moment(report.value.until, app.now)}{/if}
+    </h2>
+    <button class="chip" onclick={onclose}>Close</button>
   </div>
   {#if report.problem}
     <ProblemNote problem={report.problem} />
@@ -77,11 +64,11 @@
     {#if conversations.length > 0}
       <Table by="conversation" rows={conversations} />
     {:else}
-      <p class="soft">No conversation that it can read used this pool then.</p>
+      <p class="soft">No conversation on this computer used this quota then.</p>
     {/if}
     <p class="soft small">{note}</p>
     <Skipped {encrypted} {warnings} />
-  {:else if period}
+  {:else}
     <IndexingProgress />
   {/if}
 </div>

@@ -1,95 +1,50 @@
-<!-- One pool: a bar and a sentence for each window, and their history. -->
+<!-- One pool: its windows side by side, and what used them. -->
 <script lang="ts">
+  import { lastDays } from "../history/periods";
   import { app } from "../lib/app.svelte";
-  import type { Period, QuotaPool, QuotaSeries, QuotaWindowStatus } from "../lib/bindings";
-  import { moment } from "../lib/time";
-  import Chart from "./Chart.svelte";
+  import type { DropRequest, Period, QuotaPool } from "../lib/bindings";
   import Drop from "./Drop.svelte";
+  import Window from "./Window.svelte";
 
-  interface Props {
-    pool: QuotaPool;
-    series: QuotaSeries[];
-    hours: number;
+  const { account, pool }: { account: string; pool: QuotaPool } = $props();
+
+  let asked = $state.raw<DropRequest>();
+
+  function ask(window: string, period: Period) {
+    asked = { account, window, ...period };
   }
 
-  const { pool, series, hours }: Props = $props();
-
-  let selected = $state.raw<Period>();
-
-  // Fractions come as 32-bit floats, in which a fifth is a little over 20%.
-  const isLow = ({ remaining, forecast, reset_passed }: QuotaWindowStatus) =>
-    !reset_passed &&
-    remaining !== null &&
-    (remaining * 100 - 1e-4 <= app.snapshot.numbers.threshold || forecast?.kind === "runs_out");
+  /** The longest window does not reset during the day, so its fall is the day's share. */
+  function askAboutToday() {
+    const longest = pool.windows.find(({ span }) => span === "weekly") ?? pool.windows[0];
+    if (longest) ask(longest.id, lastDays(1, app.now));
+  }
 </script>
 
 <section class="card list" aria-label={pool.name}>
   <div class="windows">
-    {#each pool.windows as window, index (window.id)}
-      <div class="stack" style:--tone="var(--window-{index % 3})">
-        <p class="row">
-          <strong class="grow">{window.name}</strong>
-          {#if window.forecast?.kind === "runs_out" && window.resets_at}
-            <span class="soft small fixed">resets {moment(window.resets_at, app.now)}</span>
-          {/if}
-        </p>
-        <div class={["bar", { stale: window.stale }]} aria-hidden="true">
-          <div
-            style:width="{window.reset_passed && window.stale ? 0 : (window.remaining ?? 0) * 100}%"
-          ></div>
-        </div>
-        <p class={{ low: isLow(window) }}>{window.summary}</p>
-      </div>
+    {#each pool.windows as window (window.id)}
+      <Window {account} {window} onselect={(period: Period) => ask(window.id, period)} />
     {/each}
   </div>
-  {#if series.length > 0}
-    <Chart {pool} {series} {hours} onselect={(period: Period) => (selected = period)} />
-    <Drop {series} bind:period={selected} />
+  {#if asked}
+    <Drop
+      request={asked}
+      windowName={pool.windows.find(({ id }) => id === asked?.window)?.name ?? pool.name}
+      onclose={() => (asked = undefined)}
+    />
+  {:else}
+    <div class="row wrap">
+      <button onclick={askAboutToday}>What used it today?</button>
+      <p class="soft small">Or drag across a drop. Dashes are a forecast, and ▾ is a reset.</p>
+    </div>
   {/if}
 </section>
 
 <style>
-  section {
-    --window-0: #4666e6;
-    --window-1: #1b9a6c;
-    --window-2: #b457c8;
-  }
-
-  @media (prefers-color-scheme: dark) {
-    section {
-      --window-0: #7f9bff;
-      --window-1: #4fc596;
-      --window-2: #d491e3;
-    }
-  }
-
   .windows {
     display: grid;
-    grid-template-columns: repeat(auto-fit, minmax(240px, 1fr));
+    grid-template-columns: repeat(auto-fit, minmax(260px, 1fr));
     gap: 14px 28px;
-  }
-
-  .stack {
-    gap: 5px;
-  }
-
-  .bar,
-  .bar div {
-    height: 8px;
-    border-radius: 4px;
-    background: var(--hover);
-  }
-
-  .bar div {
-    background: var(--tone);
-  }
-
-  .stale {
-    opacity: 0.45;
-  }
-
-  .low {
-    color: var(--warning);
-    font-weight: 500;
   }
 </style>

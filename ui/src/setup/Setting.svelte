@@ -5,7 +5,10 @@
   import Feature from "../parts/Feature.svelte";
   import ProblemNote from "../parts/ProblemNote.svelte";
   import Switch from "../parts/Switch.svelte";
+  import { browse } from "../problems/remedies";
+  import Remedies from "../problems/Remedies.svelte";
   import { fields, type Name, type Value } from "./fields";
+  import { isProgram } from "./sections.svelte";
 
   const { name, value }: { name: Name; value: Value } = $props();
 
@@ -60,10 +63,13 @@
           onkeydown={({ key, currentTarget }) => key === "Enter" && leave(currentTarget)}
         />
         {#if isNumber}<span class="soft fixed unit">{unit}</span>{/if}
+        {#if isProgram(name)}<Remedies remedies={[browse(name)]} />{/if}
       </span>
     {/if}
   </Feature>
-  {#if saved.problem}<ProblemNote problem={saved.problem} />{/if}
+  {#if saved.problem}
+    <ProblemNote problem={{ ...saved.problem, message: saved.problem.message.replace(name, title) }} />
+  {/if}
 </div>
 
 <style>

@@ -8,13 +8,14 @@
   import Feature from "../parts/Feature.svelte";
   import ProblemNote from "../parts/ProblemNote.svelte";
   import Switch from "../parts/Switch.svelte";
+  import { withoutTerminalSteps } from "../problems/wording";
   import { loadSetups, setups } from "./setups.svelte";
 
   const titles: Record<backend.Feature, string> = {
     login: "Start at login",
-    path: "Put perigee on PATH",
+    path: "Install the perigee command",
     zed: "Use agy in Zed",
-    link: "Answer to the name agy-acp",
+    link: "Stand in for the agy-acp command",
   };
 
   const { feature }: { feature: backend.Feature } = $props();
@@ -22,7 +23,8 @@
   const changed = new Request<null>();
   const setup = $derived(setups.value?.[feature]);
   const detail = $derived.by(() => {
-    const words = setup?.problem ? `${setup.problem.message} ${setup.problem.fix}` : setup?.summary;
+    const problem = setup?.problem;
+    const words = problem ? `${problem.message} ${withoutTerminalSteps(problem.fix)}` : setup?.summary;
     return withTildes(words ?? "…", app.desktop.home);
   });
 

@@ -39,14 +39,14 @@
     </ul>
   {/if}
   {#if left.length}
-    <p>These lead to Perigee, but it has no record of changing them. Take it out yourself:</p>
+    <p>These files mention Perigee, but it did not change them. Remove it from them by hand:</p>
     <ul class="card list">
       {#each left as path (path)}<li><code>{path}</code></li>{/each}
     </ul>
   {/if}
   {#each problems as problem, index (index)}<ProblemNote {problem} />{/each}
   <p class="soft small">
-    Your runs, settings and traces stay. <code>perigee uninstall --purge</code> deletes them too.
+    Your runs, settings and traces are kept.
   </p>
   {#snippet buttons()}
     <button disabled={done.busy} onclick={onclose}>Close</button>

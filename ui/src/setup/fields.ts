@@ -14,7 +14,7 @@ export type Name = Leaves<Omit<Settings, "shortcuts">>;
 export type Value = string | number | boolean | string[] | null;
 
 export interface Field {
-  section: (typeof sections)[number];
+  section: Section;
   title: string;
   detail?: string;
   unit?: string;
@@ -22,6 +22,7 @@ export interface Field {
   options?: Record<string, string>;
 }
 
+/** The Settings view has a fold for each. */
 export const sections = [
   "Loops",
   "Sign-in",
@@ -29,18 +30,20 @@ export const sections = [
   "Auto-accept",
   "Always allow",
   "Always ask",
-  "Always refuse",
+  "Always deny",
   "Timeouts",
-  "Traces",
-  "Antigravity",
+  "Paths and port",
 ] as const;
 
-function rules<List extends "allow" | "ask" | "deny">(list: List, section: Field["section"]) {
+/** The other two have places of their own. */
+export type Section = (typeof sections)[number] | "Features" | "Traces";
+
+function rules<List extends "allow" | "ask" | "deny">(list: List, section: Section) {
   return {
     [`accept.${list}.commands`]: {
       section,
       title: "Commands",
-      detail: "One to a line, with * for any text.",
+      detail: "Write one on each line. * stands for any text.",
     },
     [`accept.${list}.files`]: { section, title: "Files" },
     [`accept.${list}.urls`]: { section, title: "Addresses" },
@@ -59,34 +62,34 @@ export const fields: Record<Name, Field> = {
   "loop.max_iterations": {
     section: "Loops",
     title: "Iterations",
-    detail: "The most that a new run takes.",
+    detail: "The most turns that a new run gives the agent.",
   },
   "loop.keep_awake": {
     section: "Loops",
     title: "Keep the computer awake",
-    detail: "While a run is live, waits included.",
+    detail: "While a run is going, also when it waits for quota.",
   },
   "loop.keep_checkpoints_days": {
     section: "Loops",
-    title: "Keep checkpoints for",
-    detail: "A run can be undone for this long.",
+    title: "Keep runs undoable for",
+    detail: "After that, the saved copies of its files are removed.",
     unit: "days",
   },
   "loop.max_checkpoint_megabytes": {
     section: "Loops",
-    title: "Most space for checkpoints",
-    detail: "Above it, those of the oldest runs are removed.",
+    title: "Most disk space for undo",
+    detail: "Above this, the oldest runs can no longer be undone.",
     unit: "MB",
   },
   "loop.protect": {
     section: "Loops",
     title: "Protected paths",
-    detail: "No run may change them. One to a line.",
+    detail: "The agent may not change these. Write one on each line.",
   },
   "loop.on_event": {
     section: "Loops",
     title: "Command for events",
-    detail: "It gets a line of JSON when a run needs you, and when it ends.",
+    detail: "Perigee runs it, with a line of JSON as input, when a run needs you, and when it ends.",
   },
   "loop.sign_in": {
     section: "Sign-in",
@@ -115,14 +118,14 @@ export const fields: Record<Name, Field> = {
   "quota.threshold": {
     section: "Quota",
     title: "Warn at",
-    detail: "For notifications, the hook and editors. −1 turns the warnings off.",
+    detail: "You and the agent are warned when this much is left. −1 turns the warnings off.",
     unit: "% left",
     isFractional: true,
   },
   "quota.reserve": {
     section: "Quota",
     title: "Keep a reserve of",
-    detail: "With no more left, the hook stops a turn and a run waits. 0 keeps none.",
+    detail: "At this level the plugin stops the agent, and runs wait. 0 keeps no reserve.",
     unit: "%",
     isFractional: true,
   },
@@ -135,53 +138,53 @@ export const fields: Record<Name, Field> = {
   "loop.max_wait_hours": {
     section: "Quota",
     title: "Wait for a reset up to",
-    detail: "One that is further off ends the run.",
+    detail: "If the quota comes back later than this, the run ends.",
     unit: "hours",
   },
   "loop.fallback_model": {
     section: "Quota",
     title: "Fallback model",
-    detail: "A run with `agy` goes on with it instead of waiting.",
+    detail: "When the quota runs out, a run with `agy` switches to this model.",
   },
   "accept.enabled": {
-    section: "Auto-accept",
+    section: "Features",
     title: "Auto-accept in all windows",
     detail:
-      "Approves ordinary development work and asks you about the rest. A run always does so for itself. This is not a sandbox.",
+      "Lets the agent edit files and run ordinary commands without asking. It still asks you about risky ones, but it is not a sandbox.",
   },
   "accept.level": {
     section: "Auto-accept",
-    title: "What it allows",
+    title: "What auto-accept allows",
     options: { standard: "Ordinary work", strict: "Only what is listed" },
   },
   ...rules("allow", "Always allow"),
   ...rules("ask", "Always ask"),
-  ...rules("deny", "Always refuse"),
-  "loop.check_timeout_seconds": timeout("A check", "A longer one is ended, and counts as failed."),
-  "loop.stall_seconds": timeout("A silent agent", "Its turn is stopped, and it is told what hung."),
-  "loop.background_seconds": timeout("Background work", "How long the check waits for it."),
-  "loop.approval_seconds": timeout("Your approval", "An unanswered request is refused."),
-  "loop.question_seconds": timeout("Your answer", "An unanswered question is skipped."),
-  "loop.retry_seconds": timeout("The first retry", "It doubles each time, up to ten minutes."),
-  "loop.settle_ms": timeout("The end of a turn", "How long the agent must stay idle.", "ms"),
+  ...rules("deny", "Always deny"),
+  "loop.check_timeout_seconds": timeout("Longest check", "A check that takes longer is stopped, and counts as failed."),
+  "loop.stall_seconds": timeout("A silent agent", "After this long without progress, its turn is stopped."),
+  "loop.background_seconds": timeout("Background work", "How long the check waits for the agent's background commands."),
+  "loop.approval_seconds": timeout("Your approval", "A request that you do not answer is denied after this long."),
+  "loop.question_seconds": timeout("Your answer", "A question that you do not answer is skipped after this long."),
+  "loop.retry_seconds": timeout("The first retry", "The wait after an agent error. It doubles each time, up to ten minutes."),
+  "loop.settle_ms": timeout("The end of a turn", "How long the agent must be idle before its turn counts as over.", "ms"),
   "trace.keep_days": {
     section: "Traces",
     title: "Delete traces after",
-    detail: "Only those that Perigee recorded. 0 keeps them for ever.",
+    detail: "This applies only to traces that Perigee recorded. 0 keeps them for ever.",
     unit: "days",
   },
   "antigravity.path": {
-    section: "Antigravity",
-    title: "Its executable or .app",
-    detail: "Only if Perigee does not find it.",
+    section: "Paths and port",
+    title: "Where Antigravity is",
+    detail: "Leave it empty unless Perigee does not find it.",
   },
   "antigravity.agy": {
-    section: "Antigravity",
-    title: "The agy executable",
-    detail: "Only if Perigee does not find it.",
+    section: "Paths and port",
+    title: "Where agy is",
+    detail: "Leave it empty unless Perigee does not find it.",
   },
   "antigravity.port": {
-    section: "Antigravity",
+    section: "Paths and port",
     title: "Debugging port",
     detail: "The next three are tried if it is taken.",
   },

@@ -10,6 +10,6 @@ export function ideTracing({ apps, shadow }: Snapshot) {
     needsRecorder: ide !== undefined,
     detail: ide
       ? "Asks to relaunch it behind the recorder, which records its model calls until it quits."
-      : "Adds a copy of its built-in extension that records model calls.",
+      : "Records the IDE's model calls, through a copy of its built-in extension.",
   };
 }

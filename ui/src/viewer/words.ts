@@ -1,6 +1,6 @@
 // Numbers and times, as the viewer prints them.
 
-import { formatDuration } from "../lib/time";
+import { formatClock, formatDay, formatDuration } from "../lib/time";
 
 /** Stands for a number that nobody reported. */
 export const UNKNOWN = "–";
@@ -36,7 +36,7 @@ export function formatSeconds(time: number | undefined): string {
 export function dateAndTime(time: string): string {
   const date = new Date(time);
   if (Number.isNaN(date.getTime())) return time;
-  return date.toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+  return `${formatDay(date)}, ${formatClock(date)}`;
 }
 
 /** The start of a text, on one line. */

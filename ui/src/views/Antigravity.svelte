@@ -34,10 +34,7 @@
 </script>
 
 <div class="page">
-  <header>
-    <h1>Antigravity</h1>
-    <p class="soft">What Perigee sees through the debugging port (CDP), as it happens.</p>
-  </header>
+  <p class="soft">What Perigee sees through Antigravity's debugging port (CDP), as it happens.</p>
 
   {#if apps.problem && ![snapshotProblemMessage, windows.problem?.message].includes(apps.problem.message)}
     <ProblemNote problem={apps.problem} />
@@ -61,7 +58,7 @@
           <div class="grow">
             <p>Keep CDP on</p>
             <p class="soft small">
-              Opens the port at every start, through <code>argv.json</code>. While it is open, any
+              Opens the port at every start. While it is open, any
               program on this computer can control Antigravity.
             </p>
           </div>
@@ -102,7 +99,7 @@
                   Port {window.port}
                   {#if window.generation}· panel generation {window.generation}{/if}
                   {#if window.remote}· remote: {window.remote}{/if}
-                  {#if window.draft}· the editor holds a draft{/if}
+                  {#if window.draft}· has an unsent message{/if}
                 </p>
               </div>
               {#if window.run}

@@ -1,162 +1,56 @@
-<!-- One conversation from the history, shown as the trace viewer shows one. -->
+<!-- One conversation, with its messages and its trace as tabs. -->
 <script lang="ts">
-  import ExportResult from "../history/ExportResult.svelte";
+  import BackBar from "../history/BackBar.svelte";
+  import { filters } from "../history/filters.svelte";
   import IndexingProgress from "../history/IndexingProgress.svelte";
-  import { search } from "../history/search.svelte";
-  import Skipped from "../history/Skipped.svelte";
-  import { formatTally, formatTokens } from "../history/tokens";
-  import { stepsToTurns } from "../history/turns";
+  import Messages from "../history/Messages.svelte";
   import { app } from "../lib/app.svelte";
   import * as backend from "../lib/backend";
   import type { Conversation } from "../lib/bindings";
-  import { productNames } from "../lib/labels";
-  import { withTilde } from "../lib/paths";
   import { Request } from "../lib/request.svelte";
-  import { moment } from "../lib/time";
-  import Icon from "../parts/Icon.svelte";
-  import Note from "../parts/Note.svelte";
+  import Empty from "../parts/Empty.svelte";
   import ProblemNote from "../parts/ProblemNote.svelte";
-  import Sentence from "../parts/Sentence.svelte";
-  import { setContentContext } from "../viewer/content/contentContext";
-  import PagedList from "../viewer/content/PagedList.svelte";
-  import { SearchTerm } from "../viewer/content/searchTerm";
-  import Message from "../viewer/turns/Message.svelte";
-  import { searchableContent, type Turn } from "../viewer/turns/turn";
-  import { count } from "../viewer/words";
-
-  const { id }: { id: string } = $props();
+  import Tabs from "../parts/Tabs.svelte";
+  import TraceFiles from "../traces/TraceFiles.svelte";
 
   /** One that changed no longer ago than this may still be growing. */
   const LIVE_MS = 10 * 60_000;
+  const TABS = [
+    ["Messages", false],
+    ["Trace", true],
+  ] as const;
+
+  const { id, startsOnTrace }: { id: string; startsOnTrace?: boolean } = $props();
 
   const conversation = new Request<Conversation>();
-  const saved = new Request<string | null>();
+  const trace = $derived(conversation.value?.trace);
+  let chosenTab = $state<boolean>();
+  const showsTrace = $derived(chosenTab ?? startsOnTrace ?? (filters.tracedOnly && !!trace));
   const live = $derived(
     !!conversation.value && app.now - Date.parse(conversation.value.updated_at) < LIVE_MS,
   );
-  let copied = $state(false);
 
   const read = () => backend.conversation(id);
   $effect(() => (live ? conversation.poll(read, 2000) : void conversation.send(read())));
-
-  async function copy(text: string) {
-    try {
-      await backend.copy(text);
-      copied = true;
-      setTimeout(() => (copied = false), 2000);
-    } catch (error) {
-      app.problem = backend.asProblem(error);
-    }
-  }
-
-  const searchText = search.text.trim();
-  setContentContext({
-    searchTerm: searchText ? new SearchTerm(searchText) : undefined,
-    copy: (text) => void copy(text),
-  });
-  const open = (id: string) => app.show({ name: "conversation", id });
 </script>
 
-<div class="page">
-  <header class="row">
-    <button
-      class="quiet back"
-      aria-label="All conversations"
-      title="All conversations"
-      onclick={() => app.show({ name: "history" })}
-    >
-      <Icon name="back" />
-    </button>
-    <h1 class="one-line" title={conversation.value?.title}>
-      {conversation.value?.title ?? "Conversation"}
-    </h1>
-  </header>
-
-  {#if conversation.problem}
-    <ProblemNote problem={conversation.problem} />
-  {:else if !conversation.value}
-    <IndexingProgress />
-  {:else}
-    {const it = $derived(conversation.value)}
-    {const { resume, trace, parent, tokens } = $derived(it)}
-    <div class="about stack">
-      <p class="soft">
-        {[
-          moment(it.started_at, app.now),
-          it.product && productNames[it.product],
-          it.workspace && withTilde(it.workspace, app.desktop.home),
-          ...it.models,
-        ]
-          .filter(Boolean)
-          .join(" · ")}
-        <br />
-        <strong>{formatTally(tokens)} tokens</strong>: {formatTokens(tokens.input)} uncached,
-        {formatTokens(tokens.cached)} cached, {formatTokens(tokens.output)} output
-      </p>
-      <div class="row wrap">
-        {#if resume}
-          <button title={resume} onclick={() => copy(resume)}>
-            <Icon name="copy" /> Copy the resume command
-          </button>
-        {/if}
-        <button onclick={() => saved.send(backend.exportConversation(id))}>
-          <Icon name="share" /> Export Markdown…
-        </button>
-        {#if trace}
-          <button onclick={() => app.show({ name: "traces", files: trace.files })}>
-            <Icon name="pulse" /> Open its trace
-          </button>
-        {/if}
-        {#if parent}<button onclick={() => open(parent)}>Open its parent</button>{/if}
-        <span class="soft" role="status">{copied ? "Copied" : ""}</span>
-      </div>
-      <ExportResult request={saved} />
-      {#each it.wastes as waste, index (index)}<Note tone="warning">
-          <Sentence text={waste.message} />
-        </Note>{/each}
-      <Skipped warnings={it.warnings} />
-    </div>
-
-    <div class="stack turns">
-      <h2 class="unseen">Messages</h2>
-      <PagedList
-        list={stepsToTurns(it.steps)}
-        noun="message"
-        content={(turn: Turn) => turn.parts.map(searchableContent)}
-      >
-        {#snippet item(turn)}<Message {turn} />{/snippet}
-      </PagedList>
-    </div>
-    {#if it.unknown_steps.length > 0}
-      <p class="soft small">
-        Not shown: {count(it.unknown_steps.length, "step")} of a kind that Perigee does not know.
-      </p>
-    {/if}
-
-    {#if it.children.length > 0}
-      <section class="stack">
-        <h2>Subagents</h2>
-        <ul class="card list">
-          {#each it.children as { id, title, file, tokens } (id)}
-            <li class="row">
-              <span class="grow one-line">{title ?? "It left no file"}</span>
-              <span class="fixed">{formatTally(tokens)} tokens</span>
-              {#if file}<button class="chip" onclick={() => open(id)}>Open</button>{/if}
-            </li>
-          {/each}
-        </ul>
-      </section>
-    {/if}
-  {/if}
-</div>
-
-<style>
-  .about {
-    gap: 10px;
-    margin-top: -14px;
-  }
-
-  .turns {
-    gap: 14px;
-  }
-</style>
+<BackBar>
+  <Tabs label="Show" options={TABS} chosen={showsTrace} onchoose={(it: boolean) => (chosenTab = it)} />
+</BackBar>
+{#if conversation.problem}
+  <div class="page"><h1>Conversation</h1><ProblemNote problem={conversation.problem} /></div>
+{:else if !conversation.value}
+  <div class="page"><IndexingProgress /></div>
+{:else if !showsTrace}
+  <Messages conversation={conversation.value} />
+{:else if trace}
+  <TraceFiles files={trace.files} />
+{:else}
+  <div class="page">
+    <h1 class="one-line">{conversation.value.title}</h1>
+    <Empty icon="pulse" title="This conversation was not traced">
+      <p>With tracing on, you see here what the model was sent in each call, and what went wrong.</p>
+      <button class="primary" onclick={() => app.show({ name: "tracing" })}>Set up tracing</button>
+    </Empty>
+  </div>
+{/if}

@@ -27,13 +27,10 @@
 </script>
 
 <div class="page">
-  <header>
-    <h1>Editors</h1>
-    <p class="soft">
-      Use <code>agy</code> from any editor that speaks ACP. There, <code>/quota</code> shows what is
-      left and <code>/loop</code> starts a run.
-    </p>
-  </header>
+  <p class="soft">
+    Chat with <code>agy</code> in Zed, Paseo or any other editor that has the Agent Client Protocol
+    (ACP). In such a chat, <code>/quota</code> shows what is left and <code>/loop</code> starts a run.
+  </p>
   {#if problem && problem.message !== app.snapshot.problem?.message}<ProblemNote {problem} />{/if}
 
   <section class="stack">
@@ -88,8 +85,10 @@
           {#if showsPaseo}<Output label="Paseo's snippet" text={paseo.snippet} />{/if}
         </div>
       {/if}
+      <Feature title="Use agy in another editor" detail="Give the editor `perigee acp` as its agent.">
+        <CopyButton label="Copy the command" copy={() => backend.copy("perigee acp")} />
+      </Feature>
       <SetupRow feature="link" />
     </div>
-    <p class="soft small">Any other editor can start <code>perigee acp</code>.</p>
   </section>
 </div>

@@ -17,9 +17,8 @@
 </script>
 
 <div class="page">
-  <h1>Log</h1>
   <section class="stack">
-    <h2>Decisions</h2>
+    <h2>Decisions on the agent's requests</h2>
     {#if decisions.problem}
       {#if !app.snapshot.problem}<ProblemNote problem={decisions.problem} />{/if}
     {:else if decisions.value?.length}
@@ -42,7 +41,7 @@
     {/if}
   </section>
   <section class="stack">
-    <h2>Messages</h2>
+    <h2>Perigee's messages</h2>
     {#if text.value}
       <Output label="Log" text={text.value.trimEnd()} follow />
     {:else}

@@ -1,9 +1,7 @@
 <!-- What is left of each pool, when it resets, and whether it will last. -->
 <script lang="ts">
   import { app } from "../lib/app.svelte";
-  import * as backend from "../lib/backend";
-  import type { QuotaAccount, QuotaSeries } from "../lib/bindings";
-  import { Request } from "../lib/request.svelte";
+  import type { QuotaAccount } from "../lib/bindings";
   import { moment } from "../lib/time";
   import Badge from "../parts/Badge.svelte";
   import Empty from "../parts/Empty.svelte";
@@ -11,18 +9,15 @@
   import Note from "../parts/Note.svelte";
   import ProblemNote from "../parts/ProblemNote.svelte";
   import Sentence from "../parts/Sentence.svelte";
-  import Tabs from "../parts/Tabs.svelte";
-  import Hook from "../quota/Hook.svelte";
+  import { helpWith, installPlugin } from "../problems/remedies";
+  import Remedies from "../problems/Remedies.svelte";
+  import { withoutSettingKeys, withoutTerminalSteps } from "../problems/wording";
   import Pool from "../quota/Pool.svelte";
   import Suspension from "../quota/Suspension.svelte";
+  import Plugin from "../setup/Plugin.svelte";
+  import { showSettings } from "../setup/sections.svelte";
   import { formatNumber } from "../viewer/words";
 
-  const RANGES = [
-    ["Day", 24],
-    ["Week", 7 * 24],
-    ["Month", 30 * 24],
-    ["Year", 365 * 24],
-  ] as const;
   const sources: Record<QuotaAccount["source"], string> = {
     status_line: "agy's status line",
     summary: "Antigravity",
@@ -31,17 +26,9 @@
     trace: "a refused call",
   };
 
-  const { quota, plugin } = $derived(app.snapshot);
-  const latest = $derived(quota.accounts[0]?.read_at);
-  const history = new Request<QuotaSeries[]>();
-  const problem = $derived(quota.problem ?? history.problem);
-  let hours = $state<number>(7 * 24);
+  const { quota, plugin, numbers } = $derived(app.snapshot);
+  const { threshold, reserve } = $derived(numbers);
   let busy = $state(false);
-
-  $effect(() => {
-    void latest;
-    void history.send(backend.quotaHistory(new Date(Date.now() - hours * 3_600_000)));
-  });
 
   async function refresh() {
     busy = true;
@@ -50,61 +37,76 @@
   }
 </script>
 
-<div class="page">
-  <header class="row wrap">
-    <h1 class="grow">Quota</h1>
-    {#if latest}
-      <Tabs
-        label="History"
-        options={RANGES}
-        chosen={hours}
-        onchoose={(it: number) => (hours = it)}
-      />
-    {/if}
-    <button disabled={busy} onclick={refresh}>
-      <Icon name="loop" />
-      {busy ? "Reading…" : "Refresh"}
-    </button>
-  </header>
+{#snippet refreshButton()}
+  <button disabled={busy} onclick={refresh}>
+    <Icon name="loop" />
+    {busy ? "Reading…" : "Refresh"}
+  </button>
+{/snippet}
 
+<div class="page">
   {#if quota.suspension}
     <Suspension suspension={quota.suspension} />
-  {:else if !latest}
+  {:else if quota.accounts.length === 0}
     <Empty icon="gauge" title="The quota is not known yet">
       {#if quota.problem}
-        <p><Sentence text={quota.problem.message} /></p>
-        <p><Sentence text={quota.problem.fix} /></p>
+        {const { advice, remedies } = $derived(helpWith(quota.problem))}
+        <p><Sentence text={withoutSettingKeys(quota.problem.message)} /></p>
+        <p><Sentence text={advice ?? withoutTerminalSteps(quota.problem.fix)} /></p>
+        <Remedies {remedies} onapplied={refresh} />
       {/if}
+      {@render refreshButton()}
     </Empty>
-  {:else if problem}
-    <ProblemNote {problem} />
+  {:else if quota.problem}
+    <ProblemNote problem={quota.problem} onmended={refresh} />
   {/if}
 
   {#if quota.advice}
-    <Note tone="neutral"><Sentence text={quota.advice} /></Note>
+    <Note tone="neutral">
+      <Sentence text={withoutTerminalSteps(quota.advice)} />
+      {#if !plugin?.installed}The plugin does so while you use <code>agy</code>.{/if}
+      {#snippet buttons()}
+        {#if !plugin?.installed}<Remedies remedies={[installPlugin]} />{/if}
+      {/snippet}
+    </Note>
   {/if}
 
-  {#each quota.accounts as account (account.name + account.key)}
+  {#each quota.accounts as account, index (account.name + account.key)}
     <section class="stack">
       <div class="row wrap">
-        <h2>{account.name}</h2>
-        {#if account.plan}<Badge label={{ text: account.plan, tone: "active" }} />{/if}
-        {#if !account.in_use}<Badge label={{ text: "Not signed in", tone: "neutral" }} />{/if}
-        {#if account.stale}<Badge label={{ text: "Out of date", tone: "warning" }} />{/if}
-        <span class="grow"></span>
-        <p class="soft small">
-          {#if account.credits !== null}{formatNumber(account.credits)} AI credits ·{/if}
-          Read {moment(account.read_at, app.now)} from {sources[account.source]}
-        </p>
+        <div class="account">
+          <div class="row wrap">
+            <h2>{account.name}</h2>
+            {#if account.plan}<Badge label={{ text: account.plan, tone: "active" }} />{/if}
+            {#if !account.in_use}<Badge label={{ text: "Not signed in", tone: "neutral" }} />{/if}
+            {#if account.stale}<Badge label={{ text: "Out of date", tone: "warning" }} />{/if}
+          </div>
+          <p class="soft small">
+            {#if account.credits !== null}{formatNumber(account.credits)} AI credits ·{/if}
+            Read from {sources[account.source]}, {moment(account.read_at, app.now)}
+          </p>
+        </div>
+        {#if index === 0}{@render refreshButton()}{/if}
       </div>
-      {#each account.pools as pool (pool.id)}
-        {const series = $derived(
-          history.value?.filter((it) => it.account === account.key && it.pool === pool.id),
-        )}
-        <Pool {pool} series={series ?? []} {hours} />
-      {/each}
+      {#each account.pools as pool (pool.id)}<Pool account={account.key} {pool} />{/each}
     </section>
   {/each}
 
-  {#if plugin}<Hook {plugin} />{/if}
+  <div class="card list">
+    <Plugin />
+    <div class="row">
+      <p class="grow soft">
+        {threshold < 0 ? "No warnings" : `Warnings at ${threshold}% left`},
+        {reserve > 0 ? `and the agent stops at ${reserve}%` : "and no reserve"}.
+      </p>
+      <button class="chip" onclick={() => showSettings("Quota")}>Change</button>
+    </div>
+  </div>
 </div>
+
+<style>
+  .account {
+    flex: 1 1 200px;
+    min-width: 0;
+  }
+</style>

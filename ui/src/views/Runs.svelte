@@ -31,6 +31,7 @@
 <div class="runs">
   {#if runs.length > 0}
     <nav aria-label="Runs">
+      <button onclick={() => app.show({ name: "new", project: null })}>New loop</button>
       {#each runs.slice(0, listed) as run (run.id)}
         <button
           class="run"
@@ -79,7 +80,7 @@
               app.show({ name: "new", project: null });
             }}
           >
-            Start a loop
+            New loop
           </button>
         </Empty>
       {/if}

@@ -5,23 +5,31 @@
   import * as backend from "../lib/backend";
   import type { Settings, Shortcuts } from "../lib/bindings";
   import { Request } from "../lib/request.svelte";
+  import CopyButton from "../parts/CopyButton.svelte";
   import Feature from "../parts/Feature.svelte";
   import Fold from "../parts/Fold.svelte";
   import Note from "../parts/Note.svelte";
   import ProblemNote from "../parts/ProblemNote.svelte";
   import ShortcutField from "../parts/ShortcutField.svelte";
-  import { fields, type Name, sections, valueOf } from "../setup/fields";
+  import AutoAccept from "../setup/AutoAccept.svelte";
+  import { fields, type Name, type Section, sections, valueOf } from "../setup/fields";
+  import Plugin from "../setup/Plugin.svelte";
+  import { requested } from "../setup/sections.svelte";
   import Setting from "../setup/Setting.svelte";
   import SetupRow from "../setup/SetupRow.svelte";
   import { loadSetups } from "../setup/setups.svelte";
   import UninstallDialog from "../setup/UninstallDialog.svelte";
+  import IdeSwitch from "../traces/IdeSwitch.svelte";
 
   const purposes: [keyof Shortcuts, string][] = [
     ["menu", "Menu of actions"],
     ["accept", "Auto-accept on or off"],
     ["copy_prompt", "Copy the continuation prompt"],
   ];
-  const usual: readonly string[] = ["Loops", "Quota", "Auto-accept", "Traces"];
+  const ACTIONS_COMMAND = "perigee-app --show actions";
+
+  const openSection = requested.section;
+  requested.section = undefined;
 
   const settings = new Request<Settings>();
   const saved = new Request<null>();
@@ -31,6 +39,10 @@
   const snapshot = $derived(app.snapshot);
   const within = (section: string) =>
     (Object.keys(fields) as Name[]).filter((name) => fields[name].section === section);
+
+  function scrollToIfRequested(fold: HTMLElement, section: Section) {
+    if (section === openSection) fold.scrollIntoView();
+  }
 
   // A change to the file brings a new snapshot. A broken file is told above every view.
   $effect(() => void (snapshot.problem ?? settings.send(backend.settings())));
@@ -44,7 +56,7 @@
   <div class="card list">
     {#each within(section) as name (name)}<Setting {name} value={valueOf(all, name)} />{/each}
     {#if section === "Loops" && typeof checkpoints.value === "number"}
-      <Feature title="Space that checkpoints take" detail="For all projects together.">
+      <Feature title="Disk space that undo takes now" detail="For all projects together.">
         <span>{(checkpoints.value / 1e6).toFixed(1)} MB</span>
       </Feature>
     {/if}
@@ -52,26 +64,30 @@
 {/snippet}
 
 <div class="page">
-  <h1>Settings</h1>
-
   <section class="stack">
-    <h2>This computer</h2>
+    <h2>Features</h2>
     <div class="card list">
-      <SetupRow feature="login" />
+      <Plugin />
+      <AutoAccept />
+      <IdeSwitch />
       <SetupRow feature="path" />
+      <SetupRow feature="login" />
     </div>
   </section>
 
   {#if settings.value}
-    {#each usual as section (section)}
-      <section class="stack">
-        <h2>{section}</h2>
-        {@render list(settings.value, section)}
-        {#if section === "Auto-accept" && snapshot.accept_problem}
-          <ProblemNote problem={snapshot.accept_problem} />
-        {/if}
-      </section>
-    {/each}
+    {const all = $derived(settings.value)}
+    <section class="stack">
+      <h2>Fine-tuning</h2>
+      {#each sections as section (section)}
+        <div {@attach (fold: HTMLElement) => scrollToIfRequested(fold, section)}>
+          <Fold open={section === openSection}>
+            {#snippet heading()}{section}{/snippet}
+            {@render list(all, section)}
+          </Fold>
+        </div>
+      {/each}
+    </section>
   {/if}
 
   <section class="stack">
@@ -91,34 +107,20 @@
     {#each snapshot.shortcut_problems as problem (problem)}<ProblemNote {problem} />{/each}
     {#if app.desktop.wayland}
       <Note tone="neutral">
-        On Wayland these keys reach Perigee only from X11 windows. Bind
-        <code>perigee-app --show actions</code> in your desktop's keyboard settings instead.
+        On Wayland these keys reach Perigee only from X11 windows. In your desktop's keyboard
+        settings, you can give a key the command that opens the menu of actions.
+        {#snippet buttons()}
+          <CopyButton label="Copy the command" copy={() => backend.copy(ACTIONS_COMMAND)} />
+        {/snippet}
       </Note>
     {/if}
   </section>
 
-  <section class="stack">
-    <h2>More</h2>
-    {#if settings.value}
-      {const all = $derived(settings.value)}
-      {#each sections.filter((it) => !usual.includes(it)) as section (section)}
-        <Fold open={false}>
-          {#snippet heading()}{section === "Antigravity" ? "Paths and port" : section}{/snippet}
-          {@render list(all, section)}
-        </Fold>
-      {/each}
-    {/if}
-    <div class="card list">
-      <Feature title="The settings file" detail="It holds all of these. Your comments in it stay.">
-        <button onclick={() => app.perform({ name: "open_settings" })}>
-          Open the settings file
-        </button>
-      </Feature>
-      <Feature title="Uninstall" detail="Undoes every change outside Perigee's own folders.">
-        <button onclick={() => (uninstalling = true)}>Uninstall…</button>
-      </Feature>
-    </div>
-  </section>
+  <div class="card list">
+    <Feature title="Uninstall" detail="Undoes every change outside Perigee's own folders.">
+      <button onclick={() => (uninstalling = true)}>Uninstall…</button>
+    </Feature>
+  </div>
 </div>
 
 {#if uninstalling}

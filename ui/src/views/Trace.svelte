@@ -1,60 +1,10 @@
-<!-- Trace files in the viewer. -->
+<!-- Trace files that were opened by themselves, with no conversation beside them. -->
 <script lang="ts">
-  import { onMount } from "svelte";
-
-  import { app } from "../lib/app.svelte";
-  import * as backend from "../lib/backend";
-  import type { Export } from "../lib/bindings";
-  import { Request } from "../lib/request.svelte";
-  import Badge from "../parts/Badge.svelte";
-  import Icon from "../parts/Icon.svelte";
-  import ProblemNote from "../parts/ProblemNote.svelte";
-  import Header from "../traces/Header.svelte";
-  import MaskedCopyDialog from "../traces/MaskedCopyDialog.svelte";
-  import { OpenTrace } from "../traces/openTrace.svelte";
-  import Viewer from "../viewer/Viewer.svelte";
+  import BackBar from "../history/BackBar.svelte";
+  import TraceFiles from "../traces/TraceFiles.svelte";
 
   const { files }: { files: string[] } = $props();
-
-  const trace = new Request<OpenTrace>();
-  const shared = new Request<Export | null>();
-  const toLibrary = () => app.show({ name: "traces", files: [] });
-
-  async function share(opened: OpenTrace) {
-    await shared.send(opened.share());
-    app.problem = shared.problem;
-  }
-
-  onMount(() => {
-    const opening = trace.send(OpenTrace.open(files));
-    return () => void opening.then((opened) => opened?.close());
-  });
 </script>
 
-{#if trace.value}
-  {const opened = $derived(trace.value)}
-  <Viewer source={opened} copy={backend.copy}>
-    {#snippet back()}
-      <button class="quiet back" aria-label="All traces" title="All traces" onclick={toLibrary}>
-        <Icon name="back" />
-      </button>
-    {/snippet}
-    {#snippet buttons()}
-      {#if opened.live}<Badge label={{ text: "Live", tone: "active" }} />{/if}
-      <button disabled={shared.busy} onclick={() => share(opened)}>
-        <Icon name="share" /> Share…
-      </button>
-    {/snippet}
-  </Viewer>
-{:else}
-  <div class="page">
-    <Header />
-    {#if trace.problem}
-      <ProblemNote problem={trace.problem} />
-    {:else}
-      <p class="soft" role="status">Opening…</p>
-    {/if}
-  </div>
-{/if}
-
-{#if shared.value}<MaskedCopyDialog copy={shared.value} onclose={() => shared.clear()} />{/if}
+<BackBar />
+<TraceFiles {files} />

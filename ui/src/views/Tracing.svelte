@@ -7,11 +7,19 @@
   import { Request } from "../lib/request.svelte";
   import { moment } from "../lib/time";
   import Badge from "../parts/Badge.svelte";
+  import CopyButton from "../parts/CopyButton.svelte";
+  import Feature from "../parts/Feature.svelte";
   import Note from "../parts/Note.svelte";
   import Sentence from "../parts/Sentence.svelte";
   import Switch from "../parts/Switch.svelte";
-  import Header from "../traces/Header.svelte";
+  import { relaunchTraced } from "../problems/remedies";
+  import Remedies from "../problems/Remedies.svelte";
+  import { withoutTerminalSteps } from "../problems/wording";
   import { ideTracing } from "../traces/ide";
+  import IdeSwitch from "../traces/IdeSwitch.svelte";
+  import Storage from "../traces/Storage.svelte";
+
+  const TRACED_AGY = "perigee trace run -- agy";
 
   const tones: Record<ShadowState, Tone> = {
     original: "warning",
@@ -53,7 +61,10 @@
 </script>
 
 <div class="page">
-  <Header />
+  <p class="soft">
+    A trace records what the model was sent and what it answered. You find each one under
+    Conversations.
+  </p>
   {#each gaps as gap, index (index)}
     <Note tone="warning">{moment(gap.since, app.now)}: {gap.message}</Note>
   {/each}
@@ -61,26 +72,14 @@
   <section class="stack">
     <h2>The IDE</h2>
     <div class="card list" aria-busy={busy}>
-      <div class="row">
-        <div class="grow">
-          <p>Trace the IDE</p>
-          <p class="soft small">
-            {tracing.detail} Turning it off leaves Antigravity as it was.
-          </p>
-        </div>
-        <Switch
-          label="Trace the IDE"
-          on={tracing.on}
-          onchange={(on: boolean) => traceIde(on ? "on" : "off")}
-        />
-      </div>
+      <IdeSwitch />
       <div class="row">
         <div class="grow">
           <p>Verbose</p>
           <p class="soft small">
             {tracing.needsRecorder
-              ? "Every call to Cloud Code, not only model calls."
-              : "Every channel between the editor, its server and Google."}
+              ? "Also records the IDE's other calls to Google."
+              : "Also records all other traffic between the editor, its server and Google."}
           </p>
         </div>
         <Switch
@@ -95,7 +94,7 @@
         <p><strong>{one.name}: {one.summary}</strong></p>
         {#if one.state !== "original"}
           <p>Loaded by the editor: {when(one.loaded_at)}. Last call: {when(one.last_call)}.</p>
-          {#if one.advice}<p><Sentence text={one.advice} /></p>{/if}
+          <p><Sentence text={withoutTerminalSteps(one.advice ?? "")} /></p>
         {:else}
           <p>Perigee can take its place, and puts it back when you turn tracing off.</p>
         {/if}
@@ -103,6 +102,10 @@
         {#snippet buttons()}
           {#if one.state === "original"}
             <button onclick={() => traceIde("on", true)}>Replace it</button>
+          {:else if one.state === "not_loaded" || one.state === "no_call"}
+            <Remedies remedies={[relaunchTraced]} />
+          {:else if one.state !== "recording"}
+            <button onclick={() => traceIde(tracing.verbose ? "verbose" : "on")}>Repair</button>
           {/if}
         {/snippet}
       </Note>
@@ -111,6 +114,9 @@
 
   <section class="stack">
     <h2>Behind the recorder</h2>
+    <p class="soft small">
+      The recorder is a small program on this computer. It passes each call on to Google unchanged.
+    </p>
     <div class="card list">
       {#each apps.value ?? app.snapshot.apps as found (found.path)}
         <div class="row wrap">
@@ -126,16 +132,18 @@
   </section>
 
   <section class="stack">
-    <h2>The command line</h2>
+    <h2>In a terminal</h2>
     <div class="card list">
-      <div>
-        <p><code>perigee trace run -- agy</code></p>
-        <p class="soft small">
-          Records a Google sign-in or an API key. With a Cloud sign-in, model calls may be missing.
-        </p>
-      </div>
+      <Feature
+        title="Trace agy"
+        detail="Start `agy` with this command. With a Cloud sign-in, model calls may be missing."
+      >
+        <CopyButton label="Copy the command" title={TRACED_AGY} copy={() => backend.copy(TRACED_AGY)} />
+      </Feature>
     </div>
   </section>
+
+  <Storage />
 </div>
 
 <style>

@@ -21,7 +21,8 @@
   import Outlook from "../wizard/Outlook.svelte";
   import TaskList from "../wizard/TaskList.svelte";
 
-  const { folder }: { folder: string | null } = $props();
+  /** `tryCheck` is a command to try as soon as the project is read. */
+  const { folder, tryCheck }: { folder: string | null; tryCheck?: string | null } = $props();
 
   const placeholders: Record<Condition, string> = {
     tests: "The command that runs the tests",
@@ -62,6 +63,18 @@
     if (!dir || dir === draft.commandsFor) return;
     if (draft.commandsFor) draft.commands = {};
     draft.commandsFor = dir;
+  });
+
+  let checkField: { run: () => void };
+  let hasTried = false;
+  $effect(() => {
+    if (!tryCheck || hasTried || dir !== folder) return;
+    hasTried = true;
+    draft.commands[until] = tryCheck;
+    void tick().then(() => {
+      checkField.run();
+      document.getElementById("check")?.scrollIntoView();
+    });
   });
 
   async function loadDefaults() {
@@ -181,6 +194,7 @@
         </Note>
       {/if}
       <CheckField
+        bind:this={checkField}
         {dir}
         {command}
         verb="Try it"

@@ -1,15 +1,18 @@
 //! `history`: listing, searching and showing Antigravity's conversations.
 
 use std::cell::LazyCell;
+use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 use indicatif::{ProgressBar, ProgressStyle};
+use jiff::ZonedDateTime;
 use perigee_core::history::{
-    Conversation, ConversationPage, ConversationSummary, IndexProgress, Kind, ListedConversation,
-    OnProgress, SearchResults, SkippedConversations, Step, Tally, words,
+    Conversation, ConversationFailure, ConversationFilter, ConversationOrder, ConversationSummary,
+    IndexProgress, Kind, ListedConversation, OnProgress, Period, SearchResults,
+    SkippedConversations, Step, Tally, parse_time, words,
 };
 use perigee_core::runs::excerpt;
-use perigee_core::{Perigee, Result};
+use perigee_core::{Perigee, Problem, Result};
 
 use crate::output::Output;
 use crate::table::table;
@@ -24,7 +27,7 @@ const RESULT_LINES: usize = 12;
 pub enum Command {
     /// List the conversations of agy, the app and the IDE, the last active first
     #[command(after_help = "Example:\n  perigee history list --limit 10")]
-    List(Limit),
+    List(Filter),
     /// Find the conversations with some words, code or a path
     #[command(after_help = "Example:\n  perigee history search \"src/cart.ts total\"")]
     Search {
@@ -33,7 +36,7 @@ pub enum Command {
         #[arg(required = true)]
         text: Vec<String>,
         #[command(flatten)]
-        limit: Limit,
+        filter: Filter,
     },
     /// Show a conversation's steps and tokens
     #[command(after_help = "Examples:\n  perigee history show 873edfa9\n  \
@@ -49,30 +52,65 @@ pub enum Command {
 }
 
 #[derive(Args)]
-pub struct Limit {
+pub struct Filter {
+    /// Keep those in this project's folder
+    #[arg(long, value_name = "DIR")]
+    project: Option<PathBuf>,
+    /// Keep those active since: 7d, 5h, today, yesterday, 2026-12-24, or an RFC 3339 time
+    #[arg(long, value_name = "T")]
+    since: Option<String>,
+    /// Keep those active before, written like --since
+    #[arg(long, value_name = "T")]
+    until: Option<String>,
+    /// Put those with the most tokens first
+    #[arg(long)]
+    most_tokens: bool,
     /// Show at most this many; 0 shows all [default: 30, or all with --json]
     #[arg(long, value_name = "N")]
     limit: Option<u32>,
 }
 
-impl Limit {
-    fn get(&self, output: Output) -> Option<u32> {
-        self.limit.or((!output.is_json()).then_some(30)).filter(|&limit| limit > 0)
+impl Filter {
+    fn read(self, output: Output) -> Result<ConversationFilter> {
+        let project = match self.project {
+            Some(dir) => {
+                Some(std::path::absolute(&dir).map_err(|error| Problem::io("find", &dir, &error))?)
+            }
+            None => None,
+        };
+        Ok(ConversationFilter {
+            project: project.map(|dir| PathBuf::from_iter(dir.components()).display().to_string()),
+            period: period(self.since, self.until)?,
+            order: if self.most_tokens {
+                ConversationOrder::MostTokens
+            } else {
+                ConversationOrder::LastActive
+            },
+            limit: self.limit.or((!output.is_json()).then_some(30)).filter(|&limit| limit > 0),
+        })
     }
+}
+
+/// Reads what was typed for `--since` and `--until`.
+pub fn period(since: Option<String>, until: Option<String>) -> Result<Period> {
+    let now = ZonedDateTime::now();
+    let time = |typed: Option<String>| typed.map(|typed| parse_time(&typed, &now)).transpose();
+    Period::new(time(since)?, time(until)?)
 }
 
 pub fn run(command: Command, output: Output) -> Result<()> {
     let perigee = Perigee::open()?;
     match command {
-        Command::List(limit) => {
-            let page = ConversationPage { offset: 0, limit: limit.get(output) };
-            let listed = with_bar(|progress| perigee.conversations(page, progress))?;
+        Command::List(filter) => {
+            let filter = filter.read(output)?;
+            let listed = with_bar(|progress| perigee.conversations(&filter, progress))?;
             output.result(&listed, || list(&listed));
             warn(&listed.skipped, output);
         }
-        Command::Search { text, limit } => {
-            let (text, limit) = (text.join(" "), limit.get(output));
-            let found = with_bar(|progress| perigee.search_conversations(&text, limit, progress))?;
+        Command::Search { text, filter } => {
+            let (text, filter) = (text.join(" "), filter.read(output)?);
+            let found =
+                with_bar(|progress| perigee.search_conversations(&text, &filter, progress))?;
             output.result(&found, || hits(&found));
             warn(&found.skipped, output);
         }
@@ -134,6 +172,14 @@ fn project(it: &ConversationSummary) -> String {
     excerpt(folders.find(|name| !name.is_empty()).unwrap_or("-"), 18)
 }
 
+fn failure_mark(it: &ConversationSummary) -> &'static str {
+    match it.failure {
+        Some(ConversationFailure::AgentError) => " (failed)",
+        Some(ConversationFailure::LastTool) => " (last tool failed)",
+        None => "",
+    }
+}
+
 fn list(listed: &ListedConversation) -> String {
     if listed.total == 0 {
         return "No conversations found in ~/.gemini.".into();
@@ -145,7 +191,7 @@ fn list(listed: &ListedConversation) -> String {
             it.product.map(name).unwrap_or_default(),
             project(it),
             total(&it.tokens),
-            excerpt(&it.title, 50),
+            excerpt(&it.title, 50) + failure_mark(it),
         ]
     });
     let mut text = table(&["ID", "LAST ACTIVE", "FROM", "PROJECT", ">TOKENS ", "TITLE"], rows);

@@ -1,14 +1,11 @@
 //! `usage`: where the tokens went, and what ran while the quota fell.
 
 use clap::{Args, ValueEnum};
-use jiff::ZonedDateTime;
-use perigee_core::history::{
-    DropReport, DropRequest, Grouping, Period, Tally, Usage, UsageRow, parse_time, words,
-};
+use perigee_core::history::{DropReport, DropRequest, Grouping, Tally, Usage, UsageRow, words};
 use perigee_core::runs::excerpt;
 use perigee_core::{Perigee, Result};
 
-use crate::history::{legend, short, total, warn, with_bar};
+use crate::history::{legend, period, short, total, warn, with_bar};
 use crate::output::Output;
 use crate::table::table;
 use crate::wording::{local, name};
@@ -44,9 +41,7 @@ enum By {
 }
 
 pub fn run(command: Command, output: Output) -> Result<()> {
-    let now = ZonedDateTime::now();
-    let time = |typed: Option<String>| typed.map(|typed| parse_time(&typed, &now)).transpose();
-    let period = Period::new(time(command.since)?, time(command.until)?)?;
+    let period = period(command.since, command.until)?;
     let perigee = Perigee::open()?;
     if let Some(window) = command.drop {
         let request = DropRequest { window, account: command.account, period };
@@ -69,6 +64,11 @@ pub fn run(command: Command, output: Output) -> Result<()> {
 
 fn usage(report: &Usage) -> String {
     let mut text = rows(report.by, &report.rows, &report.tokens);
+    if let Some(dollars) = report.api_price.dollars {
+        let is_whole = report.tokens.complete && report.api_price.unpriced_tokens == 0;
+        let about = if is_whole { "about" } else { "at least" };
+        text += &format!("\nOn the API, these tokens would cost {about} ${dollars:.2}.\n");
+    }
     for it in &report.wasteful {
         text += &format!("\nWaste in {}, {}\n", short(&it.id), excerpt(&it.title, 60));
         text.extend(it.wastes.iter().map(|waste| format!("  {waste}\n")));

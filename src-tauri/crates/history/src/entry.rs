@@ -11,7 +11,7 @@ use perigee_base::redact::{self, secrets};
 use serde_json::Value;
 
 use crate::words::headline;
-use crate::{Waste, mask, trigrams, wastes};
+use crate::{ConversationFailure, Waste, mask, trigrams, wastes};
 
 #[derive(Default)]
 pub struct Entry {
@@ -26,6 +26,7 @@ pub struct Entry {
     pub updated_at: Timestamp,
     pub prompts: u32,
     pub wastes: Vec<Waste>,
+    pub failure: Option<ConversationFailure>,
     pub warning: Option<String>,
     /// Whether reading may succeed later, although the file stays as it is.
     pub try_again: bool,
@@ -103,6 +104,7 @@ impl Entry {
             updated_at,
             prompts: prompts().count() as u32,
             wastes: wastes::find(it),
+            failure: ConversationFailure::find(&it.steps),
             warning: it.flaws.first().map(|_| {
                 let (path, flaws) = (location.path.display(), it.flaws.join("; "));
                 format!("Read {path} as far as it goes: {flaws}.")

@@ -3,7 +3,11 @@
 //! Every question first brings the index up to date. All that leaves this crate has its secrets
 //! masked.
 
+mod api_price;
+mod browse;
 mod entry;
+mod failure;
+mod filter;
 mod index;
 mod list;
 mod markdown;
@@ -19,8 +23,12 @@ pub mod words;
 
 use perigee_base::Folders;
 
+pub use api_price::ApiPrice;
+pub use browse::Browsed;
+pub use failure::ConversationFailure;
+pub use filter::{ConversationFilter, ConversationOrder};
 pub use index::{IndexProgress, OnProgress, SkippedConversations};
-pub use list::{ConversationPage, ConversationSummary, ListedConversation};
+pub use list::{ConversationSummary, ListedConversation};
 pub use perigee_antigravity::wire::Tally;
 pub use period::{Period, parse_time};
 pub use quota_drops::{DropQuestion, DropReport, QuotaDrop, QuotaLevel};

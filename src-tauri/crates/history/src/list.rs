@@ -8,11 +8,12 @@ use perigee_antigravity::conversation::resume_command;
 use perigee_antigravity::quota::Client;
 use perigee_base::Result;
 use rusqlite::Connection;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use ts_rs::TS;
 
-use crate::index::{self, OnProgress, SkippedConversations};
-use crate::{History, Tally, Waste};
+use crate::filter::IsWanted;
+use crate::index::{self, Index, OnProgress, SkippedConversations};
+use crate::{ConversationFailure, ConversationFilter, History, Tally, Waste};
 
 /// The keys of conversation `?1` and of all its subagents.
 pub const FAMILY: &str = "WITH RECURSIVE family (key) AS (
@@ -39,46 +40,45 @@ pub struct ConversationSummary {
     /// With those of its subagents.
     pub tokens: Tally,
     pub wastes: Vec<Waste>,
+    /// What went wrong in its last turn.
+    pub failure: Option<ConversationFailure>,
     /// The command that goes on with it.
     pub resume: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, TS)]
-#[ts(rename = "ConversationPage")]
-pub struct ConversationPage {
-    pub offset: u32,
-    /// `None` for all.
-    pub limit: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 #[ts(rename = "ConversationList")]
 pub struct ListedConversation {
-    /// Those that the user began, the last active first.
+    /// Those that the user began.
     pub conversations: Vec<ConversationSummary>,
-    /// On all pages.
+    /// Before the limit.
     pub total: u32,
     #[serde(flatten)]
     pub skipped: SkippedConversations,
 }
 
 impl History {
-    pub fn list(&self, page: ConversationPage, progress: OnProgress) -> Result<ListedConversation> {
-        const BEGUN: &str = "FROM conversations WHERE parent IS NULL AND title NOT NULL";
-        self.ask(progress, |index| {
-            let db = &index.db;
-            let total = db.query_row(&format!("SELECT count(*) {BEGUN}"), [], |row| row.get(0))?;
-            let conversations = db
-                .prepare(&format!(
-                    "SELECT key {BEGUN} ORDER BY updated_at DESC, id LIMIT ? OFFSET ?"
-                ))?
-                .query_map((page.limit.unwrap_or(total), page.offset), |row| {
-                    summary(db, row.get(0)?)
-                })?
-                .collect::<rusqlite::Result<_>>()?;
-            Ok(ListedConversation { conversations, total, skipped: index.skipped.clone() })
-        })
+    pub fn list(
+        &self,
+        filter: &ConversationFilter,
+        progress: OnProgress,
+    ) -> Result<ListedConversation> {
+        self.ask(progress, |index| list(index, filter, &|_| true))
     }
+}
+
+pub fn list(
+    index: &Index,
+    filter: &ConversationFilter,
+    is_wanted: IsWanted,
+) -> rusqlite::Result<ListedConversation> {
+    let keys = filter.keys(&index.db, None, is_wanted)?;
+    let shown = keys.iter().take(filter.most()).map(|&key| summary(&index.db, key));
+    Ok(ListedConversation {
+        conversations: shown.collect::<rusqlite::Result<_>>()?,
+        total: keys.len() as u32,
+        skipped: index.skipped.clone(),
+    })
 }
 
 /// Tokens by model.
@@ -101,7 +101,8 @@ impl TokensByModel {
     }
 }
 
-pub fn summary(db: &Connection, key: i64) -> rusqlite::Result<ConversationSummary> {
+/// Counts the tokens of a conversation and its subagents.
+pub fn spending(db: &Connection, key: i64) -> rusqlite::Result<TokensByModel> {
     let mut spending = TokensByModel::default();
     let mut calls = db.prepare_cached(&format!(
         "{FAMILY} SELECT model, input, cached, output, thinking
@@ -111,10 +112,15 @@ pub fn summary(db: &Connection, key: i64) -> rusqlite::Result<ConversationSummar
     while let Some(row) = rows.next()? {
         spending.add(row.get(0)?, index::tokens(row, 1)?.into());
     }
+    Ok(spending)
+}
+
+pub fn summary(db: &Connection, key: i64) -> rusqlite::Result<ConversationSummary> {
+    let spending = spending(db, key)?;
     db.prepare_cached(&format!(
         "{FAMILY} SELECT it.id, it.title, it.client, coalesce(it.workspace, root.workspace), parent.id,
              it.started_at, it.updated_at, it.prompts, (SELECT count(*) - 1 FROM family), it.wastes,
-             it.file
+             it.file, it.failure
          FROM conversations it JOIN conversations root ON root.key = it.root
          LEFT JOIN conversations parent ON parent.key = it.parent WHERE it.key = ?1"
     ))?
@@ -122,6 +128,7 @@ pub fn summary(db: &Connection, key: i64) -> rusqlite::Result<ConversationSummar
         let (id, parent): (String, Option<String>) = (row.get(0)?, row.get(4)?);
         let product = row.get_ref(2)?.as_str_or_null()?.and_then(Client::from_folder);
         let file = Path::new(row.get_ref(10)?.as_str_or_null()?.unwrap_or_default());
+        let failure = row.get::<_, Option<u8>>(11)?.map(usize::from);
         Ok(ConversationSummary {
             resume: resume(product, &id, parent.as_deref(), file),
             id,
@@ -136,6 +143,7 @@ pub fn summary(db: &Connection, key: i64) -> rusqlite::Result<ConversationSummar
             subagents: row.get(8)?,
             tokens: spending.total(),
             wastes: wastes(row.get_ref(9)?.as_str_or_null()?),
+            failure: failure.and_then(|place| ConversationFailure::ALL.get(place).copied()),
         })
     })
 }

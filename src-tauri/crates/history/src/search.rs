@@ -11,9 +11,10 @@ use rusqlite::Connection;
 use serde::Serialize;
 use ts_rs::TS;
 
-use crate::index::{KINDS, OnProgress, PLACE_BITS, SkippedConversations};
+use crate::filter::IsWanted;
+use crate::index::{Index, KINDS, OnProgress, PLACE_BITS, SkippedConversations};
 use crate::trigrams::{self, fold};
-use crate::{ConversationSummary, History, list};
+use crate::{ConversationFilter, ConversationOrder, ConversationSummary, History, list};
 
 const MOST_CHARACTERS: usize = 1000;
 const SNIPPETS: usize = 3;
@@ -24,7 +25,8 @@ const AFTER: usize = 100;
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 #[ts(rename = "ConversationSearch")]
 pub struct SearchResults {
-    /// Those with the exact text, then those with all its words; of each the last active first.
+    /// Unless they are ordered by tokens, those with the exact text come before those that only
+    /// have all its words.
     pub conversations: Vec<SearchHit>,
     /// Whether the limit left any out.
     pub more: bool,
@@ -58,49 +60,57 @@ impl History {
     pub fn search(
         &self,
         text: &str,
-        limit: Option<u32>,
+        filter: &ConversationFilter,
         progress: OnProgress,
     ) -> Result<SearchResults> {
-        let folded = fold(text);
-        let words: Vec<_> = folded.split_whitespace().collect();
-        if words.is_empty() || text.chars().count() > MOST_CHARACTERS {
-            let message = format!("A search takes 1 to {MOST_CHARACTERS} characters.");
-            return Err(Problem::new(Code::Usage, message, "Give a few words, a name or a path."));
-        }
-        let (phrase, limit) = (words.join(" "), limit.map_or(usize::MAX, |limit| limit as usize));
-        let mut ways = vec![vec![phrase.as_str()], words];
-        ways.dedup();
-        self.ask(progress, |index| {
-            let (db, skipped) = (&index.db, index.skipped.clone());
-            let mut found = SearchResults { conversations: Vec::new(), more: false, skipped };
-            let mut shown = HashSet::new();
-            for words in &ways {
-                for key in candidates(db, words)? {
-                    let Some(snippets) = snippets(db, key, words)? else { continue };
-                    if !shown.insert(key) {
-                        continue;
-                    }
-                    if found.conversations.len() == limit {
-                        return Ok(SearchResults { more: true, ..found });
-                    }
-                    found
-                        .conversations
-                        .push(SearchHit { summary: list::summary(db, key)?, snippets });
-                }
-            }
-            Ok(found)
-        })
+        let text = SearchText::new(text)?;
+        self.ask(progress, |index| text.find(index, filter, &|_| true))
     }
 }
 
-/// The conversations that may have all the words, the last active first.
-fn candidates(db: &Connection, words: &[&str]) -> rusqlite::Result<Vec<i64>> {
-    db.prepare_cached(
-        "SELECT key FROM trigrams CROSS JOIN conversations ON key = trigrams.rowid
-         WHERE trigrams MATCH ? ORDER BY updated_at DESC, id",
-    )?
-    .query_map([trigrams::query(words)], |row| row.get(0))?
-    .collect()
+/// What is searched for, with its letter case folded.
+pub struct SearchText(String);
+
+impl SearchText {
+    pub fn new(text: &str) -> Result<Self> {
+        let folded = fold(text);
+        if folded.trim().is_empty() || text.chars().count() > MOST_CHARACTERS {
+            let message = format!("A search takes 1 to {MOST_CHARACTERS} characters.");
+            return Err(Problem::new(Code::Usage, message, "Give a few words, a name or a path."));
+        }
+        Ok(Self(folded))
+    }
+
+    pub fn find(
+        &self,
+        index: &Index,
+        filter: &ConversationFilter,
+        is_wanted: IsWanted,
+    ) -> rusqlite::Result<SearchResults> {
+        let words: Vec<_> = self.0.split_whitespace().collect();
+        let phrase = words.join(" ");
+        let mut ways = match filter.order {
+            ConversationOrder::LastActive => vec![vec![phrase.as_str()], words],
+            ConversationOrder::MostTokens => vec![words],
+        };
+        ways.dedup();
+        let (db, skipped) = (&index.db, index.skipped.clone());
+        let mut found = SearchResults { conversations: Vec::new(), more: false, skipped };
+        let mut shown = HashSet::new();
+        for words in &ways {
+            for key in filter.keys(db, Some(&trigrams::query(words)), is_wanted)? {
+                let Some(snippets) = snippets(db, key, words)? else { continue };
+                if !shown.insert(key) {
+                    continue;
+                }
+                if found.conversations.len() == filter.most() {
+                    return Ok(SearchResults { more: true, ..found });
+                }
+                found.conversations.push(SearchHit { summary: list::summary(db, key)?, snippets });
+            }
+        }
+        Ok(found)
+    }
 }
 
 /// `None` unless the conversation has all the words.
@@ -176,7 +186,8 @@ mod tests {
                 return Ok(());
             }
             let db = crate::index::of(&texts);
-            let mut found = candidates(&db, &words).unwrap();
+            let trigrams = trigrams::query(&words);
+            let mut found = ConversationFilter::default().keys(&db, Some(&trigrams), &|_| true).unwrap();
             found.retain(|&key| snippets(&db, key, &words).unwrap().is_some());
             let has_all = |text: &String| words.iter().all(|word| fold(text).contains(word));
             let expected: Vec<_> = (1..).zip(&texts).filter(|it| has_all(it.1)).map(|it| it.0).collect();

@@ -112,6 +112,7 @@ impl History {
             subagents: children.len() as u32,
             tokens: family.spending.total(),
             wastes: entry.wastes,
+            failure: entry.failure,
         };
         Ok(ConversationDetails {
             summary,

@@ -8,13 +8,15 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use perigee_antigravity::quota::Client;
 use perigee_antigravity::wire::Tokens;
+use perigee_antigravity::wire::prices::Prices;
 use perigee_base::Result;
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use crate::api_price::ApiPriceSum;
 use crate::index::{self, Index, OnProgress, SkippedConversations};
-use crate::{History, Period, Tally, Waste, list};
+use crate::{ApiPrice, History, Period, Tally, Waste, list};
 
 const MOST_WASTEFUL: usize = 10;
 
@@ -38,6 +40,8 @@ pub struct Usage {
     pub rows: Vec<UsageRow>,
     /// Also incomplete if conversations that could not be read may belong in it.
     pub tokens: Tally,
+    /// What the same tokens would cost on the API.
+    pub api_price: ApiPrice,
     /// Of the conversations with wastes, those that spent the most in the period.
     pub wasteful: Vec<WastefulConversation>,
     #[serde(flatten)]
@@ -139,7 +143,9 @@ impl History {
         progress: OnProgress,
     ) -> Result<Usage> {
         let (since, until) = period.ends();
+        let prices = Prices::load(&self.folders);
         self.ask(progress, |index| {
+            let mut price = ApiPriceSum::default();
             let mut groups = BTreeMap::<_, (UsageRow, HashSet<i64>)>::new();
             let mut spent = HashMap::<i64, Tally>::new();
             each_call(&index.db, since, until, |call| {
@@ -158,6 +164,9 @@ impl History {
                     row.title = title.map(str::to_owned);
                 }
                 row.add(call.tokens);
+                if let (Ok(prices), Some(tokens)) = (&prices, call.tokens) {
+                    price.add(prices, call.model, call.at, tokens);
+                }
                 *spent.entry(call.conversation).or_default() += call.tokens.into();
             })?;
             let rows = groups.into_iter().map(|(key, (row, roots))| UsageRow {
@@ -170,7 +179,11 @@ impl History {
                 rows.sort_by_key(|row| Reverse(row.tokens.total));
             }
             let (tokens, wasteful) = (index.total(&rows, since), wasteful(&index.db, &spent)?);
-            Ok(Usage { by, period, rows, tokens, wasteful, skipped: index.skipped.clone() })
+            let mut skipped = index.skipped.clone();
+            if let Err(problem) = &prices {
+                skipped.warnings.push(problem.message.clone());
+            }
+            Ok(Usage { by, period, rows, tokens, api_price: price.total, wasteful, skipped })
         })
     }
 }

@@ -167,7 +167,7 @@ impl Link {
                  to {program}.",
                 other.display()
             ),
-            None if plan.is_linked => format!("`{name}` is Perigee, at {place}."),
+            None if plan.is_linked => format!("The `{name}` command is installed at {place}."),
             None => format!("Links {place} to {program}."),
         };
         let reach = match &plan.reach {

@@ -45,7 +45,7 @@ pub enum Action {
         mode: TraceMode,
         replace_original: bool,
     },
-    /// Installs the quota plugin, or uninstalls it.
+    /// Installs the plugin, or uninstalls it.
     SetHook {
         on: bool,
     },
@@ -56,10 +56,13 @@ pub enum Action {
     /// The user says that the account works again.
     LiftSuspension,
     OpenSettings,
+    /// Sets aside the files of settings that cannot be read, so that the defaults apply.
+    UseDefaultSettings,
+    OpenDataFolder,
     Quit,
 }
 
-/// What the main window can show.
+/// A place in the main window: one of its five views, or a tab or a page within one.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(tag = "name", rename_all = "snake_case")]
 pub enum View {
@@ -71,18 +74,20 @@ pub enum View {
     Runs {
         run: Option<String>,
     },
-    /// With `start`, the newest run's check begins at once.
+    /// The wizard on the newest run's project. With `start`, its check is tried at once.
     Check {
         start: bool,
     },
     Quota,
     Usage,
-    History,
+    Conversations,
     /// `id` may also be a file.
     Conversation {
         id: String,
     },
-    /// These files in the viewer, or with none the library.
+    /// The trace that was recorded last.
+    LatestTrace,
+    /// These files in the viewer, or with none the conversations that have a trace.
     Traces {
         files: Vec<PathBuf>,
     },

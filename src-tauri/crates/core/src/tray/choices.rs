@@ -22,7 +22,7 @@ pub fn choices(snapshot: &Snapshot) -> Vec<Choice> {
         let view = View::Runs { run: asked.run.clone() };
         add("Review the request", &text::shorten(&asked.subject, text::LINE), view.into());
     }
-    add("Start a loop", "", View::NEW.into());
+    add("New loop", "", View::NEW.into());
     for run in snapshot.open_runs() {
         let detail = format!("{} · {}", text::progress(run), text::project(run));
         if is_at_work(run) {
@@ -43,8 +43,10 @@ pub fn choices(snapshot: &Snapshot) -> Vec<Choice> {
         View::Quota.into(),
     );
     add("Show usage", "Where the tokens went", View::Usage.into());
-    add("Search the history", "", View::History.into());
+    add("Search conversations", "", View::Conversations.into());
     add("Show traces", "", View::TRACES.into());
+    add("Open the latest trace", "", View::LatestTrace.into());
+    add("Diagnostics", "What works, and what does not", View::Doctor.into());
     add("Show logs", "", View::Log.into());
     add("Debug CDP", "What each window's panel shows", View::Antigravity.into());
     let on = !snapshot.auto_accept;
@@ -72,9 +74,9 @@ mod tests {
     #[test]
     fn the_choices_follow_the_runs() {
         let idle = first_labels(&Snapshot::default());
-        assert_eq!(idle, ["Start a loop", "Run the check", "Show runs"]);
+        assert_eq!(idle, ["New loop", "Run the check", "Show runs"]);
         let paused = first_labels(&with_run(RunStatus::Paused));
-        assert_eq!(paused, ["Start a loop", "Resume the run", "Cancel the run"]);
+        assert_eq!(paused, ["New loop", "Resume the run", "Cancel the run"]);
     }
 
     #[test]

@@ -20,9 +20,13 @@ impl Notification {
         Self { title: title.into(), body: text::shorten(body, BODY) }
     }
 
-    /// Always ends with the fix, however long the cause.
+    /// Always ends with the next step, however long the cause. A fix that needs a terminal or a
+    /// file gives way to the window, which has a button for it.
     pub fn of_problem(title: impl Into<String>, problem: &Problem) -> Self {
-        let [cause, fix] = [&problem.message, &problem.fix].map(|part| text::shorten(part, BODY));
+        let needs_terminal =
+            ["`perigee ", " --", ".toml"].iter().any(|it| problem.fix.contains(it));
+        let fix = if needs_terminal { "Open Perigee to see what to do." } else { &problem.fix };
+        let [cause, fix] = [&problem.message, fix].map(|part| text::shorten(part, BODY));
         Self { title: title.into(), body: format!("{cause} {fix}") }
     }
 
@@ -30,8 +34,10 @@ impl Notification {
     pub fn of_broken(checks: &[crate::doctor::DoctorCheck]) -> Option<Self> {
         let first = checks.first()?;
         let more = if checks.len() > 1 { "More has broken: see" } else { "See" };
-        let body =
-            format!("{} {more} Doctor in Perigee's window.", text::shorten(&first.found, BODY));
+        let body = format!(
+            "{} {more} Diagnostics in Perigee's window.",
+            text::shorten(&first.found, BODY)
+        );
         Some(Self { title: format!("Something broke with {}", first.broke_after.as_ref()?), body })
     }
 
@@ -193,6 +199,13 @@ mod tests {
             ..Snapshot::default()
         };
         check(&[broken("Line 1."), broken("Line 2.")], &["Perigee needs you: Line 1. The fix."]);
+    }
+
+    #[test]
+    fn a_fix_that_needs_a_terminal_gives_way_to_the_window() {
+        let problem = Problem { fix: "Go on with `perigee loop resume`.".to_owned(), ..problem() };
+        let told = Notification::of_problem("", &problem);
+        assert_eq!(told.body, "The cause. Open Perigee to see what to do.");
     }
 
     #[test]

@@ -15,7 +15,7 @@ pub use self::refresh::{Index, IndexProgress, OnProgress, SkippedConversations};
 use crate::History;
 
 /// Raise it when the schema changes, or what is read from a conversation. Any other is rebuilt.
-const VERSION: i64 = 2;
+const VERSION: i64 = 3;
 
 impl History {
     /// Brings the index up to date and answers `question` from it. `question` runs again if the

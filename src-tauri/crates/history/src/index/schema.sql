@@ -15,7 +15,8 @@ CREATE TABLE conversations (
     prompts       INTEGER NOT NULL,
     wastes        TEXT,             -- JSON
     warning       TEXT,
-    file          TEXT
+    file          TEXT,
+    failure       INTEGER           -- what went wrong in its last turn
 ) STRICT;
 CREATE INDEX conversations_by_parent ON conversations (parent) WHERE parent IS NOT NULL;
 CREATE INDEX conversations_with_warnings ON conversations (id) WHERE warning IS NOT NULL;

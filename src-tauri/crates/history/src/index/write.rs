@@ -34,7 +34,7 @@ pub fn put(
     let key = known.map_or_else(|| db.prepare_cached(next)?.query_row([], |row| row.get(0)), Ok)?;
     let born = entry.started_at.as_millisecond();
     db.prepare_cached(
-        "INSERT INTO conversations VALUES (?1, ?, ?, ?, NULL, ?1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO conversations VALUES (?1, ?, ?, ?, NULL, ?1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     )?
     .execute(params![
         key,
@@ -51,6 +51,7 @@ pub fn put(
         (!entry.wastes.is_empty()).then(|| serde_json::json!(entry.wastes).to_string()),
         entry.warning,
         entry.file.as_ref().map(|file| file.to_string_lossy()),
+        entry.failure.map(|failure| failure as u8),
     ])?;
     for (number, call) in (0..).zip(&entry.calls) {
         let at = call.at.unwrap_or(entry.updated_at);

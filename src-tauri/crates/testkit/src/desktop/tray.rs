@@ -21,6 +21,8 @@ pub struct Row {
     pub label: String,
     pub enabled: bool,
     pub checked: bool,
+    /// How many submenus it is in.
+    pub depth: usize,
 }
 
 /// An id, properties, and children of the same shape.
@@ -55,7 +57,9 @@ impl Tray {
         let layout = self.menu.call("GetLayout", &(0, -1, Vec::<&str>::new()));
         let (_revision, root): (u32, Layout) = layout.expect("the menu");
         let mut rows = Vec::new();
-        collect(root, &mut rows);
+        for child in root.2 {
+            collect(child.try_into().expect("a menu row"), 0, &mut rows);
+        }
         rows
     }
 
@@ -83,7 +87,7 @@ impl Tray {
     }
 }
 
-fn collect((id, properties, children): Layout, rows: &mut Vec<Row>) {
+fn collect((id, properties, children): Layout, depth: usize, rows: &mut Vec<Row>) {
     let property = |name: &str| properties.get(name).map(|value| &**value);
     if let Some(Value::Str(label)) = property("label") {
         // One underscore marks a shortcut key, and two stand for one.
@@ -93,9 +97,10 @@ fn collect((id, properties, children): Layout, rows: &mut Vec<Row>) {
             label: parts.join("_"),
             enabled: property("enabled") != Some(&Value::Bool(false)),
             checked: property("toggle-state") == Some(&Value::I32(1)),
+            depth,
         });
     }
     for child in children {
-        collect(child.try_into().expect("a menu row"), rows);
+        collect(child.try_into().expect("a menu row"), depth + 1, rows);
     }
 }

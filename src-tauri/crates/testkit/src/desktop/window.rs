@@ -53,7 +53,10 @@ impl Window {
 
     /// Opens the wizard, fills it in, and waits until it has found the check and the window.
     pub fn fill_wizard(&self, project: &Path, task: &str) {
-        self.click("New loop");
+        if self.eval("!document.getElementById('task')") == true {
+            self.click_at("//nav[@aria-label='Views']/button[starts-with(@aria-label, 'Runs')]");
+            self.click("New loop");
+        }
         self.fill("project", &project.to_string_lossy());
         self.fill("task", task);
         wait_until("a detected command", || !self.value("check").is_empty());

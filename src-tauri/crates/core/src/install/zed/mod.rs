@@ -40,7 +40,9 @@ pub fn status(store: &Store, is_linked: bool, replace: bool) -> Setup {
     let setup = plan(store, is_linked, replace).map(|(file, step, _)| {
         let (state, shown) = (SetupState::Off, file.display());
         let (state, summary) = match step {
-            Step::Nothing(name) => (SetupState::On, format!("Zed's agent \"{name}\" is Perigee.")),
+            Step::Nothing(name) => {
+                (SetupState::On, format!("Zed's agent \"{name}\" runs through Perigee."))
+            }
             Step::Add(name @ "agy") => (state, format!("Adds the agent \"{name}\" to {shown}.")),
             Step::Add(name) => {
                 (state, format!("Adds the agent \"{name}\" to {shown}, beside your own \"agy\"."))

@@ -1,5 +1,6 @@
-//! The tray's menu: what needs a person comes first, then the runs, then what can be started.
+//! The tray's menu: what needs the user, the runs, the quota and the toggles. The rest is under More.
 
+mod antigravity;
 mod quota;
 mod row;
 mod tracing;
@@ -8,10 +9,9 @@ use perigee_ralph::approval::{Approval, ApprovalKind};
 use perigee_ralph::run::{RunStatus, RunSummary};
 
 pub use self::row::Row;
-use self::row::{item, label, note, toggle};
+use self::row::{item, note, submenu, toggle};
 use super::text::{self, LINE};
 use super::{Action, Snapshot, View, is_at_work};
-use crate::apps::AppStatus;
 
 /// How many requests, and how many runs, get rows of their own.
 const LISTED: usize = 3;
@@ -22,34 +22,58 @@ pub fn menu(snapshot: &Snapshot) -> Vec<Row> {
         groups.push(vec![note(&problem.message), item("Show the problem…", View::Settings)]);
     }
     groups.extend(snapshot.pending.iter().take(LISTED).map(|asked| request(snapshot, asked)));
-    groups.extend(snapshot.open_runs().take(LISTED).map(open_run));
+    let mut runs: Vec<_> = snapshot.open_runs().take(LISTED).flat_map(open_run).collect();
     if snapshot.pending.len() > LISTED || snapshot.open_runs().count() > LISTED {
-        groups.push(vec![item("More in the window…", View::RUNS)]);
+        runs.push(item("More in the window…", View::RUNS));
     }
-    if groups.is_empty() {
-        groups.push(vec![latest_run(snapshot)]);
+    if groups.is_empty() && runs.is_empty() {
+        runs.push(latest_run(snapshot));
     }
+    runs.push(item("New loop…", View::NEW));
     groups.extend([
-        vec![
-            item("Start a loop…", View::NEW),
-            item("Show runs", View::RUNS),
-            item("Run the check", View::Check { start: true }),
-            Row::Item {
-                label: label("Copy the continuation prompt"),
-                action: (!snapshot.runs.is_empty()).then_some(Action::CopyPrompt { run: None }),
-            },
-        ],
-        quota::rows(snapshot),
-        vec![item("Show usage", View::Usage), item("Show history", View::History)],
-        tracing::rows(snapshot),
-        antigravity(snapshot),
-        vec![
-            item("Show logs", View::Log),
-            item("Settings…", View::Settings),
-            item("Quit Perigee", Action::Quit),
-        ],
+        runs,
+        vec![quota::summary(snapshot)],
+        toggles(snapshot),
+        vec![more(snapshot), item("Open Perigee", View::RUNS), item("Quit Perigee", Action::Quit)],
     ]);
     groups.join(&Row::Separator)
+}
+
+fn toggles(snapshot: &Snapshot) -> Vec<Row> {
+    let on = snapshot.auto_accept;
+    let mut rows =
+        vec![toggle("Auto-accept in all windows", on, Action::SetAutoAccept { on: !on })];
+    if let Some(problem) = &snapshot.accept_problem {
+        rows.push(item(&problem.message, View::Settings));
+    }
+    rows.extend(tracing::toggle_and_trouble(snapshot));
+    if antigravity::is_port_closed(snapshot) {
+        rows.push(antigravity::enable_cdp());
+    }
+    rows
+}
+
+fn more(snapshot: &Snapshot) -> Row {
+    let copy_prompt = "Copy the continuation prompt";
+    let rows = vec![
+        item("Conversations", View::Conversations),
+        item("Open the latest trace", View::LatestTrace),
+        Row::Separator,
+        item("Run the check", View::Check { start: true }),
+        if snapshot.runs.is_empty() {
+            note(copy_prompt)
+        } else {
+            item(copy_prompt, Action::CopyPrompt { run: None })
+        },
+        Row::Separator,
+        submenu("Quota", quota::details(snapshot)),
+        submenu("Tracing", tracing::details(snapshot)),
+        submenu("Antigravity", antigravity::details(snapshot)),
+        Row::Separator,
+        item("Settings…", View::Settings),
+        item("Diagnostics", View::Doctor),
+    ];
+    submenu("More", rows)
 }
 
 fn request(snapshot: &Snapshot, asked: &Approval) -> Vec<Row> {
@@ -74,6 +98,7 @@ fn request(snapshot: &Snapshot, asked: &Approval) -> Vec<Row> {
     rows
 }
 
+/// Gives a run two rows: where it is, with its controls below that, and what it is doing.
 fn open_run(run: &RunSummary) -> Vec<Row> {
     let id = || run.id.clone();
     let heading = format!("{} · {}", text::progress(run), text::project(run));
@@ -84,16 +109,16 @@ fn open_run(run: &RunSummary) -> Vec<Row> {
         (None, RunStatus::Interrupted) => "Interrupted",
         (None, _) => &run.activity,
     };
-    vec![
-        item(&heading, View::Runs { run: Some(id()) }),
-        note(state),
+    let controls = vec![
+        item("Show the run", View::Runs { run: Some(id()) }),
         if is_at_work(run) {
             item("Pause", Action::Pause { run: id() })
         } else {
             item("Resume", Action::Resume { run: id() })
         },
         item("Cancel", Action::Cancel { run: id() }),
-    ]
+    ];
+    vec![submenu(&heading, controls), note(state)]
 }
 
 fn latest_run(snapshot: &Snapshot) -> Row {
@@ -104,35 +129,6 @@ fn latest_run(snapshot: &Snapshot) -> Row {
         ),
         None => note("No loop is running"),
     }
-}
-
-fn antigravity(snapshot: &Snapshot) -> Vec<Row> {
-    let on = snapshot.auto_accept;
-    let mut rows =
-        vec![toggle("Auto-accept in all windows", on, Action::SetAutoAccept { on: !on })];
-    rows.extend(snapshot.accept_problem.iter().map(|problem| note(&problem.message)));
-    rows.push(item("Enable CDP and relaunch…", View::Relaunch { cdp: true, trace: None }));
-
-    let mut more: Vec<_> = snapshot.apps.iter().flat_map(app).collect();
-    more.push(item("Relaunch without the port…", View::Relaunch { cdp: false, trace: None }));
-    more.push(item("Debug CDP", View::Antigravity));
-    rows.push(Row::Submenu { label: label("Antigravity"), rows: more });
-    rows
-}
-
-fn app(app: &AppStatus) -> Vec<Row> {
-    let state = match app.port {
-        Some(port) => format!("port {port} is open"),
-        None if app.running && app.keep_cdp.is_none() => "needs a relaunch for a port".to_owned(),
-        None if app.running => "running without a port".to_owned(),
-        None => "not running".to_owned(),
-    };
-    let keep =
-        |on: bool| toggle("Keep CDP on", on, Action::SetKeepCdp { app: app.path.clone(), on: !on });
-    let mut rows = vec![note(&format!("{}: {state}", app.name))];
-    rows.extend(app.keep_cdp.map(keep));
-    rows.push(Row::Separator);
-    rows
 }
 
 #[cfg(test)]
@@ -162,34 +158,28 @@ mod tests {
         assert_eq!(top, expected);
     }
 
+    /// The rows of the submenu that comes first in the menu.
+    fn controls(snapshot: &Snapshot) -> Vec<Row> {
+        let Row::Submenu { rows, .. } = menu(snapshot).remove(0) else { panic!("no submenu") };
+        rows
+    }
+
     #[test]
     fn a_new_user_sees_how_to_begin() {
         assert_eq!(
             menu(&Snapshot::default()).iter().map(drawn).collect::<Vec<_>>(),
             [
                 "(No loop is running)",
-                "-",
-                "Start a loop…",
-                "Show runs",
-                "Run the check",
-                "(Copy the continuation prompt)",
+                "New loop…",
                 "-",
                 "Quota: not known yet…",
-                "[ ] Warn the agent of low quota",
-                "-",
-                "Show usage",
-                "Show history",
-                "-",
-                "Show traces",
-                "[ ] Trace the IDE",
-                "Tracing >",
                 "-",
                 "[ ] Auto-accept in all windows",
+                "[ ] Trace the IDE",
                 "Enable CDP and relaunch…",
-                "Antigravity >",
                 "-",
-                "Show logs",
-                "Settings…",
+                "More >",
+                "Open Perigee",
                 "Quit Perigee",
             ]
         );
@@ -197,20 +187,26 @@ mod tests {
 
     #[test]
     fn a_run_shows_its_iteration_and_the_controls_that_fit_its_state() {
-        let heading = "Iteration 3 of 10 · shop";
-        check(&with_run(RunStatus::Running), &[heading, "(What it is doing.)", "Pause", "Cancel"]);
-        check(&with_run(RunStatus::Paused), &[heading, "(Paused)", "Resume", "Cancel"]);
-        check(&with_run(RunStatus::Interrupted), &[heading, "(Interrupted)", "Resume", "Cancel"]);
-        check(&with_run(RunStatus::Ended(Outcome::Passed)), &["Last run: Passed · shop"]);
+        for (status, state, control) in [
+            (RunStatus::Running, "(What it is doing.)", "Pause"),
+            (RunStatus::Paused, "(Paused)", "Resume"),
+            (RunStatus::Interrupted, "(Interrupted)", "Resume"),
+        ] {
+            check(&with_run(status), &["Iteration 3 of 10 · shop >", state, "New loop…"]);
+            let controls: Vec<_> = controls(&with_run(status)).iter().map(drawn).collect();
+            assert_eq!(controls, ["Show the run", control, "Cancel"]);
+        }
+        let passed = with_run(RunStatus::Ended(Outcome::Passed));
+        check(&passed, &["Last run: Passed · shop", "New loop…"]);
     }
 
     #[test]
     fn paused_runs_never_push_a_live_one_off_the_menu() {
         let mut runs = vec![run("paused", RunStatus::Paused); LISTED];
         runs.push(run("live", RunStatus::Running));
-        let rows = menu(&Snapshot { runs, ..Snapshot::default() });
-        assert_eq!(rows[2], item("Pause", Action::Pause { run: "live".to_owned() }));
-        assert!(rows.contains(&item("More in the window…", View::RUNS)));
+        let snapshot = Snapshot { runs, ..Snapshot::default() };
+        assert_eq!(controls(&snapshot)[1], item("Pause", Action::Pause { run: "live".to_owned() }));
+        assert!(menu(&snapshot).contains(&item("More in the window…", View::RUNS)));
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! The menu's rows about the quota and its hook.
+//! The menu's rows about the quota and the plugin.
 
 use super::{Action, Row, Snapshot, View, item, note, toggle};
 use crate::Code;
@@ -7,28 +7,31 @@ use crate::quota::QuotaAccount;
 /// Past so many windows, the rest are left to the Quota view.
 const LISTED: usize = 8;
 
-pub fn rows(snapshot: &Snapshot) -> Vec<Row> {
+/// Gives the one row that is always on show: the window that the icon draws, or why there is none.
+pub fn summary(snapshot: &Snapshot) -> Row {
+    let quota = &snapshot.quota;
+    let refresh_fails =
+        quota.problem.as_ref().is_some_and(|it| it.code != Code::AntigravityNotRunning);
+    let text = match &quota.gauge {
+        _ if quota.suspension.is_some() => "Google has suspended this account…".to_owned(),
+        Some(lowest) if refresh_fails => format!("{} (not refreshed)", lowest.sentence),
+        Some(lowest) => lowest.sentence.clone(),
+        None => "Quota: not known yet…".to_owned(),
+    };
+    item(&text, View::Quota)
+}
+
+pub fn details(snapshot: &Snapshot) -> Vec<Row> {
     let accounts: Vec<_> = snapshot.quota.accounts.iter().filter(|it| it.in_use).collect();
     let mut rows = Vec::new();
     for account in &accounts {
         rows.extend((accounts.len() > 1).then(|| note(&account.name)));
         rows.extend(windows(account));
     }
-    if snapshot.quota.suspension.is_some() {
-        rows.push(item("Google has suspended this account…", View::Quota));
-    } else if rows.is_empty() {
-        rows.push(item("Quota: not known yet…", View::Quota));
-    } else if snapshot
-        .quota
-        .problem
-        .as_ref()
-        .is_some_and(|it| it.code != Code::AntigravityNotRunning)
-    {
-        rows.push(item("The quota could not be refreshed…", View::Quota));
-    }
+    rows.push(item("Show usage", View::Usage));
 
     let on = snapshot.plugin.as_ref().is_some_and(|plugin| plugin.installed);
-    rows.push(toggle("Warn the agent of low quota", on, Action::SetHook { on: !on }));
+    rows.push(toggle("Use the plugin", on, Action::SetHook { on: !on }));
     if snapshot.plugin.as_ref().is_some_and(|plugin| plugin.original.is_some()) {
         rows.push(item("Remove the old quota plugin…", View::Quota));
     }
@@ -49,30 +52,32 @@ mod tests {
     use super::*;
 
     const WEEK: &str = "Gemini, week: 41% left, runs out Thursday";
-    const HOOK: &str = "[ ] Warn the agent of low quota";
+    const REST: [&str; 2] = ["Show usage", "[ ] Use the plugin"];
 
     #[track_caller]
     fn check(snapshot: &Snapshot, expected: &[&str]) {
-        assert_eq!(rows(snapshot).iter().map(drawn).collect::<Vec<_>>(), expected);
+        let rows: Vec<_> = details(snapshot).iter().map(drawn).collect();
+        assert_eq!(rows, [expected, &REST[..]].concat());
     }
 
     #[test]
     fn each_window_has_a_row_and_accounts_are_named_only_when_there_are_several() {
         let mut snapshot = with_quota(0.41);
-        check(&snapshot, &[WEEK, HOOK]);
+        check(&snapshot, &[WEEK]);
 
         let other = QuotaAccount { name: "work".into(), ..snapshot.quota.accounts[0].clone() };
         snapshot.quota.accounts.push(other);
-        check(&snapshot, &["(home)", WEEK, "(work)", WEEK, HOOK]);
+        check(&snapshot, &["(home)", WEEK, "(work)", WEEK]);
 
         snapshot.quota.accounts[0].in_use = false;
-        check(&snapshot, &[WEEK, HOOK]);
+        check(&snapshot, &[WEEK]);
     }
 
     #[test]
     fn a_failing_refresh_shows_beside_the_last_reading() {
         let mut snapshot = with_quota(0.41);
+        assert_eq!(drawn(&summary(&snapshot)), WEEK);
         snapshot.quota.problem = Some(problem());
-        check(&snapshot, &[WEEK, "The quota could not be refreshed…", HOOK]);
+        assert_eq!(drawn(&summary(&snapshot)), format!("{WEEK} (not refreshed)"));
     }
 }

@@ -35,6 +35,10 @@ pub fn toggle(text: &str, on: bool, action: Action) -> Row {
     Row::Toggle { label: label(text), on, action }
 }
 
-pub fn label(text: &str) -> String {
+pub fn submenu(text: &str, rows: Vec<Row>) -> Row {
+    Row::Submenu { label: label(text), rows }
+}
+
+fn label(text: &str) -> String {
     text::shorten(text, LINE).replace('&', "&&")
 }

@@ -2,16 +2,17 @@
 //!
 //! These calls block while the index is brought up to date, which can take long the first time.
 
+mod rows;
+
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
-use perigee_antigravity::conversation::session_id;
 pub use perigee_antigravity::conversation::{Kind, Step};
 use perigee_antigravity::quota::{Span, pools_of_model};
 use perigee_base::{Code, Problem, Result};
 pub use perigee_history::{
-    ConversationDetails, ConversationPage, ConversationSummary, DropReport, Grouping,
-    IndexProgress, ListedConversation, OnProgress, Period, SearchResults, SkippedConversations,
-    Tally, Usage, UsageRow, parse_time, words,
+    ApiPrice, ConversationDetails, ConversationFailure, ConversationFilter, ConversationOrder,
+    ConversationSummary, DropReport, Grouping, IndexProgress, ListedConversation, OnProgress,
+    Period, SearchResults, SkippedConversations, Tally, Usage, UsageRow, parse_time, words,
 };
 use perigee_history::{DropQuestion, History, QuotaLevel};
 use perigee_quota::LatestReadings;
@@ -19,6 +20,8 @@ use perigee_quota::history::{self, Series};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use self::rows::TracePlaces;
+pub use self::rows::{ConversationQuery, ConversationRows};
 use crate::Perigee;
 use crate::traces::ListedTrace;
 
@@ -48,19 +51,19 @@ pub struct DropRequest {
 impl Perigee {
     pub fn conversations(
         &self,
-        page: ConversationPage,
+        filter: &ConversationFilter,
         progress: OnProgress,
     ) -> Result<ListedConversation> {
-        History::new(self.folders()).list(page, progress)
+        History::new(self.folders()).list(filter, progress)
     }
 
     pub fn search_conversations(
         &self,
         text: &str,
-        limit: Option<u32>,
+        filter: &ConversationFilter,
         progress: OnProgress,
     ) -> Result<SearchResults> {
-        History::new(self.folders()).search(text, limit, progress)
+        History::new(self.folders()).search(text, filter, progress)
     }
 
     /// `name` is an id, the start of one, or a file.
@@ -123,8 +126,7 @@ impl Perigee {
 }
 
 pub(crate) fn trace_of<'a>(traces: &'a [ListedTrace], id: &str) -> Option<&'a ListedTrace> {
-    let named = |name: &str| traces.iter().find(|it| it.conversation.as_deref() == Some(name));
-    named(id).or_else(|| named(&session_id(id)))
+    TracePlaces::of(traces).find(id).map(|place| &traces[place])
 }
 
 fn choose<'a>(all: &'a [Series], request: &DropRequest) -> Result<&'a Series> {

@@ -1,0 +1,26 @@
+// The backend words its fixes for a terminal. The window has buttons, so it leaves those parts out.
+
+/** One of our commands, a flag outside of backticks, a file of settings, or a setting's key. */
+const FOR_A_TERMINAL =
+  /`perigee[ -]|(^|[ (])--[a-z]|\.toml\b|\b(antigravity|loop|quota|accept)\.[a-z_]+\b(?![./]\w)/;
+const OTHER_COMMANDS = /`(git|agy) [^`]*`/g;
+const SENTENCE_END = /([.?])\s+(?=[A-Z`"])/g;
+const ALTERNATIVE_START = /(?=[,;] (?:or|then|such as) )/;
+
+const isForATerminal = (text: string) => FOR_A_TERMINAL.test(text.replace(OTHER_COMMANDS, ""));
+
+/** Keeps of each sentence what comes before the first step that needs a terminal or a file. */
+export function withoutTerminalSteps(fix: string): string {
+  const kept: string[] = [];
+  for (const sentence of fix.replace(SENTENCE_END, "$1\n").split("\n")) {
+    const steps = sentence.split(ALTERNATIVE_START);
+    const first = steps.findIndex(isForATerminal);
+    if (first === -1) kept.push(sentence);
+    else if (first > 0) kept.push(`${steps.slice(0, first).join("")}.`);
+  }
+  return kept.join(" ");
+}
+
+/** Rewords a cause that names one of the two paths by its key in the settings. */
+export const withoutSettingKeys = (message: string) =>
+  message.replace(/The setting antigravity\.(path|agy) names/, "Perigee was told to use");
