@@ -34,7 +34,9 @@
     <option value="last_active">Newest first</option>
     <option value="most_tokens">Most tokens first</option>
   </select>
-  <label class="row"><input type="checkbox" bind:checked={filters.tracedOnly} /> With a trace</label>
+  <label class="row">
+    <input type="checkbox" bind:checked={filters.tracedOnly} /> With a trace
+  </label>
 </div>
 
 <style>

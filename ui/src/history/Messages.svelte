@@ -48,69 +48,71 @@
 
 <div class="page">
   <h1 class="one-line" title={it.title}>{it.title}</h1>
-    <div class="about stack">
-      <p class="soft">
-        {[
-          moment(it.started_at, app.now),
-          it.product && productNames[it.product],
-          it.workspace && withTilde(it.workspace, app.desktop.home),
-          ...it.models,
-        ]
-          .filter(Boolean)
-          .join(" · ")}
-        <br />
-        <strong>{formatTally(tokens)} tokens</strong>: {formatTokens(tokens.input)} uncached,
-        {formatTokens(tokens.cached)} cached, {formatTokens(tokens.output)} output
-      </p>
-      <div class="row wrap">
-        {#if resume}
-          <button title={resume} onclick={() => copy(resume)}>
-            <Icon name="copy" /> Copy the resume command
-          </button>
-        {/if}
-        <button onclick={() => saved.send(backend.exportConversation(id))}>
-          <Icon name="share" /> Export Markdown…
+  <div class="about stack">
+    <p class="soft">
+      {[
+        moment(it.started_at, app.now),
+        it.product && productNames[it.product],
+        it.workspace && withTilde(it.workspace, app.desktop.home),
+        ...it.models,
+      ]
+        .filter(Boolean)
+        .join(" · ")}
+      <br />
+      <strong>{formatTally(tokens)} tokens</strong>: {formatTokens(tokens.input)} uncached,
+      {formatTokens(tokens.cached)} cached, {formatTokens(tokens.output)} output
+    </p>
+    <div class="row wrap">
+      {#if resume}
+        <button title={resume} onclick={() => copy(resume)}>
+          <Icon name="copy" /> Copy the resume command
         </button>
-        {#if parent}<button onclick={() => open(parent)}>Open the conversation that started it</button>{/if}
-        <span class="soft" role="status">{copied ? "Copied" : ""}</span>
-      </div>
-      <ExportResult request={saved} />
-      {#each it.wastes as waste, index (index)}<Note tone="warning">
-          <Sentence text={waste.message} />
-        </Note>{/each}
-      <Skipped warnings={it.warnings} />
+      {/if}
+      <button onclick={() => saved.send(backend.exportConversation(id))}>
+        <Icon name="share" /> Export Markdown…
+      </button>
+      {#if parent}<button onclick={() => open(parent)}>
+          Open the conversation that started it
+        </button>{/if}
+      <span class="soft" role="status">{copied ? "Copied" : ""}</span>
     </div>
+    <ExportResult request={saved} />
+    {#each it.wastes as waste, index (index)}<Note tone="warning">
+        <Sentence text={waste.message} />
+      </Note>{/each}
+    <Skipped warnings={it.warnings} />
+  </div>
 
-    <div class="stack turns">
-      <h2 class="unseen">Messages</h2>
-      <PagedList
-        list={stepsToTurns(it.steps)}
-        noun="message"
-        content={(turn: Turn) => turn.parts.map(searchableContent)}
-      >
-        {#snippet item(turn)}<Message {turn} />{/snippet}
-      </PagedList>
-    </div>
-    {#if it.unknown_steps.length > 0}
-      <p class="soft small">
-        Not shown: {count(it.unknown_steps.length, "step")} of a kind that Perigee does not know.
-      </p>
-    {/if}
+  <div class="stack turns">
+    <h2 class="unseen">Messages</h2>
+    <PagedList
+      list={stepsToTurns(it.steps)}
+      noun="message"
+      content={(turn: Turn) => turn.parts.map(searchableContent)}
+    >
+      {#snippet item(turn)}<Message {turn} />{/snippet}
+    </PagedList>
+  </div>
+  {#if it.unknown_steps.length > 0}
+    <p class="soft small">
+      Not shown: {count(it.unknown_steps.length, "step")} of a kind that Perigee does not know.
+    </p>
+  {/if}
 
-    {#if it.children.length > 0}
-      <section class="stack">
-        <h2>Subagents</h2>
-        <ul class="card list">
-          {#each it.children as { id, title, file, tokens } (id)}
-            <li class="row">
-              <span class="grow one-line">{title ?? "Its conversation was not saved"}</span>
-              <span class="fixed">{formatTally(tokens)} tokens</span>
-              {#if file}<button class="chip" onclick={() => open(id)}>Open</button>{/if}
-            </li>
-          {/each}
-        </ul>
-      </section>
-    {/if}
+  {#if it.children.length > 0}
+    <section class="stack">
+      <h2>Subagents</h2>
+      <ul class="card list">
+        {#each it.children as { id, title, file, tokens } (id)}
+          <li class="row">
+            <span class="grow one-line">{title ?? "Its conversation was not saved"}</span>
+            <span class="fixed">{formatTally(tokens)} tokens</span>
+            {#if file}<button class="chip" onclick={() => open(id)}>Open</button>{/if}
+          </li>
+        {/each}
+      </ul>
+    </section>
+  {/if}
 </div>
 
 <style>

@@ -20,7 +20,8 @@
   const labels = $derived.by(() => {
     const all: Label[] = [];
     if (conversation?.failure) all.push(failures[conversation.failure]);
-    if (!conversation && trace?.errors) all.push({ text: count(trace.errors, "error"), tone: "bad" });
+    if (!conversation && trace?.errors)
+      all.push({ text: count(trace.errors, "error"), tone: "bad" });
     if (conversation?.wastes.length) all.push({ text: "Wasteful", tone: "warning" });
     if (conversation?.parent) all.push({ text: "Subagent", tone: "neutral" });
     if (trace) all.push({ text: trace.live ? "Live trace" : "Trace", tone: "active" });

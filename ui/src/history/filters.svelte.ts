@@ -3,20 +3,24 @@
 import { app } from "../lib/app.svelte";
 import type { ConversationOrder } from "../lib/bindings";
 
-export const filters = $state({
+interface Filters {
   /** It is also marked in a conversation that is opened from the list. */
-  text: "",
-  project: null as string | null,
+  text: string;
+  project: string | null;
   /** How many days it reaches back. */
-  days: null as number | null,
-  order: "last_active" as ConversationOrder,
-  tracedOnly: false,
-});
+  days: number | null;
+  order: ConversationOrder;
+  tracedOnly: boolean;
+}
+
+const NOT_NARROWED = { text: "", project: null, days: null, tracedOnly: false };
+
+export const filters = $state<Filters>({ ...NOT_NARROWED, order: "last_active" });
 
 export function showList() {
   app.show(filters.tracedOnly ? { name: "traces", files: [] } : { name: "conversations" });
 }
 
 export function clearFilters() {
-  Object.assign(filters, { text: "", project: null, days: null, tracedOnly: false });
+  Object.assign(filters, NOT_NARROWED);
 }

@@ -21,11 +21,8 @@ export const planRelaunch = (request: RelaunchRequest) =>
 export const relaunch = (request: RelaunchRequest, onStep: (message: string) => void) =>
   invoke<AppStatus>("relaunch", {request, onStep: new Channel(onStep)});
 
-export const conversations = (limit: number) =>
-  invoke<ConversationList>("conversations", {limit});
-
-export const searchConversations = (text: string, limit: number) =>
-  invoke<ConversationSearch>("search_conversations", {text, limit});
+export const conversations = (query: ConversationQuery) =>
+  invoke<ConversationRows>("conversations", {query});
 
 export const conversation = (name: string) =>
   invoke<Conversation>("conversation", {name});
@@ -122,6 +119,10 @@ export const settings = () =>
 export const setSetting = (name: string, value: unknown) =>
   invoke<null>("set_setting", {name, value});
 
+/** Asks for a program in the system's dialog. Gives nothing if the user chose none. */
+export const pickProgram = (title: string) =>
+  invoke<string | null>("pick_program", {title});
+
 export const setShortcuts = (shortcuts: Shortcuts) =>
   invoke<null>("set_shortcuts", {shortcuts});
 
@@ -212,7 +213,7 @@ enabled: boolean, level: AcceptLevel, allow: Rules, ask: Rules, deny: Rules, };
 
 export type AccountRisk = { window: string, headless: string, };
 
-export type Action = { "name": "show", view: View, } | { "name": "actions" } | { "name": "pause", run: string, } | { "name": "resume", run: string, } | { "name": "cancel", run: string, } | { "name": "answer", approval: number, allow: boolean, } | { "name": "set_auto_accept", on: boolean, } | { "name": "set_keep_cdp", app: string, on: boolean, } | { "name": "copy_prompt", run: string | null, } | { "name": "trace_ide", mode: TraceMode, replace_original: boolean, } | { "name": "set_hook", on: boolean, } | { "name": "remove_original_plugin" } | { "name": "refresh_quota" } | { "name": "open_appeal" } | { "name": "lift_suspension" } | { "name": "open_settings" } | { "name": "quit" };
+export type Action = { "name": "show", view: View, } | { "name": "actions" } | { "name": "pause", run: string, } | { "name": "resume", run: string, } | { "name": "cancel", run: string, } | { "name": "answer", approval: number, allow: boolean, } | { "name": "set_auto_accept", on: boolean, } | { "name": "set_keep_cdp", app: string, on: boolean, } | { "name": "copy_prompt", run: string | null, } | { "name": "trace_ide", mode: TraceMode, replace_original: boolean, } | { "name": "set_hook", on: boolean, } | { "name": "remove_original_plugin" } | { "name": "refresh_quota" } | { "name": "open_appeal" } | { "name": "lift_suspension" } | { "name": "open_settings" } | { "name": "use_default_settings" } | { "name": "open_data_folder" } | { "name": "quit" };
 
 export type AgentInfo = { version: string,
 /**
@@ -249,6 +250,16 @@ port: number,
  * The `agy` executable, loaded as `path` is.
  */
 agy: string | null, };
+
+export type ApiPrice = {
+/**
+ * `None` if no call has a known price.
+ */
+dollars: number | null,
+/**
+ * Those of models with no known price, which `dollars` leaves out.
+ */
+unpriced_tokens: number, };
 
 export type AppEvent = { "name": "snapshot_changed" } | { "name": "view_requested" } | { "name": "indexing", progress: IndexProgress, };
 
@@ -452,9 +463,29 @@ models: Array<string>, subagents: number,
  */
 tokens: TokenTally, wastes: Array<Waste>,
 /**
+ * What went wrong in its last turn.
+ */
+failure: ConversationFailure | null,
+/**
  * The command that goes on with it.
  */
 resume: string | null, };
+
+export type ConversationFailure = "agent_error" | "last_tool";
+
+export type ConversationFilter = {
+/**
+ * The workspace's folder.
+ */
+project: string | null,
+/**
+ * Keeps those that were active at some time in it.
+ */
+period: Period, order: ConversationOrder,
+/**
+ * `None` for all.
+ */
+limit: number | null, };
 
 export type ConversationHit = {
 /**
@@ -478,6 +509,10 @@ models: Array<string>, subagents: number,
  */
 tokens: TokenTally, wastes: Array<Waste>,
 /**
+ * What went wrong in its last turn.
+ */
+failure: ConversationFailure | null,
+/**
  * The command that goes on with it.
  */
 resume: string | null, };
@@ -492,33 +527,25 @@ on_disk: boolean,
  */
 trace: string | null, };
 
-export type ConversationList = {
-/**
- * Those that the user began, the last active first.
- */
-conversations: Array<ConversationSummary>,
-/**
- * On all pages.
- */
-total: number,
-/**
- * How many conversations are in Antigravity's old, encrypted format.
- */
-encrypted: number,
-/**
- * A sentence for each file that was skipped, or read only in part.
- */
-warnings: Array<string>, };
+export type ConversationOrder = "last_active" | "most_tokens";
 
-export type ConversationSearch = {
+export type ConversationQuery = {
 /**
- * Those with the exact text, then those with all its words; of each the last active first.
+ * What to search for. It may be blank.
  */
-conversations: Array<ConversationHit>,
+text: string, traced_only: boolean, filter: ConversationFilter, };
+
+export type ConversationRow = { conversation: ConversationHit | null, trace: ListedTrace | null, };
+
+export type ConversationRows = { rows: Array<ConversationRow>,
 /**
  * Whether the limit left any out.
  */
 more: boolean,
+/**
+ * The folders that can be filtered by.
+ */
+projects: Array<string>,
 /**
  * How many conversations are in Antigravity's old, encrypted format.
  */
@@ -551,28 +578,6 @@ tool: string | null, call: ToolUse | null, status: StepStatus, error: StepFailur
  * Like `tokens`, on one step of each model call.
  */
 model: string | null, tokens: Tokens | null, };
-
-export type ConversationSummary = { id: string, title: string,
-/**
- * `None` for a file outside the products' folders.
- */
-product: Client | null, workspace: string | null,
-/**
- * The conversation whose subagent this is.
- */
-parent: string | null, started_at: string, updated_at: string, prompts: number,
-/**
- * Its own and its subagents', the one with the most tokens first.
- */
-models: Array<string>, subagents: number,
-/**
- * With those of its subagents.
- */
-tokens: TokenTally, wastes: Array<Waste>,
-/**
- * The command that goes on with it.
- */
-resume: string | null, };
 
 export type CostEstimate = {
 /**
@@ -1702,6 +1707,10 @@ rows: Array<UsageRow>,
  */
 tokens: TokenTally,
 /**
+ * What the same tokens would cost on the API.
+ */
+api_price: ApiPrice,
+/**
  * Of the conversations with wastes, those that spent the most in the period.
  */
 wasteful: Array<WastefulConversation>, since: string | null, until: string | null,
@@ -1738,7 +1747,7 @@ export type UsersEdit = { path: string, kept: boolean,
  */
 mixed: boolean, };
 
-export type View = { "name": "welcome" } | { "name": "new", project: string | null, } | { "name": "runs", run: string | null, } | { "name": "check", start: boolean, } | { "name": "quota" } | { "name": "usage" } | { "name": "history" } | { "name": "conversation", id: string, } | { "name": "traces", files: Array<string>, } | { "name": "tracing" } | { "name": "antigravity" } | { "name": "relaunch", cdp: boolean, trace?: TraceMode, } | { "name": "relaunch_app", request: RelaunchRequest, } | { "name": "editors" } | { "name": "doctor" } | { "name": "log" } | { "name": "settings" };
+export type View = { "name": "welcome" } | { "name": "new", project: string | null, } | { "name": "runs", run: string | null, } | { "name": "check", start: boolean, } | { "name": "quota" } | { "name": "usage" } | { "name": "conversations" } | { "name": "conversation", id: string, } | { "name": "latest_trace" } | { "name": "traces", files: Array<string>, } | { "name": "tracing" } | { "name": "antigravity" } | { "name": "relaunch", cdp: boolean, trace?: TraceMode, } | { "name": "relaunch_app", request: RelaunchRequest, } | { "name": "editors" } | { "name": "doctor" } | { "name": "log" } | { "name": "settings" };
 
 export type Waste = { kind: WasteKind,
 /**

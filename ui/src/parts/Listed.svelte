@@ -21,7 +21,9 @@
 
 <li>
   <button {onclick}>
-    <span class="row wrap title"><strong class="one-line">{title}</strong>{@render badges?.()}</span>
+    <span class="row wrap title">
+      <strong class="one-line">{title}</strong>{@render badges?.()}
+    </span>
     <span class="fixed">{figure}</span>
     <span class="soft small one-line">{details.filter(Boolean).join(" · ")}</span>
     <span class="soft small fixed">{time && moment(time, app.now)}</span>

@@ -74,7 +74,9 @@
 
   function times(_plot: uPlot, splits: number[], _axis: number, _space: number, step: number) {
     const dates = splits.map((time) => new Date(time * 1000));
-    return dates.map((date) => (step < 86_400 ? formatClock(date) : formatDay(date, date.getTime())));
+    return dates.map((date) =>
+      step < 86_400 ? formatClock(date) : formatDay(date, date.getTime()),
+    );
   }
 
   /** Readings that no line leads to or from. */

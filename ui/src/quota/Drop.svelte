@@ -26,7 +26,8 @@
     dropped > 1 ? `${dropped.toFixed(1)} times the quota` : `${percent(dropped, 1)} of the quota`;
 
   function explanation(unexplained: number): string {
-    if (unexplained === 0) return "Each drop came while a conversation was running on this computer.";
+    if (unexplained === 0)
+      return "Each drop came while a conversation was running on this computer.";
     if (unexplained >= 1) return "No conversation that Perigee can read here explains that.";
     return `At least ${percent(unexplained, 1)} of that is not explained by any conversation that Perigee can read here.`;
   }

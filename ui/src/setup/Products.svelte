@@ -46,7 +46,10 @@
       {#if !isLookingForApps}<Remedies remedies={[browse("antigravity.path")]} />{/if}
     </Feature>
   {/each}
-  <Feature title={agy.value ? `agy ${agy.value.version}` : "agy, Antigravity's CLI"} detail={agyDetail}>
+  <Feature
+    title={agy.value ? `agy ${agy.value.version}` : "agy, Antigravity's CLI"}
+    detail={agyDetail}
+  >
     {#if agy.value}
       <Badge label={{ text: "Ready", tone: "good" }} />
     {:else if agy.problem}

@@ -68,7 +68,9 @@
     {/if}
   </Feature>
   {#if saved.problem}
-    <ProblemNote problem={{ ...saved.problem, message: saved.problem.message.replace(name, title) }} />
+    <ProblemNote
+      problem={{ ...saved.problem, message: saved.problem.message.replace(name, title) }}
+    />
   {/if}
 </div>
 

@@ -24,7 +24,9 @@
   const setup = $derived(setups.value?.[feature]);
   const detail = $derived.by(() => {
     const problem = setup?.problem;
-    const words = problem ? `${problem.message} ${withoutTerminalSteps(problem.fix)}` : setup?.summary;
+    const words = problem
+      ? `${problem.message} ${withoutTerminalSteps(problem.fix)}`
+      : setup?.summary;
     return withTildes(words ?? "…", app.desktop.home);
   });
 

@@ -45,9 +45,7 @@
     </ul>
   {/if}
   {#each problems as problem, index (index)}<ProblemNote {problem} />{/each}
-  <p class="soft small">
-    Your runs, settings and traces are kept.
-  </p>
+  <p class="soft small">Your runs, settings and traces are kept.</p>
   {#snippet buttons()}
     <button disabled={done.busy} onclick={onclose}>Close</button>
     {#if done.value?.complete}

@@ -89,7 +89,8 @@ export const fields: Record<Name, Field> = {
   "loop.on_event": {
     section: "Loops",
     title: "Command for events",
-    detail: "Perigee runs it, with a line of JSON as input, when a run needs you, and when it ends.",
+    detail:
+      "Perigee runs it, with a line of JSON as input, when a run needs you, and when it ends.",
   },
   "loop.sign_in": {
     section: "Sign-in",
@@ -160,13 +161,35 @@ export const fields: Record<Name, Field> = {
   ...rules("allow", "Always allow"),
   ...rules("ask", "Always ask"),
   ...rules("deny", "Always deny"),
-  "loop.check_timeout_seconds": timeout("Longest check", "A check that takes longer is stopped, and counts as failed."),
-  "loop.stall_seconds": timeout("A silent agent", "After this long without progress, its turn is stopped."),
-  "loop.background_seconds": timeout("Background work", "How long the check waits for the agent's background commands."),
-  "loop.approval_seconds": timeout("Your approval", "A request that you do not answer is denied after this long."),
-  "loop.question_seconds": timeout("Your answer", "A question that you do not answer is skipped after this long."),
-  "loop.retry_seconds": timeout("The first retry", "The wait after an agent error. It doubles each time, up to ten minutes."),
-  "loop.settle_ms": timeout("The end of a turn", "How long the agent must be idle before its turn counts as over.", "ms"),
+  "loop.check_timeout_seconds": timeout(
+    "Longest check",
+    "A check that takes longer is stopped, and counts as failed.",
+  ),
+  "loop.stall_seconds": timeout(
+    "A silent agent",
+    "After this long without progress, its turn is stopped.",
+  ),
+  "loop.background_seconds": timeout(
+    "Background work",
+    "How long the check waits for the agent's background commands.",
+  ),
+  "loop.approval_seconds": timeout(
+    "Your approval",
+    "A request that you do not answer is denied after this long.",
+  ),
+  "loop.question_seconds": timeout(
+    "Your answer",
+    "A question that you do not answer is skipped after this long.",
+  ),
+  "loop.retry_seconds": timeout(
+    "The first retry",
+    "The wait after an agent error. It doubles each time, up to ten minutes.",
+  ),
+  "loop.settle_ms": timeout(
+    "The end of a turn",
+    "How long the agent must be idle before its turn counts as over.",
+    "ms",
+  ),
   "trace.keep_days": {
     section: "Traces",
     title: "Delete traces after",

@@ -24,7 +24,7 @@
       {const { traces, bytes, folder } = $derived(listing.value)}
       <Feature
         title="{count(traces.length, 'trace')}, {size(bytes)}"
-        detail="In `{withTilde(folder, app.desktop.home)}`"
+        detail="They are in {withTilde(folder, app.desktop.home)}."
       >
         <button onclick={() => app.show({ name: "traces", files: [] })}>Show traces</button>
       </Feature>

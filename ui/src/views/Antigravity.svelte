@@ -58,8 +58,8 @@
           <div class="grow">
             <p>Keep CDP on</p>
             <p class="soft small">
-              Opens the port at every start. While it is open, any
-              program on this computer can control Antigravity.
+              Opens the port at every start. While it is open, any program on this computer can
+              control Antigravity.
             </p>
           </div>
           <Switch

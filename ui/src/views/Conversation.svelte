@@ -35,10 +35,18 @@
 </script>
 
 <BackBar>
-  <Tabs label="Show" options={TABS} chosen={showsTrace} onchoose={(it: boolean) => (chosenTab = it)} />
+  <Tabs
+    label="Show"
+    options={TABS}
+    chosen={showsTrace}
+    onchoose={(it: boolean) => (chosenTab = it)}
+  />
 </BackBar>
 {#if conversation.problem}
-  <div class="page"><h1>Conversation</h1><ProblemNote problem={conversation.problem} /></div>
+  <div class="page">
+    <h1>Conversation</h1>
+    <ProblemNote problem={conversation.problem} />
+  </div>
 {:else if !conversation.value}
   <div class="page"><IndexingProgress /></div>
 {:else if !showsTrace}
@@ -49,7 +57,9 @@
   <div class="page">
     <h1 class="one-line">{conversation.value.title}</h1>
     <Empty icon="pulse" title="This conversation was not traced">
-      <p>With tracing on, you see here what the model was sent in each call, and what went wrong.</p>
+      <p>
+        With tracing on, you see here what the model was sent in each call, and what went wrong.
+      </p>
       <button class="primary" onclick={() => app.show({ name: "tracing" })}>Set up tracing</button>
     </Empty>
   </div>

@@ -29,7 +29,8 @@
   const diagnosis = new Request<Diagnosis>();
   const report = new Request<string | null>();
 
-  const having = (state: Health) => diagnosis.value?.checks.filter((it) => it.state === state) ?? [];
+  const having = (state: Health) =>
+    diagnosis.value?.checks.filter((it) => it.state === state) ?? [];
   const troubles = $derived([...having("failed"), ...having("warning")]);
   const runDoctor = (fix = false) => diagnosis.send(backend.doctor(fix));
   const saveReport = () => report.send(backend.saveBugReport());

@@ -85,7 +85,10 @@
           {#if showsPaseo}<Output label="Paseo's snippet" text={paseo.snippet} />{/if}
         </div>
       {/if}
-      <Feature title="Use agy in another editor" detail="Give the editor `perigee acp` as its agent.">
+      <Feature
+        title="Use agy in another editor"
+        detail="Give the editor `perigee acp` as its agent."
+      >
         <CopyButton label="Copy the command" copy={() => backend.copy("perigee acp")} />
       </Feature>
       <SetupRow feature="link" />

@@ -138,7 +138,11 @@
         title="Trace agy"
         detail="Start `agy` with this command. With a Cloud sign-in, model calls may be missing."
       >
-        <CopyButton label="Copy the command" title={TRACED_AGY} copy={() => backend.copy(TRACED_AGY)} />
+        <CopyButton
+          label="Copy the command"
+          title={TRACED_AGY}
+          copy={() => backend.copy(TRACED_AGY)}
+        />
       </Feature>
     </div>
   </section>

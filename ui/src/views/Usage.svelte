@@ -54,7 +54,8 @@
       "Uncached input": formatTokens(input),
       "Input from the cache": percent(cached ?? 0, (cached ?? 0) + (input ?? 0)),
       Output: formatTokens(output),
-      "API price (estimate)": dollars === null ? UNKNOWN : `${inDollars(dollars)}${isWhole ? "" : "+"}`,
+      "API price (estimate)":
+        dollars === null ? UNKNOWN : `${inDollars(dollars)}${isWhole ? "" : "+"}`,
     };
   }
 
@@ -69,7 +70,12 @@
       </button>
       <h2>Conversations on {formatDay(day, app.now)}</h2>
     {:else}
-      <Tabs label="Period" options={PERIODS} chosen={days} onchoose={(it: number | null) => (days = it)} />
+      <Tabs
+        label="Period"
+        options={PERIODS}
+        chosen={days}
+        onchoose={(it: number | null) => (days = it)}
+      />
     {/if}
   </div>
 
@@ -95,11 +101,11 @@
       <section class="stack">
         <div class="row wrap">
           {#if !day}<Tabs
-            label="Grouped by"
-            options={GROUPINGS}
-            chosen={by}
-            onchoose={(it: UsageGrouping) => (by = it)}
-          />{/if}
+              label="Grouped by"
+              options={GROUPINGS}
+              chosen={by}
+              onchoose={(it: UsageGrouping) => (by = it)}
+            />{/if}
           <span class="grow"></span>
           {#each ["CSV", "JSON"] as format (format)}
             <button
@@ -111,13 +117,21 @@
           {/each}
         </div>
         <ExportResult request={saved} />
-        {#if report.by === "day" && days !== 1}<Days rows={report.rows} since={report.since} onchoose={chooseDay} />{/if}
-        <Table by={report.by} rows={report.by === "day" ? report.rows.toReversed() : report.rows} onchooseday={chooseDay} />
+        {#if report.by === "day" && days !== 1}<Days
+            rows={report.rows}
+            since={report.since}
+            onchoose={chooseDay}
+          />{/if}
+        <Table
+          by={report.by}
+          rows={report.by === "day" ? report.rows.toReversed() : report.rows}
+          onchooseday={chooseDay}
+        />
         <p class="soft small">
           These are the counts that Antigravity stored on this computer. How Google weighs them
-          against the quota is not public. The API price is what the same tokens would cost at
-          list prices; you are not charged it. A + means that some calls were not measured, or have
-          no known price.
+          against the quota is not public. The API price is what the same tokens would cost at list
+          prices; you are not charged it. A + means that some calls were not measured, or have no
+          known price.
         </p>
       </section>
     {/if}
