@@ -89,6 +89,7 @@ fn the_first_screen_browses_for_an_agy_that_was_not_found() {
     let window = desktop.drive(APP, &[]);
     window.click_within("//*[contains(@class, 'feature')][contains(., 'CLI')]", "Browse…");
     desktop.wait_for_window("Where is agy.");
+    desktop.press_in("Where is agy.", "ctrl+l");
     desktop.type_text(&scene.sandbox.agy_path().to_string_lossy());
     accept_dialog(&desktop, "Where is agy.");
     window.wait_for_text("agy 1.5.14");

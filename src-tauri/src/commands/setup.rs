@@ -6,7 +6,7 @@ use perigee_core::bridge::BridgeSession;
 use perigee_core::doctor::Diagnosis;
 use perigee_core::install::{Editors, Removal, Setup, UninstallPlan, UninstallRequest};
 use perigee_core::preferences::Shortcuts;
-use perigee_core::{Problem, Result, Settings, files};
+use perigee_core::{Folders, Problem, Result, Settings, files};
 use serde::{Deserialize, Serialize};
 use tauri::WebviewWindow;
 use tauri_plugin_dialog::DialogExt;
@@ -77,6 +77,7 @@ commands!(
     /// Asks for a program in the system's dialog. Gives nothing if the user chose none.
     async fn pick_program(window: WebviewWindow, title: String) -> Result<Option<PathBuf>> {
         let dialog = window.dialog().file().set_title(title).set_parent(&window);
+        let dialog = dialog.set_directory(Folders::find()?.home);
         let picked = run_blocking(|| Ok(dialog.blocking_pick_file())).await?;
         Ok(picked.and_then(|file| file.into_path().ok()))
     }

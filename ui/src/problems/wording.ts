@@ -23,4 +23,6 @@ export function withoutTerminalSteps(fix: string): string {
 
 /** Rewords a cause that names one of the two paths by its key in the settings. */
 export const withoutSettingKeys = (message: string) =>
-  message.replace(/The setting antigravity\.(path|agy) names/, "Perigee was told to use");
+  message
+    .replace("The setting antigravity.path names", "Perigee looked for Antigravity at")
+    .replace(/The setting antigravity\.agy names (.*), which is no agy/, "There is no agy at $1");

@@ -81,7 +81,20 @@
   }
 
   .bar div {
-    background: var(--tone);
+    background: var(--fill, var(--soft));
+  }
+
+  /* Brighter than the colours of text, which must be read against the page. */
+  .good {
+    --fill: #2ea36b;
+  }
+
+  .warning {
+    --fill: #e8a020;
+  }
+
+  .bad {
+    --fill: #e5484d;
   }
 
   .low {

@@ -26,7 +26,7 @@
   const agy = new Request<AgentInfo>();
 
   const { apps } = $derived(app.snapshot);
-  const hasIde = $derived(apps.some((it) => it.product === "ide"));
+  const hasIde = $derived(apps.some((it) => it.keep_cdp !== null));
   const hasZed = $derived(setups.value && setups.value.zed.state !== "unavailable");
   const lookForAgy = () => agy.send(backend.agy(null));
 

@@ -6,7 +6,8 @@ use rusqlite::{Connection, ToSql};
 use serde::Deserialize;
 use ts_rs::TS;
 
-use crate::{Period, list};
+use crate::Period;
+use crate::spending::spending;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, TS)]
 pub struct ConversationFilter {
@@ -79,7 +80,7 @@ impl ConversationFilter {
 fn by_most_tokens(db: &Connection, keys: Vec<i64>) -> rusqlite::Result<Vec<i64>> {
     let mut counted = Vec::new();
     for key in keys {
-        counted.push((list::spending(db, key)?.total().total, key));
+        counted.push((spending(db, key)?.total().total, key));
     }
     counted.sort_by_key(|&(tokens, _)| Reverse(tokens));
     Ok(counted.into_iter().map(|(_, key)| key).collect())

@@ -16,6 +16,7 @@ mod period;
 mod quota_drops;
 mod search;
 mod show;
+mod spending;
 mod trigrams;
 mod usage;
 mod wastes;

@@ -1,6 +1,5 @@
 //! The list of conversations.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
 use jiff::Timestamp;
@@ -13,11 +12,8 @@ use ts_rs::TS;
 
 use crate::filter::IsWanted;
 use crate::index::{self, Index, OnProgress, SkippedConversations};
+use crate::spending::{FAMILY, spending};
 use crate::{ConversationFailure, ConversationFilter, History, Tally, Waste};
-
-/// The keys of conversation `?1` and of all its subagents.
-pub const FAMILY: &str = "WITH RECURSIVE family (key) AS (
-    VALUES (?1) UNION SELECT child.key FROM family JOIN conversations child ON child.parent = family.key)";
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 #[ts(rename = "ConversationSummary")]
@@ -79,40 +75,6 @@ pub fn list(
         total: keys.len() as u32,
         skipped: index.skipped.clone(),
     })
-}
-
-/// Tokens by model.
-#[derive(Default)]
-pub struct TokensByModel(BTreeMap<Option<String>, Tally>);
-
-impl TokensByModel {
-    pub fn add(&mut self, model: Option<String>, tokens: Tally) {
-        *self.0.entry(model).or_default() += tokens;
-    }
-
-    pub fn total(&self) -> Tally {
-        self.0.values().copied().sum()
-    }
-
-    pub fn models(&self) -> Vec<String> {
-        let mut models: Vec<_> = self.0.iter().collect();
-        models.sort_by_key(|(_, tally)| std::cmp::Reverse(tally.total));
-        models.into_iter().filter_map(|(model, _)| model.clone()).collect()
-    }
-}
-
-/// Counts the tokens of a conversation and its subagents.
-pub fn spending(db: &Connection, key: i64) -> rusqlite::Result<TokensByModel> {
-    let mut spending = TokensByModel::default();
-    let mut calls = db.prepare_cached(&format!(
-        "{FAMILY} SELECT model, input, cached, output, thinking
-         FROM family CROSS JOIN calls ON conversation = family.key"
-    ))?;
-    let mut rows = calls.query([key])?;
-    while let Some(row) = rows.next()? {
-        spending.add(row.get(0)?, index::tokens(row, 1)?.into());
-    }
-    Ok(spending)
 }
 
 pub fn summary(db: &Connection, key: i64) -> rusqlite::Result<ConversationSummary> {

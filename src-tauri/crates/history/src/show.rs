@@ -10,8 +10,8 @@ use ts_rs::TS;
 
 use crate::entry::Entry;
 use crate::index::{Index, OnProgress};
-use crate::list::{self, FAMILY, TokensByModel};
-use crate::{ConversationSummary, History, Tally, mask};
+use crate::spending::{FAMILY, TokensByModel};
+use crate::{ConversationSummary, History, Tally, list, mask};
 
 /// Images past this many bytes in one conversation keep only their paths.
 const MOST_IMAGE_BYTES: usize = 64 << 20;
