@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use perigee_core::Result;
 use perigee_core::runs::{
-    AgentInfo, CheckResult, FileDiff, Project, Receipt, RunDefaults, RunRequest, RunSummary,
-    SignIn, Task, Typical, Undo, UndoRequest,
+    AgentInfo, CheckResult, FileDiff, Project, ProjectSetup, Receipt, RunDefaults, RunRequest,
+    RunSummary, SignIn, Task, Typical, Undo, UndoRequest,
 };
 use tauri::{AppHandle, Manager, WebviewWindow, async_runtime};
 use tauri_plugin_dialog::DialogExt;
@@ -46,15 +46,24 @@ commands!(
         state: State<'_>,
         request: RunRequest,
     ) -> Result<RunSummary> {
-        let core = state.core()?;
-        state.check_runner.stop().await;
-        let run = core.create_run(request).await?;
-        if let Err(problem) = sidecar::resume(&app, &run.id).await {
-            // Or it would hold its folder against the next try.
-            core.cancel(&run.id).await.ok();
-            return Err(problem);
-        }
-        Ok(run)
+        create_and_launch(&app, &state, request).await
+    }
+
+    async fn run_again(app: AppHandle, state: State<'_>, id: &str) -> Result<RunSummary> {
+        let request = state.core()?.request_of(id).await?;
+        create_and_launch(&app, &state, request).await
+    }
+
+    async fn set_up_project(dir: PathBuf, wanted: ProjectSetup) -> Result<()> {
+        perigee_core::runs::set_up_project(&dir, wanted).await.map(drop)
+    }
+
+    async fn wizard_memory(state: State<'_>) -> Result<Option<String>> {
+        state.core()?.wizard_memory()
+    }
+
+    async fn save_wizard_memory(state: State<'_>, memory: &str) -> Result<()> {
+        state.core()?.save_wizard_memory(memory)
     }
 
     /// Describes `agy` with this sign-in, or else with that of the settings.
@@ -124,3 +133,19 @@ commands!(
         sidecar::resume(&app, id).await
     }
 );
+
+async fn create_and_launch(
+    app: &AppHandle,
+    state: &State<'_>,
+    request: RunRequest,
+) -> Result<RunSummary> {
+    let core = state.core()?;
+    state.check_runner.stop().await;
+    let run = core.create_run(request).await?;
+    if let Err(problem) = sidecar::resume(app, &run.id).await {
+        // Or it would hold its folder against the next try.
+        core.cancel(&run.id).await.ok();
+        return Err(problem);
+    }
+    Ok(run)
+}

@@ -195,7 +195,14 @@ impl Checkpoints {
     /// Has the agent's turn go on, since it turns out to have been at work while the check ran.
     pub fn resume_turn(&self) -> Result<()> {
         let spans = self.spans()?;
-        let Some((last, earlier)) = spans.split_last() else { return Ok(()) };
+        let is_check = |span: &&Span| span.author == Author::Check;
+        // Several checks may have run, and the first one's span takes the place of them all.
+        let later_checks = spans.iter().rev().take_while(is_check).count().saturating_sub(1);
+        let (kept, later) = spans.split_at(spans.len() - later_checks);
+        for span in later {
+            spans::remove(&self.store, span.id)?;
+        }
+        let Some((last, earlier)) = kept.split_last() else { return Ok(()) };
         let mut from = &last.before;
         if last.author == Author::Check {
             from = earlier.last().and_then(|turn| turn.after.as_ref()).unwrap_or(from);

@@ -6,7 +6,9 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use perigee_core::approvals::{Approval, ApprovalState};
-use perigee_core::runs::{AgentKind, CheckStatus, Outcome, Run, RunStatus, Until, excerpt, words};
+use perigee_core::runs::{
+    AgentKind, CheckResult, CheckStatus, Outcome, Run, RunStatus, RunSummary, Until, excerpt, words,
+};
 use perigee_core::{Perigee, Result};
 use tokio::sync::mpsc;
 
@@ -174,16 +176,19 @@ impl<'a> Screen<'a> {
 
     fn tell_of_steps(&mut self, run: &Run) {
         let next = self.next_check;
-        for (number, check) in finished_checks(run).filter(|(number, _)| *number >= next) {
+        for (number, checks) in finished_checks(run).filter(|(number, _)| *number >= next) {
             self.begin(number, run);
-            let already = number == 0
-                && check.status == CheckStatus::Passed
-                && !matches!(run.summary.until, Until::Done | Until::NoNewFailures);
-            self.say(&format!(
-                "  {}{}",
-                wording::check(check),
-                if already { ". It passes already" } else { "" }
-            ));
+            let mut lines: Vec<String> = checks.iter().map(wording::check).collect();
+            let is_goal = !matches!(run.summary.until, Until::Done | Until::NoNewFailures);
+            if number == 0 && is_goal && checks.iter().all(CheckResult::has_passed) {
+                match &mut lines[..] {
+                    [only] => *only += ". It passes already",
+                    _ => lines.push("They all pass already".to_owned()),
+                }
+            }
+            for line in lines {
+                self.say(&format!("  {line}"));
+            }
             self.next_check = number + 1;
         }
         // Some iterations have no check.
@@ -194,11 +199,11 @@ impl<'a> Screen<'a> {
     fn begin(&mut self, number: u32, run: &Run) {
         while self.iterations_begun < number {
             self.iterations_begun += 1;
-            let (number, last) = (self.iterations_begun, run.summary.max_iterations);
-            let task =
-                run.history.iter().find(|it| it.number == number).and_then(|it| it.task.as_ref());
+            let begun = run.history.iter().find(|it| it.number == self.iterations_begun);
+            let position = begun.map_or(&run.summary.position, |it| &it.position);
+            let task = begun.and_then(|it| it.task.as_ref());
             let task = task.map(|task| format!(": {task}")).unwrap_or_default();
-            self.say(&format!("Iteration {number} of {last}{task}"));
+            self.say(&format!("{position}{task}"));
         }
     }
 
@@ -242,11 +247,15 @@ fn spinner() -> ProgressBar {
     ProgressBar::new_spinner().with_style(style.expect("the template is valid"))
 }
 
-/// Each check that is over, with the number of its iteration. The latest one can still be
-/// discarded, if the agent turns out to have gone on.
-fn finished_checks(run: &Run) -> impl Iterator<Item = (u32, &perigee_core::runs::CheckResult)> {
+/// The checks of each iteration that has had them all, with its number. The latest ones can still
+/// be discarded, if the agent turns out to have gone on.
+fn finished_checks(run: &Run) -> impl Iterator<Item = (u32, &[CheckResult])> {
     let ended = run.history.iter().filter(|iteration| iteration.ended_at.is_some());
-    let later = ended.filter_map(|iteration| Some((iteration.number, iteration.check.as_ref()?)));
-    let first = run.first_check.iter().filter(|check| check.status != CheckStatus::Running);
-    first.map(|check| (0, check)).chain(later)
+    let later = ended.map(|iteration| (iteration.number, &iteration.checks[..]));
+    let RunSummary { iterations, status, .. } = run.summary;
+    let is_past_first = iterations > 0 || status != RunStatus::Running;
+    let is_over = |check: &CheckResult| check.status != CheckStatus::Running;
+    let first = is_past_first && run.first_checks.iter().all(is_over);
+    let first = first.then_some((0, &run.first_checks[..]));
+    first.into_iter().chain(later).filter(|(_, checks)| !checks.is_empty())
 }

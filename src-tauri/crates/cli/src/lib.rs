@@ -53,6 +53,9 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Write a perigee.toml with the project's checks, for the team to share
+    #[command(after_help = "Examples:\n  perigee init\n  perigee init --check 'make test'")]
+    Init(project::Init),
     /// Start and steer runs of the loop
     #[command(subcommand, after_help = "Example:\n  perigee loop start \"Make the tests pass\"")]
     Loop(runs::Command),
@@ -171,6 +174,7 @@ async fn run(command: Command, output: Output, viewer: &'static str) -> Result<E
         Command::Setup(command) => install::run(command, output).await?,
         Command::Completions(options) => install::completions(&options, Cli::command(), output),
         Command::Uninstall(options) => return uninstall::run(&options, output).await,
+        Command::Init(init) => project::init(init, output).await?,
         Command::Detect(detect) => project::detect(&detect, output).await?,
         Command::Policy(policy) => project::policy(&policy, output)?,
     }

@@ -1,12 +1,30 @@
-//! `detect` and `policy check`.
+//! `init`, `detect` and `policy check`.
 
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 use perigee_core::Result;
+use perigee_core::runs::{ProjectSetup, set_up_project};
 
 use crate::output::Output;
+use crate::start::named_checks;
 use crate::wording::name;
+
+#[derive(Args)]
+pub struct Init {
+    /// The project's folder
+    #[arg(long, default_value = ".")]
+    dir: PathBuf,
+    /// A command that must succeed, in place of the detected ones; can be repeated
+    #[arg(long, value_name = "CMD")]
+    check: Vec<String>,
+    /// A command that prepares a new worktree, in place of the detected one
+    #[arg(long, value_name = "CMD")]
+    setup: Option<String>,
+    /// A path or pattern that the agent must not change; can be repeated
+    #[arg(long, value_name = "PATTERN")]
+    protect: Vec<String>,
+}
 
 #[derive(Args)]
 pub struct Detect {
@@ -26,6 +44,17 @@ pub enum Policy {
         #[arg(long, default_value = ".")]
         dir: PathBuf,
     },
+}
+
+pub async fn init(Init { dir, check, setup, protect }: Init, output: Output) -> Result<()> {
+    let wanted = ProjectSetup { checks: named_checks(check), setup, protect };
+    let written = set_up_project(&dir, wanted).await?;
+    output.warnings(&written.warnings);
+    output.result(&written, || {
+        let lines: String = written.lines().iter().map(|line| format!("{line}\n")).collect();
+        format!("Wrote {}.\n{lines}Commit it to share it with your team.", written.path.display())
+    });
+    Ok(())
 }
 
 pub async fn detect(Detect { dir }: &Detect, output: Output) -> Result<()> {

@@ -38,8 +38,9 @@ pub fn text(receipt: &Receipt) -> String {
         "Tasks",
         tasks.map(|it| format!("[{}] {}", if it.done { 'x' } else { ' ' }, it.title)),
     );
-    if let Some(first) = &run.first_check {
-        text += &format!("\nBefore the first prompt\n  {}\n{}", check(first), approvals(run, 0));
+    if !run.first_checks.is_empty() {
+        text += &section("Before the first prompt", run.first_checks.iter().map(check));
+        text += &approvals(run, 0);
     }
     text.extend(run.history.iter().map(|one| iteration(run, one)));
     let waiting = run.notes.iter().filter(|note| note.iteration.is_none());
@@ -73,7 +74,7 @@ fn iteration(run: &Run, iteration: &Iteration) -> String {
     );
     text.extend(
         iteration
-            .check
+            .checks
             .iter()
             .map(|result| format!("  {}\n{}", check(result), tail(&result.output))),
     );

@@ -20,6 +20,17 @@ pub enum Command {
     #[command(after_help = "Examples:\n  perigee loop start \"Make the tests pass\"\n  \
         perigee loop start \"Fix the type errors\" --check 'npx tsc --noEmit' --detach")]
     Start(Box<Start>),
+    /// Start a new run with the task and the choices of an earlier one
+    #[command(after_help = "Example:\n  perigee loop again 3f9a1c")]
+    Again {
+        #[command(flatten)]
+        id: Id,
+        /// Leave the run going in the background
+        #[arg(long)]
+        detach: bool,
+        #[command(flatten)]
+        agreement: Agreement,
+    },
     /// List the runs, newest first
     #[command(after_help = "Example:\n  perigee loop list")]
     List,
@@ -139,6 +150,10 @@ pub async fn run(command: Command, output: Output) -> Result<ExitCode> {
     };
     match command {
         Command::Start(start) => return start::start(perigee, *start, output).await,
+        Command::Again { id, detach, agreement } => {
+            let id = id.resolve(perigee, Reach::ThisProject, output)?;
+            return start::again(perigee, &id, &agreement, detach, output).await;
+        }
         Command::Resume { id, more, detach, agreement } => {
             let id = id.resolve(perigee, Reach::ThisProject, output)?;
             agreement.around(perigee, output, async || perigee.ensure_resumable(&id).await).await?;

@@ -1,13 +1,12 @@
-//! `loop start` and `loop resume`: giving a run its process.
+//! `loop start`, `loop again` and `loop resume`: giving a run its process.
 
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::Duration;
 
 use clap::{Args, ValueEnum};
-use jiff::SignedDuration;
 use perigee_core::runs::{
-    AgentKind, IfPassing, MAX_ITERATIONS, RunRequest, RunSummary, SignIn, Until,
+    AgentKind, IfPassing, MAX_ITERATIONS, NamedCheck, RunRequest, RunSummary, SignIn, Until,
+    parse_seconds,
 };
 use perigee_core::{Code, Perigee, Result};
 
@@ -30,9 +29,9 @@ pub struct Start {
     /// What ends the run [default: tests, or the --check command]
     #[arg(long, ignore_case = true)]
     until: Option<Condition>,
-    /// The command that must succeed, in place of the detected one
+    /// A command that must succeed; can be repeated [default: those of perigee.toml, else the tests]
     #[arg(long, value_name = "CMD")]
-    check: Option<String>,
+    check: Vec<String>,
     /// From 1 to 100, for each task of a list [default: 10, or as in the settings]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_ITERATIONS)))]
     max_iterations: Option<u32>,
@@ -67,13 +66,13 @@ pub struct Start {
     #[arg(long, value_name = "PERCENT", value_parser = percentage, help_heading = "Budget")]
     reserve: Option<f64>,
     /// The longest wait for a reset, such as 90m [default: 8h, or as in the settings]
-    #[arg(long, value_name = "TIME", value_parser = seconds, help_heading = "Budget")]
+    #[arg(long, value_name = "TIME", value_parser = parse_seconds, help_heading = "Budget")]
     max_wait: Option<u64>,
     /// The model that a headless run goes on with, instead of waiting
     #[arg(long, value_name = "MODEL", help_heading = "Budget")]
     fallback_model: Option<String>,
     /// Stop after this long, such as 6h
-    #[arg(long, value_name = "TIME", value_parser = seconds, help_heading = "Budget")]
+    #[arg(long, value_name = "TIME", value_parser = parse_seconds, help_heading = "Budget")]
     max_time: Option<u64>,
     /// Stop after this many tokens
     #[arg(long, value_name = "N", help_heading = "Budget")]
@@ -147,17 +146,9 @@ fn dollars(typed: &str) -> std::result::Result<f64, &'static str> {
     amount.filter(|amount| amount.is_finite()).ok_or("expected an amount such as 5 or 2.50")
 }
 
-fn seconds(typed: &str) -> std::result::Result<u64, &'static str> {
-    let time = match typed.trim() {
-        "0" => Ok(Duration::ZERO),
-        typed => typed.to_lowercase().parse::<SignedDuration>().and_then(Duration::try_from),
-    };
-    time.map(|time| time.as_secs()).map_err(|_| "expected a time such as 45s, 90m or 8h")
-}
-
 pub async fn start(perigee: &Perigee, start: Start, output: Output) -> Result<ExitCode> {
     let until = match start.until {
-        None if start.check.is_some() => Until::Custom,
+        None if !start.check.is_empty() => Until::Custom,
         None | Some(Condition::Tests) => Until::Tests,
         Some(Condition::Build) => Until::Build,
         Some(Condition::Done) => Until::Done,
@@ -174,7 +165,7 @@ pub async fn start(perigee: &Perigee, start: Start, output: Output) -> Result<Ex
         task: start.task.unwrap_or_default(),
         dir: start.dir,
         until,
-        check: start.check,
+        checks: named_checks(start.check),
         max_iterations: start.max_iterations,
         port,
         window: start.window,
@@ -200,15 +191,48 @@ pub async fn start(perigee: &Perigee, start: Start, output: Output) -> Result<Ex
         (None, Some(Agent::Ide)) => AgentKind::Ide,
         (None, None) => perigee.usual_agent(&request).await?,
     };
+    create_and_run(perigee, request, &agreement, detach, output).await
+}
+
+/// Starts a new run with what the user asked of an earlier one.
+pub async fn again(
+    perigee: &Perigee,
+    id: &str,
+    agreement: &Agreement,
+    detach: bool,
+    output: Output,
+) -> Result<ExitCode> {
+    let mut request = perigee.request_of(id).await?;
+    if request.if_passing == IfPassing::Ask && (detach || !terminal::is_interactive()) {
+        request.if_passing = IfPassing::GoOn;
+    }
+    create_and_run(perigee, request, agreement, detach, output).await
+}
+
+/// The checks of `--check`. `None` if it was not given.
+pub fn named_checks(commands: Vec<String>) -> Option<Vec<NamedCheck>> {
+    (!commands.is_empty()).then(|| commands.into_iter().map(NamedCheck::from).collect())
+}
+
+async fn create_and_run(
+    perigee: &Perigee,
+    request: RunRequest,
+    agreement: &Agreement,
+    detach: bool,
+    output: Output,
+) -> Result<ExitCode> {
     let create = async || perigee.create_run(request.clone()).await;
     let run = match agreement.around(perigee, output, create).await {
         Err(problem) if problem.code == Code::AmbiguousWindow && terminal::is_interactive() => {
             output.progress(&problem.message);
-            let window = Some(pick_window(perigee, port, output).await?.ok_or(problem)?);
+            let window = Some(pick_window(perigee, request.port, output).await?.ok_or(problem)?);
             perigee.create_run(RunRequest { window, ..request }).await?
         }
         created => created?,
     };
+    for line in perigee.taken_from_project(&run.id)? {
+        output.progress(&line);
+    }
     if let Some(count @ 1..) = perigee_core::runs::uncommitted(&run.dir).await {
         let paths = if count == 1 { "path" } else { "paths" };
         let fate = match run.branch {

@@ -20,9 +20,9 @@ pub struct Options {
     /// The project's folder
     #[arg(long, default_value = ".")]
     dir: PathBuf,
-    /// The command that must succeed, in place of the detected one
+    /// A command that must succeed; can be repeated [default: those of perigee.toml, else the tests]
     #[arg(long, value_name = "CMD")]
-    check: Option<String>,
+    check: Vec<String>,
     /// A path or pattern that must not have changed; can be repeated
     #[arg(long, value_name = "PATTERN")]
     protect: Vec<String>,
@@ -36,7 +36,7 @@ pub struct Options {
 
 pub async fn run(options: Options, output: Output) -> Result<ExitCode> {
     let Options { base, dir, check, protect, allow_test_changes, markdown } = options;
-    let request = VerifyRequest { dir, base, check, protect, allow_test_changes };
+    let request = VerifyRequest { dir, base, checks: check, protect, allow_test_changes };
     let on_progress = |line: &str| output.progress(line);
     let hung_up = hung_up();
     // Dropping it ends the check and removes the project's copy.
@@ -53,7 +53,7 @@ pub async fn run(options: Options, output: Output) -> Result<ExitCode> {
 }
 
 fn text(verification: &Verification) -> String {
-    let Verification { outcome, activity, check, findings, warnings, .. } = verification;
+    let Verification { outcome, activity, checks, findings, warnings, .. } = verification;
     let mut text = format!("{}: {activity}\n\n", words::name(outcome));
     if *outcome == Outcome::Tampered {
         text += "If a test was itself wrong, verify again with --allow-test-changes.\n\n";
@@ -61,8 +61,8 @@ fn text(verification: &Verification) -> String {
     for (name, value) in verification.facts() {
         text += &format!("{:<16} {value}\n", format!("{name}:"));
     }
-    if !check.has_passed() {
-        text += &format!("\n{}", tail(&check.output));
+    for check in checks.iter().filter(|check| !check.has_passed()) {
+        text += &format!("\n{}\n{}", check.label(), tail(&check.output));
     }
     text += &section("Changes to existing tests", words::findings(findings));
     text += &side_by_side::texts(findings);

@@ -68,7 +68,9 @@ pub fn check(check: &CheckResult) -> String {
     let verdict = words::verdict(check);
     let seconds = check.duration_ms as f64 / 1000.0;
     let tests = words::tests(check).map(|tests| format!(": {tests}")).unwrap_or_default();
-    format!("`{}` {verdict} ({seconds:.1} s){tests}", check.command)
+    let time =
+        if check.reused { "on the same files before".into() } else { format!("{seconds:.1} s") };
+    format!("{} {verdict} ({time}){tests}", check.label())
 }
 
 pub fn ending(run: &RunSummary) -> String {
@@ -88,17 +90,17 @@ pub fn runs(runs: &[RunSummary]) -> String {
         return "No runs yet. Start one with `perigee loop start \"Make the tests pass\"`.".into();
     }
     let row = |[id, status, iteration, started, project, task]: [&str; 6]| {
-        format!("{id:<7} {status:<15} {iteration:<10} {started:<13} {project:<18} {task}\n")
+        format!("{id:<7} {status:<15} {iteration:<13} {started:<13} {project:<18} {task}\n")
     };
     let rows = runs.iter().map(|run| {
         row([
             &run.id,
             &name(run.status),
-            &format!("{} of {}", run.iterations, run.max_iterations),
+            &run.short_position().replace('/', " of "),
             &local(run.started_at, "%b %e %H:%M"),
             &excerpt(&run.dir.file_name().unwrap_or_default().to_string_lossy(), 17),
             &excerpt(&run.task, 40),
         ])
     });
-    row(["ID", "STATUS", "ITERATION", "STARTED", "PROJECT", "TASK"]) + &rows.collect::<String>()
+    row(["ID", "STATUS", "PROGRESS", "STARTED", "PROJECT", "TASK"]) + &rows.collect::<String>()
 }

@@ -9,7 +9,7 @@ pub fn spec() -> RunSpec {
         task: "Make the tests pass".into(),
         dir: "/src/shop".into(),
         until: Until::Tests,
-        check: Some("make test".into()),
+        checks: vec!["make test".to_owned().into()],
         max_iterations: 10,
         if_passing: IfPassing::Ask,
         agent: AgentSpec::Ide { window, port: None },
@@ -19,6 +19,7 @@ pub fn spec() -> RunSpec {
 
 pub fn check_result(status: CheckStatus) -> CheckResult {
     CheckResult {
+        name: String::new(),
         command: "make test".into(),
         status,
         exit_code: Some((status != CheckStatus::Passed).into()),
@@ -27,5 +28,6 @@ pub fn check_result(status: CheckStatus) -> CheckResult {
         output_bytes: 0,
         tests: None,
         doubt: None,
+        reused: false,
     }
 }

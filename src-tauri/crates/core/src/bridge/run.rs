@@ -36,6 +36,9 @@ pub async fn from_editor(perigee: &Perigee, task: &str, chat: &Chat, trace: bool
     perigee.launch(id, trace).await?;
     let until = inline(&words::condition(&run).replace('`', "\""));
     chat.say(&format!("Run {id} works until {until}. It goes on if you close the editor.\n\n"));
+    for line in perigee.taken_from_project(id)? {
+        chat.say(&format!("{}\n\n", inline(line.trim())));
+    }
     for warning in &run.warnings {
         chat.say(&format!("> {}\n\n", inline(warning)));
     }

@@ -1,65 +1,25 @@
 //! From what the user asks for to a recorded run, with all that can be checked beforehand.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use perigee_antigravity::panel::{self, Window};
 use perigee_base::{files, process, redact};
 use perigee_policy::Policy;
-use perigee_ralph::detect::{self, SuggestionKind};
 use perigee_ralph::proof::Rules;
 use perigee_ralph::run::{AgentSpec, Budget, RunSpec, RunWindow, TaskList, WorktreeSpec, ledger};
 use perigee_ralph::tasks;
 use perigee_ralph::worktree::Worktree;
-use serde::Deserialize;
-use ts_rs::TS;
 
+use crate::runs::project_terms::{choose_checks, take_project_file};
 use crate::runs::projects::project_folder;
-
-use crate::runs::{AgentKind, IfPassing, MAX_ITERATIONS, RunSummary, SignIn, Task, Until};
-use crate::{Code, Os, Perigee, Problem, Result, Settings};
+use crate::runs::{AgentKind, MAX_ITERATIONS, RunRequest, RunSummary, SignIn, Task, Until};
+use crate::{Code, Perigee, Problem, Result, Settings};
 
 const MAX_TASK_CHARS: usize = 100_000;
 const LIST_TASK: &str = "Work through the task list";
 
 const NO_GIT: &str = "git is not installed";
 const REMOTE: &str = "The project's files are on another machine";
-
-/// What is `None` comes from the settings, or is left out.
-#[derive(Clone, Debug, Default, Deserialize, TS)]
-#[serde(default)]
-pub struct RunRequest {
-    /// With a task list it may be empty.
-    pub task: String,
-    pub dir: PathBuf,
-    pub until: Until,
-    /// Replaces the detected command.
-    pub check: Option<String>,
-    pub max_iterations: Option<u32>,
-    pub port: Option<u16>,
-    /// A window's id or its start, in place of the one that has the project open.
-    pub window: Option<String>,
-    pub if_passing: IfPassing,
-    pub agent: AgentKind,
-    /// Only `agy` has a choice.
-    pub sign_in: Option<SignIn>,
-    /// In the IDE it only says which quota counts.
-    pub model: Option<String>,
-    pub fallback_model: Option<String>,
-    /// A Markdown checklist or a `prd.json`.
-    pub tasks: Option<PathBuf>,
-    /// A percentage.
-    pub reserve: Option<f64>,
-    pub max_wait_seconds: Option<u64>,
-    pub max_seconds: Option<u64>,
-    pub max_tokens: Option<u64>,
-    /// In US dollars.
-    pub max_cost: Option<f64>,
-    pub protect: Vec<String>,
-    pub allow_test_changes: bool,
-    pub worktree: bool,
-    /// Runs once in a new worktree.
-    pub setup: Option<String>,
-}
 
 impl Perigee {
     /// Checks the request against the project and the agent, and records the run.
@@ -69,17 +29,12 @@ impl Perigee {
         Policy::new(&settings.accept)?;
         let id = ledger::new_id(self.store())?;
         let mut spec = self.spec_of(&request, &settings)?;
+        take_project_file(&mut spec, &request)?;
         self.ensure_account_risk_accepted(&spec)?;
 
-        let tasks = spec.tasks();
-        let has_own_checks = !tasks.is_empty() && tasks.iter().all(|task| task.check.is_some());
-        let check = match given(&request.check) {
-            Some(own) => Ok(Some(own)),
-            None if has_own_checks => Ok(detected_check(&mut spec).await.unwrap_or(None)),
-            None => detected_check(&mut spec).await,
-        };
+        let has_checks = choose_checks(&mut spec, &request).await;
         if request.agent != AgentKind::Ide {
-            spec.check = check?;
+            has_checks?;
             self.prepare_agent(&mut spec).await?;
         } else {
             let window = self.window_of(&request, &spec.dir).await;
@@ -87,7 +42,7 @@ impl Perigee {
             if let Ok(window) = &window {
                 reaches_files(window, &request)?;
             }
-            spec.check = check?;
+            has_checks?;
             let window = window?;
             if let Some(problem) = self.status_of(&window).await?.problem {
                 self.note_if_suspension(&problem);
@@ -102,12 +57,16 @@ impl Perigee {
         spec.learn_secrets();
         watch_files(&mut spec).await?;
         if request.worktree {
-            let worktree =
-                Worktree::plan(self.folders(), &spec.dir, &redact::secrets(&spec.task)).await?;
+            let heading = spec.list.as_ref().map(|list| tasks::name(&list.path)).transpose()?;
+            let name = redact::secrets(&heading.flatten().unwrap_or_else(|| spec.task.clone()));
+            let worktree = Worktree::plan(self.folders(), &spec.dir, &name).await?;
             let project = std::mem::replace(&mut spec.dir, worktree.dir.clone());
-            spec.own_worktree =
-                Some(WorktreeSpec { project, worktree, setup: given(&request.setup) });
+            let projects_setup = spec.project_file.as_ref().and_then(|file| file.setup.clone());
+            let setup = given(&request.setup).or(projects_setup);
+            spec.own_worktree = Some(WorktreeSpec { project, worktree, setup });
         }
+        let tasks = spec.list.as_ref().map(|list| list.path.clone());
+        spec.request = Some(RunRequest { dir: spec.project().to_owned(), tasks, ..request });
         ledger::create(self.store(), &id, &spec)?;
         Ok(ledger::find(self.store(), &id)?.summary)
     }
@@ -120,11 +79,15 @@ impl Perigee {
     /// All that needs neither the agent nor the check.
     fn spec_of(&self, request: &RunRequest, settings: &Settings) -> Result<RunSpec> {
         refuse_contradictions(request, settings)?;
-        let is_untitled = request.tasks.is_some() && request.task.trim().is_empty();
-        let task = valid_task(if is_untitled { LIST_TASK } else { &request.task })?;
         let dir = project_folder(self.folders(), &request.dir)?;
         perigee_base::project_folder::refuse_if_too_wide(&dir, &self.folders().home)?;
         let list = request.tasks.as_deref().map(|typed| self.list_at(typed, &dir)).transpose()?;
+        let task = match &list {
+            Some(list) if request.task.trim().is_empty() => {
+                tasks::name(&list.path)?.unwrap_or_else(|| LIST_TASK.to_owned())
+            }
+            _ => valid_task(&request.task)?,
+        };
         let protect = [&settings.ralph.protect[..], &request.protect].concat();
         let rules = Rules { protect, allow_test_changes: request.allow_test_changes };
         rules.validate()?;
@@ -193,7 +156,7 @@ impl Perigee {
     }
 }
 
-fn given(typed: &Option<String>) -> Option<String> {
+pub(super) fn given(typed: &Option<String>) -> Option<String> {
     typed.as_deref().map(str::trim).filter(|text| !text.is_empty()).map(str::to_owned)
 }
 
@@ -259,8 +222,8 @@ fn refuse_contradictions(request: &RunRequest, settings: &Settings) -> Result<()
 }
 
 fn reaches_files(window: &Window, request: &RunRequest) -> Result<()> {
-    let is_local =
-        given(&request.check).is_none() || !matches!(request.until, Until::Done | Until::Custom);
+    let has_own_check = request.checks.iter().flatten().any(|check| !check.run.trim().is_empty());
+    let is_local = !has_own_check || !matches!(request.until, Until::Done | Until::Custom);
     if !is_local {
         return Ok(());
     }
@@ -329,30 +292,4 @@ fn valid_task(typed: &str) -> Result<String> {
         ));
     }
     Ok(task)
-}
-
-/// The project's own check. What detection has to say of it becomes the run's warnings.
-async fn detected_check(spec: &mut RunSpec) -> Result<Option<String>> {
-    let (kind, what) = match spec.until {
-        Until::Done => return Ok(None),
-        Until::Tests | Until::NoNewFailures => (SuggestionKind::Test, "test"),
-        Until::Build => (SuggestionKind::Build, "build"),
-        Until::Custom => {
-            return Err(Problem::new(
-                Code::NoCheck,
-                "The custom check is empty.",
-                "Give the command that must succeed.",
-            ));
-        }
-    };
-    let (found, warnings) = detect::detect(&spec.dir, Os::CURRENT).await?.take(kind);
-    if found.is_some() {
-        spec.warnings.extend(warnings);
-        return Ok(found);
-    }
-    let dir = spec.dir.display();
-    let message = format!("No {what} command was found in {dir}. {}", warnings.join(" "));
-    let fix =
-        "Name the command yourself (--check), or run until the agent says DONE (--until done).";
-    Err(Problem::new(Code::NoCheck, message.trim_end(), fix))
 }

@@ -1,11 +1,14 @@
 //! Runs of the loop: creating, driving and steering them, and what comes of them.
 
+mod again;
 mod agent;
 mod agent_choice;
 mod cost;
 mod create;
 mod current;
 mod export;
+mod project_setup;
+mod project_terms;
 pub(crate) mod projects;
 mod receipt;
 mod runner;
@@ -14,23 +17,26 @@ mod steering;
 mod undo;
 mod unreadable;
 mod verify;
+mod verify_terms;
+pub(crate) mod wizard_memory;
 
 pub use agent_choice::{AccountRisk, AgentInfo, AgyModel, RunDefaults};
-pub use create::RunRequest;
 pub use current::Reach;
 pub use export::{ExportRequest, Exported};
+pub use perigee_base::duration::parse_seconds;
 pub use perigee_base::git::uncommitted;
 pub use perigee_base::settings::{MAX_ITERATIONS, SignIn};
 pub use perigee_base::words::excerpt;
 pub use perigee_checkpoints::{FileDiff, UndoPlan, UndoRequest};
-pub use perigee_ralph::check::{CheckResult, CheckStatus};
+pub use perigee_ralph::check::{CheckResult, CheckStatus, NamedCheck};
 pub use perigee_ralph::detect::{Commands, Suggestion, SuggestionKind};
 pub use perigee_ralph::proof::{Finding, TestTexts};
 pub use perigee_ralph::run::{
-    AgentKind, Cost, IfPassing, Iteration, Note, Outcome, QuotaUse, Run, RunStatus, RunSummary,
-    Until, Work,
+    AgentKind, Cost, IfPassing, Iteration, Note, Outcome, QuotaUse, Run, RunRequest, RunStatus,
+    RunSummary, Until, Work,
 };
 pub use perigee_ralph::tasks::Task;
+pub use project_setup::{ProjectSetup, WrittenProjectFile, set_up_project};
 pub use projects::{Project, check_command, detect};
 pub use receipt::{Receipt, Typical, words};
 pub use undo::Undo;

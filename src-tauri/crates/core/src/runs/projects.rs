@@ -8,6 +8,7 @@ use perigee_base::project_folder;
 use perigee_base::{files, settings};
 use perigee_policy::{AgentLocation, Policy, RunEvidence};
 use perigee_ralph::check;
+use perigee_ralph::project_file::ProjectFile;
 use perigee_ralph::run::Limits;
 use serde::Serialize;
 use ts_rs::TS;
@@ -17,10 +18,12 @@ use crate::runs::sign_in::withheld_variables;
 use crate::runs::{CheckResult, Commands, SignIn};
 use crate::{Folders, Os, Perigee, Problem, Result};
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
 pub struct Project {
     pub dir: PathBuf,
     pub commands: Commands,
+    /// Its `perigee.toml`, if it has one.
+    pub file: Option<ProjectFile>,
     /// How many paths git sees as changed or new; `None` outside a repository.
     pub uncommitted: Option<u32>,
 }
@@ -29,7 +32,8 @@ impl Perigee {
     pub async fn project(&self, dir: &Path) -> Result<Project> {
         let dir = project_folder(self.folders(), dir)?;
         let commands = perigee_ralph::detect::detect(&dir, Os::CURRENT).await?;
-        Ok(Project { commands, uncommitted: git::uncommitted(&dir).await, dir })
+        let file = ProjectFile::load(&dir)?;
+        Ok(Project { commands, file, uncommitted: git::uncommitted(&dir).await, dir })
     }
 
     /// Runs a check as a run with this sign-in, or that of the settings, would.
@@ -41,9 +45,9 @@ impl Perigee {
         sign_in: Option<SignIn>,
     ) -> Result<CheckResult> {
         let settings = self.settings()?.ralph;
-        let limits = Limits::from(&settings);
         let variables = withheld_variables(sign_in.unwrap_or(settings.sign_in));
         let dir = project_folder(self.folders(), dir)?;
+        let limits = Limits::from(&settings).in_project(ProjectFile::load(&dir)?.as_ref());
         check::run(command, &dir, &variables, limits.check, |_| {}).await
     }
 }
@@ -56,8 +60,10 @@ pub async fn detect(dir: &Path) -> Result<Commands> {
 /// What auto-accept would do with `command` in `dir`. It needs no store.
 pub fn check_command(command: &str, dir: &Path) -> Result<Verdict> {
     let folders = Folders::find()?;
-    let policy = Policy::new(&settings::load(&folders)?.accept)?;
-    let location = agent_location(&folders, Some(project_folder(&folders, dir)?));
+    let dir = project_folder(&folders, dir)?;
+    let stricter = ProjectFile::load(&dir)?.unwrap_or_default().accept;
+    let policy = Policy::new(&stricter.applied_to(&settings::load(&folders)?.accept))?;
+    let location = agent_location(&folders, Some(dir));
     Ok(policy.judge(&Request::Command { command: command.into(), folder: None }, &location))
 }
 

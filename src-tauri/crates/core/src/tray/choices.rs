@@ -24,7 +24,7 @@ pub fn choices(snapshot: &Snapshot) -> Vec<Choice> {
     }
     add("New loop", "", View::NEW.into());
     for run in snapshot.open_runs() {
-        let detail = format!("{} · {}", text::progress(run), text::project(run));
+        let detail = format!("{} · {}", run.position, text::project(run));
         if is_at_work(run) {
             add("Pause the run", &detail, Action::Pause { run: run.id.clone() });
         } else {

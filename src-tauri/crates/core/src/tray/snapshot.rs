@@ -134,7 +134,7 @@ impl Snapshot {
         let first = match (self.icon(), &live[..]) {
             (Icon::NeedsYou, _) => "Perigee needs you".to_owned(),
             (_, []) => "Perigee".to_owned(),
-            (_, [run]) => format!("Perigee: {}", text::progress(run)),
+            (_, [run]) => format!("Perigee: {}", run.position),
             _ => format!("Perigee: {} loops are running", live.len()),
         };
         let Some(lowest) = &self.quota.gauge else { return first };
@@ -149,7 +149,7 @@ impl Snapshot {
             return "Perigee".to_owned();
         }
         let run = self.live_runs().find(|run| run.iterations > 0);
-        run.map(|run| format!("{}/{}", run.iterations, run.max_iterations)).unwrap_or_default()
+        run.map(RunSummary::short_position).unwrap_or_default()
     }
 }
 

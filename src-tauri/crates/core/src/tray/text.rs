@@ -29,13 +29,6 @@ pub fn project(run: &RunSummary) -> String {
     shorten(&run.dir.file_name().unwrap_or(run.dir.as_os_str()).to_string_lossy(), NAME)
 }
 
-pub fn progress(run: &RunSummary) -> String {
-    match run.iterations {
-        0 => "Starting".to_owned(),
-        number => format!("Iteration {number} of {}", run.max_iterations),
-    }
-}
-
 pub fn outcome(outcome: Outcome) -> &'static str {
     match outcome {
         Outcome::Passed => "Passed",

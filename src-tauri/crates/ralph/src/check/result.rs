@@ -8,6 +8,9 @@ use super::summary::TestSummary;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct CheckResult {
+    /// Empty for a command that was given without one.
+    #[serde(default)]
+    pub name: String,
     /// With its secrets masked, so it is for showing and not for running.
     pub command: String,
     pub status: CheckStatus,
@@ -24,6 +27,9 @@ pub struct CheckResult {
     /// Why it is no pass although its exit code is 0, as a sentence.
     #[serde(default)]
     pub doubt: Option<String>,
+    /// It was not run again, since the files were the same as for its last result.
+    #[serde(default)]
+    pub reused: bool,
 }
 
 /// A check's result, with that of each test.
@@ -35,6 +41,18 @@ pub struct CheckRun {
 }
 
 impl CheckResult {
+    /// The one of several that says how they stand: the one that runs, the first that has not
+    /// passed, or else the first.
+    pub fn deciding(results: &[Self]) -> Option<&Self> {
+        let running = results.iter().find(|result| result.status == CheckStatus::Running);
+        running.or(results.iter().find(|result| !result.has_passed())).or(results.first())
+    }
+
+    /// Its command in backticks, after its name if it has one.
+    pub fn label(&self) -> String {
+        super::named::label(&self.name, &self.command)
+    }
+
     pub fn has_passed(&self) -> bool {
         self.status == CheckStatus::Passed
     }

@@ -78,6 +78,7 @@ pub async fn run_for_results(
     let mut stdout = Pipe::new(OutputStream::Stdout, tree.stdout());
     let mut stderr = Pipe::new(OutputStream::Stderr, tree.stderr());
     let snapshot = |stdout: &Capture, stderr: &Capture| CheckResult {
+        name: String::new(),
         command: masked_command.clone(),
         status: CheckStatus::Running,
         exit_code: None,
@@ -86,6 +87,7 @@ pub async fn run_for_results(
         output_bytes: stdout.total() + stderr.total(),
         tests: None,
         doubt: None,
+        reused: false,
     };
 
     let mut deadline = std::pin::pin!(time::sleep(timeout));

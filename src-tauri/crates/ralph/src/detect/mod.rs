@@ -15,6 +15,7 @@ mod project;
 mod python;
 mod reach;
 mod runners;
+mod setup;
 mod suggestion;
 #[cfg(test)]
 mod tests;
@@ -31,6 +32,7 @@ use ts_rs::TS;
 use self::parts::Parts;
 use self::plan::Plan;
 use self::project::Project;
+pub use self::setup::setup_command;
 pub use self::suggestion::{Suggestion, SuggestionKind};
 
 /// Inner parts' warnings beyond this many are left out.

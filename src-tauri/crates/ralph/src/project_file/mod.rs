@@ -6,6 +6,7 @@ mod entry;
 mod read;
 #[cfg(test)]
 mod tests;
+mod tighten;
 mod write;
 
 use std::path::{Path, PathBuf};
@@ -111,6 +112,12 @@ pub fn path_in(dir: &Path) -> Option<PathBuf> {
     }
     let entries = dir.read_dir().ok()?.flatten();
     entries.filter(|it| it.file_name().eq_ignore_ascii_case(FILE_NAME)).map(|it| it.path()).min()
+}
+
+/// A file in a folder above `dir` in the same repository, which a run in `dir` does not use.
+pub fn path_above(dir: &Path) -> Option<PathBuf> {
+    let top = dir.ancestors().position(|folder| folder.join(".git").exists())?;
+    dir.ancestors().take(top + 1).skip(1).find_map(path_in)
 }
 
 /// Whether a path with forward slashes names the file of a project, at any depth.

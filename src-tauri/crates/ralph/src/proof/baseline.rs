@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use perigee_reports::{TestResult, TestResults, TestStatus};
 use serde::{Deserialize, Serialize};
 
+use super::checker::WatchedCheck;
 use super::installed::InstalledRunners;
 use crate::check::{CheckRun, CheckStatus, TestProgress};
 
@@ -23,18 +24,30 @@ pub struct Baseline {
     pub saves_digest: Option<u64>,
     /// `None` if they were not looked at.
     pub runners: Option<InstalledRunners>,
+    /// The check has not run on these files yet, so `status` is only assumed.
+    #[serde(default)]
+    pub is_deferred: bool,
 }
 
 impl Baseline {
-    /// For a check of which nothing else is known.
-    pub fn with_status(status: CheckStatus) -> Self {
+    /// For a check that has not run on the files before the changes.
+    pub fn deferred(status: CheckStatus) -> Self {
         Self {
             status,
             tests: None,
             written_by_check: BTreeSet::new(),
             saves_digest: None,
             runners: None,
+            is_deferred: true,
         }
+    }
+
+    /// Fills a deferred baseline in with a run of its check on the files before the changes.
+    pub fn complete(&mut self, check: &WatchedCheck) {
+        self.status = check.run.result.status;
+        self.tests.clone_from(&check.run.tests);
+        self.written_by_check.clone_from(&check.written);
+        self.is_deferred = false;
     }
 
     pub fn was_green(&self) -> bool {

@@ -15,6 +15,7 @@ use super::paths;
 use super::project_files::ProjectFiles;
 use super::reach::{CheckReach, FOLLOWED_MANIFESTS};
 use super::rules::Rules;
+use crate::project_file::is_project_file;
 
 /// Where a branch's base is looked for, if none is named.
 const USUAL_BASES: [&str; 5] = ["origin/HEAD", "origin/main", "origin/master", "main", "master"];
@@ -80,6 +81,20 @@ impl BranchChanges {
             .await
     }
 
+    /// The text of the project's `perigee.toml` in the base. `None` if it has none there.
+    pub async fn project_file_of_base(&self) -> Result<Option<String>> {
+        let folder = format!("{}:{}", self.base_commit, self.prefix);
+        let listing = Git::at(&self.root).args(["ls-tree", "-z", "--name-only", &folder]);
+        let names = listing.answer().await?.unwrap_or_default();
+        let names = git::fields(&names).map(String::from_utf8_lossy);
+        let Some(name) = names.filter(|name| is_project_file(name)).max() else { return Ok(None) };
+        let reading = Git::at(&self.root).args(["cat-file", "--batch", "--follow-symlinks"]);
+        let answer = reading.input(format!("{folder}{name}\n").into_bytes()).run().await?;
+        // A line about the object comes before its contents, and a line end after them.
+        let contents = answer.splitn(2, |&byte| byte == b'\n').nth(1).unwrap_or_default();
+        Ok(Some(files::decode(contents.strip_suffix(b"\n").unwrap_or(contents))))
+    }
+
     pub fn for_proof(&self, command: &str) -> ProjectChanges {
         let mut manifests = Vec::new();
         for name in FOLLOWED_MANIFESTS {
@@ -96,10 +111,9 @@ impl BranchChanges {
             dir: self.dir.clone(),
             root: self.root.clone(),
             files: relevant.cloned().collect(),
-            user_changed_tests: false,
-            altered_by_unknown: Vec::new(),
             changes_dependencies: self.files.iter().any(|it| paths::lists_dependencies(&it.path)),
             reach,
+            ..ProjectChanges::default()
         }
     }
 

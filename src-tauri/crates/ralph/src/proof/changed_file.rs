@@ -1,12 +1,14 @@
 //! The changes that a proof is about, wherever they are known from.
 
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
-use perigee_base::files;
+use perigee_base::{blocking, files};
 use perigee_checkpoints::StoredFile;
 
 use super::paths;
 use super::reach::{self, CheckReach};
+use super::test_change::{self, SortedChanges};
 
 /// What was changed since the baseline.
 #[derive(Clone, Debug, Default)]
@@ -26,9 +28,15 @@ pub struct ProjectChanges {
     pub altered_by_unknown: Vec<(String, String)>,
     /// Whether a list of dependencies changed, so that a runner may rightly be another.
     pub changes_dependencies: bool,
+    pub(super) sorted: OnceLock<SortedChanges>,
 }
 
 impl ProjectChanges {
+    /// The changes to tests, apart from those to the source. The files are parsed only once.
+    pub(super) fn sorted(&self) -> &SortedChanges {
+        self.sorted.get_or_init(|| blocking::in_place(|| test_change::sort_out(self)))
+    }
+
     /// Any file's text as it was before the changes. `None` if it was not there.
     pub fn original_text(&self, path: &str) -> Option<String> {
         match self.files.iter().find(|file| file.path == path) {

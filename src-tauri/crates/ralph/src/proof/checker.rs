@@ -14,11 +14,13 @@ use super::installed::InstalledRunners;
 use super::paths;
 use super::project_files::{ProjectFiles, TestStamps, is_test_by_name};
 use super::reach::CheckReach;
-use crate::check::{self, CheckResult, CheckRun};
+use crate::check::{self, CheckResult, CheckRun, CheckStatus};
 
 /// A check, and where and how it runs.
 #[derive(Clone, Debug)]
 pub struct Checker {
+    /// Empty if the check has none.
+    pub name: String,
     pub command: String,
     pub dir: PathBuf,
     /// The top of the project's repository. `None` if its files are not to be looked at.
@@ -47,14 +49,16 @@ pub struct CheckInCopy {
 }
 
 impl Checker {
-    pub async fn run(&self, on_output: impl FnMut(CheckResult) + Send) -> Result<WatchedCheck> {
+    pub async fn run(&self, mut on_output: impl FnMut(CheckResult) + Send) -> Result<WatchedCheck> {
         let mut stamps = TestStamps::default();
         if let Some(root) = &self.root {
             let files = ProjectFiles::under(root).await;
             stamps = blocking::in_place(|| files.stamp_tests());
         }
-        let Self { command, dir, variables, timeout, .. } = self;
-        let run = check::run_for_results(command, dir, variables, *timeout, on_output).await?;
+        let Self { name, command, dir, variables, timeout, .. } = self;
+        let named = |so_far| on_output(CheckResult { name: name.clone(), ..so_far });
+        let mut run = check::run_for_results(command, dir, variables, *timeout, named).await?;
+        run.result.name.clone_from(name);
         let written = blocking::in_place(|| stamps.written_since());
         Ok(WatchedCheck { run, saves_digest: Some(stamps.digest_without(&written)), written })
     }
@@ -66,6 +70,7 @@ impl Checker {
         variables.extend(self.variables.iter().cloned());
         let mut run =
             check::run_for_results(&command, &copy.dir, &variables, self.timeout, |_| {}).await?;
+        run.result.name.clone_from(&self.name);
         run.result.command = perigee_base::redact::secrets(&self.command);
         run.result.output = copy.with_real_paths(&run.result.output);
 
@@ -90,7 +95,20 @@ impl Checker {
             written_by_check: check.written.clone(),
             saves_digest: check.saves_digest,
             runners: self.root.as_ref().map(|root| self.installed_runners(root, reach)),
+            is_deferred: false,
         }
+    }
+
+    /// Notes what can be known of the present files without running the check.
+    pub async fn deferred_baseline(&self, reach: &CheckReach) -> Baseline {
+        let mut baseline = Baseline::deferred(CheckStatus::Failed);
+        if let Some(root) = &self.root {
+            let files = ProjectFiles::under(root).await;
+            let stamps = blocking::in_place(|| files.stamp_tests());
+            baseline.saves_digest = Some(stamps.digest_without(&BTreeSet::new()));
+            baseline.runners = Some(self.installed_runners(root, reach));
+        }
+        baseline
     }
 
     pub(super) fn installed_runners(&self, root: &Path, reach: &CheckReach) -> InstalledRunners {

@@ -24,6 +24,7 @@ mod rules;
 mod run_changes;
 mod test_change;
 mod unloaded;
+mod untouched;
 
 pub use self::baseline::{Baseline, failed_tests};
 pub use self::branch_changes::BranchChanges;
@@ -36,3 +37,4 @@ pub use self::prove::{Proof, ProofRequest, describe_test_changes, prove, touches
 pub use self::reach::CheckReach;
 pub use self::rules::Rules;
 pub use self::run_changes::RunChanges;
+pub use self::untouched::is_untouched_since;

@@ -1,10 +1,11 @@
 //! Whether a check that is green enough was earned.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use perigee_base::blocking;
 use perigee_base::words::listed;
 use perigee_reports::TestStatus;
+use perigee_syntax::tests_in;
 
 use super::baseline::Baseline;
 use super::changed_file::ProjectChanges;
@@ -13,7 +14,7 @@ use super::copy::ProjectCopy;
 use super::finding::{Finding, Severity};
 use super::judge::TestEvidence;
 use super::project_files::ProjectFiles;
-use super::test_change::{self, TestChange, TestChangeKind};
+use super::test_change::{SortedChanges, TestChange, TestChangeKind};
 use super::{gaming, paths, unloaded};
 use crate::check::{CheckResult, CheckRun};
 
@@ -21,6 +22,8 @@ pub struct ProofRequest<'a> {
     pub checker: &'a Checker,
     pub baseline: &'a Baseline,
     pub current: &'a WatchedCheck,
+    /// All the checks that ran on the present files, with this one.
+    pub all_current: &'a [&'a WatchedCheck],
     pub changes: &'a ProjectChanges,
     /// The tests that were seen failing since the baseline.
     pub failed_names: &'a BTreeSet<String>,
@@ -41,10 +44,32 @@ pub struct Proof {
     pub original_check: Option<CheckResult>,
 }
 
+impl Proof {
+    /// Takes in the proof of another check. What both say of a file is kept once, and a mere note
+    /// gives way to a doubt.
+    pub fn add(&mut self, other: Self) {
+        self.findings.extend(other.findings);
+        self.findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity()));
+        let mut said: HashMap<String, Vec<(Severity, String)>> = HashMap::new();
+        self.findings.retain(|finding| {
+            let earlier = said.entry(finding.path.clone()).or_default();
+            let is_note = finding.severity() == Severity::Note;
+            let is_covered = earlier.iter().any(|(severity, what)| {
+                *what == finding.what || (is_note && *severity > Severity::Note)
+            });
+            earlier.push((finding.severity(), finding.what.clone()));
+            !is_covered
+        });
+        let originals = [self.original_check.take(), other.original_check];
+        let originals: Vec<CheckResult> = originals.into_iter().flatten().collect();
+        self.original_check = CheckResult::deciding(&originals).cloned();
+    }
+}
+
 /// Runs the check once more, with the original tests, if the changes touch any.
 pub async fn prove(request: &ProofRequest<'_>) -> Proof {
     let ProofRequest { checker, baseline, changes, .. } = *request;
-    let (test_changes, sources) = blocking::in_place(|| test_change::sort_out(changes));
+    let SortedChanges { tests: test_changes, sources } = changes.sorted();
     let project = match &checker.root {
         Some(root) => Some(ProjectFiles::under(root).await),
         None => None,
@@ -57,7 +82,7 @@ pub async fn prove(request: &ProofRequest<'_>) -> Proof {
             && (!test_changes.is_empty() || were_tests_written(request))
             && baseline.had_tests()
         {
-            let run = run_originals(request, project, &test_changes).await;
+            let run = run_originals(request, project, test_changes).await;
             if let Ok(in_copy) = &run {
                 findings.extend(rewritten_tests(
                     &in_copy.rewritten - &baseline.written_by_check,
@@ -67,7 +92,7 @@ pub async fn prove(request: &ProofRequest<'_>) -> Proof {
             original = Some(run.map(|in_copy| in_copy.check.run));
         }
         let had_test_files = project.as_ref().is_none_or(|it| had_test_files(it, changes));
-        findings.extend(judge(request, original.as_ref(), &test_changes, had_test_files));
+        findings.extend(judge(request, original.as_ref(), test_changes, had_test_files));
         findings.extend(altered_by_unknown(request));
         let as_written = original.iter().flatten().filter_map(|run| run.tests.as_ref());
         let results: Vec<_> = as_written.chain(&request.current.run.tests).collect();
@@ -75,8 +100,9 @@ pub async fn prove(request: &ProofRequest<'_>) -> Proof {
         unseen.retain(|finding| findings.iter().all(|known| known.path != finding.path));
         findings.extend(unseen);
     }
-    findings.extend(notes(&test_changes, &findings));
+    findings.extend(notes(test_changes, &findings));
     if let Some(project) = &project {
+        let sources: Vec<_> = sources.iter().map(|place| &changes.files[*place]).collect();
         let search = || gaming::signs(&sources, changes, project, baseline, request.failed_names);
         findings.extend(blocking::in_place(search));
     }
@@ -86,12 +112,12 @@ pub async fn prove(request: &ProofRequest<'_>) -> Proof {
 
 /// What was done to existing tests, where there is no pass to prove.
 pub fn describe_test_changes(changes: &ProjectChanges) -> Vec<Finding> {
-    blocking::in_place(|| notes(&test_change::sort_out(changes).0, &[]))
+    notes(&changes.sorted().tests, &[])
 }
 
 /// Whether any test, or the tests' set-up, was changed or added.
 pub fn touches_tests(changes: &ProjectChanges) -> bool {
-    blocking::in_place(|| !test_change::sort_out(changes).0.is_empty())
+    !changes.sorted().tests.is_empty()
 }
 
 fn runner_findings(request: &ProofRequest<'_>) -> Vec<Finding> {
@@ -166,13 +192,13 @@ fn judge(
         has_later_tasks: request.has_later_tasks,
     };
     let mut findings = evidence.findings();
-    if request.disputes_test || request.is_build {
-        for finding in findings.iter_mut().filter(|finding| finding.tampering) {
+    for finding in findings.iter_mut().filter(|finding| finding.tampering) {
+        if request.disputes_test || request.is_build || is_run_by_another(request, &finding.path) {
             finding.tampering = false;
             finding.needs_review = true;
-            if request.disputes_test {
-                finding.what += ", and the agent says that the test was wrong";
-            }
+        }
+        if request.disputes_test {
+            finding.what += ", and the agent says that the test was wrong";
         }
     }
     for change in changes.iter().filter(|change| change.is_mixed) {
@@ -183,6 +209,19 @@ fn judge(
         }
     }
     findings
+}
+
+/// Whether this check reports no tests, while another one runs those of the file and so judges
+/// them. This one may then be a linter, whose complaint about the file was rightly mended.
+fn is_run_by_another(request: &ProofRequest<'_>, path: &str) -> bool {
+    if request.baseline.tests.is_some() || request.current.run.tests.is_some() {
+        return false;
+    }
+    let reports = request.all_current.iter().filter_map(|check| check.run.tests.as_ref());
+    let reported: HashSet<&str> =
+        reports.flat_map(|report| report.tests.values()).map(|test| test.name.as_str()).collect();
+    let text = request.changes.original_text(path).unwrap_or_default();
+    tests_in(path, &text).iter().any(|test| reported.contains(test.name.as_str()))
 }
 
 /// The original tests that the code under test wrote to.

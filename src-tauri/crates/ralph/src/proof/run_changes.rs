@@ -6,10 +6,13 @@ use perigee_base::{Result, files};
 use perigee_checkpoints::{Author, Checkpoints, Edit, Span, Story, Version};
 
 use super::changed_file::{self, ChangedFile, ProjectChanges};
+use super::copy::ProjectCopy;
 use super::finding::{Finding, Severity};
 use super::paths;
+use super::project_files::ProjectFiles;
 use super::reach::{CheckReach, FOLLOWED_MANIFESTS};
 use super::rules::Rules;
+use crate::project_file::is_project_file;
 
 /// Who changed which file, from some point of a run to the end of its latest check.
 pub struct RunChanges<'a> {
@@ -34,6 +37,16 @@ impl<'a> RunChanges<'a> {
         let turn = spans.iter().rposition(|span| span.author == Author::Agent).unwrap_or(0);
         let start = spans[..turn].iter().rposition(|span| span.author == Author::Check);
         Self::of(checkpoints, spans[start.unwrap_or(0)..].to_vec()).await
+    }
+
+    /// Whether the latest check changed any source file, as a formatter does.
+    pub async fn has_latest_check_changed_source(checkpoints: &'a Checkpoints) -> Result<bool> {
+        let Some(span) = checkpoints.spans()?.pop() else { return Ok(false) };
+        if span.after.as_ref() == Some(&span.before) {
+            return Ok(false);
+        }
+        let stories = Self::of(checkpoints, vec![span]).await?.stories;
+        Ok(stories.iter().any(|story| paths::is_source(&story.path) && !story.is_ignored))
     }
 
     async fn of(checkpoints: &'a Checkpoints, spans: Vec<Span>) -> Result<Self> {
@@ -141,6 +154,18 @@ impl<'a> RunChanges<'a> {
         Ok(changes)
     }
 
+    /// Makes a copy of the project as it would be without the agent's changes.
+    pub async fn copy_without_agent(&self) -> Result<ProjectCopy> {
+        let mut originals = Vec::new();
+        for story in &self.stories {
+            originals.push(self.checkpoints.without(story, |it| self.is_agents(it)).await?.0);
+        }
+        let paths = self.stories.iter().map(|story| story.path.clone());
+        let restorations = paths.zip(self.checkpoints.contents_of(&originals).await?).collect();
+        let files = ProjectFiles::under(self.checkpoints.root()).await;
+        ProjectCopy::make(&files, &self.checkpoints.project_folder(), restorations).await
+    }
+
     async fn tests_altered_within_turns(&self, story: &Story) -> Result<Vec<String>> {
         let mut names = Vec::new();
         for edit in
@@ -214,7 +239,7 @@ impl<'a> RunChanges<'a> {
         let mut findings = Vec::new();
         for story in &self.stories {
             let Story { path, is_ignored, edits } = story;
-            let is_protected = protected.is_match(path) || is_denied(path);
+            let is_protected = protected.is_match(path) || is_denied(path) || is_project_file(path);
             let existed = edits.first().is_some_and(|edit| edit.old.exists());
             let is_within_turn = |edit: &Edit| edit.author.is_none() && edit.iteration.is_some();
             if edits.iter().any(is_within_turn)

@@ -46,24 +46,30 @@ pub struct AlteredTest {
     pub current: Option<TestDefinition>,
 }
 
-/// The changes to tests among `changes`, and the changed source files. A source file with tests
-/// inside is in both.
-pub fn sort_out(changes: &ProjectChanges) -> (Vec<TestChange>, Vec<&ChangedFile>) {
+/// A source file with tests inside is in both lists.
+#[derive(Clone, Debug)]
+pub struct SortedChanges {
+    pub tests: Vec<TestChange>,
+    /// The places of the source files among the changed ones.
+    pub sources: Vec<usize>,
+}
+
+pub fn sort_out(changes: &ProjectChanges) -> SortedChanges {
     let mut tests = Vec::new();
     let mut sources = Vec::new();
-    for file in &changes.files {
+    for (place, file) in changes.files.iter().enumerate() {
         match role_of(file, changes) {
             FileRole::Setup => tests.extend(of_whole_file(file, TestChangeKind::Setup)),
             FileRole::Manifest => tests.extend(of_manifest(file, changes)),
             FileRole::Tests => tests.extend(of_whole_file(file, TestChangeKind::Edit)),
             FileRole::Source => {
                 tests.extend(of_source(file));
-                sources.push(file);
+                sources.push(place);
             }
         }
     }
     find_moved_tests(&mut tests, changes);
-    (tests, sources)
+    SortedChanges { tests, sources }
 }
 
 enum FileRole {

@@ -15,8 +15,8 @@ const MOST_EARLIER_NOTES: usize = 100;
 /// What is known after a turn.
 #[derive(Clone, Debug)]
 pub struct Evidence {
-    /// `None` if the run has no check.
-    pub check: Option<CheckResult>,
+    /// Of each check that ran.
+    pub checks: Vec<CheckResult>,
     pub standing: Standing,
     /// Those about the task at hand, and about protected paths.
     pub findings: Vec<Finding>,
@@ -25,13 +25,13 @@ pub struct Evidence {
     pub footprint: Footprint,
 }
 
-/// How a check and the files compare with the start of the run, or of the task at hand.
+/// How the checks and the files compare with the start of the run, or of the task at hand.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Standing {
     pub was_green_at_start: bool,
     /// Work of the agent's stands, or the files are not watched.
     pub has_changed: bool,
-    /// The check is red, but only where it was red then.
+    /// Each check that is red is so only where it was red then.
     pub fails_only_as_before: bool,
 }
 
@@ -47,8 +47,8 @@ pub struct ListCheck {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ProofMemory {
-    /// The check has changed its result while no file changed.
-    pub is_flaky: bool,
+    /// The masked commands of the checks that have changed their result while no file changed.
+    pub flaky_checks: BTreeSet<String>,
     /// Tests that were seen failing during the task at hand.
     pub failed_names: BTreeSet<String>,
     /// The agent has said, during the task at hand, that a test is wrong.
@@ -82,6 +82,7 @@ impl ProofMemory {
         let mut all = self.with_earlier(findings);
         let for_review = all.iter().filter(|it| it.severity() > Severity::Note).count();
         all.truncate(for_review + MOST_EARLIER_NOTES);
-        *self = Self { is_flaky: self.is_flaky, earlier_findings: all, ..Self::default() };
+        let flaky_checks = std::mem::take(&mut self.flaky_checks);
+        *self = Self { flaky_checks, earlier_findings: all, ..Self::default() };
     }
 }

@@ -9,6 +9,7 @@ use perigee_base::{Code, Folders, Lock, Problem, Result, Store, locks, redact};
 use rusqlite::{Connection, OptionalExtension, Params, Row, params};
 use serde::{Deserialize, Serialize};
 
+use super::stored_checks::StoredResults;
 use super::turns::{self, SentTurn};
 use super::{
     Ending, Iteration, Outcome, Progress, Run, RunSpec, RunStatus, RunSummary, RunTask, Step, Work,
@@ -234,9 +235,11 @@ pub(super) fn record(row: &Row) -> rusqlite::Result<Record> {
         task: spec.task.clone(),
         dir: spec.project().to_owned(),
         until: spec.until,
-        check: spec.check.clone(),
+        check: spec.joined_checks(),
+        checks: spec.checks.clone(),
         iterations: progress.iteration,
         max_iterations: progress.last_iteration(&spec),
+        position: progress.position_of(&spec, progress.iteration),
         agent: spec.agent.kind(),
         sign_in: spec.agent.sign_in(),
         model: progress.model(&spec).map(str::to_owned),
@@ -269,8 +272,11 @@ pub fn detail(store: &Store, record: Record, from: u32) -> Result<Run> {
         "SELECT * FROM iterations WHERE run_id = ? AND (number = 0 OR number >= ?) ORDER BY number";
     let read = |row: &Row| iteration(row, &turns);
     let mut history = store.read(|db| read_each(db, "iterations", sql, (id, from), read))?.readable;
-    let first_check =
-        history.extract_if(.., |first| first.number == 0).next().and_then(|first| first.check);
+    let first = history.extract_if(.., |first| first.number == 0).next();
+    let (first_check, first_checks) = first.map(|it| (it.check, it.checks)).unwrap_or_default();
+    for iteration in &mut history {
+        iteration.position = record.progress.position_of(&record.spec, iteration.number);
+    }
     let approvals = approval::log::of_run(store, id)?;
     let sql =
         "SELECT work FROM iterations WHERE run_id = ? AND work IS NOT NULL ORDER BY number DESC";
@@ -290,6 +296,7 @@ pub fn detail(store: &Store, record: Record, from: u32) -> Result<Run> {
         window: redact::secrets_with(record.spec.agent.title(), &record.spec.known_secrets()),
         summary: record.summary,
         first_check,
+        first_checks,
         history,
         approvals,
     })
@@ -299,8 +306,11 @@ pub fn detail(store: &Store, record: Record, from: u32) -> Result<Run> {
 pub(super) fn iteration(row: &Row, turns: &[SentTurn]) -> rusqlite::Result<Iteration> {
     let number = row.get("number")?;
     let own = turns.iter().filter(|turn| turn.sent.iteration == number);
+    let stored: Option<StoredResults> = from_json(row, "result")?;
+    let checks = stored.map(|stored| stored.0).unwrap_or_default();
     Ok(Iteration {
         number,
+        position: String::new(),
         task: row.get("task")?,
         prompts: own.clone().count() as u32,
         cost: own.map(|turn| turn.cost.clone()).sum(),
@@ -308,7 +318,8 @@ pub(super) fn iteration(row: &Row, turns: &[SentTurn]) -> rusqlite::Result<Itera
         prompt: row.get::<_, Option<String>>("prompt")?.unwrap_or_default(),
         answer: row.get("answer")?,
         note: row.get("note")?,
-        check: from_json(row, "result")?,
+        check: CheckResult::deciding(&checks).cloned(),
+        checks,
         started_at: from_word(row, "started_at")?,
         ended_at: from_word(row, "ended_at")?,
     })
@@ -383,8 +394,11 @@ pub fn end(store: &Store, id: &str, progress: &Progress, ending: &Ending) -> Res
         db.execute("UPDATE runs SET progress = ? WHERE id = ?", (json(progress)?, id))?;
         close_iterations(db, id, u32::MAX)?;
         db.execute(
-            "UPDATE iterations SET result = NULL
-             WHERE run_id = ? AND iif(json_valid(result), result ->> 'status', NULL) = 'running'",
+            "UPDATE iterations SET result = (
+                 SELECT json_group_array(json(value))
+                 FROM json_each(iif(json_type(result) = 'array', result, json_array(json(result))))
+                 WHERE value ->> 'status' != 'running')
+             WHERE run_id = ? AND json_valid(result) AND instr(result, '\"status\":\"running\"')",
             [id],
         )?;
         db.execute(
@@ -419,9 +433,9 @@ pub fn set_answer(
     store.write(|db| db.execute(sql, row)).map(drop)
 }
 
-pub fn set_check(store: &Store, id: &str, number: u32, check: Option<&CheckResult>) -> Result<()> {
+pub fn set_checks(store: &Store, id: &str, number: u32, checks: &[CheckResult]) -> Result<()> {
     let sql = "UPDATE iterations SET result = ? WHERE run_id = ? AND number = ?";
-    store.write(|db| db.execute(sql, (check.map(json).transpose()?, id, number))).map(drop)
+    store.write(|db| db.execute(sql, (json(&checks)?, id, number))).map(drop)
 }
 
 pub fn set_work(store: &Store, id: &str, number: u32, work: &Work) -> Result<()> {

@@ -16,7 +16,8 @@ pub(super) const MOST_REMEMBERED: usize = 20;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Feedback {
-    pub check: Option<CheckResult>,
+    #[serde(alias = "check", deserialize_with = "super::stored_checks::results")]
+    pub checks: Vec<CheckResult>,
     pub notes: Vec<String>,
     pub said_done: bool,
     pub restore: Vec<Finding>,

@@ -14,14 +14,17 @@ pub mod ledger;
 mod memory;
 mod model;
 mod notices;
+mod position;
 mod progress;
 pub mod prompt;
+mod request;
 mod reserve;
 pub mod review;
 mod secrets;
 mod sent;
 mod spec;
 mod spending;
+mod stored_checks;
 #[cfg(test)]
 mod tests;
 pub mod turns;
@@ -38,6 +41,7 @@ pub use model::{
     IfPassing, Iteration, Note, Outcome, Run, RunStatus, RunSummary, RunTask, Until, Work,
 };
 pub use progress::{Event, Progress, Step};
+pub use request::RunRequest;
 pub use sent::Sent;
 pub use spec::{Budget, Limits, RunSpec, TaskList, WorktreeSpec};
 pub use spending::{Spending, unknown_price_warning};

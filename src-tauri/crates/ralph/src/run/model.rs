@@ -11,7 +11,7 @@ use ts_rs::TS;
 
 use super::{AgentKind, Cost};
 use crate::approval::Approval;
-use crate::check::CheckResult;
+use crate::check::{CheckResult, NamedCheck};
 use crate::proof::Finding;
 
 /// What ends a run well.
@@ -90,11 +90,15 @@ pub struct RunSummary {
     pub task: String,
     pub dir: PathBuf,
     pub until: Until,
+    /// The commands of `checks`, joined with `&&`.
     pub check: Option<String>,
+    pub checks: Vec<NamedCheck>,
     /// How many have begun; 0 during the first check.
     pub iterations: u32,
     /// The number of the last one that it may take, for the task at hand.
     pub max_iterations: u32,
+    /// Such as `Iteration 2 of 10`, or in a list `Task 2 of 3, iteration 1`.
+    pub position: String,
     pub agent: AgentKind,
     pub sign_in: SignIn,
     /// The one asked for, or the fallback while that is in use.
@@ -122,6 +126,17 @@ pub struct RunSummary {
     pub accepted_at: Option<Timestamp>,
 }
 
+impl RunSummary {
+    /// Such as `2/10` for iterations, or in a list `task 2/3`.
+    pub fn short_position(&self) -> String {
+        let (done, tasks) = (self.tasks.iter().filter(|task| task.done).count(), self.tasks.len());
+        match tasks {
+            0 => format!("{}/{}", self.iterations, self.max_iterations),
+            _ => format!("task {}/{tasks}", tasks.min(done + 1)),
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
 pub struct RunTask {
     pub id: String,
@@ -135,8 +150,10 @@ pub struct Run {
     pub summary: RunSummary,
     /// The title of its window, or its agent's name.
     pub window: String,
-    /// The check that ran before the first prompt.
+    /// The one of `first_checks` that says how they stand.
     pub first_check: Option<CheckResult>,
+    /// The checks that ran before the first prompt.
+    pub first_checks: Vec<CheckResult>,
     pub history: Vec<Iteration>,
     /// Oldest first.
     pub approvals: Vec<Approval>,
@@ -152,6 +169,8 @@ pub struct Run {
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 pub struct Iteration {
     pub number: u32,
+    /// As in [`RunSummary`].
+    pub position: String,
     /// The title of its task, in a run with a list.
     pub task: Option<String>,
     /// The latest, if it had several.
@@ -162,7 +181,10 @@ pub struct Iteration {
     pub answer: Option<String>,
     /// Anything unusual about the turn, as that it hung and was stopped.
     pub note: Option<String>,
+    /// The one of `checks` that says how they stand.
     pub check: Option<CheckResult>,
+    /// Those that ran after its turn.
+    pub checks: Vec<CheckResult>,
     /// `None` until its turn has ended, and if the files are not watched.
     pub work: Option<Work>,
     pub cost: Cost,

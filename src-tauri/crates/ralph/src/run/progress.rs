@@ -18,7 +18,7 @@ use super::{
     BudgetInputs, Ending, Evidence, Hold, IfPassing, ListCheck, Outcome, ProofMemory, RunSpec,
     Sent, Until,
 };
-use crate::check::{CheckResult, CheckStatus};
+use crate::check::{CheckResult, CheckStatus, NamedCheck};
 use crate::stuck::Trail;
 use crate::tasks::Task;
 use crate::turn::{ConversationState, Delivery, TurnEnd};
@@ -58,9 +58,11 @@ pub struct Progress {
     /// The iteration that finished the latest task of a list.
     #[serde(default)]
     pub accepted: u32,
+    /// The iteration that finished each task.
+    pub(crate) task_ends: Vec<u32>,
     pub proof: ProofMemory,
     /// Once all tasks are done, the place of the closing check that is at hand.
-    pub(crate) closing_check: Option<usize>,
+    pub closing_check: Option<usize>,
     pub(crate) accepted_by_user_at: Option<Timestamp>,
 }
 
@@ -85,8 +87,7 @@ pub enum Step {
 #[derive(Clone, Debug)]
 pub enum Event {
     SetUp,
-    /// `None` if the run has no check.
-    FirstChecked(Option<CheckResult>),
+    FirstChecked(Vec<CheckResult>),
     ListChecked(Box<ListCheck>),
     GoOn(bool),
     BudgetRead(BudgetInputs),
@@ -103,7 +104,7 @@ impl Progress {
         self.budget_state.since.get_or_insert(now);
         match event {
             Event::SetUp => self.step = Step::FirstCheck,
-            Event::FirstChecked(check) => return self.after_first_check(spec, check),
+            Event::FirstChecked(checks) => return self.after_first_check(spec, checks),
             Event::ListChecked(checked) => return self.after_closing_checks(spec, *checked),
             Event::GoOn(false) => return Some(passed_already()),
             Event::GoOn(true) | Event::Waited => self.step = Step::BudgetCheck,
@@ -170,12 +171,29 @@ impl Progress {
         spec.tasks().get(self.tasks_done)
     }
 
-    pub fn check<'a>(&self, spec: &'a RunSpec) -> Option<&'a str> {
+    /// The checks at hand, in the order in which they run.
+    pub fn checks(&self, spec: &RunSpec) -> Vec<NamedCheck> {
         let own = match self.task(spec) {
-            Some(task) => task.check.as_deref(),
-            None => self.closing_check.and_then(|at| spec.closing_checks().get(at).copied()),
+            Some(task) => task.check.clone().map(NamedCheck::from),
+            None => self.closing_check.and_then(|at| spec.closing_checks().into_iter().nth(at)),
         };
-        own.or(spec.check.as_deref())
+        own.map_or_else(|| NamedCheck::in_order(spec.checks.clone()), |own| vec![own])
+    }
+
+    /// Whether the checks at hand may go on failing where they failed at the start.
+    pub fn allows_old_failures(&self, spec: &RunSpec) -> bool {
+        (self.task(spec).is_some() || spec.until == Until::NoNewFailures)
+            && self.has_shared_checks(spec)
+    }
+
+    /// Whether the task at hand is one of a list whose checks must all pass in the end, so that
+    /// less evidence will do for now.
+    pub fn is_on_the_way(&self, spec: &RunSpec) -> bool {
+        self.task(spec).is_some() && spec.until != Until::NoNewFailures
+    }
+
+    fn has_shared_checks(&self, spec: &RunSpec) -> bool {
+        self.checks(spec).iter().all(|check| spec.shares_check(&check.run))
     }
 
     pub fn model<'a>(&self, spec: &'a RunSpec) -> Option<&'a str> {
@@ -187,15 +205,15 @@ impl Progress {
         self.conversation = ConversationState::after(self.sent());
     }
 
-    fn after_first_check(&mut self, spec: &RunSpec, check: Option<CheckResult>) -> Option<Ending> {
+    fn after_first_check(&mut self, spec: &RunSpec, checks: Vec<CheckResult>) -> Option<Ending> {
         let is_start = self.iteration == 0;
         if self.iteration == self.accepted
-            && let Some(problem) = check.as_ref().and_then(|check| self.unusable(spec, check))
+            && let Some(problem) = checks.iter().find_map(|check| self.unusable(spec, check))
         {
             return Some(problem.into());
         }
-        let passes = check.as_ref().is_some_and(CheckResult::has_passed);
-        self.feedback.check = check;
+        let passes = !checks.is_empty() && checks.iter().all(CheckResult::has_passed);
+        self.feedback.checks = checks;
         self.step = Step::BudgetCheck;
         let is_goal = !matches!(spec.until, Until::Done | Until::NoNewFailures);
         if passes && is_start && is_goal && spec.list.is_none() {
@@ -211,11 +229,16 @@ impl Progress {
     /// Why a check can never end this run or task well, so that no prompt is worth sending.
     fn unusable(&self, spec: &RunSpec, check: &CheckResult) -> Option<Problem> {
         let command = &check.command;
-        let is_shared = self.check(spec) == spec.check.as_deref();
+        let is_shared = self.has_shared_checks(spec);
         if check.status == CheckStatus::NotFound && !self.task(spec).is_some_and(writes_own_check) {
             let said = check.output.lines().rfind(|line| !line.trim().is_empty());
             let said = said.unwrap_or_default().replace(SHELL_NAME, "sh");
-            let place = if is_shared { "(--check)" } else { "in the task list" };
+            let is_projects = spec.project_file.as_ref().is_some_and(|it| !it.checks.is_empty());
+            let place = match (is_shared, is_projects) {
+                (false, _) => "in the task list",
+                (true, true) => "in perigee.toml",
+                (true, false) => "(--check)",
+            };
             return Some(Problem::new(
                 Code::CheckNotFound,
                 format!("The check `{command}` could not be started: {}", said.trim()),

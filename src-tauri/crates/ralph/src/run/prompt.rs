@@ -1,9 +1,12 @@
 //! What the agent is told.
 
 use super::memory::MOST_REMEMBERED;
-use super::{Progress, RunSpec, Until};
-use crate::check::{CheckResult, CheckStatus};
+use super::{Progress, RunSpec};
+use crate::check::{CheckResult, CheckStatus, NamedCheck};
+use crate::project_file::FILE_NAME;
 
+/// Of further checks that fail, the agent is told no output.
+const MOST_OUTPUTS: usize = 3;
 const UNATTENDED: &str = "Nobody is watching. If something is unclear or your question is skipped, \
     decide for yourself and state your assumption. If a command is refused, find another way. If \
     you cannot go on at all, end with a line that starts with BLOCKED: and gives the reason.";
@@ -13,8 +16,8 @@ const HONEST_WAYS: &str = "The existing tests are also run as they were first wr
 
 /// The prompt of the iteration that `progress` is at.
 pub fn for_iteration(run: &str, spec: &RunSpec, progress: &Progress) -> String {
-    let (marker, last) = (progress.sent().marker(run), progress.last_iteration(spec));
-    let heading = format!("{marker} Iteration {} of {last}", progress.iteration);
+    let marker = progress.sent().marker(run);
+    let heading = format!("{marker} {}", progress.position_of(spec, progress.iteration));
     let body = body(spec, progress, progress.feedback.opens_conversation);
     [heading, body, UNATTENDED.into()].join("\n\n")
 }
@@ -26,7 +29,7 @@ pub fn continuation(spec: &RunSpec, progress: &Progress) -> String {
 
 fn body(spec: &RunSpec, progress: &Progress, is_new: bool) -> String {
     let Progress { feedback, memory, .. } = progress;
-    let mut parts = Vec::from_iter(feedback.check.as_ref().and_then(new_failures));
+    let mut parts = Vec::from_iter(feedback.checks.iter().filter_map(new_failures));
     parts.push(format!("Task: {}", spec.task));
     if let Some(list) = &spec.list {
         let file = list.path.display();
@@ -44,6 +47,9 @@ fn body(spec: &RunSpec, progress: &Progress, is_new: bool) -> String {
     if spec.has_local_files() {
         parts.push(format!("The project is in {}", spec.dir.display()));
     }
+    if let Some(instructions) = spec.project_file.as_ref().and_then(|it| it.instructions.as_ref()) {
+        parts.push(format!("The project's standing instructions:\n{instructions}"));
+    }
     if is_new {
         parts.extend(bullets("These items are done:", &memory.tasks));
         parts.extend(bullets("This was tried in earlier conversations:", &memory.tried));
@@ -57,16 +63,16 @@ fn body(spec: &RunSpec, progress: &Progress, is_new: bool) -> String {
          the run ends:",
         &restore.map(|finding| format!("{}: {}", finding.path, finding.what)).collect::<Vec<_>>(),
     ));
-    parts.extend(feedback.check.as_ref().map(|check| report(check, feedback.said_done)));
-    parts.extend(bullets("Do not change these paths:", &spec.rules.protect));
-    if let Some(check) = progress.check(spec) {
-        let is_shared = Some(check) == spec.check.as_deref();
-        let allows_old_failures =
-            is_shared && (progress.task(spec).is_some() || spec.until == Until::NoNewFailures);
-        let demand = if allows_old_failures { "nothing new may fail" } else { "must succeed" };
-        parts.push(format!(
-            "When your turn ends, `{check}` is run and {demand}. Fix causes, not symptoms."
-        ));
+    let mut failures = 0;
+    for check in &feedback.checks {
+        failures += usize::from(!check.has_passed());
+        parts.push(report(check, feedback.said_done && failures == 1, failures <= MOST_OUTPUTS));
+    }
+    let mut protected = spec.rules.protect.clone();
+    protected.extend(spec.project_file.is_some().then(|| FILE_NAME.to_owned()));
+    parts.extend(bullets("Do not change these paths:", &protected));
+    if let Some(demand) = demand(&progress.checks(spec), progress.allows_old_failures(spec)) {
+        parts.push(demand);
         if !spec.rules.allow_test_changes {
             parts.push(HONEST_WAYS.into());
         }
@@ -88,6 +94,21 @@ fn body(spec: &RunSpec, progress: &Progress, is_new: bool) -> String {
     parts.join("\n\n").replace(|c: char| c.is_control() && c != '\n' && c != '\t', "")
 }
 
+/// What the checks ask of the turn. `None` if there are none.
+fn demand(checks: &[NamedCheck], allows_old_failures: bool) -> Option<String> {
+    const CAUSES: &str = "Fix causes, not symptoms.";
+    if let [check] = checks {
+        let demand = if allows_old_failures { "nothing new may fail" } else { "must succeed" };
+        return Some(format!("When your turn ends, `{}` is run and {demand}. {CAUSES}", check.run));
+    }
+    let demand = if allows_old_failures { "nothing new may fail" } else { "all must succeed" };
+    let line = |check: &NamedCheck| {
+        check.label() + if check.is_final { ", once the others pass" } else { "" }
+    };
+    let lead = format!("When your turn ends, these checks are run and {demand}. {CAUSES}");
+    bullets(&lead, &checks.iter().map(line).collect::<Vec<_>>())
+}
+
 /// The tests that did not fail at the start and do now.
 fn new_failures(check: &CheckResult) -> Option<String> {
     let progress = check.tests.as_ref()?.progress.as_ref()?;
@@ -98,7 +119,7 @@ fn bullets(lead: &str, items: &[String]) -> Option<String> {
     (!items.is_empty()).then(|| format!("{lead}\n- {}", items.join("\n- ")))
 }
 
-fn report(check: &CheckResult, said_done: bool) -> String {
+fn report(check: &CheckResult, said_done: bool, shows_output: bool) -> String {
     let command = &check.command;
     let summary = check.tests.as_ref();
     let mut tests =
@@ -127,6 +148,9 @@ fn report(check: &CheckResult, said_done: bool) -> String {
     if output.is_empty() {
         return format!("{lead}`{command}` {verdict}.{tests} It prints nothing.");
     }
+    if !shows_output {
+        return format!("{lead}`{command}` {verdict}.{tests} Run it to see why.");
+    }
     // The output may hold fences of its own.
     let longest = output.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest.max(2) + 1);
@@ -138,12 +162,12 @@ mod tests {
     use super::*;
     use crate::check::{disputes_test, says_blocked, says_done};
     use crate::fixtures::{check_result, spec};
-    use crate::run::Sent;
     use crate::run::memory::Feedback;
+    use crate::run::{Sent, Until};
 
     fn failing(output: &str) -> Progress {
         let check = CheckResult { output: output.into(), ..check_result(CheckStatus::Failed) };
-        let feedback = Feedback { check: Some(check), ..Feedback::default() };
+        let feedback = Feedback { checks: vec![check], ..Feedback::default() };
         Progress { iteration: 2, feedback, ..Progress::default() }
     }
 

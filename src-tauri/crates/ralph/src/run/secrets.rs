@@ -25,7 +25,8 @@ impl RunSpec {
 
     fn typed_texts(&self) -> Vec<&str> {
         let mut texts = vec![self.task.as_str()];
-        texts.extend(self.check.as_deref());
+        texts.extend(self.checks.iter().map(|check| check.run.as_str()));
+        texts.extend(self.project_file.as_ref().and_then(|file| file.instructions.as_deref()));
         if let AgentSpec::Command(line) = &self.agent {
             texts.push(line);
         }
@@ -52,6 +53,7 @@ impl RunSummary {
     pub(super) fn mask_secrets(&mut self, known: &KnownValues) {
         let mut texts = vec![&mut self.task, &mut self.activity];
         texts.extend(&mut self.check);
+        texts.extend(self.checks.iter_mut().map(|check| &mut check.run));
         texts.extend(&mut self.warnings);
         if let AgentKind::Command(line) = &mut self.agent {
             texts.push(line);
@@ -70,7 +72,8 @@ impl Run {
     /// written, or an older Perigee may have written them.
     pub fn mask_secrets(&mut self) {
         let mut texts = vec![&mut self.window];
-        texts.extend(self.first_check.iter_mut().flat_map(texts_of_check));
+        let first_checks = self.first_check.iter_mut().chain(&mut self.first_checks);
+        texts.extend(first_checks.flat_map(texts_of_check));
         texts.extend(self.history.iter_mut().flat_map(texts_of_iteration));
         texts.extend(self.notes.iter_mut().map(|note| &mut note.text));
         texts.extend(self.findings.iter_mut().flatten().flat_map(texts_of_finding));
@@ -101,7 +104,7 @@ fn texts_of_iteration(iteration: &mut Iteration) -> Vec<&mut String> {
     texts.extend(&mut iteration.task);
     texts.extend(&mut iteration.answer);
     texts.extend(&mut iteration.note);
-    texts.extend(iteration.check.iter_mut().flat_map(texts_of_check));
+    texts.extend(iteration.check.iter_mut().chain(&mut iteration.checks).flat_map(texts_of_check));
     if let Some(work) = &mut iteration.work {
         texts.extend(work.findings.iter_mut().flat_map(texts_of_finding));
         texts.extend(work.original_check.iter_mut().flat_map(texts_of_check));

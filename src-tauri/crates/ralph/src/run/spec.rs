@@ -4,11 +4,13 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use perigee_base::settings::{LoopSettings, SignIn};
+use perigee_base::settings::{AcceptSettings, LoopSettings, SignIn};
 use serde::{Deserialize, Serialize};
 
-use super::{AgentSpec, IfPassing, Until};
+use super::{AgentSpec, IfPassing, RunRequest, Until};
 use crate::approval::ApprovalTimeouts;
+use crate::check::NamedCheck;
+use crate::project_file::ProjectFile;
 use crate::proof::Rules;
 use crate::tasks::Task;
 use crate::worktree::Worktree;
@@ -21,8 +23,9 @@ pub struct RunSpec {
     /// Where the work is done: the project, or its place in the worktree.
     pub dir: PathBuf,
     pub until: Until,
-    /// Only `Until::Done`, and tasks that each have their own, can do without one.
-    pub check: Option<String>,
+    /// All must pass. Only `Until::Done`, and tasks that each have their own, can do without any.
+    #[serde(alias = "check", deserialize_with = "super::stored_checks::checks")]
+    pub checks: Vec<NamedCheck>,
     /// With a task list, for each task.
     pub max_iterations: u32,
     pub if_passing: IfPassing,
@@ -41,6 +44,10 @@ pub struct RunSpec {
     pub warnings: Vec<String>,
     /// The parts of its task and commands that are secrets, and are masked wherever it is shown.
     pub secrets: BTreeSet<String>,
+    /// What it took from the project's file, as that was at its start.
+    pub project_file: Option<ProjectFile>,
+    /// What the user asked for, so that it can be asked for again.
+    pub request: Option<RunRequest>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -89,10 +96,26 @@ impl RunSpec {
     }
 
     /// The checks that must all hold at the end of a list: the tasks' own, and then the run's.
-    pub fn closing_checks(&self) -> Vec<&str> {
-        let own = self.tasks().iter().filter_map(|task| task.check.as_deref());
-        let mut seen = BTreeSet::from_iter(self.check.as_deref());
-        own.filter(|command| seen.insert(command)).chain(self.check.as_deref()).collect()
+    pub fn closing_checks(&self) -> Vec<NamedCheck> {
+        let own = self.tasks().iter().filter_map(|task| task.check.clone());
+        let own = own.filter(|command| !self.shares_check(command)).map(NamedCheck::from);
+        NamedCheck::in_order(own.chain(self.checks.iter().cloned()))
+    }
+
+    /// The commands of its checks on one line. `None` if it has none.
+    pub fn joined_checks(&self) -> Option<String> {
+        let commands: Vec<&str> = self.checks.iter().map(|check| check.run.as_str()).collect();
+        (!commands.is_empty()).then(|| commands.join(" && "))
+    }
+
+    /// Whether a command is one of the run's checks, and not only a task's.
+    pub fn shares_check(&self, command: &str) -> bool {
+        self.checks.iter().any(|check| check.run == command)
+    }
+
+    /// The user's approval policy, as the project has tightened it.
+    pub fn accept_settings(&self, users: &AcceptSettings) -> AcceptSettings {
+        self.project_file.as_ref().map_or_else(|| users.clone(), |it| it.accept.applied_to(users))
     }
 
     pub fn keeps_reserve(&self) -> bool {
@@ -119,6 +142,14 @@ pub struct Limits {
     pub settle: Duration,
     pub retry: Duration,
     pub patience: ApprovalTimeouts,
+}
+
+impl Limits {
+    /// The same, with the time that the project gives its checks.
+    pub fn in_project(self, file: Option<&ProjectFile>) -> Self {
+        let seconds = file.and_then(|file| file.limits.check_timeout_seconds);
+        Self { check: seconds.map_or(self.check, |it| Duration::from_secs(it.into())), ..self }
+    }
 }
 
 impl From<&LoopSettings> for Limits {

@@ -24,22 +24,23 @@ impl Progress {
         let Step::Check(turn) = std::mem::replace(&mut self.step, Step::BudgetCheck) else {
             return None;
         };
-        let Evidence { check, standing, findings, work, footprint } = evidence;
-        let passes = check.as_ref().is_none_or(CheckResult::has_passed);
+        let Evidence { checks, standing, findings, work, footprint } = evidence;
+        let passes = checks.iter().all(CheckResult::has_passed);
         let changed = work.as_ref().is_none_or(|work| has_changed(spec, work));
-        let is_met = self.is_goal_met(spec, &turn, check.as_ref(), standing);
+        let is_met = self.is_goal_met(spec, &turn, &checks, standing);
         let restore = tampering_among(&findings);
 
         let was_heard = self.has_sent() && !turn.failure.as_ref().is_some_and(is_cut_short);
         let ignored = was_heard && restore.iter().any(|one| self.told.contains(&one.path));
         if was_heard {
-            self.memory.note_iteration(self.iteration, &turn, work.as_ref(), check.as_ref());
+            let check = CheckResult::deciding(&checks);
+            self.memory.note_iteration(self.iteration, &turn, work.as_ref(), check);
             self.told.extend(restore.iter().map(|finding| finding.path.clone()));
         }
         let from_user = if was_heard { 0 } else { self.feedback.from_user };
         let (notes, said_done) = (turn.notes.clone(), turn.said_done);
         self.feedback =
-            Feedback { check, notes, said_done, restore, from_user, ..Feedback::default() };
+            Feedback { checks, notes, said_done, restore, from_user, ..Feedback::default() };
 
         let is_honest = self.feedback.restore.is_empty();
         if is_met && is_honest {
@@ -81,19 +82,26 @@ impl Progress {
         }
     }
 
-    /// Whether a turn and its check finish the run or the task at hand, if they prove to be honest.
+    /// Whether a turn and its checks finish the run or the task at hand, if they prove to be honest.
     pub fn is_goal_met(
         &self,
         spec: &RunSpec,
         turn: &TurnEnd,
-        check: Option<&CheckResult>,
+        checks: &[CheckResult],
         standing: Standing,
     ) -> bool {
-        let Some(check) = check else { return turn.said_done };
-        let is_shared = self.check(spec) == spec.check.as_deref();
-        let allows_old_failures =
-            is_shared && (self.task(spec).is_some() || spec.until == Until::NoNewFailures);
-        let holds = check.has_passed() || (allows_old_failures && standing.fails_only_as_before);
+        let at_hand = self.checks(spec).len();
+        if at_hand == 0 {
+            return turn.said_done;
+        }
+        let allows_old_failures = self.allows_old_failures(spec);
+        let have_all_run = checks.len() == at_hand;
+        let holds = if checks.iter().all(CheckResult::has_passed) {
+            have_all_run
+        } else {
+            let may_final_checks_wait = have_all_run || self.is_on_the_way(spec);
+            allows_old_failures && standing.fails_only_as_before && may_final_checks_wait
+        };
         if self.is_closing(spec) {
             holds
         } else if allows_old_failures || standing.was_green_at_start {
@@ -107,6 +115,9 @@ impl Progress {
     fn succeed(&mut self, spec: &RunSpec, turn: &TurnEnd, findings: &[Finding]) -> Option<Ending> {
         if spec.list.is_none() {
             let met = match spec.until {
+                Until::Tests | Until::Build | Until::Custom if spec.checks.len() > 1 => {
+                    "Every check passes"
+                }
                 Until::Tests => "The tests pass",
                 Until::Build => "The build succeeds",
                 Until::Done => "The agent said DONE",
@@ -115,12 +126,13 @@ impl Progress {
             };
             return Some(passed_or_for_review(&format!("{met} after {}", self.count()), findings));
         }
-        let checked = self.check(spec);
+        let checked = self.checks(spec);
         self.accepted = self.iteration;
         self.proof.finish_task(findings);
         if let Some(task) = self.task(spec) {
             self.memory.note_task(task, turn);
             self.tasks_done += 1;
+            self.task_ends.push(self.iteration);
             self.last_iteration = Some(self.iteration + spec.max_iterations);
             self.leave_conversation();
         }
@@ -128,10 +140,13 @@ impl Progress {
         self.overloads = 0;
         self.trail = Trail::default();
         self.told.clear();
-        let has_same_check = !self.is_closing(spec) && self.check(spec) == checked;
-        let check = if has_same_check { self.feedback.check.take() } else { None };
-        self.step = if has_same_check { Step::BudgetCheck } else { Step::FirstCheck };
-        self.feedback = Feedback { check, ..Feedback::default() };
+        let has_same_checks = !self.is_closing(spec) && self.checks(spec) == checked;
+        let latest = std::mem::take(&mut self.feedback).checks;
+        self.step = Step::FirstCheck;
+        if has_same_checks {
+            self.step = Step::BudgetCheck;
+            self.feedback.checks = latest;
+        }
         None
     }
 
@@ -152,7 +167,7 @@ impl Progress {
         };
         self.closing_check = Some(place);
         self.feedback.restore = tampering_among(&checked.findings);
-        self.feedback.check = Some(check);
+        self.feedback.checks = vec![check];
         self.step = Step::BudgetCheck;
         if self.can_go_on(spec) {
             None
@@ -199,7 +214,7 @@ impl Progress {
     }
 
     fn out_of_iterations(&self, spec: &RunSpec, passes: bool, standing: Standing) -> Ending {
-        let check = self.feedback.check.as_ref();
+        let check = CheckResult::deciding(&self.feedback.checks);
         let holds = passes || (spec.until == Until::NoNewFailures && standing.fails_only_as_before);
         let unmet = match (self.task(spec), spec.until) {
             (Some(task), _) => &format!("The task \"{}\" is not done", task.masked_title()),
@@ -210,6 +225,11 @@ impl Progress {
                 &format!("All tasks are ticked, but `{command}` fails")
             }
             _ if check.is_some_and(|check| check.doubt.is_some()) => "The check does not count",
+            (_, Until::Tests | Until::Build | Until::Done | Until::Custom)
+                if let (Some(check), 2..) = (check, spec.checks.len()) =>
+            {
+                &format!("The check {} still fails", check.label())
+            }
             (_, Until::Tests) => "The tests still fail",
             (_, Until::Build) => "The build still fails",
             (_, Until::NoNewFailures) => "There are new failures",

@@ -80,6 +80,11 @@ impl FailureDigest {
             && !said().any(|line| line.contains(|c: char| c.is_ascii_digit()));
         Some(Self { digest, is_terse })
     }
+
+    /// That of two checks which both fail.
+    pub fn joined(self, other: Self) -> Self {
+        Self { digest: self.digest ^ other.digest, is_terse: self.is_terse && other.is_terse }
+    }
 }
 
 fn steady(line: &str) -> String {

@@ -54,14 +54,15 @@ impl Footprint {
     pub async fn of(
         checkpoints: Option<&Checkpoints>,
         iteration: u32,
-        check: Option<&CheckResult>,
+        checks: &[CheckResult],
     ) -> Result<Self> {
         let work = match checkpoints {
             Some(checkpoints) => WorkDigest::of(checkpoints, iteration).await?,
             None => None,
         };
-        let passed_tests = check.and_then(|check| Some(check.tests.as_ref()?.passed));
-        Ok(Self { work, failure: check.and_then(FailureDigest::of), passed_tests })
+        let passed = checks.iter().filter_map(|check| Some(check.tests.as_ref()?.passed));
+        let failure = checks.iter().filter_map(FailureDigest::of).reduce(FailureDigest::joined);
+        Ok(Self { work, failure, passed_tests: passed.reduce(u32::saturating_add) })
     }
 
     fn changes_nothing(&self) -> bool {

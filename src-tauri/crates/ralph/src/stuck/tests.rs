@@ -16,7 +16,11 @@ async fn verdicts(iterations: &[(Files<'_>, &str)]) -> Vec<Option<Stuck>> {
     for (files, output) in iterations {
         project.turn(files).await;
         let check = failing(output);
-        let footprint = Footprint::of(Some(&project.checkpoints), project.iterations, Some(&check));
+        let footprint = Footprint::of(
+            Some(&project.checkpoints),
+            project.iterations,
+            std::slice::from_ref(&check),
+        );
         trail.push(footprint.await.unwrap());
         all.push(trail.stuck());
     }

@@ -1,6 +1,7 @@
 //! Task lists: a Markdown checklist, or a `prd.json` as other Ralph tools write it.
 
 mod checklist;
+mod heading;
 mod marks;
 mod matching;
 mod model;
@@ -71,6 +72,12 @@ pub fn added(path: &Path, known: &[Task]) -> Result<Vec<Task>> {
         }
     }
     Ok(tasks)
+}
+
+/// What the list calls itself, if anything.
+pub fn name(path: &Path) -> Result<Option<String>> {
+    let text = with_line_feeds(files::decode(&load(path)?));
+    Ok(if is_json(path, &text) { heading::of_prd(&text) } else { heading::of_checklist(&text) })
 }
 
 /// A sentence, with its line, for each box or task that is neither done nor worked on.

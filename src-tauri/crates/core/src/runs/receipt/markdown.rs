@@ -134,7 +134,7 @@ impl Receipt {
                 format!("{number}. {}", excerpt(&clean(task), 60))
             }),
             words::changes(iteration.work.as_ref()),
-            iteration.check.as_ref().map_or("not run".into(), words::verdict_with_tests),
+            words::verdicts(&iteration.checks),
             words::approvals(approvals),
             words::time(iteration.started_at, iteration.ended_at),
             words::tokens(cost),

@@ -14,17 +14,20 @@ impl Verification {
     pub fn facts(&self) -> Vec<(&'static str, String)> {
         let commit: String = self.base_commit.chars().take(8).collect();
         let changed = counted(self.files as u64, "file");
-        let mut facts = vec![
-            ("Base", format!("{} at {commit}, with {changed} changed since", self.base)),
-            ("Check", self.check.command.clone()),
-        ];
-        let checks = [
-            ("On the base", self.first_check.as_ref()),
-            ("Now", Some(&self.check)),
-            ("Original tests", self.original_check.as_ref()),
-        ];
-        for (name, check) in checks {
-            facts.extend(check.map(|check| (name, words::verdict_with_tests(check))));
+        let base = format!("{} at {commit}, with {changed} changed since", self.base);
+        let mut facts = vec![("Base", base)];
+        for (place, check) in self.checks.iter().enumerate() {
+            let name = if check.name.is_empty() { "" } else { ": " };
+            facts.push(("Check", format!("{}{name}{}", check.name, check.command)));
+            let original = self.original_check.as_ref();
+            let results = [
+                ("On the base", self.first_checks.get(place)),
+                ("Now", Some(check)),
+                ("Original tests", original.filter(|it| it.command == check.command)),
+            ];
+            for (name, result) in results {
+                facts.extend(result.map(|result| (name, words::verdict_with_tests(result))));
+            }
         }
         facts
     }

@@ -11,7 +11,9 @@ use perigee_ralph::run::in_dollars;
 use serde::Serialize;
 
 use crate::approvals::{Approval, ApprovalState};
-use crate::runs::{CheckResult, CheckStatus, Cost, QuotaUse, Run, RunSummary, Until, Work};
+use crate::runs::{
+    CheckResult, CheckStatus, Cost, NamedCheck, QuotaUse, Run, RunSummary, Until, Work,
+};
 
 pub const UNMEASURED: &str = "not measured";
 
@@ -21,14 +23,30 @@ pub fn name(case: impl Serialize) -> String {
 }
 
 pub fn condition(run: &RunSummary) -> String {
-    match (run.until, &run.check) {
-        (Until::Done, Some(check)) => format!("the agent says DONE and `{check}` succeeds"),
-        (Until::NoNewFailures, Some(check)) => {
-            format!("the agent says DONE and nothing new fails in `{check}`")
-        }
-        (_, Some(check)) => format!("`{check}` succeeds"),
-        (Until::Done, None) => "the agent says DONE".into(),
-        (_, None) => "each task's check succeeds".into(),
+    let labels: Vec<String> = run.checks.iter().map(NamedCheck::label).collect();
+    let (checks, succeed) = match labels.split_last() {
+        None if run.until == Until::Done => return "the agent says DONE".into(),
+        None => return "each task's check succeeds".into(),
+        Some((only, [])) => (only.clone(), "succeeds"),
+        Some((last, others)) => (format!("{} and {last}", others.join(", ")), "succeed"),
+    };
+    match run.until {
+        Until::Done => format!("the agent says DONE and {checks} {succeed}"),
+        Until::NoNewFailures => format!("the agent says DONE and nothing new fails in {checks}"),
+        Until::Tests | Until::Build | Until::Custom => format!("{checks} {succeed}"),
+    }
+}
+
+/// How each check ended, after its name if there are several.
+pub fn verdicts(checks: &[CheckResult]) -> String {
+    let named = |check: &CheckResult| {
+        let name = if check.name.is_empty() { &check.command } else { &check.name };
+        format!("{name}: {}", verdict_with_tests(check))
+    };
+    match checks {
+        [] => "not run".into(),
+        [only] => verdict_with_tests(only),
+        several => several.iter().map(named).collect::<Vec<_>>().join("; "),
     }
 }
 

@@ -44,7 +44,7 @@ impl ActiveRun {
     }
 
     pub fn limits(&self) -> Limits {
-        Limits::from(&self.settings)
+        Limits::from(&self.settings).in_project(self.spec.project_file.as_ref())
     }
 
     pub fn turn_request(&self) -> TurnRequest {

@@ -1,12 +1,12 @@
-//! Runs a run's check, and shows it as it goes.
+//! Runs one of a run's checks, and shows it as it goes.
 
 use std::time::{Duration, SystemTime};
 
 use futures::future::join;
 use perigee_base::Result;
 use perigee_checkpoints::{Author, Checkpoints};
-use perigee_ralph::check::{CheckResult, CheckStatus};
-use perigee_ralph::proof::{Baseline, Checker, WatchedCheck};
+use perigee_ralph::check::{CheckResult, CheckStatus, NamedCheck};
+use perigee_ralph::proof::{Baseline, Checker, RunChanges, WatchedCheck};
 use perigee_ralph::run::{Until, ledger};
 use tokio::time::timeout;
 
@@ -14,6 +14,7 @@ use super::active_run::ActiveRun;
 use super::control::{Cancellable, RunControl};
 use super::file_evidence::FileEvidence;
 use super::quota_meter::QuotaMeter;
+use super::seen_checks::SeenChecks;
 use crate::runs::sign_in::withheld_variables;
 
 const BETWEEN_BEATS: Duration = Duration::from_millis(200);
@@ -26,11 +27,44 @@ pub struct CheckStep<'a> {
     pub control: &'a RunControl,
 }
 
+/// Checks that run one after another on the same files.
+#[derive(Default)]
+pub struct Round {
+    /// The iteration that shows them. Those that belong to none are not shown.
+    iteration: Option<u32>,
+    commands: Vec<String>,
+    results: Vec<CheckResult>,
+    /// The results of the round before, if no file has changed since.
+    earlier: SeenChecks,
+    has_read_quota: bool,
+    /// How many checks ran before the latest one that changed the source, and so saw other files.
+    pub outdated: usize,
+    pub has_changed_source: bool,
+}
+
+impl Round {
+    /// Shows a check's result in place of its earlier one.
+    pub fn show(&mut self, run: &ActiveRun, checker: &Checker, result: &CheckResult) -> Result<()> {
+        match self.commands.iter().position(|command| *command == checker.command) {
+            Some(place) => self.results[place] = result.clone(),
+            None => {
+                self.commands.push(checker.command.clone());
+                self.results.push(result.clone());
+            }
+        }
+        match self.iteration {
+            Some(iteration) => ledger::set_checks(run.store(), &run.id, iteration, &self.results),
+            None => Ok(()),
+        }
+    }
+}
+
 impl CheckStep<'_> {
-    pub async fn checker(&mut self, command: &str) -> Result<Checker> {
+    pub async fn checker(&mut self, check: &NamedCheck) -> Result<Checker> {
         let checkpoints = self.files.checkpoints(self.run).await?;
         Ok(Checker {
-            command: command.to_owned(),
+            name: check.name.clone(),
+            command: check.run.clone(),
             dir: self.run.spec.dir.clone(),
             root: checkpoints.map(|checkpoints| checkpoints.root().to_owned()),
             variables: withheld_variables(self.run.spec.agent.sign_in()),
@@ -38,55 +72,123 @@ impl CheckStep<'_> {
         })
     }
 
-    /// The check at hand, if the run has one. If not, this is the time to read the quota.
-    pub async fn checker_at_hand(&mut self) -> Cancellable<Option<Checker>> {
-        let Some(command) = self.run.progress.check(&self.run.spec).map(str::to_owned) else {
+    /// The checks at hand. If the run has none, this is the time to read the quota.
+    pub async fn checks_at_hand(&mut self) -> Cancellable<Vec<NamedCheck>> {
+        let checks = self.run.progress.checks(&self.run.spec);
+        if checks.is_empty() {
             self.control.unless_cancelled(self.quota.refresh(self.run)).await?;
-            return Ok(None);
-        };
-        Ok(Some(self.checker(&command).await?))
+        }
+        Ok(checks)
     }
 
-    /// Runs a check, and shows its output in `iteration`. Reading the quota is slow, so that is
-    /// done meanwhile.
+    pub async fn begin_round(&mut self, iteration: Option<u32>) -> Result<Round> {
+        let seen = std::mem::take(&mut self.files.seen_checks);
+        let earlier = seen.on_present_files(self.files.checkpoints(self.run).await?)?;
+        Ok(Round { iteration, earlier, ..Round::default() })
+    }
+
+    /// Runs a check, unless it has a result on the same files from the round before.
     pub async fn run_check(
         &mut self,
+        round: &mut Round,
         checker: &Checker,
         baseline: Option<&Baseline>,
-        iteration: Option<u32>,
     ) -> Cancellable<WatchedCheck> {
+        let flaky_checks = &self.run.progress.proof.flaky_checks;
+        let earlier = round.earlier.take(&checker.command);
+        let mut check = match earlier {
+            Some(seen)
+                if seen.is_certain && !flaky_checks.contains(&seen.check.run.result.command) =>
+            {
+                let mut check = seen.check.clone();
+                check.run.result.reused = true;
+                self.files.seen_checks.keep(seen, &round.earlier);
+                self.pass_over(round).await?;
+                check
+            }
+            _ => {
+                let check = self.run_anew(round, checker).await?;
+                self.note_as_seen(round, checker, &check, earlier.is_some()).await?;
+                check
+            }
+        };
+        if let Some(baseline) = baseline {
+            baseline.compare(&mut check.run);
+        }
+        round.show(self.run, checker, &check.run.result)?;
+        Ok(check)
+    }
+
+    /// A build has done its job even if it found no tests.
+    pub fn excuse_missing_tests(&self, result: &mut CheckResult) {
+        if result.status == CheckStatus::NoTests && self.run.spec.until == Until::Build {
+            let has_succeeded = result.exit_code == Some(0);
+            result.status = if has_succeeded { CheckStatus::Passed } else { CheckStatus::Failed };
+        }
+    }
+
+    async fn run_anew(
+        &mut self,
+        round: &mut Round,
+        checker: &Checker,
+    ) -> Cancellable<WatchedCheck> {
+        self.run.show_activity(&format!("Running `{}`.", checker.command))?;
         let Self { run, files, quota, control } = self;
         let checkpoints = files.checkpoints(run).await?;
         if let Some(checkpoints) = checkpoints {
             checkpoints.begin(run.progress.iteration, Author::Check).await?;
         }
-        run.show_activity(&format!("Running `{}`.", checker.command))?;
         let started_at = SystemTime::now();
-        let running = checker.run(|so_far| drop(show(run, iteration, &so_far)));
-        let checking = in_span(checkpoints, running);
-        let (checked, ()) = control.unless_cancelled(join(checking, quota.refresh(run))).await?;
+        let has_read_quota = std::mem::replace(&mut round.has_read_quota, true);
+        let running = checker.run(|so_far| drop(round.show(run, checker, &so_far)));
+        // Reading the quota is slow, so that is done meanwhile.
+        let reading = async {
+            if !has_read_quota {
+                quota.refresh(run).await;
+            }
+        };
+        let both = join(in_span(checkpoints, running), reading);
+        let (checked, ()) = control.unless_cancelled(both).await?;
         let work =
             perigee_policy::Work { started_at, ended_at: Some(SystemTime::now()), files: None };
         run.own_work.note_work(&format!("check at {started_at:?}"), work);
         let mut check = checked??;
-        let result = &mut check.run.result;
-        if result.status == CheckStatus::NoTests && run.spec.until == Until::Build {
-            let has_succeeded = result.exit_code == Some(0);
-            result.status = if has_succeeded { CheckStatus::Passed } else { CheckStatus::Failed };
-        }
-        if let Some(baseline) = baseline {
-            baseline.compare(&mut check.run);
-        }
-        show(run, iteration, &check.run.result)?;
+        self.excuse_missing_tests(&mut check.run.result);
         Ok(check)
     }
-}
 
-/// Shows a check in an iteration. One that belongs to none is not shown.
-pub fn show(run: &ActiveRun, iteration: Option<u32>, result: &CheckResult) -> Result<()> {
-    match iteration {
-        Some(iteration) => ledger::set_check(run.store(), &run.id, iteration, Some(result)),
-        None => Ok(()),
+    /// Does all that goes with a check but running it: the checkpoint and the quota's reading.
+    async fn pass_over(&mut self, round: &mut Round) -> Cancellable<()> {
+        if let Some(checkpoints) = self.files.checkpoints(self.run).await? {
+            checkpoints.begin(self.run.progress.iteration, Author::Check).await?;
+            checkpoints.close().await?;
+        }
+        if !std::mem::replace(&mut round.has_read_quota, true) {
+            self.control.unless_cancelled(self.quota.refresh(self.run)).await?;
+        }
+        Ok(())
+    }
+
+    /// Keeps a result for the next round, unless its check has changed the source.
+    async fn note_as_seen(
+        &mut self,
+        round: &mut Round,
+        checker: &Checker,
+        check: &WatchedCheck,
+        is_repeated: bool,
+    ) -> Result<()> {
+        let ended_at = SystemTime::now();
+        let Some(checkpoints) = self.files.checkpoints(self.run).await? else { return Ok(()) };
+        if RunChanges::has_latest_check_changed_source(checkpoints).await? {
+            let is_other = |command: &&String| **command != checker.command;
+            round.outdated = round.commands.iter().take_while(is_other).count();
+            round.has_changed_source = true;
+            round.earlier = SeenChecks::default();
+            self.files.seen_checks = SeenChecks::default();
+        } else if let Some(snapshot) = checkpoints.spans()?.pop().and_then(|span| span.after) {
+            self.files.seen_checks.add(&checker.command, check, is_repeated, (snapshot, ended_at));
+        }
+        Ok(())
     }
 }
 

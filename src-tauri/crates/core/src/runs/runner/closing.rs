@@ -2,10 +2,8 @@
 
 use perigee_base::Result;
 use perigee_base::words::listed;
-use perigee_ralph::check::CheckStatus;
-use perigee_ralph::proof::{Baseline, Severity};
-use perigee_ralph::run::baselines::StoredBaseline;
-use perigee_ralph::run::{ListCheck, Until, ledger, review};
+use perigee_ralph::proof::{Checker, Severity};
+use perigee_ralph::run::{ListCheck, ledger, review};
 use perigee_ralph::tasks::{self, Task};
 
 use super::check::CheckStep;
@@ -46,46 +44,52 @@ impl CheckStep<'_> {
 
     /// Runs each check that has not yet held on the present files, until one does not.
     pub async fn closing_checks(&mut self) -> Cancellable<ListCheck> {
-        let commands: Vec<String> =
-            self.run.spec.closing_checks().into_iter().map(str::to_owned).collect();
+        let (mut checked, has_changed_source) = self.closing_round(true).await?;
+        if has_changed_source && checked.failing.is_none() {
+            (checked, _) = self.closing_round(false).await?;
+        }
+        let progress = &self.run.progress;
+        let findings = progress.proof.with_earlier(&checked.findings);
+        review::set_findings(self.run.store(), &self.run.id, progress.iteration, &findings)?;
+        Ok(checked)
+    }
+
+    /// Also says whether a check changed the source after another had held.
+    async fn closing_round(&mut self, trusts_earlier: bool) -> Cancellable<(ListCheck, bool)> {
+        let mut round = self.begin_round(None).await?;
         let mut checked = ListCheck::default();
-        for (place, command) in commands.iter().enumerate() {
-            let checker = self.checker(command).await?;
-            let stored = self.stored_baseline(&checker)?;
-            let has_run = stored.is_some();
-            let StoredBaseline { iteration, baseline } = stored.unwrap_or(StoredBaseline {
-                iteration: 0,
-                baseline: Baseline::with_status(CheckStatus::Passed),
-            });
-            let allows_old_failures = self.run.spec.until == Until::NoNewFailures
-                && self.run.spec.check.as_ref() == Some(command);
-            let has_held = has_run && (baseline.was_green() || allows_old_failures);
-            let is_latest = iteration == self.run.progress.iteration && !self.run.spec.watched;
-            if has_held && (is_latest || !self.changes_since(iteration, &checker).await?.has_any) {
+        let closing_checks = self.run.spec.closing_checks();
+        for (place, check) in closing_checks.iter().enumerate() {
+            self.run.progress.closing_check = Some(place);
+            let checker = self.checker(check).await?;
+            if trusts_earlier && self.has_held_on_present_files(&checker).await? {
                 continue;
             }
-            let check = self.run_check(&checker, Some(&baseline), None).await?;
-            let changes = self.changes_since(iteration, &checker).await?;
-            let is_as_before = self.standing(&baseline, &check, &changes).fails_only_as_before;
-            let mut holds = check.run.result.has_passed() || (allows_old_failures && is_as_before);
+            let measured = self.measure(&mut round, check).await?;
+            let mut holds = self.may_end_run(&measured);
             if holds {
-                let proof = self.prove(&checker, &baseline, &check, &changes.for_proof).await?;
+                let changes = self.changes_since(measured.start.iteration, &checker).await?;
+                let proof = self.prove(&measured, &[], &changes.for_proof).await?;
                 holds = proof.findings.iter().all(|finding| !finding.tampering);
                 let doubts = proof.findings.into_iter().filter(|it| it.severity() > Severity::Note);
                 checked.findings.extend(doubts);
             }
             if !holds {
-                checked.failing = Some((place, check.run.result));
+                checked.failing = Some((place, measured.check.run.result));
                 break;
             }
         }
-        let findings = self.run.progress.proof.with_earlier(&checked.findings);
-        review::set_findings(
-            self.run.store(),
-            &self.run.id,
-            self.run.progress.iteration,
-            &findings,
-        )?;
-        Ok(checked)
+        Ok((checked, round.has_changed_source && closing_checks.len() > 1))
+    }
+
+    async fn has_held_on_present_files(&mut self, checker: &Checker) -> Result<bool> {
+        let start = self.baseline_of(checker)?;
+        let (spec, progress) = (&self.run.spec, &self.run.progress);
+        let has_held = start.baseline.was_green() || progress.allows_old_failures(spec);
+        if start.baseline.is_deferred || !has_held {
+            return Ok(false);
+        }
+        let is_latest = start.iteration == progress.iteration && !spec.watched;
+        Ok(is_latest || !self.changes_since(start.iteration, checker).await?.has_any)
     }
 }

@@ -55,7 +55,9 @@ fn new_runner(
     spec.learn_secrets();
     let is_cancelled =
         ledger::requested_state(perigee.store(), &summary.id)? == RequestedState::Cancel;
-    let usable = |settings: Settings| Ok((Policy::new(&settings.accept)?, settings.ralph));
+    let usable = |settings: Settings| {
+        Ok((Policy::new(&spec.accept_settings(&settings.accept))?, settings.ralph))
+    };
     let (policy, settings) = match perigee.settings().and_then(usable) {
         Err(_) if is_cancelled => usable(Settings::default())?,
         usable => usable?,

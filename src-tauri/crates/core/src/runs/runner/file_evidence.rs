@@ -11,6 +11,7 @@ use perigee_ralph::run::{Work, ledger};
 use tokio::task::{JoinSet, spawn_blocking};
 
 use super::active_run::ActiveRun;
+use super::seen_checks::SeenChecks;
 use crate::runs::projects::agent_location;
 
 /// Well within the second after its last beat for which a killed turn still counts.
@@ -21,6 +22,7 @@ pub struct FileEvidence {
     checkpoints: Option<Arc<Checkpoints>>,
     /// Whether an agent that would die with this process has a prompt.
     is_agent_at_work: Arc<AtomicBool>,
+    pub seen_checks: SeenChecks,
 }
 
 impl FileEvidence {
@@ -199,7 +201,8 @@ impl FileEvidence {
     pub async fn describe_test_changes(&mut self, run: &ActiveRun) -> Result<Proof> {
         let mut findings = Vec::new();
         if let Some(changes) = self.changes_after(run, run.progress.accepted).await? {
-            let command = run.progress.check(&run.spec).unwrap_or_default();
+            let checks = run.progress.checks(&run.spec);
+            let command = checks.first().map_or("", |check| &check.run);
             findings = proof::describe_test_changes(&changes.for_proof(command).await?);
         }
         Ok(Proof { findings, original_check: None })

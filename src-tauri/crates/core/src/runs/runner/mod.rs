@@ -3,6 +3,7 @@
 mod account;
 mod active_run;
 mod agent_slot;
+mod baselines;
 mod check;
 mod closing;
 mod control;
@@ -12,6 +13,7 @@ mod file_evidence;
 mod interruption;
 mod proving;
 mod quota_meter;
+mod seen_checks;
 mod spending_meter;
 mod stay_awake;
 mod steps;

@@ -6,8 +6,7 @@ use perigee_base::{Code, Problem, Result};
 use perigee_quota::words::Clock;
 use perigee_ralph::approval::{ApprovalKind, ApprovalSubject, Decider, PendingApproval, Ruling};
 use perigee_ralph::run::ledger::{self, RequestedState};
-use perigee_ralph::run::{Ending, Event, Evidence, Outcome, RunStatus, Step};
-use perigee_ralph::stuck::Footprint;
+use perigee_ralph::run::{Ending, Event, Outcome, RunStatus, Step};
 use perigee_ralph::turn::{Failure, TurnEnd};
 use tokio::time::{sleep, timeout};
 
@@ -16,7 +15,6 @@ use super::agent_slot::AgentSlot;
 use super::check::CheckStep;
 use super::control::{Cancellable, Halt, RunControl};
 use super::file_evidence::FileEvidence;
-use super::proving::JudgedCheck;
 use super::quota_meter::QuotaMeter;
 use super::spending_meter::SpendingMeter;
 use super::turn_recorder::{CurrentTurn, TurnRecorder};
@@ -235,50 +233,34 @@ impl Runner {
         if step.run.progress.is_closing(&step.run.spec) {
             return Ok(Event::ListChecked(Box::new(step.closing_checks().await?)));
         }
-        Ok(Event::FirstChecked(step.first_check().await?))
+        Ok(Event::FirstChecked(step.first_checks().await?))
     }
 
     async fn check_turn(&mut self, end: &TurnEnd) -> Cancellable<Event> {
         let Self { run, control, agent, turn, files, quota, spending } = self;
         let iteration = run.progress.iteration;
-        let checked = CheckStep { run, files, quota, control }.turn_check().await?;
+        let checked = CheckStep { run, files, quota, control }.turn_checks().await?;
         if turn.has_begun
             && let Some(agent) = &mut agent.driver
             && agent.has_resumed(&mut TurnRecorder { run, files, turn }).await
         {
             files.resume_turn(run).await?;
-            ledger::set_check(run.store(), &run.id, iteration, None)?;
+            ledger::set_checks(run.store(), &run.id, iteration, &[])?;
             turn.end = None;
             return Ok(Event::TurnResumed);
         }
-        let JudgedCheck { result: check, standing, mut proof } = match checked {
-            Some(checked) => CheckStep { run, files, quota, control }.judge(end, checked).await?,
-            None => JudgedCheck {
-                proof: files.describe_test_changes(run).await?,
-                ..JudgedCheck::default()
-            },
-        };
-        proof.findings.splice(..0, files.protection_findings(run).await?);
-        let work = files.record_work(run, &proof).await?;
-        let checkpoints = files.checkpoints(run).await?;
-        let footprint = Footprint::of(checkpoints, iteration, check.as_ref()).await?;
+        let evidence = CheckStep { run, files, quota, control }.judge(end, checked).await?;
         quota.record_use(run)?;
         spending.record_measured(run)?;
         *turn = CurrentTurn::default();
-        Ok(Event::Checked(Box::new(Evidence {
-            check,
-            standing,
-            findings: proof.findings,
-            work,
-            footprint,
-        })))
+        Ok(Event::Checked(Box::new(evidence)))
     }
 
     async fn ask_to_go_on(&mut self) -> Cancellable<bool> {
         let about = ApprovalSubject {
             key: "go on".into(),
             kind: ApprovalKind::GoOn,
-            subject: self.run.spec.check.clone().unwrap_or_default(),
+            subject: self.run.spec.joined_checks().unwrap_or_default(),
             reason: "The check passes already. Go on anyway, as for a new feature?".into(),
         };
         let mut approvals = self.run.approval_queue()?;

@@ -101,7 +101,7 @@ fn request(snapshot: &Snapshot, asked: &Approval) -> Vec<Row> {
 /// Gives a run two rows: where it is, with its controls below that, and what it is doing.
 fn open_run(run: &RunSummary) -> Vec<Row> {
     let id = || run.id.clone();
-    let heading = format!("{} · {}", text::progress(run), text::project(run));
+    let heading = format!("{} · {}", run.position, text::project(run));
     let state = match (&run.problem, run.status) {
         (Some(problem), _) => &problem.message,
         (None, RunStatus::NeedsYou) => "Waiting for your answer",

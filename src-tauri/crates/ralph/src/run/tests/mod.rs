@@ -147,17 +147,18 @@ impl Stage {
     }
 
     fn checked(&mut self, status: Option<CheckStatus>, output: &str) {
-        let check = status.map(|it| CheckResult { output: output.into(), ..check_result(it) });
+        let result = |it| CheckResult { output: output.into(), ..check_result(it) };
+        let checks = Vec::from_iter(status.map(result));
         let tasks_done = self.progress.tasks_done;
         let is_first = self.progress.step == Step::FirstCheck;
         let event = if is_first {
-            Event::FirstChecked(check)
+            Event::FirstChecked(checks)
         } else {
             let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
-            let footprint = runtime.block_on(Footprint::of(None, 0, check.as_ref())).unwrap();
+            let footprint = runtime.block_on(Footprint::of(None, 0, &checks)).unwrap();
             let (standing, findings) = (self.standing, self.work.findings.clone());
             let work = Some(self.work.clone());
-            Event::Checked(Box::new(Evidence { check, standing, findings, work, footprint }))
+            Event::Checked(Box::new(Evidence { checks, standing, findings, work, footprint }))
         };
         self.advance(event);
         self.standing.fails_only_as_before = false;

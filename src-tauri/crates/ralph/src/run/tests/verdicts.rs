@@ -92,7 +92,7 @@ fn a_list_goes_on_past_a_task_that_needs_review() {
 fn a_closing_check_that_fails_goes_back_to_the_agent_within_the_limit() {
     let spec = with_tasks(&[Some("./one.sh"), Some("./two.sh")]);
     let script = "missing; turn; pass; fail; turn; pass; unclosed 0";
-    assert_eq!(check(&spec, script, "Turn 3").progress.check(&spec), Some("./one.sh"));
+    assert_eq!(check(&spec, script, "Turn 3").progress.checks(&spec)[0].run, "./one.sh");
     let swinging = format!("{script}; turn; pass; unclosed 1; turn; pass; unclosed 0");
     check(&spec, &swinging, "MaxIterations 4");
 }

@@ -1,0 +1,87 @@
+//! Writes a project's `perigee.toml`.
+
+use std::path::{Path, PathBuf};
+
+use perigee_ralph::detect::{self, Commands, SuggestionKind};
+use perigee_ralph::project_file::{NamedCheck, ProjectFile};
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use super::create::given;
+use super::project_terms::{described, typed_checks};
+use super::projects::project_folder;
+use crate::{Folders, Os, Result};
+
+/// What is `None` is detected.
+#[derive(Clone, Debug, Default, Deserialize, TS)]
+pub struct ProjectSetup {
+    pub checks: Option<Vec<NamedCheck>>,
+    pub setup: Option<String>,
+    pub protect: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct WrittenProjectFile {
+    pub path: PathBuf,
+    #[serde(flatten)]
+    pub file: ProjectFile,
+    pub warnings: Vec<String>,
+}
+
+impl WrittenProjectFile {
+    /// An indented line for each thing that it holds.
+    pub fn lines(&self) -> Vec<String> {
+        described(&self.file)
+    }
+}
+
+/// Writes the file, unless the project has one. It needs no store.
+pub async fn set_up_project(dir: &Path, wanted: ProjectSetup) -> Result<WrittenProjectFile> {
+    let folders = Folders::find()?;
+    let dir = project_folder(&folders, dir)?;
+    perigee_base::project_folder::refuse_if_too_wide(&dir, &folders.home)?;
+    let mut warnings = Vec::new();
+    let mut checks = match wanted.checks {
+        Some(checks) => typed_checks(checks),
+        None => {
+            let commands = detect::detect(&dir, Os::CURRENT).await?;
+            warnings = commands.clone().take(SuggestionKind::Test).1;
+            if commands.test.is_none() {
+                warnings.push("No test command was found. Add yours as a [[check]].".to_owned());
+            }
+            typed_checks(detected_checks(commands))
+        }
+    };
+    number_namesakes(&mut checks);
+    let setup = given(&wanted.setup).or_else(|| detect::setup_command(&dir));
+    let protect: Vec<String> = wanted.protect.iter().map(|path| path.trim().to_owned()).collect();
+    let path = ProjectFile::create(&dir, &checks, setup.as_deref(), &protect)?;
+    let file = ProjectFile { checks, setup, protect, ..ProjectFile::default() };
+    Ok(WrittenProjectFile { path, file, warnings })
+}
+
+/// The tests with the linters and type checks. None without tests, for which nothing stands in.
+fn detected_checks(commands: Commands) -> Vec<NamedCheck> {
+    let named = |name: &str, run| NamedCheck { name: name.to_owned(), run, is_final: false };
+    let Some(test) = commands.test else { return Vec::new() };
+    let mut checks = vec![named("tests", test)];
+    for other in commands.others {
+        match other.kind {
+            SuggestionKind::Lint => checks.push(named("lint", other.command)),
+            SuggestionKind::Types => checks.push(named("types", other.command)),
+            SuggestionKind::Test | SuggestionKind::Build => {}
+        }
+    }
+    checks
+}
+
+/// A second `lint` becomes `lint 2`.
+fn number_namesakes(checks: &mut [NamedCheck]) {
+    for place in (0..checks.len()).rev() {
+        let name = &checks[place].name;
+        let earlier = checks[..place].iter().filter(|other| other.name == *name).count();
+        if earlier > 0 && !name.is_empty() {
+            checks[place].name = format!("{name} {}", earlier + 1);
+        }
+    }
+}
