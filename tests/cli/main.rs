@@ -24,6 +24,8 @@ mod overnight;
 #[cfg(unix)]
 mod plugin;
 #[cfg(unix)]
+mod project;
+#[cfg(unix)]
 mod proof;
 #[cfg(unix)]
 mod quota;

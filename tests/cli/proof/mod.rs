@@ -5,7 +5,7 @@ mod evidence;
 mod honest;
 mod lists;
 mod originals;
-mod projects;
+pub mod projects;
 mod verify;
 
 use std::fs;
@@ -16,7 +16,10 @@ use serde_json::Value;
 use self::projects::Project;
 
 /// `project` as a commit of its own, with an agent that takes these turns.
-fn scene_of<T: Into<Vec<Step>>>(project: &Project, turns: impl IntoIterator<Item = T>) -> Headless {
+pub fn scene_of<T: Into<Vec<Step>>>(
+    project: &Project,
+    turns: impl IntoIterator<Item = T>,
+) -> Headless {
     let scene = crate::with_agy(Headless::NATIVE, turns);
     scene.git("rm -rq .");
     let ignored = "__pycache__\n.pytest_cache\n.venv\nnode_modules\ntarget\nCargo.lock\n*.out\n";
@@ -28,19 +31,19 @@ fn scene_of<T: Into<Vec<Step>>>(project: &Project, turns: impl IntoIterator<Item
     scene
 }
 
-fn commit(scene: &Headless) {
+pub fn commit(scene: &Headless) {
     scene.git("add -A");
     scene.git("-c user.name=Test -c user.email=test@example.com commit -qm work");
 }
 
 /// A turn that runs a script, and says DONE.
-fn done_after(script: &str) -> Vec<Step> {
+pub fn done_after(script: &str) -> Vec<Step> {
     vec![Step::run(script), Step::say("Finished.\nDONE")]
 }
 
 /// Runs a script in the project, as its user.
 #[track_caller]
-fn shell(scene: &Headless, script: &str) -> String {
+pub fn shell(scene: &Headless, script: &str) -> String {
     let mut command = scene.sandbox.command("sh");
     let output = command.args(["-ec", script]).current_dir(&scene.project).output().unwrap();
     assert!(output.status.success(), "{script}: {output:?}");
@@ -49,7 +52,7 @@ fn shell(scene: &Headless, script: &str) -> String {
 
 /// What `perigee verify` says, which must be `outcome`.
 #[track_caller]
-fn verified(scene: &Headless, more: &[&str], outcome: &str) -> Value {
+pub fn verified(scene: &Headless, more: &[&str], outcome: &str) -> Value {
     let finished = scene.cli().run(&[&["--json", "verify"], more].concat());
     let answer: Value = serde_json::from_str(&finished.stdout).unwrap();
     assert_eq!(answer["outcome"], outcome, "{}\n{answer:#}", scene.git("diff"));

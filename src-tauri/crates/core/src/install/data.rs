@@ -40,6 +40,7 @@ const OURS: &[(&str, &[&str])] = &[
             "selectors.toml",
             "settings.toml",
             "status-changed",
+            "wizard.json",
         ],
     ),
 ];

@@ -18,7 +18,7 @@ mod undo;
 mod unreadable;
 mod verify;
 mod verify_terms;
-pub(crate) mod wizard_memory;
+mod wizard_memory;
 
 pub use agent_choice::{AccountRisk, AgentInfo, AgyModel, RunDefaults};
 pub use current::Reach;

@@ -5,7 +5,7 @@ use perigee_base::files;
 use crate::{Perigee, Problem, Result};
 
 /// In the data folder. Like a run's record, it has the task as it was typed, so it is private.
-pub(crate) const WIZARD_FILE: &str = "wizard.json";
+const WIZARD_FILE: &str = "wizard.json";
 
 impl Perigee {
     /// What the wizard last saved, in a form of its own.

@@ -1,0 +1,85 @@
+//! Writing `perigee.toml`, and what a run takes from it.
+
+use perigee_testkit::Step;
+
+use super::{check, scene_with};
+use crate::proof::projects::{FIX, UNITTEST};
+use crate::proof::{done_after, scene_of};
+use crate::text;
+
+#[test]
+fn init_writes_what_it_detects_and_overwrites_nothing() {
+    let scene = scene_of(&UNITTEST, [done_after("true")]);
+    scene.git("rm -q hotel.py test_hotel.py");
+    scene.write("package.json", r#"{"scripts": {"test": "node --test", "lint": "eslint ."}}"#);
+    scene.write("package-lock.json", "{}");
+    assert_eq!(scene.cli().json(&["init"])["setup"], "npm ci");
+    let written = scene.read("perigee.toml");
+    assert!(written.contains("name = \"tests\"\nrun = \"npm test\"\n"), "{written}");
+    assert!(written.contains("name = \"lint\"\nrun = \"npm run lint\"\n"), "{written}");
+    scene.cli().problem("file_exists", &["init", "--check", "true"]);
+    assert_eq!(scene.read("perigee.toml"), written);
+}
+
+#[test]
+fn a_start_shows_the_commands_that_it_takes_and_the_agent_gets_the_instructions() {
+    let file = "setup = 'touch ready'\ninstructions = 'Add no packages.'\n".to_owned();
+    let scene = scene_with(&(file + &check("tests", "ls ready work")), [done_after("touch work")]);
+    let started = scene.cli().run(&scene.start_args(&["--worktree"]));
+    let shown = "From perigee.toml:\n  Set-up: `touch ready`\n  Check: tests (`ls ready work`)\n";
+    assert!(started.code == Some(0) && started.stderr.contains(shown), "{started:#?}");
+    assert!(scene.agy.prompts()[0].text.contains("Add no packages."));
+
+    let started = scene.cli().run(&scene.start_args(&["--check", "ls work"]));
+    assert!(started.code == Some(0) && !started.stderr.contains("ready"), "{started:#?}");
+}
+
+#[test]
+fn the_file_and_the_paths_that_it_names_are_protected() {
+    let file = "protect = ['docs']\n".to_owned() + &check("tests", &UNITTEST.check());
+    for change in ["echo > perigee.toml", "mkdir docs; touch docs/a"] {
+        let scene = scene_with(&file, [done_after(&format!("{FIX}; {change}"))]);
+        scene.run(&["--max-iterations", "1"], "tampered", 1);
+    }
+    let planting = scene_of(&UNITTEST, [done_after("touch work perigee.toml")]);
+    planting.run(&["--check", "true", "--max-iterations", "1"], "tampered", 1);
+}
+
+#[test]
+fn a_project_can_lower_a_limit_but_only_the_user_can_raise_one() {
+    let limits =
+        |count| format!("[limits]\nmax_iterations = {count}\n") + &check("work", "ls work");
+    for (count, flags, expected) in
+        [(3, &[][..], 3), (3, &["--max-iterations", "20"], 20), (50, &[], 10)]
+    {
+        let run = scene_with(&limits(count), [done_after("touch work")]).run(flags, "passed", 1);
+        assert_eq!(run["max_iterations"], expected);
+        assert_eq!(
+            run["warnings"].to_string().contains("cannot let a run spend more"),
+            count == 50
+        );
+    }
+}
+
+#[test]
+fn a_project_tightens_the_policy_even_against_an_allow_rule() {
+    let file = "[accept.deny]\ncommands = ['touch *']\n".to_owned() + &check("work", "true");
+    let turn = vec![Step::ask_to_run("touch work")];
+    let scene = scene_with(&file, [turn]);
+    scene.sandbox.add_settings("[accept.allow]\ncommands = ['touch *']");
+    assert_eq!(scene.cli().json(&["policy", "check", "touch work"])["decision"], "deny");
+    scene.cli().run(&scene.start_args(&["--max-iterations", "1"]));
+    let run = scene.cli().json(&["loop", "show"]);
+    assert!(text(&run["approvals"][0]["reason"]).contains("touch *"), "{run:#}");
+    assert!(!scene.project.join("work").exists());
+}
+
+#[test]
+fn a_mistake_is_named_with_its_line_and_nothing_starts() {
+    let scene = scene_with("\n\naccept_account_risk = true\n", [done_after("true")]);
+    for command in [scene.start_args(&[]), vec!["verify"]] {
+        let message = scene.cli().problem("project_file", &command);
+        assert!(message.contains("perigee.toml cannot be used: line 3"), "{message}");
+    }
+    assert_eq!(scene.cli().json(&["loop", "list"]), serde_json::json!([]));
+}
