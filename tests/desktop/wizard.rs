@@ -1,14 +1,14 @@
-//! What the wizard finds, warns of and refuses.
+//! What the wizard finds, warns of, refuses and remembers.
 
 use std::fs;
 
 use perigee_testkit::desktop::Desktop;
 use perigee_testkit::{
-    Agent, FIRST_FAILURE, Generation, Options, RIGHT_FIX, Remote, SOURCE_FILE, Sandbox, wait_for,
-    wait_until,
+    Agent, FIRST_FAILURE, Generation, Headless, Options, RIGHT_FIX, Remote, SOURCE_FILE, Sandbox,
+    Step, wait_for, wait_until,
 };
 
-use crate::{APP, Ide, TASK, perigee, start_antigravity, wait_for_status};
+use crate::{APP, Ide, PERIGEE, TASK, perigee, start_antigravity, wait_for_status};
 
 #[test]
 fn each_problem_comes_with_its_fix_and_nothing_starts() {
@@ -74,7 +74,7 @@ fn try_it_shows_the_output_and_stop_ends_the_command() {
 }
 
 #[test]
-fn a_suggested_linter_becomes_a_custom_condition() {
+fn a_suggested_linter_joins_the_tests_and_both_are_saved_for_the_team() {
     let sandbox = Sandbox::new();
     let project = sandbox.home().join("site");
     fs::create_dir(&project).unwrap();
@@ -84,9 +84,52 @@ fn a_suggested_linter_becomes_a_custom_condition() {
     let window = desktop.drive(APP, &["--show", "new"]);
     window.fill_wizard(&project, TASK);
     window.click_at("//button[code='npm run lint']");
-    assert_eq!(window.value("check"), "npm run lint");
-    let chosen = window.eval("document.querySelector('[name=until]:checked').labels[0].innerText");
-    assert_eq!(chosen.as_str().unwrap().trim(), "Custom command");
+    assert_eq!([window.value("check"), window.value("check-2")], ["npm test", "npm run lint"]);
+    window.click_at("(//label[normalize-space()='Run last'])[2]");
+    window.click("Save for the team");
+    window.wait_for_text("This project is set up");
+    let written = fs::read_to_string(project.join("perigee.toml")).unwrap();
+    let checks = "[[check]]\nname = \"tests\"\nrun = \"npm test\"\n\n\
+        [[check]]\nname = \"lint\"\nrun = \"npm run lint\"\nfinal = true\n";
+    assert!(written.contains(checks), "{written}");
+    assert_eq!(window.value("check-2"), "npm run lint");
+}
+
+#[test]
+fn each_projects_choices_and_an_unsent_task_outlive_the_window_and_a_run_can_be_repeated() {
+    let turn = [Step::write(SOURCE_FILE, RIGHT_FIX), Step::say("DONE")];
+    let scene = Headless::new(PERIGEE, Headless::NATIVE, Agent::scripted([turn]));
+    let other = scene.sandbox.failing_project("other");
+    let desktop = Desktop::start(&scene.sandbox);
+    let window = desktop.drive(APP, &["--show", "new"]);
+    window.fill_wizard(&scene.project, TASK);
+    window.click("Add a check");
+    window.fill("check-2", "echo second");
+    window.fill("iterations", "3");
+    window.click("Start");
+    window.wait_for_text("Every check passes after 1 iteration");
+    window.wait_for_text("echo second");
+
+    scene.git("checkout .");
+    window.click("Run again");
+    wait_until("a second run like the first", || {
+        let runs = scene.cli().json(&["loop", "list"]);
+        runs[1]["checks"][1]["run"] == "echo second" && runs[0]["outcome"] == "passed"
+    });
+
+    window.fill_wizard(&other, "Not sent yet");
+    wait_until("the other project's choices", || window.value("iterations") == "10");
+    wait_until("the draft to be saved", || {
+        let saved = fs::read_to_string(scene.sandbox.perigee_home().join("wizard.json"));
+        saved.is_ok_and(|saved| saved.contains("Not sent yet") && saved.contains("other"))
+    });
+    window.kill_group();
+
+    let window = desktop.drive(APP, &["--show", "new"]);
+    wait_until("the unsent task", || window.value("task") == "Not sent yet");
+    window.fill("project", &scene.project.to_string_lossy());
+    wait_until("its last choices", || window.value("iterations") == "3");
+    assert_eq!(window.value("check-2"), "echo second");
 }
 
 #[test]

@@ -53,7 +53,7 @@
         {:else if page.name === "new"}
           <Wizard folder={page.project} />
         {:else if page.name === "check"}
-          <Wizard folder={newestRun?.dir ?? null} tryCheck={page.start ? newestRun?.check : null} />
+          <Wizard folder={newestRun?.dir ?? null} toTry={page.start ? newestRun?.checks : []} />
         {:else if page.name === "quota"}
           <Quota />
         {:else if page.name === "usage"}

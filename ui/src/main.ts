@@ -9,6 +9,7 @@ import Actions from "./Actions.svelte";
 import App from "./App.svelte";
 import { app } from "./lib/app.svelte";
 import * as backend from "./lib/backend";
+import { recall } from "./wizard/memory";
 
 // Outside text, the webview's own menu offers only Back and Reload.
 addEventListener("contextmenu", (event) => {
@@ -20,7 +21,7 @@ try {
   if (backend.isActionsWindow()) {
     mount(Actions, { target: document.body, props: { choices: await backend.choices() } });
   } else {
-    await app.connect();
+    await Promise.all([app.connect(), recall()]);
     mount(App, { target: document.body });
   }
   await tick();

@@ -13,11 +13,12 @@ fn init_writes_what_it_detects_and_overwrites_nothing() {
     scene.git("rm -q hotel.py test_hotel.py");
     scene.write("package.json", r#"{"scripts": {"test": "node --test", "lint": "eslint ."}}"#);
     scene.write("package-lock.json", "{}");
-    assert_eq!(scene.cli().json(&["init"])["setup"], "npm ci");
+    let dir = scene.project.to_str().unwrap();
+    assert_eq!(scene.cli().json(&["init", "--dir", dir])["setup"], "npm ci");
     let written = scene.read("perigee.toml");
     assert!(written.contains("name = \"tests\"\nrun = \"npm test\"\n"), "{written}");
     assert!(written.contains("name = \"lint\"\nrun = \"npm run lint\"\n"), "{written}");
-    scene.cli().problem("file_exists", &["init", "--check", "true"]);
+    scene.cli().problem("file_exists", &["init", "--dir", dir, "--check", "true"]);
     assert_eq!(scene.read("perigee.toml"), written);
 }
 
@@ -67,7 +68,11 @@ fn a_project_tightens_the_policy_even_against_an_allow_rule() {
     let turn = vec![Step::ask_to_run("touch work")];
     let scene = scene_with(&file, [turn]);
     scene.sandbox.add_settings("[accept.allow]\ncommands = ['touch *']");
-    assert_eq!(scene.cli().json(&["policy", "check", "touch work"])["decision"], "deny");
+    let dir = scene.project.to_str().unwrap();
+    assert_eq!(
+        scene.cli().json(&["policy", "check", "touch work", "--dir", dir])["decision"],
+        "deny"
+    );
     scene.cli().run(&scene.start_args(&["--max-iterations", "1"]));
     let run = scene.cli().json(&["loop", "show"]);
     assert!(text(&run["approvals"][0]["reason"]).contains("touch *"), "{run:#}");

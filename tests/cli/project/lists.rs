@@ -11,8 +11,9 @@ fn a_list_names_its_run_and_its_branch_and_is_counted_by_task() {
     let scene = scene_of(&UNITTEST, turns);
     scene.write("plan.md", "# The new cart\n\n- [ ] One\n- [ ] Two\n");
     commit(&scene);
-    let start = "loop start --agent agy --tasks plan.md --check true --worktree";
-    let finished = scene.cli().run(&start.split(' ').collect::<Vec<_>>());
+    let start = "loop start --agent agy --tasks plan.md --check true --worktree --dir";
+    let finished =
+        scene.cli().run(&start.split(' ').chain(scene.project.to_str()).collect::<Vec<_>>());
     for line in ["Task 1 of 2, iteration 1: One", "Task 2 of 2, iteration 2: Two"] {
         assert!(finished.stderr.contains(line), "{finished:#?}");
     }

@@ -5,6 +5,7 @@
 mod big_trace;
 mod ide_loop;
 mod night;
+mod project;
 mod quota_and_traces;
 mod review;
 mod setbacks;

@@ -60,6 +60,18 @@ export const stopCheck = () =>
 export const startRun = (request: RunRequest) =>
   invoke<RunSummary>("start_run", {request});
 
+export const runAgain = (id: string) =>
+  invoke<RunSummary>("run_again", {id});
+
+export const setUpProject = (dir: string, wanted: ProjectSetup) =>
+  invoke<null>("set_up_project", {dir, wanted});
+
+export const wizardMemory = () =>
+  invoke<string | null>("wizard_memory", {});
+
+export const saveWizardMemory = (memory: string) =>
+  invoke<null>("save_wizard_memory", {memory});
+
 /** Describes `agy` with this sign-in, or else with that of the settings. */
 export const agy = (signIn: SignIn | null) =>
   invoke<AgentInfo>("agy", {signIn});
@@ -381,6 +393,10 @@ summary?: Summary, };
 
 export type CheckResult = {
 /**
+ * Empty for a command that was given without one.
+ */
+name: string,
+/**
  * With its secrets masked, so it is for showing and not for running.
  */
 command: string, status: CheckStatus,
@@ -403,7 +419,11 @@ tests: TestSummary | null,
 /**
  * Why it is no pass although its exit code is 0, as a sentence.
  */
-doubt: string | null, };
+doubt: string | null,
+/**
+ * It was not run again, since the files were the same as for its last result.
+ */
+reused: boolean, };
 
 export type CheckStatus = "running" | "passed" | "failed" | "timed_out" | "not_found" | "no_tests";
 
@@ -803,6 +823,10 @@ export type IndexProgress = { done: number, total: number, };
 
 export type Iteration = { number: number,
 /**
+ * As in [`RunSummary`].
+ */
+position: string,
+/**
  * The title of its task, in a run with a list.
  */
 task: string | null,
@@ -821,7 +845,15 @@ answer: string | null,
 /**
  * Anything unusual about the turn, as that it hung and was stopped.
  */
-note: string | null, check: CheckResult | null,
+note: string | null,
+/**
+ * The one of `checks` that says how they stand.
+ */
+check: CheckResult | null,
+/**
+ * Those that ran after its turn.
+ */
+checks: Array<CheckResult>,
 /**
  * `None` until its turn has ended, and if the files are not watched.
  */
@@ -899,6 +931,16 @@ export type Masked = { kind: MaskKind,
  */
 count: number, };
 
+export type NamedCheck = {
+/**
+ * Empty for a command that was given without one.
+ */
+name: string, run: string,
+/**
+ * Whether it runs only once the others pass.
+ */
+final: boolean, };
+
 export type Numbers = { threshold: number, reserve: number, keep_days: number, };
 
 export type OriginalPlugin = { folder: string,
@@ -939,9 +981,39 @@ export type Product = "app" | "ide" | "ide1";
 
 export type Project = { dir: string, commands: Commands,
 /**
+ * Its `perigee.toml`, if it has one.
+ */
+file: ProjectFile | null,
+/**
  * How many paths git sees as changed or new; `None` outside a repository.
  */
 uncommitted: number | null, };
+
+export type ProjectFile = { checks: Array<NamedCheck>,
+/**
+ * Runs once in a new worktree.
+ */
+setup: string | null,
+/**
+ * Patterns of paths that the agent must not change.
+ */
+protect: Array<string>,
+/**
+ * What every prompt tells the agent.
+ */
+instructions: string | null, limits: ProjectLimits, accept: StricterPolicy, };
+
+export type ProjectLimits = { max_iterations: number | null, max_seconds: number | null, max_tokens: number | null,
+/**
+ * In US dollars.
+ */
+max_cost: number | null,
+/**
+ * A percentage.
+ */
+reserve: number | null, check_timeout_seconds: number | null, };
+
+export type ProjectSetup = { checks: Array<NamedCheck> | null, setup: string | null, protect: Array<string>, };
 
 export type Purpose = "agent" | "subagent" | "title" | "review" | "compaction" | "other";
 
@@ -1097,9 +1169,13 @@ uncovered: Array<Uncovered>,
  */
 window: string,
 /**
- * The check that ran before the first prompt.
+ * The one of `first_checks` that says how they stand.
  */
-first_check: CheckResult | null, history: Array<Iteration>,
+first_check: CheckResult | null,
+/**
+ * The checks that ran before the first prompt.
+ */
+first_checks: Array<CheckResult>, history: Array<Iteration>,
 /**
  * Oldest first.
  */
@@ -1119,7 +1195,11 @@ findings: Array<Finding> | null, id: string, status: RunStatus, outcome: Outcome
 /**
  * One sentence on what it is doing or waiting for, or on how it ended.
  */
-activity: string, task: string, dir: string, until: Until, check: string | null,
+activity: string, task: string, dir: string, until: Until,
+/**
+ * The commands of `checks`, joined with `&&`.
+ */
+check: string | null, checks: Array<NamedCheck>,
 /**
  * How many have begun; 0 during the first check.
  */
@@ -1127,7 +1207,11 @@ iterations: number,
 /**
  * The number of the last one that it may take, for the task at hand.
  */
-max_iterations: number, agent: AgentKind, sign_in: SignIn,
+max_iterations: number,
+/**
+ * Such as `Iteration 2 of 10`, or in a list `Task 2 of 3, iteration 1`.
+ */
+position: string, agent: AgentKind, sign_in: SignIn,
 /**
  * The one asked for, or the fallback while that is in use.
  */
@@ -1271,9 +1355,9 @@ export type RunRequest = {
  */
 task: string, dir: string, until: Until,
 /**
- * Replaces the detected command.
+ * Replace those of the project's file, or the detected command.
  */
-check: string | null, max_iterations: number | null, port: number | null,
+checks: Array<NamedCheck> | null, max_iterations: number | null, port: number | null,
 /**
  * A window's id or its start, in place of the one that has the project open.
  */
@@ -1309,7 +1393,11 @@ export type RunSummary = { id: string, status: RunStatus, outcome: Outcome | nul
 /**
  * One sentence on what it is doing or waiting for, or on how it ended.
  */
-activity: string, task: string, dir: string, until: Until, check: string | null,
+activity: string, task: string, dir: string, until: Until,
+/**
+ * The commands of `checks`, joined with `&&`.
+ */
+check: string | null, checks: Array<NamedCheck>,
 /**
  * How many have begun; 0 during the first check.
  */
@@ -1317,7 +1405,11 @@ iterations: number,
 /**
  * The number of the last one that it may take, for the task at hand.
  */
-max_iterations: number, agent: AgentKind, sign_in: SignIn,
+max_iterations: number,
+/**
+ * Such as `Iteration 2 of 10`, or in a list `Task 2 of 3, iteration 1`.
+ */
+position: string, agent: AgentKind, sign_in: SignIn,
 /**
  * The one asked for, or the fallback while that is in use.
  */
@@ -1474,6 +1566,8 @@ data: string | null, };
 export type StepKind = "user" | "assistant" | "thinking" | "tool" | "error";
 
 export type StepStatus = "unfinished" | "waiting" | "done" | "cancelled" | "failed" | "unknown";
+
+export type StricterPolicy = { is_strict: boolean, ask: Rules, deny: Rules, };
 
 export type SubagentLink = {
 /**

@@ -1,4 +1,4 @@
-import type { RunDefaults, RunRequest, SignIn } from "./bindings";
+import type { NamedCheck, RunDefaults, RunRequest, SignIn } from "./bindings";
 import type { Condition } from "./labels";
 import { typedPath } from "./paths";
 
@@ -17,17 +17,32 @@ interface Limits {
 
 type Agent = "ide" | "agy" | "command";
 
+const noLimits: Limits = {
+  reserve: null,
+  wait: null,
+  hours: null,
+  tokens: null,
+  dollars: null,
+  protect: "",
+  allowTestChanges: false,
+  worktree: false,
+  setup: "",
+};
+
+/** All that the wizard holds apart from the project and the task. What is missing is as usual. */
+export type Choices = Partial<Draft["choices"]>;
+
 /** What the wizard holds. It outlives the view, so a look at another one loses nothing. */
 class Draft {
   folder = $state("");
   task = $state("");
   tasks = $state("");
   until = $state<Condition>("tests");
-  /** Commands that the user typed, in place of the detected ones. */
-  commands = $state<Partial<Record<Condition, string>>>({});
-  /** The folder for which they were typed. */
-  commandsFor = "";
-  /** Undefined stands for the number in settings; null for an empty field. */
+  /** Checks that the user changed, in place of the project's or the detected ones. */
+  checks = $state<Partial<Record<Condition, NamedCheck[]>>>({});
+  /** The project that the choices are for. */
+  chosenFor = $state("");
+  /** Undefined stands for the usual number; null for an empty field. */
   iterations = $state<number | null>();
   goOn = $state(false);
   allowsOldFailures = $state(false);
@@ -39,17 +54,41 @@ class Draft {
   agentCommand = $state("");
   model = $state("");
   fallback = $state("");
-  limits = $state<Limits>({
-    reserve: null,
-    wait: null,
-    hours: null,
-    tokens: null,
-    dollars: null,
-    protect: "",
-    allowTestChanges: false,
-    worktree: false,
-    setup: "",
-  });
+  limits = $state({ ...noLimits });
+
+  get choices() {
+    return {
+      until: this.until,
+      checks: $state.snapshot(this.checks),
+      iterations: this.iterations,
+      goOn: this.goOn,
+      allowsOldFailures: this.allowsOldFailures,
+      agent: this.#agent,
+      signIn: this.#signIn,
+      agentCommand: this.agentCommand,
+      model: this.model,
+      fallback: this.fallback,
+      limits: $state.snapshot(this.limits),
+    };
+  }
+
+  choose(choices: Choices) {
+    this.until = choices.until ?? "tests";
+    this.checks = choices.checks ?? {};
+    this.iterations = choices.iterations ?? undefined;
+    this.goOn = choices.goOn ?? false;
+    this.allowsOldFailures = choices.allowsOldFailures ?? false;
+    this.#agent = choices.agent;
+    this.#signIn = choices.signIn;
+    this.agentCommand = choices.agentCommand ?? "";
+    this.model = choices.model ?? "";
+    this.fallback = choices.fallback ?? "";
+    this.limits = { ...noLimits, ...choices.limits };
+  }
+
+  get protectedPaths(): string[] {
+    return this.limits.protect.split(/,(?![^{]*\})/).filter((path) => path.trim());
+  }
 
   get agent(): Agent {
     return this.#agent ?? (this.defaults?.agent === "agy" ? "agy" : "ide");
@@ -76,15 +115,14 @@ class Draft {
   }
 
   /** `rest` is what depends on the project. Fields that the agent has no use for are left out. */
-  request(
-    rest: Pick<RunRequest, "dir" | "until" | "check" | "max_iterations" | "window">,
-  ): RunRequest {
+  request(rest: Pick<RunRequest, "dir" | "until" | "checks" | "window">): RunRequest {
     const { agent, limits } = this;
     const seconds = (hours: number | null) => (hours === null ? null : Math.ceil(hours * 3600));
     const worktree = agent !== "ide" && limits.worktree;
     return {
       ...rest,
       task: this.task,
+      max_iterations: this.iterations ?? null,
       tasks: typedPath(this.tasks) || null,
       // A port would be kept for the whole run, and a restart of Antigravity can change it.
       port: null,
@@ -98,7 +136,7 @@ class Draft {
       max_seconds: seconds(limits.hours),
       max_tokens: limits.tokens,
       max_cost: this.isBilled ? limits.dollars : null,
-      protect: limits.protect.split(/,(?![^{]*\})/).filter((path) => path.trim()),
+      protect: this.protectedPaths,
       allow_test_changes: limits.allowTestChanges,
       worktree,
       setup: worktree ? limits.setup : null,

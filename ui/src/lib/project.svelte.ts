@@ -1,5 +1,6 @@
 import * as backend from "./backend";
-import type { Project, Suggestion } from "./bindings";
+import type { NamedCheck, Project, Suggestion } from "./bindings";
+import type { Condition } from "./labels";
 import { typedPath } from "./paths";
 import { Request } from "./request.svelte";
 
@@ -31,4 +32,16 @@ export function suggestions(project: Project | undefined): Suggestion[] {
   if (test) all.push({ kind: "test", command: test });
   if (build) all.push({ kind: "build", command: build });
   return [...all, ...others];
+}
+
+export function asCheck({ kind, command }: Suggestion): NamedCheck {
+  return { name: kind === "test" ? "tests" : kind, run: command, final: false };
+}
+
+/** The checks that a run gets if the user changes none. */
+export function usualChecks(project: Project | undefined, until: Condition): NamedCheck[] {
+  if (until !== "build" && project?.file?.checks.length) return project.file.checks;
+  const kind = until === "build" ? "build" : "test";
+  const command = until === "tests" || until === "build" ? project?.commands[kind] : null;
+  return command ? [asCheck({ kind, command })] : [];
 }

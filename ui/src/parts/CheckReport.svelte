@@ -18,11 +18,12 @@
 
 <div class="row">
   {#if !named}<Badge label={checkLabels[check.status]} />{/if}
+  {#if check.name}<strong>{check.name}</strong>{/if}
   <code class="grow">{check.command}</code>
   {#if check.status !== "running"}
     <span class="soft small fixed">
       {#if check.exit_code !== null}exit {check.exit_code} ·{/if}
-      {took}
+      {check.reused ? "not run again: the files are the same" : took}
     </span>
   {/if}
 </div>

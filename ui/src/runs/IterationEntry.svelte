@@ -11,6 +11,7 @@
   import Note from "../parts/Note.svelte";
   import Output from "../parts/Output.svelte";
   import Changes from "./Changes.svelte";
+  import CheckReports from "./CheckReports.svelte";
   import { changes, spent } from "./cost";
 
   interface Props {
@@ -32,7 +33,9 @@
 
 <Fold open={latest}>
   {#snippet heading()}
-    <strong>Iteration {iteration.number}</strong>
+    <strong class="fixed">
+      {iteration.task === null ? `Iteration ${String(iteration.number)}` : iteration.position}
+    </strong>
     <span class="soft small grow one-line">
       {[
         iteration.task,
@@ -85,8 +88,8 @@
     {/if}
 
     {#if iteration.check}
-      <dt>Check</dt>
-      <dd class="stack"><CheckReport check={iteration.check} named /></dd>
+      <dt>{iteration.checks.length > 1 ? "Checks" : "Check"}</dt>
+      <dd class="stack"><CheckReports checks={iteration.checks} /></dd>
     {/if}
 
     {#if iteration.work?.original_check}

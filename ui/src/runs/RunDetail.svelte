@@ -8,7 +8,6 @@
   import { Request } from "../lib/request.svelte";
   import { elapsed } from "../lib/time";
   import Badge from "../parts/Badge.svelte";
-  import CheckReport from "../parts/CheckReport.svelte";
   import CopyButton from "../parts/CopyButton.svelte";
   import Note from "../parts/Note.svelte";
   import Fold from "../parts/Fold.svelte";
@@ -17,7 +16,9 @@
   import PendingRequest from "../parts/PendingRequest.svelte";
   import ProblemNote from "../parts/ProblemNote.svelte";
   import Sentence from "../parts/Sentence.svelte";
+  import CheckReports from "./CheckReports.svelte";
   import IterationEntry from "./IterationEntry.svelte";
+  import RunAgain from "./RunAgain.svelte";
   import Steering from "./Steering.svelte";
   import Summary from "./Summary.svelte";
   import UndoDialog from "./UndoDialog.svelte";
@@ -67,13 +68,17 @@
     · <code>{run.id}</code>
   </p>
   <div class="steps" aria-hidden="true">
-    {#each { length: run.max_iterations }, index (index)}
-      <span class={tone(history[index])}></span>
+    {#each run.tasks as task (task.id)}
+      <span class={{ good: task.done }}></span>
+    {:else}
+      {#each { length: run.max_iterations }, index (index)}
+        <span class={tone(history[index])}></span>
+      {/each}
     {/each}
   </div>
   <p role="status">
     {#if run.iterations > 0 && run.outcome === null}
-      <strong>Iteration {run.iterations} of {run.max_iterations}.</strong>
+      <strong>{run.position}.</strong>
     {/if}
     {#if pending.length === 0 && run.activity !== run.problem?.message}<Sentence
         text={run.activity}
@@ -101,6 +106,7 @@
       <button onclick={() => (undoing = 0)}><Icon name="undo" /> Undo…</button>
     {/if}
     {#if run.outcome !== null}
+      <RunAgain run={run.id} />
       <CopyButton
         label="Copy receipt"
         title="Copy the receipt as Markdown, for a pull request"
@@ -148,7 +154,7 @@
           <strong class="grow">Before the first prompt</strong>
           <Badge label={checkLabels[firstCheck.status]} />
         {/snippet}
-        <CheckReport check={firstCheck} named />
+        <CheckReports checks={detail.value?.first_checks ?? []} />
       </Fold>
     {/if}
     {#each history as iteration (iteration.number)}

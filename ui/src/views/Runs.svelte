@@ -48,7 +48,7 @@
           <span class="status small {runLabels[run.status].tone}">
             {runLabels[run.status].text}
             {#if run.outcome === null && run.iterations > 0}
-              · {run.iterations} of {run.max_iterations}
+              · {run.position}
             {/if}
           </span>
         </button>

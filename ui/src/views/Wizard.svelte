@@ -1,28 +1,36 @@
 <!-- Starts a loop: a project, a task, and the condition that ends it. -->
 <script lang="ts">
-  import { onMount, tick } from "svelte";
+  import { onMount, tick, untrack } from "svelte";
 
   import { app } from "../lib/app.svelte";
   import * as backend from "../lib/backend";
-  import type { RunDefaults, RunSummary, Suggestion, WindowStatus } from "../lib/bindings";
+  import type {
+    NamedCheck,
+    RunDefaults,
+    RunSummary,
+    Suggestion,
+    WindowStatus,
+  } from "../lib/bindings";
   import { draft } from "../lib/draft.svelte";
   import { type Condition, conditions } from "../lib/labels";
   import { typedPath, withTilde } from "../lib/paths";
-  import { followProject, suggestions } from "../lib/project.svelte";
+  import { asCheck, followProject, suggestions, usualChecks } from "../lib/project.svelte";
   import { Request } from "../lib/request.svelte";
-  import CheckField from "../parts/CheckField.svelte";
   import Choice from "../parts/Choice.svelte";
   import FolderField from "../parts/FolderField.svelte";
   import Note from "../parts/Note.svelte";
   import ProblemNote from "../parts/ProblemNote.svelte";
   import AccountRisk from "../wizard/AccountRisk.svelte";
   import AgentChoice from "../wizard/AgentChoice.svelte";
+  import Checks from "../wizard/Checks.svelte";
   import Limits from "../wizard/Limits.svelte";
+  import { noteStarted, remember, switchTo } from "../wizard/memory";
   import Outlook from "../wizard/Outlook.svelte";
+  import SharedSetup from "../wizard/SharedSetup.svelte";
   import TaskList from "../wizard/TaskList.svelte";
 
-  /** `tryCheck` is a command to try as soon as the project is read. */
-  const { folder, tryCheck }: { folder: string | null; tryCheck?: string | null } = $props();
+  /** `toTry` are checks to try as soon as the project is read. */
+  const { folder, toTry }: { folder: string | null; toTry?: NamedCheck[] } = $props();
 
   const placeholders: Record<Condition, string> = {
     tests: "The command that runs the tests",
@@ -38,18 +46,19 @@
   let antigravityCommand = $state<string>();
   let found = $state.raw<WindowStatus>();
   let form: HTMLFormElement;
+  let checkList: { tryAll: () => Promise<void> };
+  let hasTried = false;
 
   const dir = $derived(project.value?.dir);
   const target = $derived(dir && draft.agent === "ide" ? found : undefined);
   const until = $derived(target?.remote ? "custom" : draft.until);
-  const detected = $derived.by(() => {
-    const commands = project.value?.commands;
-    return until === "tests" ? commands?.test : until === "build" ? commands?.build : undefined;
+  const usual = $derived(target?.remote ? [] : usualChecks(project.value, until));
+  const checks = $derived(draft.checks[until] ?? usual);
+  const iterations = $derived.by(() => {
+    if (draft.iterations !== undefined) return draft.iterations;
+    const projects = project.value?.file?.limits.max_iterations ?? Infinity;
+    return Math.min(app.snapshot.max_iterations, projects);
   });
-  const command = $derived(draft.commands[until] ?? detected ?? "");
-  const iterations = $derived(
-    draft.iterations === undefined ? app.snapshot.max_iterations : draft.iterations,
-  );
 
   const riskNotice = $derived.by(() => {
     const risk = draft.defaults?.account_risk;
@@ -60,20 +69,21 @@
   });
 
   $effect(() => {
-    if (!dir || dir === draft.commandsFor) return;
-    if (draft.commandsFor) draft.commands = {};
-    draft.commandsFor = dir;
+    if (dir) untrack(() => switchTo(dir));
   });
 
-  let checkField: { run: () => void };
-  let hasTried = false;
+  $effect(remember);
+
   $effect(() => {
-    if (!tryCheck || hasTried || dir !== folder) return;
+    if (!toTry?.length || hasTried || dir !== folder) return;
     hasTried = true;
-    draft.commands[until] = tryCheck;
+    const commands = (all: NamedCheck[]) => all.map((check) => check.run).join("\n");
+    // A command whose secret is masked could not be run.
+    const canRun = !commands(toTry).includes("[REDACTED]");
+    if (canRun && commands(toTry) !== commands(checks)) draft.checks[until] = toTry;
     void tick().then(() => {
-      checkField.run();
       document.getElementById("check")?.scrollIntoView();
+      return checkList.tryAll();
     });
   });
 
@@ -87,19 +97,31 @@
     document.getElementById(draft.folder ? "task" : "project")?.focus();
   });
 
-  /** A linter that passes says nothing of the tests, so the condition follows the command. */
-  function suggest({ kind, command }: Suggestion) {
-    const own = kind === "test" ? "tests" : kind === "build" ? "build" : "custom";
-    if (until !== "done") draft.until = own;
-    draft.commands[draft.until] = command;
+  /** A linter that passes says nothing of the tests, so on its own it is a custom condition. */
+  function addCheck(found: Suggestion) {
+    const others = checks.filter((check) => check.run.trim());
+    if (others.length === 0 && until !== "done") {
+      draft.until = found.kind === "test" ? "tests" : found.kind === "build" ? "build" : "custom";
+    }
+    draft.checks[draft.until] = [...others, asCheck(found)];
+  }
+
+  function useProjectsChecks() {
+    draft.checks = {};
+    if (draft.until === "build") draft.until = "tests";
+  }
+
+  function reloadProject() {
+    useProjectsChecks();
+    draft.limits.protect = draft.limits.setup = "";
+    if (dir) void project.send(backend.project(dir));
   }
 
   async function acceptAndStart(): Promise<RunSummary> {
     const request = draft.request({
       dir: dir ?? typedPath(draft.folder),
       until: until === "tests" && draft.allowsOldFailures ? "no_new_failures" : until,
-      check: command.trim() || null,
-      max_iterations: iterations,
+      checks: draft.checks[until] ?? null,
       window: target?.id ?? null,
     });
     if (riskNotice && draft.acceptsRisk) {
@@ -117,7 +139,7 @@
     const run = await started.send(acceptAndStart());
     if (started.problem?.code === "account_risk") await askAboutRisk();
     if (!run) return;
-    draft.task = draft.tasks = "";
+    noteStarted(run.dir);
     app.show({ name: "runs", run: run.id });
   }
 
@@ -193,19 +215,26 @@
           Give a command that reaches them, such as <code>ssh host make test</code>.
         </Note>
       {/if}
-      <CheckField
-        bind:this={checkField}
+      <Checks
+        bind:this={checkList}
         {dir}
-        {command}
-        verb="Try it"
-        signIn={draft.signIn}
+        {checks}
         required={until !== "done" && dir !== undefined && !draft.tasks.trim()}
         placeholder={placeholders[until]}
         suggestions={target?.remote ? [] : suggestions(project.value)}
-        onsuggest={suggest}
-        onedit={(typed: string) => (draft.commands[until] = typed)}
+        onsuggest={addCheck}
+        onchange={(changed: NamedCheck[]) => (draft.checks[until] = changed)}
       />
-      {#if detected === null && !command}
+      {#if project.value && !target?.remote}
+        <SharedSetup
+          project={project.value}
+          {checks}
+          areChanged={draft.checks[until] !== undefined || until === "build"}
+          onreset={useProjectsChecks}
+          onsaved={reloadProject}
+        />
+      {/if}
+      {#if dir && checks.length === 0 && (until === "tests" || until === "build")}
         <p class="soft small">
           No {until === "tests" ? "test" : "build"} command was found in this folder. Type one, or choose
           another condition.

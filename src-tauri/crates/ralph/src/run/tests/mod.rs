@@ -283,7 +283,8 @@ fn a_turn_cut_short_is_no_success_when_the_check_passed_all_along() {
 #[test]
 fn done_needs_the_word_and_any_check() {
     let done = RunSpec { until: Until::Done, ..spec() };
-    check(&done, "unchecked; turn; unchecked; turn DONE; unchecked", "Passed 2");
+    let unchecked = RunSpec { checks: Vec::new(), ..done.clone() };
+    check(&unchecked, "unchecked; turn; unchecked; turn DONE; unchecked", "Passed 2");
     check(&done, "pass; turn; pass; turn DONE; fail; turn DONE; pass", "Passed 3");
 }
 
