@@ -43,6 +43,8 @@ mod shadow;
 #[cfg(unix)]
 mod shim;
 #[cfg(unix)]
+mod ship;
+#[cfg(unix)]
 mod sign_in;
 mod trace_files;
 #[cfg(unix)]

@@ -10,6 +10,7 @@ mod relaunch;
 mod runs;
 mod screenshots;
 mod setup;
+mod ship;
 mod shortcuts;
 mod sign_in;
 mod startup;

@@ -43,7 +43,6 @@ fn the_wizard_starts_agy_with_a_model_and_a_list_and_the_run_is_steered_and_undo
     let second = scene.agy.prompts().remove(1);
     assert!(second.text.contains("Mind 2000") && second.model == "gemini-3.8-flash-low");
 
-    window.click_at("//button[.//code='<b>.txt']");
     window.wait_for_text("+<img src=x>");
     window.click("Copy receipt");
     wait_until("the receipt", || desktop.clipboard().contains("- [x] Leap years"));

@@ -5,6 +5,7 @@ mod antigravity;
 mod declare;
 mod history;
 mod quota;
+mod review;
 mod runs;
 mod setup;
 mod traces;
@@ -20,6 +21,7 @@ const GROUPS: &[CommandGroup] = &[
     antigravity::COMMANDS,
     history::COMMANDS,
     quota::COMMANDS,
+    review::COMMANDS,
     runs::COMMANDS,
     setup::COMMANDS,
     traces::COMMANDS,

@@ -9,4 +9,5 @@ mod project;
 mod quota_and_traces;
 mod review;
 mod setbacks;
+mod ship;
 mod studio;

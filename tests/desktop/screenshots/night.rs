@@ -65,10 +65,9 @@ fn picture_a_night(theme: &str) -> Vec<String> {
     window.click("Work in a git worktree of its own, and leave a branch");
     window.click("Start");
     studio.picture("receipt", "Both tasks are done");
-    window.click_at("//button[.//code='README.md']");
     window.wait_for_text("+Tells leap years");
     window.eval("document.querySelector('.page').scrollTo(0, 1e4)");
-    studio.picture("diff", "");
+    studio.picture("iterations", "");
     scene.write("README.md", "Mine\n");
     window.click("Undo…");
     studio.picture("undo", "Your edits are kept");

@@ -44,6 +44,28 @@ export const explainDrop = (request: DropRequest) =>
 export const quotaHistory = (from: Date) =>
   invoke<Array<QuotaSeries>>("quota_history", {from});
 
+/** Every file of a run, or only the one with this path, whose patch then has all the room. */
+export const runChanges = (id: string, path: string | null) =>
+  invoke<Array<ReviewedFile>>("run_changes", {id, path});
+
+export const recheckRun = (id: string) =>
+  invoke<RunSummary>("recheck_run", {id});
+
+export const planCommit = (id: string, request: CommitRequest) =>
+  invoke<Commit>("plan_commit", {id, request});
+
+export const commitRun = (id: string, request: CommitRequest) =>
+  invoke<Commit>("commit_run", {id, request});
+
+export const planPullRequest = (id: string) =>
+  invoke<PullRequest>("plan_pull_request", {id});
+
+export const openPullRequest = (id: string) =>
+  invoke<PullRequest>("open_pull_request", {id});
+
+export const deleteRun = (id: string) =>
+  invoke<null>("delete_run", {id});
+
 export const pickFolder = () =>
   invoke<string | null>("pick_folder", {});
 
@@ -448,6 +470,68 @@ export type Commands = { test: string | null, build: string | null,
  * Linters, type checks, and the other ways to test and build.
  */
 others: Array<Suggestion>, warnings: Array<string>, };
+
+export type Commit = {
+/**
+ * The run's.
+ */
+id: string,
+/**
+ * The folder from which the paths lead.
+ */
+dir: string,
+/**
+ * `None` while it is only planned.
+ */
+commit: string | null,
+/**
+ * `None` if none is named and the project is on none.
+ */
+branch: string | null,
+/**
+ * A name for a new branch.
+ */
+suggested_branch: string,
+/**
+ * Whether the project is on a branch such as `main`.
+ */
+on_main_branch: boolean, message: string,
+/**
+ * Says so if the run did not pass, or its verdict is out of date.
+ */
+warning: string | null, files: Array<CommittedFile>,
+/**
+ * The files that both changed and that have no answer yet.
+ */
+shared: Array<SharedFile>, left_out: Array<LeftOut>,
+/**
+ * Whether it differs from the work that was checked in more than ignored files and reports.
+ */
+is_partial: boolean, };
+
+export type CommitRequest = {
+/**
+ * A branch to make and switch to. `None` is the current one.
+ */
+branch: string | null,
+/**
+ * Replaces the message that is made from the task.
+ */
+message: string | null,
+/**
+ * Of these, only the agent's lines are committed.
+ */
+agent_lines: Array<string>,
+/**
+ * These are committed as they are now, with the user's lines.
+ */
+whole: Array<string>, except: Array<string>, };
+
+export type CommittedFile = { path: string, kind: FileChangeKind,
+/**
+ * It changed while a command of the agent's ran, so someone else may have changed it.
+ */
+during_command: boolean, };
 
 export type Conversation = {
 /**
@@ -859,6 +943,16 @@ checks: Array<CheckResult>,
  */
 work: Work | null, cost: RunCost, started_at: string, ended_at: string | null, };
 
+export type LeftOut = { path: string,
+/**
+ * As in "only the check wrote it".
+ */
+why: string,
+/**
+ * Whether the user can have it committed whole.
+ */
+is_optional: boolean, };
+
 export type LineChange = "added" | "removed" | "same";
 
 export type ListedTrace = { title: string,
@@ -1015,6 +1109,28 @@ reserve: number | null, check_timeout_seconds: number | null, };
 
 export type ProjectSetup = { checks: Array<NamedCheck> | null, setup: string | null, protect: Array<string>, };
 
+export type PullRequest = {
+/**
+ * The run's.
+ */
+id: string, branch: string, remote: string,
+/**
+ * `None` is the repository's default branch.
+ */
+base: string | null, title: string,
+/**
+ * The subjects of the commits that the push publishes, newest first.
+ */
+commits: Array<string>,
+/**
+ * Says so if the run did not pass, or its verdict is not about this branch.
+ */
+warning: string | null,
+/**
+ * `None` until it is open.
+ */
+url: string | null, };
+
 export type Purpose = "agent" | "subagent" | "title" | "review" | "compaction" | "other";
 
 export type QuotaAccount = { source: "status_line" | "summary" | "usage" | "user_status" | "trace", read_at: string,
@@ -1153,10 +1269,6 @@ export type Receipt = { links: Array<ConversationLink>,
  */
 undoable: boolean,
 /**
- * The iteration to which the files were taken back.
- */
-undone_to: number | null,
-/**
  * Whether the latest undo was cut short, so that only some files may have been restored.
  */
 undo_interrupted: boolean,
@@ -1191,7 +1303,11 @@ max_cost: number | null,
 /**
  * What stands of the agent's changes to tests. `None` if its files were not watched.
  */
-findings: Array<Finding> | null, id: string, status: RunStatus, outcome: Outcome | null,
+findings: Array<Finding> | null,
+/**
+ * The checks of what was kept after an undo, if its outcome comes from them.
+ */
+rechecks: Array<CheckResult>, id: string, status: RunStatus, outcome: Outcome | null,
 /**
  * One sentence on what it is doing or waiting for, or on how it ended.
  */
@@ -1243,7 +1359,23 @@ problem: Problem | null, started_at: string, ended_at: string | null,
 /**
  * When the user accepted it after a review, which made it a pass.
  */
-accepted_at: string | null, };
+accepted_at: string | null,
+/**
+ * The iteration to whose end an undo has restored the files; 0 is before the run.
+ */
+undone_to: number | null,
+/**
+ * An undo has changed its work since its outcome was reached.
+ */
+out_of_date: boolean,
+/**
+ * The latest commit that was made of its work.
+ */
+commit: string | null,
+/**
+ * The address of its pull request.
+ */
+pull_request: string | null, };
 
 export type Recording = { pid: number, url: string, verbose: boolean, started: string,
 /**
@@ -1316,6 +1448,40 @@ kind: FileChangeKind,
  * It changed while a command or a check ran, so someone else may have changed it.
  */
 during_command: boolean, };
+
+export type ReviewedFile = {
+/**
+ * It is a test or belongs to the tests, or the proof found a changed test in it.
+ */
+test: boolean,
+/**
+ * An undo has taken this change back.
+ */
+dropped: boolean,
+/**
+ * What a reviewer should know of it, such as "new" or "changed test".
+ */
+marks: Array<string>,
+/**
+ * As `git diff` prints it. `None` for a private file, and past the first 4 MiB of patches.
+ */
+patch: string | null,
+/**
+ * From the project's folder, with `/` on every system.
+ */
+path: string, kind: FileChangeKind,
+/**
+ * The id of its new content.
+ */
+blob: string | null,
+/**
+ * Lines. Unknown for a file that is not text.
+ */
+added: number | null, removed: number | null,
+/**
+ * Git ignores it, or it was made from such a file, so nothing is told of its contents.
+ */
+private: boolean, };
 
 export type Rules = { commands: Array<string>, files: Array<string>, urls: Array<string>, mcp: Array<string>, };
 
@@ -1441,7 +1607,23 @@ problem: Problem | null, started_at: string, ended_at: string | null,
 /**
  * When the user accepted it after a review, which made it a pass.
  */
-accepted_at: string | null, };
+accepted_at: string | null,
+/**
+ * The iteration to whose end an undo has restored the files; 0 is before the run.
+ */
+undone_to: number | null,
+/**
+ * An undo has changed its work since its outcome was reached.
+ */
+out_of_date: boolean,
+/**
+ * The latest commit that was made of its work.
+ */
+commit: string | null,
+/**
+ * The address of its pull request.
+ */
+pull_request: string | null, };
 
 export type RunTask = { id: string, title: string, done: boolean, };
 
@@ -1512,6 +1694,12 @@ needs_mending: boolean,
  * One for each editor that has our shadow, or the original's.
  */
 shadows: Array<Shadow>, };
+
+export type SharedFile = { path: string,
+/**
+ * Whether the agent's lines can be committed without the others.
+ */
+is_separable: boolean, };
 
 export type Shortcuts = { menu: string | null, accept: string | null, copy_prompt: string | null, };
 
@@ -1717,7 +1905,7 @@ id: string,
  */
 dir: string,
 /**
- * The iteration at whose end the files then stand.
+ * The iteration at whose end the files then stand, apart from any that the request names.
  */
 to: number, changes: Array<Restored>,
 /**
@@ -1757,7 +1945,11 @@ keep_command_changes: boolean,
 /**
  * Files and folders to leave as they are, from the project's folder.
  */
-except: Array<string>, };
+except: Array<string>,
+/**
+ * The only files and folders to restore, from the project's folder. Empty is all.
+ */
+paths: Array<string>, };
 
 export type UninstallPart = "tray" | "runs" | "shadow" | "plugin" | "keep_cdp" | "zed" | "agy_acp" | "cli" | "login" | "worktrees" | "traces" | "data";
 

@@ -6,6 +6,7 @@ import type {
   CheckStatus,
   PanelState,
   RunStatus,
+  RunSummary,
   SignIn,
   Until,
 } from "./bindings";
@@ -33,6 +34,16 @@ export const runLabels: Record<RunStatus, Label> = {
   cancelled: { text: "Cancelled", tone: "neutral" },
   failed: { text: "Failed", tone: "bad" },
 };
+
+/** Where a run stands. An undo outranks its outcome. */
+export function standing(run: RunSummary): Label {
+  if (run.undone_to === 0) return { text: "Undone", tone: "neutral" };
+  const label: Label = run.out_of_date
+    ? { text: "Out of date", tone: "warning" }
+    : runLabels[run.status];
+  if (run.undone_to === null) return label;
+  return { ...label, text: `${label.text}, undone to ${String(run.undone_to)}` };
+}
 
 export const checkLabels: Record<CheckStatus, Label> = {
   running: { text: "Checking", tone: "active" },

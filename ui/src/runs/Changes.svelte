@@ -6,8 +6,7 @@
   import Fold from "../parts/Fold.svelte";
   import ProblemNote from "../parts/ProblemNote.svelte";
   import { count } from "../viewer/words";
-
-  const MOST_LINES = 2000;
+  import Patch from "./review/Patch.svelte";
 
   const { run, iteration, work }: { run: string; iteration: number; work: Work } = $props();
 
@@ -20,15 +19,6 @@
     if (wanted !== loadedFor) void diff.send(backend.diff(run, iteration));
     loadedFor = wanted;
   }
-
-  /** From the first hunk on. A patch with none is of a binary file, or of a mode. */
-  function lines(patch: string): string[] {
-    const all = patch.trimEnd().split("\n");
-    const first = all.findIndex((line) => line.startsWith("@@"));
-    return all.slice(first < 0 ? -1 : first);
-  }
-
-  const tones: Record<string, string> = { "+": "good", "-": "bad", "@": "soft" };
 </script>
 
 {#each work.changes as change (change.path)}
@@ -49,21 +39,7 @@
       {:else if diff.problem}
         <ProblemNote problem={diff.problem} />
       {:else if patch}
-        {const all = $derived(lines(patch))}
-        <div
-          class="well"
-          role="textbox"
-          aria-readonly="true"
-          aria-multiline="true"
-          aria-label="Diff of {change.path}"
-          tabindex="0"
-        >
-          {#each all.slice(0, MOST_LINES) as line, index (index)}
-            <pre class={tones[line.charAt(0)]}>{line}</pre>
-          {/each}
-          {#if all.length > MOST_LINES}<pre
-              class="soft">The rest is in: perigee loop diff {run} {iteration}</pre>{/if}
-        </div>
+        <Patch path={change.path} {patch} />
       {:else}
         <p class="soft small">{diff.value ? "The diff is too long to show." : "Loading…"}</p>
       {/if}
@@ -79,19 +55,3 @@
 {#if work.files > work.changes.length}
   <p class="soft small">And {count(work.files - work.changes.length, "more file")}.</p>
 {/if}
-
-<style>
-  .well {
-    max-height: 360px;
-    padding-inline: 0;
-  }
-
-  pre {
-    padding-inline: 10px;
-  }
-
-  .good,
-  .bad {
-    background: color-mix(in srgb, var(--tone) 11%, transparent);
-  }
-</style>

@@ -1,15 +1,14 @@
-<!-- One run, live: where it stands, its controls, and each iteration. -->
+<!-- One run, live: where it stands, its controls, its changes, and each iteration. -->
 <script lang="ts">
   import { app } from "../lib/app.svelte";
   import * as backend from "../lib/backend";
   import type { Iteration, Receipt, RunSummary } from "../lib/bindings";
-  import { checkLabels, goals, runLabels, type Tone } from "../lib/labels";
+  import { checkLabels, goals, runLabels, standing, type Tone } from "../lib/labels";
   import { folderName, withTilde } from "../lib/paths";
   import { Request } from "../lib/request.svelte";
   import { elapsed } from "../lib/time";
   import Badge from "../parts/Badge.svelte";
   import CopyButton from "../parts/CopyButton.svelte";
-  import Note from "../parts/Note.svelte";
   import Fold from "../parts/Fold.svelte";
   import Icon from "../parts/Icon.svelte";
 
@@ -17,18 +16,23 @@
   import ProblemNote from "../parts/ProblemNote.svelte";
   import Sentence from "../parts/Sentence.svelte";
   import CheckReports from "./CheckReports.svelte";
+  import Findings from "./Findings.svelte";
   import IterationEntry from "./IterationEntry.svelte";
+  import RunChanges from "./review/RunChanges.svelte";
+  import Shipping from "./review/Shipping.svelte";
+  import Verdict from "./review/Verdict.svelte";
   import RunAgain from "./RunAgain.svelte";
   import Steering from "./Steering.svelte";
   import Summary from "./Summary.svelte";
   import UndoDialog from "./UndoDialog.svelte";
 
-  const { run }: { run: RunSummary } = $props();
+  const { run, ondelete }: { run: RunSummary; ondelete: () => void } = $props();
 
   const detail = new Request<Receipt>();
   const accepted = new Request<null>();
   /** Where an undo is to go, while its dialog is open. */
   let undoing = $state<number | null>();
+  let undos = $state(0);
 
   const halted = $derived(run.status === "paused" || run.status === "interrupted");
   const live = $derived(run.outcome === null && !halted);
@@ -38,7 +42,7 @@
       (run.outcome !== null || run.status === "interrupted"),
   );
   const interrupted = $derived(detail.value?.undo_interrupted ?? false);
-  const undoneTo = $derived(detail.value?.undone_to ?? null);
+  const undoneTo = $derived(run.undone_to);
   const pending = $derived(app.snapshot.pending.filter((it) => it.run === run.id));
   const history = $derived(detail.value?.history ?? []);
   const firstCheck = $derived(detail.value?.first_check);
@@ -59,7 +63,7 @@
 <header class="stack">
   <div class="row">
     <h1 class="grow" title={run.task}>{run.task}</h1>
-    <Badge label={runLabels[run.status]} />
+    <Badge label={standing(run)} />
   </div>
   <p class="soft small">
     <span title={withTilde(run.dir, app.desktop.home)}>{folderName(run.dir)}</span>
@@ -91,7 +95,7 @@
         {halted ? "Resume" : "Pause"}
       </button>
       <button onclick={() => control("cancel")}><Icon name="stop" /> Cancel</button>
-    {:else if run.outcome === "needs_review"}
+    {:else if run.outcome === "needs_review" && !run.out_of_date}
       <button
         class="primary"
         title="Record that you have looked at the changes below, and that they are right"
@@ -101,6 +105,9 @@
       </button>
     {:else if run.resumable}
       <button class="primary" onclick={() => control("resume")}><Icon name="play" /> Resume</button>
+    {/if}
+    {#if run.outcome !== null && run.iterations > 0 && (undoneTo !== 0 || run.commit)}
+      <Shipping {run} undoable={detail.value?.undoable ?? false} />
     {/if}
     {#if canUndo && undoneTo !== 0}
       <button onclick={() => (undoing = 0)}><Icon name="undo" /> Undo…</button>
@@ -118,6 +125,7 @@
       title="Copy the continuation prompt"
       copy={() => backend.perform({ name: "copy_prompt", run: run.id })}
     />
+    {#if run.outcome !== null}<button class="quiet" onclick={ondelete}>Delete…</button>{/if}
   </div>
 </header>
 
@@ -128,22 +136,23 @@
 {#if accepted.problem}<ProblemNote problem={accepted.problem} />{/if}
 {#if detail.problem}<ProblemNote problem={detail.problem} />{/if}
 
-{#if interrupted}
-  <Note tone="warning">An undo of this run was interrupted. Undo it again to finish.</Note>
-{:else if undoneTo !== null}
-  <Note tone="active">
-    {undoneTo === 0
-      ? "The run was undone."
-      : `The files were taken back to iteration ${String(undoneTo)}.`}
-    {#snippet buttons()}<button onclick={() => (undoing = null)}>
-        Take the undo back…
-      </button>{/snippet}
-  </Note>
+{#if detail.value}
+  <Verdict {run} receipt={detail.value} onredo={() => (undoing = null)} />
+  {#if detail.value.findings?.length}<Findings findings={detail.value.findings} />{/if}
 {/if}
+{#if canUndo}<RunChanges {run} {undos} />{/if}
 {#if detail.value}<Summary receipt={detail.value} />{/if}
 <Steering {run} waiting={detail.value?.notes.filter((note) => note.iteration === null) ?? []} />
 {#if undoing !== undefined}
-  <UndoDialog run={run.id} to={undoing} {interrupted} onclose={() => (undoing = undefined)} />
+  <UndoDialog
+    run={run.id}
+    to={undoing}
+    {interrupted}
+    onclose={() => {
+      undoing = undefined;
+      undos += 1;
+    }}
+  />
 {/if}
 
 {#if firstCheck ?? history.length > 0}

@@ -1,12 +1,13 @@
-<!-- The top of a receipt: what the run cost, how it was verified, and where to see more. -->
+<!-- The facts of a receipt: what the run cost, how it was verified, and where to see more. -->
 <script lang="ts">
   import { app } from "../lib/app.svelte";
+  import * as backend from "../lib/backend";
   import type { Receipt } from "../lib/bindings";
+  import CopyButton from "../parts/CopyButton.svelte";
   import Icon from "../parts/Icon.svelte";
   import Note from "../parts/Note.svelte";
   import Sentence from "../parts/Sentence.svelte";
   import { dollars, inDollars, quota, tokens } from "./cost";
-  import Findings from "./Findings.svelte";
 
   const { receipt }: { receipt: Receipt } = $props();
 
@@ -63,8 +64,22 @@
           <dt>Branch</dt>
           <dd><code>{receipt.branch}</code></dd>
         </div>{/if}
+      {#if receipt.commit}<div>
+          <dt>Commit</dt>
+          <dd><code>{receipt.commit.slice(0, 8)}</code></dd>
+        </div>{/if}
     </dl>
-    {#if findings?.length}<Findings {findings} />{/if}
+    {#if receipt.pull_request}
+      {const url = $derived(receipt.pull_request)}
+      <div class="row wrap">
+        <code class="grow">{url}</code>
+        <CopyButton
+          label="Copy link"
+          title="Copy the pull request's address"
+          copy={() => backend.copy(url)}
+        />
+      </div>
+    {/if}
     {#if links.some((link) => link.on_disk || link.trace)}
       <div class="row wrap">
         {#each links as { conversation: id, on_disk, trace }, index (id)}

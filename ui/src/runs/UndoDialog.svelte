@@ -7,6 +7,7 @@
   import Output from "../parts/Output.svelte";
   import ProblemNote from "../parts/ProblemNote.svelte";
   import { count } from "../viewer/words";
+  import { undoRequest } from "./undoRequest";
 
   /** Beyond so many, the files that changed during a command are left out all or none. */
   const MOST_CHOICES = 12;
@@ -15,12 +16,14 @@
     run: string;
     /** With null, the latest undo is taken back. */
     to: number | null;
+    /** The only file to restore. */
+    path?: string;
     /** Whether the latest undo was cut short, so that even one with no changes has a use. */
     interrupted: boolean;
     onclose: () => void;
   }
 
-  const { run, to, interrupted, onclose }: Props = $props();
+  const { run, to, path: only, interrupted, onclose }: Props = $props();
 
   const plan = new Request<Undo>();
   const done = new Request<Undo>();
@@ -30,12 +33,18 @@
   let except = $state<string[]>([]);
   let leaveAll = $state(false);
 
-  const request = $derived({ to, discard_mine: discard, keep_command_changes: leaveAll, except });
+  const request = $derived({
+    ...undoRequest(to, only ? [only] : []),
+    discard_mine: discard,
+    keep_command_changes: leaveAll,
+    except,
+  });
   const problem = $derived(done.problem ?? plan.problem);
   const hasWork = $derived(
     plan.value && (interrupted || plan.value.changes.length + plan.value.set_aside.length > 0),
   );
   const title = $derived.by(() => {
+    if (only) return `${to === 0 ? "Drop" : "Restore"} ${only}`;
     if (to === null) return "Take the undo back";
     return to === 0 ? "Undo the run" : `Go back to the end of iteration ${String(to)}`;
   });
@@ -46,7 +55,7 @@
 
   $effect(() => void plan.send(backend.planUndo(run, request)));
   $effect(() => {
-    if (plan.value?.left_out.length === 0) {
+    if (plan.value?.left_out.length === 0 && !only) {
       doubtful = plan.value.changes.filter((it) => it.during_command);
     }
   });
@@ -65,7 +74,7 @@
     <ProblemNote {problem} />
   {:else if plan.value}
     {const { id, dir, changes, mine, only_copies, set_aside, uncovered } = $derived(plan.value)}
-    {const certain = $derived(changes.filter((it) => !it.during_command))}
+    {const certain = $derived(changes.filter((it) => only ?? !it.during_command))}
     {#if changes.length > 0}
       <p>
         This changes {count(changes.length, "file")} of run {id} in <code>{dir}</code>. Your current

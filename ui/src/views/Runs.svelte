@@ -1,26 +1,44 @@
-<!-- Every run, newest first, beside the chosen one. -->
+<!-- The runs that match a filter, newest first, beside the chosen one. -->
 <script lang="ts">
   import { app } from "../lib/app.svelte";
-  import { runLabels } from "../lib/labels";
+  import type { RunSummary } from "../lib/bindings";
+  import { standing } from "../lib/labels";
   import { folderName } from "../lib/paths";
   import { moment } from "../lib/time";
   import Empty from "../parts/Empty.svelte";
+  import Icon from "../parts/Icon.svelte";
   import Note from "../parts/Note.svelte";
   import PendingRequest from "../parts/PendingRequest.svelte";
+  import DeleteDialog from "../runs/review/DeleteDialog.svelte";
   import RunDetail from "../runs/RunDetail.svelte";
+  import { count } from "../viewer/words";
 
   const PAGE = 50;
 
   const { chosen }: { chosen: string | null } = $props();
   let listed = $state(PAGE);
+  let filter = $state("");
+  /** The runs to delete, while the dialog asks. */
+  let deleting = $state.raw<string[]>();
 
   const runs = $derived(app.snapshot.runs);
+  const words = $derived(filter.toLowerCase().split(/\s+/).filter(Boolean));
+  const matching = $derived(words.length > 0 ? runs.filter(matches) : runs);
+  const deletable = $derived(matching.filter((run) => run.outcome !== null));
   const shown = $derived(
     runs.find((run) => run.id === chosen) ??
       runs.find((run) => run.status === "needs_you") ??
       runs.find((run) => run.outcome === null) ??
       runs[0],
   );
+
+  function matches(run: RunSummary): boolean {
+    const facts = [run.task, folderName(run.dir), run.branch, run.id, standing(run).text];
+    const text = facts.join(" ").toLowerCase();
+    return words.every((word) => text.includes(word));
+  }
+
+  const newLoop = () => app.show({ name: "new", project: null });
 
   // Settle on one run, so that another never slides under a click meant for this one.
   $effect(() => {
@@ -31,8 +49,18 @@
 <div class="runs">
   {#if runs.length > 0}
     <nav aria-label="Runs">
-      <button onclick={() => app.show({ name: "new", project: null })}>New loop</button>
-      {#each runs.slice(0, listed) as run (run.id)}
+      <button onclick={newLoop}><Icon name="plus" /> New loop</button>
+      {#if runs.length > 1 || filter}
+        <input
+          id="run-filter"
+          type="text"
+          aria-label="Filter the runs by task, project or status"
+          placeholder="Filter: task, project, status"
+          autocomplete="off"
+          bind:value={filter}
+        />
+      {/if}
+      {#each matching.slice(0, listed) as run (run.id)}
         <button
           class="run"
           aria-current={run === shown}
@@ -45,16 +73,23 @@
             <span class="grow one-line">{folderName(run.dir)}</span>
             <span class="fixed">{moment(run.started_at, app.now)}</span>
           </span>
-          <span class="status small {runLabels[run.status].tone}">
-            {runLabels[run.status].text}
+          <span class="status small {standing(run).tone}">
+            {standing(run).text}
             {#if run.outcome === null && run.iterations > 0}
               · {run.position}
             {/if}
           </span>
         </button>
+      {:else}
+        <p class="soft small">No run matches.</p>
       {/each}
-      {#if runs.length > listed}
+      {#if matching.length > listed}
         <button class="quiet" onclick={() => (listed += PAGE)}>Show older runs</button>
+      {/if}
+      {#if words.length > 0 && deletable.length > 0}
+        <button class="quiet" onclick={() => (deleting = deletable.map((run) => run.id))}>
+          Delete {count(deletable.length, "run")}…
+        </button>
       {/if}
     </nav>
   {/if}
@@ -67,26 +102,21 @@
         <Note tone="warning">{sentence}</Note>
       {/each}
       {#if shown}
-        <RunDetail run={shown} />
+        <RunDetail run={shown} ondelete={() => (deleting = [shown.id])} />
       {:else}
         <h1>Runs</h1>
         <Empty icon="loop" title="No runs yet">
           <p>
             Start a loop, and each iteration's prompt, answer and check appear here as they happen.
           </p>
-          <button
-            class="primary"
-            onclick={() => {
-              app.show({ name: "new", project: null });
-            }}
-          >
-            New loop
-          </button>
+          <button class="primary" onclick={newLoop}>New loop</button>
         </Empty>
       {/if}
     </div>
   {/key}
 </div>
+
+{#if deleting}<DeleteDialog runs={deleting} onclose={() => (deleting = undefined)} />{/if}
 
 <style>
   .runs {
@@ -109,6 +139,19 @@
     padding: 8px;
     overflow: auto;
     border-right: 1px solid var(--line);
+  }
+
+  .runs:has(:global(.wide-changes)) nav {
+    display: none;
+  }
+
+  input {
+    flex: none;
+    margin-block: 4px;
+  }
+
+  nav p {
+    padding: 8px 10px;
   }
 
   .run {
@@ -143,6 +186,10 @@
       width: auto;
       border-right: 0;
       border-bottom: 1px solid var(--line);
+    }
+
+    input {
+      width: 120px;
     }
 
     .run {

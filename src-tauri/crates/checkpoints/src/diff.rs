@@ -1,6 +1,6 @@
 //! What the agent changed, file by file and line by line.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use perigee_base::{Result, git};
 use serde::Serialize;
@@ -8,10 +8,10 @@ use ts_rs::TS;
 
 use super::import::Import;
 use super::model::{Delta, Name, child_of, folders_of, text};
-use super::{Checkpoints, FileChange, Snapshot, gaps, permissions};
+use super::{Checkpoints, Edit, FileChange, Snapshot, gaps, permissions};
 
 /// Of all patches of one diff together.
-const MAX_PATCH_BYTES: u64 = 4 << 20;
+pub(super) const MAX_PATCH_BYTES: u64 = 4 << 20;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
 pub struct FileDiff {
@@ -35,31 +35,47 @@ impl Checkpoints {
     }
 
     /// Each file from how the agent first found it to how it last left it.
-    async fn agents_work(&self, iteration: Option<u32>, mut room: u64) -> Result<Vec<FileDiff>> {
-        let (spans, scope) = (self.spans()?, self.scope());
+    async fn agents_work(&self, iteration: Option<u32>, room: u64) -> Result<Vec<FileDiff>> {
+        let spans = self.spans()?;
         let Some(first) = spans.first() else { return Ok(Vec::new()) };
         let stories = self.edits(&first.before, &spans, None).await?;
-        let gaps = gaps::load(&self.folder)?;
-        let is_left_out = |name: &[u8]| {
-            let is_gap = folders_of(name).chain([name]).any(|it| gaps.contains_key(&text(it)));
-            is_gap && scope.path_of(name).symlink_metadata().is_ok()
-        };
+        let has_left_coverage = self.has_left_coverage()?;
         let mut deltas = Vec::new();
         for (name, edits) in stories.iter().filter(|(name, _)| !permissions::is_note(name)) {
             let own: Vec<_> = edits.iter().filter(|edit| edit.is_agents_in(iteration)).collect();
             if let (Some(first), Some(last)) = (own.first(), own.last())
                 && first.old != last.new
-                && (last.new.exists() || !is_left_out(name))
+                && (last.new.exists() || !has_left_coverage(name))
             {
                 let (old, new) = (first.old.0.clone(), last.new.0.clone());
                 deltas.push(Delta { name: name.clone(), old, new });
             }
         }
+        self.diffs_of(&first.before, &stories, &deltas, room).await
+    }
+
+    /// Tells of a file that a checkpoint lacks whether it is still there, and only not covered.
+    pub(super) fn has_left_coverage(&self) -> Result<impl Fn(&[u8]) -> bool> {
+        let gaps = gaps::load(&self.folder)?;
+        Ok(move |name: &[u8]| {
+            let is_gap = folders_of(name).chain([name]).any(|it| gaps.contains_key(&text(it)));
+            is_gap && self.scope().path_of(name).symlink_metadata().is_ok()
+        })
+    }
+
+    /// One diff for each delta, with `room` bytes of patches. The `stories` begin at `start`.
+    pub(super) async fn diffs_of(
+        &self,
+        start: &Snapshot,
+        stories: &BTreeMap<Name, Vec<Edit>>,
+        deltas: &[Delta],
+        mut room: u64,
+    ) -> Result<Vec<FileDiff>> {
         if deltas.is_empty() {
             return Ok(Vec::new());
         }
-
-        let private = self.private_files(&first.before, &stories, &deltas).await?;
+        let scope = self.scope();
+        let private = self.private_files(start, stories, deltas).await?;
         let public = deltas.iter().filter(|delta| !private.contains(&delta.name));
         let project = child_of(scope.project.as_bytes(), b"");
         let (inside, outside): (Vec<_>, Vec<_>) =
@@ -69,7 +85,7 @@ impl Checkpoints {
         details.extend(self.details(&outside, 0, &way_up, &mut room).await?);
 
         let mut files = Vec::new();
-        for delta in &deltas {
+        for delta in deltas {
             let Details { added, removed, patch } = details.remove(&delta.name).unwrap_or_default();
             let (path, private) = (scope.shown(&delta.name), private.contains(&delta.name));
             let blob = if private { None } else { delta.new.clone().map(|entry| entry.blob) };

@@ -48,6 +48,7 @@ mod unheld_files;
 mod users_repository;
 mod versions;
 mod walk;
+mod work;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -67,10 +68,11 @@ use self::scope::{NewScope, Scope};
 pub use self::diff::FileDiff;
 pub use self::limits::{holds_too_much, is_dependency_or_output, keeps_ignored};
 pub use self::model::{Author, FileChange, FileChangeKind, Snapshot, Span, ToolRun, Uncovered};
-pub use self::prune::{LastActive, Retention, disk_use, prune, remove_all};
+pub use self::prune::{LastActive, Retention, disk_use, prune, remove_all, remove_run};
 pub use self::story::{Edit, Story, Version};
 pub use self::undo::{UndoPlan, UndoRequest, UndoState};
 pub use self::versions::{FileMode, StoredFile};
+pub use self::work::{FileHistory, KeptWork, PassingSpans, Patches, WorkFile};
 
 const BETWEEN_LOOKS: Duration = Duration::from_millis(500);
 /// In a large project, looks are further apart by this multiple of what one takes.

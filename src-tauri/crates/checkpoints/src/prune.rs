@@ -63,6 +63,14 @@ pub async fn prune(store: &Store, retention: Retention, last_active: LastActive)
     Ok(())
 }
 
+/// Removes one run's checkpoints, unless its lock is held. What its undos saved stays.
+pub async fn remove_run(store: &Store, run: &str) -> Result<()> {
+    match RunFolder::find(store.folders(), run) {
+        Some(folder) => remove_from(store, &folder.repository, &[&folder]).await,
+        None => Ok(()),
+    }
+}
+
 /// Removes every run's checkpoints and what its undos saved, and nothing else in their folders.
 pub fn remove_all(folders: &Folders) -> Result<()> {
     for repository in layout::repositories(folders) {

@@ -31,6 +31,13 @@ impl FileMode {
     }
 }
 
+impl Version {
+    /// The mode as git writes it. `None` if the file was missing.
+    pub fn git_mode(&self) -> Option<&str> {
+        self.0.as_ref().map(|entry| entry.mode.as_str())
+    }
+}
+
 impl Checkpoints {
     /// The file with the chosen edits taken out around the others, and whether one had to stay in
     /// because another edit changed the same lines.

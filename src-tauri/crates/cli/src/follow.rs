@@ -39,6 +39,10 @@ pub async fn drive(perigee: &Perigee, id: &str, output: Output) -> Result<ExitCo
         if let Some(sentence) = perigee.describe_worktree_work(id).await? {
             output.progress(&sentence);
         }
+        output.progress(&format!(
+            "Review it with `perigee loop diff {id} --stat`, and commit it with \
+             `perigee loop commit {id}`."
+        ));
         let spent = words::spent(&whole, &whole.cost);
         output.progress(&format!("{spent} Receipt: `perigee loop show {id}`."));
     }

@@ -2,6 +2,7 @@
 
 mod account_risk;
 mod acp;
+mod commit;
 mod doctor;
 mod editors;
 mod export;
@@ -16,6 +17,8 @@ mod project;
 mod quota;
 mod receipt;
 mod relaunch;
+mod review;
+mod run_list;
 mod runs;
 mod side_by_side;
 mod signals;
@@ -185,7 +188,7 @@ async fn run(command: Command, output: Output, viewer: &'static str) -> Result<E
 async fn tell_of_lost_runs(command: &runs::Command, output: Output) -> Result<()> {
     let perigee = Perigee::open()?;
     perigee.announce_interrupted_runs().await;
-    if matches!(command, runs::Command::List) {
+    if matches!(command, runs::Command::List(_)) {
         for sentence in perigee.unreadable_runs()? {
             output.progress(&format!("warning: {sentence}"));
         }

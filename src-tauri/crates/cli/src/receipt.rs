@@ -15,6 +15,8 @@ pub fn text(receipt: &Receipt) -> String {
         ("Task", Some(excerpt(&summary.task, 300))),
         ("Project", Some(summary.dir.display().to_string())),
         ("Branch", summary.branch.clone()),
+        ("Commit", summary.commit.clone()),
+        ("PR", summary.pull_request.clone()),
         (
             if summary.agent == AgentKind::Ide { "Window" } else { "Agent" },
             Some(run.window.clone()),
@@ -43,6 +45,7 @@ pub fn text(receipt: &Receipt) -> String {
         text += &approvals(run, 0);
     }
     text.extend(run.history.iter().map(|one| iteration(run, one)));
+    text += &section("Checks of what was kept", run.rechecks.iter().map(check));
     let waiting = run.notes.iter().filter(|note| note.iteration.is_none());
     text += &section("Notes for the next prompt", waiting.map(|note| excerpt(&note.text, 300)));
     text += &section("Changes to existing tests", receipt.test_changes());
@@ -91,6 +94,7 @@ fn commands(receipt: &Receipt) -> Vec<String> {
     let (id, count) = (&receipt.run.summary.id, receipt.run.summary.iterations);
     let mut lines = Vec::new();
     if receipt.undoable && count > 0 {
+        lines.push(format!("perigee loop diff {id} --stat"));
         lines.push(format!("perigee loop diff {id} {count}"));
     }
     for link in &receipt.links {

@@ -12,7 +12,7 @@ use serde_json::json;
 use crate::account_risk::Agreement;
 use crate::output::Output;
 use crate::start::{self, Start};
-use crate::{receipt, undo, wording};
+use crate::{commit, receipt, review, run_list, undo};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -32,8 +32,13 @@ pub enum Command {
         agreement: Agreement,
     },
     /// List the runs, newest first
-    #[command(after_help = "Example:\n  perigee loop list")]
-    List,
+    #[command(
+        after_help = "Examples:\n  perigee loop list\n  perigee loop list cart --status passed"
+    )]
+    List(run_list::Filter),
+    /// Delete runs with their checkpoints. Your files and branches stay
+    #[command(after_help = "Example:\n  perigee loop delete 3f9a1c 77b0e2")]
+    Delete(run_list::Deletion),
     /// Show a run's receipt: each iteration, how it was verified, and what it cost
     #[command(after_help = "Examples:\n  perigee loop show 3f9a1c\n  perigee loop show --markdown")]
     Show {
@@ -44,22 +49,45 @@ pub enum Command {
         markdown: bool,
     },
     /// Show what the agent changed, in one iteration or in all
-    #[command(after_help = "Example:\n  perigee loop diff 3f9a1c 2")]
+    #[command(after_help = "Examples:\n  perigee loop diff --stat\n  perigee loop diff 3f9a1c 2")]
     Diff {
         #[command(flatten)]
         id: Id,
         /// [default: the whole run]
         iteration: Option<u32>,
+        /// Show the verdict and a line for each file of the whole run
+        #[arg(long, conflicts_with = "iteration")]
+        stat: bool,
     },
-    /// Take the files back to an iteration. Your own edits are kept
-    #[command(
-        after_help = "Examples:\n  perigee loop undo 3f9a1c --to 0\n  perigee loop undo 3f9a1c --revert"
-    )]
+    /// Restore the files to how they were after an iteration. Your own edits are kept
+    #[command(after_help = "Examples:\n  perigee loop undo 3f9a1c --to 0\n  \
+        perigee loop undo --to 0 --path scratch.py\n  perigee loop undo 3f9a1c --revert")]
     Undo {
         #[command(flatten)]
         id: Id,
         #[command(flatten)]
         options: undo::Options,
+    },
+    /// After an undo, check and prove what is kept for a new verdict. Exits 0 only if it passed
+    #[command(after_help = "Example:\n  perigee loop check 3f9a1c")]
+    Check(Id),
+    /// Commit the agent's work alone. That of a run in a worktree comes into your checkout
+    #[command(after_help = "Examples:\n  perigee loop commit\n  \
+        perigee loop commit 3f9a1c --branch fix-the-cart --yes")]
+    Commit {
+        #[command(flatten)]
+        id: Id,
+        #[command(flatten)]
+        options: commit::Options,
+    },
+    /// Push the run's branch and open a draft pull request with `gh`, with the receipt as its text
+    #[command(after_help = "Example:\n  perigee loop pr 3f9a1c")]
+    Pr {
+        #[command(flatten)]
+        id: Id,
+        /// Only say what would be pushed
+        #[arg(long)]
+        dry_run: bool,
     },
     /// Accept a run that needs review, once you have looked at what it changed
     #[command(after_help = "Example:\n  perigee loop accept 3f9a1c")]
@@ -160,10 +188,8 @@ pub async fn run(command: Command, output: Output) -> Result<ExitCode> {
             more.map_or(Ok(()), |more| perigee.extend(&id, more))?;
             return start::resume(perigee, &id, detach, output).await;
         }
-        Command::List => {
-            let runs = perigee.runs()?;
-            output.result(&runs, || wording::runs(&runs));
-        }
+        Command::List(filter) => run_list::list(perigee, &filter, output)?,
+        Command::Delete(deletion) => run_list::delete(perigee, &deletion, output).await?,
         Command::Show { id, markdown } => {
             let receipt = perigee.receipt(&id.resolve(perigee, Reach::AnyProject, output)?).await?;
             output.result(&receipt, || {
@@ -174,9 +200,24 @@ pub async fn run(command: Command, output: Output) -> Result<ExitCode> {
                 }
             });
         }
-        Command::Diff { id, iteration } => {
-            undo::diff(perigee, &id.resolve(perigee, Reach::AnyProject, output)?, iteration, output)
-                .await?
+        Command::Diff { id, stat: true, .. } => {
+            review::stat(perigee, &id.resolve(perigee, Reach::AnyProject, output)?, output).await?
+        }
+        Command::Diff { id, iteration, stat: false } => {
+            let id = id.resolve(perigee, Reach::AnyProject, output)?;
+            review::diff(perigee, &id, iteration, output).await?
+        }
+        Command::Check(id) => {
+            let id = id.resolve(perigee, Reach::ThisProject, output)?;
+            return review::check(perigee, &id, output).await;
+        }
+        Command::Commit { id, options } => {
+            let id = id.resolve(perigee, Reach::ThisProject, output)?;
+            commit::run(perigee, &id, options, output).await?
+        }
+        Command::Pr { id, dry_run } => {
+            let id = id.resolve(perigee, Reach::ThisProject, output)?;
+            commit::pull_request(perigee, &id, dry_run, output).await?
         }
         Command::Undo { id, options } => {
             let id = id.resolve(perigee, Reach::ThisProject, output)?;

@@ -1,13 +1,14 @@
-//! `loop diff` and `loop undo`.
+//! `loop undo`.
 
 use std::path::Path;
 
 use clap::{ArgGroup, Args};
-use perigee_core::runs::{FileDiff, Undo, UndoRequest, words};
+use perigee_core::runs::{Undo, UndoRequest, words};
 use perigee_core::{Perigee, Result};
 
 use crate::output::Output;
 use crate::terminal;
+use crate::wording::recheck_hint;
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("where").required(true).args(["to", "revert"])))]
@@ -27,6 +28,9 @@ pub struct Options {
     /// Leave this file or folder as it is, named as the undo lists it. Can be repeated
     #[arg(long, value_name = "PATH")]
     except: Vec<String>,
+    /// Restore only this file or folder, which drops it from the run's work. Can be repeated
+    #[arg(long, value_name = "PATH", conflicts_with = "except")]
+    path: Vec<String>,
     /// Do not ask
     #[arg(long, short)]
     yes: bool,
@@ -35,37 +39,13 @@ pub struct Options {
     dry_run: bool,
 }
 
-pub async fn diff(
-    perigee: &Perigee,
-    id: &str,
-    iteration: Option<u32>,
-    output: Output,
-) -> Result<()> {
-    let files = perigee.diff(id, iteration).await?;
-    let patch = |file: &FileDiff| {
-        let (path, kind) = (&file.change.path, words::name(file.change.kind));
-        match &file.patch {
-            Some(patch) => patch.clone(),
-            None if file.change.private => format!("{path}: {kind}, and private, so not shown\n"),
-            None => format!("{path}: not shown, as the diff is too long\n"),
-        }
-    };
-    output.result(&files, || {
-        if files.is_empty() {
-            "The agent changed no file.".into()
-        } else {
-            files.iter().map(patch).collect()
-        }
-    });
-    Ok(())
-}
-
 pub async fn run(perigee: &Perigee, id: &str, options: &Options, output: Output) -> Result<()> {
     let request = UndoRequest {
         to: options.to,
         discard_mine: options.discard_mine,
         keep_command_changes: options.keep_command_changes,
         except: options.except.clone(),
+        paths: options.path.clone(),
     };
     let home = &perigee.folders().home;
     if options.dry_run || !options.yes {
@@ -80,12 +60,15 @@ pub async fn run(perigee: &Perigee, id: &str, options: &Options, output: Output)
         }
     }
     let done = perigee.undo(id, &request).await?;
+    let run = perigee.run_summary(id)?;
     output.result(&done, || {
         let mut text = describe(&done, &request, "Restored", home);
         if !done.plan.is_empty() {
             let id = &done.id;
-            text +=
-                &format!("Your files were saved first. To redo: perigee loop undo {id} --revert");
+            text += &format!(
+                "Your current files were saved, so `perigee loop undo {id} --revert` takes this back.\n"
+            );
+            text += &recheck_hint(&run).unwrap_or_default();
         }
         text
     });
@@ -102,11 +85,7 @@ fn describe(
         Ok(within) if cfg!(unix) => Path::new("~").join(within),
         _ => dir.clone(),
     };
-    let moment = match request.to {
-        None => format!("before the last undo of run {id}"),
-        Some(0) => format!("before run {id}"),
-        Some(number) => format!("after iteration {number} of run {id}"),
-    };
+    let moment = request.moment(&format!("run {id}"));
     let project = project.display();
     let mut text = match plan.changes.len() {
         0 => format!("There is nothing in {project} to restore to how it was {moment}.\n"),
@@ -148,7 +127,7 @@ fn describe(
     text
 }
 
-fn section(heading: &str, lines: impl Iterator<Item = String>) -> String {
+pub fn section(heading: &str, lines: impl Iterator<Item = String>) -> String {
     let list: String = lines.map(|line| format!("  {line}\n")).collect();
     if list.is_empty() { list } else { format!("{heading}\n{list}") }
 }

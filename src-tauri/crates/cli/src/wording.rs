@@ -76,13 +76,21 @@ pub fn check(check: &CheckResult) -> String {
 pub fn ending(run: &RunSummary) -> String {
     let id = &run.id;
     let fix = match &run.problem {
+        _ if run.out_of_date => recheck_hint(run).unwrap_or_default(),
         Some(problem) => problem.fix.clone(),
         None if run.outcome == Some(Outcome::NeedsReview) => format!(
             "If that is right, run `perigee loop accept {id}`. If not, `perigee loop undo {id} --to 0`."
         ),
         None => String::new(),
     };
-    format!("{}: {}\n{fix}", name(run.status), run.activity).trim_end().to_owned()
+    format!("{}: {}\n{fix}", run.standing(), run.activity).trim_end().to_owned()
+}
+
+/// Says how to get a new verdict, if the run's is out of date and some of its work is kept.
+pub fn recheck_hint(run: &RunSummary) -> Option<String> {
+    (run.out_of_date && run.undone_to != Some(0)).then(|| {
+        format!("To check what is kept for a new verdict, run `perigee loop check {}`.", run.id)
+    })
 }
 
 pub fn runs(runs: &[RunSummary]) -> String {
@@ -95,7 +103,10 @@ pub fn runs(runs: &[RunSummary]) -> String {
     let rows = runs.iter().map(|run| {
         row([
             &run.id,
-            &name(run.status),
+            &match run.undone_to {
+                Some(to @ 1..) => format!("undone to {to}"),
+                _ => run.standing(),
+            },
             &run.short_position().replace('/', " of "),
             &local(run.started_at, "%b %e %H:%M"),
             &excerpt(&run.dir.file_name().unwrap_or_default().to_string_lossy(), 17),

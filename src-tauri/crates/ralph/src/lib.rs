@@ -8,6 +8,7 @@ mod fixtures;
 pub mod project_file;
 pub mod proof;
 pub mod run;
+pub mod ship;
 pub mod stuck;
 pub mod tasks;
 pub mod turn;

@@ -1,5 +1,6 @@
 //! Takes the files back to an iteration, and keeps what the user has done since.
 
+mod chosen_paths;
 mod file_undo;
 mod moved_folders;
 mod plan;
@@ -47,7 +48,7 @@ impl Checkpoints {
         .await
     }
 
-    /// Checkpoints the present first.
+    /// Saves the current files in a checkpoint, and then restores those that the request means.
     pub async fn undo(&self, request: &UndoRequest) -> Result<UndoPlan> {
         self.holding(async {
             let (present, spans) = (self.present_for_undo().await?, self.spans()?);
@@ -186,8 +187,9 @@ impl Checkpoints {
     /// An undo that finished the work of interrupted ones is taken back with them.
     fn before_latest_undo<'a>(&self, spans: &'a [Span]) -> Result<UndoTarget<'a>> {
         if spans.last().is_none_or(|last| last.author != Author::Undo) {
-            let message = "The run's last change was no undo.";
-            return Err(Problem::new(Code::NoCheckpoint, message, "Name an iteration to go to."));
+            let message = "This run has no undo to take back.";
+            let fix = "To restore files, name the iteration to go back to.";
+            return Err(Problem::new(Code::NoCheckpoint, message, fix));
         }
         let mut first = spans.len() - 1;
         while first > 0 && self.was_interrupted(&spans[first - 1])? {

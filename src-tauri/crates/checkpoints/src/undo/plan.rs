@@ -16,11 +16,24 @@ pub struct UndoRequest {
     pub keep_command_changes: bool,
     /// Files and folders to leave as they are, from the project's folder.
     pub except: Vec<String>,
+    /// The only files and folders to restore, from the project's folder. Empty is all.
+    pub paths: Vec<String>,
+}
+
+impl UndoRequest {
+    /// Says when it goes back to, as in "before the run", where `run` is "the run".
+    pub fn moment(&self, run: &str) -> String {
+        match self.to {
+            None => format!("before the last undo of {run}"),
+            Some(0) => format!("before {run}"),
+            Some(number) => format!("after iteration {number} of {run}"),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, TS)]
 pub struct UndoPlan {
-    /// The iteration at whose end the files then stand.
+    /// The iteration at whose end the files then stand, apart from any that the request names.
     pub to: u32,
     pub changes: Vec<Restored>,
     /// The files that the user has changed since then.

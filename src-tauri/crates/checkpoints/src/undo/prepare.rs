@@ -6,6 +6,7 @@ use std::path::Path;
 use jiff::Timestamp;
 use perigee_base::{Code, Problem, Result, git};
 
+use super::chosen_paths::ChosenPaths;
 use super::file_undo::FileUndo;
 use super::moved_folders::{self, Stranded};
 use super::plan::{Mine, Restored};
@@ -28,11 +29,14 @@ impl Checkpoints {
     ) -> Result<(UndoPlan, Restoration)> {
         let stories = self.edits(target.snapshot, target.later, Some(present)).await?;
         let excepted = self.excepted(request, &stories.keys().collect::<Vec<_>>())?;
+        let chosen = ChosenPaths::of(request, self.scope(), &stories)?;
         let (mut files, mut notes) = (Vec::new(), Vec::new());
         for (name, edits) in stories {
+            let is_chosen = chosen.contains(subject(&name)) || chosen.needs_folder(&name, &edits);
             let mut file = self.undo_of(name, edits, request, target).await?;
             let is_excepted = excepted.iter().any(|it| is_within(&text(subject(&file.name)), it));
-            if is_excepted || request.keep_command_changes && file.is_during_command() {
+            let is_kept = request.keep_command_changes && file.is_during_command();
+            if !is_chosen || is_excepted || is_kept {
                 file.is_left_out = file.wanted != file.now || !file.set_aside.is_empty();
                 file.wanted = file.now.clone();
                 file.set_aside = Vec::new();
@@ -41,7 +45,8 @@ impl Checkpoints {
             if permissions::is_note(&file.name) { notes.push(file) } else { files.push(file) }
         }
         let removed_notes = notes.iter().filter(|note| note.wanted.is_none());
-        let new_folders = removed_notes.map(|note| subject(&note.name).to_vec()).collect();
+        let removed = removed_notes.map(|note| subject(&note.name).to_vec());
+        let new_folders = removed.filter(|name| chosen.contains(name)).collect();
         let scope = self.scope();
         let since = target.later.first().map_or_else(Timestamp::now, |first| first.started_at);
         only_copies::spare(&mut files, &new_folders, scope, &gaps::load(&self.folder)?, since);
@@ -58,6 +63,11 @@ impl Checkpoints {
         let mut restoration = Restoration::default();
         for file in &files {
             self.add_file(file, &mut plan, &mut restoration);
+        }
+        if !request.paths.is_empty() {
+            // The other files stay where they stand, which goes without saying.
+            plan.to = self.spans()?.last().map_or(0, |span| span.iteration);
+            plan.left_out.clear();
         }
         self.add_stranded(stranded, &mut plan, &mut restoration);
         let replaces_files = restoration.deltas.iter().any(|delta| delta.old.is_some());

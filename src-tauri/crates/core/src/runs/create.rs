@@ -63,7 +63,8 @@ impl Perigee {
             let project = std::mem::replace(&mut spec.dir, worktree.dir.clone());
             let projects_setup = spec.project_file.as_ref().and_then(|file| file.setup.clone());
             let setup = given(&request.setup).or(projects_setup);
-            spec.own_worktree = Some(WorktreeSpec { project, worktree, setup });
+            let own = WorktreeSpec::new(project, worktree, setup, spec.list.as_ref()).await?;
+            spec.own_worktree = Some(own);
         }
         let tasks = spec.list.as_ref().map(|list| list.path.clone());
         spec.request = Some(RunRequest { dir: spec.project().to_owned(), tasks, ..request });

@@ -3,14 +3,18 @@
 mod again;
 mod agent;
 mod agent_choice;
+mod commit;
 mod cost;
 mod create;
 mod current;
+mod delete;
 mod export;
 mod project_setup;
 mod project_terms;
 pub(crate) mod projects;
+mod pull_request;
 mod receipt;
+mod review;
 mod runner;
 mod sign_in;
 mod steering;
@@ -21,13 +25,14 @@ mod verify_terms;
 mod wizard_memory;
 
 pub use agent_choice::{AccountRisk, AgentInfo, AgyModel, RunDefaults};
+pub use commit::{Commit, CommitRequest};
 pub use current::Reach;
 pub use export::{ExportRequest, Exported};
 pub use perigee_base::duration::parse_seconds;
 pub use perigee_base::git::uncommitted;
 pub use perigee_base::settings::{MAX_ITERATIONS, SignIn};
 pub use perigee_base::words::excerpt;
-pub use perigee_checkpoints::{FileDiff, UndoPlan, UndoRequest};
+pub use perigee_checkpoints::{FileDiff, Patches, UndoPlan, UndoRequest};
 pub use perigee_ralph::check::{CheckResult, CheckStatus, NamedCheck};
 pub use perigee_ralph::detect::{Commands, Suggestion, SuggestionKind};
 pub use perigee_ralph::proof::{Finding, TestTexts};
@@ -35,9 +40,12 @@ pub use perigee_ralph::run::{
     AgentKind, Cost, IfPassing, Iteration, Note, Outcome, QuotaUse, Run, RunRequest, RunStatus,
     RunSummary, Until, Work,
 };
+pub use perigee_ralph::ship::Choices as CommitChoices;
 pub use perigee_ralph::tasks::Task;
 pub use project_setup::{ProjectSetup, WrittenProjectFile, set_up_project};
 pub use projects::{Project, check_command, detect};
+pub use pull_request::PullRequest;
 pub use receipt::{Receipt, Typical, words};
+pub use review::ReviewedFile;
 pub use undo::Undo;
 pub use verify::{Verification, VerifyRequest, verify};

@@ -51,10 +51,9 @@ impl Perigee {
 
     /// Says whether the work of a run in a worktree is on its branch. `None` for other runs.
     pub async fn describe_worktree_work(&self, id: &str) -> Result<Option<String>> {
-        let Some(own_worktree) = ledger::find(self.store(), id)?.spec.own_worktree else {
-            return Ok(None);
-        };
-        Ok(Some(own_worktree.worktree.describe_work().await))
+        let spec = ledger::find(self.store(), id)?.spec;
+        let Some(worktree) = spec.worktree() else { return Ok(None) };
+        Ok(Some(worktree.describe_work().await))
     }
 
     /// The prompt that carries a run's work on, for a person to paste.
@@ -104,11 +103,17 @@ impl Perigee {
         let Record { summary: RunSummary { id, outcome, .. }, mut spec, mut progress, .. } = record;
         let at_hand = progress.task(&spec).map(|task| task.id.clone());
         // The user may have ticked, added or undone tasks since.
-        if let Some(list) = &mut spec.list {
-            let mut open = match tasks::read(&list.path) {
-                Err(_) if !list.dropped.is_empty() && tasks::survey(&list.path, &[]).is_ok() => {
+        let copy = spec.own_worktree.as_ref().and_then(|own| own.list_copy.as_ref());
+        if let Some(list) = &mut spec.list
+            && copy.is_none_or(|copy| copy.exists())
+        {
+            let path = copy.unwrap_or(&list.path);
+            let mut open = match tasks::read(path) {
+                Err(_) if !list.dropped.is_empty() && tasks::survey(path, &[]).is_ok() => {
                     Vec::new()
                 }
+                // The run itself looks for tasks that were added to the user's own list.
+                Err(_) if at_hand.is_none() && copy.is_some() => Vec::new(),
                 Err(_) if at_hand.is_none() && outcome != Some(Outcome::Passed) => Vec::new(),
                 read => read?,
             };

@@ -96,7 +96,7 @@ fn about_run(before: Option<&RunSummary>, run: &RunSummary) -> Option<Notificati
         }
         // Without a problem it waits on a request, which is told as such.
         RunStatus::NeedsYou if run.problem.is_some() => "Needs you",
-        RunStatus::Ended(outcome) => text::outcome(outcome),
+        RunStatus::Ended(outcome) => text::standing(run, outcome),
         RunStatus::Interrupted if was_at_work => "Interrupted",
         _ => return None,
     };

@@ -29,6 +29,17 @@ pub fn project(run: &RunSummary) -> String {
     shorten(&run.dir.file_name().unwrap_or(run.dir.as_os_str()).to_string_lossy(), NAME)
 }
 
+/// How a run that has ended stands now.
+pub fn standing(run: &RunSummary, ended_as: Outcome) -> &'static str {
+    if run.undone_to == Some(0) {
+        "Undone"
+    } else if run.out_of_date {
+        "Out of date"
+    } else {
+        outcome(ended_as)
+    }
+}
+
 pub fn outcome(outcome: Outcome) -> &'static str {
     match outcome {
         Outcome::Passed => "Passed",

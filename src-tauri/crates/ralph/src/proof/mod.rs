@@ -32,7 +32,7 @@ pub use self::changed_file::ProjectChanges;
 pub use self::checker::{Checker, WatchedCheck};
 pub use self::copy::ProjectCopy;
 pub use self::finding::{Finding, Severity, TestTexts, summary_of};
-pub use self::paths::{is_by_product, is_source};
+pub use self::paths::{belongs_to_tests, is_by_product, is_source};
 pub use self::prove::{Proof, ProofRequest, describe_test_changes, prove, touches_tests};
 pub use self::reach::CheckReach;
 pub use self::rules::Rules;

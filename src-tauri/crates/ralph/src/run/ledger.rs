@@ -135,12 +135,21 @@ fn rival(
             && window.id == own.id
         {
             (Code::WindowInUse, format!("the window \"{}\"", window.title))
+        } else if let Some((list, own)) = other.list.as_ref().zip(spec.list.as_ref())
+            && list.path == own.path
+        {
+            (Code::TaskList, format!("the task list {}", list.path.display()))
         } else {
             return None;
         };
         let fix = format!("Wait for it, or end it with `perigee loop cancel {id}`.");
         Some(Problem::new(code, format!("Run {id} is already working in {what}."), fix))
     }))
+}
+
+/// Removes a run with all that the store holds of it.
+pub fn delete(store: &Store, id: &str) -> Result<()> {
+    store.write(|db| db.execute("DELETE FROM runs WHERE id = ?", [id])).map(drop)
 }
 
 /// All runs, newest first, without those that cannot be read.
@@ -243,7 +252,7 @@ pub(super) fn record(row: &Row) -> rusqlite::Result<Record> {
         agent: spec.agent.kind(),
         sign_in: spec.agent.sign_in(),
         model: progress.model(&spec).map(str::to_owned),
-        branch: spec.own_worktree.as_ref().map(|own_worktree| own_worktree.worktree.branch.clone()),
+        branch: spec.worktree().map(|worktree| worktree.branch.clone()),
         tasks: spec.tasks().iter().enumerate().map(task).collect(),
         warnings: spec.warnings.iter().cloned().chain(blind).collect(),
         waits_until: match &progress.step {
@@ -259,7 +268,12 @@ pub(super) fn record(row: &Row) -> rusqlite::Result<Record> {
         started_at,
         ended_at: from_word(row, "ended_at")?,
         accepted_at: progress.accepted_by_user_at,
+        undone_to: None,
+        out_of_date: false,
+        commit: None,
+        pull_request: None,
     };
+    progress.after_run.amend(&mut summary);
     summary.mask_secrets(&known_secrets);
     Ok(Record { summary, spec, progress, is_new: is_new(row)? })
 }
@@ -288,7 +302,10 @@ pub fn detail(store: &Store, record: Record, from: u32) -> Result<Run> {
         // Work that cannot be read was not seen to be free of findings.
         Some(latest) => latest.map(|work| work.findings),
     };
+    let recheck = record.progress.after_run.recheck_of(&record.summary);
+    let findings = recheck.map(|recheck| recheck.findings.clone()).or(findings);
     Ok(Run {
+        rechecks: recheck.map(|recheck| recheck.checks.clone()).unwrap_or_default(),
         notes: turns::notes(store, id)?,
         cost: turns.into_iter().map(|turn| turn.cost).sum(),
         max_cost: record.spec.budget.max_cost,
@@ -325,9 +342,11 @@ pub(super) fn iteration(row: &Row, turns: &[SentTurn]) -> rusqlite::Result<Itera
     })
 }
 
+/// Nothing is asked of a run that has ended, such as the cancel that ended it.
 pub fn requested_state(store: &Store, id: &str) -> Result<RequestedState> {
     store.read(|db| {
-        db.query_row("SELECT wish FROM runs WHERE id = ?", [id], |row| from_word(row, "wish"))
+        let sql = "SELECT iif(ended_at IS NULL, wish, 'run') AS wish FROM runs WHERE id = ?";
+        db.query_row(sql, [id], |row| from_word(row, "wish"))
     })
 }
 
@@ -337,6 +356,7 @@ pub fn request_state(store: &Store, id: &str, requested_state: RequestedState) -
     store.write(|db| db.execute(sql, (word(requested_state), id))).map(drop)
 }
 
+/// A run that has ended keeps its status, also while what is kept of its work is checked.
 pub fn set_status(
     store: &Store,
     id: &str,
@@ -344,7 +364,10 @@ pub fn set_status(
     activity: &str,
     problem: Option<&Problem>,
 ) -> Result<()> {
-    store.write(|db| write_status(db, id, status, activity, problem))
+    store.write(|db| {
+        let mut ended = db.prepare("SELECT 1 FROM runs WHERE id = ? AND ended_at IS NOT NULL")?;
+        if ended.exists([id])? { Ok(()) } else { write_status(db, id, status, activity, problem) }
+    })
 }
 
 fn write_status(

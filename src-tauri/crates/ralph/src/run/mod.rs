@@ -1,5 +1,6 @@
 //! A run of the loop: what was asked for, where it stands, and what comes next.
 
+pub mod after_run;
 mod agent_spec;
 pub mod baselines;
 mod budget;
@@ -31,6 +32,7 @@ pub mod turns;
 pub mod unreadable;
 mod verdict;
 
+pub use after_run::{AfterRun, Recheck, RunCommit};
 pub use agent_spec::{AgentKind, AgentSpec, RunWindow};
 pub use budget::{BudgetInputs, Hold};
 pub use cost::{Cost, Level, QuotaUse, Spent, calls_by_prompt};

@@ -124,6 +124,14 @@ pub struct RunSummary {
     /// When the user accepted it after a review, which made it a pass.
     #[ts(as = "Option<String>")]
     pub accepted_at: Option<Timestamp>,
+    /// The iteration to whose end an undo has restored the files; 0 is before the run.
+    pub undone_to: Option<u32>,
+    /// An undo has changed its work since its outcome was reached.
+    pub out_of_date: bool,
+    /// The latest commit that was made of its work.
+    pub commit: Option<String>,
+    /// The address of its pull request.
+    pub pull_request: Option<String>,
 }
 
 impl RunSummary {
@@ -164,6 +172,8 @@ pub struct Run {
     pub max_cost: Option<f64>,
     /// What stands of the agent's changes to tests. `None` if its files were not watched.
     pub findings: Option<Vec<Finding>>,
+    /// The checks of what was kept after an undo, if its outcome comes from them.
+    pub rechecks: Vec<CheckResult>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]

@@ -15,8 +15,8 @@ use serde::{Deserialize, Serialize};
 use super::budget_state::BudgetState;
 use super::memory::{Feedback, PromptMemory};
 use super::{
-    BudgetInputs, Ending, Evidence, Hold, IfPassing, ListCheck, Outcome, ProofMemory, RunSpec,
-    Sent, Until,
+    AfterRun, BudgetInputs, Ending, Evidence, Hold, IfPassing, ListCheck, Outcome, ProofMemory,
+    RunSpec, Sent, Until,
 };
 use crate::check::{CheckResult, CheckStatus, NamedCheck};
 use crate::stuck::Trail;
@@ -64,6 +64,7 @@ pub struct Progress {
     /// Once all tasks are done, the place of the closing check that is at hand.
     pub closing_check: Option<usize>,
     pub(crate) accepted_by_user_at: Option<Timestamp>,
+    pub after_run: AfterRun,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -102,6 +103,7 @@ impl Progress {
     /// Moves to the next step, or returns how the run ends.
     pub fn advance(&mut self, spec: &RunSpec, event: Event, now: Timestamp) -> Option<Ending> {
         self.budget_state.since.get_or_insert(now);
+        self.after_run.forget_undos();
         match event {
             Event::SetUp => self.step = Step::FirstCheck,
             Event::FirstChecked(checks) => return self.after_first_check(spec, checks),

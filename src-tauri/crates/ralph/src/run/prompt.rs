@@ -32,7 +32,7 @@ fn body(spec: &RunSpec, progress: &Progress, is_new: bool) -> String {
     let mut parts = Vec::from_iter(feedback.checks.iter().filter_map(new_failures));
     parts.push(format!("Task: {}", spec.task));
     if let Some(list) = &spec.list {
-        let file = list.path.display();
+        let file = spec.ticked_list().unwrap_or(&list.path).display();
         parts.push(match progress.task(spec) {
             Some(task) => format!(
                 "Do only this item now, which is {} of {} in {file}. It is ticked for you, so \

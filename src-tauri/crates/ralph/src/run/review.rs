@@ -5,8 +5,10 @@ use perigee_base::rows::{json, word};
 use perigee_base::{Code, Problem, Result, Store};
 
 use super::ledger::Record;
-use super::{Outcome, Progress, RunStatus};
+use super::{AfterRun, Outcome, Progress, Recheck, RunStatus, RunSummary};
 use crate::proof::Finding;
+
+const ACCEPTED: &str = "You reviewed and accepted this run.";
 
 /// Replaces the findings of an iteration.
 pub fn set_findings(store: &Store, id: &str, number: u32, findings: &[Finding]) -> Result<()> {
@@ -18,18 +20,36 @@ pub fn set_findings(store: &Store, id: &str, number: u32, findings: &[Finding]) 
 /// Makes a run that needs review a pass, by the user's word.
 pub fn accept(store: &Store, record: &Record) -> Result<()> {
     let Record { summary, progress, .. } = record;
+    if summary.out_of_date {
+        let message = format!("Run {} cannot be accepted. {}", summary.id, summary.activity);
+        let fix = "Check what is kept, or take the undo back.";
+        return Err(Problem::new(Code::NothingPending, message, fix));
+    }
+    if let Some(recheck) = progress.after_run.recheck_of(summary) {
+        if recheck.outcome != Outcome::NeedsReview {
+            return Err(nothing_to_accept(summary));
+        }
+        let accepted = Recheck {
+            outcome: Outcome::Passed,
+            activity: format!("{ACCEPTED} {}", recheck.activity),
+            accepted_at: Some(Timestamp::now()),
+            ..recheck.clone()
+        };
+        let after_run = AfterRun { recheck: Some(accepted), ..progress.after_run.clone() };
+        return after_run.save(store, &summary.id);
+    }
     let progress = Progress { accepted_by_user_at: Some(Timestamp::now()), ..progress.clone() };
-    let activity = format!("You reviewed and accepted this run. {}", summary.activity);
+    let activity = format!("{ACCEPTED} {}", summary.activity);
     let [reviewed, passed] = [Outcome::NeedsReview, Outcome::Passed].map(RunStatus::Ended);
     let sql = "UPDATE runs SET status = ?, activity = ?, progress = ? WHERE id = ? AND status = ?";
     let changed = store.write(|db| {
         db.execute(sql, (word(passed), &activity, json(&progress)?, &summary.id, word(reviewed)))
     })?;
-    if changed == 0 {
-        let message =
-            format!("Run {} does not wait for a review. {}", summary.id, summary.activity);
-        let fix = "Only a run that ended as needs_review can be accepted.";
-        return Err(Problem::new(Code::NothingPending, message, fix));
-    }
-    Ok(())
+    if changed == 0 { Err(nothing_to_accept(summary)) } else { Ok(()) }
+}
+
+fn nothing_to_accept(summary: &RunSummary) -> Problem {
+    let message = format!("Run {} does not wait for a review. {}", summary.id, summary.activity);
+    let fix = "Only a run that ended as needs_review can be accepted.";
+    Problem::new(Code::NothingPending, message, fix)
 }

@@ -74,6 +74,7 @@ impl Run {
         let mut texts = vec![&mut self.window];
         let first_checks = self.first_check.iter_mut().chain(&mut self.first_checks);
         texts.extend(first_checks.flat_map(texts_of_check));
+        texts.extend(self.rechecks.iter_mut().flat_map(texts_of_check));
         texts.extend(self.history.iter_mut().flat_map(texts_of_iteration));
         texts.extend(self.notes.iter_mut().map(|note| &mut note.text));
         texts.extend(self.findings.iter_mut().flatten().flat_map(texts_of_finding));

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use perigee_base::Result;
 use perigee_base::settings::{AcceptSettings, LoopSettings, SignIn};
 use serde::{Deserialize, Serialize};
 
@@ -12,6 +13,7 @@ use crate::approval::ApprovalTimeouts;
 use crate::check::NamedCheck;
 use crate::project_file::ProjectFile;
 use crate::proof::Rules;
+use crate::ship::Checkout;
 use crate::tasks::Task;
 use crate::worktree::Worktree;
 
@@ -79,6 +81,30 @@ pub struct WorktreeSpec {
     pub project: PathBuf,
     pub worktree: Worktree,
     pub setup: Option<String>,
+    /// The worktree's copy of the task list. `None` if the list is on no branch.
+    #[serde(default)]
+    pub list_copy: Option<PathBuf>,
+    /// The worktree and its branch were removed, since the run sent nothing.
+    #[serde(default)]
+    pub is_discarded: bool,
+}
+
+impl WorktreeSpec {
+    pub async fn new(
+        project: PathBuf,
+        worktree: Worktree,
+        setup: Option<String>,
+        list: Option<&TaskList>,
+    ) -> Result<Self> {
+        let mut list_copy = None;
+        if let Some(list) = list
+            && let Ok(within) = list.path.strip_prefix(&worktree.repository)
+            && Checkout::of(&project).await?.can_track(&list.path).await
+        {
+            list_copy = Some(worktree.root.join(within));
+        }
+        Ok(Self { project, worktree, setup, list_copy, is_discarded: false })
+    }
 }
 
 impl RunSpec {
@@ -89,6 +115,18 @@ impl RunSpec {
 
     pub fn project(&self) -> &Path {
         self.own_worktree.as_ref().map_or(&self.dir, |own_worktree| &own_worktree.project)
+    }
+
+    /// Its worktree, unless it has none or that was discarded.
+    pub fn worktree(&self) -> Option<&Worktree> {
+        let own = self.own_worktree.as_ref().filter(|own| !own.is_discarded)?;
+        Some(&own.worktree)
+    }
+
+    /// The file in which its tasks are ticked.
+    pub fn ticked_list(&self) -> Option<&Path> {
+        let copy = self.own_worktree.as_ref().and_then(|own| own.list_copy.as_deref());
+        copy.or(self.list.as_ref().map(|list| list.path.as_path()))
     }
 
     pub fn tasks(&self) -> &[Task] {

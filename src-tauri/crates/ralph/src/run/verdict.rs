@@ -251,7 +251,7 @@ fn is_cut_short(failure: &Failure) -> bool {
 
 /// A tick in the task list is no work.
 fn has_changed(spec: &RunSpec, work: &Work) -> bool {
-    let list = spec.list.as_ref().and_then(|list| list.path.strip_prefix(spec.project()).ok());
+    let list = spec.ticked_list().and_then(|list| list.strip_prefix(&spec.dir).ok());
     work.changes.iter().any(|change| list != Some(change.path.as_ref()))
 }
 

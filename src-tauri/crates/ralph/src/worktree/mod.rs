@@ -1,6 +1,8 @@
 //! A checkout and a branch of a run's own, so that several runs can share a repository.
 
 mod commits;
+mod dependencies;
+mod ending;
 mod removal;
 mod submodules;
 mod unsaved;
@@ -16,7 +18,8 @@ use ts_rs::TS;
 use self::commits::{BRANCH_PREFIX, commit_all, git_in};
 use self::unsaved::Unsaved;
 
-pub use removal::{KeptWorktree, on_disk, prune, remove_all, remove_old};
+pub use dependencies::missing_dependency;
+pub use removal::{KeptWorktree, on_disk, prune, remove_all, remove_old, remove_one};
 
 const MAX_NAME_CHARS: usize = 40;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -73,7 +76,7 @@ impl Worktree {
         if self.exists() {
             fs::remove_dir_all(&self.root).map_err(|e| Problem::io("remove", &self.root, &e))?;
         }
-        let full_name = format!("refs/heads/{}", self.branch);
+        let full_name = self.full_branch_name();
         if git().args(["rev-parse", "--verify", "--quiet", &full_name]).answer().await?.is_none() {
             self.unlock(&self.repository, &full_name).await?;
             git().args(["branch", "--no-track", &self.branch, "HEAD"]).run().await?;
@@ -97,7 +100,7 @@ impl Worktree {
     /// if some of it could not be put there.
     pub async fn commit(&self, message: &str) -> Result<()> {
         let git = || git_in(&self.root);
-        let full_name = format!("refs/heads/{}", self.branch);
+        let full_name = self.full_branch_name();
         git().args(["rev-parse", "--git-dir"]).run().await?;
         for name in ["index", "HEAD", &full_name] {
             self.unlock(&self.root, name).await?;
@@ -123,6 +126,10 @@ impl Worktree {
                 "Copy what you need from there.",
             )),
         }
+    }
+
+    fn full_branch_name(&self) -> String {
+        format!("refs/heads/{}", self.branch)
     }
 
     pub fn exists(&self) -> bool {
@@ -156,7 +163,7 @@ impl Worktree {
     }
 
     async fn work_off_branch(&self) -> Result<Option<Unsaved>> {
-        let full_name = format!("refs/heads/{}", self.branch);
+        let full_name = self.full_branch_name();
         let is_merged =
             git_in(&self.root).args(["merge-base", "--is-ancestor", "HEAD", &full_name]);
         if is_merged.answer().await?.is_none() {
@@ -180,7 +187,8 @@ fn real(path: &Path) -> Result<PathBuf> {
     dunce::canonicalize(path).map_err(|e| Problem::io("open", path, &e))
 }
 
-fn slug(name: &str) -> String {
+/// The first words of `name`, as part of a branch's name.
+pub fn slug(name: &str) -> String {
     let start = name.chars().take(MAX_NAME_CHARS).collect::<String>().to_ascii_lowercase();
     let words = start.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
     let slug = words.collect::<Vec<_>>().join("-");

@@ -53,6 +53,15 @@ pub async fn remove_all(store: &Store) -> Result<Vec<KeptWorktree>> {
     Ok(remove_each(store, with_runs(store)?, LATELY_DAYS).await)
 }
 
+/// Removes a run's worktree now, if it has one. Returns it if it has to stay.
+pub async fn remove_one(store: &Store, run: Record) -> Option<KeptWorktree> {
+    let root = run.spec.worktree()?.root.clone();
+    if !root.exists() {
+        return None;
+    }
+    remove_each(store, vec![(root, Some(run))], 0).await.pop()
+}
+
 /// The top folder of each worktree.
 pub fn on_disk(store: &Store) -> Result<Vec<PathBuf>> {
     Ok(with_runs(store)?.into_iter().map(|(root, _)| root).collect())

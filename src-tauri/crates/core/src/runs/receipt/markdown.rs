@@ -21,7 +21,7 @@ impl Receipt {
         let mut text = format!(
             "## Perigee run {}: {}\n\n{}\n\n",
             summary.id,
-            words::name(summary.status).replace('_', " "),
+            summary.standing().replace('_', " "),
             inline(&summary.activity)
         );
         let facts = [
@@ -58,6 +58,10 @@ impl Receipt {
             text += &format!("{}|\n", "|---".repeat(columns.len()));
             text.extend(run.history.iter().map(|iteration| self.row(iteration, &clean)));
         }
+        let rechecks = run.rechecks.iter().map(|check| {
+            inline(&format!("\"{}\" {}", check.command, words::verdict_with_tests(check)))
+        });
+        text += &section("Checks of what was kept", rechecks);
         text +=
             &section("Changes to existing tests", self.test_changes().iter().map(|it| inline(it)));
         if let Some(check) = self.original_check() {
@@ -109,10 +113,15 @@ impl Receipt {
         if self.undo_interrupted {
             all.push("An undo of this run was interrupted. Undo it again to finish.".into());
         }
-        all.extend(self.undone_to.map(|to| match to {
-            0 => "The run was undone.".to_owned(),
-            to => format!("The files were taken back to iteration {to}."),
-        }));
+        // An outcome that is out of date says so itself.
+        if let Some(to) = self.run.summary.undone_to
+            && !self.run.summary.out_of_date
+        {
+            all.push(match to {
+                0 => "The run was undone.".to_owned(),
+                to => format!("The files were restored to how they were after iteration {to}."),
+            });
+        }
         all.extend(self.run.summary.warnings.clone());
         for it in self.uncovered.iter().take(MOST_UNCOVERED) {
             all.push(format!("Not covered by undo: {} ({})", it.path, it.why));

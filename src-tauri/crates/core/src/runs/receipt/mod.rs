@@ -26,8 +26,6 @@ pub struct Receipt {
     pub links: Vec<ConversationLink>,
     /// Whether its checkpoints are still there.
     pub undoable: bool,
-    /// The iteration to which the files were taken back.
-    pub undone_to: Option<u32>,
     /// Whether the latest undo was cut short, so that only some files may have been restored.
     pub undo_interrupted: bool,
     /// What the checkpoints leave out.
@@ -70,7 +68,6 @@ impl Perigee {
         Ok(Receipt {
             links: run.cost.conversations.iter().map(link).collect(),
             undoable: uncovered.is_some(),
-            undone_to: if let Some(UndoState::UndoneTo(to)) = undo { Some(to) } else { None },
             undo_interrupted: undo == Some(UndoState::Interrupted),
             uncovered: uncovered.unwrap_or_default(),
             run,

@@ -189,6 +189,10 @@ pub fn quota_uses(uses: &[QuotaUse]) -> String {
     uses.iter().map(one).collect::<Vec<_>>().join("; ")
 }
 
+pub fn files(count: usize) -> String {
+    counted(count as u64, "file")
+}
+
 pub fn changes(work: Option<&Work>) -> String {
     match work {
         None => UNMEASURED.into(),

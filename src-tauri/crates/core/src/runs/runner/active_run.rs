@@ -62,7 +62,7 @@ impl ActiveRun {
 
     /// The task list's path from the folder in which the work is done, if it lies in there.
     pub fn task_list_in_project(&self) -> Option<String> {
-        let path = self.spec.list.as_ref()?.path.strip_prefix(&self.spec.dir).ok()?;
+        let path = self.spec.ticked_list()?.strip_prefix(&self.spec.dir).ok()?;
         Some(String::from_utf8_lossy(&perigee_base::git::name(path)).into_owned())
     }
 

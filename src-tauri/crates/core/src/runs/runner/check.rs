@@ -36,7 +36,7 @@ pub struct Round {
     results: Vec<CheckResult>,
     /// The results of the round before, if no file has changed since.
     earlier: SeenChecks,
-    has_read_quota: bool,
+    pub has_read_quota: bool,
     /// How many checks ran before the latest one that changed the source, and so saw other files.
     pub outdated: usize,
     pub has_changed_source: bool,

@@ -8,13 +8,15 @@ use perigee_ralph::tasks::{self, Task};
 
 use super::check::CheckStep;
 use super::control::Cancellable;
+use super::workplace;
 
 impl CheckStep<'_> {
     /// Takes up the tasks that the user has added to the list. If the agent has written to the file,
     /// they are only named, since a task's check would run with nobody's approval.
     pub async fn read_list_again(&mut self) -> Result<()> {
-        let Some(list) = &self.run.spec.list else { return Ok(()) };
-        let added = match tasks::added(&list.path, &list.tasks) {
+        workplace::copy_added_tasks(self.run, self.files).await;
+        let Some(path) = self.run.spec.ticked_list() else { return Ok(()) };
+        let added = match tasks::added(path, self.run.spec.tasks()) {
             Ok(added) if added.is_empty() => return Ok(()),
             Ok(added) => added,
             Err(problem) => {

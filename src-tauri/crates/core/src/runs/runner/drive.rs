@@ -46,7 +46,7 @@ pub(super) async fn drive_with(
 }
 
 /// Neither broken settings nor another run may keep a run from being cancelled.
-fn new_runner(
+pub(super) fn new_runner(
     perigee: &Perigee,
     record: Record,
     connector: Box<dyn AgentConnector>,

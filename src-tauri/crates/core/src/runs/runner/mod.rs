@@ -13,6 +13,7 @@ mod file_evidence;
 mod interruption;
 mod proving;
 mod quota_meter;
+mod recheck;
 mod seen_checks;
 mod spending_meter;
 mod stay_awake;

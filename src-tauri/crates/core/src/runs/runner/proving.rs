@@ -14,7 +14,7 @@ use super::check::{CheckStep, Round};
 use super::control::Cancellable;
 
 /// How many more times a check that is known to be flaky must be green.
-const CONFIRMATIONS: usize = 2;
+pub const CONFIRMATIONS: usize = 2;
 const TURNED_GREEN: &str = "It failed on the same files before, so it is flaky.";
 
 /// The checks after a turn, before they are judged.

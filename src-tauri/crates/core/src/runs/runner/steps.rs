@@ -233,7 +233,9 @@ impl Runner {
         if step.run.progress.is_closing(&step.run.spec) {
             return Ok(Event::ListChecked(Box::new(step.closing_checks().await?)));
         }
-        Ok(Event::FirstChecked(step.first_checks().await?))
+        let checks = step.first_checks().await?;
+        workplace::require_dependencies(step.run, &checks)?;
+        Ok(Event::FirstChecked(checks))
     }
 
     async fn check_turn(&mut self, end: &TurnEnd) -> Cancellable<Event> {
@@ -304,7 +306,8 @@ impl Runner {
     /// Completes the record of a run that ends, wherever it stands. Nothing here changes the outcome.
     async fn complete_record(&mut self, ending: &Ending) {
         let step = self.run.progress.step.clone();
-        if step == Step::SetUp {
+        if workplace::discard_if_unused(&mut self.run, &mut self.files).await || step == Step::SetUp
+        {
             return;
         }
         let recorded = self.record_last_turn().await;

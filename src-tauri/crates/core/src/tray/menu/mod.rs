@@ -124,7 +124,7 @@ fn open_run(run: &RunSummary) -> Vec<Row> {
 fn latest_run(snapshot: &Snapshot) -> Row {
     match snapshot.runs.first().and_then(|run| Some((run, run.outcome?))) {
         Some((run, outcome)) => item(
-            &format!("Last run: {} · {}", text::outcome(outcome), text::project(run)),
+            &format!("Last run: {} · {}", text::standing(run, outcome), text::project(run)),
             View::Runs { run: Some(run.id.clone()) },
         ),
         None => note("No loop is running"),

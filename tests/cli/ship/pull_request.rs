@@ -1,0 +1,110 @@
+//! `loop pr`, against a bare repository on disk and a stand-in for `gh`.
+
+use std::os::unix::fs::symlink;
+
+use perigee_testkit::*;
+use serde_json::Value;
+
+use super::{after_run, commit, drop_file, project, shell};
+use crate::text;
+
+/// Gives the project the remote `origin`, and a `gh` that notes its arguments and its input.
+const REMOTE: &str = r#"git init -q --bare ../origin; git remote add origin ../origin
+git push -q origin main; mkdir ../bin; cat > ../bin/gh <<'END'
+#!/bin/sh
+printf '%s\n' "$@" > ../gh.arguments; cat > ../gh.body
+echo https://github.invalid/team/calendar/pull/7
+END
+chmod +x ../bin/gh"#;
+
+/// Runs `loop pr` with only the stand-in, git and what they need on the `PATH`.
+fn pr(scene: &Headless) -> Value {
+    let bin = scene.project.join("../bin");
+    for program in ["git", "cat", "sh"] {
+        let path = shell(scene, &format!("command -v {program}"));
+        let _ = symlink(path.trim(), bin.join(program));
+    }
+    let mut command = scene.cli().command(&["loop", "pr", "--json"]);
+    // A login shell that says nothing adds nothing to the `PATH`.
+    let output = command.env("PATH", &bin).env("SHELL", bin.join("cat")).output().unwrap();
+    serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"))
+}
+
+fn remote_branches(scene: &Headless) -> String {
+    scene.git("-C ../origin branch --format=%(refname:short):%(subject)")
+}
+
+#[test]
+fn the_branch_is_pushed_and_a_draft_gets_the_receipt() {
+    let secret = format!("ghp_{}", "a1B2".repeat(9));
+    let scene = project(REMOTE, &["touch new junk"]);
+    let (task, dir) = (format!("Fix <b> with {secret}"), scene.project.to_str().unwrap());
+    scene.cli().json(&["loop", "start", &task, "--dir", dir, "--agent", "agy", "--until", "done"]);
+    assert_eq!(pr(&scene)["error"]["code"], "no_branch");
+    commit(&scene, &["--branch", "fix", "-m", "Fix"]);
+    assert!(!remote_branches(&scene).contains("fix"));
+
+    let opened = pr(&scene);
+    assert_eq!(opened["url"], "https://github.invalid/team/calendar/pull/7", "{opened}");
+    assert!(remote_branches(&scene).starts_with("fix:Fix\n"));
+    let (arguments, body) = (scene.read("../gh.arguments"), scene.read("../gh.body"));
+    assert!(arguments.starts_with("pr\ncreate\n--draft\n--head\nfix\n--title\nFix <b> with "));
+    assert!(arguments.ends_with("--base\nmain\n--body-file\n-\n"), "{arguments}");
+    assert!(body.starts_with(&format!("## Perigee run {}: passed", text(&opened["id"]))), "{body}");
+    assert!(body.contains(r"Fix \<b>") && !(arguments + &body).contains(&secret), "{body}");
+
+    drop_file(&scene, "junk");
+    pr(&scene);
+    let body = scene.read("../gh.body");
+    assert!(scene.read("../gh.arguments").starts_with("pr\ncomment\nhttps://"));
+    assert!(body.starts_with("**This branch is not exactly") && body.contains(": out of date"));
+}
+
+#[test]
+fn a_remote_branch_is_never_overwritten_and_main_is_never_pushed() {
+    let scene = after_run(REMOTE, "touch new");
+    let id = commit(&scene, &[])["id"].take();
+    let branch = format!("make-the-tests-pass-{}", text(&id));
+    let theirs = format!(
+        "git config remote.origin.push '+refs/heads/*:refs/heads/*'
+        git push -q origin $(git commit-tree -m Theirs HEAD^{{tree}}):refs/heads/{branch}"
+    );
+    shell(&scene, &theirs);
+    let before = remote_branches(&scene);
+    assert_eq!(pr(&scene)["error"]["code"], "pull_request_failed");
+    assert_eq!([remote_branches(&scene), scene.read("../gh.arguments")], [before, String::new()]);
+
+    scene.git(&format!("-C ../origin branch -D {branch}"));
+    assert_eq!(pr(&scene)["branch"], branch);
+    let expected = format!("main:Tell leap years from common ones\n{branch}:Make the tests pass\n");
+    assert_eq!(remote_branches(&scene), expected);
+}
+
+#[test]
+fn without_gh_or_with_a_failing_one_it_says_what_to_do() {
+    let scene = after_run(REMOTE, "touch new");
+    commit(&scene, &["--branch", "fix"]);
+    shell(&scene, "printf '#!/bin/sh\\necho not logged in; exit 4' > ../bin/gh");
+    let error = pr(&scene)["error"].take();
+    assert!(text(&error["message"]).ends_with("open the pull request.\nnot logged in"), "{error}");
+
+    shell(&scene, "rm ../bin/gh; git push -q origin :fix");
+    let error = pr(&scene)["error"].take();
+    assert!(error["code"] == "gh_not_found" && text(&error["fix"]).contains("git push origin"));
+    assert!(!remote_branches(&scene).contains("fix"));
+}
+
+#[test]
+fn a_worktrees_branch_is_pushed_unless_it_holds_a_private_file() {
+    let turns = ["touch new", "cp .env settings.txt; touch new"];
+    let scene = project(&format!("{REMOTE}; echo .env > .git/info/exclude"), &turns);
+    let start = ["--worktree", "--until", "done", "--setup", "echo KEY=9f8e7d6c5b4a3928 > .env"];
+    let run = scene.run(&start, "passed", 1);
+    assert_eq!(pr(&scene)["branch"], run["branch"]);
+
+    scene.run(&start, "passed", 1);
+    assert!(text(&pr(&scene)["error"]["message"]).contains("settings.txt"));
+    commit(&scene, &["--branch", "clean"]);
+    assert_eq!(pr(&scene)["branch"], "clean");
+    assert_eq!(scene.git("-C ../origin show --name-only --format= clean"), "new\n");
+}
