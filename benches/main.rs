@@ -20,6 +20,7 @@ mod recorder;
 mod reports;
 #[cfg(target_os = "linux")]
 mod shim;
+mod trace_export;
 mod trace_files;
 #[cfg(target_os = "linux")]
 mod trace_window;
@@ -50,6 +51,7 @@ const ALL: &[(&str, Benchmark)] = &[
     ("hook", hook::measure),
     #[cfg(target_os = "linux")]
     ("shim", shim::measure),
+    ("trace-export", trace_export::measure),
     ("trace-size", trace_files::size),
     #[cfg(target_os = "linux")]
     ("trace-open", trace_window::measure),

@@ -4,10 +4,11 @@ use std::process::Command;
 use std::{fs, io};
 
 /// Not all of `ui/`: the build writes there.
-const SOURCES: [&str; 10] = [
+const SOURCES: [&str; 11] = [
     "icons",
     "src-tauri/build.rs",
     "src-tauri/capabilities",
+    "src-tauri/crates/antigravity/src/wire/vocabulary.json",
     "ui/index.html",
     "ui/package-lock.json",
     "ui/src",

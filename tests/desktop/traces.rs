@@ -17,8 +17,8 @@ fn echoing_model() -> ModelServer {
         let prompt = body["request"]["contents"][0]["parts"][0]["text"].as_str().unwrap();
         let content = json!({"role": "model", "parts": [{"text": format!("Heard: {prompt}")}]});
         let usage = json!({"promptTokenCount": 1200, "candidatesTokenCount": 30});
-        let event =
-            json!({"response": {"candidates": [{"content": content}], "usageMetadata": usage}});
+        let candidate = json!({"content": content, "finishReason": "STOP"});
+        let event = json!({"response": {"candidates": [candidate], "usageMetadata": usage}});
         server.send(Wire::STREAM).send_chunk(format!("data: {event}\r\n\r\n")).send_chunk("");
     });
     model
@@ -126,6 +126,32 @@ fn trace_open_hands_files_to_the_running_app() {
     let copy = sandbox.home().read_dir().unwrap().map(|it| it.unwrap().path()).find(is_copy);
     let copy = fs::read_to_string(copy.unwrap()).unwrap();
     assert!(copy.contains("Heard: Write to [EMAIL]") && !copy.contains("ann@example.com"));
+}
+
+#[test]
+fn a_file_of_the_original_has_findings_and_exact_numbers() {
+    let sandbox = Sandbox::new();
+    let part = |part| json!({"role": "model", "parts": [part]});
+    let arguments = json!({"CommandLine": "make", "Seed": 1_234_567_890_123_456_789_u64});
+    let asked = part(json!({"functionCall": {"name": "run_command", "args": arguments}}));
+    let response = json!({"output": "The command exited with code 2."});
+    let result = part(json!({"functionResponse": {"name": "run_command", "response": response}}));
+    let line = |request, content| {
+        let event = json!({"candidates": [{"content": content, "finishReason": "STOP"}]});
+        let endpoint = "/v1internal:streamGenerateContent";
+        json!({"label": "CLOUD", "endpoint": endpoint, "request": request, "response": [event]})
+    };
+    let first = line(json!({"requestType": "agent", "request": {"contents": []}}), asked.clone());
+    let added = json!({"*request": {"contents+": [asked, result]}});
+    let second = line(added, part(json!({"text": "It builds."})));
+    let file = sandbox.root().join("old.html");
+    fs::write(&file, format!("<html>\n</html>\n<!--\n{first}\n{second}\n")).unwrap();
+    let desktop = Desktop::start(&sandbox);
+    let window = desktop.drive(APP, &["--trace", file.to_str().unwrap()]);
+
+    window.wait_for_text("run_command “make” exited with code 2.");
+    window.click_at("//button[contains(., 'exited with code 2')]");
+    window.wait_for_text("1234567890123456789");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use perigee_core::traces::{Call, Destination, Export, Overview, Trace, TraceListing, Traces};
+use perigee_core::traces::{Destination, Export, Overview, Trace, TraceListing, Traces};
 use perigee_core::{Folders, Result};
 use tauri::WebviewWindow;
 use tauri_plugin_dialog::DialogExt;
@@ -50,8 +50,15 @@ commands!(
         state.traces.with(id, follow).await
     }
 
-    async fn trace_call(state: State<'_>, id: u32, index: usize) -> Result<Call> {
-        state.traces.with(id, move |trace| trace.call(index)).await
+    /// Gives a call as JSON text, since the page's own parser would round its numbers.
+    async fn trace_call(state: State<'_>, id: u32, index: usize) -> Result<String> {
+        let as_text = |call| serde_json::to_string(&call).expect("a call to be JSON");
+        state.traces.with(id, move |trace| trace.call(index).map(as_text)).await
+    }
+
+    /// Gives what some calls from `first` on change, as JSON text.
+    async fn trace_model_calls(state: State<'_>, id: u32, first: usize) -> Result<String> {
+        state.traces.with(id, move |trace| trace.model_calls_from(first)).await
     }
 
     async fn search_trace(state: State<'_>, id: u32, text: String) -> Result<Vec<usize>> {

@@ -47,6 +47,7 @@ fn foreign_text_stays_text_and_nothing_is_fetched() {
     let tab = &opened.tab;
 
     tab.shows("article[aria-label=User]", &[&markup, "cannot be shown: image/svg+xml", &url]);
+    tab.click("label", "Markdown");
     tab.shows(ANSWER, &["Image: pixel", "--> </script><script>ran = 1</script><img src="]);
     for link in ["away", "run"] {
         tab.click("a", link);
@@ -94,7 +95,7 @@ fn odd_shapes_show_raw() {
         for view in ["Changes", "Context", "Raw", "Conversation"] {
             opened.choose(call, view);
         }
-        tab.shows(ANSWER, &["holds no text and no tool call", "candidates"]);
+        tab.shows(ANSWER, &["candidates", "could not be read as a model's answer"]);
     }
     for (call, text) in [(3, "contents none"), (4, "no JSON at all")] {
         opened.choose(call, "Raw");
@@ -107,7 +108,7 @@ fn odd_shapes_show_raw() {
 fn a_file_reads_the_same_with_crlf_a_byte_order_mark_or_blank_lines() {
     let opened = Opened::new(fixing_a_test());
     let read = || {
-        opened.tab.shows(ANSWER, &["It subtracted. Fixed."]);
+        opened.tab.shows(ANSWER, &["It **subtracted**. Fixed."]);
         opened.tab.texts("header, [role=option], [role=tabpanel], [aria-label=Problems]")
     };
     let (text, clean) = (opened.text(), read());
@@ -168,7 +169,10 @@ fn a_damaged_line_is_named_and_the_rest_shows() {
     replace(3, "\"response\":{", "\"response\":{{");
     let builds_on = format!("This line builds on line {}, which could not be read.", line_of(3));
     problems(&[flaw(3, "This line is not valid JSON."), flaw(4, &builds_on)]);
-    tab.shows(ROWS, &["3 Come back later. 429 Incomplete", "4 It subtracted. Fixed. Incomplete"]);
+    tab.shows(
+        ROWS,
+        &["3 Come back later. 429 Incomplete", "4 It **subtracted**. Fixed. Incomplete"],
+    );
     tab.lists("section[aria-label^=Re] h3", &["Response"]);
     opened.choose(2, "Conversation");
     tab.shows(PANEL, &["Fix the café test", "sed -i"]);
@@ -213,7 +217,7 @@ fn missing_last_calls_are_told_at_the_top_and_a_file_that_does_not_say_is_taken_
     tab.lists(MISSING, &["3 calls at the end of this trace could not be recorded."]);
     opened.show(text.replace(finished, r#"{"finished":false,"lostAtEnd":0}"#));
     tab.shows(MISSING, &["its last calls may be missing"]);
-    tab.shows(ANSWER, &["It subtracted. Fixed."]);
+    tab.shows(ANSWER, &["It **subtracted**. Fixed."]);
     tab.click(NUMBERS, "5");
     tab.lists(HEADING, &["Gap"]);
 

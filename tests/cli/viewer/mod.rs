@@ -2,6 +2,9 @@
 
 mod bad_input;
 mod deltas;
+mod exactness;
+mod findings;
+mod moving;
 #[path = "../../../src-tauri/src/viewer.rs"]
 mod page;
 mod reading;
@@ -131,9 +134,18 @@ fn agent(history: &[Value], answer: &[Value]) -> Call {
     });
     let event = |part| json!({"response": {"candidates": [{"content": model(json!([part]))}], "usageMetadata": usage}});
     let mut call = other("CLOUD", "/v1internal:streamGenerateContent?alt=sse", request);
-    call.response = Some(answer.iter().map(event).collect());
+    let mut events: Vec<_> = answer.iter().map(event).collect();
+    if let Some(last) = events.last_mut() {
+        last["response"]["candidates"][0]["finishReason"] = "STOP".into();
+    }
+    call.response = Some(events.into());
     call.head.first_event = Some(0.25);
     call
+}
+
+/// The request within its envelope.
+fn request(call: &mut Call) -> &mut Value {
+    &mut call.request.as_mut().unwrap()["request"]
 }
 
 fn other(label: &str, endpoint: &str, request: Value) -> Call {

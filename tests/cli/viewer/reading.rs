@@ -6,17 +6,16 @@ use super::*;
 
 const DOT: &str = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==";
 
-fn request(call: &mut Call) -> &mut Value {
-    &mut call.request.as_mut().unwrap()["request"]
-}
-
 #[test]
 fn shows_a_conversation_with_its_cost() {
     let opened = Opened::new(fixing_a_test());
     let tab = &opened.tab;
     tab.lists("h1", &["Fix the café test"]);
     assert_eq!(tab.eval("document.title"), "Fix the café test");
-    tab.shows("[aria-label=Totals]", &["4 calls", "9k tokens in", "67% cached", "60 out"]);
+    tab.shows(
+        "[aria-label=Totals]",
+        &["4 calls", "9k tokens in", "67% cached", "60 out, with thinking"],
+    );
     tab.shows(
         ROWS,
         &["run_command", "Agent gemini-test 1k → 20 1.5 s", "Come back later. 429", "–"],
@@ -24,7 +23,7 @@ fn shows_a_conversation_with_its_cost() {
 
     tab.lists(HEADING, &["Call 4"]);
     tab.lists("dd", &["5,000", "80%", "20", "250 ms", "1.5 s"]);
-    tab.lists(&format!("{ANSWER} strong"), &["subtracted"]);
+    tab.shows(ANSWER, &["It **subtracted**. Fixed."]);
     tab.lists("article[aria-label=User] p", &["Fix the café test"]);
     tab.click("button", "Additional metadata");
     tab.lists("article[aria-label=User] p", &["Fix the café test", "The time is noon."]);
@@ -121,20 +120,30 @@ fn filters_by_channel_purpose_and_errors_and_marks_gaps() {
     let tab = &opened.tab;
     tab.shows(
         ROWS,
-        &["Cancelled", "3 lost", "Review", "STDERR", "Ping Failed", "Gap in the trace 2 lost"],
+        &[
+            "Cancelled",
+            "3 not recorded",
+            "Review",
+            "STDERR",
+            "Ping Failed",
+            "Gap in the trace 2 not recorded",
+        ],
     );
     tab.shows("[aria-label=Totals]", &["6 calls", "5 not recorded"]);
     opened.choose(5, "Raw");
     tab.shows(PANEL, &["STDERR", "Request", "listening on 50401"]);
     opened.choose(6, "Raw");
-    tab.shows(PANEL, &["SomeService/Ping", "broke in transit", "connection reset", "deep n", "7"]);
+    tab.shows(
+        PANEL,
+        &["SomeService/Ping", "The connection failed", "connection reset", "deep n", "7"],
+    );
 
     let toggle = |name, numbers| {
         tab.click("[aria-pressed]", name);
         tab.lists(NUMBERS, numbers);
     };
-    toggle("Errors", &["3", "6"]);
-    toggle("LLM", &["3"]);
+    toggle("Errors", &["1", "3", "6"]);
+    toggle("Model calls", &["1", "3"]);
     toggle("Errors", &["1", "2", "3", "4"]);
     toggle("STDIO", &["1", "2", "3", "4", "5"]);
     toggle("Review", &["4"]);

@@ -188,8 +188,13 @@ export const openTrace = (id: number, files: Array<string>) =>
 export const followTrace = (id: number) =>
   invoke<[Overview | null, boolean]>("follow_trace", {id});
 
+/** Gives a call as JSON text, since the page's own parser would round its numbers. */
 export const traceCall = (id: number, index: number) =>
-  invoke<Call>("trace_call", {id, index});
+  invoke<string>("trace_call", {id, index});
+
+/** Gives what some calls from `first` on change, as JSON text. */
+export const traceModelCalls = (id: number, first: number) =>
+  invoke<string>("trace_model_calls", {id, first});
 
 export const searchTrace = (id: number, text: string) =>
   invoke<Array<number>>("search_trace", {id, text});
@@ -362,56 +367,6 @@ conversation: string | null,
  * A prompt awaits its answer.
  */
 busy: boolean, updated_at: string, };
-
-export type Call = { request?: unknown, req_headers?: Record<string, unknown>,
-/**
- * A stream of one event is that event, and a stream of several an array.
- */
-response?: unknown, resp_headers?: Record<string, unknown>,
-/**
- * A [`ChannelLabel`], or whatever another tool wrote.
- */
-label: string,
-/**
- * The path and query, or what names the call on a channel that has none.
- */
-endpoint: string,
-/**
- * Local `HH:MM:SS.mmm`. The writer derives it and `end_time` from `started` and `duration`.
- */
-time?: string, endTime?: string,
-/**
- * In seconds.
- */
-duration?: number, started?: string, method?: string,
-/**
- * Where the call really went.
- */
-host?: string, status?: number,
-/**
- * Seconds from the start to the first byte of the response's body.
- */
-firstEvent?: number,
-/**
- * Why the call broke in transit. What the service answered is in `summary`.
- */
-error?: string,
-/**
- * `true` if the caller hung up before the end.
- */
-cancelled?: boolean,
-/**
- * How many calls were forwarded, but could not be recorded, just before this one.
- */
-lostBefore?: number,
-/**
- * What is missing from this record or may be inexact, in a sentence.
- */
-incomplete?: string,
-/**
- * Every model call has one, and no other call. The writer and the reader fill it in.
- */
-summary?: Summary, };
 
 export type CheckResult = {
 /**

@@ -2,7 +2,8 @@
 
 import * as backend from "../lib/backend";
 import type { Overview } from "../lib/bindings";
-import type { TraceSource } from "../viewer/source";
+import { parseExactly } from "../viewer/numbers";
+import type { Call, StoredCall, TraceSource } from "../viewer/source";
 
 const POLL_INTERVAL_MS = 700;
 let lastTraceId = 0;
@@ -26,9 +27,19 @@ export class OpenTrace implements TraceSource {
     void this.#follow();
   }
 
-  call = (index: number) => backend.traceCall(this.#id, index);
   search = (text: string) => backend.searchTrace(this.#id, text);
   share = () => backend.shareTrace(this.#id);
+
+  async call(index: number): Promise<Call> {
+    const json = await backend.traceCall(this.#id, index);
+    // The figures of a call's head are calculated with, so only its bodies have exact numbers.
+    const { request, req_headers, response, resp_headers } = parseExactly(json) as Call;
+    return { ...(JSON.parse(json) as Call), request, req_headers, response, resp_headers };
+  }
+
+  async modelCallsFrom(first: number) {
+    return parseExactly(await backend.traceModelCalls(this.#id, first)) as StoredCall[];
+  }
 
   close() {
     this.#closed = true;

@@ -6,7 +6,13 @@
   import type { CallSelection } from "./selection.svelte";
   import { firstWords, formatCompact, formatSeconds, UNKNOWN } from "./words";
 
-  const { selection }: { selection: CallSelection } = $props();
+  interface Props {
+    selection: CallSelection;
+    /** Called when the user has clicked a call. */
+    onchoose: () => void;
+  }
+
+  const { selection, onchoose }: Props = $props();
   const id = $props.id();
 
   const ROW = 48;
@@ -31,6 +37,7 @@
   function choose(index: number) {
     selection.choose(index);
     box?.focus();
+    onchoose();
   }
 </script>
 
@@ -64,7 +71,9 @@
         <span class="row">
           <span class="number soft fixed">{index + 1}</span>
           <span class="grow one-line">{firstWords(describeCall(head))}</span>
-          {#each badges(head) as label (label.text)}<Badge {label} />{/each}
+          {#each badges(head, selection.findings.markOf(index)) as label (label.text)}<Badge
+              {label}
+            />{/each}
         </span>
         {#if !isGap(head)}
           <span class="facts row soft">
@@ -75,7 +84,7 @@
             <span class="grow one-line">{summary ? summary.model : head.method}</span>
             {#if summary}
               {const { tokens } = $derived(summary)}
-              <span class="fixed" title="Tokens in and out">
+              <span class="fixed" title="Tokens in, and out with thinking">
                 {tokens
                   ? `${formatCompact(contextTokens(tokens))} → ${formatCompact(tokens.output)}`
                   : UNKNOWN}

@@ -2,46 +2,61 @@
 <script lang="ts">
   import { tick, untrack } from "svelte";
 
-  import type { Call } from "../lib/bindings";
   import Note from "../parts/Note.svelte";
   import { getContentContext } from "./content/contentContext";
   import Copy from "./content/Copy.svelte";
+  import { forgetCurrentHit, type HitCount, stepToHit } from "./content/hits";
+  import MarkdownSwitch from "./content/MarkdownSwitch.svelte";
   import Facts from "./Facts.svelte";
   import { isGap, previousCallIndex } from "./heads";
   import { prettyPrint } from "./json";
-  import { errorMessage, type TraceSource } from "./source";
+  import { type Tab, TABS } from "./place";
+  import type { CallSelection } from "./selection.svelte";
+  import { type Call, errorMessage, type TraceSource } from "./source";
   import Context from "./tabs/Context.svelte";
   import Messages from "./tabs/Messages.svelte";
   import Raw from "./tabs/Raw.svelte";
   import RequestDiff from "./tabs/RequestDiff.svelte";
-  import { parseExchange } from "./wire";
+  import { setPointedTool } from "./turns/pointedTool";
+  import { parseExchange } from "./wire/exchange";
   import { count } from "./words";
 
   interface Props {
     source: TraceSource;
+    selection: CallSelection;
     index: number;
-    choose: (index: number) => void;
+    /** How far to scroll the first call that is shown. */
+    scrollTop: number | undefined;
+    /** Called whenever a call is on show, and at each step to a search's hit. */
+    onshow: (hits: HitCount | undefined) => void;
   }
 
-  const { source, index, choose }: Props = $props();
+  const { source, selection, index, scrollTop, onshow }: Props = $props();
   const contentContext = getContentContext();
   const id = $props.id();
 
-  const TABS = ["Conversation", "Changes", "Context", "Raw"] as const;
-  type Tab = (typeof TABS)[number];
-
   let open = $state.raw<{ index: number; call: Call }>();
   let earlier = $state.raw<{ index: number; call: Call }>();
-  let wanted = $state<Tab>("Conversation");
   /** Whether a search's hit is only to be seen in Raw. */
   let detour = $state(false);
   let panel = $state<HTMLElement>();
+  /** From which end the hits of the next call are entered. */
+  let direction: 1 | -1 = 1;
+  /** How far the call was scrolled before a reload, and when it came on show. */
+  let restoredTop: number | undefined;
+  let startTop = 0;
 
   const exchange = $derived(open && parseExchange(open.call));
   const tabs: readonly Tab[] = $derived(exchange ? TABS : ["Raw"]);
-  const tab = $derived(exchange && !detour ? wanted : "Raw");
-  const compares = $derived(wanted === "Changes");
+  const tab = $derived(exchange && !detour ? selection.tab : "Raw");
   const chosen = $derived(index);
+  const searchTerm = $derived(contentContext.searchTerm);
+  const failedTools = $derived.by(() => {
+    const runs = selection.findings.report?.failedRuns ?? [];
+    return runs.filter((run) => run.call === open?.index).map((run) => run.tool);
+  });
+
+  setPointedTool(() => selection.pointed?.tool);
 
   export function turn(steps: number) {
     const next = tabs.at((tabs.indexOf(tab) + steps) % tabs.length);
@@ -52,15 +67,33 @@
     if (open) contentContext.copy(prettyPrint(open.call));
   }
 
+  export const currentScrollTop = () => panel?.scrollTop ?? 0;
+
+  /** Moves to a search's next or previous hit, in this call or else in the nearest that matches. */
+  export function step(to: 1 | -1) {
+    queue = queue.then(async () => {
+      if (!panel || !searchTerm || open?.index !== chosen) return;
+      let hits = await stepToHit(panel, to);
+      if (!hits && selection.shown.length === 1) {
+        forgetCurrentHit(panel);
+        hits = await stepToHit(panel, to);
+      }
+      if (hits) return onshow(hits);
+      direction = to;
+      selection.cycle(to);
+    });
+  }
+
   function show(tab: Tab) {
-    wanted = tab;
+    selection.tab = tab;
     detour = false;
     if (document.activeElement?.role === "tab") document.getElementById(`${id}-${tab}`)?.focus();
   }
 
   async function load(index: number) {
+    const known = [open, earlier].find((loaded) => loaded?.index === index);
     try {
-      return { index, call: await source.call(index) };
+      return known ?? { index, call: await source.call(index) };
     } catch (error) {
       const head = source.overview.calls[index];
       return { index, call: { label: "", endpoint: "", ...head, incomplete: errorMessage(error) } };
@@ -69,59 +102,68 @@
 
   // One at a time, so that a held key skips calls rather than queue them.
   let queue = Promise.resolve();
+  let shownTerm = untrack(() => searchTerm);
   $effect(() => {
-    const [index, compare] = [chosen, compares];
+    const [index, compares] = [chosen, selection.tab === "Changes" || searchTerm !== undefined];
+    void [searchTerm, selection.pointed];
     let stale = false;
     queue = queue.then(async () => {
       if (stale) return;
-      const before = compare ? previousCallIndex(source.overview.calls, index) : undefined;
-      const own = open?.index === index ? open : await load(index);
+      const before = compares ? previousCallIndex(source.overview.calls, index) : undefined;
+      const own = await load(index);
       const other = before === undefined ? undefined : await load(before);
-      if (!stale) [open, earlier] = [own, other];
+      if (stale) return;
+      const [isFirst, isNew] = [!open, own !== open || searchTerm !== shownTerm];
+      [open, earlier, shownTerm] = [own, other, searchTerm];
+      if (isNew) detour = false;
+      await tick();
+      restoredTop = isFirst ? scrollTop : undefined;
+      scrollToStart();
+      onshow(await enterHits(isNew));
     });
     return () => (stale = true);
   });
 
-  /** The first hit in the last message that has one, since that is what the call brought. */
-  function hit() {
-    const last = [...(panel?.querySelectorAll("mark") ?? [])].at(-1);
-    return (last?.closest("article") ?? panel)?.querySelector("mark");
+  // The findings come later, and take some of the call's room.
+  const hasFindings = $derived(selection.findings.report !== undefined);
+  $effect(() => {
+    if (hasFindings) void tick().then(keepStartInView);
+  });
+
+  function keepStartInView() {
+    if (!searchTerm && panel?.scrollTop === startTop) scrollToStart();
   }
 
-  $effect(() => {
-    if (contentContext.searchTerm && untrack(() => wanted) !== "Raw") wanted = "Conversation";
-  });
+  function scrollToStart() {
+    if (!panel) return;
+    // Raw keeps its place from call to call, to compare them.
+    if (tab !== "Raw" || panel.dataset.tab !== tab) panel.scrollTo(0, 0);
+    panel.dataset.tab = tab;
+    const pointed = [...panel.querySelectorAll("[data-pointed]")].at(-1);
+    (pointed ?? panel.querySelector("[data-start]"))?.scrollIntoView({ block: "nearest" });
+    if (restoredTop !== undefined) panel.scrollTo(0, restoredTop);
+    startTop = panel.scrollTop;
+  }
 
-  $effect(() => {
-    const { searchTerm } = contentContext;
-    const call = open?.call;
-    detour = false;
-    void tick().then(() => {
-      if (searchTerm && searchTerm === contentContext.searchTerm && call === open?.call && !hit()) {
-        detour = wanted === "Conversation" && searchTerm.isIn(call);
-      }
-    });
-  });
-
-  $effect(() => {
-    void [open, tab, contentContext.searchTerm];
-    untrack(() => {
-      // Raw keeps its place from call to call, to compare them.
-      if (tab !== "Raw" || panel?.dataset.tab !== tab) panel?.scrollTo(0, 0);
-      if (panel) panel.dataset.tab = tab;
-      const mark = hit();
-      if (mark) mark.scrollIntoView({ block: "center" });
-      else panel?.querySelector("[data-start]")?.scrollIntoView({ block: "nearest" });
-    });
-  });
+  async function enterHits(mayDetour: boolean): Promise<HitCount | undefined> {
+    const from = direction;
+    direction = 1;
+    if (!panel || !searchTerm) return undefined;
+    forgetCurrentHit(panel);
+    const hits = await stepToHit(panel, from);
+    if (hits || !mayDetour || tab !== "Conversation" || !searchTerm?.isIn(open?.call)) return hits;
+    detour = true;
+    await tick();
+    return panel ? stepToHit(panel, from) : undefined;
+  }
 </script>
 
 {#if open}
   {const { call } = $derived(open)}
   <section aria-label="Call">
     <header class="stack">
-      <Facts index={open.index} head={call} />
-      <div class="row">
+      <Facts index={open.index} head={call} mark={selection.findings.markOf(open.index)} />
+      <div class="tools row wrap">
         <div class="row grow" role="tablist" aria-label="View">
           {#each tabs as name (name)}
             <button
@@ -136,6 +178,7 @@
             </button>
           {/each}
         </div>
+        {#if exchange}<MarkdownSwitch />{/if}
         <Copy what="the call as JSON" text={() => prettyPrint(call)} />
       </div>
     </header>
@@ -156,11 +199,16 @@
       {:else}
         {#key call}
           {#if tab === "Conversation"}
-            <Messages {call} {exchange} />
+            <Messages
+              {call}
+              {exchange}
+              {failedTools}
+              earlier={earlier && parseExchange(earlier.call)}
+            />
           {:else if tab === "Context"}
             <Context {exchange} tokens={call.summary?.tokens} />
           {:else if earlier}
-            <RequestDiff {call} {exchange} {earlier} {choose} />
+            <RequestDiff {call} {exchange} {earlier} choose={selection.choose} />
           {:else if previousCallIndex(source.overview.calls, open.index) === undefined}
             <p class="soft">No earlier call in this trace belongs to the same conversation.</p>
           {/if}
@@ -177,7 +225,6 @@
     flex-direction: column;
     min-width: 0;
     min-height: 0;
-    --margin: clamp(14px, 2cqw, 28px);
   }
 
   header.stack {
@@ -186,8 +233,13 @@
     border-bottom: 1px solid var(--line);
   }
 
+  .tools {
+    row-gap: 0;
+  }
+
   [role="tablist"] {
-    gap: 18px;
+    flex: 1 0 auto;
+    gap: clamp(10px, 2cqw, 18px);
   }
 
   [role="tab"] {
@@ -209,6 +261,12 @@
 
   [aria-selected="true"] {
     border-color: var(--active);
+  }
+
+  @container (max-width: 620px) {
+    [role="tab"] {
+      font-size: 12px;
+    }
   }
 
   .notes {

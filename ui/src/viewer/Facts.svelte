@@ -1,11 +1,12 @@
 <!-- The heading of a call: what it was for, what it cost and how long it took. -->
 <script lang="ts">
   import type { Head } from "../lib/bindings";
+  import type { Label } from "../lib/labels";
   import Badge from "../parts/Badge.svelte";
   import { badges, contextTokens, isGap, purposeLabels } from "./heads";
   import { dateAndTime, formatNumber, formatSeconds, percent, UNKNOWN } from "./words";
 
-  const { index, head }: { index: number; head: Head } = $props();
+  const { index, head, mark }: { index: number; head: Head; mark: Label | undefined } = $props();
   const { summary } = $derived(head);
   const tokens = $derived(summary?.tokens);
 </script>
@@ -26,7 +27,7 @@
       {head.label}
     {/if}
   </span>
-  {#each badges(head) as label (label.text)}<Badge {label} />{/each}
+  {#each badges(head, mark) as label (label.text)}<Badge {label} />{/each}
   <span class="soft small fixed" title={head.started && dateAndTime(head.started)}>
     {head.time?.slice(0, 12)}
   </span>
@@ -36,12 +37,12 @@
     {#if summary}
       {@render fact("Tokens in", tokens && formatNumber(contextTokens(tokens)))}
       {@render fact("Cached", tokens && percent(tokens.cached, contextTokens(tokens)))}
-      {@render fact("Out", tokens && formatNumber(tokens.output))}
-      {#if tokens?.thinking}{@render fact("Thinking", formatNumber(tokens.thinking))}{/if}
+      {@render fact("Out, with thinking", tokens && formatNumber(tokens.output))}
+      {#if tokens?.thinking}{@render fact("Thinking alone", formatNumber(tokens.thinking))}{/if}
     {/if}
     {#if summary || head.firstEvent !== undefined}
       {@render fact(
-        "First event",
+        "First response",
         head.firstEvent === undefined ? undefined : formatSeconds(head.firstEvent),
       )}
     {/if}

@@ -3,11 +3,19 @@
   import type { SvelteSet } from "svelte/reactivity";
 
   import Icon from "../parts/Icon.svelte";
-  import { channelOf, hasFailed, isGap, purposeLabels } from "./heads";
+  import type { HitCount } from "./content/hits";
+  import { channelOf, isGap, MODEL_CHANNEL, purposeLabels } from "./heads";
   import type { CallSelection } from "./selection.svelte";
   import { count, formatNumber } from "./words";
 
-  const { selection }: { selection: CallSelection } = $props();
+  interface Props {
+    selection: CallSelection;
+    /** Where the user is among the hits in the chosen call. */
+    hits: HitCount | undefined;
+    stepToHit: (direction: 1 | -1) => void;
+  }
+
+  const { selection, hits, stepToHit }: Props = $props();
   let field = $state<HTMLInputElement>();
 
   export function focus() {
@@ -21,7 +29,7 @@
   const calls = $derived(selection.heads.filter((head) => !isGap(head)));
   const channels = $derived.by(() => {
     const all = calls.map(channelOf);
-    const names = all.includes("LLM") ? new Set(["LLM", ...all]) : new Set(all);
+    const names = all.includes(MODEL_CHANNEL) ? new Set([MODEL_CHANNEL, ...all]) : new Set(all);
     return [...names].slice(0, MOST_CHANNELS).map((key) => tally(key, key, all));
   });
   const kinds = $derived.by(() => {
@@ -30,7 +38,7 @@
       .map(([key, name]) => tally(key, name, all))
       .filter((kind) => kind.calls > 0);
   });
-  const errors = $derived(calls.filter(hasFailed).length);
+  const errors = $derived([...selection.heads.keys()].filter(selection.hasError).length);
 
   function tally(key: string, name: string, all: (string | undefined)[]) {
     return { key, name, calls: all.filter((it) => it === key).length };
@@ -38,7 +46,7 @@
 
   function onkeydown(event: KeyboardEvent) {
     if (event.isComposing) return;
-    if (event.key === "Enter") selection.cycle(event.shiftKey ? -1 : 1);
+    if (event.key === "Enter") stepToHit(event.shiftKey ? -1 : 1);
     else if (event.key === "ArrowDown") selection.move(1);
     else if (event.key === "ArrowUp") selection.move(-1);
     else if (event.key !== "Escape") return;
@@ -79,11 +87,6 @@
       bind:value={selection.query}
       {onkeydown}
     />
-    <span class="small fixed" role="status">
-      {#if selection.found && selection.shown.length > 0}
-        {formatNumber(selection.position + 1)} of {count(selection.shown.length, "call")}
-      {/if}
-    </span>
   </label>
   {@render group("Channel", channels, selection.channels)}
   {@render group("Purpose", kinds, selection.purposes)}
@@ -96,6 +99,21 @@
       Errors <span class="number">{formatNumber(errors)}</span>
     </button>
   {/if}
+  <div class="hits row wrap small" role="status">
+    {#if selection.found && selection.shown.length > 0}
+      <button class="chip" onclick={() => stepToHit(-1)}>Previous hit</button>
+      <button class="chip" onclick={() => stepToHit(1)}>Next hit</button>
+      <span class="soft">
+        Matching call {formatNumber(selection.position + 1)} of {formatNumber(
+          selection.shown.length,
+        )}{hits ? `, hit ${hits.current} of ${hits.built}${hits.hasMore ? " or more" : ""}` : ""}
+      </span>
+      {#if selection.hiddenMatches > 0}
+        <span>A filter hides {count(selection.hiddenMatches, "more matching call")}.</span>
+        <button class="chip" onclick={() => selection.clearFilters()}>Clear the filters</button>
+      {/if}
+    {/if}
+  </div>
 </div>
 
 <style>
@@ -129,6 +147,11 @@
     color: var(--text);
   }
 
+  .hits {
+    gap: 4px 6px;
+    margin-left: auto;
+  }
+
   .group {
     gap: 4px;
   }
@@ -150,5 +173,11 @@
   .chip[aria-pressed="true"] {
     border-color: var(--tone);
     background-color: color-mix(in srgb, var(--tone) 12%, transparent);
+  }
+
+  @container (max-width: 620px) {
+    .search {
+      flex: 1 1 200px;
+    }
   }
 </style>

@@ -9,7 +9,7 @@
   const started = $derived(heads.find((head) => head.started)?.started);
 </script>
 
-<ul class="soft small one-line" aria-label="Totals">
+<ul class="soft small" aria-label="Totals">
   <li>{count(calls, "call")}</li>
   {#if lost}<li class="lost">{formatNumber(lost)} not recorded</li>{/if}
   {#if tokens}
@@ -19,19 +19,20 @@
     <li title={formatNumber(tokens.cached)}>
       {percent(tokens.cached, contextTokens(tokens))} cached
     </li>
-    <li title={formatNumber(tokens.output)}>{formatCompact(tokens.output)} out</li>
-    {#if unreported}<li>{formatNumber(unreported)} without a count</li>{/if}
+    <li title={formatNumber(tokens.output)}>{formatCompact(tokens.output)} out, with thinking</li>
+    {#if unreported}<li>{count(unreported, "call")} without a token count</li>{/if}
   {/if}
   {#if started}<li>{dateAndTime(started)}</li>{/if}
 </ul>
 
 <style>
-  li {
-    display: inline;
+  ul {
+    display: flex;
+    flex-wrap: wrap;
   }
 
-  li + li::before {
-    margin: 0 6px 0 2px;
+  li:not(:last-child)::after {
+    margin: 0 6px;
     color: var(--soft);
     content: "·";
   }

@@ -1,22 +1,31 @@
 <!-- A trace: its calls, and the chosen one in full. It fills its parent. Key it by the trace. -->
 <script lang="ts">
-  import type { Snippet } from "svelte";
+  import { onDestroy, type Snippet, untrack } from "svelte";
 
   import Empty from "../parts/Empty.svelte";
   import Calls from "./Calls.svelte";
   import { setContentContext } from "./content/contentContext";
+  import type { HitCount } from "./content/hits";
+  import { textStyle } from "./content/textStyle.svelte";
   import ContextChart from "./ContextChart.svelte";
   import Detail from "./Detail.svelte";
   import Filters from "./Filters.svelte";
+  import type { Finding } from "./findings/finding";
+  import Findings from "./findings/Findings.svelte";
+  import { TraceFindings } from "./findings/traceFindings.svelte";
   import Flaws from "./Flaws.svelte";
-  import { hasFailed } from "./heads";
+  import ListBar from "./ListBar.svelte";
   import MissingEnd from "./MissingEnd.svelte";
+  import type { Place } from "./place";
   import { CallSelection } from "./selection.svelte";
   import { errorMessage, type TraceSource } from "./source";
   import Totals from "./Totals.svelte";
+  import { count } from "./words";
 
   interface Props {
     source: TraceSource;
+    /** Where the user was before a reload. */
+    place?: Place;
     copy?: (text: string) => unknown;
     /** Before the title. */
     back?: Snippet;
@@ -26,17 +35,58 @@
 
   const {
     source,
+    place,
     copy = (text) => navigator.clipboard.writeText(text),
     back,
     buttons,
   }: Props = $props();
 
-  const selection = new CallSelection(() => source);
+  const saved = untrack(() => place);
+  const findings = new TraceFindings(() => source);
+  const selection = new CallSelection(() => source, findings, saved);
   const { title, flaws } = $derived(source.overview);
   const searchTerm = $derived(selection.found?.searchTerm);
   let filters = $state<{ focus(): void }>();
-  let detail = $state<{ turn(steps: number): void; copy(): void }>();
+  let detail = $state<{
+    turn(steps: number): void;
+    step(direction: 1 | -1): void;
+    copy(): void;
+    currentScrollTop(): number;
+  }>();
   let toast = $state.raw<{ text: string }>();
+
+  let hits = $state.raw<HitCount>();
+  let hasShownCall = $state(false);
+  let showsFindings = $state(saved?.showsFindings ?? true);
+  /** Only a narrow viewer folds its list away. */
+  let showsList = $state(false);
+  let width = $state(0);
+
+  const NARROW_WIDTH = 620;
+
+  if (saved) textStyle.rendersMarkdown = saved.rendersMarkdown;
+
+  export function currentPlace(): Place {
+    const scrollTop = detail?.currentScrollTop() ?? 0;
+    return { ...selection.currentPlace(), ...textStyle, showsFindings, scrollTop };
+  }
+
+  // The findings need every call, so they wait until the chosen one is on show.
+  $effect(() => {
+    const mayRead = hasShownCall || selection.selected === undefined;
+    if (mayRead && selection.heads.length > 0) untrack(() => void findings.update());
+  });
+  onDestroy(() => findings.close());
+
+  function follow(finding: Finding) {
+    selection.follow(finding);
+    if (width <= NARROW_WIDTH) [showsFindings, showsList] = [false, false];
+  }
+
+  function onshow(count: HitCount | undefined) {
+    hits = count;
+    hasShownCall = true;
+  }
 
   setContentContext({
     get searchTerm() {
@@ -63,7 +113,7 @@
   const anywhere: Record<string, () => void> = {
     j: () => selection.move(1),
     k: () => selection.move(-1),
-    e: () => selection.cycle(1, hasFailed),
+    e: () => selection.cycle(1, selection.hasError),
     c: () => detail?.copy(),
     "/": () => filters?.focus(),
     ArrowLeft: () => detail?.turn(-1),
@@ -79,10 +129,12 @@
     Home: () => selection.move(-Infinity),
   };
 
+  const TEXT_ENTRY = "input:not([type=checkbox]), textarea, dialog";
+
   function onkeydown(event: KeyboardEvent) {
     const inside = (selector: string) =>
       event.target instanceof Element && event.target.closest(selector);
-    if (event.ctrlKey || event.metaKey || event.altKey || inside("input, textarea, dialog")) return;
+    if (event.ctrlKey || event.metaKey || event.altKey || inside(TEXT_ENTRY)) return;
     const act =
       anywhere[event.key] ?? (inside("[role=tabpanel]") ? undefined : inTheList[event.key]);
     if (!act) return;
@@ -93,7 +145,7 @@
 
 <svelte:window {onkeydown} />
 
-<div class="viewer">
+<div class="viewer" bind:clientWidth={width}>
   <header class="row">
     {@render back?.()}
     <div class="grow">
@@ -104,15 +156,37 @@
   </header>
   {#if flaws.length > 0}<Flaws {flaws} />{/if}
   <MissingEnd heads={selection.heads} />
-  {#if selection.heads.length > 0}<Filters {selection} bind:this={filters} />{/if}
+  {#if selection.heads.length > 0}<Filters
+      {selection}
+      {hits}
+      stepToHit={(to: 1 | -1) => detail?.step(to)}
+      bind:this={filters}
+    />{/if}
 
   <div class="panes">
     {#if selection.selected !== undefined}
       <div class="list">
-        <ContextChart {selection} />
-        <Calls {selection} />
+        <ListBar {selection} bind:isOpen={showsList} />
+        <div class={["calls", { folded: !showsList }]}>
+          <ContextChart {selection} />
+          <Calls {selection} onchoose={() => (showsList = false)} />
+        </div>
       </div>
-      <Detail {source} index={selection.selected} choose={selection.choose} bind:this={detail} />
+      <div class="chosen">
+        <Findings {findings} {follow} bind:isOpen={showsFindings} />
+        <Detail
+          {source}
+          {selection}
+          index={selection.selected}
+          scrollTop={hasShownCall ? undefined : saved?.scrollTop}
+          {onshow}
+          bind:this={detail}
+        />
+      </div>
+    {:else if selection.hiddenMatches > 0}
+      <Empty icon="search" title="A filter hides {count(selection.hiddenMatches, 'matching call')}">
+        <button onclick={() => selection.clearFilters()}>Clear the filters</button>
+      </Empty>
     {:else if selection.heads.length > 0}
       <Empty
         icon="search"
@@ -152,6 +226,7 @@
     min-height: 0;
     container-type: inline-size;
     --list: clamp(280px, 34cqw, 480px);
+    --margin: clamp(14px, 2cqw, 28px);
   }
 
   .viewer :global(*) {
@@ -182,6 +257,15 @@
     width: var(--list);
     border-right: 1px solid var(--line);
     background: var(--side);
+  }
+
+  .calls,
+  .chosen {
+    display: flex;
+    flex: 1;
+    flex-direction: column;
+    min-width: 0;
+    min-height: 0;
   }
 
   /* One line, of the hints that fit. */
@@ -220,12 +304,19 @@
 
     .list {
       width: auto;
-      height: 30%;
       border-right: 0;
       border-bottom: 1px solid var(--line);
     }
 
-    .list :global(figure) {
+    .calls {
+      flex: none;
+      height: 40vh;
+      border-top: 1px solid var(--line);
+    }
+
+    .folded,
+    .list :global(figure),
+    footer.row {
       display: none;
     }
   }

@@ -2,7 +2,7 @@
 
 import type { Head, Purpose, Tokens } from "../lib/bindings";
 import type { Label } from "../lib/labels";
-import { firstWordsOfMarkdown } from "./words";
+import { firstWords } from "./words";
 
 export const purposeLabels: Record<Purpose, string> = {
   agent: "Agent",
@@ -16,7 +16,9 @@ export const purposeLabels: Record<Purpose, string> = {
 /** Whether a record only counts the calls lost before it. */
 export const isGap = (head: Head) => head.label === "GAP";
 
-export const channelOf = (head: Head) => (head.summary ? "LLM" : head.label);
+export const MODEL_CHANNEL = "Model calls";
+
+export const channelOf = (head: Head) => (head.summary ? MODEL_CHANNEL : head.label);
 
 export function hasFailed({ error, status, summary }: Head): boolean {
   return error !== undefined || summary?.refusal !== undefined || (status ?? 0) >= 400;
@@ -30,22 +32,23 @@ export function describeCall(head: Head): string {
   const { summary } = head;
   // Every method of a service begins with the same long name.
   if (!summary) return head.endpoint.replace(/^\/?[\w.]+Service\//, "");
-  return (
-    summary.refusal?.message ||
-    firstWordsOfMarkdown(summary.gist ?? "") ||
-    head.error ||
-    "No answer"
-  );
+  return summary.refusal?.message || firstWords(summary.gist ?? "") || head.error || "No answer";
 }
 
-/** Labels what is out of the ordinary about a call. */
-export function badges(head: Head): Label[] {
-  const code = head.summary?.refusal?.code ?? head.status ?? 0;
+/** Names the way in which a call failed: by its status, if it has one. */
+export function failureName({ summary, status }: Head): string {
+  const code = summary?.refusal?.code ?? status ?? 0;
+  return code >= 400 ? String(code) : "Failed";
+}
+
+/** Labels what is out of the ordinary about a call. `mark` is what the findings say of it. */
+export function badges(head: Head, mark: Label | undefined): Label[] {
   const labels: Label[] = [];
-  if (hasFailed(head)) labels.push({ text: code >= 400 ? String(code) : "Failed", tone: "bad" });
-  if (head.cancelled) labels.push({ text: "Cancelled", tone: "neutral" });
+  if (mark) labels.push(mark);
+  else if (hasFailed(head)) labels.push({ text: failureName(head), tone: "bad" });
+  else if (head.cancelled) labels.push({ text: "Cancelled", tone: "neutral" });
   if (head.incomplete !== undefined) labels.push({ text: "Incomplete", tone: "warning" });
-  if (head.lostBefore) labels.push({ text: `${head.lostBefore} lost`, tone: "warning" });
+  if (head.lostBefore) labels.push({ text: `${head.lostBefore} not recorded`, tone: "warning" });
   return labels;
 }
 

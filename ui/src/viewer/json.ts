@@ -1,9 +1,16 @@
 // JSON of a shape that nobody has promised.
 
+import { ExactNumber, stringifyExactly } from "./numbers";
+
 export type JsonObject = Record<string, unknown>;
 
+/** Whether a value is an object or an array. */
+export function isBranch(value: unknown): value is object {
+  return typeof value === "object" && value !== null && !(value instanceof ExactNumber);
+}
+
 export function isJsonObject(value: unknown): value is JsonObject {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
+  return isBranch(value) && !Array.isArray(value);
 }
 
 export const asObject = (value: unknown): JsonObject => (isJsonObject(value) ? value : {});
@@ -12,12 +19,14 @@ export const asString = (value: unknown) => (typeof value === "string" ? value :
 
 /** The members of an object or an array. Other values have none. */
 export function entriesOf(value: unknown): [string, unknown][] {
-  return typeof value === "object" && value !== null ? Object.entries(value) : [];
+  return isBranch(value) ? Object.entries(value) : [];
 }
 
 /** Compares two values, whatever the order of their keys. */
 export function deepEqual(one: unknown, other: unknown): boolean {
   if (one === other) return true;
+  if (one instanceof ExactNumber && other instanceof ExactNumber)
+    return one.digits === other.digits;
   if (Array.isArray(one) && Array.isArray(other)) {
     return one.length === other.length && one.every((item, index) => deepEqual(item, other[index]));
   }
@@ -31,5 +40,5 @@ export function deepEqual(one: unknown, other: unknown): boolean {
 
 /** A string as it is, and anything else as indented JSON. */
 export function prettyPrint(value: unknown): string {
-  return value === undefined ? "" : (asString(value) ?? JSON.stringify(value, null, 2));
+  return value === undefined ? "" : (asString(value) ?? stringifyExactly(value, 2));
 }

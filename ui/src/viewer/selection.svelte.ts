@@ -5,8 +5,12 @@ import { SvelteSet } from "svelte/reactivity";
 
 import type { Head } from "../lib/bindings";
 import { SearchTerm } from "./content/searchTerm";
+import type { Finding } from "./findings/finding";
+import type { TraceFindings } from "./findings/traceFindings.svelte";
 import { channelOf, hasFailed } from "./heads";
+import type { Place, Tab } from "./place";
 import { errorMessage, type TraceSource } from "./source";
+import type { ToolPart } from "./turns/turn";
 
 /** Lets a word be typed before a large trace is searched for it. */
 const SEARCH_DELAY_MS = 150;
@@ -21,11 +25,17 @@ export class CallSelection {
   readonly purposes = new SvelteSet<string>();
   onlyErrors = $state(false);
   query = $state("");
+  tab = $state<Tab>("Conversation");
+  /** The finding that the user has followed last. */
+  #followed = $state.raw<Finding>();
   /** The latest search to have ended. */
   found = $state.raw<{ searchTerm: SearchTerm; calls: number[]; failure?: string }>();
 
   readonly #source: () => TraceSource;
+  readonly findings: TraceFindings;
   #chosen = $state(0);
+  /** A search that goes on after a reload must not move the user. */
+  #restoredQuery: string | undefined;
 
   readonly heads = $derived.by(() => this.#source().overview.calls);
   readonly #length = $derived(this.heads.length);
@@ -34,9 +44,12 @@ export class CallSelection {
   readonly shown = $derived(
     (this.found?.calls ?? [...this.heads.keys()]).filter((index) => {
       const head = this.heads[index];
-      return head !== undefined && this.#passes(head);
+      return head !== undefined && this.#passes(head, index);
     }),
   );
+
+  /** How many calls match the search, but do not pass the filters. */
+  readonly hiddenMatches = $derived(this.found ? this.found.calls.length - this.shown.length : 0);
 
   /** The position in `shown` of the chosen call or, while that is hidden, of the next. */
   readonly position = $derived.by(() => {
@@ -45,14 +58,21 @@ export class CallSelection {
   });
   readonly selected = $derived(this.shown[this.position]);
 
-  constructor(source: () => TraceSource) {
+  /** Where a finding has led to within the chosen call. Each visit gives a new object. */
+  readonly pointed: { tool?: ToolPart } | undefined = $derived(
+    this.#followed?.call === this.selected ? this.#followed : undefined,
+  );
+
+  constructor(source: () => TraceSource, findings: TraceFindings, place: Place | undefined) {
     this.#source = source;
+    this.findings = findings;
     // The last model call holds the most of the conversation.
     const { calls } = source().overview;
     this.#chosen = Math.max(
       0,
       calls.findLastIndex((head) => head.summary),
     );
+    if (place) this.#restore(place);
 
     let known = calls.length;
     $effect.pre(() => {
@@ -80,6 +100,19 @@ export class CallSelection {
     this.#chosen = index;
   };
 
+  /** Opens the call of a finding, at the place that it is about. */
+  follow(finding: Finding) {
+    this.query = "";
+    this.found = undefined;
+    this.choose(finding.call);
+    this.tab = finding.tab;
+    this.#followed = { ...finding };
+  }
+
+  /** Whether a call, its answer or a tool that it asked for failed. */
+  readonly hasError = (index: number) =>
+    this.findings.markOf(index) !== undefined || hasFailed(this.heads[index] as Head);
+
   /** Moves the choice by some calls, and stops at either end. */
   move(steps: number) {
     const position = Math.max(0, Math.min(this.shown.length - 1, this.position + steps));
@@ -87,25 +120,45 @@ export class CallSelection {
   }
 
   /** Moves to the next call that is wanted, going round at the end. */
-  cycle(direction: 1 | -1, wanted: (head: Head) => boolean = () => true) {
+  cycle(direction: 1 | -1, wanted: (index: number) => boolean = () => true) {
     const round = [...this.shown.slice(this.position + 1), ...this.shown.slice(0, this.position)];
     if (direction < 0) round.reverse();
-    this.#chosen = round.find((index) => wanted(this.heads[index] as Head)) ?? this.#chosen;
+    this.#chosen = round.find(wanted) ?? this.#chosen;
   }
 
   clear() {
-    this.channels.clear();
-    this.purposes.clear();
-    this.onlyErrors = false;
+    this.clearFilters();
     this.query = "";
     this.found = undefined;
   }
 
-  #passes(head: Head): boolean {
+  clearFilters() {
+    this.channels.clear();
+    this.purposes.clear();
+    this.onlyErrors = false;
+  }
+
+  currentPlace() {
+    const { tab, query, onlyErrors } = this;
+    const [channels, purposes] = [[...this.channels], [...this.purposes]];
+    return { call: this.selected ?? this.#chosen, tab, query, channels, purposes, onlyErrors };
+  }
+
+  #restore(place: Place) {
+    this.#chosen = place.call;
+    this.tab = place.tab;
+    this.query = place.query;
+    this.#restoredQuery = place.query;
+    this.onlyErrors = place.onlyErrors;
+    for (const channel of place.channels) this.channels.add(channel);
+    for (const purpose of place.purposes) this.purposes.add(purpose);
+  }
+
+  #passes(head: Head, index: number): boolean {
     return (
       (this.channels.size === 0 || this.channels.has(channelOf(head))) &&
       (this.purposes.size === 0 || this.purposes.has(head.summary?.purpose ?? "")) &&
-      (!this.onlyErrors || hasFailed(head))
+      (!this.onlyErrors || this.hasError(index))
     );
   }
 
@@ -120,6 +173,10 @@ export class CallSelection {
     // A live trace is searched again as it grows, which must not move the user.
     const sameTerm = this.found?.searchTerm.text === query ? this.found.searchTerm : undefined;
     this.found = { searchTerm: sameTerm ?? new SearchTerm(query), ...result };
-    if (!sameTerm) this.move(-Infinity);
+    if (!sameTerm && query !== this.#restoredQuery) {
+      this.move(-Infinity);
+      if (this.tab !== "Raw") this.tab = "Conversation";
+    }
+    this.#restoredQuery = undefined;
   }
 }

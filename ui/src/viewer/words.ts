@@ -41,6 +41,3 @@ export function dateAndTime(time: string): string {
 
 /** The start of a text, on one line. */
 export const firstWords = (text: string) => text.slice(0, 240).replace(/\s+/g, " ").trim();
-
-/** The start of some Markdown, without its commonest marks. */
-export const firstWordsOfMarkdown = (text: string) => firstWords(text).replace(/^#+ |\*\*|`/g, "");

@@ -2,32 +2,38 @@
 
 use jiff::Timestamp;
 use perigee_antigravity::wire::Summary;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value};
 use ts_rs::TS;
+
+use crate::numbers;
 
 /// By name. A header that came several times has an array.
 pub type Headers = Map<String, Value>;
 
 /// A call with every delta expanded.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
-#[ts(optional_fields)]
+///
+/// In its bodies, a number that `Value` cannot hold exactly looks like a string until the call is
+/// serialized.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Call {
     #[serde(flatten)]
     pub head: CallOverview,
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[ts(optional, type = "unknown")]
+    #[serde(serialize_with = "numbers::serialize_optional")]
     pub request: Option<Value>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[ts(optional, type = "Record<string, unknown>")]
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "serialize_headers")]
     pub req_headers: Option<Headers>,
     /// A stream of one event is that event, and a stream of several an array.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[ts(optional, type = "unknown")]
+    #[serde(serialize_with = "numbers::serialize_optional")]
     pub response: Option<Value>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[ts(optional, type = "Record<string, unknown>")]
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "serialize_headers")]
     pub resp_headers: Option<Headers>,
+}
+
+fn serialize_headers<S: Serializer>(headers: &Option<Headers>, to: S) -> Result<S::Ok, S::Error> {
+    to.collect_map(headers.iter().flatten().map(|(name, value)| (name, numbers::Exact(value))))
 }
 
 /// All of a call but its bodies and headers: enough to list, filter and chart it.

@@ -4,6 +4,7 @@
 
 mod call;
 pub mod file;
+mod numbers;
 mod overview;
 pub mod proxy;
 pub mod recorder;

@@ -1,18 +1,23 @@
 <!-- A JSON value as a tree. A branch is built when it opens. -->
 <script lang="ts">
   import Icon from "../../parts/Icon.svelte";
-  import { entriesOf, prettyPrint } from "../json";
+  import { entriesOf, isBranch, prettyPrint } from "../json";
+  import { isOpaqueKey } from "../wire/tools";
   import { count, firstWords } from "../words";
   import { getContentContext } from "./contentContext";
   import Copy from "./Copy.svelte";
+  import HiddenHits from "./HiddenHits.svelte";
   import Json from "./Json.svelte";
   import Marked from "./Marked.svelte";
   import PagedList from "./PagedList.svelte";
+  import SearchScope from "./SearchScope.svelte";
   import Text from "./Text.svelte";
 
   interface Props {
     /** Without one, the members show with no heading. */
     name?: string;
+    /** Whether the name is only a place in a list. */
+    isItem?: boolean;
     value: unknown;
     /** How many levels are open at first. */
     depth?: number;
@@ -20,7 +25,7 @@
     seeks?: boolean;
   }
 
-  const { name, value, depth = 1, seeks = true }: Props = $props();
+  const { name, isItem = false, value, depth = 1, seeks = true }: Props = $props();
   const contentContext = getContentContext();
 
   /** A branch with more members than this keeps them closed. */
@@ -28,19 +33,23 @@
 
   const list = $derived(entriesOf(value));
   let chosen = $state<boolean>();
-  const open = $derived(
-    chosen ?? (depth > 0 || (seeks && contentContext.searchTerm?.isIn(value) === true)),
-  );
+  const hasHit = $derived(contentContext.searchTerm?.isIn(value) === true);
+  const open = $derived(chosen ?? (depth > 0 || (seeks && hasHit)));
   // A common word is in thousands of branches, so only the last few open.
   const sought = $derived.by(() => {
     const { searchTerm } = contentContext;
     return searchTerm && seeks ? list.filter(([, it]) => searchTerm.isIn(it)).slice(-2) : [];
   });
 
+  /** The places in a list are no text of the trace. */
+  function searchable([key, member]: [string, unknown]): unknown {
+    return Array.isArray(value) ? member : { [key]: member };
+  }
+
   function glimpse(value: unknown): string {
     if (typeof value === "string") return JSON.stringify(firstWords(value).slice(0, 60));
     if (Array.isArray(value)) return `[${count(value.length, "item")}]`;
-    return typeof value === "object" && value ? "{…}" : String(value);
+    return isBranch(value) ? "{…}" : prettyPrint(value);
   }
 
   function preview(): string {
@@ -50,15 +59,24 @@
   }
 </script>
 
+{#snippet key(name: string)}
+  <span class="key">
+    {#if isItem}{name}{:else}<Marked text={name} />{/if}
+  </span>
+{/snippet}
+
 {#snippet branches()}
-  <PagedList {list} noun="item" content={(member: unknown) => member}>
+  <PagedList {list} noun="item" content={searchable}>
     {#snippet item(member: [string, unknown])}
-      <Json
-        name={member[0]}
-        value={member[1]}
-        depth={list.length > FEW ? 0 : depth - 1}
-        seeks={sought.includes(member)}
-      />
+      <SearchScope isSearched={!isOpaqueKey(member[0])}>
+        <Json
+          name={member[0]}
+          isItem={Array.isArray(value)}
+          value={member[1]}
+          depth={list.length > FEW ? 0 : depth - 1}
+          seeks={sought.includes(member)}
+        />
+      </SearchScope>
     {/snippet}
   </PagedList>
 {/snippet}
@@ -66,7 +84,7 @@
 {#if list.length === 0}
   <div class={["line mono copies", { leaf: name !== undefined }]}>
     <div class="pair grow">
-      {#if name !== undefined}<span class="key"><Marked text={name} /></span>{/if}
+      {#if name !== undefined}{@render key(name)}{/if}
       <div class={typeof value === "string" ? "string" : "literal"}>
         <Text text={prettyPrint(value)} lines={name === undefined ? 40 : 8} />
       </div>
@@ -79,12 +97,14 @@
   <div class="line mono copies">
     <button class="grow" aria-expanded={open} onclick={() => (chosen = !open)}>
       <span class="chevron"><Icon name="chevron" size={12} /></span>
-      <span class="key"><Marked text={name} /></span>
+      {@render key(name)}
       {#if !open || Array.isArray(value)}<span class="one-line">{preview()}</span>{/if}
     </button>
     <Copy what={name} text={() => prettyPrint(value)} />
   </div>
-  {#if open}<div class="branches">{@render branches()}</div>{/if}
+  {#if open}<div class="branches">{@render branches()}</div>{:else if hasHit}<HiddenHits
+      unfold={() => (chosen = true)}
+    />{/if}
 {/if}
 
 <style>

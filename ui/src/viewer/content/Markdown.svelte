@@ -1,8 +1,9 @@
-<!-- What a model wrote, laid out. It shows as written if it is huge, or if layout hides a hit. -->
+<!-- What a model wrote. It is formatted only if the user asks, and unless it is huge or has a hit. -->
 <script lang="ts">
   import { getContentContext } from "./contentContext";
   import { render } from "./markdown";
   import Text from "./Text.svelte";
+  import { textStyle } from "./textStyle.svelte";
 
   const { text }: { text: string } = $props();
   const contentContext = getContentContext();
@@ -10,18 +11,16 @@
   const LONGEST = 40_000;
 
   const nodes = $derived.by(() => {
-    if (text.length > LONGEST) return undefined;
-    const made = render(text, contentContext);
-    return contentContext.searchTerm?.isIn(text) && !made.querySelector("mark")
-      ? undefined
-      : [...made.children];
+    if (!textStyle.rendersMarkdown || text.length > LONGEST) return undefined;
+    if (contentContext.searchTerm?.isIn(text)) return undefined;
+    return [...render(text, contentContext).children];
   });
 </script>
 
 {#if nodes}
   <div {@attach (box: HTMLElement) => box.replaceChildren(...(nodes ?? []))}></div>
 {:else}
-  <Text {text} />
+  <Text {text} lines={300} />
 {/if}
 
 <style>

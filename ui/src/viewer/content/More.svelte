@@ -1,9 +1,25 @@
 <!-- Stands for what is left out, and shows some of it. -->
 <script lang="ts">
+  import { tick } from "svelte";
+
   const { text, onclick }: { text: string; onclick: () => void } = $props();
+
+  /** Once all is shown the button is gone, so the focus goes to what took its place. */
+  async function showMore(button: HTMLElement) {
+    const { parentElement, previousElementSibling } = button;
+    onclick();
+    await tick();
+    if (button.isConnected) return;
+    const shown = previousElementSibling
+      ? (previousElementSibling.nextElementSibling ?? previousElementSibling)
+      : parentElement?.firstElementChild;
+    if (!(shown instanceof HTMLElement)) return;
+    if (shown.tabIndex < 0) shown.tabIndex = -1;
+    shown.focus({ preventScroll: true });
+  }
 </script>
 
-<button {onclick}>{text}</button>
+<button onclick={(event) => showMore(event.currentTarget)}>{text}</button>
 
 <style>
   button {

@@ -2,6 +2,7 @@
 <script lang="ts">
   import { count } from "../words";
   import { getContentContext } from "./contentContext";
+  import HiddenHits from "./HiddenHits.svelte";
   import Marked from "./Marked.svelte";
   import More from "./More.svelte";
 
@@ -29,6 +30,13 @@
   });
   const { start, end } = $derived(shown);
 
+  const hidesHit = $derived.by(() => {
+    const { searchTerm } = contentContext;
+    // A hit may begin in what is shown.
+    return searchTerm?.isIn(text.slice(Math.max(start, end - searchTerm.text.length + 1)));
+  });
+
+  const showMore = () => (shown = { start, end: end + STEP });
   const offer = (left: number, noun: string) =>
     `Show ${left > STEP ? "some of " : ""}${count(left, noun)}`;
 </script>
@@ -42,10 +50,8 @@
   {/if}
   <p><Marked text={text.slice(start, end)} /></p>
   {#if end < text.length}
-    <More
-      text={offer(text.length - end, "more character")}
-      onclick={() => (shown = { start, end: end + STEP })}
-    />
+    <More text={offer(text.length - end, "more character")} onclick={showMore} />
+    {#if hidesHit}<HiddenHits unfold={showMore} />{/if}
   {/if}
 </div>
 

@@ -18,11 +18,6 @@ export function render(markdown: string, contentContext: ContentContext): Docume
     return made;
   }
 
-  function marked(text: string) {
-    const pieces = contentContext.searchTerm?.split(text) ?? [text];
-    return pieces.map((piece, index) => (index % 2 ? element("mark", piece) : piece));
-  }
-
   function link(address: string, ...children: (Node | string)[]) {
     const made = element("a", ...children);
     Object.assign(made, { title: `Copy ${address}`, role: "button", tabIndex: 0 });
@@ -39,19 +34,19 @@ export function render(markdown: string, contentContext: ContentContext): Docume
       case "link_open":
         return link(attribute("href"));
       case "image":
-        return link(attribute("src"), ...marked(`Image: ${token.content || attribute("src")}`));
+        return link(attribute("src"), `Image: ${token.content || attribute("src")}`);
       case "code_inline":
-        return element("code", ...marked(token.content));
+        return element("code", token.content);
       case "code_block":
       case "fence":
-        return element("pre", ...marked(token.content));
+        return element("pre", token.content);
       case "heading_open":
         // Below the page's own headings.
         return element(token.tag < "h3" ? "h4" : "h5");
       case "ordered_list_open":
         return Object.assign(element("ol"), { start: Number(attribute("start") || 1) });
       default: {
-        const made = token.tag ? element(token.tag) : element("span", ...marked(token.content));
+        const made = token.tag ? element(token.tag) : element("span", token.content);
         made.style.textAlign = attribute("style").replace("text-align:", "");
         return made;
       }

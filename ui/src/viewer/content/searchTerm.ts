@@ -1,9 +1,7 @@
 // The text that the user is looking for, in any letter case.
 
-import { isJsonObject } from "../json";
-
-/** How many hits are marked in one text. More would only cost time. */
-const MAX_MARKS = 200;
+import { isJsonObject, prettyPrint } from "../json";
+import { isOpaqueKey } from "../wire/tools";
 
 export class SearchTerm {
   readonly #pattern: RegExp;
@@ -17,18 +15,17 @@ export class SearchTerm {
     return text.search(this.#pattern);
   }
 
-  /** Whether any key or value has a hit. */
+  /** Whether any key or value has a hit. Signatures and images are not searched. */
   isIn(value: unknown): boolean {
     if (Array.isArray(value)) return value.some((item) => this.isIn(item));
-    if (isJsonObject(value)) return this.isIn(Object.entries(value));
-    const text = typeof value === "string" ? value : (JSON.stringify(value) as string | undefined);
-    return text !== undefined && this.#pattern.test(text);
+    if (isJsonObject(value)) {
+      return Object.entries(value).some((member) => !isOpaqueKey(member[0]) && this.isIn(member));
+    }
+    return this.#pattern.test(prettyPrint(value));
   }
 
   /** The text in pieces, of which every second is a hit. */
   split(text: string): string[] {
-    const pieces = text.split(this.#pattern);
-    const rest = pieces.splice(Math.min(2 * MAX_MARKS, pieces.length - 1)).join("");
-    return [...pieces, rest];
+    return text.split(this.#pattern);
   }
 }

@@ -2,10 +2,12 @@
 
 import type { Head, Purpose, Summary } from "../../lib/bindings";
 import { purposeLabels } from "../heads";
-import { asObject, asString, isJsonObject, type JsonObject } from "../json";
+import { asObject, asString, isBranch, isJsonObject, type JsonObject } from "../json";
+import { parseExactly } from "../numbers";
 
 const FORMAT = 1;
 export const MAX_DEPTH = 127;
+const TOO_DEEP = `is nested more than ${MAX_DEPTH} deep`;
 const MAX_LINE_MB = 128;
 
 export const BODY_NAMES = ["request", "req_headers", "response", "resp_headers"] as const;
@@ -30,7 +32,7 @@ export function parseHeader(line: string): RecordHeader {
   if (line.length > MAX_LINE_MB << 20)
     throw new DamagedLineError(`is longer than ${MAX_LINE_MB} MB`);
   const end = line.search(FIRST_BODY);
-  const record = parseObject(end < 0 ? line : `${line.slice(0, end)}}`);
+  const record = parseObject(end < 0 ? line : `${line.slice(0, end)}}`, JSON.parse);
   const { format, id, title, base } = record;
   if (typeof format === "number" && format > FORMAT) {
     throw new NewerFormatError(
@@ -42,22 +44,22 @@ export function parseHeader(line: string): RecordHeader {
   return { head: parseHead(record), id, title: asString(title), base: asObject(base) };
 }
 
+/** Reads a whole line, with exact numbers. */
 export function parseRecord(line: string): JsonObject {
-  const record = parseObject(line);
+  const record = parseObject(line, parseExactly);
   let level: object[] = [record];
   for (let depth = 0; level.length > 0; depth++) {
-    if (depth >= MAX_DEPTH) throw new DamagedLineError(`is nested more than ${MAX_DEPTH} deep`);
-    const below = level.flatMap((it) => Object.values(it) as unknown[]);
-    level = below.filter((it) => typeof it === "object" && it !== null);
+    if (depth >= MAX_DEPTH) throw new DamagedLineError(TOO_DEEP);
+    level = level.flatMap((it) => Object.values(it) as unknown[]).filter(isBranch);
   }
   return record;
 }
 
-function parseObject(line: string): JsonObject {
+function parseObject(line: string, parse: (json: string) => unknown): JsonObject {
   try {
-    return asObject(JSON.parse(line));
-  } catch {
-    throw new DamagedLineError("is not valid JSON");
+    return asObject(parse(line));
+  } catch (error) {
+    throw new DamagedLineError(error instanceof SyntaxError ? "is not valid JSON" : TOO_DEEP);
   }
 }
 

@@ -1,6 +1,6 @@
 // JSON Patch (RFC 6902), as far as trace files use it: add, remove and replace.
 
-import { asObject, isJsonObject, type JsonObject } from "../json";
+import { asObject, isBranch, isJsonObject, type JsonObject } from "../json";
 import { DamagedLineError, MAX_DEPTH } from "./line";
 
 const MAX_OPERATIONS = 10_000;
@@ -61,7 +61,7 @@ export class Patcher {
     let parent: object = this.#root;
     for (const key of keys) {
       const child = hasOwnKey(parent, key) ? (parent as JsonObject)[key] : undefined;
-      if (typeof child !== "object" || child === null) return undefined;
+      if (!isBranch(child)) return undefined;
       if (!this.#copies.has(child)) {
         const copy = isJsonObject(child) ? { ...child } : [...(child as unknown[])];
         this.#copies.add(copy);

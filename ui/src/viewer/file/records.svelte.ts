@@ -1,11 +1,12 @@
 // The records of the file that the viewer is part of. Only their headers are read at the start.
 
-import type { Call, Flaw, Head, Overview } from "../../lib/bindings";
+import type { Flaw, Head, Overview } from "../../lib/bindings";
 import { SearchTerm } from "../content/searchTerm";
-import { asArray, asObject, type JsonObject } from "../json";
-import type { TraceSource } from "../source";
+import { asArray, asObject, asString, type JsonObject } from "../json";
+import type { Call, StoredCall, TraceSource } from "../source";
 import { searchableContent } from "../turns/turn";
-import { parseAnswer } from "../wire";
+import { parseAnswer } from "../wire/exchange";
+import { isOpaqueKey } from "../wire/tools";
 import {
   BODY_NAMES,
   type BodyName,
@@ -18,6 +19,8 @@ import {
 import { Patcher } from "./patch";
 
 interface Entry extends RecordHeader {
+  /** Its place among the calls. */
+  index: number;
   line: number;
   text: string;
   /** The record that each body is a patch against. Null for a base that is not among the lines before. */
@@ -31,6 +34,9 @@ interface Entry extends RecordHeader {
 
 /** How long work on the whole file may hold up the page at a time. */
 const SLICE_MS = 20;
+
+/** How much of the file one answer of `modelCallsFrom` covers. */
+const BATCH_LENGTH = 500_000;
 
 const NO_BASE = "builds on a record that could not be read";
 
@@ -49,7 +55,7 @@ export class EmbeddedTrace implements TraceSource {
     else this.#read(text.split("\n"), firstLine);
     if (gap && !(text instanceof Error)) {
       const empty = { id: 0, title: undefined, base: {}, line: 0, text: "{}", bases: {}, lost: [] };
-      this.#entries.push({ ...empty, head: gap });
+      this.#entries.push({ ...empty, index: this.#entries.length, head: gap });
     }
     this.overview = $state.raw(this.#overview());
   }
@@ -63,6 +69,17 @@ export class EmbeddedTrace implements TraceSource {
     return Promise.resolve({ ...entry.head, ...Object.fromEntries(present) });
   }
 
+  modelCallsFrom(first: number): Promise<StoredCall[]> {
+    const calls: StoredCall[] = [];
+    let length = 0;
+    for (const entry of this.#entries.slice(first)) {
+      if (length >= BATCH_LENGTH) break;
+      calls.push(entry.head.summary ? this.#storedCall(entry) : {});
+      if (entry.head.summary) length += entry.text.length;
+    }
+    return Promise.resolve(calls);
+  }
+
   async search(text: string): Promise<number[]> {
     const searchNumber = ++this.#searches;
     const searchTerm = new SearchTerm(text);
@@ -71,9 +88,7 @@ export class EmbeddedTrace implements TraceSource {
       if (searchNumber !== this.#searches) return;
       const record = this.#parse(entry);
       const brought = BODY_NAMES.map((body) =>
-        body in entry.bases
-          ? asArray(record?.[body]).map((it) => asObject(it).value)
-          : record?.[body],
+        body in entry.bases ? searchableValues(record?.[body]) : record?.[body],
       );
       const { endpoint, error, summary } = entry.head;
       // Its words may be spread over several events.
@@ -104,7 +119,14 @@ export class EmbeddedTrace implements TraceSource {
       const unended = index === lines.length - 1;
       try {
         if (unended) parseRecord(text);
-        const entry: Entry = { ...parseHeader(text), line, text, bases: {}, lost: [] };
+        const entry: Entry = {
+          ...parseHeader(text),
+          index: this.#entries.length,
+          line,
+          text,
+          bases: {},
+          lost: [],
+        };
         for (const body of BODY_NAMES) {
           const id = entry.base[`/${body}`];
           if (id !== undefined) entry.bases[body] = (typeof id === "number" && byId[id]) || null;
@@ -120,6 +142,14 @@ export class EmbeddedTrace implements TraceSource {
         this.#flaws.push({ file: this.#file, line, message });
       }
     }
+  }
+
+  #storedCall(entry: Entry): StoredCall {
+    const { request, response: written } = this.#parse(entry) ?? {};
+    const response = "response" in entry.bases ? this.#expand(entry, "response") : written;
+    const base = entry.bases.request;
+    if (base === undefined) return { request, response };
+    return base ? { base: base.index, patch: request, response } : { response };
   }
 
   #expand(entry: Entry, body: BodyName): unknown {
@@ -197,4 +227,11 @@ export class EmbeddedTrace implements TraceSource {
     }
     this.#showNewFlaws();
   }
+}
+
+/** The values that a patch brings, but for those within signatures and images. */
+function searchableValues(patch: unknown): unknown[] {
+  const operations = asArray(patch).map(asObject);
+  const readable = operations.filter(({ path }) => !asString(path)?.split("/").some(isOpaqueKey));
+  return readable.map((operation) => operation.value);
 }

@@ -3,9 +3,10 @@
   import type { Head } from "../../lib/bindings";
   import Note from "../../parts/Note.svelte";
   import Text from "../content/Text.svelte";
+  import type { AnswerFault } from "../wire/answerFault";
   import { dateAndTime, formatSeconds } from "../words";
 
-  const { call, stop }: { call: Head; stop?: string } = $props();
+  const { call, fault }: { call: Head; fault?: AnswerFault } = $props();
   const refusal = $derived(call.summary?.refusal);
 
   const reasons = new Map([
@@ -35,11 +36,9 @@
   <Note tone="bad">The service answered with status {call.status}.</Note>
 {/if}
 {#if call.error !== undefined}
-  <Note tone="bad"><strong>The call broke in transit.</strong><Text text={call.error} /></Note>
+  <Note tone="bad"><strong>The connection failed.</strong><Text text={call.error} /></Note>
 {/if}
 {#if call.cancelled}
-  <Note tone="neutral">The caller hung up before the end.</Note>
+  <Note tone="neutral">The call was cancelled before the answer was complete.</Note>
 {/if}
-{#if stop}
-  <Note tone="warning">The model did not finish. It gave the reason <code>{stop}</code>.</Note>
-{/if}
+{#if fault}<Note tone="bad">{fault.sentence}</Note>{/if}

@@ -5,7 +5,7 @@
   import PagedList from "../content/PagedList.svelte";
   import Section from "../content/Section.svelte";
   import { contextTokens } from "../heads";
-  import type { Exchange } from "../wire";
+  import type { Exchange } from "../wire/exchange";
   import { count, firstWords, formatCompact, formatNumber, percent } from "../words";
   import { contextBreakdown, type ContextItem, sumTokens } from "./context";
 

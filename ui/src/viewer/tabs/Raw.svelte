@@ -1,6 +1,6 @@
 <!-- A call as it was recorded. Open branches stay open from one call to the next. -->
 <script lang="ts">
-  import type { Call } from "../../lib/bindings";
+  import type { Call } from "../source";
   import Block from "../content/Block.svelte";
   import Copy from "../content/Copy.svelte";
   import Marked from "../content/Marked.svelte";

@@ -1,13 +1,13 @@
 <!-- What changed since the previous call of the same conversation. -->
 <script lang="ts">
-  import type { Call } from "../../lib/bindings";
+  import type { Call } from "../source";
   import Diff from "../content/Diff.svelte";
   import PagedList from "../content/PagedList.svelte";
   import Section from "../content/Section.svelte";
   import { contextTokens } from "../heads";
   import { pairToolResults } from "../turns/turn";
   import Turns from "../turns/Turns.svelte";
-  import { type Exchange, parseExchange } from "../wire";
+  import { type Exchange, parseExchange } from "../wire/exchange";
   import { count, formatNumber } from "../words";
   import { compareRequests } from "./changes";
 

@@ -3,7 +3,7 @@
 import { diffHunks } from "../content/diff";
 import { deepEqual, prettyPrint } from "../json";
 import { toPlainText } from "../turns/turn";
-import type { Exchange, Message } from "../wire";
+import type { Exchange, Message } from "../wire/exchange";
 
 export interface Edit {
   title: string;

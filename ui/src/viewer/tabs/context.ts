@@ -1,7 +1,8 @@
 // What fills a request, in tokens estimated from its length.
 
+import { stringifyExactly } from "../numbers";
 import { pairToolResults, type Part, searchableContent } from "../turns/turn";
-import { type Exchange, taggedSections } from "../wire";
+import { type Exchange, taggedSections } from "../wire/exchange";
 
 export interface TokenShare {
   name: string;
@@ -15,9 +16,9 @@ export interface ContextItem extends TokenShare {
 
 const CHARACTERS_PER_TOKEN = 4;
 
-function estimateTokens(value: unknown): number {
+export function estimateTokens(value: unknown): number {
   if (value === undefined) return 0;
-  const text = typeof value === "string" ? value : JSON.stringify(value);
+  const text = typeof value === "string" ? value : stringifyExactly(value);
   return Math.ceil(text.length / CHARACTERS_PER_TOKEN);
 }
 

@@ -7,7 +7,7 @@
   import PagedList from "../content/PagedList.svelte";
   import Section from "../content/Section.svelte";
   import Text from "../content/Text.svelte";
-  import { firstWords, firstWordsOfMarkdown } from "../words";
+  import { firstWords } from "../words";
   import Picture from "./Picture.svelte";
   import ToolCall from "./ToolCall.svelte";
   import { type Part, searchableContent, toPlainText, type Turn } from "./turn";
@@ -38,7 +38,7 @@
           <Note tone="warning"><Text text={part.text} /></Note>
         {:else if part.kind === "thinking"}
           <div class="soft">
-            <Section title="Thinking" hint={firstWordsOfMarkdown(part.text)} content={part.text}>
+            <Section title="Thinking" hint={firstWords(part.text)} content={part.text}>
               <Markdown text={part.text} />
             </Section>
           </div>
@@ -95,5 +95,17 @@
 
   .parts {
     gap: 6px;
+  }
+
+  @container (max-width: 420px) {
+    article {
+      grid-template-columns: minmax(0, 1fr) auto;
+      gap: 0;
+      padding-inline: 6px;
+    }
+
+    .parts {
+      grid-area: 2 / span 2;
+    }
   }
 </style>

@@ -1,11 +1,13 @@
 // A conversation as it is shown, whatever it was read from.
 
-import { prettyPrint } from "../json";
+import { deepEqual, prettyPrint } from "../json";
 
 export interface Turn {
   /** `tool` has only results whose calls are not at hand. */
   role: "user" | "model" | "tool";
   parts: Part[];
+  /** Whether an earlier call had sent it, so that a search has been through it. */
+  isResent?: boolean;
 }
 
 export type Part =
@@ -33,36 +35,90 @@ export interface ToolPart {
   input?: unknown;
   /** What it did to a file. */
   edit?: { before: string; after: string };
-  result?: { failed: boolean; output: unknown };
+  result?: ToolResult;
 }
 
-/** Moves each result to its call, which has the same id or, lacking ids, is the first so named. */
+export interface ToolResult {
+  failed: boolean;
+  output: unknown;
+  /** One of these says why it failed, if that is known. */
+  exitCode?: number;
+  error?: string;
+}
+
+export const UNNAMED_TOOL = "unnamed";
+
+/** Whether two parts are one tool call, as an answer has it and as the history repeats it. */
+export function isSameToolCall(one: Part, other: ToolPart | undefined): boolean {
+  if (one.kind !== "tool" || one.name !== other?.name) return false;
+  if (one.id !== undefined && other.id !== undefined) return one.id === other.id;
+  return deepEqual(one.input, other.input);
+}
+
+/** A tool call or a result, and the turn that it is in. */
+interface PlacedTool {
+  tool: ToolPart;
+  turn: Turn;
+}
+
+/**
+ * Moves each result to the call with its id. If either has no id, the results go to the latest
+ * calls of their tool, in order.
+ */
 export function pairToolResults(turns: Turn[]): Turn[] {
-  const waiting = new Map<string, ToolPart[]>();
+  const copies = turns.map((turn) => ({ ...turn, parts: turn.parts.map((it) => ({ ...it })) }));
+  const moved = new Set<Part>();
+  const move = (result: PlacedTool, call: PlacedTool | undefined) => {
+    if (!call || call.tool.result) return;
+    call.tool.result = result.tool.result;
+    call.turn.isResent &&= result.turn.isResent;
+    moved.add(result.tool);
+  };
 
-  function pair(part: Part): Part[] {
-    if (part.kind !== "tool") return [part];
-    const key = JSON.stringify([part.id, part.name]);
-    if (!part.result) {
-      const call = { ...part };
-      const calls = waiting.get(key) ?? [];
-      calls.push(call);
-      waiting.set(key, calls);
-      return [call];
+  const callsById = new Map<string | undefined, PlacedTool[]>();
+  for (const { calls, results } of toolRounds(copies)) {
+    for (const call of calls) {
+      const { id } = call.tool;
+      // A call that was never answered must not take the result of a later one.
+      const alike = callsById.get(id)?.filter((it) => it.turn === call.turn) ?? [];
+      if (id !== undefined) callsById.set(id, [...alike, call]);
     }
-    const call = waiting.get(key)?.shift();
-    if (call) call.result = part.result;
-    return call ? [] : [part];
+    for (const result of results) move(result, callsById.get(result.tool.id)?.shift());
+    for (const result of results.filter((it) => !moved.has(it.tool))) {
+      move(
+        result,
+        calls.find((call) => mayAnswer(result.tool, call.tool)),
+      );
+    }
   }
-
-  return turns.flatMap(({ role, parts }) => {
-    // A call that was never answered must not take the result of a later one.
-    if (parts.some((part) => part.kind === "tool" && !part.result)) {
-      for (const [key, calls] of waiting) if (calls[0]?.id === undefined) waiting.delete(key);
-    }
-    const left = parts.flatMap(pair);
-    return left.length === 0 && parts.length > 0 ? [] : { role, parts: left };
+  return copies.flatMap((turn) => {
+    const parts = turn.parts.filter((part) => !moved.has(part));
+    return parts.length === 0 && turn.parts.length > 0 ? [] : { ...turn, parts };
   });
+}
+
+function mayAnswer(result: ToolPart, call: ToolPart): boolean {
+  if (call.result || (result.id !== undefined && call.id !== undefined)) return false;
+  return result.name === call.name || result.name === UNNAMED_TOOL;
+}
+
+/** Groups the calls that the model made in one go with the results that follow them. */
+function toolRounds(turns: Turn[]) {
+  let round = { calls: [] as PlacedTool[], results: [] as PlacedTool[] };
+  const rounds = [round];
+  let isCalling = true;
+  for (const turn of turns) {
+    if (turn.role !== "model") isCalling = false;
+    for (const tool of turn.parts.filter((part) => part.kind === "tool")) {
+      if (!tool.result && !isCalling) {
+        round = { calls: [], results: [] };
+        rounds.push(round);
+      }
+      isCalling = !tool.result;
+      (isCalling ? round.calls : round.results).push({ tool, turn });
+    }
+  }
+  return rounds;
 }
 
 /** What a search looks through. */

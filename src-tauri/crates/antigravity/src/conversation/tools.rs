@@ -10,18 +10,7 @@ use super::proto::step::Payload;
 use super::{
     Change, DiffLine, Edit, Image, Status, Step, Subagent, ToolAction, ToolUse, proto, uri,
 };
-
-/// The arguments that name what a tool works on, most telling first.
-const SUBJECTS: [&str; 8] = [
-    "CommandLine",
-    "AbsolutePath",
-    "TargetFile",
-    "Query",
-    "Pattern",
-    "Path",
-    "DirectoryPath",
-    "Url",
-];
+use crate::wire::{exit_code, tool_subject};
 
 /// Fills in a tool's step. If it made an image, returns the model that drew it.
 pub fn fill(
@@ -65,7 +54,7 @@ pub fn describe(step: &mut Step, name: String, mut arguments: Value, result: Str
     step.call = Some(ToolUse {
         id: None,
         action,
-        subject: SUBJECTS.iter().find_map(|key| arguments[key].as_str()).map(str::to_owned),
+        subject: tool_subject(&arguments).map(str::to_owned),
         summary,
         exit_code: (action == ToolAction::Run).then(|| exit_code(&result)).flatten(),
         edit: was_made.then(|| requested_edit(&arguments)).flatten(),
@@ -185,14 +174,6 @@ fn requested_edit(arguments: &Value) -> Option<Edit> {
         }
     }
     (!lines.is_empty()).then_some(Edit { creates_file: None, lines })
-}
-
-fn exit_code(result: &str) -> Option<i32> {
-    // The command's own output may say the same.
-    let mut head = result.lines().map(str::trim).take_while(|line| *line != "Output:");
-    head.find_map(|line| {
-        line.strip_prefix("The command exited with code ")?.strip_suffix('.')?.parse().ok()
-    })
 }
 
 /// The result is a sentence, then a JSON object for each subagent, then another sentence.

@@ -9,6 +9,7 @@ mod summary;
 mod tally;
 #[cfg(test)]
 mod tests;
+mod vocabulary;
 
 pub use personal::{OWN_FOLDERS, PersonalDetail, WORKING_FOLDER_ARGUMENT, personal};
 pub use request::{cascade, is_model_call, prompt, session, system_prompt};
@@ -16,3 +17,4 @@ pub use response::{answer, pieces_mut, repeats};
 pub use summarize::summarize;
 pub use summary::{Purpose, Refusal, Summary, Tokens};
 pub use tally::Tally;
+pub use vocabulary::{exit_code, is_opaque_key, tool_subject};

@@ -35,8 +35,19 @@ impl Tab {
         let mut url = Url::from_file_path(file).expect("an absolute path");
         url.set_query(Some(&query));
         self.call("Page.navigate", json!({ "url": url.as_str() }));
+        self.wait_until_loaded(&format!("location.search === '?{query}'"));
+    }
+
+    /// Reloads the file, and returns as [`Tab::open`] does.
+    pub fn reload(&self) {
+        self.eval("window.isStale = true");
+        self.call("Page.reload", json!({}));
+        self.wait_until_loaded("!window.isStale");
+    }
+
+    fn wait_until_loaded(&self, is_new_page: &str) {
         let loaded = format!(
-            "location.search === '?{query}' && new Promise(loaded => {{
+            "{is_new_page} && new Promise(loaded => {{
                 window.errors = [];
                 addEventListener('error', event => errors.push(event.message));
                 addEventListener('unhandledrejection', event => errors.push(`${{event.reason}}`));

@@ -7,13 +7,24 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::outline::{Outline, Shape};
+use crate::numbers;
 
 #[derive(Debug, Serialize)]
 #[serde(tag = "op", rename_all = "lowercase")]
 pub enum Operation<'a> {
-    Add { path: String, value: &'a Value },
-    Remove { path: String },
-    Replace { path: String, value: &'a Value },
+    Add {
+        path: String,
+        #[serde(serialize_with = "numbers::serialize")]
+        value: &'a Value,
+    },
+    Remove {
+        path: String,
+    },
+    Replace {
+        path: String,
+        #[serde(serialize_with = "numbers::serialize")]
+        value: &'a Value,
+    },
 }
 
 /// The patch from the value that `old` outlines to `new`.

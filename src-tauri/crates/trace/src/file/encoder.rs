@@ -6,11 +6,12 @@ use std::io;
 
 use perigee_antigravity::wire;
 use serde::Serialize;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::diff::{Operation, cost, diff, size};
 use super::outline::Outline;
-use super::record::{self, FIELDS, FORMAT, MAX_LINE_BYTES, MAX_OPERATIONS, RESPONSE};
+use super::record::{self, FIELDS, FORMAT, MAX_LINE_BYTES, MAX_OPERATIONS, Patches, RESPONSE};
+use crate::numbers::Exact;
 use crate::{Call, CallOverview};
 
 const MAX_BASES: usize = 64;
@@ -61,7 +62,8 @@ struct Record<'a> {
 #[derive(Serialize)]
 #[serde(untagged)]
 enum Field<'a> {
-    Whole(&'a Value),
+    /// The whole value, or a patch that came ready made.
+    Given(Exact<'a>),
     Patch(Vec<Operation<'a>>),
 }
 
@@ -73,10 +75,24 @@ impl Encoder {
     /// Hands the call's line to `write`. Only if that succeeds may later lines refer to it.
     pub fn encode(
         &mut self,
-        mut call: Call,
+        call: Call,
         title: &str,
         write: impl FnOnce(&[u8]) -> io::Result<()>,
     ) -> io::Result<()> {
+        self.encode_with_patches(call, &Patches::default(), title, write).map(drop)
+    }
+
+    /// Encodes a call of which some fields are patches against the calls encoded before it.
+    /// Returns whether its contents fitted in the line.
+    pub fn encode_with_patches(
+        &mut self,
+        mut call: Call,
+        patches: &Patches,
+        title: &str,
+        write: impl FnOnce(&[u8]) -> io::Result<()>,
+    ) -> io::Result<bool> {
+        let given =
+            patches.each_ref().map(|it| it.as_ref().map(|it| (it.base, json!(it.operations))));
         let (id, thread) = (self.written + 1, thread(&call));
         let bodies = record::take_bodies(&mut call);
         let outlines = bodies.each_ref().map(|body| body.as_ref().map(Outline::of));
@@ -92,12 +108,16 @@ impl Encoder {
         };
         let (mut bytes, mut chains) = (0, [0; 4]);
         for (at, name) in FIELDS.into_iter().enumerate() {
+            if let Some((base, operations)) = &given[at] {
+                record.base.insert(format!("/{name}"), (base + 1).into());
+                record.fields.push((name, Field::Given(Exact(operations))));
+            }
             let (Some(value), Some(outline)) = (&bodies[at], &outlines[at]) else { continue };
             let whole = size(value);
             bytes += whole;
             // A model's answer is always new, and stays readable by itself.
             let is_answer = at == RESPONSE && call.head.summary.is_some();
-            let mut field = Field::Whole(value);
+            let mut field = Field::Given(Exact(value));
             if !is_answer
                 && let Some(base) = base
                 && let Some(old) = &base.outlines[at]
@@ -117,12 +137,14 @@ impl Encoder {
             let most = MAX_LINE_BYTES >> 20;
             call.head.incomplete =
                 Some(format!("Its contents were left out, being over {most} MiB."));
-            return self.encode(call, title, write);
+            return self
+                .encode_with_patches(call, &Patches::default(), title, write)
+                .map(|_| false);
         }
         write(&line)?;
         (self.written, self.title) = (id, Some(title.to_owned()));
         self.keep(Base { id, thread, outlines, bytes, chains });
-        Ok(())
+        Ok(true)
     }
 
     fn keep(&mut self, newest: Base) {

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::damage::damage;
 use super::original;
-use crate::CallOverview;
+use crate::{CallOverview, numbers};
 
 pub const ORPHANED: &str = "Part of it could not be read, or builds on a line that could not.";
 
@@ -28,6 +28,8 @@ pub enum Dialect {
 pub struct Stored {
     pub span: Span,
     pub form: Form,
+    /// The place of the last entry whose delta is against this field.
+    pub last_used_by: Option<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -48,8 +50,8 @@ pub struct Span {
 impl Dialect {
     pub fn parse(self, text: &str) -> Result<Value, String> {
         match self {
-            Self::Original => serde_json::from_str(&original::unescape(text)).map_err(damage),
-            _ => serde_json::from_str(text).map_err(damage),
+            Self::Original => numbers::parse(&original::unescape(text)).map_err(damage),
+            _ => numbers::parse(text).map_err(damage),
         }
     }
 }

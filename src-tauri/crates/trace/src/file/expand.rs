@@ -12,6 +12,7 @@ use super::entry::{Dialect, Form, Stored};
 use super::original;
 use super::record::{MAX_DEPTH, MAX_OPERATIONS};
 use super::source::Source;
+use crate::numbers;
 
 /// After a long way along a chain, the value this many links back is remembered too, so that
 /// stepping backwards seldom goes the whole way again.
@@ -66,7 +67,7 @@ impl Expander {
             let applied = match (stored.form, dialect) {
                 (Form::Whole, _) => dialect.parse(&text()?).map(|whole| made.value = whole),
                 (_, Dialect::Original) => {
-                    dialect.parse(&text()?).map(|delta| original::apply(&mut made.value, delta))
+                    dialect.parse(&text()?).map(|delta| original::apply(&mut made.value, &delta))
                 }
                 (Form::Delta(_), _) => patch(&mut made.value, &text()?),
                 (Form::Orphan, _) => return Ok(None),
@@ -112,14 +113,13 @@ pub fn operations(text: &str) -> std::result::Result<Vec<PatchOperation>, String
     if raw.len() > MAX_OPERATIONS {
         return Err(format!("Its patch has more than {MAX_OPERATIONS} operations."));
     }
-    let checked =
-        raw.into_iter().map(|raw| match serde_json::from_str(raw.get()).map_err(damage)? {
-            PatchOperation::Copy(_) | PatchOperation::Move(_) | PatchOperation::Test(_) => {
-                Err("Its patch does more than add, remove and replace.".into())
-            }
-            operation if operation.path().count() > MAX_DEPTH => Err(too_deep()),
-            operation => Ok(operation),
-        });
+    let checked = raw.into_iter().map(|raw| match numbers::parse(raw.get()).map_err(damage)? {
+        PatchOperation::Copy(_) | PatchOperation::Move(_) | PatchOperation::Test(_) => {
+            Err("Its patch does more than add, remove and replace.".into())
+        }
+        operation if operation.path().count() > MAX_DEPTH => Err(too_deep()),
+        operation => Ok(operation),
+    });
     checked.collect()
 }
 

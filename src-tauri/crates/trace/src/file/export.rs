@@ -8,6 +8,7 @@ use serde::Serialize;
 use tempfile::NamedTempFile;
 use ts_rs::TS;
 
+use super::changes::ChangedCall;
 use super::encoder::Encoder;
 use super::mask::{Details, Identity, Mask, Masked};
 use super::record::MARKER;
@@ -63,8 +64,16 @@ pub fn export(
 
     writeln!(file, "{viewer}{MARKER}").map_err(failed)?;
     let mut encoder = Encoder::default();
-    for call in trace.calls() {
-        encoder.encode(mask.call(call?), &title, |line| file.write_all(line)).map_err(failed)?;
+    let mut has_contents = Vec::new();
+    for index in 0..calls {
+        let ChangedCall { call, mut patches } = trace
+            .changed_call(index, |_, patch| has_contents[patch.base] && mask.keeps_paths(patch))?;
+        for patch in patches.iter_mut().flatten() {
+            mask.patch(patch);
+        }
+        let write = |line: &[u8]| file.write_all(line);
+        let written = encoder.encode_with_patches(mask.call(call), &patches, &title, write);
+        has_contents.push(written.map_err(failed)?);
     }
     let file = file.into_inner().map_err(|error| failed(error.into_error()))?;
     let path = match to {

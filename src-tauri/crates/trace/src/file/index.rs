@@ -79,7 +79,8 @@ impl Index {
         let head = CallOverview::deserialize(pairs()).map_err(damage)?;
         let whole = |raw: &RawValue| {
             let offset = offset + (raw.get().as_ptr().addr() - text.as_ptr().addr()) as u64;
-            Stored { span: Span { offset, length: raw.get().len() }, form: Form::Whole }
+            let span = Span { offset, length: raw.get().len() };
+            Stored { span, form: Form::Whole, last_used_by: None }
         };
         let mut entry = Entry { head, line, dialect, fields: raw.map(|raw| raw.map(whole)) };
         if dialect == Dialect::Perigee {
@@ -87,6 +88,14 @@ impl Index {
         } else {
             let body = |at: usize| raw[at].map(|raw| dialect.parse(raw.get())).transpose();
             self.adopt(&mut entry, [body(REQUEST)?, body(RESPONSE)?]);
+        }
+        let place = self.entries.len();
+        for (field, stored) in entry.fields.iter().enumerate() {
+            if let Some(Stored { form: Form::Delta(base), .. }) = stored
+                && let Some(base) = &mut self.entries[*base].fields[field]
+            {
+                base.last_used_by = Some(place);
+            }
         }
         self.entries.push(entry);
         Ok(())

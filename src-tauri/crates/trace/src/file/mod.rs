@@ -1,5 +1,7 @@
 //! Trace files: writing, reading, listing and sharing them. `docs/trace-format.md` has the format.
 
+mod carried;
+mod changes;
 mod damage;
 mod diff;
 mod encoder;

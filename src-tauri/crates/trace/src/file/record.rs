@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use json_patch::PatchOperation;
 use serde::Serialize;
 use serde_json::Value;
 use serde_json::ser::Formatter;
@@ -35,6 +36,42 @@ pub type Bodies = [Option<Value>; 4];
 
 /// A value that a call brings, and the keys above it.
 pub type NewValue = (Vec<String>, Value);
+
+/// How to make a field from the same field of an earlier call.
+pub struct Patch {
+    /// The place of that call in the overview.
+    pub base: usize,
+    pub operations: Vec<PatchOperation>,
+}
+
+/// A patch for each of [`FIELDS`].
+pub type Patches = [Option<Patch>; 4];
+
+impl Patch {
+    /// Gives every key of every path.
+    pub fn keys(&self) -> impl Iterator<Item = String> {
+        self.operations.iter().flat_map(keys_of)
+    }
+
+    /// Gives each value that the patch brings, with the keys above it.
+    pub fn values_mut(&mut self) -> impl Iterator<Item = (Vec<String>, &mut Value)> {
+        self.operations.iter_mut().filter_map(added_value)
+    }
+}
+
+fn keys_of(operation: &PatchOperation) -> Vec<String> {
+    operation.path().tokens().map(|key| key.decoded().into_owned()).collect()
+}
+
+/// Gives the value that an operation brings, with the keys above it.
+pub fn added_value(operation: &mut PatchOperation) -> Option<(Vec<String>, &mut Value)> {
+    let keys = keys_of(operation);
+    match operation {
+        PatchOperation::Add(add) => Some((keys, &mut add.value)),
+        PatchOperation::Replace(replace) => Some((keys, &mut replace.value)),
+        _ => None,
+    }
+}
 
 pub fn take_bodies(call: &mut Call) -> Bodies {
     [

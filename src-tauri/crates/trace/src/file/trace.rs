@@ -9,21 +9,28 @@ use perigee_antigravity::wire;
 use perigee_base::{Code, Problem, Result};
 use serde_json::Value;
 
+use super::carried::Carried;
+use super::diff::size;
 use super::entry::{Dialect, Entry, Form, ORPHANED};
 use super::expand::{self, EntryPosition, Expander};
 use super::original;
 use super::record::{self, Bodies, FIELDS, NewValue, RESPONSE};
 use super::source::Source;
 use crate::recorder::secrets;
-use crate::{Call, CallOverview, Overview, UnreadablePart};
+use crate::{Call, CallOverview, Overview, UnreadablePart, numbers};
 
 /// A trace that is open for reading. It holds its files open, so it follows one that is renamed.
 pub struct Trace {
-    sources: Vec<Source>,
+    pub(super) sources: Vec<Source>,
     /// Of the files that could not be opened.
     refused: Vec<UnreadablePart>,
-    order: Vec<EntryPosition>,
+    pub(super) order: Vec<EntryPosition>,
+    /// For each entry of each file, its place in `order`.
+    pub(super) indexes: Vec<Vec<usize>>,
     expanders: [Expander; 4],
+    pub(super) carried: Carried,
+    /// How much has been put together in whole fields, which is most of the work of reading.
+    pub(super) copied_bytes: usize,
 }
 
 impl Trace {
@@ -56,8 +63,15 @@ impl Trace {
             line: None,
             message,
         });
-        let (refused, expanders) = (refused.collect(), Default::default());
-        let mut trace = Self { sources, refused, order: Vec::new(), expanders };
+        let mut trace = Self {
+            indexes: vec![Vec::new(); sources.len()],
+            sources,
+            refused: refused.collect(),
+            order: Vec::new(),
+            expanders: Default::default(),
+            carried: Carried::default(),
+            copied_bytes: 0,
+        };
         trace.merge(&vec![0; trace.sources.len()]);
         Ok(trace)
     }
@@ -84,7 +98,10 @@ impl Trace {
             }
         }
         new.sort();
-        self.order.extend(new.into_iter().map(|(_, place)| place));
+        for (_, place) in new {
+            self.indexes[place.0].push(self.order.len());
+            self.order.push(place);
+        }
     }
 
     pub fn overview(&self) -> Overview {
@@ -137,8 +154,7 @@ impl Trace {
         let (mut head, dialect, stored) = (entry.head.clone(), entry.dialect, entry.fields);
         let mut bodies = Bodies::default();
         for field in (0..FIELDS.len()).filter(|&field| stored[field].is_some()) {
-            bodies[field] =
-                self.expanders[field].expand(&mut self.sources[place.0], place, field)?;
+            bodies[field] = self.expand(place, field)?;
             if bodies[field].is_none() {
                 head.incomplete = Some(ORPHANED.into());
             }
@@ -150,13 +166,20 @@ impl Trace {
         Ok(call)
     }
 
+    /// Gives the whole value of a field, unless it cannot be had.
+    pub(super) fn expand(&mut self, place: EntryPosition, field: usize) -> Result<Option<Value>> {
+        let value = self.expanders[field].expand(&mut self.sources[place.0], place, field)?;
+        self.copied_bytes = self.copied_bytes.saturating_add(value.as_ref().map_or(0, size));
+        Ok(value)
+    }
+
     /// Every call in order, one in memory at a time.
     pub fn calls(&mut self) -> impl Iterator<Item = Result<Call>> {
         (0..self.order.len()).map(|index| self.call(index))
     }
 
     /// The calls that bring `text`, in any letter case, and not those that only repeat it in
-    /// their history.
+    /// their history. Signatures and images are not searched.
     pub fn search(&self, text: &str) -> Vec<usize> {
         let text = text.to_lowercase();
         let has = |candidate: &str| candidate.to_lowercase().contains(&text);
@@ -168,6 +191,7 @@ impl Trace {
                 .any(|it| has(it))
                 || self
                     .news(index)
+                    .filter(|(keys, _)| !keys.iter().any(|key| wire::is_opaque_key(key)))
                     .any(|(_, value)| holds(&value, &has) || has(&wire::answer(&value)))
         });
         hits.map(|(index, _)| index).collect()
@@ -194,25 +218,23 @@ impl Trace {
         (0..FIELDS.len()).filter_map(of_field).flatten()
     }
 
-    fn entry(&self, (file, at): EntryPosition) -> &Entry {
+    pub(super) fn entry(&self, (file, at): EntryPosition) -> &Entry {
         &self.sources[file].index.entries[at]
     }
 }
 
-fn added(operation: PatchOperation) -> Option<NewValue> {
-    let keys = operation.path().tokens().map(|key| key.decoded().into_owned()).collect();
-    match operation {
-        PatchOperation::Add(add) => Some((keys, add.value)),
-        PatchOperation::Replace(replace) => Some((keys, replace.value)),
-        _ => None,
-    }
+fn added(mut operation: PatchOperation) -> Option<NewValue> {
+    record::added_value(&mut operation).map(|(keys, value)| (keys, value.take()))
 }
 
 fn holds(value: &Value, has: &impl Fn(&str) -> bool) -> bool {
     match value {
-        Value::String(text) => has(text),
+        Value::String(text) => has(numbers::digits(text).unwrap_or(text)),
         Value::Array(items) => items.iter().any(|item| holds(item, has)),
-        Value::Object(map) => map.iter().any(|(key, value)| has(key) || holds(value, has)),
+        Value::Object(map) => {
+            let mut readable = map.iter().filter(|(key, _)| !wire::is_opaque_key(key));
+            readable.any(|(key, value)| has(key) || holds(value, has))
+        }
         other => has(&other.to_string()),
     }
 }

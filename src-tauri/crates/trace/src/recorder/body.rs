@@ -8,6 +8,8 @@ use hyper::HeaderMap;
 use hyper::header::CONTENT_ENCODING;
 use serde_json::Value;
 
+use crate::numbers;
+
 /// A larger body is forwarded, but left out of the record.
 pub const LARGEST_BODY: usize = 32 << 20;
 
@@ -85,7 +87,7 @@ fn events(stream: &str) -> Vec<Value> {
 }
 
 fn json_or_text(text: &str) -> Value {
-    serde_json::from_str(text).unwrap_or_else(|_| text.into())
+    numbers::parse(text).unwrap_or_else(|_| text.into())
 }
 
 /// The reverse of [`hex::encode`], for bytes that are not text.

@@ -18,9 +18,9 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 use ts_rs::TS;
 
-use super::record::{self, RESPONSE};
-use crate::Call;
+use super::record::{self, Patch, RESPONSE};
 use crate::recorder::body::from_hex;
+use crate::{Call, numbers};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
 pub struct Masked {
@@ -77,6 +77,23 @@ impl Mask {
         record::with_bodies(head, bodies)
     }
 
+    /// Whether a patch's paths lead to the same places once its base is masked.
+    pub fn keeps_paths(&mut self, patch: &Patch) -> bool {
+        patch.keys().all(|key| {
+            let mut masked = key.clone();
+            self.text(&mut masked);
+            // A key that looks like a mask is renamed if another has become the same.
+            masked == key && !key.contains('[')
+        })
+    }
+
+    /// Masks the values of a patch that [keeps its paths](Self::keeps_paths).
+    pub fn patch(&mut self, patch: &mut Patch) {
+        for (keys, value) in patch.values_mut() {
+            self.member(keys.last().map_or("", String::as_str), value);
+        }
+    }
+
     /// Masks a streamed answer. A detail may be split between events. An answer that has any is
     /// joined into its first.
     fn stream(&mut self, response: &mut Value) {
@@ -105,7 +122,7 @@ impl Mask {
 
     fn value(&mut self, value: &mut Value) {
         match value {
-            Value::String(text) => self.text(text),
+            Value::String(text) if numbers::digits(text).is_none() => self.text(text),
             Value::Array(items) => {
                 for item in items {
                     self.value(item);
@@ -119,10 +136,7 @@ impl Mask {
     fn object(&mut self, map: Map<String, Value>) -> Map<String, Value> {
         let mut masked = Map::with_capacity(map.len());
         for (mut key, mut value) in map {
-            match &mut value {
-                Value::String(text) if self.is_secret_field(&key, text) => self.secret(text),
-                value => self.value(value),
-            }
+            self.member(&key, &mut value);
             self.text(&mut key);
             // Two users' paths may have become the same.
             while masked.contains_key(&key) {
@@ -133,11 +147,19 @@ impl Mask {
         masked
     }
 
+    fn member(&mut self, key: &str, value: &mut Value) {
+        match value {
+            Value::String(text) if self.is_secret_field(key, text) => self.secret(text),
+            value => self.value(value),
+        }
+    }
+
     fn is_secret_field(&mut self, key: &str, value: &str) -> bool {
         if !self.secret_keys.contains_key(key) {
             self.secret_keys.insert(key.to_owned(), redact::NameKind::of(key).is_some());
         }
-        self.secret_keys[key] && redact::is_secret_field(key, value)
+        let is_text = numbers::digits(value).is_none();
+        is_text && self.secret_keys[key] && redact::is_secret_field(key, value)
     }
 
     fn secret(&mut self, text: &mut String) {

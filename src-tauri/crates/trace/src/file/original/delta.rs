@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use serde_json::{Map, Value};
+use json_patch::jsonptr::PointerBuf;
+use json_patch::{AddOperation, PatchOperation, RemoveOperation};
+use serde_json::{Map, Value, json};
 
 use crate::file::record::NewValue;
 
@@ -71,38 +73,49 @@ pub fn is_delta(body: &Value, before: Option<&Value>) -> bool {
 }
 
 /// Applies as much of `delta` as there is a base for.
-pub fn apply(base: &mut Value, delta: Value) {
-    if let Some((added, removed)) = list_delta(&delta) {
-        edit_list(base, |list| {
-            remove(list, removed);
-            list.extend_from_slice(added);
-        });
-        return;
+pub fn apply(base: &mut Value, delta: &Value) {
+    for operation in to_patch(base, delta) {
+        // Only a delta that contradicts itself gives an operation that fails.
+        let _ = json_patch::patch_unsafe(base, &[operation]);
     }
-    if !base.is_object() {
-        *base = Map::new().into();
+}
+
+/// Turns a delta into the JSON Patch that does the same to `base`.
+pub fn to_patch(base: &Value, delta: &Value) -> Vec<PatchOperation> {
+    patch_at(PointerBuf::new(), Some(base), delta)
+}
+
+fn patch_at(path: PointerBuf, base: Option<&Value>, delta: &Value) -> Vec<PatchOperation> {
+    if let Some((added, removed)) = list_delta(delta) {
+        return patch_list(path, base, removed, added);
     }
-    let (Value::Object(base), Value::Object(delta)) = (base, delta) else { return };
-    for (key, value) in delta {
-        match change(&key, &value, base) {
-            Change::Gone(key) => drop(base.shift_remove(key)),
+    let (mut patch, empty) = (Vec::new(), Map::new());
+    let base = base.and_then(Value::as_object).unwrap_or_else(|| {
+        patch.push(add(path.clone(), &json!({})));
+        &empty
+    });
+    let child = |key: &str| path.with_trailing_token(key);
+    for (key, value) in delta.as_object().into_iter().flatten() {
+        match change(key, value, base) {
+            Change::Gone(key) if base.contains_key(key) => patch.push(remove(child(key))),
+            Change::Gone(_) => {}
             Change::Other(name) if key == SYSTEM_PROMPT && base.contains_key(name) => {}
-            Change::Other(key) if value.is_object() && is_delta_of(&value, base.get(key)) => {
-                apply(base.entry(key).or_insert(Value::Null), value);
+            Change::Other(key) if value.is_object() && is_delta_of(value, base.get(key)) => {
+                patch.extend(patch_at(child(key), base.get(key), value));
             }
-            Change::New(key) | Change::Other(key) => drop(base.insert(key.into(), value)),
+            Change::New(key) | Change::Other(key) => patch.push(add(child(key), value)),
+            Change::ItemsGone(key) if !base.contains_key(key) => {}
             Change::ItemsGone(key) => {
-                edit_list(base.entry(key).or_insert(Value::Null), |list| {
-                    remove(list, items(&value))
-                });
+                patch.extend(patch_list(child(key), base.get(key), items(value), &[]));
             }
-            Change::ItemsNew(key) => edit_list(base.entry(key).or_insert(Value::Null), |list| {
-                list.extend_from_slice(items(&value));
-            }),
-            Change::Same if stands_for_unchanged(&value) => {}
-            Change::Same => drop(base.insert(key, value)),
+            Change::ItemsNew(key) => {
+                patch.extend(patch_list(child(key), base.get(key), &[], items(value)));
+            }
+            Change::Same if stands_for_unchanged(value) || base.get(key) == Some(value) => {}
+            Change::Same => patch.push(add(child(key), value)),
         }
     }
+    patch
 }
 
 /// A key that changed had a value before. If that is not known, an object is the likeliest.
@@ -110,10 +123,31 @@ fn is_delta_of(object: &Value, before: Option<&Value>) -> bool {
     before.is_none() || is_delta(object, before)
 }
 
-fn edit_list(list: &mut Value, edit: impl FnOnce(&mut Vec<Value>)) {
-    let mut items = if let Value::Array(items) = list.take() { items } else { Vec::new() };
-    edit(&mut items);
-    *list = items.into();
+fn patch_list(
+    path: PointerBuf,
+    base: Option<&Value>,
+    removed: &[Value],
+    added: &[Value],
+) -> Vec<PatchOperation> {
+    let mut patch = Vec::new();
+    if let Some(Value::Array(list)) = base {
+        // Of equal items, the original pairs off the first ones, so the last ones are removed.
+        let mut counts = tally(removed);
+        let places = (0..list.len()).rev().filter(|&place| strike(&mut counts, &list[place]));
+        patch.extend(places.take(removed.len()).map(|it| remove(path.with_trailing_token(it))));
+    } else {
+        patch.push(add(path.clone(), &json!([])));
+    }
+    patch.extend(added.iter().map(|item| add(path.with_trailing_token("-"), item)));
+    patch
+}
+
+fn add(path: PointerBuf, value: &Value) -> PatchOperation {
+    PatchOperation::Add(AddOperation { path, value: value.clone() })
+}
+
+fn remove(path: PointerBuf) -> PatchOperation {
+    PatchOperation::Remove(RemoveOperation { path })
 }
 
 fn tally(items: &[Value]) -> HashMap<Value, usize> {
@@ -127,14 +161,6 @@ fn tally(items: &[Value]) -> HashMap<Value, usize> {
 /// Strikes one off the tally, if it has one.
 fn strike(counts: &mut HashMap<Value, usize>, item: &Value) -> bool {
     counts.get_mut(item).filter(|count| **count > 0).map(|count| *count -= 1).is_some()
-}
-
-/// Of equal items, the original pairs off the first ones, so the last ones are those removed.
-fn remove(list: &mut Vec<Value>, removed: &[Value]) {
-    let mut counts = tally(removed);
-    list.reverse();
-    list.retain(|item| !strike(&mut counts, item));
-    list.reverse();
 }
 
 /// How well a delta suits a base, the worst first.
@@ -207,15 +233,13 @@ pub fn news(delta: Value) -> Vec<NewValue> {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     #[track_caller]
     fn check(mut base: Value, delta: Value, expected: Value, expected_fit: Fit) {
         assert!(is_delta(&delta, Some(&base)));
         assert_eq!(fit(&base, &delta), expected_fit);
-        apply(&mut base, delta);
+        apply(&mut base, &delta);
         assert_eq!(base, expected);
     }
 

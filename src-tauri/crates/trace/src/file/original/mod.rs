@@ -4,7 +4,7 @@ mod clock;
 mod delta;
 mod replay;
 
-pub use delta::{apply, news};
+pub use delta::{apply, news, to_patch};
 pub use replay::Replay;
 use serde_json::Value;
 

@@ -91,7 +91,7 @@ impl Replay {
                             Fit::Exact => None,
                         },
                     );
-                    delta::apply(last.get_or_insert_default(), body);
+                    delta::apply(last.get_or_insert_default(), &body);
                     has_delta = true;
                 }
                 (whole, _) => *last = whole,

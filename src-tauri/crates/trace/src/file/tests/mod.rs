@@ -1,6 +1,7 @@
 //! The writer, the reader and the library against one another, on real files.
 
 mod ending;
+mod exporting;
 mod library;
 mod original;
 mod properties;

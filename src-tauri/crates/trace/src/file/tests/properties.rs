@@ -92,6 +92,12 @@ proptest! {
         let unsafe_in_page = ['<', '>', '&', '\r', '\u{85}', '\u{2028}'];
         prop_assert!(!records.contains(unsafe_in_page));
     }
+
+    #[test]
+    fn an_export_with_nothing_to_mask_reads_back_equal(calls in calls()) {
+        let (_folder, files) = write(calls);
+        prop_assert_eq!(read(&exporting::exported(&files[0]).0), read(&files[0]));
+    }
 }
 
 #[test]

@@ -206,6 +206,19 @@ fn a_search_finds_the_calls_that_bring_a_text() {
 }
 
 #[test]
+fn a_search_skips_thought_signatures() {
+    let signed = ["c2hlZXA", "Z29hdA"].map(|signature| {
+        let mut call = agent(0, "a", &TURNS);
+        let part = &mut call.request.as_mut().unwrap()["request"]["contents"][0]["parts"][0];
+        part["thoughtSignature"] = signature.into();
+        call
+    });
+    let (_folder, files) = write(signed);
+    let found = ["c2hl", "Z29h", "café"].map(|text| open(&files[0]).search(text));
+    assert_eq!(found, [vec![], vec![], vec![0]]);
+}
+
+#[test]
 fn a_very_long_chain_expands_in_either_direction() {
     let link = |id: u64| {
         let patch = json!([{"op": "replace", "path": "/n", "value": id}]);

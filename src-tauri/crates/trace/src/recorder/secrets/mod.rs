@@ -14,7 +14,7 @@ use perigee_base::redact::{self, MASK, NameKind, Scope};
 use serde_json::{Map, Value};
 
 use super::body::from_hex;
-use crate::{Call, Headers};
+use crate::{Call, Headers, numbers};
 
 /// A shorter value that stood under a secret's name may be a placeholder or an ordinary word.
 const SHORTEST_LEARNT: usize = 12;
@@ -57,6 +57,26 @@ impl Secrets {
         }
     }
 
+    /// Cleans one value of a body, given the keys and the places in lists above it.
+    pub fn remove_below(&mut self, keys: &[String], value: &mut Value) {
+        let (mut place, mut is_named_secret) = (CallPart::Around, false);
+        for name in keys.iter().filter(|key| *key != "-" && key.parse::<usize>().is_err()) {
+            is_named_secret = is_secret(name, place);
+            if CONVERSATION_FIELDS.contains(&name.as_str()) {
+                place = CallPart::Conversation;
+            }
+        }
+        if is_named_secret {
+            self.mask(value, place);
+        }
+        self.value(value, place);
+    }
+
+    /// Whether a key holds a secret.
+    pub fn is_in(&mut self, key: &str) -> bool {
+        matches!(self.bytes(key.as_bytes(), CallPart::Conversation), Cow::Owned(_))
+    }
+
     /// Tells whether it learnt anything.
     fn pass(&mut self, call: &mut Call) -> bool {
         let newest = |this: &Self| this.learnt.back().map(|value| value.needle().to_vec());
@@ -89,7 +109,7 @@ impl Secrets {
 
     fn value(&mut self, value: &mut Value, place: CallPart) {
         match value {
-            Value::String(text) => self.text(text, place),
+            Value::String(text) if numbers::digits(text).is_none() => self.text(text, place),
             Value::Object(fields) => self.object(fields, place),
             Value::Array(items) => {
                 // A command line: the secret follows its flag.
@@ -123,10 +143,7 @@ impl Secrets {
             let inside = CONVERSATION_FIELDS.contains(&name.trim_matches(['*', '+', '-']));
             self.value(value, if inside { CallPart::Conversation } else { place });
         }
-        let mut holds_secret = |name: &String| {
-            matches!(self.bytes(name.as_bytes(), CallPart::Conversation), Cow::Owned(_))
-        };
-        if fields.keys().any(&mut holds_secret) {
+        if fields.keys().any(|name| self.is_in(name)) {
             for (mut name, value) in std::mem::take(fields) {
                 self.text(&mut name, CallPart::Conversation);
                 fields.insert(name, value);
@@ -137,7 +154,7 @@ impl Secrets {
     /// Only text goes: an object under a secret's name is a schema, or has named fields itself.
     fn mask(&mut self, value: &mut Value, place: CallPart) {
         match value {
-            Value::String(text) if !text.is_empty() => {
+            Value::String(text) if !text.is_empty() && numbers::digits(text).is_none() => {
                 if place == CallPart::Around {
                     // What follows a scheme such as `Bearer`.
                     self.learn(text.rsplit(' ').next().unwrap_or(text).as_bytes());

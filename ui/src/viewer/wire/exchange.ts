@@ -1,21 +1,45 @@
 // Reads a model call as Antigravity sends it: inside Cloud Code's envelope, or bare with an API key.
 
-import type { Call } from "../lib/bindings";
-import { asArray, asObject, asString, entriesOf, isJsonObject, type JsonObject } from "./json";
-import type { Part, Turn } from "./turns/turn";
+import type { Summary } from "../../lib/bindings";
+import {
+  asArray,
+  asObject,
+  asString,
+  entriesOf,
+  isJsonObject,
+  type JsonObject,
+  prettyPrint,
+} from "../json";
+import { parseExactly } from "../numbers";
+import type { Call } from "../source";
+import { type Part, type Turn, UNNAMED_TOOL } from "../turns/turn";
+import { parseToolResult, summarizeToolInput } from "./tools";
 
-export interface Exchange {
+/** The parts of a request, as they were sent. */
+export interface RawRequest {
   model: string | undefined;
-  system: string;
-  tools: Tool[];
+  system: unknown;
+  tools: unknown;
   /** All else that steers the model. */
   settings: JsonObject;
-  /** One for each message sent, so results are apart from their calls. */
-  messages: Message[];
+  history: unknown[];
+}
+
+export interface Reply {
   /** The model's answer, if the response has one. */
   answer: Turn | undefined;
   /** Why the model stopped or would not start, unless it simply finished. */
   stop: string | undefined;
+  stream: "whole" | "unfinished" | "unreadable" | "missing";
+}
+
+export interface Exchange extends Reply {
+  model: string | undefined;
+  system: string;
+  tools: Tool[];
+  settings: JsonObject;
+  /** One for each message sent, so results are apart from their calls. */
+  messages: Message[];
 }
 
 export interface Message extends Turn {
@@ -31,20 +55,33 @@ export interface Tool {
 /** A request's keys that are shown in their own right, or are mere bookkeeping. */
 const NON_SETTING_KEYS = ["contents", "systemInstruction", "tools", "model", "labels", "sessionId"];
 
-/** Reads a model call's request and answer. Gives undefined for a call of any other shape. */
-export function parseExchange(call: Call): Exchange | undefined {
-  const outer = asObject(call.request);
+/** Takes a model's request apart. Gives undefined for a request of any other shape. */
+export function splitRequest(sent: unknown, summary: Summary | undefined): RawRequest | undefined {
+  const outer = asObject(sent);
   const request = isJsonObject(outer.request) ? outer.request : outer;
-  if (!call.summary || !Array.isArray(request.contents)) return undefined;
-  const system = asArray(asObject(request.systemInstruction).parts);
+  if (!summary || !Array.isArray(request.contents)) return undefined;
   return {
-    model: asString(outer.model) ?? call.summary.model,
-    system: system.map((part) => asString(asObject(part).text) ?? JSON.stringify(part)).join("\n"),
-    tools: asArray(request.tools).flatMap(parseTools),
+    model: asString(outer.model) ?? summary.model,
+    system: request.systemInstruction,
+    tools: request.tools,
     settings: Object.fromEntries(
       entriesOf(request).filter(([key]) => !NON_SETTING_KEYS.includes(key)),
     ),
-    messages: request.contents.map(parseMessage),
+    history: request.contents,
+  };
+}
+
+/** Reads a model call's request and answer. Gives undefined for a call of any other shape. */
+export function parseExchange(call: Call): Exchange | undefined {
+  const request = splitRequest(call.request, call.summary);
+  if (!request) return undefined;
+  const system = asArray(asObject(request.system).parts);
+  return {
+    model: request.model,
+    system: system.map((part) => asString(asObject(part).text) ?? prettyPrint(part)).join("\n"),
+    tools: asArray(request.tools).flatMap(parseTools),
+    settings: request.settings,
+    messages: request.history.map(parseMessage),
     ...parseAnswer(call.response),
   };
 }
@@ -62,7 +99,7 @@ function parseTools(entry: unknown): Tool[] {
   }));
 }
 
-function parseMessage(raw: unknown): Message {
+export function parseMessage(raw: unknown): Message {
   const { role, parts: sent } = asObject(raw);
   const parts: Part[] = Array.isArray(sent)
     ? sent.flatMap(parsePart)
@@ -80,20 +117,16 @@ function parsePart(raw: unknown): Part[] {
   const { text, thought, functionCall, functionResponse, inlineData } = asObject(raw);
   const { mimeType, data } = asObject(inlineData);
   const named = (tool: JsonObject) => ({
-    name: asString(tool.name) ?? "unnamed",
-    id: asString(tool.id),
+    name: asString(tool.name) || UNNAMED_TOOL,
+    id: asString(tool.id) || undefined,
   });
   if (isJsonObject(functionCall)) {
     const input = functionCall.args ?? {};
-    return [
-      { kind: "tool", ...named(functionCall), gist: summarizeToolInput(asObject(input)), input },
-    ];
+    return [{ kind: "tool", ...named(functionCall), gist: summarizeToolInput(input), input }];
   }
   if (isJsonObject(functionResponse)) {
     const { response = null, parts } = functionResponse;
-    const { output, error } = asObject(response);
-    const sole = entriesOf(response).length === 1 ? (output ?? error) : undefined;
-    const result = { failed: Boolean(error), output: sole ?? response };
+    const result = parseToolResult(named(functionResponse).name, response);
     return [
       { kind: "tool", ...named(functionResponse), result },
       ...asArray(parts).flatMap(parsePart),
@@ -106,12 +139,6 @@ function parsePart(raw: unknown): Part[] {
   const onlySigned =
     isJsonObject(raw) && Object.keys(raw).every((key) => key.startsWith("thought"));
   return onlySigned ? [] : [{ kind: "data", value: raw }];
-}
-
-function summarizeToolInput(input: JsonObject): string | undefined {
-  return [input.CommandLine, input.toolSummary, ...Object.values(input)]
-    .map(asString)
-    .find(Boolean);
 }
 
 /** Separates what the user typed from what Antigravity added. */
@@ -156,12 +183,16 @@ export function taggedSections(text: string): { tag?: string; text: string }[] {
 }
 
 /** Merges a stream's events. */
-export function parseAnswer(response: unknown): Pick<Exchange, "answer" | "stop"> {
+export function parseAnswer(response: unknown): Reply {
   const parts: Part[] = [];
   let stop: string | undefined;
-  for (const event of [response].flat()) {
+  let hasCandidate = false;
+  const events = eventsOf(response);
+  for (const event of events) {
     const body = asObject(asObject(event).response ?? event);
-    const candidate = asObject(asArray(body.candidates)[0]);
+    const [first] = asArray(body.candidates);
+    const candidate = asObject(first);
+    hasCandidate ||= isJsonObject(first);
     stop = asString(candidate.finishReason ?? asObject(body.promptFeedback).blockReason) ?? stop;
     for (const next of asArray(asObject(candidate.content).parts).flatMap(parsePart)) {
       const last = parts.at(-1);
@@ -169,8 +200,26 @@ export function parseAnswer(response: unknown): Pick<Exchange, "answer" | "stop"
       else parts.push(next);
     }
   }
+  let stream: Reply["stream"] = "unreadable";
+  if (response === undefined) stream = "missing";
+  else if (stop === undefined && hasCandidate) stream = "unfinished";
+  else if (stop !== undefined && events.every(isJsonObject)) stream = "whole";
   return {
     answer: parts.length > 0 ? { role: "model", parts } : undefined,
     stop: stop === "STOP" ? undefined : stop,
+    stream,
   };
+}
+
+/** antigravity-trace leaves a stream as text if it holds U+2028. */
+function eventsOf(response: unknown): unknown[] {
+  if (typeof response !== "string" || !response.startsWith("data:")) return [response].flat();
+  const lines = response.split("\n").filter((line) => line.trim());
+  return lines.map((line) => {
+    try {
+      return parseExactly(line.replace(/^data:/, ""));
+    } catch {
+      return line;
+    }
+  });
 }
