@@ -254,6 +254,8 @@ fn builds_only_a_little_of_a_long_trace_until_asked() {
         assert!(tab.texts(PANEL)[0].len() < 10_000);
     };
 
+    // The findings of a long trace come later, and move what is below them.
+    tab.shows("[aria-label=Findings]", &["1 finding"]);
     tab.shows(PANEL, &["Turn 0.", "100 of 1,987 more messages", "Turn 1988.", "more characters"]);
     assert_small();
     opened.search("the needle");
