@@ -158,8 +158,7 @@ fn the_change_that_lost_the_cache_and_the_largest_addition_are_named() {
         &[
             "Cache lost The cache was lost when message 5 of the history changed. Call 6",
             "Cache lost The cache was lost when the system prompt changed. Call 4",
-            "+30k tokens The largest new part of the context is the result of run_command \
-             “cat big.log”. Call 3",
+            "+30k tokens The result of run_command “cat big.log” added most to the context. Call 3",
         ],
     );
     tab.click(FINDINGS, "system prompt");

@@ -40,11 +40,14 @@
   /** Whether a search's hit is only to be seen in Raw. */
   let detour = $state(false);
   let panel = $state<HTMLElement>();
+  let height = $state(0);
   /** From which end the hits of the next call are entered. */
   let direction: 1 | -1 = 1;
-  /** How far the call was scrolled before a reload, and when it came on show. */
+  /** How far the call was scrolled before a reload. */
   let restoredTop: number | undefined;
-  let startTop = 0;
+  /** Whether the user has touched the call since it came on show. */
+  let isInUse = false;
+  let scrolledAtHeight = 0;
 
   const exchange = $derived(open && parseExchange(open.call));
   const tabs: readonly Tab[] = $derived(exchange ? TABS : ["Raw"]);
@@ -117,6 +120,7 @@
       [open, earlier, shownTerm] = [own, other, searchTerm];
       if (isNew) detour = false;
       await tick();
+      isInUse = false;
       restoredTop = isFirst ? scrollTop : undefined;
       scrollToStart();
       onshow(await enterHits(isNew));
@@ -125,14 +129,14 @@
   });
 
   // The findings come later, and take some of the call's room.
-  const hasFindings = $derived(selection.findings.report !== undefined);
   $effect(() => {
-    if (hasFindings) void tick().then(keepStartInView);
+    void [height, selection.findings.report];
+    untrack(() => {
+      if (!searchTerm && !isInUse && panel?.clientHeight !== scrolledAtHeight) scrollToStart();
+    });
   });
 
-  function keepStartInView() {
-    if (!searchTerm && panel?.scrollTop === startTop) scrollToStart();
-  }
+  const noteUse = () => (isInUse = true);
 
   function scrollToStart() {
     if (!panel) return;
@@ -142,7 +146,7 @@
     const pointed = [...panel.querySelectorAll("[data-pointed]")].at(-1);
     (pointed ?? panel.querySelector("[data-start]"))?.scrollIntoView({ block: "nearest" });
     if (restoredTop !== undefined) panel.scrollTo(0, restoredTop);
-    startTop = panel.scrollTop;
+    scrolledAtHeight = panel.clientHeight;
   }
 
   async function enterHits(mayDetour: boolean): Promise<HitCount | undefined> {
@@ -193,7 +197,17 @@
         {#if call.incomplete !== undefined}<Note tone="warning">{call.incomplete}</Note>{/if}
       </div>
     {/if}
-    <div {id} role="tabpanel" aria-labelledby="{id}-{tab}" tabindex="0" bind:this={panel}>
+    <div
+      {id}
+      role="tabpanel"
+      aria-labelledby="{id}-{tab}"
+      tabindex="0"
+      bind:this={panel}
+      bind:clientHeight={height}
+      onwheel={noteUse}
+      onpointerdown={noteUse}
+      onfocusin={noteUse}
+    >
       {#if !exchange || tab === "Raw"}
         <Raw {call} />
       {:else}

@@ -148,7 +148,7 @@
 <div class="viewer" bind:clientWidth={width}>
   <header class="row">
     {@render back?.()}
-    <div class="grow">
+    <div class="heading grow">
       <h1 class="one-line" {title}>{title}</h1>
       <Totals heads={selection.heads} />
     </div>
@@ -298,6 +298,25 @@
   }
 
   @container (max-width: 620px) {
+    /* The totals get a row of their own. */
+    header.row {
+      flex-wrap: wrap;
+      gap: 0 8px;
+    }
+
+    .heading {
+      display: contents;
+    }
+
+    h1 {
+      flex: 1;
+    }
+
+    .heading :global(ul) {
+      flex-basis: 100%;
+      order: 1;
+    }
+
     .panes {
       flex-direction: column;
     }

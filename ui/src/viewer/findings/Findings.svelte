@@ -125,6 +125,10 @@
   }
 
   @container (max-width: 620px) {
+    section {
+      max-height: 36%;
+    }
+
     .finding {
       flex-wrap: wrap;
       gap: 0 8px;

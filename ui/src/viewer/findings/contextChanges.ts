@@ -56,7 +56,7 @@ export class ContextChanges {
     const finding: Finding = {
       rank: "growth",
       label: { text: `+${formatCompact(tokens)} tokens`, tone: "neutral" },
-      text: largest ? `The largest new part of the context is ${largest}.` : growth,
+      text: largest ? `${largest} added most to the context.` : growth,
       call,
       tab: "Changes",
     };
@@ -111,10 +111,10 @@ function describeLargestPart(added: Turn[]): string | undefined {
 function describePart(part: Part, role: Turn["role"]): string {
   if (part.kind === "tool") {
     const isResult = estimateTokens(part.result?.output) > estimateTokens(part.input);
-    return `the ${isResult ? "result" : "input"} of ${describeToolCall(part)}`;
+    return `The ${isResult ? "result" : "input"} of ${describeToolCall(part)}`;
   }
-  if (part.kind === "image") return "an attachment";
-  if (part.kind === "thinking") return "the model's thinking";
+  if (part.kind === "image") return "An attachment";
+  if (part.kind === "thinking") return "The model's thinking";
   if (part.kind === "aside") return `Antigravity's note “${part.title}”`;
-  return role === "model" ? "the model's answer" : "a message to the model";
+  return role === "model" ? "The model's answer" : "A message to the model";
 }
