@@ -16,6 +16,7 @@
   import Note from "../parts/Note.svelte";
   import Sentence from "../parts/Sentence.svelte";
   import { setContentContext } from "../viewer/content/contentContext";
+  import MarkdownSwitch from "../viewer/content/MarkdownSwitch.svelte";
   import PagedList from "../viewer/content/PagedList.svelte";
   import { SearchTerm } from "../viewer/content/searchTerm";
   import Message from "../viewer/turns/Message.svelte";
@@ -74,6 +75,7 @@
       {#if parent}<button onclick={() => open(parent)}>
           Open the conversation that started it
         </button>{/if}
+      <MarkdownSwitch />
       <span class="soft" role="status">{copied ? "Copied" : ""}</span>
     </div>
     <ExportResult request={saved} />
