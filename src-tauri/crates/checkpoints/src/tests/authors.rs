@@ -129,3 +129,20 @@ async fn a_run_in_another_package_keeps_its_work() {
     web.undo(Some(0), true).await;
     assert_eq!(["a", "../api/a"].map(|name| web.text(name).unwrap()), ["0", "api"]);
 }
+
+#[tokio::test]
+async fn an_agent_that_went_on_during_several_checks_is_the_author_of_all_that_changed() {
+    let mut project = Watched::new(&[("a", "0")]).await;
+    project.turn(&[("a", "1")]).await;
+    let checkpoints = &project.checkpoints;
+    for name in ["during_first", "during_second"] {
+        checkpoints.begin(1, Author::Check).await.unwrap();
+        project.edit(&[(name, "agent")]);
+        checkpoints.close().await.unwrap();
+    }
+    checkpoints.resume_turn().unwrap();
+    checkpoints.end().await.unwrap();
+    let stories = checkpoints.stories(&checkpoints.spans().unwrap()).await.unwrap();
+    let authors: Vec<_> = stories.iter().flat_map(|it| &it.edits).map(|it| it.author).collect();
+    assert_eq!(authors, [Some(Author::Agent); 3]);
+}

@@ -2,6 +2,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
+use crate::run::{Budget, RunRequest, RunSpec};
 
 const WHOLE: &str = r#"setup = "npm ci"
 protect = ["migrations", "*.lock"]
@@ -91,6 +92,21 @@ fn each_mistake_is_named_with_its_line() {
 fn a_standard_level_does_not_loosen_a_strict_user() {
     let users = AcceptSettings { level: Level::Strict, ..AcceptSettings::default() };
     assert_eq!(parsed("[accept]\nlevel = 'standard'").accept.applied_to(&users), users);
+}
+
+#[test]
+fn a_project_neither_raises_the_cost_nor_lowers_the_reserve_and_a_flag_wins() {
+    let tightened = |limits: &str, request: &RunRequest| {
+        let budget = Budget { reserve: 20.0, max_cost: Some(10.0), ..Budget::default() };
+        let mut spec = RunSpec { budget, ..crate::fixtures::spec() };
+        parsed(&format!("[limits]\n{limits}")).limits.tighten(&mut spec, request);
+        (spec.budget.reserve, spec.budget.max_cost.unwrap(), spec.warnings.len())
+    };
+    let (tighter, looser) = ("reserve = 30\nmax_cost = 2", "reserve = 0\nmax_cost = 500");
+    assert_eq!(tightened(tighter, &RunRequest::default()), (30.0, 2.0, 0));
+    assert_eq!(tightened(looser, &RunRequest::default()), (20.0, 10.0, 2));
+    let flags = RunRequest { reserve: Some(20.0), max_cost: Some(10.0), ..RunRequest::default() };
+    assert_eq!(tightened(tighter, &flags), (20.0, 10.0, 0));
 }
 
 #[test]

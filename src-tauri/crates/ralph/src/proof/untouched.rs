@@ -2,15 +2,16 @@
 
 use std::fs::Metadata;
 use std::path::Path;
-use std::time::SystemTime;
 
+use jiff::Timestamp;
+use perigee_checkpoints::changed_at;
 use walkdir::WalkDir;
 
 /// With more files than this, looking at them all may take longer than a check.
 const MOST_ENTRIES: usize = 500_000;
 
 /// Whether nothing under `root` was written, added, moved or removed after `time`. In doubt, it was.
-pub fn is_untouched_since(root: &Path, time: SystemTime) -> bool {
+pub fn is_untouched_since(root: &Path, time: Timestamp) -> bool {
     let is_older = |found: std::io::Result<Metadata>| {
         found.ok().and_then(|found| changed_at(&found)).is_some_and(|changed| changed <= time)
     };
@@ -28,18 +29,4 @@ pub fn is_untouched_since(root: &Path, time: SystemTime) -> bool {
         }
     }
     true
-}
-
-/// Unlike the time of modification, no program can set this back.
-#[cfg(unix)]
-fn changed_at(found: &Metadata) -> Option<SystemTime> {
-    use std::os::unix::fs::MetadataExt;
-    let (seconds, nanoseconds) =
-        (found.ctime().try_into().ok()?, found.ctime_nsec().try_into().ok()?);
-    SystemTime::UNIX_EPOCH.checked_add(std::time::Duration::new(seconds, nanoseconds))
-}
-
-#[cfg(not(unix))]
-fn changed_at(found: &Metadata) -> Option<SystemTime> {
-    Some(found.modified().ok()?.max(found.created().ok()?))
 }

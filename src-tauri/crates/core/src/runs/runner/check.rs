@@ -3,6 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use futures::future::join;
+use jiff::Timestamp;
 use perigee_base::Result;
 use perigee_checkpoints::{Author, Checkpoints};
 use perigee_ralph::check::{CheckResult, CheckStatus, NamedCheck};
@@ -177,7 +178,7 @@ impl CheckStep<'_> {
         check: &WatchedCheck,
         is_repeated: bool,
     ) -> Result<()> {
-        let ended_at = SystemTime::now();
+        let ended_at = Timestamp::now();
         let Some(checkpoints) = self.files.checkpoints(self.run).await? else { return Ok(()) };
         if RunChanges::has_latest_check_changed_source(checkpoints).await? {
             let is_other = |command: &&String| **command != checker.command;

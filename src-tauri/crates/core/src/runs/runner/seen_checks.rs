@@ -2,8 +2,7 @@
 //!
 //! They are kept in memory alone, so a run that is resumed runs every check anew.
 
-use std::time::SystemTime;
-
+use jiff::Timestamp;
 use perigee_base::{Result, blocking};
 use perigee_checkpoints::{Checkpoints, Snapshot};
 use perigee_ralph::check::CheckStatus;
@@ -13,7 +12,7 @@ use perigee_ralph::proof::{WatchedCheck, is_untouched_since};
 pub struct SeenChecks {
     checks: Vec<SeenCheck>,
     /// The files as the last of those checks left them, and when it did.
-    left: Option<(Snapshot, SystemTime)>,
+    left: Option<(Snapshot, Timestamp)>,
 }
 
 pub struct SeenCheck {
@@ -56,7 +55,7 @@ impl SeenChecks {
         command: &str,
         check: &WatchedCheck,
         is_repeated: bool,
-        left: (Snapshot, SystemTime),
+        left: (Snapshot, Timestamp),
     ) {
         self.take(command);
         self.left = Some(left);
