@@ -66,6 +66,13 @@
   }
 </script>
 
+{#snippet tryButton()}
+  <button type="button" disabled={!subject} onclick={trial.busy ? backend.stopCheck : tryAll}>
+    <Icon name={trial.busy ? "stop" : "play"} />
+    {trial.busy ? "Stop" : "Try it"}
+  </button>
+{/snippet}
+
 {#each rows as check, place (place)}
   <div class="row">
     {#if rows.some(({ name }) => name) && rows.length > 1}
@@ -108,14 +115,13 @@
       >
         Remove
       </button>
+    {:else}
+      {@render tryButton()}
     {/if}
   </div>
 {/each}
 <div class="row wrap small">
-  <button type="button" disabled={!subject} onclick={trial.busy ? backend.stopCheck : tryAll}>
-    <Icon name={trial.busy ? "stop" : "play"} />
-    {trial.busy ? "Stop" : "Try it"}
-  </button>
+  {#if rows.length > 1}{@render tryButton()}{/if}
   {#each others as other (other.kind + other.command)}
     <button
       type="button"

@@ -1,12 +1,14 @@
 //! What a new run takes from its project: from `perigee.toml`, or else from detection.
 
+use std::path::Path;
+
 use perigee_base::redact;
 use perigee_ralph::detect::{self, SuggestionKind};
 use perigee_ralph::project_file::{self, FILE_NAME, NamedCheck, ProjectFile};
 use perigee_ralph::run::{RunSpec, ledger};
 
 use super::create::given;
-use super::{RunRequest, Until};
+use super::{RunRequest, Until, excerpt};
 use crate::{Code, Os, Perigee, Problem, Result};
 
 impl Perigee {
@@ -34,7 +36,9 @@ pub(super) fn described(file: &ProjectFile) -> Vec<String> {
     if !file.protect.is_empty() {
         lines.push(format!("Protected: {}", file.protect.join(", ")));
     }
-    lines.extend(file.instructions.as_ref().map(|text| format!("Instructions: {text}")));
+    if let Some(text) = &file.instructions {
+        lines.push(format!("Instructions: {}", excerpt(text, 300)));
+    }
     let indented = |line: &String| format!("  {}", redact::secrets(line).replace('\n', "\n    "));
     lines.iter().map(indented).collect()
 }
@@ -58,7 +62,7 @@ pub(super) fn take_project_file(spec: &mut RunSpec, request: &RunRequest) -> Res
 }
 
 /// Says so if a folder above `dir` has the file that `dir` lacks.
-pub(super) fn unused_file_warning(dir: &std::path::Path) -> Option<String> {
+pub(super) fn unused_file_warning(dir: &Path) -> Option<String> {
     let above = project_file::path_above(dir)?;
     Some(format!("{} is not used, since it is for the folder that it is in.", above.display()))
 }

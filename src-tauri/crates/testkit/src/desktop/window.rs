@@ -15,13 +15,16 @@ use crate::wait::PATIENCE;
 use crate::{runtime, wait_for, wait_until};
 
 /// WebDriver clicks where an element was, and a live page may have moved it since. This swallows
-/// a click that misses, and notes one that lands.
+/// a click that misses, and notes one that lands. It also scrolls to the element, which WebDriver
+/// does not do for one that a footer hides.
 const AIM: &str = "(xpath) => {
+    const find = () =>
+        document.evaluate(xpath, document, null, XPathResult.FIRST_ORDERED_NODE_TYPE).singleNodeValue;
+    find()?.scrollIntoView({ block: 'nearest' });
     window.clickLanded = false;
     removeEventListener('click', window.checkAim, true);
     window.checkAim = (click) => {
-        const wanted = document.evaluate(xpath, document, null, XPathResult.FIRST_ORDERED_NODE_TYPE);
-        window.clickLanded = wanted.singleNodeValue?.contains(click.target) ?? false;
+        window.clickLanded = find()?.contains(click.target) ?? false;
         if (window.clickLanded) return;
         click.preventDefault();
         click.stopPropagation();
