@@ -72,7 +72,7 @@ fn a_thousand_files_are_listed_a_page_at_a_time_and_runs_are_filtered_and_delete
 
     let desktop = Desktop::start(&scene.sandbox);
     let window = desktop.drive(APP, &["--show", "runs"]);
-    window.wait_for_text("1,000 files, +1,000 −0");
+    window.wait_for_text("900 files left");
     assert_eq!(window.eval("document.querySelectorAll('[aria-label=Changes] li').length"), 100);
     window.fill("file-filter", "/999.js");
     window.click_at("//*[@aria-label='Changes']//button[.//code='many/999.js']");
