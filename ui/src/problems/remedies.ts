@@ -61,6 +61,8 @@ const advise = (advice: string, ...remedies: Remedy[]): Help => ({ advice, remed
 
 /** What was typed or chosen is wrong, and the field for it is beside the problem. */
 const IN_THE_FORM = help();
+/** It is mended in the repository, as its own fix says. */
+const IN_GIT = help();
 const NO_SHADOW = advise("This version can be traced behind the recorder.", relaunchTraced);
 const SET_ASIDE = "Perigee can set this file aside and use the defaults. Nothing in it is deleted.";
 
@@ -116,6 +118,18 @@ const helpByCode: Partial<Record<Code, Help>> = {
     showQuota,
     change("Change the reserve", "Quota"),
   ),
+  setup_failed: advise(
+    "A worktree has only committed files. Start a new loop with a set-up command that installs the rest, such as `npm ci`.",
+  ),
+
+  nothing_to_commit: IN_GIT,
+  changed_by_both: IN_THE_FORM,
+  commit_refused: IN_GIT,
+  branch_exists: IN_THE_FORM,
+  merge_conflict: IN_GIT,
+  no_branch: IN_GIT,
+  gh_not_found: IN_GIT,
+  pull_request_failed: IN_GIT,
 
   account_risk: advise("Use an API key, or allow loops on your Google account.", changeSignIn),
   account_suspended: advise("You can appeal to Google.", showQuota),

@@ -94,7 +94,7 @@ async fn agree_on(
 fn ask_about(path: &str, is_separable: bool, choices: &mut CommitChoices) -> Result<()> {
     let agent_lines = if is_separable { "only the [a]gent's lines, " } else { "" };
     let question = format!(
-        "Not only the agent has changed {path}. Commit {agent_lines}the [w]hole file with your \
+        "{path} also has edits that are not the agent's. Commit {agent_lines}the [w]hole file with your \
          lines, or [n]one of it?"
     );
     let list = loop {

@@ -98,7 +98,8 @@
     {/if}
     {#if first.shared.length > 0}
       <p>
-        Not only the agent has changed {count(first.shared.length, "file")}. Choose what to commit.
+        There are also edits other than the agent's in {count(first.shared.length, "file")}. Choose
+        what to commit.
       </p>
       <div class="questions">
         {#if first.shared.length > 2}

@@ -187,7 +187,9 @@ impl Commit {
                 if separable { "only the agent's lines (--agent-lines PATH), " } else { "" };
             return Err(Problem::new(
                 Code::ChangedByBoth,
-                format!("Nothing was committed, since not only the agent has changed {paths}."),
+                format!(
+                    "Nothing was committed, since there are edits other than the agent's in {paths}."
+                ),
                 format!(
                     "For each, commit {agent_lines}the whole file with your lines (--whole PATH), \
                      or none of it (--except PATH)."

@@ -75,7 +75,14 @@ impl Checkout {
             if target.is_new {
                 self.switch_to_new(&target.branch).await?;
             }
-            self.run_commit(&index, message, edit).await?;
+            if let Err(problem) = self.run_commit(&index, message, edit).await {
+                // Git may have been stopped in a hook that runs once the commit is made.
+                let staged = index.git().arg("write-tree").line().await.ok();
+                let committed = self.ask(&["rev-parse", "--verify", "HEAD^{tree}"]).await?;
+                if self.commit_of("HEAD").await? == self.head || committed != staged {
+                    return Err(problem);
+                }
+            }
             self.conclude(contents, &tree, &users_files).await
         };
         let problem = match committing.await {
@@ -165,7 +172,11 @@ impl Checkout {
         users_files: &HashSet<Name>,
     ) -> Result<MadeCommit> {
         let id = self.git().args(["rev-parse", "HEAD"]).line().await?;
-        let parent = self.commit_of("HEAD^").await?;
+        let mut parent = self.commit_of("HEAD^").await?;
+        if parent != self.head && self.first_new_tree().await?.as_deref() == Some(planned) {
+            // A hook has added a commit of its own after ours.
+            parent.clone_from(&self.head);
+        }
         let concluding = async {
             if parent != self.head {
                 let message = "Another commit was made at the same time.";
@@ -187,6 +198,16 @@ impl Checkout {
             };
         }
         concluded
+    }
+
+    /// The tree of the first commit that was made since `HEAD` was read.
+    async fn first_new_tree(&self) -> Result<Option<String>> {
+        let mut log = vec!["log", "--no-show-signature", "--first-parent", "--format=%T", "HEAD"];
+        if let Some(head) = &self.head {
+            log.extend(["--not", head]);
+        }
+        log.push("--");
+        Ok(self.ask(&log).await?.and_then(|trees| trees.lines().last().map(str::to_owned)))
     }
 
     /// A hook that runs `git add` can put the user's own work into the commit.

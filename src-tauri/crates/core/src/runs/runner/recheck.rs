@@ -44,7 +44,7 @@ impl Perigee {
         if kept.is_empty() || checks.is_empty() {
             let lack = if kept.is_empty() { "has none of its work left" } else { "has no check" };
             let message = format!("Run {} {lack}, so there is nothing to check.", summary.id);
-            return Err(Problem::new(Code::NoCheck, message, "You can take the undo back."));
+            return Err(Problem::new(Code::NothingPending, message, "You can take the undo back."));
         }
         let work = checkpoints.kept_work().await?.digest;
         let is_list_done = record.progress.is_closing(&record.spec) && summary.undone_to.is_none();
