@@ -2,6 +2,7 @@
 
 use perigee_core::apps::{RelaunchRequest, TraceMode};
 use perigee_core::quota::RefreshReason;
+use perigee_core::runs::Terms;
 use perigee_core::traces::ShadowRequest;
 use perigee_core::tray::{Action, Notification, View};
 use perigee_core::{Folders, Perigee, Result};
@@ -55,8 +56,13 @@ async fn carry_out(app: &AppHandle, action: Action) -> Result<()> {
         Action::Actions => windows::toggle_actions(app)?,
         Action::Pause { run } => core()?.pause(&run)?,
         Action::Resume { run } => sidecar::resume(app, &run).await?,
+        Action::GoOnAnyway { run } => {
+            core()?.change_terms(&run, Terms::without_reserve(), None).await?;
+            sidecar::resume(app, &run).await?;
+        }
         Action::Cancel { run } => core()?.cancel(&run).await?,
         Action::Answer { approval, allow } => core()?.answer(approval, allow)?,
+        Action::AlwaysAllow { approval } => drop(core()?.always_allow(approval)?),
         Action::SetAutoAccept { on } => core()?.set_auto_accept(on)?,
         Action::SetKeepCdp { app: path, on } => {
             core()?.set_keep_cdp(Some(&path), on)?;

@@ -17,6 +17,8 @@ mod hook;
 mod hooked_agy;
 #[cfg(unix)]
 mod install;
+#[cfg(unix)]
+mod live;
 mod loops;
 mod neighbours;
 #[cfg(unix)]

@@ -4,6 +4,7 @@
 mod antigravity;
 mod declare;
 mod history;
+mod live;
 mod quota;
 mod review;
 mod runs;
@@ -20,6 +21,7 @@ use declare::CommandGroup;
 const GROUPS: &[CommandGroup] = &[
     antigravity::COMMANDS,
     history::COMMANDS,
+    live::COMMANDS,
     quota::COMMANDS,
     review::COMMANDS,
     runs::COMMANDS,

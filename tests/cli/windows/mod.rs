@@ -7,4 +7,3 @@ mod choice;
 mod nested_chat;
 mod readback;
 mod suspension;
-mod thoughts;

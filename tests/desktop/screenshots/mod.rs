@@ -4,6 +4,7 @@
 #[path = "../../../benches/big_trace.rs"]
 mod big_trace;
 mod ide_loop;
+mod live_run;
 mod night;
 mod project;
 mod quota_and_traces;

@@ -105,12 +105,13 @@ export function shortReason({ subject, reason }: Approval): string {
   return reason.startsWith(quoted) ? `It ${reason.slice(quoted.length)}` : reason;
 }
 
-export function decisionLabel({ state, decided_by }: Approval): Label {
+export function decisionLabel({ state, decided_by, rule_saved }: Approval): Label {
   const byPerson = decided_by === "person";
   switch (state) {
     case "pending":
       return { text: "Waiting", tone: "warning" };
     case "allowed":
+      if (rule_saved) return { text: "Always allowed", tone: "good" };
       return { text: byPerson ? "You approved" : "Allowed", tone: "good" };
     case "denied":
       if (decided_by === "timeout") return { text: "No answer", tone: "bad" };
@@ -127,3 +128,6 @@ export const signIns: Record<SignIn, string> = {
   "api-key": "A Gemini API key",
   cloud: "Google Cloud",
 };
+
+/** Foreign text without the marks that would show a command in another order than it runs in. */
+export const inReadingOrder = (text: string) => text.replace(/\p{Bidi_Control}/gu, "\ufffd");

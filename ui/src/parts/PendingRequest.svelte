@@ -1,8 +1,8 @@
 <!-- A request that waits for a person, shown whole. -->
 <script lang="ts">
   import { app } from "../lib/app.svelte";
-  import type { Approval } from "../lib/bindings";
-  import { approvalTitles, shortReason } from "../lib/labels";
+  import type { Approval, RuleList } from "../lib/bindings";
+  import { approvalTitles, inReadingOrder, shortReason } from "../lib/labels";
   import { formatCountdown } from "../lib/time";
   import Note from "./Note.svelte";
   import Sentence from "./Sentence.svelte";
@@ -11,12 +11,22 @@
 
   const goOn = $derived(approval.kind === "go_on");
   const question = $derived(approval.kind === "question");
-  // These would show a command in another order than the one it runs in.
-  const subject = $derived(approval.subject.replace(/\p{Bidi_Control}/gu, "\ufffd"));
+  const subject = $derived(inReadingOrder(approval.subject));
+
+  const ruleAllows: Record<RuleList, string> = {
+    commands: "run this exact command",
+    files: "read and change this file",
+    urls: "open this address",
+    mcp: "call this MCP tool",
+  };
 
   function answer(click: MouseEvent, allow: boolean) {
     // By the second half of a double click, another request may be in this one's place.
     if (click.detail <= 1) void app.perform({ name: "answer", approval: approval.id, allow });
+  }
+
+  function alwaysAllow(click: MouseEvent) {
+    if (click.detail <= 1) void app.perform({ name: "always_allow", approval: approval.id });
   }
 </script>
 
@@ -33,6 +43,7 @@
       {:else if !approval.reason.includes("Antigravity")}
         <span>It can be approved only in Antigravity.</span>
       {/if}
+      {#if approval.rule}<button onclick={alwaysAllow}>Always allow</button>{/if}
       <button onclick={(click) => answer(click, false)}>
         {goOn ? "Stop" : question ? "Skip" : "Deny"}
       </button>
@@ -43,6 +54,12 @@
         </span>
       {/if}
     </div>
+    {#if approval.rule}
+      <p class="soft small">
+        Always allow saves a rule in Settings, by which the agent may
+        {ruleAllows[approval.rule.list]} in every project: <code>{approval.rule.pattern}</code>
+      </p>
+    {/if}
   </div>
 </Note>
 

@@ -13,6 +13,7 @@
   import Changes from "./Changes.svelte";
   import CheckReports from "./CheckReports.svelte";
   import { changes, spent } from "./cost";
+  import Feed from "./Feed.svelte";
 
   interface Props {
     run: string;
@@ -29,6 +30,11 @@
   }
 
   const { run, iteration, notes, onundo, approvals, latest, live, hasQuota }: Props = $props();
+
+  // A paused run's agent still finishes its turn.
+  const hasProcess = $derived(
+    live || app.snapshot.runs.some((it) => it.id === run && it.status === "paused"),
+  );
 </script>
 
 <Fold open={latest}>
@@ -66,6 +72,12 @@
       <dt>Your note</dt>
       <dd class="answer">{notes.map((note) => note.text).join("\n")}</dd>
     {/if}
+    <dt>Activity</dt>
+    <dd>
+      {#key run}
+        <Feed {run} iteration={iteration.number} live={hasProcess && iteration.ended_at === null} />
+      {/key}
+    </dd>
 
     {#if approvals.length > 0}
       <dt>Approvals</dt>

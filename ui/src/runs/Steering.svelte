@@ -1,9 +1,10 @@
-<!-- A note for the agent's next prompt and, once the run has ended, more iterations. -->
+<!-- New terms, a note for the agent's next prompt and, once the run has ended, more iterations. -->
 <script lang="ts">
   import * as backend from "../lib/backend";
   import type { RunNote, RunSummary } from "../lib/bindings";
   import { Request } from "../lib/request.svelte";
   import ProblemNote from "../parts/ProblemNote.svelte";
+  import RunTerms from "./RunTerms.svelte";
 
   const { run, waiting }: { run: RunSummary; waiting: RunNote[] } = $props();
 
@@ -20,6 +21,7 @@
   }
 </script>
 
+<RunTerms {run} />
 <form class="stack" {onsubmit}>
   <div class="row wrap">
     <input

@@ -1,5 +1,6 @@
 //! Drives a run in this process, and shows its progress on the terminal.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -7,16 +8,17 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressStyle};
 use perigee_core::approvals::{Approval, ApprovalState};
 use perigee_core::runs::{
-    AgentKind, CheckResult, CheckStatus, Outcome, Run, RunStatus, RunSummary, Until, excerpt, words,
+    AgentKind, CheckResult, CheckStatus, Outcome, QuotaWait, Run, RunStatus, RunSummary, Until, excerpt, words,
 };
 use perigee_core::{Perigee, Result};
 use tokio::sync::mpsc;
 
+use crate::feed::FeedReader;
 use crate::output::{Output, printable};
 use crate::signals::hung_up;
 use crate::{terminal, wording};
 
-const REFRESH: Duration = Duration::from_millis(250);
+pub const REFRESH: Duration = Duration::from_millis(250);
 
 /// Ctrl-C cancels the run. Any other signal to end leaves it interrupted, to be resumed.
 pub async fn drive(perigee: &Perigee, id: &str, output: Output) -> Result<ExitCode> {
@@ -26,31 +28,11 @@ pub async fn drive(perigee: &Perigee, id: &str, output: Output) -> Result<ExitCo
         perigee.announce_interrupted_runs().await;
     }
     screen.refresh()?;
-    screen.bar.finish_and_clear();
+    screen.finish().await
+}
 
-    let whole = perigee.run_from(id, u32::MAX)?;
-    let run = &whole.summary;
-    if run.outcome.is_some() && run.iterations > 0 {
-        for finding in
-            whole.findings.iter().flatten().filter(|it| !it.tampering && !it.needs_review)
-        {
-            output.progress(&format!("Test changed: {}: {}", finding.path, finding.what));
-        }
-        if let Some(sentence) = perigee.describe_worktree_work(id).await? {
-            output.progress(&sentence);
-        }
-        output.progress(&format!(
-            "Review it with `perigee loop diff {id} --stat`, and commit it with \
-             `perigee loop commit {id}`."
-        ));
-        let spent = words::spent(&whole, &whole.cost);
-        output.progress(&format!("{spent} Receipt: `perigee loop show {id}`."));
-    }
-    output.result(run, || match run.outcome {
-        Some(_) => wording::ending(run),
-        None => format!("Run {id} was interrupted. Go on with `perigee loop resume {id}`."),
-    });
-    Ok(if run.outcome == Some(Outcome::Passed) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+pub fn exit_code(run: &RunSummary) -> ExitCode {
+    if run.outcome == Some(Outcome::Passed) { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
 /// Returns whether a signal cut the run off. Its agent and its check have been ended by then.
@@ -71,12 +53,14 @@ async fn drive_until_told_to_end(screen: &mut Screen<'_>) -> Result<bool> {
             () = &mut hung_up => return Ok(true),
             () = &mut cancelling => {}
             Some(line) = typed.recv() => screen.answer(&line),
-            _ = refresh.tick() => screen.refresh()?,
+            _ = refresh.tick() => {
+                screen.refresh()?;
+            }
         }
     }
 }
 
-fn typed_lines() -> mpsc::UnboundedReceiver<String> {
+pub fn typed_lines() -> mpsc::UnboundedReceiver<String> {
     let (sender, lines) = mpsc::unbounded_channel();
     if terminal::is_interactive() {
         std::thread::spawn(move || {
@@ -104,6 +88,15 @@ impl Decisions {
         Ok(decisions)
     }
 
+    /// Those of `run`, beginning with the requests that wait now.
+    pub fn with_pending(perigee: &Perigee, run: &str) -> Result<Self> {
+        let mut decisions = Self::from_now(perigee, Some(run))?;
+        for approval in perigee.pending_approvals()? {
+            decisions.seen.remove(&approval.id);
+        }
+        Ok(decisions)
+    }
+
     pub fn news(&mut self, perigee: &Perigee) -> Result<Vec<Approval>> {
         let mut recent = perigee.recent_approvals()?;
         let seen = std::mem::replace(
@@ -116,12 +109,15 @@ impl Decisions {
     }
 }
 
-struct Screen<'a> {
+pub struct Screen<'a> {
     perigee: &'a Perigee,
     id: &'a str,
     output: Output,
     bar: ProgressBar,
     decisions: Decisions,
+    /// Only `loop watch` has the feed. Its lines are its result, and so go to stdout.
+    feed: Option<FeedReader>,
+    has_reader: Cell<bool>,
     /// The request that a typed answer is for.
     asking: Option<i64>,
     activity: String,
@@ -132,7 +128,8 @@ struct Screen<'a> {
 
 impl<'a> Screen<'a> {
     fn new(perigee: &'a Perigee, id: &'a str, output: Output) -> Result<Self> {
-        let run = perigee.run(id)?;
+        let latest = perigee.run_summary(id)?.iterations;
+        let run = perigee.run_from(id, latest.saturating_sub(1))?;
         let how = if run.summary.agent == AgentKind::Ide { "in" } else { "with" };
         output.progress(&format!(
             "Run {id} {how} \"{}\", until {}.",
@@ -145,6 +142,8 @@ impl<'a> Screen<'a> {
             output,
             bar: spinner(),
             decisions: Decisions::from_now(perigee, Some(id))?,
+            feed: None,
+            has_reader: Cell::new(true),
             asking: None,
             activity: String::new(),
             iterations_begun: run.summary.iterations.saturating_sub(1),
@@ -152,18 +151,74 @@ impl<'a> Screen<'a> {
         })
     }
 
-    fn say(&self, line: &str) {
-        self.bar.suspend(|| self.output.progress(line));
+    /// A screen that shows the feed too, from the start of the latest iteration.
+    pub fn with_feed(perigee: &'a Perigee, id: &'a str, output: Output) -> Result<Self> {
+        let mut screen = Self::new(perigee, id, output)?;
+        let latest = perigee.run_summary(id)?.iterations;
+        screen.decisions = Decisions::with_pending(perigee, id)?;
+        screen.next_check = latest;
+        screen.iterations_begun = latest.saturating_sub(1);
+        screen.feed = Some(FeedReader::starting_at(latest));
+        Ok(screen)
     }
 
-    fn refresh(&mut self) -> Result<()> {
-        for approval in self.decisions.news(self.perigee)? {
-            self.tell_of(&approval);
+    pub fn has_reader(&self) -> bool {
+        self.has_reader.get()
+    }
+
+    /// Says how the run has ended, or that it was interrupted.
+    pub async fn finish(self) -> Result<ExitCode> {
+        let Self { perigee, id, output, .. } = self;
+        self.bar.finish_and_clear();
+
+        let whole = perigee.run_from(id, u32::MAX)?;
+        let run = &whole.summary;
+        if run.outcome.is_some() && run.iterations > 0 {
+            for finding in
+                whole.findings.iter().flatten().filter(|it| !it.tampering && !it.needs_review)
+            {
+                output.progress(&format!("Test changed: {}: {}", finding.path, finding.what));
+            }
+            if let Some(sentence) = perigee.describe_worktree_work(id).await? {
+                output.progress(&sentence);
+            }
+            output.progress(&format!(
+                "Review it with `perigee loop diff {id} --stat`, and commit it with \
+                 `perigee loop commit {id}`."
+            ));
+            let spent = words::spent(&whole, &whole.cost);
+            output.progress(&format!("{spent} Receipt: `perigee loop show {id}`."));
         }
+        output.result(run, || match run.outcome {
+            Some(_) => wording::ending(run),
+            None => format!("Run {id} was interrupted. Go on with `perigee loop resume {id}`."),
+        });
+        Ok(exit_code(run))
+    }
+
+    fn say(&self, line: &str) {
+        self.bar.suspend(|| {
+            if self.feed.is_none() {
+                self.output.progress(line);
+            } else if self.output.try_result(&(), || line.to_owned()).is_err() {
+                self.has_reader.set(false);
+            }
+        });
+    }
+
+    /// Shows what is new, and returns the status that the run had before that was read.
+    pub fn refresh(&mut self) -> Result<RunStatus> {
         let summary = self.perigee.run_summary(self.id)?;
+        let approvals = self.decisions.news(self.perigee)?;
+        let (under_heading, later): (Vec<_>, Vec<_>) =
+            approvals.into_iter().partition(|it| it.iteration <= Some(self.iterations_begun));
+        self.tell_of_feed()?;
+        for approval in &under_heading {
+            self.tell_of(approval);
+        }
         if summary.activity != self.activity || summary.iterations != self.iterations_begun {
             let from = self.next_check.min(self.iterations_begun);
-            self.tell_of_steps(&self.perigee.run_from(self.id, from)?);
+            self.tell_of_steps(&self.perigee.run_from(self.id, from)?)?;
             let is_held_up = matches!(summary.status, RunStatus::Waiting | RunStatus::Paused);
             match &summary.problem {
                 _ if summary.outcome.is_some() => {}
@@ -171,17 +226,33 @@ impl<'a> Screen<'a> {
                 None if is_held_up => self.say(&format!("  {}", summary.activity)),
                 None => {}
             }
+            if summary.outcome.is_none() && summary.quota_wait == Some(QuotaWait::Reserve) {
+                self.say(&format!("  {}", wording::go_on_anyway(self.id)));
+            }
             self.bar.set_message(printable(&excerpt(&summary.activity, 200)));
             self.activity = summary.activity;
         }
+        for approval in &later {
+            self.tell_of(approval);
+        }
         self.bar.tick();
+        Ok(summary.status)
+    }
+
+    /// Shows what is new in the feed of the latest iteration that has its heading.
+    fn tell_of_feed(&mut self) -> Result<()> {
+        let Some(feed) = &mut self.feed else { return Ok(()) };
+        let entries = feed.news(self.perigee, self.id, self.iterations_begun)?;
+        for lines in Vec::from_iter(entries.iter().filter_map(|entry| feed.lines(entry))) {
+            self.say(&lines);
+        }
         Ok(())
     }
 
-    fn tell_of_steps(&mut self, run: &Run) {
+    fn tell_of_steps(&mut self, run: &Run) -> Result<()> {
         let next = self.next_check;
         for (number, checks) in finished_checks(run).filter(|(number, _)| *number >= next) {
-            self.begin(number, run);
+            self.begin(number, run)?;
             let mut lines: Vec<String> = checks.iter().map(wording::check).collect();
             let is_goal = !matches!(run.summary.until, Until::Done | Until::NoNewFailures);
             if number == 0 && is_goal && checks.iter().all(CheckResult::has_passed) {
@@ -197,10 +268,11 @@ impl<'a> Screen<'a> {
         }
         // Some iterations have no check.
         self.next_check = self.next_check.max(run.summary.iterations.saturating_sub(1));
-        self.begin(run.summary.iterations, run);
+        self.begin(run.summary.iterations, run)
     }
 
-    fn begin(&mut self, number: u32, run: &Run) {
+    fn begin(&mut self, number: u32, run: &Run) -> Result<()> {
+        self.tell_of_feed()?;
         while self.iterations_begun < number {
             self.iterations_begun += 1;
             let begun = run.history.iter().find(|it| it.number == self.iterations_begun);
@@ -208,7 +280,9 @@ impl<'a> Screen<'a> {
             let task = begun.and_then(|it| it.task.as_ref());
             let task = task.map(|task| format!(": {task}")).unwrap_or_default();
             self.say(&format!("{position}{task}"));
+            self.tell_of_feed()?;
         }
+        Ok(())
     }
 
     fn tell_of(&mut self, approval: &Approval) {
@@ -220,11 +294,13 @@ impl<'a> Screen<'a> {
         if is_pending && approval.answerable && terminal::is_interactive() {
             self.ask(Some(approval.id));
             self.say("  Type y or n, then Enter.");
-        } else if is_pending && approval.answerable {
-            self.say(&format!(
-                "  Answer with `perigee loop approve {0}` or `perigee loop deny {0}`.",
-                self.id
-            ));
+            if let Some(rule) = approval.rule.as_ref().map(wording::rule) {
+                self.say(&format!("  Type a to allow it always, which saves {rule}"));
+            }
+        } else if is_pending {
+            for line in wording::how_to_answer(approval) {
+                self.say(&format!("  {line}"));
+            }
         }
     }
 
@@ -236,11 +312,14 @@ impl<'a> Screen<'a> {
         self.activity.clear();
     }
 
-    fn answer(&self, line: &str) {
-        if let Some(approval) = self.asking
-            && !line.trim().is_empty()
-            && let Err(problem) = self.perigee.answer(approval, terminal::is_yes(line))
-        {
+    pub fn answer(&self, line: &str) {
+        let Some(approval) = self.asking else { return };
+        let answered = match line.trim().to_lowercase().as_str() {
+            "" => Ok(()),
+            "a" | "always" => self.perigee.always_allow(approval).map(drop),
+            _ => self.perigee.answer(approval, terminal::is_yes(line)),
+        };
+        if let Err(problem) = answered {
             self.say(&problem.to_string());
         }
     }

@@ -6,6 +6,7 @@ mod commit;
 mod doctor;
 mod editors;
 mod export;
+mod feed;
 mod follow;
 mod history;
 mod hook;
@@ -19,10 +20,12 @@ mod receipt;
 mod relaunch;
 mod review;
 mod run_list;
+mod resume;
 mod runs;
 mod side_by_side;
 mod signals;
 mod start;
+mod status;
 mod table;
 mod terminal;
 mod trace;
@@ -30,6 +33,7 @@ mod undo;
 mod uninstall;
 mod usage;
 mod verify;
+mod watch;
 mod wording;
 
 use std::process::ExitCode;
@@ -62,6 +66,9 @@ enum Command {
     /// Start and steer runs of the loop
     #[command(subcommand, after_help = "Example:\n  perigee loop start \"Make the tests pass\"")]
     Loop(runs::Command),
+    /// Show the runs, what waits for you, and the quota
+    #[command(after_help = "Example:\n  perigee status")]
+    Status,
     /// Prove that a working tree or branch passes its tests as they were written
     #[command(
         after_help = "Examples:\n  perigee verify\n  perigee verify --base origin/main --markdown"
@@ -163,6 +170,7 @@ async fn run(command: Command, output: Output, viewer: &'static str) -> Result<E
         }
         Command::Verify(options) => return verify::run(options, output).await,
         Command::Trace(command) => return trace::run(command, output, viewer).await,
+        Command::Status => status::run(output)?,
         Command::Ide(command) => ide::run(command, output).await?,
         Command::History(command) => history::run(command, output)?,
         Command::Usage(command) => usage::run(command, output)?,

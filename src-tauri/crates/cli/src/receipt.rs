@@ -1,14 +1,34 @@
 //! `loop show`: a run's receipt as text for a terminal.
 
-use perigee_core::runs::{AgentKind, Iteration, Receipt, Run, excerpt, words};
+use perigee_core::runs::{AgentKind, FeedEntry, Iteration, Receipt, Run, excerpt, words};
+use perigee_core::{Perigee, Result};
+use serde::Serialize;
 
-use crate::side_by_side;
 use crate::wording::{approval, check, condition, ending};
+use crate::{feed, side_by_side};
 
 /// How much of an answer, a check's output or a list of files is printed. `--json` has more.
 const MOST_LINES: usize = 12;
 
-pub fn text(receipt: &Receipt) -> String {
+/// A receipt with the feeds of all its iterations.
+#[derive(Serialize)]
+pub struct WithFeed<'a> {
+    #[serde(flatten)]
+    receipt: &'a Receipt,
+    feed: Vec<FeedEntry>,
+}
+
+impl<'a> WithFeed<'a> {
+    pub fn read(perigee: &Perigee, receipt: &'a Receipt) -> Result<Self> {
+        let mut feed = Vec::new();
+        for iteration in &receipt.run.history {
+            feed.extend(perigee.feed(&receipt.run.summary.id, iteration.number, 0)?);
+        }
+        Ok(Self { receipt, feed })
+    }
+}
+
+pub fn text(WithFeed { receipt, feed }: &WithFeed) -> String {
     let (run, summary) = (&receipt.run, &receipt.run.summary);
     let models = Some(run.cost.models.join(", ")).filter(|all| !all.is_empty());
     let facts = [
@@ -44,7 +64,7 @@ pub fn text(receipt: &Receipt) -> String {
         text += &section("Before the first prompt", run.first_checks.iter().map(check));
         text += &approvals(run, 0);
     }
-    text.extend(run.history.iter().map(|one| iteration(run, one)));
+    text.extend(run.history.iter().map(|one| iteration(run, one, feed)));
     text += &section("Checks of what was kept", run.rechecks.iter().map(check));
     let waiting = run.notes.iter().filter(|note| note.iteration.is_none());
     text += &section("Notes for the next prompt", waiting.map(|note| excerpt(&note.text, 300)));
@@ -54,7 +74,7 @@ pub fn text(receipt: &Receipt) -> String {
     text + &section("To see more", commands(receipt))
 }
 
-fn iteration(run: &Run, iteration: &Iteration) -> String {
+fn iteration(run: &Run, iteration: &Iteration, feed: &[FeedEntry]) -> String {
     let Iteration { number, cost, work, .. } = iteration;
     let task = iteration.task.as_ref().map(|task| format!(": {task}")).unwrap_or_default();
     let prompts = (iteration.prompts > 1).then(|| format!(", {} prompts", iteration.prompts));
@@ -65,6 +85,8 @@ fn iteration(run: &Run, iteration: &Iteration) -> String {
     );
     let notes = run.notes.iter().filter(|note| note.iteration == Some(*number));
     text.extend(notes.map(|note| format!("  Your note: {}\n", excerpt(&note.text, 300))));
+    let entries = Vec::from_iter(feed.iter().filter(|entry| entry.iteration == *number));
+    text += &feed::summary(&entries, MOST_LINES);
     text += &approvals(run, *number);
     text.extend(iteration.answer.iter().map(|answer| format!("  The agent:\n{}", tail(answer))));
     text.extend(

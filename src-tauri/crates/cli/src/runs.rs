@@ -12,7 +12,7 @@ use serde_json::json;
 use crate::account_risk::Agreement;
 use crate::output::Output;
 use crate::start::{self, Start};
-use crate::{commit, receipt, review, run_list, undo};
+use crate::{commit, receipt, resume, review, run_list, undo, watch, wording};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -39,6 +39,9 @@ pub enum Command {
     /// Delete runs with their checkpoints. Your files and branches stay
     #[command(after_help = "Example:\n  perigee loop delete 3f9a1c 77b0e2")]
     Delete(run_list::Deletion),
+    /// Follow a run's plan, thoughts and tool calls as they come. Ctrl-C leaves it going
+    #[command(after_help = "Examples:\n  perigee loop watch\n  perigee loop watch 3f9a1c --json")]
+    Watch(Id),
     /// Show a run's receipt: each iteration, how it was verified, and what it cost
     #[command(after_help = "Examples:\n  perigee loop show 3f9a1c\n  perigee loop show --markdown")]
     Show {
@@ -106,28 +109,31 @@ pub enum Command {
     /// Send and approve nothing more until it is resumed
     #[command(after_help = "Example:\n  perigee loop pause 3f9a1c")]
     Pause(Id),
-    /// Go on with a run that is paused, interrupted, over budget, blocked or failed
+    /// Go on with a run that is paused, interrupted, waiting, at a limit, blocked or failed
     #[command(
-        after_help = "Examples:\n  perigee loop resume 3f9a1c\n  perigee loop resume 3f9a1c --more 5"
+        after_help = "Examples:\n  perigee loop resume 3f9a1c\n  perigee loop resume 3f9a1c --more 5\n  \
+        perigee loop resume --anyway\n  perigee loop resume --max-cost 15 --model gemini-3.8-flash-low"
     )]
     Resume {
         #[command(flatten)]
         id: Id,
-        /// Give a run that has ended this many more iterations
-        #[arg(long, value_name = "N")]
-        more: Option<u32>,
-        /// If it needs a new process, leave that in the background
-        #[arg(long)]
-        detach: bool,
         #[command(flatten)]
-        agreement: Agreement,
+        options: resume::Options,
     },
     /// End a run, and stop its agent
     #[command(after_help = "Example:\n  perigee loop cancel 3f9a1c")]
     Cancel(Id),
     /// Allow the request that waits for you
-    #[command(after_help = "Example:\n  perigee loop approve 3f9a1c")]
-    Approve(Id),
+    #[command(
+        after_help = "Examples:\n  perigee loop approve 3f9a1c\n  perigee loop approve --always"
+    )]
+    Approve {
+        #[command(flatten)]
+        id: Id,
+        /// Also save the narrow rule that was shown with it, so that it is not asked again
+        #[arg(long)]
+        always: bool,
+    },
     /// Refuse the request that waits for you
     #[command(after_help = "Example:\n  perigee loop deny 3f9a1c")]
     Deny(Id),
@@ -182,21 +188,24 @@ pub async fn run(command: Command, output: Output) -> Result<ExitCode> {
             let id = id.resolve(perigee, Reach::ThisProject, output)?;
             return start::again(perigee, &id, &agreement, detach, output).await;
         }
-        Command::Resume { id, more, detach, agreement } => {
+        Command::Resume { id, options } => {
             let id = id.resolve(perigee, Reach::ThisProject, output)?;
-            agreement.around(perigee, output, async || perigee.ensure_resumable(&id).await).await?;
-            more.map_or(Ok(()), |more| perigee.extend(&id, more))?;
-            return start::resume(perigee, &id, detach, output).await;
+            return resume::run(perigee, &id, options, output).await;
+        }
+        Command::Watch(id) => {
+            let id = id.resolve(perigee, Reach::AnyProject, output)?;
+            return watch::run(perigee, &id, output).await;
         }
         Command::List(filter) => run_list::list(perigee, &filter, output)?,
         Command::Delete(deletion) => run_list::delete(perigee, &deletion, output).await?,
         Command::Show { id, markdown } => {
             let receipt = perigee.receipt(&id.resolve(perigee, Reach::AnyProject, output)?).await?;
-            output.result(&receipt, || {
+            let shown = receipt::WithFeed::read(perigee, &receipt)?;
+            output.result(&shown, || {
                 if markdown {
                     receipt.to_markdown(&perigee.folders().home)
                 } else {
-                    receipt::text(&receipt)
+                    receipt::text(&shown)
                 }
             });
         }
@@ -252,8 +261,10 @@ pub async fn run(command: Command, output: Output) -> Result<ExitCode> {
             perigee.cancel(&id).await?;
             tell_status(&id)?;
         }
-        Command::Approve(id) => answer(perigee, &id, true, output)?,
-        Command::Deny(id) => answer(perigee, &id, false, output)?,
+        Command::Approve { id, always } => {
+            answer(perigee, &id, if always { Answer::Always } else { Answer::Once }, output)?;
+        }
+        Command::Deny(id) => answer(perigee, &id, Answer::Deny, output)?,
         Command::Prompt(id) => {
             let id = id.resolve(perigee, Reach::AnyProject, output)?;
             let prompt = perigee.continuation_prompt(Some(&id))?;
@@ -263,7 +274,15 @@ pub async fn run(command: Command, output: Output) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn answer(perigee: &Perigee, id: &Id, allow: bool, output: Output) -> Result<()> {
+#[derive(Clone, Copy, PartialEq)]
+enum Answer {
+    Once,
+    Always,
+    Deny,
+}
+
+fn answer(perigee: &Perigee, id: &Id, answer: Answer, output: Output) -> Result<()> {
+    let allow = answer != Answer::Deny;
     let mut pending = perigee.pending_approvals()?;
     if let Some(id) = &id.id {
         let run = perigee.run_summary(id)?.id;
@@ -293,18 +312,25 @@ fn answer(perigee: &Perigee, id: &Id, allow: bool, output: Output) -> Result<()>
             ));
         }
     };
-    perigee.answer(approval.id, allow)?;
+    let mut rule = None;
+    if answer == Answer::Always {
+        rule = Some(perigee.always_allow(approval.id)?);
+    } else {
+        perigee.answer(approval.id, allow)?;
+    }
     let run = approval.run.as_deref().map(|id| perigee.run_summary(id)).transpose()?;
     let dir = run.as_ref().map(|run| &run.dir);
-    let result =
-        json!({ "id": approval.run, "dir": dir, "allowed": allow, "subject": approval.subject });
+    let result = json!({
+        "id": approval.run, "dir": dir, "allowed": allow, "subject": approval.subject, "rule": rule,
+    });
     output.result(&result, || {
         let answer = if allow { "Approved" } else { "Refused" };
         let place = match &run {
             Some(run) => format!("for run {} in {}", run.id, run.dir.display()),
             None => format!("in the window \"{}\"", approval.window),
         };
-        format!("{answer} {place}: {}", approval.subject)
+        let saved = rule.as_ref().map(|rule| format!("\nSaved {}", wording::rule(rule)));
+        format!("{answer} {place}: {}{}", approval.subject, saved.unwrap_or_default())
     });
     Ok(())
 }

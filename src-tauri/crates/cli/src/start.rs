@@ -1,4 +1,4 @@
-//! `loop start`, `loop again` and `loop resume`: giving a run its process.
+//! `loop start` and `loop again`: making a new run.
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -13,7 +13,7 @@ use perigee_core::{Code, Perigee, Result};
 use crate::account_risk::Agreement;
 use crate::ide::{Port, pick_window};
 use crate::output::Output;
-use crate::{follow, terminal};
+use crate::{resume, terminal};
 
 #[derive(Args)]
 pub struct Start {
@@ -137,11 +137,11 @@ enum Passing {
     Stop,
 }
 
-fn percentage(typed: &str) -> std::result::Result<f64, &'static str> {
+pub fn percentage(typed: &str) -> std::result::Result<f64, &'static str> {
     typed.trim().trim_end_matches('%').parse().map_err(|_| "expected a number, such as 20")
 }
 
-fn dollars(typed: &str) -> std::result::Result<f64, &'static str> {
+pub fn dollars(typed: &str) -> std::result::Result<f64, &'static str> {
     let amount = typed.trim().trim_start_matches('$').parse::<f64>().ok();
     amount.filter(|amount| amount.is_finite()).ok_or("expected an amount such as 5 or 2.50")
 }
@@ -245,20 +245,5 @@ async fn create_and_run(
     if let Some(typical) = perigee.typical_cost(&run.dir)? {
         output.progress(&typical.sentence);
     }
-    resume(perigee, &run.id, detach, output).await
-}
-
-pub async fn resume(perigee: &Perigee, id: &str, detach: bool, output: Output) -> Result<ExitCode> {
-    let id = &perigee.run_summary(id)?.id;
-    if perigee.resume(id)? {
-        if !detach {
-            return follow::drive(perigee, id, output).await;
-        }
-        perigee.launch(id, false).await?;
-    }
-    let run: RunSummary = perigee.run_summary(id)?;
-    output.result(&run, || {
-        format!("Run {id} goes on in the background. See it with `perigee loop show {id}`.")
-    });
-    Ok(ExitCode::SUCCESS)
+    resume::go_on(perigee, &run.id, detach, output).await
 }

@@ -1,10 +1,12 @@
 //! Runs, windows and decisions as text for a terminal.
 
 use jiff::tz::TimeZone;
-use perigee_core::approvals::{Approval, ApprovalKind, ApprovalState, Decider};
+use perigee_core::approvals::{
+    AllowRule, Approval, ApprovalKind, ApprovalState, Decider, RuleList,
+};
 use perigee_core::apps::WindowStatus;
 pub use perigee_core::runs::words::{condition, name};
-use perigee_core::runs::{CheckResult, Outcome, RunSummary, excerpt, words};
+use perigee_core::runs::{CheckResult, Outcome, QuotaWait, RunSummary, excerpt, words};
 
 pub fn local(time: jiff::Timestamp, format: &str) -> String {
     time.to_zoned_datetime(TimeZone::system()).strftime(format).to_string()
@@ -57,11 +59,42 @@ pub fn approval(approval: &Approval) -> String {
             format!("needs you: {subject}\n    {reason}{}", deadline.unwrap_or_default())
         }
         (ApprovalState::Gone, _) => format!("no longer waiting: {short}"),
+        (ApprovalState::Allowed, _) if approval.rule_saved => {
+            format!("always allowed by you: {short}")
+        }
         (_, Some(Decider::Person)) => format!("{verb} by you: {short}"),
         (_, Some(Decider::Timeout)) => format!("{verb}, as nobody answered: {short}"),
         (ApprovalState::Allowed, _) => format!("{verb}: {short}"),
         _ => format!("{verb}: {short} ({reason})"),
     }
+}
+
+/// The commands that answer a request, and the rule that one of them would save.
+pub fn how_to_answer(approval: &Approval) -> Vec<String> {
+    let id = approval.run.as_ref().map(|id| format!(" {id}")).unwrap_or_default();
+    let mut lines = Vec::new();
+    if approval.answerable {
+        lines.push(format!("Answer with `perigee loop approve{id}` or `perigee loop deny{id}`."));
+    }
+    if let Some(offered) = &approval.rule {
+        lines.push(format!("`perigee loop approve{id} --always` also saves {}", rule(offered)));
+    }
+    lines
+}
+
+/// Names a rule and what it allows. It ends with the pattern, so that no full stop blurs that.
+pub fn rule(rule: &AllowRule) -> String {
+    let what = match rule.list {
+        RuleList::Commands => "run this exact command",
+        RuleList::Files => "read and change this file",
+        RuleList::Urls => "open this address",
+        RuleList::Mcp => "call this MCP tool",
+    };
+    format!("the rule that the agent may {what}, in every project: {}", rule.pattern)
+}
+
+pub fn go_on_anyway(id: &str) -> String {
+    format!("To go on without the reserve, run `perigee loop resume {id} --anyway`.")
 }
 
 pub fn check(check: &CheckResult) -> String {
@@ -77,6 +110,9 @@ pub fn ending(run: &RunSummary) -> String {
     let id = &run.id;
     let fix = match &run.problem {
         _ if run.out_of_date => recheck_hint(run).unwrap_or_default(),
+        Some(problem) if run.quota_wait == Some(QuotaWait::Reserve) => {
+            format!("{} {}", problem.fix, go_on_anyway(id))
+        }
         Some(problem) => problem.fix.clone(),
         None if run.outcome == Some(Outcome::NeedsReview) => format!(
             "If that is right, run `perigee loop accept {id}`. If not, `perigee loop undo {id} --to 0`."

@@ -1,6 +1,6 @@
 //! The user's own rules: deny before ask before allow.
 
-use perigee_base::settings::{AcceptSettings, Rules};
+use perigee_base::settings::{AcceptSettings, AllowRule, Rules};
 use perigee_base::{Code, Problem, Result};
 use url::Url;
 
@@ -43,6 +43,13 @@ impl RuleSet {
             allow: checked(&settings.allow, "allow")?,
             ..Self::default()
         })
+    }
+
+    pub fn add(&mut self, rule: &AllowRule) -> Result<()> {
+        let mut allow = self.allow.clone();
+        rule.add_to(&mut allow);
+        self.allow = checked(&allow, "allow")?;
+        Ok(())
     }
 
     pub fn has_denied_files(&self) -> bool {

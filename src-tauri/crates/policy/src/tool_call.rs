@@ -7,14 +7,16 @@ use perigee_antigravity::hooks::{AgyDenyRule, HookToolCall, ToolEffect};
 use super::agy_rules::AgyRules;
 use super::danger::Danger;
 use super::protection::Protection;
+use super::rules::RuleSet;
 use super::verdict::allow;
 use super::{AgentLocation, Decision, Policy, Verdict, conclude, walk};
 
 impl Policy {
     /// Also denies changes to these paths, which are from the project's folder.
-    pub fn protecting(mut self, paths: GlobSet) -> Self {
-        self.rules.protection = Some(Protection(paths));
-        self
+    pub fn protecting(self, paths: GlobSet) -> Self {
+        let mut rules = self.rules().clone();
+        rules.protection = Some(Protection(paths));
+        Self::with_rules(self.level, rules)
     }
 
     /// Decides a tool call. `folder` is where a command runs unless the call names another.
@@ -43,7 +45,7 @@ impl Policy {
                 self.judge(&Request::Mcp { tool }, location)
             }
             ToolEffect::Mcp(name) => {
-                conclude(&call.name, self.rules.joined_mcp(&name), Err(Danger::McpTool))
+                conclude(&call.name, self.rules().joined_mcp(&name), Err(Danger::McpTool))
             }
             ToolEffect::StartSubagent | ToolEffect::Message { .. } | ToolEffect::Nothing => {
                 allow(&call.name, "changes nothing by itself")
@@ -65,11 +67,12 @@ impl Policy {
         if rules.is_empty() {
             return None;
         }
-        let mut policy = Self { level: Default::default(), rules: Default::default() };
-        policy.rules.agy = AgyRules::new(rules, call.leaves_sandbox());
+        let mut only_agys = RuleSet::default();
+        only_agys.agy = AgyRules::new(rules, call.leaves_sandbox());
+        let policy = Self::with_rules(Default::default(), only_agys);
         // A pattern may be meant for the whole line, which may also be too long to be parsed.
         if let ToolEffect::Command { line, .. } = call.effect()
-            && let Some(rule) = policy.rules.agy.whole_line(&line)
+            && let Some(rule) = policy.rules().agy.whole_line(&line)
         {
             return Some(Danger::DenyRule(rule.to_owned()).verdict(&line));
         }

@@ -37,6 +37,8 @@ pub(super) struct KnownCall {
     pub name: String,
     pub kind: ToolKind,
     status: ToolCallStatus,
+    /// `agy` gives that of a command in its output.
+    exit_code: Option<i64>,
     /// The tool's arguments, whose keys each agent chooses for itself.
     pub input: Value,
     pub locations: Vec<PathBuf>,
@@ -61,6 +63,10 @@ impl OpenCalls {
 impl KnownCall {
     pub fn has_ended(&self) -> bool {
         matches!(self.status, ToolCallStatus::Completed | ToolCallStatus::Failed)
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.status == ToolCallStatus::Failed || self.exit_code.is_some_and(|code| code != 0)
     }
 
     /// The text under `key` in its input.
@@ -103,6 +109,9 @@ impl KnownCall {
         }
         if let Some(input) = news.raw_input {
             self.input = input;
+        }
+        if let Some(output) = news.raw_output {
+            self.exit_code = output["exit_code"].as_i64();
         }
         if let Some(locations) = news.locations {
             self.locations = locations.into_iter().map(|location| location.path).collect();

@@ -19,8 +19,12 @@ pub enum AcpEvent {
     /// A tool has begun or ended.
     Tool {
         id: String,
+        /// The tool's own name, or empty.
+        name: String,
         title: String,
         is_running: bool,
+        /// It failed or was refused, or its command exited with an error.
+        has_failed: bool,
         /// What it does to files. A later event of the same call may know more.
         effect: FileEffect,
     },

@@ -192,8 +192,10 @@ impl AcpTurn {
         }
         self.has_subagents |= effect == FileEffect::UnknownUntilTurnEnds;
         self.is_speaking = false;
+        let has_failed = call.has_failed();
         let title = call.title.unwrap_or_default();
-        self.events.push_back(AcpEvent::Tool { id, title, is_running, effect });
+        let name = call.name;
+        self.events.push_back(AcpEvent::Tool { id, name, title, is_running, has_failed, effect });
     }
 
     fn usage_update(&mut self, update: &UsageUpdate) {

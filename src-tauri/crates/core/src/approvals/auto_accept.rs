@@ -14,6 +14,7 @@ use perigee_ralph::approval::log::{self, Origin};
 use tokio::task::JoinSet;
 use tokio::time::sleep;
 
+use crate::approvals::always_allow::no_longer_pending;
 use crate::approvals::queue::ApprovalQueue;
 use crate::approvals::{Approval, ApprovalKind};
 use crate::apps::PanelState;
@@ -101,11 +102,7 @@ impl Perigee {
         if pending.is_some() && log::answer(self.store(), approval, allow)? {
             return Ok(());
         }
-        Err(Problem::new(
-            Code::NothingPending,
-            "That request no longer waits for an answer.",
-            "It was answered elsewhere or timed out; the log of decisions says which.",
-        ))
+        Err(no_longer_pending())
     }
 
     /// A run that waits is not using its window: the user is, with a conversation of their own.

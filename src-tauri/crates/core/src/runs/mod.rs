@@ -17,7 +17,9 @@ mod receipt;
 mod review;
 mod runner;
 mod sign_in;
+mod status;
 mod steering;
+mod terms;
 mod undo;
 mod unreadable;
 mod verify;
@@ -36,6 +38,9 @@ pub use perigee_checkpoints::{FileDiff, Patches, UndoPlan, UndoRequest};
 pub use perigee_ralph::check::{CheckResult, CheckStatus, NamedCheck};
 pub use perigee_ralph::detect::{Commands, Suggestion, SuggestionKind};
 pub use perigee_ralph::proof::{Finding, TestTexts};
+pub use perigee_ralph::run::QuotaWait;
+pub use perigee_ralph::run::feed::{FeedEntry, FeedKind, FeedState};
+pub use perigee_ralph::run::terms::Terms;
 pub use perigee_ralph::run::{
     AgentKind, Cost, IfPassing, Iteration, Note, Outcome, QuotaUse, Run, RunRequest, RunStatus,
     RunSummary, Until, Work,
@@ -47,5 +52,6 @@ pub use projects::{Project, check_command, detect};
 pub use pull_request::PullRequest;
 pub use receipt::{Receipt, Typical, words};
 pub use review::ReviewedFile;
+pub use status::{Status, WaitingForUser};
 pub use undo::Undo;
 pub use verify::{Verification, VerifyRequest, verify};

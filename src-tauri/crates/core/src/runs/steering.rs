@@ -36,8 +36,8 @@ impl Perigee {
         self.run_from(id, 0)
     }
 
-    /// Its history begins with `iteration`, so that following a long run does not read every
-    /// reply and check again. All else is of the whole run.
+    /// Its history and approvals begin with `iteration`, so that following a long run does not read
+    /// them all again. All else is of the whole run.
     pub fn run_from(&self, id: &str, iteration: u32) -> Result<Run> {
         let mut run = ledger::detail(self.store(), ledger::find(self.store(), id)?, iteration)?;
         if run.summary.status == RunStatus::Interrupted {
@@ -88,7 +88,11 @@ impl Perigee {
         let record = ledger::find(self.store(), id)?;
         if record.summary.outcome.is_none() {
             let message = format!("Run {} has not ended.", record.summary.id);
-            return Err(Problem::new(Code::RunLive, message, "Resume it without --more."));
+            return Err(Problem::new(
+                Code::RunLive,
+                message,
+                "Resume it without --more, or with --max-iterations.",
+            ));
         }
         self.reopen(record, Some(create::valid_count(more)?))
     }
@@ -98,7 +102,7 @@ impl Perigee {
         review::accept(self.store(), &ledger::find(self.store(), id)?)
     }
 
-    fn reopen(&self, record: Record, more: Option<u32>) -> Result<()> {
+    pub(super) fn reopen(&self, record: Record, more: Option<u32>) -> Result<()> {
         self.can_be_driven(&record)?;
         let Record { summary: RunSummary { id, outcome, .. }, mut spec, mut progress, .. } = record;
         let at_hand = progress.task(&spec).map(|task| task.id.clone());
@@ -222,7 +226,7 @@ impl Perigee {
         Ok(())
     }
 
-    fn unfinished(&self, id: &str) -> Result<Record> {
+    pub(super) fn unfinished(&self, id: &str) -> Result<Record> {
         let record = ledger::find(self.store(), id)?;
         if record.summary.outcome.is_none() {
             return Ok(record);

@@ -21,12 +21,20 @@ pub enum Action {
     Resume {
         run: String,
     },
+    /// Lets a run that its reserve holds back go on without one.
+    GoOnAnyway {
+        run: String,
+    },
     Cancel {
         run: String,
     },
     Answer {
         approval: i64,
         allow: bool,
+    },
+    /// Approves a request, and saves the rule that was offered with it.
+    AlwaysAllow {
+        approval: i64,
     },
     SetAutoAccept {
         on: bool,

@@ -90,6 +90,12 @@ fn found_the_suspension(run: &RunSummary, snapshot: &Snapshot) -> bool {
 fn about_run(before: Option<&RunSummary>, run: &RunSummary) -> Option<Notification> {
     let was_at_work = before.is_some_and(is_at_work);
     let what = match run.status {
+        RunStatus::Waiting if run.quota_wait.is_some() => {
+            if before.is_some_and(|it| it.status == run.status && it.quota_wait == run.quota_wait) {
+                return None;
+            }
+            "Waiting for quota"
+        }
         RunStatus::Waiting if run.held_up && !before.is_some_and(|it| it.held_up) => "Waiting",
         status if before.is_some_and(|it| it.status == status && it.problem == run.problem) => {
             return None;
@@ -154,6 +160,16 @@ mod tests {
         check(&[running(), waiting], &["Waiting · shop: What it is doing."]);
         let died = with_run(RunStatus::Interrupted);
         check(&[running(), died], &["Interrupted · shop: What it is doing."]);
+    }
+
+    #[test]
+    fn a_wait_for_quota_is_told_at_once_and_only_then() {
+        let mut waiting = with_run(RunStatus::Waiting);
+        waiting.runs[0].quota_wait = Some(crate::runs::QuotaWait::Reserve);
+        let mut later = waiting.clone();
+        later.runs[0].held_up = true;
+        check(&[waiting.clone()], &["Waiting for quota · shop: What it is doing."]);
+        check(&[waiting, later], &["Waiting for quota · shop: What it is doing."]);
     }
 
     #[test]

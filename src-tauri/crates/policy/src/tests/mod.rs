@@ -5,6 +5,7 @@
 #[cfg(unix)]
 mod evidence;
 mod limits;
+mod narrow_rules;
 mod paths;
 mod properties;
 mod rules;

@@ -8,6 +8,7 @@ pub mod failures;
 mod limits;
 mod refresh;
 mod turns;
+mod waiver;
 
 use std::path::Path;
 
@@ -19,6 +20,7 @@ use perigee_base::{Folders, Result};
 use crate::LatestReadings;
 use decide::Call;
 pub use limits::{LimitOverrides, configured_threshold, percentage};
+pub use waiver::waive_reserve;
 
 /// The caller turns a problem into the healthy answer.
 pub fn answer(
@@ -32,7 +34,10 @@ pub fn answer(
     let put_up_with = |problem| failures::note(folders, &problem, now);
     // As in the original plugin, a threshold that cannot be read gives way to the next.
     let configured = || configured_threshold(Path::new("")).map_err(put_up_with).ok().flatten();
-    let limits = overrides.over(configured, settings);
+    let mut limits = overrides.over(configured, settings);
+    if limits.reserve > 0.0 && waiver::is_reserve_waived(folders, input) {
+        limits.reserve = 0.0;
+    }
     if limits.are_off() {
         return Ok(Answer::Healthy);
     }

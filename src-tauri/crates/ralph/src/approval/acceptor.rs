@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use perigee_antigravity::Request;
 use perigee_antigravity::panel::{Action, Offer, OfferKind, PanelSnapshot, PanelState};
+use perigee_base::settings::AllowRule;
 use perigee_policy::{AgentLocation, Decision, Policy, Verdict};
 
 use super::{ApprovalKind, Decider};
@@ -45,6 +46,8 @@ pub struct PendingApproval {
     pub about: ApprovalSubject,
     pub answerable: bool,
     pub patience: Option<Duration>,
+    /// What "Always allow" would save, if a narrow rule covers it.
+    pub rule: Option<AllowRule>,
 }
 
 /// A person's answer to the ask with this key.
@@ -70,6 +73,15 @@ pub struct ApprovalEffects {
     pub ask: Option<PendingApproval>,
 }
 
+/// What the policy says of a request for permission.
+#[derive(Clone)]
+struct Judgement {
+    /// The part of it that is judged most strictly.
+    request: Request,
+    verdict: Verdict,
+    rule: Option<AllowRule>,
+}
+
 #[derive(Clone)]
 pub struct Acceptor {
     policy: Policy,
@@ -79,7 +91,7 @@ pub struct Acceptor {
     asked: Option<(String, Duration)>,
     /// The request that is before a person, with its verdict. Judging may read many files, so it is
     /// not done again at each look.
-    judged: Option<(PermissionRequest, Request, Verdict)>,
+    judged: Option<(PermissionRequest, Judgement)>,
     retries: u32,
     error_since: Option<Duration>,
     idle_since: Option<Duration>,
@@ -144,7 +156,7 @@ impl Acceptor {
     ) -> ApprovalEffects {
         let patience = self.patience.map(|patience| patience.question);
         self.put_to_person(
-            PendingApproval { about: question, answerable: false, patience },
+            PendingApproval { about: question, answerable: false, patience, rule: None },
             reply,
             now,
         )
@@ -211,6 +223,7 @@ impl Acceptor {
                     about,
                     answerable: false,
                     patience: Some(patience.question),
+                    rule: None,
                 }));
             }
             if let Some(offer) = reading.offer(OfferKind::Plan) {
@@ -229,21 +242,29 @@ impl Acceptor {
                 about,
                 answerable: false,
                 patience: self.patience.map(|p| p.approval),
+                rule: None,
             })
         })
     }
 
-    fn strictest_verdict(&self, offer: &PermissionRequest) -> Option<(Request, Verdict)> {
+    fn strictest_verdict(&self, offer: &PermissionRequest) -> Option<Judgement> {
         let judge = |request: &Request| (request.clone(), self.policy.judge(request, &self.place));
-        offer.requests.iter().map(judge).max_by_key(|(_, verdict)| verdict.decision)
+        let (request, verdict) =
+            offer.requests.iter().map(judge).max_by_key(|(_, verdict)| verdict.decision)?;
+        let mut rule = None;
+        if verdict.decision == Decision::Ask && offer.can_allow {
+            rule = self.policy.narrow_rule(&request, &offer.requests, &self.place);
+        }
+        Some(Judgement { request, verdict, rule })
     }
 
     fn judge(&mut self, offer: &PermissionRequest) -> Option<Result<Ruling, PendingApproval>> {
-        let (request, verdict) = match self.judged.take() {
-            Some((judged, request, verdict)) if judged == *offer => (request, verdict),
+        let judgement = match self.judged.take() {
+            Some((judged, judgement)) if judged == *offer => judgement,
             _ => self.strictest_verdict(offer)?,
         };
-        self.judged = Some((offer.clone(), request.clone(), verdict.clone()));
+        self.judged = Some((offer.clone(), judgement.clone()));
+        let Judgement { request, verdict, rule } = judgement;
         let kind = match request {
             Request::Command { .. } => ApprovalKind::Command,
             Request::File { .. } => ApprovalKind::File,
@@ -261,7 +282,7 @@ impl Acceptor {
             Decision::Ask => {}
         }
         let patience = self.patience.map(|patience| patience.approval);
-        Some(Err(PendingApproval { about, answerable: offer.can_allow, patience }))
+        Some(Err(PendingApproval { about, answerable: offer.can_allow, patience, rule }))
     }
 
     fn put_to_person(

@@ -1,7 +1,8 @@
 //! The `approvals` table: every decision, and where a person answers what the policy will not.
 
 use jiff::Timestamp;
-use perigee_base::rows::{from_word, read_each, word};
+use perigee_base::rows::{from_json, from_word, json, read_each, word};
+use perigee_base::settings::AllowRule;
 use perigee_base::{Lock, Result, Store, locks, redact};
 use rusqlite::{Params, Row, params};
 
@@ -23,30 +24,31 @@ pub struct Origin {
 
 /// Records a matter as pending, and returns its id.
 pub fn ask(store: &Store, origin: &Origin, ask: &PendingApproval) -> Result<i64> {
-    let expires = ask.patience.map(|patience| Timestamp::now() + patience);
-    insert(store, origin, &ask.about, ask.answerable, expires, None)
+    insert(store, origin, &ask.about, Some(ask), None)
 }
 
 /// Records a decision that no person was asked about.
 pub fn decided(store: &Store, origin: &Origin, about: &ApprovalSubject, allow: bool) -> Result<()> {
-    insert(store, origin, about, true, None, Some(allow)).map(drop)
+    insert(store, origin, about, None, Some(allow)).map(drop)
 }
 
 fn insert(
     store: &Store,
     origin: &Origin,
     about: &ApprovalSubject,
-    answerable: bool,
-    expires: Option<Timestamp>,
+    ask: Option<&PendingApproval>,
     allowed: Option<bool>,
 ) -> Result<i64> {
     let now = Timestamp::now();
+    let answerable = ask.is_none_or(|ask| ask.answerable);
+    let expires = ask.and_then(|ask| Some(now + ask.patience?));
+    let rule = ask.and_then(|ask| ask.rule.as_ref());
     let (run, iteration) = origin.run.clone().unzip();
     store.write(|db| {
         db.execute(
             "INSERT INTO approvals (run_id, iteration, window_id, window, kind, subject, reason,
-                 answerable, state, decided_by, asked_at, expires_at, decided_at)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                 answerable, state, decided_by, asked_at, expires_at, decided_at, rule)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 run,
                 iteration,
@@ -61,6 +63,7 @@ fn insert(
                 word(now),
                 word(expires),
                 word(allowed.map(|_| now)),
+                rule.map(json).transpose()?,
             ],
         )?;
         let id = db.last_insert_rowid();
@@ -73,6 +76,18 @@ fn insert(
 /// A person's answer. Returns false if the matter is no longer pending.
 pub fn answer(store: &Store, id: i64, allow: bool) -> Result<bool> {
     Ok(decide(store, "id = ?4 AND state = 'pending'", id, allow, Decider::Person)? > 0)
+}
+
+/// Notes that the user has saved the rule of a matter, so that live runs take it up.
+pub fn note_rule_saved(store: &Store, id: i64) -> Result<()> {
+    let sql = "UPDATE approvals SET rule_saved_at = ? WHERE id = ?";
+    store.write(|db| db.execute(sql, (word(Timestamp::now()), id))).map(drop)
+}
+
+/// The rules that the user has saved with "Always allow", and may since have removed.
+pub fn saved_rules(store: &Store) -> Result<Vec<AllowRule>> {
+    let saved = select(store, "rule_saved_at IS NOT NULL", [])?;
+    Ok(saved.into_iter().filter_map(|approval| approval.rule).collect())
 }
 
 /// What was really done about a matter that a person was asked about.
@@ -128,9 +143,9 @@ pub fn recent(store: &Store) -> Result<Vec<Approval>> {
     select(store, "true ORDER BY id DESC LIMIT ?", [RECENT])
 }
 
-/// A run's approvals, oldest first.
-pub fn of_run(store: &Store, run: &str) -> Result<Vec<Approval>> {
-    select(store, "run_id = ? ORDER BY id", [run])
+/// A run's approvals from the iteration `from` on, oldest first.
+pub fn of_run(store: &Store, run: &str, from: u32) -> Result<Vec<Approval>> {
+    select(store, "run_id = ? AND iteration >= ? ORDER BY id", (run, from))
 }
 
 fn select(store: &Store, which: &str, params: impl Params) -> Result<Vec<Approval>> {
@@ -148,6 +163,8 @@ pub(crate) fn approval(row: &Row) -> rusqlite::Result<Approval> {
         subject: row.get("subject")?,
         reason: row.get("reason")?,
         answerable: row.get("answerable")?,
+        rule: from_json(row, "rule")?,
+        rule_saved: row.get::<_, Option<String>>("rule_saved_at")?.is_some(),
         state: from_word(row, "state")?,
         decided_by: from_word(row, "decided_by")?,
         asked_at: from_word(row, "asked_at")?,

@@ -1,6 +1,7 @@
 //! A decision, or a question to a person, as users and scripts see it.
 
 use jiff::Timestamp;
+use perigee_base::settings::AllowRule;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -18,6 +19,10 @@ pub struct Approval {
     pub reason: String,
     /// False if it can be approved only in Antigravity, as a question or a subagent's prompt.
     pub answerable: bool,
+    /// What "Always allow" saves. `None` if no narrow rule covers the request.
+    pub rule: Option<AllowRule>,
+    /// Whether the user chose that.
+    pub rule_saved: bool,
     pub state: ApprovalState,
     pub decided_by: Option<Decider>,
     #[ts(as = "String")]

@@ -8,7 +8,7 @@ use perigee_antigravity::quota::{Pool, QuotaReading, QuotaWindow, pools_of_model
 use perigee_base::{Code, Problem, Result};
 use serde::{Deserialize, Serialize};
 
-use super::budget_state::{BudgetState, Shortage};
+use super::budget_state::{BudgetState, QuotaWait, Shortage};
 use super::spending::unmeasured_turn;
 use super::{Level, Note, RunSpec, Spending};
 use crate::turn::{Failure, TurnEnd};
@@ -47,6 +47,31 @@ impl BudgetState {
         Self { counts_anew: true, ..Self::default() }
     }
 
+    /// Forgets what was known of the quota of the model that the run has had.
+    pub(super) fn forget_model(&mut self) {
+        self.on_fallback = false;
+        self.refused = Default::default();
+        self.refusals = 0;
+        self.held_since = None;
+        self.pool = None;
+    }
+
+    /// Foresees why the quota will hold the next prompt back, by a reading that was taken earlier.
+    pub fn expected_wait(
+        &self,
+        spec: &RunSpec,
+        reading: &QuotaReading,
+        now: Timestamp,
+    ) -> Option<(QuotaWait, String, Option<Timestamp>)> {
+        let mut trial = self.clone();
+        let inputs = BudgetInputs::default();
+        let (why, until) = match trial.choose_model(spec, &inputs, Some(&reading.as_of(now)), now) {
+            Ok(hold) => hold.map(|hold| (hold.why, Some(hold.until)))?,
+            Err(problem) => (problem.message, None),
+        };
+        Some((trial.quota_wait?, why, until))
+    }
+
     /// Every time that it keeps by this machine's clock.
     pub(super) fn times_mut(&mut self) -> Vec<&mut Timestamp> {
         let own = [
@@ -75,6 +100,7 @@ impl BudgetState {
         self.refused[usize::from(self.on_fallback)] = Some(Shortage {
             until: refusal::resets_in(text).and_then(|delay| now.checked_add(delay).ok()),
             why: format!("The model's quota is spent. Antigravity says: {}", text.trim()),
+            is_reserve: false,
         });
     }
 
@@ -86,6 +112,7 @@ impl BudgetState {
         retries: u32,
         now: Timestamp,
     ) -> Result<Option<Hold>> {
+        self.quota_wait = None;
         if std::mem::take(&mut self.counts_anew) {
             self.tokens_before = inputs.spending.tokens;
             self.dollars_before = inputs.spending.dollars;
@@ -125,6 +152,7 @@ impl BudgetState {
         let is_read = self.is_freshly_read(&pools, now) && !self.lacks_own_pool(spec, inputs);
         if hold.is_none() && spec.keeps_reserve() && !is_read {
             self.on_fallback = was_on_fallback;
+            self.quota_wait = Some(QuotaWait::Reserve);
             return self.wait_for_reading(&spec.budget, inputs, now).map(Some);
         }
         self.unread_since = None;
@@ -156,8 +184,10 @@ impl BudgetState {
             };
             shortages.push(shortage);
         }
+        let is_reserve = shortages.iter().any(|shortage| shortage.is_reserve);
+        self.quota_wait = Some(if is_reserve { QuotaWait::Reserve } else { QuotaWait::Spent });
         shortages.sort_by_key(|shortage| shortage.until.unwrap_or(Timestamp::MAX));
-        let Shortage { until, why } = shortages.remove(0);
+        let Shortage { until, why, .. } = shortages.remove(0);
         let too_far = |when: String| {
             let fix = "Go on with `perigee loop resume` after the reset.";
             Err(Problem::new(Code::QuotaExhausted, format!("{why} {when}"), fix))
@@ -238,7 +268,8 @@ fn at_reserve(pool: &Pool, reserve: f64) -> Option<Shortage> {
         0.0 => format!("The quota of {} is spent.", pool.name()),
         left => format!("{} has {left:.0}% left, and the reserve is {reserve}%.", pool.name()),
     };
-    Some(Shortage { until: last.resets_at, why })
+    let is_reserve = pool.windows.iter().all(|window| window.remaining != Some(0.0));
+    Some(Shortage { until: last.resets_at, why, is_reserve })
 }
 
 pub(super) fn back_off(first: Duration, failures: u32) -> Duration {

@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
 use super::Level;
 
@@ -10,6 +11,18 @@ use super::Level;
 pub(super) struct Shortage {
     pub(super) until: Option<Timestamp>,
     pub(super) why: String,
+    /// Only the reserve stands in the way.
+    #[serde(default)]
+    pub(super) is_reserve: bool,
+}
+
+/// Why the quota holds a run's next prompt back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum QuotaWait {
+    /// The run keeps a reserve, and could go on without it.
+    Reserve,
+    Spent,
 }
 
 /// A run's standing with its budget.
@@ -24,6 +37,13 @@ pub struct BudgetState {
     pub(super) unpriced_tokens_before: u64,
     /// The run was resumed, so what it has spent by its next prompt does not count.
     pub(super) counts_anew: bool,
+    /// The user has set the limit since, and so it counts all that the run has spent.
+    pub(super) counts_all_tokens: bool,
+    pub(super) counts_all_dollars: bool,
+    /// The user has chosen another model, which has had no prompt yet.
+    pub(super) has_new_model: bool,
+    /// What held the latest prompt back, if that was the quota.
+    pub(super) quota_wait: Option<QuotaWait>,
     /// When the latest turn ended.
     pub(super) turn_ended_at: Option<Timestamp>,
     /// The agent got to finish that turn, so it must have spent tokens.

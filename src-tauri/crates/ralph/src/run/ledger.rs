@@ -162,6 +162,14 @@ pub fn live(store: &Store) -> Result<Vec<Record>> {
     Ok(open.into_iter().filter(|record| record.summary.status.is_live()).collect())
 }
 
+/// The runs that have not ended or wait for a review, and the `latest` few, newest first.
+pub fn open_and_latest(store: &Store, latest: u32) -> Result<Vec<Record>> {
+    let which = "ended_at IS NULL OR status = 'needs_review'
+                 OR rowid IN (SELECT rowid FROM runs ORDER BY rowid DESC LIMIT ?)
+                 ORDER BY rowid DESC";
+    Ok(load(store, which, [latest])?.readable)
+}
+
 /// The run whose id is `id` or starts with it.
 pub fn find(store: &Store, id: &str) -> Result<Record> {
     let id = id.trim().to_lowercase();
@@ -192,6 +200,7 @@ fn load(store: &Store, which: &str, params: impl Params) -> Result<Rows<Record>>
                 record.summary.problem = None;
                 record.summary.held_up = false;
                 record.summary.waits_until = None;
+                record.summary.quota_wait = None;
             }
         }
     }
@@ -259,6 +268,12 @@ pub(super) fn record(row: &Row) -> rusqlite::Result<Record> {
             Step::Wait(hold) if status == RunStatus::Waiting => Some(hold.until),
             _ => None,
         },
+        quota_wait: match status {
+            RunStatus::Waiting | RunStatus::Ended(Outcome::OverBudget) => {
+                progress.budget_state.quota_wait
+            }
+            _ => None,
+        },
         resumable: matches!(
             outcome,
             Some(Outcome::OverBudget | Outcome::Blocked | Outcome::Failed)
@@ -278,7 +293,7 @@ pub(super) fn record(row: &Row) -> rusqlite::Result<Record> {
     Ok(Record { summary, spec, progress, is_new: is_new(row)? })
 }
 
-/// The run with its approvals, and its iterations from the one numbered `from`.
+/// The run with its iterations and their approvals, from the one numbered `from`.
 pub fn detail(store: &Store, record: Record, from: u32) -> Result<Run> {
     let id = &record.summary.id;
     let turns = turns::all(store, id)?;
@@ -291,7 +306,7 @@ pub fn detail(store: &Store, record: Record, from: u32) -> Result<Run> {
     for iteration in &mut history {
         iteration.position = record.progress.position_of(&record.spec, iteration.number);
     }
-    let approvals = approval::log::of_run(store, id)?;
+    let approvals = approval::log::of_run(store, id, from)?;
     let sql =
         "SELECT work FROM iterations WHERE run_id = ? AND work IS NOT NULL ORDER BY number DESC";
     let read = |row: &Row| Ok(from_json::<Work>(row, "work").ok());

@@ -9,7 +9,7 @@ use perigee_checkpoints::FileChange;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{AgentKind, Cost};
+use super::{AgentKind, Cost, QuotaWait};
 use crate::approval::Approval;
 use crate::check::{CheckResult, NamedCheck};
 use crate::proof::Finding;
@@ -111,6 +111,8 @@ pub struct RunSummary {
     /// When its wait for quota or for a retry ends.
     #[ts(as = "Option<String>")]
     pub waits_until: Option<Timestamp>,
+    /// Why it waits, or has ended, if that is for lack of quota.
+    pub quota_wait: Option<QuotaWait>,
     /// It has ended, but can be resumed with no more iterations than it has.
     pub resumable: bool,
     /// It has been waiting for the same thing for over a minute.

@@ -272,7 +272,8 @@ impl Progress {
             Err(problem) => return Some(problem.into()),
             Ok(Some(hold)) => self.step = Step::Wait(hold),
             Ok(None) => {
-                if self.budget_state.on_fallback != was_on_fallback {
+                let has_new_model = std::mem::take(&mut self.budget_state.has_new_model);
+                if has_new_model || self.budget_state.on_fallback != was_on_fallback {
                     self.leave_conversation();
                 }
                 if std::mem::take(&mut self.again) {

@@ -53,9 +53,7 @@ impl BudgetState {
                 Some(problem) => &problem.fix,
                 None => "See what `perigee quota --refresh` says.",
             };
-            let fix = format!(
-                "{first_step} Then go on with `perigee loop resume`, or start a run with --reserve 0."
-            );
+            let fix = format!("{first_step} Then go on with `perigee loop resume`.");
             return Err(Problem::new(Code::QuotaExhausted, why, fix));
         }
         self.failed_readings += 1;

@@ -45,6 +45,11 @@ impl Budget {
     pub fn counts_tokens(&self) -> bool {
         self.max_tokens.is_some() || self.max_cost.is_some()
     }
+
+    /// Says which of its limits on tokens or dollars `spending` has reached, if one.
+    pub fn reached_by(&self, spending: Spending) -> Option<String> {
+        BudgetState::default().spent_limit(self, spending, 1.0)
+    }
 }
 
 /// Tells the user that tokens are limited in place of dollars.
@@ -108,7 +113,10 @@ impl BudgetState {
 
     /// Says which limit on tokens or dollars has been spent `times` over, if one has.
     fn spent_limit(&self, budget: &Budget, spending: Spending, times: f64) -> Option<String> {
-        let tokens = spending.tokens.saturating_sub(self.tokens_before);
+        let Spending { mut tokens, mut dollars, unpriced_tokens: mut unpriced } = spending;
+        if !self.counts_all_tokens {
+            tokens = tokens.saturating_sub(self.tokens_before);
+        }
         if let Some(limit) = budget.max_tokens
             && tokens as f64 >= (limit as f64 * times).round()
         {
@@ -116,8 +124,10 @@ impl BudgetState {
         }
 
         let limit = budget.max_cost?;
-        let dollars = (spending.dollars - self.dollars_before).max(0.0);
-        let unpriced = spending.unpriced_tokens.saturating_sub(self.unpriced_tokens_before);
+        if !self.counts_all_dollars {
+            dollars = (dollars - self.dollars_before).max(0.0);
+            unpriced = unpriced.saturating_sub(self.unpriced_tokens_before);
+        }
         if dollars + unpriced as f64 / UNPRICED_TOKENS_PER_DOLLAR < limit * times {
             return None;
         }

@@ -226,7 +226,7 @@ fn ask(subject: String, reason: String, reply: Option<&Reply>) -> (TurnStep, boo
     });
     let effects =
         TurnEffects::new(RunStatus::NeedsYou, format!("{}? {}", about.subject, about.reason));
-    let ask = Some(PendingApproval { about, answerable: true, patience: None });
+    let ask = Some(PendingApproval { about, answerable: true, patience: None, rule: None });
     (
         TurnEffects { approval: Some(ApprovalEffects { ruling, ask }), ..effects }.into(),
         allow.is_some(),

@@ -38,6 +38,7 @@ pub(super) struct Tool {
     pub subject: String,
     pub status: Status,
     pub output: String,
+    pub exit_code: Option<u64>,
 }
 
 pub(super) enum End {
@@ -249,6 +250,7 @@ impl Turn<'_> {
                     subject: command,
                     status: Status::Running,
                     output: String::new(),
+                    exit_code: None,
                 };
                 self.reporter.ask(&tool).await;
             }
@@ -354,6 +356,7 @@ impl Turn<'_> {
             subject,
             status: Status::Running,
             output: String::new(),
+            exit_code: None,
         };
         self.reporter.tool(&tool);
         tool
@@ -365,7 +368,8 @@ impl Turn<'_> {
             change = change.wrapping(Fields::command(&tool.subject, &output, code));
         }
         self.change(tool.index, change);
-        self.reporter.tool(&Tool { status, output, ..tool });
+        let exit_code = (tool.name == "run_command" && status == Status::Done).then_some(code);
+        self.reporter.tool(&Tool { status, output, exit_code, ..tool });
     }
 
     fn reply(&mut self, end: End) {

@@ -12,6 +12,7 @@ use perigee_base::{Code, Result};
 use perigee_ralph::approval::{
     Acceptor, ApprovalEffects, ApprovalKind, ApprovalSubject, Decider, PermissionRequest, Ruling,
 };
+use perigee_ralph::run::feed::FeedState;
 use perigee_ralph::run::{Limits, RunStatus};
 use perigee_ralph::turn::{Failure, TurnEnd, TurnRequest};
 use tokio::time::sleep_until;
@@ -34,8 +35,6 @@ struct AcpTurn {
     requests: VecDeque<AgentRequest>,
     /// Whether the run has yet to hear that one of them asks for permission.
     has_new_permission_request: bool,
-    unreported_thought: String,
-    unreported_plan: Option<Vec<String>>,
     /// Kept here, since it must outlast the agent's process.
     tokens: Option<Tokens>,
 }
@@ -76,8 +75,6 @@ impl AgentConnection for AcpDriver {
             acceptor: self.acceptor.clone(),
             requests: VecDeque::new(),
             has_new_permission_request: false,
-            unreported_thought: String::new(),
-            unreported_plan: None,
             tokens: None,
         });
         Ok(())
@@ -103,7 +100,7 @@ impl AgentConnection for AcpDriver {
         } else {
             turn.answer_requests(&self.agent, input, sink).await?;
         }
-        turn.report_news(sink).await?;
+        turn.common.report_news(sink).await?;
         if !turn.requests.is_empty() {
             turn.common.reset_timers();
             return Ok(());
@@ -153,10 +150,9 @@ impl AgentConnection for AcpDriver {
     }
 
     async fn finish_turn(&mut self, _: &TurnRequest, sink: &mut dyn EventSink) -> Result<()> {
-        match &self.turn {
-            Some(turn) => turn.common.report_all_tools(sink).await,
-            None => Ok(()),
-        }
+        let Some(turn) = &mut self.turn else { return Ok(()) };
+        turn.common.feed.report(sink).await?;
+        turn.common.report_all_tools(sink).await
     }
 
     async fn has_resumed(&mut self, _: &mut dyn EventSink) -> bool {
@@ -189,12 +185,22 @@ impl AcpTurn {
             AcpEvent::Text { delta, opens_message } => {
                 return self.common.hear_text(&delta, opens_message);
             }
-            AcpEvent::Tool { id, title, is_running, effect } => {
+            AcpEvent::Tool { id, name, title, is_running, has_failed, effect } => {
+                let state = match (is_running, has_failed) {
+                    (true, _) => FeedState::Running,
+                    (false, true) => FeedState::Failed,
+                    (false, false) => FeedState::Done,
+                };
+                // A call in the background may send news in the middle of a thought.
+                if !self.common.knows_tool(&id) {
+                    self.common.feed.end_thought();
+                }
+                self.common.feed.add_tool(&id, &name, &title, state);
                 return self.common.hear_tool(id, &title, is_running, effect);
             }
             AcpEvent::Ended(ending) => return self.common.hear_reply(ending),
-            AcpEvent::Thought(delta) => self.unreported_thought += &delta,
-            AcpEvent::Plan(steps) => self.unreported_plan = Some(steps),
+            AcpEvent::Thought(delta) => self.common.feed.add_to_thought(&delta),
+            AcpEvent::Plan(steps) => self.common.feed.add_plan(&steps),
             AcpEvent::Request(request) => {
                 self.has_new_permission_request |= matches!(request, AgentRequest::Permission(_));
                 self.requests.push_back(request);
@@ -202,17 +208,6 @@ impl AcpTurn {
             AcpEvent::Activity => {}
         }
         self.common.hear();
-    }
-
-    async fn report_news(&mut self, sink: &mut dyn EventSink) -> Result<()> {
-        let thought = std::mem::take(&mut self.unreported_thought);
-        if !thought.is_empty() {
-            sink.report(AgentEvent::Thought(&thought)).await?;
-        }
-        if let Some(steps) = self.unreported_plan.take() {
-            sink.report(AgentEvent::Plan(&steps)).await?;
-        }
-        self.common.report_news(sink).await
     }
 
     fn note_waiting_calls(&mut self, now: Timestamp) {

@@ -7,6 +7,7 @@ use perigee_antigravity::wire::Tokens;
 use perigee_base::{Problem, Result};
 use perigee_checkpoints::ToolRun;
 use perigee_ralph::approval::{PendingApproval, Reply, Ruling};
+use perigee_ralph::run::feed::FeedNews;
 use perigee_ralph::run::{RunStatus, RunWindow};
 use perigee_ralph::turn::{ConversationState, TurnEnd, TurnRequest};
 
@@ -69,9 +70,8 @@ pub enum AgentEvent<'a> {
     WindowReplaced(&'a RunWindow),
     /// All that the agent has said in this turn.
     Text(&'a str),
-    Thought(&'a str),
-    /// The steps of its plan.
-    Plan(&'a [String]),
+    /// Plans, thoughts and tool calls that are new or have changed, for the user to follow.
+    Feed(&'a [FeedNews]),
     /// Calls that are new or have changed, with their files and times. Even an empty list says that
     /// this agent tells of its tools.
     ToolCalls(&'a [ToolRun]),

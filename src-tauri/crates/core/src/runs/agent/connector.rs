@@ -41,7 +41,7 @@ impl AgentConnector for InstalledAgents {
         }
         Ok(match perigee.headless_agent(spec).await? {
             HeadlessAgent::Acp(config) => Box::new(AcpDriver::new(config, limits, acceptor)),
-            HeadlessAgent::Print(agy) => Box::new(PrintDriver::new(agy, limits)),
+            HeadlessAgent::Print(agy) => Box::new(PrintDriver::new(perigee, agy, limits)),
         })
     }
 }

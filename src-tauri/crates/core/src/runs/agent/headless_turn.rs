@@ -16,6 +16,7 @@ use tokio::time::Instant;
 
 use super::awake_clock::AwakeClock;
 use super::connection::{AgentEvent, EventSink, Pace};
+use super::feed_buffer::FeedBuffer;
 use super::tool_log::ToolLog;
 
 /// A turn that has replied gets this much more than its settling time to end by itself.
@@ -24,6 +25,7 @@ const TIME_TO_END: Duration = Duration::from_millis(400);
 pub struct HeadlessTurn {
     pub request: TurnRequest,
     pub clock: AwakeClock,
+    pub feed: FeedBuffer,
     state: HeadlessState,
     tools: ToolLog,
     /// Whether the agent is known to tell of its tools. One that never has may write without one.
@@ -57,6 +59,7 @@ impl HeadlessTurn {
             request,
             state: HeadlessState::new(limits, clock.now()),
             clock,
+            feed: FeedBuffer::default(),
             tools: ToolLog::new(tool_lag, Timestamp::now()),
             tells_of_tools,
             settle: limits.settle,
@@ -125,7 +128,12 @@ impl HeadlessTurn {
 
     pub fn hear_text(&mut self, delta: &str, opens_message: bool) {
         self.hear();
+        self.feed.end_thought();
         self.state.say(delta, opens_message);
+    }
+
+    pub fn knows_tool(&self, id: &str) -> bool {
+        self.tools.knows(id)
     }
 
     /// Notes that a call began only just now, even if it is first heard of at its end.
@@ -147,6 +155,7 @@ impl HeadlessTurn {
 
     pub fn hear_reply(&mut self, ending: Ending) {
         self.hear();
+        self.feed.end_thought();
         self.state.reply(ending);
         self.settles_until = Some(Instant::now() + self.settle + TIME_TO_END);
     }
@@ -173,8 +182,9 @@ impl HeadlessTurn {
         self.state.reset_timers(self.clock.now());
     }
 
-    /// Reports the answer so far, and the tool calls that have changed.
+    /// Reports the answer and the feed so far, and the tool calls that have changed.
     pub async fn report_news(&mut self, sink: &mut dyn EventSink) -> Result<()> {
+        self.feed.report(sink).await?;
         let calls = self.tools.take_news();
         if !calls.is_empty()
             && let Err(problem) = sink.report(AgentEvent::ToolCalls(&calls)).await

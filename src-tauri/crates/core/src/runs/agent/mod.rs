@@ -4,14 +4,15 @@ mod acp;
 mod awake_clock;
 mod connection;
 mod connector;
+mod feed_buffer;
 mod headless_turn;
 mod panel;
 mod panel_stop;
-mod panel_thoughts;
 pub mod panel_tools;
 mod print;
 #[cfg(test)]
 pub mod scripted;
+mod step_follower;
 mod tool_log;
 mod window_connection;
 

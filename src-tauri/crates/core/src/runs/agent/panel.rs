@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use jiff::Timestamp;
+use perigee_antigravity::conversation::{Kind, Step};
 use perigee_antigravity::panel::{Action, OfferKind, PanelSnapshot, PanelState};
 use perigee_base::Result;
 use perigee_ralph::approval::Acceptor;
@@ -13,8 +14,9 @@ use tokio::time::sleep;
 
 use super::awake_clock::AwakeClock;
 use super::connection::{AgentConnection, AgentEvent, AgentStop, EventSink, Pace, UserInput};
-use super::panel_thoughts::PanelThoughts;
+use super::feed_buffer::FeedBuffer;
 use super::panel_tools::ApprovalWaits;
+use super::step_follower::StepFollower;
 use super::window_connection::WindowConnection;
 use super::{panel_stop, panel_tools};
 use crate::Perigee;
@@ -29,7 +31,9 @@ pub struct PanelDriver {
     limits: Limits,
     acceptor: Acceptor,
     clock: AwakeClock,
-    thoughts: PanelThoughts,
+    feed: FeedBuffer,
+    /// The panel gives the thoughts, and the conversation on disk the tool calls.
+    stored_steps: Option<StepFollower>,
     turn: Option<Turn>,
     /// The run whose turn that is.
     run: String,
@@ -52,7 +56,8 @@ impl PanelDriver {
             limits,
             acceptor,
             clock: AwakeClock::start(),
-            thoughts: PanelThoughts::default(),
+            feed: FeedBuffer::default(),
+            stored_steps: None,
             turn: None,
             run: String::new(),
             approval_waits: ApprovalWaits::default(),
@@ -98,6 +103,8 @@ impl AgentConnection for PanelDriver {
     async fn begin_turn(&mut self, request: TurnRequest, _: &mut dyn EventSink) -> Result<()> {
         self.run.clone_from(&request.run);
         self.approval_waits = ApprovalWaits::default();
+        self.feed = FeedBuffer::default();
+        self.stored_steps = Some(StepFollower::new(&self.perigee, &request.run));
         self.turn = Some(self.new_turn(request));
         Ok(())
     }
@@ -129,8 +136,20 @@ impl AgentConnection for PanelDriver {
             return Ok(());
         }
         sink.report(AgentEvent::Conversation(turn.conversation())).await?;
-        if let Some(thought) = self.thoughts.take_finished(turn.thought()) {
-            sink.report(AgentEvent::Thought(&thought)).await?;
+        if turn.conversation().delivery == Delivery::Arrived {
+            if let Some(stored) = &mut self.stored_steps {
+                let steps = stored.news_if_due(turn.conversation().id.as_deref(), false);
+                add_tools(&mut self.feed, &steps);
+            }
+            self.feed.show_thought(turn.thought().unwrap_or_default());
+            // While the run waits, the panel may show another conversation's plan.
+            if let (TurnStep::Go(effects), Ok(reading)) = (&next, &reading)
+                && effects.status != RunStatus::Waiting
+                && let Some(plan) = reading.offer(OfferKind::Plan)
+            {
+                self.feed.add_plan(std::slice::from_ref(&plan.title));
+            }
+            self.feed.report(sink).await?;
         }
         if let Some(answer) = turn.answer() {
             sink.report(AgentEvent::Text(answer)).await?;
@@ -168,6 +187,11 @@ impl AgentConnection for PanelDriver {
     async fn finish_turn(&mut self, request: &TurnRequest, sink: &mut dyn EventSink) -> Result<()> {
         let conversation = request.conversation.id.as_deref();
         let steps = panel_tools::steps(&self.perigee, &request.run, conversation)?;
+        self.feed.end_thought();
+        if let Some(stored) = &mut self.stored_steps {
+            add_tools(&mut self.feed, &stored.news(conversation));
+        }
+        self.feed.report(sink).await?;
         match steps.and_then(|steps| self.approval_waits.tool_runs(&steps)) {
             Some(calls) => sink.report(AgentEvent::ToolCalls(&calls)).await,
             None => Ok(()),
@@ -189,6 +213,12 @@ impl AgentConnection for PanelDriver {
 
     fn disconnect(&mut self) {
         self.window.unlock();
+    }
+}
+
+fn add_tools(feed: &mut FeedBuffer, steps: &[Step]) {
+    for step in steps.iter().filter(|step| step.kind == Kind::Tool) {
+        feed.add_step(step);
     }
 }
 
@@ -216,9 +246,6 @@ async fn apply(
         && let Some(reading) = &reading
         && let Some(panel) = window.panel()
     {
-        if let Some(plan) = reading.offer(OfferKind::Plan) {
-            sink.report(AgentEvent::Plan(std::slice::from_ref(&plan.title))).await?;
-        }
         if let Some(approval) = approval {
             sink.report(AgentEvent::ApprovalRequest(approval.ask.as_ref())).await?;
             if let Some(ruling) = click_for_ruling(approval, panel, reading).await {

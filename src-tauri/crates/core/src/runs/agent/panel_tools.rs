@@ -22,28 +22,48 @@ pub fn read(perigee: &Perigee, run: &str, told: Option<&str>) -> Result<Option<V
     Ok(steps(perigee, run, told)?.and_then(|steps| ApprovalWaits::default().tool_runs(&steps)))
 }
 
-/// The steps of the latest turn, from its prompt on.
-pub(super) fn steps(perigee: &Perigee, run: &str, told: Option<&str>) -> Result<Option<Vec<Step>>> {
+/// A run's latest turn in its conversation on disk.
+pub(super) struct StoredTurn {
+    /// Gives its steps, from its prompt on.
+    pub follower: Follower,
+    is_understood: bool,
+}
+
+pub(super) fn latest_turn(
+    perigee: &Perigee,
+    run: &str,
+    told: Option<&str>,
+) -> Result<Option<StoredTurn>> {
     let sent = turns::all(perigee.store(), run)?;
-    let steps = || {
+    let turn = || {
         let (_, file, outline) = cost::conversation_of(&perigee.folders().home, run, &sent, told)?;
         let latest = Some(sent.last()?.sent);
         let is_prompt = |step: &&Step| {
             step.kind == Kind::User && Sent::of(step.text.trim_start(), run) == latest
         };
         let prompt = outline.steps.iter().find(is_prompt)?.index;
-        if !outline.flaws.is_empty() || outline.unknown_steps.iter().any(|it| it.index > prompt) {
-            return None;
-        }
-        let mut steps = Vec::new();
-        for update in Follower::new(&file.path, prompt - 1).poll().ok()? {
-            if let Update::Step { step, .. } = update {
-                steps.push(*step);
-            }
-        }
-        Some(steps)
+        let is_understood =
+            outline.flaws.is_empty() && outline.unknown_steps.iter().all(|it| it.index <= prompt);
+        Some(StoredTurn { follower: Follower::new(&file.path, prompt - 1), is_understood })
     };
-    Ok(steps())
+    Ok(turn())
+}
+
+/// The steps of the latest turn, from its prompt on.
+pub(super) fn steps(perigee: &Perigee, run: &str, told: Option<&str>) -> Result<Option<Vec<Step>>> {
+    let turn = latest_turn(perigee, run, told)?.filter(|turn| turn.is_understood);
+    Ok(turn.and_then(|mut turn| changed_steps(&mut turn.follower)))
+}
+
+/// The steps that are new or have changed. `None` if the file cannot be read now.
+pub(super) fn changed_steps(follower: &mut Follower) -> Option<Vec<Step>> {
+    let mut steps = Vec::new();
+    for update in follower.poll().ok()? {
+        if let Update::Step { step, .. } = update {
+            steps.push(*step);
+        }
+    }
+    Some(steps)
 }
 
 /// Until when the steps of one turn waited for approval. The conversation does not keep that.

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use perigee_antigravity::agy::native::FileEffect;
 use perigee_antigravity::agy::print::{self, PrintMode, PrintTurn};
 use perigee_antigravity::agy::{Agy, Backend};
-use perigee_antigravity::conversation::Status;
+use perigee_antigravity::conversation::{Status, Step};
 use perigee_antigravity::wire::Tokens;
 use perigee_base::Result;
 use perigee_ralph::run::Limits;
@@ -13,26 +13,44 @@ use tokio::time::sleep_until;
 
 use super::connection::{AgentConnection, AgentEvent, AgentStop, EventSink, Pace, UserInput};
 use super::headless_turn::{HeadlessTurn, TurnState};
+use super::step_follower::StepFollower;
+use crate::Perigee;
 
 pub struct PrintDriver {
+    perigee: Perigee,
     agy: PrintMode,
     limits: Limits,
     turn: Option<HeadlessTurn>,
     process: Option<PrintTurn>,
+    /// Only the conversation on disk has the thoughts and the commands' exit codes.
+    stored_steps: Option<StepFollower>,
+    /// A tool's step that `agy` has printed. It joins the feed after the thoughts before it.
+    printed_step: Option<Box<Step>>,
     /// The step of the conversation from which the latest text came.
     speaking_step: Option<i64>,
     tokens: Option<Tokens>,
 }
 
 impl PrintDriver {
-    pub fn new(agy: PrintMode, limits: Limits) -> Self {
-        Self { agy, limits, turn: None, process: None, speaking_step: None, tokens: None }
+    pub fn new(perigee: &Perigee, agy: PrintMode, limits: Limits) -> Self {
+        Self {
+            perigee: perigee.clone(),
+            agy,
+            limits,
+            turn: None,
+            process: None,
+            stored_steps: None,
+            printed_step: None,
+            speaking_step: None,
+            tokens: None,
+        }
     }
 }
 
 #[async_trait]
 impl AgentConnection for PrintDriver {
     async fn begin_turn(&mut self, request: TurnRequest, _: &mut dyn EventSink) -> Result<()> {
+        self.stored_steps = Some(StepFollower::new(&self.perigee, &request.run));
         self.turn = Some(HeadlessTurn::new(request, self.limits, print::STEP_LAG, true));
         self.process = None;
         self.speaking_step = None;
@@ -52,6 +70,15 @@ impl AgentConnection for PrintDriver {
             self.process = Some(process);
         }
         sink.report(AgentEvent::Conversation(&turn.request.conversation)).await?;
+        let printed = self.printed_step.take();
+        if let (Some(stored), Some(id)) = (&mut self.stored_steps, &turn.request.conversation.id) {
+            for step in stored.news_if_due(Some(id), printed.is_some()) {
+                turn.feed.add_step(&step);
+            }
+        }
+        if let Some(step) = printed {
+            turn.feed.add_step(&step);
+        }
         turn.report_news(sink).await?;
         let TurnState::Over { end, .. } = turn.judge(false, sink).await? else { return Ok(()) };
         self.process = None;
@@ -80,6 +107,7 @@ impl AgentConnection for PrintDriver {
                     return turn.hear();
                 }
                 print::Event::Tool(step) => {
+                    self.printed_step = Some(step.clone());
                     let name = step.tool.unwrap_or_default();
                     let call = step.call.unwrap_or_default();
                     let effect = FileEffect::of_tool(&name, &call.arguments);
@@ -112,10 +140,14 @@ impl AgentConnection for PrintDriver {
     }
 
     async fn finish_turn(&mut self, _: &TurnRequest, sink: &mut dyn EventSink) -> Result<()> {
-        match &self.turn {
-            Some(turn) => turn.report_all_tools(sink).await,
-            None => Ok(()),
+        let Some(turn) = &mut self.turn else { return Ok(()) };
+        if let Some(stored) = &mut self.stored_steps {
+            for step in stored.news(turn.request.conversation.id.as_deref()) {
+                turn.feed.add_step(&step);
+            }
         }
+        turn.feed.report(sink).await?;
+        turn.report_all_tools(sink).await
     }
 
     async fn stop(&mut self, _: TurnRequest, _: &mut dyn EventSink) -> AgentStop {

@@ -73,7 +73,7 @@ impl ScriptedAgent {
             return sink.report(AgentEvent::Ruling(&ruling)).await;
         }
         self.script().acts.push_front(Act::AskToRun(command));
-        let request = PendingApproval { about, answerable: true, patience: None };
+        let request = PendingApproval { about, answerable: true, patience: None, rule: None };
         sink.report(AgentEvent::ApprovalRequest(Some(&request))).await?;
         sink.report(AgentEvent::status(RunStatus::NeedsYou, command)).await
     }

@@ -119,6 +119,10 @@ impl ToolLog {
         std::mem::take(&mut self.unsaved).into_iter().map(|at| self.runs[at].clone()).collect()
     }
 
+    pub fn knows(&self, id: &str) -> bool {
+        self.calls.contains_key(id)
+    }
+
     pub fn all(&self) -> &[ToolRun] {
         &self.runs
     }

@@ -11,6 +11,7 @@ mod drive;
 mod event_command;
 mod file_evidence;
 mod interruption;
+mod new_terms;
 mod proving;
 mod quota_meter;
 mod recheck;
@@ -22,3 +23,5 @@ mod steps;
 mod tests;
 mod turn_recorder;
 mod workplace;
+
+pub(super) use quota_meter::latest_reading;

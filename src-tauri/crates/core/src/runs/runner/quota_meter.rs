@@ -2,9 +2,9 @@
 
 use jiff::{SignedDuration, Timestamp};
 use perigee_antigravity::quota::{Client, QuotaReading};
-use perigee_base::{Code, Problem, Result};
-use perigee_quota::LatestReadings;
-use perigee_ralph::run::{BudgetInputs, Cost, QuotaUse, Spending, turns};
+use perigee_base::{Code, Lock, Problem, Result, Store};
+use perigee_quota::{LatestReadings, hook};
+use perigee_ralph::run::{BudgetInputs, Cost, QuotaUse, RunSpec, Spending, turns};
 
 use super::active_run::ActiveRun;
 use super::control::{Cancellable, RunControl};
@@ -47,7 +47,7 @@ impl QuotaMeter {
             sent.last().is_some_and(|turn| turn.cost.tokens.total.is_none());
         let cost: Cost = sent.into_iter().map(|turn| turn.cost).sum();
         Ok(BudgetInputs {
-            reading: latest_reading(run)?,
+            reading: latest_reading(run.store(), &run.spec)?,
             seen_model,
             quota_problem,
             spending: Spending::from(&cost),
@@ -89,6 +89,15 @@ impl QuotaMeter {
     }
 }
 
+/// Keeps the hook from stopping a turn at the reserve of the settings, if the run's own is lower.
+pub fn waive_hook_reserve(run: &ActiveRun) -> Option<Lock> {
+    let usual = run.perigee.settings().ok()?.quota.reserve;
+    if !run.spec.spends_quota() || run.spec.budget.reserve >= usual {
+        return None;
+    }
+    hook::waive_reserve(run.perigee.folders(), &run.spec.dir).ok()?
+}
+
 /// Returns why no reading was had, if none was.
 async fn refresh_for_reserve(run: &ActiveRun) -> Result<Option<Problem>> {
     match run.perigee.refresh_quota(RefreshReason::Reserve).await {
@@ -100,7 +109,7 @@ async fn refresh_for_reserve(run: &ActiveRun) -> Result<Option<Problem>> {
 
 /// Returns whether a reading shows what the latest turn, which `ended` then, has used.
 fn record_use_since(run: &mut ActiveRun, ended: Timestamp) -> Result<bool> {
-    let Some(after) = latest_reading(run)? else { return Ok(false) };
+    let Some(after) = latest_reading(run.store(), &run.spec)? else { return Ok(false) };
     let budget_state = &mut run.progress.budget_state;
     let Some(uses) = QuotaUse::between(&budget_state.levels, &after, ended) else {
         return Ok(false);
@@ -112,12 +121,13 @@ fn record_use_since(run: &mut ActiveRun, ended: Timestamp) -> Result<bool> {
     Ok(true)
 }
 
-fn latest_reading(run: &ActiveRun) -> Result<Option<QuotaReading>> {
-    if !run.spec.spends_quota() {
+/// The stored reading of the account that the run's agent is signed in to.
+pub fn latest_reading(store: &Store, spec: &RunSpec) -> Result<Option<QuotaReading>> {
+    if !spec.spends_quota() {
         return Ok(None);
     }
-    let current = LatestReadings::stored(run.store())?;
-    let reading = match run.spec.agent.client() {
+    let current = LatestReadings::stored(store)?;
+    let reading = match spec.agent.client() {
         // The 1.x editor has the app's folders.
         Client::Ide => current.own(Client::Ide).or(current.of(Some(Client::App))),
         client => current.of(Some(client)),

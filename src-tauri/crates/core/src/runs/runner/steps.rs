@@ -6,7 +6,7 @@ use perigee_base::{Code, Problem, Result};
 use perigee_quota::words::Clock;
 use perigee_ralph::approval::{ApprovalKind, ApprovalSubject, Decider, PendingApproval, Ruling};
 use perigee_ralph::run::ledger::{self, RequestedState};
-use perigee_ralph::run::{Ending, Event, Outcome, RunStatus, Step};
+use perigee_ralph::run::{Ending, Event, Outcome, RunStatus, Step, feed};
 use perigee_ralph::turn::{Failure, TurnEnd};
 use tokio::time::{sleep, timeout};
 
@@ -15,10 +15,10 @@ use super::agent_slot::AgentSlot;
 use super::check::CheckStep;
 use super::control::{Cancellable, Halt, RunControl};
 use super::file_evidence::FileEvidence;
-use super::quota_meter::QuotaMeter;
+use super::quota_meter::{QuotaMeter, waive_hook_reserve};
 use super::spending_meter::SpendingMeter;
 use super::turn_recorder::{CurrentTurn, TurnRecorder};
-use super::{account, workplace};
+use super::{account, new_terms, workplace};
 use crate::runs::agent::{AgentConnector, AgentStop, Pace};
 
 const BETWEEN_STORE_TRIES: Duration = Duration::from_secs(1);
@@ -91,6 +91,7 @@ impl Runner {
     async fn take_step(&mut self) -> Cancellable<Option<Ending>> {
         self.run.save()?;
         self.control.wait_while_paused().await?;
+        new_terms::take_terms(&mut self.run, &mut self.spending)?;
         let event = match self.run.progress.step.clone() {
             Step::SetUp => {
                 workplace::set_up(&mut self.run, &mut self.files, &self.control).await?;
@@ -102,9 +103,16 @@ impl Runner {
                 Event::BudgetRead(self.quota.read(&mut self.run, &self.control).await?)
             }
             Step::Wait(_) => self.wait().await?,
-            Step::Turn => Event::TurnEnded(self.take_turn().await?),
+            Step::Turn => match self.take_turn().await? {
+                Some(end) => Event::TurnEnded(end),
+                None => return Ok(None),
+            },
             Step::Check(end) => Box::pin(self.check_turn(&end)).await?,
         };
+        // A limit that was changed during the check decides what follows it.
+        if matches!(self.run.progress.step, Step::Check(_)) {
+            new_terms::take_terms(&mut self.run, &mut self.spending)?;
+        }
         let is_checked = matches!(event, Event::Checked(_));
         let task_at_hand = self.run.progress.tasks_done;
         let now = self.spending.wall_time(&mut self.run);
@@ -115,26 +123,32 @@ impl Runner {
         Ok(ending)
     }
 
-    async fn take_turn(&mut self) -> Cancellable<TurnEnd> {
+    /// `None` if new terms have called the prompt off before it went.
+    async fn take_turn(&mut self) -> Cancellable<Option<TurnEnd>> {
         let _watch = self.files.watch(&self.run).await?;
         let has_died = self.agent.surviving(&self.run).await?.is_none();
         if self.run.progress.has_sent() && has_died {
             self.turn.end = Some(Failure::Interrupted.into());
         }
         let end = match self.turn.end.clone() {
-            Some(end) => end,
             None => self.follow_agent().await?,
+            known => known,
+        };
+        let Some(end) = end else {
+            self.turn = CurrentTurn::default();
+            return Ok(None);
         };
         self.recorder().close(&end.notes)?;
         account::note_answer(&self.run, &end);
         self.finish_turn().await?;
-        Ok(end)
+        Ok(Some(end))
     }
 
     /// Steps the driver until its turn ends, or has to be stopped at a limit.
-    async fn follow_agent(&mut self) -> Cancellable<TurnEnd> {
+    async fn follow_agent(&mut self) -> Cancellable<Option<TurnEnd>> {
         let Self { run, control, agent, turn, files, spending, .. } = self;
         let agent = control.unless_cancelled(agent.connected(run)).await??;
+        let _waiver = waive_hook_reserve(run);
         let mut recorder = TurnRecorder { run, files, turn };
         if !recorder.turn.has_begun {
             let request = recorder.run.turn_request();
@@ -143,13 +157,17 @@ impl Runner {
         }
         let overrun = loop {
             if let Some(end) = &recorder.turn.end {
-                return Ok(end.clone());
+                return Ok(Some(end.clone()));
             }
             let is_paused = match control.requested_state()? {
                 RequestedState::Cancel => return Err(Halt::Cancelled),
                 RequestedState::Pause => true,
                 RequestedState::Run => false,
             };
+            new_terms::take_terms(recorder.run, spending)?;
+            if recorder.run.progress.step != Step::Turn {
+                return Ok(None);
+            }
             let input = recorder.user_input(is_paused)?;
             agent.step(&input, &mut recorder).await?;
             if recorder.turn.end.is_some() {
@@ -170,7 +188,7 @@ impl Runner {
                 agent.wait(Pace::Working).await;
             }
         };
-        self.stop_at_limit(overrun).await
+        self.stop_at_limit(overrun).await.map(Some)
     }
 
     /// Stops a turn that has overrun a limit. The check still runs, unless the agent may be at work.
@@ -209,6 +227,7 @@ impl Runner {
         }
         quota.note_turn_end();
         let Some(agent) = agent.surviving(run).await? else {
+            feed::close(run.store(), &run.id, run.progress.iteration)?;
             // Opening them ends the turn of an agent that died with an earlier process.
             return files.checkpoints(run).await.map(drop);
         };
@@ -217,6 +236,7 @@ impl Runner {
         }
         let request = run.turn_request();
         agent.finish_turn(&request, &mut TurnRecorder { run, files, turn }).await?;
+        feed::close(run.store(), &run.id, run.progress.iteration)?;
         files.end_turn(run).await
     }
 
@@ -270,6 +290,7 @@ impl Runner {
             about: about.clone(),
             answerable: true,
             patience: None,
+            rule: None,
         }))?;
         self.run.show_status(RunStatus::NeedsYou, &about.reason, None)?;
         loop {
@@ -288,6 +309,7 @@ impl Runner {
     async fn wait(&mut self) -> Cancellable<Event> {
         self.agent.driver = None;
         loop {
+            new_terms::take_terms(&mut self.run, &mut self.spending)?;
             let now = self.spending.wall_time(&mut self.run);
             let Step::Wait(hold) = self.run.progress.step.clone() else { break };
             let activity = format!("{} Going on {}.", hold.why, Clock::system().when(hold.until));

@@ -3,14 +3,15 @@
 use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
-use perigee_base::Result;
+use perigee_base::{Result, redact};
 use perigee_ralph::approval::{ApprovalKind, PendingApproval};
 use perigee_ralph::run::ledger::{self, RequestedState};
-use perigee_ralph::run::{AgentSpec, RunWindow, turns};
+use perigee_ralph::run::{AgentSpec, RunWindow, feed, turns};
 use perigee_ralph::turn::{ConversationState, Delivery, TurnEnd};
 
 use super::active_run::ActiveRun;
 use super::file_evidence::FileEvidence;
+use super::new_terms;
 use crate::approvals::queue::ApprovalQueue;
 use crate::runs::agent::{AgentEvent, EventSink, UserInput};
 
@@ -43,12 +44,14 @@ impl EventSink for TurnRecorder<'_> {
             AgentEvent::Conversation(conversation) => self.save_conversation(conversation).await?,
             AgentEvent::WindowReplaced(window) => self.claim_window(window)?,
             AgentEvent::Text(answer) => self.note_answer(answer)?,
-            AgentEvent::Thought(thought) => {
-                tracing::debug!("Run {} thinks: {thought:?}", self.run.id)
+            AgentEvent::Feed(news) => {
+                let turn = self.run.progress.sent();
+                let recorded = feed::record(self.run.store(), &self.run.id, turn, news);
+                self.run.warn_if_failed(recorded, "Some of what the agent did is not in the feed");
             }
-            AgentEvent::Plan(steps) => tracing::debug!("Run {} plans: {steps:?}", self.run.id),
             AgentEvent::ToolCalls(calls) => self.files.record_tools(self.run, calls).await?,
             AgentEvent::PermissionAsked(calls) => {
+                new_terms::take_saved_rules(self.run)?;
                 self.files.look_before_permission(self.run, calls).await;
             }
             AgentEvent::ApprovalRequest(request) => self.show_request(request)?,
@@ -93,14 +96,18 @@ impl TurnRecorder<'_> {
             let notes = turns::notes(self.run.store(), &self.run.id)?;
             note = notes.into_iter().nth(earlier_notes).map(|note| note.text);
         }
-        Ok(UserInput { is_paused, reply: self.approvals()?.reply()?, note })
+        let reply = self.approvals()?.reply()?;
+        if reply.is_some() {
+            new_terms::take_saved_rules(self.run)?;
+        }
+        Ok(UserInput { is_paused, reply, note })
     }
 
     /// Withdraws any request, and saves the whole answer with anything unusual about the turn.
     pub fn close(&mut self, notes: &[String]) -> Result<()> {
         self.turn.approvals = None;
         self.turn.question = None;
-        self.save_answer(notes)
+        self.save_answer(self.turn.answer.clone(), notes)
     }
 
     fn approvals(&mut self) -> Result<&mut ApprovalQueue> {
@@ -159,14 +166,14 @@ impl TurnRecorder<'_> {
         }
         let saved_at = *self.turn.answer_saved_at.get_or_insert_with(Instant::now);
         if self.turn.has_unsaved_answer && saved_at.elapsed() >= BETWEEN_ANSWER_SAVES {
-            self.save_answer(&[])?;
+            self.save_answer(Some(redact::secrets_of_unfinished(answer)), &[])?;
         }
         Ok(())
     }
 
-    fn save_answer(&mut self, notes: &[String]) -> Result<()> {
+    fn save_answer(&mut self, answer: Option<String>, notes: &[String]) -> Result<()> {
         let note = Some(notes.join("\n")).filter(|note| !note.is_empty());
-        let answer = self.turn.answer.as_deref();
+        let answer = answer.as_deref();
         let iteration = self.run.progress.iteration;
         ledger::set_answer(self.run.store(), &self.run.id, iteration, answer, note.as_deref())?;
         self.turn.has_unsaved_answer = false;

@@ -44,6 +44,9 @@ impl AcpReporter {
             };
             call["rawInput"] = json!({key: tool.subject});
         }
+        if let Some(code) = tool.exit_code {
+            call["rawOutput"] = json!({"output": tool.output, "exit_code": code});
+        }
         if !tool.output.is_empty() {
             call["content"] =
                 json!([{"type": "content", "content": {"type": "text", "text": tool.output}}]);

@@ -39,8 +39,16 @@ impl Turn<'_> {
                     _ => continue,
                 };
                 let (id, arguments) = (format!("call_{}", fresh_number()), json!({key: subject}));
-                let tool =
-                    Tool { index, id, name, arguments, subject, status: Status::Running, output };
+                let tool = Tool {
+                    index,
+                    id,
+                    name,
+                    arguments,
+                    subject,
+                    status: Status::Running,
+                    output,
+                    exit_code: None,
+                };
                 self.reporter.tool(&tool);
                 let tool = Tool { status: Status::Done, ..tool };
                 self.reporter.tool(&tool);
