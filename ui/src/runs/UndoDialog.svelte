@@ -126,7 +126,7 @@
     {#if plan.value.saved_in}
       <p class="soft small">
         A copy of each file that this overwrites or deletes is kept in
-        <code>{plan.value.saved_in}</code>.
+        <code>{plan.value.saved_in}</code>, for as many days as Settings keeps checkpoints.
       </p>
     {/if}
     {#if uncovered.length > 0}

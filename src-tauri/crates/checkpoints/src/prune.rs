@@ -1,7 +1,7 @@
 //! Removes the checkpoints of old runs, and of the oldest when all take too much space.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use jiff::{SignedDuration, Timestamp};
 use perigee_base::settings::LoopSettings;
@@ -46,15 +46,30 @@ pub fn disk_use(folders: &Folders) -> u64 {
     layout::repositories(folders).iter().map(|repository| size_of(&repository.path)).sum()
 }
 
+/// The bytes of the copies that undos have saved.
+pub fn saved_copies_disk_use(folders: &Folders) -> u64 {
+    saved_copies(folders).iter().map(|saved| size_of(saved)).sum()
+}
+
 /// Removes the checkpoints that `retention` does not keep, but never a live run's. What cannot be
 /// removed is logged, and tried again next time.
 ///
+/// What an undo saved goes by its own age, and never for its size, since it may be the only copy.
 /// `last_active` tells when a run last did anything other than begin a span.
 pub async fn prune(store: &Store, retention: Retention, last_active: LastActive) -> Result<()> {
     let limit = Timestamp::now() - SignedDuration::from_hours(24 * i64::from(retention.days));
     let mut expired = stored_runs(store, last_active)?;
     expired.retain(|run| run.used_at <= limit);
     remove(store, &expired).await;
+
+    for saved in saved_copies(store.folders()) {
+        let saved_at = saved.metadata().ok().and_then(|it| listing::written_at(&it));
+        if saved_at.is_some_and(|at| at <= limit)
+            && let Err(problem) = repository::remove_folder(&saved)
+        {
+            tracing::warn!("What an undo saved could not be removed: {}", problem.message);
+        }
+    }
 
     let excess = disk_use(store.folders()).saturating_sub(retention.max_bytes);
     if excess > 0 {
@@ -76,14 +91,20 @@ pub fn remove_all(folders: &Folders) -> Result<()> {
     for repository in layout::repositories(folders) {
         repository::remove_folder(&repository.path)?;
     }
-    let undone = layout::undone_folder(folders);
-    for saved in repository::children(&undone).filter(|it| restore::holds_saved_files(it)) {
+    for saved in saved_copies(folders) {
         repository::remove_folder(&saved)?;
     }
+    let undone = layout::undone_folder(folders);
     for emptied in [layout::folder(folders), undone, project_folder::worktrees(folders)] {
         let _ = fs::remove_dir(emptied);
     }
     Ok(())
+}
+
+/// The folder of each undo's copies.
+fn saved_copies(folders: &Folders) -> Vec<PathBuf> {
+    let undone = layout::undone_folder(folders);
+    repository::children(&undone).filter(|it| restore::holds_saved_files(it)).collect()
 }
 
 /// In the order in which they would go: the oldest first, and the live ones last.

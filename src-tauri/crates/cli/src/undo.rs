@@ -123,6 +123,8 @@ fn describe(
     text.extend(plan.uncovered.iter().map(|it| format!("Not covered: {} ({})\n", it.path, it.why)));
     if let Some(folder) = &plan.saved_in {
         text += &format!("A copy of each file that it overwrites or deletes is kept in {folder}\n");
+        text +=
+            "Those copies are removed after loop.keep_checkpoints_days, which is 30 by default.\n";
     }
     text
 }

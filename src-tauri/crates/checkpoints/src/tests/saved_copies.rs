@@ -49,6 +49,14 @@ async fn a_save_that_passed_for_the_agents_outlasts_the_undo_and_the_checkpoints
 
     let undone = layout::undone_folder(project.store.folders());
     crate::fixtures::write(&undone, &[("someone elses/notes", "")]);
+    assert_eq!(saved_copies_disk_use(project.store.folders()), 18);
+    let long_ago = std::time::SystemTime::now() - std::time::Duration::from_secs(31 * 24 * 3600);
+    let [old, recent] = [&plan, &reverted].map(|it| Path::new(it.saved_in.as_ref().unwrap()));
+    for folder in [old, &undone.join("someone elses")] {
+        fs::File::open(folder).unwrap().set_modified(long_ago).unwrap();
+    }
+    prune(&project.store, Retention { days: 30, max_bytes: 1 }, |_, _| None).await.unwrap();
+    assert!(!old.exists() && recent.exists());
     remove_all(project.store.folders()).unwrap();
     assert_eq!(repository::children(&undone).collect::<Vec<_>>(), [undone.join("someone elses")]);
 }

@@ -57,7 +57,11 @@ pub fn checkpoints(inputs: &DoctorInputs) -> Result<Finding> {
     let perigee = inputs.perigee()?;
     let most = perigee.settings()?.ralph.max_checkpoint_megabytes;
     let megabytes = perigee.checkpoint_bytes() as f64 / 1e6;
-    let found = format!("They take {megabytes:.1} MB of at most {most} MB.");
+    let mut found = format!("They take {megabytes:.1} MB of at most {most} MB.");
+    let saved = perigee_checkpoints::saved_copies_disk_use(perigee.folders());
+    if saved > 0 {
+        found += &format!(" The copies that undos saved take {:.1} MB more.", saved as f64 / 1e6);
+    }
     if megabytes <= f64::from(most) {
         return Ok(Finding::ok(found));
     }
