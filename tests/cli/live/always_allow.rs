@@ -23,7 +23,7 @@ fn the_rule_is_shown_saved_beside_the_comments_and_holds_at_once_for_that_comman
     let others = ["git push origin *", "git push origin main --force"];
     let scene = with([fix_after(commands.into_iter().chain(others).map(Step::ask_to_run))]);
     let file = scene.sandbox.perigee_home().join("settings.toml");
-    let mine = "\n# Mine.\n[accept.allow]\ncommands = [\n  'make *', # safe\n] # so far\n";
+    let mine = "\n# Mine.\n[accept.allow]\ncommands = [\n  \"make *\", # safe\n] # so far\n";
     let before = (fs::read_to_string(&file).unwrap() + mine).replace('\n', "\r\n");
     fs::write(&file, &before).unwrap();
     let (cli, id) = (scene.cli(), scene.detach(&[]));

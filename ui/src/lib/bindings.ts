@@ -41,6 +41,17 @@ export const exportUsage = (by: UsageGrouping, period: Period, csv: boolean) =>
 export const explainDrop = (request: DropRequest) =>
   invoke<DropReport>("explain_drop", {request});
 
+/** The entries of an iteration's feed that have changed after `revision`. 0 gives all. */
+export const feed = (id: string, iteration: number, revision: number) =>
+  invoke<Array<FeedEntry>>("feed", {id, iteration, revision});
+
+export const terms = (id: string) =>
+  invoke<Terms>("terms", {id});
+
+/** Changes a run's terms, and lets it go on. */
+export const changeTerms = (id: string, terms: Terms) =>
+  invoke<null>("change_terms", {id, terms});
+
 export const quotaHistory = (from: Date) =>
   invoke<Array<QuotaSeries>>("quota_history", {from});
 
@@ -276,6 +287,8 @@ export type AgyModel = {
  */
 id: string, label: string, };
 
+export type AllowRule = { list: RuleList, pattern: string, };
+
 export type AntigravitySettings = {
 /**
  * The executable or `.app`. Loading expands `~` and reads an empty path as none.
@@ -336,7 +349,15 @@ subject: string, reason: string,
 /**
  * False if it can be approved only in Antigravity, as a question or a subagent's prompt.
  */
-answerable: boolean, state: ApprovalState, decided_by: Decider | null, asked_at: string,
+answerable: boolean,
+/**
+ * What "Always allow" saves. `None` if no narrow rule covers the request.
+ */
+rule: AllowRule | null,
+/**
+ * Whether the user chose that.
+ */
+rule_saved: boolean, state: ApprovalState, decided_by: Decider | null, asked_at: string,
 /**
  * When a run stops waiting for an answer.
  */
@@ -725,6 +746,24 @@ sources: Array<string>, calls: number, masked: Array<Masked>,
 flaws: Array<Flaw>, };
 
 export type Feature = "login" | "path" | "zed" | "link";
+
+export type FeedEntry = { iteration: number,
+/**
+ * Its place in the iteration, from 1.
+ */
+number: number,
+/**
+ * Rises with each change to the iteration's feed.
+ */
+revision: number, kind: FeedKind, state: FeedState,
+/**
+ * A plan has a line for each step.
+ */
+text: string, at: string, };
+
+export type FeedKind = "plan" | "thought" | "tool";
+
+export type FeedState = "running" | "done" | "failed" | "unknown";
 
 export type FileChange = {
 /**
@@ -1200,6 +1239,8 @@ export type QuotaUse = { pool: string, window: string,
  */
 used: number, };
 
+export type QuotaWait = "reserve" | "spent";
+
 export type QuotaWindowStatus = { id: string,
 /**
  * As in "Gemini, week".
@@ -1299,6 +1340,10 @@ tasks: Array<RunTask>, warnings: Array<string>,
  * When its wait for quota or for a retry ends.
  */
 waits_until: string | null,
+/**
+ * Why it waits, or has ended, if that is for lack of quota.
+ */
+quota_wait: QuotaWait | null,
 /**
  * It has ended, but can be resumed with no more iterations than it has.
  */
@@ -1548,6 +1593,10 @@ tasks: Array<RunTask>, warnings: Array<string>,
  */
 waits_until: string | null,
 /**
+ * Why it waits, or has ended, if that is for lack of quota.
+ */
+quota_wait: QuotaWait | null,
+/**
  * It has ended, but can be resumed with no more iterations than it has.
  */
 resumable: boolean,
@@ -1755,6 +1804,28 @@ text: string,
  * Its own check, in place of the run's.
  */
 check: string | null, };
+
+export type Terms = {
+/**
+ * A percentage.
+ */
+reserve: number | null, max_wait_seconds: number | null,
+/**
+ * For the whole run, or for each task of a list.
+ */
+max_iterations: number | null,
+/**
+ * A new one counts from the change.
+ */
+max_seconds: number | null,
+/**
+ * A new one counts all that the run has spent.
+ */
+max_tokens: number | null,
+/**
+ * In US dollars. A new one counts all that the run has spent.
+ */
+max_cost: number | null, model: string | null, };
 
 export type TestProgress = { fixed: number, failing_as_before: number, new: number,
 /**

@@ -226,7 +226,7 @@ impl<'a> Screen<'a> {
                 None if is_held_up => self.say(&format!("  {}", summary.activity)),
                 None => {}
             }
-            if summary.outcome.is_none() && summary.quota_wait == Some(QuotaWait::Reserve) {
+            if is_held_up && summary.quota_wait == Some(QuotaWait::Reserve) {
                 self.say(&format!("  {}", wording::go_on_anyway(self.id)));
             }
             self.bar.set_message(printable(&excerpt(&summary.activity, 200)));

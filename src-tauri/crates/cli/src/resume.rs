@@ -84,7 +84,9 @@ pub async fn go_on(perigee: &Perigee, id: &str, detach: bool, output: Output) ->
     }
     perigee.await_new_terms(id).await?;
     // Nobody will be here to see the run find out for itself. If this fails, the run says why.
-    let _ = perigee.refresh_quota_for(id).await;
+    if !output.is_json() {
+        let _ = perigee.refresh_quota_for(id).await;
+    }
     if let Some(sentences) = quota_wait(perigee, id) {
         output.progress(&sentences);
     }

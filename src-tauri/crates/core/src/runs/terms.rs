@@ -72,11 +72,14 @@ impl Perigee {
     pub fn expected_quota_wait(&self, id: &str) -> Result<Option<(QuotaWait, String)>> {
         let Record { summary, spec, progress, .. } = self.with_new_terms(id)?;
         let has_new_terms = !terms::requested(self.store(), &summary.id)?.is_empty();
-        if let (Some(wait), false) = (summary.quota_wait, has_new_terms) {
-            return Ok(Some((wait, summary.activity)));
-        }
-        if matches!(summary.status, RunStatus::Ended(_)) {
+        if summary.outcome.is_some() {
             return Ok(None);
+        }
+        if summary.status == RunStatus::Waiting
+            && !has_new_terms
+            && let Some(wait) = summary.quota_wait
+        {
+            return Ok(Some((wait, summary.activity)));
         }
         let Some(reading) = runner::latest_reading(self.store(), &spec)? else { return Ok(None) };
         let Some((wait, why, until)) =

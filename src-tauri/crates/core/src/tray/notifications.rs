@@ -91,7 +91,7 @@ fn about_run(before: Option<&RunSummary>, run: &RunSummary) -> Option<Notificati
     let was_at_work = before.is_some_and(is_at_work);
     let what = match run.status {
         RunStatus::Waiting if run.quota_wait.is_some() => {
-            if before.is_some_and(|it| it.status == run.status && it.quota_wait == run.quota_wait) {
+            if before.is_some_and(|it| it.quota_wait == run.quota_wait) {
                 return None;
             }
             "Waiting for quota"

@@ -272,6 +272,10 @@ pub(super) fn record(row: &Row) -> rusqlite::Result<Record> {
             RunStatus::Waiting | RunStatus::Ended(Outcome::OverBudget) => {
                 progress.budget_state.quota_wait
             }
+            // It reads the quota again between two waits.
+            RunStatus::Running if progress.step == Step::BudgetCheck => {
+                progress.budget_state.quota_wait
+            }
             _ => None,
         },
         resumable: matches!(

@@ -111,7 +111,10 @@ impl Progress {
         }
         let is_headless = spec.agent.window().is_none();
         match self.step {
-            Step::Wait(_) => self.step = Step::BudgetCheck,
+            Step::Wait(_) => {
+                self.budget_state.quota_wait = None;
+                self.step = Step::BudgetCheck;
+            }
             // In a panel, the prompt may stand in the editor already.
             Step::Turn if is_headless && !self.has_sent() => {
                 self.again = true;
