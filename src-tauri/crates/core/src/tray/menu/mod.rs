@@ -6,7 +6,7 @@ mod row;
 mod tracing;
 
 use perigee_ralph::approval::{Approval, ApprovalKind};
-use perigee_ralph::run::{RunStatus, RunSummary};
+use perigee_ralph::run::{QuotaWait, RunStatus, RunSummary};
 
 pub use self::row::Row;
 use self::row::{item, note, submenu, toggle};
@@ -118,7 +118,11 @@ fn open_run(run: &RunSummary) -> Vec<Row> {
         },
         item("Cancel", Action::Cancel { run: id() }),
     ];
-    vec![submenu(&heading, controls), note(state)]
+    let mut rows = vec![submenu(&heading, controls), note(state)];
+    if run.quota_wait == Some(QuotaWait::Reserve) {
+        rows.push(item("Go on anyway", Action::GoOnAnyway { run: id() }));
+    }
+    rows
 }
 
 fn latest_run(snapshot: &Snapshot) -> Row {
