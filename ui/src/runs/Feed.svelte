@@ -72,11 +72,10 @@
   >
     {#if dropped > 0}<p class="soft small">Earlier entries that were not kept: {dropped}</p>{/if}
     {#each entries as entry (entry.number)}
-      {@const text = inReadingOrder(entry.text)}
       <div class="entry">
         <span class="soft small">{kinds[entry.kind]}</span>
         {#if entry.kind === "tool"}
-          <code>{text}</code>
+          <code>{inReadingOrder(entry.text)}</code>
           {#if entry.state === "failed"}
             <Badge label={{ text: "Failed", tone: "bad" }} />
           {:else if entry.state === "running" && live}
@@ -85,7 +84,7 @@
             <Badge label={{ text: "No end seen", tone: "neutral" }} />
           {/if}
         {:else}
-          <p class={{ soft: entry.kind === "thought" }}>{text}</p>
+          <p class={{ soft: entry.kind === "thought" }}>{inReadingOrder(entry.text)}</p>
         {/if}
       </div>
     {/each}

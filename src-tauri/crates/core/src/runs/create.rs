@@ -6,6 +6,7 @@ use perigee_antigravity::panel::{self, Window};
 use perigee_base::{files, process, redact};
 use perigee_policy::Policy;
 use perigee_ralph::proof::Rules;
+use perigee_ralph::run::terms::Terms;
 use perigee_ralph::run::{AgentSpec, Budget, RunSpec, RunWindow, TaskList, WorktreeSpec, ledger};
 use perigee_ralph::tasks;
 use perigee_ralph::worktree::Worktree;
@@ -173,21 +174,13 @@ fn refuse_contradictions(request: &RunRequest, settings: &Settings) -> Result<()
     const HEADLESS: &str = "Add --agent agy, or leave it out.";
     let in_ide = request.agent == AgentKind::Ide;
     let sign_in = sign_in_of(request, settings);
+    let &RunRequest { reserve, max_seconds, max_tokens, max_cost, .. } = request;
+    let terms = Terms { reserve, max_seconds, max_tokens, max_cost, ..Terms::default() };
     let faults = [
         (
             request.sign_in.is_some_and(|wanted| wanted != sign_in),
             "Only agy can be told to use an API key or Google Cloud.",
             "Use --agent agy, or leave out --sign-in.",
-        ),
-        (
-            sign_in != SignIn::Account && request.reserve.is_some_and(|reserve| reserve > 0.0),
-            "A run with an API key or on Google Cloud has no quota to keep a reserve of.",
-            "Limit it with --max-cost instead.",
-        ),
-        (
-            request.max_cost.is_some_and(|dollars| dollars <= 0.0),
-            "The cost limit must be above 0 dollars.",
-            "Raise it, or leave it out.",
         ),
         (in_ide && request.worktree, "A run in the IDE cannot have a worktree.", HEADLESS),
         (
@@ -205,20 +198,10 @@ fn refuse_contradictions(request: &RunRequest, settings: &Settings) -> Result<()
             "The agent's command is empty.",
             "Give a command that speaks ACP, such as `agy acp`.",
         ),
-        (
-            request.reserve.is_some_and(|reserve| !(0.0..100.0).contains(&reserve)),
-            "The reserve is no percentage.",
-            "Choose from 0 to 99.",
-        ),
-        (
-            request.max_seconds == Some(0) || request.max_tokens == Some(0),
-            "A limit of 0 lets nothing be done.",
-            "Raise it, or leave it out.",
-        ),
     ];
     match faults.into_iter().find(|(is_so, ..)| *is_so) {
         Some((_, message, fix)) => Err(Problem::new(Code::Usage, message, fix)),
-        None => Ok(()),
+        None => terms.validate(sign_in),
     }
 }
 
