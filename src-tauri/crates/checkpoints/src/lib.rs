@@ -69,7 +69,9 @@ pub use self::diff::FileDiff;
 pub use self::limits::{holds_too_much, is_dependency_or_output, keeps_ignored};
 pub use self::listing::changed_at;
 pub use self::model::{Author, FileChange, FileChangeKind, Snapshot, Span, ToolRun, Uncovered};
-pub use self::prune::{LastActive, Retention, disk_use, prune, remove_all, remove_run, saved_copies_disk_use};
+pub use self::prune::{
+    LastActive, Retention, disk_use, prune, remove_all, remove_run, saved_copies_disk_use,
+};
 pub use self::story::{Edit, Story, Version};
 pub use self::undo::{UndoPlan, UndoRequest, UndoState};
 pub use self::versions::{FileMode, StoredFile};

@@ -8,7 +8,8 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressStyle};
 use perigee_core::approvals::{Approval, ApprovalState};
 use perigee_core::runs::{
-    AgentKind, CheckResult, CheckStatus, Outcome, QuotaWait, Run, RunStatus, RunSummary, Until, excerpt, words,
+    AgentKind, CheckResult, CheckStatus, Outcome, QuotaWait, Run, RunStatus, RunSummary, Until,
+    excerpt, words,
 };
 use perigee_core::{Perigee, Result};
 use tokio::sync::mpsc;

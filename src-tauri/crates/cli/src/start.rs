@@ -5,8 +5,7 @@ use std::process::ExitCode;
 
 use clap::{Args, ValueEnum};
 use perigee_core::runs::{
-    AgentKind, IfPassing, MAX_ITERATIONS, NamedCheck, RunRequest, SignIn, Until,
-    parse_seconds,
+    AgentKind, IfPassing, MAX_ITERATIONS, NamedCheck, RunRequest, SignIn, Until, parse_seconds,
 };
 use perigee_core::{Code, Perigee, Result};
 

@@ -26,7 +26,7 @@ pub fn run(output: Output) -> Result<()> {
 
 fn run_lines(run: &RunSummary) -> Vec<String> {
     let project = excerpt(&run.dir.file_name().unwrap_or_default().to_string_lossy(), 30);
-    let status = wording::name(run.status);
+    let status = run.standing();
     let mut lines =
         vec![format!("{}  {status:<14}  {project}: {}", run.id, excerpt(&run.task, 50))];
     if run.status.is_live() {

@@ -64,7 +64,9 @@ impl Perigee {
             status.waiting.extend(match summary.status {
                 RunStatus::NeedsYou if !has_request => Some(WaitingForUser::Obstacle { run }),
                 RunStatus::Interrupted => Some(WaitingForUser::Interrupted { run }),
-                RunStatus::Ended(Outcome::NeedsReview) => Some(WaitingForUser::Review { run }),
+                RunStatus::Ended(Outcome::NeedsReview) if summary.undone_to != Some(0) => {
+                    Some(WaitingForUser::Review { run })
+                }
                 _ => None,
             });
             status.runs.push(summary);

@@ -101,7 +101,8 @@ fn request(snapshot: &Snapshot, asked: &Approval) -> Vec<Row> {
 /// Gives a run two rows: where it is, with its controls below that, and what it is doing.
 fn open_run(run: &RunSummary) -> Vec<Row> {
     let id = || run.id.clone();
-    let heading = format!("{} · {}", run.position, text::project(run));
+    let position = if run.quota_wait.is_some() { "Waiting for quota" } else { &run.position };
+    let heading = format!("{position} · {}", text::project(run));
     let state = match (&run.problem, run.status) {
         (Some(problem), _) => &problem.message,
         (None, RunStatus::NeedsYou) => "Waiting for your answer",
