@@ -122,7 +122,10 @@ impl Git {
 
     pub async fn output(mut self) -> Result<Output> {
         project_folder::require(&self.dir)?;
-        self.command.env("PATH", process::login_path().await);
+        // Asking the login shell can take a second, which a hook would spend at every call.
+        if !(self.is_plumbing && is_on_own_path()) {
+            self.command.env("PATH", process::login_path().await);
+        }
         let mut git = Tree::spawn_with_input(self.command).map_err(|e| unusable(&e))?;
         let (stdin, stdout, stderr) = (git.stdin(), git.stdout(), git.stderr());
         let write = async {
@@ -147,6 +150,16 @@ impl Git {
         };
         output().map_err(|error: io::Error| unusable(&error))
     }
+}
+
+/// Whether this process can find git by itself. The one that comes with macOS does not count, since
+/// it may only offer to install the developer tools.
+fn is_on_own_path() -> bool {
+    let path = env::var_os("PATH").unwrap_or_default();
+    let folder = env::split_paths(&path).find(|folder| folder.join("git").is_file());
+    folder.is_some_and(|folder| {
+        crate::Os::CURRENT != crate::Os::Mac || folder != Path::new("/usr/bin")
+    })
 }
 
 impl Output {

@@ -17,7 +17,7 @@ pub enum Cause {
     DuringCommand,
     /// Nothing of the span's author ran then.
     User,
-    /// It is in the folder of another run that was at work.
+    /// It is in the folder of another run that was at work, or another agent's tool wrote it.
     Neighbour,
 }
 
@@ -54,7 +54,9 @@ pub fn cause(name: &[u8], author: Author, look: &Look, journal: &Journal) -> Cau
             None => is_during_command = true,
         }
     }
-    if look.neighbours.iter().any(|folder| is_within(&key, folder)) {
+    let others = journal.others_tools.values().filter(|tool| tool.period.overlaps(period));
+    let is_others = others.flat_map(|tool| tool.names.iter().flatten()).any(is_named_by);
+    if is_others || look.neighbours.iter().any(|folder| is_within(&key, folder)) {
         Cause::Neighbour
     } else if matches!(author, Author::Perigee | Author::Undo) {
         Cause::Written

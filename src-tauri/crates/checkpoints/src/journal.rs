@@ -20,6 +20,8 @@ pub enum Event {
     Looked(Look),
     /// Even with none in it, this says that the agent reports its tools.
     Tools(Vec<Tool>),
+    /// Tools of another agent in the same folder, each of which names its files.
+    OthersTools(Vec<Tool>),
     /// Until then the agent may have been at work without anyone listening.
     UnwatchedUntil(Timestamp),
     /// The process ended then, and with it the agent or the check.
@@ -54,10 +56,10 @@ pub struct Change {
     pub is_original: bool,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Period(pub Timestamp, pub Timestamp);
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tool {
     pub id: String,
     pub period: Period,
@@ -79,6 +81,7 @@ pub struct Journal {
     pub looks: Vec<Look>,
     /// `None` if the agent does not report them.
     pub tools: Option<BTreeMap<String, Tool>>,
+    pub others_tools: BTreeMap<String, Tool>,
     pub unwatched_until: Option<Timestamp>,
     pub died_at: Option<Timestamp>,
     pub undo: Option<PlannedUndo>,
@@ -111,6 +114,10 @@ impl Journal {
                     let by_id = tools.into_iter().map(|tool| (tool.id.clone(), tool));
                     journal.tools.get_or_insert_default().extend(by_id);
                 }
+                Event::OthersTools(tools) => {
+                    let by_id = tools.into_iter().map(|tool| (tool.id.clone(), tool));
+                    journal.others_tools.extend(by_id);
+                }
                 Event::UnwatchedUntil(time) => journal.unwatched_until = Some(time),
                 Event::DiedAt(time) => journal.died_at = Some(time),
                 Event::LeftToUser(name) => left_to_user.push(name),
@@ -138,6 +145,11 @@ pub fn append(run: &RunFolder, span: i64, event: &Event) -> Result<()> {
         file.unlock().and(written)
     };
     append().map_err(|e| Problem::io("write", &path, &e))
+}
+
+pub fn remove(run: &RunFolder, span: i64) {
+    // One that stays goes with the run's folder.
+    let _ = std::fs::remove_file(path(run, span));
 }
 
 /// Each snapshot that one of the run's journals names.

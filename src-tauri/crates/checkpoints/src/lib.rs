@@ -42,6 +42,7 @@ mod story;
 #[cfg(all(test, unix))]
 mod tests;
 mod texts;
+mod unattended_turns;
 mod undo;
 mod unheld_copies;
 mod unheld_files;
@@ -223,19 +224,21 @@ impl Checkpoints {
     pub fn record_tools(&self, tools: &[ToolRun]) -> Result<()> {
         let span = spans::last(&self.store, &self.folder.run)?;
         let Some(span) = span.filter(|span| span.author == Author::Agent) else { return Ok(()) };
-        let tools = tools.iter().map(|tool| {
-            let files = tool.files.iter().flatten();
-            let names: Vec<_> = files.flat_map(|file| self.scope().names_of(file)).collect();
-            Tool {
-                id: tool.id.clone(),
-                period: Period(tool.started_at, tool.ended_at.unwrap_or(Timestamp::MAX)),
-                // A path that leads elsewhere may be a container's name for a file of the project.
-                names: (!names.is_empty() || tool.files == Some(Vec::new())).then_some(names),
-            }
-        });
+        let tools = tools.iter().map(|tool| self.journal_entry_of(tool));
         let recorded = journal::append(&self.folder, span.id, &Event::Tools(tools.collect()));
         self.tool_news.notify_one();
         recorded.map_err(waitable)
+    }
+
+    fn journal_entry_of(&self, tool: &ToolRun) -> Tool {
+        let files = tool.files.iter().flatten();
+        let names: Vec<_> = files.flat_map(|file| self.scope().names_of(file)).collect();
+        Tool {
+            id: tool.id.clone(),
+            period: Period(tool.started_at, tool.ended_at.unwrap_or(Timestamp::MAX)),
+            // A path that leads elsewhere may be a container's name for a file of the project.
+            names: (!names.is_empty() || tool.files == Some(Vec::new())).then_some(names),
+        }
     }
 
     /// Keeps looking at the files while the agent's span is open, so that the agent's and the

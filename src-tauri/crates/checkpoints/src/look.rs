@@ -10,7 +10,8 @@ use super::capture::{self, Capture, FoundChange, FoundKind};
 use super::journal::{self, Change, Event, Journal, Look, Period};
 use super::listing::{self, CLOCK_TICK};
 use super::memory::{LatestLook, LookCache, LookOccasion};
-use super::model::text;
+use super::model::{Delta, text};
+use super::permissions::{self, NoteSubject};
 use super::postponing::Costs;
 use super::scope::Scope;
 use super::seen::Seen;
@@ -129,14 +130,19 @@ impl Checkpoints {
         let now = Timestamp::now();
         let period = Period(latest.started_at.min(now), now);
         let mut found: Vec<&FoundChange> = present.capture.changes.iter().collect();
+        let mut seen_by_others = Vec::new();
         if present.base.as_ref() != Some(&latest.snapshot) {
-            // Another process or run looked last, so not all that was found is news to this span.
+            // Another process or run looked last, so not all that was found is news to this span,
+            // and not all news was found.
             let deltas = self.repository().deltas(&latest.snapshot, present.snapshot()).await?;
             let news: HashSet<_> = deltas.iter().map(|it| authorship::key_of(&it.name)).collect();
             found.retain(|change| news.contains(&text(&change.name)));
+            let names: HashSet<_> = found.iter().map(|change| &change.name).collect();
+            let unfound = deltas.iter().filter(|delta| !names.contains(&delta.name));
+            seen_by_others.extend(unfound.filter_map(|delta| as_found_now(self.scope(), delta)));
         }
         let mut changes = BTreeMap::new();
-        for change in found {
+        for change in seen_by_others.iter().chain(found) {
             changes
                 .insert(text(&change.name), dated(self.scope(), change, period, span.started_at));
         }
@@ -172,6 +178,27 @@ impl Checkpoints {
             collect::remove_leftovers(self.repository());
         }
     }
+}
+
+/// Describes a change that an earlier look has already taken in, by how its file stands now.
+fn as_found_now(scope: &Scope, delta: &Delta) -> Option<FoundChange> {
+    let subject = permissions::subject_of(&delta.name);
+    let name = match subject {
+        Some(NoteSubject::File(file)) => file,
+        _ => &delta.name,
+    };
+    let kind = match subject {
+        Some(NoteSubject::File(_)) | None if delta.new.is_some() || subject.is_some() => {
+            let found = scope.path_of(name).symlink_metadata().ok()?.into();
+            let is_new = subject.is_none() && delta.old.is_none();
+            FoundKind::File { found, is_new, is_stranger: is_new }
+        }
+        Some(NoteSubject::Folder(folder)) if delta.new.is_some() => {
+            FoundKind::Folder(scope.path_of(folder).symlink_metadata().ok()?.into())
+        }
+        _ => FoundKind::Removed,
+    };
+    Some(FoundChange { name: name.to_vec(), kind })
 }
 
 /// Believes a file that says that it was written after the agent died, as one does on a disk whose

@@ -25,7 +25,7 @@ pub enum Author {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Span {
     pub(super) id: i64,
-    pub(super) started_at: Timestamp,
+    pub started_at: Timestamp,
     pub iteration: u32,
     pub author: Author,
     pub before: Snapshot,

@@ -15,6 +15,7 @@ mod row;
 mod snapshot;
 mod tools;
 mod transcript;
+mod transcript_tail;
 mod uri;
 mod wal;
 
@@ -29,6 +30,7 @@ pub use model::{
 pub use read::{generated_images, outline, read};
 pub use snapshot::DatabaseStamp;
 pub(crate) use tools::describe;
+pub use transcript_tail::{RowKind, TranscriptRow, TranscriptTail};
 pub(crate) use uri::path as path_of_uri;
 
 /// What a conversation's model calls carry in place of its id when they go with an API key: the

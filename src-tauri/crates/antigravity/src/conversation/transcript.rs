@@ -23,27 +23,27 @@ pub const FILES: [&str; 2] =
 const MOST_BYTES: u64 = 256 << 20;
 
 #[derive(Deserialize)]
-struct Line {
-    step_index: i64,
-    r#type: String,
+pub(super) struct Line {
+    pub step_index: i64,
+    pub r#type: String,
     #[serde(default)]
-    source: String,
+    pub source: String,
     #[serde(default)]
     status: String,
-    created_at: Option<Timestamp>,
-    content: Option<String>,
+    pub created_at: Option<Timestamp>,
+    pub content: Option<String>,
     thinking: Option<String>,
-    tool_calls: Option<Vec<ToolCall>>,
+    pub tool_calls: Option<Vec<ToolCall>>,
     input_tokens: Option<u64>,
     cache_read_tokens: Option<u64>,
     output_tokens: Option<u64>,
 }
 
 #[derive(Deserialize)]
-struct ToolCall {
-    name: String,
+pub(super) struct ToolCall {
+    pub name: String,
     #[serde(default)]
-    args: Map<String, Value>,
+    pub args: Map<String, Value>,
 }
 
 pub fn is_one(path: &Path) -> bool {
@@ -150,7 +150,7 @@ impl Line {
 }
 
 /// What the user typed, without what Antigravity adds for the model.
-fn request(content: &str) -> &str {
+pub(super) fn request(content: &str) -> &str {
     let inside =
         content.split_once("<USER_REQUEST>").and_then(|it| it.1.rsplit_once("</USER_REQUEST>"));
     inside.map_or(content, |(request, _)| request.trim())

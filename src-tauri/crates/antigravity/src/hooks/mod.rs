@@ -1,5 +1,6 @@
 //! Hooks, plugins and the status line: where they are set up, and what they are sent.
 
+mod agent_status;
 mod answer;
 mod config;
 mod deny_rules;
@@ -11,6 +12,7 @@ mod plugin_files;
 mod scripts;
 mod tool_call;
 
+pub use agent_status::{AgentActivity, AgentStatus};
 pub use answer::{Answer, HookDecision};
 pub use config::{AgySettingsFile, Config};
 pub use deny_rules::{AgyDenyRule, DeniedAction};

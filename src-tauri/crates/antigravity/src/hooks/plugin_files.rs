@@ -1,5 +1,9 @@
 //! The files of Perigee's plugin, which register only the events that the settings need.
 
+use std::path::Path;
+use std::time::Duration;
+
+use perigee_base::files;
 use perigee_base::settings::GuardSettings;
 use serde_json::{Value, json};
 
@@ -77,6 +81,15 @@ impl Launch {
 }
 
 impl HookEvent {
+    /// How long Antigravity waits for this hook, as the installed plugin has it.
+    pub fn installed_timeout(self, home: &Path) -> Duration {
+        let file = PluginPaths::new(home).plugin().join(PluginPaths::HOOKS);
+        let text = files::read_text(&file).ok().flatten().unwrap_or_default();
+        let hooks: Value = serde_json::from_str(&text).unwrap_or_default();
+        let seconds = hooks[PLUGIN_NAME][self.name()][0]["timeout"].as_u64();
+        Duration::from_secs(seconds.unwrap_or(self.timeout_seconds()))
+    }
+
     /// The events that the plugin registers with these settings.
     ///
     /// Only the seat belt registers PreToolUse. The app and the IDE load the same plugin, and it

@@ -2,6 +2,7 @@
 
 mod chosen_paths;
 mod file_undo;
+mod last_turn;
 mod moved_folders;
 mod plan;
 mod prepare;
@@ -42,7 +43,7 @@ impl Checkpoints {
     pub async fn plan_undo(&self, request: &UndoRequest) -> Result<UndoPlan> {
         self.holding(async {
             let (present, spans) = (self.present_for_undo().await?, self.spans()?);
-            let target = self.target(&spans, request.to, &present)?;
+            let target = self.target_of(request, &spans, &present).await?;
             Ok(self.prepare(request, &target, &present).await?.0)
         })
         .await
@@ -52,7 +53,7 @@ impl Checkpoints {
     pub async fn undo(&self, request: &UndoRequest) -> Result<UndoPlan> {
         self.holding(async {
             let (present, spans) = (self.present_for_undo().await?, self.spans()?);
-            let target = self.target(&spans, request.to, &present)?;
+            let target = self.target_of(request, &spans, &present).await?;
             let (mut plan, restoration) = self.prepare(request, &target, &present).await?;
             if !plan.is_empty() || self.undo_state()? == UndoState::Interrupted {
                 self.carry_out(&restoration, &target, &present, &mut plan).await?;
@@ -154,6 +155,18 @@ impl Checkpoints {
             Some(&now) => journal.is_undo_finished && *now != change.old,
         });
         spans::end(&self.store, span.id, &repository.with_changes(&span.before, &made).await?)
+    }
+
+    async fn target_of<'a>(
+        &self,
+        request: &UndoRequest,
+        spans: &'a [Span],
+        present: &'a Snapshot,
+    ) -> Result<UndoTarget<'a>> {
+        if request.last {
+            return self.before_last_turn(spans, present).await;
+        }
+        self.target(spans, request.to, present)
     }
 
     fn target<'a>(

@@ -10,6 +10,8 @@ use crate::{FileChangeKind, Uncovered};
 pub struct UndoRequest {
     /// The iteration whose end to go to; 0 is before the first. `None` takes the latest undo back.
     pub to: Option<u32>,
+    /// Whether to go, in place of `to`, to before the latest turn whose changes still stand.
+    pub last: bool,
     /// Whether the user's own edits since then go too.
     pub discard_mine: bool,
     /// Whether to leave the files that changed during a command or a check as they are.

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 const LEAVE_FILES_ALONE: [&str; 18] = [
@@ -35,7 +36,8 @@ const WRITE_ONE_FILE: [&str; 5] = [
 const START_OTHER_WORK: [&str; 4] =
     ["invoke_subagent", "run_workflow", "send_command_input", "send_message"];
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum FileEffect {
     /// It reads, searches, asks or waits.
     Nothing,
