@@ -12,11 +12,12 @@ use perigee_testkit::*;
 
 use crate::{built, median, verdict};
 
-const FILES: usize = 50_000;
+pub const FILES: usize = 50_000;
 const RUNS: usize = 20;
 const IGNORE_RULES: &str = ".env\n*.log\n*.o\n/build/\nnode_modules/\n";
 
-pub fn measure() -> bool {
+/// A repository of [`FILES`] files, all committed.
+pub fn large_repository() -> Headless {
     let scene = Headless::new(built("../perigee"), Headless::NATIVE, Agent::saying(""));
     for number in 0..FILES {
         fs::create_dir_all(scene.project.join(name(number)).with_file_name("")).expect("a folder");
@@ -25,6 +26,11 @@ pub fn measure() -> bool {
     scene.write(".gitignore", IGNORE_RULES);
     scene.git("add .");
     scene.git("-c gc.auto=0 commit -qm Many");
+    scene
+}
+
+pub fn measure() -> bool {
+    let scene = large_repository();
     let folders = Folders::within(&scene.sandbox.home(), &scene.sandbox.perigee_home());
     let store = Store::open(&folders).expect("a store");
     let runtime = tokio::runtime::Runtime::new().expect("a runtime");
@@ -75,7 +81,7 @@ fn source(number: usize) -> String {
 }
 
 /// With the milliseconds that it took.
-fn timed<T>(job: impl FnOnce() -> T) -> (f64, T) {
+pub fn timed<T>(job: impl FnOnce() -> T) -> (f64, T) {
     let began = Instant::now();
     let value = job();
     (began.elapsed().as_secs_f64() * 1000.0, value)

@@ -36,12 +36,7 @@ pub fn measure() -> bool {
         "transcriptPath": "/home/me/.gemini/antigravity-cli/brain/1/transcript_full.jsonl",
     }));
     let mut hook = cli.command(&["hook", "pre-invocation"]);
-    let mut nothing = sandbox.command("/bin/true");
-    let (mut ours, mut floor) = (0.0, 0.0);
-    for _ in 0..ROUNDS {
-        ours += cpu_ms(&mut hook, &input) / f64::from(ROUNDS);
-        floor += cpu_ms(&mut nothing, &input) / f64::from(ROUNDS);
-    }
+    let (ours, floor) = cpu_ms_beside_true(&sandbox, &mut hook, &input);
 
     // A hook that had failed, or found no reading, would have been quick for the wrong reason.
     let mut strict = cli.command(&["hook", "pre-invocation", "--threshold", "90"]);
@@ -52,6 +47,17 @@ pub fn measure() -> bool {
     println!("The healthy hook, over {} calls, with {readings} readings stored", ROUNDS * CALLS);
     println!("  {ours:.2} ms of CPU a call; `true` takes {floor:.2} ms");
     verdict("CPU time, to that of `true`", ours / floor, 5.0)
+}
+
+/// The CPU time of one call of `hook`, and of `true`.
+pub fn cpu_ms_beside_true(sandbox: &Sandbox, hook: &mut Command, input: &File) -> (f64, f64) {
+    let mut nothing = sandbox.command("/bin/true");
+    let (mut ours, mut floor) = (0.0, 0.0);
+    for _ in 0..ROUNDS {
+        ours += cpu_ms(hook, input) / f64::from(ROUNDS);
+        floor += cpu_ms(&mut nothing, input) / f64::from(ROUNDS);
+    }
+    (ours, floor)
 }
 
 /// One of each window for every ten minutes, which is more than the store would keep.
@@ -65,7 +71,7 @@ fn store_a_year(sandbox: &Sandbox) -> usize {
     store.execute(sql, []).expect("a year of readings")
 }
 
-fn holding(value: &serde_json::Value) -> File {
+pub fn holding(value: &serde_json::Value) -> File {
     let mut file = tempfile::tempfile().expect("a temporary file");
     write!(file, "{value}").expect("the input");
     rewound(&file)

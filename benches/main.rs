@@ -6,6 +6,8 @@ mod big_trace;
 mod bridge;
 #[cfg(target_os = "linux")]
 mod checkpoints;
+#[cfg(target_os = "linux")]
+mod guard;
 mod history;
 #[cfg(target_os = "linux")]
 mod hook;
@@ -45,6 +47,8 @@ const ALL: &[(&str, Benchmark)] = &[
     ("checkpoint", checkpoints::measure),
     #[cfg(target_os = "linux")]
     ("long-run", overnight::long_run),
+    #[cfg(target_os = "linux")]
+    ("guard", guard::measure),
     ("history", history::measure),
     ("iteration", iteration::measure),
     #[cfg(target_os = "linux")]

@@ -2,7 +2,7 @@
 
 use perigee_core::apps::{RelaunchRequest, TraceMode};
 use perigee_core::quota::RefreshReason;
-use perigee_core::runs::Terms;
+use perigee_core::runs::{Terms, UndoRequest};
 use perigee_core::traces::ShadowRequest;
 use perigee_core::tray::{Action, Notification, View};
 use perigee_core::{Folders, Perigee, Result};
@@ -85,6 +85,15 @@ async fn carry_out(app: &AppHandle, action: Action) -> Result<()> {
             }
         }
         Action::SetHook { on: false } => core()?.uninstall_plugin()?,
+        Action::SetGuard { on } => {
+            for news in core()?.set_guard(on)? {
+                notify::show(app, &Notification::new("Guard", &news));
+            }
+        }
+        Action::UndoLastTurn { run } => {
+            let request = UndoRequest { last: true, ..UndoRequest::default() };
+            notify::show(app, &Notification::of_undo(&core()?.undo(&run, &request).await?));
+        }
         Action::RemoveOriginalPlugin => core()?.remove_original_plugin()?,
         Action::RefreshQuota => core()?.refresh_quota(RefreshReason::Asked).await?,
         Action::OpenAppeal => {

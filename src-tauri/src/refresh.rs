@@ -137,6 +137,9 @@ impl Refresher {
             snapshot.unreadable_runs = core.unreadable_runs()?;
             snapshot.quota = core.quota()?;
             snapshot.plugin = core.plugin_status().ok();
+            snapshot.guard = core.guard_status().unwrap_or_default();
+            let recorder = core.clone();
+            async_runtime::spawn(async move { recorder.record_quiet_turns().await });
             snapshot.shadow = core.shadow_status().unwrap_or_default();
             snapshot.gaps = core.trace_gaps();
             self.last_status_read = Some(Instant::now());

@@ -10,6 +10,8 @@ mod doctor;
 #[cfg(unix)]
 mod export;
 #[cfg(unix)]
+mod guard;
+#[cfg(unix)]
 mod headless;
 mod history;
 mod hook;

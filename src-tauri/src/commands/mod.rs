@@ -3,6 +3,7 @@
 
 mod antigravity;
 mod declare;
+mod guard;
 mod history;
 mod live;
 mod quota;
@@ -20,6 +21,7 @@ use declare::CommandGroup;
 
 const GROUPS: &[CommandGroup] = &[
     antigravity::COMMANDS,
+    guard::COMMANDS,
     history::COMMANDS,
     live::COMMANDS,
     quota::COMMANDS,

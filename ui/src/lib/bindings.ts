@@ -21,6 +21,20 @@ export const planRelaunch = (request: RelaunchRequest) =>
 export const relaunch = (request: RelaunchRequest, onStep: (message: string) => void) =>
   invoke<AppStatus>("relaunch", {request, onStep: new Channel(onStep)});
 
+/** What verifying a project would run. Nothing is run or saved. */
+export const proposeGuardVerify = (dir: string) =>
+  invoke<VerifiedProjectStatus>("propose_guard_verify", {dir});
+
+export const guardVerify = (request: GuardVerifyRequest) =>
+  invoke<VerifyingBegun>("guard_verify", {request});
+
+export const stopGuardVerify = (dir: string) =>
+  invoke<null>("stop_guard_verify", {dir});
+
+/** Turns the seat belt on or off, and returns sentences for the user. */
+export const setGuardPolicy = (on: boolean) =>
+  invoke<Array<string>>("set_guard_policy", {on});
+
 export const conversations = (query: ConversationQuery) =>
   invoke<ConversationRows>("conversations", {query});
 
@@ -263,7 +277,7 @@ enabled: boolean, level: AcceptLevel, allow: Rules, ask: Rules, deny: Rules, };
 
 export type AccountRisk = { window: string, headless: string, };
 
-export type Action = { "name": "show", view: View, } | { "name": "actions" } | { "name": "pause", run: string, } | { "name": "resume", run: string, } | { "name": "cancel", run: string, } | { "name": "answer", approval: number, allow: boolean, } | { "name": "set_auto_accept", on: boolean, } | { "name": "set_keep_cdp", app: string, on: boolean, } | { "name": "copy_prompt", run: string | null, } | { "name": "trace_ide", mode: TraceMode, replace_original: boolean, } | { "name": "set_hook", on: boolean, } | { "name": "remove_original_plugin" } | { "name": "refresh_quota" } | { "name": "open_appeal" } | { "name": "lift_suspension" } | { "name": "open_settings" } | { "name": "use_default_settings" } | { "name": "open_data_folder" } | { "name": "quit" };
+export type Action = { "name": "show", view: View, } | { "name": "actions" } | { "name": "pause", run: string, } | { "name": "resume", run: string, } | { "name": "cancel", run: string, } | { "name": "answer", approval: number, allow: boolean, } | { "name": "set_auto_accept", on: boolean, } | { "name": "set_keep_cdp", app: string, on: boolean, } | { "name": "copy_prompt", run: string | null, } | { "name": "trace_ide", mode: TraceMode, replace_original: boolean, } | { "name": "set_hook", on: boolean, } | { "name": "set_guard", on: boolean, } | { "name": "undo_last_turn", run: string, } | { "name": "remove_original_plugin" } | { "name": "refresh_quota" } | { "name": "open_appeal" } | { "name": "lift_suspension" } | { "name": "open_settings" } | { "name": "use_default_settings" } | { "name": "open_data_folder" } | { "name": "quit" };
 
 export type AgentInfo = { version: string,
 /**
@@ -279,7 +293,7 @@ usual_model: string | null,
  */
 warnings: Array<string>, };
 
-export type AgentKind = "ide" | "agy" | { "command": string };
+export type AgentKind = "ide" | "agy" | { "command": string } | "conversation";
 
 export type AgyModel = {
 /**
@@ -847,6 +861,34 @@ enabled: boolean,
  */
 policy: boolean, };
 
+export type GuardStatus = {
+/**
+ * Whether every turn can be undone.
+ */
+enabled: boolean,
+/**
+ * Whether the approval policy sees each tool call.
+ */
+policy: boolean,
+/**
+ * Whether the plugin is installed, up to date and turned on. Without it no level works.
+ */
+is_plugin_on: boolean,
+/**
+ * Those whose turns are checked while the guard is on.
+ */
+verified: Array<VerifiedProjectStatus>, skipped: Array<SkippedFolder>, };
+
+export type GuardVerifyRequest = { dir: string,
+/**
+ * With none, those of the project's file are taken, or else the detected one.
+ */
+checks: Array<string>,
+/**
+ * How often the agent may be sent back in one turn.
+ */
+rounds: number | null, };
+
 export type Head = {
 /**
  * A [`ChannelLabel`], or whatever another tool wrote.
@@ -1037,7 +1079,7 @@ export type OriginalPlugin = { folder: string,
  */
 threshold: number | null, };
 
-export type Outcome = "passed" | "needs_review" | "max_iterations" | "stuck" | "blocked" | "tampered" | "over_budget" | "cancelled" | "failed";
+export type Outcome = "passed" | "needs_review" | "max_iterations" | "stuck" | "blocked" | "tampered" | "over_budget" | "cancelled" | "failed" | "not_checked";
 
 export type Overview = { title: string,
 /**
@@ -1709,6 +1751,12 @@ export type Shortcuts = { menu: string | null, accept: string | null, copy_promp
 
 export type SignIn = "account" | "api-key" | "cloud";
 
+export type SkippedFolder = { dir: string,
+/**
+ * In whole sentences.
+ */
+reason: string, };
+
 export type Snapshot = {
 /**
  * Newest first.
@@ -1721,7 +1769,7 @@ unreadable_runs: Array<string>, pending: Array<Approval>,
 /**
  * As last seen, which may be a minute ago.
  */
-apps: Array<AppStatus>, quota: QuotaStatus, plugin: PluginStatus | null, shadow: ShadowStatus,
+apps: Array<AppStatus>, quota: QuotaStatus, plugin: PluginStatus | null, guard: GuardStatus, shadow: ShadowStatus,
 /**
  * Those of recorders; a shim's is with its shadow.
  */
@@ -1961,6 +2009,10 @@ export type UndoRequest = {
  */
 to: number | null,
 /**
+ * Whether to go, in place of `to`, to before the latest turn whose changes still stand.
+ */
+last: boolean,
+/**
  * Whether the user's own edits since then go too.
  */
 discard_mine: boolean,
@@ -2058,6 +2110,42 @@ export type UsersEdit = { path: string, kept: boolean,
  * A change of the agent's stays in it too, since it is on the same lines.
  */
 mixed: boolean, };
+
+export type VerifiedProjectStatus = { dir: string,
+/**
+ * With their secrets masked.
+ */
+commands: Array<string>,
+/**
+ * How often the agent may be sent back in one turn.
+ */
+rounds: number,
+/**
+ * The commands that the project's file has in their place, which wait for the user's yes.
+ */
+changed_commands: Array<string> | null, };
+
+export type VerifyingBegun = {
+/**
+ * How each check stands now.
+ */
+first_checks: Array<CheckResult>,
+/**
+ * Sentences for the user.
+ */
+notes: Array<string>, dir: string,
+/**
+ * With their secrets masked.
+ */
+commands: Array<string>,
+/**
+ * How often the agent may be sent back in one turn.
+ */
+rounds: number,
+/**
+ * The commands that the project's file has in their place, which wait for the user's yes.
+ */
+changed_commands: Array<string> | null, };
 
 export type View = { "name": "welcome" } | { "name": "new", project: string | null, } | { "name": "runs", run: string | null, } | { "name": "check", start: boolean, } | { "name": "quota" } | { "name": "usage" } | { "name": "conversations" } | { "name": "conversation", id: string, } | { "name": "latest_trace" } | { "name": "traces", files: Array<string>, } | { "name": "tracing" } | { "name": "antigravity" } | { "name": "relaunch", cdp: boolean, trace?: TraceMode, } | { "name": "relaunch_app", request: RelaunchRequest, } | { "name": "editors" } | { "name": "doctor" } | { "name": "log" } | { "name": "settings" };
 

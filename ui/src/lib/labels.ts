@@ -33,6 +33,7 @@ export const runLabels: Record<RunStatus, Label> = {
   over_budget: { text: "Over budget", tone: "warning" },
   cancelled: { text: "Cancelled", tone: "neutral" },
   failed: { text: "Failed", tone: "bad" },
+  not_checked: { text: "Not checked", tone: "neutral" },
 };
 
 /** Where a run stands. An undo outranks its outcome. */

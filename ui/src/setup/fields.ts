@@ -9,8 +9,8 @@ type Leaves<T> = {
     : `${Key}.${Leaves<T[Key]>}`;
 }[keyof T & string];
 
-/** Shortcuts have fields of their own. */
-export type Name = Leaves<Omit<Settings, "shortcuts">>;
+/** Shortcuts and the guard have controls of their own. */
+export type Name = Leaves<Omit<Settings, "shortcuts" | "guard">>;
 export type Value = string | number | boolean | string[] | null;
 
 export interface Field {

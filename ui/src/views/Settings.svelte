@@ -1,6 +1,7 @@
 <!-- Every setting, and what Perigee can set up on this computer. -->
 <script lang="ts">
   import { onMount } from "svelte";
+  import GuardSettings from "../guard/GuardSettings.svelte";
   import { app } from "../lib/app.svelte";
   import * as backend from "../lib/backend";
   import type { Settings, Shortcuts } from "../lib/bindings";
@@ -64,6 +65,11 @@
 {/snippet}
 
 <div class="page">
+  <section class="stack">
+    <h2>Guard</h2>
+    <GuardSettings />
+  </section>
+
   <section class="stack">
     <h2>Features</h2>
     <div class="card list">

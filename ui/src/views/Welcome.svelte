@@ -1,6 +1,7 @@
 <!-- The first screen: what Perigee is for, what it has found, and the switches that suit that. -->
 <script lang="ts">
   import { onMount } from "svelte";
+  import GuardSwitch from "../guard/GuardSwitch.svelte";
   import { app } from "../lib/app.svelte";
   import * as backend from "../lib/backend";
   import type { AgentInfo, AppStatus } from "../lib/bindings";
@@ -65,7 +66,7 @@
   <section class="stack">
     <h2>Turn on what you want</h2>
     <div class="card list">
-      {#if apps.length > 0 || agy.value}<Plugin />{/if}
+      {#if apps.length > 0 || agy.value}<GuardSwitch /><Plugin />{/if}
       {#if hasIde}<IdeSwitch />{/if}
       {#if apps.length > 0}<AutoAccept />{/if}
       {#if agy.value && hasZed}<SetupRow feature="zed" />{/if}

@@ -126,11 +126,17 @@ fn exit_after(patience: Duration) {
 pub fn status_line(Statusline { then }: Statusline, output: Output) -> ExitCode {
     let chunks = read_stdin();
     let stdin = gather(&chunks);
-    let own = own_status_line(then).map(|mut own| own.stdin(Stdio::piped()).spawn());
+    let verdict = perigee_core::guard::status_line_verdict(&stdin);
+    let own = own_status_line(then);
+    if let (Some(verdict), Some(_)) = (&verdict, &own) {
+        let _ = write!(io::stdout(), "{verdict} · ").and_then(|()| io::stdout().flush());
+    }
+    let own = own.map(|mut own| own.stdin(Stdio::piped()).spawn());
 
     let pushed = StatusLineReading::read(&stdin);
     if own.is_none() {
-        let line = pushed.as_ref().and_then(StatusLineReading::line);
+        let parts = verdict.into_iter().chain(pushed.as_ref().and_then(StatusLineReading::line));
+        let line = parts.reduce(|verdict, quota| format!("{verdict} · {quota}"));
         if line.is_some() || output.is_json() {
             output.result(&json!({ "line": line }), || line.clone().unwrap_or_default());
         }

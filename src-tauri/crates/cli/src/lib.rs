@@ -8,6 +8,7 @@ mod editors;
 mod export;
 mod feed;
 mod follow;
+mod guard;
 mod history;
 mod hook;
 mod ide;
@@ -69,6 +70,9 @@ enum Command {
     /// Show the runs, what waits for you, and the quota
     #[command(after_help = "Example:\n  perigee status")]
     Status,
+    /// Undo any turn of your own conversations, and have the agent's finish verified
+    #[command(subcommand, after_help = "Examples:\n  perigee guard on\n  perigee guard verify")]
+    Guard(guard::Command),
     /// Prove that a working tree or branch passes its tests as they were written
     #[command(
         after_help = "Examples:\n  perigee verify\n  perigee verify --base origin/main --markdown"
@@ -171,6 +175,7 @@ async fn run(command: Command, output: Output, viewer: &'static str) -> Result<E
         Command::Verify(options) => return verify::run(options, output).await,
         Command::Trace(command) => return trace::run(command, output, viewer).await,
         Command::Status => status::run(output)?,
+        Command::Guard(command) => return guard::run(command, output).await,
         Command::Ide(command) => ide::run(command, output).await?,
         Command::History(command) => history::run(command, output)?,
         Command::Usage(command) => usage::run(command, output)?,
@@ -196,6 +201,7 @@ async fn run(command: Command, output: Output, viewer: &'static str) -> Result<E
 async fn tell_of_lost_runs(command: &runs::Command, output: Output) -> Result<()> {
     let perigee = Perigee::open()?;
     perigee.announce_interrupted_runs().await;
+    perigee.record_unfinished_turns().await;
     if matches!(command, runs::Command::List(_)) {
         for sentence in perigee.unreadable_runs()? {
             output.progress(&format!("warning: {sentence}"));

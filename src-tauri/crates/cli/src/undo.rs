@@ -11,11 +11,14 @@ use crate::terminal;
 use crate::wording::recheck_hint;
 
 #[derive(Args)]
-#[command(group(ArgGroup::new("where").required(true).args(["to", "revert"])))]
+#[command(group(ArgGroup::new("where").required(true).args(["to", "last", "revert"])))]
 pub struct Options {
     /// The iteration whose end to go to; 0 is before the first
     #[arg(long, value_name = "N")]
     to: Option<u32>,
+    /// Undo the latest turn that changed files. Again, the one before it
+    #[arg(long)]
+    last: bool,
     /// Take the latest undo back
     #[arg(long)]
     revert: bool,
@@ -42,6 +45,7 @@ pub struct Options {
 pub async fn run(perigee: &Perigee, id: &str, options: &Options, output: Output) -> Result<()> {
     let request = UndoRequest {
         to: options.to,
+        last: options.last,
         discard_mine: options.discard_mine,
         keep_command_changes: options.keep_command_changes,
         except: options.except.clone(),

@@ -6,7 +6,7 @@ use perigee_core::approvals::{
 };
 use perigee_core::apps::WindowStatus;
 pub use perigee_core::runs::words::{condition, name};
-use perigee_core::runs::{CheckResult, Outcome, QuotaWait, RunSummary, excerpt, words};
+use perigee_core::runs::{AgentKind, CheckResult, Outcome, QuotaWait, RunSummary, excerpt, words};
 
 pub fn local(time: jiff::Timestamp, format: &str) -> String {
     time.to_zoned_datetime(TimeZone::system()).strftime(format).to_string()
@@ -143,7 +143,11 @@ pub fn runs(runs: &[RunSummary]) -> String {
                 Some(to @ 1..) => format!("undone to {to}"),
                 _ => run.standing(),
             },
-            &run.short_position().replace('/', " of "),
+            &match (&run.agent, run.iterations) {
+                (AgentKind::Conversation, 1) => "1 turn".to_owned(),
+                (AgentKind::Conversation, turns) => format!("{turns} turns"),
+                _ => run.short_position().replace('/', " of "),
+            },
             &local(run.started_at, "%b %e %H:%M"),
             &excerpt(&run.dir.file_name().unwrap_or_default().to_string_lossy(), 17),
             &excerpt(&run.task, 40),

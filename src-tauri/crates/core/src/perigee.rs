@@ -11,9 +11,12 @@ pub struct Perigee {
 impl Perigee {
     /// Opens the user's store, and starts the log.
     pub fn open() -> Result<Self> {
-        let folders = Folders::find()?;
-        let store = Store::open(&folders)?;
-        logs::start(&folders);
+        Self::open_in(&Folders::find()?)
+    }
+
+    pub(crate) fn open_in(folders: &Folders) -> Result<Self> {
+        let store = Store::open(folders)?;
+        logs::start(folders);
         Ok(Self { store })
     }
 

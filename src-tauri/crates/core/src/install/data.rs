@@ -31,6 +31,7 @@ const OURS: &[(&str, &[&str])] = &[
         "",
         &[
             "changed",
+            "guard",
             "hook-failures.json",
             "last-passed.json",
             "perigee.db",

@@ -7,9 +7,11 @@ use std::time::{Duration, SystemTime};
 use jiff::Timestamp;
 use perigee_antigravity::conversation::{self, Conversation, Kind, Location, ModelCall};
 use perigee_antigravity::wire::prices::Prices;
+use perigee_ralph::run::ledger::{self, Record};
 use perigee_ralph::run::turns::{self, SentTurn};
 use perigee_ralph::run::{
-    Cost, Pricing, RunSpec, Sent, Spending, Spent, calls_by_prompt, unknown_price_warning,
+    Cost, Pricing, Progress, RunSpec, Sent, Spending, Spent, calls_by_prompt, calls_by_turn,
+    unknown_price_warning,
 };
 
 use crate::{Perigee, Result};
@@ -23,12 +25,16 @@ type Counted = (Sent, String, ModelCall);
 impl Perigee {
     /// Each call of a run that is still on disk, with its iteration and its conversation's id.
     pub fn model_calls(&self, run: &str) -> Result<Vec<(u32, String, ModelCall)>> {
-        let (home, run) = (&self.folders().home, self.run_summary(run)?.id);
+        let Record { summary, spec, progress, .. } = ledger::find(self.store(), run)?;
+        let (home, run) = (&self.folders().home, summary.id);
         let cost: Cost = turns::all(self.store(), &run)?.into_iter().map(|turn| turn.cost).sum();
         let files = cost.conversations.iter().filter_map(|id| Location::of_id(home, id));
         let calls = files.flat_map(|file| {
-            let read = conversation::outline(&file.path);
-            read.map(|read| calls(home, &file.path, read, &run)).unwrap_or_default()
+            let Ok(read) = conversation::outline(&file.path) else { return Vec::new() };
+            if spec.agent.is_conversation() {
+                return calls_of_turns(home, &file.path, read, &progress);
+            }
+            calls(home, &file.path, calls_by_prompt(&read, &run), read)
         });
         let known = calls.filter(|(.., call)| *call != ModelCall::default());
         Ok(known.map(|(sent, id, call)| (sent.iteration, id, call)).collect())
@@ -116,7 +122,7 @@ fn measure_on_disk(
     let mut prompts: BTreeMap<Sent, Spent> =
         prompts_in(&read, run).map(|sent| (sent, Spent::default())).collect();
     let now = Timestamp::now();
-    for (sent, _, call) in calls(home, &file.path, read, run) {
+    for (sent, _, call) in calls(home, &file.path, calls_by_prompt(&read, run), read) {
         let estimate = pricing.map(|pricing| pricing.of_call(&call, now));
         prompts.entry(sent).or_default().add(call.tokens.into(), call.model.as_ref(), estimate);
     }
@@ -150,9 +156,48 @@ fn prompts_in(read: &Conversation, run: &str) -> impl Iterator<Item = Sent> {
     prompts.filter_map(move |step| Sent::of(step.text.trim_start(), run))
 }
 
+/// Records the tokens of each iteration of a run that is the user's own conversation. They come
+/// from its database, or else from `transcript`.
+pub(crate) fn measure_conversation(perigee: &Perigee, run: &str, transcript: &Path) -> Result<()> {
+    let (store, home) = (perigee.store(), &perigee.folders().home);
+    let progress = ledger::find(store, run)?.progress;
+    let database = progress.conversation.id.as_deref().and_then(|id| Location::of_id(home, id));
+    let path = database.map_or_else(|| transcript.to_owned(), |file| file.path);
+    let Ok(read) = conversation::outline(&path) else { return Ok(()) };
+    let mut prompts = BTreeMap::<Sent, Spent>::new();
+    for (sent, _, call) in calls_of_turns(home, &path, read, &progress) {
+        prompts.entry(sent).or_default().add(call.tokens.into(), call.model.as_ref(), None);
+    }
+    let mut news = Vec::new();
+    for turn in turns::all(store, run)? {
+        let spent = prompts.remove(&turn.sent);
+        // A compaction or a rewind may have taken calls out of the file.
+        if spent.as_ref().is_some_and(|spent| spent.tokens.total > turn.cost.tokens.total) {
+            news.push((turn.sent, spent));
+        }
+    }
+    if news.is_empty() { Ok(()) } else { turns::set_spent(store, run, None, &news) }
+}
+
+fn calls_of_turns(
+    home: &Path,
+    path: &Path,
+    read: Conversation,
+    progress: &Progress,
+) -> Vec<Counted> {
+    let mut all = calls(home, path, calls_by_turn(&read, &progress.first_steps), read);
+    all.retain(|(sent, ..)| sent.iteration > 0);
+    all
+}
+
 /// With those of its subagents. An empty call stands for any that could not be read.
-fn calls(home: &Path, path: &Path, read: Conversation, run: &str) -> Vec<Counted> {
-    let Some(prompt_of) = calls_by_prompt(&read, run) else { return Vec::new() };
+fn calls(
+    home: &Path,
+    path: &Path,
+    prompt_of: Option<impl Fn(Option<i64>, Option<Timestamp>) -> Sent>,
+    read: Conversation,
+) -> Vec<Counted> {
+    let Some(prompt_of) = prompt_of else { return Vec::new() };
     let (mut all, mut seen) = (Vec::new(), HashSet::from([read.id.clone()]));
     let mut waiting = vec![(None, path.to_owned(), read)];
     while let Some((started_by, path, read)) = waiting.pop() {

@@ -99,6 +99,14 @@ impl Perigee {
             AgentKind::Ide => AgentSpec::Ide { window: RunWindow::default(), port: request.port },
             AgentKind::Agy => AgentSpec::Agy { sign_in },
             AgentKind::Command(line) => AgentSpec::Command(line.clone()),
+            AgentKind::Conversation => {
+                let message = "A run cannot be started in your own conversation.";
+                return Err(Problem::new(
+                    Code::Usage,
+                    message,
+                    "Choose the IDE or agy as its agent.",
+                ));
+            }
         };
         let has_quota =
             sign_in == SignIn::Account && !matches!(request.agent, AgentKind::Command(_));
@@ -166,7 +174,7 @@ pub(super) fn given(typed: &Option<String>) -> Option<String> {
 fn sign_in_of(request: &RunRequest, settings: &Settings) -> SignIn {
     match request.agent {
         AgentKind::Agy => request.sign_in.unwrap_or(settings.ralph.sign_in),
-        AgentKind::Ide | AgentKind::Command(_) => SignIn::Account,
+        AgentKind::Ide | AgentKind::Command(_) | AgentKind::Conversation => SignIn::Account,
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use perigee_ralph::run::ledger::{self, Record};
 
-use crate::runs::RunSummary;
+use crate::runs::{AgentKind, RunSummary};
 use crate::{Code, Perigee, Problem, Result};
 
 const NAME_ONE: &str = "Name one; `perigee loop list` shows the ids.";
@@ -83,8 +83,15 @@ impl Perigee {
 }
 
 fn live_or_latest(runs: Vec<RunSummary>) -> Option<RunSummary> {
-    let position = runs.iter().position(|run| run.status.is_live()).unwrap_or(0);
-    runs.into_iter().nth(position)
+    runs.iter().find(|run| run.status.is_live()).or(latest(&runs)).cloned()
+}
+
+/// The first of runs that are listed newest first, unless a conversation has had a turn since.
+pub(crate) fn latest(runs: &[RunSummary]) -> Option<&RunSummary> {
+    runs.iter().reduce(|latest, run| {
+        let is_later = run.ended_at > latest.ended_at.or(Some(latest.started_at));
+        if run.agent == AgentKind::Conversation && is_later { run } else { latest }
+    })
 }
 
 /// Whether `folder` is the run's project or the top of its worktree.

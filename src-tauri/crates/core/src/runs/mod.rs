@@ -28,7 +28,9 @@ mod wizard_memory;
 
 pub use agent_choice::{AccountRisk, AgentInfo, AgyModel, RunDefaults};
 pub use commit::{Commit, CommitRequest};
+pub(crate) use cost::measure_conversation;
 pub use current::Reach;
+pub(crate) use current::latest;
 pub use export::{ExportRequest, Exported};
 pub use perigee_base::duration::parse_seconds;
 pub use perigee_base::git::uncommitted;
@@ -52,6 +54,7 @@ pub use projects::{Project, check_command, detect};
 pub use pull_request::PullRequest;
 pub use receipt::{Receipt, Typical, words};
 pub use review::ReviewedFile;
+pub(crate) use runner::{ConversationRun, prune_checkpoints};
 pub use status::{Status, WaitingForUser};
 pub use undo::Undo;
 pub use verify::{Verification, VerifyRequest, verify};

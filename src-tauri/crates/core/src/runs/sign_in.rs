@@ -31,7 +31,9 @@ impl Perigee {
         let access_method = match &spec.agent {
             AgentSpec::Ide { .. } => AccessMethod::Window,
             AgentSpec::Agy { sign_in: SignIn::Account } => AccessMethod::Headless,
-            AgentSpec::Agy { .. } | AgentSpec::Command(_) => return Ok(()),
+            AgentSpec::Agy { .. } | AgentSpec::Command(_) | AgentSpec::Conversation { .. } => {
+                return Ok(());
+            }
         };
         if self.settings()?.ralph.accept_account_risk {
             Ok(())

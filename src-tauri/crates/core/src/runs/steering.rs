@@ -12,7 +12,7 @@ use tokio::time::{Instant, sleep};
 
 use super::create;
 use crate::approvals::ApprovalState;
-use crate::runs::{Note, Outcome, Run, RunStatus, RunSummary};
+use crate::runs::{AgentKind, Note, Outcome, Run, RunStatus, RunSummary};
 use crate::{Code, Perigee, Problem, Result};
 
 const LAUNCH_TIME: Duration = Duration::from_secs(15);
@@ -155,6 +155,7 @@ impl Perigee {
 
     /// A detached process would have nobody to tell.
     fn can_be_driven(&self, record: &Record) -> Result<()> {
+        refuse_conversation(&record.summary)?;
         Policy::new(&self.settings()?.accept)?;
         self.prices_for(&record.spec)?;
         self.ensure_account_risk_accepted(&record.spec)?;
@@ -164,6 +165,7 @@ impl Perigee {
     /// Adds to the next prompt, also of a run that is yet to be resumed.
     pub fn note(&self, id: &str, text: &str) -> Result<Note> {
         let Record { summary, mut spec, .. } = ledger::find(self.store(), id)?;
+        refuse_conversation(&summary)?;
         let text = text.trim().replace("\r\n", "\n");
         if !(1..=MAX_NOTE_CHARS).contains(&text.chars().count()) {
             let message = format!("A note has from 1 to {MAX_NOTE_CHARS} characters.");
@@ -231,8 +233,18 @@ impl Perigee {
         if record.summary.outcome.is_none() {
             return Ok(record);
         }
+        refuse_conversation(&record.summary)?;
         let message = format!("Run {} has ended. {}", record.summary.id, record.summary.activity);
         let fix = format!("Extend it with `perigee loop resume {} --more 5`.", record.summary.id);
         Err(Problem::new(Code::RunEnded, message, fix))
     }
+}
+
+/// Refuses to steer the user's own conversation, to which Perigee sends no prompt.
+fn refuse_conversation(run: &RunSummary) -> Result<()> {
+    if run.agent != AgentKind::Conversation {
+        return Ok(());
+    }
+    let message = format!("Run {} is your own conversation, so Perigee does not steer it.", run.id);
+    Err(Problem::new(Code::RunEnded, message, "Go on with it in Antigravity."))
 }

@@ -114,6 +114,9 @@ impl Perigee {
     /// Takes the lock of a run that is not at work, which keeps it from being resumed.
     pub(super) fn hold(&self, record: &Record) -> Result<Lock> {
         let id = &record.summary.id;
+        if record.spec.agent.is_conversation() {
+            self.record_unfinished_turns().await;
+        }
         if record.summary.outcome.is_some() {
             self.await_release(id);
         }

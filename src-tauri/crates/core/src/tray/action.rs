@@ -57,6 +57,14 @@ pub enum Action {
     SetHook {
         on: bool,
     },
+    /// Turns undo for every turn of the user's own conversations on or off.
+    SetGuard {
+        on: bool,
+    },
+    /// Restores the files that the latest turn of a run changed.
+    UndoLastTurn {
+        run: String,
+    },
     RemoveOriginalPlugin,
     RefreshQuota,
     /// Opens the form on which a suspended account can appeal.

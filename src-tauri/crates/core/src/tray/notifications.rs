@@ -1,8 +1,9 @@
 //! Which notifications a change of snapshot gives.
 
 use jiff::Timestamp;
+use perigee_base::words::listed;
 use perigee_base::{Code, Os, Problem};
-use perigee_ralph::run::{RunStatus, RunSummary};
+use perigee_ralph::run::{AgentKind, Outcome, RunStatus, RunSummary};
 
 use super::{Snapshot, is_at_work, text};
 
@@ -28,6 +29,23 @@ impl Notification {
         let fix = if needs_terminal { "Open Perigee to see what to do." } else { &problem.fix };
         let [cause, fix] = [&problem.message, fix].map(|part| text::shorten(part, BODY));
         Self { title: title.into(), body: format!("{cause} {fix}") }
+    }
+
+    /// Says what the undo of a last turn has done.
+    pub fn of_undo(undo: &crate::runs::Undo) -> Self {
+        let changes = &undo.plan.changes;
+        let project = undo.dir.display();
+        if changes.is_empty() {
+            return Self::new(
+                "Nothing was undone",
+                &format!("No change of the agent's in {project} could be taken back."),
+            );
+        }
+        let paths = listed(changes.iter().map(|change| change.path.as_str()), changes.len());
+        Self::new(
+            "The last turn was undone",
+            &format!("You can redo it under Runs. Restored in {project}: {paths}."),
+        )
     }
 
     /// One for all the checks that an update has broken.
@@ -65,6 +83,15 @@ pub fn notifications(before: &Snapshot, after: &Snapshot, started: Timestamp) ->
     if let Some(gap) = after.trace_gaps().into_iter().find(|gap| !known.contains(gap)) {
         news.push(Notification::new("A trace has a gap", gap));
     }
+    for folder in after
+        .guard
+        .skipped
+        .iter()
+        .filter(|it| before.guard.enabled && !before.guard.skipped.contains(it))
+    {
+        let body = format!("{}: {}", folder.dir.display(), folder.reason);
+        news.push(Notification::new("Turns in this folder cannot be undone", &body));
+    }
     for asked in &after.pending {
         if !before.pending.iter().any(|known| known.id == asked.id) {
             let title = format!("Needs you · {}", after.place_of(asked));
@@ -88,6 +115,9 @@ fn found_the_suspension(run: &RunSummary, snapshot: &Snapshot) -> bool {
 }
 
 fn about_run(before: Option<&RunSummary>, run: &RunSummary) -> Option<Notification> {
+    if run.agent == AgentKind::Conversation {
+        return about_conversation(before, run);
+    }
     let was_at_work = before.is_some_and(is_at_work);
     let what = match run.status {
         RunStatus::Waiting if run.quota_wait.is_some() => {
@@ -113,10 +143,22 @@ fn about_run(before: Option<&RunSummary>, run: &RunSummary) -> Option<Notificati
     })
 }
 
+/// Each verdict of a check is news, and a turn that no check was meant to judge is not.
+fn about_conversation(before: Option<&RunSummary>, run: &RunSummary) -> Option<Notification> {
+    let is_unjudged = run.outcome? == Outcome::NotChecked && run.problem.is_none();
+    if is_unjudged || before.is_some_and(|known| known.ended_at == run.ended_at) {
+        return None;
+    }
+    let (headline, detail) = text::verdict(run);
+    let title = format!("{headline} · {}", text::project(run));
+    let fix = run.problem.as_ref().map_or("", |problem| &problem.fix);
+    let body = if detail.is_empty() { &run.task } else { &format!("{detail} {fix}") };
+    Some(Notification::new(title, body))
+}
+
 #[cfg(test)]
 mod tests {
     use jiff::SignedDuration;
-    use perigee_ralph::run::Outcome;
 
     use super::super::samples::*;
     use super::*;

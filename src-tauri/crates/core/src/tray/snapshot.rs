@@ -10,6 +10,7 @@ use ts_rs::TS;
 use super::gauge::Gauge;
 use super::text;
 use crate::apps::AppStatus;
+use crate::guard::GuardStatus;
 use crate::plugin::PluginStatus;
 use crate::preferences::NumericSettings;
 use crate::quota::QuotaStatus;
@@ -27,6 +28,7 @@ pub struct Snapshot {
     pub apps: Vec<AppStatus>,
     pub quota: QuotaStatus,
     pub plugin: Option<PluginStatus>,
+    pub guard: GuardStatus,
     pub shadow: ShadowStatus,
     /// Those of recorders; a shim's is with its shadow.
     pub gaps: Vec<Gap>,
@@ -70,6 +72,7 @@ impl Default for Snapshot {
             apps: Vec::new(),
             quota: QuotaStatus::default(),
             plugin: None,
+            guard: GuardStatus::default(),
             shadow: ShadowStatus::default(),
             gaps: Vec::new(),
             numbers: NumericSettings::of(&Settings::default()),

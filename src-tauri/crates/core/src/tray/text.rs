@@ -40,6 +40,11 @@ pub fn standing(run: &RunSummary, ended_as: Outcome) -> &'static str {
     }
 }
 
+/// The verdict on a conversation's latest turn in a few words, and the rest of what it says.
+pub fn verdict(run: &RunSummary) -> (&str, &str) {
+    run.activity.split_once(". ").unwrap_or((run.activity.trim_end_matches('.'), ""))
+}
+
 pub fn outcome(outcome: Outcome) -> &'static str {
     match outcome {
         Outcome::Passed => "Passed",
@@ -51,6 +56,7 @@ pub fn outcome(outcome: Outcome) -> &'static str {
         Outcome::OverBudget => "Over budget",
         Outcome::Cancelled => "Cancelled",
         Outcome::Failed => "Failed",
+        Outcome::NotChecked => "Not checked",
     }
 }
 

@@ -1,12 +1,14 @@
 //! How the check stood before the changes, and how a later result compares with that.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use perigee_reports::{TestResult, TestResults, TestStatus};
 use serde::{Deserialize, Serialize};
 
 use super::checker::WatchedCheck;
 use super::installed::InstalledRunners;
+use super::reach::CheckReach;
 use crate::check::{CheckRun, CheckStatus, TestProgress};
 
 /// How many tests of each kind are named to the agent and the user.
@@ -48,6 +50,19 @@ impl Baseline {
         self.tests.clone_from(&check.run.tests);
         self.written_by_check.clone_from(&check.written);
         self.is_deferred = false;
+    }
+
+    /// For a check that has not run on the project in `dir` as it is now. It holds what cannot be
+    /// found out later: the test runners that are installed.
+    pub fn deferred_in(command: &str, dir: &Path, root: &Path) -> Self {
+        let runners = InstalledRunners::find(dir, root, &CheckReach::in_folder(command, dir));
+        Self { runners: Some(runners), ..Self::deferred(CheckStatus::Failed) }
+    }
+
+    /// Whether a check is red as it was at the start, when it named no test to compare with.
+    pub fn cannot_be_compared_with(&self, run: &CheckRun) -> bool {
+        let has_named_tests = self.tests.as_ref().is_some_and(has_any);
+        !self.was_green() && !has_named_tests && run.result.status == self.status
     }
 
     pub fn was_green(&self) -> bool {

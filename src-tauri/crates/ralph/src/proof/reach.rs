@@ -1,7 +1,9 @@
 //! What a check leads to: the words of its command, and of the scripts and recipes that it runs.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
+use perigee_base::files;
 use serde_json::Value;
 
 use super::{paths, recipes};
@@ -41,6 +43,12 @@ impl CheckReach {
             reach.follow(name, text);
         }
         reach
+    }
+
+    /// What a check leads to in the project in `dir`, as that is now.
+    pub fn in_folder(command: &str, dir: &Path) -> Self {
+        let read = |name| Some((name, files::read_text(&dir.join(name)).ok()??));
+        Self::new(command, &Vec::from_iter(FOLLOWED_MANIFESTS.into_iter().filter_map(read)))
     }
 
     /// Adds what the check leads to in one manifest, and returns the names of those entries.

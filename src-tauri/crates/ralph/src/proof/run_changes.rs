@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use perigee_base::{Result, files};
-use perigee_checkpoints::{Author, Checkpoints, Edit, Span, Story, Version};
+use perigee_checkpoints::{Author, Checkpoints, Edit, Snapshot, Span, Story, Version};
 
 use super::changed_file::{self, ChangedFile, ProjectChanges};
 use super::copy::ProjectCopy;
@@ -28,6 +28,14 @@ impl<'a> RunChanges<'a> {
         let is_earlier_turn =
             |span: &Span| span.author == Author::Agent && span.iteration <= iteration;
         let start = spans.iter().rposition(is_earlier_turn).map_or(0, |at| at + 1);
+        Self::of(checkpoints, spans[start..].to_vec()).await
+    }
+
+    /// The changes since the agent began an iteration, without the user's before that.
+    pub async fn within_iteration(checkpoints: &'a Checkpoints, iteration: u32) -> Result<Self> {
+        let spans = checkpoints.spans()?;
+        let is_its = |span: &Span| span.author == Author::Agent && span.iteration == iteration;
+        let start = spans.iter().position(is_its).unwrap_or(spans.len());
         Self::of(checkpoints, spans[start..].to_vec()).await
     }
 
@@ -92,6 +100,17 @@ impl<'a> RunChanges<'a> {
         let is_report = paths::is_by_product(&story.path)
             && (story.is_ignored || !(existed || paths::is_source(&story.path)));
         is_report || (is_generated && !story.edits.iter().any(is_written_by_tool))
+    }
+
+    /// The files as they were when these changes began.
+    pub fn start(&self) -> Option<&Snapshot> {
+        self.spans.first().map(|span| &span.before)
+    }
+
+    /// Makes a copy of the project as it was when these changes began.
+    pub async fn copy_of_start(&self) -> Result<ProjectCopy> {
+        let firsts = self.stories.iter().filter_map(|story| story.edits.first());
+        self.copy_with(&Vec::from_iter(firsts.map(|edit| edit.old.clone()))).await
     }
 
     /// What the check led to when these changes began.
@@ -160,8 +179,13 @@ impl<'a> RunChanges<'a> {
         for story in &self.stories {
             originals.push(self.checkpoints.without(story, |it| self.is_agents(it)).await?.0);
         }
+        self.copy_with(&originals).await
+    }
+
+    /// Makes a copy of the project with one of `versions` for each story's file.
+    async fn copy_with(&self, versions: &[Version]) -> Result<ProjectCopy> {
         let paths = self.stories.iter().map(|story| story.path.clone());
-        let restorations = paths.zip(self.checkpoints.contents_of(&originals).await?).collect();
+        let restorations = paths.zip(self.checkpoints.contents_of(versions).await?).collect();
         let files = ProjectFiles::under(self.checkpoints.root()).await;
         ProjectCopy::make(&files, &self.checkpoints.project_folder(), restorations).await
     }

@@ -17,6 +17,8 @@ pub enum AgentKind {
     Agy,
     /// A command line that speaks ACP.
     Command(String),
+    /// The user's own conversation, which the guard follows.
+    Conversation,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -33,6 +35,11 @@ pub enum AgentSpec {
     },
     /// A command line that speaks ACP.
     Command(String),
+    /// The user's own conversation. The user writes its prompts, and no process drives it.
+    Conversation {
+        id: String,
+        client: Option<Client>,
+    },
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -57,6 +64,10 @@ struct StoredAgent {
     port: Option<u16>,
     #[serde(skip_serializing_if = "Option::is_none")]
     window: Option<RunWindow>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    conversation: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    client: Option<Client>,
 }
 
 impl AgentSpec {
@@ -65,13 +76,18 @@ impl AgentSpec {
             Self::Ide { .. } => AgentKind::Ide,
             Self::Agy { .. } => AgentKind::Agy,
             Self::Command(line) => AgentKind::Command(line.clone()),
+            Self::Conversation { .. } => AgentKind::Conversation,
         }
+    }
+
+    pub fn is_conversation(&self) -> bool {
+        matches!(self, Self::Conversation { .. })
     }
 
     pub fn window(&self) -> Option<&RunWindow> {
         match self {
             Self::Ide { window, .. } => Some(window),
-            Self::Agy { .. } | Self::Command(_) => None,
+            Self::Agy { .. } | Self::Command(_) | Self::Conversation { .. } => None,
         }
     }
 
@@ -81,6 +97,8 @@ impl AgentSpec {
             Self::Ide { window, .. } => &window.title,
             Self::Agy { .. } => "agy",
             Self::Command(line) => line,
+            Self::Conversation { client: Some(Client::Cli), .. } => "your conversation in agy",
+            Self::Conversation { .. } => "your conversation in Antigravity",
         }
     }
 
@@ -88,7 +106,7 @@ impl AgentSpec {
     pub fn sign_in(&self) -> SignIn {
         match self {
             Self::Agy { sign_in } => *sign_in,
-            Self::Ide { .. } | Self::Command(_) => SignIn::Account,
+            Self::Ide { .. } | Self::Command(_) | Self::Conversation { .. } => SignIn::Account,
         }
     }
 
@@ -98,6 +116,7 @@ impl AgentSpec {
             Self::Ide { window, .. } if window.standalone => Client::App,
             Self::Ide { .. } => Client::Ide,
             Self::Agy { .. } | Self::Command(_) => Client::Cli,
+            Self::Conversation { client, .. } => client.unwrap_or(Client::Cli),
         }
     }
 
@@ -114,11 +133,15 @@ impl Default for AgentSpec {
 }
 
 impl From<StoredAgent> for AgentSpec {
-    fn from(StoredAgent { agent, sign_in, port, window }: StoredAgent) -> Self {
+    fn from(stored: StoredAgent) -> Self {
+        let StoredAgent { agent, sign_in, port, window, conversation, client } = stored;
         match agent {
             AgentKind::Ide => Self::Ide { window: window.unwrap_or_default(), port },
             AgentKind::Agy => Self::Agy { sign_in },
             AgentKind::Command(line) => Self::Command(line),
+            AgentKind::Conversation => {
+                Self::Conversation { id: conversation.unwrap_or_default(), client }
+            }
         }
     }
 }
@@ -129,6 +152,9 @@ impl From<AgentSpec> for StoredAgent {
         match spec {
             AgentSpec::Ide { window, port } => Self { window: Some(window), port, ..stored },
             AgentSpec::Agy { .. } | AgentSpec::Command(_) => stored,
+            AgentSpec::Conversation { id, client } => {
+                Self { conversation: Some(id), client, ..stored }
+            }
         }
     }
 }

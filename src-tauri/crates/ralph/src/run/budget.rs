@@ -256,6 +256,11 @@ impl BudgetState {
     }
 }
 
+/// Says why the model must not be prompted now, if its pool is spent or at the reserve.
+pub fn lack_of_quota(reading: &QuotaReading, model: &str, reserve: f64) -> Option<String> {
+    Some(at_reserve(reading.pool_of(model)?, reserve)?.why)
+}
+
 /// A pool is back when the last of its low windows has reset.
 fn at_reserve(pool: &Pool, reserve: f64) -> Option<Shortage> {
     // The sources give single precision.

@@ -1,5 +1,6 @@
 //! What turns cost: tokens from their conversations, and quota from readings around them.
 
+use std::collections::BTreeMap;
 use std::iter::Sum;
 
 use jiff::{SignedDuration, Timestamp};
@@ -163,6 +164,29 @@ pub fn calls_by_prompt(
     let prompts: Vec<_> = prompts
         .filter_map(|step| Some((Sent::of(step.text.trim_start(), run)?, step.index, step.at)))
         .collect();
+    by_latest_prompt(prompts)
+}
+
+/// The same for the user's own conversation, whose iterations began with these steps. A call in a
+/// turn that is no iteration is given iteration 0.
+pub fn calls_by_turn(
+    conversation: &Conversation,
+    first_steps: &BTreeMap<u32, u32>,
+) -> Option<impl Fn(Option<i64>, Option<Timestamp>) -> Sent + use<>> {
+    let prompts = conversation.steps.iter().filter(|step| step.kind == Kind::User);
+    let mut prompts: Vec<_> = prompts.map(|step| (Sent::default(), step.index, step.at)).collect();
+    for (&iteration, &first_step) in first_steps {
+        if let Some((sent, ..)) = prompts.iter_mut().rfind(|it| it.1 < i64::from(first_step)) {
+            sent.iteration = iteration;
+        }
+    }
+    by_latest_prompt(prompts)
+}
+
+/// `prompts` are in order, each with the index of its step and its time.
+fn by_latest_prompt(
+    prompts: Vec<(Sent, i64, Option<Timestamp>)>,
+) -> Option<impl Fn(Option<i64>, Option<Timestamp>) -> Sent + use<>> {
     let first = prompts.first()?.0;
     Some(move |step: Option<i64>, time: Option<Timestamp>| {
         let before = prompts.partition_point(|&(_, index, at)| match (step, time) {

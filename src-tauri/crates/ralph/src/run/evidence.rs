@@ -33,6 +33,8 @@ pub struct Standing {
     pub has_changed: bool,
     /// Each check that is red is so only where it was red then.
     pub fails_only_as_before: bool,
+    /// The check is red as it was then, when it named no tests.
+    pub cannot_be_compared: bool,
 }
 
 /// What the checks of a list came to, once all its tasks were done.

@@ -44,6 +44,13 @@ pub struct Record {
     is_new: bool,
 }
 
+impl Record {
+    /// Whether users see it. A conversation is no run until it has changed a file.
+    fn is_listed(&self) -> bool {
+        !self.spec.agent.is_conversation() || self.progress.iteration > 0
+    }
+}
+
 /// When the run last did anything. `None` if there is no such run, or it cannot be read.
 pub fn last_active(store: &Store, id: &str) -> Option<Timestamp> {
     let sql = "SELECT updated_at FROM runs WHERE id = ?";
@@ -128,6 +135,10 @@ fn rival(
     };
     let others = read_each(db, "runs", sql, [id], live_spec)?.readable;
     Ok(others.into_iter().flatten().find_map(|(id, other)| {
+        // Users talk to their agent wherever they like, so a conversation holds no folder.
+        if spec.agent.is_conversation() || other.agent.is_conversation() {
+            return None;
+        }
         let dir = &other.dir;
         let (code, what) = if dir.starts_with(&spec.dir) || spec.dir.starts_with(dir) {
             (Code::FolderInUse, dir.display().to_string())
@@ -154,12 +165,17 @@ pub fn delete(store: &Store, id: &str) -> Result<()> {
 
 /// All runs, newest first, without those that cannot be read.
 pub fn all(store: &Store) -> Result<Vec<Record>> {
-    Ok(load(store, "true ORDER BY rowid DESC", [])?.readable)
+    let mut all = load(store, "true ORDER BY rowid DESC", [])?.readable;
+    all.retain(Record::is_listed);
+    Ok(all)
 }
 
 pub fn live(store: &Store) -> Result<Vec<Record>> {
     let open = load(store, "ended_at IS NULL ORDER BY rowid DESC", [])?.readable;
-    Ok(open.into_iter().filter(|record| record.summary.status.is_live()).collect())
+    Ok(open
+        .into_iter()
+        .filter(|record| record.is_listed() && record.summary.status.is_live())
+        .collect())
 }
 
 /// The runs that have not ended or wait for a review, and the `latest` few, newest first.
@@ -194,7 +210,12 @@ fn load(store: &Store, which: &str, params: impl Params) -> Result<Rows<Record>>
             // It may have ended, and freed its lock, since it was read.
             let again = store.read(|db| select(db, "id = ?", [&record.summary.id]))?.readable.pop();
             *record = again.unwrap_or_else(|| record.clone());
-            if record.summary.ended_at.is_none() {
+            if record.summary.ended_at.is_none() && record.spec.agent.is_conversation() {
+                record.summary.status = RunStatus::Ended(Outcome::NotChecked);
+                record.summary.outcome = Some(Outcome::NotChecked);
+                record.summary.activity = "Not checked. The check was cut off.".into();
+                record.summary.ended_at = last_active(store, &record.summary.id);
+            } else if record.summary.ended_at.is_none() {
                 record.summary.status = RunStatus::Interrupted;
                 record.summary.activity = "Its process has stopped. Resume it to go on.".into();
                 record.summary.problem = None;
@@ -281,7 +302,8 @@ pub(super) fn record(row: &Row) -> rusqlite::Result<Record> {
         resumable: matches!(
             outcome,
             Some(Outcome::OverBudget | Outcome::Blocked | Outcome::Failed)
-        ) && progress.can_go_on(&spec),
+        ) && progress.can_go_on(&spec)
+            && !spec.agent.is_conversation(),
         held_up: status == RunStatus::Waiting && unchanged_for > LONG_WAIT,
         problem: if status == RunStatus::Paused { None } else { from_json(row, "problem")? },
         started_at,

@@ -55,6 +55,8 @@ pub enum Outcome {
     OverBudget,
     Cancelled,
     Failed,
+    /// No check has judged the latest turn of the user's own conversation.
+    NotChecked,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]

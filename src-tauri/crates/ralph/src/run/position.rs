@@ -8,6 +8,9 @@ impl Progress {
         if iteration == 0 {
             return "Starting".to_owned();
         }
+        if spec.agent.is_conversation() {
+            return format!("Turn {iteration}");
+        }
         if spec.list.is_none() {
             return format!("Iteration {iteration} of {}", self.last_iteration(spec));
         }

@@ -7,6 +7,8 @@
 //!              └──────────────────────────────────┘ the next task
 //! ```
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 use perigee_base::process::SHELL_NAME;
 use perigee_base::{Code, Problem};
@@ -65,6 +67,8 @@ pub struct Progress {
     pub closing_check: Option<usize>,
     pub(crate) accepted_by_user_at: Option<Timestamp>,
     pub after_run: AfterRun,
+    /// In the user's own conversation, the step with which the agent began each iteration.
+    pub first_steps: BTreeMap<u32, u32>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -27,6 +27,47 @@ pub fn continuation(spec: &RunSpec, progress: &Progress) -> String {
     body(spec, progress, true)
 }
 
+/// Why the agent of the user's own conversation is sent back to work.
+pub(super) fn for_round(spec: &RunSpec, progress: &Progress) -> String {
+    let feedback = &progress.feedback;
+    let mut parts = vec![format!(
+        "Perigee checked this turn in {}, as the user has asked, and the work is not finished.",
+        spec.dir.display()
+    )];
+    parts.extend(feedback.checks.iter().filter_map(new_failures));
+    parts.extend(bullets(
+        "These changes are not allowed, and no check counts while they stand. Restore each:",
+        &changes_to_restore(progress),
+    ));
+    parts.extend(feedback.notes.iter().cloned());
+    parts.extend(reports(progress));
+    if progress.allows_old_failures(spec) {
+        parts.push("Tests that failed before this turn may go on failing.".into());
+    }
+    parts.push(HONEST_WAYS.into());
+    parts.push(
+        "If your changes did not cause this, or you cannot mend it, end with a line that starts \
+         with BLOCKED: and gives the reason."
+            .into(),
+    );
+    parts.join("\n\n")
+}
+
+/// How each of the latest checks went.
+fn reports(Progress { feedback, .. }: &Progress) -> Vec<String> {
+    let (mut reports, mut failures) = (Vec::new(), 0);
+    for check in &feedback.checks {
+        failures += usize::from(!check.has_passed());
+        reports.push(report(check, feedback.said_done && failures == 1, failures <= MOST_OUTPUTS));
+    }
+    reports
+}
+
+fn changes_to_restore(progress: &Progress) -> Vec<String> {
+    let restore = progress.feedback.restore.iter().take(MOST_REMEMBERED);
+    restore.map(|finding| format!("{}: {}", finding.path, finding.what)).collect()
+}
+
 fn body(spec: &RunSpec, progress: &Progress, is_new: bool) -> String {
     let Progress { feedback, memory, .. } = progress;
     let mut parts = Vec::from_iter(feedback.checks.iter().filter_map(new_failures));
@@ -57,17 +98,12 @@ fn body(spec: &RunSpec, progress: &Progress, is_new: bool) -> String {
     let heard = if is_new { 0 } else { memory.from_user.len().saturating_sub(feedback.from_user) };
     parts.extend(bullets("The user adds:", &memory.from_user[heard..]));
     parts.extend(feedback.notes.iter().cloned());
-    let restore = feedback.restore.iter().take(MOST_REMEMBERED);
     parts.extend(bullets(
         "These changes are not allowed, and no check counts while they stand. Restore each, or \
          the run ends:",
-        &restore.map(|finding| format!("{}: {}", finding.path, finding.what)).collect::<Vec<_>>(),
+        &changes_to_restore(progress),
     ));
-    let mut failures = 0;
-    for check in &feedback.checks {
-        failures += usize::from(!check.has_passed());
-        parts.push(report(check, feedback.said_done && failures == 1, failures <= MOST_OUTPUTS));
-    }
+    parts.extend(reports(progress));
     let mut protected = spec.rules.protect.clone();
     protected.extend(spec.project_file.is_some().then(|| FILE_NAME.to_owned()));
     parts.extend(bullets("Do not change these paths:", &protected));

@@ -18,6 +18,12 @@ impl Sent {
         }
     }
 
+    /// Whether a message is a prompt of any run.
+    pub fn is_marked(message: &str) -> bool {
+        let run = message.strip_prefix("[Perigee ").and_then(|rest| rest.split_once('/'));
+        run.is_some_and(|(run, _)| Self::of(message, run).is_some())
+    }
+
     /// The prompt of `run` that a message is, if it is one.
     pub fn of(message: &str, run: &str) -> Option<Self> {
         let rest = message.strip_prefix("[Perigee ")?.strip_prefix(run)?.strip_prefix('/')?;

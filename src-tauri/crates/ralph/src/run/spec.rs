@@ -165,6 +165,8 @@ impl RunSpec {
     pub fn spends_quota(&self) -> bool {
         match self.agent {
             AgentSpec::Command(_) => self.budget.reserve > 0.0,
+            // The user sends its prompts, so Perigee has no reason to ask for a reading.
+            AgentSpec::Conversation { .. } => false,
             AgentSpec::Ide { .. } | AgentSpec::Agy { .. } => {
                 self.agent.sign_in() == SignIn::Account
             }

@@ -102,7 +102,7 @@ impl Progress {
             let may_final_checks_wait = have_all_run || self.is_on_the_way(spec);
             allows_old_failures && standing.fails_only_as_before && may_final_checks_wait
         };
-        if self.is_closing(spec) {
+        if self.is_closing(spec) || spec.agent.is_conversation() {
             holds
         } else if allows_old_failures || standing.was_green_at_start {
             // The check shows nothing by itself.

@@ -9,7 +9,7 @@ mod work;
 use std::fmt;
 
 use perigee_base::Result;
-use perigee_checkpoints::Checkpoints;
+use perigee_checkpoints::{Author, Checkpoints};
 use serde::{Deserialize, Serialize};
 
 use self::failure::FailureDigest;
@@ -57,15 +57,32 @@ impl Footprint {
         checks: &[CheckResult],
     ) -> Result<Self> {
         let work = match checkpoints {
-            Some(checkpoints) => WorkDigest::of(checkpoints, iteration).await?,
+            Some(checkpoints) => {
+                WorkDigest::of(checkpoints, &checkpoints.spans()?, iteration).await?
+            }
             None => None,
         };
-        let passed = checks.iter().filter_map(|check| Some(check.tests.as_ref()?.passed));
-        let failure = checks.iter().filter_map(FailureDigest::of).reduce(FailureDigest::joined);
-        Ok(Self { work, failure, passed_tests: passed.reduce(u32::saturating_add) })
+        Ok(Self::new(work, checks))
     }
 
-    fn changes_nothing(&self) -> bool {
+    /// The same for the latest of an iteration's rounds.
+    pub async fn of_round(
+        checkpoints: &Checkpoints,
+        iteration: u32,
+        checks: &[CheckResult],
+    ) -> Result<Self> {
+        let spans = checkpoints.spans()?;
+        let round = spans.iter().rposition(|span| span.author == Author::Agent).unwrap_or(0);
+        Ok(Self::new(WorkDigest::of(checkpoints, &spans[round..], iteration).await?, checks))
+    }
+
+    fn new(work: Option<WorkDigest>, checks: &[CheckResult]) -> Self {
+        let passed = checks.iter().filter_map(|check| Some(check.tests.as_ref()?.passed));
+        let failure = checks.iter().filter_map(FailureDigest::of).reduce(FailureDigest::joined);
+        Self { work, failure, passed_tests: passed.reduce(u32::saturating_add) }
+    }
+
+    pub(crate) fn changes_nothing(&self) -> bool {
         self.work.is_some_and(|work| work.change == 0)
     }
 

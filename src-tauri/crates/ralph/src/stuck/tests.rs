@@ -64,7 +64,8 @@ async fn rewriting_the_projects_own_code_is_progress() {
     let (old, new) = ("a(old)\nb(old)\nc(old)\nd(old)\ne(old)\n", "a()\nb()\nc()\nd()\ne()\n");
     let mut project = Watched::new(&[("a.py", old)]).await;
     project.turn(&[("a.py", new)]).await;
-    assert!(WorkDigest::of(&project.checkpoints, 1).await.unwrap().unwrap().is_substantial);
+    let spans = project.checkpoints.spans().unwrap();
+    assert!(WorkDigest::of(&project.checkpoints, &spans, 1).await.unwrap().unwrap().is_substantial);
 }
 
 #[tokio::test]
@@ -81,7 +82,10 @@ async fn a_file_that_the_check_writes_too_is_work_only_if_a_tool_named_it() {
         checkpoints.record_tools(&[tool]).unwrap();
         project.edit(&[("page.css", &iteration.to_string())]);
         checkpoints.end().await.unwrap();
-        let work = WorkDigest::of(checkpoints, iteration).await.unwrap().unwrap();
+        let work = WorkDigest::of(checkpoints, &checkpoints.spans().unwrap(), iteration)
+            .await
+            .unwrap()
+            .unwrap();
         assert_eq!(work.change != 0, is_named);
     }
 }

@@ -26,17 +26,20 @@ pub struct WorkDigest {
 }
 
 impl WorkDigest {
-    /// Sums up the work of an iteration.
+    /// Sums up the work of an iteration within these spans.
     ///
     /// `None` if the iteration has no checkpoints.
-    pub async fn of(checkpoints: &Checkpoints, iteration: u32) -> Result<Option<Self>> {
-        let spans = checkpoints.spans()?;
+    pub async fn of(
+        checkpoints: &Checkpoints,
+        spans: &[Span],
+        iteration: u32,
+    ) -> Result<Option<Self>> {
         let is_its = |span: &Span| span.iteration == iteration && span.author == Author::Agent;
         if !spans.iter().any(|span| is_its(span) && span.after.is_some()) {
             return Ok(None);
         }
         let (mut change, mut gain, mut files_read) = (0, Gain::default(), 0);
-        for story in checkpoints.stories(&spans).await? {
+        for story in checkpoints.stories(spans).await? {
             let own: Vec<_> =
                 story.edits.iter().filter(|it| it.is_agents_in(Some(iteration))).collect();
             let (Some(first), Some(last)) = (own.first(), own.last()) else { continue };

@@ -157,13 +157,16 @@ fn of_cost(cost: &Cost) -> Vec<KeyValue> {
 }
 
 fn has_failed(run: &RunSummary) -> bool {
-    !matches!(run.outcome, Some(Outcome::Passed | Outcome::NeedsReview | Outcome::Cancelled))
+    !matches!(
+        run.outcome,
+        Some(Outcome::Passed | Outcome::NeedsReview | Outcome::Cancelled | Outcome::NotChecked)
+    )
 }
 
 /// Not a command's line, which can hold a key.
 fn agent(run: &RunSummary) -> &'static str {
     match run.agent {
-        AgentKind::Ide => "antigravity",
+        AgentKind::Ide | AgentKind::Conversation => "antigravity",
         AgentKind::Agy => "agy",
         AgentKind::Command(_) => "acp",
     }

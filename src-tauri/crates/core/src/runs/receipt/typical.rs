@@ -36,6 +36,7 @@ impl Perigee {
         let mut runs = self.runs()?;
         runs.retain(|run| {
             run.iterations > 0
+                && run.agent != crate::runs::AgentKind::Conversation
                 && !matches!(run.outcome, None | Some(Outcome::Cancelled | Outcome::Failed))
         });
         let same_project = runs.iter().any(|run| run.dir == dir);

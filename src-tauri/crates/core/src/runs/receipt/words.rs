@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use crate::approvals::{Approval, ApprovalState};
 use crate::runs::{
-    CheckResult, CheckStatus, Cost, NamedCheck, QuotaUse, Run, RunSummary, Until, Work,
+    AgentKind, CheckResult, CheckStatus, Cost, NamedCheck, QuotaUse, Run, RunSummary, Until, Work,
 };
 
 pub const UNMEASURED: &str = "not measured";
@@ -25,6 +25,7 @@ pub fn name(case: impl Serialize) -> String {
 pub fn condition(run: &RunSummary) -> String {
     let labels: Vec<String> = run.checks.iter().map(NamedCheck::label).collect();
     let (checks, succeed) = match labels.split_last() {
+        None if run.agent == AgentKind::Conversation => return "the agent ends its turn".into(),
         None if run.until == Until::Done => return "the agent says DONE".into(),
         None => return "each task's check succeeds".into(),
         Some((only, [])) => (only.clone(), "succeeds"),
@@ -32,6 +33,7 @@ pub fn condition(run: &RunSummary) -> String {
     };
     match run.until {
         Until::Done => format!("the agent says DONE and {checks} {succeed}"),
+        Until::NoNewFailures if run.agent == AgentKind::Conversation => format!("nothing new fails in {checks}"),
         Until::NoNewFailures => format!("the agent says DONE and nothing new fails in {checks}"),
         Until::Tests | Until::Build | Until::Custom => format!("{checks} {succeed}"),
     }

@@ -113,7 +113,16 @@ impl CheckStep<'_> {
         }
         let activity = format!("Running `{}` on the files as they were.", checker.command);
         self.run.show_activity(&activity)?;
-        let in_copy = async { checker.run_in_copy(changes.copy_without_agent().await?).await };
+        let in_copy = async {
+            // In a conversation, only what failed before the turn is excused, whoever seems to
+            // have edited during it.
+            let copy = if self.run.spec.agent.is_conversation() {
+                changes.copy_of_start().await?
+            } else {
+                changes.copy_without_agent().await?
+            };
+            checker.run_in_copy(copy).await
+        };
         let in_copy = self.control.unless_cancelled(Box::pin(in_copy)).await?;
         match in_copy {
             Ok(mut copy) if copy.left_out.is_empty() || copy.check.run.result.has_passed() => {
@@ -139,7 +148,7 @@ impl CheckStep<'_> {
         self.store_baseline(checker, &StoredBaseline { iteration, baseline })
     }
 
-    fn store_baseline(&self, checker: &Checker, stored: &StoredBaseline) -> Result<()> {
+    pub fn store_baseline(&self, checker: &Checker, stored: &StoredBaseline) -> Result<()> {
         baselines::save(self.run.store(), &self.run.id, &checker.command, stored)
     }
 

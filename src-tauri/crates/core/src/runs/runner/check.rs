@@ -16,6 +16,7 @@ use super::control::{Cancellable, RunControl};
 use super::file_evidence::FileEvidence;
 use super::quota_meter::QuotaMeter;
 use super::seen_checks::SeenChecks;
+use super::turn_baselines::keep_for_next_turn;
 use crate::runs::sign_in::withheld_variables;
 
 const BETWEEN_BEATS: Duration = Duration::from_millis(200);
@@ -187,6 +188,9 @@ impl CheckStep<'_> {
             round.earlier = SeenChecks::default();
             self.files.seen_checks = SeenChecks::default();
         } else if let Some(snapshot) = checkpoints.spans()?.pop().and_then(|span| span.after) {
+            if self.run.spec.agent.is_conversation() {
+                keep_for_next_turn(self.run, checker, check, &snapshot)?;
+            }
             self.files.seen_checks.add(&checker.command, check, is_repeated, (snapshot, ended_at));
         }
         Ok(())

@@ -135,13 +135,17 @@ impl FileEvidence {
         }
     }
 
-    /// Who changed which file after an iteration. `None` if the files are not watched.
+    /// Who changed which file after an iteration. `None` if the files are not watched. In the
+    /// user's own conversation each turn is judged on its own, so only the present one counts.
     pub async fn changes_after(
         &mut self,
         run: &ActiveRun,
         iteration: u32,
     ) -> Result<Option<RunChanges<'_>>> {
         match self.checkpoints(run).await? {
+            Some(checkpoints) if run.spec.agent.is_conversation() => {
+                RunChanges::within_iteration(checkpoints, run.progress.iteration).await.map(Some)
+            }
             Some(checkpoints) => {
                 RunChanges::after_iteration(checkpoints, iteration).await.map(Some)
             }

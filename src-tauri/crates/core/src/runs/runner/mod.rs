@@ -7,6 +7,7 @@ mod baselines;
 mod check;
 mod closing;
 mod control;
+mod conversation;
 mod drive;
 mod event_command;
 mod file_evidence;
@@ -21,7 +22,10 @@ mod stay_awake;
 mod steps;
 #[cfg(test)]
 mod tests;
+mod turn_baselines;
 mod turn_recorder;
 mod workplace;
 
 pub(super) use quota_meter::latest_reading;
+pub(crate) use conversation::ConversationRun;
+pub(crate) use workplace::prune_checkpoints;

@@ -98,7 +98,12 @@ impl CheckStep<'_> {
         let work = self.files.record_work(self.run, &proof).await?;
         let (checks, standing) = (results_of(&measured), self.standing(&measured, &changes));
         let checkpoints = self.files.checkpoints(self.run).await?;
-        let footprint = Footprint::of(checkpoints, iteration, &checks).await?;
+        let footprint = match checkpoints {
+            Some(checkpoints) if self.run.spec.agent.is_conversation() => {
+                Footprint::of_round(checkpoints, iteration, &checks).await?
+            }
+            _ => Footprint::of(checkpoints, iteration, &checks).await?,
+        };
         Ok(Evidence { checks, standing, findings: proof.findings, work, footprint })
     }
 
@@ -206,10 +211,13 @@ impl CheckStep<'_> {
             one.check.run.result.has_passed()
                 || baseline.covers_failures_of(&one.check.run, excuses_unseen)
         };
+        let failing: Vec<_> = measured.iter().zip(changes).filter(|pair| !holds(*pair)).collect();
+        let cannot_be_compared = |(one, _): (&MeasuredCheck, _)| one.start.baseline.cannot_be_compared_with(&one.check.run);
         Standing {
             was_green_at_start: measured.iter().all(|one| one.start.baseline.was_green()),
             has_changed: changes.iter().all(|since| since.has_agents),
-            fails_only_as_before: measured.iter().zip(changes).all(holds),
+            fails_only_as_before: failing.is_empty(),
+            cannot_be_compared: !failing.is_empty() && failing.into_iter().all(cannot_be_compared),
         }
     }
 

@@ -71,6 +71,10 @@ impl SpendingMeter {
     /// Records the latest turn's tokens from its conversation, and warns where a limit could not
     /// count them fully.
     pub fn record_measured(&self, run: &mut ActiveRun) -> Result<()> {
+        // A hook must not wait for a whole conversation to be read, so that is measured later.
+        if run.spec.agent.is_conversation() {
+            return Ok(());
+        }
         let conversation = run.progress.conversation.id.as_deref();
         let pricing = self.pricing(run);
         // On a pool, each thread would keep the memory for a whole conversation.

@@ -258,7 +258,7 @@ impl Runner {
         Ok(Event::FirstChecked(checks))
     }
 
-    async fn check_turn(&mut self, end: &TurnEnd) -> Cancellable<Event> {
+    pub async fn check_turn(&mut self, end: &TurnEnd) -> Cancellable<Event> {
         let Self { run, control, agent, turn, files, quota, spending } = self;
         let iteration = run.progress.iteration;
         let checked = CheckStep { run, files, quota, control }.turn_checks().await?;
@@ -341,7 +341,7 @@ impl Runner {
         workplace::leave(&mut self.run, ending).await;
     }
 
-    async fn record_last_turn(&mut self) -> Result<()> {
+    pub async fn record_last_turn(&mut self) -> Result<()> {
         let step = self.run.progress.step.clone();
         if step == Step::Turn {
             self.finish_turn().await?;
@@ -356,6 +356,11 @@ impl Runner {
             self.spending.record_measured(&mut self.run)?;
         }
         Ok(())
+    }
+
+    pub fn check_step(&mut self) -> CheckStep<'_> {
+        let Self { run, control, files, quota, .. } = self;
+        CheckStep { run, files, quota, control }
     }
 
     fn recorder(&mut self) -> TurnRecorder<'_> {

@@ -3,8 +3,9 @@
 use std::fs;
 use std::path::Path;
 
+use perigee_base::settings::LoopSettings;
 use perigee_base::words::{self, excerpt};
-use perigee_base::{Code, Problem, Result, redact};
+use perigee_base::{Code, Problem, Result, Store, redact};
 use perigee_checkpoints::{Author, UndoRequest};
 use perigee_ralph::check::{CheckResult, CheckStatus};
 use perigee_ralph::run::{Ending, RunSpec, Step, baselines, ledger, turns};
@@ -21,7 +22,7 @@ pub async fn set_up(
     files: &mut FileEvidence,
     control: &RunControl,
 ) -> Cancellable<()> {
-    prune_checkpoints(run).await;
+    prune_checkpoints(run.store(), &run.settings).await;
     if let Err(problem) = worktree::prune(run.store(), run.settings.keep_checkpoints_days).await {
         tracing::warn!("Old worktrees could not be removed: {problem}");
     }
@@ -149,7 +150,7 @@ pub async fn leave(run: &mut ActiveRun, ending: &Ending) {
     let subject = excerpt(&run.spec.task, 60);
     let outcome = crate::runs::words::name(ending.outcome);
     commit(run, &format!("{subject}\n\nPerigee run {}: {outcome}.", run.id)).await;
-    prune_checkpoints(run).await;
+    prune_checkpoints(run.store(), &run.settings).await;
 }
 
 async fn run_setup_command(run: &ActiveRun, command: &str) -> Result<()> {
@@ -165,16 +166,14 @@ async fn run_setup_command(run: &ActiveRun, command: &str) -> Result<()> {
     Err(Problem::new(Code::SetupFailed, message, fix))
 }
 
-async fn prune_checkpoints(run: &ActiveRun) {
-    if let Err(problem) = baselines::prune(run.store(), run.settings.keep_checkpoints_days) {
+/// Removes the checkpoints and test results that the settings do not keep.
+pub async fn prune_checkpoints(store: &Store, settings: &LoopSettings) {
+    if let Err(problem) = baselines::prune(store, settings.keep_checkpoints_days) {
         tracing::warn!("Old test results could not be removed: {problem}");
     }
-    if let Err(problem) = perigee_checkpoints::prune(
-        run.store(),
-        (&run.settings).into(),
-        perigee_ralph::run::ledger::last_active,
-    )
-    .await
+    if let Err(problem) =
+        perigee_checkpoints::prune(store, settings.into(), perigee_ralph::run::ledger::last_active)
+            .await
     {
         tracing::warn!("Old checkpoints could not be removed: {problem}");
     }

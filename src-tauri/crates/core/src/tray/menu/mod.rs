@@ -1,17 +1,19 @@
 //! The tray's menu: what needs the user, the runs, the quota and the toggles. The rest is under More.
 
 mod antigravity;
+mod guard;
 mod quota;
 mod row;
 mod tracing;
 
 use perigee_ralph::approval::{Approval, ApprovalKind};
-use perigee_ralph::run::{QuotaWait, RunStatus, RunSummary};
+use perigee_ralph::run::{AgentKind, QuotaWait, RunStatus, RunSummary};
 
 pub use self::row::Row;
 use self::row::{item, note, submenu, toggle};
 use super::text::{self, LINE};
 use super::{Action, Snapshot, View, is_at_work};
+use crate::runs::latest;
 
 /// How many requests, and how many runs, get rows of their own.
 const LISTED: usize = 3;
@@ -29,6 +31,7 @@ pub fn menu(snapshot: &Snapshot) -> Vec<Row> {
     if groups.is_empty() && runs.is_empty() {
         runs.push(latest_run(snapshot));
     }
+    runs.extend(guard::undo_last_turn(snapshot));
     runs.push(item("New loop…", View::NEW));
     groups.extend([
         runs,
@@ -41,8 +44,10 @@ pub fn menu(snapshot: &Snapshot) -> Vec<Row> {
 
 fn toggles(snapshot: &Snapshot) -> Vec<Row> {
     let on = snapshot.auto_accept;
-    let mut rows =
-        vec![toggle("Auto-accept in all windows", on, Action::SetAutoAccept { on: !on })];
+    let mut rows = vec![
+        guard::switch(snapshot),
+        toggle("Auto-accept in all windows", on, Action::SetAutoAccept { on: !on }),
+    ];
     if let Some(problem) = &snapshot.accept_problem {
         rows.push(item(&problem.message, View::Settings));
     }
@@ -127,7 +132,11 @@ fn open_run(run: &RunSummary) -> Vec<Row> {
 }
 
 fn latest_run(snapshot: &Snapshot) -> Row {
-    match snapshot.runs.first().and_then(|run| Some((run, run.outcome?))) {
+    match latest(&snapshot.runs).and_then(|run| Some((run, run.outcome?))) {
+        Some((run, _)) if run.agent == AgentKind::Conversation => item(
+            &format!("Last turn: {} · {}", text::verdict(run).0, text::project(run)),
+            View::Runs { run: Some(run.id.clone()) },
+        ),
         Some((run, outcome)) => item(
             &format!("Last run: {} · {}", text::standing(run, outcome), text::project(run)),
             View::Runs { run: Some(run.id.clone()) },
