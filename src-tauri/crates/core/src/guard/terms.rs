@@ -56,6 +56,8 @@ impl CheckTerms {
             protect.sort();
             protect.dedup();
             let rounds = if is_loop { MOST_ROUNDS } else { project.rounds };
+            // Its commands run only as the user has agreed to them.
+            let file = ProjectFile { checks: Vec::new(), setup: None, ..file };
             Ok(Self { checks: project.checks, rounds, is_loop, protect, file: Some(file), warning })
         };
         Some(terms.await)
@@ -80,7 +82,8 @@ impl CheckTerms {
         checkpoints: &Checkpoints,
     ) -> Result<()> {
         for NamedCheck { run: command, .. } in &self.checks {
-            let baseline = Baseline::deferred_in(command, &checkpoints.project_folder(), checkpoints.root());
+            let baseline =
+                Baseline::deferred_in(command, &checkpoints.project_folder(), checkpoints.root());
             baselines::save(store, run, command, &StoredBaseline { iteration, baseline })?;
         }
         Ok(())

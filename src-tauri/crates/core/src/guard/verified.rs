@@ -165,8 +165,11 @@ impl Perigee {
         if request.checks.is_empty() {
             return Ok(VerifiedProject { rounds, ..VerifiedProject::propose(&dir).await? });
         }
-        let checks =
-            request.checks.iter().map(|command| NamedCheck::from(command.trim().to_owned())).collect();
+        let checks = request
+            .checks
+            .iter()
+            .map(|command| NamedCheck::from(command.trim().to_owned()))
+            .collect();
         let protect = ProjectFile::load(&dir)?.unwrap_or_default().protect;
         Ok(VerifiedProject { dir, checks, rounds, is_from_file: false, protect })
     }

@@ -237,6 +237,31 @@ mod tests {
     }
 
     #[test]
+    fn each_verdict_on_a_conversation_is_told_and_an_unchecked_turn_is_not() {
+        let turn = |minute, outcome, activity: &str| {
+            let mut snapshot = with_run(RunStatus::Ended(outcome));
+            let run = &mut snapshot.runs[0];
+            (run.agent, run.task, run.activity) =
+                (AgentKind::Conversation, "Tidy up".into(), activity.into());
+            run.ended_at = Some(NOON + SignedDuration::from_mins(minute));
+            snapshot
+        };
+        check(
+            &[
+                turn(1, Outcome::NotChecked, "1 new failure. The agent was sent back."),
+                turn(2, Outcome::Passed, "Verified: 2 tests."),
+                turn(3, Outcome::Passed, "Verified: 2 tests."),
+                turn(4, Outcome::Stuck, "1 new failure. It changed no file."),
+            ],
+            &[
+                "Verified: 2 tests · shop: Tidy up",
+                "Verified: 2 tests · shop: Tidy up",
+                "1 new failure · shop: It changed no file.",
+            ],
+        );
+    }
+
+    #[test]
     fn each_request_is_told_once() {
         let mut second = with_request("make test");
         second.pending[0].id += 1;

@@ -33,7 +33,9 @@ pub fn condition(run: &RunSummary) -> String {
     };
     match run.until {
         Until::Done => format!("the agent says DONE and {checks} {succeed}"),
-        Until::NoNewFailures if run.agent == AgentKind::Conversation => format!("nothing new fails in {checks}"),
+        Until::NoNewFailures if run.agent == AgentKind::Conversation => {
+            format!("nothing new fails in {checks}")
+        }
         Until::NoNewFailures => format!("the agent says DONE and nothing new fails in {checks}"),
         Until::Tests | Until::Build | Until::Custom => format!("{checks} {succeed}"),
     }

@@ -212,7 +212,9 @@ impl CheckStep<'_> {
                 || baseline.covers_failures_of(&one.check.run, excuses_unseen)
         };
         let failing: Vec<_> = measured.iter().zip(changes).filter(|pair| !holds(*pair)).collect();
-        let cannot_be_compared = |(one, _): (&MeasuredCheck, _)| one.start.baseline.cannot_be_compared_with(&one.check.run);
+        let cannot_be_compared = |(one, _): (&MeasuredCheck, _)| {
+            one.start.baseline.cannot_be_compared_with(&one.check.run)
+        };
         Standing {
             was_green_at_start: measured.iter().all(|one| one.start.baseline.was_green()),
             has_changed: changes.iter().all(|since| since.has_agents),

@@ -21,7 +21,12 @@ struct LatestCheck {
 }
 
 /// Keeps a check that has just run and left these `files`.
-pub fn keep_for_next_turn(run: &ActiveRun, checker: &Checker, check: &WatchedCheck, files: &Snapshot) -> Result<()> {
+pub fn keep_for_next_turn(
+    run: &ActiveRun,
+    checker: &Checker,
+    check: &WatchedCheck,
+    files: &Snapshot,
+) -> Result<()> {
     if check.run.result.status == CheckStatus::TimedOut {
         return Ok(());
     }
@@ -42,11 +47,16 @@ impl CheckStep<'_> {
         let changes = self.files.changes_after(self.run, start.iteration).await?;
         let files = changes.as_ref().and_then(|changes| changes.start());
         match places::read::<LatestCheck>(&path) {
-            Some(latest) if Some(&latest.files) == files && latest.baseline.runners == start.baseline.runners => {
+            Some(latest)
+                if Some(&latest.files) == files
+                    && latest.baseline.runners == start.baseline.runners =>
+            {
                 start.baseline = latest.baseline;
             }
             // A digest that differs only has the proof run the original tests too.
-            latest => start.baseline.saves_digest = latest.map_or(Some(0), |it| it.baseline.saves_digest),
+            latest => {
+                start.baseline.saves_digest = latest.map_or(Some(0), |it| it.baseline.saves_digest)
+            }
         }
         self.store_baseline(&checker, &start)
     }

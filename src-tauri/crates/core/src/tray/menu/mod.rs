@@ -188,6 +188,7 @@ mod tests {
                 "-",
                 "Quota: not known yet…",
                 "-",
+                "[ ] Guard my conversations",
                 "[ ] Auto-accept in all windows",
                 "[ ] Trace the IDE",
                 "Enable CDP and relaunch…",
