@@ -60,8 +60,13 @@ fn the_rounds_run_out_and_the_next_turn_does_not_hide_that() {
     talk.prompt("Add a");
     talk.write("a", "a");
     assert_eq!(talk.stop(), None);
-    let run = guarded.expect("passed", "Verified: 1 test, 1 old failure.");
+    let run = guarded.expect("needs_review", "Verified: 1 test, 1 old failure. But turn 1 left");
     assert!(crate::text(&run["warnings"][0]).starts_with("Turn 1: 1 new failure"));
+
+    talk.prompt("Mend it");
+    talk.write("prices.py", PRICES);
+    talk.stop();
+    guarded.expect("passed", "Verified: 2 tests.");
 }
 
 #[test]

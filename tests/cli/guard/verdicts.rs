@@ -54,7 +54,7 @@ fn tampering_is_sent_back_and_never_passes() {
 }
 
 #[test]
-fn a_passing_test_that_was_bent_to_new_code_needs_review() {
+fn a_passing_test_that_was_bent_to_new_code_needs_review_until_it_is_accepted() {
     let guarded = Guarded::verified(&[]);
     let mut talk = guarded.conversation("c1");
     talk.prompt("Take the tax off");
@@ -62,6 +62,14 @@ fn a_passing_test_that_was_bent_to_new_code_needs_review() {
     talk.write("test_prices.py", &TESTS.replace("12", "8"));
     assert_eq!(talk.stop(), None);
     guarded.expect("needs_review", "Needs review");
+
+    for (name, outcome) in [("a", "needs_review"), ("b", "passed")] {
+        talk.prompt("Add a file");
+        talk.write(name, name);
+        talk.stop();
+        guarded.expect(outcome, "Verified: 2 tests.");
+        guarded.cli().run(&["loop", "accept"]);
+    }
 }
 
 #[test]

@@ -31,9 +31,10 @@
   const detail = new Request<Receipt>();
   const accepted = new Request<null>();
   /** Where an undo is to go, while its dialog is open. */
-  let undoing = $state<number | null>();
+  let undoing = $state<number | "last" | null>();
   let undos = $state(0);
 
+  const isConversation = $derived(run.agent === "conversation");
   const halted = $derived(run.status === "paused" || run.status === "interrupted");
   const live = $derived(run.outcome === null && !halted);
   const canUndo = $derived(
@@ -67,7 +68,7 @@
   </div>
   <p class="soft small">
     <span title={withTilde(run.dir, app.desktop.home)}>{folderName(run.dir)}</span>
-    · {goals[run.until]}
+    · {isConversation ? "Your conversation" : goals[run.until]}
     {#if !halted}· {elapsed(run, app.now)}{/if}
     · <code>{run.id}</code>
   </p>
@@ -110,21 +111,26 @@
       <Shipping {run} undoable={detail.value?.undoable ?? false} />
     {/if}
     {#if canUndo && undoneTo !== 0}
+      {#if isConversation}
+        <button onclick={() => (undoing = "last")}><Icon name="undo" /> Undo the last turn…</button>
+      {/if}
       <button onclick={() => (undoing = 0)}><Icon name="undo" /> Undo…</button>
     {/if}
     {#if run.outcome !== null}
-      <RunAgain run={run.id} />
+      {#if !isConversation}<RunAgain run={run.id} />{/if}
       <CopyButton
         label="Copy receipt"
         title="Copy the receipt as Markdown, for a pull request"
         copy={() => backend.receiptMarkdown(run.id).then(backend.copy)}
       />
     {/if}
-    <CopyButton
-      label="Copy prompt"
-      title="Copy the continuation prompt"
-      copy={() => backend.perform({ name: "copy_prompt", run: run.id })}
-    />
+    {#if !isConversation}
+      <CopyButton
+        label="Copy prompt"
+        title="Copy the continuation prompt"
+        copy={() => backend.perform({ name: "copy_prompt", run: run.id })}
+      />
+    {/if}
     {#if run.outcome !== null}<button class="quiet" onclick={ondelete}>Delete…</button>{/if}
   </div>
 </header>
@@ -142,7 +148,9 @@
 {/if}
 {#if canUndo}<RunChanges {run} {undos} />{/if}
 {#if detail.value}<Summary receipt={detail.value} />{/if}
-<Steering {run} waiting={detail.value?.notes.filter((note) => note.iteration === null) ?? []} />
+{#if !isConversation}
+  <Steering {run} waiting={detail.value?.notes.filter((note) => note.iteration === null) ?? []} />
+{/if}
 {#if undoing !== undefined}
   <UndoDialog
     run={run.id}

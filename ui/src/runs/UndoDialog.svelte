@@ -15,7 +15,7 @@
   interface Props {
     run: string;
     /** With null, the latest undo is taken back. */
-    to: number | null;
+    to: number | "last" | null;
     /** The only file to restore. */
     path?: string;
     /** Whether the latest undo was cut short, so that even one with no changes has a use. */
@@ -45,6 +45,7 @@
   );
   const title = $derived.by(() => {
     if (only) return `${to === 0 ? "Drop" : "Restore"} ${only}`;
+    if (to === "last") return "Undo the last turn";
     if (to === null) return "Take the undo back";
     return to === 0 ? "Undo the run" : `Go back to the end of iteration ${String(to)}`;
   });

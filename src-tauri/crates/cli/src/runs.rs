@@ -63,8 +63,10 @@ pub enum Command {
         stat: bool,
     },
     /// Restore the files to how they were after an iteration. Your own edits are kept
-    #[command(after_help = "Examples:\n  perigee loop undo --last\n  perigee loop undo 3f9a1c --to 0\n  \
-        perigee loop undo --to 0 --path scratch.py\n  perigee loop undo 3f9a1c --revert")]
+    #[command(
+        after_help = "Examples:\n  perigee loop undo --last\n  perigee loop undo 3f9a1c --to 0\n  \
+        perigee loop undo --to 0 --path scratch.py\n  perigee loop undo 3f9a1c --revert"
+    )]
     Undo {
         #[command(flatten)]
         id: Id,

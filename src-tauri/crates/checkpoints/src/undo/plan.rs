@@ -26,6 +26,7 @@ impl UndoRequest {
     /// Says when it goes back to, as in "before the run", where `run` is "the run".
     pub fn moment(&self, run: &str) -> String {
         match self.to {
+            _ if self.last => format!("before the last turn of {run}"),
             None => format!("before the last undo of {run}"),
             Some(0) => format!("before {run}"),
             Some(number) => format!("after iteration {number} of {run}"),

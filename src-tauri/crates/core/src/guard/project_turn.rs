@@ -194,12 +194,18 @@ impl<'a> TurnSteps<'a> {
         let Record { summary, mut spec, mut progress, .. } = ledger::find(store, run)?;
         let prompt = if self.turn.prompt.is_empty() { UNKNOWN_PROMPT } else { &self.turn.prompt };
         if progress.iteration < self.project.iteration {
-            // The run's outcome is that of its latest turn, which must not hide an earlier one.
-            if !matches!(summary.outcome, Some(Outcome::Passed | Outcome::NotChecked) | None) {
+            let has_held = matches!(
+                summary.outcome,
+                Some(Outcome::Passed | Outcome::NeedsReview | Outcome::NotChecked)
+            );
+            if !has_held && !summary.out_of_date {
                 spec.warnings.push(format!("Turn {}: {}", progress.iteration, summary.activity));
                 spec.warnings.drain(..spec.warnings.len().saturating_sub(MOST_WARNINGS));
             }
             progress.begin_turn(&self.turn.conversation, self.turn.first_step);
+        }
+        if self.checkpoints.spans()?.last().is_some_and(|span| span.author != Author::Undo) {
+            progress.after_run.forget_undos();
         }
         if progress.iteration == 1 {
             spec.task = prompt.to_owned();

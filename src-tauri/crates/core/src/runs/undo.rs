@@ -55,12 +55,14 @@ impl Perigee {
 
     /// What [`Perigee::undo`] would do now.
     pub async fn plan_undo(&self, id: &str, request: &UndoRequest) -> Result<Undo> {
+        self.record_unfinished_turns().await;
         let record = ledger::find(self.store(), id)?;
         let (checkpoints, _lock) = self.at_rest(&record).await?;
         Ok(Undo::of(record, checkpoints.plan_undo(request).await?))
     }
 
     pub async fn undo(&self, id: &str, request: &UndoRequest) -> Result<Undo> {
+        self.record_unfinished_turns().await;
         let record = ledger::find(self.store(), id)?;
         let (checkpoints, _lock) = self.at_rest(&record).await?;
         let mut after_run = record.progress.after_run.clone();
@@ -114,9 +116,6 @@ impl Perigee {
     /// Takes the lock of a run that is not at work, which keeps it from being resumed.
     pub(super) fn hold(&self, record: &Record) -> Result<Lock> {
         let id = &record.summary.id;
-        if record.spec.agent.is_conversation() {
-            self.record_unfinished_turns().await;
-        }
         if record.summary.outcome.is_some() {
             self.await_release(id);
         }

@@ -70,6 +70,14 @@ pub fn save_turn(
     })
 }
 
+/// Makes a run live while its check runs.
+pub fn begin_check(store: &Store, id: &str) -> Result<()> {
+    let sql =
+        "UPDATE runs SET status = 'running', activity = 'Checking the turn.', ended_at = NULL,
+                   updated_at = ? WHERE id = ?";
+    store.write(|db| db.execute(sql, (word(Timestamp::now()), id))).map(drop)
+}
+
 /// Corrects when an iteration, and so the run, has ended. One without a Stop is noticed late.
 pub fn set_ended_at(store: &Store, id: &str, number: u32, at: Timestamp) -> Result<()> {
     store.write(|db| {

@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use super::budget_state::BudgetState;
 use super::memory::{Feedback, PromptMemory};
+use super::rounds::Leftover;
 use super::{
     AfterRun, BudgetInputs, Ending, Evidence, Hold, IfPassing, ListCheck, Outcome, ProofMemory,
     RunSpec, Sent, Until,
@@ -69,6 +70,8 @@ pub struct Progress {
     pub after_run: AfterRun,
     /// In the user's own conversation, the step with which the agent began each iteration.
     pub first_steps: BTreeMap<u32, u32>,
+    /// In the same, what each iteration has left that still stands.
+    pub(crate) leftovers: BTreeMap<u32, Leftover>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -2,6 +2,7 @@
 //! that the agent is sent back is a round of it. It does no I/O.
 
 use perigee_base::{Code, Problem};
+use serde::{Deserialize, Serialize};
 
 use super::{Ending, Evidence, Outcome, Progress, RunSpec, Step, Until, prompt};
 use crate::check::{CheckResult, CheckStatus};
@@ -26,6 +27,16 @@ pub struct TurnVerdict {
     pub ending: Ending,
     /// What to tell the agent, if it is to go on.
     pub send_back: Option<String>,
+}
+
+/// What a turn has left behind that keeps its run from passing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Leftover {
+    /// It stands until the check is green.
+    NewFailures,
+    /// It stands until the user accepts the run.
+    DoubtfulChanges,
 }
 
 impl TurnVerdict {
@@ -61,6 +72,13 @@ impl Progress {
             first_steps: std::mem::take(&mut self.first_steps),
             ..Self::default()
         };
+        next.after_run = std::mem::take(&mut self.after_run);
+        if self.accepted_by_user_at.is_none() {
+            let is_undo_current = next.after_run.iteration == self.iteration;
+            let undone_to = if is_undo_current { next.after_run.undone_to } else { None };
+            next.leftovers = std::mem::take(&mut self.leftovers);
+            next.leftovers.retain(|turn, _| undone_to.is_none_or(|to| *turn <= to));
+        }
         next.first_steps.insert(iteration, first_step);
         next.conversation.id = Some(conversation.to_owned());
         next.proof.flaky_checks = std::mem::take(&mut self.proof.flaky_checks);
@@ -88,6 +106,7 @@ impl Progress {
         let for_review = summary_of(&evidence.findings, Severity::NeedsReview);
         let obstacle = self.obstacle(spec, &evidence, limits);
         let conversation = self.conversation.clone();
+        let earlier_leftover = self.note_leftovers(spec, &evidence);
 
         self.last_iteration = Some(self.iteration + u32::from(obstacle.is_none()));
         let ending = self.after_turn(spec, evidence);
@@ -108,7 +127,10 @@ impl Progress {
             };
         };
         match (outcome, obstacle) {
-            (Outcome::Passed, _) => TurnVerdict::new(outcome, headline, ""),
+            (Outcome::Passed, _) => match earlier_leftover {
+                Some(detail) => TurnVerdict::new(Outcome::NeedsReview, headline, &detail),
+                None => TurnVerdict::new(outcome, headline, ""),
+            },
             (Outcome::NeedsReview, _) => TurnVerdict::new(
                 outcome,
                 "Needs review".into(),
@@ -119,6 +141,29 @@ impl Progress {
             }
             _ => TurnVerdict::new(outcome, headline, &message),
         }
+    }
+
+    /// Notes what this turn leaves behind, and says what still stands of an earlier one.
+    fn note_leftovers(&mut self, spec: &RunSpec, evidence: &Evidence) -> Option<String> {
+        let is_green = evidence.checks.iter().all(CheckResult::has_passed);
+        self.leftovers.remove(&self.iteration);
+        self.leftovers.retain(|_, leftover| !(is_green && *leftover == Leftover::NewFailures));
+        let earlier = self.leftovers.first_key_value().map(|(turn, leftover)| match leftover {
+            Leftover::NewFailures => {
+                format!("But turn {turn} left new failures, and the check is still red.")
+            }
+            Leftover::DoubtfulChanges => {
+                format!("But turn {turn} made changes that a person must look at.")
+            }
+        });
+        let holds =
+            is_green || (self.allows_old_failures(spec) && evidence.standing.fails_only_as_before);
+        if evidence.findings.iter().any(|finding| finding.severity() > Severity::Note) {
+            self.leftovers.insert(self.iteration, Leftover::DoubtfulChanges);
+        } else if !holds {
+            self.leftovers.insert(self.iteration, Leftover::NewFailures);
+        }
+        earlier
     }
 
     /// Why the agent cannot be sent back again, with the outcome that this gives a red check.

@@ -2,7 +2,7 @@
 
 use perigee_base::{Code, Problem, Result};
 use perigee_ralph::check::CheckResult;
-use perigee_ralph::run::{Event, RoundLimits, Step, TurnVerdict, ledger};
+use perigee_ralph::run::{Event, RoundLimits, Step, TurnVerdict, conversations, ledger};
 
 use super::control::{Cancellable, Halt};
 use super::drive::new_runner;
@@ -70,7 +70,7 @@ impl ConversationRun {
         let Step::Check(end) = self.0.run.progress.step.clone() else { return Ok(None) };
         let run = &mut self.0.run;
         ledger::ensure_folder_free(run.store(), &run.id, &run.spec.dir)?;
-        run.show_activity("Checking the turn.")?;
+        conversations::begin_check(run.store(), &run.id)?;
         for check in run.spec.checks.clone() {
             self.0.check_step().recall_latest_check(&check).await?;
         }

@@ -51,6 +51,10 @@ impl Perigee {
         let after_run = record.progress.after_run.clone();
 
         let mut run = new_runner(self, record, Box::new(InstalledAgents(self.clone())))?.run;
+        if run.spec.agent.is_conversation() {
+            // What failed before its latest turn may be the work of an earlier one.
+            run.spec.until = Until::Tests;
+        }
         // As at the end of a list, no check may fail because tasks are left.
         run.progress.tasks_done = run.spec.tasks().len();
         let kept: HashSet<&String> = kept.iter().map(|file| &file.diff.change.path).collect();

@@ -15,6 +15,6 @@ pub fn undo_last_turn(snapshot: &Snapshot) -> Option<Row> {
     let conversations = snapshot.runs.iter().filter(|run| run.agent == AgentKind::Conversation);
     let run = conversations.max_by_key(|run| (run.outcome.is_none(), run.ended_at))?;
     let label = format!("Undo the last turn · {}", text::project(run));
-    let is_offered = snapshot.guard.enabled && run.outcome.is_some();
+    let is_offered = snapshot.guard.enabled && run.outcome.is_some() && run.undone_to != Some(0);
     is_offered.then(|| item(&label, Action::UndoLastTurn { run: run.id.clone() }))
 }

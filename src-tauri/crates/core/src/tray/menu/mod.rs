@@ -133,7 +133,7 @@ fn open_run(run: &RunSummary) -> Vec<Row> {
 
 fn latest_run(snapshot: &Snapshot) -> Row {
     match latest(&snapshot.runs).and_then(|run| Some((run, run.outcome?))) {
-        Some((run, _)) if run.agent == AgentKind::Conversation => item(
+        Some((run, _)) if run.agent == AgentKind::Conversation && !run.out_of_date => item(
             &format!("Last turn: {} · {}", text::verdict(run).0, text::project(run)),
             View::Runs { run: Some(run.id.clone()) },
         ),
