@@ -40,6 +40,7 @@ fn only_turns_that_change_files_are_iterations_each_with_its_own_tokens() {
     guarded.save("notes.txt", "Mine.\n");
     talk.stop();
     assert!(guarded.runs().is_empty());
+    assert_eq!(guarded.cli().json(&["status"])["runs"], json!([]));
 
     talk.prompt("Add a");
     talk.write("a.txt", "a");

@@ -174,7 +174,7 @@ async fn run(command: Command, output: Output, viewer: &'static str) -> Result<E
         }
         Command::Verify(options) => return verify::run(options, output).await,
         Command::Trace(command) => return trace::run(command, output, viewer).await,
-        Command::Status => status::run(output)?,
+        Command::Status => status::run(output).await?,
         Command::Guard(command) => return guard::run(command, output).await,
         Command::Ide(command) => ide::run(command, output).await?,
         Command::History(command) => history::run(command, output)?,

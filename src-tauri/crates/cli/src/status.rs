@@ -8,8 +8,9 @@ use crate::output::Output;
 use crate::receipt::section;
 use crate::wording;
 
-pub fn run(output: Output) -> Result<()> {
+pub async fn run(output: Output) -> Result<()> {
     let perigee = Perigee::open()?;
+    perigee.record_unfinished_turns().await;
     let status = perigee.status()?;
     output.warnings(&perigee.unreadable_runs()?);
     output.result(&status, || {

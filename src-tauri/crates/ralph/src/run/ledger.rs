@@ -24,6 +24,10 @@ const START_TIME: SignedDuration = SignedDuration::from_secs(15);
 
 const LONG_WAIT: SignedDuration = SignedDuration::from_secs(60);
 
+/// Which rows users see. A conversation is no run until it has changed a file.
+const IS_LISTED: &str = "(EXISTS (SELECT 1 FROM iterations WHERE run_id = runs.id AND number > 0)
+    OR iif(json_valid(spec), spec ->> 'agent', NULL) IS NOT 'conversation')";
+
 const BLIND: &str =
     "The quota could not be read before a prompt, so the reserve was not held then.";
 
@@ -42,13 +46,6 @@ pub struct Record {
     pub spec: RunSpec,
     pub progress: Progress,
     is_new: bool,
-}
-
-impl Record {
-    /// Whether users see it. A conversation is no run until it has changed a file.
-    fn is_listed(&self) -> bool {
-        !self.spec.agent.is_conversation() || self.progress.iteration > 0
-    }
 }
 
 /// When the run last did anything. `None` if there is no such run, or it cannot be read.
@@ -165,25 +162,23 @@ pub fn delete(store: &Store, id: &str) -> Result<()> {
 
 /// All runs, newest first, without those that cannot be read.
 pub fn all(store: &Store) -> Result<Vec<Record>> {
-    let mut all = load(store, "true ORDER BY rowid DESC", [])?.readable;
-    all.retain(Record::is_listed);
-    Ok(all)
+    Ok(load(store, &format!("{IS_LISTED} ORDER BY rowid DESC"), [])?.readable)
 }
 
 pub fn live(store: &Store) -> Result<Vec<Record>> {
-    let open = load(store, "ended_at IS NULL ORDER BY rowid DESC", [])?.readable;
-    Ok(open
-        .into_iter()
-        .filter(|record| record.is_listed() && record.summary.status.is_live())
-        .collect())
+    let open =
+        load(store, &format!("ended_at IS NULL AND {IS_LISTED} ORDER BY rowid DESC"), [])?.readable;
+    Ok(open.into_iter().filter(|record| record.summary.status.is_live()).collect())
 }
 
 /// The runs that have not ended or wait for a review, and the `latest` few, newest first.
 pub fn open_and_latest(store: &Store, latest: u32) -> Result<Vec<Record>> {
-    let which = "ended_at IS NULL OR status = 'needs_review'
-                 OR rowid IN (SELECT rowid FROM runs ORDER BY rowid DESC LIMIT ?)
-                 ORDER BY rowid DESC";
-    Ok(load(store, which, [latest])?.readable)
+    let which = format!(
+        "{IS_LISTED} AND (ended_at IS NULL OR status = 'needs_review'
+             OR rowid IN (SELECT rowid FROM runs WHERE {IS_LISTED} ORDER BY rowid DESC LIMIT ?))
+         ORDER BY rowid DESC"
+    );
+    Ok(load(store, &which, [latest])?.readable)
 }
 
 /// The run whose id is `id` or starts with it.

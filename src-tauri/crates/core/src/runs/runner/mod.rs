@@ -26,6 +26,6 @@ mod turn_baselines;
 mod turn_recorder;
 mod workplace;
 
-pub(super) use quota_meter::latest_reading;
 pub(crate) use conversation::ConversationRun;
+pub(super) use quota_meter::latest_reading;
 pub(crate) use workplace::prune_checkpoints;
