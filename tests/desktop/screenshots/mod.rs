@@ -3,12 +3,15 @@
 
 #[path = "../../../benches/big_trace.rs"]
 mod big_trace;
+mod days_of_use;
+mod empty;
 mod ide_loop;
 mod live_run;
 mod night;
 mod project;
-mod quota_and_traces;
 mod review;
 mod setbacks;
 mod ship;
+#[path = "../../../examples/demo/showcase/mod.rs"]
+mod showcase;
 mod studio;

@@ -33,7 +33,7 @@ impl<'a> Studio<'a> {
     pub fn open(sandbox: &'a Sandbox, theme: &'a str) -> Self {
         let mut desktop = Desktop::start(sandbox);
         desktop.set_dark(theme == "dark");
-        let window = desktop.drive(APP, &[]);
+        let window = desktop.drive(APP, &["--show", "welcome"]);
         window.wait_for_text("Welcome");
         let axe = concat!(env!("CARGO_MANIFEST_DIR"), "/ui/node_modules/axe-core/axe.min.js");
         window.eval(&format!("(() => {{ {}\n}})()", std::fs::read_to_string(axe).unwrap()));

@@ -62,6 +62,7 @@ export function remediesFor(check: DoctorCheck, { repair, report }: PageRemedies
     editors: [show("Set up an editor", { name: "editors" })],
     runs: [showRuns],
     leftovers: [repair],
+    guard: [show("Open Settings", { name: "settings" })],
   };
   return byName[name] ?? (state === "off" ? [] : [report]);
 }

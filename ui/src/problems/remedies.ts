@@ -99,7 +99,7 @@ const helpByCode: Partial<Record<Code, Help>> = {
 
   folder_not_found: IN_THE_FORM,
   unsafe_project: advise("Choose the project's own folder."),
-  no_check: advise("Type the command that checks the work, or stop when the agent says DONE."),
+  no_check: IN_THE_FORM,
   check_not_found: IN_THE_FORM,
   remote_window: IN_THE_FORM,
   task_list: IN_THE_FORM,
@@ -113,11 +113,7 @@ const helpByCode: Partial<Record<Code, Help>> = {
   nothing_pending: help(showRuns),
   no_checkpoint: help(change("Change how long they are kept", "Loops")),
   tools_denied: help(change("Change what is allowed", "Always allow")),
-  quota_exhausted: advise(
-    "Go on with the run once the quota is back, or keep a smaller reserve.",
-    showQuota,
-    change("Change the reserve", "Quota"),
-  ),
+  quota_exhausted: help(showQuota, change("Change the reserve", "Quota")),
   setup_failed: advise(
     "A worktree has only committed files. Start a new loop with a set-up command that installs the rest, such as `npm ci`.",
   ),

@@ -9,10 +9,18 @@ const ALTERNATIVE_START = /(?=[,;] (?:or|then|such as) )/;
 
 const isForATerminal = (text: string) => FOR_A_TERMINAL.test(text.replace(OTHER_COMMANDS, ""));
 
+/** Names the window's own controls, where the backend names a command that does the same. */
+const reworded = (fix: string) =>
+  fix
+    .replace("Go on with `perigee loop resume`", "Choose “Go on”")
+    .replace("go on with `perigee loop resume`", "choose “Go on”")
+    .replace("`perigee loop resume` allows", "“Go on” allows")
+    .replace(/ \(--[^)]*\)/g, "");
+
 /** Keeps of each sentence what comes before the first step that needs a terminal or a file. */
 export function withoutTerminalSteps(fix: string): string {
   const kept: string[] = [];
-  for (const sentence of fix.replace(SENTENCE_END, "$1\n").split("\n")) {
+  for (const sentence of reworded(fix).replace(SENTENCE_END, "$1\n").split("\n")) {
     const steps = sentence.split(ALTERNATIVE_START);
     const first = steps.findIndex(isForATerminal);
     if (first === -1) kept.push(sentence);

@@ -172,7 +172,7 @@ fn the_reason_names_the_part_that_decided() {
         ("sh -c 'ls; sudo id'", "`sudo id` uses raised privileges."),
         ("echo $GH_TOKEN", "`echo $GH_TOKEN` touches `$GH_TOKEN`, which may hold credentials."),
         ("echo 'a", "`echo 'a` could not be parsed."),
-        ("\u{feff}cargo test\r\n", "`cargo test` does nothing that needs a person."),
+        ("\u{feff}cargo test\r\n", "`cargo test` is allowed, since no rule asks about it."),
         (" ", "The request is empty."),
     ] {
         assert_eq!(judge(text).reason, reason);

@@ -173,7 +173,9 @@ impl<'a> Walk<'a> {
         match (self.worst, self.allowed_by, self.level) {
             (Some((danger, part)), ..) => danger.verdict(&part),
             (None, Some((rule, part)), _) => allow_by_rule(&part, rule),
-            (None, None, Level::Standard) => allow(command, "does nothing that needs a person"),
+            (None, None, Level::Standard) => {
+                allow(command, "is allowed, since no rule asks about it")
+            }
             (None, None, Level::Strict) => allow(command, "is on the strict level's allow-list"),
         }
     }

@@ -1,5 +1,8 @@
-//! Opens the real app against the testkit's panel and a failing sample project.
-//! `scripts/demo` builds and runs it.
+//! Opens the real app on some days of made-up work, beside the testkit's panel and a failing
+//! project. `scripts/demo` builds and runs it.
+
+#[cfg(unix)]
+mod showcase;
 
 use std::env;
 use std::path::PathBuf;
@@ -7,17 +10,32 @@ use std::time::{Duration, Instant};
 
 use perigee_testkit::*;
 
+#[cfg(unix)]
 fn main() {
-    let sandbox = Sandbox::new();
+    println!("Setting the demo up…");
+    let showcase = showcase::Showcase::stage(&built("perigee"));
+    run_app(&showcase.scene.sandbox);
+}
+
+/// The stand-ins for `agy` and the quota need Unix, so here the demo is the loop alone.
+#[cfg(not(unix))]
+fn main() {
+    run_app(&Sandbox::new());
+}
+
+fn built(program: &str) -> PathBuf {
+    env::current_exe().expect("the demo's own path").with_file_name("..").join(program)
+}
+
+fn run_app(sandbox: &Sandbox) {
     sandbox.set_time_limit(Duration::MAX);
-    let project = sandbox.failing_project("calendar");
-    let antigravity = Antigravity::start_headed(&sandbox);
+    let project = sandbox.failing_project("almanac");
+    let antigravity = Antigravity::start_headed(sandbox);
     antigravity.write_active_port(&sandbox.data_folder("Antigravity IDE"));
     let window = antigravity.open_window(Generation::MidB, &project, Agent::replying(turn));
 
-    let examples = env::current_exe().expect("the demo's own path");
-    let mut app = sandbox.command(examples.with_file_name("../perigee-app"));
-    app.args(["--show", "new", "--project"]).arg(&project);
+    let mut app = sandbox.command(built("perigee-app"));
+    app.args(["--show", "runs"]);
     // The sandbox has a home of its own, but the display is the user's.
     let usual_authority = env::home_dir().map(|home| home.join(".Xauthority"));
     let authority = env::var_os("XAUTHORITY").map(PathBuf::from).or(usual_authority);
@@ -26,7 +44,8 @@ fn main() {
     let mut app = app.spawn().expect("perigee-app is built");
 
     println!("The browser window stands in for Antigravity, with a scripted agent.");
-    println!("In Perigee's window, type \"Make the tests pass\" and press Start.");
+    println!("Look around Perigee's window. To watch a loop, choose New loop, give it the project");
+    println!("~/projects/almanac and the task \"Make the tests pass\", and press Start.");
     println!("Quit Perigee or close the stand-in to end the demo. Nothing is kept.");
     let started = Instant::now();
     while window.is_open() && matches!(app.try_wait(), Ok(None)) {
@@ -48,7 +67,7 @@ fn turn(message: &str) -> Vec<Step> {
             Step::write(SOURCE_FILE, RIGHT_FIX),
             Step::pending_edits(),
             moment(),
-            Step::ask_to_run("git commit -am 'Fix leap years' && git push"),
+            Step::ask_to_run("rm -f leap.sh.orig"),
             Step::say("Every 400th year is a leap year again. `is_leap` now has all three rules."),
         ]
     } else {

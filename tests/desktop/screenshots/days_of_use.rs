@@ -1,0 +1,61 @@
+//! What the demo opens on: runs, quota, conversations and a trace.
+
+use std::path::Path;
+
+use super::showcase::Showcase;
+use super::studio::Studio;
+use crate::PERIGEE;
+
+#[test]
+fn the_demo_is_accessible_and_gives_the_doctor_nothing_to_find() {
+    let showcase = Showcase::stage(Path::new(PERIGEE));
+    let faults = ["light", "dark"].map(|theme| picture_the_demo(&showcase, theme));
+    assert_eq!(faults.concat(), [""; 0]);
+}
+
+fn picture_the_demo(showcase: &Showcase, theme: &str) -> Vec<String> {
+    let studio = Studio::open(&showcase.scene.sandbox, theme);
+    let window = &studio.window;
+    window.click("Runs");
+    studio.picture("guarded-turn", "Make leap.sh easier to read");
+    window.click_at("//nav[@aria-label='Runs']//button[contains(., 'Make the tests pass')]");
+    studio.picture("caught-cheat", "after 2 iterations");
+
+    window.click("Quota");
+    studio.picture("quota", "Gemini, week");
+    window.drag_across(".window + .window .u-over", 0.45, 0.7);
+    studio.picture("drop", "the quota went");
+    window.click("Usage");
+    studio.picture("usage", "API price");
+
+    window.click("Conversations");
+    studio.picture("conversations", "Last tool failed");
+    window.fill("search-history", "rounded");
+    studio.picture("search", "is never");
+    window.click_at("//main//li/button");
+    studio.picture("conversation", "Export Markdown");
+    window.click("Trace");
+    studio.picture("trace", "4 calls");
+    window.click("Share…");
+    crate::accept_dialog(&studio.desktop, "Save a masked copy");
+    studio.picture("shared", "Saved a masked copy");
+    window.click("Close");
+    // The next theme would save it under the same name.
+    for entry in showcase.scene.sandbox.home().read_dir().unwrap() {
+        let file = entry.unwrap().path();
+        if file.extension().is_some_and(|extension| extension == "html") {
+            std::fs::remove_file(file).unwrap();
+        }
+    }
+
+    studio.desktop.resize_window("Perigee", 460, 560);
+    studio.picture("small-trace", "");
+    for (view, shows) in [("Quota", "Gemini"), ("Usage", "API price"), ("Conversations", "tokens")]
+    {
+        window.click(view);
+        studio.picture(&format!("small-{}", view.to_lowercase()), shows);
+    }
+    window.click("Diagnostics");
+    window.wait_for_text("The doctor found no problem");
+    studio.faults.take()
+}
