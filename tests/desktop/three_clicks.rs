@@ -5,6 +5,7 @@ use perigee_testkit::desktop::{Desktop, Tray, Window};
 use perigee_testkit::quota::{LanguageServer, summary, user_status};
 use perigee_testkit::{
     Agent, Conversation, Fields, Headless, SOURCE_FILE, Step, WRONG_FIX, WRONG_FIX_FAILURE,
+    wait_until,
 };
 
 use crate::traces::record;
@@ -22,9 +23,12 @@ fn from_the_tray(tray: &Tray, window: &Window, row: &str, buttons: &[&str]) {
 }
 
 #[test]
-fn a_failure_the_quotas_use_and_the_last_trace_are_each_within_reach() {
-    let agent = Agent::scripted([[Step::write(SOURCE_FILE, WRONG_FIX), Step::say("Fixed.")]]);
-    let scene = Headless::new(PERIGEE, Headless::NATIVE, agent);
+fn a_failure_the_quotas_use_the_last_trace_and_an_undo_are_each_within_reach() {
+    let agent = Agent::scripted([
+        [Step::write(SOURCE_FILE, WRONG_FIX), Step::say("Fixed.")],
+        [Step::write(SOURCE_FILE, "# Nothing is left.\n"), Step::say("Tidied.")],
+    ]);
+    let scene = Headless::new(PERIGEE, "1.5.17", agent);
     let sandbox = &scene.sandbox;
     scene.run(&["--max-iterations", "1"], "max_iterations", 1);
     let reset = (Timestamp::now() + SignedDuration::from_hours(72)).to_string();
@@ -46,6 +50,12 @@ fn a_failure_the_quotas_use_and_the_last_trace_are_each_within_reach() {
 
     from_the_tray(&tray, &window, "Open the latest trace", &[]);
     window.wait_for_text("Heard: Mend the login");
+
+    scene.cli().json(&["guard", "on"]);
+    scene.converse("Tidy leap.sh");
+    assert_ne!(scene.read(SOURCE_FILE), WRONG_FIX);
+    from_the_tray(&tray, &window, "Undo the last turn", &[]);
+    wait_until("the undo", || scene.read(SOURCE_FILE) == WRONG_FIX);
 
     let top_rows = tray.rows().iter().filter(|row| row.depth == 0).count();
     assert!(top_rows <= 11, "{:#?}", tray.rows());

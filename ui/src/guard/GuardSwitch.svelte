@@ -4,7 +4,7 @@
   import Feature from "../parts/Feature.svelte";
   import Switch from "../parts/Switch.svelte";
 
-  const TITLE = "Undo for every turn";
+  const TITLE = "Guard my conversations";
 
   const guard = $derived(app.snapshot.guard);
   const needsPlugin = $derived(guard.enabled && !guard.is_plugin_on);

@@ -47,6 +47,9 @@ export function remediesFor(check: DoctorCheck, { repair, report }: PageRemedies
     return [perform("Remove the old plugin", { name: "remove_original_plugin" })];
   }
   if (fix.includes("perigee plugin install")) return [installPlugin];
+  if (fix.includes("perigee guard on")) {
+    return [perform("Turn the guard on", { name: "set_guard", on: true })];
+  }
   const byName: Record<string, Remedy[]> = {
     settings: [useDefaults],
     selectors: [useDefaults],
@@ -62,7 +65,6 @@ export function remediesFor(check: DoctorCheck, { repair, report }: PageRemedies
     editors: [show("Set up an editor", { name: "editors" })],
     runs: [showRuns],
     leftovers: [repair],
-    guard: [show("Open Settings", { name: "settings" })],
   };
   return byName[name] ?? (state === "off" ? [] : [report]);
 }

@@ -103,6 +103,7 @@ const helpByCode: Partial<Record<Code, Help>> = {
   check_not_found: IN_THE_FORM,
   remote_window: IN_THE_FORM,
   task_list: IN_THE_FORM,
+  project_file: IN_THE_FORM,
   prompt_too_long: IN_THE_FORM,
   unknown_model: advise("Choose another model."),
   folder_in_use: help(showRuns),
