@@ -59,7 +59,7 @@ const changeSignIn = change("Change the sign-in", "Sign-in");
 const help = (...remedies: Remedy[]): Help => ({ remedies });
 const advise = (advice: string, ...remedies: Remedy[]): Help => ({ advice, remedies });
 
-/** What was typed or chosen is wrong, and the field for it is beside the problem. */
+/** The form that shows the problem has the field to change, or the button that tries again. */
 const IN_THE_FORM = help();
 /** It is mended in the repository, as its own fix says. */
 const IN_GIT = help();

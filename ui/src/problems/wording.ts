@@ -5,7 +5,7 @@ const FOR_A_TERMINAL =
   /`perigee[ -]|(^|[ (])--[a-z]|\.toml\b|\b(antigravity|loop|quota|accept)\.[a-z_]+\b(?![./]\w)/;
 const OTHER_COMMANDS = /`(git|agy) [^`]*`/g;
 const SENTENCE_END = /([.?])\s+(?=[A-Z`"])/g;
-const ALTERNATIVE_START = /(?=[,;] (?:or|then|such as) )/;
+const ALTERNATIVE_START = /(?=[,;] (?:or|then|such as) )|\b(?= or with )/;
 
 const isForATerminal = (text: string) => FOR_A_TERMINAL.test(text.replace(OTHER_COMMANDS, ""));
 
