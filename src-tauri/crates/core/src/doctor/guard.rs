@@ -23,7 +23,7 @@ pub fn guard(inputs: &DoctorInputs) -> Result<Finding> {
     let mut sentences = Vec::new();
     let mut works_somewhere = false;
     for client in Client::ALL.map(Some).into_iter().chain([None]) {
-        let name = client.map_or("An unknown product", Client::name);
+        let name = client.map_or("an unknown product", Client::name);
         let last = |event| last_call(&inputs.folders, client, event);
         let events = HookEvent::needed_by(settings);
         if events.iter().all(|event| last(*event).is_none()) {
@@ -38,8 +38,8 @@ pub fn guard(inputs: &DoctorInputs) -> Result<Finding> {
         };
         let calls: Vec<_> = events.iter().map(when).collect();
         let works = last(HookEvent::PreInvocation).is_some() && last(HookEvent::Stop).is_some();
-        let meaning = if works { "the guard works there" } else { "no whole turn was seen there" };
-        sentences.push(format!("{name} last called {}, so {meaning}.", calls.join(", ")));
+        let meaning = if works { "The guard works there" } else { "No whole turn was seen there" };
+        sentences.push(format!("Latest calls from {name}: {}. {meaning}.", calls.join(", ")));
         works_somewhere |= works;
     }
     if works_somewhere {

@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
 use std::time::Duration;
 
 use serde_json::Value;
-use tokio::io::AsyncWriteExt;
+use tempfile::NamedTempFile;
 use tokio::process::Command;
 use tokio::time::timeout;
 
@@ -100,15 +99,12 @@ impl Hooks {
         let mut command = Command::new("/bin/sh");
         command.args(["-c", &handler.command]).current_dir(&handler.folder);
         command.env_clear().envs(&self.environment).kill_on_drop(true);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let running = async {
-            let mut child = command.spawn().ok()?;
-            // A hook need not read its input.
-            child.stdin.take()?.write_all(input.to_string().as_bytes()).await.ok();
-            child.wait_with_output().await.ok()
-        };
-        match timeout(handler.timeout, running).await {
-            Ok(Some(output)) if output.status.success() => match output.stdout.trim_ascii() {
+        // The input waits in a file, so that a busy machine cannot make it late.
+        let file = NamedTempFile::new().expect("a file for the hook's input");
+        fs::write(&file, input.to_string()).expect("the hook's input");
+        command.stdin(file.reopen().expect("the hook's input"));
+        match timeout(handler.timeout, command.output()).await {
+            Ok(Ok(output)) if output.status.success() => match output.stdout.trim_ascii() {
                 [] => HookOutput::Silence,
                 json => {
                     serde_json::from_slice(json).map_or(HookOutput::Failure, HookOutput::Answer)
