@@ -4,6 +4,7 @@ use std::fs;
 use std::io::Write;
 use std::path::PathBuf;
 
+use perigee_antigravity::conversation::{RowKind, TranscriptTail};
 use perigee_antigravity::hooks::{HookEvent, HookInput, ToolEffect};
 use perigee_antigravity::quota::Client;
 use perigee_testkit::Sandbox;
@@ -158,4 +159,13 @@ fn a_whole_turn_with_the_old_names_has_one_edit_and_no_error() {
     assert_eq!(edits, [r"C:\workspace\project\src\file1.tsx"]);
     assert_eq!(asked, ["git restore src/app.test.ts"]);
     assert_eq!(stops, 1);
+}
+
+#[test]
+fn a_stop_hooks_reason_in_the_transcript_is_no_prompt() {
+    let file = shared("samples/hooks/1.5.9-transcript-after-continue.jsonl");
+    let transcript = TranscriptTail::read(&file);
+    let prompts = transcript.rows.iter().filter(|row| matches!(row.kind, RowKind::Prompt(_)));
+    assert_eq!(prompts.map(|row| row.step).collect::<Vec<_>>(), [0, 2]);
+    assert_eq!(transcript.last_reply(), Some("CONTINUED-REPLY-8812"));
 }

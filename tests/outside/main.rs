@@ -13,6 +13,8 @@ mod descriptors;
 mod engine;
 #[cfg(target_os = "linux")]
 mod export;
+#[cfg(all(target_os = "linux", feature = "app"))]
+mod guard;
 #[cfg(unix)]
 mod headless;
 mod history;

@@ -2,6 +2,7 @@
 
 mod agy_rules;
 mod decisions;
+mod installing;
 mod never_in_the_way;
 
 use std::fs;

@@ -32,6 +32,7 @@ const OURS: &[(&str, &[&str])] = &[
         &[
             "changed",
             "guard",
+            "hook-calls",
             "hook-failures.json",
             "last-passed.json",
             "perigee.db",
