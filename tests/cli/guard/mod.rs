@@ -1,6 +1,7 @@
 //! The guard, through the commands of the installed `hooks.json`.
 
 mod awkward_turns;
+mod commit;
 mod conversation;
 mod rounds;
 mod undo;

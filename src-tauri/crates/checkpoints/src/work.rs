@@ -36,6 +36,8 @@ pub struct FileHistory {
     pub found: Version,
     /// As the user last saved it during the run, or else `found`.
     pub users: Version,
+    /// What the agent has made of the user's last save, if there was one and no check wrote since.
+    pub after_users: Option<Version>,
     /// `found` with only the edits of the agent and of Perigee. `None` if they cannot be kept apart.
     pub alone: Option<Version>,
     /// Versions on the way to `alone`, of which a commit may already hold one.
@@ -175,6 +177,8 @@ impl Checkpoints {
         let is_undisturbed = |edit: &&Edit| !matches!(edit.author, None | Some(Author::Check));
         let stages = edits.iter().take_while(is_undisturbed).map(|edit| edit.new.clone());
         let last_save = edits.iter().rfind(|edit| edit.author.is_none());
+        let last_disturbance = edits.iter().rfind(|edit| !is_undisturbed(edit));
+        let is_latest = last_disturbance.is_some_and(|edit| edit.author.is_none());
         let history = FileHistory {
             name: name.to_vec(),
             author,
@@ -183,6 +187,7 @@ impl Checkpoints {
             is_during_command: edits.iter().any(|it| it.is_agents_in(None) && it.is_during_command),
             found: found.clone(),
             users: last_save.map_or(&found, |edit| &edit.new).clone(),
+            after_users: if is_latest { edits.last().map(|edit| edit.new.clone()) } else { None },
             alone,
             stages: stages.collect(),
         };

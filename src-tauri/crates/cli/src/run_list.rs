@@ -11,7 +11,7 @@ use serde_json::json;
 use crate::output::Output;
 use crate::{terminal, wording};
 
-const STANDINGS: [&str; 16] = [
+const STANDINGS: [&str; 17] = [
     "running",
     "waiting",
     "needs_you",
@@ -26,6 +26,7 @@ const STANDINGS: [&str; 16] = [
     "over_budget",
     "cancelled",
     "failed",
+    "not_checked",
     "undone",
     "out_of_date",
 ];

@@ -378,11 +378,9 @@ pub(super) fn iteration(row: &Row, turns: &[SentTurn]) -> rusqlite::Result<Itera
     })
 }
 
-/// Nothing is asked of a run that has ended, such as the cancel that ended it.
 pub fn requested_state(store: &Store, id: &str) -> Result<RequestedState> {
     store.read(|db| {
-        let sql = "SELECT iif(ended_at IS NULL, wish, 'run') AS wish FROM runs WHERE id = ?";
-        db.query_row(sql, [id], |row| from_word(row, "wish"))
+        db.query_row("SELECT wish FROM runs WHERE id = ?", [id], |row| from_word(row, "wish"))
     })
 }
 

@@ -53,3 +53,9 @@ fn nothing_to_accept(summary: &RunSummary) -> Problem {
     let fix = "Only a run that ended as needs_review can be accepted.";
     Problem::new(Code::NothingPending, message, fix)
 }
+
+/// Forgets the cancel that may have ended a run, so that it stops no check of what is kept.
+pub fn forget_cancel(store: &Store, id: &str) -> Result<()> {
+    let sql = "UPDATE runs SET wish = 'run' WHERE id = ? AND ended_at IS NOT NULL";
+    store.write(|db| db.execute(sql, [id])).map(drop)
+}

@@ -157,11 +157,17 @@ impl Comparison<'_> {
     /// `None` if the agent's lines cannot be told from the others.
     async fn agents_lines(&self, file: &FileState<'_>) -> Result<Option<AgentsLines>> {
         let history = &file.work.history;
-        let (Some(alone), false) = (&history.alone, self.carriers.contains(file.name)) else {
+        let (mut found, mut alone) = (&history.found, history.alone.as_ref());
+        // Once the user has committed their last save, what came before it no longer matters.
+        if history.after_users.is_some()
+            && self.stored(file, &history.users).await?.as_ref() == file.head
+        {
+            (found, alone) = (&history.users, history.after_users.as_ref());
+        }
+        let (Some(alone), false) = (alone, self.carriers.contains(file.name)) else {
             return Ok(None);
         };
-        let (found, alone) =
-            (self.stored(file, &history.found).await?, self.stored(file, alone).await?);
+        let (found, alone) = (self.stored(file, found).await?, self.stored(file, alone).await?);
         // The agent or an earlier commit of the run may have committed part of the work.
         let is_on_the_way = file.head == found.as_ref()
             || (self.is_stage(file, file.head).await? && self.was_committed(file, &found).await?);

@@ -7,7 +7,7 @@ use perigee_checkpoints::{Author, Patches};
 use perigee_ralph::check::{CheckResult, NamedCheck};
 use perigee_ralph::proof::{Finding, Proof, Severity, WatchedCheck, summary_of};
 use perigee_ralph::run::ledger::{self, Record};
-use perigee_ralph::run::{AfterRun, Outcome, Recheck, RunSummary, Until};
+use perigee_ralph::run::{AfterRun, Outcome, Recheck, RunSummary, Until, review};
 
 use super::check::CheckStep;
 use super::control::{Cancellable, Halt, RunControl};
@@ -50,6 +50,7 @@ impl Perigee {
         let is_list_done = record.progress.is_closing(&record.spec) && summary.undone_to.is_none();
         let after_run = record.progress.after_run.clone();
 
+        review::forget_cancel(self.store(), &summary.id)?;
         let mut run = new_runner(self, record, Box::new(InstalledAgents(self.clone())))?.run;
         if run.spec.agent.is_conversation() {
             // What failed before its latest turn may be the work of an earlier one.
@@ -66,12 +67,16 @@ impl Perigee {
         let evidence = match Box::pin(step.check_kept(&checks, on_progress)).await {
             Ok(evidence) => evidence,
             Err(Halt::Failed(problem)) => return Err(problem),
-            Err(Halt::Cancelled) => return self.run_summary(id),
+            Err(Halt::Cancelled) => {
+                let message = "The check was stopped, since the agent has gone on.";
+                return Err(Problem::new(Code::RunLive, message, "Check again after its turn."));
+            }
         };
         drop(spans);
 
         let had_finished = matches!(summary.outcome, Some(Outcome::Passed | Outcome::NeedsReview));
         let is_finished = match (&run.spec.list, run.spec.until) {
+            _ if run.spec.agent.is_conversation() => true,
             (Some(_), _) => is_list_done,
             (None, Until::Done | Until::NoNewFailures) => had_finished,
             (None, _) => had_finished || evidence.has_mended,
