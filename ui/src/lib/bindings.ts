@@ -1525,6 +1525,8 @@ added: number | null, removed: number | null,
  */
 private: boolean, };
 
+export type RuleList = "commands" | "files" | "urls" | "mcp";
+
 export type Rules = { commands: Array<string>, files: Array<string>, urls: Array<string>, mcp: Array<string>, };
 
 export type RunCost = { tokens: TokenTally,
