@@ -46,7 +46,6 @@ fn picture_live_run(theme: &str) -> Vec<String> {
     window.wait_for_text("Out of iterations");
     window.click("Change limits or model…");
     window.fill("max_iterations", "2");
-    wait_until("the models", || window.eval("document.querySelector('#model').disabled") == false);
     window.choose("#model", "Gemini 3.8 Flash (Low)");
     studio.picture("terms", "Change and go on");
     window.click("Change and go on");

@@ -2,6 +2,7 @@
 <script lang="ts">
   import { untrack } from "svelte";
 
+  import { app } from "../lib/app.svelte";
   import * as backend from "../lib/backend";
   import type { FeedEntry, FeedKind } from "../lib/bindings";
   import { inReadingOrder } from "../lib/labels";
@@ -31,6 +32,9 @@
   const dropped = $derived((entries[0]?.number ?? 1) - 1);
   // Each snapshot renews the props, and only a change of value is to start the reading anew.
   const isLive = $derived(live);
+
+  const needsApproval = (call: FeedEntry) =>
+    app.snapshot.pending.some((it) => it.run === run && call.text.includes(it.subject));
 
   async function readNews(): Promise<undefined> {
     const news = await backend.feed(run, iteration, revision);
@@ -78,6 +82,8 @@
           <code>{inReadingOrder(entry.text)}</code>
           {#if entry.state === "failed"}
             <Badge label={{ text: "Failed", tone: "bad" }} />
+          {:else if entry.state === "running" && needsApproval(entry)}
+            <Badge label={{ text: "Needs you", tone: "warning" }} />
           {:else if entry.state === "running" && live}
             <Badge label={{ text: "Running", tone: "active" }} />
           {:else if entry.state !== "done"}
@@ -94,7 +100,7 @@
 <style>
   .entry {
     display: grid;
-    grid-template-columns: 52px minmax(0, 1fr) auto;
+    grid-template-columns: 56px minmax(0, 1fr) auto;
     gap: 8px;
     align-items: start;
     padding: 2px 0;
