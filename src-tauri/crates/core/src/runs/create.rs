@@ -81,15 +81,14 @@ impl Perigee {
     /// All that needs neither the agent nor the check.
     fn spec_of(&self, request: &RunRequest, settings: &Settings) -> Result<RunSpec> {
         refuse_contradictions(request, settings)?;
+        let is_untitled = request.tasks.is_some() && request.task.trim().is_empty();
+        let mut task = valid_task(if is_untitled { LIST_TASK } else { &request.task })?;
         let dir = project_folder(self.folders(), &request.dir)?;
         perigee_base::project_folder::refuse_if_too_wide(&dir, &self.folders().home)?;
         let list = request.tasks.as_deref().map(|typed| self.list_at(typed, &dir)).transpose()?;
-        let task = match &list {
-            Some(list) if request.task.trim().is_empty() => {
-                tasks::name(&list.path)?.unwrap_or_else(|| LIST_TASK.to_owned())
-            }
-            _ => valid_task(&request.task)?,
-        };
+        if is_untitled && let Some(list) = &list {
+            task = tasks::name(&list.path)?.unwrap_or(task);
+        }
         let protect = [&settings.ralph.protect[..], &request.protect].concat();
         let rules = Rules { protect, allow_test_changes: request.allow_test_changes };
         rules.validate()?;
