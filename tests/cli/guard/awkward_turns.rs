@@ -1,8 +1,10 @@
 //! Turns that do not go from one prompt to one Stop.
 
+use perigee_testkit::{Gate, Generation, Step};
 use serde_json::json;
 
 use super::*;
+use crate::scene::{Scene, fix_after};
 
 #[test]
 fn after_esc_the_turn_can_be_undone_and_later_edits_stay_the_users() {
@@ -170,4 +172,26 @@ fn a_conversation_that_a_run_drives_is_not_guarded_twice() {
     talk.write("a", "a");
     talk.stop();
     assert_eq!(changed(&guarded, &[]), ["a"]);
+}
+
+#[test]
+fn a_run_in_the_ide_is_known_without_its_prompt_and_other_conversations_are_guarded() {
+    let gate = Gate::new();
+    let scene = Scene::new(Generation::MidB, [fix_after([Step::wait(&gate)])]);
+    scene.cli().json(&["guard", "on"]);
+    let id = scene.detach(&[]);
+    gate.wait_until_reached();
+    let [mut driven, mut own] =
+        ["driven", "own"].map(|id| Conversation::new(&scene.sandbox, id, &scene.project));
+    (driven.is_old, driven.writes_late) = (true, true);
+    for (talk, name) in [(&mut driven, "a"), (&mut own, "b")] {
+        talk.prompt(&format!("Add {name}"));
+        talk.write(name, name);
+        talk.stop();
+    }
+    gate.open();
+    scene.expect(&id, "passed", 1);
+    let runs = scene.cli().json(&["loop", "list"]);
+    let tasks: Vec<_> = runs.as_array().unwrap().iter().map(|run| &run["task"]).collect();
+    assert_eq!(tasks, ["Add b", "Make the tests pass"]);
 }

@@ -5,6 +5,7 @@
 mod big_trace;
 mod days_of_use;
 mod empty;
+mod guard;
 mod ide_loop;
 mod live_run;
 mod night;

@@ -47,15 +47,22 @@ pub fn cause(name: &[u8], author: Author, look: &Look, journal: &Journal) -> Cau
     };
     let mut is_during_command = is_unwatched(author, period, journal)
         || journal.died_at.is_some_and(|at| is_just_before(period, at));
+    let mut commands_end = Timestamp::MAX;
     for tool in running {
         match &tool.names {
             Some(names) if names.iter().any(is_named_by) => return Cause::Written,
             Some(_) => {}
-            None => is_during_command = true,
+            None => {
+                is_during_command = true;
+                commands_end = commands_end.min(tool.period.1);
+            }
         }
     }
-    let others = journal.others_tools.values().filter(|tool| tool.period.overlaps(period));
-    let is_others = others.flat_map(|tool| tool.names.iter().flatten()).any(is_named_by);
+    let is_others = journal.others_tools.values().any(|tool| match &tool.names {
+        Some(names) => tool.period.overlaps(period) && names.iter().any(is_named_by),
+        // Of two commands, the one that ended sooner after the change is the likelier cause.
+        None => tool.period.1 < commands_end && is_wholly_within(period, tool.period),
+    });
     if is_others || look.neighbours.iter().any(|folder| is_within(&key, folder)) {
         Cause::Neighbour
     } else if matches!(author, Author::Perigee | Author::Undo) {
@@ -70,6 +77,10 @@ pub fn cause(name: &[u8], author: Author, look: &Look, journal: &Journal) -> Cau
 /// Whether what `look` found in the file may hold saves by the user that no look has read.
 pub fn may_hold_unread_saves(name: &[u8], look: &Look, journal: &Journal) -> bool {
     journal.tools.is_some() && look.left_to_user.contains(&text(name))
+}
+
+fn is_wholly_within(change: Period, tool: Period) -> bool {
+    tool.0 <= change.0 && change.1 <= listing::at_the_latest(tool.1)
 }
 
 /// Whether a tool may have made the change of which the dying process did not hear any more.

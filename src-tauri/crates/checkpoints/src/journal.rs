@@ -20,7 +20,7 @@ pub enum Event {
     Looked(Look),
     /// Even with none in it, this says that the agent reports its tools.
     Tools(Vec<Tool>),
-    /// Tools of another agent in the same folder, each of which names its files.
+    /// Tools of another agent in the same folder.
     OthersTools(Vec<Tool>),
     /// Until then the agent may have been at work without anyone listening.
     UnwatchedUntil(Timestamp),

@@ -146,3 +146,20 @@ async fn an_agent_that_went_on_during_several_checks_is_the_author_of_all_that_c
     let authors: Vec<_> = stories.iter().flat_map(|it| &it.edits).map(|it| it.author).collect();
     assert_eq!(authors, [Some(Author::Agent); 3]);
 }
+
+#[tokio::test]
+async fn of_two_agents_commands_a_change_is_that_of_the_one_which_ended_first() {
+    let mut project = Watched::new(&[("a", "0")]).await;
+    project.begin_turn().await;
+    let started_at = next_tick();
+    let command =
+        |id: &str| ToolRun { id: id.into(), started_at, ended_at: Some(next_tick()), files: None };
+    project.edit(&[("theirs", "1")]);
+    let earlier = command("earlier");
+    next_tick();
+    project.edit(&[("ours", "1")]);
+    let (own, later) = (command("own"), command("later"));
+    project.checkpoints.update_tools(&[own], &[earlier, later]).unwrap();
+    project.checkpoints.end().await.unwrap();
+    assert_eq!(project.changed_paths(1).await, ["ours"]);
+}

@@ -12,6 +12,10 @@ use super::journal::{Entry, Happening, SubagentLink, ToolCall};
 
 /// What a tool that is stopped needs to finish a write, and an editor to save an edit.
 const GRACE: SignedDuration = SignedDuration::from_secs(1);
+/// How long before its end another conversation's command is taken to have written.
+const QUICK_COMMAND: SignedDuration = SignedDuration::from_secs(2);
+/// A hook is heard no sooner than this after its tool has ended.
+const HOOK_START: SignedDuration = SignedDuration::from_millis(2);
 
 /// All that is known of one turn in one project.
 pub struct TurnEvidence<'a> {
@@ -32,7 +36,7 @@ pub struct TurnEvidence<'a> {
 pub struct ToolRuns {
     /// With those of its subagents.
     pub own: Vec<ToolRun>,
-    /// The files that other conversations' tools wrote.
+    /// Those of other conversations that may have written.
     pub others: Vec<ToolRun>,
     /// When the agent was last known to be at work.
     pub alive_at: Timestamp,
@@ -51,9 +55,9 @@ impl TurnEvidence<'_> {
             runs.own.extend(self.heard_calls(id, until, hears_subagents));
         }
         for id in others {
-            let calls = self.heard_calls(id, self.started_at, true).into_iter();
-            runs.others
-                .extend(calls.filter(|run| run.files.as_ref().is_some_and(|it| !it.is_empty())));
+            runs.others.extend(
+                self.heard_calls(id, self.started_at, true).into_iter().filter_map(as_others),
+            );
         }
         if !self.entries_of(self.conversation).any(|it| it.what == Happening::TurnStarted) {
             // The journal was lost, so anything may have run.
@@ -213,6 +217,19 @@ impl TurnEvidence<'_> {
             }
         }
         runs
+    }
+}
+
+/// The part of another conversation's call in which a change is probably that call's. When a
+/// command began is seldom known, but most are quick.
+fn as_others(run: ToolRun) -> Option<ToolRun> {
+    match &run.files {
+        Some(files) => (!files.is_empty()).then_some(run),
+        None => {
+            let ended_at = run.ended_at?.checked_sub(HOOK_START).ok()?;
+            let started_at = run.started_at.max(ended_at.checked_sub(QUICK_COMMAND).ok()?);
+            Some(ToolRun { started_at, ended_at: Some(ended_at), ..run })
+        }
     }
 }
 
