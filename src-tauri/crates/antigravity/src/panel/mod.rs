@@ -1,6 +1,9 @@
 //! The agent panel, read and driven over CDP.
 //!
 //! `page/` holds the script that runs in Antigravity's page, and its selectors as data.
+//!
+//! Stop alone does not show that the agent is busy: it is there during approvals, and can be
+//! missing while the agent works. The queue button and the working indicator count too.
 
 mod cdp;
 mod choose;

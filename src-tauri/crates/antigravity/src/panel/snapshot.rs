@@ -8,12 +8,16 @@ use super::permission;
 use super::window::Host;
 use crate::Request;
 
-/// The four designs of the panel; `docs/antigravity.md` says which product has which.
+/// The four designs of the panel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub enum Generation {
+    // A same-origin frame in `workbench.html`, in the IDE before 1.18.3.
     A,
+    // Part of `workbench.html` from IDE 1.18.3, or the 1.x Agent Manager's own page.
     B,
+    // The 2.x app's page on loopback, at `/` or `/c/<id>`.
     C,
+    // A frame that `agy --hub` serves with `extensionView=true`, from IDE 2.6 and in VS Code.
     D,
 }
 

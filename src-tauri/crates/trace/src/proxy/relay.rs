@@ -1,4 +1,8 @@
 //! Passes one call on, and its answer back.
+//!
+//! Only `Host` is rewritten, but chunks may be cut at other places, and a repeated header moves up
+//! beside its first occurrence. Trailers pass if they were announced and, in an answer, asked for
+//! with `TE: trailers`.
 
 use std::convert::Infallible;
 use std::sync::Arc;

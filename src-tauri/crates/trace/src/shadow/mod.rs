@@ -1,5 +1,8 @@
 //! The shadow: a copy of the IDE's own extension, with the shim in place of its language server.
 //!
+//! Perigee never writes the setting `jetski.cloudCodeUrl` instead, because the IDE would reach no
+//! model whenever no recorder is listening there.
+//!
 //! [`start`] and [`Evidence`] are for the shim, and need neither the store nor Perigee's folders.
 
 mod copy;

@@ -1,4 +1,9 @@
 //! Puts the recorder into each of the server's channels. One that cannot be set up is left as it is.
+//!
+//! IDE 2.x is reported to send its server another address after the start, with `SetCloudCodeURL`.
+//! That call passes unchanged, and which address then counts is unknown. If the new one does, model
+//! calls bypass the recorder. If `CLOUD_CODE_URL` does, they keep going to the address from the
+//! start, so a switch to an account with another host needs a reload of the window.
 
 use std::any::Any;
 use std::env;

@@ -1,4 +1,14 @@
-//! The original's deltas. `docs/trace-format.md` has their notation.
+//! The deltas of antigravity-trace.
+//!
+//! | Entry | Means |
+//! |---|---|
+//! | `"-k": null`, `"+k": v` | A key went or came |
+//! | `"*k": v` | A delta if both values are objects, or else the new value |
+//! | `"k-": […]`, `"k+": […]` | Items of a list went or came |
+//! | `"k": v`, `"[unchanged]"`, `["..."]`, `"{[repeat]}"` | No change |
+//! | `["...", NEW…, "---", GONE…]` | Items came and went in a body that is a list |
+//!
+//! A delta does not say where new items go, so they are appended.
 
 use std::collections::HashMap;
 

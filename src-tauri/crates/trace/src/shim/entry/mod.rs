@@ -1,5 +1,8 @@
 //! The extension's calls to its server. They are TLS with a certificate that the extension pins,
 //! so a script watches them from inside the editor, and reports them here.
+//!
+//! The script wraps Node's `http`, `https` and `http2`, and reports only the calls that carry this
+//! window's CSRF token. If it fails, the extension runs without it.
 
 use std::collections::HashMap;
 use std::sync::Arc;
