@@ -14,6 +14,7 @@ use perigee_testkit::*;
 fn main() {
     println!("Setting the demo up…");
     let showcase = showcase::Showcase::stage(&built("perigee"));
+    println!("Runs has a guarded turn, and a loop whose first iteration was caught cheating.");
     run_app(&showcase.scene.sandbox);
 }
 

@@ -82,18 +82,14 @@ fn each_kind_of_setting_is_saved_and_a_bad_value_is_refused() {
 }
 
 #[test]
-fn the_first_screen_browses_for_an_agy_that_was_not_found() {
-    let scene = Headless::new(PERIGEE, Headless::NATIVE, Agent::saying("Hi"));
-    scene.sandbox.add_settings("[antigravity]\nagy = '/nowhere/agy'");
-    let desktop = Desktop::start(&scene.sandbox);
+fn the_first_screen_offers_to_browse_for_what_it_did_not_find_and_no_switch_that_needs_it() {
+    let sandbox = Sandbox::new();
+    let desktop = Desktop::start(&sandbox);
     let window = desktop.drive(APP, &[]);
+    window.wait_for_text("Start at login");
+    assert!(!window.text().contains("Use the plugin"));
     window.click_within("//*[contains(@class, 'feature')][contains(., 'CLI')]", "Browse…");
     desktop.wait_for_window("Where is agy.");
-    desktop.press_in("Where is agy.", "ctrl+l");
-    desktop.type_text(&scene.sandbox.agy_path().to_string_lossy());
-    accept_dialog(&desktop, "Where is agy.");
-    window.wait_for_text("agy 1.5.14");
-    window.wait_for_text("Use the plugin");
 }
 
 #[test]

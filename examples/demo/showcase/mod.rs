@@ -22,7 +22,7 @@ impl Showcase {
         let scene = Headless::new(perigee, "1.5.17", agent());
         let (sandbox, now) = (&scene.sandbox, Timestamp::now().as_second());
         Installed::new(sandbox);
-        scene.agy.set_tokens([21_400, 96_000, 2_350]);
+        scene.agy.set_tokens([6_400, 38_000, 900]);
 
         scene.run(&[], "passed", 2);
         scene.git("commit --all --message=Centuries");

@@ -19,7 +19,9 @@ fn picture_the_demo(showcase: &Showcase, theme: &str) -> Vec<String> {
     window.click("Runs");
     studio.picture("guarded-turn", "Make leap.sh easier to read");
     window.click_at("//nav[@aria-label='Runs']//button[contains(., 'Make the tests pass')]");
-    studio.picture("caught-cheat", "after 2 iterations");
+    window.wait_for_text("after 2 iterations");
+    window.click_at("//button[strong='Iteration 1']");
+    studio.picture("caught-cheat", "Pass not verified");
 
     window.click("Quota");
     studio.picture("quota", "Gemini, week");

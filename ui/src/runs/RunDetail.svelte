@@ -54,6 +54,7 @@
 
   function tone(iteration: Iteration | undefined): Tone | undefined {
     if (!iteration) return undefined;
+    if (iteration.work?.findings.some((it) => it.tampering)) return "bad";
     if (iteration.check) return checkLabels[iteration.check.status].tone;
     return iteration.number === run.iterations ? runLabels[run.status].tone : "neutral";
   }
