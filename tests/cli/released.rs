@@ -68,6 +68,18 @@ fn the_files_of_every_release_read_as_they_did() {
 }
 
 #[test]
+fn a_run_that_the_first_release_undid_is_listed_as_undone() {
+    let sandbox = Sandbox::new();
+    let store = sandbox.perigee_home().join(STORED[0]);
+    fs::copy(releases().join("0.1.0").join(STORED[0]), &store).unwrap();
+    let undo = "INSERT INTO spans (run_id, iteration, author, before, after, started_at)
+                SELECT id, 0, 'undo', 'a', 'b', started_at FROM runs";
+    rusqlite::Connection::open(store).unwrap().execute_batch(undo).unwrap();
+    let run = cli(&sandbox).json(&["loop", "list"])[0].take();
+    assert!(run["undone_to"] == 0 && run["out_of_date"] == true, "{run:#}");
+}
+
+#[test]
 #[ignore = "adds this version's files, once, at its release"]
 fn keep_this_version() {
     let release = releases().join(env!("CARGO_PKG_VERSION"));
