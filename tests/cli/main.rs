@@ -22,6 +22,7 @@ mod install;
 #[cfg(unix)]
 mod live;
 mod loops;
+mod manual_links;
 mod neighbours;
 #[cfg(unix)]
 mod overnight;
@@ -54,6 +55,8 @@ mod trace_files;
 #[cfg(unix)]
 mod trace_run;
 mod viewer;
+#[cfg(unix)]
+mod walkthrough;
 mod windows;
 
 use perigee_testkit::{Cli, Sandbox};
