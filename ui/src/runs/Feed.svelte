@@ -98,6 +98,10 @@
 {/if}
 
 <style>
+  .well {
+    background: var(--card);
+  }
+
   .entry {
     display: grid;
     grid-template-columns: 56px minmax(0, 1fr) auto;
