@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::PathBuf;
+use std::process::Stdio;
 
 use perigee_testkit::{Cli, Headless};
 use serde_json::{Value, json};
@@ -46,6 +47,14 @@ pub fn measure() -> bool {
     let input = long.input(long.tool_call());
     let mut hook = cli.command(&["hook", "post-tool-use"]);
     let (tool_call, floor) = cpu_ms_beside_true(&scene.sandbox, &mut hook, &input);
+
+    cli.json(&["guard", "policy", "on"]);
+    let mut hook = cli.command(&["hook", "pre-tool-use"]);
+    let (seat_belt, belts_floor) = cpu_ms_beside_true(&scene.sandbox, &mut hook, &input);
+    let pushing = json!({ "name": "run_command", "args": { "CommandLine": "git push --force" } });
+    hook.stdin(long.input(json!({ "toolCall": pushing, "stepIdx": 1 }))).stdout(Stdio::piped());
+    let answer = hook.output().expect("the hook").stdout;
+    assert!(String::from_utf8_lossy(&answer).contains("force_ask"));
     assert!(!scene.sandbox.perigee_home().join("hook-failures.json").exists());
 
     println!(
@@ -56,8 +65,10 @@ pub fn measure() -> bool {
         "  of a later one {later:.0} ms, and with a long transcript {after_long:.0} ms (medians)"
     );
     println!("  a tool call takes {tool_call:.2} ms of CPU, and `true` {floor:.2} ms");
+    println!("  the seat belt takes {seat_belt:.2} ms, and `true` {belts_floor:.2} ms");
     let verdicts = [
         verdict("a tool call, to `true`", tool_call / floor, 5.0),
+        verdict("the seat belt, to `true`", seat_belt / belts_floor, 5.0),
         verdict("a first turn's start, to git status", first / git, 2.0),
         verdict("a later turn's start, to git status", later / git, 2.0),
         verdict("the same with a long transcript", after_long / git, 2.0),
@@ -94,7 +105,7 @@ impl<'a> Conversation<'a> {
     }
 
     fn tool_call(&self) -> Value {
-        let call = json!({ "name": "run_command", "args": { "CommandLine": "make" } });
+        let call = json!({ "name": "run_command", "args": { "CommandLine": "npm test" } });
         json!({ "toolCall": call, "stepIdx": self.steps + 1 })
     }
 

@@ -45,6 +45,8 @@ pub const EXCEPTIONS: &[&str] = &[
 
 const PERIGEE: &[&str] = &[
     "perigee loop approve|deny|start|resume|cancel|pause|undo|note",
+    "perigee loop accept|again|delete|commit|pr",
+    "perigee init",
     "perigee ide accept|relaunch",
     "perigee settings|config set|edit|reset",
     "perigee trace install|uninstall",
