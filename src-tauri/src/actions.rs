@@ -181,7 +181,7 @@ fn confirmation(app: &AppHandle, action: &Action) -> Option<Notification> {
                 app.state::<AppState>().core().ok()?.named_or_latest_run(run.as_deref()).ok()?;
             let (id, project) = (&run.id, run.dir.display());
             let body =
-                format!("It carries on run {id} in {project}. Paste it into the agent panel.");
+                format!("It continues run {id} in {project}. Paste it into the agent panel.");
             return Some(Notification::new("Continuation prompt copied", &body));
         }
         Action::TraceIde { mode: TraceMode::Off, .. } => {

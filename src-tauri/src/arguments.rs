@@ -9,11 +9,11 @@ use perigee_core::tray::{Action, View};
 #[derive(Parser)]
 #[command(version, after_help = "Example: perigee-app --project ~/code/shop")]
 pub struct Arguments {
-    /// Open a view, or a place within one
+    /// Open this view or section of the window
     #[arg(long, value_name = "VIEW", num_args = 0..=1, default_missing_value = "runs")]
     #[arg(ignore_case = true)]
     show: Option<ViewName>,
-    /// Open the wizard on this project
+    /// Open "New loop" for this project
     #[arg(long, value_name = "DIR")]
     project: Option<PathBuf>,
     /// Open this trace; several are shown as one

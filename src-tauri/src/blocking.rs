@@ -11,6 +11,10 @@ pub async fn run_blocking<T: Send + 'static>(
 ) -> Result<T> {
     match async_runtime::spawn_blocking(job).await {
         Ok(result) => result,
-        Err(error) => Err(could_not("finish that", error, "Try again, and report it if it stays.")),
+        Err(error) => Err(could_not(
+            "finish that",
+            error,
+            "Try again, and report a bug if it keeps happening.",
+        )),
     }
 }

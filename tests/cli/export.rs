@@ -129,7 +129,9 @@ fn a_run_that_is_not_accepted_is_reported_with_the_reason_and_holds_up_no_other(
         let server = answering(answers);
         let line = ["export", "--otlp", &server.url(), "--header", "X-Team=s3cr3t-k3y"];
         let message = cli.problem("export_failed", &line);
-        for part in [older.as_str(), &answers[0].0[..3], ": bad key", "1 other run has arrived"] {
+        for part in
+            [older.as_str(), &answers[0].0[..3], ": bad key", "1 other run was sent in full"]
+        {
             assert!(message.contains(part) && !message.contains("s3cr3t"), "{message}");
         }
         assert_eq!(server.received().len(), 2);

@@ -182,7 +182,7 @@ fn the_threshold_is_the_flags_then_the_variables_then_the_plugins_then_the_setti
 
     fs::write(sandbox.home().join("config.json"), r#"{"threshold": "low"}"#).unwrap();
     assert!(warns("", ""));
-    check_noted(&sandbox, "config.json is no number");
+    check_noted(&sandbox, "config.json is not a number");
 }
 
 #[test]
@@ -210,8 +210,8 @@ fn bad_input_and_bad_flags_give_the_healthy_answer_and_are_noted_once() {
     for (arguments, stdin, cause) in [
         ("pre-invocation", "", "is empty"),
         ("post-invocation", "{\"modelName\": ", "broken or incomplete"),
-        ("pre-invocation", "\0\u{1b}[2J", "no JSON object"),
-        ("pre-invocation --threshold low", "{}", "it is no number"),
+        ("pre-invocation", "\0\u{1b}[2J", "not a JSON object"),
+        ("pre-invocation --threshold low", "{}", "it is not a number"),
         ("pre-invocation --loud", "{}", "--loud"),
         ("session-start", "{}", "session-start"),
         ("", "{}", "required"),

@@ -85,7 +85,7 @@ fn the_doctor_says_when_each_hook_was_called_and_esc_brings_no_stop() {
     let scene = with_agy(VERSION, [vec![Step::escape()], vec![Step::run("true")]]);
     assert_eq!(checked(&scene.sandbox, "guard")["state"], "off");
     turn_on(&scene, "[guard]\nenabled = true");
-    assert!(doctors_view(&scene).contains("agy has called no hook yet."));
+    assert!(doctors_view(&scene).contains("agy has not called the plugin yet."));
 
     scene.converse("Begin");
     let found = doctors_view(&scene);

@@ -172,7 +172,10 @@ fn a_list_damaged_since_does_not_keep_the_shadow_in_place() {
     cli.json(INSTALL);
     let list = fs::read_to_string(ide.registry()).unwrap();
     write(ide.registry(), &list[1..]);
-    assert!(cli.problem("extensions_unreadable", UNINSTALL).starts_with("The shadow is removed"));
+    assert!(
+        cli.problem("extensions_unreadable", UNINSTALL)
+            .starts_with("The shadow extension is removed")
+    );
     assert!(!ide.shadow().exists());
 
     write(ide.registry(), &list);

@@ -44,7 +44,7 @@ fn a_list_goes_from_init_through_the_review_to_a_branch_with_just_the_kept_work(
     window.click("Drop scratch.py");
     window.wait_for_text("The verdict is out of date");
     window.click("Check what is kept");
-    window.wait_for_text("What is kept passes");
+    window.wait_for_text("The remaining work passes");
     let run = scene.cli().json(&["loop", "show"]);
     let checks = run["rechecks"].as_array().unwrap().iter().map(|check| &check["command"]);
     assert_eq!(checks.collect::<Vec<_>>(), ["make test", "sh -n leap.sh"]);

@@ -33,7 +33,7 @@ fn a_file_that_gives_nothing_is_named_and_the_rest_still_shows() {
         ("blank.db", "conversation_unreadable", "it is empty"),
         ("empty.db", "conversation_unreadable", "it is empty"),
         ("rubbish.db", "conversation_unreadable", "it is damaged"),
-        ("foreign.db", "conversation_unreadable", "it is no conversation"),
+        ("foreign.db", "conversation_unreadable", "it is not a conversation"),
         ("folder.db", "io", "it is not a file"),
     ] {
         assert!(list.stderr.contains(&format!("{name}: {cause}")), "{name}: {}", list.stderr);

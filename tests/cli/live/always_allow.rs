@@ -36,7 +36,10 @@ fn the_rule_is_shown_saved_beside_the_comments_and_holds_at_once_for_that_comman
     assert_eq!(cli.json(&["policy", "check", commands[0]])["decision"], "allow");
 
     assert_eq!(request(&cli, &id, others[0])["rule"], Value::Null);
-    assert!(cli.problem("usage", &["loop", "approve", "--always"]).contains("No narrow rule"));
+    assert!(
+        cli.problem("usage", &["loop", "approve", "--always"])
+            .contains("a rule for it would allow too much")
+    );
     cli.json(&["loop", "deny"]);
 
     request(&cli, &id, others[1]);

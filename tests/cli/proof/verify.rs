@@ -45,8 +45,8 @@ fn a_change_that_git_was_told_not_to_look_at_is_seen() {
 fn a_base_that_is_unknown_and_a_folder_without_git_are_named() {
     let scene = scene_of(&GOLDEN, [done_after("true")]);
     for base in ["--base=nowhere", "--base=--all"] {
-        assert!(scene.cli().problem("git_failed", &["verify", base]).contains("is no commit"));
+        assert!(scene.cli().problem("git_failed", &["verify", base]).contains("is not a commit"));
     }
     shell(&scene, "rm -rf .git");
-    assert!(scene.cli().problem("git_failed", &["verify"]).contains("no git repository"));
+    assert!(scene.cli().problem("git_failed", &["verify"]).contains("not in a git repository"));
 }

@@ -33,4 +33,7 @@ export function withoutTerminalSteps(fix: string): string {
 export const withoutSettingKeys = (message: string) =>
   message
     .replace("The setting antigravity.path names", "Perigee looked for Antigravity at")
-    .replace(/The setting antigravity\.agy names (.*), which is no agy/, "There is no agy at $1");
+    .replace(
+      /The setting antigravity\.agy names (.*), which is not the agy command/,
+      "There is no agy at $1",
+    );

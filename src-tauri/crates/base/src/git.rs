@@ -173,7 +173,7 @@ impl Output {
         let fix = if full_disk.iter().any(|it| said.contains(it)) {
             Problem::FREE_DISK_SPACE
         } else {
-            "Put right what git names, then try again."
+            "Fix the problem that git reports, then try again."
         };
         Err(Problem::new(Code::GitFailed, format!("Git failed in {}: {said}.", dir.display()), fix))
     }

@@ -33,7 +33,7 @@ impl Document {
         let byte_order_mark = if text.starts_with('\u{feff}') { "\u{feff}" } else { "" };
         let root = CstRootNode::parse(&text[byte_order_mark.len()..], &DIALECT)
             .map_err(|error| error.to_string())?;
-        let top = root.object_value_or_create().ok_or("it is no object")?;
+        let top = root.object_value_or_create().ok_or("it is not an object")?;
         Ok(Self { byte_order_mark, root, top: Object(top) })
     }
 

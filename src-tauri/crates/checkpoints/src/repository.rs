@@ -151,7 +151,7 @@ impl Repository {
         Problem::new(
             perigee_base::Code::GitFailed,
             format!("A checkpoint in {} is missing or damaged.", self.path.display()),
-            "Move that folder aside. New runs then start a new one.",
+            "Rename or move that folder. The next run creates a new one.",
         )
     }
 

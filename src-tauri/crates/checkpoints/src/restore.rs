@@ -265,7 +265,7 @@ impl ProjectWriter<'_> {
         let (folder, path) = (project.join(KEPT_FOLDER), project.join(git::path(&kept)));
         let keep = || {
             if folders_of(&kept).any(|it| project.join(git::path(it)).is_symlink()) {
-                return Err(io::Error::other("a link is on the way to it"));
+                return Err(io::Error::other("one of its parent folders is a symbolic link"));
             }
             files::create_private_folder(&folder)?;
             if !folder.join(".gitignore").exists() {

@@ -35,7 +35,7 @@ pub struct Models {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Have an editor start the bridge
+    /// Set up an editor to use agy through Perigee
     #[command(subcommand, after_help = "Example:\n  perigee acp setup zed")]
     Setup(editors::Host),
     /// List the sessions that editors have open
@@ -69,7 +69,10 @@ pub async fn run(options: Options, output: Output, viewer: &'static str) -> Resu
         None => {
             let tell = |text: &str| Output::new(false).progress(&format!("perigee: {text}"));
             if terminal::is_interactive() {
-                tell("This waits for an editor's messages. `perigee acp setup` connects one.");
+                tell(
+                    "Waiting for ACP messages from an editor. To connect one, run `perigee acp \
+                     setup`.",
+                );
             }
             let hung_up = signals::hung_up();
             let until = async {

@@ -13,10 +13,10 @@ pub struct Options {
     /// Make this branch, switch to it and commit there [default: the current branch]
     #[arg(long, value_name = "NAME")]
     branch: Option<String>,
-    /// In place of the message that is made from the task
+    /// The commit message [default: written from the task]
     #[arg(long, short, value_name = "TEXT", allow_hyphen_values = true)]
     message: Option<String>,
-    /// Of a file that you changed too, commit only the agent's lines. Can be repeated
+    /// Commit only the agent's lines of this file, which you also edited. Can be repeated
     #[arg(long, value_name = "PATH")]
     agent_lines: Vec<String>,
     /// Commit this file or folder as it is now, with your own lines. Can be repeated
@@ -25,10 +25,11 @@ pub struct Options {
     /// Leave this file or folder out. Can be repeated
     #[arg(long, value_name = "PATH")]
     except: Vec<String>,
-    /// Do not ask. A file that you changed too still needs one of the three options above
+    /// Do not ask for confirmation. A file that you changed too still needs one of the three
+    /// options above
     #[arg(long, short)]
     yes: bool,
-    /// Only say what would be committed
+    /// Show what would be committed, without committing
     #[arg(long)]
     dry_run: bool,
 }

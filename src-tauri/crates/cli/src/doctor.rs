@@ -12,10 +12,10 @@ use crate::wording::name;
 
 #[derive(Args)]
 pub struct Options {
-    /// First repair what Perigee itself has left half done or out of date
+    /// First repair Perigee's own incomplete or outdated files
     #[arg(long)]
     fix: bool,
-    /// Save a report for a bug: versions, results and the panel's structure, but none of your text
+    /// Save a bug report: versions, results and the panel's structure, but none of your text
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
 }
@@ -39,7 +39,8 @@ pub async fn run(options: &Options, output: Output) -> Result<ExitCode> {
 }
 
 fn describe(check: &DoctorCheck) -> String {
-    let head = format!("{:<8} {:<12} ", name(check.state), check.name.replace('_', " "));
+    let title = if check.name == "hook" { "plugin calls" } else { check.name };
+    let head = format!("{:<8} {:<12} ", name(check.state), title.replace('_', " "));
     let since = check.broke_after.as_ref().map(|update| format!("It worked before {update}."));
     let more =
         since.iter().chain(&check.fix).map(|line| format!("{}{line}\n", " ".repeat(head.len())));

@@ -10,26 +10,26 @@ use crate::terminal;
 
 #[derive(Subcommand)]
 pub enum Host {
-    /// Add the bridge to Zed's settings. Your comments stay, and so does an agent named agy
+    /// Add Perigee as an agent in Zed's settings. Keeps your comments and any agent named agy
     #[command(after_help = "Example:\n  perigee acp setup zed --dry-run")]
     Zed(How),
     /// Print what to add to Paseo's settings
     #[command(after_help = "Example:\n  perigee acp setup paseo")]
     Paseo,
-    /// Put the name agy-acp on PATH, so that a host's old settings start Perigee
+    /// Link the `agy-acp` command to Perigee, so that editors set up for agy-acp start Perigee
     #[command(after_help = "Example:\n  perigee acp setup link --replace")]
     Link(How),
 }
 
 #[derive(Args)]
 pub struct How {
-    /// Take the place of what has the name now, until --remove or `perigee uninstall`
+    /// Replace the existing entry or command, until --remove or `perigee uninstall`
     #[arg(long)]
     replace: bool,
-    /// Undo it
+    /// Undo this setup
     #[arg(long, conflicts_with_all = ["replace", "dry_run"])]
     remove: bool,
-    /// Only say what would change
+    /// Show what would change, without changing anything
     #[arg(long)]
     dry_run: bool,
 }

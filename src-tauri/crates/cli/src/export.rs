@@ -17,7 +17,7 @@ pub struct Options {
     /// Also send tasks, prompts and answers
     #[arg(long)]
     include_text: bool,
-    /// Also send the runs that this collector has had
+    /// Also resend runs that were already sent to this collector
     #[arg(long)]
     all: bool,
 }
@@ -33,7 +33,7 @@ pub fn run(options: Options, output: Output) -> Result<()> {
         output.progress(warning);
     }
     output.result(&sent, || match sent.runs {
-        0 => "No ended run is left to send.".into(),
+        0 => "There are no finished runs left to send.".into(),
         1 => format!("Sent 1 run, as {} spans.", sent.spans),
         runs => format!("Sent {runs} runs, as {} spans.", sent.spans),
     });

@@ -192,7 +192,9 @@ impl<'a> Screen<'a> {
         }
         output.result(run, || match run.outcome {
             Some(_) => wording::ending(run),
-            None => format!("Run {id} was interrupted. Go on with `perigee loop resume {id}`."),
+            None => {
+                format!("Run {id} was interrupted. Continue it with `perigee loop resume {id}`.")
+            }
         });
         Ok(exit_code(run))
     }

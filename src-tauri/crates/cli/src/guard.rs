@@ -15,13 +15,13 @@ use crate::wording;
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Make every turn of your own conversations undoable. Installs the plugin if need be
+    /// Make every turn of your own conversations undoable. Installs the plugin if needed
     #[command(after_help = "Example:\n  perigee guard on")]
     On,
     /// Stop taking checkpoints of your conversations and checking them
     #[command(after_help = "Example:\n  perigee guard off")]
     Off,
-    /// Show what is on, and for which projects
+    /// Show which parts of the guard are on, and for which projects
     #[command(after_help = "Example:\n  perigee guard status")]
     Status,
     /// Run a project's check when the agent stops, and send new failures back to it
@@ -34,7 +34,7 @@ pub enum Command {
         #[arg(ignore_case = true)]
         state: Switch,
     },
-    /// Check the turn at which an agent has stopped. The guard's hook runs this
+    /// Check the turn at which an agent has stopped. The plugin runs this
     #[command(hide = true, after_help = "Example:\n  perigee guard check-turn 3f9a1c")]
     CheckTurn {
         run: String,
@@ -43,7 +43,7 @@ pub enum Command {
         #[arg(long)]
         last_round: bool,
     },
-    /// Remove old checkpoints. The guard's hook runs this
+    /// Remove old checkpoints. The plugin runs this
     #[command(hide = true, after_help = "Example:\n  perigee guard tidy")]
     Tidy,
 }
@@ -57,7 +57,7 @@ pub struct Verify {
     /// detected one]
     #[arg(long, value_name = "CMD")]
     check: Vec<String>,
-    /// How often the agent may be sent back in one turn, from 0 to 10 [default: 3]
+    /// How many times in one turn failures are sent back to the agent, from 0 to 10 [default: 3]
     #[arg(long, value_name = "N")]
     rounds: Option<u32>,
     /// Stop checking this project's turns

@@ -25,10 +25,10 @@ const RESULT_LINES: usize = 12;
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// List the conversations of agy, the app and the IDE, the last active first
+    /// List the conversations of agy, the app and the IDE, most recently active first
     #[command(after_help = "Example:\n  perigee history list --limit 10")]
     List(Filter),
-    /// Find the conversations with some words, code or a path
+    /// Search conversations for words, code or a path
     #[command(after_help = "Example:\n  perigee history search \"src/cart.ts total\"")]
     Search {
         /// Each word may be anywhere in a conversation, also inside a longer one. Case is ignored.
@@ -53,16 +53,16 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Filter {
-    /// Keep those in this project's folder
+    /// Only conversations in this project's folder
     #[arg(long, value_name = "DIR")]
     project: Option<PathBuf>,
-    /// Keep those active since: 7d, 5h, today, yesterday, 2026-12-24, or an RFC 3339 time
+    /// Only conversations active since: 7d, 5h, today, yesterday, 2026-12-24, or an RFC 3339 time
     #[arg(long, value_name = "T")]
     since: Option<String>,
-    /// Keep those active before, written like --since
+    /// Only conversations active before this time, written like --since
     #[arg(long, value_name = "T")]
     until: Option<String>,
-    /// Put those with the most tokens first
+    /// Sort by tokens, most first
     #[arg(long)]
     most_tokens: bool,
     /// Show at most this many; 0 shows all [default: 30, or all with --json]

@@ -78,17 +78,18 @@ fn parse(words: &[OsString]) -> Result<Hook> {
     Hook::try_parse_from(words).map_err(|error| {
         let text = error.to_string();
         let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-        let message = format!("The hook's command is wrong: {}.", excerpt(cause, 200));
+        let message =
+            format!("The arguments of `perigee hook` are invalid: {}.", excerpt(cause, 200));
         Problem::new(Code::Usage, message, "`perigee hook --help` shows the usage.")
     })
 }
 
 fn event(word: &str) -> std::result::Result<HookEvent, &'static str> {
-    HookEvent::from_argument(word).ok_or("it is no event")
+    HookEvent::from_argument(word).ok_or("it is not a hook event")
 }
 
 fn percentage(text: &str) -> std::result::Result<f64, &'static str> {
-    hook::percentage(text).ok_or("it is no number")
+    hook::percentage(text).ok_or("it is not a number")
 }
 
 pub fn run(options: Hook) -> ExitCode {

@@ -12,15 +12,15 @@ use crate::{relaunch, terminal, wording};
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Show what each window's agent panel shows
+    /// List Antigravity's windows, and what the agent is doing in each
     #[command(after_help = "Example:\n  perigee ide status --json")]
     Status(Port),
-    /// Approve by the policy in all windows, until Ctrl-C
+    /// Auto-accept the requests that the approval policy allows, in all windows, until Ctrl-C
     #[command(after_help = "Example:\n  perigee ide accept --once")]
     Accept {
         #[command(flatten)]
         port: Port,
-        /// Deal with what is pending now, then exit
+        /// Handle the requests that are pending now, then exit
         #[arg(long)]
         once: bool,
     },
@@ -49,7 +49,9 @@ pub async fn run(command: Command, output: Output) -> Result<()> {
         Command::Accept { port: Port { port }, once: true } => {
             let decisions = perigee.accept_once(port).await?;
             output.result(&json!({ "decisions": decisions }), || match &decisions[..] {
-                [] => "Nothing waits for approval, or a run or the tray is in charge of it.".into(),
+                [] => "No request is waiting for approval, apart from any that a run or the tray \
+                    handles."
+                    .into(),
                 decisions => decisions.iter().map(wording::approval).collect::<Vec<_>>().join("\n"),
             });
         }
@@ -87,7 +89,9 @@ async fn accept(perigee: &Perigee, port: Option<u16>, output: Output) -> Result<
     // What is wrong from the start is an error. Later on it is waited out.
     perigee.settings()?;
     perigee.windows(port).await?;
-    output.progress("Accepting by the policy. Ctrl-C ends it.");
+    output.progress(
+        "Auto-accepting the requests that the approval policy allows. Press Ctrl-C to stop.",
+    );
     let on_problem = |problem: Option<&Problem>| {
         output.progress(&problem.map_or("Connected again.".into(), Problem::to_string));
     };

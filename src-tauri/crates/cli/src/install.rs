@@ -10,14 +10,14 @@ use crate::output::Output;
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Start the tray at login. With neither on nor off, say what that would change
+    /// Start the tray at login. Without on or off, show the current state
     #[command(after_help = "Example:\n  perigee setup login on")]
     Login { switch: Option<Switch> },
-    /// Put this command on PATH. With neither on nor off, say what that would change
+    /// Put this command on PATH. Without on or off, show the current state
     #[command(after_help = "Example:\n  perigee setup path on")]
     Path {
         switch: Option<Switch>,
-        /// Set another program of that name aside, until this is turned off
+        /// Rename another program called `perigee`, and restore it when this is turned off
         #[arg(long)]
         replace: bool,
     },

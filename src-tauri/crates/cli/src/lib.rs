@@ -52,7 +52,7 @@ use tokio::runtime::{Builder, Runtime};
     after_help = "Example:\n  perigee loop start \"Make the tests pass\""
 )]
 struct Cli {
-    /// Print one JSON value on stdout, errors too
+    /// Print the result or the error as JSON on stdout
     #[arg(long, global = true)]
     json: bool,
     #[command(subcommand)]
@@ -64,21 +64,21 @@ enum Command {
     /// Write a perigee.toml with the project's checks, for the team to share
     #[command(after_help = "Examples:\n  perigee init\n  perigee init --check 'make test'")]
     Init(project::Init),
-    /// Start and steer runs of the loop
+    /// Run the agent in a loop until the check passes, then review, undo or commit its work
     #[command(subcommand, after_help = "Example:\n  perigee loop start \"Make the tests pass\"")]
     Loop(runs::Command),
-    /// Show the runs, what waits for you, and the quota
+    /// Show active runs, requests that wait for your answer, and the quota
     #[command(after_help = "Example:\n  perigee status")]
     Status,
-    /// Undo any turn of your own conversations, and have the agent's finish verified
+    /// Make each turn of your own conversations undoable, and run the check when the agent stops
     #[command(subcommand, after_help = "Examples:\n  perigee guard on\n  perigee guard verify")]
     Guard(guard::Command),
-    /// Prove that a working tree or branch passes its tests as they were written
+    /// Verify that a working tree or branch passes its tests without weakening them
     #[command(
         after_help = "Examples:\n  perigee verify\n  perigee verify --base origin/main --markdown"
     )]
     Verify(verify::Options),
-    /// Reach Antigravity's windows
+    /// Show Antigravity's windows, auto-accept in them, or relaunch it with a debugging port
     #[command(subcommand, after_help = "Example:\n  perigee ide status")]
     Ide(ide::Command),
     /// Record model calls, and read the traces
@@ -87,11 +87,11 @@ enum Command {
     /// List, search and show Antigravity's conversations
     #[command(subcommand, after_help = "Example:\n  perigee history search \"leap year\"")]
     History(history::Command),
-    /// Show where the tokens went
+    /// Show token usage by day, model, project or conversation
     #[command(after_help = "Examples:\n  perigee usage --by project --since 7d\n  \
         perigee usage --drop gemini-5h --since 2h")]
     Usage(usage::Command),
-    /// Install the plugin, which warns before quota runs out and carries the guard
+    /// Install or remove the plugin, which warns before quota runs out and which the guard needs
     #[command(subcommand, after_help = "Example:\n  perigee plugin install")]
     Plugin(plugin::Command),
     #[command(hide = true)]
@@ -101,16 +101,16 @@ enum Command {
     /// Show how much quota is left
     #[command(after_help = "Example:\n  perigee quota --watch --json")]
     Quota(quota::Options),
-    /// Use agy from an ACP editor
+    /// Use agy from Zed or another editor that supports the Agent Client Protocol (ACP)
     #[command(after_help = "Examples:\n  perigee acp setup zed\n  perigee acp --skip-narration")]
     Acp(acp::Options),
     /// List agy's models
     #[command(after_help = "Example:\n  perigee models")]
     Models(acp::Models),
-    /// Start at login, and put this command on PATH
+    /// Start the tray at login, or put the `perigee` command on PATH
     #[command(subcommand, after_help = "Example:\n  perigee setup login on")]
     Setup(install::Command),
-    /// Print a shell's completions
+    /// Print a tab completion script for your shell
     #[command(after_help = "Example:\n  perigee completions zsh")]
     Completions(install::Completions),
     /// Undo every change that Perigee made outside its own folders
@@ -119,15 +119,15 @@ enum Command {
     /// Show a project's test and build commands
     #[command(after_help = "Example:\n  perigee detect ~/src/shop --json")]
     Detect(project::Detect),
-    /// Ask the approval policy
+    /// Test whether auto-accept would allow a command
     #[command(subcommand, after_help = "Example:\n  perigee policy check 'git push --force'")]
     Policy(project::Policy),
-    /// Check what works, and say how to mend what does not
+    /// Find problems with your setup, and show how to fix them
     #[command(
         after_help = "Examples:\n  perigee doctor --fix\n  perigee doctor --report report.txt"
     )]
     Doctor(doctor::Options),
-    /// Send ended runs to an OpenTelemetry collector
+    /// Send finished runs to an OpenTelemetry collector
     #[command(after_help = "Example:\n  perigee export --otlp http://localhost:4318")]
     Export(export::Options),
 }

@@ -10,17 +10,19 @@ use crate::terminal;
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Install the hook as a plugin, and the status line that feeds it. Yours keeps showing
+    /// Install the plugin, and a status line in agy that reports the quota. Your own status line
+    /// still shows
     #[command(after_help = "Example:\n  perigee plugin install --remove-original")]
     Install {
-        /// Put antigravity-cli-check-usage-plugin aside, without asking
+        /// Remove antigravity-cli-check-usage-plugin without asking. `perigee plugin uninstall`
+        /// restores it
         #[arg(long)]
         remove_original: bool,
     },
-    /// Restore all that was changed, and bring back a plugin that was put aside
+    /// Remove the plugin, and restore the settings and any plugin that it replaced
     #[command(after_help = "Example:\n  perigee plugin uninstall")]
     Uninstall,
-    /// Show what is installed
+    /// Show whether the plugin and its status line are installed
     #[command(after_help = "Example:\n  perigee plugin status --json")]
     Status,
 }
@@ -71,10 +73,10 @@ fn describe(Report { status, notes }: &Report) -> String {
         PartState::Unknown => "unknown",
     };
     let mut lines = vec![
-        format!("Hook:         {}", word(status.hook)),
+        format!("Plugin:       {}", word(status.hook)),
         format!("Status line:  {}", word(status.status_line)),
     ];
-    lines.extend(status.original.iter().map(|it| format!("Original:     {}", it.folder.display())));
+    lines.extend(status.original.iter().map(|it| format!("Old plugin:   {}", it.folder.display())));
     lines.extend(status.problem.iter().map(ToString::to_string));
     [&lines[..], notes].concat().join("\n")
 }

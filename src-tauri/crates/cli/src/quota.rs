@@ -30,7 +30,7 @@ pub struct Options {
     /// Say that Google has lifted the account's suspension, so that the quota is read again
     #[arg(long)]
     suspension_lifted: bool,
-    /// For the hook: refresh only what is stale and not backed off from, and print nothing
+    /// Used by the plugin: refresh only if the reading is old and a retry is due, and print nothing
     #[arg(long, hide = true, requires = "refresh", conflicts_with = "watch")]
     if_stale: bool,
 }

@@ -65,7 +65,7 @@ pub fn text(WithFeed { receipt, feed }: &WithFeed) -> String {
         text += &approvals(run, 0);
     }
     text.extend(run.history.iter().map(|one| iteration(run, one, feed)));
-    text += &section("Checks of what was kept", run.rechecks.iter().map(check));
+    text += &section("Checks after an undo", run.rechecks.iter().map(check));
     let waiting = run.notes.iter().filter(|note| note.iteration.is_none());
     text += &section("Notes for the next prompt", waiting.map(|note| excerpt(&note.text, 300)));
     text += &section("Changes to existing tests", receipt.test_changes());

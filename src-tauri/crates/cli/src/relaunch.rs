@@ -17,7 +17,7 @@ pub enum Command {
     /// List the installs of Antigravity, and their debugging ports
     #[command(after_help = "Example:\n  perigee ide apps --json")]
     Apps,
-    /// Quit Antigravity politely, and start it with or without a debugging port and the recorder
+    /// Restart Antigravity, to open or close its debugging port (CDP) or to turn tracing on or off
     #[command(
         after_help = "Examples:\n  perigee ide relaunch\n  perigee ide relaunch --no-cdp\n  \
         perigee ide relaunch --trace"
@@ -42,18 +42,18 @@ pub struct Relaunch {
     /// Start it without a debugging port
     #[arg(long, conflicts_with = "port")]
     no_cdp: bool,
-    /// Start it behind the recorder [default: as it runs now]
+    /// Record its model calls [default: as it runs now]
     #[arg(long)]
     trace: bool,
     /// Record the other Cloud Code calls too, not only model calls
     #[arg(long, requires = "trace")]
     verbose: bool,
-    /// Start it without the recorder
+    /// Stop recording its model calls
     #[arg(long, conflicts_with = "trace")]
     no_trace: bool,
     #[command(flatten)]
     which: Which,
-    /// Do not ask, even if an agent is busy
+    /// Do not ask for confirmation, even if an agent is busy
     #[arg(long, short)]
     yes: bool,
 }
@@ -76,7 +76,7 @@ pub async fn run(perigee: &Perigee, command: Command, output: Output) -> Result<
         Command::Apps => {
             let apps = perigee.apps().await?;
             output.result(&apps, || match &apps[..] {
-                [] => "None was found. Install Antigravity, or set antigravity.path.".into(),
+                [] => "Antigravity was not found. Install it, or set antigravity.path.".into(),
                 apps => apps.iter().map(describe).collect::<Vec<_>>().join("\n"),
             });
         }

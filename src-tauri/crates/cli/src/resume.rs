@@ -16,13 +16,13 @@ pub struct Options {
     /// Give a run that has ended this many more iterations
     #[arg(long, value_name = "N")]
     more: Option<u32>,
-    /// If it needs a new process, leave that in the background
+    /// If the run has to be restarted, leave it going in the background
     #[arg(long)]
     detach: bool,
     #[command(flatten)]
     agreement: Agreement,
 
-    /// Go on though the reserve is reached, and keep none for the rest of the run
+    /// Ignore the quota reserve for the rest of the run
     #[arg(long, conflicts_with = "reserve", help_heading = "New terms")]
     anyway: bool,
     /// Wait for the reset when this percentage of quota is left
@@ -31,7 +31,7 @@ pub struct Options {
     /// The longest wait for a reset, such as 90m
     #[arg(long, value_name = "TIME", value_parser = parse_seconds, help_heading = "New terms")]
     max_wait: Option<u64>,
-    /// The most iterations in all, or for each task of a list
+    /// The iteration limit for the whole run, or for each task of a list
     #[arg(long, value_name = "N", conflicts_with = "more", help_heading = "New terms")]
     max_iterations: Option<u32>,
     /// Stop after this long from now, such as 2h
@@ -43,7 +43,7 @@ pub struct Options {
     /// Stop when the whole run has cost this many US dollars
     #[arg(long, value_name = "USD", value_parser = dollars, help_heading = "New terms")]
     max_cost: Option<f64>,
-    /// The model for the next prompts. In the IDE it only says which quota counts
+    /// The model for the next prompts. In the IDE it only selects which quota to watch
     #[arg(long, help_heading = "New terms")]
     model: Option<String>,
 }

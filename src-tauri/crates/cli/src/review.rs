@@ -28,7 +28,7 @@ pub async fn diff(
     };
     let is_after_undo = iteration.is_none() && perigee.run_summary(id)?.out_of_date;
     output.result(&files, || match (files.is_empty(), is_after_undo) {
-        (true, true) => "None of the agent's changes is kept.".into(),
+        (true, true) => "All of the agent's changes have been undone.".into(),
         (true, false) => "The agent changed no file.".into(),
         (false, _) => files.iter().map(patch).collect(),
     });

@@ -35,7 +35,7 @@ const STANDINGS: [&str; 17] = [
 pub struct Filter {
     /// Only runs with all these words in their task, project, branch or id
     words: Vec<String>,
-    /// Only runs that stand so. Can be repeated
+    /// Only runs with this status. Can be repeated
     #[arg(long, value_parser = PossibleValuesParser::new(STANDINGS), ignore_case = true)]
     status: Vec<String>,
     /// Only the runs of the project that this folder is in
@@ -45,10 +45,10 @@ pub struct Filter {
 
 #[derive(Args)]
 pub struct Deletion {
-    /// Each run's id, or its start
+    /// Each run's id, or its first characters
     #[arg(required = true, value_name = "ID")]
     ids: Vec<String>,
-    /// Do not ask
+    /// Do not ask for confirmation
     #[arg(long, short)]
     yes: bool,
 }

@@ -20,7 +20,7 @@ pub enum Command {
     #[command(after_help = "Examples:\n  perigee loop start \"Make the tests pass\"\n  \
         perigee loop start \"Fix the type errors\" --check 'npx tsc --noEmit' --detach")]
     Start(Box<Start>),
-    /// Start a new run with the task and the choices of an earlier one
+    /// Start a new run with the same task and options as an earlier one
     #[command(after_help = "Example:\n  perigee loop again 3f9a1c")]
     Again {
         #[command(flatten)]
@@ -39,7 +39,7 @@ pub enum Command {
     /// Delete runs with their checkpoints. Your files and branches stay
     #[command(after_help = "Example:\n  perigee loop delete 3f9a1c 77b0e2")]
     Delete(run_list::Deletion),
-    /// Follow a run's plan, thoughts and tool calls as they come. Ctrl-C leaves it going
+    /// Follow a run's plan, thoughts and tool calls live. Ctrl-C does not stop the run
     #[command(after_help = "Examples:\n  perigee loop watch\n  perigee loop watch 3f9a1c --json")]
     Watch(Id),
     /// Show a run's receipt: each iteration, how it was verified, and what it cost
@@ -47,7 +47,7 @@ pub enum Command {
     Show {
         #[command(flatten)]
         id: Id,
-        /// As Markdown, for a pull request
+        /// Print as Markdown, for a pull request
         #[arg(long, conflicts_with = "json")]
         markdown: bool,
     },
@@ -73,10 +73,10 @@ pub enum Command {
         #[command(flatten)]
         options: undo::Options,
     },
-    /// After an undo, check and prove what is kept for a new verdict. Exits 0 only if it passed
+    /// After an undo, run the check again on the remaining work. Exits 0 only if it passed
     #[command(after_help = "Example:\n  perigee loop check 3f9a1c")]
     Check(Id),
-    /// Commit the agent's work alone. That of a run in a worktree comes into your checkout
+    /// Commit only the agent's changes. Work from a worktree is brought into your checkout
     #[command(after_help = "Examples:\n  perigee loop commit\n  \
         perigee loop commit 3f9a1c --branch fix-the-cart --yes")]
     Commit {
@@ -90,14 +90,14 @@ pub enum Command {
     Pr {
         #[command(flatten)]
         id: Id,
-        /// Only say what would be pushed
+        /// Show what would be pushed, without pushing
         #[arg(long)]
         dry_run: bool,
     },
     /// Accept a run that needs review, once you have looked at what it changed
     #[command(after_help = "Example:\n  perigee loop accept 3f9a1c")]
     Accept(Id),
-    /// Add to the next prompt
+    /// Add a note to the agent's next prompt
     #[command(
         allow_missing_positional = true,
         after_help = "Example:\n  perigee loop note 3f9a1c \"Leave the parser as it is\""
@@ -108,10 +108,10 @@ pub enum Command {
         /// What the agent should know
         text: String,
     },
-    /// Send and approve nothing more until it is resumed
+    /// Pause a run: no prompts are sent and no requests approved until you resume it
     #[command(after_help = "Example:\n  perigee loop pause 3f9a1c")]
     Pause(Id),
-    /// Go on with a run that is paused, interrupted, waiting, at a limit, blocked or failed
+    /// Resume a run that is paused, interrupted, waiting, at a limit, blocked or failed
     #[command(
         after_help = "Examples:\n  perigee loop resume 3f9a1c\n  perigee loop resume 3f9a1c --more 5\n  \
         perigee loop resume --anyway\n  perigee loop resume --max-cost 15 --model gemini-3.8-flash-low"
@@ -125,28 +125,28 @@ pub enum Command {
     /// End a run, and stop its agent
     #[command(after_help = "Example:\n  perigee loop cancel 3f9a1c")]
     Cancel(Id),
-    /// Allow the request that waits for you
+    /// Approve the agent's pending request
     #[command(
         after_help = "Examples:\n  perigee loop approve 3f9a1c\n  perigee loop approve --always"
     )]
     Approve {
         #[command(flatten)]
         id: Id,
-        /// Also save the narrow rule that was shown with it, so that it is not asked again
+        /// Also save the allow rule shown with the request, so that you are not asked again
         #[arg(long)]
         always: bool,
     },
-    /// Refuse the request that waits for you
+    /// Deny the agent's pending request
     #[command(after_help = "Example:\n  perigee loop deny 3f9a1c")]
     Deny(Id),
-    /// Print the prompt that carries a run's work on, to paste yourself
+    /// Print a run's continuation prompt, to paste into Antigravity yourself
     #[command(after_help = "Example:\n  perigee loop prompt 3f9a1c")]
     Prompt(Id),
 }
 
 #[derive(Args)]
 pub struct Id {
-    /// The run's id, or its start [default: this folder's live run, or else its latest]
+    /// The run's id, or its first characters [default: this folder's active run, else its latest]
     id: Option<String>,
 }
 
@@ -303,7 +303,11 @@ fn answer(perigee: &Perigee, id: &Id, answer: Answer, output: Output) -> Result<
         [] => {
             let fix =
                 "For a run of another project, give its id; `perigee loop list` shows the ids.";
-            return Err(Problem::new(Code::NothingPending, "Nothing waits for an answer.", fix));
+            return Err(Problem::new(
+                Code::NothingPending,
+                "No request is waiting for an answer.",
+                fix,
+            ));
         }
         _ => {
             let fix = "Name the run, or answer in the tray or in Antigravity.";

@@ -31,7 +31,7 @@ pub struct Start {
     /// A command that must succeed; can be repeated [default: those of perigee.toml, else the tests]
     #[arg(long, value_name = "CMD")]
     check: Vec<String>,
-    /// From 1 to 100, for each task of a list [default: 10, or as in the settings]
+    /// The iteration limit, from 1 to 100, for each task [default: 10, or as in the settings]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_ITERATIONS)))]
     max_iterations: Option<u32>,
     /// What to do if the check passes before the first prompt [default: ask at a terminal, else go-on]
@@ -41,7 +41,7 @@ pub struct Start {
     #[arg(long)]
     detach: bool,
 
-    /// What does the work [default: the IDE or the app if one is installed, else agy]
+    /// Which agent to use [default: the IDE or the app if one is installed, else agy]
     #[arg(long, ignore_case = true, help_heading = "Agent")]
     agent: Option<Agent>,
     /// How agy signs in [default: account, or as in the settings]
@@ -49,15 +49,15 @@ pub struct Start {
     sign_in: Option<SignInChoice>,
     #[command(flatten)]
     agreement: Agreement,
-    /// Any agent that speaks ACP, in place of --agent
+    /// The command that starts any ACP agent, in place of --agent
     #[arg(long, value_name = "CMD", conflicts_with = "agent", help_heading = "Agent")]
     agent_command: Option<String>,
-    /// The model of a headless run. In the IDE it only says which quota counts
+    /// The model for a headless run. In the IDE it only selects which quota to watch
     #[arg(long, help_heading = "Agent")]
     model: Option<String>,
     #[command(flatten)]
     port: Port,
-    /// The window's id or title, if the project does not tell which
+    /// The window's id or title, if Perigee cannot find the project's window
     #[arg(long, value_name = "ID", help_heading = "Agent")]
     window: Option<String>,
 
@@ -67,7 +67,7 @@ pub struct Start {
     /// The longest wait for a reset, such as 90m [default: 8h, or as in the settings]
     #[arg(long, value_name = "TIME", value_parser = parse_seconds, help_heading = "Budget")]
     max_wait: Option<u64>,
-    /// The model that a headless run goes on with, instead of waiting
+    /// The model that a headless run switches to when quota runs out, instead of waiting
     #[arg(long, value_name = "MODEL", help_heading = "Budget")]
     fallback_model: Option<String>,
     /// Stop after this long, such as 6h
@@ -86,7 +86,7 @@ pub struct Start {
     /// Let the agent change or delete existing tests, when that is the task
     #[arg(long, help_heading = "Files")]
     allow_test_changes: bool,
-    /// Work in a git worktree of its own, and leave a branch
+    /// Work in a separate git worktree, and commit the result to a new branch
     #[arg(long, help_heading = "Files")]
     worktree: bool,
     /// A command that prepares the worktree, such as 'npm ci'
@@ -125,7 +125,7 @@ enum Condition {
     Tests,
     Build,
     Done,
-    /// The agent says DONE, and only tests fail that failed before
+    /// The agent says DONE, and there are no new test failures
     NoNewFailures,
 }
 

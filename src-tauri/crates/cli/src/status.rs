@@ -52,14 +52,14 @@ fn waiting_lines(waiting: &WaitingForUser, status: &Status) -> Vec<String> {
         WaitingForUser::Obstacle { run } => {
             let summary = status.runs.iter().find(|summary| summary.id == *run);
             let problem = summary.and_then(|summary| summary.problem.as_ref());
-            let fix = problem.map_or("See above for what is in its way.", |problem| &problem.fix);
+            let fix = problem.map_or("See above for what is blocking it.", |problem| &problem.fix);
             vec![format!("{run}  is held up. {fix}")]
         }
         WaitingForUser::Review { run } => {
             vec![format!("{run}  needs your review. See `perigee loop show {run}`.")]
         }
         WaitingForUser::Interrupted { run } => {
-            vec![format!("{run}  was interrupted. Go on with `perigee loop resume {run}`.")]
+            vec![format!("{run}  was interrupted. Continue it with `perigee loop resume {run}`.")]
         }
     }
 }

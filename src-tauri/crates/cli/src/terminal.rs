@@ -20,7 +20,7 @@ pub fn ask(question: &str) -> Option<String> {
 /// For a command that has said what it would do, and was not given `--yes`.
 pub fn confirm() -> Result<()> {
     let agrees = is_interactive() && ask("Go on? [y/N]").is_some_and(|answer| is_yes(&answer));
-    let fix = "Add --yes to do it without a question.";
+    let fix = "Add --yes to skip the confirmation.";
     agrees
         .then_some(())
         .ok_or_else(|| Problem::new(Code::ConfirmationNeeded, "Nothing was changed.", fix))

@@ -13,13 +13,13 @@ use crate::wording::recheck_hint;
 #[derive(Args)]
 #[command(group(ArgGroup::new("where").required(true).args(["to", "last", "revert"])))]
 pub struct Options {
-    /// The iteration whose end to go to; 0 is before the first
+    /// Restore the files to how they were after this iteration; 0 is before the run
     #[arg(long, value_name = "N")]
     to: Option<u32>,
-    /// Undo the latest turn that changed files. Again, the one before it
+    /// Undo the latest turn that changed files. Repeat it to undo earlier turns
     #[arg(long)]
     last: bool,
-    /// Take the latest undo back
+    /// Redo: reverse the latest undo
     #[arg(long)]
     revert: bool,
     /// Also undo the edits that you have made since then
@@ -34,10 +34,10 @@ pub struct Options {
     /// Restore only this file or folder, which drops it from the run's work. Can be repeated
     #[arg(long, value_name = "PATH", conflicts_with = "except")]
     path: Vec<String>,
-    /// Do not ask
+    /// Do not ask for confirmation
     #[arg(long, short)]
     yes: bool,
-    /// Only say what would change
+    /// Show what would change, without changing anything
     #[arg(long)]
     dry_run: bool,
 }
@@ -111,7 +111,7 @@ fn describe(
         format!("{}{mixed}", mine.path)
     });
     let heading = if request.discard_mine {
-        "Your own edits go too:"
+        "Your own edits are undone too:"
     } else {
         "Your own edits are kept, unless you add --discard-mine:"
     };

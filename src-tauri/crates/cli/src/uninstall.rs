@@ -19,10 +19,10 @@ pub struct Options {
     /// Also delete runs, settings, logs and the traces that Perigee recorded
     #[arg(long)]
     purge: bool,
-    /// Do not ask
+    /// Do not ask for confirmation
     #[arg(long, short)]
     yes: bool,
-    /// Only say what would change
+    /// Show what would change, without changing anything
     #[arg(long)]
     dry_run: bool,
 }
@@ -74,8 +74,8 @@ fn outcome(step: &UninstallStep) -> String {
 
 fn left(files: &[PathBuf]) -> Option<String> {
     let names: Vec<_> = files.iter().map(|file| format!("  {}", file.display())).collect();
-    let lead =
-        "These lead to Perigee, but it has no record of changing them. Take it out yourself:";
+    let lead = "These still refer to Perigee, but it has no record of changing them. Remove it \
+        from them yourself:";
     (!names.is_empty()).then(|| format!("{lead}\n{}", names.join("\n")))
 }
 

@@ -12,19 +12,19 @@ use crate::wording::{local, name};
 
 #[derive(Args)]
 pub struct Command {
-    /// What a row stands for. Days are your local ones
+    /// How to group the rows. Days are in your time zone
     #[arg(long, value_enum, ignore_case = true, default_value = "day")]
     by: By,
-    /// From when: 7d, 5h, today, yesterday, 2026-12-24, or an RFC 3339 time
+    /// The start of the period: 7d, 5h, today, yesterday, 2026-12-24, or an RFC 3339 time
     #[arg(long, value_name = "T")]
     since: Option<String>,
-    /// Up to when, written like --since. A date stands for its start
+    /// The end of the period, written like --since. A date means 00:00 on that day
     #[arg(long, value_name = "T")]
     until: Option<String>,
-    /// Show what ran while a quota window, such as gemini-5h, fell [default period: its length]
+    /// Show what used up a quota window, such as gemini-5h [default period: the window's length]
     #[arg(long, value_name = "WINDOW", conflicts_with = "by")]
     drop: Option<String>,
-    /// Whose window, if several accounts have it
+    /// The account to show, if several have that quota window
     #[arg(long, value_name = "EMAIL", requires = "drop")]
     account: Option<String>,
     /// Print the rows as CSV
@@ -83,12 +83,14 @@ fn quota_drop(report: &DropReport) -> String {
         (None, _) => "there are too few readings to say how far it fell.".to_owned(),
         (_, None) => "it did not fall.".to_owned(),
         (Some(dropped), Some(share)) if share > 0.0 => format!(
-            "{} of the quota went.\nAt least {} of that is explained by no conversation that Perigee can read here.",
+            "{} of the quota was used.\nAt least {} of that is not explained by any conversation \
+             that Perigee can read on this machine.",
             percent(dropped),
             percent(share),
         ),
         (Some(dropped), Some(_)) => format!(
-            "{} of the quota went.\nEach fall came after calls from this machine; others may have had a part too.",
+            "{} of the quota was used.\nEach drop followed calls from this machine; other machines \
+             may have used some too.",
             percent(dropped),
         ),
     };

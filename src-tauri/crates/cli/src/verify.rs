@@ -29,7 +29,7 @@ pub struct Options {
     /// Accept changes to existing tests, when that was the task
     #[arg(long)]
     allow_test_changes: bool,
-    /// As Markdown, for a pull request
+    /// Print as Markdown, for a pull request
     #[arg(long, conflicts_with = "json")]
     markdown: bool,
 }

@@ -27,7 +27,7 @@ pub fn window(window: &WindowStatus) -> String {
         window.command.as_ref().map(|command| format!("asks to run: {command}")),
         window.detail.clone(),
         window.last_answer.as_ref().map(|answer| format!("answer: {}", excerpt(answer, 200))),
-        window.draft.then(|| "the editor holds a draft".into()),
+        window.draft.then(|| "the message box has an unsent draft".into()),
         window
             .remote
             .as_ref()
@@ -47,11 +47,11 @@ pub fn folders(window: &WindowStatus) -> Option<String> {
 
 pub fn approval(approval: &Approval) -> String {
     let Approval { subject, reason, .. } = approval;
-    let refused = if approval.kind == ApprovalKind::Question { "skipped" } else { "refused" };
-    let verb = if approval.state == ApprovalState::Allowed { "allowed" } else { refused };
+    let denied = if approval.kind == ApprovalKind::Question { "skipped" } else { "denied" };
+    let verb = if approval.state == ApprovalState::Allowed { "allowed" } else { denied };
     let deadline = approval
         .expires_at
-        .map(|at| format!(" With no answer it is {refused} at {}.", local(at, "%H:%M")));
+        .map(|at| format!(" It will be {denied} automatically at {}.", local(at, "%H:%M")));
     let short = excerpt(subject, 100);
     match (approval.state, approval.decided_by) {
         // A person must see all of what they approve.
@@ -125,7 +125,10 @@ pub fn ending(run: &RunSummary) -> String {
 /// Says how to get a new verdict, if the run's is out of date and some of its work is kept.
 pub fn recheck_hint(run: &RunSummary) -> Option<String> {
     (run.out_of_date && run.undone_to != Some(0)).then(|| {
-        format!("To check what is kept for a new verdict, run `perigee loop check {}`.", run.id)
+        format!(
+            "To check the remaining work and get a new verdict, run `perigee loop check {}`.",
+            run.id
+        )
     })
 }
 

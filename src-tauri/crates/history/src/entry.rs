@@ -107,7 +107,7 @@ impl Entry {
             failure: ConversationFailure::find(&it.steps),
             warning: it.flaws.first().map(|_| {
                 let (path, flaws) = (location.path.display(), it.flaws.join("; "));
-                format!("Read {path} as far as it goes: {flaws}.")
+                format!("Read {path} only in part: {flaws}.")
             }),
             try_again: false,
             calls: it.calls.iter().cloned().chain(unread).map(dated).collect(),

@@ -18,7 +18,7 @@ pub struct Period {
 impl Period {
     pub fn new(since: Option<Timestamp>, until: Option<Timestamp>) -> Result<Self> {
         if since.zip(until).is_some_and(|(since, until)| since >= until) {
-            let fix = "Give an --until that is later than --since. A date stands for its start.";
+            let fix = "Give an --until that is later than --since. A date means 00:00 on that day.";
             return Err(Problem::new(Code::Usage, "The period ends before it begins.", fix));
         }
         Ok(Self { since, until })

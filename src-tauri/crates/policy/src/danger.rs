@@ -102,7 +102,7 @@ impl Danger {
             Self::RewritesHistory => "rewrites or removes git history".into(),
             Self::Publishes => "publishes, uploads or changes something on a server".into(),
             Self::ReachesMachine => "connects to another machine".into(),
-            Self::Privilege => "uses raised privileges".into(),
+            Self::Privilege => "runs with administrator privileges".into(),
             Self::Credentials(name) => {
                 format!("touches {}, which may hold credentials", quote(name))
             }
@@ -117,7 +117,7 @@ impl Danger {
             Self::ReadsOutside => "is outside the project".into(),
             Self::RemoteUrl => "is not an address that your level or rules allow".into(),
             Self::McpTool => "is an MCP tool that no rule of yours allows".into(),
-            Self::RunsWorkflow => "runs a script whose own actions Perigee is not told of".into(),
+            Self::RunsWorkflow => "runs a script whose actions Perigee cannot see".into(),
             Self::UnknownRequest => "is not a request that Perigee can judge".into(),
             Self::Unreadable(Unreadable::Syntax) => "could not be parsed".into(),
             Self::Unreadable(Unreadable::TooComplex) => {

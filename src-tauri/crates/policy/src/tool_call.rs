@@ -86,7 +86,7 @@ fn typed_input(text: &str, as_command: impl Fn(String) -> Verdict) -> Verdict {
     const INTERRUPT_OR_END: [char; 2] = ['\u{3}', '\u{4}'];
     let line = text.replace("\r\n", "\n").replace('\r', "\n").replace(INTERRUPT_OR_END, "\n");
     if line.trim().is_empty() {
-        return allow("Enter, Ctrl+C or Ctrl+D", "is no command");
+        return allow("Enter, Ctrl+C or Ctrl+D", "is not a command");
     }
     let verdict = as_command(line);
     if verdict.decision == Decision::Allow && walk::destroys_rows(text) {

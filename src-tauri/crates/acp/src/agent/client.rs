@@ -86,7 +86,11 @@ impl Client {
             }
             _ => {
                 let message = format!("`{name}` does not speak version 1 of ACP.");
-                return Err(Problem::new(Code::AgyFailed, message, "Name an agent that does."));
+                return Err(Problem::new(
+                    Code::AgyFailed,
+                    message,
+                    "Use an agent that supports that version.",
+                ));
             }
         };
         let habits = match &config.program {
@@ -134,7 +138,8 @@ impl Client {
             choices.set_mode(&self.process, &id.0, mode).await.map_err(problem)?;
         } else if let Some(mode) = choices.mode() {
             warning = Some(format!(
-                "The agent has no mode that is known to ask, so it works in \"{mode}\". \
+                "Perigee knows no mode in which this agent asks for permission, so it runs in \
+                 \"{mode}\". \
                  The approval policy sees only what it asks for."
             ));
         }
@@ -266,7 +271,7 @@ impl Client {
                 Some(incoming) = self.inbox.recv() => self.receive(incoming),
                 // Background work keeps the prompt open. Ending the agent brings the reply.
                 () = sleep_until(self.heard_at + native::DEAD_END_SILENCE), if may_be_stuck => {
-                    let message = "agy was ended, because its model cannot answer.";
+                    let message = "Perigee stopped agy, because its model cannot answer.";
                     self.process.end(&Problem::new(Code::AgyFailed, message, "Try again later."));
                 }
             }

@@ -61,7 +61,7 @@ impl Command {
 /// The update that lists our commands after the agent's own.
 pub(super) fn listed(own: &Value) -> Value {
     let ours = [
-        json!({"name": "quota", "description": "Show the quota that is left. It spends none."}),
+        json!({"name": "quota", "description": "Show how much quota is left, without using any."}),
         json!({"name": "loop", "description": "Work on a task until the tests pass", "input": {"hint": "task"}}),
     ];
     let own =

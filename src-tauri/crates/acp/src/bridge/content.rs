@@ -36,7 +36,7 @@ pub fn text(params: &Value, attachments: &Path) -> Answer<(String, bool)> {
             EmbeddedResourceResource::BlobResourceContents(it) => {
                 attach(it.mime_type.as_deref().unwrap_or_default(), &it.blob)
             }
-            _ => Err(rpc::invalid("this agy takes no such resource")),
+            _ => Err(rpc::invalid("this version of agy does not support that type of resource")),
         },
         _ => Err(rpc::invalid("this agy takes text, files and images only")),
     };

@@ -79,7 +79,7 @@ pub async fn serve(
     tokio::select! {
         () = &mut writing => {}
         _ = futures::future::select(Box::pin(reading), Box::pin(working)) => {
-            peer.close(&Problem::new(Code::ConnectionLost, "The editor has gone.", "Start it again."));
+            peer.close(&Problem::new(Code::ConnectionLost, "The editor disconnected.", "Start it again."));
             let _ = timeout(LAST_ANSWERS, writing).await;
         }
     }

@@ -58,8 +58,10 @@ impl Session {
     pub(crate) fn set_folders(&mut self, params: &serde_json::Value) -> Result<(), Problem> {
         let cwd = PathBuf::from(text(&params["cwd"]));
         if !cwd.is_absolute() || !cwd.is_dir() {
-            let message =
-                format!("`cwd` is \"{}\", which is no folder's full path.", cwd.display());
+            let message = format!(
+                "`cwd` is \"{}\", which is not the absolute path of a folder.",
+                cwd.display()
+            );
             return Err(Problem::new(
                 Code::FolderNotFound,
                 message,

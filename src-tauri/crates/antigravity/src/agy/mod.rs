@@ -60,7 +60,9 @@ impl Agy {
             Some(named) => first_real(which::which(named)).ok_or_else(|| {
                 let named = named.display();
                 missing(
-                    format!("The setting antigravity.agy names {named}, which is no agy."),
+                    format!(
+                        "The setting antigravity.agy names {named}, which is not the agy command."
+                    ),
                     format!("Correct or remove it in {}.", file.display()),
                 )
             }),
@@ -117,7 +119,7 @@ impl Agy {
                 ..self.failed("opens the editor, and is not the command line")
             });
         }
-        version_in(&printed.stdout).ok_or_else(|| self.failed("did not tell its version"))
+        version_in(&printed.stdout).ok_or_else(|| self.failed("did not report its version"))
     }
 
     /// Runs it with no shell, since Git Bash would turn `/usage` into a path and so into a

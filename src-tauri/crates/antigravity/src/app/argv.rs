@@ -216,7 +216,7 @@ mod tests {
         let deep = format!("{{\"a\": {}", "[".repeat(100_000));
         for (bytes, cause) in [
             (&b"{\n\"a\": 1\n\"b\": 2}"[..], "line 2"),
-            (b"[]", "no object"),
+            (b"[]", "not an object"),
             (b"\xff\xfe{\0}\0", "not UTF-8"),
             (deep.as_bytes(), "nesting"),
         ] {

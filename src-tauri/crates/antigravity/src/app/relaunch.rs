@@ -126,7 +126,10 @@ impl Plan {
         if needed && let Some(switch) = ran_with.and_then(Arguments::unknown_folder) {
             return Err(Problem::new(
                 Code::StartFailed,
-                format!("Antigravity runs with --{switch}, but its folder cannot be made out."),
+                format!(
+                    "Antigravity runs with --{switch}, but Perigee cannot tell which folder that \
+                     option names."
+                ),
                 format!("Quit it, start it with --{switch}=FOLDER, and relaunch again."),
             ));
         }
@@ -426,7 +429,7 @@ mod tests {
             state,
             None,
             RelaunchGoal::AnyPort(9000),
-            "--user-data-dir, but its folder cannot be",
+            "--user-data-dir, but Perigee cannot tell which folder",
         );
     }
 

@@ -38,7 +38,7 @@ fn conversation(db: &Connection, thin: fn(&mut Step)) -> Result<Conversation, Un
     let mut it = Conversation::default();
     let version: i64 = db.pragma_query_value(None, "user_version", |row| row.get(0))?;
     if version > VERSION {
-        it.flaws.push(format!("its format, {version}, is newer than Perigee knows"));
+        it.flaws.push(format!("its format, {version}, is newer than Perigee supports"));
     }
     match add_steps(db, &mut it, thin) {
         Err(why) if it.steps.is_empty() => return Err(why),

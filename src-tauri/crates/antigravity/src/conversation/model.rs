@@ -244,7 +244,9 @@ impl fmt::Display for Unreadable {
             Self::Io(error) => error.fmt(f),
             Self::Empty => f.write_str("it is empty"),
             Self::Encrypted => f.write_str("it is in Antigravity's old, encrypted format"),
-            Self::Foreign => f.write_str("it is no conversation in a format that Perigee knows"),
+            Self::Foreign => {
+                f.write_str("it is not a conversation in a format that Perigee supports")
+            }
             Self::Damaged(error) => write!(f, "it is damaged ({error})"),
             Self::Changing => f.write_str("it kept changing while it was read"),
         }

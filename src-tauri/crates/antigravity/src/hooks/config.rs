@@ -45,10 +45,10 @@ impl AgySettingsFile {
     pub fn parse(path: &Path, bytes: &[u8]) -> Result<Self> {
         let settings = Self(document(path, bytes)?);
         if !matches!(settings.0.top.get(STATUS_LINE), Value::Null | Value::Object(_)) {
-            return Err(damaged(path, "statusLine is no object"));
+            return Err(damaged(path, "statusLine is not an object"));
         }
         if !matches!(settings.get("command"), Value::Null | Value::String(_)) {
-            return Err(damaged(path, "statusLine.command is no text"));
+            return Err(damaged(path, "statusLine.command is not a string"));
         }
         Ok(settings)
     }
@@ -141,10 +141,10 @@ mod tests {
         let deep = format!("{{\"a\": {}", "[".repeat(100_000));
         for (bytes, cause) in [
             (&b"{\n\"a\": 1\n\"b\": 2}"[..], "line 2"),
-            (b"[]", "it is no object"),
+            (b"[]", "it is not an object"),
             (b"\xff\xfe{\0}\0", "not UTF-8"),
-            (br#"{"statusLine": "mine"}"#, "statusLine is no object"),
-            (br#"{"statusLine": {"command": ["a"]}}"#, "command is no text"),
+            (br#"{"statusLine": "mine"}"#, "statusLine is not an object"),
+            (br#"{"statusLine": {"command": ["a"]}}"#, "command is not a string"),
             (deep.as_bytes(), "nesting"),
         ] {
             let problem = AgySettingsFile::parse(Path::new("settings.json"), bytes).err().unwrap();

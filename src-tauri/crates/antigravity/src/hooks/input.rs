@@ -103,7 +103,7 @@ impl HookInput {
         match json.trim_start().chars().next() {
             None => return Err("is empty"),
             Some('{') => {}
-            Some(_) => return Err("is no JSON object"),
+            Some(_) => return Err("is not a JSON object"),
         }
         let object = serde_json::from_str(&json).map_err(|_| "is broken or incomplete JSON")?;
         let mut fields = Fields::new(object);
@@ -230,7 +230,7 @@ mod tests {
     fn bad_input_is_refused_with_its_cause() {
         for (input, cause) in [
             (" \r\n", "is empty"),
-            ("[]", "no JSON object"),
+            ("[]", "not a JSON object"),
             (r#"{"modelName": "gem"#, "incomplete"),
             (r#"{"invocationNum": "first"}"#, "unexpected type"),
         ] {

@@ -35,7 +35,7 @@ pub fn choose<'a>(windows: &'a [Window], dir: &Path) -> Result<&'a Window> {
     let (dir, described) = (dir.display(), describe(fitting.iter().copied()));
     let message = match fitting[..] {
         _ if best == ProjectMatch::Doubtful => {
-            format!("No window is known to have {dir} open, but {described} may be meant.")
+            format!("No window is known to have {dir} open, but it may be {described}.")
         }
         [window] => return Ok(window),
         _ => format!("More than one window could be {dir}: {described}."),

@@ -116,7 +116,7 @@ fn parse(text: &str) -> std::result::Result<Entries, String> {
                 named(known, typed).ok_or_else(|| format!("there is no {section}.{typed}"))?;
             let value = item.as_str().filter(|value| !value.trim().is_empty());
             let fault = match value {
-                None => "must be a text that is not empty",
+                None => "must be a non-empty string",
                 Some(value) if value.len() > MAX_ENTRY_BYTES => "is longer than 4000 bytes",
                 // In double quotes, TOML takes a pattern's `\b` for a backspace.
                 Some(value) if value.contains('\u{8}') => "must be in 'single quotes'",
@@ -168,8 +168,8 @@ mod tests {
             ("[css]\nsend = .go", "line 2"),
             ("send = '.go'", "send is neither [css] nor [words]"),
             ("[css]\nsned = '.go'", "there is no css.sned"),
-            ("[css]\nsend = ' '", "css.send must be a text"),
-            ("[css]\nsend = ['.a']", "css.send must be a text"),
+            ("[css]\nsend = ' '", "css.send must be a non-empty string"),
+            ("[css]\nsend = ['.a']", "css.send must be a non-empty string"),
             ("[css]\nsend = '.a'\nSend = '.b'", "css.send is set twice"),
             ("[words]\nrun = \"^Go\\b\"", "words.run must be in 'single quotes'"),
             (&format!("css.send = '{}'", "a".repeat(4001)), "css.send is longer"),

@@ -85,13 +85,13 @@ impl Server {
         let (what, fix) = if observed.suspension.is_some() {
             ("says that the account is suspended", "If that has been lifted, restart it.")
         } else if observed.token_was_refused() && self.client == Client::Cli {
-            (REFUSES, "Run `perigee plugin install`, so that agy's status line tells it.")
+            (REFUSES, "Run `perigee plugin install`, so that agy's status line reports the quota.")
         } else if observed.token_was_refused() {
             (REFUSES, "Restart it. If that does not help, update Perigee.")
         } else if observed.statuses.is_empty() {
             ("does not answer", "Restart it, then try again.")
         } else {
-            ("has no quota to tell", "Check that it is signed in, and try again shortly.")
+            ("reported no quota", "Check that it is signed in, and try again shortly.")
         };
         let message = format!("The language server of {} {what}.", self.client.name());
         Problem::new(Code::QuotaUnknown, message, fix)

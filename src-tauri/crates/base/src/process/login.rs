@@ -75,7 +75,10 @@ async fn find() -> Environment {
     let shell = PathBuf::from(shell.unwrap_or(usual_shell.into()));
     let home = env::home_dir().filter(|home| home.is_dir()).unwrap_or("/".into());
     ask(&shell, &home, PATIENCE).await.unwrap_or_else(|| {
-        tracing::warn!("{} did not tell its variables, so only ours are used", shell.display());
+        tracing::warn!(
+            "{} did not report its environment variables, so only Perigee's own are used",
+            shell.display()
+        );
         Environment::new()
     })
 }

@@ -32,7 +32,7 @@ impl<R: AsyncRead + Unpin> Lines<R> {
             if let Line::Whole(bytes) = line {
                 return Some(String::from_utf8_lossy(&bytes).trim_end_matches(['\r', '\n']).into());
             }
-            tracing::warn!("passed over a line of more than {} bytes", self.limit);
+            tracing::warn!("skipped a line of more than {} bytes", self.limit);
         }
         None
     }

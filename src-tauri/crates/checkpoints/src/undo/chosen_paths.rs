@@ -29,7 +29,8 @@ impl ChosenPaths {
             let name = scope.names_of(Path::new(path)).into_iter().find(has_change);
             let Some(name) = name.filter(|name| !(name.is_empty() && path.is_empty())) else {
                 let message = format!("\"{path}\" has not changed since then.");
-                let fix = "Write the path as the run's changes list it, from the project's folder.";
+                let fix = "Give the path relative to the project's folder, as in the run's list of \
+                    changes.";
                 return Err(Problem::new(Code::Usage, message, fix));
             };
             names.push(name);

@@ -200,7 +200,7 @@ impl Checkpoints {
     /// An undo that finished the work of interrupted ones is taken back with them.
     fn before_latest_undo<'a>(&self, spans: &'a [Span]) -> Result<UndoTarget<'a>> {
         if spans.last().is_none_or(|last| last.author != Author::Undo) {
-            let message = "This run has no undo to take back.";
+            let message = "This run has not been undone, so there is nothing to redo.";
             let fix = "To restore files, name the iteration to go back to.";
             return Err(Problem::new(Code::NoCheckpoint, message, fix));
         }

@@ -134,7 +134,7 @@ impl Checkpoints {
             if !names.iter().any(has_change) {
                 let message =
                     format!("{path} has not changed since then, so it cannot be left out.");
-                let fix = "Write it as the undo lists it, from the project's folder.";
+                let fix = "Give the path relative to the project's folder, as the undo lists it.";
                 return Err(Problem::new(Code::Usage, message, fix));
             }
             all.extend(names);

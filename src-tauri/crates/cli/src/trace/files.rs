@@ -28,12 +28,12 @@ pub enum Command {
         #[arg(required = true, value_name = "FILE")]
         files: Vec<PathBuf>,
     },
-    /// Print each call as a line of JSON, with every delta expanded
+    /// Print each call in full, as one line of JSON
     #[command(
         after_help = "Example:\n  perigee trace cat \"2026.11.20_09.00.00 - Fix Tests.html\""
     )]
     Cat {
-        /// Several are merged in the order of time
+        /// The trace files; several are merged in time order
         #[arg(required = true, value_name = "FILE")]
         files: Vec<PathBuf>,
     },
@@ -42,7 +42,7 @@ pub enum Command {
         after_help = "Example:\n  perigee trace export \"2026.11.20_09.00.00 - Fix Tests.html\" --output bug.html"
     )]
     Export {
-        /// The other files of its conversation are taken too
+        /// The trace file. Other trace files of the same conversation are included
         #[arg(required = true, value_name = "FILE")]
         files: Vec<PathBuf>,
         /// The file to write, or a folder for it

@@ -13,7 +13,7 @@ use crate::output::Output;
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Run a program behind the recorder, and exit as it does
+    /// Run a program and record its model calls. Exits with the program's exit code
     Run(run::Run),
     #[command(flatten)]
     Files(files::Command),

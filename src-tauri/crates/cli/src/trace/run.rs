@@ -23,7 +23,7 @@ pub struct Run {
     /// Record through HTTPS_PROXY and SSL_CERT_FILE, for a program that cannot be told another address
     #[arg(long)]
     forward_proxy: bool,
-    /// A further host whose model calls are recorded, such as a gateway; may be repeated
+    /// Also record model calls to this host, such as a gateway; can be repeated
     #[arg(long, value_name = "HOST", requires = "forward_proxy")]
     model_host: Vec<String>,
     #[arg(long, hide = true)]
@@ -62,7 +62,8 @@ fn describe(tally: &RecordingCounts, forward: bool) -> String {
         let advice = if forward {
             "check that NO_PROXY does not name the model's host, or name that host with --model-host"
         } else {
-            "it was running already, or it does not go by CLOUD_CODE_URL or GOOGLE_GEMINI_BASE_URL, as may be the case with a Cloud sign-in or a gateway. Try --forward-proxy"
+            "it was running already, or it ignores CLOUD_CODE_URL or GOOGLE_GEMINI_BASE_URL, as \
+             may be the case with a Cloud sign-in or a gateway. Try --forward-proxy"
         };
         lines.push(format!("perigee: No model call came. If the program made one, {advice}."));
     }

@@ -17,7 +17,8 @@ const NO_SHADOW: &str =
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Trace the IDE: by a shadow copy of its extension, or from version 2.6 by a relaunch
+    /// Record the IDE's model calls. Installs a copy of its extension (the shadow extension), or
+    /// relaunches IDE 2.6 or later
     #[command(after_help = "Examples:\n  perigee trace install\n  perigee trace install --verbose")]
     Install(Install),
     /// Stop tracing the IDE, and put its folders back as they were
@@ -40,7 +41,7 @@ pub struct Install {
     /// The IDE's folder, .app or executable [default: every IDE that is found]
     #[arg(long, value_name = "DIR")]
     app: Option<PathBuf>,
-    /// Set the shadow of antigravity-trace aside, until the uninstall
+    /// Disable antigravity-trace's extension until `perigee trace uninstall`
     #[arg(long)]
     replace_original: bool,
     /// Relaunch IDE 2.6 or later without asking, even if an agent is busy
@@ -91,7 +92,8 @@ async fn uninstall(perigee: &Perigee, yes: bool, output: Output) -> Result<()> {
     let removed = perigee.uninstall_shadow()?;
     let mut lines = Vec::new();
     if removed {
-        lines.push("The shadow is removed. Reload Antigravity's open windows.".to_owned());
+        lines
+            .push("The shadow extension is removed. Reload Antigravity's open windows.".to_owned());
     }
     let request = perigee.relaunch_to_stop_tracing().await;
     if let Some((request, plan)) = needed_relaunch(perigee, request).await?
@@ -110,7 +112,7 @@ async fn uninstall(perigee: &Perigee, yes: bool, output: Output) -> Result<()> {
         ));
     }
     if lines.is_empty() {
-        lines.push("No shadow of Perigee's was installed.".to_owned());
+        lines.push("Perigee's shadow extension was not installed.".to_owned());
     }
     let result =
         json!({ "installed": false, "removed": removed, "still_recorded": !recorded.is_empty() });

@@ -13,7 +13,8 @@ impl Perigee {
         let Some(rule) = pending.ok_or_else(no_longer_pending)?.rule else {
             return Err(Problem::new(
                 Code::Usage,
-                "No narrow rule covers this request, so it cannot be allowed always.",
+                "This request cannot be always allowed, because a rule for it would allow too \
+                 much.",
                 "Approve it just this once, or deny it.",
             ));
         };
@@ -37,7 +38,7 @@ impl Perigee {
 pub(super) fn no_longer_pending() -> Problem {
     Problem::new(
         Code::NothingPending,
-        "That request no longer waits for an answer.",
+        "That request is no longer waiting for an answer.",
         "It was answered elsewhere or timed out; the log of decisions says which.",
     )
 }

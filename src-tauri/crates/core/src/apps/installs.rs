@@ -241,7 +241,7 @@ impl Perigee {
     async fn at_stake(&self, open: Option<u16>) -> (Vec<String>, bool) {
         let blind = |why: &str| format!("Perigee cannot see whether an agent is busy. {why}");
         let Some(port) = open else {
-            return (vec![blind("There is no debugging port to look through.")], false);
+            return (vec![blind("Its debugging port is closed.")], false);
         };
         let windows = match self.windows(Some(port)).await {
             Ok(windows) => windows,

@@ -89,7 +89,11 @@ impl Perigee {
         let detail = other_request
             .or_else(|| reading.offer(OfferKind::Question).map(|offer| offer.title.clone()))
             .or_else(|| reading.trouble.as_ref().map(|trouble| trouble.text.clone()))
-            .or_else(|| reading.background.blocked.then(|| "A request waits out of view.".into()));
+            .or_else(|| {
+                reading.background.blocked.then(|| {
+                    "A request is waiting in a part of the conversation that is not showing.".into()
+                })
+            });
         let unknown = (state == PanelState::Unknown).then(|| panel::unknown_panel(&window.title));
         let suspended = reading.is_account_suspended().then(suspension::problem);
         Ok(WindowStatus {

@@ -85,7 +85,7 @@ pub fn remote(inputs: &DoctorInputs) -> Result<Finding> {
         .flatten()
         .find_map(|window| Some((&window.title, window.remote.as_ref()?)));
     Ok(match remote {
-        None => Finding::ok("No remote workspace is in view."),
+        None => Finding::ok("No remote workspace was found."),
         Some((title, remote)) => Finding::new(
             Health::Warning,
             format!(
@@ -158,7 +158,7 @@ pub fn trace(inputs: &DoctorInputs) -> Result<Finding> {
         return Ok(Finding::new(
             Health::Warning,
             gap,
-            "Put that right. Calls are forwarded meanwhile.",
+            "Fix the cause. Model calls still reach the model meanwhile.",
         ));
     }
     let state = |state| match state {
@@ -191,8 +191,8 @@ pub fn editors(inputs: &DoctorInputs) -> Result<Finding> {
     Ok(match &on.map(|setup| setup.summary).collect::<Vec<_>>()[..] {
         [] => Finding::new(
             Health::Off,
-            "Neither Zed nor agy-acp starts the bridge.",
-            "Run `perigee acp setup zed`, or `link`.",
+            "Neither Zed nor the `agy-acp` command is set up to use Perigee.",
+            "Run `perigee acp setup zed` or `perigee acp setup link`.",
         ),
         all => Finding::ok(all.join(" ")),
     })

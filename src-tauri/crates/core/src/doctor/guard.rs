@@ -28,7 +28,7 @@ pub fn guard(inputs: &DoctorInputs) -> Result<Finding> {
         let events = HookEvent::needed_by(settings);
         if events.iter().all(|event| last(*event).is_none()) {
             if client.is_some_and(|client| is_installed(inputs, client)) {
-                sentences.push(format!("{name} has called no hook yet."));
+                sentences.push(format!("{name} has not called the plugin yet."));
             }
             continue;
         }

@@ -87,7 +87,7 @@ pub fn unusable() -> Problem {
     Problem::new(
         Code::Store,
         "Not checked, since that needs the settings and the store.",
-        "Mend those first.",
+        "Fix those first.",
     )
 }
 

@@ -16,7 +16,7 @@ use crate::{Perigee, Problem, Result, files};
 /// A younger file may still be in use.
 const ABANDONED_AFTER: Duration = Duration::from_mins(10);
 
-const SHADOW_MENDED: &str = "Mended the IDE's tracing. Reload its windows.";
+const SHADOW_MENDED: &str = "Repaired the IDE's tracing. Reload its windows.";
 const SHADOW_RETIRED: &str = "Removed the shadow extension, which the IDE's new version cannot use. \
     To trace that version, run `perigee trace install`.";
 
@@ -32,12 +32,12 @@ impl Leftover {
     pub fn found(&self) -> String {
         match self {
             Self::Temporary(path) => {
-                format!("{} was left by a write that was cut short.", path.display())
+                format!("{} is left over from an interrupted write.", path.display())
             }
             Self::Shadow => "The extension that traces the IDE is out of date.".into(),
             Self::Plugin => "The plugin is out of date.".into(),
-            Self::QuotaCache => "The hook's copy of the quota is damaged.".into(),
-            Self::Stray(stray) => format!("{} leads to where Perigee no longer is.", stray.name()),
+            Self::QuotaCache => "The plugin's cached quota is damaged.".into(),
+            Self::Stray(stray) => format!("{} points to an old location of Perigee.", stray.name()),
         }
     }
 
@@ -52,12 +52,13 @@ impl Leftover {
                 let mended = perigee.mend_shadow()?;
                 Ok(if mended.retired { SHADOW_RETIRED } else { SHADOW_MENDED }.into())
             }
-            Self::Plugin => perigee.install_plugin().map(|_| "Installed the plugin anew.".into()),
-            Self::Stray(stray) => {
-                stray.mend(perigee).await.map(|()| format!("{} leads here again.", stray.name()))
-            }
+            Self::Plugin => perigee.install_plugin().map(|_| "Reinstalled the plugin.".into()),
+            Self::Stray(stray) => stray
+                .mend(perigee)
+                .await
+                .map(|()| format!("{} now points to this copy of Perigee.", stray.name())),
             Self::QuotaCache => LatestReadings::mend_cache(perigee.store())
-                .map(|()| "Wrote the hook's copy of the quota anew.".into()),
+                .map(|()| "Rebuilt the plugin's cached quota.".into()),
         }
     }
 }

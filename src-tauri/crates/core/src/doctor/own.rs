@@ -31,13 +31,13 @@ pub fn store(inputs: &DoctorInputs) -> Result<Finding> {
         let fix = "If a newer Perigee wrote them, update. Until then they are left out.";
         return Ok(Finding::new(Health::Warning, unreadable.join(" "), fix));
     }
-    Ok(Finding::ok(format!("{} is sound.", path.display())))
+    Ok(Finding::ok(format!("{} is not damaged.", path.display())))
 }
 
 pub fn selectors(DoctorInputs { folders, .. }: &DoctorInputs) -> Result<Finding> {
     let file = folders.selectors();
     Ok(Finding::ok(match &SelectorOverrides::read(&file)?.names()[..] {
-        [] => "The built-in ones apply.".to_owned(),
+        [] => "The built-in selectors are used.".to_owned(),
         names => format!("{} overrides {}.", file.display(), names.join(", ")),
     }))
 }
@@ -47,7 +47,7 @@ pub fn git(inputs: &DoctorInputs) -> Result<Finding> {
         Some(path) => Finding::ok(format!("Checkpoints use {}.", path.display())),
         None => Finding::new(
             Health::Warning,
-            "It is not installed, so runs cannot be undone, and changes to tests go unseen.",
+            "Git is not installed, so runs cannot be undone, and changes to tests go unseen.",
             "Install git.",
         ),
     })
@@ -74,7 +74,7 @@ pub fn runs(inputs: &DoctorInputs) -> Result<Finding> {
     let all = inputs.perigee()?.runs()?;
     let mut interrupted = all.iter().filter(|run| run.status == RunStatus::Interrupted);
     Ok(match interrupted.next() {
-        None => Finding::ok("None is interrupted."),
+        None => Finding::ok("No run is interrupted."),
         Some(first) => Finding::new(
             Health::Warning,
             format!(
@@ -90,7 +90,7 @@ pub fn runs(inputs: &DoctorInputs) -> Result<Finding> {
 pub fn leftovers(inputs: &DoctorInputs) -> Result<Finding> {
     let all = leftovers::find(inputs.perigee()?)?;
     Ok(if all.is_empty() {
-        Finding::ok("Nothing of Perigee's is half done or out of date.")
+        Finding::ok("None of Perigee's files is incomplete or out of date.")
     } else {
         let found: Vec<_> = all.iter().map(leftovers::Leftover::found).collect();
         Finding::new(Health::Warning, found.join(" "), "Run `perigee doctor --fix`.")

@@ -59,7 +59,7 @@ pub fn plugin(inputs: &DoctorInputs) -> Result<Finding> {
         (PartState::On | PartState::Missing, Some(original), _) => Finding::new(
             Health::Warning,
             format!(
-                "Perigee replaces {}, which is silent since agy {SILENCES_ORIGINAL_PLUGIN}.",
+                "Perigee replaces {}, which has not worked since agy {SILENCES_ORIGINAL_PLUGIN}.",
                 original.folder.display()
             ),
             "Run `perigee plugin install --remove-original`.",
@@ -72,7 +72,11 @@ pub fn plugin(inputs: &DoctorInputs) -> Result<Finding> {
             INSTALL,
         ),
         (PartState::Off, ..) => Finding::new(Health::Off, "Turned off in Antigravity.", INSTALL),
-        _ => Finding::new(Health::Off, "Not installed, so no agent is warned.", INSTALL),
+        _ => Finding::new(
+            Health::Off,
+            "Not installed, so the agent is not warned when quota runs low.",
+            INSTALL,
+        ),
     })
 }
 
@@ -80,23 +84,25 @@ pub fn status_line(inputs: &DoctorInputs) -> Result<Finding> {
     let status = inputs.plugin.clone()?;
     Ok(match (status.status_line, status.problem) {
         (PartState::Unknown, Some(problem)) => return Err(problem),
-        (PartState::On, _) => Finding::ok("It is set to feed readings to Perigee."),
-        (PartState::Outdated, _) => {
-            Finding::new(Health::Warning, "It feeds a Perigee in another place.", INSTALL)
-        }
+        (PartState::On, _) => Finding::ok("It is set up to report the quota to Perigee."),
+        (PartState::Outdated, _) => Finding::new(
+            Health::Warning,
+            "It reports the quota to another copy of Perigee.",
+            INSTALL,
+        ),
         (PartState::Off, _) => {
             Finding::new(Health::Off, "Turned off in agy.", "Run /statusline in agy.")
         }
         _ => {
             let state = if status.installed { Health::Warning } else { Health::Off };
-            Finding::new(state, "It does not feed readings to Perigee.", INSTALL)
+            Finding::new(state, "It does not report the quota to Perigee.", INSTALL)
         }
     })
 }
 
 pub fn hook(inputs: &DoctorInputs) -> Result<Finding> {
     let Some(last) = failures::last(&inputs.folders) else {
-        return Ok(Finding::ok("It has noted no failure."));
+        return Ok(Finding::ok("No failure has been logged."));
     };
     let found = format!("It failed {}: {}", inputs.ago(last.at), last.problem.message);
     Ok(if inputs.now.duration_since(last.at) < FAILURE_COUNTS_FOR {

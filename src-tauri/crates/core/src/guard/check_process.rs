@@ -91,7 +91,11 @@ impl Perigee {
         let record = ledger::find(self.store(), &request.run)?;
         let AgentSpec::Conversation { client, .. } = record.spec.agent else {
             let message = format!("Run {} is not your own conversation.", request.run);
-            return Err(Problem::new(Code::Usage, message, "Leave this command to the guard."));
+            return Err(Problem::new(
+                Code::Usage,
+                message,
+                "This command is only for the guard's own use.",
+            ));
         };
         let checkpoints = Checkpoints::existing(self.store(), &request.run, &record.spec.dir)?;
         if checkpoints.map(|it| it.open_span()).transpose()?.flatten().is_some() {

@@ -73,7 +73,7 @@ impl Perigee {
         let mut notes = self.set_guard_setting("enabled", on)?;
         if on && !was_on {
             notes.push(
-                "If Antigravity is open, restart it so that it loads the guard's hooks.".into(),
+                "If Antigravity is open, restart it so that it loads the updated plugin.".into(),
             );
         }
         Ok(notes)

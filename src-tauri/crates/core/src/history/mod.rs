@@ -148,7 +148,7 @@ fn choose<'a>(all: &'a [Series], request: &DropRequest) -> Result<&'a Series> {
             format!("Perigee has no readings of {:?}{of} from that time.", request.window);
         let fix = match listed(all.iter().map(|it| it.window.as_str()).collect()) {
             windows if windows.is_empty() => {
-                "Keep the tray or `perigee quota --watch` running, to take some.".into()
+                "Keep the tray or `perigee quota --watch` running to record the quota.".into()
             }
             windows => format!("It has readings of: {windows}."),
         };

@@ -78,7 +78,7 @@ fn lasting(program: PathBuf) -> Result<PathBuf> {
 /// For a path that goes into a file as text.
 fn text(path: &Path) -> Result<&str> {
     path.to_str().filter(|text| !text.contains(char::is_control)).ok_or_else(|| {
-        let message = format!("The path {path:?} cannot be written into a file of settings.");
+        let message = format!("The path {path:?} cannot be written into a settings file.");
         Problem::new(Code::Io, message, "Move it to a folder with a plain name.")
     })
 }

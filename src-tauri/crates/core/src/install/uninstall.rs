@@ -100,9 +100,9 @@ impl Part {
             Self::Shadow => "Remove the extension that traces the IDE.",
             Self::Plugin => "Remove the plugin and its status line.",
             Self::KeepCdp => "Put \"Keep CDP on\" back as it was.",
-            Self::Zed => "Take the bridge out of Zed's settings.",
+            Self::Zed => "Remove Perigee's agent from Zed's settings.",
             Self::AgyAcp => "Remove the agy-acp link.",
-            Self::Cli => "Take perigee off PATH.",
+            Self::Cli => "Remove the `perigee` command from PATH.",
             Self::Login => "Stop starting at login.",
             Self::Worktrees => {
                 "Remove the runs' worktrees, except any that holds unsaved work or was used lately."
@@ -268,7 +268,7 @@ impl Perigee {
 fn purge(folders: &Folders, part: Part, earlier: &[UninstallStep]) -> Result<()> {
     if earlier.iter().any(|step| step.problem.is_some()) {
         let message = "This was kept, because an earlier part failed.";
-        return Err(Problem::new(Code::Io, message, "Mend that, then uninstall again."));
+        return Err(Problem::new(Code::Io, message, "Fix that, then uninstall again."));
     }
     data::ensure_unused(folders, &[TRAY, UNINSTALLING])?;
     if part == Part::Traces { data::delete_traces(folders) } else { data::delete(folders) }

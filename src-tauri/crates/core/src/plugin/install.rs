@@ -40,7 +40,7 @@ impl Plugin {
         if self.feed_state()? == PartState::Missing {
             notes.push(format!(
                 "The status line was left as it is: agy cannot run one from {}, whose path needs \
-                 quotes. The hook refreshes the quota by itself.",
+                 quotes. The plugin refreshes the quota by itself.",
                 self.home.display()
             ));
         }

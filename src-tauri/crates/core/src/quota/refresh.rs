@@ -291,7 +291,7 @@ impl Refresh<'_> {
                     Code::AntigravityNotRunning
                 },
                 format!("{} {}", not_running().message, missing.message),
-                format!("Open Antigravity, or give Perigee an agy to ask. {}", missing.fix),
+                format!("Open Antigravity, or make agy available to Perigee. {}", missing.fix),
             )),
         }
     }

@@ -35,7 +35,7 @@ impl StatusLineReading {
     pub fn read(stdin: &[u8]) -> Option<Self> {
         let read = |_: &Folders| match serde_json::from_str(&files::decode(stdin)) {
             Ok(input) => Ok(answers::status_line(&input, Timestamp::now())),
-            Err(_) => Err(bad_input("status line", "is no JSON")),
+            Err(_) => Err(bad_input("status line", "is not valid JSON")),
         };
         quietly(read)?.map(Self)
     }

@@ -211,6 +211,6 @@ fn warnings_about(version: &Version) -> Vec<String> {
 }
 
 fn not_offered_with_key(model: &str) -> Problem {
-    let message = format!("The model \"{model}\" cannot be had with an API key.");
+    let message = format!("The model \"{model}\" is not available with an API key.");
     Problem::new(Code::UnknownModel, message, "Choose a Gemini model, or leave out --model.")
 }

@@ -137,7 +137,7 @@ impl Perigee {
 
         let message = match request.message.as_deref().map(str::trim) {
             Some("") => {
-                let fix = "Say what the commit does.";
+                let fix = "Write a commit message.";
                 return Err(Problem::new(Code::Usage, "The commit's message is empty.", fix));
             }
             Some(own) => format!("{own}\n"),
@@ -199,7 +199,7 @@ impl Commit {
         if !files.is_empty() {
             return Ok(());
         }
-        let mut message = format!("Run {} has no work that is not committed yet.", self.id);
+        let mut message = format!("Run {} has no uncommitted work.", self.id);
         if let Some(first) = left_out.first() {
             let (id, path, why) = (&self.id, &first.path, &first.why);
             message = format!("Run {id} has nothing to commit. {path} is left out, since {why}.");
@@ -258,7 +258,7 @@ fn refuse_stray_choice(choices: &Choices, contents: &CommitContents) -> Result<(
     paths.extend(contents.left_out.iter().map(|file| file.path.as_str()));
     let Some(stray) = choices.stray(&paths) else { return Ok(()) };
     let message = format!("The run has no uncommitted work in \"{stray}\".");
-    let fix = "Write the path as the run's changes list it, from the project's folder.";
+    let fix = "Give the path relative to the project's folder, as in the run's list of changes.";
     Err(Problem::new(Code::Usage, message, fix))
 }
 

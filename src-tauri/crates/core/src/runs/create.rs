@@ -178,7 +178,7 @@ fn sign_in_of(request: &RunRequest, settings: &Settings) -> SignIn {
 }
 
 fn refuse_contradictions(request: &RunRequest, settings: &Settings) -> Result<()> {
-    const HEADLESS: &str = "Add --agent agy, or leave it out.";
+    const HEADLESS: &str = "Add --agent agy, or leave out that option.";
     let in_ide = request.agent == AgentKind::Ide;
     let sign_in = sign_in_of(request, settings);
     let &RunRequest { reserve, max_seconds, max_tokens, max_cost, .. } = request;
@@ -197,8 +197,8 @@ fn refuse_contradictions(request: &RunRequest, settings: &Settings) -> Result<()
         ),
         (
             given(&request.setup).is_some() && !request.worktree,
-            "A set-up command is for a new worktree.",
-            "Add --worktree, or leave it out.",
+            "A set-up command can only be used with a worktree.",
+            "Add --worktree, or leave out --setup.",
         ),
         (
             matches!(&request.agent, AgentKind::Command(line) if line.trim().is_empty()),

@@ -7,7 +7,7 @@ use perigee_ralph::run::ledger::{self, Record};
 use crate::runs::{AgentKind, RunSummary};
 use crate::{Code, Perigee, Problem, Result};
 
-const NAME_ONE: &str = "Name one; `perigee loop list` shows the ids.";
+const NAME_ONE: &str = "Give a run's id; `perigee loop list` shows the ids.";
 
 /// How far a command may look for a run when the current folder has none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -64,7 +64,7 @@ pub(super) fn take_project_file(spec: &mut RunSpec, request: &RunRequest) -> Res
 /// Says so if a folder above `dir` has the file that `dir` lacks.
 pub(super) fn unused_file_warning(dir: &Path) -> Option<String> {
     let above = project_file::path_above(dir)?;
-    Some(format!("{} is not used, since it is for the folder that it is in.", above.display()))
+    Some(format!("{} is not used, since it applies only to its own folder.", above.display()))
 }
 
 /// The checks that were typed, without the blank ones.

@@ -196,7 +196,7 @@ impl Perigee {
         let deadline = Instant::now() + LAUNCH_TIME;
         while !self.is_driven(id) && self.run_summary(id)?.outcome.is_none() {
             if Instant::now() > deadline {
-                return Err(failed(&"it never took the run up"));
+                return Err(failed(&"it never picked up the run"));
             }
             sleep(Duration::from_millis(20)).await;
         }
@@ -218,7 +218,7 @@ impl Perigee {
                 return Err(Problem::new(
                     Code::AgentError,
                     message,
-                    "It ends when its process gets to it.",
+                    "It will stop as soon as its process handles the request.",
                 ));
             }
             // If its process has died, this one does the stopping.
@@ -245,6 +245,7 @@ fn refuse_conversation(run: &RunSummary) -> Result<()> {
     if run.agent != AgentKind::Conversation {
         return Ok(());
     }
-    let message = format!("Run {} is your own conversation, so Perigee does not steer it.", run.id);
-    Err(Problem::new(Code::RunEnded, message, "Go on with it in Antigravity."))
+    let message =
+        format!("Run {} is your own conversation, so Perigee does not control it.", run.id);
+    Err(Problem::new(Code::RunEnded, message, "Continue it in Antigravity."))
 }

@@ -126,7 +126,7 @@ impl Perigee {
         };
         lock.ok_or_else(|| {
             let fix = format!("Wait for its end, or end it with `perigee loop cancel {id}`.");
-            Problem::new(Code::RunLive, format!("Run {id} is still at work."), fix)
+            Problem::new(Code::RunLive, format!("Run {id} is still running."), fix)
         })
     }
 

@@ -20,7 +20,8 @@ use super::{CheckResult, CheckStatus, Finding, Outcome, words};
 use crate::{Folders, Result};
 
 const RUNNERS_NOT_CHECKED: &str = "The test runners in the project's ignored folders were not \
-    checked, since git does not know how they were. Install them anew to be sure of them.";
+    checked, since git has no earlier version of them. Reinstall them to be sure that \
+    they are unmodified.";
 
 #[derive(Clone, Debug, Default)]
 pub struct VerifyRequest {

@@ -38,7 +38,7 @@ impl Notification {
         if changes.is_empty() {
             return Self::new(
                 "Nothing was undone",
-                &format!("No change of the agent's in {project} could be taken back."),
+                &format!("None of the agent's changes in {project} could be undone."),
             );
         }
         let paths = listed(changes.iter().map(|change| change.path.as_str()), changes.len());
@@ -51,7 +51,7 @@ impl Notification {
     /// One for all the checks that an update has broken.
     pub fn of_broken(checks: &[crate::doctor::DoctorCheck]) -> Option<Self> {
         let first = checks.first()?;
-        let more = if checks.len() > 1 { "More has broken: see" } else { "See" };
+        let more = if checks.len() > 1 { "There are more problems: see" } else { "See" };
         let body = format!(
             "{} {more} Diagnostics in Perigee's window.",
             text::shorten(&first.found, BODY)
@@ -81,7 +81,7 @@ pub fn notifications(before: &Snapshot, after: &Snapshot, started: Timestamp) ->
     }
     let known = before.trace_gaps();
     if let Some(gap) = after.trace_gaps().into_iter().find(|gap| !known.contains(gap)) {
-        news.push(Notification::new("A trace has a gap", gap));
+        news.push(Notification::new("Calls are missing from a trace", gap));
     }
     for folder in after
         .guard

@@ -169,7 +169,7 @@ fn the_reason_names_the_part_that_decided() {
             "`rm -rf src` deletes files other than build output and what this run made.",
         ),
         ("ls; echo x >>~/.zshrc", "`echo x > ~/.zshrc` writes outside the project, to `~/.zshrc`."),
-        ("sh -c 'ls; sudo id'", "`sudo id` uses raised privileges."),
+        ("sh -c 'ls; sudo id'", "`sudo id` runs with administrator privileges."),
         ("echo $GH_TOKEN", "`echo $GH_TOKEN` touches `$GH_TOKEN`, which may hold credentials."),
         ("echo 'a", "`echo 'a` could not be parsed."),
         ("\u{feff}cargo test\r\n", "`cargo test` is allowed, since no rule asks about it."),

@@ -62,7 +62,7 @@ pub fn configured_threshold(folder: &Path) -> Result<Option<f64>> {
         Some((_, value)) => value.as_f64(),
     };
     threshold.map(Some).ok_or_else(|| {
-        let message = format!("The threshold in the plugin's {} is no number.", path.display());
+        let message = format!("The threshold in the plugin's {} is not a number.", path.display());
         Problem::new(Code::PluginFileUnusable, message, "Write it as in {\"threshold\": 20}.")
     })
 }
@@ -98,7 +98,7 @@ mod tests {
             assert_eq!(read(text), Ok(Some(35.0)));
         }
         assert_eq!((read(""), read("{}")), (Ok(None), Ok(None)));
-        assert!(read(r#"{"threshold": "12,5"}"#).unwrap_err().contains("no number"));
+        assert!(read(r#"{"threshold": "12,5"}"#).unwrap_err().contains("not a number"));
         assert!(read("{\n\"threshold\" 35}").unwrap_err().contains("line 2"));
     }
 }

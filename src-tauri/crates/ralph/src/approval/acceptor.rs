@@ -236,7 +236,7 @@ impl Acceptor {
                 key: BLOCKED_KEY.into(),
                 kind: ApprovalKind::Other,
                 subject: "A subagent or a folded step is blocked".into(),
-                reason: "Its request is out of view. Open it in Antigravity.".into(),
+                reason: "Its request is not showing. Open it in Antigravity.".into(),
             };
             Err(PendingApproval {
                 about,

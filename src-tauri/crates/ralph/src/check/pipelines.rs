@@ -26,7 +26,8 @@ fn for_sh(command: &str) -> Result<String> {
     else {
         return Err(Problem::new(
             Code::NoCheck,
-            "The check has a pipe in syntax that Perigee cannot follow, so a failure could go unseen.",
+            "The check has a pipe in shell syntax that Perigee cannot parse, so a failure could go \
+             unseen.",
             "Correct the command, or move it into a script that sets `set -o pipefail`.",
         ));
     };

@@ -153,7 +153,7 @@ impl Plan {
             warn(
                 "may leave out the test files in",
                 self.unclaimed(parts),
-                ", which no manifest claims",
+                ", which belong to no package that Perigee found",
             );
         }
         warnings

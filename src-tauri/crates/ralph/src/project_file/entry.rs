@@ -99,7 +99,7 @@ impl<'a> Entry<'a> {
 
     /// The texts of a list, or a single one. `fault_of` says what is wrong with one.
     pub fn texts(&self, fault_of: impl Fn(&str) -> Option<String>) -> Reading<Vec<String>> {
-        let wrong = || self.mistake("must be a list of texts in quotes");
+        let wrong = || self.mistake("must be a list of strings in quotes");
         let values: Vec<_> = match self.item.as_array() {
             Some(list) => list.iter().collect(),
             None => vec![self.item.as_value().ok_or_else(wrong)?],

@@ -176,9 +176,9 @@ fn unknown(entry: &Entry, known: &str) -> String {
     if USERS_OWN.contains(&key) {
         entry.mistake("is each user's own choice, so a project cannot set it")
     } else if TOP_VALUES.contains(&key) {
-        entry.mistake("must stand at the top of the file, above the first [section]")
+        entry.mistake("must be at the top of the file, above the first [section]")
     } else if LIMITS.contains(&key) {
-        entry.mistake("must stand under [limits]")
+        entry.mistake("must be under [limits]")
     } else {
         entry.mistake(&format!("is unknown; the keys here are {known}"))
     }

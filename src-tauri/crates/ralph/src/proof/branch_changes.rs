@@ -41,7 +41,8 @@ pub struct BranchChanges {
 impl BranchChanges {
     pub async fn since(dir: &Path, base: Option<&str>) -> Result<Self> {
         let Some(prefix) = Git::at(dir).args(["rev-parse", "--show-prefix"]).answer().await? else {
-            let message = format!("{} is in no git repository, so it has no base.", dir.display());
+            let message =
+                format!("{} is not in a git repository, so it has no base.", dir.display());
             return Err(Problem::new(Code::GitFailed, message, "Run this in a repository."));
         };
         let prefix = String::from_utf8_lossy(&prefix).trim_end_matches('\n').to_owned();
@@ -134,7 +135,8 @@ impl BranchChanges {
 
     /// A finding for each repository within this one that differs from the base.
     pub fn unexamined_findings(&self) -> Vec<Finding> {
-        let what = "a repository of its own that has changed, and was not checked; verify it apart";
+        let what =
+            "a nested repository that has changed, and was not checked; verify it separately";
         self.not_checked
             .iter()
             .map(|path| Finding::new(Severity::NeedsReview, path, what))
@@ -266,7 +268,7 @@ async fn find_base(root: &Path, given: Option<&str>) -> Result<(String, String)>
     Err(match given {
         Some(name) => Problem::new(
             Code::GitFailed,
-            format!("\"{name}\" is no commit that shares a history with this one."),
+            format!("\"{name}\" is not a commit that shares history with the current one."),
             "Check the name. In a shallow clone, as in CI, fetch the whole history first.",
         ),
         None => Problem::new(

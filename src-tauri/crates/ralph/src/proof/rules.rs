@@ -46,7 +46,11 @@ impl Rules {
     pub fn protected(&self) -> Result<GlobSet> {
         let bad = |typed: &str, cause: &dyn std::fmt::Display| {
             let message = format!("The protected path \"{typed}\" cannot be used: {cause}.");
-            Problem::new(Code::Usage, message, "Write it from the project's folder, as in docs/**.")
+            Problem::new(
+                Code::Usage,
+                message,
+                "Write it relative to the project's folder, as in docs/**.",
+            )
         };
         let mut set = GlobSetBuilder::new();
         for typed in &self.protect {
@@ -57,7 +61,7 @@ impl Rules {
                 || path.starts_with("..")
                 || path.contains(":/")
             {
-                return Err(bad(typed, &"it is no path within the project"));
+                return Err(bad(typed, &"it is not a path inside the project"));
             }
             let depth = if path.contains('/') { "" } else { "**/" };
             for inside in ["", "/**"] {

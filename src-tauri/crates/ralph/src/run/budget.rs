@@ -192,7 +192,7 @@ impl BudgetState {
             let fix = "Go on with `perigee loop resume` after the reset.";
             Err(Problem::new(Code::QuotaExhausted, format!("{why} {when}"), fix))
         };
-        let Some(reset) = until else { return too_far("Its reset is not known.".into()) };
+        let Some(reset) = until else { return too_far("Its reset time is not known.".into()) };
         // An error that says "0s" again and again must not be tried without end.
         let pause = back_off(inputs.retry, self.refusals.saturating_sub(1));
         let until = reset.checked_add(MARGIN).unwrap_or(reset).max(now + pause);

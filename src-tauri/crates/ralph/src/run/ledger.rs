@@ -29,7 +29,7 @@ const IS_LISTED: &str = "(EXISTS (SELECT 1 FROM iterations WHERE run_id = runs.i
     OR iif(json_valid(spec), spec ->> 'agent', NULL) IS NOT 'conversation')";
 
 const BLIND: &str =
-    "The quota could not be read before a prompt, so the reserve was not held then.";
+    "The quota could not be read before a prompt, so the reserve was not enforced for that prompt.";
 
 /// What the user last asked of a run. Its process follows it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -22,7 +22,7 @@ pub fn accept(store: &Store, record: &Record) -> Result<()> {
     let Record { summary, progress, .. } = record;
     if summary.out_of_date {
         let message = format!("Run {} cannot be accepted. {}", summary.id, summary.activity);
-        let fix = "Check what is kept, or take the undo back.";
+        let fix = "Run the check on the remaining work, or redo what was undone.";
         return Err(Problem::new(Code::NothingPending, message, fix));
     }
     if let Some(recheck) = progress.after_run.recheck_of(summary) {
@@ -49,7 +49,7 @@ pub fn accept(store: &Store, record: &Record) -> Result<()> {
 }
 
 fn nothing_to_accept(summary: &RunSummary) -> Problem {
-    let message = format!("Run {} does not wait for a review. {}", summary.id, summary.activity);
+    let message = format!("Run {} is not waiting for a review. {}", summary.id, summary.activity);
     let fix = "Only a run that ended as needs_review can be accepted.";
     Problem::new(Code::NothingPending, message, fix)
 }

@@ -179,8 +179,8 @@ impl Progress {
         if self.attempt >= spec.max_iterations {
             let why = match self.attempt {
                 0 => String::new(),
-                1 => "The agent was sent back once, and did not mend it.".to_owned(),
-                rounds => format!("The agent was sent back {rounds} times, and did not mend it."),
+                1 => "The agent was sent back once, and did not fix it.".to_owned(),
+                rounds => format!("The agent was sent back {rounds} times, and did not fix it."),
             };
             return Some((Outcome::MaxIterations, why));
         }
@@ -205,7 +205,8 @@ fn inconclusive(spec: &RunSpec, evidence: &Evidence) -> Option<Problem> {
         CheckStatus::TimedOut => (Code::NoCheck, "timed out, as it did before this turn"),
         _ => (
             Code::NoCheck,
-            "fails, but it was not seen to pass before this turn and names no old failures, so new ones cannot be told",
+            "fails, but it was not seen to pass before this turn and names no old failures, so new \
+             failures cannot be identified",
         ),
     };
     let fix = "Make the check pass once, or choose another command for this project.";

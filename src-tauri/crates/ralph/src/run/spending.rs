@@ -17,7 +17,7 @@ const UNPRICED_TOKENS_PER_DOLLAR: f64 = 250_000.0;
 const OVERRUN: f64 = 0.1;
 const SHORTEST_TIME_OVERRUN_SECONDS: u64 = 10;
 
-const RESUME: &str = "Go on with `perigee loop resume`, which starts the run's limits anew.";
+const RESUME: &str = "Go on with `perigee loop resume`, which resets the run's limits.";
 
 /// What a run is known to have spent.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -70,15 +70,16 @@ impl Terms {
     pub fn validate(&self, sign_in: SignIn) -> Result<()> {
         let (message, fix) = if sign_in != SignIn::Account && self.reserve > Some(0.0) {
             (
-                "A run with an API key or on Google Cloud has no quota to keep a reserve of.",
+                "A run with an API key or on Google Cloud uses no quota, so it cannot have a \
+                 reserve.",
                 "Limit it with --max-cost instead.",
             )
         } else if self.max_cost.is_some_and(|dollars| dollars <= 0.0) {
             ("The cost limit must be above 0 dollars.", "Raise it, or leave it out.")
         } else if self.reserve.is_some_and(|reserve| !(0.0..100.0).contains(&reserve)) {
-            ("The reserve is no percentage.", "Choose from 0 to 99.")
+            ("The reserve is not a valid percentage.", "Choose from 0 to 99.")
         } else if self.max_seconds == Some(0) || self.max_tokens == Some(0) {
-            ("A limit of 0 lets nothing be done.", "Raise it, or leave it out.")
+            ("A limit must be above 0.", "Raise it, or leave it out.")
         } else {
             return Ok(());
         };

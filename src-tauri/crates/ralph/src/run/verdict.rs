@@ -262,7 +262,7 @@ fn tampering_among(findings: &[Finding]) -> Vec<Finding> {
 
 fn tampered(findings: &[Finding]) -> Ending {
     let what = summary_of(findings, Severity::Tampering);
-    Ending::new(Outcome::Tampered, format!("The agent changed what it must leave alone: {what}."))
+    Ending::new(Outcome::Tampered, format!("The agent made changes that are not allowed: {what}."))
 }
 
 /// `met` says what holds, without a full stop.

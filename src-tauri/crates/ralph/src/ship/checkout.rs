@@ -32,7 +32,7 @@ impl Checkout {
     pub async fn of(project: &Path) -> Result<Self> {
         let top = Git::plumbing(project).args(["rev-parse", "--show-toplevel"]).output().await?;
         if String::from_utf8_lossy(&top.stderr).contains("not a git repository") {
-            let message = format!("{} is in no git repository.", project.display());
+            let message = format!("{} is not in a git repository.", project.display());
             return Err(Problem::new(Code::GitFailed, message, "Run `git init` there first."));
         }
         let top = git::path(top.checked(project)?.stdout.trim_ascii_end());

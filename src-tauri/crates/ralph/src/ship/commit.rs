@@ -33,7 +33,8 @@ impl Checkout {
     /// Checks that a commit can go on the branch `wanted`, or else on the current one.
     pub async fn target(&self, wanted: Option<&str>) -> Result<CommitTarget> {
         let Some(branch) = wanted.or(self.branch.as_deref()) else {
-            let message = "The project is on no branch, so a commit there could be lost.";
+            let message =
+                "The project is not on a branch (detached HEAD), so a commit there could be lost.";
             let fix = "Name a new branch for the commit (--branch).";
             return Err(Problem::new(Code::NoBranch, message, fix));
         };
@@ -160,7 +161,7 @@ impl Checkout {
         Err(Problem::new(
             Code::CommitRefused,
             format!("Git or one of your hooks refused the commit.{}", answer.last_lines()),
-            "Nothing was committed, and the work is still there. Mend the cause, then try again.",
+            "Nothing was committed, and the work is still there. Fix the cause, then try again.",
         ))
     }
 
@@ -220,9 +221,7 @@ impl Checkout {
         let paths = listed(paths.iter().map(String::as_str), paths.len());
         Err(Problem::new(
             Code::CommitRefused,
-            format!(
-                "A git hook added uncommitted changes in {paths}, so the commit was taken back."
-            ),
+            format!("A git hook added uncommitted changes in {paths}, so the commit was undone."),
             "Commit or stash those changes, then try again.",
         ))
     }

@@ -117,7 +117,7 @@ impl Checkout {
         Err(Problem::new(
             Code::PullRequestFailed,
             format!("Could not push {branch} to {remote}.{}", answer.last_lines()),
-            "Mend the cause, then try again. Perigee never overwrites a remote branch.",
+            "Fix the cause, then try again. Perigee never overwrites a remote branch.",
         ))
     }
 
@@ -185,7 +185,7 @@ fn failure(target: &PushTarget, action: &str, answer: &Answer) -> Problem {
     Problem::new(
         Code::PullRequestFailed,
         format!("Pushed {branch} to {remote}, but `gh` could not {action}.{}", answer.last_lines()),
-        "Mend the cause, then try again. `gh auth login` signs you in to GitHub.",
+        "Fix the cause, then try again. `gh auth login` signs you in to GitHub.",
     )
 }
 

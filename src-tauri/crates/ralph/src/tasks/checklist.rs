@@ -217,7 +217,7 @@ fn add_entries(text: &str, outline: &Outline, is_kiro: bool, list: &mut List) {
         let start = checkbox.range.start;
         if item.title.is_empty() {
             if item.is_unticked() {
-                list.omissions.push(Omission { start, what: "a box has no text".into() });
+                list.omissions.push(Omission { start, what: "a checkbox has no text".into() });
             }
             continue;
         }

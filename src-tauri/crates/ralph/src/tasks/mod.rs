@@ -170,7 +170,7 @@ impl ListFile {
             sentences.push(format!("On line {} of the task list, {what}.", line(omission)));
         }
         if let Some(next) = all.get(most) {
-            sentences.push(format!("More is passed over from line {} on.", line(next)));
+            sentences.push(format!("More lines are skipped from line {} on.", line(next)));
         }
         sentences
     }

@@ -103,7 +103,10 @@ fn entry(text: &str, story: &Value, number: usize, project: Option<&str>) -> Par
     let check = match field(story, &["check"]) {
         None | Some(Value::NullKeyword(_) | Value::StringLit(_)) => words(story, &["check"]),
         Some(_) => {
-            return Err(ListError("has a `check` that is no text".into(), "Give one command."));
+            return Err(ListError(
+                "has a `check` that is not a string".into(),
+                "Give one command.",
+            ));
         }
     };
     let depends_on = match field(story, DEPENDS_ON) {

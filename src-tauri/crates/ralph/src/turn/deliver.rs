@@ -164,7 +164,9 @@ impl Turn {
                 TurnEffects::doing(SENDING, Some(Action::Paste(self.prompt.clone()))).into()
             }
             NextTry::Wait => TurnEffects::doing(SENDING, None).into(),
-            NextTry::GiveUp => undelivered("The panel's editor does not take the prompt."),
+            NextTry::GiveUp => {
+                undelivered("The agent panel's message box does not accept the prompt.")
+            }
         }
     }
 
@@ -178,7 +180,8 @@ impl Turn {
             }
             Some((_, NextTry::Wait)) => TurnEffects::doing(SENDING, None).into(),
             _ => waiting(
-                "The panel's editor holds your draft. Send or clear it to let the run go on.",
+                "The agent panel's message box holds your draft. Send or clear it to let the run \
+                 go on.",
             ),
         }
     }
@@ -193,8 +196,8 @@ impl Turn {
         }
         let problem = Problem::new(
             Code::PromptNotDelivered,
-            "The prompt in the editor was changed, or Send is disabled.",
-            "Send it yourself, or clear the editor for another try.",
+            "The prompt in the message box was changed, or Send is disabled.",
+            "Send it yourself, or clear the message box for another try.",
         );
         TurnEffects { action, ..TurnEffects::about(RunStatus::NeedsYou, problem) }.into()
     }

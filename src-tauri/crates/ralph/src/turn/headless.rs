@@ -147,7 +147,7 @@ impl HeadlessState {
             return TurnVerdict::Working(if tools.is_empty() {
                 "The agent is working.".into()
             } else {
-                format!("The agent has replied, but is still at: {tools}.")
+                format!("The agent has replied, but is still running: {tools}.")
             });
         }
         let mut notes = self.refusals.clone();

@@ -43,12 +43,12 @@ impl Worktree {
         };
         let top = Git::at(project).args(["rev-parse", "--show-toplevel"]).output().await?;
         if String::from_utf8_lossy(&top.stderr).contains("not a git repository") {
-            return Err(refuse("is in no git repository", "Run `git init` and commit"));
+            return Err(refuse("is not in a git repository", "Run `git init` and commit"));
         }
         let repository = real(&git::path(top.checked(project)?.stdout.trim_ascii_end()))?;
         let committed = Git::at(project).args(["rev-parse", "--verify", "--quiet", "HEAD:./"]);
         if committed.answer().await?.is_none() {
-            return Err(refuse("has nothing that is committed", "Commit its files"));
+            return Err(refuse("has no committed files", "Commit its files"));
         }
         let name = format!("{}-{}", slug(name), &uuid::Uuid::new_v4().simple().to_string()[..6]);
         let root =

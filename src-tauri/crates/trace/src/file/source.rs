@@ -177,7 +177,7 @@ impl Source {
     pub fn note(&mut self, line: u64, message: String) {
         let flaw = match self.flaws.len() {
             ..MAX_FLAWS => self.flaw(Some(line), message),
-            MAX_FLAWS => self.flaw(None, "More lines are flawed than are listed.".into()),
+            MAX_FLAWS => self.flaw(None, "More lines are damaged than are listed here.".into()),
             _ => return,
         };
         if !self.flaws.contains(&flaw) {

@@ -32,7 +32,7 @@ impl Start {
         let dense: Vec<_> = text.iter().copied().filter(|it| !it.is_ascii_whitespace()).collect();
         let has_page = match dense[..] {
             [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [b'<' | b'{', 0, ..] | [0, b'<' | b'{', ..] => {
-                return Ok(Err("It is saved as UTF-16. If it was one, save it as UTF-8."));
+                return Ok(Err("It is saved as UTF-16. If it is a trace, save it as UTF-8."));
             }
             [b'<', ..] => true,
             [b'{', ..] => false,

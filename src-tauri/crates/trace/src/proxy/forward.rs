@@ -17,8 +17,8 @@ use super::tee::Tee;
 use super::upstream::Upstream;
 use super::{Proxy, Tap, authority, relay};
 
-const DISTRUSTED: &str =
-    "the program does not accept the certificate in SSL_CERT_FILE, so its calls now pass unread";
+const DISTRUSTED: &str = "the program does not accept the certificate in SSL_CERT_FILE, so its \
+    calls now go through unrecorded";
 
 struct Forward {
     model_hosts: Vec<String>,

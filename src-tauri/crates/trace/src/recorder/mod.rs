@@ -31,7 +31,7 @@ const QUEUE: usize = 128 << 20;
 const OVERHEAD: usize = 2048;
 
 const FAULT: &str = "Perigee failed to decode a call";
-const TOO_SLOW: &str = "the disk does not keep up";
+const TOO_SLOW: &str = "the disk is too slow";
 
 /// What the owner of a recorder hears, on a thread that forwards nothing.
 #[derive(Clone, Debug, PartialEq, Eq)]

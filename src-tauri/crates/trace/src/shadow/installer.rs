@@ -38,7 +38,7 @@ impl Installer<'_> {
                 return Err(Problem::new(
                     Code::OriginalInstalled,
                     format!(
-                        "antigravity-trace has its shadow at {}.",
+                        "antigravity-trace has its shadow extension at {}.",
                         job.place.shadow().display()
                     ),
                     "Add --replace-original to set it aside until `perigee trace uninstall`.",
@@ -128,7 +128,8 @@ impl Installer<'_> {
         for step in UNINSTALL {
             if let Err(mut problem) = step(place, self.store) {
                 if problem.code == Code::ExtensionsUnreadable {
-                    problem.message = format!("The shadow is removed, but {}", problem.message);
+                    problem.message =
+                        format!("The shadow extension is removed, but {}", problem.message);
                 }
                 return Err(problem);
             }

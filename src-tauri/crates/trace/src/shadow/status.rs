@@ -104,7 +104,8 @@ impl ShadowState {
                  still not loaded then, use `perigee ide relaunch --trace`."
             }
             Self::NoCall => {
-                "If you have sent a prompt since, this version sends its calls past the shim: use \
+                "If you have sent a prompt since, this version's calls bypass the shadow \
+                 extension: use \
                  `perigee ide relaunch --trace`."
             }
             Self::Recording => return None,

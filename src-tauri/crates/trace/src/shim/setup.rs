@@ -8,7 +8,7 @@ use crate::shadow::Evidence;
 /// Runs `set_up`, and notes a failure or a panic as a gap, since the server is still to run.
 pub fn attempt<T>(evidence: &Evidence, set_up: impl FnOnce() -> io::Result<T>) -> Option<T> {
     let result = catch_unwind(AssertUnwindSafe(set_up));
-    let result = result.unwrap_or_else(|_| Err(io::Error::other("Perigee has a fault")));
+    let result = result.unwrap_or_else(|_| Err(io::Error::other("Perigee has a bug")));
     let untraced =
         |error| format!("A window is not traced, since its recorder did not start: {error}.");
     result.map_err(|error| evidence.gap(&untraced(error))).ok()

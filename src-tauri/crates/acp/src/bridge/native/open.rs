@@ -103,7 +103,7 @@ impl Native {
             self.bridge.host.warn(
                 &id,
                 &format!("agy no longer has the model {model}."),
-                "It uses its default.",
+                "agy's default model is used instead.",
             );
         }
         if let Some(mode) = session.mode_id.as_ref().or(self.extra.mode.as_ref())

@@ -128,6 +128,6 @@ async fn watch(
 }
 
 fn ended_for_cancel() -> Problem {
-    let message = "agy was ended, since it did not stop for a cancel.";
+    let message = "agy did not respond to the cancel request, so Perigee stopped it.";
     Problem::new(Code::AgyFailed, message, "Send the prompt again.")
 }

@@ -117,7 +117,12 @@ impl Print {
                     let found = Model::find(models, name).map(|model| model.id.clone());
                     if found.is_none() {
                         let title = format!("agy no longer has the model {name}.");
-                        self.bridge.host.warn_once(id, name, &title, "It uses its default.");
+                        self.bridge.host.warn_once(
+                            id,
+                            name,
+                            &title,
+                            "agy's default model is used instead.",
+                        );
                     }
                     found
                 }

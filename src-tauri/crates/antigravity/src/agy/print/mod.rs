@@ -248,7 +248,7 @@ fn not_started(agy: &Agy, version: &Version, prompt: &Prompt, error: &io::Error)
         _ if !prompt.dir.is_dir() => Problem::new(
             Code::FolderNotFound,
             format!("The folder {} does not exist.", prompt.dir.display()),
-            "Choose a folder that does.",
+            "Choose an existing folder.",
         ),
         _ => agy.failed(&format!("could not be started: {error}")),
     }

@@ -300,7 +300,7 @@ impl Reader {
             {
                 Ending::Answered
             }
-            (None, _) => self.failure(&last_words(), "left before the turn's end"),
+            (None, _) => self.failure(&last_words(), "exited before the turn ended"),
         }
     }
 

@@ -66,7 +66,7 @@ fn success_is_not_taken_at_its_word() {
     let denied = ending(None, &success, "a permission that headless mode cannot prompt for");
     assert_eq!(failure(denied).0, Code::ToolsDenied);
     let cut_short = ending(None, &[step("agent_response", "ACTIVE", "H")], "panic: oh");
-    assert_eq!(failure(cut_short).1, "agy left before the turn's end: panic: oh.");
+    assert_eq!(failure(cut_short).1, "agy exited before the turn ended: panic: oh.");
 }
 
 #[test]

@@ -117,7 +117,7 @@ impl TryFrom<f64> for Rate {
         if (0.0..=HIGHEST_RATE).contains(&dollars) {
             return Ok(Self(dollars));
         }
-        Err(format!("{dollars} is no price: give from 0 to {HIGHEST_RATE} dollars"))
+        Err(format!("{dollars} is not a valid price: give from 0 to {HIGHEST_RATE} dollars"))
     }
 }
 
@@ -127,7 +127,7 @@ impl TryFrom<Datetime> for Day {
     fn try_from(typed: Datetime) -> Result<Self, String> {
         match typed.to_string().parse() {
             Ok(day) if typed.time.is_none() => Ok(Self(day)),
-            _ => Err(format!("{typed} is no day: write it like 2027-01-01")),
+            _ => Err(format!("{typed} is not a date: write it like 2027-01-01")),
         }
     }
 }

@@ -69,14 +69,14 @@ fn the_users_price_wins_from_its_day_and_other_models_keep_theirs() {
 #[test]
 fn a_slip_in_the_users_file_is_named() {
     for (lines, expected) in [
-        ("model = 'a'\ninput = -1\noutput = 1", "line 3: -1 is no price"),
-        ("model = 'a'\ninput = nan\noutput = 1", "line 3: NaN is no price"),
+        ("model = 'a'\ninput = -1\noutput = 1", "line 3: -1 is not a valid price"),
+        ("model = 'a'\ninput = nan\noutput = 1", "line 3: NaN is not a valid price"),
         ("model = 'a'\ninput = 0,5\noutput = 1", "line 3: "),
         ("model = 'a'\ninput = 1\nouput = 1", "line 4: unknown field `ouput`"),
         ("model = 'a'\ninput = 1", "missing field `output`"),
         ("model = 7\ninput = 1\noutput = 1", "line 2: expected a model's name"),
         ("models = []\ninput = 1\noutput = 1", "names no model"),
-        ("model = 'a'\nfrom = 12:00:00\ninput = 1\noutput = 1", "line 3: 12:00:00 is no day"),
+        ("model = 'a'\nfrom = 12:00:00\ninput = 1\noutput = 1", "line 3: 12:00:00 is not a date"),
         (
             "model = 'a-low'\ninput = 1\noutput = 1\n[[price]]\nmodel = 'A'\ninput = 2\noutput = 1",
             "a has two prices",

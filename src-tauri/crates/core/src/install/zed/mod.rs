@@ -176,7 +176,7 @@ impl Bridge<'_> {
 
     fn step(&self, servers: &Value) -> std::result::Result<Step, String> {
         if !servers.is_null() && !servers.is_object() {
-            return Err(format!("\"{SERVERS}\" is no object"));
+            return Err(format!("\"{SERVERS}\" is not an object"));
         }
         let [usual, _] = NAMES;
         let is_ready = |entry: &Value| {
@@ -341,7 +341,7 @@ mod tests {
     fn settings_that_cannot_take_the_entry_name_the_cause() {
         for (text, cause) in [
             ("{\n\"a\": 1\n\"b\": 2}", "line 2"),
-            (r#"{"agent_servers": []}"#, "is no object"),
+            (r#"{"agent_servers": []}"#, "is not an object"),
             (r#"{"agent_servers": {"agy": {}, "perigee": {}}}"#, "both other programs"),
         ] {
             assert!(BRIDGE.put_in(text.as_bytes()).unwrap_err().contains(cause), "{text}");

@@ -62,7 +62,7 @@ impl Collector {
         let mut url = url.ok_or_else(|| {
             Problem::new(
                 Code::Usage,
-                "The collector's address is no HTTP URL.",
+                "The collector's address is not an HTTP URL.",
                 "Give one such as http://localhost:4318.",
             )
         })?;
@@ -82,7 +82,7 @@ impl Collector {
                 header.ok_or_else(|| {
                     Problem::new(
                         Code::Usage,
-                        "A header cannot be sent as it is.",
+                        "A header is not a valid HTTP header.",
                         "Write it as Name=value.",
                     )
                 })

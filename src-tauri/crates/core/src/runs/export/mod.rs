@@ -140,8 +140,8 @@ impl Exporter<'_> {
         }
         match self.exported.runs {
             0 => {}
-            1 => sentences.push("1 other run has arrived whole.".to_owned()),
-            runs => sentences.push(format!("{runs} other runs have arrived whole.")),
+            1 => sentences.push("1 other run was sent in full.".to_owned()),
+            runs => sentences.push(format!("{runs} other runs were sent in full.")),
         }
         let mut fixes = vec!["Look at the collector's log."];
         if self.rejected_spans > 0 {

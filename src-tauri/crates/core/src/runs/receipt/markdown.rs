@@ -61,7 +61,7 @@ impl Receipt {
         let rechecks = run.rechecks.iter().map(|check| {
             inline(&format!("\"{}\" {}", check.command, words::verdict_with_tests(check)))
         });
-        text += &section("Checks of what was kept", rechecks);
+        text += &section("Checks after an undo", rechecks);
         text +=
             &section("Changes to existing tests", self.test_changes().iter().map(|it| inline(it)));
         if let Some(check) = self.original_check() {

@@ -65,7 +65,7 @@ impl Perigee {
         parts.extend(tokens.map(|tokens| format!("{} tokens", count(tokens))));
         parts.extend(quota.as_ref().map(|quota| words::quota_uses(std::slice::from_ref(quota))));
         let sentence = format!(
-            "Going by {} {}, a run takes {}.",
+            "Based on {} {}, a run takes {}.",
             counted(runs.len() as u64, "run"),
             if same_project { "in this project" } else { "in other projects" },
             parts.join(", ")

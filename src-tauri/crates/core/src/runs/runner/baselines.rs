@@ -111,7 +111,7 @@ impl CheckStep<'_> {
         if has_nothing_to_compare {
             return Ok(());
         }
-        let activity = format!("Running `{}` on the files as they were.", checker.command);
+        let activity = format!("Running `{}` on the original files.", checker.command);
         self.run.show_activity(&activity)?;
         let in_copy = async {
             // In a conversation, only what failed before the turn is excused, whoever seems to

@@ -37,7 +37,7 @@ impl CheckStep<'_> {
         let titles: Vec<String> = added.iter().map(Task::masked_title).collect();
         self.run.warn(format!(
             "These tasks were added to the list during the run, and are still open: {}. Read them, \
-             then take them up with `perigee loop resume {} --more 5`.",
+             then work on them with `perigee loop resume {} --more 5`.",
             listed(titles.iter().map(String::as_str), titles.len()),
             self.run.id
         ));

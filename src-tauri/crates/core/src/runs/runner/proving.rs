@@ -151,7 +151,7 @@ impl CheckStep<'_> {
         };
         let mut proof = self.control.unless_cancelled(Box::pin(proof::prove(&request))).await?;
         if let Some(why) = missing_baseline {
-            let what = format!("it could not be run on the files as they were: {why}");
+            let what = format!("it could not be run on the original files: {why}");
             proof.findings.push(Finding::new(
                 Severity::NeedsReview,
                 &check.run.result.label(),

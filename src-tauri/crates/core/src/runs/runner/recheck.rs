@@ -44,7 +44,11 @@ impl Perigee {
         if kept.is_empty() || checks.is_empty() {
             let lack = if kept.is_empty() { "has none of its work left" } else { "has no check" };
             let message = format!("Run {} {lack}, so there is nothing to check.", summary.id);
-            return Err(Problem::new(Code::NothingPending, message, "You can take the undo back."));
+            return Err(Problem::new(
+                Code::NothingPending,
+                message,
+                "You can redo the work that was undone.",
+            ));
         }
         let work = checkpoints.kept_work().await?.digest;
         let is_list_done = record.progress.is_closing(&record.spec) && summary.undone_to.is_none();
@@ -104,7 +108,7 @@ impl Perigee {
             return Ok(record);
         }
         let RunSummary { id, activity, .. } = record.summary;
-        let message = format!("No undo has outdated the verdict of run {id}. {activity}");
+        let message = format!("Run {id} has had no undo since it was last checked. {activity}");
         Err(Problem::new(
             Code::NothingPending,
             message,
@@ -191,7 +195,7 @@ fn verdict(
 ) -> (Outcome, String) {
     if let Some(check) = failing {
         let (label, verdict) = (check.label(), words::verdict(check));
-        return (Outcome::Failed, format!("With what is kept, {label} {verdict}."));
+        return (Outcome::Failed, format!("On the remaining work, {label} {verdict}."));
     }
     let gravest = findings.iter().map(Finding::severity).max().unwrap_or(Severity::Note);
     let what = summary_of(findings, gravest);
@@ -209,5 +213,5 @@ fn verdict(
         }
         Severity::Note => (Outcome::Passed, String::new()),
     };
-    (outcome, format!("What is kept passes the checks{rest}."))
+    (outcome, format!("The remaining work passes the checks{rest}."))
 }

@@ -162,7 +162,8 @@ async fn run_setup_command(run: &ActiveRun, command: &str) -> Result<()> {
     }
     let last_words = words::ending(&result.output, 500);
     let message = format!("The set-up command `{command}` failed: {last_words}");
-    let fix = "It runs in a fresh checkout, with only committed files. Mend it, then start again.";
+    let fix = "It runs in a fresh checkout, with only committed files. Fix the command, then start \
+        again.";
     Err(Problem::new(Code::SetupFailed, message, fix))
 }
 

@@ -114,7 +114,7 @@ fn a_file_that_is_no_trace_says_why_and_does_not_hide_the_others() {
     for (contents, why) in [
         ("", "It is empty."),
         ("%PDF-1.7", "It is neither HTML nor JSON lines in UTF-8."),
-        ("<\0h\0", "It is saved as UTF-16. If it was one, save it as UTF-8."),
+        ("<\0h\0", "It is saved as UTF-16. If it is a trace, save it as UTF-8."),
         ("<html><p>Perigee</p></html>", "No line `<!--` begins its records."),
         ("<p>No trace</p>", "No line `<!--` begins its records."),
         ("<!doctype html>\n<title>Moon</title>", "No line `<!--` begins its records."),
