@@ -73,7 +73,7 @@ fn assert_tunnelled(traced: &Traced, network: &Network, host: &str) {
     let mut server = network.tunnel_to(host);
     assert_eq!(caller.head().unwrap(), "HTTP/1.1 200 OK\r\n\r\n");
     caller.send("unread");
-    assert_eq!(server.send("back").exactly(6).unwrap(), b"go through unrecorded");
+    assert_eq!(server.send("back").exactly(6).unwrap(), b"unread");
     assert_eq!(caller.exactly(4).unwrap(), b"back");
 }
 
