@@ -1,4 +1,4 @@
-//! How much is read. `docs/checks.md` states these figures.
+//! How much is read. `docs/limits.md` states these figures.
 
 /// The most tests in one check.
 pub const MAX_TESTS: usize = 1_000_000;
