@@ -22,7 +22,7 @@
 
   function describe({ commands, changed_commands }: VerifiedProjectStatus): string {
     const runs = `Runs ${commands.map((command) => `\`${command}\``).join(", ")}.`;
-    if (!guard.enabled) return `${runs} It waits until undo for every turn is on.`;
+    if (!guard.enabled) return `${runs} It waits until the guard is on.`;
     return changed_commands ? `${runs} The project now asks for other checks.` : runs;
   }
 </script>
@@ -42,7 +42,7 @@
         <button onclick={() => (adding = folder)}>Review…</button>
       {/if}
       <button
-        aria-label="Stop verifying {folder}"
+        aria-label="Remove {folder}"
         onclick={() => removed.send(backend.stopGuardVerify(project.dir))}
       >
         Remove
