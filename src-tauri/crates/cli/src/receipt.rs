@@ -83,6 +83,9 @@ fn iteration(run: &Run, iteration: &Iteration, feed: &[FeedEntry]) -> String {
         words::time(iteration.started_at, iteration.ended_at),
         prompts.unwrap_or_default()
     );
+    if run.summary.agent == AgentKind::Conversation {
+        text += &format!("  Your prompt: {}\n", excerpt(&iteration.prompt, 300));
+    }
     let notes = run.notes.iter().filter(|note| note.iteration == Some(*number));
     text.extend(notes.map(|note| format!("  Your note: {}\n", excerpt(&note.text, 300))));
     let entries = Vec::from_iter(feed.iter().filter(|entry| entry.iteration == *number));
