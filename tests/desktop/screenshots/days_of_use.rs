@@ -1,6 +1,7 @@
 //! What the demo opens on: runs, quota, conversations and a trace.
 
 use std::path::Path;
+use std::time::Duration;
 
 use super::showcase::Showcase;
 use super::studio::Studio;
@@ -14,6 +15,8 @@ fn the_demo_is_accessible_and_gives_the_doctor_nothing_to_find() {
 }
 
 fn picture_the_demo(showcase: &Showcase, theme: &str) -> Vec<String> {
+    // Each theme has the time of a test of its own.
+    showcase.scene.sandbox.set_time_limit(Duration::from_mins(5));
     let studio = Studio::open(&showcase.scene.sandbox, theme);
     let window = &studio.window;
     window.click("Runs");

@@ -63,6 +63,7 @@ const advise = (advice: string, ...remedies: Remedy[]): Help => ({ advice, remed
 const IN_THE_FORM = help();
 /** It is mended in the repository, as its own fix says. */
 const IN_GIT = help();
+const OPEN_THE_PORT = advise("Perigee can start it with its debugging port open.", relaunch);
 const NO_SHADOW = advise("This version can be traced behind the recorder.", relaunchTraced);
 const SET_ASIDE = "Perigee can set this file aside and use the defaults. Nothing in it is deleted.";
 
@@ -78,8 +79,8 @@ const helpByCode: Partial<Record<Code, Help>> = {
     "Install it, or show Perigee where it is.",
     browse("antigravity.path"),
   ),
-  antigravity_not_running: help(relaunch),
-  debug_port_closed: help(relaunch),
+  antigravity_not_running: OPEN_THE_PORT,
+  debug_port_closed: OPEN_THE_PORT,
   not_antigravity: help(relaunch),
   connection_lost: help(relaunch),
   ambiguous_install: advise("Choose the one to use.", browse("antigravity.path")),

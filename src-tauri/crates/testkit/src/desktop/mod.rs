@@ -43,6 +43,8 @@ const BUS_CONFIG: &str = r#"<busconfig>
 const INSTALL_OPENER: &str = r#"mkdir -p ../bin && cd ../bin &&
     printf '#!/bin/sh\necho "$1" >> "$0.log"\n' > xdg-open && chmod +x xdg-open"#;
 
+const MOST_PICTURES: u32 = 4;
+
 pub struct Desktop<'a> {
     sandbox: &'a Sandbox,
     display: String,
@@ -218,12 +220,17 @@ impl<'a> Desktop<'a> {
     /// Saves a picture of a window once it has been painted and is still, with ImageMagick.
     pub fn screenshot(&self, title: &str, file: &Path) {
         let (id, file) = (self.wait_for_window(title), file.to_string_lossy());
-        let mut before = None;
+        let (mut before, mut painted) = (None, 0);
         wait_until("a still picture", || {
             self.output("import", &["-window", &id, &file]).expect("a screenshot");
             let seen = self.output("identify", &["-format", "%k %#", &file]);
             let blank = seen.as_ref().is_none_or(|colours| colours.starts_with("1 "));
-            !blank && std::mem::replace(&mut before, seen.clone()) == seen
+            if blank {
+                return false;
+            }
+            painted += 1;
+            // On a busy machine, a page that counts seconds never looks the same twice.
+            std::mem::replace(&mut before, seen.clone()) == seen || painted == MOST_PICTURES
         });
     }
 
