@@ -128,7 +128,7 @@ async fn an_undo_is_told_and_can_be_taken_back() {
         project.checkpoints.plan_undo(&request).await.unwrap_err().fix
     };
     assert_eq!(refusal(Some(3)).await, "Choose from 0 to 2.");
-    assert_eq!(refusal(None).await, "Name an iteration to go to.");
+    assert_eq!(refusal(None).await, "To restore files, name the iteration to go back to.");
 
     project.undo(Some(1), false).await;
     assert_eq!(project.checkpoints.undo_state().unwrap(), UndoState::UndoneTo(1));
