@@ -24,7 +24,7 @@ fn nesting_is_followed_up_to_the_limit_and_refused_past_it() {
         ("eval ", "", MAX_DEPTH),
     ] {
         let reason = |core, depth| judge(&nest(opener, core, closer, depth)).reason;
-        assert!(reason("ls", limit).contains("does nothing"), "{}", reason("ls", limit));
+        assert!(reason("ls", limit).contains("no rule asks"), "{}", reason("ls", limit));
         assert!(reason("rm a", limit).contains("deletes"), "{opener}");
         // The grammar backtracks most when the innermost command is broken.
         assert!(reason("ls &&;", limit).contains("could not be parsed"), "{opener}");
