@@ -64,7 +64,9 @@
   {#if quota.advice}
     <Note tone="neutral">
       <Sentence text={withoutTerminalSteps(quota.advice)} />
-      {#if !plugin?.installed}The plugin does so while you use <code>agy</code>.{/if}
+      {#if !plugin?.installed}Or install the plugin, which reads it while you use <code>
+          agy
+        </code>.{/if}
       {#snippet buttons()}
         {#if !plugin?.installed}<Remedies remedies={[installPlugin]} />{/if}
       {/snippet}
