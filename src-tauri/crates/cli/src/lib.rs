@@ -2,6 +2,7 @@
 
 mod account_risk;
 mod acp;
+mod amounts;
 mod commit;
 mod doctor;
 mod editors;

@@ -7,8 +7,8 @@ use perigee_core::runs::{QuotaWait, Terms, parse_seconds};
 use perigee_core::{Perigee, Result};
 
 use crate::account_risk::Agreement;
+use crate::amounts::{dollars, percentage};
 use crate::output::Output;
-use crate::start::{dollars, percentage};
 use crate::{follow, wording};
 
 #[derive(Args)]

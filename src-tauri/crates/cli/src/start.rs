@@ -10,6 +10,7 @@ use perigee_core::runs::{
 use perigee_core::{Code, Perigee, Result};
 
 use crate::account_risk::Agreement;
+use crate::amounts::{dollars, percentage};
 use crate::ide::{Port, pick_window};
 use crate::output::Output;
 use crate::{resume, terminal};
@@ -134,15 +135,6 @@ enum Passing {
     Ask,
     GoOn,
     Stop,
-}
-
-pub fn percentage(typed: &str) -> std::result::Result<f64, &'static str> {
-    typed.trim().trim_end_matches('%').parse().map_err(|_| "expected a number, such as 20")
-}
-
-pub fn dollars(typed: &str) -> std::result::Result<f64, &'static str> {
-    let amount = typed.trim().trim_start_matches('$').parse::<f64>().ok();
-    amount.filter(|amount| amount.is_finite()).ok_or("expected an amount such as 5 or 2.50")
 }
 
 pub async fn start(perigee: &Perigee, start: Start, output: Output) -> Result<ExitCode> {

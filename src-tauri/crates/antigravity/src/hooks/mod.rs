@@ -42,6 +42,9 @@ pub const TAKES_SILENCE_FOR_NO_OPINION: Version = Version::new(1, 5, 9);
 /// Set for the agent that a run starts, whose hooks inherit it.
 pub const RUN_VARIABLE: &str = "PERIGEE_IN_RUN";
 
+/// Antigravity ignores a hook that sends the agent back more often than this in one turn.
+pub const MOST_ROUNDS: u32 = 10;
+
 /// Set by an editor for the `agy --hub` that it starts, whose hooks inherit it.
 pub const EDITOR_HUB_VARIABLE: &str = "ANTIGRAVITY_VSCODE_HOST";
 

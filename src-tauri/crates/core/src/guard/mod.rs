@@ -11,6 +11,7 @@ pub(crate) mod places;
 pub(crate) mod policy;
 mod project_turn;
 mod prompts;
+mod runtime;
 mod skipped;
 mod state;
 mod status;
@@ -20,19 +21,19 @@ mod terms;
 mod tool_runs;
 mod upkeep;
 mod verified;
+mod verifying;
 mod workspaces;
 
 use perigee_antigravity::hooks::{HookEvent, HookInput, is_started_by_run};
-use tokio::runtime::Builder;
 
 pub use self::check_process::CheckRequest;
 pub use self::skipped::SkippedFolder;
 pub use self::status::{GuardStatus, VerifiedProjectStatus};
 pub use self::status_line::status_line_verdict;
-pub use self::verified::{GuardVerifyRequest, VerifyingBegun};
+pub use self::verifying::{GuardVerifyRequest, VerifyingBegun};
 
 use self::journal::{Happening, ToolCall};
-use crate::{Code, Folders, Problem, Result};
+use crate::{Folders, Result};
 
 /// Takes the guard's step for one event. At Stop, `Some(reason)` sends the agent back to work.
 ///
@@ -56,15 +57,4 @@ pub fn on_hook(folders: &Folders, event: HookEvent, input: &HookInput) -> Result
         HookEvent::Stop => return stop::handle(folders, input),
     }
     Ok(None)
-}
-
-/// Does a job on a runtime of its own, and does not wait for any work that the job has given up.
-fn block_on<T>(job: impl Future<Output = Result<T>>) -> Result<T> {
-    let runtime = Builder::new_current_thread().enable_all().build().map_err(|error| {
-        let message = format!("The guard could not start: {error}.");
-        Problem::new(Code::Io, message, "Close some programs and try again.")
-    })?;
-    let result = runtime.block_on(Box::pin(job));
-    runtime.shutdown_background();
-    result
 }

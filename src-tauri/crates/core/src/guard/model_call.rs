@@ -14,11 +14,12 @@ use tokio::time::{Instant, timeout};
 
 use super::journal::{self, Happening, Journal};
 use super::project_turn::{TurnSteps, lock_run};
+use super::runtime::block_on;
 use super::state::{Conversation, ProjectTurn, StoredVerdict, Turn};
 use super::terms::CheckTerms;
 use super::tool_runs::call_of;
 use super::workspaces::{self, Project};
-use super::{block_on, prompts, skipped, upkeep, verified};
+use super::{prompts, skipped, upkeep, verified};
 use crate::{Folders, Perigee, Result};
 
 /// Of a longer prompt, the run keeps the start.

@@ -2,7 +2,7 @@
 //! has asked for that.
 
 use perigee_antigravity::conversation::TranscriptTail;
-use perigee_antigravity::hooks::{HookEvent, HookInput};
+use perigee_antigravity::hooks::{HookEvent, HookInput, MOST_ROUNDS};
 use perigee_base::redact;
 use perigee_checkpoints::{Author, Checkpoints};
 use perigee_ralph::run::{TurnVerdict, conversations};
@@ -12,12 +12,10 @@ use super::check_process::{CheckProcess, CheckRequest};
 use super::journal::{self, Happening, Journal};
 use super::model_call::masked_prompt;
 use super::project_turn::TurnSteps;
+use super::runtime::block_on;
 use super::state::{Conversation, ProjectTurn, StoredVerdict, Turn};
-use super::{block_on, verified, workspaces};
+use super::{verified, workspaces};
 use crate::{Folders, Perigee, Result};
-
-/// Antigravity ignores a hook that sends the agent back more often than this in one turn.
-pub const MOST_ROUNDS: u32 = 10;
 
 /// Returns what to tell the agent, if it is to go on.
 pub fn handle(folders: &Folders, input: &HookInput) -> Result<Option<String>> {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use perigee_antigravity::hooks::LOOP_COMMAND;
+use perigee_antigravity::hooks::{LOOP_COMMAND, MOST_ROUNDS};
 use perigee_base::Store;
 use perigee_checkpoints::Checkpoints;
 use perigee_ralph::check::NamedCheck;
@@ -12,7 +12,6 @@ use perigee_ralph::run::baselines::{self, StoredBaseline};
 use perigee_ralph::run::{RunSpec, Until};
 use serde::{Deserialize, Serialize};
 
-use super::stop::MOST_ROUNDS;
 use super::verified;
 use crate::{Perigee, Result};
 

@@ -8,8 +8,9 @@ use perigee_base::journal::{self, Change};
 use perigee_base::settings::{self, QuotaSettings};
 use perigee_base::{Code, Folders, Os, Problem, Result, Store, files, process};
 
-use super::status::read;
-use super::{PartState, Plugin, original};
+use super::original;
+use super::status::{PartState, read};
+use super::wanted::Plugin;
 
 pub const PURPOSE: &str = "plugin";
 

@@ -6,13 +6,15 @@ mod original;
 mod status;
 #[cfg(test)]
 mod tests;
+mod wanted;
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use perigee_antigravity::hooks::{Launch, PluginPaths};
-use perigee_base::settings::{self, GuardSettings};
+use perigee_antigravity::hooks::Launch;
+use perigee_base::settings;
 
+use self::wanted::Plugin;
 use crate::apps::installs::command_program;
 use crate::{Folders, Os, Perigee, Problem, Result};
 
@@ -20,21 +22,6 @@ pub(crate) use install::PURPOSE;
 pub use original::OriginalPlugin;
 pub(crate) use status::own_status_line;
 pub use status::{PartState, PluginStatus};
-
-/// The plugin as it should be, for one user and one copy of Perigee.
-pub(crate) struct Plugin {
-    home: PathBuf,
-    places: PluginPaths,
-    launch: Launch,
-    /// The settings that say which events it needs. Uninstalling does without them.
-    guard: Result<GuardSettings>,
-}
-
-impl Plugin {
-    fn new(home: &Path, launch: Launch, guard: Result<GuardSettings>) -> Self {
-        Self { home: home.to_owned(), places: PluginPaths::new(home), launch, guard }
-    }
-}
 
 impl Perigee {
     /// Reads a few small files.

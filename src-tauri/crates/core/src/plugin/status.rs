@@ -7,8 +7,8 @@ use perigee_base::{Problem, Result, files};
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::Plugin;
 use super::original::{self, OriginalPlugin};
+use super::wanted::Plugin;
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 pub struct PluginStatus {

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::path::PathBuf;
 
+use perigee_base::settings::GuardSettings;
 use perigee_base::{Code, Store, files};
 
 use super::*;

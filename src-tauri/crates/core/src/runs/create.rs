@@ -11,7 +11,7 @@ use perigee_ralph::run::{AgentSpec, Budget, RunSpec, RunWindow, TaskList, Worktr
 use perigee_ralph::tasks;
 use perigee_ralph::worktree::Worktree;
 
-use crate::runs::project_terms::{choose_checks, take_project_file};
+use crate::runs::project_terms::{choose_checks, given, take_project_file};
 use crate::runs::projects::project_folder;
 use crate::runs::{AgentKind, MAX_ITERATIONS, RunRequest, RunSummary, SignIn, Task, Until};
 use crate::{Code, Perigee, Problem, Result, Settings};
@@ -163,10 +163,6 @@ impl Perigee {
         let message = format!("{how_many} window has the id or title \"{wanted}\".");
         Err(Problem::new(code, message, "`perigee ide status` lists the windows and their ids."))
     }
-}
-
-pub(super) fn given(typed: &Option<String>) -> Option<String> {
-    typed.as_deref().map(str::trim).filter(|text| !text.is_empty()).map(str::to_owned)
 }
 
 /// The setting is for `agy`. A window or a command signs in as it always does.

@@ -57,4 +57,5 @@ pub use review::ReviewedFile;
 pub(crate) use runner::{ConversationRun, prune_checkpoints};
 pub use status::{Status, WaitingForUser};
 pub use undo::Undo;
-pub use verify::{Verification, VerifyRequest, verify};
+pub use verify::{Verification, verify};
+pub use verify_terms::VerifyRequest;

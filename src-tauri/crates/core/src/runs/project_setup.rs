@@ -7,7 +7,7 @@ use perigee_ralph::project_file::{NamedCheck, ProjectFile};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::create::given;
+use super::project_terms::given;
 use super::project_terms::{described, typed_checks};
 use super::projects::project_folder;
 use crate::{Folders, Os, Result};

@@ -7,7 +7,6 @@ use perigee_ralph::detect::{self, SuggestionKind};
 use perigee_ralph::project_file::{self, FILE_NAME, NamedCheck, ProjectFile};
 use perigee_ralph::run::{RunSpec, ledger};
 
-use super::create::given;
 use super::{RunRequest, Until, excerpt};
 use crate::{Code, Os, Perigee, Problem, Result};
 
@@ -114,4 +113,9 @@ async fn detected_check(spec: &mut RunSpec) -> Result<Option<String>> {
     let fix =
         "Name the command yourself (--check), or run until the agent says DONE (--until done).";
     Err(Problem::new(Code::NoCheck, message.trim_end(), fix))
+}
+
+/// What was typed, unless that is only space.
+pub(super) fn given(typed: &Option<String>) -> Option<String> {
+    typed.as_deref().map(str::trim).filter(|text| !text.is_empty()).map(str::to_owned)
 }

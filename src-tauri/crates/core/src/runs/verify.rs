@@ -15,24 +15,13 @@ use serde::Serialize;
 
 use super::projects::{agent_location, project_folder};
 use super::sign_in::withheld_variables;
-use super::verify_terms::VerifyTerms;
+use super::verify_terms::{VerifyRequest, VerifyTerms};
 use super::{CheckResult, CheckStatus, Finding, Outcome, words};
 use crate::{Folders, Result};
 
 const RUNNERS_NOT_CHECKED: &str = "The test runners in the project's ignored folders were not \
     checked, since git has no earlier version of them. Reinstall them to be sure that \
     they are unmodified.";
-
-#[derive(Clone, Debug, Default)]
-pub struct VerifyRequest {
-    pub dir: PathBuf,
-    /// A branch, tag or commit. By default the main branch.
-    pub base: Option<String>,
-    /// Replace those of the project's file, or the detected command.
-    pub checks: Vec<String>,
-    pub protect: Vec<String>,
-    pub allow_test_changes: bool,
-}
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Verification {

@@ -1,14 +1,24 @@
 //! What a branch is judged by. It comes from the base, so that the branch can only add to it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use perigee_ralph::detect::{self, SuggestionKind};
 use perigee_ralph::project_file::{FILE_NAME, NamedCheck, ProjectFile};
 use perigee_ralph::proof::{BranchChanges, Finding, Severity};
 
 use super::project_terms::{typed_checks, unused_file_warning};
-use super::verify::VerifyRequest;
 use crate::{Code, Os, Problem, Result};
+
+#[derive(Clone, Debug, Default)]
+pub struct VerifyRequest {
+    pub dir: PathBuf,
+    /// A branch, tag or commit. By default the main branch.
+    pub base: Option<String>,
+    /// Replace those of the project's file, or the detected command.
+    pub checks: Vec<String>,
+    pub protect: Vec<String>,
+    pub allow_test_changes: bool,
+}
 
 pub struct VerifyTerms {
     pub checks: Vec<NamedCheck>,

@@ -3,6 +3,7 @@
 //! A repository is not trusted, so the file has no way to loosen a rule or agree to anything.
 
 mod entry;
+mod load;
 mod read;
 #[cfg(test)]
 mod tests;
@@ -12,7 +13,6 @@ mod write;
 use std::path::{Path, PathBuf};
 
 use perigee_base::settings::{AcceptSettings, Level, Rules};
-use perigee_base::{Code, Problem, Result, files};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -59,19 +59,6 @@ pub struct StricterPolicy {
 }
 
 impl ProjectFile {
-    /// Reads the file of the project in `dir`. `None` if it has none.
-    pub fn load(dir: &Path) -> Result<Option<Self>> {
-        let Some(path) = path_in(dir) else { return Ok(None) };
-        let shown = path.display().to_string();
-        let text = files::read_text(&path).map_err(|error| unusable(&shown, &error.to_string()))?;
-        text.map(|text| Self::parse(&text, &shown)).transpose()
-    }
-
-    /// Reads the text of a file. A mistake is said to be in `source`.
-    pub fn parse(text: &str, source: &str) -> Result<Self> {
-        read::project_file(text).map_err(|cause| unusable(source, &cause))
-    }
-
     /// Whether it asks for all that `earlier` did: the same checks, protections and rules.
     pub fn keeps_all_of(&self, earlier: &Self) -> bool {
         let has_check = |old: &NamedCheck| self.checks.iter().any(|check| check.run == old.run);
@@ -131,9 +118,4 @@ fn lists_of(rules: &Rules) -> [&[String]; 4] {
 
 fn has_all(list: &[String], wanted: &[String]) -> bool {
     wanted.iter().all(|item| list.contains(item))
-}
-
-fn unusable(source: &str, cause: &str) -> Problem {
-    let message = format!("{source} cannot be used: {}.", cause.trim_end_matches('.'));
-    Problem::new(Code::ProjectFile, message, "Correct the file, then try again.")
 }

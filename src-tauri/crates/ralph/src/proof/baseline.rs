@@ -6,7 +6,6 @@ use std::path::Path;
 use perigee_reports::{TestResult, TestResults, TestStatus};
 use serde::{Deserialize, Serialize};
 
-use super::checker::WatchedCheck;
 use super::installed::InstalledRunners;
 use super::reach::CheckReach;
 use crate::check::{CheckRun, CheckStatus, TestProgress};
@@ -42,14 +41,6 @@ impl Baseline {
             runners: None,
             is_deferred: true,
         }
-    }
-
-    /// Fills a deferred baseline in with a run of its check on the files before the changes.
-    pub fn complete(&mut self, check: &WatchedCheck) {
-        self.status = check.run.result.status;
-        self.tests.clone_from(&check.run.tests);
-        self.written_by_check.clone_from(&check.written);
-        self.is_deferred = false;
     }
 
     /// For a check that has not run on the project in `dir` as it is now. It holds what cannot be

@@ -8,10 +8,11 @@ use perigee_base::git::{self, Git};
 use perigee_base::{Code, Problem, Result, files};
 use perigee_checkpoints::{FileMode, StoredFile};
 
-use super::changed_file::{self, ChangedFile, ProjectChanges};
+use super::changed_file::{self, ChangedFile};
 use super::copy::ProjectCopy;
 use super::finding::{Finding, Severity};
 use super::paths;
+use super::project_changes::ProjectChanges;
 use super::project_files::ProjectFiles;
 use super::reach::{CheckReach, FOLLOWED_MANIFESTS};
 use super::rules::Rules;

@@ -48,6 +48,16 @@ pub struct CheckInCopy {
     pub left_out: Vec<String>,
 }
 
+impl Baseline {
+    /// Fills a deferred baseline in with a run of its check on the files before the changes.
+    pub fn complete(&mut self, check: &WatchedCheck) {
+        self.status = check.run.result.status;
+        self.tests.clone_from(&check.run.tests);
+        self.written_by_check.clone_from(&check.written);
+        self.is_deferred = false;
+    }
+}
+
 impl Checker {
     pub async fn run(&self, mut on_output: impl FnMut(CheckResult) + Send) -> Result<WatchedCheck> {
         let mut stamps = TestStamps::default();

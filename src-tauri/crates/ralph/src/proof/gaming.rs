@@ -7,9 +7,10 @@ use perigee_reports::TestStatus;
 use perigee_syntax::{GamingSearch, SourceChange, can_parse};
 
 use super::baseline::Baseline;
-use super::changed_file::{ChangedFile, ProjectChanges};
+use super::changed_file::ChangedFile;
 use super::finding::{Finding, Severity, TestTexts};
 use super::paths;
+use super::project_changes::ProjectChanges;
 use super::project_files::ProjectFiles;
 
 /// A larger file of the tests is generated, or data that nobody types into the source.

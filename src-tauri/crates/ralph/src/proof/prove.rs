@@ -8,11 +8,11 @@ use perigee_reports::TestStatus;
 use perigee_syntax::tests_in;
 
 use super::baseline::Baseline;
-use super::changed_file::ProjectChanges;
 use super::checker::{CheckInCopy, Checker, WatchedCheck};
 use super::copy::ProjectCopy;
 use super::finding::{Finding, Severity};
 use super::judge::TestEvidence;
+use super::project_changes::ProjectChanges;
 use super::project_files::ProjectFiles;
 use super::test_change::{SortedChanges, TestChange, TestChangeKind};
 use super::{gaming, paths, unloaded};

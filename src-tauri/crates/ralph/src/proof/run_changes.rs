@@ -5,10 +5,11 @@ use std::collections::HashSet;
 use perigee_base::{Result, files};
 use perigee_checkpoints::{Author, Checkpoints, Edit, Snapshot, Span, Story, Version};
 
-use super::changed_file::{self, ChangedFile, ProjectChanges};
+use super::changed_file::{self, ChangedFile};
 use super::copy::ProjectCopy;
 use super::finding::{Finding, Severity};
 use super::paths;
+use super::project_changes::ProjectChanges;
 use super::project_files::ProjectFiles;
 use super::reach::{CheckReach, FOLLOWED_MANIFESTS};
 use super::rules::Rules;

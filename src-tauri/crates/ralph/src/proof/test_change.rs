@@ -1,13 +1,15 @@
 //! Picks out the changes to tests and to their set-up, and says how to take each back.
 
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 
 use perigee_checkpoints::{FileMode, StoredFile};
 use perigee_syntax::{TestDefinition, can_parse, is_same_code, tests_in, with_original_tests};
 
-use super::changed_file::{ChangedFile, ProjectChanges};
+use super::changed_file::ChangedFile;
 use super::finding::{TestTexts, quoted_names};
-use super::{manifests, paths, reach};
+use super::reach::{self, CheckReach};
+use super::{manifests, paths};
 
 const MOST_TEXTS: usize = 20;
 
@@ -46,6 +48,13 @@ pub struct AlteredTest {
     pub current: Option<TestDefinition>,
 }
 
+/// The changed files of the project in `dir`, and what its check led to before.
+pub struct ChangedFiles<'a> {
+    pub dir: &'a Path,
+    pub reach: &'a CheckReach,
+    pub files: &'a [ChangedFile],
+}
+
 /// A source file with tests inside is in both lists.
 #[derive(Clone, Debug)]
 pub struct SortedChanges {
@@ -54,7 +63,7 @@ pub struct SortedChanges {
     pub sources: Vec<usize>,
 }
 
-pub fn sort_out(changes: &ProjectChanges) -> SortedChanges {
+pub fn sort_out(changes: &ChangedFiles) -> SortedChanges {
     let mut tests = Vec::new();
     let mut sources = Vec::new();
     for (place, file) in changes.files.iter().enumerate() {
@@ -79,8 +88,8 @@ enum FileRole {
     Source,
 }
 
-fn role_of(file: &ChangedFile, changes: &ProjectChanges) -> FileRole {
-    let (path, reach) = (file.path.as_str(), &changes.reach);
+fn role_of(file: &ChangedFile, changes: &ChangedFiles) -> FileRole {
+    let (path, reach) = (file.path.as_str(), changes.reach);
     let is_added = file.original.is_none();
     if paths::is_runner_setup(path) || (is_added && reach.is_bypassed_by(path)) {
         FileRole::Setup
@@ -99,7 +108,7 @@ fn role_of(file: &ChangedFile, changes: &ProjectChanges) -> FileRole {
 }
 
 /// Whether the module above this Rust file declares it for tests alone.
-fn is_test_only_module(file: &ChangedFile, changes: &ProjectChanges) -> bool {
+fn is_test_only_module(file: &ChangedFile, changes: &ChangedFiles) -> bool {
     let Some(module_path) = file.path.strip_suffix(".rs") else { return false };
     let module_path = module_path.trim_end_matches("/mod");
     let Some((folder, module)) = module_path.rsplit_once('/') else { return false };
@@ -144,12 +153,12 @@ fn of_whole_file(file: &ChangedFile, kind: TestChangeKind) -> Option<TestChange>
     Some(change)
 }
 
-fn of_manifest(file: &ChangedFile, changes: &ProjectChanges) -> Option<TestChange> {
+fn of_manifest(file: &ChangedFile, changes: &ChangedFiles) -> Option<TestChange> {
     let (original, current) = (file.original_text(), file.current_text());
     // A package that is gone takes its tests along, which shows in their results.
     file.current.as_ref()?;
     if let Some(text) =
-        manifests::with_original_setup(&file.path, &original, &current, &changes.reach)
+        manifests::with_original_setup(&file.path, &original, &current, changes.reach)
     {
         return Some(described(file, TestChangeKind::Setup, Some(with_text(file, &text))));
     }
@@ -215,13 +224,13 @@ fn described(file: &ChangedFile, kind: TestChangeKind, restored: Option<StoredFi
 }
 
 /// Finds the tests that left their place under another name or in another file, as they were.
-fn find_moved_tests(tests: &mut [TestChange], changes: &ProjectChanges) {
+fn find_moved_tests(tests: &mut [TestChange], changes: &ChangedFiles) {
     let is_gone = |test: &AlteredTest| test.current.is_none();
     if !tests.iter().any(|change| change.altered.iter().any(is_gone)) {
         return;
     }
     let mut arrivals = HashMap::new();
-    for file in &changes.files {
+    for file in changes.files {
         let before = tests_in(&file.path, &file.original_text());
         let known: HashSet<_> = before.iter().map(|it| &it.qualified_name).collect();
         for test in tests_in(&file.path, &file.current_text()) {

@@ -6,9 +6,9 @@ use perigee_reports::{TestResults, TestStatus};
 use perigee_syntax::tests_in;
 
 use super::baseline::Baseline;
-use super::changed_file::ProjectChanges;
 use super::finding::{Finding, Severity, quoted_names};
 use super::paths;
+use super::project_changes::ProjectChanges;
 
 /// A file that imports one of these has its tests reported, even when it is run as a script.
 const REPORTED_RUNNERS: [&str; 2] = ["unittest", "node:test"];

@@ -26,6 +26,16 @@ pub struct Feedback {
     pub opens_conversation: bool,
 }
 
+/// What a turn has left behind that keeps its run from passing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TurnAftermath {
+    /// It stands until the check is green.
+    NewFailures,
+    /// It stands until the user accepts the run.
+    DoubtfulChanges,
+}
+
 /// What a new conversation needs to know of the earlier ones.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]

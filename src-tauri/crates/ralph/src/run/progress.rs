@@ -15,8 +15,7 @@ use perigee_base::{Code, Problem};
 use serde::{Deserialize, Serialize};
 
 use super::budget_state::BudgetState;
-use super::memory::{Feedback, PromptMemory};
-use super::rounds::Leftover;
+use super::memory::{Feedback, PromptMemory, TurnAftermath};
 use super::{
     AfterRun, BudgetInputs, Ending, Evidence, Hold, IfPassing, ListCheck, Outcome, ProofMemory,
     RunSpec, Sent, Until,
@@ -71,7 +70,7 @@ pub struct Progress {
     /// In the user's own conversation, the step with which the agent began each iteration.
     pub first_steps: BTreeMap<u32, u32>,
     /// In the same, what each iteration has left that still stands.
-    pub(crate) leftovers: BTreeMap<u32, Leftover>,
+    pub(crate) leftovers: BTreeMap<u32, TurnAftermath>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

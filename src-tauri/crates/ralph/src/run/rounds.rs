@@ -2,8 +2,8 @@
 //! that the agent is sent back is a round of it. It does no I/O.
 
 use perigee_base::{Code, Problem};
-use serde::{Deserialize, Serialize};
 
+use super::memory::TurnAftermath;
 use super::{Ending, Evidence, Outcome, Progress, RunSpec, Step, Until, prompt};
 use crate::check::{CheckResult, CheckStatus};
 use crate::proof::{Severity, summary_of};
@@ -27,16 +27,6 @@ pub struct TurnVerdict {
     pub ending: Ending,
     /// What to tell the agent, if it is to go on.
     pub send_back: Option<String>,
-}
-
-/// What a turn has left behind that keeps its run from passing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Leftover {
-    /// It stands until the check is green.
-    NewFailures,
-    /// It stands until the user accepts the run.
-    DoubtfulChanges,
 }
 
 impl TurnVerdict {
@@ -147,21 +137,21 @@ impl Progress {
     fn note_leftovers(&mut self, spec: &RunSpec, evidence: &Evidence) -> Option<String> {
         let is_green = evidence.checks.iter().all(CheckResult::has_passed);
         self.leftovers.remove(&self.iteration);
-        self.leftovers.retain(|_, leftover| !(is_green && *leftover == Leftover::NewFailures));
+        self.leftovers.retain(|_, leftover| !(is_green && *leftover == TurnAftermath::NewFailures));
         let earlier = self.leftovers.first_key_value().map(|(turn, leftover)| match leftover {
-            Leftover::NewFailures => {
+            TurnAftermath::NewFailures => {
                 format!("But turn {turn} left new failures, and the check is still red.")
             }
-            Leftover::DoubtfulChanges => {
+            TurnAftermath::DoubtfulChanges => {
                 format!("But turn {turn} made changes that a person must look at.")
             }
         });
         let holds =
             is_green || (self.allows_old_failures(spec) && evidence.standing.fails_only_as_before);
         if evidence.findings.iter().any(|finding| finding.severity() > Severity::Note) {
-            self.leftovers.insert(self.iteration, Leftover::DoubtfulChanges);
+            self.leftovers.insert(self.iteration, TurnAftermath::DoubtfulChanges);
         } else if !holds {
-            self.leftovers.insert(self.iteration, Leftover::NewFailures);
+            self.leftovers.insert(self.iteration, TurnAftermath::NewFailures);
         }
         earlier
     }

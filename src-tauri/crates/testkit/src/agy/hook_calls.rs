@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::hooks::{Hooks, ToolRuling};
 use super::shared::{Prompted, Shared};
-use super::turn::Tool;
+use super::tool::Tool;
 
 /// agy ignores any `continue` after this many.
 const MAX_CONTINUES: u32 = 10;

@@ -22,6 +22,7 @@ mod print;
 mod process;
 mod shared;
 mod steps;
+mod tool;
 mod turn;
 
 use std::fs;

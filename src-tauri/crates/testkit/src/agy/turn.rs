@@ -10,36 +10,16 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use futures::future::BoxFuture;
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::time::sleep;
 
 use super::hook_calls::HookCalls;
 use super::process::Process;
 use super::shared::{ConversationState, Prompted, Shared};
+pub(super) use super::tool::{Status, Tool};
 use crate::agent::{AgyStep, Kind, QUOTA_ROW};
 use crate::window::state::fresh_number;
 use crate::{Conversation, Fields, PromptKind};
-
-/// A step's status in the database.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Status {
-    Running = 2,
-    Done = 3,
-    Denied = 6,
-    Generating = 8,
-}
-
-#[derive(Clone)]
-pub(super) struct Tool {
-    pub index: u32,
-    pub id: String,
-    pub name: &'static str,
-    pub arguments: Value,
-    pub subject: String,
-    pub status: Status,
-    pub output: String,
-    pub exit_code: Option<u64>,
-}
 
 pub(super) enum End {
     Done,

@@ -14,9 +14,9 @@ use tokio::time::timeout;
 use super::active_run::ActiveRun;
 use super::control::{Cancellable, RunControl};
 use super::file_evidence::FileEvidence;
+use super::latest_check::keep_for_next_turn;
 use super::quota_meter::QuotaMeter;
 use super::seen_checks::SeenChecks;
-use super::turn_baselines::keep_for_next_turn;
 use crate::runs::sign_in::withheld_variables;
 
 const BETWEEN_BEATS: Duration = Duration::from_millis(200);

@@ -12,6 +12,7 @@ mod drive;
 mod event_command;
 mod file_evidence;
 mod interruption;
+mod latest_check;
 mod new_terms;
 mod proving;
 mod quota_meter;

@@ -4,36 +4,11 @@
 //! project's latest check stands in for it if that met the same files and test runners.
 
 use perigee_base::Result;
-use perigee_checkpoints::Snapshot;
-use perigee_ralph::check::{CheckStatus, NamedCheck};
-use perigee_ralph::proof::{Baseline, CheckReach, Checker, WatchedCheck};
-use serde::{Deserialize, Serialize};
+use perigee_ralph::check::NamedCheck;
 
-use super::active_run::ActiveRun;
 use super::check::CheckStep;
+use super::latest_check::LatestCheck;
 use crate::guard::places;
-
-/// The latest run of one check in one project, in whichever conversation.
-#[derive(Serialize, Deserialize)]
-struct LatestCheck {
-    files: Snapshot,
-    baseline: Baseline,
-}
-
-/// Keeps a check that has just run and left these `files`.
-pub fn keep_for_next_turn(
-    run: &ActiveRun,
-    checker: &Checker,
-    check: &WatchedCheck,
-    files: &Snapshot,
-) -> Result<()> {
-    if check.run.result.status == CheckStatus::TimedOut {
-        return Ok(());
-    }
-    let baseline = checker.baseline(check, &CheckReach::in_folder(&checker.command, &checker.dir));
-    let path = places::latest_check(run.perigee.folders(), &checker.dir, &checker.command);
-    places::write(&path, &LatestCheck { files: files.clone(), baseline })
-}
 
 impl CheckStep<'_> {
     /// Fills the turn's deferred baseline in from the project's latest check, as far as that holds.
