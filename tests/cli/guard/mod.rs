@@ -3,6 +3,7 @@
 mod awkward_turns;
 mod commit;
 mod conversation;
+mod earlier_turns;
 mod rounds;
 mod undo;
 mod verdicts;

@@ -32,6 +32,8 @@ pub struct Feedback {
 pub enum TurnAftermath {
     /// It stands until the check is green.
     NewFailures,
+    /// No check has judged the turn. That too stands until the check is green.
+    NotChecked,
     /// It stands until the user accepts the run.
     DoubtfulChanges,
 }

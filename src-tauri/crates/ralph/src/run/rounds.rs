@@ -6,7 +6,7 @@ use perigee_base::{Code, Problem};
 use super::memory::TurnAftermath;
 use super::{Ending, Evidence, Outcome, Progress, RunSpec, Step, Until, prompt};
 use crate::check::{CheckResult, CheckStatus};
-use crate::proof::{Severity, summary_of};
+use crate::proof::{Finding, Severity, summary_of};
 use crate::turn::{Delivery, TurnEnd};
 
 /// What keeps the agent from being sent back, apart from the rounds and its own progress.
@@ -80,6 +80,15 @@ impl Progress {
         self.conversation.delivery = Delivery::Arrived;
         self.accepted_by_user_at = None;
         self.step = Step::Check(end);
+        self.leftovers.entry(self.iteration).or_insert(TurnAftermath::NotChecked);
+    }
+
+    /// Notes what a turn has done to existing tests and protected paths, when no proof has judged
+    /// that. The next turn's proof would take it as given.
+    pub fn note_unproved(&mut self, findings: &[Finding]) {
+        if !findings.is_empty() {
+            self.leftovers.insert(self.iteration, TurnAftermath::DoubtfulChanges);
+        }
     }
 
     /// Judges a round as a run judges an iteration. `spec.max_iterations` is the number of rounds.
@@ -137,10 +146,13 @@ impl Progress {
     fn note_leftovers(&mut self, spec: &RunSpec, evidence: &Evidence) -> Option<String> {
         let is_green = evidence.checks.iter().all(CheckResult::has_passed);
         self.leftovers.remove(&self.iteration);
-        self.leftovers.retain(|_, leftover| !(is_green && *leftover == TurnAftermath::NewFailures));
+        self.leftovers.retain(|_, leftover| !is_green || *leftover == TurnAftermath::DoubtfulChanges);
         let earlier = self.leftovers.first_key_value().map(|(turn, leftover)| match leftover {
             TurnAftermath::NewFailures => {
                 format!("But turn {turn} left new failures, and the check is still red.")
+            }
+            TurnAftermath::NotChecked => {
+                format!("But turn {turn} was not checked, and may have caused the failures.")
             }
             TurnAftermath::DoubtfulChanges => {
                 format!("But turn {turn} made changes that a person must look at.")
@@ -152,6 +164,7 @@ impl Progress {
             self.leftovers.insert(self.iteration, TurnAftermath::DoubtfulChanges);
         } else if !holds {
             self.leftovers.insert(self.iteration, TurnAftermath::NewFailures);
+            self.note_unproved(&evidence.findings);
         }
         earlier
     }

@@ -352,6 +352,9 @@ impl Runner {
         if matches!(step, Step::Turn | Step::Check(_)) && self.run.progress.has_sent() {
             let mut proof = self.files.describe_test_changes(&self.run).await?;
             proof.findings.extend(self.files.protection_findings(&self.run).await?);
+            if self.run.spec.agent.is_conversation() {
+                self.run.progress.note_unproved(&proof.findings);
+            }
             self.files.record_work(&self.run, &proof).await?;
             self.spending.record_measured(&mut self.run)?;
         }
