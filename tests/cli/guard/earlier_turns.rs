@@ -46,3 +46,11 @@ fn a_test_that_was_weakened_in_a_turn_without_a_proof_needs_review() {
         guarded.expect("needs_review", "");
     }
 }
+
+#[test]
+fn a_turn_is_not_called_verified_if_no_test_passes() {
+    let guarded = Guarded::verified(&[]);
+    guarded.save("prices.py", "");
+    add_a_file(&mut guarded.conversation("c1"), "a");
+    guarded.expect("passed", "No test passes: 2 old failures.");
+}

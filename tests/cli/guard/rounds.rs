@@ -60,7 +60,8 @@ fn the_rounds_run_out_and_the_next_turn_does_not_hide_that() {
     talk.prompt("Add a");
     talk.write("a", "a");
     assert_eq!(talk.stop(), None);
-    let run = guarded.expect("needs_review", "Verified: 1 test, 1 old failure. But turn 1 left");
+    let run = guarded.expect("needs_review", "Needs review. Nothing new fails. But turn 1 left");
+    assert_eq!(talk.status_line(json!({})), "Needs review");
     assert!(crate::text(&run["warnings"][0]).starts_with("Turn 1: 1 new failure"));
 
     talk.prompt("Mend it");

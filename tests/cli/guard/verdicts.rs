@@ -63,11 +63,13 @@ fn a_passing_test_that_was_bent_to_new_code_needs_review_until_it_is_accepted() 
     assert_eq!(talk.stop(), None);
     guarded.expect("needs_review", "Needs review");
 
-    for (name, outcome) in [("a", "needs_review"), ("b", "passed")] {
+    for (name, outcome, activity) in
+        [("a", "needs_review", "Needs review."), ("b", "passed", "Verified: 2 tests.")]
+    {
         talk.prompt("Add a file");
         talk.write(name, name);
         talk.stop();
-        guarded.expect(outcome, "Verified: 2 tests.");
+        guarded.expect(outcome, activity);
         guarded.cli().run(&["loop", "accept"]);
     }
 }

@@ -9,6 +9,8 @@ use crate::check::{CheckResult, CheckStatus};
 use crate::proof::{Finding, Severity, summary_of};
 use crate::turn::{Delivery, TurnEnd};
 
+const NEEDS_REVIEW: &str = "Needs review";
+
 /// What keeps the agent from being sent back, apart from the rounds and its own progress.
 #[derive(Clone, Debug, Default)]
 pub struct RoundLimits {
@@ -127,12 +129,16 @@ impl Progress {
         };
         match (outcome, obstacle) {
             (Outcome::Passed, _) => match earlier_leftover {
-                Some(detail) => TurnVerdict::new(Outcome::NeedsReview, headline, &detail),
+                Some(detail) => TurnVerdict::new(
+                    Outcome::NeedsReview,
+                    NEEDS_REVIEW.into(),
+                    &format!("Nothing new fails. {detail}"),
+                ),
                 None => TurnVerdict::new(outcome, headline, ""),
             },
             (Outcome::NeedsReview, _) => TurnVerdict::new(
                 outcome,
-                "Needs review".into(),
+                NEEDS_REVIEW.into(),
                 &format!("Nothing new fails, but a person must look at {for_review}."),
             ),
             (Outcome::MaxIterations, Some((outcome, why))) => {
@@ -234,7 +240,11 @@ fn headline(spec: &RunSpec, evidence: &Evidence) -> String {
     }
     let red = || checks.iter().filter(|check| !check.has_passed());
     if spec.until == Until::NoNewFailures && evidence.standing.fails_only_as_before {
-        format!("Verified: {}, {}", counted(passed, "test"), counted(failed, "old failure"))
+        let old_failures = counted(failed, "old failure");
+        match passed {
+            0 => format!("No test passes: {old_failures}"),
+            _ => format!("Verified: {}, {old_failures}", counted(passed, "test")),
+        }
     } else if new > 0 {
         counted(new, "new failure")
     } else if failed > 0 && red().all(|check| check.tests.is_some()) {
