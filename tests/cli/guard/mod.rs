@@ -5,6 +5,7 @@ mod commit;
 mod conversation;
 mod earlier_turns;
 mod rounds;
+mod status_line;
 mod undo;
 mod verdicts;
 mod workspaces;

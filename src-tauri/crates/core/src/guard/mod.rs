@@ -28,6 +28,7 @@ use perigee_antigravity::hooks::{HookEvent, HookInput, is_started_by_run};
 
 pub use self::check_process::CheckRequest;
 pub use self::skipped::SkippedFolder;
+pub(crate) use self::state::StoredVerdict;
 pub use self::status::{GuardStatus, VerifiedProjectStatus};
 pub use self::status_line::status_line_verdict;
 pub use self::verifying::{GuardVerifyRequest, VerifyingBegun};

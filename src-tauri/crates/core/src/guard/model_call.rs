@@ -57,7 +57,11 @@ pub fn before(folders: &Folders, input: &HookInput) -> Result<()> {
             }
         }
         let done = match prompt {
-            Some(prompt) => begin_turn(perigee, &mut state, input, &tail, &prompt, deadline).await,
+            Some(prompt) => {
+                let begun = begin_turn(perigee, &mut state, input, &tail, &prompt, deadline).await;
+                state.turn.has_failed_to_begin = begun.is_err() && state.projects.is_empty();
+                begun
+            }
             None => go_on(perigee, &mut state, &tail).await,
         };
         state.save(folders).and(done)

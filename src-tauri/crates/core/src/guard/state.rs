@@ -44,6 +44,8 @@ pub struct Turn {
     pub expects_wake: bool,
     /// One of its projects is too large to be guarded.
     pub has_too_large_project: bool,
+    /// Its first checkpoint could not be taken, as when the store is locked.
+    pub has_failed_to_begin: bool,
 }
 
 /// The turn in one of its projects.

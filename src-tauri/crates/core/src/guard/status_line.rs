@@ -1,6 +1,8 @@
 //! The guard's part of the status line, which is also the only witness of Esc.
 
+use perigee_antigravity::conversation::TranscriptTail;
 use perigee_antigravity::hooks::{AgentActivity, AgentStatus};
+use perigee_base::settings;
 use perigee_ralph::run::TurnVerdict;
 
 use super::journal::{Happening, Journal};
@@ -16,10 +18,13 @@ const RECENT_BYTES: u64 = 16 << 10;
 pub fn status_line_verdict(stdin: &[u8]) -> Option<String> {
     let status = AgentStatus::parse(stdin)?;
     quietly(|folders| {
-        let Some(state) = Conversation::load(folders, &status.conversation_id) else {
+        let Some(mut state) = Conversation::load(folders, &status.conversation_id) else {
             return Ok(None);
         };
-        let mut parts = Vec::new();
+        if settings::load(folders).is_ok_and(|settings| !settings.guard.enabled) {
+            return Ok(None);
+        }
+        let mut parts: Vec<String> = Vec::new();
         for project in &state.projects {
             // The agent is idle too while it waits for a subagent.
             let activity = if state.turn.expects_wake { None } else { status.activity };
@@ -27,6 +32,17 @@ pub fn status_line_verdict(stdin: &[u8]) -> Option<String> {
                 note_activity(folders, project, &status.conversation_id, activity)?;
             }
             parts.extend(verdict_of(folders, project, activity));
+        }
+        // If the hooks have missed a prompt, the verdict is that of an earlier turn.
+        let has_ended = state.projects.iter().all(|project| !project.is_open);
+        if !parts.is_empty()
+            && has_ended
+            && state.prompts.note_transcript(&TranscriptTail::read(&state.turn.transcript))
+        {
+            parts = vec![TurnVerdict::NOT_CHECKED.to_owned()];
+        }
+        if state.turn.has_failed_to_begin {
+            parts.push("No undo for this turn: run perigee doctor".into());
         }
         if state.turn.has_too_large_project {
             parts.push("No undo: the project is too large".into());

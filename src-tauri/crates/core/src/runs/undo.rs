@@ -11,6 +11,7 @@ use perigee_ralph::run::ledger::{self, Record};
 use serde::Serialize;
 use ts_rs::TS;
 
+use crate::guard::StoredVerdict;
 use crate::runs::agent::panel_tools;
 use crate::runs::{FileDiff, UndoPlan, UndoRequest};
 use crate::{Code, Perigee, Problem, Result};
@@ -75,6 +76,9 @@ impl Perigee {
         unsure.save(self.store(), &record.summary.id)?;
         let undone = checkpoints.undo(request).await;
         let noted = self.note_kept_work(&record, &checkpoints, after_run).await;
+        if !undone.as_ref().is_ok_and(|plan| plan.is_empty()) {
+            StoredVerdict::remove(self.folders(), &record.summary.id);
+        }
         let plan = undone?;
         noted?;
         if let Some(worktree) = record.spec.worktree().filter(|it| it.exists() && !plan.is_empty())
