@@ -195,3 +195,15 @@ fn a_run_in_the_ide_is_known_without_its_prompt_and_other_conversations_are_guar
     let tasks: Vec<_> = runs.as_array().unwrap().iter().map(|run| &run["task"]).collect();
     assert_eq!(tasks, ["Add b", "Make the tests pass"]);
 }
+
+#[test]
+fn a_command_that_neither_a_hook_nor_the_transcript_tells_of_is_the_agents() {
+    let guarded = Guarded::verified(&[]);
+    let mut talk = guarded.conversation("c1");
+    (talk.is_old, talk.writes_late) = (true, true);
+    talk.prompt("Tidy prices.py");
+    talk.begin_command(BREAK_TOTAL);
+    talk.model_call();
+    guarded.save("notes.txt", "Mine.\n");
+    assert_eq!(changed(&guarded, &[]), ["prices.py"]);
+}

@@ -51,6 +51,7 @@ impl TurnEvidence<'_> {
         let hears_subagents = own.iter().any(|id| *id != self.conversation);
 
         let mut runs = ToolRuns { own: self.unheard_calls(until), others: Vec::new(), alive_at };
+        runs.own.extend(self.implied_calls());
         for id in own {
             runs.own.extend(self.heard_calls(id, until, hears_subagents));
         }
@@ -213,6 +214,39 @@ impl TurnEvidence<'_> {
                     ),
                     ended_at: Some(if is_heard { self.started_at } else { until }),
                     files: if is_heard { Some(Vec::new()) } else { effect.files() },
+                });
+            }
+        }
+        runs
+    }
+
+    /// The calls of which there is no sign but that the model was called again without a Stop, as
+    /// where no hook follows a tool and the transcript cannot be read. A stretch that something
+    /// else explains is given no files, which takes an earlier guess back.
+    fn implied_calls(&self) -> Vec<ToolRun> {
+        let is_reply = |row: &&TranscriptRow| matches!(row.kind, RowKind::Reply { .. });
+        let replies: BTreeSet<i64> = self.rows().filter(is_reply).map(|row| row.step).collect();
+        let mut runs = Vec::new();
+        let mut unexplained: Option<(Timestamp, i64)> = None;
+        for entry in self.entries_of(self.conversation) {
+            let steps = match entry.what {
+                Happening::ModelCall(steps) => i64::from(steps),
+                Happening::Activity(AgentActivity::Working | AgentActivity::Asking) => continue,
+                _ => {
+                    unexplained = None;
+                    continue;
+                }
+            };
+            // A reply and its tool are two steps.
+            if let Some((started_at, first)) = unexplained.replace((entry.at, steps))
+                && steps >= first + 2
+            {
+                let is_in_transcript = replies.range(first..steps).next().is_some();
+                runs.push(ToolRun {
+                    id: format!("implied/{first}"),
+                    started_at,
+                    ended_at: Some(if is_in_transcript { started_at } else { entry.at }),
+                    files: is_in_transcript.then(Vec::new),
                 });
             }
         }
