@@ -119,3 +119,14 @@ fn turning_the_guard_off_takes_its_hooks_away() {
     talk.command("rm notes.txt");
     assert!(guarded.runs().is_empty());
 }
+
+#[test]
+fn what_the_user_saves_while_the_agent_only_looks_around_is_no_turn() {
+    let guarded = Guarded::new();
+    let mut talk = guarded.conversation("c1");
+    talk.prompt("What is in here?");
+    guarded.save("mine.txt", "Mine.\n");
+    talk.command("git status --short | grep -q mine");
+    talk.stop();
+    assert!(guarded.runs().is_empty());
+}

@@ -11,6 +11,7 @@ use perigee_antigravity::agy::native::FileEffect;
 use perigee_antigravity::hooks::{AgentActivity, HookInput, ToolEffect};
 use serde::{Deserialize, Serialize};
 
+use super::reading_commands::only_reads;
 use super::{places, workspaces};
 use crate::{Folders, Problem, Result, files};
 
@@ -59,6 +60,7 @@ impl ToolCall {
                 let path = from.map_or_else(|| PathBuf::from(&path), |from| from.join(&path));
                 (FileEffect::Writes(vec![path]), None)
             }
+            ToolEffect::Command { line, .. } if only_reads(&line) => (FileEffect::Nothing, None),
             ToolEffect::StartSubagent => (call.file_effect(), Some(SubagentLink::Starts)),
             ToolEffect::Message { recipient } => {
                 (call.file_effect(), Some(SubagentLink::WritesTo(recipient)))

@@ -12,6 +12,7 @@ pub(crate) mod policy;
 mod project_turn;
 mod prompts;
 mod runtime;
+mod reading_commands;
 mod skipped;
 mod state;
 mod status;
