@@ -142,3 +142,26 @@ fn the_loop_command_goes_on_for_one_turn_until_the_whole_check_passes() {
     assert_eq!(talk.stop(), None);
     guarded.expect("not_checked", "Not checked");
 }
+
+#[test]
+fn it_is_sent_back_for_its_own_failures_and_not_for_those_that_others_cause_meanwhile() {
+    for is_by_user in [true, false] {
+        let guarded = Guarded::verified(&[]);
+        let [mut talk, mut other] = ["c1", "c2"].map(|id| guarded.conversation(id));
+        talk.prompt("Add a");
+        talk.write("a", "a");
+        if is_by_user {
+            guarded.save("prices.py", &PRICES.replace("net + tax", "net - tax"));
+        } else {
+            other.prompt("Change the total");
+            break_total(&mut other, 1);
+        }
+        assert_eq!(talk.stop(), None);
+        assert_eq!(talk.status_line(json!({})), "Not checked");
+
+        talk.prompt("Change the half");
+        guarded.save("notes.txt", "Mine.\n");
+        talk.write("prices.py", &guarded.read("prices.py").unwrap().replace("/ 2", "/ 4"));
+        assert!(talk.stop().unwrap().contains("test_half"));
+    }
+}

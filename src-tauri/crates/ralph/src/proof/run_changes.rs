@@ -73,6 +73,11 @@ impl<'a> RunChanges<'a> {
         self.work(task_list).any(|story| has_net_change(story, |edit| edit.is_agents_in(None)))
     }
 
+    /// Whether the user or another agent has changed a file that git does not ignore.
+    pub fn has_others_change(&self) -> bool {
+        self.work(None).any(|story| !story.is_ignored && story.edits.iter().any(is_users))
+    }
+
     pub fn has_agent_edited(&self, path: &str) -> bool {
         let story = self.stories.iter().find(|story| story.path == path);
         story.is_some_and(|story| story.edits.iter().any(|edit| edit.is_agents_in(None)))

@@ -95,6 +95,9 @@ impl CheckStep<'_> {
             }
         }
         proof.findings.splice(..0, self.files.protection_findings(self.run).await?);
+        if !is_met && !proof.findings.iter().any(|finding| finding.tampering) {
+            Box::pin(self.halt_if_broken_by_others(&measured)).await?;
+        }
         let work = self.files.record_work(self.run, &proof).await?;
         let (checks, standing) = (results_of(&measured), self.standing(&measured, &changes));
         let checkpoints = self.files.checkpoints(self.run).await?;
