@@ -207,3 +207,20 @@ fn a_command_that_neither_a_hook_nor_the_transcript_tells_of_is_the_agents() {
     guarded.save("notes.txt", "Mine.\n");
     assert_eq!(changed(&guarded, &[]), ["prices.py"]);
 }
+
+#[test]
+fn a_turn_that_lost_its_state_and_had_no_stop_is_recorded_at_the_next_prompt() {
+    let guarded = Guarded::new();
+    let mut talk = guarded.conversation("c1");
+    talk.prompt("Add a");
+    talk.write("a", "a");
+    talk.stop();
+    talk.prompt("Add b");
+    talk.write("b", "b");
+    talk.begin_command("rm -r \"$PERIGEE_HOME/guard\"");
+    talk.prompt("What did you do?");
+    talk.stop();
+    assert_eq!(guarded.only_run()["iterations"], 2);
+    guarded.undo_last();
+    assert_eq!(["a", "b"].map(|name| guarded.read(name).is_some()), [true, false]);
+}

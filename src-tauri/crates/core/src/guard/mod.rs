@@ -13,6 +13,7 @@ mod project_turn;
 mod prompts;
 mod runtime;
 mod reading_commands;
+mod recovery;
 mod skipped;
 mod state;
 mod status;

@@ -14,6 +14,7 @@ use tokio::time::{Instant, timeout};
 
 use super::journal::{self, Happening, Journal};
 use super::project_turn::{TurnSteps, lock_run};
+use super::recovery::{first_step_of_previous_turn, recover};
 use super::runtime::block_on;
 use super::state::{Conversation, ProjectTurn, StoredVerdict, Turn};
 use super::terms::CheckTerms;
@@ -46,7 +47,12 @@ pub fn before(folders: &Folders, input: &HookInput) -> Result<()> {
         let _lock = Conversation::lock(folders, &input.conversation_id).await?;
         let known = Conversation::load(folders, &input.conversation_id);
         let is_first = known.is_none();
-        let mut state = known.unwrap_or_default();
+        let mut state = match known {
+            Some(state) => state,
+            None => {
+                recover(perigee, input, first_step_of_previous_turn(&tail))?.unwrap_or_default()
+            }
+        };
         let mut prompt = None;
         if input.invocation_num == 0 {
             let expects_wake = std::mem::take(&mut state.turn.expects_wake);

@@ -4,17 +4,17 @@
 use perigee_antigravity::conversation::TranscriptTail;
 use perigee_antigravity::hooks::{HookEvent, HookInput, MOST_ROUNDS};
 use perigee_base::redact;
-use perigee_checkpoints::{Author, Checkpoints};
-use perigee_ralph::run::{TurnVerdict, conversations};
+use perigee_ralph::run::TurnVerdict;
 use tokio::time::Instant;
 
 use super::check_process::{CheckProcess, CheckRequest};
 use super::journal::{self, Happening, Journal};
 use super::model_call::masked_prompt;
 use super::project_turn::TurnSteps;
+use super::recovery::recover;
 use super::runtime::block_on;
-use super::state::{Conversation, ProjectTurn, StoredVerdict, Turn};
-use super::{verified, workspaces};
+use super::state::{Conversation, StoredVerdict};
+use super::verified;
 use crate::{Folders, Perigee, Result};
 
 /// Returns what to tell the agent, if it is to go on.
@@ -55,7 +55,8 @@ async fn end_turn(
     let folders = perigee.folders();
     let _lock = Conversation::lock(folders, &input.conversation_id).await?;
     let known = Conversation::load(folders, &input.conversation_id);
-    let Some(mut state) = known.map_or_else(|| recover(perigee, input), |it| Ok(Some(it)))? else {
+    let Some(mut state) = known.map_or_else(|| recover(perigee, input, None), |it| Ok(Some(it)))?
+    else {
         return Ok(Vec::new());
     };
     state.prompts.note_transcript(tail);
@@ -168,42 +169,4 @@ async fn begin_round(
         }
     }
     state.save(perigee.folders()).and(result)
-}
-
-/// Makes up for a state that was lost during a turn, from the spans that are still open. The turn
-/// can then be undone, but nothing is known by which to check it.
-fn recover(perigee: &Perigee, input: &HookInput) -> Result<Option<Conversation>> {
-    let mut state = Conversation::default();
-    let mut started_at = None;
-    for run in conversations::runs_of(perigee.store(), &input.conversation_id)? {
-        let (id, dir) = (run.summary.id, run.spec.dir);
-        if let Some(checkpoints) = Checkpoints::existing(perigee.store(), &id, &dir)?
-            && let Some(span) = checkpoints.open_span()?.filter(|span| span.author == Author::Agent)
-        {
-            started_at = Some(span.started_at);
-            let root = workspaces::root_of(&dir, &perigee.folders().home);
-            // Any earlier turn's start in the journal would be taken for this one's.
-            let journal_start = Journal::of(perigee.folders(), &root).size();
-            let iteration = span.iteration;
-            state.projects.push(ProjectTurn {
-                root,
-                dir,
-                run: id,
-                iteration,
-                journal_start,
-                is_open: true,
-                ..ProjectTurn::default()
-            });
-        }
-    }
-    let Some(started_at) = started_at else { return Ok(None) };
-    state.turn = Turn {
-        conversation: input.conversation_id.clone(),
-        client: input.client(),
-        transcript: input.transcript_path.clone(),
-        started_at,
-        first_step: u32::MAX,
-        ..Turn::default()
-    };
-    Ok(Some(state))
 }

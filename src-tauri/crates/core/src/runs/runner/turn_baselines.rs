@@ -5,6 +5,7 @@
 
 use perigee_base::{Code, Problem, Result};
 use perigee_ralph::check::NamedCheck;
+use perigee_ralph::proof::CheckReach;
 
 use super::check::CheckStep;
 use super::control::{Cancellable, Halt};
