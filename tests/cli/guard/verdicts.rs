@@ -181,3 +181,18 @@ fn a_check_whose_process_is_killed_is_not_checked_and_not_interrupted() {
     guarded.undo_last();
     assert_eq!(guarded.read("killer"), None);
 }
+
+#[test]
+fn the_loop_command_does_not_run_a_command_that_has_changed_since_it_was_first_typed() {
+    let guarded = Guarded::new();
+    let mut talk = guarded.conversation("c1");
+    for command in [CHECK, "touch ran"] {
+        guarded.save("perigee.toml", &format!("[[check]]\nname = \"tests\"\nrun = '{command}'\n"));
+        talk.prompt("/perigee:loop Take a note");
+        talk.write("notes.txt", command);
+        assert_eq!(talk.stop(), None);
+    }
+    let run = guarded.expect("passed", "Verified: 2 tests.");
+    assert!(run["warnings"].to_string().contains("have changed"), "{run:#}");
+    assert_eq!(guarded.read("ran"), None);
+}

@@ -23,6 +23,11 @@ pub fn verified_projects(folders: &Folders) -> PathBuf {
     top(folders).join("verified.json")
 }
 
+/// The checks that the user last agreed to in a project, for the loop's command.
+pub fn loop_checks(folders: &Folders, dir: &Path) -> PathBuf {
+    top(folders).join("loops").join(digest(dir.as_os_str().as_encoded_bytes()))
+}
+
 pub fn skipped_folders(folders: &Folders) -> PathBuf {
     top(folders).join("skipped.json")
 }

@@ -41,13 +41,13 @@ impl CheckTerms {
         let terms = async {
             let project = match project {
                 Some(project) => project,
-                None => verified::VerifiedProject::propose(dir).await?,
+                None => verified::VerifiedProject::for_loop(perigee.folders(), dir).await?,
             };
             let file = ProjectFile::load(dir).ok().flatten().unwrap_or_default();
             let warning = project.has_other_commands_in(&file).then(|| {
                 format!(
                     "The checks in {FILE_NAME} have changed. Perigee runs the ones that you agreed \
-                     to, until you turn verifying on again for this project."
+                     to, until you turn verifying on for this project with the new ones."
                 )
             });
             let mut protect =

@@ -47,6 +47,20 @@ impl VerifiedProject {
         Ok(Self { dir: dir.to_owned(), checks, rounds: USUAL_ROUNDS, is_from_file, protect })
     }
 
+    /// The checks for the loop's command in a project that is not verified. Typing it agrees to
+    /// those that the project has the first time, and not to what its file names later.
+    pub async fn for_loop(folders: &Folders, dir: &Path) -> Result<Self> {
+        let (proposed, path) = (Self::propose(dir).await?, places::loop_checks(folders, dir));
+        if proposed.is_from_file
+            && let Some(checks) = places::read::<Vec<NamedCheck>>(&path)
+            && !checks.iter().map(|it| &it.run).eq(proposed.checks.iter().map(|it| &it.run))
+        {
+            return Ok(Self { checks, ..proposed });
+        }
+        places::write(&path, &proposed.checks)?;
+        Ok(proposed)
+    }
+
     /// Whether its commands are from the project's file, which now has others.
     pub fn has_other_commands_in(&self, file: &ProjectFile) -> bool {
         self.is_from_file

@@ -146,6 +146,9 @@ impl Perigee {
 
     async fn save_verified(&self, dir: &Path, project: Option<VerifiedProject>) -> Result<()> {
         let _lock = places::wait_for_lock(self.folders(), "verified projects", || Ok(())).await?;
+        if let Some(agreed) = project.as_ref().filter(|project| project.is_from_file) {
+            places::write(&places::loop_checks(self.folders(), dir), &agreed.checks)?;
+        }
         let mut all = verified::load(self.folders());
         all.retain(|known| known.dir != dir);
         all.extend(project);
