@@ -130,3 +130,15 @@ fn what_the_user_saves_while_the_agent_only_looks_around_is_no_turn() {
     talk.stop();
     assert!(guarded.runs().is_empty());
 }
+
+#[test]
+fn tidying_leaves_no_lock_of_an_old_conversation() {
+    let guarded = Guarded::new();
+    let mut talk = guarded.conversation("c1");
+    talk.prompt("Hello");
+    talk.stop();
+    let locks = guarded.sandbox.perigee_home().join("locks");
+    shell(&guarded.sandbox, &locks, "touch -c -t 200001010000 *; ls | grep -q ^conversation-");
+    guarded.cli().run(&["guard", "tidy"]);
+    shell(&guarded.sandbox, &locks, "! ls | grep -E '^(conversation|run)-'");
+}

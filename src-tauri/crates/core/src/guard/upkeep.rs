@@ -9,7 +9,7 @@ use std::time::Duration;
 use jiff::{SignedDuration, Timestamp};
 use perigee_antigravity::conversation::TranscriptTail;
 use perigee_antigravity::hooks::AgentActivity;
-use perigee_base::blocking;
+use perigee_base::{Lock, blocking};
 use perigee_ralph::run::{TurnVerdict, conversations};
 
 use super::check_process::spawn_guard_command;
@@ -143,6 +143,7 @@ impl Perigee {
                 }
             }
         }
+        remove_old_locks(folders, kept_for);
         Ok(())
     }
 
@@ -170,6 +171,19 @@ pub async fn abandon_open_turns(
         result = result.and(abandoned);
     }
     result
+}
+
+/// Removes the empty files that are left of the locks of old conversations and their runs.
+fn remove_old_locks(folders: &Folders, kept_for: Duration) {
+    for file in files_in(&folders.locks()) {
+        if let Some(name) = file.file_name().and_then(|name| name.to_str())
+            && ["conversation-", "hook-of-run-", "run-"].iter().any(|it| name.starts_with(*it))
+            && age_of(&file) > Some(kept_for)
+            && let Ok(Some(_held)) = Lock::take(folders, name)
+        {
+            let _ = fs::remove_file(&file);
+        }
+    }
 }
 
 /// Whether a turn is open, and anything has happened in its project since it was last recorded.
