@@ -196,3 +196,17 @@ fn the_loop_command_does_not_run_a_command_that_has_changed_since_it_was_first_t
     assert!(run["warnings"].to_string().contains("have changed"), "{run:#}");
     assert_eq!(guarded.read("ran"), None);
 }
+
+#[test]
+fn turning_verifying_on_says_why_a_check_fails_and_where_it_applies() {
+    let guarded = Guarded::new();
+    let problem = guarded.cli().run(&["loop", "undo", "--last"]).stderr;
+    assert!(problem.contains("A conversation becomes a run"), "{problem}");
+
+    fs::create_dir(guarded.project.join("docs")).unwrap();
+    let dir = guarded.project.join("docs").display().to_string();
+    let check = "echo No module; exit 1";
+    let begun = guarded.cli().json(&["guard", "verify", "--dir", &dir, "--check", check]);
+    let notes = begun["notes"].to_string();
+    assert!(notes.contains("ends with: No module") && notes.contains("a folder above"), "{notes}");
+}

@@ -11,7 +11,7 @@ use perigee_ralph::run::{AgentSpec, TurnVerdict, conversations, ledger};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::places;
+use super::{places, workspaces};
 use super::status::VerifiedProjectStatus;
 use super::terms::CheckTerms;
 use super::verified::{self, USUAL_ROUNDS, VerifiedProject};
@@ -80,6 +80,15 @@ impl Perigee {
                 "`{}` does not pass and names no tests, so turns stay \"not checked\" until it passes.",
                 check.command
             ));
+            let last_line = check.output.lines().rfind(|line| !line.trim().is_empty());
+            notes.extend(last_line.map(|line| format!("Its output ends with: {}", line.trim())));
+        }
+        if workspaces::root_of(&status.dir, &self.folders().home) != status.dir {
+            notes.push(
+                "Open Antigravity in this folder. A conversation in a folder above it can be \
+                 undone, but is not checked."
+                    .into(),
+            );
         }
         notes.push(CONTINUATION_NOTICE.into());
         Ok(VerifyingBegun { project: status, first_checks, notes })

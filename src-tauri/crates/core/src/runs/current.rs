@@ -77,7 +77,13 @@ impl Perigee {
             return self.run_summary(id);
         }
         live_or_latest(self.runs()?).ok_or_else(|| {
-            Problem::new(Code::RunNotFound, "There has been no run yet.", "Start a loop first.")
+            let fix = if self.settings().is_ok_and(|settings| settings.guard.enabled) {
+                "A conversation becomes a run once its agent changes a file. If one has, \
+                 `perigee doctor` says whether Antigravity calls the guard."
+            } else {
+                "Start a run, or turn on the guard to have your own conversations recorded."
+            };
+            Problem::new(Code::RunNotFound, "There has been no run yet.", fix)
         })
     }
 }
