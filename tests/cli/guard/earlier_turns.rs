@@ -54,3 +54,17 @@ fn a_turn_is_not_called_verified_if_no_test_passes() {
     add_a_file(&mut guarded.conversation("c1"), "a");
     guarded.expect("passed", "No test passes: 2 old failures.");
 }
+
+#[test]
+fn a_check_after_an_undo_does_not_pass_over_an_earlier_turns_weakened_test() {
+    let guarded = Guarded::verified(&[]);
+    let mut talk = guarded.conversation("c1");
+    talk.prompt("Tidy prices.py");
+    talk.command(BREAK_TOTAL);
+    talk.write("test_prices.py", &without_the_test_of_total());
+    talk.stop();
+    add_a_file(&mut talk, "a");
+    guarded.undo_last();
+    guarded.cli().run(&["loop", "check"]);
+    guarded.expect("needs_review", "What is kept passes the checks, but");
+}

@@ -93,6 +93,23 @@ impl Progress {
         }
     }
 
+    /// What a person must look at in the earlier turns that no undo has taken back. A check of
+    /// what is kept proves only the latest turn.
+    pub fn findings_of_earlier_turns(&self) -> Vec<Finding> {
+        let last_kept = self.after_run.undone_to.unwrap_or(self.iteration);
+        let mut findings = Vec::new();
+        for (turn, leftover) in self.leftovers.range(..=last_kept) {
+            if *leftover == Leftover::DoubtfulChanges
+                && *turn != self.iteration
+                && self.accepted_by_user_at.is_none()
+            {
+                let what = "its changes were not proved";
+                findings.push(Finding::new(Severity::NeedsReview, &format!("turn {turn}"), what));
+            }
+        }
+        findings
+    }
+
     /// Judges a round as a run judges an iteration. `spec.max_iterations` is the number of rounds.
     pub fn after_round(
         &mut self,

@@ -139,6 +139,7 @@ impl CheckStep<'_> {
             }
         }
         proof.findings.splice(..0, self.files.protection_findings(self.run).await?);
+        proof.findings.extend(self.run.progress.findings_of_earlier_turns());
         let was_red = |one: &MeasuredCheck| {
             !one.start.baseline.is_deferred && !one.start.baseline.was_green()
         };
