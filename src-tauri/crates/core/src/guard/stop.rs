@@ -117,7 +117,8 @@ async fn end_in(
         terms.as_ref().is_some_and(|terms| terms.as_ref().map_or(true, |it| it.is_loop));
     let has_work = steps.close().await?;
     // The user who has typed the loop's command gets a verdict even if nothing has changed.
-    if !has_work && !(is_asked_for && input.is_normal_stop() && !steps.is_recorded()?) {
+    let is_verdict_due = is_asked_for && input.is_normal_stop() && !steps.is_recorded()?;
+    if !has_work && !is_verdict_due {
         return steps.forget_if_unrecorded().map(|()| None);
     }
     let verdict = match terms {

@@ -11,10 +11,10 @@ use perigee_ralph::run::{AgentSpec, TurnVerdict, conversations, ledger};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{places, workspaces};
 use super::status::VerifiedProjectStatus;
 use super::terms::CheckTerms;
 use super::verified::{self, USUAL_ROUNDS, VerifiedProject};
+use super::{places, workspaces};
 use crate::runs::ConversationRun;
 use crate::runs::projects::project_folder;
 use crate::{Code, Perigee, Problem, Result, files};

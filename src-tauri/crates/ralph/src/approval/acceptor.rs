@@ -231,20 +231,17 @@ impl Acceptor {
                 return Some(Ok(by_policy(about(offer, ApprovalKind::Plan, reason), true)));
             }
         }
-        (reading.background.blocked && !self.left_blocked).then(|| {
-            let about = ApprovalSubject {
-                key: BLOCKED_KEY.into(),
-                kind: ApprovalKind::Other,
-                subject: "A subagent or a folded step is blocked".into(),
-                reason: "Its request is not showing. Open it in Antigravity.".into(),
-            };
-            Err(PendingApproval {
-                about,
-                answerable: false,
-                patience: self.patience.map(|p| p.approval),
-                rule: None,
-            })
-        })
+        if !reading.background.blocked || self.left_blocked {
+            return None;
+        }
+        let about = ApprovalSubject {
+            key: BLOCKED_KEY.into(),
+            kind: ApprovalKind::Other,
+            subject: "A subagent or a folded step is blocked".into(),
+            reason: "Its request is not showing. Open it in Antigravity.".into(),
+        };
+        let patience = self.patience.map(|p| p.approval);
+        Some(Err(PendingApproval { about, answerable: false, patience, rule: None }))
     }
 
     fn strictest_verdict(&self, offer: &PermissionRequest) -> Option<Judgement> {

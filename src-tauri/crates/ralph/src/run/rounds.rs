@@ -99,7 +99,7 @@ impl Progress {
         let last_kept = self.after_run.undone_to.unwrap_or(self.iteration);
         let mut findings = Vec::new();
         for (turn, leftover) in self.leftovers.range(..=last_kept) {
-            if *leftover == Leftover::DoubtfulChanges
+            if *leftover == TurnAftermath::DoubtfulChanges
                 && *turn != self.iteration
                 && self.accepted_by_user_at.is_none()
             {
@@ -169,7 +169,8 @@ impl Progress {
     fn note_leftovers(&mut self, spec: &RunSpec, evidence: &Evidence) -> Option<String> {
         let is_green = evidence.checks.iter().all(CheckResult::has_passed);
         self.leftovers.remove(&self.iteration);
-        self.leftovers.retain(|_, leftover| !is_green || *leftover == TurnAftermath::DoubtfulChanges);
+        self.leftovers
+            .retain(|_, leftover| !is_green || *leftover == TurnAftermath::DoubtfulChanges);
         let earlier = self.leftovers.first_key_value().map(|(turn, leftover)| match leftover {
             TurnAftermath::NewFailures => {
                 format!("But turn {turn} left new failures, and the check is still red.")
