@@ -154,6 +154,7 @@ async fn of_two_agents_commands_a_change_is_that_of_the_one_which_ended_first() 
     let started_at = next_tick();
     let command =
         |id: &str| ToolRun { id: id.into(), started_at, ended_at: Some(next_tick()), files: None };
+    next_tick();
     project.edit(&[("theirs", "1")]);
     let earlier = command("earlier");
     next_tick();
