@@ -168,3 +168,18 @@ fn a_live_run_is_not_committed() {
     refused(&scene, "run_live", &[]);
     scene.cli().problem("run_live", &["loop", "delete", &id, "--yes"]);
 }
+
+#[test]
+fn a_commit_on_top_of_commits_that_no_check_saw_says_so() {
+    for place in [&[][..], &["--worktree"]] {
+        let scene = project(POEM, &["touch new"]);
+        scene.run(&[&["--until", "done"][..], place].concat(), "passed", 1);
+        shell(&scene, "git commit -q --allow-empty -m nothing");
+        assert_eq!(commit(&scene, &["--dry-run"])["is_partial"], false);
+
+        shell(&scene, "swap 1 mine; git commit -qm mine poem");
+        let made = commit(&scene, &[]);
+        assert!(text(&made["message"]).contains("not exactly what was checked"), "{made:#}");
+        assert!(text(&made["warning"]).contains("may not hold"), "{made:#}");
+    }
+}

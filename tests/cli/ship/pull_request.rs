@@ -108,3 +108,17 @@ fn a_worktrees_branch_is_pushed_unless_it_holds_a_private_file() {
     assert_eq!(pr(&scene)["branch"], "clean");
     assert_eq!(scene.git("-C ../origin show --name-only --format= clean"), "new\n");
 }
+
+#[test]
+fn a_worktrees_branch_that_has_changed_since_its_check_says_so() {
+    let scene = project(REMOTE, &["touch new"]);
+    let run = scene.run(&["--worktree", "--until", "done"], "passed", 1);
+    let opened = pr(&scene);
+    assert!(opened["url"].is_string() && opened["warning"].is_null(), "{opened}");
+
+    let branch = text(&run["branch"]);
+    let later = format!("$(git commit-tree -p {branch} -m Later main^{{tree}})");
+    shell(&scene, &format!("git update-ref refs/heads/{branch} {later}"));
+    pr(&scene);
+    assert!(scene.read("../gh.body").starts_with("**This branch is not exactly"));
+}

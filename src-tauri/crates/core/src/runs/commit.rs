@@ -15,6 +15,9 @@ use ts_rs::TS;
 
 use crate::{Code, Perigee, Problem, Result};
 
+const NOT_EXACT: &str =
+    "This commit is not exactly the work that was checked, so the verdict may not hold for it.";
+
 #[derive(Clone, Debug, Default, Deserialize, TS)]
 #[serde(default)]
 pub struct CommitRequest {
@@ -106,7 +109,9 @@ impl Perigee {
         let choices = &request.choices;
 
         let mut source = None;
-        let (checkpoints, contents, lock);
+        // The files in which the commit rightly differs from the one on which the checks ran.
+        let mut expected: HashSet<Vec<u8>> = list.iter().cloned().collect();
+        let (checkpoints, mut contents, lock);
         if spec.own_worktree.is_some() {
             lock = self.hold(&record)?;
             ledger::ensure_folder_free(self.store(), &run.id, spec.project())?;
@@ -131,7 +136,12 @@ impl Perigee {
             contents =
                 CommitContents::from_checkpoints(&checkout, &own, &work, list.as_ref(), choices)
                     .await?;
+            let path_of = |file: &WorkFile| own.root().join(git::path(&file.history.name));
+            expected.extend(work.iter().filter_map(|file| checkout.name_of(&path_of(file))));
             checkpoints = Some(own);
+        }
+        if let Some(checked) = record.progress.after_run.checked_commit(run) {
+            contents.compare_with_checked(&checkout, checked, &expected).await?;
         }
         refuse_stray_choice(choices, &contents)?;
 
@@ -155,7 +165,7 @@ impl Perigee {
             suggested_branch: free_branch_name(&checkout, run).await?,
             on_main_branch,
             message,
-            warning: warning(run),
+            warning: warning(run).or(contents.is_partial.then(|| NOT_EXACT.to_owned())),
             contents,
         };
         let mut work = None;

@@ -93,6 +93,8 @@ impl Perigee {
             if let Some(checkpoints) = &checkpoints {
                 is_exact &= commit.work == Some(checkpoints.kept_work().await?.digest);
             }
+        } else if let Some(checked) = after_run.checked_commit(run) {
+            is_exact = checkout.have_same_files(checked, &target.tip).await?;
         }
         let link = after_run.pull_request.as_ref().filter(|link| link.branch == target.branch);
         let pull_request = PullRequest {

@@ -20,6 +20,8 @@ pub struct AfterRun {
     pub has_other_work: bool,
     /// A digest of the work that stands, once an undo has ended.
     pub work: Option<String>,
+    /// The `HEAD` of the run's folder when the run ended.
+    pub head: Option<String>,
     pub recheck: Option<Recheck>,
     pub commit: Option<RunCommit>,
     pub pull_request: Option<PullRequestLink>,
@@ -30,6 +32,8 @@ pub struct AfterRun {
 pub struct Recheck {
     /// The digest of the work that it is about.
     pub work: String,
+    /// The `HEAD` of the run's folder at the time.
+    pub head: Option<String>,
     pub outcome: Outcome,
     pub activity: String,
     pub checks: Vec<CheckResult>,
@@ -67,7 +71,7 @@ impl AfterRun {
     /// For a run that goes on, and so comes to a new verdict on the files as they are.
     pub fn forget_undos(&mut self) {
         let (commit, pull_request) = (self.commit.take(), self.pull_request.take());
-        *self = Self { commit, pull_request, ..Self::default() };
+        *self = Self { head: self.head.take(), commit, pull_request, ..Self::default() };
     }
 
     /// The check of the work that stands now, if an undo called for one and it was made.
@@ -75,6 +79,11 @@ impl AfterRun {
         let recheck = self.recheck.as_ref()?;
         let is_current = self.work.as_ref() == Some(&recheck.work) && run.outcome.is_some();
         (is_current && self.has_other_work && self.is_about(run)).then_some(recheck)
+    }
+
+    /// The commit on which the checks ran that gave the present verdict.
+    pub fn checked_commit(&self, run: &RunSummary) -> Option<&str> {
+        self.recheck_of(run).map_or(&self.head, |recheck| &recheck.head).as_deref()
     }
 
     fn is_about(&self, run: &RunSummary) -> bool {

@@ -12,6 +12,7 @@ mod from_checkpoints;
 mod message;
 mod plan;
 mod pull_request;
+mod since_check;
 mod users_program;
 
 pub use self::checkout::Checkout;

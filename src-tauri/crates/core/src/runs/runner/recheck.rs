@@ -15,6 +15,7 @@ use super::drive::new_runner;
 use super::file_evidence::FileEvidence;
 use super::proving::{CONFIRMATIONS, MeasuredCheck};
 use super::quota_meter::QuotaMeter;
+use super::workplace::head_of;
 use crate::Perigee;
 use crate::runs::agent::InstalledAgents;
 use crate::runs::words;
@@ -53,6 +54,7 @@ impl Perigee {
         let work = checkpoints.kept_work().await?.digest;
         let is_list_done = record.progress.is_closing(&record.spec) && summary.undone_to.is_none();
         let after_run = record.progress.after_run.clone();
+        let head = head_of(&record.spec).await;
 
         review::forget_cancel(self.store(), &summary.id)?;
         let mut run = new_runner(self, record, Box::new(InstalledAgents(self.clone())))?.run;
@@ -88,8 +90,15 @@ impl Perigee {
         let (outcome, activity) = verdict(&evidence, is_finished, summary.outcome);
         let KeptEvidence { checks, findings, .. } = evidence;
         let activity = redact::secrets(&activity);
-        let recheck =
-            Recheck { work: work.clone(), outcome, activity, checks, findings, accepted_at: None };
+        let recheck = Recheck {
+            work: work.clone(),
+            head,
+            outcome,
+            activity,
+            checks,
+            findings,
+            accepted_at: None,
+        };
         AfterRun { work: Some(work), recheck: Some(recheck), ..after_run }
             .save(self.store(), &summary.id)?;
         self.run_summary(id)

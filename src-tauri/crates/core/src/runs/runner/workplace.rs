@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::Path;
 
+use perigee_base::git::Git;
 use perigee_base::settings::LoopSettings;
 use perigee_base::words::{self, excerpt};
 use perigee_base::{Code, Problem, Result, Store, redact};
@@ -150,7 +151,15 @@ pub async fn leave(run: &mut ActiveRun, ending: &Ending) {
     let subject = excerpt(&run.spec.task, 60);
     let outcome = crate::runs::words::name(ending.outcome);
     commit(run, &format!("{subject}\n\nPerigee run {}: {outcome}.", run.id)).await;
+    run.progress.after_run.head = head_of(&run.spec).await;
     prune_checkpoints(run.store(), &run.settings).await;
+}
+
+/// The commit that is checked out in the run's folder. `None` outside a repository.
+pub async fn head_of(spec: &RunSpec) -> Option<String> {
+    let head = Git::plumbing(&spec.dir).args(["rev-parse", "--verify", "--quiet", "HEAD"]);
+    let id = head.answer().await.ok()??;
+    Some(String::from_utf8_lossy(id.trim_ascii_end()).into_owned())
 }
 
 async fn run_setup_command(run: &ActiveRun, command: &str) -> Result<()> {
