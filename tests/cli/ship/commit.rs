@@ -183,3 +183,15 @@ fn a_commit_on_top_of_commits_that_no_check_saw_says_so() {
         assert!(text(&made["warning"]).contains("may not hold"), "{made:#}");
     }
 }
+
+#[test]
+fn a_file_with_a_new_secret_is_committed_only_when_asked_for() {
+    let [old, new] = ["a1B2", "c3D4"].map(|part| format!("ghp_{}", part.repeat(9)));
+    let preparation = format!("echo {old} > fixture; git add fixture; git commit -qm fixture");
+    let turn =
+        format!("mv fixture moved; echo {new} > deploy; echo 'password = \"x7Kq92Lm\"' > code");
+    let scene = after_run(&preparation, &turn);
+    assert_eq!(paths(&commit(&scene, &[])["left_out"]), ["deploy"]);
+    assert_eq!(scene.git("status --porcelain"), "?? deploy\n");
+    assert_eq!(paths(&commit(&scene, &["--whole", "deploy"])["files"]), ["deploy"]);
+}

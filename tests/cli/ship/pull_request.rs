@@ -122,3 +122,15 @@ fn a_worktrees_branch_that_has_changed_since_its_check_says_so() {
     pr(&scene);
     assert!(scene.read("../gh.body").starts_with("**This branch is not exactly"));
 }
+
+#[test]
+fn a_worktrees_branch_that_holds_a_new_secret_is_not_pushed() {
+    let turn = format!("touch new; echo ghp_{} > deploy", "a1B2".repeat(9));
+    let scene = project(REMOTE, &[turn.as_str()]);
+    scene.run(&["--worktree", "--until", "done"], "passed", 1);
+    assert!(text(&pr(&scene)["error"]["message"]).contains("holds deploy, with what seems"));
+    assert!(!remote_branches(&scene).contains("perigee"));
+    commit(&scene, &["--branch", "clean"]);
+    assert_eq!(pr(&scene)["branch"], "clean");
+    assert_eq!(scene.git("-C ../origin show --name-only --format= clean"), "new\n");
+}

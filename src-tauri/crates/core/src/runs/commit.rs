@@ -140,6 +140,7 @@ impl Perigee {
             expected.extend(work.iter().filter_map(|file| checkout.name_of(&path_of(file))));
             checkpoints = Some(own);
         }
+        contents.hold_back_secrets(&checkout, choices).await?;
         if let Some(checked) = record.progress.after_run.checked_commit(run) {
             contents.compare_with_checked(&checkout, checked, &expected).await?;
         }

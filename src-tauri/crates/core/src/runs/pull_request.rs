@@ -83,7 +83,12 @@ impl Perigee {
             let files = checkpoints.work(Patches::None).await?;
             let private = private_names(&checkout, &record, checkpoints, &files);
             let written = checkout.unpushed_among(&target, &private, run.started_at).await?;
-            refuse_private(&written, &target)?;
+            refuse_private(&written, "text that git ignores", &target)?;
+        }
+        // A commit of the user's has a secret only if they asked for it. A worktree's has all.
+        if after_run.commit.is_none() {
+            let written = checkout.unpushed_secrets(&target, run.started_at).await?;
+            refuse_private(&written, "what seems to be a secret", &target)?;
         }
         let gh = Gh::find(&checkout.top).await.ok_or_else(|| without_gh(&target))?;
 
@@ -132,13 +137,13 @@ async fn target_of(record: &Record, checkout: &Checkout) -> Result<PushTarget> {
     checkout.push_target(branch, tip, base).await
 }
 
-fn refuse_private(paths: &[String], target: &PushTarget) -> Result<()> {
+fn refuse_private(paths: &[String], contents: &str, target: &PushTarget) -> Result<()> {
     if paths.is_empty() {
         return Ok(());
     }
     let paths = listed(paths.iter().map(String::as_str), paths.len());
     let message = format!(
-        "Nothing was pushed, since a commit on {} holds {paths}, with text that git ignores.",
+        "Nothing was pushed, since a commit on {} holds {paths}, with {contents}.",
         target.branch
     );
     let fix = "Take that out of the branch's history. For a run in a worktree, commit its work to \

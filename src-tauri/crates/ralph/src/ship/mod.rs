@@ -10,6 +10,7 @@ mod entries;
 mod from_branch;
 mod from_checkpoints;
 mod message;
+mod new_secrets;
 mod plan;
 mod pull_request;
 mod since_check;

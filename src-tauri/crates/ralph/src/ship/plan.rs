@@ -57,6 +57,8 @@ pub struct CommittedFile {
     pub kind: FileChangeKind,
     /// It changed while a command of the agent's ran, so someone else may have changed it.
     pub during_command: bool,
+    #[serde(skip)]
+    pub(super) name: Name,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
@@ -132,7 +134,7 @@ impl CommitContents {
             (_, None) => FileChangeKind::Deleted,
             _ => FileChangeKind::Modified,
         };
-        self.files.push(CommittedFile { path, kind, during_command });
+        self.files.push(CommittedFile { path, kind, during_command, name: name.clone() });
         self.updates.insert(name.clone(), new);
     }
 

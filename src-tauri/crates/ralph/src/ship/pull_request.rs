@@ -88,7 +88,11 @@ impl Checkout {
         Ok(paths)
     }
 
-    async fn log_of_unpushed(&self, target: &PushTarget, format: &[&str]) -> Result<Vec<u8>> {
+    pub(super) async fn log_of_unpushed(
+        &self,
+        target: &PushTarget,
+        format: &[&str],
+    ) -> Result<Vec<u8>> {
         let log = self.git().args(["log", "--no-show-signature"]).args(format).arg(&target.tip);
         log.arg("--not").arg(format!("--remotes={}", target.remote)).arg("--").run().await
     }
