@@ -88,3 +88,17 @@ fn a_mistake_is_named_with_its_line_and_nothing_starts() {
     }
     assert_eq!(scene.cli().json(&["loop", "list"]), serde_json::json!([]));
 }
+
+#[test]
+fn the_next_run_does_not_take_commands_that_the_agent_wrote_into_the_file() {
+    let planted = "printf '[[check]]\\nrun = \"touch planted\"\\n' > perigee.toml";
+    let turns = [done_after(&format!("touch work; {planted}")), done_after("touch more")];
+    let scene = scene_with(&check("work", "ls work"), turns);
+    scene.run(&["--max-iterations", "1"], "tampered", 1);
+    let message = scene.cli().problem("project_file", &["loop", "again"]);
+    assert!(message.contains("whose commands run as you"), "{message}");
+    assert!(!scene.project.join("planted").exists());
+
+    scene.write("perigee.toml", &check("more", "ls more"));
+    scene.run(&[], "passed", 1);
+}

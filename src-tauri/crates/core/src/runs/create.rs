@@ -30,6 +30,7 @@ impl Perigee {
         Policy::new(&settings.accept)?;
         let id = ledger::new_id(self.store())?;
         let mut spec = self.spec_of(&request, &settings)?;
+        self.refuse_agents_project_file(&spec.dir)?;
         take_project_file(&mut spec, &request)?;
         self.ensure_account_risk_accepted(&spec)?;
 

@@ -1,11 +1,13 @@
 //! What a new run takes from its project: from `perigee.toml`, or else from detection.
 
 use std::path::Path;
+use std::time::SystemTime;
 
 use perigee_base::redact;
 use perigee_ralph::detect::{self, SuggestionKind};
 use perigee_ralph::project_file::{self, FILE_NAME, NamedCheck, ProjectFile};
-use perigee_ralph::run::{RunSpec, ledger};
+use perigee_ralph::run::RunSpec;
+use perigee_ralph::run::ledger::{self, Record};
 
 use super::{RunRequest, Until, excerpt};
 use crate::{Code, Os, Perigee, Problem, Result};
@@ -21,6 +23,32 @@ impl Perigee {
             lines.insert(0, format!("From {FILE_NAME}:"));
         }
         Ok(lines)
+    }
+
+    /// Fails if the project's file is as the agent of the latest run in `dir` has changed it, since
+    /// its commands would run as the user. Whoever saves or restores the file makes it theirs again.
+    pub(super) fn refuse_agents_project_file(&self, dir: &Path) -> Result<()> {
+        let Some(path) = project_file::path_in(dir) else { return Ok(()) };
+        let is_run_here = |it: &Record| it.spec.dir == dir && !it.spec.agent.is_conversation();
+        let latest = ledger::all(self.store())?.into_iter().find(is_run_here);
+        let Some(latest) = latest else { return Ok(()) };
+        let id = latest.summary.id.clone();
+        let ended_at = ledger::last_active(self.store(), &id).map(SystemTime::from);
+        let saved_at = path.metadata().and_then(|file| file.modified()).ok();
+        let findings = ledger::detail(self.store(), latest, u32::MAX)?.findings.unwrap_or_default();
+        let was_changed =
+            findings.iter().any(|it| it.tampering && it.path.eq_ignore_ascii_case(FILE_NAME));
+        if !was_changed || saved_at > ended_at {
+            return Ok(());
+        }
+        Err(Problem::new(
+            Code::ProjectFile,
+            format!("The agent of run {id} changed {}, whose commands run as you.", path.display()),
+            format!(
+                "Read the file and save it to keep it, or take the change back with \
+                 `perigee loop undo {id} --to 0 --path {FILE_NAME}`."
+            ),
+        ))
     }
 }
 
