@@ -8,7 +8,7 @@ use perigee_antigravity::quota::Client;
 use perigee_base::{Lock, locks};
 use perigee_checkpoints::{Author, Checkpoints};
 use perigee_ralph::run::ledger::{self, Record, RequestedState};
-use perigee_ralph::run::{Outcome, TurnVerdict, conversations};
+use perigee_ralph::run::{Outcome, TurnVerdict, conversations, iterations};
 use perigee_ralph::turn::TurnEnd;
 
 use super::journal::Journal;
@@ -216,7 +216,7 @@ impl<'a> TurnSteps<'a> {
         let reply = self.tail.last_reply().filter(|reply| !reply.is_empty());
         progress.note_stop(TurnEnd::new(reply, None, Vec::new()));
         conversations::save_turn(store, run, &spec, &progress, prompt, self.turn.started_at)?;
-        ledger::set_answer(store, run, progress.iteration, reply, None)?;
+        iterations::set_answer(store, run, progress.iteration, reply, None)?;
         self.project.is_provisional = self.project.is_open;
         unmeasured.insert(run.clone(), Timestamp::now());
         Ok(())

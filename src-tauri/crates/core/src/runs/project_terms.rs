@@ -6,8 +6,8 @@ use std::time::SystemTime;
 use perigee_base::redact;
 use perigee_ralph::detect::{self, SuggestionKind};
 use perigee_ralph::project_file::{self, FILE_NAME, NamedCheck, ProjectFile};
-use perigee_ralph::run::RunSpec;
 use perigee_ralph::run::ledger::{self, Record};
+use perigee_ralph::run::{RunSpec, iterations};
 
 use super::{RunRequest, Until, excerpt};
 use crate::{Code, Os, Perigee, Problem, Result};
@@ -35,7 +35,8 @@ impl Perigee {
         let id = latest.summary.id.clone();
         let ended_at = ledger::last_active(self.store(), &id).map(SystemTime::from);
         let saved_at = path.metadata().and_then(|file| file.modified()).ok();
-        let findings = ledger::detail(self.store(), latest, u32::MAX)?.findings.unwrap_or_default();
+        let findings =
+            iterations::detail(self.store(), latest, u32::MAX)?.findings.unwrap_or_default();
         let was_changed =
             findings.iter().any(|it| it.tampering && it.path.eq_ignore_ascii_case(FILE_NAME));
         if !was_changed || saved_at > ended_at {

@@ -6,7 +6,7 @@ use perigee_checkpoints::{
     Author, FileChange, FileChangeKind, FileDiff, FileHistory, Patches, WorkFile,
 };
 use perigee_ralph::proof::belongs_to_tests;
-use perigee_ralph::run::ledger;
+use perigee_ralph::run::{iterations, ledger};
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -29,7 +29,8 @@ impl Perigee {
     pub async fn changes(&self, id: &str, patches: Patches<'_>) -> Result<Vec<ReviewedFile>> {
         let record = ledger::find(self.store(), id)?;
         let work = self.settled(&record).await?.work(patches).await?;
-        let findings = ledger::detail(self.store(), record, u32::MAX)?.findings.unwrap_or_default();
+        let findings =
+            iterations::detail(self.store(), record, u32::MAX)?.findings.unwrap_or_default();
         let about_tests = findings.iter().filter(|finding| !finding.tests.is_empty());
         let with_changed_tests: HashSet<&String> = about_tests.map(|it| &it.path).collect();
         let reviewed = |WorkFile { diff, history }| {

@@ -6,7 +6,7 @@ use perigee_base::locks;
 use perigee_base::{Lock, blocking, process};
 use perigee_policy::Policy;
 use perigee_ralph::run::ledger::{self, Record, RequestedState};
-use perigee_ralph::run::{Step, prompt, review, turns};
+use perigee_ralph::run::{Step, iterations, prompt, review, turns};
 use perigee_ralph::tasks;
 use tokio::time::{Instant, sleep};
 
@@ -39,7 +39,7 @@ impl Perigee {
     /// Its history and approvals begin with `iteration`, so that following a long run does not read
     /// them all again. All else is of the whole run.
     pub fn run_from(&self, id: &str, iteration: u32) -> Result<Run> {
-        let mut run = ledger::detail(self.store(), ledger::find(self.store(), id)?, iteration)?;
+        let mut run = iterations::detail(self.store(), ledger::find(self.store(), id)?, iteration)?;
         if run.summary.status == RunStatus::Interrupted {
             let left = run.approvals.iter_mut().filter(|one| one.state == ApprovalState::Pending);
             for approval in left {

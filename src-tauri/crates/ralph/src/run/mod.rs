@@ -13,6 +13,7 @@ mod estimate;
 mod evidence;
 pub mod feed;
 pub mod interruptions;
+pub mod iterations;
 pub mod ledger;
 mod memory;
 mod model;

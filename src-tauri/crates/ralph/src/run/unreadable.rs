@@ -5,7 +5,7 @@ use perigee_base::rows::read_each;
 use perigee_base::{Result, Store};
 use rusqlite::{Connection, Row};
 
-use super::{ledger, turns};
+use super::{iterations, ledger, turns};
 use crate::approval;
 pub use perigee_base::rows::UnreadableRow;
 
@@ -26,7 +26,7 @@ pub fn all(store: &Store) -> Result<Vec<UnreadableRow>> {
 
 fn parts_of_runs(db: &Connection, run: Option<&str>) -> rusqlite::Result<Vec<UnreadableRow>> {
     let by_table = [
-        find(db, "iterations", run, |row| ledger::iteration(row, &[]))?,
+        find(db, "iterations", run, |row| iterations::iteration(row, &[]))?,
         find(db, "turns", run, turns::turn)?,
         find(db, "notes", run, turns::note)?,
         find(db, "approvals", run, approval::log::approval)?,

@@ -8,7 +8,7 @@ use perigee_base::Result;
 use perigee_checkpoints::{Author, Checkpoints};
 use perigee_ralph::check::{CheckResult, CheckStatus, NamedCheck};
 use perigee_ralph::proof::{Baseline, Checker, RunChanges, WatchedCheck};
-use perigee_ralph::run::{Until, ledger};
+use perigee_ralph::run::{Until, iterations};
 use tokio::time::timeout;
 
 use super::active_run::ActiveRun;
@@ -55,7 +55,9 @@ impl Round {
             }
         }
         match self.iteration {
-            Some(iteration) => ledger::set_checks(run.store(), &run.id, iteration, &self.results),
+            Some(iteration) => {
+                iterations::set_checks(run.store(), &run.id, iteration, &self.results)
+            }
             None => Ok(()),
         }
     }

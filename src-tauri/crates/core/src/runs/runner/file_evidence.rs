@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use perigee_base::Result;
 use perigee_checkpoints::{Author, Checkpoints, FileDiff, ToolRun};
 use perigee_ralph::proof::{self, Finding, Proof, RunChanges};
-use perigee_ralph::run::{Work, ledger};
+use perigee_ralph::run::{Work, iterations};
 use tokio::task::{JoinSet, spawn_blocking};
 
 use super::active_run::ActiveRun;
@@ -197,7 +197,7 @@ impl FileEvidence {
         let mut work = Work::new(checkpoints.changes_of(progress.iteration).await?, findings);
         work.not_checked = checkpoints.uncovered()?.len().try_into().unwrap_or(u32::MAX);
         work.original_check.clone_from(&proof.original_check);
-        ledger::set_work(run.store(), &run.id, progress.iteration, &work)?;
+        iterations::set_work(run.store(), &run.id, progress.iteration, &work)?;
         Ok(Some(work))
     }
 

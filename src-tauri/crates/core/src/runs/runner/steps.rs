@@ -6,7 +6,7 @@ use perigee_base::{Code, Problem, Result};
 use perigee_quota::words::Clock;
 use perigee_ralph::approval::{ApprovalKind, ApprovalSubject, Decider, PendingApproval, Ruling};
 use perigee_ralph::run::ledger::{self, RequestedState};
-use perigee_ralph::run::{Ending, Event, Outcome, RunStatus, Step, feed};
+use perigee_ralph::run::{Ending, Event, Outcome, RunStatus, Step, feed, iterations};
 use perigee_ralph::turn::{Failure, TurnEnd};
 use tokio::time::{sleep, timeout};
 
@@ -267,7 +267,7 @@ impl Runner {
             && agent.has_resumed(&mut TurnRecorder { run, files, turn }).await
         {
             files.resume_turn(run).await?;
-            ledger::set_checks(run.store(), &run.id, iteration, &[])?;
+            iterations::set_checks(run.store(), &run.id, iteration, &[])?;
             turn.end = None;
             return Ok(Event::TurnResumed);
         }

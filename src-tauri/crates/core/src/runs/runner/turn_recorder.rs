@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use perigee_base::{Result, redact};
 use perigee_ralph::approval::{ApprovalKind, PendingApproval};
 use perigee_ralph::run::ledger::{self, RequestedState};
-use perigee_ralph::run::{AgentSpec, RunWindow, feed, turns};
+use perigee_ralph::run::{AgentSpec, RunWindow, feed, iterations, turns};
 use perigee_ralph::turn::{ConversationState, Delivery, TurnEnd};
 
 use super::active_run::ActiveRun;
@@ -175,7 +175,7 @@ impl TurnRecorder<'_> {
         let note = Some(notes.join("\n")).filter(|note| !note.is_empty());
         let answer = answer.as_deref();
         let iteration = self.run.progress.iteration;
-        ledger::set_answer(self.run.store(), &self.run.id, iteration, answer, note.as_deref())?;
+        iterations::set_answer(self.run.store(), &self.run.id, iteration, answer, note.as_deref())?;
         self.turn.has_unsaved_answer = false;
         self.turn.answer_saved_at = Some(Instant::now());
         Ok(())
