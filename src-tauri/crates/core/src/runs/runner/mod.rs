@@ -3,6 +3,7 @@
 mod account;
 mod active_run;
 mod agent_slot;
+mod agent_turn;
 mod baselines;
 mod check;
 mod closing;
