@@ -106,7 +106,10 @@ impl Perigee {
         if let Some(count) = terms.max_iterations {
             let least = progress.least_max_iterations(spec, summary.outcome.is_some());
             if create::valid_count(count)? < least {
-                let message = format!("Run {} cannot go on within {count} iterations.", summary.id);
+                let message = format!(
+                    "Run {} cannot go on with its limit of iterations at {count}.",
+                    summary.id
+                );
                 return Err(Problem::new(Code::Usage, message, format!("Choose {least} or more.")));
             }
         }
