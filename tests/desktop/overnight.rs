@@ -60,7 +60,7 @@ fn the_wizard_starts_agy_with_a_model_and_a_list_and_the_run_is_steered_and_undo
     window.click("Take it back");
     wait_until("the fix to be back", || scene.read(SOURCE_FILE) == RIGHT_FIX);
     window.click("New loop");
-    window.wait_for_text("Going by 1 run in this project");
+    window.wait_for_text("Based on 1 run in this project");
 }
 
 #[test]

@@ -66,5 +66,5 @@ fn a_check_after_an_undo_does_not_pass_over_an_earlier_turns_weakened_test() {
     add_a_file(&mut talk, "a");
     guarded.undo_last();
     guarded.cli().run(&["loop", "check"]);
-    guarded.expect("needs_review", "What is kept passes the checks, but");
+    guarded.expect("needs_review", "The remaining work passes the checks, but");
 }

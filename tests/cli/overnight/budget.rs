@@ -140,7 +140,7 @@ fn the_receipt_has_what_each_iteration_cost_or_says_that_it_was_not_measured() {
             && !markdown.contains(scene.sandbox.root().to_str().unwrap())
     );
     let next = scene.cli().run(&scene.start_args(&["--if-passing", "stop"])).stderr;
-    assert!(next.contains("Going by 1 run in this project, a run takes 1 iteration"), "{next}");
+    assert!(next.contains("Based on 1 run in this project, a run takes 1 iteration"), "{next}");
 
     let blind = with([fix()]);
     blind.run(&[], "passed", 1);
