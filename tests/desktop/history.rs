@@ -134,7 +134,7 @@ fn dragging_across_a_drop_names_what_ran_and_what_is_unexplained() {
     window.click("Day");
     // The chart reaches 24 hours back and 9.6 ahead, so this is from 17 hours ago to 7.
     window.drag_across(".u-over", 0.2, 0.5);
-    window.wait_for_text("40% of the quota went");
+    window.wait_for_text("40% of the quota was used");
     window.wait_for_text("At least 25% of that is not explained");
     window.wait_for_text("The costly one");
 }

@@ -56,8 +56,8 @@ fn the_wizard_starts_agy_with_a_model_and_a_list_and_the_run_is_steered_and_undo
         [SOURCE_FILE, "notes", "plan.md"].map(|it| scene.read(it)),
         [&original, "mine", "- [ ] Leap years\n"]
     );
-    window.click("Take the undo back…");
-    window.click("Take it back");
+    window.click("Redo…");
+    window.click_within("//dialog", "Redo");
     wait_until("the fix to be back", || scene.read(SOURCE_FILE) == RIGHT_FIX);
     window.click("New loop");
     window.wait_for_text("Based on 1 run in this project");

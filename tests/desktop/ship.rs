@@ -43,7 +43,7 @@ fn a_list_goes_from_init_through_the_review_to_a_branch_with_just_the_kept_work(
 
     window.click("Drop scratch.py");
     window.wait_for_text("The verdict is out of date");
-    window.click("Check what is kept");
+    window.click("Check the remaining work");
     window.wait_for_text("The remaining work passes");
     let run = scene.cli().json(&["loop", "show"]);
     let checks = run["rechecks"].as_array().unwrap().iter().map(|check| &check["command"]);

@@ -29,7 +29,7 @@ fn picture_the_demo(showcase: &Showcase, theme: &str) -> Vec<String> {
     window.click("Quota");
     studio.picture("quota", "Gemini, week");
     window.drag_across(".window + .window .u-over", 0.45, 0.7);
-    studio.picture("drop", "the quota went");
+    studio.picture("drop", "the quota was used");
     window.click("Usage");
     studio.picture("usage", "API price");
 

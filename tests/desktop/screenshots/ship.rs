@@ -29,7 +29,7 @@ fn picture_shipping(theme: &str) -> Vec<String> {
     window.click("Drop scratch.py");
     window.wait_for_text("1 dropped");
     window.click("Full width");
-    studio.picture("out-of-date", "What is kept has not been checked");
+    studio.picture("out-of-date", "The remaining work has not been checked");
 
     scene.write("days.py", &format!("# Mine\n{DAYS}"));
     window.click("Commit…");

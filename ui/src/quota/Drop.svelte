@@ -54,11 +54,11 @@
     )}
     <p>
       {#if dropped === null}
-        There are too few readings from then to say how much went.
+        There are too few readings from then to say how much was used.
       {:else if unexplained === null}
         The quota did not fall then.
       {:else}
-        <strong>{amount(dropped)} went.</strong>
+        <strong>{amount(dropped)} was used.</strong>
         {explanation(unexplained)}
       {/if}
     </p>

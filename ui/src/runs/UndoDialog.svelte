@@ -14,7 +14,7 @@
 
   interface Props {
     run: string;
-    /** With null, the latest undo is taken back. */
+    /** With null, what was last undone is redone. */
     to: number | "last" | null;
     /** The only file to restore. */
     path?: string;
@@ -46,7 +46,7 @@
   const title = $derived.by(() => {
     if (only) return `${to === 0 ? "Drop" : "Restore"} ${only}`;
     if (to === "last") return "Undo the last turn";
-    if (to === null) return "Take the undo back";
+    if (to === null) return "Redo what was undone";
     return to === 0 ? "Undo the run" : `Go back to the end of iteration ${String(to)}`;
   });
   const verbs = { added: "restore", modified: "change ", deleted: "delete " };
@@ -79,7 +79,7 @@
     {#if changes.length > 0}
       <p>
         This changes {count(changes.length, "file")} of run {id} in <code>{dir}</code>. Your current
-        files are saved, so you can redo this.
+        files are saved, so you can {to === null ? "undo" : "redo"} this.
       </p>
     {:else}
       <p>There is nothing of run {id} to restore in <code>{dir}</code>.</p>
@@ -141,7 +141,7 @@
   {#snippet buttons()}
     <button disabled={done.busy} onclick={onclose}>Cancel</button>
     <button class="primary" disabled={plan.busy || done.busy || !hasWork} onclick={undo}>
-      {to === null ? "Take it back" : "Undo"}
+      {to === null ? "Redo" : "Undo"}
     </button>
   {/snippet}
 </Dialog>

@@ -16,9 +16,9 @@
   const hasCheck = $derived(run.check !== null || run.until !== "done");
   const canCheck = $derived(run.out_of_date && run.undone_to !== 0 && hasCheck);
   const news = $derived.by(() => {
-    if (checked.busy) return "Checking what is kept…";
+    if (checked.busy) return "Checking the remaining work…";
     if (run.undone_to === 0) return "The run was undone. Your files are as they were before it.";
-    if (run.out_of_date) return "What is kept has not been checked.";
+    if (run.out_of_date) return "The remaining work has not been checked.";
     return `The files were restored to how they were after iteration ${String(run.undone_to)}.`;
   });
 </script>
@@ -35,11 +35,11 @@
           disabled={checked.busy}
           onclick={() => checked.send(backend.recheckRun(run.id))}
         >
-          Check what is kept
+          Check the remaining work
         </button>
       {/if}
       {#if run.undone_to !== null && receipt.undoable}
-        <button disabled={checked.busy} onclick={onredo}>Take the undo back…</button>
+        <button disabled={checked.busy} onclick={onredo}>Redo…</button>
       {/if}
     {/snippet}
   </Note>
