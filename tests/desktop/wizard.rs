@@ -96,6 +96,24 @@ fn a_suggested_linter_joins_the_tests_and_both_are_saved_for_the_team() {
 }
 
 #[test]
+fn a_project_file_with_a_mistake_is_set_aside_whole_and_the_tests_are_detected() {
+    const BROKEN: &str = "setup = 'npm ci'\nprotekt = ['migrations']\n";
+    let sandbox = Sandbox::new();
+    let project = sandbox.failing_project("calendar");
+    fs::write(project.join("perigee.toml"), BROKEN).unwrap();
+    let desktop = Desktop::start(&sandbox);
+    let window = desktop.drive(APP, &["--show", "new"]);
+    window.fill("project", &project.to_string_lossy());
+    window.wait_for_text("cannot be used: line 2");
+    window.click("Set the file aside");
+    wait_until("the detected command", || window.value("check") == "make test");
+
+    assert!(!project.join("perigee.toml").exists());
+    let mut files = fs::read_dir(&project).unwrap().map(|entry| entry.unwrap().path());
+    assert!(files.any(|file| fs::read_to_string(file).is_ok_and(|text| text == BROKEN)));
+}
+
+#[test]
 fn each_projects_choices_and_an_unsent_task_outlive_the_window_and_a_run_can_be_repeated() {
     let turn = [Step::write(SOURCE_FILE, RIGHT_FIX), Step::say("DONE")];
     let scene = Headless::new(PERIGEE, Headless::NATIVE, Agent::scripted([turn]));

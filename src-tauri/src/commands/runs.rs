@@ -58,6 +58,10 @@ commands!(
         perigee_core::runs::set_up_project(&dir, wanted).await.map(drop)
     }
 
+    async fn set_aside_project_file(dir: PathBuf) -> Result<()> {
+        perigee_core::runs::set_aside_broken_project_file(&dir)
+    }
+
     async fn wizard_memory(state: State<'_>) -> Result<Option<String>> {
         state.core()?.wizard_memory()
     }

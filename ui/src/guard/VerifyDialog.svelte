@@ -36,6 +36,11 @@
       clearTimeout(timer);
     };
   });
+
+  function proposeAgain() {
+    begun.clear();
+    void proposal.send(backend.proposeGuardVerify(dir.trim()));
+  }
 </script>
 
 <Dialog title="Verify the agent's finish" busy={begun.busy} {onclose}>
@@ -68,7 +73,7 @@
       agent back uses your quota. Google documents hooks that continue a turn, but has not ruled on
       whether its terms allow this use of them.
     </p>
-    {#if problem}<ProblemNote {problem} />{/if}
+    {#if problem}<ProblemNote {problem} onmended={proposeAgain} />{/if}
   {/if}
   {#snippet buttons()}
     <button disabled={begun.busy} onclick={onclose}>{begun.value ? "Close" : "Cancel"}</button>

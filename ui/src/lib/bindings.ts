@@ -113,6 +113,9 @@ export const runAgain = (id: string) =>
 export const setUpProject = (dir: string, wanted: ProjectSetup) =>
   invoke<null>("set_up_project", {dir, wanted});
 
+export const setAsideProjectFile = (dir: string) =>
+  invoke<null>("set_aside_project_file", {dir});
+
 export const wizardMemory = () =>
   invoke<string | null>("wizard_memory", {});
 

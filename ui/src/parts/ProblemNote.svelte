@@ -13,10 +13,12 @@
     problem: Problem;
     /** Asks again for what failed, once a button may have mended it. */
     onmended?: () => unknown;
+    /** Gives the note a "Try again" button, where the page has none of its own. */
+    onretry?: () => unknown;
     children?: Snippet;
   }
 
-  const { problem, onmended, children }: Props = $props();
+  const { problem, onretry, onmended = onretry, children }: Props = $props();
   const { advice, remedies } = $derived(helpWith(problem));
   const cause = $derived(withoutSettingKeys(problem.message));
 </script>
@@ -26,6 +28,7 @@
   <p class="fix"><Sentence text={advice ?? withoutTerminalSteps(problem.fix)} /></p>
   {#snippet buttons()}
     <Remedies {remedies} onapplied={onmended} />
+    {#if onretry}<button type="button" onclick={() => onretry()}>Try again</button>{/if}
     {@render children?.()}
   {/snippet}
 </Note>

@@ -104,7 +104,6 @@ const helpByCode: Partial<Record<Code, Help>> = {
   check_not_found: IN_THE_FORM,
   remote_window: IN_THE_FORM,
   task_list: IN_THE_FORM,
-  project_file: IN_THE_FORM,
   prompt_too_long: IN_THE_FORM,
   unknown_model: advise("Choose another model."),
   folder_in_use: help(showRuns),
@@ -146,6 +145,7 @@ const helpByCode: Partial<Record<Code, Help>> = {
 
 export function helpWith({ code, message }: Problem): Help {
   if (code === "settings") return helpWithSettings(message);
+  if (code === "project_file") return helpWithProjectFile(message);
   return helpByCode[code] ?? help(runDoctor);
 }
 
@@ -159,6 +159,23 @@ function helpWithSettings(message: string): Help {
   if (message.includes("accept.ask")) return help(change("Change the rules", "Always ask"));
   if (message.includes("accept.allow")) return help(change("Change the rules", "Always allow"));
   return help(runDoctor);
+}
+
+/** The file has a mistake, or an agent has changed it, or the form holds what cannot go into it. */
+function helpWithProjectFile(message: string): Help {
+  const run = /^The agent of run (\w+) changed /.exec(message)?.[1];
+  if (run) {
+    return advise(
+      "Read the change, and drop it unless you want it. To keep it, save the file once.",
+      show("Show the change", { name: "runs", run }),
+    );
+  }
+  const dir = /^(.*?[\\/])perigee\.toml cannot be used: /i.exec(message)?.[1];
+  if (!dir) return IN_THE_FORM;
+  return advise(
+    "Perigee can rename this file and use the commands that it detects. The file's checks, protected paths and rules then no longer apply. Nothing in it is deleted.",
+    { label: "Set the file aside", apply: () => backend.setAsideProjectFile(dir) },
+  );
 }
 
 export async function browseForTraces() {

@@ -117,6 +117,11 @@
     if (dir) void project.send(backend.project(dir));
   }
 
+  function readProjectAgain() {
+    started.clear();
+    void project.send(backend.project(typedPath(draft.folder)));
+  }
+
   async function acceptAndStart(): Promise<RunSummary> {
     const request = draft.request({
       dir: dir ?? typedPath(draft.folder),
@@ -172,7 +177,7 @@
 
     <section class="stack">
       <FolderField bind:value={draft.folder} />
-      {#if project.problem}<ProblemNote problem={project.problem} />{/if}
+      {#if project.problem}<ProblemNote problem={project.problem} onretry={readProjectAgain} />{/if}
       {#if project.value?.uncommitted}
         <Note tone="warning">
           {project.value.uncommitted}
@@ -259,7 +264,7 @@
   </div>
 
   <footer class="stack">
-    {#if started.problem}<ProblemNote problem={started.problem} />{:else}<Outlook {dir} />{/if}
+    {#if started.problem}<ProblemNote problem={started.problem} onmended={readProjectAgain} />{:else}<Outlook {dir} />{/if}
     <div class="row">
       <label class="row grow">
         At most

@@ -49,7 +49,9 @@ pub use perigee_ralph::run::{
 };
 pub use perigee_ralph::ship::Choices as CommitChoices;
 pub use perigee_ralph::tasks::Task;
-pub use project_setup::{ProjectSetup, WrittenProjectFile, set_up_project};
+pub use project_setup::{
+    ProjectSetup, WrittenProjectFile, set_aside_broken_project_file, set_up_project,
+};
 pub use projects::{Project, check_command, detect};
 pub use pull_request::PullRequest;
 pub use receipt::{Receipt, Typical, words};

@@ -1,16 +1,16 @@
-//! Writes a project's `perigee.toml`.
+//! Writes a project's `perigee.toml`, or sets a broken one aside.
 
 use std::path::{Path, PathBuf};
 
 use perigee_ralph::detect::{self, Commands, SuggestionKind};
-use perigee_ralph::project_file::{NamedCheck, ProjectFile};
+use perigee_ralph::project_file::{self, NamedCheck, ProjectFile};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::project_terms::given;
 use super::project_terms::{described, typed_checks};
 use super::projects::project_folder;
-use crate::{Folders, Os, Result};
+use crate::{Folders, Os, Problem, Result};
 
 /// What is `None` is detected.
 #[derive(Clone, Debug, Default, Deserialize, TS)]
@@ -58,6 +58,18 @@ pub async fn set_up_project(dir: &Path, wanted: ProjectSetup) -> Result<WrittenP
     let path = ProjectFile::create(&dir, &checks, setup.as_deref(), &protect)?;
     let file = ProjectFile { checks, setup, protect, ..ProjectFile::default() };
     Ok(WrittenProjectFile { path, file, warnings })
+}
+
+/// Renames the file if it has a mistake, so that the project's commands are detected again.
+pub fn set_aside_broken_project_file(dir: &Path) -> Result<()> {
+    let dir = project_folder(&Folders::find()?, dir)?;
+    let Some(file) = project_file::path_in(&dir) else { return Ok(()) };
+    if ProjectFile::load(&dir).is_ok() {
+        return Ok(());
+    }
+    let stamp = jiff::ZonedDateTime::now().strftime("%Y%m%d-%H%M%S").to_string();
+    let aside = file.with_extension(format!("{stamp}.toml"));
+    std::fs::rename(&file, &aside).map_err(|error| Problem::io("rename", &file, &error))
 }
 
 /// The tests with the linters and type checks. None without tests, for which nothing stands in.
