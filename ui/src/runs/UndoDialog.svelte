@@ -61,6 +61,11 @@
     }
   });
 
+  function planAgain() {
+    done.clear();
+    void plan.send(backend.planUndo(run, request));
+  }
+
   function toggle(path: string) {
     except = except.includes(path) ? except.filter((it) => it !== path) : [...except, path];
   }
@@ -72,7 +77,7 @@
 
 <Dialog {title} busy={done.busy} {onclose}>
   {#if problem}
-    <ProblemNote {problem} />
+    <ProblemNote {problem} onretry={planAgain} />
   {:else if plan.value}
     {const { id, dir, changes, mine, only_copies, set_aside, uncovered } = $derived(plan.value)}
     {const certain = $derived(changes.filter((it) => only ?? !it.during_command))}

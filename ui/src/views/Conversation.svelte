@@ -45,7 +45,7 @@
 {#if conversation.problem}
   <div class="page">
     <h1>Conversation</h1>
-    <ProblemNote problem={conversation.problem} />
+    <ProblemNote problem={conversation.problem} onretry={() => conversation.send(read())} />
   </div>
 {:else if !conversation.value}
   <div class="page"><IndexingProgress /></div>

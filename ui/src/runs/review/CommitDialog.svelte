@@ -50,6 +50,11 @@
     onNewBranch = planned.branch === null || planned.on_main_branch;
   }
 
+  function planAgain() {
+    made.clear();
+    void replan(choices);
+  }
+
   function answer(files: (SharedFile | LeftOut)[], value: string) {
     const others = [...answers].filter(([path]) => files.every((file) => file.path !== path));
     const given = value ? files.map(({ path }): [string, Answer] => [path, value as Answer]) : [];
@@ -57,6 +62,7 @@
   }
 
   async function commit() {
+    if (made.busy) return;
     const request = { ...choices, branch: onNewBranch ? branch : null, message: edited ?? null };
     if (await made.send(backend.commitRun(run, request))) {
       onclose();
@@ -158,7 +164,7 @@
   {:else if !plan.problem}
     <p class="soft" role="status">Looking at the files…</p>
   {/if}
-  <GitProblem problem={made.problem ?? plan.problem} />
+  <GitProblem problem={made.problem ?? plan.problem} onretry={made.problem && isReady ? commit : planAgain} />
   {#snippet buttons()}
     <button disabled={made.busy} onclick={onclose}>Cancel</button>
     <button class="primary" disabled={plan.busy || made.busy || !isReady} onclick={commit}>

@@ -1,14 +1,22 @@
 <!-- A problem whose message goes on, after its first line, with what git, a hook or gh printed. -->
 <script lang="ts">
+  import type { Snippet } from "svelte";
+
   import type { Problem } from "../../lib/bindings";
   import Output from "../../parts/Output.svelte";
   import ProblemNote from "../../parts/ProblemNote.svelte";
 
-  const { problem }: { problem: Problem | undefined } = $props();
+  interface Props {
+    problem: Problem | undefined;
+    onretry: () => unknown;
+    children?: Snippet;
+  }
+
+  const { problem, onretry, children }: Props = $props();
   const [message = "", ...printed] = $derived(problem?.message.split("\n") ?? []);
 </script>
 
 {#if problem}
-  <ProblemNote problem={{ ...problem, message }} />
+  <ProblemNote problem={{ ...problem, message }} {onretry} {children} />
   {#if printed.length > 0}<Output label="What it printed" text={printed.join("\n")} follow />{/if}
 {/if}

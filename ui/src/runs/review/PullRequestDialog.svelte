@@ -3,6 +3,7 @@
   import * as backend from "../../lib/backend";
   import type { PullRequest } from "../../lib/bindings";
   import { Request } from "../../lib/request.svelte";
+  import CopyButton from "../../parts/CopyButton.svelte";
   import Dialog from "../../parts/Dialog.svelte";
   import Note from "../../parts/Note.svelte";
   import Output from "../../parts/Output.svelte";
@@ -14,7 +15,12 @@
   const plan = new Request<PullRequest>();
   const opened = new Request<PullRequest>();
 
-  $effect(() => void plan.send(backend.planPullRequest(run)));
+  $effect(planAgain);
+
+  function planAgain() {
+    opened.clear();
+    void plan.send(backend.planPullRequest(run));
+  }
 
   async function open() {
     if (await opened.send(backend.openPullRequest(run))) onclose();
@@ -38,7 +44,13 @@
   {:else if !plan.problem}
     <p class="soft" role="status">Looking at the branch…</p>
   {/if}
-  <GitProblem problem={opened.problem ?? plan.problem} />
+  <GitProblem problem={opened.problem ?? plan.problem} onretry={planAgain}>
+    <CopyButton
+      label="Copy receipt"
+      title="Copy the receipt as Markdown, for a pull request that you open yourself"
+      copy={() => backend.receiptMarkdown(run).then(backend.copy)}
+    />
+  </GitProblem>
   {#snippet buttons()}
     <button disabled={opened.busy} onclick={onclose}>Cancel</button>
     <button class="primary" disabled={!plan.value || opened.busy} onclick={open}>

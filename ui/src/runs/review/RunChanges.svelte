@@ -98,7 +98,7 @@
       </button>
     {/if}
   </div>
-  {#if changes.problem}<ProblemNote problem={changes.problem} />{/if}
+  {#if changes.problem}<ProblemNote problem={changes.problem} onretry={load} />{/if}
   {#if toggled.problem}<ProblemNote problem={toggled.problem} />{/if}
   {#if matching.length > 0}
     <ul class="card">
