@@ -53,6 +53,8 @@ export const relaunchTraced = show("Relaunch behind the recorder…", {
   trace: "on",
 });
 const runDoctor = show("Run the doctor", { name: "doctor" });
+const showLog = show("Show the log", { name: "log" });
+const showConversations = show("Show conversations", { name: "conversations" });
 const refreshQuota = perform("Refresh the quota", { name: "refresh_quota" });
 const changeSignIn = change("Change the sign-in", "Sign-in");
 
@@ -67,8 +69,16 @@ const OPEN_THE_PORT = advise("Perigee can start it with its debugging port open.
 const NO_SHADOW = advise("This version can be traced behind the recorder.", relaunchTraced);
 const SET_ASIDE = "Perigee can set this file aside and use the defaults. Nothing in it is deleted.";
 
-const helpByCode: Partial<Record<Code, Help>> = {
+/** Every code is here, so that a new one cannot be left without a thought for its button. */
+const helpByCode: Record<Exclude<Code, "settings" | "project_file">, Help> = {
   usage: IN_THE_FORM,
+  confirmation_needed: IN_THE_FORM,
+  file_exists: IN_THE_FORM,
+  io: help(runDoctor),
+  desktop: help(showLog),
+  app_not_found: help(runDoctor),
+  export_failed: help(showLog),
+  seat_belt_unavailable: IN_THE_FORM,
   selectors: advise(SET_ASIDE, useDefaults),
   store: help(openDataFolder),
   store_too_new: help(openDataFolder),
@@ -85,6 +95,10 @@ const helpByCode: Partial<Record<Code, Help>> = {
   connection_lost: help(relaunch),
   ambiguous_install: advise("Choose the one to use.", browse("antigravity.path")),
   no_free_port: advise("Choose another port.", change("Change the port", "Paths and port")),
+  quit_refused: help(showWindows),
+  start_failed: help(showLog),
+  argv_unreadable: help(relaunch),
+  extensions_unreadable: help(relaunchTraced),
   agent_busy: help(showWindows),
   no_window: help(showWindows),
   ambiguous_window: help(showWindows),
@@ -113,12 +127,15 @@ const helpByCode: Partial<Record<Code, Help>> = {
   run_live: help(showRuns),
   nothing_pending: help(showRuns),
   no_checkpoint: help(change("Change how long they are kept", "Loops")),
+  agent_error: help(showConversations),
   tools_denied: help(change("Change what is allowed", "Always allow")),
   quota_exhausted: help(showQuota, change("Change the reserve", "Quota")),
   setup_failed: advise(
     "A worktree has only committed files. Start a new loop with a set-up command that installs the rest, such as `npm ci`.",
+    show("New loop", { name: "new", project: null }),
   ),
 
+  git_failed: help(runDoctor),
   nothing_to_commit: IN_GIT,
   changed_by_both: IN_THE_FORM,
   commit_refused: IN_GIT,
@@ -136,17 +153,19 @@ const helpByCode: Partial<Record<Code, Help>> = {
   quota_unknown: help({ ...refreshQuota, leadsTo: "quota" }),
   no_quota_history: advise("Perigee takes readings while it is running.", refreshQuota),
   agy_not_found: advise("Install `agy`, or show Perigee where it is.", browse("antigravity.agy")),
+  agy_failed: help(runDoctor),
   agy_too_old: help(browse("antigravity.agy")),
 
   not_a_trace: help({ label: "Browse…", apply: browseForTraces }),
-  conversation_not_found: help(show("Show conversations", { name: "conversations" })),
+  conversation_not_found: help(showConversations),
+  conversation_unreadable: help(showConversations),
   editor_settings: help(show("Show editors", { name: "editors" })),
 };
 
 export function helpWith({ code, message }: Problem): Help {
   if (code === "settings") return helpWithSettings(message);
   if (code === "project_file") return helpWithProjectFile(message);
-  return helpByCode[code] ?? help(runDoctor);
+  return helpByCode[code];
 }
 
 /** One code stands for several files, and for rules that the window itself can change. */
