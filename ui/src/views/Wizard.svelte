@@ -27,6 +27,7 @@
   import { noteStarted, remember, switchTo } from "../wizard/memory";
   import Outlook from "../wizard/Outlook.svelte";
   import SharedSetup from "../wizard/SharedSetup.svelte";
+  import StartProblem from "../wizard/StartProblem.svelte";
   import TaskList from "../wizard/TaskList.svelte";
 
   /** `toTry` are checks to try as soon as the project is read. */
@@ -264,7 +265,7 @@
   </div>
 
   <footer class="stack">
-    {#if started.problem}<ProblemNote problem={started.problem} onmended={readProjectAgain} />{:else}<Outlook {dir} />{/if}
+    {#if started.problem}<StartProblem problem={started.problem} onmended={readProjectAgain} />{:else}<Outlook {dir} />{/if}
     <div class="row">
       <label class="row grow">
         At most
