@@ -279,7 +279,7 @@
         />
         {iterations === 1 ? "iteration" : "iterations"}{draft.tasks.trim() ? " for each task" : ""}
       </label>
-      <span class="soft small fixed">{app.desktop.mac ? "⌘" : "Ctrl+"}Enter</span>
+      <span class="shortcut soft small fixed">{app.desktop.mac ? "⌘" : "Ctrl+"}Enter</span>
       <button class="primary start" disabled={started.busy}>
         {started.busy ? "Starting…" : "Start"}
       </button>
@@ -306,5 +306,11 @@
 
   .start {
     min-width: 92px;
+  }
+
+  @media (max-width: 560px) {
+    .shortcut {
+      display: none;
+    }
   }
 </style>
