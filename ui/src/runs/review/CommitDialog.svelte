@@ -1,7 +1,7 @@
 <!-- Says what a commit of the agent's work would hold, asks about shared files, and makes it. -->
 <script lang="ts">
   import * as backend from "../../lib/backend";
-  import type { Commit, LeftOut, SharedFile } from "../../lib/bindings";
+  import type { Commit, CommittedFile, SharedFile } from "../../lib/bindings";
   import { Request } from "../../lib/request.svelte";
   import Dialog from "../../parts/Dialog.svelte";
   import Note from "../../parts/Note.svelte";
@@ -11,6 +11,9 @@
   import GitProblem from "./GitProblem.svelte";
 
   type Answer = "agent_lines" | "whole" | "except";
+
+  /** Beyond so many, the files that changed during a command are left out all or none. */
+  const MOST_CHOICES = 12;
 
   const { run, onclose }: { run: string; onclose: () => void } = $props();
 
@@ -30,6 +33,12 @@
     return { agent_lines: paths("agent_lines"), whole: paths("whole"), except: paths("except") };
   });
   const current = $derived(plan.value ?? first);
+  /** Nobody can tell a save of the user's from the agent's while one of its commands runs. */
+  const doubtful = $derived(first?.files.filter((file) => file.during_command) ?? []);
+  const certain = $derived.by(() => {
+    const listedApart = new Set(doubtful.map((file) => file.path));
+    return current?.files.filter((file) => !listedApart.has(file.path)) ?? [];
+  });
   const message = $derived(edited ?? current?.message ?? "");
   const isReady = $derived(
     plan.value?.shared.length === 0 &&
@@ -37,6 +46,9 @@
       message.trim() !== "" &&
       (!onNewBranch || branch.trim() !== ""),
   );
+
+  const listed = (files: CommittedFile[]) =>
+    files.map((it) => `${it.kind.padEnd(8)} ${it.path}`).join("\n");
 
   $effect(() => void replan(choices));
 
@@ -55,8 +67,9 @@
     void replan(choices);
   }
 
-  function answer(files: (SharedFile | LeftOut)[], value: string) {
-    const others = [...answers].filter(([path]) => files.every((file) => file.path !== path));
+  function answer(files: { path: string }[], value: string) {
+    const paths = new Set(files.map((file) => file.path));
+    const others = [...answers].filter(([path]) => !paths.has(path));
     const given = value ? files.map(({ path }): [string, Answer] => [path, value as Answer]) : [];
     answers = new Map([...others, ...given]);
   }
@@ -90,17 +103,39 @@
   </select>
 {/snippet}
 
+{#snippet inclusion(files: CommittedFile[])}
+  <input
+    type="checkbox"
+    checked={files.every((file) => answers.get(file.path) !== "except")}
+    onchange={(event) => answer(files, event.currentTarget.checked ? "" : "except")}
+  />
+{/snippet}
+
 <Dialog title="Commit the agent's work" busy={made.busy} {onclose}>
   {#if first && current}
     {#if current.warning}<Note tone="warning"><Sentence text={current.warning} /></Note>{/if}
     {#if current.files.length > 0}
       <p>This commits {count(current.files.length, "file")}. Your own work stays as it is.</p>
-      <Output
-        label="Files"
-        text={current.files.map((it) => `${it.kind.padEnd(8)} ${it.path}`).join("\n")}
-      />
-    {:else if first.shared.length === 0}
-      <p>There is nothing to commit. The run's work is committed already, or was taken back.</p>
+      {#if certain.length > 0}<Output label="Files" text={listed(certain)} />{/if}
+    {:else if first.shared.length === 0 && doubtful.length === 0}
+      <p>There is nothing to commit. The run's work is committed already, or was undone.</p>
+    {/if}
+    {#if doubtful.length > 0}
+      <p>
+        {count(doubtful.length, "file")} changed while a command of the agent's ran. Leave out any that
+        you changed yourself.
+      </p>
+      {#if doubtful.length <= MOST_CHOICES}
+        {#each doubtful as file, index (index)}
+          <label class="row">
+            {@render inclusion([file])}
+            {file.kind} <code class="one-line" title={file.path}>{file.path}</code>
+          </label>
+        {/each}
+      {:else}
+        <Output label="Changed during a command" text={listed(doubtful)} />
+        <label class="row">{@render inclusion(doubtful)} Commit these</label>
+      {/if}
     {/if}
     {#if first.shared.length > 0}
       <p>
