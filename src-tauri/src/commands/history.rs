@@ -34,6 +34,10 @@ async fn query_index<T: Send + 'static>(
     run_blocking(move || query(&core, &on_progress)).await
 }
 
+async fn read_conversation(window: &WebviewWindow, name: String) -> Result<Conversation> {
+    query_index(window, move |core, on_progress| core.conversation(&name, on_progress)).await
+}
+
 /// Saves text in a file that the user chooses. Returns `None` if they chose none.
 async fn save_as(window: &WebviewWindow, name: String, text: String) -> Result<Option<PathBuf>> {
     let Some(file) = windows::ask_where_to_save(window, "Export", name).await? else {
@@ -52,13 +56,20 @@ commands!(
             .await
     }
 
+    /// Gives each tool's arguments as JSON text, since a page would round their big numbers.
     async fn conversation(window: WebviewWindow, name: String) -> Result<Conversation> {
-        query_index(&window, move |core, on_progress| core.conversation(&name, on_progress)).await
+        let mut found = read_conversation(&window, name).await?;
+        for step in &mut found.shown.steps {
+            if let Some(call) = &mut step.call {
+                call.arguments = serde_json::Value::String(call.arguments.to_string());
+            }
+        }
+        Ok(found)
     }
 
     /// Saves a conversation as Markdown. Gives the file, unless the user chose none.
     async fn export_conversation(window: WebviewWindow, name: String) -> Result<Option<PathBuf>> {
-        let shown = conversation(window.clone(), name).await?.shown;
+        let shown = read_conversation(&window, name).await?.shown;
         let id: String =
             shown.summary.id.chars().filter(char::is_ascii_alphanumeric).take(8).collect();
         save_as(&window, format!("conversation-{id}.md"), shown.to_markdown()).await

@@ -1,6 +1,7 @@
 // A conversation's steps as the turns that the trace viewer shows.
 
 import type { ConversationStep, FileEdit, StepImage } from "../lib/bindings";
+import { parseExactly } from "../viewer/numbers";
 import type { Part, Turn } from "../viewer/turns/turn";
 
 const statusSentences: Partial<Record<ConversationStep["status"], string>> = {
@@ -47,7 +48,7 @@ function toolPart({ text, tool, call, status, error }: ConversationStep): Part {
     kind: "tool",
     name: tool ?? "tool",
     gist: call?.subject ?? call?.summary ?? undefined,
-    input: call?.arguments ?? undefined,
+    input: call ? (parseExactly(call.arguments as string) ?? undefined) : undefined,
     edit: call?.edit ? textBeforeAndAfter(call.edit) : undefined,
     result: output ? { failed, output } : undefined,
   };

@@ -38,6 +38,7 @@ export const setGuardPolicy = (on: boolean) =>
 export const conversations = (query: ConversationQuery) =>
   invoke<ConversationRows>("conversations", {query});
 
+/** Gives each tool's arguments as JSON text, since a page would round their big numbers. */
 export const conversation = (name: string) =>
   invoke<Conversation>("conversation", {name});
 
