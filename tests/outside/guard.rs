@@ -43,7 +43,7 @@ fn the_real_engine_breaks_a_test_is_sent_back_mends_it_and_the_user_undoes_the_t
     let desktop = Desktop::start(&scene.sandbox);
     let window = desktop.drive(env!("CARGO_BIN_EXE_perigee-app"), &["--show", "runs"]);
     window.wait_for_text("Tidy leap.sh");
-    window.click("Undo…");
+    window.click("Undo all turns…");
     window.wait_for_text("This changes 2 files");
     window.click_within("//dialog", "Undo");
     wait_until("the undo", || scene.read("notes.txt") == "mine");

@@ -32,6 +32,6 @@
   <p class="soft">Tests: {check.tests.words}.</p>
   {#if newFailures.length > 0}<p>New failures: <code>{newFailures.join(", ")}</code></p>{/if}
 {:else if check.status === "passed" || check.status === "failed"}
-  <p class="soft">Only the exit code is known.</p>
+  <p class="soft">Judged by its exit code, since no test results were found in its output.</p>
 {/if}
 {#if check.output}<Output label="Check output" text={check.output.trimEnd()} follow />{/if}

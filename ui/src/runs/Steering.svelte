@@ -38,7 +38,7 @@
     {:else}
       <label class="row">
         <input id="more" type="number" min="1" max="100" required bind:value={more} />
-        more
+        {more === 1 ? "more iteration" : "more iterations"}
       </label>
       <button disabled={sent.busy}>Go on</button>
     {/if}

@@ -32,8 +32,8 @@
   function presentValue(limit: Limit): string {
     const value = present.value?.[limit];
     if (value === undefined) return "";
-    if (value === null) return "Now none";
-    return `Now ${String(isTime(limit) ? Number((value / 3600).toFixed(2)) : value)}`;
+    if (value === null) return "Currently no limit";
+    return `Currently ${String(isTime(limit) ? Number((value / 3600).toFixed(2)) : value)}`;
   }
 
   function newValue(limit: Limit): number | null {
@@ -91,7 +91,7 @@
         {@render number("max_cost", "Cost limit, US$")}
       {/if}
       {#if hasQuota}
-        {@render number("reserve", "Quota to keep, %", 99)}
+        {@render number("reserve", "Reserve, %", 99)}
         {@render number("max_wait_seconds", "Longest wait, hours")}
       {/if}
     </div>
