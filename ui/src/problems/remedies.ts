@@ -53,7 +53,6 @@ export const relaunchTraced = show("Relaunch behind the recorder…", {
   trace: "on",
 });
 const runDoctor = show("Run the doctor", { name: "doctor" });
-const showLog = show("Show the log", { name: "log" });
 const showConversations = show("Show conversations", { name: "conversations" });
 const refreshQuota = perform("Refresh the quota", { name: "refresh_quota" });
 const changeSignIn = change("Change the sign-in", "Sign-in");
@@ -75,9 +74,9 @@ const helpByCode: Record<Exclude<Code, "settings" | "project_file">, Help> = {
   confirmation_needed: IN_THE_FORM,
   file_exists: IN_THE_FORM,
   io: help(runDoctor),
-  desktop: help(showLog),
+  desktop: help(runDoctor),
   app_not_found: help(runDoctor),
-  export_failed: help(showLog),
+  export_failed: IN_THE_FORM,
   seat_belt_unavailable: IN_THE_FORM,
   selectors: advise(SET_ASIDE, useDefaults),
   store: help(openDataFolder),
@@ -95,8 +94,8 @@ const helpByCode: Record<Exclude<Code, "settings" | "project_file">, Help> = {
   connection_lost: help(relaunch),
   ambiguous_install: advise("Choose the one to use.", browse("antigravity.path")),
   no_free_port: advise("Choose another port.", change("Change the port", "Paths and port")),
-  quit_refused: help(showWindows),
-  start_failed: help(showLog),
+  quit_refused: IN_THE_FORM,
+  start_failed: IN_THE_FORM,
   argv_unreadable: help(relaunch),
   extensions_unreadable: help(relaunchTraced),
   agent_busy: help(showWindows),
@@ -165,6 +164,7 @@ const helpByCode: Record<Exclude<Code, "settings" | "project_file">, Help> = {
 export function helpWith({ code, message }: Problem): Help {
   if (code === "settings") return helpWithSettings(message);
   if (code === "project_file") return helpWithProjectFile(message);
+  if (code === "desktop" && message.startsWith("The shortcut ")) return IN_THE_FORM;
   return helpByCode[code];
 }
 
