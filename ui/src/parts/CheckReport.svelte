@@ -11,7 +11,7 @@
   const newFailures = $derived(check.tests?.progress?.new_failures ?? []);
   const took = $derived(
     check.duration_ms < 1000
-      ? `${String(check.duration_ms)} ms`
+      ? `${String(check.duration_ms)}ms`
       : formatDuration(check.duration_ms),
   );
 </script>

@@ -28,9 +28,9 @@ export function percent(part: number, whole: number): string {
 
 export function formatSeconds(time: number | undefined): string {
   if (time === undefined) return UNKNOWN;
-  if (time < 0.001) return "<1 ms";
-  if (time < 0.9995) return `${Math.round(time * 1000)} ms`;
-  return time < 60 ? `${time.toFixed(1)} s` : formatDuration(time * 1000);
+  if (time < 0.001) return "<1ms";
+  if (time < 0.9995) return `${Math.round(time * 1000)}ms`;
+  return time < 60 ? `${time.toFixed(1)}s` : formatDuration(time * 1000);
 }
 
 export function dateAndTime(time: string): string {
