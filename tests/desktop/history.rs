@@ -76,6 +76,10 @@ fn a_conversation_is_found_read_resumed_and_exported() {
     assert_eq!(window.eval("window.ran ?? 0"), 0);
     window.click_at("//button[contains(., 'make test')]");
     window.wait_for_text("Exit code 2");
+    let order = serde_json::json!({ "Order": 1_234_567_890_123_456_789_u64 });
+    login.add(Fields::generic("find_order", &order, "Shipped."));
+    window.click_at("//button[contains(., 'find_order')]");
+    window.wait_for_text("1234567890123456789");
     login.turn("And the logout", "It works too.", [1, 1, 1]);
     window.wait_for_text("It works too.");
 
