@@ -62,6 +62,22 @@ fn a_list_goes_from_init_through_the_review_to_a_branch_with_just_the_kept_work(
 }
 
 #[test]
+fn a_file_that_changed_during_a_command_can_be_left_out_of_the_commit() {
+    let turn = [Step::write(SOURCE_FILE, RIGHT_FIX), Step::run("echo 1 > saved.txt")];
+    let scene = Headless::new(PERIGEE, Headless::NATIVE, Agent::scripted([turn]));
+    scene.run(&[], "passed", 1);
+    let desktop = Desktop::start(&scene.sandbox);
+    let window = desktop.drive(APP, &["--show", "runs"]);
+    window.click("Commit…");
+    window.wait_for_text("changed while a command of the agent's ran");
+    window.click_at("//dialog//label[code='saved.txt']");
+    window.wait_for_text("This commits 1 file.");
+    window.click_within("//dialog", "Commit");
+    window.wait_for_text("Pull request…");
+    assert_eq!(scene.git("status --porcelain"), "?? saved.txt\n");
+}
+
+#[test]
 fn a_thousand_files_are_listed_a_page_at_a_time_and_runs_are_filtered_and_deleted() {
     let many = "mkdir many; for n in $(seq 1000); do echo \"let n = $n;\" > many/$n.js; done";
     let turns = ["touch small", many].map(|command| [Step::run(command), Step::say("DONE")]);
