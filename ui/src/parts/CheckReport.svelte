@@ -10,9 +10,7 @@
   const { check, named = false }: { check: CheckResult; named?: boolean } = $props();
   const newFailures = $derived(check.tests?.progress?.new_failures ?? []);
   const took = $derived(
-    check.duration_ms < 1000
-      ? `${String(check.duration_ms)}ms`
-      : formatDuration(check.duration_ms),
+    check.duration_ms < 1000 ? `${String(check.duration_ms)}ms` : formatDuration(check.duration_ms),
   );
 </script>
 

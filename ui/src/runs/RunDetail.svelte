@@ -115,7 +115,10 @@
       {#if isConversation}
         <button onclick={() => (undoing = "last")}><Icon name="undo" /> Undo the last turn…</button>
       {/if}
-      <button onclick={() => (undoing = 0)}><Icon name="undo" /> {isConversation ? "Undo all turns…" : "Undo…"}</button>
+      <button onclick={() => (undoing = 0)}>
+        <Icon name="undo" />
+        {isConversation ? "Undo all turns…" : "Undo…"}
+      </button>
     {/if}
     {#if run.outcome !== null}
       {#if !isConversation}<RunAgain run={run.id} />{/if}

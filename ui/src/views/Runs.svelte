@@ -107,7 +107,8 @@
         <h1>Runs</h1>
         <Empty icon="loop" title="No runs yet">
           <p>
-            Start a loop, and each iteration's prompt, answer and check appear here as they happen. With the guard on, your own conversations appear here too.
+            Start a loop, and each iteration's prompt, answer and check appear here as they happen.
+            With the guard on, your own conversations appear here too.
           </p>
           <button class="primary" onclick={newLoop}>New loop</button>
         </Empty>

@@ -265,7 +265,10 @@
   </div>
 
   <footer class="stack">
-    {#if started.problem}<StartProblem problem={started.problem} onmended={readProjectAgain} />{:else}<Outlook {dir} />{/if}
+    {#if started.problem}<StartProblem
+        problem={started.problem}
+        onmended={readProjectAgain}
+      />{:else}<Outlook {dir} />{/if}
     <div class="row">
       <label class="row grow">
         At most

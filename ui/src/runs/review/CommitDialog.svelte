@@ -199,7 +199,10 @@
   {:else if !plan.problem}
     <p class="soft" role="status">Looking at the files…</p>
   {/if}
-  <GitProblem problem={made.problem ?? plan.problem} onretry={made.problem && isReady ? commit : planAgain} />
+  <GitProblem
+    problem={made.problem ?? plan.problem}
+    onretry={made.problem && isReady ? commit : planAgain}
+  />
   {#snippet buttons()}
     <button disabled={made.busy} onclick={onclose}>Cancel</button>
     <button class="primary" disabled={plan.busy || made.busy || !isReady} onclick={commit}>
