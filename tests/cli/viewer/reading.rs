@@ -18,11 +18,11 @@ fn shows_a_conversation_with_its_cost() {
     );
     tab.shows(
         ROWS,
-        &["run_command", "Agent gemini-test 1k → 20 1.5 s", "Come back later. 429", "–"],
+        &["run_command", "Agent gemini-test 1k → 20 1.5s", "Come back later. 429", "–"],
     );
 
     tab.lists(HEADING, &["Call 4"]);
-    tab.lists("dd", &["5,000", "80%", "20", "250 ms", "1.5 s"]);
+    tab.lists("dd", &["5,000", "80%", "20", "250ms", "1.5s"]);
     tab.shows(ANSWER, &["It **subtracted**. Fixed."]);
     tab.lists("article[aria-label=User] p", &["Fix the café test"]);
     tab.click("button", "Additional metadata");
@@ -37,7 +37,7 @@ fn shows_a_conversation_with_its_cost() {
 
     opened.choose(3, "Conversation");
     tab.shows(ANSWER, &["The quota is used up.", "Come back later.", "429"]);
-    tab.lists("dd", &["–", "–", "–", "250 ms", "1.5 s"]);
+    tab.lists("dd", &["–", "–", "–", "250ms", "1.5s"]);
     opened.choose(1, "Conversation");
     tab.shows(ANSWER, &["Thinking Look first.", "cat sum.sh", "sh test.sh"]);
 
