@@ -171,10 +171,16 @@ fn runs_say_that_they_are_undone_and_can_be_filtered_and_deleted() {
     assert_eq!(ids(&["--dir", "."]).len(), 2);
     assert!(ids(&["--dir", ".."]).is_empty() && ids(&["other"]).is_empty());
 
+    let is_task_stored = || {
+        let store = std::fs::read(scene.sandbox.perigee_home().join("perigee.db")).unwrap();
+        String::from_utf8_lossy(&store).contains("Make the tests pass")
+    };
+    assert!(is_task_stored());
     cli.problem("confirmation_needed", &["loop", "delete", text(&kept)]);
     cli.problem("run_not_found", &["loop", "delete", text(&kept), "none", "--yes"]);
     cli.json(&["loop", "delete", text(&kept), text(&undone), "--yes"]);
     assert!(ids(&[]).is_empty() && scene.project.join("two").exists());
     let checkpoints = scene.sandbox.perigee_home().join("checkpoints");
     assert_eq!(checkpoints.read_dir().unwrap().count(), 0);
+    assert!(!is_task_stored());
 }

@@ -123,6 +123,8 @@ fn connect(folders: &Folders) -> rusqlite::Result<Connection> {
     connection.busy_timeout(BUSY_TIMEOUT)?;
     connection.pragma_update(None, "journal_mode", "WAL")?;
     connection.pragma_update(None, "foreign_keys", true)?;
+    // A deleted run leaves none of its text in the file.
+    connection.pragma_update(None, "secure_delete", true)?;
     // In KiB. The system caches the file anyway, and a run or the tray keeps this open for days.
     connection.pragma_update(None, "cache_size", -256)?;
     Ok(connection)
