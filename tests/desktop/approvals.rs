@@ -61,6 +61,8 @@ fn a_long_command_leads_to_the_runs_view_where_requests_are_answered_and_logged(
     for text in ["Decisions", "You approved", "You denied"] {
         window.wait_for_text(text);
     }
+    let shows_utc = r"/^\d{4}-\d\d-\d\dT/m.test(document.body.innerText)";
+    assert_eq!(window.eval(shows_utc), false);
 }
 
 #[test]

@@ -27,20 +27,34 @@ export function formatCountdown(ms: number): string {
 export const formatClock = (date: Date) =>
   `${twoDigits(date.getHours())}:${twoDigits(date.getMinutes())}`;
 
-/** As in `3 Jan`, with the year unless `now` is given and in that year. */
+/** As in `3 January`, with the year unless `now` is given and in that year. */
 export function formatDay(date: Date, now?: number): string {
-  const day = `${String(date.getDate())} ${date.toLocaleString("en-US", { month: "short" })}`;
+  const day = `${String(date.getDate())} ${date.toLocaleString("en-US", { month: "long" })}`;
   const year = date.getFullYear();
   const isThisYear = now !== undefined && year === new Date(now).getFullYear();
   return isThisYear ? day : `${day} ${String(year)}`;
 }
 
-/** The time of day for today, with the date for any other day. */
-export function moment(time: string, now: number): string {
+/** Words a time for a sentence, as the backend does: `at 14:05`, `on 3 January at 14:05`. */
+export function when(time: string, now: number): string {
   const date = new Date(time);
-  const isToday = date.toDateString() === new Date(now).toDateString();
-  return isToday ? formatClock(date) : `${formatDay(date, now)}, ${formatClock(date)}`;
+  const days = Math.round((startOfDay(date).getTime() - startOfDay(now).getTime()) / 86_400_000);
+  const clock = `at ${formatClock(date)}`;
+  if (days === 0) return clock;
+  if (days === 1) return `tomorrow ${clock}`;
+  if (days > 1 && days < 7) return `${date.toLocaleString("en-US", { weekday: "long" })} ${clock}`;
+  return `on ${formatDay(date, now)} ${clock}`;
 }
+
+/** The same time on its own, as in `14:05` or `3 January at 14:05`. */
+export const moment = (time: string, now: number) => when(time, now).replace(/^(at|on) /, "");
+
+/** Rewrites the UTC time that begins each line of the log as a local one, to the second. */
+export const withLocalTimes = (log: string, now: number) =>
+  log.replace(
+    /^\d{4}-\d\d-\d\dT\d\d:\d\d:(\d\d)(?:\.\d+)?Z/gm,
+    (time, seconds: string) => `${moment(time, now)}:${seconds}`,
+  );
 
 /** The local midnight at which a day begins, so many days after that of `time`. */
 export function startOfDay(time: Date | number, daysLater = 0): Date {

@@ -8,7 +8,7 @@
 
   import { app } from "../lib/app.svelte";
   import type { Period, QuotaSample, QuotaWindowStatus } from "../lib/bindings";
-  import { formatClock, formatDay, moment } from "../lib/time";
+  import { formatClock, formatDay, when } from "../lib/time";
   import { forecastLine, historyLine, resetTimes } from "./lines";
   import { hoursAhead } from "./ranges";
 
@@ -55,7 +55,7 @@
         y: { range: [0, 100] },
       },
       axes: [
-        { ...axis, size: 26, space: 56, grid: { show: false }, values: times },
+        { ...axis, size: 26, space: 84, grid: { show: false }, values: times },
         {
           ...axis,
           size: 42,
@@ -117,7 +117,7 @@
       return;
     }
     const readAt = new Date(Math.min(time, Date.parse(sample.until))).toISOString();
-    pointed = `${Math.round(sample.remaining * 100)}% at ${moment(readAt, app.now)}`;
+    pointed = `${Math.round(sample.remaining * 100)}% ${when(readAt, app.now)}`;
   }
 
   $effect(() => {

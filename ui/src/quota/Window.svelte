@@ -5,7 +5,7 @@
   import type { Period, QuotaSeries, QuotaWindowStatus } from "../lib/bindings";
   import type { Tone } from "../lib/labels";
   import { Request } from "../lib/request.svelte";
-  import { moment } from "../lib/time";
+  import { when } from "../lib/time";
   import ProblemNote from "../parts/ProblemNote.svelte";
   import Tabs from "../parts/Tabs.svelte";
   import Chart from "./Chart.svelte";
@@ -48,7 +48,7 @@
   <p class="row">
     <strong class="grow">{window.name}</strong>
     {#if window.forecast?.kind === "runs_out" && window.resets_at}
-      <span class="soft small fixed">resets {moment(window.resets_at, app.now)}</span>
+      <span class="soft small fixed">resets {when(window.resets_at, app.now)}</span>
     {/if}
   </p>
   <div class="bar" aria-hidden="true"><div style:width="{shareLeft * 100}%"></div></div>

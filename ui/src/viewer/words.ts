@@ -36,7 +36,7 @@ export function formatSeconds(time: number | undefined): string {
 export function dateAndTime(time: string): string {
   const date = new Date(time);
   if (Number.isNaN(date.getTime())) return time;
-  return `${formatDay(date)}, ${formatClock(date)}`;
+  return `${formatDay(date)} at ${formatClock(date)}`;
 }
 
 /** The start of a text, on one line. */

@@ -4,13 +4,14 @@
   import * as backend from "../lib/backend";
   import type { Approval } from "../lib/bindings";
   import { Request } from "../lib/request.svelte";
-  import { moment } from "../lib/time";
+  import { moment, startOfDay, withLocalTimes } from "../lib/time";
   import Decision from "../parts/Decision.svelte";
   import Output from "../parts/Output.svelte";
   import ProblemNote from "../parts/ProblemNote.svelte";
 
   const decisions = new Request<Approval[]>();
   const text = new Request<string>();
+  const today = $derived(startOfDay(app.now).getTime());
 
   $effect(() => decisions.poll(backend.decisions, 2000));
   $effect(() => text.poll(backend.logText, 2000));
@@ -43,7 +44,7 @@
   <section class="stack">
     <h2>Perigee's messages</h2>
     {#if text.value}
-      <Output label="Log" text={text.value.trimEnd()} follow />
+      <Output label="Log" text={withLocalTimes(text.value.trimEnd(), today)} follow />
     {:else}
       <p class="soft">Nothing has been logged yet.</p>
     {/if}

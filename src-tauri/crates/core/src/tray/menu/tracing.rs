@@ -92,7 +92,7 @@ fn evidence(shadow: &Shadow) -> Row {
     let last = if shadow.state == ShadowState::Recording { shadow.last_call } else { None };
     let when = last.map(|at| {
         at.to_zoned_datetime(jiff::tz::TimeZone::system())
-            .strftime(", last call %-d %b, %H:%M")
+            .strftime(", last call %-d %B at %H:%M")
             .to_string()
     });
     item(&format!("{}: {}{}", shadow.name, shadow.summary, when.unwrap_or_default()), View::Tracing)
