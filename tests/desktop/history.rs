@@ -33,7 +33,8 @@ fn conversations_are_filtered_and_sorted_and_a_day_of_usage_leads_to_its_own() {
     new.about(of("shop")).turn("New", "Testing.", [100, 0, 0]);
     new.add(Fields::command("make test", "1 failed", 2)).add(Fields::answer("All is well."));
     let mut old = began(&sandbox, "antigravity-cli", "old", TEN_DAYS);
-    old.about(of("blog")).turn("Old", "Yes.", [9000, 0, 0]);
+    let prompt_of_a_run = "[Perigee 3f9a1c/1] Iteration 1 of 10\n\nTask: Old";
+    old.about(of("blog")).turn(prompt_of_a_run, "Yes.", [9000, 0, 0]);
     let desktop = Desktop::start(&sandbox);
     let window = desktop.drive(APP, &["--show", "conversations"]);
     wait_for_titles(&window, &["New", "Old"]);
@@ -51,7 +52,7 @@ fn conversations_are_filtered_and_sorted_and_a_day_of_usage_leads_to_its_own() {
     window.click("Quota");
     window.click("Usage");
     window.click_at("//tbody/tr[2]//button");
-    window.click_within("//table", "Old");
+    window.click_within("//table", "Run: Old");
     window.wait_for_text("9k tokens");
 }
 

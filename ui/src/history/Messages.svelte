@@ -3,6 +3,7 @@
   import ExportResult from "./ExportResult.svelte";
   import { filters } from "./filters.svelte";
   import Skipped from "./Skipped.svelte";
+  import { shownTitle } from "./titles";
   import { formatTally, formatTokens } from "./tokens";
   import { stepsToTurns } from "./turns";
   import { app } from "../lib/app.svelte";
@@ -48,7 +49,7 @@
 </script>
 
 <div class="page">
-  <h1 class="one-line" title={it.title}>{it.title}</h1>
+  <h1 class="one-line" title={shownTitle(it.title)}>{shownTitle(it.title)}</h1>
   <div class="about stack">
     <p class="soft">
       {[

@@ -7,6 +7,7 @@
   import Badge from "../parts/Badge.svelte";
   import Listed from "../parts/Listed.svelte";
   import { count, formatCompact } from "../viewer/words";
+  import { taskInTitle } from "./titles";
   import { formatTally } from "./tokens";
 
   const failures: Record<ConversationFailure, Label> = {
@@ -16,9 +17,11 @@
 
   const { row }: { row: ConversationRow } = $props();
   const { conversation, trace } = $derived(row);
+  const task = $derived(taskInTitle(conversation?.title ?? trace?.title ?? ""));
 
   const labels = $derived.by(() => {
     const all: Label[] = [];
+    if (task !== undefined) all.push({ text: "Run", tone: "neutral" });
     if (conversation?.failure) all.push(failures[conversation.failure]);
     if (!conversation && trace?.errors)
       all.push({ text: count(trace.errors, "error"), tone: "bad" });
@@ -35,7 +38,7 @@
 
 {#if conversation}
   <Listed
-    title={conversation.title}
+    title={task ?? conversation.title}
     figure="{formatTally(conversation.tokens)} tokens"
     details={[
       conversation.product && productNames[conversation.product],
@@ -53,7 +56,7 @@
 {:else if trace}
   {const { tokens, files } = $derived(trace)}
   <Listed
-    title={trace.title}
+    title={task ?? trace.title}
     figure={tokens ? `${formatCompact(tokens.input + tokens.cached + tokens.output)} tokens` : ""}
     details={[count(trace.calls, "call"), ...trace.models]}
     time={trace.last_call_at}

@@ -6,6 +6,7 @@
   import { formatDay } from "../lib/time";
   import { formatNumber } from "../viewer/words";
   import { noonOf } from "./periods";
+  import { shownTitle } from "./titles";
   import { BAR_SEGMENTS, formatTally, formatTokens } from "./tokens";
 
   interface Props {
@@ -24,7 +25,7 @@
 
   function name({ key, title }: UsageRow): string {
     if (key === null) return "Unknown";
-    if (by !== "day") return title ?? withTilde(key, app.desktop.home);
+    if (by !== "day") return title ? shownTitle(title) : withTilde(key, app.desktop.home);
     return formatDay(noonOf(key), app.now);
   }
 

@@ -4,6 +4,7 @@
   import { filters } from "../history/filters.svelte";
   import IndexingProgress from "../history/IndexingProgress.svelte";
   import Messages from "../history/Messages.svelte";
+  import { shownTitle } from "../history/titles";
   import { app } from "../lib/app.svelte";
   import * as backend from "../lib/backend";
   import type { Conversation } from "../lib/bindings";
@@ -55,7 +56,7 @@
   <TraceFiles files={trace.files} />
 {:else}
   <div class="page">
-    <h1 class="one-line">{conversation.value.title}</h1>
+    <h1 class="one-line">{shownTitle(conversation.value.title)}</h1>
     <Empty icon="pulse" title="This conversation was not traced">
       <p>
         With tracing on, you see here what the model was sent in each call, and what went wrong.

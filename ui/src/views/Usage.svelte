@@ -17,6 +17,7 @@
   import Skipped from "../history/Skipped.svelte";
   import Table from "../history/Table.svelte";
   import { formatTally, formatTokens } from "../history/tokens";
+  import { shownTitle } from "../history/titles";
   import { app } from "../lib/app.svelte";
   import * as backend from "../lib/backend";
   import type { UsageReport } from "../lib/bindings";
@@ -142,7 +143,7 @@
           {#each report.wasteful as { id, title, wastes } (id)}
             <li>
               <div class="row">
-                <strong class="grow one-line">{title}</strong>
+                <strong class="grow one-line">{shownTitle(title)}</strong>
                 <button class="chip" onclick={() => app.show({ name: "conversation", id })}>
                   Open
                 </button>
