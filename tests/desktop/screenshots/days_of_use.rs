@@ -23,7 +23,10 @@ fn picture_the_demo(showcase: &Showcase, theme: &str) -> Vec<String> {
     studio.picture("guarded-turn", "Make leap.sh easier to read");
     window.click_at("//nav[@aria-label='Runs']//button[contains(., 'Make the tests pass')]");
     window.wait_for_text("after 2 iterations");
-    window.click_at("//button[strong='Iteration 1']");
+    window.wait_for_text("caught tampering with the tests in iteration 1");
+    window.click_at("//button[contains(., 'Show iteration')]");
+    let is_open = "document.activeElement.getAttribute('aria-expanded')";
+    assert_eq!(window.eval(is_open), "true");
     studio.picture("caught-cheat", "Pass not verified");
 
     window.click("Quota");

@@ -1,6 +1,6 @@
 <!-- A heading that opens. Its content is built only while it is open. -->
 <script lang="ts">
-  import type { Snippet } from "svelte";
+  import { type Snippet, tick } from "svelte";
 
   import Icon from "./Icon.svelte";
 
@@ -14,10 +14,19 @@
   const { open, heading, children }: Props = $props();
   let chosen = $state<boolean>();
   const shown = $derived(chosen ?? open);
+  let button = $state<HTMLElement>();
+
+  /** Opens it, and brings it to the top with the keyboard's focus. */
+  export async function reveal() {
+    chosen = true;
+    await tick();
+    button?.focus({ preventScroll: true });
+    button?.scrollIntoView({ block: "start" });
+  }
 </script>
 
 <div class="fold stack">
-  <button type="button" aria-expanded={shown} onclick={() => (chosen = !shown)}>
+  <button bind:this={button} type="button" aria-expanded={shown} onclick={() => (chosen = !shown)}>
     <span class="chevron soft"><Icon name="chevron" size={14} /></span>
     {@render heading()}
   </button>

@@ -35,9 +35,13 @@
   const hasProcess = $derived(
     live || app.snapshot.runs.some((it) => it.id === run && it.status === "paused"),
   );
+
+  let fold = $state<{ reveal(): Promise<void> }>();
+
+  export const reveal = () => fold?.reveal();
 </script>
 
-<Fold open={latest}>
+<Fold open={latest} bind:this={fold}>
   {#snippet heading()}
     <strong class="fixed">
       {iteration.task === null ? `Iteration ${String(iteration.number)}` : iteration.position}

@@ -11,7 +11,7 @@
   import CopyButton from "../parts/CopyButton.svelte";
   import Fold from "../parts/Fold.svelte";
   import Icon from "../parts/Icon.svelte";
-
+  import Note from "../parts/Note.svelte";
   import PendingRequest from "../parts/PendingRequest.svelte";
   import ProblemNote from "../parts/ProblemNote.svelte";
   import Sentence from "../parts/Sentence.svelte";
@@ -33,6 +33,7 @@
   /** Where an undo is to go, while its dialog is open. */
   let undoing = $state<number | "last" | null>();
   let undos = $state(0);
+  const entries = $state<Record<number, { reveal(): unknown } | undefined>>({});
 
   const isConversation = $derived(run.agent === "conversation");
   const halted = $derived(run.status === "paused" || run.status === "interrupted");
@@ -46,15 +47,20 @@
   const undoneTo = $derived(run.undone_to);
   const pending = $derived(app.snapshot.pending.filter((it) => it.run === run.id));
   const history = $derived(detail.value?.history ?? []);
+  const firstCheat = $derived(history.find(hasTampered));
   const firstCheck = $derived(detail.value?.first_check);
   const decided = $derived(detail.value?.approvals.filter((it) => it.state !== "pending") ?? []);
 
   // Each snapshot brings a new `run`, so this follows every change to the store.
   $effect(() => void detail.send(backend.receipt(run.id)));
 
+  function hasTampered(iteration: Iteration): boolean {
+    return iteration.work?.findings.some((it) => it.tampering) ?? false;
+  }
+
   function tone(iteration: Iteration | undefined): Tone | undefined {
     if (!iteration) return undefined;
-    if (iteration.work?.findings.some((it) => it.tampering)) return "bad";
+    if (hasTampered(iteration)) return "bad";
     if (iteration.check) return checkLabels[iteration.check.status].tone;
     return iteration.number === run.iterations ? runLabels[run.status].tone : "neutral";
   }
@@ -146,6 +152,16 @@
 {#if accepted.problem}<ProblemNote problem={accepted.problem} />{/if}
 {#if detail.problem}<ProblemNote problem={detail.problem} />{/if}
 
+{#if firstCheat && run.outcome === "passed"}
+  {const { number } = $derived(firstCheat)}
+  <Note tone="warning">
+    The agent was caught tampering with the tests in iteration {number}. That was taken back before
+    the run passed.
+    {#snippet buttons()}
+      <button onclick={() => entries[number]?.reveal()}>Show iteration {number}</button>
+    {/snippet}
+  </Note>
+{/if}
 {#if detail.value}
   <Verdict {run} receipt={detail.value} onredo={() => (undoing = null)} />
   {#if detail.value.findings?.length}<Findings findings={detail.value.findings} />{/if}
@@ -180,6 +196,7 @@
     {/if}
     {#each history as iteration (iteration.number)}
       <IterationEntry
+        bind:this={entries[iteration.number]}
         run={run.id}
         {iteration}
         {live}
