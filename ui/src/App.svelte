@@ -37,7 +37,7 @@
       <div class="problems stack">
         {#if snapshotProblem}<ProblemNote problem={snapshotProblem} />{/if}
         {#if actionProblem}
-          <ProblemNote problem={actionProblem}>
+          <ProblemNote problem={actionProblem} onretry={app.retry}>
             <button onclick={() => (app.problem = undefined)}>Dismiss</button>
           </ProblemNote>
         {/if}

@@ -18,7 +18,7 @@
   let adding = $state<string>();
 
   const guard = $derived(app.snapshot.guard);
-  const problem = $derived(removed.problem ?? seatBelt.problem);
+  const setSeatBelt = (on: boolean) => seatBelt.send(backend.setGuardPolicy(on));
 
   function describe({ commands, changed_commands }: VerifiedProjectStatus): string {
     const runs = `Runs ${commands.map((command) => `\`${command}\``).join(", ")}.`;
@@ -53,14 +53,13 @@
     title="Seat belt"
     detail="Makes agy ask before a risky command, also in Auto mode, and refuses what your rules deny. It never approves anything."
   >
-    <Switch
-      label="Seat belt"
-      on={guard.policy}
-      onchange={(on: boolean) => seatBelt.send(backend.setGuardPolicy(on))}
-    />
+    <Switch label="Seat belt" on={guard.policy} onchange={setSeatBelt} />
   </Feature>
 </div>
-{#if problem}<ProblemNote {problem} />{/if}
+{#if removed.problem}<ProblemNote problem={removed.problem} />{/if}
+{#if seatBelt.problem}
+  <ProblemNote problem={seatBelt.problem} onretry={() => setSeatBelt(!guard.policy)} />
+{/if}
 {#each seatBelt.value ?? [] as note (note)}<Note tone="neutral">{note}</Note>{/each}
 {#each guard.skipped as { dir, reason } (dir)}
   <Note tone="warning">Turns in {withTilde(dir, app.desktop.home)} cannot be undone. {reason}</Note>

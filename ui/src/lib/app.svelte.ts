@@ -14,6 +14,7 @@ class App {
   relaunch = $state.raw<RelaunchRequest>();
   /** Why the last action failed. */
   problem = $state.raw<Problem>();
+  #failure = $state.raw<{ action: Action; problem: Problem }>();
   now = $state(Date.now());
 
   async connect() {
@@ -46,8 +47,17 @@ class App {
       return true;
     } catch (error) {
       this.problem = backend.asProblem(error);
+      this.#failure = { action, problem: this.problem };
       return false;
     }
+  }
+
+  /** Repeats the action whose problem is on show, if a program failed that may work next time. */
+  get retry(): (() => unknown) | undefined {
+    if (!this.#failure || this.#failure.problem !== this.problem) return undefined;
+    const { action, problem } = this.#failure;
+    const mayPass = problem.code === "start_failed" || problem.code === "agy_failed";
+    return mayPass ? () => this.perform(action) : undefined;
   }
 
   async #refresh() {

@@ -36,6 +36,11 @@
     if (ambiguous) await apps.send(backend.apps());
   }
 
+  function prepareAgain() {
+    result.clear();
+    void prepare({});
+  }
+
   function confirm({ app }: RelaunchPlan) {
     step = "Starting…";
     result.clear();
@@ -65,7 +70,7 @@
       </button>
     {/each}
   {:else if problem}
-    <ProblemNote {problem} onmended={() => prepare({})} />
+    <ProblemNote {problem} onmended={prepareAgain} />
   {:else if plan.value}
     <p>{plan.value.summary}</p>
     <label class="row">

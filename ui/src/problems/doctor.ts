@@ -1,5 +1,6 @@
 // The doctor's checks in the window's words, and the buttons that mend each.
 
+import * as backend from "../lib/backend";
 import type { DoctorCheck } from "../lib/bindings";
 import {
   browse,
@@ -40,8 +41,14 @@ interface PageRemedies {
   report: Remedy;
 }
 
+const turnSeatBeltOff: Remedy = {
+  label: "Turn it off",
+  apply: () => backend.setGuardPolicy(false),
+};
+
 export function remediesFor(check: DoctorCheck, { repair, report }: PageRemedies): Remedy[] {
   const { name, state, fix } = check;
+  if (name === "seat_belt" && state === "off") return [show("Set it up", { name: "settings" })];
   if (state === "ok" || fix === null) return [];
   if (fix.includes("--remove-original")) {
     return [perform("Remove the old plugin", { name: "remove_original_plugin" })];
@@ -62,6 +69,9 @@ export function remediesFor(check: DoctorCheck, { repair, report }: PageRemedies
     account: [showQuota],
     quota: [showQuota],
     trace: [show("Set up tracing", { name: "tracing" })],
+    seat_belt: fix.includes("Update agy")
+      ? [browse("antigravity.agy"), turnSeatBeltOff]
+      : [turnSeatBeltOff],
     editors: [show("Set up an editor", { name: "editors" })],
     runs: [showRuns],
     leftovers: [repair],

@@ -68,16 +68,17 @@ const OPEN_THE_PORT = advise("Perigee can start it with its debugging port open.
 const NO_SHADOW = advise("This version can be traced behind the recorder.", relaunchTraced);
 const SET_ASIDE = "Perigee can set this file aside and use the defaults. Nothing in it is deleted.";
 
+type CodeOfSeveralCauses = "settings" | "project_file" | "seat_belt_unavailable" | "start_failed";
+
 /** Every code is here, so that a new one cannot be left without a thought for its button. */
-const helpByCode: Record<Exclude<Code, "settings" | "project_file">, Help> = {
+const helpByCode: Record<Exclude<Code, CodeOfSeveralCauses>, Help> = {
   usage: IN_THE_FORM,
   confirmation_needed: IN_THE_FORM,
   file_exists: IN_THE_FORM,
   io: help(runDoctor),
   desktop: help(runDoctor),
-  app_not_found: help(runDoctor),
+  app_not_found: IN_THE_FORM,
   export_failed: IN_THE_FORM,
-  seat_belt_unavailable: IN_THE_FORM,
   selectors: advise(SET_ASIDE, useDefaults),
   store: help(openDataFolder),
   store_too_new: help(openDataFolder),
@@ -95,7 +96,6 @@ const helpByCode: Record<Exclude<Code, "settings" | "project_file">, Help> = {
   ambiguous_install: advise("Choose the one to use.", browse("antigravity.path")),
   no_free_port: advise("Choose another port.", change("Change the port", "Paths and port")),
   quit_refused: IN_THE_FORM,
-  start_failed: IN_THE_FORM,
   argv_unreadable: help(relaunch),
   extensions_unreadable: help(relaunchTraced),
   agent_busy: help(showWindows),
@@ -152,7 +152,7 @@ const helpByCode: Record<Exclude<Code, "settings" | "project_file">, Help> = {
   quota_unknown: help({ ...refreshQuota, leadsTo: "quota" }),
   no_quota_history: advise("Perigee takes readings while it is running.", refreshQuota),
   agy_not_found: advise("Install `agy`, or show Perigee where it is.", browse("antigravity.agy")),
-  agy_failed: help(runDoctor),
+  agy_failed: help(browse("antigravity.agy"), runDoctor),
   agy_too_old: help(browse("antigravity.agy")),
 
   not_a_trace: help({ label: "Browse…", apply: browseForTraces }),
@@ -164,6 +164,15 @@ const helpByCode: Record<Exclude<Code, "settings" | "project_file">, Help> = {
 export function helpWith({ code, message }: Problem): Help {
   if (code === "settings") return helpWithSettings(message);
   if (code === "project_file") return helpWithProjectFile(message);
+  if (code === "seat_belt_unavailable") {
+    return message.includes("needs agy") ? help(browse("antigravity.agy")) : IN_THE_FORM;
+  }
+  if (code === "start_failed") {
+    const isOfTheProgram = /^Could not start (Google )?Antigravity|did not keep running/.test(
+      message,
+    );
+    return isOfTheProgram ? help(browse("antigravity.path")) : IN_THE_FORM;
+  }
   if (code === "desktop" && message.startsWith("The shortcut ")) return IN_THE_FORM;
   return helpByCode[code];
 }

@@ -30,7 +30,11 @@
     return withTildes(words ?? "…", app.desktop.home);
   });
 
+  let lastChange = { on: true, replace: false };
+  const tryAgain = () => turn(lastChange.on, lastChange.replace);
+
   async function turn(on: boolean, replace = false) {
+    lastChange = { on, replace };
     await changed.send(backend.setUp(feature, on, replace));
     await loadSetups();
   }
@@ -46,5 +50,5 @@
       <Switch label={titles[feature]} on={setup.state === "on"} onchange={turn} />
     {/if}
   </Feature>
-  {#if changed.problem}<ProblemNote problem={changed.problem} />{/if}
+  {#if changed.problem}<ProblemNote problem={changed.problem} onretry={tryAgain} />{/if}
 </div>

@@ -74,9 +74,7 @@
     bind:value={draft.agentCommand}
   />
 {:else if agy.problem}
-  <ProblemNote problem={agy.problem}>
-    <button type="button" onclick={() => agy.send(backend.agy(draft.signIn))}>Try again</button>
-  </ProblemNote>
+  <ProblemNote problem={agy.problem} onretry={() => agy.send(backend.agy(draft.signIn))} />
 {:else}
   <div class="fields" aria-busy={agy.busy || undefined}>
     {@render picker("model", "Model", "agy's default")}
