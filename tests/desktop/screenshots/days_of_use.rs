@@ -3,6 +3,8 @@
 use std::path::Path;
 use std::time::Duration;
 
+use perigee_testkit::wait_until;
+
 use super::showcase::Showcase;
 use super::studio::Studio;
 use crate::PERIGEE;
@@ -57,7 +59,9 @@ fn picture_the_demo(showcase: &Showcase, theme: &str) -> Vec<String> {
     }
 
     studio.desktop.resize_window("Perigee", 460, 560);
-    studio.picture("small-trace", "");
+    let findings = "document.querySelectorAll('[aria-label=Findings] .finding').length";
+    wait_until("the findings to fold away", || window.eval(findings) == 0);
+    studio.picture("small-trace", "findings");
     for (view, shows) in [("Quota", "Gemini"), ("Usage", "API price"), ("Conversations", "tokens")]
     {
         window.click(view);

@@ -57,12 +57,14 @@
 
   let hits = $state.raw<HitCount>();
   let hasShownCall = $state(false);
-  let showsFindings = $state(saved?.showsFindings ?? true);
   /** Only a narrow viewer folds its list away. */
   let showsList = $state(false);
   let width = $state(0);
 
   const NARROW_WIDTH = 620;
+  const isNarrow = $derived(width > 0 && width <= NARROW_WIDTH);
+  /** A narrow viewer has no room for both the findings and the messages. */
+  let showsFindings = $derived(saved?.showsFindings ?? !isNarrow);
 
   if (saved) textStyle.rendersMarkdown = saved.rendersMarkdown;
 
@@ -80,7 +82,9 @@
 
   function follow(finding: Finding) {
     selection.follow(finding);
-    if (width <= NARROW_WIDTH) [showsFindings, showsList] = [false, false];
+    if (!isNarrow) return;
+    showsFindings = false;
+    showsList = false;
   }
 
   function onshow(count: HitCount | undefined) {
