@@ -90,10 +90,7 @@ async fn carry_out(app: &AppHandle, action: Action) -> Result<()> {
                 notify::show(app, &Notification::new("Guard", &news));
             }
         }
-        Action::UndoLastTurn { run } => {
-            let request = UndoRequest { last: true, ..UndoRequest::default() };
-            notify::show(app, &Notification::of_undo(&core()?.undo(&run, &request).await?));
-        }
+        Action::UndoLastTurn { run } => undo_last_turn(app, core()?, run).await?,
         Action::RemoveOriginalPlugin => core()?.remove_original_plugin()?,
         Action::RefreshQuota => core()?.refresh_quota(RefreshReason::Asked).await?,
         Action::OpenAppeal => {
@@ -132,6 +129,24 @@ async fn carry_out(app: &AppHandle, action: Action) -> Result<()> {
         }
         Action::Quit => app.exit(0),
     }
+    Ok(())
+}
+
+/// Undoes the turn and shows its run, where it can be redone. If the user's own work may be
+/// involved, the window asks first.
+async fn undo_last_turn(app: &AppHandle, core: Perigee, run: String) -> Result<()> {
+    let request = UndoRequest { last: true, ..UndoRequest::default() };
+    let plan = core.plan_undo(&run, &request).await?.plan;
+    let is_in_doubt = !plan.mine.is_empty()
+        || !plan.only_copies.is_empty()
+        || !plan.set_aside.is_empty()
+        || plan.changes.iter().any(|change| change.during_command);
+    if is_in_doubt {
+        windows::show(app, Some(View::ConfirmUndo { run }))?;
+        return Ok(());
+    }
+    notify::show(app, &Notification::of_undo(&core.undo(&run, &request).await?));
+    windows::show(app, Some(View::Runs { run: Some(run) }))?;
     Ok(())
 }
 

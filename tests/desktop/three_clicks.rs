@@ -56,6 +56,9 @@ fn a_failure_the_quotas_use_the_last_trace_and_an_undo_are_each_within_reach() {
     assert_ne!(scene.read(SOURCE_FILE), WRONG_FIX);
     from_the_tray(&tray, &window, "Undo the last turn", &[]);
     wait_until("the undo", || scene.read(SOURCE_FILE) == WRONG_FIX);
+    let news = desktop.wait_for_notification("The last turn was undone");
+    assert!(news.body.contains("Restored in"), "{}", news.body);
+    window.wait_for_text("Redo…");
 
     let top_rows = tray.rows().iter().filter(|row| row.depth == 0).count();
     assert!(top_rows <= 11, "{:#?}", tray.rows());

@@ -31,7 +31,15 @@ fn picture_the_guard(theme: &str) -> Vec<String> {
     studio.picture("guard-run", "Undo the last turn…");
     let tray = studio.desktop.tray();
     tray.wait_for_row("Last turn: Verified");
+    // An edit of the user's own makes the tray ask first.
+    std::fs::write(scene.project.join(SOURCE_FILE), format!("{RIGHT_FIX}# Mine.\n")).unwrap();
     tray.click("Undo the last turn");
+    window.wait_for_text("Your edits are kept");
+    assert!(scene.read(SOURCE_FILE).starts_with(RIGHT_FIX));
+    window.click_at("//dialog//label[contains(., 'Undo my edits too')]/input");
+    window.wait_for_text("Those edits go too");
+    studio.picture("guard-undo", "This changes 1 file");
+    window.click_within("//dialog", "Undo");
     wait_until("the undo", || scene.read(SOURCE_FILE) == before);
     studio.faults.take()
 }

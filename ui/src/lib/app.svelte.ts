@@ -4,7 +4,7 @@ import * as backend from "./backend";
 import type { Action, Desktop, Problem, RelaunchRequest, Snapshot, View } from "./bindings";
 
 /** A view that fills the window. The others are dialogs over the page on show. */
-export type Page = Exclude<View, { name: "relaunch" | "relaunch_app" }>;
+export type Page = Exclude<View, { name: "relaunch" | "relaunch_app" | "confirm_undo" }>;
 
 class App {
   // `connect` sets these two before anything is mounted.
@@ -12,6 +12,8 @@ class App {
   desktop = $state.raw() as Desktop;
   page = $state.raw<Page>({ name: "runs", run: null });
   relaunch = $state.raw<RelaunchRequest>();
+  /** The run whose page is to ask whether to undo its last turn. */
+  undoToConfirm = $state<string>();
   /** Why the last action failed. */
   problem = $state.raw<Problem>();
   #failure = $state.raw<{ action: Action; problem: Problem }>();
@@ -34,6 +36,9 @@ class App {
       this.relaunch ??= view.request;
     } else if (view.name === "relaunch") {
       this.relaunch ??= { app: null, cdp: view.cdp, port: null, trace: view.trace };
+    } else if (view.name === "confirm_undo") {
+      this.page = { name: "runs", run: view.run };
+      this.undoToConfirm = view.run;
     } else {
       this.page = view;
     }

@@ -2153,7 +2153,7 @@ rounds: number,
  */
 changed_commands: Array<string> | null, };
 
-export type View = { "name": "welcome" } | { "name": "new", project: string | null, } | { "name": "runs", run: string | null, } | { "name": "check", start: boolean, } | { "name": "quota" } | { "name": "usage" } | { "name": "conversations" } | { "name": "conversation", id: string, } | { "name": "latest_trace" } | { "name": "traces", files: Array<string>, } | { "name": "tracing" } | { "name": "antigravity" } | { "name": "relaunch", cdp: boolean, trace?: TraceMode, } | { "name": "relaunch_app", request: RelaunchRequest, } | { "name": "editors" } | { "name": "doctor" } | { "name": "log" } | { "name": "settings" };
+export type View = { "name": "welcome" } | { "name": "new", project: string | null, } | { "name": "runs", run: string | null, } | { "name": "confirm_undo", run: string, } | { "name": "check", start: boolean, } | { "name": "quota" } | { "name": "usage" } | { "name": "conversations" } | { "name": "conversation", id: string, } | { "name": "latest_trace" } | { "name": "traces", files: Array<string>, } | { "name": "tracing" } | { "name": "antigravity" } | { "name": "relaunch", cdp: boolean, trace?: TraceMode, } | { "name": "relaunch_app", request: RelaunchRequest, } | { "name": "editors" } | { "name": "doctor" } | { "name": "log" } | { "name": "settings" };
 
 export type Waste = { kind: WasteKind,
 /**

@@ -54,6 +54,12 @@
   // Each snapshot brings a new `run`, so this follows every change to the store.
   $effect(() => void detail.send(backend.receipt(run.id)));
 
+  $effect(() => {
+    if (app.undoToConfirm !== run.id) return;
+    app.undoToConfirm = undefined;
+    undoing = "last";
+  });
+
   function hasTampered(iteration: Iteration): boolean {
     return iteration.work?.findings.some((it) => it.tampering) ?? false;
   }

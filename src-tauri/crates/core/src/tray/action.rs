@@ -90,6 +90,10 @@ pub enum View {
     Runs {
         run: Option<String>,
     },
+    /// A run, with the confirmation of the undo of its last turn.
+    ConfirmUndo {
+        run: String,
+    },
     /// The wizard on the newest run's project. With `start`, its check is tried at once.
     Check {
         start: bool,
