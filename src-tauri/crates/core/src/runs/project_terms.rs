@@ -33,7 +33,8 @@ impl Perigee {
         let latest = ledger::all(self.store())?.into_iter().find(is_run_here);
         let Some(latest) = latest else { return Ok(()) };
         let id = latest.summary.id.clone();
-        let ended_at = ledger::last_active(self.store(), &id).map(SystemTime::from);
+        let ended_at =
+            ledger::last_active(self.store(), &id).and_then(|at| SystemTime::try_from(at).ok());
         let saved_at = path.metadata().and_then(|file| file.modified()).ok();
         let findings =
             iterations::detail(self.store(), latest, u32::MAX)?.findings.unwrap_or_default();
