@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use perigee_testkit::Cli;
 
@@ -62,6 +62,17 @@ fn a_perigee_that_hangs_is_given_up_on() {
     let (belted, program) = with_replaceable_perigee();
     replace(&belted, &program, r#"sleep 200; echo '{"decision":"deny","reason":"late"}'"#);
     belted.check_commands(NO_OPINION, &["rm -rf src"]);
+}
+
+#[test]
+fn perigee_itself_gives_up_on_input_that_never_comes() {
+    let belted = Belted::new("[guard]\nenabled = true");
+    let cli = Cli::new(&belted.sandbox, env!("CARGO_BIN_EXE_perigee"));
+    let mut hook = cli.command(&["hook", "pre-tool-use"]);
+    let mut hook = hook.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let _open_input = hook.stdin.take();
+    let output = hook.wait_with_output().unwrap();
+    assert_eq!((output.status.code(), output.stdout), (Some(0), Vec::new()));
 }
 
 #[test]

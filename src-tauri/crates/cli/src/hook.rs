@@ -2,10 +2,10 @@
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Read, Write};
-use std::process::{self, ExitCode, Stdio};
+use std::process::{ExitCode, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
-use std::{env, thread};
+use std::{env, iter, thread};
 
 use clap::Parser;
 use perigee_core::hook::{self, HookEvent, Request};
@@ -102,7 +102,12 @@ fn answer(event: HookEvent, options: impl FnOnce() -> Result<Hook>) -> ExitCode 
     }
     let request = || {
         let Hook { threshold, reserve, model, .. } = options()?;
-        let stdin = gather(&read_stdin());
+        // The time limit around a tool call also ends a wait for input, which saves a thread.
+        let stdin = if event.is_around_tool_call() {
+            gather(stdin_chunks())
+        } else {
+            gather(until_overdue(&read_stdin()))
+        };
         if stdin.len() > MAX_INPUT_BYTES {
             let message = format!("The input of the hook is over {} MiB.", MAX_INPUT_BYTES >> 20);
             return Err(Problem::new(Code::HookFailed, message, "Send a shorter prompt."));
@@ -110,23 +115,35 @@ fn answer(event: HookEvent, options: impl FnOnce() -> Result<Hook>) -> ExitCode 
         Ok(Request { threshold, reserve, model, stdin })
     };
     hook::run(event, request, |answer| {
-        let _ = writeln!(io::stdout(), "{answer}");
+        let _ = io::stdout().write_all(format!("{answer}\n").as_bytes());
     });
     ExitCode::SUCCESS
 }
 
+/// Ends the process with success after this time. An answer is one write, which is not cut short.
+#[cfg(unix)]
+fn exit_after(patience: Duration) {
+    let always = std::sync::Arc::new(true.into());
+    if signal_hook::flag::register_conditional_shutdown(signal_hook::consts::SIGALRM, 0, always)
+        .is_ok()
+    {
+        nix::unistd::alarm::set(patience.as_secs().try_into().unwrap_or(u32::MAX));
+    }
+}
+
 /// Ends the process with success after this time, but not in the middle of an answer.
+#[cfg(not(unix))]
 fn exit_after(patience: Duration) {
     let _ = thread::Builder::new().spawn(move || {
         thread::sleep(patience);
         let _no_more_output = io::stdout().lock();
-        process::exit(0);
+        std::process::exit(0);
     });
 }
 
 pub fn status_line(Statusline { then }: Statusline, output: Output) -> ExitCode {
     let chunks = read_stdin();
-    let stdin = gather(&chunks);
+    let stdin = gather(until_overdue(&chunks));
     let verdict = perigee_core::guard::status_line_verdict(&stdin);
     let own = own_status_line(then);
     if let (Some(verdict), Some(_)) = (&verdict, &own) {
@@ -168,23 +185,38 @@ pub fn status_line(Statusline { then }: Statusline, output: Output) -> ExitCode 
 /// From a thread, since a pipe may never close. A terminal gives nothing.
 fn read_stdin() -> Receiver<Vec<u8>> {
     let (sender, chunks) = mpsc::sync_channel(4);
-    if !io::stdin().is_terminal() {
-        let _ = thread::Builder::new().spawn(move || {
-            let mut buffer = vec![0; 64 << 10];
-            while let Ok(count @ 1..) = io::stdin().read(&mut buffer)
-                && sender.send(buffer[..count].to_vec()).is_ok()
-            {}
-        });
-    }
+    let _ = thread::Builder::new().spawn(move || {
+        for chunk in stdin_chunks() {
+            if sender.send(chunk).is_err() {
+                break;
+            }
+        }
+    });
     chunks
 }
 
-/// Until the input is one whole JSON value, ends, is too long, or is overdue.
-fn gather(chunks: &Receiver<Vec<u8>>) -> Vec<u8> {
-    let (mut input, began) = (Vec::new(), Instant::now());
-    while let Some(left) = INPUT_PATIENCE.checked_sub(began.elapsed())
-        && let Ok(chunk) = chunks.recv_timeout(left)
-    {
+/// The input as it comes. A terminal gives none.
+fn stdin_chunks() -> impl Iterator<Item = Vec<u8>> {
+    let is_terminal = io::stdin().is_terminal();
+    let mut buffer = vec![0; 64 << 10];
+    iter::from_fn(move || {
+        if is_terminal {
+            return None;
+        }
+        let count = io::stdin().read(&mut buffer).ok()?;
+        (count > 0).then(|| buffer[..count].to_vec())
+    })
+}
+
+fn until_overdue(chunks: &Receiver<Vec<u8>>) -> impl Iterator<Item = Vec<u8>> {
+    let began = Instant::now();
+    iter::from_fn(move || chunks.recv_timeout(INPUT_PATIENCE.checked_sub(began.elapsed())?).ok())
+}
+
+/// Until the input is one whole JSON value, ends, or is too long.
+fn gather(chunks: impl Iterator<Item = Vec<u8>>) -> Vec<u8> {
+    let mut input = Vec::new();
+    for chunk in chunks {
         input.extend(chunk);
         let is_whole = input.trim_ascii_end().ends_with(b"}")
             && serde_json::from_slice::<serde::de::IgnoredAny>(&input).is_ok();

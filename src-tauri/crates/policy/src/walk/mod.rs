@@ -20,6 +20,7 @@ mod tree;
 mod wrappers;
 
 use std::collections::HashMap;
+use std::panic::{self, AssertUnwindSafe};
 use std::rc::Rc;
 use std::thread;
 
@@ -46,6 +47,7 @@ const PATH_COST: usize = 50;
 
 /// The limits on nesting multiply, so the walk does not rely on its caller's stack.
 const STACK: usize = 32 << 20;
+const MOST_SHALLOW_WORDS: usize = 6;
 
 struct Walk<'a> {
     level: Level,
@@ -85,10 +87,21 @@ pub fn judge(
 ) -> Verdict {
     let command = command.replace("\r\n", "\n");
     let walk = || Walk::new(level, rules, resolver, &command).verdict(&command, folder);
-    let verdict = thread::scope(|scope| {
-        thread::Builder::new().stack_size(STACK).spawn_scoped(scope, walk).ok()?.join().ok()
-    });
+    let verdict = if is_shallow(&command) {
+        panic::catch_unwind(AssertUnwindSafe(walk)).ok()
+    } else {
+        thread::scope(|scope| {
+            thread::Builder::new().stack_size(STACK).spawn_scoped(scope, walk).ok()?.join().ok()
+        })
+    };
     verdict.unwrap_or_else(|| Danger::UnknownRequest.verdict(&command))
+}
+
+/// Whether it is a few bare words, as most commands are. They cannot nest deeply, and a thread
+/// would cost more than their walk.
+fn is_shallow(command: &str) -> bool {
+    let is_bare = |c: char| c.is_ascii_alphanumeric() || " -_./:".contains(c);
+    command.chars().all(is_bare) && command.split(' ').count() <= MOST_SHALLOW_WORDS
 }
 
 /// Shells and terminals disagree about control characters, and noncharacters are marks here.
