@@ -14,7 +14,7 @@ const CALLS: usize = 2_400;
 const BYTES: usize = 50_000_000;
 const RUNS: usize = 5;
 
-/// From the click on the library's row until a call's messages have been painted.
+/// From the click on the trace's row until a call's messages have been painted.
 const OPEN: &str = "new Promise((done) => {
     const began = performance.now();
     document.querySelector('main li button').click();
@@ -27,7 +27,7 @@ const OPEN: &str = "new Promise((done) => {
 })";
 
 pub fn measure() -> bool {
-    println!("From a click in the library to a painted call, best of {RUNS}");
+    println!("From a click in the list to a painted call, best of {RUNS}");
     let [(once, jq), (tenfold, _)] = [1, 10].map(seconds);
     verdict("against jq", once / jq, 1.0) & verdict("ten times the size", tenfold / once, 10.0)
 }
@@ -45,8 +45,9 @@ fn seconds(times: usize) -> (f64, f64) {
     let window = desktop.drive(built("../perigee-app"), &["--show"]);
     let (mut app, mut jq) = (f64::MAX, f64::MAX);
     for _ in 0..RUNS {
-        window.click("Traces");
-        window.wait_for_text("1 trace");
+        window.click("Conversations");
+        window.wait_for_text("Open a trace…");
+        window.wait_for_text("Make the tests pass");
         let began = Instant::now();
         assert!(Command::new("jq").arg("empty").arg(&lines).status().expect("jq").success());
         jq = jq.min(began.elapsed().as_secs_f64());
