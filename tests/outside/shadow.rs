@@ -10,8 +10,18 @@ use serde_json::json;
 
 use crate::cli;
 
-const CHANNELS: [&str; 10] =
-    ["LLM", "CLOUD", "INFERENCE", "API", "ANALYTICS", "EXTENSION", "HTTPS", "LSP", "UDS", "STDIO"];
+const CHANNELS: [&str; 10] = [
+    "Model calls",
+    "CLOUD",
+    "INFERENCE",
+    "API",
+    "ANALYTICS",
+    "EXTENSION",
+    "HTTPS",
+    "LSP",
+    "UDS",
+    "STDIO",
+];
 
 fn start_editor(sandbox: &Sandbox, ide: &Ide) -> CodeServer {
     let prefix = crate::installed("PERIGEE_CODE_SERVER");
