@@ -14,7 +14,11 @@ CREATE TABLE feed (
 CREATE UNIQUE INDEX feed_by_key ON feed (run_id, iteration, key);
 CREATE INDEX feed_by_revision ON feed (run_id, iteration, revision);
 
-ALTER TABLE runs ADD COLUMN new_terms TEXT;          -- JSON: Terms that its process has yet to take
+-- The terms that a run's process has yet to take.
+CREATE TABLE new_terms (
+    run_id      TEXT PRIMARY KEY REFERENCES runs (id) ON DELETE CASCADE,
+    terms       TEXT NOT NULL                -- JSON: Terms
+) STRICT;
 
 ALTER TABLE approvals ADD COLUMN rule TEXT;          -- JSON: AllowRule that would allow it always
 ALTER TABLE approvals ADD COLUMN rule_saved_at TEXT; -- when the user chose that

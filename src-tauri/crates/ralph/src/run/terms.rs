@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use perigee_base::rows::{from_json, json};
 use perigee_base::settings::SignIn;
 use perigee_base::{Code, Problem, Result, Store};
-use rusqlite::Connection;
+use rusqlite::{Connection, OptionalExtension};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -177,11 +177,12 @@ pub fn save_taken(
 }
 
 fn read_requested(db: &Connection, run: &str) -> rusqlite::Result<Terms> {
-    let sql = "SELECT new_terms FROM runs WHERE id = ?";
-    let terms: Option<Terms> = db.query_row(sql, [run], |row| from_json(row, "new_terms"))?;
+    let sql = "SELECT terms FROM new_terms WHERE run_id = ?";
+    let terms: Option<Terms> =
+        db.query_row(sql, [run], |row| from_json(row, "terms")).optional()?;
     Ok(terms.unwrap_or_default())
 }
 
 fn write_requested(db: &Connection, run: &str, terms: &Terms) -> rusqlite::Result<()> {
-    db.execute("UPDATE runs SET new_terms = ? WHERE id = ?", (json(terms)?, run)).map(drop)
+    db.execute("INSERT OR REPLACE INTO new_terms VALUES (?, ?)", (run, json(terms)?)).map(drop)
 }
