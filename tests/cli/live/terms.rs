@@ -86,7 +86,7 @@ fn a_new_limit_counts_what_the_run_has_spent_and_a_refused_one_changes_nothing()
     scene.run(&[&NEVER_PASSES[..], &["--max-tokens", "2900"]].concat(), "over_budget", 2);
     for (code, terms, cause) in [
         ("usage", ["--max-tokens", "3000"], "has spent 3000 tokens"),
-        ("usage", ["--max-iterations", "2"], "within 2 iterations"),
+        ("usage", ["--max-iterations", "2"], "limit of iterations at 2"),
         ("usage", ["--reserve", "100"], "not a valid percentage"),
         ("usage", ["--max-cost", "0"], "above 0"),
         ("unknown_model", ["--model", "nonesuch"], "nonesuch"),
