@@ -25,6 +25,7 @@ mod listing;
 mod look;
 mod memory;
 mod model;
+mod moved_files;
 mod only_copies;
 mod package_losses;
 mod permissions;

@@ -16,14 +16,14 @@ use super::postponing::Costs;
 use super::scope::Scope;
 use super::seen::Seen;
 use super::walk::Walk;
-use super::{Checkpoints, Snapshot, Span, authorship, collect, gaps, layout};
+use super::{Checkpoints, Snapshot, Span, authorship, collect, gaps, layout, moved_files};
 
 /// A snapshot that nothing names yet.
 pub struct Present {
     pub started_at: Timestamp,
     capture: Capture,
-    /// The snapshot from which the capture's changes count.
-    base: Option<Snapshot>,
+    /// That from which the capture's changes count.
+    base: Arc<Seen>,
 }
 
 impl Present {
@@ -66,7 +66,7 @@ impl Checkpoints {
             capture.scope.save(&self.folder)?;
             self.fixed_scope.get_or_init(|| capture.scope.clone());
         }
-        Ok(Present { started_at, capture, base: seen.snapshot.clone() })
+        Ok(Present { started_at, capture, base: seen })
     }
 
     /// Notes in the span's journal what has changed since the last look.
@@ -82,12 +82,14 @@ impl Checkpoints {
                 Some(look) => (look.snapshot, look.period.1),
                 None => (span.before.clone(), span.started_at),
             };
-            let costs = Costs::default();
-            memory.latest = Some(LatestLook { span: span.id, snapshot, started_at, costs });
+            let (span, costs) = (span.id, Costs::default());
+            memory.latest =
+                Some(LatestLook { span, snapshot, started_at, costs, first_seen: None });
         }
         let present = self.present(memory, occasion).await?;
         let snapshot = present.snapshot().clone();
         if let Some(latest) = &mut memory.latest {
+            latest.first_seen.get_or_insert_with(|| present.base.clone());
             if latest.snapshot != snapshot {
                 let mut look = self.describe(&present, latest, span).await?;
                 if occasion == LookOccasion::EndOfSpan
@@ -131,7 +133,7 @@ impl Checkpoints {
         let period = Period(latest.started_at.min(now), now);
         let mut found: Vec<&FoundChange> = present.capture.changes.iter().collect();
         let mut seen_by_others = Vec::new();
-        if present.base.as_ref() != Some(&latest.snapshot) {
+        if present.base.snapshot.as_ref() != Some(&latest.snapshot) {
             // Another process or run looked last, so not all that was found is news to this span,
             // and not all news was found.
             let deltas = self.repository().deltas(&latest.snapshot, present.snapshot()).await?;
@@ -141,10 +143,17 @@ impl Checkpoints {
             let unfound = deltas.iter().filter(|delta| !names.contains(&delta.name));
             seen_by_others.extend(unfound.filter_map(|delta| as_found_now(self.scope(), delta)));
         }
+        let found: Vec<_> = seen_by_others.iter().chain(found).collect();
+        let older_stranger = |change: &FoundChange| identity_if_older_stranger(change, span);
+        let strangers = found.iter().copied().filter_map(older_stranger).collect();
+        let earlier = latest.first_seen.as_ref().unwrap_or(&present.base);
+        let known =
+            moved_files::moved_since(&strangers, earlier, &present.capture.seen, self.scope());
         let mut changes = BTreeMap::new();
-        for change in seen_by_others.iter().chain(found) {
-            changes
-                .insert(text(&change.name), dated(self.scope(), change, period, span.started_at));
+        for change in found {
+            let period = dated(self.scope(), change, period, span.started_at);
+            let is_original = older_stranger(change).is_some_and(|it| !known.contains(&it));
+            changes.insert(text(&change.name), Change { period, is_original });
         }
         let (snapshot, neighbours) = (present.snapshot().clone(), self.neighbours(period.0));
         Ok(Look { snapshot, period, changes, neighbours, left_to_user: Vec::new() })
@@ -214,8 +223,15 @@ fn date_after_death(look: &mut Look, found: &[FoundChange], died_at: Timestamp) 
     }
 }
 
+/// The identity of a file that was there before the span, and seems not to have been covered.
+fn identity_if_older_stranger(change: &FoundChange, span: &Span) -> Option<u64> {
+    let FoundKind::File { found, is_stranger: true, .. } = &change.kind else { return None };
+    let is_older = listing::made_at(found).is_some_and(|at| at <= span.started_at);
+    is_older.then(|| listing::identity(found))
+}
+
 /// Narrows down when a change was made that was found in `period`, by the times of its file.
-fn dated(scope: &Scope, change: &FoundChange, period: Period, span_start: Timestamp) -> Change {
+fn dated(scope: &Scope, change: &FoundChange, period: Period, span_start: Timestamp) -> Period {
     let is_since = |start: Timestamp, at: Timestamp| {
         listing::at_the_latest(at) >= start
             && at <= period.1.saturating_add(CLOCK_TICK).unwrap_or(at)
@@ -227,25 +243,22 @@ fn dated(scope: &Scope, change: &FoundChange, period: Period, span_start: Timest
         _ => period,
     };
     match &change.kind {
-        FoundKind::File { found, is_new, is_stranger } => {
+        FoundKind::File { found, is_new, .. } => {
             let start = if *is_new { period.0 } else { span_start };
             // A new file that was written and then moved is the work of whoever wrote it.
             let written_at = listing::written_at(found).filter(|&at| *is_new && at > start);
             let times = written_at.into_iter().chain(listing::changed_at(found));
             let time = times.filter(|&at| is_since(start, at)).min();
-            let is_older = listing::made_at(found).is_some_and(|at| at <= span_start);
-            Change { period: time.map_or(period, exactly), is_original: *is_stranger && is_older }
+            time.map_or(period, exactly)
         }
-        FoundKind::Folder(found) => {
-            Change { period: until(listing::changed_at(found)), is_original: false }
-        }
+        FoundKind::Folder(found) => until(listing::changed_at(found)),
         FoundKind::Removed => {
             // A file that is still there was left out. One that is gone has no time, but its
             // folder has.
             let path = scope.path_of(&change.name);
             let nearest = path.ancestors().find_map(|it| it.symlink_metadata().ok());
             let at = nearest.and_then(|found| listing::changed_at(&found));
-            Change { period: until(at), is_original: false }
+            until(at)
         }
     }
 }

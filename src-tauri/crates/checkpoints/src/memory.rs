@@ -22,6 +22,8 @@ pub(super) struct LatestLook {
     pub(super) snapshot: Snapshot,
     pub(super) started_at: Timestamp,
     pub(super) costs: Costs,
+    /// What this process's first look in the span began with.
+    pub(super) first_seen: Option<Arc<Seen>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -34,6 +34,24 @@ async fn a_covered_file_that_was_moved_and_edited_just_goes_back() {
 }
 
 #[tokio::test]
+async fn a_covered_file_that_one_look_found_in_neither_place_just_goes_back() {
+    let files = [("a", "mine"), ("folder/b", "mine too"), ("../outside", "precious")];
+    let mut project = Watched::new(&files).await;
+    project.begin_turn().await;
+    for line in ["mv a folder ..", "mv ../a ../outside .; mv a A; mv ../folder moved; echo >> A"] {
+        project.tool(None, || shell(&project.dir, line));
+        project.look().await;
+    }
+    project.checkpoints.end().await.unwrap();
+    assert_eq!(project.undo(Some(0), false).await.only_copies, ["outside"]);
+    let names = fs::read_dir(&project.dir).unwrap().map(|it| it.unwrap().file_name());
+    let mut names: Vec<_> = names.collect();
+    names.sort();
+    assert_eq!(names, ["a", "folder", "outside"]);
+    assert_eq!(["a", "folder/b"].map(|it| project.text(it).unwrap()), ["mine", "mine too"]);
+}
+
+#[tokio::test]
 async fn what_was_moved_over_a_covered_file_is_set_aside() {
     let mut project = Watched::new(&[RULES, ("build/data", "precious"), ("a", "0")]).await;
     project.command_turn("mv build/data a").await;
