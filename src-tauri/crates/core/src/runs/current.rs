@@ -1,6 +1,6 @@
 //! Which run a command with no id means.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use perigee_base::project_folder::all_worktree_folders;
 use perigee_ralph::run::ledger::{self, Record};
@@ -44,7 +44,7 @@ impl Perigee {
 
     /// The runs that a command typed in `folder` can mean, newest first.
     pub fn runs_meant(&self, folder: &Path, reach: Reach) -> Result<Vec<RunSummary>> {
-        let all = ledger::all(self.store())?;
+        let all = ledger::all(self.store(), PlacedRun::of)?;
         let (folder, home) = (real_path(folder), real_path(&self.folders().home));
         let holders = all_worktree_folders(self.folders());
         let holders: Vec<_> = holders.iter().map(|holder| real_path(holder)).collect();
@@ -54,7 +54,7 @@ impl Perigee {
             if ancestor != folder && home.starts_with(ancestor) {
                 break;
             }
-            let own: Vec<_> = all.iter().filter(|run| works_in(run, ancestor)).collect();
+            let own: Vec<_> = all.iter().filter(|run| run.works_in(ancestor)).collect();
             if !own.is_empty() {
                 return Ok(own.into_iter().map(|run| run.summary.clone()).collect());
             }
@@ -103,14 +103,21 @@ pub(crate) fn latest(runs: &[RunSummary]) -> Option<&RunSummary> {
     })
 }
 
-/// Whether `folder` is the run's project or the top of its worktree.
-fn works_in(run: &Record, folder: &Path) -> bool {
-    run.spec.project() == folder
-        || run
-            .spec
-            .own_worktree
-            .as_ref()
-            .is_some_and(|own_worktree| own_worktree.worktree.root == folder)
+struct PlacedRun {
+    summary: RunSummary,
+    worktree_root: Option<PathBuf>,
+}
+
+impl PlacedRun {
+    fn of(record: Record) -> Self {
+        let worktree_root = record.spec.own_worktree.map(|own| own.worktree.root);
+        Self { summary: record.summary, worktree_root }
+    }
+
+    /// Whether `folder` is the run's project or the top of its worktree.
+    fn works_in(&self, folder: &Path) -> bool {
+        self.summary.dir == folder || self.worktree_root.as_deref() == Some(folder)
+    }
 }
 
 /// Whether `folder` is the top of a checkout that is not a submodule of one above it.

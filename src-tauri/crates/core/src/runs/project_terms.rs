@@ -30,9 +30,9 @@ impl Perigee {
     pub(super) fn refuse_agents_project_file(&self, dir: &Path) -> Result<()> {
         let Some(path) = project_file::path_in(dir) else { return Ok(()) };
         let is_run_here = |it: &Record| it.spec.dir == dir && !it.spec.agent.is_conversation();
-        let latest = ledger::all(self.store())?.into_iter().find(is_run_here);
-        let Some(latest) = latest else { return Ok(()) };
-        let id = latest.summary.id.clone();
+        let ids = ledger::all(self.store(), |run| is_run_here(&run).then_some(run.summary.id))?;
+        let Some(id) = ids.into_iter().flatten().next() else { return Ok(()) };
+        let latest = ledger::find(self.store(), &id)?;
         let ended_at =
             ledger::last_active(self.store(), &id).and_then(|at| SystemTime::try_from(at).ok());
         let saved_at = path.metadata().and_then(|file| file.modified()).ok();

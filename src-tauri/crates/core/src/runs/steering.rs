@@ -24,7 +24,7 @@ const MAX_NOTE_CHARS: usize = 10_000;
 impl Perigee {
     /// Newest first.
     pub fn runs(&self) -> Result<Vec<RunSummary>> {
-        ledger::summaries(self.store())
+        ledger::all(self.store(), |record| record.summary)
     }
 
     /// `id` may be the start of one.

@@ -1,5 +1,6 @@
 //! The record of each run, and where it stands.
 
+use std::convert::identity;
 use std::hash::{BuildHasher, RandomState};
 use std::path::Path;
 
@@ -156,22 +157,10 @@ pub fn delete(store: &Store, id: &str) -> Result<()> {
 }
 
 /// All runs, newest first, without those that cannot be read.
-pub fn all(store: &Store) -> Result<Vec<Record>> {
-    Ok(load(store, &format!("{IS_LISTED} ORDER BY rowid DESC"), [])?.readable)
-}
-
-/// The summaries of [`all`]. A record is many times their size, so only one is held at a time.
-pub fn summaries(store: &Store) -> Result<Vec<RunSummary>> {
-    let sql = format!("SELECT * FROM runs WHERE {IS_LISTED} ORDER BY rowid DESC");
-    let summary_of_row = |row: &Row| Ok(record(row)?.summary);
-    let mut summaries = store.read(|db| read_each(db, "runs", &sql, [], summary_of_row))?.readable;
-    // The row alone does not show that a run has lost its process.
-    for summary in summaries.iter_mut().filter(|summary| summary.ended_at.is_none()) {
-        if let Some(record) = load(store, "id = ?", [&summary.id])?.readable.pop() {
-            *summary = record.summary;
-        }
-    }
-    Ok(summaries)
+///
+/// A record is large, so only what `keep` makes of each is held.
+pub fn all<T>(store: &Store, keep: impl Fn(Record) -> T) -> Result<Vec<T>> {
+    Ok(load_as(store, &format!("{IS_LISTED} ORDER BY rowid DESC"), [], keep)?.readable)
 }
 
 pub fn live(store: &Store) -> Result<Vec<Record>> {
@@ -208,36 +197,69 @@ pub fn find(store: &Store, id: &str) -> Result<Record> {
 }
 
 fn load(store: &Store, which: &str, params: impl Params) -> Result<Rows<Record>> {
-    let mut records = store.read(|db| select(db, which, params))?;
-    for record in &mut records.readable {
-        if record.summary.ended_at.is_none() && !has_process(store.folders(), record) {
-            // It may have ended, and freed its lock, since it was read.
-            let again = store.read(|db| select(db, "id = ?", [&record.summary.id]))?.readable.pop();
-            *record = again.unwrap_or_else(|| record.clone());
-            if record.summary.ended_at.is_none() && record.spec.agent.is_conversation() {
-                record.summary.status = RunStatus::Ended(Outcome::NotChecked);
-                record.summary.outcome = Some(Outcome::NotChecked);
-                record.summary.activity = "Not checked. The check was cut off.".into();
-                record.summary.ended_at = last_active(store, &record.summary.id);
-            } else if record.summary.ended_at.is_none() {
-                record.summary.status = RunStatus::Interrupted;
-                record.summary.activity = "Its process has stopped. Resume it to go on.".into();
-                record.summary.problem = None;
-                record.summary.held_up = false;
-                record.summary.waits_until = None;
-                record.summary.quota_wait = None;
-            }
+    load_as(store, which, params, identity)
+}
+
+enum Loaded<T> {
+    Kept(T),
+    WithoutProcess(Box<Record>),
+}
+
+fn load_as<T>(
+    store: &Store,
+    which: &str,
+    params: impl Params,
+    keep: impl Fn(Record) -> T,
+) -> Result<Rows<T>> {
+    let sort = |record: Record| {
+        if record.summary.ended_at.is_some() || has_process(store.folders(), &record) {
+            Loaded::Kept(keep(record))
+        } else {
+            Loaded::WithoutProcess(record.into())
         }
+    };
+    let Rows { readable, unreadable } = store.read(|db| select(db, which, params, sort))?;
+    let finish = |loaded| match loaded {
+        Loaded::Kept(kept) => Ok(kept),
+        Loaded::WithoutProcess(record) => without_process(store, *record).map(&keep),
+    };
+    Ok(Rows { readable: readable.into_iter().map(finish).collect::<Result<_>>()?, unreadable })
+}
+
+/// How a run stands that was open when it was read, and has no process.
+fn without_process(store: &Store, record: Record) -> Result<Record> {
+    // It may have ended, and freed its lock, since it was read.
+    let mut again = store.read(|db| select(db, "id = ?", [&record.summary.id], identity))?;
+    let mut record = again.readable.pop().unwrap_or(record);
+    let summary = &mut record.summary;
+    if summary.ended_at.is_none() && record.spec.agent.is_conversation() {
+        summary.status = RunStatus::Ended(Outcome::NotChecked);
+        summary.outcome = Some(Outcome::NotChecked);
+        summary.activity = "Not checked. The check was cut off.".into();
+        summary.ended_at = last_active(store, &summary.id);
+    } else if summary.ended_at.is_none() {
+        summary.status = RunStatus::Interrupted;
+        summary.activity = "Its process has stopped. Resume it to go on.".into();
+        summary.problem = None;
+        summary.held_up = false;
+        summary.waits_until = None;
+        summary.quota_wait = None;
     }
-    Ok(records)
+    Ok(record)
 }
 
 fn has_process(folders: &Folders, record: &Record) -> bool {
     record.is_new || Lock::is_held(folders, &locks::run(&record.summary.id))
 }
 
-fn select(db: &Connection, which: &str, params: impl Params) -> rusqlite::Result<Rows<Record>> {
-    read_each(db, "runs", &format!("SELECT * FROM runs WHERE {which}"), params, record)
+fn select<T>(
+    db: &Connection,
+    which: &str,
+    params: impl Params,
+    keep: impl Fn(Record) -> T,
+) -> rusqlite::Result<Rows<T>> {
+    let sql = format!("SELECT * FROM runs WHERE {which}");
+    read_each(db, "runs", &sql, params, |row| record(row).map(&keep))
 }
 
 /// Whether the run was recorded a moment ago, and no process has taken it up yet.
