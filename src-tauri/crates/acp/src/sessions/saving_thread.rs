@@ -3,6 +3,7 @@
 //! A save holds all of agy-acp's file in memory, and the allocator keeps what each thread has
 //! freed. On the runtime's pool, every thread would in time keep the file's size.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{OnceLock, mpsc};
 use std::thread;
 
@@ -33,7 +34,8 @@ fn start() -> mpsc::Sender<Job> {
     let (queue, jobs) = mpsc::channel::<Job>();
     thread::spawn(move || {
         for job in jobs {
-            job();
+            // One save's panic must not end all later ones.
+            let _ = catch_unwind(AssertUnwindSafe(job));
         }
     });
     queue
@@ -58,5 +60,12 @@ mod tests {
         assert_eq!(numbers, [1, 2, 3]);
         assert_eq!(threads, [threads[0]; 3]);
         assert_ne!(threads[0], thread::current().id());
+    }
+
+    #[tokio::test]
+    async fn a_job_that_panics_does_not_stop_the_next() {
+        let saving_thread = SavingThread::default();
+        assert!(saving_thread.run(|| panic!("a broken save")).await.is_err());
+        assert!(saving_thread.run(|| {}).await.is_ok());
     }
 }
