@@ -124,14 +124,17 @@ fn watch_memory(soak: &Soak) {
         return;
     }
     println!("The tray: killed {kills} times");
+    let mut growing = Vec::new();
     for (at, name) in ["tray", "recorder", "bridge"].into_iter().enumerate() {
         let mean =
             |part: &[[f64; 3]]| part.iter().map(|it| it[at]).sum::<f64>() / part.len() as f64;
         let fifth = samples.len() / 5;
         let (middle, end) = (mean(&samples[..fifth]), mean(&samples[samples.len() - fifth..]));
         println!("Private memory of the {name}: {middle:.1} MiB half way, {end:.1} MiB at the end");
-        assert!(end <= middle * 1.1, "the {name} grows");
+        let is_steady = end <= middle * 1.1;
+        growing.extend((!is_steady).then_some(name));
     }
+    assert!(growing.is_empty(), "the memory of these grows: {growing:?}");
 }
 
 /// Perigee's own processes in the sandbox, and those that it started.
