@@ -33,6 +33,7 @@ use arguments::Arguments;
 use state::AppState;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
+    perigee_system::heap::share_between_threads();
     let requested = Arguments::parse().action(&std::env::current_dir().unwrap_or_default());
     host::require_display();
 

@@ -144,6 +144,9 @@ pub fn main(viewer: &'static str) -> ExitCode {
         Err(error) => return wrong_usage(&error),
     };
     let output = Output::new(cli.json);
+    if matches!(cli.command, Command::Acp(_)) {
+        perigee_system::heap::share_between_threads();
+    }
     let runtime = runtime_for(&cli.command);
     let result = runtime.and_then(|runtime| {
         let result = runtime.block_on(run(cli.command, output, viewer));

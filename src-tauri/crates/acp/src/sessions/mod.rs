@@ -6,7 +6,6 @@
 
 mod ledger;
 mod original;
-mod saving_thread;
 mod session;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -17,7 +16,6 @@ pub use ledger::{BridgeSession, live};
 use original::SessionsFile;
 pub use original::folder as original_folder;
 use perigee_base::{Folders, locked};
-use saving_thread::SavingThread;
 pub use session::Session;
 
 /// The open and the saved sessions. Cheap to clone. Nothing is opened before it is needed.
@@ -31,7 +29,8 @@ struct Shared {
     editor: OnceLock<String>,
     open: Mutex<HashMap<String, Session>>,
     unsaved: Mutex<HashSet<String>>,
-    saving_thread: SavingThread,
+    /// Saves wait here, and not each in a thread, while the store is locked.
+    queue: tokio::sync::Mutex<()>,
     /// Held from taking a session's state until it is written, so that the latest is written last.
     saving: Mutex<()>,
 }
@@ -45,7 +44,7 @@ impl Sessions {
             editor: OnceLock::new(),
             open: Mutex::default(),
             unsaved: Mutex::default(),
-            saving_thread: SavingThread::default(),
+            queue: tokio::sync::Mutex::default(),
             saving: Mutex::default(),
         }))
     }
@@ -96,10 +95,11 @@ impl Sessions {
     pub fn save(&self, id: &str) -> impl Future<Output = ()> + use<> {
         let (shared, id) = (self.0.clone(), id.to_owned());
         locked(&shared.unsaved).insert(id.clone());
-        let saving = self.0.saving_thread.run(move || shared.save(&id));
-        async {
-            let _ = saving.await;
-        }
+        let saving = tokio::spawn(async move {
+            let (_place, shared) = (shared.queue.lock().await, shared.clone());
+            tokio::task::spawn_blocking(move || shared.save(&id)).await
+        });
+        async { drop(saving.await) }
     }
 
     pub async fn close(&self, id: &str) {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::{File, TryLockError};
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -68,9 +68,11 @@ impl SessionsFile {
             (_, new) => *entry = new,
         }
         let next = self.path.with_extension("tmp");
-        let mut file = files::open_private(&next)?;
+        let file = files::open_private(&next)?;
         file.set_len(0)?;
-        file.write_all(&serde_json::to_vec_pretty(&contents)?)?;
+        let mut writer = BufWriter::new(&file);
+        serde_json::to_writer_pretty(&mut writer, &contents)?;
+        writer.flush()?;
         file.sync_all()?;
         files::rename(next, &self.path)
     }
