@@ -116,8 +116,7 @@ fn a_test_that_is_weakened_with_its_size_and_time_kept_is_no_pass() {
     scene.write("a", "a");
     talk.end_tool(call);
     while talk.stop().is_some() {}
-    let outcome = by_system("tampered", "needs_review");
-    assert_eq!(expect(&scene, outcome)["findings"][0]["path"], TEST_FILE);
+    assert_eq!(expect(&scene, "tampered")["findings"][0]["path"], TEST_FILE);
 }
 
 #[test]

@@ -71,7 +71,7 @@ use self::scope::{NewScope, Scope};
 
 pub use self::diff::FileDiff;
 pub use self::limits::{holds_too_much, is_dependency_or_output, keeps_ignored};
-pub use self::listing::changed_at;
+pub use self::listing::touched_at;
 pub use self::model::{Author, FileChange, FileChangeKind, Snapshot, Span, ToolRun, Uncovered};
 pub use self::prune::{
     LastActive, Retention, disk_use, prune, remove_all, remove_run, saved_copies_disk_use,

@@ -48,6 +48,7 @@ pub fn read_all(folders: &[PathBuf]) -> Vec<io::Result<Listing>> {
 
 fn read(folder: &Path) -> io::Result<Listing> {
     let (mut files, mut folders, mut digest) = (Vec::new(), Vec::new(), 1_u64);
+    let stamp_of = system::stamps_in(folder);
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
         let found = match entry.metadata() {
@@ -56,7 +57,7 @@ fn read(folder: &Path) -> io::Result<Listing> {
         };
         let name = entry.file_name();
         if found.is_file() || found.is_symlink() {
-            let stamp = stamp(&found);
+            let stamp = stamp_of(&name, &found);
             let mut hasher = fnv::FnvHasher::with_key(stamp);
             hasher.write(name.as_encoded_bytes());
             digest = digest.wrapping_add(hasher.finish());
@@ -95,14 +96,20 @@ pub fn made_at(found: &Metadata) -> Option<Timestamp> {
 
 #[cfg(unix)]
 mod system {
+    use std::ffi::OsStr;
     use std::fs::Metadata;
     use std::os::unix::fs::MetadataExt;
+    use std::path::Path;
 
     use jiff::Timestamp;
 
     use crate::listing::mix;
 
-    pub fn stamp(found: &Metadata) -> u64 {
+    pub fn stamps_in(_folder: &Path) -> impl Fn(&OsStr, &Metadata) -> u64 {
+        |_name, found| stamp(found)
+    }
+
+    fn stamp(found: &Metadata) -> u64 {
         let written = mix(mix(1, found.mtime() as u64), found.mtime_nsec() as u64);
         let changed = mix(mix(written, found.ctime() as u64), found.ctime_nsec() as u64);
         mix(mix(mix(changed, found.size()), found.ino()), found.mode() as u64)
@@ -117,18 +124,34 @@ mod system {
     pub fn changed_at(found: &Metadata) -> Option<Timestamp> {
         Timestamp::new(found.ctime(), found.ctime_nsec() as i32).ok()
     }
+
+    /// When anything about it last changed, even if its times were then set back.
+    pub fn touched_at(_path: &Path, found: &Metadata) -> Option<Timestamp> {
+        changed_at(found)
+    }
 }
 
 #[cfg(windows)]
 mod system {
+    use std::ffi::OsStr;
     use std::fs::Metadata;
     use std::os::windows::fs::MetadataExt;
+    use std::path::Path;
 
     use jiff::Timestamp;
+    use perigee_system::change_times;
 
     use crate::listing::mix;
 
-    pub fn stamp(found: &Metadata) -> u64 {
+    pub fn stamps_in(folder: &Path) -> impl Fn(&OsStr, &Metadata) -> u64 {
+        let change_times = change_times::in_folder(folder);
+        move |name, found| {
+            let changed = change_times.get(name).map_or(0, |time| time.as_nanosecond());
+            mix(stamp(found), changed as u64)
+        }
+    }
+
+    fn stamp(found: &Metadata) -> u64 {
         let times = mix(mix(1, found.last_write_time()), found.creation_time());
         mix(mix(times, found.file_size()), found.permissions().readonly().into())
     }
@@ -142,7 +165,37 @@ mod system {
     pub fn changed_at(found: &Metadata) -> Option<Timestamp> {
         crate::listing::written_at(found).max(crate::listing::made_at(found))
     }
+
+    /// When anything about it last changed, even if its times were then set back.
+    pub fn touched_at(path: &Path, found: &Metadata) -> Option<Timestamp> {
+        change_times::of(path).max(changed_at(found))
+    }
 }
 
-use system::stamp;
-pub use system::{changed_at, identity};
+pub use system::{changed_at, identity, touched_at};
+
+#[cfg(test)]
+mod tests {
+    use std::time::{Duration, UNIX_EPOCH};
+
+    use super::*;
+
+    #[test]
+    fn an_edit_shows_though_the_file_keeps_its_size_and_time() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("version");
+        let signs_after_writing = |text: &str| {
+            thread::sleep(2 * CLOCK_TICK.unsigned_abs());
+            fs::write(&path, text).unwrap();
+            let file = fs::File::options().write(true).open(&path).unwrap();
+            file.set_modified(UNIX_EPOCH + Duration::from_secs(1 << 30)).unwrap();
+            drop(file);
+            (read(folder.path()).unwrap().digest, touched_at(&path, &path.metadata().unwrap()))
+        };
+        let (digest, time) = signs_after_writing("1.0.1");
+        assert_eq!(read(folder.path()).unwrap().digest, digest);
+        let (later_digest, later_time) = signs_after_writing("1.0.2");
+        assert_ne!(later_digest, digest);
+        assert!(later_time > time, "{later_time:?} {time:?}");
+    }
+}

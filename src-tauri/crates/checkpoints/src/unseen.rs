@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use perigee_base::{Os, Result};
+use perigee_base::Result;
 
 use super::model::Entry;
 use super::{Checkpoints, Version, listing};
@@ -13,13 +13,8 @@ const PORTION_BYTES: u64 = 32 << 20;
 impl Checkpoints {
     /// Reads the chosen files, and returns those that differ from the latest checkpoint though
     /// their times say that they are older. Paths are from the project's folder.
-    ///
-    /// Only Windows has any. Elsewhere a look goes by a time that no program can set back.
     pub async fn unseen_edits(&self, is_chosen: impl Fn(&str) -> bool) -> Result<Vec<String>> {
         let mut edited = Vec::new();
-        if Os::CURRENT != Os::Windows {
-            return Ok(edited);
-        }
         let Some(span) = self.spans()?.pop() else { return Ok(edited) };
         let Some(snapshot) = &span.after else { return Ok(edited) };
         let scope = self.scope();

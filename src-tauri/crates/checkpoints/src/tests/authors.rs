@@ -1,3 +1,5 @@
+use std::time::UNIX_EPOCH;
+
 use super::*;
 
 const LINES: &str = "1\n2\n3\n4\n5\n";
@@ -59,6 +61,19 @@ async fn a_command_cannot_pass_its_edit_off_by_setting_the_files_time() {
     });
     project.checkpoints.end().await.unwrap();
     assert_eq!(project.changed_paths(1).await, ["a", "b", "c", "d"]);
+}
+
+#[tokio::test]
+async fn an_edit_that_claims_to_be_older_than_the_last_checkpoint_is_found_by_reading() {
+    let mut project = Watched::new(&[("a", "0"), ("b", "0"), ("c", "0"), ("d", "0")]).await;
+    project.turn(&[]).await;
+    next_tick();
+    project.edit(&[("a", "1"), ("b", "1"), ("c", "1")]);
+    for name in ["a", "b", "d"] {
+        let file = fs::File::options().write(true).open(project.dir.join(name)).unwrap();
+        file.set_modified(UNIX_EPOCH + Duration::from_secs(1 << 30)).unwrap();
+    }
+    assert_eq!(project.checkpoints.unseen_edits(|path| path != "b").await.unwrap(), ["a"]);
 }
 
 #[tokio::test]

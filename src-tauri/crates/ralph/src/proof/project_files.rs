@@ -6,6 +6,7 @@ use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use jiff::Timestamp;
 use perigee_base::files;
 use perigee_base::git::{self, Git};
 use perigee_checkpoints::is_dependency_or_output;
@@ -77,7 +78,7 @@ impl ProjectFiles {
             if (is_test_by_name(&path) || can_parse(&path))
                 && let Ok(metadata) = entry.metadata()
             {
-                stamps.insert(path, WriteStamp::of(&metadata));
+                stamps.insert(path, WriteStamp::of(entry.path(), &metadata));
             }
         }
         TestStamps { root: self.root.clone(), stamps }
@@ -102,8 +103,9 @@ impl TestStamps {
     /// The files with tests that have been written or removed since, even if they were put back.
     pub fn written_since(&self) -> BTreeSet<String> {
         let is_written = |(path, stamp): &(&String, &WriteStamp)| {
-            let now = self.root.join(path).symlink_metadata().ok();
-            now.map(|metadata| WriteStamp::of(&metadata)).as_ref() != Some(*stamp)
+            let file = self.root.join(path);
+            let now = file.symlink_metadata().ok();
+            now.map(|metadata| WriteStamp::of(&file, &metadata)).as_ref() != Some(*stamp)
         };
         let holds_tests = |path: &&String| {
             let text =
@@ -135,19 +137,12 @@ pub fn is_test_by_name(path: &str) -> bool {
 struct WriteStamp {
     size: u64,
     modified_at: Option<SystemTime>,
-    /// Unlike the time of modification, no program can set this back.
-    changed_at: (i64, i64),
+    touched_at: Option<Timestamp>,
 }
 
 impl WriteStamp {
-    fn of(metadata: &Metadata) -> Self {
-        #[cfg(unix)]
-        let changed_at = {
-            use std::os::unix::fs::MetadataExt;
-            (metadata.ctime(), metadata.ctime_nsec())
-        };
-        #[cfg(not(unix))]
-        let changed_at = (0, 0);
-        Self { size: metadata.len(), modified_at: metadata.modified().ok(), changed_at }
+    fn of(path: &Path, metadata: &Metadata) -> Self {
+        let touched_at = perigee_checkpoints::touched_at(path, metadata);
+        Self { size: metadata.len(), modified_at: metadata.modified().ok(), touched_at }
     }
 }
