@@ -30,14 +30,14 @@ impl Perigee {
     pub(super) fn refuse_agents_project_file(&self, dir: &Path) -> Result<()> {
         let Some(path) = project_file::path_in(dir) else { return Ok(()) };
         let is_run_here = |it: &Record| it.spec.dir == dir && !it.spec.agent.is_conversation();
-        let ids = ledger::all(self.store(), |run| is_run_here(&run).then_some(run.summary.id))?;
-        let Some(id) = ids.into_iter().flatten().next() else { return Ok(()) };
-        let latest = ledger::find(self.store(), &id)?;
+        let runs = ledger::all(self.store(), |run| is_run_here(&run).then(|| Box::new(run)))?;
+        let Some(latest) = runs.into_iter().flatten().next() else { return Ok(()) };
+        let id = latest.summary.id.clone();
         let ended_at =
             ledger::last_active(self.store(), &id).and_then(|at| SystemTime::try_from(at).ok());
         let saved_at = path.metadata().and_then(|file| file.modified()).ok();
         let findings =
-            iterations::detail(self.store(), latest, u32::MAX)?.findings.unwrap_or_default();
+            iterations::detail(self.store(), *latest, u32::MAX)?.findings.unwrap_or_default();
         let was_changed =
             findings.iter().any(|it| it.tampering && it.path.eq_ignore_ascii_case(FILE_NAME));
         if !was_changed || saved_at > ended_at {

@@ -80,15 +80,17 @@ fn with_runs(store: &Store) -> Result<Vec<(PathBuf, Option<Record>)>> {
         return Ok(Vec::new());
     }
     roots.sort();
-    let runs = ledger::all(store, |run| (run.summary.id, run.spec.dir))?;
+    let real = |root: PathBuf| dunce::canonicalize(&root).unwrap_or(root);
+    let roots: Vec<_> = roots.into_iter().map(real).collect();
+    let is_in_one = |run: &Record| roots.iter().any(|root| run.spec.dir.starts_with(root));
+    let runs = ledger::all(store, |run| is_in_one(&run).then(|| Box::new(run)))?;
     let mut found = Vec::new();
     for root in roots {
-        let root = dunce::canonicalize(&root).unwrap_or(root);
         // The newest is the last to have used it, if the user started another run in there.
-        let run = runs.iter().find(|(_, dir)| dir.starts_with(&root));
+        let run = runs.iter().flatten().find(|run| run.spec.dir.starts_with(&root));
         // A folder that `PERIGEE_HOME` names may have other things in its `worktrees`.
         if run.is_some() || store.folders().chosen().is_none() {
-            found.push((root, run.map(|(id, _)| ledger::find(store, id)).transpose()?));
+            found.push((root, run.map(|run| Record::clone(run))));
         }
     }
     Ok(found)
