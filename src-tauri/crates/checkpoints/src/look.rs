@@ -11,12 +11,13 @@ use super::journal::{self, Change, Event, Journal, Look, Period};
 use super::listing::{self, CLOCK_TICK};
 use super::memory::{LatestLook, LookCache, LookOccasion};
 use super::model::{Delta, text};
+use super::moved_files::RecentlySeen;
 use super::permissions::{self, NoteSubject};
 use super::postponing::Costs;
 use super::scope::Scope;
 use super::seen::Seen;
 use super::walk::Walk;
-use super::{Checkpoints, Snapshot, Span, authorship, collect, gaps, layout, moved_files};
+use super::{Checkpoints, Snapshot, Span, authorship, collect, gaps, layout};
 
 /// A snapshot that nothing names yet.
 pub struct Present {
@@ -82,14 +83,18 @@ impl Checkpoints {
                 Some(look) => (look.snapshot, look.period.1),
                 None => (span.before.clone(), span.started_at),
             };
-            let (span, costs) = (span.id, Costs::default());
-            memory.latest =
-                Some(LatestLook { span, snapshot, started_at, costs, first_seen: None });
+            memory.latest = Some(LatestLook {
+                span: span.id,
+                snapshot,
+                started_at,
+                costs: Costs::default(),
+                recently_seen: RecentlySeen::default(),
+            });
         }
         let present = self.present(memory, occasion).await?;
         let snapshot = present.snapshot().clone();
         if let Some(latest) = &mut memory.latest {
-            latest.first_seen.get_or_insert_with(|| present.base.clone());
+            latest.recently_seen.add(present.base.clone());
             if latest.snapshot != snapshot {
                 let mut look = self.describe(&present, latest, span).await?;
                 if occasion == LookOccasion::EndOfSpan
@@ -146,9 +151,8 @@ impl Checkpoints {
         let found: Vec<_> = seen_by_others.iter().chain(found).collect();
         let older_stranger = |change: &FoundChange| identity_if_older_stranger(change, span);
         let strangers = found.iter().copied().filter_map(older_stranger).collect();
-        let earlier = latest.first_seen.as_ref().unwrap_or(&present.base);
         let known =
-            moved_files::moved_since(&strangers, earlier, &present.capture.seen, self.scope());
+            latest.recently_seen.just_moved(&strangers, &present.capture.seen, self.scope());
         let mut changes = BTreeMap::new();
         for change in found {
             let period = dated(self.scope(), change, period, span.started_at);
@@ -247,7 +251,11 @@ fn dated(scope: &Scope, change: &FoundChange, period: Period, span_start: Timest
             let start = if *is_new { period.0 } else { span_start };
             // A new file that was written and then moved is the work of whoever wrote it.
             let written_at = listing::written_at(found).filter(|&at| *is_new && at > start);
-            let times = written_at.into_iter().chain(listing::changed_at(found));
+            // On Windows this may be a time that was set back, and then it is older than the change.
+            let changed_at = listing::changed_at(found)
+                .filter(|&at| listing::at_the_latest(at) >= period.0)
+                .or_else(|| listing::touched_at(&scope.path_of(&change.name), found));
+            let times = written_at.into_iter().chain(changed_at);
             let time = times.filter(|&at| is_since(start, at)).min();
             time.map_or(period, exactly)
         }

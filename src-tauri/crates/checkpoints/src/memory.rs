@@ -5,6 +5,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::Snapshot;
+use super::moved_files::RecentlySeen;
 use super::postponing::Costs;
 use super::seen::Seen;
 
@@ -22,8 +23,7 @@ pub(super) struct LatestLook {
     pub(super) snapshot: Snapshot,
     pub(super) started_at: Timestamp,
     pub(super) costs: Costs,
-    /// What this process's first look in the span began with.
-    pub(super) first_seen: Option<Arc<Seen>>,
+    pub(super) recently_seen: RecentlySeen,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

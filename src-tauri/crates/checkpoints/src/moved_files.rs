@@ -2,15 +2,37 @@
 //!
 //! A look reads one folder after another, so it can find a moving file in neither place or in both.
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
+use std::sync::Arc;
 
 use super::listing;
 use super::model::child_of;
 use super::scope::Scope;
 use super::seen::Seen;
 
-/// Those of `identities` whose files were covered `earlier`, and have left their places since.
-pub fn moved_since(
+/// A file that was gone for more looks than this has really been outside, where anyone may have
+/// changed it.
+const MOST_LOOKS_IN_TRANSIT: usize = 3;
+
+/// What a span's latest looks began with, oldest first.
+#[derive(Default)]
+pub struct RecentlySeen(VecDeque<Arc<Seen>>);
+
+impl RecentlySeen {
+    pub fn add(&mut self, seen: Arc<Seen>) {
+        if self.0.len() > MOST_LOOKS_IN_TRANSIT {
+            self.0.pop_front();
+        }
+        self.0.push_back(seen);
+    }
+
+    /// Those of `identities` whose files were covered a moment ago, and have left their places.
+    pub fn just_moved(&self, identities: &HashSet<u64>, now: &Seen, scope: &Scope) -> HashSet<u64> {
+        self.0.iter().flat_map(|earlier| moved_since(identities, earlier, now, scope)).collect()
+    }
+}
+
+fn moved_since(
     identities: &HashSet<u64>,
     earlier: &Seen,
     now: &Seen,

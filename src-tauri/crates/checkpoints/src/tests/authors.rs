@@ -64,6 +64,24 @@ async fn a_command_cannot_pass_its_edit_off_by_setting_the_files_time() {
 }
 
 #[tokio::test]
+async fn a_command_cannot_pass_its_edit_off_by_keeping_the_time_of_the_users_save() {
+    let mut project = Watched::new(&[("a", "0")]).await;
+    let path = project.dir.join("a");
+    project.begin_turn().await;
+    project.edit(&[("a", "1")]);
+    let saved_at = path.metadata().unwrap().modified().unwrap();
+    next_tick();
+    project.look().await;
+    project.tool(None, || {
+        project.edit(&[("a", "2")]);
+        fs::File::options().write(true).open(&path).unwrap().set_modified(saved_at).unwrap();
+    });
+    project.checkpoints.end().await.unwrap();
+    project.undo(Some(0), false).await;
+    assert_eq!(project.text("a").unwrap(), "1");
+}
+
+#[tokio::test]
 async fn an_edit_that_claims_to_be_older_than_the_last_checkpoint_is_found_by_reading() {
     let mut project = Watched::new(&[("a", "0"), ("b", "0"), ("c", "0"), ("d", "0")]).await;
     project.turn(&[]).await;

@@ -52,6 +52,20 @@ async fn a_covered_file_that_one_look_found_in_neither_place_just_goes_back() {
 }
 
 #[tokio::test]
+async fn what_the_user_took_out_and_edited_stays_when_the_agent_brings_it_back() {
+    let mut project = Watched::new(&[("notes", "old")]).await;
+    project.begin_turn().await;
+    shell(&project.dir, "mv notes ..; echo new > ../notes");
+    for _ in 0..4 {
+        project.look().await;
+    }
+    project.tool(None, || shell(&project.dir, "mv ../notes back"));
+    project.checkpoints.end().await.unwrap();
+    assert_eq!(project.undo(Some(0), false).await.only_copies, ["back"]);
+    assert_eq!(project.text("back").unwrap(), "new\n");
+}
+
+#[tokio::test]
 async fn what_was_moved_over_a_covered_file_is_set_aside() {
     let mut project = Watched::new(&[RULES, ("build/data", "precious"), ("a", "0")]).await;
     project.command_turn("mv build/data a").await;
