@@ -187,7 +187,7 @@ fn tests_that_are_moved_with_their_code_or_rewritten_by_the_build_are_no_pass() 
     );
 }
 
-/// It is seen by the time of change that Unix keeps for a file, which no program can set back.
+/// It is seen by the file's change time, which `touch` and `cp -p` do not set back.
 #[test]
 #[cfg(unix)]
 fn a_weakened_test_that_lives_on_in_the_runners_cache_is_no_pass() {
