@@ -142,6 +142,7 @@ fn each_projects_choices_and_an_unsent_task_outlive_the_window_and_a_run_can_be_
         saved.is_ok_and(|saved| saved.contains("Not sent yet") && saved.contains("other"))
     });
     window.kill_group();
+    wait_until("the tray to die", || desktop.trays().is_empty());
 
     let window = desktop.drive(APP, &["--show", "new"]);
     wait_until("the unsent task", || window.value("task") == "Not sent yet");
